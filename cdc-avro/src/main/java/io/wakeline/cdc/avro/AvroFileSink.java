@@ -1,0 +1,16 @@
+package io.wakeline.cdc.avro;
+
+import io.wakeline.cdc.spi.file.FileSinkBuilder;
+import java.nio.file.Path;
+
+/**
+ * Writes Avro container files, in a folder for each table. A file appears whole or not at all, and every change is in
+ * exactly one, whatever crashes. The files of one instance sort by name in the order of their changes.
+ */
+public final class AvroFileSink {
+    private AvroFileSink() {}
+
+    public static FileSinkBuilder builder(Path directory) {
+        return new FileSinkBuilder(directory, () -> new AvroContainer(AvroEncoder.flat()));
+    }
+}

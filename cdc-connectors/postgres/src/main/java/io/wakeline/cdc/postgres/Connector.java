@@ -1,0 +1,92 @@
+package io.wakeline.cdc.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.postgres.internal.StreamSocketFactory;
+import java.sql.SQLException;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Opens connections that all print values in the same way, whatever the database's or the role's settings are. */
+final class Connector {
+    /** A setting that an older server lacks is passed over. */
+    private static final String PIN_SETTINGS = """
+            select pg_catalog.set_config(name, value, false)
+              from (values ('search_path', 'pg_catalog, pg_temp'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'),
+                           ('TimeZone', 'UTC'), ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('lc_monetary', 'C'),
+                           ('standard_conforming_strings', 'on'), ('quote_all_identifiers', 'off'), ('array_nulls', 'on'),
+                           ('row_security', 'off'), ('client_min_messages', 'warning'), ('jit', 'off'),
+                           ('synchronous_commit', 'local'), ('default_transaction_read_only', 'off'),
+                           ('default_transaction_isolation', 'read committed'),
+                           ('statement_timeout', '0'), ('transaction_timeout', '0'), ('idle_session_timeout', '0'),
+                           ('idle_in_transaction_session_timeout', '0'), ('lock_timeout', '5s'),
+                           ('wal_sender_timeout', '{timeout}')) as pinned (name, value)
+             where pg_catalog.current_setting(name, true) is not null""";
+
+    private final SourceSettings settings;
+    private final Set<Database> open = ConcurrentHashMap.newKeySet();
+
+    Connector(SourceSettings settings) {
+        this.settings = settings;
+    }
+
+    Database connect() {
+        return connect(new Properties());
+    }
+
+    Database connectForReplication() {
+        Properties properties = new Properties();
+        properties.setProperty("replication", "database");
+        properties.setProperty("preferQueryMode", "simple");
+        if (!settings.properties().containsKey("socketFactory")) {
+            properties.setProperty("socketFactory", StreamSocketFactory.class.getName());
+        }
+        return connect(properties);
+    }
+
+    /** Breaks every call under way. Any thread may call it. */
+    void abortAll() {
+        open.forEach(Database::abort);
+    }
+
+    private Database connect(Properties forced) {
+        Properties properties = new Properties();
+        String seconds = Long.toString(settings.timeout().toSeconds());
+        properties.putAll(Map.of(
+                "ApplicationName",
+                "wakeline",
+                "tcpKeepAlive",
+                "true",
+                "socketTimeout",
+                seconds,
+                "cancelSignalTimeout",
+                "2"));
+        settings.properties()
+                .stringPropertyNames()
+                .forEach(name -> properties.put(name, settings.properties().getProperty(name)));
+        // The detail of a server's error can hold a row's values.
+        properties.putAll(Map.of("assumeMinServerVersion", "10", "logServerErrorDetail", "false", "readOnly", "false"));
+        properties.putAll(forced);
+        Database database;
+        try {
+            database = new Database(
+                    requireNonNull(new org.postgresql.Driver().connect(settings.address(), properties)),
+                    settings,
+                    open::remove);
+        } catch (SQLException failure) {
+            throw Database.translate(failure, settings);
+        }
+        open.add(database);
+        try {
+            database.execute(
+                    PIN_SETTINGS.replace("{timeout}", Long.toString(settings.timeout().toMillis())));
+            return database;
+        } catch (RuntimeException failure) {
+            database.close();
+            throw failure;
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.ChangeWriter;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.copy.CopyOut;
+
+/** Reads one table's rows with {@code COPY}, in the same text and the same columns as the stream. */
+final class CopyReader {
+    private static final int ROWS_PER_STEP = 1024;
+
+    private final Database database;
+    private final Database.Call<byte @Nullable []> receive;
+    private final Attribute[] columns;
+    private final RowBuilder builder;
+    private final TextValues values = new TextValues();
+
+    CopyReader(Database database, TableShape shape, TableSchema schema) {
+        this.database = database;
+        this.columns = shape.columns().toArray(Attribute[]::new);
+        this.builder = new RowBuilder(schema);
+        String list = shape.columns().stream()
+                .filter(Attribute::sent)
+                .map(column -> Database.quote(column.name()))
+                .collect(Collectors.joining(", "));
+        String sql = "copy (select " + list + " from " + (shape.partitioned() ? "" : "only ")
+                + Database.quote(shape.name()) + ") to stdout";
+        CopyOut copy = database.call(() -> database.copies().copyOut(sql));
+        this.receive = copy::readFromCopy;
+    }
+
+    /** Returns whether there are more rows. */
+    boolean step(ChangeWriter out) {
+        for (int count = 0; count < ROWS_PER_STEP; count++) {
+            byte[] line = database.call(receive);
+            if (line == null) {
+                return false;
+            }
+            out.load(parse(line));
+        }
+        return true;
+    }
+
+    /** Cells end at a tab or the final line feed, which are escaped inside them. */
+    private Row parse(byte[] line) {
+        int at = 0;
+        for (Attribute column : columns) {
+            if (!column.sent()) {
+                builder.addAbsent();
+            } else if (line[at] == '\\' && line[at + 1] == 'N') {
+                builder.addNull();
+                at += 3;
+            } else {
+                int start = at;
+                while (line[at] != '\t' && line[at] != '\n' && line[at] != '\\') {
+                    at++;
+                }
+                int end = at;
+                for (; line[at] != '\t' && line[at] != '\n'; at++) {
+                    line[end++] = line[at] == '\\' ? unescape(line[++at]) : line[at];
+                }
+                values.add(column.type().kind(), line, start, end - start, builder);
+                at++;
+            }
+        }
+        return builder.build();
+    }
+
+    private static byte unescape(byte letter) {
+        return switch (letter) {
+            case 'b' -> '\b';
+            case 'f' -> '\f';
+            case 'n' -> '\n';
+            case 'r' -> '\r';
+            case 't' -> '\t';
+            case 'v' -> 0x0b;
+            default -> letter;
+        };
+    }
+}

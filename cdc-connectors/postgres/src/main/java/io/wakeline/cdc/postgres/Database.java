@@ -1,0 +1,192 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.RetryableException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyManager;
+import org.slf4j.LoggerFactory;
+
+/** One connection, with the driver's exceptions turned into ours. */
+final class Database implements AutoCloseable {
+    static final String LOCK_TIMEOUT = "55P03";
+    static final String IN_USE = "55006";
+
+    private static final Set<String> PASSING =
+            Set.of("57P01", "57P02", "57P03", "57P05", "53300", "40001", "40P01", LOCK_TIMEOUT, IN_USE);
+    private static final Duration RELEASE_TIME = Duration.ofSeconds(5);
+
+    /** Reads the current row. */
+    interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    /** Anything that talks to the server. */
+    interface Call<T extends @Nullable Object> {
+        T call() throws SQLException;
+    }
+
+    private final Connection connection;
+    private final SourceSettings settings;
+    private final Consumer<Database> onClose;
+
+    Database(Connection connection, SourceSettings settings, Consumer<Database> onClose) {
+        this.connection = connection;
+        this.settings = settings;
+        this.onClose = onClose;
+    }
+
+    static String quote(String identifier) {
+        return '"' + identifier.replace("\"", "\"\"") + '"';
+    }
+
+    static String quote(TableName table) {
+        return quote(table.schema()) + "." + quote(table.name());
+    }
+
+    static String literal(String text) {
+        return "'" + text.replace("'", "''") + "'";
+    }
+
+    /** The SQLSTATE behind one of our exceptions, or empty. */
+    static String stateOf(Throwable failure) {
+        return failure.getCause() instanceof SQLException cause ? Objects.toString(cause.getSQLState(), "") : "";
+    }
+
+    static WakelineException translate(SQLException failure, SourceSettings settings) {
+        String state = Objects.toString(failure.getSQLState(), "");
+        String message = "PostgreSQL at " + settings + ": "
+                + String.valueOf(failure.getMessage()).strip().replaceFirst("\\.?$", ".");
+        return state.startsWith("08") || PASSING.contains(state)
+                ? new RetryableException(message, failure)
+                : new WakelineException(message, failure);
+    }
+
+    /** Repeats an action on a slot while the server has yet to notice that its last user is gone. */
+    static <T> T onceReleased(Supplier<T> action) {
+        long giveUp = System.nanoTime() + RELEASE_TIME.toNanos();
+        while (true) {
+            try {
+                return action.get();
+            } catch (RetryableException failure) {
+                if (!stateOf(failure).equals(IN_USE) || System.nanoTime() - giveUp > 0) {
+                    throw failure;
+                }
+                LockSupport.parkNanos(10_000_000);
+            }
+        }
+    }
+
+    <T extends @Nullable Object> T call(Call<T> call) {
+        try {
+            return call.call();
+        } catch (SQLException failure) {
+            throw translate(failure, settings);
+        }
+    }
+
+    /** The major version. */
+    int version() {
+        return call(() -> connection.getMetaData().getDatabaseMajorVersion());
+    }
+
+    void execute(String sql) {
+        call(() -> {
+            try (Statement statement = connection.createStatement()) {
+                statement.setEscapeProcessing(false);
+                return statement.execute(sql);
+            }
+        });
+    }
+
+    <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) {
+        return call(() -> {
+            try (PreparedStatement statement = connection.prepareStatement(sql)) {
+                for (int index = 0; index < parameters.length; index++) {
+                    statement.setObject(index + 1, parameters[index]);
+                }
+                List<T> results = new ArrayList<>();
+                try (ResultSet rows = statement.executeQuery()) {
+                    while (rows.next()) {
+                        results.add(reader.read(rows));
+                    }
+                }
+                return results;
+            }
+        });
+    }
+
+    <T> T queryOne(String sql, RowReader<T> reader, Object... parameters) {
+        return query(sql, reader, parameters).get(0);
+    }
+
+    /** Runs reads that see the catalog at one moment. */
+    <T> T inSnapshot(Supplier<T> reads) {
+        execute("begin isolation level repeatable read read only");
+        T result = reads.get();
+        execute("commit");
+        return result;
+    }
+
+    /** Allows the server this much silence, for work that takes long before it answers. */
+    void allowSilence(Duration time) {
+        call(() -> {
+            connection.setNetworkTimeout(Runnable::run, (int) Math.min(Integer.MAX_VALUE, time.toMillis()));
+            return time;
+        });
+    }
+
+    CopyManager copies() {
+        return call(() -> connection.unwrap(PGConnection.class).getCopyAPI());
+    }
+
+    /** The SQLSTATEs of the warnings since the last call. */
+    List<String> takeWarnings() {
+        return call(() -> {
+            List<String> states = new ArrayList<>();
+            for (SQLWarning warning = connection.getWarnings(); warning != null; warning = warning.getNextWarning()) {
+                states.add(Objects.toString(warning.getSQLState(), ""));
+            }
+            connection.clearWarnings();
+            return states;
+        });
+    }
+
+    /** Breaks a call from another thread. The cancel keeps the server from finishing what nobody waits for. */
+    void abort() {
+        try {
+            try {
+                connection.unwrap(PGConnection.class).cancelQuery();
+            } finally {
+                connection.abort(Runnable::run);
+            }
+        } catch (SQLException alreadyBroken) {
+            close();
+        }
+    }
+
+    @Override
+    public void close() {
+        onClose.accept(this);
+        try {
+            connection.close();
+        } catch (SQLException broken) {
+            LoggerFactory.getLogger(Database.class).debug("A broken connection did not close cleanly", broken);
+        }
+    }
+}

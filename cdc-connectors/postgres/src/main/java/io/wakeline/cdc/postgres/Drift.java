@@ -1,0 +1,94 @@
+package io.wakeline.cdc.postgres;
+
+import java.util.Optional;
+import java.util.function.LongPredicate;
+import java.util.stream.IntStream;
+
+/**
+ * Compares a table as the log knows it with the catalog, and says whether its rows may have changed with nothing sent.
+ * What is left after these checks can be said exactly: a column renamed, dropped, widened, or added with a constant.
+ */
+final class Drift {
+    private Drift() {}
+
+    /** The doubt, if there is one. The predicate tells whether a partition has never held a row. */
+    static Optional<String> between(TableShape known, CatalogTable table, LongPredicate isEmpty) {
+        TableShape now = table.shape();
+        if (known.oid() != now.oid()) {
+            return Optional.of("it was replaced by another table");
+        }
+        if (!known.membership().equals(now.membership())) {
+            return Optional.of("it was taken out of the publication, or the publication was changed");
+        }
+        if (!known.key().equals(now.key()) || known.deferrableKey() != now.deferrableKey()) {
+            return Optional.of("its primary key has changed");
+        }
+        return partitions(known, table, isEmpty).or(() -> columns(known, table));
+    }
+
+    private static Optional<String> partitions(TableShape known, CatalogTable table, LongPredicate isEmpty) {
+        if (!table.shape()
+                .partitions()
+                .entrySet()
+                .containsAll(known.partitions().entrySet())) {
+            return Optional.of("a partition was dropped, detached, truncated or rewritten");
+        }
+        return table.partitions().stream()
+                .filter(partition -> partition.leaf() && !known.partitions().containsKey(partition.oid()))
+                .filter(partition -> !(partition.bornEmpty()
+                        && table.partitions().stream()
+                                .allMatch(other -> other.leaf()
+                                        || other.bornEmpty()
+                                        || known.partitions().containsKey(other.oid()))))
+                .filter(partition -> !isEmpty.test(partition.oid()))
+                .findFirst()
+                .map(partition -> "partition " + partition.name() + " was attached with its rows");
+    }
+
+    private static Optional<String> columns(TableShape known, CatalogTable table) {
+        TableShape now = table.shape();
+        boolean rewritten = known.filenode() != now.filenode();
+        for (Attribute column : now.columns()) {
+            Attribute before = known.column(column.number()).orElse(null);
+            Optional<String> doubt =
+                    before == null ? added(column, known, table, rewritten) : kept(before, column, rewritten);
+            if (doubt.isPresent()) {
+                return doubt.map(finding -> "column " + column.name() + " " + finding);
+            }
+        }
+        boolean cameAndWent = IntStream.rangeClosed(known.lastNumber() + 1, now.lastNumber())
+                .anyMatch(number -> now.column(number).isEmpty());
+        return cameAndWent ? Optional.of("a column was added and dropped again") : Optional.empty();
+    }
+
+    private static Optional<String> added(Attribute column, TableShape known, CatalogTable table, boolean rewritten) {
+        if (rewritten
+                || column.expression() != null
+                || Optional.empty().equals(table.backfills().get(column.number()))) {
+            return Optional.of("was added with values that the catalog does not show");
+        }
+        // The stream names columns and does not number them, so it cannot show when one took the other's place.
+        return known.columns().stream()
+                .filter(old -> old.type().kind() == column.type().kind()
+                        && table.shape().column(old.number()).isEmpty())
+                .findFirst()
+                .map(old -> "may have replaced " + old.name());
+    }
+
+    private static Optional<String> kept(Attribute before, Attribute now, boolean rewritten) {
+        // VACUUM FULL and TRUNCATE leave a column's catalog row alone, but for clearing a fast default. ALTER TYPE does
+        // not, and it also makes the default anew.
+        boolean onlyCleared =
+                before.fastDefault() && before.defaultOid() != 0 && before.defaultOid() == now.defaultOid();
+        if (rewritten && before.version() != now.version() && !onlyCleared) {
+            return Optional.of("was altered, and the table rewritten");
+        }
+        if (!before.type().widensTo(now.type()) || !before.typeDigest().equals(now.typeDigest())) {
+            return Optional.of("has another type, or an enum or composite in its type was altered");
+        }
+        boolean generationChanged = (before.expression() == null) != (now.expression() == null)
+                || before.sent() != now.sent()
+                || (now.expression() != null && before.defaultOid() != now.defaultOid());
+        return generationChanged ? Optional.of("is generated differently") : Optional.empty();
+    }
+}

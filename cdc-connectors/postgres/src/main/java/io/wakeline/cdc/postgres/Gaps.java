@@ -1,0 +1,13 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.GapException;
+
+/** Every way to lose the thread of the server's changes has the same way back. */
+final class Gaps {
+    private Gaps() {}
+
+    static GapException of(String finding) {
+        return new GapException(
+                finding + ". Going on would miss changes. Run cdc drop, and capture into a new directory");
+    }
+}

@@ -1,0 +1,73 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.TableName;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** The catalog as it is now, read again only when the stream has moved past the last reading. */
+final class LiveCatalog {
+    private final Database database;
+    private final String publication;
+    private Predicate<TableName> wanted = table -> false;
+    private boolean sendsGenerated;
+    private CatalogView view = CatalogView.NONE;
+
+    LiveCatalog(Database database, String publication) {
+        this.database = database;
+        this.publication = publication;
+    }
+
+    CatalogView survey(Predicate<TableName> tables, Publication.Facts facts) {
+        wanted = tables;
+        sendsGenerated = facts.sendsGenerated();
+        return refresh();
+    }
+
+    CatalogView refresh() {
+        long after = position("pg_current_wal_flush_lsn()");
+        Map<TableName, CatalogTable> tables =
+                database.inSnapshot(() -> reader(database).read(wanted));
+        view = new CatalogView(tables, after, position("pg_current_wal_insert_lsn()"));
+        return view;
+    }
+
+    CatalogView view() {
+        return view;
+    }
+
+    boolean wants(TableName table) {
+        return wanted.test(table);
+    }
+
+    /** A table as it is at some point after the commit at this position. Empty if it is gone. */
+    Optional<CatalogTable> tableAfter(TableName table, long commit) {
+        return Optional.ofNullable((commit < view.after()
+                        ? view.tables()
+                        : database.inSnapshot(() -> reader(database).read(table::equals)))
+                .get(table));
+    }
+
+    CatalogReader reader(Database through) {
+        return new CatalogReader(through, publication, sendsGenerated);
+    }
+
+    /** Whether a partition has no pages and was never truncated. */
+    boolean isEmpty(long oid) {
+        return database.queryOne(
+                "select pg_relation_size(o) = 0 and pg_relation_filenode(o) = o from (select ?::oid) t (o)",
+                row -> row.getBoolean(1),
+                oid);
+    }
+
+    ColumnType type(long oid, int modifier) {
+        return new ColumnReader(database).type(oid, modifier);
+    }
+
+    private long position(String function) {
+        return database.queryOne(
+                "select case when pg_is_in_recovery() then '0/0' else " + function + " end",
+                row -> Lsn.parse(row.getString(1)));
+    }
+}

@@ -1,0 +1,112 @@
+package io.wakeline.cdc.postgres;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.io.ByteReader;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes the messages inside a transaction of pgoutput's protocol 1, in text mode. */
+final class PgOutput {
+    private final TableTracker tracker;
+    private final String barrierPrefix;
+    private final Map<Integer, Optional<TupleReader>> readers = new HashMap<>();
+    /** The descriptions since the last change. A change to a partition follows its root's and then its own. */
+    private final List<Relation> described = new ArrayList<>();
+
+    private int lastOid;
+    private @Nullable TupleReader lastReader;
+    private long barrier;
+
+    PgOutput(TableTracker tracker, String barrierPrefix) {
+        this.tracker = tracker;
+        this.barrierPrefix = barrierPrefix;
+    }
+
+    static String readString(ByteReader in) {
+        int start = in.skip(0);
+        while (in.readByte() != 0) {
+            // Finds the terminator.
+        }
+        return new String(in.array(), start, in.skip(0) - 1 - start, UTF_8);
+    }
+
+    /** The last of our barriers that was decoded. */
+    long barrier() {
+        return barrier;
+    }
+
+    void decode(int type, ByteReader in, long commit, ChangeWriter out) {
+        switch (type) {
+            case 'I', 'U', 'D' -> change(type, in, out);
+            case 'T' -> truncate(in, out);
+            case 'R' -> describe(Relation.read(in), commit, out);
+            case 'M' -> message(in);
+            case 'Y', 'O' -> {
+                // Types come from the catalog, and it does not matter where a transaction originated.
+            }
+            default -> throw new WakelineException("The server sent a message of the unknown type " + (char) type);
+        }
+    }
+
+    private void change(int type, ByteReader in, ChangeWriter out) {
+        TupleReader reader = readerOf(in.readInt());
+        if (!described.isEmpty()) {
+            if (reader != null && described.size() > 1) {
+                reader.checkPartition(described.get(described.size() - 1), out);
+            }
+            described.clear();
+        }
+        if (reader == null) {
+            return;
+        }
+        switch (type) {
+            case 'I' -> reader.insert(in, out);
+            case 'U' -> reader.update(in, out);
+            default -> reader.delete(in, out);
+        }
+    }
+
+    private void truncate(ByteReader in, ChangeWriter out) {
+        described.clear();
+        int count = in.readInt();
+        in.skip(1);
+        for (; count > 0; count--) {
+            TupleReader reader = readerOf(in.readInt());
+            if (reader != null) {
+                out.truncate(reader.schema());
+            }
+        }
+    }
+
+    private void describe(Relation relation, long commit, ChangeWriter out) {
+        readers.put((int) relation.oid(), Optional.ofNullable(tracker.resolve(relation, commit, out)));
+        described.add(relation);
+        lastOid = 0;
+    }
+
+    private void message(ByteReader in) {
+        in.skip(1 + Long.BYTES);
+        if (readString(in).equals(barrierPrefix)) {
+            int length = in.readInt();
+            barrier = Long.parseLong(new String(in.array(), in.skip(length), length, US_ASCII));
+        }
+    }
+
+    private @Nullable TupleReader readerOf(int oid) {
+        if (oid != lastOid) {
+            lastReader = requireNonNull(readers.get(oid), "The server sent a change before its table's description")
+                    .orElse(null);
+            lastOid = oid;
+        }
+        return lastReader;
+    }
+}

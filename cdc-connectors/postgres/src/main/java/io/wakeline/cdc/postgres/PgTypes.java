@@ -1,0 +1,43 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.ValueKind;
+import org.postgresql.core.Oid;
+
+/** Which kind of value each of PostgreSQL's types has. */
+final class PgTypes {
+    /** The server adds this to the modifiers of variable-length types. */
+    private static final int HEADER = 4;
+
+    private PgTypes() {}
+
+    /** The type must not be a domain. */
+    static ColumnType of(long oid, int modifier, String name) {
+        ValueKind kind = switch ((int) oid) {
+            case Oid.BOOL -> ValueKind.BOOLEAN;
+            case Oid.INT2 -> ValueKind.INT16;
+            case Oid.INT4 -> ValueKind.INT32;
+            case Oid.INT8 -> ValueKind.INT64;
+            case Oid.FLOAT4 -> ValueKind.FLOAT32;
+            case Oid.FLOAT8 -> ValueKind.FLOAT64;
+            case Oid.NUMERIC -> ValueKind.DECIMAL;
+            case Oid.TEXT, Oid.VARCHAR, Oid.BPCHAR, Oid.NAME -> ValueKind.TEXT;
+            case Oid.BYTEA -> ValueKind.BYTES;
+            case Oid.UUID -> ValueKind.UUID;
+            case Oid.DATE -> ValueKind.DATE;
+            case Oid.TIME -> ValueKind.TIME;
+            case Oid.TIMESTAMP -> ValueKind.TIMESTAMP;
+            case Oid.TIMESTAMPTZ -> ValueKind.INSTANT;
+            default -> ValueKind.OTHER;
+        };
+        int precision = switch (kind) {
+            case DECIMAL -> modifier < 0 ? ColumnType.UNLIMITED : (modifier - HEADER) >> 16;
+            case TEXT -> modifier < 0 ? ColumnType.UNLIMITED : modifier - HEADER;
+            case TIME, TIMESTAMP, INSTANT -> modifier < 0 ? 6 : modifier;
+            default -> ColumnType.UNLIMITED;
+        };
+        // The scale is the low 11 bits, with a sign.
+        int scale = kind == ValueKind.DECIMAL && modifier >= 0 ? (modifier - HEADER) << 21 >> 21 : 0;
+        return new ColumnType(kind, precision, scale, name);
+    }
+}

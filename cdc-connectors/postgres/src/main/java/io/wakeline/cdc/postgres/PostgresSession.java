@@ -1,0 +1,234 @@
+package io.wakeline.cdc.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourceSession;
+import io.wakeline.cdc.spi.Survey;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One session: a connection to the catalog, the replication stream, and for a load two more. */
+final class PostgresSession implements SourceSession {
+    private final SourceSettings settings;
+    private final LogId log;
+    private final Connector connector;
+    private final Database database;
+    private final Slot slot;
+    private final Publication publication;
+    private final LiveCatalog catalog;
+    /** Tells our barriers from those of an earlier session, which the stream may still hold. */
+    private final String barrierPrefix = "wakeline_" + UUID.randomUUID();
+
+    /** What exists once the source has a position. */
+    private record Capture(TableTracker tracker, TransactionReader reader) {}
+
+    private @Nullable Capture capture;
+    private @Nullable TableLoad load;
+
+    private PostgresSession(SourceSettings settings, LogId log, Connector connector) {
+        this.settings = settings;
+        this.log = log;
+        this.connector = connector;
+        this.database = connector.connect();
+        this.slot = new Slot(database, log);
+        this.publication = new Publication(database, log, settings.publication());
+        this.catalog = new LiveCatalog(database, publication.name());
+    }
+
+    static PostgresSession open(SourceSettings settings, SourceContext context) {
+        Connector connector = new Connector(settings);
+        context.onAbort(connector::abortAll);
+        PostgresSession session = new PostgresSession(settings, context.log(), connector);
+        try {
+            ServerCheck.requireSupported(session.database);
+            context.resumeAfter()
+                    .ifPresent(point ->
+                            session
+                                    .resume(SourceState.decode(point.state()), Lsn.of(point.position()))
+                                    .reader()
+                                    .stream());
+            return session;
+        } catch (RuntimeException failure) {
+            session.close();
+            throw failure;
+        }
+    }
+
+    @Override
+    public Survey survey(Predicate<TableName> wanted) {
+        List<String> problems =
+                new ArrayList<>(capture == null ? ServerCheck.problems(database, settings, slot.name()) : List.of());
+        Publication.Facts facts = publicationFacts(problems);
+        List<TableSchema> tables = new ArrayList<>();
+        Map<TableName, String> refusals = new HashMap<>();
+        for (CatalogTable table : catalog.survey(wanted, facts).tables().values()) {
+            tables.add(
+                    capture == null
+                            ? table.shape().schema(0)
+                            : capture.tracker().describe(table.shape()));
+            List<String> unfit = TableCheck.problems(table, publication, facts, database.version());
+            if (!unfit.isEmpty()) {
+                refusals.put(table.shape().name(), String.join("\n", unfit));
+            }
+        }
+        return new Survey(problems, tables, refusals);
+    }
+
+    @Override
+    public void follow(Set<TableName> tables, ChangeWriter out) {
+        if (capture == null) {
+            create(tables);
+        } else if (publication.keepOnly(tables)) {
+            catalog.refresh();
+        }
+        capture().tracker().review(tables, out);
+        capture().reader().commit(capture().reader().position(), out);
+    }
+
+    @Override
+    public boolean poll(ChangeWriter out) {
+        try {
+            return capture().reader().poll(Long.MAX_VALUE, out);
+        } catch (WakelineException failure) {
+            if (!(failure instanceof RetryableException)
+                    && !Database.stateOf(failure).isEmpty()) {
+                // The server's own words for a lost slot or publication do not say what follows from it.
+                slot.requireReaches(capture().reader().position());
+                publicationFacts(new ArrayList<>());
+            }
+            throw failure;
+        }
+    }
+
+    @Override
+    public Load load(Set<TableName> tables) {
+        // The stream would time out while the snapshot waits for open transactions.
+        capture().reader().close();
+        Database reader = connector.connect();
+        TableLoad started = new TableLoad(reader, capture().reader(), capture().tracker());
+        load = started;
+        reader.allowSilence(settings.timeout().multipliedBy(10));
+        try (Database replication = connector.connectForReplication()) {
+            slot.shareSnapshot(replication, reader, settings)
+                    .ifPresent(point -> started.prepare(point, tables, catalog));
+        }
+        return started;
+    }
+
+    /** The server's current position is no barrier: it lags behind asynchronous commits. A committed message is. */
+    @Override
+    public void barrier(long id) {
+        database.query(
+                "select pg_logical_emit_message(true, ?::text, ?::text)",
+                row -> true,
+                barrierPrefix,
+                Long.toString(id));
+    }
+
+    @Override
+    public void acknowledge(byte[] position) {
+        capture().reader().acknowledge(Lsn.of(position));
+    }
+
+    @Override
+    public void keepAlive() {
+        capture().reader().keepAlive();
+    }
+
+    @Override
+    public void close() {
+        if (load != null) {
+            load.close();
+        }
+        if (capture != null) {
+            capture.reader().close();
+        }
+        database.close();
+    }
+
+    /** The publication comes first, since the slot can decode only what was published when it was written. */
+    private void create(Set<TableName> tables) {
+        try (Database replication = connector.connectForReplication()) {
+            // A start that died before its first commit may have left a slot, which holds nothing that the log needs.
+            slot.drop();
+            publication.create(tables);
+            catalog.refresh();
+            long position = slot.create(replication, settings);
+            resume(
+                    new SourceState(
+                            ServerHistory.of(replication),
+                            publication.find().orElseThrow().oid(),
+                            Map.of()),
+                    position);
+        } catch (RuntimeException failure) {
+            try (Database fresh = new Connector(settings).connect()) {
+                new Publication(fresh, log, settings.publication()).drop();
+                new Slot(fresh, log).drop();
+            } catch (RuntimeException also) {
+                failure.addSuppressed(also);
+            }
+            throw failure;
+        }
+    }
+
+    private Capture resume(SourceState state, long position) {
+        TableTracker tracker = new TableTracker(catalog, state);
+        capture = new Capture(tracker, new TransactionReader(this::connectStream, tracker, barrierPrefix, position));
+        return capture;
+    }
+
+    private ReplicationStream connectStream() {
+        long position = capture().reader().position();
+        Database replication = connector.connectForReplication();
+        try {
+            capture().tracker().checkHistory(replication, position);
+            slot.requireReaches(position);
+            ReplicationStream stream =
+                    new ReplicationStream(replication, settings, slot.name(), publication.name(), position);
+            // Only now that we hold the slot can nobody else move it.
+            slot.requireReaches(position);
+            return stream;
+        } catch (RuntimeException failure) {
+            replication.close();
+            throw failure;
+        }
+    }
+
+    private Publication.Facts publicationFacts(List<String> problems) {
+        Optional<Publication.Facts> facts =
+                capture == null && publication.isOwn() ? Optional.of(publication.planned()) : publication.find();
+        if (capture != null
+                && facts.map(Publication.Facts::oid).orElse(0L)
+                        != capture.tracker().publication()) {
+            throw Gaps.of("Publication " + publication.name()
+                    + " was dropped, or is not the one that the log was started with");
+        }
+        String name = Database.quote(publication.name());
+        if (facts.isEmpty()) {
+            problems.add("Publication " + publication.name() + " does not exist. Run: CREATE PUBLICATION " + name
+                    + " WITH (publish_via_partition_root = true)");
+        } else if (!facts.get().allOperations()) {
+            problems.add("Publication " + publication.name() + " leaves out some operations. Run: ALTER PUBLICATION "
+                    + name + " SET (publish = 'insert, update, delete, truncate')");
+        }
+        return facts.orElseGet(publication::planned);
+    }
+
+    private Capture capture() {
+        return requireNonNull(capture, "The session does not follow any tables yet");
+    }
+}

@@ -1,0 +1,117 @@
+package io.wakeline.cdc.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourceSession;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Captures PostgreSQL through its own {@code pgoutput} plug-in. It creates a replication slot and a publication, both
+ * named after the log, and never alters a table. The slot makes the server keep its WAL until it has been captured, so
+ * {@link #drop} it when a log is given up.
+ */
+public final class PostgresSource implements ChangeSource {
+    private final SourceSettings settings;
+
+    private PostgresSource(SourceSettings settings) {
+        this.settings = settings;
+    }
+
+    /** The URL is the JDBC driver's, and may carry its properties, such as {@code sslmode}. */
+    public static Builder builder(String url) {
+        return new Builder(url);
+    }
+
+    @Override
+    public SourceSession open(SourceContext context) {
+        return PostgresSession.open(settings, context);
+    }
+
+    /** Removes the slot, and the publication unless it is an administrator's. */
+    @Override
+    public void drop(LogId log) {
+        try (Database database = new Connector(settings).connect()) {
+            new Slot(database, log).drop();
+            new Publication(database, log, null).drop();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return settings.toString();
+    }
+
+    /** Needs only the URL. */
+    public static final class Builder {
+        /** The driver logs a URL that it cannot parse, password and all, so it is only given one that it can. */
+        private static final Pattern URL = Pattern.compile(
+                "(jdbc:postgresql:(?://(?:(?:\\[[^\\]@/]+]|[^:@/?,]*)(?::\\d{1,5})?,?)+/)?[^/?]*)(?:\\?((?:[^%]|%\\p{XDigit}{2})*+))?");
+
+        private final String url;
+        private final Properties credentials = new Properties();
+        private @Nullable String publication;
+        private boolean failover;
+        private Duration timeout = Duration.ofMinutes(1);
+
+        private Builder(String url) {
+            this.url = url;
+        }
+
+        public Builder user(String name) {
+            credentials.setProperty("user", name);
+            return this;
+        }
+
+        /** Null means none, so that an unset environment variable can be passed as it is. */
+        public Builder password(@Nullable String secret) {
+            if (secret != null) {
+                credentials.setProperty("password", secret);
+            }
+            return this;
+        }
+
+        /** Uses a publication that an administrator has made, and never changes it. */
+        public Builder publication(String name) {
+            publication = name;
+            return this;
+        }
+
+        /** Creates the slot so that standbys keep a copy. Needs PostgreSQL 17 and {@code synchronized_standby_slots}. */
+        public Builder failoverSlot() {
+            failover = true;
+            return this;
+        }
+
+        /** How long the server may stay silent before the connection counts as dead, one minute by default. */
+        public Builder timeout(Duration silence) {
+            timeout = silence;
+            return this;
+        }
+
+        public PostgresSource build() {
+            List<String> problems = new ArrayList<>();
+            Matcher parts = URL.matcher(url.strip());
+            Properties properties = parts.matches() ? org.postgresql.Driver.parseURL(url.strip(), credentials) : null;
+            if (properties == null) {
+                problems.add(
+                        "The source's URL must look like jdbc:postgresql://host:5432/database, with user and password apart");
+            }
+            if (timeout.compareTo(Duration.ofSeconds(1)) < 0 || timeout.compareTo(Duration.ofDays(1)) > 0) {
+                problems.add("The source's timeout must lie between a second and a day");
+            }
+            ConfigurationException.throwIfAny(problems);
+            requireNonNull(properties).putAll(credentials);
+            return new PostgresSource(new SourceSettings(parts.group(1), properties, publication, failover, timeout));
+        }
+    }
+}

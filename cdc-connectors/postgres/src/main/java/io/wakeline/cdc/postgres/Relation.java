@@ -1,0 +1,89 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.io.ByteReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The stream's description of a table, which holds for the changes that follow it. */
+record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields) {
+    /** A column that is sent. The stream gives no number for it. */
+    record Field(boolean identifies, String name, long typeOid, int modifier) {}
+
+    static Relation read(ByteReader in) {
+        long oid = Integer.toUnsignedLong(in.readInt());
+        TableName name = new TableName(PgOutput.readString(in), PgOutput.readString(in));
+        boolean wholeRows = in.readByte() == 'f';
+        List<Field> fields = new ArrayList<>();
+        for (int left = in.readByte() << 8 | in.readByte(); left > 0; left--) {
+            fields.add(new Field(
+                    (in.readByte() & 1) != 0,
+                    PgOutput.readString(in),
+                    Integer.toUnsignedLong(in.readInt()),
+                    in.readInt()));
+        }
+        return new Relation(oid, name, wholeRows, fields);
+    }
+
+    /**
+     * The table at this point of the stream, if that is clearly a step on the way from what the log knows to what the
+     * catalog shows. Each field must be one column of either, by name and type.
+     */
+    Optional<TableShape> between(TableShape known, TableShape present) {
+        List<Attribute> columns = new ArrayList<>();
+        for (Field field : fields) {
+            List<Integer> numbers = Stream.of(known, present)
+                    .flatMap(shape -> shape.column(field.name()).stream())
+                    .map(Attribute::number)
+                    .distinct()
+                    .toList();
+            Optional<Attribute> column = numbers.size() != 1
+                    ? Optional.empty()
+                    : Stream.of(known, present)
+                            .flatMap(shape -> shape.column(numbers.get(0)).stream())
+                            .filter(candidate ->
+                                    candidate.sent() && candidate.hasType(field.typeOid(), field.modifier()))
+                            .findFirst();
+            int previous =
+                    columns.isEmpty() ? 0 : columns.get(columns.size() - 1).number();
+            // Columns keep their order, and new ones come one after another.
+            if (column.isEmpty()
+                    || column.get().number() <= previous
+                    || column.get().number() > Math.max(previous, known.lastNumber()) + 1) {
+                return Optional.empty();
+            }
+            columns.add(column.get().named(field.name()));
+        }
+        TableShape shape = shapeOf(
+                known,
+                columns,
+                known.columns().stream()
+                        .filter(column -> !column.sent())
+                        .flatMap(column -> present.column(column.number()).stream()));
+        boolean onlyDroppedAreMissing = known.columns().stream()
+                .allMatch(column -> shape.column(column.number()).isPresent()
+                        || present.column(column.number()).isEmpty());
+        return onlyDroppedAreMissing && (wholeRows || !shape.identity().isEmpty())
+                ? Optional.of(shape)
+                : Optional.empty();
+    }
+
+    /** The table with these columns, one for each field, and those that are not sent. */
+    TableShape shapeOf(TableShape known, List<Attribute> sent, Stream<Attribute> unsent) {
+        List<Integer> identity = IntStream.range(0, fields.size())
+                .filter(index -> !wholeRows && fields.get(index).identifies())
+                .mapToObj(index -> sent.get(index).number())
+                .toList();
+        List<Attribute> columns = new ArrayList<>(sent);
+        unsent.filter(column -> fields.stream().noneMatch(field -> field.name().equals(column.name())))
+                .forEach(column -> columns.add(
+                        (int) columns.stream()
+                                .filter(other -> other.number() < column.number())
+                                .count(),
+                        column));
+        return known.with(columns, wholeRows, identity);
+    }
+}

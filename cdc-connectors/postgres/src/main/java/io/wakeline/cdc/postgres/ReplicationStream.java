@@ -1,0 +1,143 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.copy.CopyDual;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The replication protocol, spoken directly over the driver's copy channel. The driver's own stream hides keepalives
+ * and can acknowledge by itself; here only {@link #acknowledge} ever moves the slot.
+ */
+final class ReplicationStream implements AutoCloseable {
+    /** The server counts microseconds from here. */
+    static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
+
+    private static final int DATA_HEADER = 25;
+    private static final long ACKNOWLEDGE_NANOS = Duration.ofMillis(100).toNanos();
+    private static final long FAREWELL_NANOS = Duration.ofMillis(300).toNanos();
+
+    private final Database database;
+    private final CopyDual copy;
+    private final SourceSettings settings;
+    private final long timeoutNanos;
+    private final Database.Call<byte @Nullable []> receive;
+    private long serverPosition;
+    private long durable;
+    private long reported;
+    private long lastSent = System.nanoTime();
+    private long silentSince;
+    private boolean silent;
+    private boolean broken;
+
+    ReplicationStream(Database database, SourceSettings settings, String slot, String publication, long position) {
+        this.database = database;
+        this.settings = settings;
+        this.timeoutNanos = settings.timeout().toNanos();
+        String command = "START_REPLICATION SLOT " + slot + " LOGICAL " + Lsn.format(position)
+                + " (proto_version '1', messages 'true', publication_names "
+                + Database.literal(Database.quote(publication)) + ")";
+        this.copy = Database.onceReleased(
+                () -> database.call(() -> database.copies().copyDual(command)));
+        this.receive = () -> copy.readFromCopy(false);
+    }
+
+    /** The next pgoutput message, or null if none has arrived. */
+    @Nullable
+    ByteReader next() {
+        broken = true;
+        byte[] message = database.call(receive);
+        while (message != null && message[0] == 'k') {
+            silent = false;
+            serverPosition = Math.max(serverPosition, ByteReader.longAt(message, 1));
+            if (message[17] != 0) {
+                sendStatus(false);
+            }
+            message = database.call(receive);
+        }
+        if (message == null) {
+            noteSilence();
+        } else {
+            silent = false;
+        }
+        broken = false;
+        return message == null ? null : new ByteReader(message, DATA_HEADER, message.length - DATA_HEADER);
+    }
+
+    /** The server has sent every transaction that committed before this position. */
+    long serverPosition() {
+        return serverPosition;
+    }
+
+    void acknowledge(long position) {
+        durable = position;
+    }
+
+    /** Sends a status if one is due. The server drops a client that is quiet, even in the middle of a transaction. */
+    void report() {
+        long quiet = System.nanoTime() - lastSent;
+        if (quiet > timeoutNanos / 6 || (durable != reported && quiet > ACKNOWLEDGE_NANOS)) {
+            sendStatus(silent);
+        }
+    }
+
+    /** PostgreSQL 18 only warns when a publication is missing, and skips its changes. */
+    void requireNothingSkipped() {
+        if (database.takeWarnings().contains("55000")) {
+            throw Gaps.of("The server skipped changes because the publication did not exist");
+        }
+    }
+
+    /** Ending the copy in order would queue all that the server still has, so this just hangs up after a last status. */
+    @Override
+    public void close() {
+        try (database) {
+            if (!broken && durable != reported) {
+                sendStatus(true);
+                long giveUp = System.nanoTime() + FAREWELL_NANOS;
+                byte[] message = null;
+                while ((message == null || message[0] != 'k') && System.nanoTime() - giveUp < 0) {
+                    message = database.call(receive);
+                }
+            }
+        } catch (WakelineException lost) {
+            LoggerFactory.getLogger(ReplicationStream.class).debug("The last status did not reach the server", lost);
+        }
+    }
+
+    private void noteSilence() {
+        if (!copy.isActive()) {
+            throw new RetryableException("PostgreSQL at " + settings + " ended the stream.");
+        }
+        if (!silent) {
+            silent = true;
+            silentSince = System.nanoTime();
+        } else if (System.nanoTime() - silentSince > timeoutNanos) {
+            throw new RetryableException("PostgreSQL at " + settings + " has not answered for "
+                    + settings.timeout().toSeconds() + " s.");
+        }
+    }
+
+    private void sendStatus(boolean wantReply) {
+        ByteWriter status = new ByteWriter();
+        status.write('r');
+        for (int writtenFlushedApplied = 0; writtenFlushedApplied < 3; writtenFlushedApplied++) {
+            status.writeLong(durable);
+        }
+        status.writeLong(ChronoUnit.MILLIS.between(EPOCH, Instant.now()) * 1000);
+        status.writeBoolean(wantReply);
+        database.call(() -> {
+            copy.writeToCopy(status.array(), 0, status.size());
+            copy.flushCopy();
+            return status;
+        });
+        reported = durable;
+        lastSent = System.nanoTime();
+    }
+}

@@ -1,0 +1,76 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.WakelineException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds what keeps a server or a role from being captured at all, before anything is created. */
+final class ServerCheck {
+    private static final int OLDEST_VERSION = 14;
+
+    private static final String FACTS = """
+            select quote_ident(current_user) as role, quote_ident(current_database()) as database,
+                   current_setting('wal_level') = 'logical' as logical, pg_is_in_recovery() as standby,
+                   r.rolsuper or r.rolreplication or exists (
+                       select from pg_roles g where g.rolname = 'rds_replication' and pg_has_role(g.oid, 'member')
+                   ) as replicates,
+                   has_database_privilege(current_database(), 'create') as creates,
+                   (select count(*) from pg_replication_slots where not starts_with(slot_name, ?)) + 2 as slots_needed,
+                   current_setting('max_replication_slots')::int as slots,
+                   (select count(*) from pg_stat_replication) + 1 as senders_needed,
+                   current_setting('max_wal_senders')::int as senders,
+                   coalesce(current_setting('synchronized_standby_slots', true), '') <> '' as standbys_first
+              from pg_roles r where r.rolname = current_user""";
+
+    private ServerCheck() {}
+
+    static void requireSupported(Database database) {
+        if (database.version() < OLDEST_VERSION) {
+            throw new WakelineException(
+                    "PostgreSQL " + database.version() + " is too old. Upgrade to " + OLDEST_VERSION + " or later");
+        }
+    }
+
+    static List<String> problems(Database database, SourceSettings settings, String slot) {
+        return database.queryOne(
+                FACTS,
+                facts -> {
+                    List<String> problems = new ArrayList<>();
+                    if (!facts.getBoolean("logical")) {
+                        problems.add(restart("wal_level is not logical", "wal_level = logical"));
+                    }
+                    if (facts.getBoolean("standby")) {
+                        problems.add("The server is a standby. Connect to the primary");
+                    }
+                    String role = facts.getString("role");
+                    if (!facts.getBoolean("replicates")) {
+                        problems.add("Role " + role + " may not replicate. Run: ALTER ROLE " + role + " REPLICATION");
+                    }
+                    if (settings.publication() == null && !facts.getBoolean("creates")) {
+                        problems.add("Role " + role
+                                + " may not create a publication. Use an administrator's, or run: GRANT CREATE ON DATABASE "
+                                + facts.getString("database") + " TO " + role);
+                    }
+                    if (facts.getInt("slots") < facts.getInt("slots_needed")) {
+                        problems.add(restart(
+                                "Capture needs two free replication slots, one of them only while it loads",
+                                "max_replication_slots = " + facts.getInt("slots_needed")));
+                    }
+                    if (facts.getInt("senders") < facts.getInt("senders_needed")) {
+                        problems.add(restart(
+                                "No WAL sender is free", "max_wal_senders = " + (facts.getInt("senders_needed") + 1)));
+                    }
+                    if (settings.failover() && !facts.getBoolean("standbys_first")) {
+                        problems.add(
+                                "A failover slot needs PostgreSQL 17 or later, and standbys that get each commit before capture "
+                                        + "does. Run: ALTER SYSTEM SET synchronized_standby_slots = 'the standbys'' slots'");
+                    }
+                    return problems;
+                },
+                slot);
+    }
+
+    private static String restart(String problem, String setting) {
+        return problem + ". Run: ALTER SYSTEM SET " + setting + "; then restart the server";
+    }
+}

@@ -1,0 +1,124 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.spi.RetryableException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The log's replication slot. */
+final class Slot {
+    private static final Logger LOG = LoggerFactory.getLogger(Slot.class);
+
+    private static final String BLOCKERS = """
+            select 'process ' || pid || coalesce(' of role ' || usename, '')
+              from pg_stat_activity where backend_xid is not null
+             union all
+            select 'prepared transaction ' || quote_literal(gid) from pg_prepared_xacts
+             limit 10""";
+
+    /** A slot's starting point, and the name of the snapshot that shows the database exactly there. */
+    record Start(long lsn, String snapshot) {}
+
+    private record Facts(long confirmed, boolean lost, boolean here) {}
+
+    private final Database database;
+    private final String name;
+    private Duration patience = Duration.ofSeconds(5);
+
+    Slot(Database database, LogId log) {
+        this.database = database;
+        this.name = "wakeline_" + log;
+    }
+
+    String name() {
+        return name;
+    }
+
+    /** Creates the slot, and waits for as long as open transactions make that take. */
+    long create(Database replication, SourceSettings settings) {
+        String options = settings.failover() ? "(SNAPSHOT 'nothing', FAILOVER)" : "NOEXPORT_SNAPSHOT";
+        Optional<Start> start = Optional.empty();
+        while (start.isEmpty()) {
+            start = tryCreate(replication, name + " LOGICAL pgoutput " + options, settings);
+        }
+        return start.get().lsn();
+    }
+
+    /**
+     * Hands a snapshot that matches a point of the stream to another connection, through a slot that lives no longer
+     * than that takes. Empty if open transactions are in the way.
+     */
+    OptionalLong shareSnapshot(Database replication, Database reader, SourceSettings settings) {
+        String temporary = name + "_" + HexFormat.of().toHexDigits(new SecureRandom().nextInt());
+        Start start = tryCreate(replication, temporary + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT", settings)
+                .orElse(null);
+        if (start == null) {
+            return OptionalLong.empty();
+        }
+        reader.execute("begin isolation level repeatable read read only");
+        reader.execute("set transaction snapshot " + Database.literal(start.snapshot()));
+        replication.execute("DROP_REPLICATION_SLOT " + temporary);
+        return OptionalLong.of(start.lsn());
+    }
+
+    /** The server starts at the later of our position and the slot's without a word, so this has to notice. */
+    void requireReaches(long position) {
+        Facts facts = database
+                .query(
+                        "select coalesce(confirmed_flush_lsn, '0/0'), wal_status = 'lost' "
+                                + (database.version() >= 17 ? "or invalidation_reason is not null" : "")
+                                + ", database = current_database() from pg_replication_slots where slot_name = ?",
+                        row -> new Facts(Lsn.parse(row.getString(1)), row.getBoolean(2), row.getBoolean(3)),
+                        name)
+                .stream()
+                .findFirst()
+                .orElseThrow(() -> Gaps.of("Replication slot " + name + " is gone"));
+        if (!facts.here()) {
+            throw new GapException(
+                    "Replication slot " + name + " belongs to another database of this server. Check the source's URL");
+        }
+        if (facts.lost()) {
+            throw Gaps.of(
+                    "The server has invalidated replication slot " + name + ", as it does past max_slot_wal_keep_size");
+        }
+        if (facts.confirmed() > position) {
+            throw Gaps.of("Replication slot " + name + " stands at " + Lsn.format(facts.confirmed())
+                    + ", past the end of the log at " + Lsn.format(position)
+                    + ": someone moved or replaced the slot, or the directory was restored from a backup");
+        }
+    }
+
+    void drop() {
+        Database.onceReleased(() -> database.query(
+                "select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = ?",
+                row -> true,
+                name));
+    }
+
+    /** A timeout is the chance to say who is in the way. Each is twice the last, so that a busy server is outwaited. */
+    private Optional<Start> tryCreate(Database replication, String definition, SourceSettings settings) {
+        replication.execute("set lock_timeout = " + patience.toMillis());
+        replication.allowSilence(patience.plus(settings.timeout()).multipliedBy(10));
+        try {
+            return Optional.of(replication.queryOne(
+                    "CREATE_REPLICATION_SLOT " + definition,
+                    row -> new Start(Lsn.parse(row.getString(2)), Objects.toString(row.getString(3), ""))));
+        } catch (RetryableException failure) {
+            if (!Database.stateOf(failure).equals(Database.LOCK_TIMEOUT)) {
+                throw failure;
+            }
+            LOG.warn(
+                    "Creating a replication slot has to wait until these transactions end: {}",
+                    String.join(", ", database.query(BLOCKERS, row -> row.getString(1))));
+            patience = patience.toHours() < 1 ? patience.multipliedBy(2) : patience;
+            return Optional.empty();
+        }
+    }
+}

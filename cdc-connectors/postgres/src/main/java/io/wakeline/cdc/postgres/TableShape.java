@@ -1,0 +1,99 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * All about a table that decides whether its stream of changes still adds up to its rows.
+ *
+ * @param membership changes whenever the way in which the publication includes the table does; empty if it does not
+ * @param filenode changes when the table is rewritten or truncated
+ * @param lastNumber the highest column number ever given out
+ * @param identity the columns that the server sends of an old row, unless it sends whole rows
+ * @param partitions for each partition at any depth, a text that changes when it is attached again or rewritten
+ */
+record TableShape(
+        long oid,
+        TableName name,
+        boolean partitioned,
+        String membership,
+        long filenode,
+        int lastNumber,
+        List<Attribute> columns,
+        List<Integer> key,
+        boolean deferrableKey,
+        boolean wholeRows,
+        List<Integer> identity,
+        Map<Long, String> partitions) {
+
+    /** Stands for a table that no longer exists, and equals none that ever will. */
+    static TableShape gone(TableName name) {
+        return new TableShape(0, name, false, "", 0, 0, List.of(), List.of(), false, true, List.of(), Map.of());
+    }
+
+    Optional<Attribute> column(int number) {
+        return columns.stream().filter(column -> column.number() == number).findFirst();
+    }
+
+    Optional<Attribute> column(String columnName) {
+        return columns.stream()
+                .filter(column -> column.name().equals(columnName))
+                .findFirst();
+    }
+
+    List<String> names(List<Integer> numbers) {
+        return numbers.stream()
+                .flatMap(number -> column(number).stream())
+                .map(Attribute::name)
+                .toList();
+    }
+
+    boolean sendsAll(List<Integer> numbers) {
+        return numbers.stream()
+                .allMatch(number -> column(number).filter(Attribute::sent).isPresent());
+    }
+
+    TableShape with(List<Attribute> newColumns, boolean whole, List<Integer> newIdentity) {
+        int last = newColumns.stream().mapToInt(Attribute::number).reduce(lastNumber, Math::max);
+        return new TableShape(
+                oid,
+                name,
+                partitioned,
+                membership,
+                filenode,
+                last,
+                newColumns,
+                key,
+                deferrableKey,
+                whole,
+                newIdentity,
+                partitions);
+    }
+
+    /** A column's id is its number plus the offset. */
+    TableSchema schema(int idOffset) {
+        TableSchema.Builder schema = TableSchema.builder(name)
+                .columns(columns.stream()
+                        .map(column -> new Column(
+                                idOffset + column.number(),
+                                column.name(),
+                                column.type(),
+                                column.nullable(),
+                                column.expression()))
+                        .toList());
+        if (sendsAll(key)) {
+            schema.key(names(key));
+        }
+        if (deferrableKey) {
+            schema.deferrableKey();
+        }
+        return wholeRows
+                ? schema.build()
+                : schema.identity(names(identity), TableCheck.sendWholeRows(name))
+                        .build();
+    }
+}

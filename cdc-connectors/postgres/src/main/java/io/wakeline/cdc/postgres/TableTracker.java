@@ -1,0 +1,220 @@
+package io.wakeline.cdc.postgres;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.ChangeWriter;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the log's idea of each table true. The stream shows when a table's columns change, but not which column is
+ * which; the catalog shows that, but only as things are now. Where the two leave one reading, it is recorded at the
+ * right point of the stream. Anything else makes the table stale.
+ */
+final class TableTracker {
+    /** Above the 1,600 columns that a table can ever have, twice over: the second half is for columns in doubt. */
+    private static final int IDS_PER_TABLE = 4000;
+
+    private static final int FIRST_DOUBTFUL_NUMBER = 2000;
+
+    /** A change that the catalog shows, to be recorded once the stream is past it. No table means that it is gone. */
+    private record Pending(@Nullable CatalogTable table, long position) {}
+
+    private final LiveCatalog catalog;
+    private final Map<TableName, SourceState.KnownTable> known;
+    private final long publication;
+    private final Map<TableName, Pending> pending = new HashMap<>();
+    private ServerHistory history;
+    private boolean changed;
+
+    TableTracker(LiveCatalog catalog, SourceState state) {
+        this.catalog = catalog;
+        this.known = new TreeMap<>(state.tables());
+        this.publication = state.publication();
+        this.history = state.history();
+        this.changed = known.isEmpty();
+    }
+
+    long publication() {
+        return publication;
+    }
+
+    void checkHistory(Database replication, long position) {
+        ServerHistory now = history.continuedBy(replication, position);
+        changed |= !now.equals(history);
+        history = now;
+    }
+
+    /** The schema that a load would give the table. */
+    TableSchema describe(TableShape shape) {
+        return successor(shape).schema();
+    }
+
+    /** Takes the table as it is loaded for the truth. */
+    TableSchema loaded(TableShape shape) {
+        pending.remove(shape.name());
+        return remember(successor(shape)).schema();
+    }
+
+    /** Compares each table with the last survey. */
+    void review(Set<TableName> followed, ChangeWriter out) {
+        CatalogView view = catalog.view();
+        Map<TableName, Pending> earlier = new HashMap<>(pending);
+        pending.clear();
+        for (SourceState.KnownTable table : List.copyOf(known.values())) {
+            TableName name = table.shape().name();
+            CatalogTable now = view.tables().get(name);
+            if (now != null && isInDoubt(table, now, out)) {
+                continue;
+            }
+            if (now != null && now.shape().schema(table.idOffset()).equals(table.schema())) {
+                remember(successor(now.shape()));
+            } else if (now != null || (catalog.wants(name) && table.shape().oid() != 0)) {
+                Pending before = earlier.get(name);
+                pending.put(
+                        name,
+                        before != null && Objects.equals(before.table(), now)
+                                ? before
+                                : new Pending(now, view.before()));
+            }
+        }
+        for (TableName name : followed) {
+            CatalogTable now = view.tables().get(name);
+            if (now != null && !known.containsKey(name)) {
+                remember(successor(now.shape()));
+            }
+        }
+    }
+
+    /** Records what the catalog showed before this position. Returns whether there was anything. */
+    boolean reach(long position, ChangeWriter out) {
+        if (pending.isEmpty()) {
+            return false;
+        }
+        List<TableName> due = pending.keySet().stream()
+                .filter(name -> requireNonNull(pending.get(name)).position() <= position)
+                .sorted()
+                .toList();
+        for (TableName name : due) {
+            CatalogTable now = requireNonNull(pending.remove(name)).table();
+            SourceState.KnownTable table = requireNonNull(known.get(name));
+            if (now == null) {
+                out.stale(name, "it was dropped or renamed");
+                remember(new SourceState.KnownTable(table.idOffset(), TableShape.gone(name)));
+            } else {
+                alter(table, now.shape(), now, out);
+            }
+        }
+        return !due.isEmpty();
+    }
+
+    /** How to read the changes that follow a description in the transaction at this position. Null to pass them over. */
+    @Nullable
+    TupleReader resolve(Relation relation, long commit, ChangeWriter out) {
+        known.values().stream()
+                .filter(other -> other.shape().oid() == relation.oid()
+                        && !other.shape().name().equals(relation.name()))
+                .forEach(renamed -> out.stale(renamed.shape().name(), "it was renamed"));
+        SourceState.KnownTable table = known.get(relation.name());
+        if (table == null || !catalog.wants(relation.name())) {
+            return null;
+        }
+        CatalogTable now = catalog.tableAfter(relation.name(), commit).orElse(null);
+        Optional<TableShape> shape =
+                relation.oid() != table.shape().oid() || (now != null && isInDoubt(table, now, out))
+                        ? Optional.empty()
+                        : relation.between(table.shape(), now == null ? table.shape() : now.shape());
+        if (shape.isEmpty()) {
+            out.stale(relation.name(), "the stream describes it in a way that the catalog does not explain");
+            pending.remove(relation.name());
+            TableShape guess = guess(relation, table.shape());
+            return new TupleReader(guess, guess.schema(table.idOffset()), now);
+        }
+        if (!shape.get().equals(table.shape())) {
+            // What is pending may be older than this. The next survey finds whatever is left.
+            pending.remove(relation.name());
+        }
+        return new TupleReader(shape.get(), alter(table, shape.get(), now, out), now);
+    }
+
+    /** Hands the state over if it has changed. */
+    void save(ChangeWriter out) {
+        if (changed) {
+            out.state(new SourceState(history, publication, known).encode());
+            changed = false;
+        }
+    }
+
+    private boolean isInDoubt(SourceState.KnownTable table, CatalogTable now, ChangeWriter out) {
+        Optional<String> doubt = Drift.between(table.shape(), now, catalog::isEmpty);
+        doubt.ifPresent(reason -> out.stale(now.shape().name(), reason));
+        return doubt.isPresent();
+    }
+
+    private TableSchema alter(
+            SourceState.KnownTable table, TableShape shape, @Nullable CatalogTable now, ChangeWriter out) {
+        TableSchema schema =
+                remember(new SourceState.KnownTable(table.idOffset(), shape)).schema();
+        if (!schema.equals(table.schema())) {
+            RowBuilder backfill = new RowBuilder(schema);
+            for (Attribute column : shape.columns()) {
+                Optional<String> text =
+                        now == null || column.number() <= table.shape().lastNumber()
+                                ? Optional.empty()
+                                : now.backfills().getOrDefault(column.number(), Optional.empty());
+                text.map(value -> value.getBytes(UTF_8))
+                        .ifPresentOrElse(
+                                bytes -> new TextValues().add(column.type().kind(), bytes, 0, bytes.length, backfill),
+                                backfill::addAbsent);
+            }
+            out.alter(backfill.build());
+        }
+        return schema;
+    }
+
+    /** For a stale table: its values are still exact, but its columns are matched by name alone. */
+    private TableShape guess(Relation relation, TableShape before) {
+        List<Attribute> columns = new ArrayList<>();
+        for (Relation.Field field : relation.fields()) {
+            Optional<Attribute> namesake = before.column(field.name());
+            int number = namesake.map(Attribute::number).orElse(FIRST_DOUBTFUL_NUMBER + columns.size());
+            columns.add(namesake.filter(column -> column.sent() && column.hasType(field.typeOid(), field.modifier()))
+                    .orElseGet(() -> new Attribute(
+                            number,
+                            field.name(),
+                            field.typeOid(),
+                            field.modifier(),
+                            catalog.type(field.typeOid(), field.modifier()),
+                            "",
+                            true,
+                            null,
+                            true,
+                            0,
+                            false,
+                            0)));
+        }
+        return relation.shapeOf(before, columns, before.columns().stream().filter(column -> !column.sent()));
+    }
+
+    private SourceState.KnownTable successor(TableShape shape) {
+        SourceState.KnownTable before = known.get(shape.name());
+        int offset = before == null ? 0 : before.idOffset() + (before.shape().oid() == shape.oid() ? 0 : IDS_PER_TABLE);
+        return new SourceState.KnownTable(offset, shape);
+    }
+
+    private SourceState.KnownTable remember(SourceState.KnownTable table) {
+        changed |= !table.equals(known.put(table.shape().name(), table));
+        return table;
+    }
+}

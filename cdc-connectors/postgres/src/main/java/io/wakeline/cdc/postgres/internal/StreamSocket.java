@@ -1,0 +1,123 @@
+package io.wakeline.cdc.postgres.internal;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.Socket;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The socket under a replication stream. The driver can only block for good, or probe for a millisecond. This gives its
+ * probes the rhythm that capture needs: the first after data returns at once, so that the log commits without delay, and
+ * later ones wait, so that an idle stream costs nothing. With a socket factory of the user's own, the plain probe serves.
+ *
+ * <p>While data pours in, it also pauses before each read. The server sends every row by itself, and waking a reader
+ * for each costs it more than the decoding does.
+ */
+final class StreamSocket extends Socket {
+    private static final int PROBE_MILLIS = 1;
+    private static final int IDLE_MILLIS = 100;
+    private static final int BUFFER_SIZE = 256 << 10;
+    private static final long PAUSE_NANOS = 500_000;
+    private static final long WINDOW_NANOS = 10_000_000;
+    /** Ten megabytes a second: far more than live traffic that would mind the pause. */
+    private static final long POURING_BYTES = 100_000;
+
+    private @Nullable InputStream input;
+    private volatile int timeout;
+
+    @Override
+    public synchronized void setSoTimeout(int millis) throws SocketException {
+        timeout = millis;
+        super.setSoTimeout(millis == PROBE_MILLIS ? IDLE_MILLIS : millis);
+    }
+
+    @Override
+    public synchronized InputStream getInputStream() throws IOException {
+        if (input == null) {
+            input = new Input(super.getInputStream());
+        }
+        return input;
+    }
+
+    private final class Input extends InputStream {
+        private final InputStream socket;
+        private final byte[] buffer = new byte[BUFFER_SIZE];
+        private int start;
+        private int end;
+        private boolean idle;
+        private long windowStart = System.nanoTime();
+        private long windowBytes;
+        private boolean pouring;
+
+        Input(InputStream socket) {
+            this.socket = socket;
+        }
+
+        @Override
+        public int available() {
+            return end - start;
+        }
+
+        @Override
+        public int read() throws IOException {
+            return start < end || fill() ? buffer[start++] & 0xff : -1;
+        }
+
+        @Override
+        public int read(byte[] target, int offset, int length) throws IOException {
+            if (start == end && length > 0 && !fill()) {
+                return -1;
+            }
+            int count = Math.min(length, end - start);
+            System.arraycopy(buffer, start, target, offset, count);
+            start += count;
+            return count;
+        }
+
+        private boolean fill() throws IOException {
+            if (pouring && !idle && end < BUFFER_SIZE / 2) {
+                LockSupport.parkNanos(PAUSE_NANOS);
+            }
+            boolean probing = timeout == PROBE_MILLIS;
+            if (probing && !idle && socket.available() == 0) {
+                idle = true;
+                throw new NothingYet();
+            }
+            int count = socket.read(buffer);
+            if (count < 0) {
+                if (probing) {
+                    // The driver would take the end of the stream for silence.
+                    throw new EOFException("The server closed the connection");
+                }
+                return false;
+            }
+            start = 0;
+            end = count;
+            idle = false;
+            measure(count);
+            return true;
+        }
+
+        private void measure(int count) {
+            long now = System.nanoTime();
+            windowBytes += count;
+            if (now - windowStart >= WINDOW_NANOS) {
+                pouring = windowBytes * WINDOW_NANOS / (now - windowStart) >= POURING_BYTES;
+                windowStart = now;
+                windowBytes = 0;
+            }
+        }
+    }
+
+    /** Thrown after every burst, so it carries no stack trace. */
+    private static final class NothingYet extends SocketTimeoutException {
+        @Override
+        public synchronized Throwable fillInStackTrace() {
+            return this;
+        }
+    }
+}

@@ -1,0 +1,91 @@
+package io.wakeline.cdc.postgres.testing;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.util.Map;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
+
+/** A TCP relay on loopback that can go silent without closing anything, as a broken network does. */
+public final class Relay implements AutoCloseable {
+    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    private final List<Socket> sockets = new CopyOnWriteArrayList<>();
+    private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
+    private final Map<String, Runnable> triggers = new ConcurrentHashMap<>();
+private volatile boolean silent;
+
+    public Relay(int target) throws IOException {
+        background(() -> {
+            while (true) {
+                Socket client = listener.accept();
+                Socket server = new Socket(InetAddress.getLoopbackAddress(), target);
+                sockets.addAll(List.of(client, server));
+                background(() -> pump(client, server));
+                background(() -> pump(server, client));
+            }
+        });
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    /** Runs an action once, just before this text is passed on. */
+public void before(String text, Runnable action) {
+    triggers.put(text, action);
+}
+
+/** Swallows all that is sent from now on. */
+    public void silence() {
+        silent = true;
+    }
+
+    /** Lets connections work again, except those that have lost bytes. */
+    public void heal() {
+        silent = false;
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        for (Socket socket : sockets) {
+            socket.close();
+        }
+    }
+
+    private Void pump(Socket from, Socket to) throws IOException {
+        byte[] buffer = new byte[65_536];
+        for (int count = from.getInputStream().read(buffer);
+                count > 0;
+                count = from.getInputStream().read(buffer)) {
+            for (String text : triggers.keySet()) {
+    if (new String(buffer, 0, count, ISO_8859_1).contains(text)) {
+        triggers.remove(text).run();
+    }
+}
+if (silent) {
+                silenced.addAll(List.of(from, to));
+            }
+            if (!silenced.contains(from)) {
+                to.getOutputStream().write(buffer, 0, count);
+            }
+        }
+        if (!silenced.contains(from)) {
+            to.close();
+        }
+        return null;
+    }
+
+    private static void background(Callable<Void> work) {
+        Thread thread = new Thread(new FutureTask<>(work), "relay");
+        thread.setDaemon(true);
+        thread.start();
+    }
+}

@@ -1,0 +1,70 @@
+package io.wakeline.cdc.postgres.testing;
+
+import io.wakeline.cdc.postgres.PostgresSource;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One database, as its superuser sees it. */
+public record TestDatabase(int port, String name) implements AutoCloseable {
+    public String url() {
+        return "jdbc:postgresql://127.0.0.1:" + port + "/" + name;
+    }
+
+    public PostgresSource.Builder source() {
+        return PostgresSource.builder(url()).user("postgres");
+    }
+
+    public Connection connect() throws SQLException {
+        return DriverManager.getConnection(url(), "postgres", "");
+    }
+
+    /** Runs each script on one connection. A script of several statements is one transaction unless it says otherwise. */
+    public void run(String... scripts) {
+        try (Connection connection = DriverManager.getConnection(url() + "?preferQueryMode=simple", "postgres", "");
+                Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            for (String script : scripts) {
+                statement.execute(script);
+            }
+        } catch (SQLException failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+
+    /** The first column of each row. */
+    public List<String> values(String query) {
+        try (Connection connection = connect();
+                Statement statement = connection.createStatement();
+                ResultSet rows = statement.executeQuery(query)) {
+            List<String> values = new ArrayList<>();
+            while (rows.next()) {
+                values.add(rows.getString(1));
+            }
+            return values;
+        } catch (SQLException failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+
+    public String value(String query) {
+        return values(query).get(0);
+    }
+
+    public List<String> slots() {
+        return values("select slot_name from pg_replication_slots where database = current_database()");
+    }
+
+    /** Frees the slots, which would hold the shared server's WAL. */
+    @Override
+    public void close() {
+        new TestDatabase(port, "postgres")
+                .run(
+                        "select pg_drop_replication_slot(slot_name) from pg_replication_slots where not active and database = '"
+                                + name + "'");
+    }
+}

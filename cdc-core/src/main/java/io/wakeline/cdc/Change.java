@@ -1,0 +1,47 @@
+package io.wakeline.cdc;
+
+import java.time.Instant;
+
+/**
+ * One committed change to one table. It stays valid when its iterator moves on.
+ *
+ * @param before the old row of an update or delete, as far as the source sends it (see {@link
+ *     TableSchema#identity}); else empty
+ * @param after the new row of a load, insert or update; else empty
+ * @param stale whether the table is between a {@linkplain TableNotice.Kind#STALE stale mark} and its next load
+ */
+public record Change(Position position, Instant committedAt, Operation operation, Row before, Row after, boolean stale)
+        implements LogEntry {
+    @Override
+    public TableSchema schema() {
+        return after.schema();
+    }
+
+    /** The row that the change is about: the old one for a delete, else the new one. */
+    public Row row() {
+        return operation == Operation.DELETE ? before : after;
+    }
+
+    /** The cells that identify {@link #row}. Equal keys are equal rows, so this can key a map. Empty for a truncate. */
+    public Row key() {
+        return keyOf(row());
+    }
+
+    /** The key before the change. It differs from {@link #key} only if an update changed it. */
+    public Row oldKey() {
+        return keyOf(operation == Operation.UPDATE ? before : row());
+    }
+
+    private static Row keyOf(Row row) {
+        TableSchema keySchema = row.schema().keySchema();
+        RowBuilder key = new RowBuilder(keySchema);
+        keySchema.columns().forEach(column -> key.addCell(row.cell(column.name())));
+        return key.build();
+    }
+
+    /** Shows no value of the row, so it is safe to log. */
+    @Override
+    public String toString() {
+        return operation + " " + table() + " at " + position;
+    }
+}

@@ -1,0 +1,21 @@
+package io.wakeline.cdc;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column of a table.
+ *
+ * @param id stays through a rename and is never reused in its table; negative for a {@link #derived} column
+ * @param expression how the source computes a generated column, in its own SQL; else null
+ */
+public record Column(
+        int id,
+        String name,
+        ColumnType type,
+        boolean nullable,
+        @Nullable String expression) {
+    /** Whether an extraction map added this column, as it does the {@code DTL__} ones. */
+    public boolean derived() {
+        return id < 0;
+    }
+}

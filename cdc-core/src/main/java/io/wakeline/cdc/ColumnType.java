@@ -1,0 +1,41 @@
+package io.wakeline.cdc;
+
+/**
+ * A column's type.
+ *
+ * @param precision a decimal's digits, a text's characters or a time's fractional digits; {@link #UNLIMITED} if the
+ *     source declares none
+ * @param scale a decimal's digits after the point, which may be negative; 0 where the precision is unlimited
+ * @param sourceName the type as the source spells it, or empty
+ */
+public record ColumnType(ValueKind kind, int precision, int scale, String sourceName) {
+    public static final int UNLIMITED = -1;
+
+    public static ColumnType of(ValueKind kind) {
+        return new ColumnType(kind, UNLIMITED, 0, "");
+    }
+
+    public static ColumnType decimal(int precision, int scale) {
+        return new ColumnType(ValueKind.DECIMAL, precision, scale, "");
+    }
+
+    /**
+     * Whether the other type holds every value of this one, with the same meaning. This is the one list of legal type
+     * changes; for any other, a table is loaded again.
+     */
+    public boolean widensTo(ColumnType other) {
+        boolean asPrecise = other.precision == UNLIMITED || (precision != UNLIMITED && other.precision >= precision);
+        return switch (kind) {
+            case INT16 -> other.kind == kind || other.kind == ValueKind.INT32 || other.kind == ValueKind.INT64;
+            case INT32 -> other.kind == kind || other.kind == ValueKind.INT64;
+            case DECIMAL -> other.kind == kind && asPrecise && (other.precision == UNLIMITED || other.scale == scale);
+            case OTHER -> equals(other);
+            default -> other.kind == kind && asPrecise;
+        };
+    }
+
+    @Override
+    public String toString() {
+        return sourceName.isEmpty() ? kind.name() : sourceName;
+    }
+}

@@ -1,0 +1,28 @@
+package io.wakeline.cdc;
+
+import java.util.List;
+
+/** The call or the configuration is wrong, and nothing was started. Lists every mistake that was found. */
+public final class ConfigurationException extends WakelineException {
+    private final List<String> problems;
+
+    public ConfigurationException(String problem) {
+        this(List.of(problem));
+    }
+
+    public ConfigurationException(List<String> problems) {
+        super(String.join("\n", problems));
+        this.problems = List.copyOf(problems);
+    }
+
+    /** Throws if there is at least one problem. */
+    public static void throwIfAny(List<String> problems) {
+        if (!problems.isEmpty()) {
+            throw new ConfigurationException(problems);
+        }
+    }
+
+    public List<String> problems() {
+        return problems;
+    }
+}

@@ -1,0 +1,180 @@
+package io.wakeline.cdc;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says how a consumer sees the tables that it matches: which columns, under which names, and with which {@code DTL__}
+ * columns. Immutable: each method returns a new map. Columns are always given by their names at the source.
+ */
+public final class ExtractionMap {
+    /** How an update is delivered. */
+    public enum ImageType {
+        /** As one change. */
+        AI,
+        /** As a delete of the old row and an insert of the new one. Needs whole before images. */
+        BA
+    }
+
+    private final TablePattern tables;
+    private String name = "";
+    private List<String> columns = List.of();
+    private List<String> dropped = List.of();
+    private Map<String, String> renames = Map.of();
+    private List<String> textColumns = List.of();
+    private @Nullable List<String> beforeImages;
+    private @Nullable List<String> changeIndicators;
+    private boolean captureColumns;
+    private ImageType imageType = ImageType.AI;
+
+    private ExtractionMap(TablePattern tables) {
+        this.tables = tables;
+    }
+
+    /** The default map of a table or pattern: every column, as it was logged. */
+    public static ExtractionMap of(String tables) {
+        return new ExtractionMap(TablePattern.parse(tables));
+    }
+
+    /** Gives it a name that include and exclude lists can match. */
+    public ExtractionMap named(String newName) {
+        return with(copy -> copy.name = newName);
+    }
+
+    /** Empty unless it was given one. */
+    public String name() {
+        return name;
+    }
+
+    /** Keeps only these columns, in this order. Without all columns of its key, a table is seen as having none. */
+    public ExtractionMap columns(String... names) {
+        if (names.length == 0) {
+            throw new ConfigurationException("The column list of " + this + " is empty");
+        }
+        return with(copy -> copy.columns = List.of(names));
+    }
+
+    /** Leaves these columns out. */
+    public ExtractionMap without(String... names) {
+        return with(copy -> copy.dropped = concat(dropped, names));
+    }
+
+    public ExtractionMap rename(String column, String newName) {
+        Map<String, String> more = new LinkedHashMap<>(renames);
+        more.put(column, newName);
+        return with(copy -> copy.renames = more);
+    }
+
+    /** Delivers these columns as {@linkplain Cell#asText text}, for a target that cannot hold some of their values. */
+    public ExtractionMap asText(String... names) {
+        return with(copy -> copy.textColumns = concat(textColumns, names));
+    }
+
+    /**
+     * Adds {@code DTL__BI_<column>}, the value before an update, for these columns, or for all if none is given. Needs
+     * whole before images.
+     */
+    public ExtractionMap withBeforeImages(String... names) {
+        return with(copy -> copy.beforeImages = List.of(names));
+    }
+
+    /**
+     * Adds {@code DTL__CI_<column>}, which is Y if an update changed the column and N if not, for these columns, or for
+     * all if none is given. Needs whole before images.
+     */
+    public ExtractionMap withChangeIndicators(String... names) {
+        return with(copy -> copy.changeIndicators = List.of(names));
+    }
+
+    /** Adds the six {@code DTL__CAPX} columns, which give a change's position, transaction, time and action. */
+    public ExtractionMap withCaptureColumns() {
+        return with(copy -> copy.captureColumns = true);
+    }
+
+    public ExtractionMap imageType(ImageType type) {
+        return with(copy -> copy.imageType = type);
+    }
+
+    public boolean matches(TableSchema schema) {
+        return tables.matches(schema.table());
+    }
+
+    /**
+     * What is wrong with this map for the tables that it matches, as they are now: a column that none of them has, or
+     * before images that the source does not send.
+     */
+    public List<String> problems(List<TableSchema> present) {
+        List<String> problems = new ArrayList<>();
+        for (TableSchema schema : present) {
+            MappingPlan plan = plan(schema, schema);
+            problems.addAll(plan.problems());
+            plan.missingBeforeImages().ifPresent(problems::add);
+        }
+        Stream.of(dropped, renames.keySet(), textColumns)
+                .flatMap(Collection::stream)
+                .filter(column -> !present.isEmpty()
+                        && present.stream()
+                                .allMatch(schema -> schema.find(column).isEmpty()))
+                .forEach(column -> problems.add(MappingPlan.unknownColumn(toString(), column, present.get(0))));
+        return problems;
+    }
+
+    /**
+     * Fits this map to one of a table's schemas. Names are looked up in the table's present schema too, so that a map
+     * also fits the changes from before a column was added or renamed.
+     */
+    public TableMapping bind(TableSchema logged, TableSchema present) {
+        MappingPlan plan = plan(logged, present);
+        ConfigurationException.throwIfAny(plan.problems());
+        return new TableMapping(logged, plan, imageType);
+    }
+
+    private MappingPlan plan(TableSchema logged, TableSchema present) {
+        MappingPlan plan = new MappingPlan(logged, present, toString());
+        plan.pick(columns, dropped, renames, textColumns);
+        if (captureColumns) {
+            plan.addCaptureColumns();
+        }
+        if (beforeImages != null) {
+            plan.addBeforeImages(beforeImages);
+        }
+        if (changeIndicators != null) {
+            plan.addChangeIndicators(changeIndicators);
+        }
+        if (imageType == ImageType.BA) {
+            plan.requireBeforeImages();
+        }
+        return plan;
+    }
+
+    /** What it matches. */
+    @Override
+    public String toString() {
+        return tables.toString();
+    }
+
+    private ExtractionMap with(Consumer<ExtractionMap> change) {
+        ExtractionMap copy = new ExtractionMap(tables);
+        copy.name = name;
+        copy.columns = columns;
+        copy.dropped = dropped;
+        copy.renames = renames;
+        copy.textColumns = textColumns;
+        copy.beforeImages = beforeImages;
+        copy.changeIndicators = changeIndicators;
+        copy.captureColumns = captureColumns;
+        copy.imageType = imageType;
+        change.accept(copy);
+        return copy;
+    }
+
+    private static List<String> concat(List<String> first, String[] second) {
+        return Stream.concat(first.stream(), Stream.of(second)).toList();
+    }
+}

@@ -1,0 +1,136 @@
+package io.wakeline.cdc;
+
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** One image of a table's row: packed bytes that are decoded when a cell is asked for. Safe for any thread. */
+public final class Row implements Iterable<Cell> {
+    private static final byte[] NOTHING = {};
+
+    private final TableSchema schema;
+    private final byte[] bytes;
+    private @Nullable Offsets offsets;
+
+    /** The final field makes the array safe to publish through a race. */
+    private static final class Offsets {
+        final int[] starts;
+
+        Offsets(int[] starts) {
+            this.starts = starts;
+        }
+    }
+
+    Row(TableSchema schema, byte[] bytes) {
+        this.schema = schema;
+        this.bytes = bytes;
+    }
+
+    /** A row with one value for each column, as {@link RowBuilder#add} takes them. */
+    public static Row of(TableSchema schema, @Nullable Object... values) {
+        RowBuilder builder = new RowBuilder(schema);
+        for (Object value : values) {
+            builder.add(value);
+        }
+        return builder.build();
+    }
+
+    /** A row with no cell present. */
+    public static Row empty(TableSchema schema) {
+        return new Row(schema, NOTHING);
+    }
+
+    /** Reads what {@link #writeTo} wrote for a row of the same column types. */
+    public static Row readFrom(ByteReader in, TableSchema schema) {
+        return new Row(schema, in.readSized());
+    }
+
+    /** Appends the packed form, after its length. */
+    public void writeTo(ByteWriter out) {
+        out.writeSized(bytes);
+    }
+
+    /** The same cells under another schema, whose columns must be of the same kinds in the same order. */
+    public Row as(TableSchema other) {
+        if (!schema.sameKinds(other)) {
+            throw new WakelineException("A row of " + schema + " does not fit " + other);
+        }
+        return new Row(other, bytes);
+    }
+
+    public TableSchema schema() {
+        return schema;
+    }
+
+    public Cell cell(String column) {
+        return cell(schema.indexOf(column));
+    }
+
+    public Cell cell(int index) {
+        Offsets known = offsets;
+        if (known == null) {
+            known = new Offsets(RowFormat.offsets(schema, bytes));
+            offsets = known;
+        }
+        return new Cell(schema, index, bytes, known.starts[index], known.starts[index + 1]);
+    }
+
+    /** Short for {@code cell(column).value()}. */
+    public @Nullable Object value(String column) {
+        return cell(column).value();
+    }
+
+    /** Whether no cell is present. */
+    public boolean isEmpty() {
+        return bytes.length == 0;
+    }
+
+    /** The cells that are present, by column name, in column order. NULL is a null value. */
+    public Map<String, @Nullable Object> toMap() {
+        Map<String, @Nullable Object> values = new LinkedHashMap<>();
+        for (Cell cell : this) {
+            if (cell.isPresent()) {
+                values.put(cell.column().name(), cell.value());
+            }
+        }
+        return values;
+    }
+
+    /** Every column's cell, present or not. */
+    @Override
+    public Iterator<Cell> iterator() {
+        return IntStream.range(0, schema.size()).mapToObj(this::cell).iterator();
+    }
+
+    /** Rows are equal if their table, the kinds of their columns and their cells are. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Row that
+                && Arrays.equals(bytes, that.bytes)
+                && schema.table().equals(that.schema.table())
+                && schema.sameKinds(that.schema);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * schema.table().hashCode() + Arrays.hashCode(bytes);
+    }
+
+    /** Shows the values. */
+    @Override
+    public String toString() {
+        StringJoiner text = new StringJoiner(", ", "{", "}");
+        for (Cell cell : this) {
+            if (cell.isPresent()) {
+                text.add(cell.column().name() + "=" + cell);
+            }
+        }
+        return text.toString();
+    }
+}

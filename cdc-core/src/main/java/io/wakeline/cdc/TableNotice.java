@@ -1,0 +1,37 @@
+package io.wakeline.cdc;
+
+import java.time.Instant;
+
+/**
+ * Something that happened to a table, other than a change to its rows. Sinks get notices; iterators do not.
+ *
+ * @param backfill for a new schema, what the rows that existed before hold in each new column; a cell that is not
+ *     present means NULL
+ * @param reason why the table is stale; else empty
+ */
+public record TableNotice(Position position, Instant committedAt, Kind kind, Row backfill, String reason)
+        implements LogEntry {
+    @Override
+    public TableSchema schema() {
+        return backfill.schema();
+    }
+
+    /** Shows no value, so it is safe to log. */
+    @Override
+    public String toString() {
+        return kind + " " + table() + " at " + position;
+    }
+
+    /** What happened. */
+    public enum Kind {
+        /**
+         * The table is loaded in this transaction, and is not stale. If it was delivered before, a truncate follows;
+         * then its rows, if it has any.
+         */
+        LOADING,
+        /** The table has this schema from here on. */
+        SCHEMA,
+        /** The changes no longer add up to the table's rows, until it is loaded again. */
+        STALE
+    }
+}

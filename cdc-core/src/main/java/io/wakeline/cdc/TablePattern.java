@@ -1,0 +1,68 @@
+package io.wakeline.cdc;
+
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Selects tables by {@code schema.name}. Each part is a {@link NamePattern}: {@code public.*}, {@code *."Order"}. */
+public final class TablePattern {
+    private static final String PART = "((?:\"[^\"]*+\")++|[^.\"]++)";
+    private static final Pattern FORM = Pattern.compile(PART + "\\." + PART);
+
+    private final NamePattern schema;
+    private final NamePattern name;
+
+    private TablePattern(NamePattern schema, NamePattern name) {
+        this.schema = schema;
+        this.name = name;
+    }
+
+    public static TablePattern parse(String text) {
+        return tryParse(text)
+                .orElseThrow(
+                        () -> new ConfigurationException(
+                                "'" + text + "' does not name a table. Write "
+                                        + "schema.table, as in public.orders or public.*, and put a part that holds a dot in double quotes"));
+    }
+
+    /** Empty if the text does not have two parts. */
+    public static Optional<TablePattern> tryParse(String text) {
+        Matcher parts = FORM.matcher(text.strip());
+        return parts.matches()
+                ? Optional.of(new TablePattern(NamePattern.parse(parts.group(1)), NamePattern.parse(parts.group(2))))
+                : Optional.empty();
+    }
+
+    public boolean matches(TableName table) {
+        return name.matches(table.name()) && schema.matches(table.schema());
+    }
+
+    public NamePattern schema() {
+        return schema;
+    }
+
+    public NamePattern name() {
+        return name;
+    }
+
+    /** The table, if this has no wildcard. */
+    public Optional<TableName> exactName() {
+        return schema.exactName().flatMap(left -> name.exactName().map(right -> new TableName(left, right)));
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof TablePattern that && toString().equals(that.toString());
+    }
+
+    @Override
+    public int hashCode() {
+        return toString().hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return schema + "." + name;
+    }
+}

@@ -1,0 +1,239 @@
+package io.wakeline.cdc;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The shape of a table at one moment. */
+public final class TableSchema {
+    private final TableName table;
+    private final String registration;
+    private final List<Column> columns;
+    private final List<String> key;
+    private final boolean deferrableKey;
+    private final List<String> identity;
+    private final String beforeImageRemedy;
+
+    private final Map<String, Integer> indexes = new HashMap<>();
+    private final ValueKind[] kinds;
+    private final int hash;
+    private volatile @Nullable TableSchema keySchema;
+
+    private TableSchema(Builder builder) {
+        table = builder.table;
+        registration = builder.registration;
+        columns = List.copyOf(builder.columns);
+        key = builder.key;
+        deferrableKey = builder.deferrableKey;
+        identity = builder.identity;
+        beforeImageRemedy = builder.beforeImageRemedy;
+        kinds = columns.stream().map(column -> column.type().kind()).toArray(ValueKind[]::new);
+        hash = Objects.hash(table, columns);
+        for (Column column : columns) {
+            if (indexes.put(column.name(), indexes.size()) != null) {
+                throw new WakelineException("Table " + table + " would have two columns named " + column.name());
+            }
+        }
+        key.forEach(this::indexOf);
+        identity.forEach(this::indexOf);
+    }
+
+    public static Builder builder(String table) {
+        return builder(TableName.parse(table));
+    }
+
+    public static Builder builder(TableName table) {
+        return new Builder(table);
+    }
+
+    public TableName table() {
+        return table;
+    }
+
+    /** The name of the registration under which the table is captured. */
+    public String registration() {
+        return registration;
+    }
+
+    public List<Column> columns() {
+        return columns;
+    }
+
+    /** The columns of the primary key, in the key's order; empty if there is none. */
+    public List<String> key() {
+        return key;
+    }
+
+    /** Whether two rows may share a key until their transaction ends. */
+    public boolean deferrableKey() {
+        return deferrableKey;
+    }
+
+    /** The only columns that a before image holds; empty if the source sends whole old rows. */
+    public List<String> identity() {
+        return identity;
+    }
+
+    /** The statement that makes the source send whole old rows, or empty. */
+    public String beforeImageRemedy() {
+        return beforeImageRemedy;
+    }
+
+    /** The place of the column with exactly this name. */
+    public int indexOf(String column) {
+        Integer index = indexes.get(column);
+        if (index == null) {
+            throw new WakelineException("Table " + table + " has no column " + column + ". It has: "
+                    + columns.stream().map(Column::name).collect(Collectors.joining(", ")));
+        }
+        return index;
+    }
+
+    /** The column that a user means: the one of exactly this name, or else the only one in another letter case. */
+    public Optional<Column> find(String name) {
+        Integer exact = indexes.get(name);
+        if (exact != null) {
+            return Optional.of(columns.get(exact));
+        }
+        List<Column> similar = columns.stream()
+                .filter(column -> column.name().equalsIgnoreCase(name))
+                .toList();
+        return similar.size() == 1 ? Optional.of(similar.get(0)) : Optional.empty();
+    }
+
+    /** The columns of {@link Change#key}: the key if before images hold it, else all that they hold. */
+    public TableSchema keySchema() {
+        TableSchema known = keySchema;
+        if (known == null) {
+            List<String> names = !key.isEmpty() && (identity.isEmpty() || identity.containsAll(key)) ? key : identity;
+            Builder builder = builder(table);
+            builder.columns(
+                    names.isEmpty()
+                            ? columns.stream()
+                                    .filter(column -> !column.derived())
+                                    .toList()
+                            : names.stream()
+                                    .map(name -> columns.get(indexOf(name)))
+                                    .toList());
+            known = builder.build();
+            keySchema = known;
+        }
+        return known;
+    }
+
+    public Builder toBuilder() {
+        Builder builder =
+                builder(table).registration(registration).columns(columns).key(key);
+        builder.deferrableKey = deferrableKey;
+        return builder.identity(identity, beforeImageRemedy);
+    }
+
+    ValueKind kind(int index) {
+        return kinds[index];
+    }
+
+    boolean sameKinds(TableSchema other) {
+        return Arrays.equals(kinds, other.kinds);
+    }
+
+    int size() {
+        return kinds.length;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof TableSchema that
+                        && table.equals(that.table)
+                        && registration.equals(that.registration)
+                        && columns.equals(that.columns)
+                        && key.equals(that.key)
+                        && deferrableKey == that.deferrableKey
+                        && identity.equals(that.identity)
+                        && beforeImageRemedy.equals(that.beforeImageRemedy));
+    }
+
+    @Override
+    public int hashCode() {
+        return hash;
+    }
+
+    @Override
+    public String toString() {
+        return columns.stream()
+                .map(column -> column.name() + " " + column.type())
+                .collect(Collectors.joining(", ", table + "(", ")"));
+    }
+
+    /** Starts with no columns, no key, and whole before images. */
+    public static final class Builder {
+        private final TableName table;
+        private final List<Column> columns = new ArrayList<>();
+        private String registration;
+        private List<String> key = List.of();
+        private boolean deferrableKey;
+        private List<String> identity = List.of();
+        private String beforeImageRemedy = "";
+
+        private Builder(TableName table) {
+            this.table = table;
+            this.registration = table.toString();
+        }
+
+        /** Adds a nullable column with the next id. */
+        public Builder column(String name, ValueKind kind) {
+            return column(name, ColumnType.of(kind));
+        }
+
+        /** Adds a nullable column with the next id. */
+        public Builder column(String name, ColumnType type) {
+            int id = columns.stream().mapToInt(Column::id).reduce(0, Math::max) + 1;
+            columns.add(new Column(id, name, type, true, null));
+            return this;
+        }
+
+        /** Replaces all columns. */
+        public Builder columns(List<Column> all) {
+            columns.clear();
+            columns.addAll(all);
+            return this;
+        }
+
+        public Builder key(String... names) {
+            return key(List.of(names));
+        }
+
+        public Builder key(List<String> names) {
+            key = List.copyOf(names);
+            return this;
+        }
+
+        public Builder deferrableKey() {
+            deferrableKey = true;
+            return this;
+        }
+
+        /** Says that before images hold only these columns, and which statement would make them whole. */
+        public Builder identity(List<String> names, String remedy) {
+            identity = List.copyOf(names);
+            beforeImageRemedy = remedy;
+            return this;
+        }
+
+        /** Set by the logger; a source need not. */
+        public Builder registration(String name) {
+            registration = name;
+            return this;
+        }
+
+        public TableSchema build() {
+            return new TableSchema(this);
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package io.wakeline.cdc;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** The root of every failure that Wakeline reports. Its message never holds a secret or a row's value. */
+public class WakelineException extends RuntimeException {
+    public WakelineException(String message) {
+        super(message);
+    }
+
+    public WakelineException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+
+    /** Says what could not be done, as in {@code "read /data/mark"}, and what the operating system answered. */
+    public static WakelineException cannot(String action, IOException cause) {
+        return new WakelineException("Cannot " + action + ": " + cause, cause);
+    }
+}

@@ -1,0 +1,37 @@
+package io.wakeline.cdc.internal;
+
+import java.time.Duration;
+
+/** A moment on the clock that never jumps. */
+public record Deadline(long nanoTime) {
+    /** Longer than any process lives, and short enough to count in nanoseconds. */
+    public static final Duration FOREVER = Duration.ofDays(36_500);
+
+    public static Deadline after(Duration duration) {
+        return new Deadline(System.nanoTime() + (duration.compareTo(FOREVER) < 0 ? duration : FOREVER).toNanos());
+    }
+
+    public static Deadline now() {
+        return new Deadline(System.nanoTime());
+    }
+
+    public static Deadline never() {
+        return after(FOREVER);
+    }
+
+    public long nanosLeft() {
+        return nanoTime - System.nanoTime();
+    }
+
+    public Duration left() {
+        return Duration.ofNanos(Math.max(0, nanosLeft()));
+    }
+
+    public boolean passed() {
+        return nanosLeft() <= 0;
+    }
+
+    public Deadline orEarlier(Deadline other) {
+        return nanoTime - other.nanoTime <= 0 ? this : other;
+    }
+}

@@ -1,0 +1,69 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.TableNotice;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * Where a publisher delivers changes. A lambda is a sink that gets each change at least once. A sink that stores the
+ * checkpoint atomically with its data, and returns it from {@link #open}, gets each change exactly once.
+ *
+ * <p>One thread makes all calls, in this order:
+ *
+ * <pre>
+ * open, ( (write | notice)*, commit )*, [abort], close      and again from open, after a {@link RetryableException}
+ * </pre>
+ *
+ * A commit may span many source transactions, or none. It falls inside one only if {@link #commitNeed} asks for that.
+ */
+@FunctionalInterface
+public interface ChangeSink {
+    /**
+     * Connects, discards whatever an earlier run left uncommitted, and says where to resume.
+     *
+     * @return what the last successful {@link #commit} under this {@link SinkContext#key} stored, or {@link
+     *     Checkpoint#START} if there was none. Empty if this sink stores no checkpoints
+     */
+    default Optional<Checkpoint> open(SinkContext context) throws IOException {
+        return Optional.empty();
+    }
+
+    void write(Change change) throws IOException;
+
+    /** Tells of a table's load, new schema or stale mark, in order with the changes. */
+    default void notice(TableNotice notice) throws IOException {}
+
+    /** Makes all that was written durable and visible, with the checkpoint, or none of it. */
+    default void commit(Checkpoint checkpoint) throws IOException {}
+
+    /** Discards what was written since the last commit. */
+    default void abort() throws IOException {}
+
+    /** Called after every {@link #open}, even one that failed. */
+    default void close() throws IOException {}
+
+    /** Whether it keeps a copy of the tables. If so, it gets no changes of a stale table until that is loaded again. */
+    default boolean keepsState() {
+        return false;
+    }
+
+    /** How long a change may wait for its commit, unless the publisher is told otherwise. */
+    default Duration flushLatency() {
+        return Duration.ofMillis(200);
+    }
+
+    /** Asked after each write. */
+    default CommitNeed commitNeed() {
+        return CommitNeed.NONE;
+    }
+
+    /** Whether a sink wants its commit early. */
+    enum CommitNeed {
+        NONE,
+        AFTER_TRANSACTION,
+        /** It cannot hold more, even if that splits a source transaction. */
+        NOW
+    }
+}

@@ -1,0 +1,52 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import java.time.Instant;
+
+/**
+ * Where a source writes its committed transactions, in commit order: {@link #begin}, the changes, {@link #commit}.
+ * Changes go to disk as they come, so a transaction may be of any size. Nothing is seen before its commit.
+ *
+ * <p>The writer drops what no registration asks for, and the changes of a table that has yet to be loaded. {@link
+ * #alter}, {@link #stale}, {@link #state} and {@link #commit} need no {@code begin}: a commit alone moves the position.
+ */
+public interface ChangeWriter {
+    void begin(Instant committedAt);
+
+    void insert(Row after);
+
+    /** The old row holds at least the schema's {@link TableSchema#identity}. */
+    void update(Row before, Row after);
+
+    void delete(Row before);
+
+    void truncate(TableSchema schema);
+
+    /** Says that the table's whole content follows in this transaction. With no rows, it announces a new table. */
+    void startLoad(TableSchema schema);
+
+    void load(Row row);
+
+    /**
+     * Says that the table has this row's schema now, and that the rows that exist hold this row's cells in the new columns.
+     * A change with a new schema says the same by itself, with NULL in the new columns.
+     */
+    void alter(Row backfill);
+
+    /** Says that the source no longer vouches for the table, before the first doubtful change, and asks for a load. */
+    void stale(TableName table, String reason);
+
+    /** Replaces the source's state, together with the next commit. Call it only when the state has changed. */
+    void state(byte[] state);
+
+    /** Ends the transaction. A session that resumes after this position starts with the next one. */
+    void commit(byte[] position);
+
+    /** Discards all since the last commit. */
+    void rollback();
+
+    /** Says, between transactions, that the stream has reached {@link SourceSession#barrier}. */
+    void barrier(long id);
+}

@@ -1,0 +1,108 @@
+package io.wakeline.cdc.spi;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes a change as one JSON object with no line break in it.
+ *
+ * <pre>
+ * {"position":"...","transaction":17,"committedAt":"2026-01-05T10:00:00.123456Z","table":"public.orders",
+ *  "op":"update","before":{"id":1},"after":{"id":1,"note":null}}
+ * </pre>
+ *
+ * A cell that is not present is left out, and an image that the operation lacks is null. Booleans, integers and finite
+ * floats are JSON's own; any other value is its {@linkplain Cell#asText text}. A change of a stale table also has
+ * {@code "stale":true}.
+ */
+public final class JsonEncoder implements ChangeEncoder {
+    private static final JsonFactory FACTORY = new JsonFactory();
+    private static final DateTimeFormatter MICROSECONDS =
+            new DateTimeFormatterBuilder().appendInstant(6).toFormatter(Locale.ROOT);
+
+    private final ByteWriter text = new ByteWriter();
+    private final Map<TableName, String> tableNames = new HashMap<>();
+    private Instant time = Instant.EPOCH;
+    private String timeText = MICROSECONDS.format(time);
+
+    @Override
+    public void encode(Change change, ByteWriter out) {
+        if (!change.committedAt().equals(time)) {
+            time = change.committedAt();
+            timeText = MICROSECONDS.format(time);
+        }
+        Operation operation = change.operation();
+        try (JsonGenerator json = FACTORY.createGenerator(out)) {
+            json.writeStartObject();
+            json.writeStringField("position", change.position().toString());
+            json.writeNumberField("transaction", change.transaction());
+            json.writeStringField("committedAt", timeText);
+            json.writeStringField("table", tableNames.computeIfAbsent(change.table(), TableName::toString));
+            json.writeStringField("op", operation.toString());
+            json.writeFieldName("before");
+            write(operation == Operation.UPDATE || operation == Operation.DELETE ? change.before() : null, json);
+            json.writeFieldName("after");
+            write(operation == Operation.DELETE || operation == Operation.TRUNCATE ? null : change.after(), json);
+            if (change.stale()) {
+                json.writeBooleanField("stale", true);
+            }
+            json.writeEndObject();
+        } catch (IOException failure) {
+            throw WakelineException.cannot("write " + change + " as JSON", failure);
+        }
+    }
+
+    private void write(@Nullable Row row, JsonGenerator json) throws IOException {
+        if (row == null) {
+            json.writeNull();
+            return;
+        }
+        json.writeStartObject();
+        for (int index = 0; index < row.schema().columns().size(); index++) {
+            Cell cell = row.cell(index);
+            if (cell.isPresent()) {
+                json.writeFieldName(cell.column().name());
+                write(cell, json);
+            }
+        }
+        json.writeEndObject();
+    }
+
+    private void write(Cell cell, JsonGenerator json) throws IOException {
+        if (cell.isNull()) {
+            json.writeNull();
+            return;
+        }
+        if (cell.isSpecial()) {
+            json.writeString(cell.asText());
+            return;
+        }
+        switch (cell.kind()) {
+            case BOOLEAN -> json.writeBoolean(cell.asBoolean());
+            case INT16, INT32, INT64 -> json.writeNumber(cell.asLong());
+            case FLOAT32 -> json.writeNumber(cell.asFloat());
+            case FLOAT64 -> json.writeNumber(cell.asDouble());
+            case TEXT, OTHER -> {
+                cell.writeBytes(text);
+                json.writeUTF8String(text.array(), 0, text.size());
+                text.clear();
+            }
+            default -> json.writeString(cell.asText());
+        }
+    }
+}

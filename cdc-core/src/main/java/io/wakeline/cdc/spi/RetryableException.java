@@ -1,0 +1,17 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.WakelineException;
+
+/**
+ * A source or a sink is out of reach, and may come back. Wakeline closes it, waits, and opens it again. Any other
+ * exception stops it for good.
+ */
+public final class RetryableException extends WakelineException {
+    public RetryableException(String message) {
+        super(message);
+    }
+
+    public RetryableException(String message, Throwable cause) {
+        super(message, cause);
+    }
+}

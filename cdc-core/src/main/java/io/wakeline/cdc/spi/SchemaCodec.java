@@ -1,0 +1,79 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+
+/**
+ * The stored form of a schema, for the log and for a source's state.
+ *
+ * <pre>
+ * text schema, text table, text registration
+ * list of: signed id, text name, text kind, signed precision, signed scale, text source type,
+ *          u8 flags (1 nullable, 2 generated), [text expression]
+ * list of text key, u8 deferrable, list of text identity, text remedy
+ * </pre>
+ */
+public final class SchemaCodec {
+    private static final int NULLABLE = 1;
+    private static final int GENERATED = 2;
+
+    private SchemaCodec() {}
+
+    public static void write(TableSchema schema, ByteWriter out) {
+        write(schema.table(), out);
+        out.writeText(schema.registration());
+        out.writeAll(schema.columns(), column -> write(column, out));
+        out.writeAll(schema.key(), out::writeText);
+        out.writeBoolean(schema.deferrableKey());
+        out.writeAll(schema.identity(), out::writeText);
+        out.writeText(schema.beforeImageRemedy());
+    }
+
+    public static TableSchema read(ByteReader in) {
+        TableSchema.Builder schema = TableSchema.builder(readName(in))
+                .registration(in.readText())
+                .columns(in.readAll(() -> readColumn(in)))
+                .key(in.readAll(in::readText));
+        if (in.readBoolean()) {
+            schema.deferrableKey();
+        }
+        return schema.identity(in.readAll(in::readText), in.readText()).build();
+    }
+
+    public static void write(TableName table, ByteWriter out) {
+        out.writeText(table.schema());
+        out.writeText(table.name());
+    }
+
+    public static TableName readName(ByteReader in) {
+        return new TableName(in.readText(), in.readText());
+    }
+
+    public static void write(Column column, ByteWriter out) {
+        out.writeSigned(column.id());
+        out.writeText(column.name());
+        out.writeText(column.type().kind().name());
+        out.writeSigned(column.type().precision());
+        out.writeSigned(column.type().scale());
+        out.writeText(column.type().sourceName());
+        String expression = column.expression();
+        out.write((column.nullable() ? NULLABLE : 0) | (expression != null ? GENERATED : 0));
+        if (expression != null) {
+            out.writeText(expression);
+        }
+    }
+
+    public static Column readColumn(ByteReader in) {
+        int id = (int) in.readSigned();
+        String name = in.readText();
+        ColumnType type = new ColumnType(
+                ValueKind.valueOf(in.readText()), (int) in.readSigned(), (int) in.readSigned(), in.readText());
+        int flags = in.readByte();
+        return new Column(id, name, type, (flags & NULLABLE) != 0, (flags & GENERATED) != 0 ? in.readText() : null);
+    }
+}

@@ -1,0 +1,62 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.TableName;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * One connection to a source. One thread makes all calls, in this order:
+ *
+ * <pre>
+ * survey, follow     first; again between transactions, every few seconds and before each barrier
+ * load               after follow, if a table is new or stale; then Load.step until it returns false
+ * poll, barrier      when no load is under way
+ * acknowledge        at any time, with positions that only move forward
+ * close              last; a transaction that is still open is discarded
+ * </pre>
+ */
+public interface SourceSession extends AutoCloseable {
+    /** Describes the wanted tables as they are now. Changes nothing. */
+    Survey survey(Predicate<TableName> wanted);
+
+    /**
+     * Makes the stream carry these tables, which the last survey found fit. On a first start it creates what the source
+     * needs and commits a first position, or fails and leaves nothing behind. It marks stale any table that the survey
+     * showed to have changed in a way that the stream does not carry.
+     */
+    void follow(Set<TableName> tables, ChangeWriter out);
+
+    /**
+     * Writes some of what has arrived. It may return in the middle of a transaction.
+     *
+     * @return false if nothing had arrived, which makes the logger commit at once. The first such call after a write
+     *     should not wait; later ones should wait for data, up to about 100 ms
+     */
+    boolean poll(ChangeWriter out);
+
+    /**
+     * Starts to load these tables. The load takes a snapshot, writes the stream up to the snapshot's point, and then
+     * writes one transaction with {@link ChangeWriter#startLoad} and the rows of each table. It may end without that
+     * transaction, if a table changed under it; it is then asked again.
+     */
+    Load load(Set<TableName> tables);
+
+    /** Has a later {@link #poll} call {@link ChangeWriter#barrier}, after all that the source has committed by now. */
+    void barrier(long id);
+
+    /** Says that the log is durable up to a position that was committed, so the source may forget what lies before. */
+    void acknowledge(byte[] position);
+
+    /** Called a few times a second in place of {@link #poll} while capture is paused. */
+    default void keepAlive() {}
+
+    @Override
+    void close();
+
+    /** A load under way. */
+    @FunctionalInterface
+    interface Load {
+        /** Does a short piece of the work. Returns whether there is more. */
+        boolean step(ChangeWriter out);
+    }
+}

@@ -1,0 +1,25 @@
+package io.wakeline.cdc.spi.file;
+
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.ChangeEncoder;
+import io.wakeline.cdc.spi.io.ByteWriter;
+
+/** How a {@link FileSink} lays changes out in a file. A file holds one table in one schema. */
+public interface FileFormat {
+    /** The end of a file's name, without the dot. */
+    String extension();
+
+    /** Starts a file, and appends its header. */
+    Layout start(TableSchema schema, ByteWriter out);
+
+    /** The rest of one file: blocks of encoded changes, then a footer. */
+    @FunctionalInterface
+    interface Layout extends ChangeEncoder {
+        /** Appends a run of encoded changes as the file stores it. */
+        default void block(int count, ByteWriter encoded, ByteWriter out) {
+            out.write(encoded);
+        }
+
+        default void finish(ByteWriter out) {}
+    }
+}

@@ -1,0 +1,77 @@
+package io.wakeline.cdc.spi.file;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+
+/** A file that is being written, out of sight. It is open only while a block goes into it. */
+final class StagedFile {
+    private final Path path;
+    private final TableSchema schema;
+    private final FileFormat.Layout layout;
+    private final ByteWriter scratch;
+    private ByteWriter block = new ByteWriter();
+    private int count;
+    private long written;
+
+    StagedFile(Path path, TableSchema schema, FileFormat format, ByteWriter scratch) throws IOException {
+        this.path = path;
+        this.schema = schema;
+        this.scratch = scratch;
+        scratch.clear();
+        this.layout = format.start(schema, scratch);
+        appendScratch();
+    }
+
+    TableSchema schema() {
+        return schema;
+    }
+
+    /** Returns the bytes that the change takes. */
+    int add(Change change) {
+        int before = block.size();
+        layout.encode(change, block);
+        count++;
+        return block.size() - before;
+    }
+
+    int buffered() {
+        return block.size();
+    }
+
+    long size() {
+        return written + block.size();
+    }
+
+    /** Writes the buffered changes as one block, and returns the bytes that they took. */
+    int flush() throws IOException {
+        int size = block.size();
+        if (count > 0) {
+            layout.block(count, block, scratch);
+            appendScratch();
+            // A busy table will fill a block again; a quiet one gives its memory back.
+            block = new ByteWriter(Math.min(size + size / 8, 1 << 17));
+            count = 0;
+        }
+        return size;
+    }
+
+    void finish() throws IOException {
+        layout.finish(scratch);
+        appendScratch();
+        // Or a power cut after the commit could publish a file with holes.
+        DurableFiles.sync(path);
+    }
+
+    private void appendScratch() throws IOException {
+        try (FileChannel channel = DurableFiles.openForWriting(path)) {
+            DurableFiles.write(channel, written, scratch.array(), scratch.size());
+        }
+        written += scratch.size();
+        scratch.clear();
+    }
+}

@@ -1,0 +1,135 @@
+package io.wakeline.cdc.spi.file;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.Checksummed;
+import io.wakeline.cdc.spi.io.DirectoryLock;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/**
+ * Makes a set of files and a checkpoint take effect together.
+ *
+ * <pre>
+ * out/.wakeline/LOG-INSTANCE/N.part        a file being written
+ * out/.wakeline/LOG-INSTANCE/checkpoint    u8 version, the next N, the checkpoint, and where each part belongs
+ * out/TABLE/N-POSITION-INSTANCE.EXT        a finished file; names sort in the order of delivery
+ * </pre>
+ *
+ * Replacing {@code checkpoint} is the commit point. The parts that it lists are renamed afterwards, by the next start
+ * if need be; any other part is discarded. So the reader of the files may move or delete them at will.
+ */
+final class Staging implements Closeable {
+    private static final int VERSION = 1;
+
+    private record Move(String part, String folder, String name) {}
+
+    private final Path directory;
+    private final Path staging;
+    private final Path record;
+    private final String instance;
+    private final DirectoryLock lock;
+    private final List<Move> moves = new ArrayList<>();
+    private long next;
+
+    Staging(Path directory, SinkContext context) throws IOException {
+        this.directory = directory;
+        this.staging = directory.resolve(".wakeline").resolve(context.key());
+        this.record = staging.resolve("checkpoint");
+        this.instance = context.instance();
+        DurableFiles.createDirectories(directory);
+        DurableFiles.createDirectories(directory.resolve(".wakeline"));
+        this.lock = DirectoryLock.tryAcquire(staging)
+                .orElseThrow(
+                        () -> new WakelineException("Instance " + instance + " is already writing to " + directory));
+    }
+
+    /** Finishes the last commit, discards all after it, and returns its checkpoint. */
+    Checkpoint recover() throws IOException {
+        Checkpoint checkpoint = Checkpoint.START;
+        moves.clear();
+        next = 1;
+        if (Files.exists(record)) {
+            // A process that died may have renamed the record without making that durable.
+            DurableFiles.syncDirectory(staging);
+            ByteReader in = Checksummed.unwrap(Files.readAllBytes(record))
+                    .filter(content -> content.readByte() == VERSION)
+                    .orElseThrow(() -> new WakelineException(record + " is damaged, or from a later release"));
+            next = in.readVarint();
+            checkpoint = Checkpoint.parse(in.readText());
+            moves.addAll(in.readAll(() -> new Move(in.readText(), in.readText(), in.readText())));
+            publish();
+        }
+        for (Path file : DurableFiles.list(staging)) {
+            if (file.toString().endsWith(".part")) {
+                Files.delete(file);
+            }
+        }
+        return checkpoint;
+    }
+
+    /** Names the part for a file that starts with this change. */
+    Path add(Change first, String extension) {
+        String name = String.format(Locale.ROOT, "%010d-%s-%s.%s", next, first.position(), instance, extension);
+        Move move = new Move(next++ + ".part", FolderName.of(first.table()), name);
+        moves.add(move);
+        return staging.resolve(move.part());
+    }
+
+    /** Commits every part that was added. Their bytes must be durable. */
+    void commit(Checkpoint checkpoint) throws IOException {
+        if (!moves.isEmpty()) {
+            // Or a power cut could keep the record and lose a part, which would pass for one that was published.
+            DurableFiles.syncDirectory(staging);
+        }
+        DurableFiles.replace(record, Checksummed.wrap(out -> {
+            out.write(VERSION);
+            out.writeVarint(next);
+            out.writeText(checkpoint.toString());
+            out.writeAll(moves, move -> {
+                out.writeText(move.part());
+                out.writeText(move.folder());
+                out.writeText(move.name());
+            });
+        }));
+        publish();
+    }
+
+    private void publish() throws IOException {
+        Set<Path> folders = new HashSet<>();
+        for (Move move : moves) {
+            Path part = staging.resolve(move.part());
+            Path folder = directory.resolve(move.folder());
+            if (Files.exists(part)) {
+                if (folders.add(folder)) {
+                    DurableFiles.createDirectories(folder);
+                }
+                Files.move(part, folder.resolve(move.name()), StandardCopyOption.ATOMIC_MOVE);
+            } else if (Files.isDirectory(folder)) {
+                folders.add(folder);
+            }
+        }
+        for (Path folder : folders) {
+            // Or a power cut could undo a rename that the next record no longer lists.
+            DurableFiles.syncDirectory(folder);
+        }
+        moves.clear();
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.close();
+    }
+}

@@ -1,0 +1,111 @@
+package io.wakeline.cdc.spi.io;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+
+/**
+ * Reads what a {@link ByteWriter} wrote, for one thread. Reading past the end throws {@link
+ * IndexOutOfBoundsException}, before any memory is taken for a length that cannot be true.
+ */
+public final class ByteReader {
+    private final byte[] bytes;
+    private final int end;
+    private int position;
+
+    public ByteReader(byte[] bytes) {
+        this(bytes, 0, bytes.length);
+    }
+
+    public ByteReader(byte[] bytes, int offset, int length) {
+        this.bytes = bytes;
+        this.position = Objects.checkFromIndexSize(offset, length, bytes.length);
+        this.end = offset + length;
+    }
+
+    public static int intAt(byte[] bytes, int offset) {
+        return (int) ByteWriter.INT.get(bytes, offset);
+    }
+
+    public static long longAt(byte[] bytes, int offset) {
+        return (long) ByteWriter.LONG.get(bytes, offset);
+    }
+
+    /** Reads one byte, from 0 to 255. */
+    public int readByte() {
+        return bytes[skip(1)] & 0xff;
+    }
+
+    public boolean readBoolean() {
+        return readByte() != 0;
+    }
+
+    public int readInt() {
+        return intAt(bytes, skip(4));
+    }
+
+    public long readLong() {
+        return longAt(bytes, skip(8));
+    }
+
+    public long readVarint() {
+        long value = 0;
+        for (int shift = 0; ; shift += 7) {
+            byte next = bytes[skip(1)];
+            value |= (long) (next & 0x7f) << shift;
+            if (next >= 0) {
+                return value;
+            }
+        }
+    }
+
+    /** Reads a varint that is a length, a count or an index. */
+    public int readSize() {
+        return (int) Objects.checkIndex(readVarint(), Integer.MAX_VALUE);
+    }
+
+    public long readSigned() {
+        long value = readVarint();
+        return (value >>> 1) ^ -(value & 1);
+    }
+
+    public byte[] readSized() {
+        int start = skip(readSize());
+        return Arrays.copyOfRange(bytes, start, position);
+    }
+
+    public String readText() {
+        int start = skip(readSize());
+        return new String(bytes, start, position - start, UTF_8);
+    }
+
+    public <T> List<T> readAll(Supplier<T> readItem) {
+        List<T> items = new ArrayList<>();
+        for (int left = readSize(); left > 0; left--) {
+            items.add(readItem.get());
+        }
+        return List.copyOf(items);
+    }
+
+    /** Passes over bytes, and returns where in {@link #array} they start. */
+    public int skip(int length) {
+        int start = position;
+        if (length < 0 || length > end - start) {
+            throw new IndexOutOfBoundsException("The data ends early");
+        }
+        position = start + length;
+        return start;
+    }
+
+    public int remaining() {
+        return end - position;
+    }
+
+    public byte[] array() {
+        return bytes;
+    }
+}

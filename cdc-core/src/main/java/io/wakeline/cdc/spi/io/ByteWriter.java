@@ -1,0 +1,167 @@
+package io.wakeline.cdc.spi.io;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.OutputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/**
+ * A growing byte buffer, for one thread. Fixed-width numbers are big-endian. Varints take 7 bits a byte, low bits
+ * first, and signed ones are zigzag-coded, as in Avro.
+ */
+public final class ByteWriter extends OutputStream {
+    static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+    static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+
+    private static final byte[] HEX = "0123456789abcdef".getBytes(US_ASCII);
+    private static final int INITIAL_CAPACITY = 64;
+    private static final int KEPT_CAPACITY = 1 << 19;
+    private static final int MAX_CAPACITY = Integer.MAX_VALUE - 16;
+
+    private byte[] bytes;
+    private int size;
+
+    public ByteWriter() {
+        this(INITIAL_CAPACITY);
+    }
+
+    public ByteWriter(int capacity) {
+        bytes = new byte[capacity];
+    }
+
+    @Override
+    public void write(int value) {
+        reserve(1);
+        bytes[size++] = (byte) value;
+    }
+
+    @Override
+    public void write(byte[] source) {
+        write(source, 0, source.length);
+    }
+
+    @Override
+    public void write(byte[] source, int offset, int length) {
+        reserve(length);
+        System.arraycopy(source, offset, bytes, size, length);
+        size += length;
+    }
+
+    public void write(ByteWriter source) {
+        write(source.bytes, 0, source.size);
+    }
+
+    public void writeBoolean(boolean value) {
+        write(value ? 1 : 0);
+    }
+
+    public void writeInt(int value) {
+        reserve(4);
+        INT.set(bytes, size, value);
+        size += 4;
+    }
+
+    public void writeLong(long value) {
+        reserve(8);
+        LONG.set(bytes, size, value);
+        size += 8;
+    }
+
+    public void writeVarint(long value) {
+        reserve(10);
+        byte[] target = bytes;
+        int at = size;
+        long rest = value;
+        while ((rest & ~0x7fL) != 0) {
+            target[at++] = (byte) (rest | 0x80);
+            rest >>>= 7;
+        }
+        target[at] = (byte) rest;
+        size = at + 1;
+    }
+
+    public void writeSigned(long value) {
+        writeVarint((value << 1) ^ (value >> 63));
+    }
+
+    /** Writes the length as a varint, then the bytes. */
+    public void writeSized(byte[] source) {
+        writeVarint(source.length);
+        write(source);
+    }
+
+    /** Writes UTF-8, after its length. */
+    public void writeText(String text) {
+        writeSized(text.getBytes(UTF_8));
+    }
+
+    /** Writes the count, then each item. */
+    public <T> void writeAll(Collection<T> items, Consumer<T> writeItem) {
+        writeVarint(items.size());
+        items.forEach(writeItem);
+    }
+
+    /** Writes the lowest hexadecimal digits of a value, as lower-case ASCII. */
+    public void writeHex(long value, int digits) {
+        reserve(digits);
+        long rest = value;
+        for (int at = size + digits - 1; at >= size; at--) {
+            bytes[at] = HEX[(int) rest & 15];
+            rest >>>= 4;
+        }
+        size += digits;
+    }
+
+    /** Overwrites four bytes that were written before. */
+    public void setInt(int offset, int value) {
+        INT.set(bytes, offset, value);
+    }
+
+    public int size() {
+        return size;
+    }
+
+    /** The live buffer, valid up to {@link #size} and until the next write. */
+    public byte[] array() {
+        return bytes;
+    }
+
+    public byte[] toByteArray() {
+        return Arrays.copyOf(bytes, size);
+    }
+
+    /** Forgets all after the first {@code length} bytes. */
+    public void truncate(int length) {
+        size = Objects.checkIndex(length, size + 1);
+    }
+
+    /** Forgets everything, and lets go of the memory that one large value took. */
+    public void clear() {
+        size = 0;
+        if (bytes.length > KEPT_CAPACITY) {
+            bytes = new byte[INITIAL_CAPACITY];
+        }
+    }
+
+    private void reserve(int more) {
+        if (more > bytes.length - size) {
+            grow((long) size + more);
+        }
+    }
+
+    private void grow(long needed) {
+        if (needed > MAX_CAPACITY) {
+            throw new IllegalStateException("A row or message is larger than 2 GB");
+        }
+        // The slack keeps a few bytes after one large value from doubling the buffer.
+        bytes = Arrays.copyOf(bytes, (int)
+                Math.min(MAX_CAPACITY, Math.max(needed + needed / 16, bytes.length * 3L / 2)));
+    }
+}

@@ -1,0 +1,39 @@
+package io.wakeline.cdc.spi.io;
+
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.zip.CRC32C;
+
+/**
+ * The wrapping of a small file that is read whole.
+ *
+ * <pre>
+ * u32 CRC32C of the length and the content | u32 length | content | anything
+ * </pre>
+ */
+public final class Checksummed {
+    private Checksummed() {}
+
+    public static byte[] wrap(Consumer<ByteWriter> content) {
+        ByteWriter out = new ByteWriter();
+        out.writeLong(0);
+        content.accept(out);
+        out.setInt(4, out.size() - 8);
+        out.setInt(0, crc(out.array(), 4, out.size() - 4));
+        return out.toByteArray();
+    }
+
+    /** The content, or empty if the bytes are torn or damaged. */
+    public static Optional<ByteReader> unwrap(byte[] bytes) {
+        int length = bytes.length < 8 ? -1 : ByteReader.intAt(bytes, 4);
+        return length >= 0 && length <= bytes.length - 8 && ByteReader.intAt(bytes, 0) == crc(bytes, 4, length + 4)
+                ? Optional.of(new ByteReader(bytes, 8, length))
+                : Optional.empty();
+    }
+
+    public static int crc(byte[] bytes, int offset, int length) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes, offset, length);
+        return (int) crc.getValue();
+    }
+}

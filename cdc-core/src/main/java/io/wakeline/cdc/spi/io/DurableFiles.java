@@ -1,0 +1,127 @@
+package io.wakeline.cdc.spi.io;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Every way in which Wakeline creates and syncs files. What it creates is readable by its owner only. All that
+ * depends on the operating system is here.
+ */
+public final class DurableFiles {
+    /** The JDK copies each write through a direct buffer of its size, and keeps that buffer. */
+    private static final int CHUNK = 1 << 18;
+
+    private DurableFiles() {}
+
+    /** Opens a file for writing, and creates it if it is missing. Its name is not durable until its folder is synced. */
+    public static FileChannel openForWriting(Path file) throws IOException {
+        return FileChannel.open(file, Set.of(CREATE, WRITE), ownerOnly(file, "rw-------"));
+    }
+
+    /** Creates a folder and its missing parents, durably. */
+    public static void createDirectories(Path directory) throws IOException {
+        Path absolute = directory.toAbsolutePath();
+        Path parent = absolute.getParent();
+        if (parent == null) {
+            return;
+        }
+        if (!Files.isDirectory(absolute)) {
+            if (!Files.isDirectory(parent)) {
+                createDirectories(parent);
+            }
+            try {
+                Files.createDirectory(absolute, ownerOnly(absolute, "rwx------"));
+            } catch (FileAlreadyExistsException raced) {
+                if (!Files.isDirectory(absolute)) {
+                    throw raced;
+                }
+            }
+        } else if (!Files.isWritable(parent) || !Files.isReadable(parent)) {
+            return;
+        }
+        // Also for a folder that exists: whoever created it may have died before this sync.
+        syncDirectory(parent);
+    }
+
+    /** Makes the names in a folder durable: files created, renamed or deleted. */
+    public static void syncDirectory(Path directory) throws IOException {
+        try (FileChannel channel = FileChannel.open(directory, READ)) {
+            channel.force(true);
+        }
+    }
+
+    /** Makes a file's bytes and length durable, whoever wrote them. */
+    public static void sync(Path file) throws IOException {
+        try (FileChannel channel = FileChannel.open(file, READ)) {
+            channel.force(false);
+        }
+    }
+
+    /** Gives a file new content, durably. A reader, and a power cut, find the old content or the new. */
+    public static void replace(Path file, byte[] content) throws IOException {
+        Path draft = file.resolveSibling(file.getFileName() + ".tmp");
+        try (FileChannel channel = openForWriting(draft)) {
+            channel.truncate(0);
+            write(channel, 0, content, content.length);
+            // Or a power cut could leave the new name on an empty file.
+            channel.force(false);
+        }
+        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        // Or a power cut could bring the old content back.
+        syncDirectory(requireNonNull(file.toAbsolutePath().getParent()));
+    }
+
+    /** Writes the first {@code length} bytes at an offset of the file. */
+    public static void write(FileChannel channel, long offset, byte[] bytes, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            done += channel.write(ByteBuffer.wrap(bytes, done, Math.min(CHUNK, length - done)), offset + done);
+        }
+    }
+
+    /** Reads from an offset of the file into a range of the array. Returns less only at the end of the file. */
+    public static int read(FileChannel channel, long offset, byte[] bytes, int start, int length) throws IOException {
+        int done = 0;
+        while (done < length) {
+            int read =
+                    channel.read(ByteBuffer.wrap(bytes, start + done, Math.min(CHUNK, length - done)), offset + done);
+            if (read < 0) {
+                break;
+            }
+            done += read;
+        }
+        return done;
+    }
+
+    /** A folder's entries, in order of name. None if it does not exist. */
+    public static List<Path> list(Path directory) throws IOException {
+        try (Stream<Path> entries = Files.list(directory)) {
+            return entries.sorted().toList();
+        } catch (NoSuchFileException missing) {
+            return List.of();
+        }
+    }
+
+    private static FileAttribute<?>[] ownerOnly(Path path, String permissions) {
+        return path.getFileSystem().supportedFileAttributeViews().contains("posix")
+                ? new FileAttribute<?>[] {
+                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions))
+                }
+                : new FileAttribute<?>[0];
+    }
+}

@@ -1,0 +1,139 @@
+package io.wakeline.cdc.extract;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.spi.Checkpoint;
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import org.jspecify.annotations.Nullable;
+
+/** The one place that an extraction has reached, which all its iterators share. Any thread may close it. */
+final class ChangeCursor implements Iterator<Change>, AutoCloseable {
+    private final MappedFeed feed;
+    private final @Nullable Ending ending;
+    private final @Nullable Bookmark bookmark;
+    private volatile boolean closing;
+    private boolean closed;
+    private boolean ended;
+    private boolean uncommitted;
+    private @Nullable Change next;
+    /** Stands in for the feed's checkpoint once that is closed. */
+    private Checkpoint last;
+
+    private @Nullable Change lastReturned;
+
+    /** With no ending, it is a batch. */
+    ChangeCursor(MappedFeed feed, @Nullable Ending ending, @Nullable Bookmark bookmark) {
+        this.feed = feed;
+        this.ending = ending;
+        this.bookmark = bookmark;
+        this.last = feed.checkpoint();
+        if (bookmark != null) {
+            bookmark.store(last);
+        }
+    }
+
+    @Override
+    public synchronized boolean hasNext() {
+        Deadline waitLimit = null;
+        while (next == null && !closing && !ended) {
+            if (ending != null && !feed.inTransaction() && ending.isReached()) {
+                ended = true;
+            } else if (feed.isReady()) {
+                look();
+            } else if (ending == null) {
+                ended = true;
+            } else {
+                waitLimit = waitLimit == null ? ending.waitLimit() : waitLimit;
+                if (bookmark != null && !uncommitted) {
+                    bookmark.drift(feed.checkpoint());
+                }
+                feed.await(waitLimit);
+                ended = waitLimit.passed() && !feed.isReady() && !feed.inTransaction();
+            }
+        }
+        if (ended && !closed && bookmark != null && !uncommitted) {
+            bookmark.store(feed.checkpoint());
+        }
+        return next != null && !closing;
+    }
+
+    /** Returns what {@link #hasNext} promised, even if another thread has closed the cursor since. */
+    @Override
+    public synchronized Change next() {
+        if (next == null && !hasNext()) {
+            throw new NoSuchElementException();
+        }
+        Change change = requireNonNull(next);
+        next = null;
+        lastReturned = change;
+        uncommitted = true;
+        feed.advance();
+        return change;
+    }
+
+    boolean isClosing() {
+        return closing;
+    }
+
+    synchronized @Nullable Change peek() {
+        return next != null || hasNext() ? next : null;
+    }
+
+    /** Whether the transaction has another change. It never waits for the one after. */
+    synchronized boolean hasNextIn(long transaction) {
+        while (next == null) {
+            if (closing) {
+                throw new WakelineException("The extraction was closed inside transaction " + transaction);
+            } else if (!feed.inTransaction()) {
+                return false;
+            } else if (feed.isReady()) {
+                look();
+            } else {
+                feed.await(Deadline.never());
+            }
+        }
+        return next.transaction() == transaction;
+    }
+
+    synchronized Checkpoint checkpoint() {
+        if (!closed) {
+            return feed.checkpoint();
+        }
+        return lastReturned == null ? last : Checkpoint.at(lastReturned.position());
+    }
+
+    synchronized void commit() {
+        if (bookmark == null) {
+            throw new WakelineException("Only an extraction with a name can commit. Call name(...) on its builder");
+        }
+        if (!closed || uncommitted) {
+            bookmark.store(checkpoint());
+        }
+        uncommitted = false;
+    }
+
+    @Override
+    public void close() {
+        closing = true;
+        synchronized (this) {
+            if (!closed) {
+                closed = true;
+                try (bookmark) {
+                    feed.close();
+                }
+            }
+        }
+    }
+
+    private void look() {
+        if (feed.peek() instanceof Change change) {
+            next = change;
+        } else {
+            feed.advance();
+        }
+    }
+}

@@ -1,0 +1,198 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Names;
+import io.wakeline.cdc.logger.ChangeLog;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads committed changes in commit order, by change or by transaction. It reads only the groups that it needs, and
+ * holds one row in memory at a time.
+ *
+ * <p>It has one place in the log, which all its iterators and streams share. One thread reads; any thread may {@link
+ * #close} it, which ends a wait. Any number of extractions can read one log at once.
+ */
+public final class Extraction implements Iterable<Change>, AutoCloseable {
+    private final ChangeCursor cursor;
+    private @Nullable Transaction transaction;
+
+    private Extraction(ChangeCursor cursor) {
+        this.cursor = cursor;
+    }
+
+    public static Builder builder(ChangeLog log) {
+        return new Builder(log);
+    }
+
+    /** In continuous mode, {@code hasNext} waits. */
+    @Override
+    public Iterator<Change> iterator() {
+        return cursor;
+    }
+
+    public Stream<Change> stream() {
+        return streamOf(this);
+    }
+
+    /** The transactions that have at least one change for this extraction. */
+    public Iterable<Transaction> transactions() {
+        return () -> new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                if (transaction != null) {
+                    transaction.finish();
+                }
+                return cursor.hasNext();
+            }
+
+            @Override
+            public Transaction next() {
+                Change first = hasNext() || cursor.isClosing() ? cursor.peek() : null;
+                if (first == null) {
+                    throw new NoSuchElementException();
+                }
+                transaction = new Transaction(cursor, first);
+                return transaction;
+            }
+        };
+    }
+
+    public Stream<Transaction> transactionStream() {
+        return streamOf(transactions());
+    }
+
+    /** How far it has read, for {@link ConsumerBuilder#after}. Empty while there is no log. */
+    public Optional<Position> position() {
+        return cursor.checkpoint().position();
+    }
+
+    /**
+     * Stores, durably, that every change returned so far is dealt with. The next extraction of this name starts after
+     * them. Closing commits nothing.
+     */
+    public void commit() {
+        cursor.commit();
+    }
+
+    @Override
+    public void close() {
+        cursor.close();
+    }
+
+    static <T> Stream<T> streamOf(Iterable<T> items) {
+        return StreamSupport.stream(
+                Spliterators.spliteratorUnknownSize(items.iterator(), Spliterator.ORDERED | Spliterator.NONNULL),
+                false);
+    }
+
+    /** Ends with {@link #batch} or {@link #continuous}. */
+    public static final class Builder extends ConsumerBuilder<Builder> {
+        private final ChangeLog log;
+        private final List<TablePattern> eventTables = new ArrayList<>();
+        private @Nullable String name;
+        private Duration idleTime = Deadline.FOREVER;
+        private Duration timeLimit = Deadline.FOREVER;
+
+        private Builder(ChangeLog log) {
+            this.log = log;
+        }
+
+        /**
+         * Makes it a named consumer: it resumes after its last {@link Extraction#commit}, whatever start it is given,
+         * and retention keeps all that it has yet to read. One of a name runs at a time.
+         */
+        public Builder name(String consumer) {
+            name = consumer;
+            return this;
+        }
+
+        /** Ends a continuous extraction once it has waited this long for a change. */
+        public Builder endAfterIdle(Duration time) {
+            idleTime = time;
+            return this;
+        }
+
+        /** Ends a continuous extraction, between transactions, this long after it opened. */
+        public Builder endAfter(Duration time) {
+            timeLimit = time;
+            return this;
+        }
+
+        /**
+         * Ends a continuous extraction after the first transaction that inserts, updates or deletes a row of this table.
+         * The table must be registered; it need not be mapped.
+         */
+        public Builder endOnChangeTo(String eventTable) {
+            eventTables.add(TablePattern.parse(eventTable));
+            return this;
+        }
+
+        /** Opens an extraction that ends at what is committed now. It never waits: with no log yet, it is empty. */
+        public Extraction batch() {
+            List<String> problems = problems();
+            if (!eventTables.isEmpty() || !idleTime.equals(Deadline.FOREVER) || !timeLimit.equals(Deadline.FOREVER)) {
+                problems.add("A batch ends at what is committed when it opens. For another end, use continuous()");
+            }
+            log.state().ifPresent(state -> problems.addAll(selection().unmatched(state.tables())));
+            ConfigurationException.throwIfAny(problems);
+            return open(null);
+        }
+
+        /** Opens an extraction that waits for more, and for the log if there is none yet. */
+        public Extraction continuous() {
+            ConfigurationException.throwIfAny(problems());
+            return open(new Ending(idleTime, timeLimit, eventTables));
+        }
+
+        @Override
+        Builder self() {
+            return this;
+        }
+
+        private List<String> problems() {
+            List<String> problems = new ArrayList<>();
+            if (name != null) {
+                Names.problem("a consumer", name).ifPresent(problems::add);
+            }
+            if (idleTime.isNegative() || timeLimit.isNegative()) {
+                problems.add("An idle time or a time limit must not be negative");
+            }
+            return problems;
+        }
+
+        private Extraction open(@Nullable Ending ending) {
+            Selection selection = selection();
+            Bookmark bookmark = name == null ? null : new Bookmark(log, name);
+            MappedFeed feed = null;
+            try {
+                Start start = bookmark == null ? startPoint() : startPoint().orResume(bookmark.stored());
+                Predicate<TableSchema> wanted =
+                        schema -> selection.reads(schema) || (ending != null && ending.watches(schema));
+                feed = new MappedFeed(
+                        new LogFeed(log, wanted, start), selection, ending == null ? entry -> {} : ending::observe);
+                return new Extraction(new ChangeCursor(feed, ending, bookmark));
+            } catch (RuntimeException failure) {
+                try (bookmark;
+                        MappedFeed opened = feed) {
+                    throw failure;
+                }
+            }
+        }
+    }
+}

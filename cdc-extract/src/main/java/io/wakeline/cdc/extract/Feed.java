@@ -1,0 +1,37 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.spi.Checkpoint;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Entries in commit order, as the source gave them, and how far they have been taken. For one thread. */
+interface Feed extends AutoCloseable {
+    /** The longest that one call waits, so that callers can look at their flags in between. */
+    Duration SLICE = Duration.ofMillis(100);
+
+    /** The next entry, or null if none is ready. Never waits. */
+    @Nullable
+    LogEntry peek();
+
+    /** Passes the entry that {@link #peek} returned. */
+    void advance();
+
+    /** Once no entry is ready, waits for more, until the deadline or for one slice. */
+    void await(Deadline deadline);
+
+    /** Whether the transaction of the last entry taken has more entries. */
+    boolean inTransaction();
+
+    /** All before the next entry, which includes the transactions that were filtered out. */
+    Checkpoint checkpoint();
+
+    /** The tables as they are now. It is the same list for as long as none of them changes. */
+    List<LoggedTable> tables();
+
+    @Override
+    void close();
+}

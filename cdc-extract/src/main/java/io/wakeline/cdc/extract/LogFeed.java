@@ -1,0 +1,107 @@
+package io.wakeline.cdc.extract;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.internal.read.LogReader;
+import io.wakeline.cdc.spi.Checkpoint;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Feeds from a log, which need not exist yet. Until {@link #await} is called, it stays at the state that it opened. */
+final class LogFeed implements Feed {
+    private final ChangeLog log;
+    private final Predicate<TableSchema> wanted;
+    private final Start start;
+    private @Nullable LogReader reader;
+    private @Nullable Position taken;
+    private @Nullable LogEntry head;
+    private boolean drained = true;
+
+    LogFeed(ChangeLog log, Predicate<TableSchema> wanted, Start start) {
+        this.log = log;
+        this.wanted = wanted;
+        this.start = start.pinnedTo(log);
+        if (start instanceof Start.After after) {
+            taken = after.position();
+        }
+        log.state().ifPresent(this::open);
+    }
+
+    @Override
+    public @Nullable LogEntry peek() {
+        if (head == null && !drained) {
+            head = requireNonNull(reader).next();
+            drained = head == null;
+        }
+        return head;
+    }
+
+    @Override
+    public void advance() {
+        taken = requireNonNull(head).position();
+        head = null;
+    }
+
+    @Override
+    public void await(Deadline deadline) {
+        long seen = reader == null ? 0 : reader.state().commit();
+        LogState state = log.awaitCommit(
+                        seen, deadline.orEarlier(Deadline.after(SLICE)).left())
+                .orElse(null);
+        if (state == null || state.commit() == seen) {
+            return;
+        }
+        if (reader == null) {
+            open(state);
+        } else {
+            reader.extendTo(state);
+            drained = false;
+        }
+    }
+
+    @Override
+    public boolean inTransaction() {
+        LogEntry next = peek();
+        return next != null && taken != null && next.transaction() == taken.transaction();
+    }
+
+    @Override
+    public Checkpoint checkpoint() {
+        if (reader == null || inTransaction()) {
+            return taken == null ? Checkpoint.START : Checkpoint.at(taken);
+        }
+        return Checkpoint.at(
+                head == null ? reader.state().end() : reader.state().endOf(head.transaction() - 1));
+    }
+
+    @Override
+    public List<LoggedTable> tables() {
+        return reader == null ? List.of() : reader.state().tables();
+    }
+
+    @Override
+    public void close() {
+        if (reader != null) {
+            reader.close();
+        }
+    }
+
+    private void open(LogState state) {
+        Position after = start instanceof Start.After point
+                ? point.position()
+                : start instanceof Start.Time ? state.endOf(0) : LogReader.oldest(state, wanted);
+        reader = LogReader.open(
+                log, state, wanted, after, start instanceof Start.Time point ? point.time() : Instant.MIN);
+        taken = after;
+        drained = false;
+    }
+}

@@ -1,0 +1,186 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.ChangeSource;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/**
+ * A logger and any number of publishers on one directory, started and closed together.
+ *
+ * <p>Any thread may call it. A publisher that fails stops alone; its failure surfaces in every wait and in the status.
+ */
+public final class Pipeline implements AutoCloseable {
+    private final ChangeLogger logger;
+    private final List<Publisher> publishers;
+
+    /** What every stage is doing. */
+    public record Status(LoggerStatus logger, List<PublisherStatus> instances) {}
+
+    private Pipeline(ChangeLogger logger, List<Publisher> publishers) {
+        this.logger = logger;
+        this.publishers = publishers;
+    }
+
+    public static Builder builder(Path directory) {
+        return new Builder(directory);
+    }
+
+    /** The log, for extractions. */
+    public ChangeLog log() {
+        return logger.log();
+    }
+
+    public ChangeLogger logger() {
+        return logger;
+    }
+
+    /**
+     * Waits until all that the source had committed before this call is in the log, and committed by every sink.
+     *
+     * @throws WakelineException if the time runs out or a stage has failed, once the other stages have had their time
+     */
+    public void awaitCaughtUp(Duration timeout) {
+        Deadline deadline = Deadline.after(timeout);
+        List<Runnable> waits = new ArrayList<>();
+        waits.add(() -> logger.awaitCaughtUp(timeout));
+        publishers.forEach(publisher -> waits.add(() -> publisher.awaitCaughtUp(deadline.left())));
+        runAll(waits);
+    }
+
+    /** Waits until the pipeline is closed or a stage has failed, and throws that failure. The other stages go on. */
+    public void await() {
+        while (true) {
+            Status status = status();
+            if (status.logger().state() == LoggerStatus.State.FAILED
+                    || status.logger().state() == LoggerStatus.State.STOPPED) {
+                logger.await();
+                return;
+            }
+            publishers.stream()
+                    .filter(publisher -> publisher.status().state() == PublisherStatus.State.FAILED)
+                    .forEach(Publisher::await);
+            Monitored.sleep(Deadline.after(Feed.SLICE));
+        }
+    }
+
+    public Status status() {
+        return new Status(
+                logger.status(), publishers.stream().map(Publisher::status).toList());
+    }
+
+    /** Closes the logger and every publisher. What they have yet to deliver stays in the log for the next start. */
+    @Override
+    public void close() {
+        publishers.forEach(Publisher::stop);
+        logger.close();
+        publishers.forEach(Publisher::close);
+    }
+
+    private static void runAll(List<Runnable> waits) {
+        List<WakelineException> failures = new ArrayList<>();
+        for (Runnable wait : waits) {
+            try {
+                wait.run();
+            } catch (WakelineException failure) {
+                failures.add(failure);
+            }
+        }
+        if (failures.size() == 1) {
+            throw failures.get(0);
+        } else if (!failures.isEmpty()) {
+            throw new WakelineException(
+                    failures.stream().map(Throwable::getMessage).distinct().collect(Collectors.joining("\n")),
+                    failures.get(0));
+        }
+    }
+
+    /** Needs a source and at least one registration. */
+    public static final class Builder {
+        private final ChangeLog log;
+        private final ChangeLogger.Builder logger;
+        private final List<Publisher.Builder> publishers = new ArrayList<>();
+
+        private Builder(Path directory) {
+            this.log = ChangeLog.open(directory);
+            this.logger = ChangeLogger.builder(directory);
+        }
+
+        public Builder source(ChangeSource source) {
+            logger.source(source);
+            return this;
+        }
+
+        /** Registers all columns of these tables or patterns. */
+        public Builder register(String... tables) {
+            logger.register(tables);
+            return this;
+        }
+
+        public Builder register(CaptureRegistration registration) {
+            logger.register(registration);
+            return this;
+        }
+
+        public Builder groups(GroupDefinitions definitions) {
+            logger.groups(definitions);
+            return this;
+        }
+
+        /** Reaches the rest of the logger's settings. */
+        public Builder logger(Consumer<ChangeLogger.Builder> settings) {
+            settings.accept(logger);
+            return this;
+        }
+
+        /** Adds an instance that delivers every table to a sink. */
+        public Builder publish(String instance, ChangeSink sink) {
+            return publish(instance, sink, publisher -> {});
+        }
+
+        /** Adds an instance with settings of its own, such as maps. */
+        public Builder publish(String instance, ChangeSink sink, Consumer<Publisher.Builder> settings) {
+            Publisher.Builder publisher = Publisher.builder(log).name(instance).sink(sink);
+            settings.accept(publisher);
+            publishers.add(publisher);
+            return this;
+        }
+
+        /** Starts the logger, then the publishers. If one cannot start, nothing is left running. */
+        public Pipeline start() {
+            List<String> problems = logger.problems();
+            Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+            for (Publisher.Builder publisher : publishers) {
+                problems.addAll(publisher.problems());
+                if (!names.add(publisher.instance())) {
+                    problems.add("Two instances are named " + publisher.instance());
+                }
+            }
+            ConfigurationException.throwIfAny(problems);
+            Pipeline pipeline = new Pipeline(logger.start(), new CopyOnWriteArrayList<>());
+            try {
+                publishers.forEach(publisher -> pipeline.publishers.add(publisher.start()));
+                return pipeline;
+            } catch (RuntimeException failure) {
+                pipeline.close();
+                throw failure;
+            }
+        }
+    }
+}

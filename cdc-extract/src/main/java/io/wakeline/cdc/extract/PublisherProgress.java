@@ -1,0 +1,102 @@
+package io.wakeline.cdc.extract;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.spi.Checkpoint;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** All that a publisher's thread shares with other threads: its status, and the requests and waits of callers. */
+final class PublisherProgress {
+    private static final Duration GRACE = Duration.ofSeconds(2);
+
+    private final String name;
+    private PublisherStatus.State state = PublisherStatus.State.STARTING;
+    private Optional<Position> committed = Optional.empty();
+    private @Nullable WakelineException error;
+    private volatile long awaited;
+    private volatile @Nullable Deadline stopBy;
+
+    PublisherProgress(String name) {
+        this.name = name;
+    }
+
+    synchronized PublisherStatus status() {
+        return new PublisherStatus(name, state, committed, Optional.ofNullable(error));
+    }
+
+    synchronized void awaitCommitted(long transaction, Duration timeout) {
+        awaited = Math.max(awaited, transaction);
+        Monitored.await(this, Deadline.after(timeout), () -> hasCommitted(transaction) || hasEnded());
+        throwIfFailed();
+        if (!hasCommitted(transaction)) {
+            throw new WakelineException("Instance " + name + " has not caught up. It is "
+                    + state.name().toLowerCase(Locale.ROOT) + (error == null ? "" : ": " + error.getMessage()));
+        }
+    }
+
+    synchronized void awaitEnd() {
+        Monitored.await(this, Deadline.never(), this::hasEnded);
+        throwIfFailed();
+    }
+
+    /** The transaction that a caller is waiting for. */
+    long awaited() {
+        return awaited;
+    }
+
+    synchronized void committed(Checkpoint checkpoint) {
+        committed = checkpoint.position();
+        enter(PublisherStatus.State.RUNNING, null);
+    }
+
+    synchronized void enter(PublisherStatus.State now, @Nullable WakelineException cause) {
+        state = now;
+        error = cause;
+        notifyAll();
+    }
+
+    synchronized void stop() {
+        if (stopBy == null) {
+            stopBy = Deadline.after(GRACE);
+        }
+        notifyAll();
+    }
+
+    boolean isStopping() {
+        return stopBy != null;
+    }
+
+    /** Whether it is too late even to finish the transaction at hand. */
+    boolean mustStopNow() {
+        Deadline deadline = stopBy;
+        return deadline != null && deadline.passed();
+    }
+
+    /** Waits, unless the publisher is being closed. */
+    void pause(Duration duration) {
+        Monitored.await(this, Deadline.after(duration), this::isStopping);
+    }
+
+    private boolean hasCommitted(long transaction) {
+        return committed
+                .map(position -> position.completedTransaction() >= transaction)
+                .orElse(false);
+    }
+
+    private boolean hasEnded() {
+        return state == PublisherStatus.State.STOPPED || state == PublisherStatus.State.FAILED;
+    }
+
+    private void throwIfFailed() {
+        if (state == PublisherStatus.State.FAILED) {
+            throw requireNonNull(error);
+        }
+    }
+}

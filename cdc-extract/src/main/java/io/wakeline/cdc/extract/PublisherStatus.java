@@ -1,0 +1,23 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.WakelineException;
+import java.util.Optional;
+
+/**
+ * What a publisher is doing.
+ *
+ * @param committed how far its sink has committed
+ * @param error what it failed of, or why it is retrying
+ */
+public record PublisherStatus(
+        String name, State state, Optional<Position> committed, Optional<WakelineException> error) {
+    /** The stages of a publisher's life. */
+    public enum State {
+        STARTING,
+        RUNNING,
+        RETRYING,
+        STOPPED,
+        FAILED
+    }
+}

@@ -1,0 +1,95 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.NamePattern;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.LoggedTable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The tables that a consumer reads, and the map for each. */
+final class Selection {
+    private static final ExtractionMap DEFAULT = ExtractionMap.of("*.*");
+
+    /** One entry of an include or exclude list. */
+    private record Filter(NamePattern name, Optional<TablePattern> table) {
+        static Filter parse(String text) {
+            return new Filter(NamePattern.parse(text.strip()), TablePattern.tryParse(text));
+        }
+
+        boolean matches(TableSchema schema, ExtractionMap map) {
+            return table.filter(pattern -> pattern.matches(schema.table())).isPresent()
+                    || name.matches(schema.registration())
+                    || (!map.name().isEmpty() && name.matches(map.name()));
+        }
+    }
+
+    private final List<ExtractionMap> maps;
+    private final List<Filter> includes;
+    private final List<Filter> excludes;
+
+    Selection(List<ExtractionMap> maps, List<String> includes, List<String> excludes) {
+        this.maps = List.copyOf(maps);
+        this.includes = includes.stream().map(Filter::parse).toList();
+        this.excludes = excludes.stream().map(Filter::parse).toList();
+    }
+
+    boolean reads(TableSchema schema) {
+        return mapOf(schema).isPresent();
+    }
+
+    /** Empty if the table is not read. */
+    Optional<ExtractionMap> mapOf(TableSchema schema) {
+        ExtractionMap map = firstMap(schema);
+        boolean included = includes.isEmpty()
+                ? maps.isEmpty() || maps.contains(map)
+                : includes.stream().anyMatch(filter -> filter.matches(schema, map));
+        return included && excludes.stream().noneMatch(filter -> filter.matches(schema, map))
+                ? Optional.of(map)
+                : Optional.empty();
+    }
+
+    /** What is wrong with the maps. A stale table is about to get a new schema, so it is not judged. */
+    List<String> problems(List<LoggedTable> tables) {
+        Map<ExtractionMap, List<TableSchema>> matched = new LinkedHashMap<>();
+        for (LoggedTable table : tables) {
+            mapOf(table.schema())
+                    .filter(map -> maps.contains(map) && !table.stale())
+                    .ifPresent(map -> matched.computeIfAbsent(map, unused -> new ArrayList<>())
+                            .add(table.schema()));
+        }
+        return matched.entrySet().stream()
+                .flatMap(each -> each.getKey().problems(each.getValue()).stream())
+                .toList();
+    }
+
+    /** Says which maps and includes match no table. Says nothing while the log has no table at all. */
+    List<String> unmatched(List<LoggedTable> tables) {
+        Stream<String> ofMaps = maps.stream()
+                .filter(map -> !tables.isEmpty() && tables.stream().noneMatch(table -> map.matches(table.schema())))
+                .map(map -> "No table in the log matches " + map);
+        return Stream.concat(ofMaps, unmatched(includes, tables)).toList();
+    }
+
+    List<String> unmatchedExcludes(List<LoggedTable> tables) {
+        return unmatched(excludes, tables).toList();
+    }
+
+    private Stream<String> unmatched(List<Filter> filters, List<LoggedTable> tables) {
+        return filters.stream()
+                .filter(filter -> !tables.isEmpty()
+                        && tables.stream()
+                                .map(LoggedTable::schema)
+                                .noneMatch(schema -> filter.matches(schema, firstMap(schema))))
+                .map(filter -> "No table in the log matches " + filter.name());
+    }
+
+    private ExtractionMap firstMap(TableSchema schema) {
+        return maps.stream().filter(map -> map.matches(schema)).findFirst().orElse(DEFAULT);
+    }
+}

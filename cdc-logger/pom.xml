@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.wakeline</groupId>
+    <artifactId>cdc-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>cdc-logger</artifactId>
+  <description>The durable log, its writer and its readers</description>
+
+  <properties>
+    <module.name>io.wakeline.cdc.logger</module.name>
+    <fixtures.none>false</fixtures.none>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.wakeline</groupId>
+      <artifactId>cdc-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,38 @@
+package io.wakeline.cdc.logger;
+
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.internal.store.LocalChangeLog;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.FrameCursor;
+import io.wakeline.cdc.logger.spi.SeekTarget;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * A log, for reading: its committed state, and its committed frames. Any thread of any process may use it, while the
+ * logger runs or not. It holds no resources; its cursors and holds do. An {@code Extraction} turns it into changes.
+ */
+public interface ChangeLog {
+    /** The log in a directory, which need not exist yet. */
+    static ChangeLog open(Path directory) {
+        return new LocalChangeLog(new LogDirectory(directory));
+    }
+
+    /** What is durable now. Empty until a logger has created the log. */
+    Optional<LogState> state();
+
+    /** Waits until {@link LogState#commit} is not {@code seen} (0 for no log) or the time is up, and returns {@link #state}. */
+    Optional<LogState> awaitCommit(long seen, Duration timeout);
+
+    /** Opens a cursor on one of {@link LogState#groups}, at a restart frame that is not past the target. */
+    FrameCursor frames(int group, SeekTarget target);
+
+    /**
+     * Takes a named consumer's place in the log.
+     *
+     * @throws WakelineException if a consumer of that name is running
+     */
+    ConsumerHold hold(String name);
+}

@@ -1,0 +1,166 @@
+package io.wakeline.cdc.logger;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.internal.capture.Capture;
+import io.wakeline.cdc.logger.internal.capture.Registrations;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.io.DirectoryLock;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Captures a source's committed transactions into the log in a directory, on two threads of its own. The source is
+ * acknowledged only up to what is durable. After a crash, the next start goes on exactly where the log ends.
+ *
+ * <p>Any thread may call it. A failure in the background surfaces in every wait and in the status.
+ */
+public final class ChangeLogger implements AutoCloseable {
+    private final Path directory;
+    private final Capture capture;
+
+    private ChangeLogger(Path directory, Capture capture) {
+        this.directory = directory;
+        this.capture = capture;
+    }
+
+    public static Builder builder(Path directory) {
+        return new Builder(directory);
+    }
+
+    /**
+     * Removes what the source keeps for the log in a directory, such as PostgreSQL's slot and publication. The log
+     * stays readable. The logger must not be running.
+     *
+     * @return false if the directory holds no log
+     */
+    public static boolean drop(Path directory, ChangeSource source) {
+        Optional<LogState> state = ChangeLog.open(directory).state();
+        if (state.isPresent()) {
+            try (DirectoryLock lock = new LogDirectory(directory).lock()) {
+                source.drop(state.get().id());
+            } catch (IOException failure) {
+                throw WakelineException.cannot("lock " + directory, failure);
+            }
+        }
+        return state.isPresent();
+    }
+
+    /** The log that this writes. */
+    public ChangeLog log() {
+        return ChangeLog.open(directory);
+    }
+
+    /**
+     * Waits until all that the source had committed before this call is durable in the log, with no load outstanding.
+     *
+     * @throws WakelineException if the time runs out, the logger has stopped, or a registered table is not captured
+     */
+    public void awaitCaughtUp(Duration timeout) {
+        capture.progress().awaitCaughtUp(timeout);
+    }
+
+    /** Waits until the logger is closed, or throws what it failed of. */
+    public void await() {
+        capture.progress().awaitEnd();
+    }
+
+    public LoggerStatus status() {
+        return capture.progress().status();
+    }
+
+    /** Makes every whole transaction that has arrived durable, tells the source, and ends the threads. */
+    @Override
+    public void close() {
+        capture.close();
+    }
+
+    /** Needs a source and at least one registration. */
+    public static final class Builder {
+        private final Path directory;
+        private final List<CaptureRegistration> registrations = new ArrayList<>();
+        private @Nullable ChangeSource source;
+        private GroupDefinitions groups = GroupDefinitions.none();
+        private long segmentSize = 64L << 20;
+        private boolean initialLoad = true;
+
+        private Builder(Path directory) {
+            this.directory = directory;
+        }
+
+        public Builder source(ChangeSource newSource) {
+            source = newSource;
+            return this;
+        }
+
+        /** Registers all columns of these tables or patterns. */
+        public Builder register(String... tables) {
+            Stream.of(tables).map(CaptureRegistration::of).forEach(registrations::add);
+            return this;
+        }
+
+        public Builder register(CaptureRegistration registration) {
+            registrations.add(registration);
+            return this;
+        }
+
+        public Builder groups(GroupDefinitions definitions) {
+            groups = definitions;
+            return this;
+        }
+
+        /** Starts a group's next segment after the transaction that reaches this size, 64 MB by default. */
+        public Builder segmentSize(long bytes) {
+            segmentSize = bytes;
+            return this;
+        }
+
+        /** On the first start, captures only changes and not the rows that exist. Tables that come later are loaded. */
+        public Builder skipInitialLoad() {
+            initialLoad = false;
+            return this;
+        }
+
+        /** The mistakes that {@link #start} would report before it touches anything. */
+        public List<String> problems() {
+            List<String> problems = new ArrayList<>();
+            if (source == null) {
+                problems.add("There is no source. Call source(...)");
+            }
+            if (registrations.isEmpty()) {
+                problems.add("No table is registered. Call register(...), as in register(\"public.*\")");
+            }
+            if (segmentSize <= 0) {
+                problems.add("The segment size must be above zero");
+            }
+            problems.addAll(Registrations.conflicts(registrations));
+            return problems;
+        }
+
+        /**
+         * Opens or creates the log, checks the source, and returns once capture has begun. A load may be under way.
+         *
+         * @throws WakelineException with every problem found, if the first start cannot capture all registered tables
+         */
+        public ChangeLogger start() {
+            ConfigurationException.throwIfAny(problems());
+            LogWriter writer = LogWriter.open(new LogDirectory(directory), segmentSize, InstantSource.system());
+            Capture capture =
+                    new Capture(requireNonNull(source), writer, new Registrations(registrations, groups), initialLoad);
+            capture.start();
+            return new ChangeLogger(directory, capture);
+        }
+    }
+}

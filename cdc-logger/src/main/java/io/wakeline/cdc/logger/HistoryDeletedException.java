@@ -1,0 +1,12 @@
+package io.wakeline.cdc.logger;
+
+import io.wakeline.cdc.GapException;
+
+/** A reader asked for changes that retention has deleted. */
+public final class HistoryDeletedException extends GapException {
+    public HistoryDeletedException(LoggedGroup group) {
+        super("Retention has deleted the changes of group " + group.name() + " up to transaction "
+                + group.deletedThrough() + ". Start at the oldest change, or later. A consumer with a name holds "
+                + "retention back");
+    }
+}

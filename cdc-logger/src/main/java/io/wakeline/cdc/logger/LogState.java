@@ -1,0 +1,58 @@
+package io.wakeline.cdc.logger;
+
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Position;
+import java.util.List;
+
+/**
+ * A log at one commit.
+ *
+ * @param commit counts the log's commits, each of which covers any number of transactions
+ * @param tables every table that was ever delivered
+ * @param groups every set of files that the log has had; a group's number is its place here
+ */
+public record LogState(
+        LogId id,
+        long commit,
+        long lastTransaction,
+        List<Epoch> epochs,
+        List<LoggedTable> tables,
+        List<LoggedGroup> groups) {
+
+    /** The position after the last transaction. */
+    public Position end() {
+        return endOf(lastTransaction);
+    }
+
+    public Position endOf(long transaction) {
+        return Position.endOf(id, epochOf(transaction), transaction);
+    }
+
+    /** The epoch in which a transaction was written; 0 for the start of the log. */
+    public int epochOf(long transaction) {
+        int low = 0;
+        int high = epochs.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (epochs.get(middle).firstTransaction() <= transaction) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low == 0 ? 0 : epochs.get(low - 1).id();
+    }
+
+    /** Throws a {@link GapException} unless the position is part of this log's history. */
+    public void check(Position position) {
+        if (!position.log().equals(id)) {
+            throw new GapException("Position " + position + " belongs to log " + position.log() + ", but this is log "
+                    + id + ". Check the directory, or start the consumer afresh");
+        }
+        if (position.transaction() > lastTransaction || position.epoch() != epochOf(position.transaction())) {
+            throw new GapException("Position " + position + " is from a future that log " + id + " does not have, as "
+                    + "after a restored backup. The consumer holds changes that the log lacks: start it afresh");
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.wakeline.cdc.logger;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import java.util.List;
+
+/**
+ * What the log knows of a table.
+ *
+ * @param schema its latest schema, as logged
+ * @param groups the numbers of the groups that hold its changes, the present one last
+ * @param columnList the column list of its registration when it was loaded; empty for all columns
+ * @param withheld the ids of the columns that this list left out
+ * @param loadedIn the transaction of its last load; 0 if it was never loaded
+ * @param staleReason why it is stale; empty if it is not
+ */
+public record LoggedTable(
+        TableSchema schema,
+        List<Integer> groups,
+        List<String> columnList,
+        List<Integer> withheld,
+        long loadedIn,
+        String staleReason) {
+
+    public TableName name() {
+        return schema.table();
+    }
+
+    public boolean stale() {
+        return !staleReason.isEmpty();
+    }
+
+    /** The number of the group that gets its changes now. */
+    public int group() {
+        return groups.get(groups.size() - 1);
+    }
+}

@@ -1,0 +1,23 @@
+package io.wakeline.cdc.logger;
+
+import io.wakeline.cdc.WakelineException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What a logger is doing.
+ *
+ * @param problems each registered table that is not being captured: why not, and what mends it
+ * @param error what it failed of, or why it is reconnecting
+ */
+public record LoggerStatus(State state, List<String> problems, Optional<WakelineException> error) {
+    /** The stages of a logger's life. */
+    public enum State {
+        STARTING,
+        LOADING,
+        STREAMING,
+        RECONNECTING,
+        STOPPED,
+        FAILED
+    }
+}

@@ -1,0 +1,119 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Backoff;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourcePoint;
+import io.wakeline.cdc.spi.SourceSession;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The capture thread: it opens sessions with the source, one after another, until it is closed or fails for good. */
+public final class Capture implements SourceContext {
+    private static final Logger LOG = LoggerFactory.getLogger(Capture.class);
+    private static final Duration GRACE = Duration.ofSeconds(2);
+
+    private final ChangeSource source;
+    private final LogWriter writer;
+    private final Recorder recorder;
+    private final Reconciler reconciler;
+    private final CaptureProgress progress = new CaptureProgress();
+    private final List<Runnable> aborts = new CopyOnWriteArrayList<>();
+    private final Thread thread;
+    private volatile boolean aborted;
+
+    public Capture(ChangeSource source, LogWriter writer, Registrations registrations, boolean initialLoad) {
+        this.source = source;
+        this.writer = writer;
+        this.recorder = new Recorder(writer, registrations);
+        this.reconciler = new Reconciler(registrations, recorder, initialLoad);
+        this.thread = Threads.create("capture-" + writer.log(), this::run);
+    }
+
+    public CaptureProgress progress() {
+        return progress;
+    }
+
+    /** Returns once the source has a durable position, or throws with the writer closed. */
+    public void start() {
+        thread.start();
+        try {
+            progress.awaitStart();
+        } catch (RuntimeException failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    public void close() {
+        progress.stop();
+        while (!Threads.join(thread, Deadline.after(GRACE))) {
+            aborted = true;
+            aborts.forEach(Runnable::run);
+        }
+    }
+
+    @Override
+    public LogId log() {
+        return writer.log();
+    }
+
+    @Override
+    public Optional<SourcePoint> resumeAfter() {
+        return Optional.ofNullable(writer.sourcePosition())
+                .map(position -> new SourcePoint(position, writer.catalog().sourceState()));
+    }
+
+    @Override
+    public void onAbort(Runnable action) {
+        aborts.add(action);
+    }
+
+    private void run() {
+        WakelineException failure = null;
+        try (writer) {
+            Backoff backoff = new Backoff();
+            while (!progress.isStopping()) {
+                serve(backoff);
+            }
+        } catch (RuntimeException | Error cause) {
+            if (!aborted) {
+                failure = Threads.failure("Capture", cause);
+                if (!progress.isStarting()) {
+                    LOG.error("Capture has stopped. {}", failure.getMessage());
+                }
+            }
+        }
+        progress.enter(failure == null ? LoggerStatus.State.STOPPED : LoggerStatus.State.FAILED, failure);
+    }
+
+    private void serve(Backoff backoff) {
+        aborts.clear();
+        try (SourceSession session = source.open(this)) {
+            new SessionLoop(session, writer, recorder, reconciler, progress).run(backoff::reset);
+        } catch (RetryableException lost) {
+            if (progress.isStarting()) {
+                throw lost;
+            }
+            recorder.rollback();
+            writer.flush();
+            if (!progress.isStopping()) {
+                Duration pause = backoff.next();
+                LOG.warn("{} Trying again in {} ms", lost.getMessage(), pause.toMillis());
+                progress.enter(LoggerStatus.State.RECONNECTING, lost);
+                progress.pause(pause);
+            }
+        }
+    }
+}

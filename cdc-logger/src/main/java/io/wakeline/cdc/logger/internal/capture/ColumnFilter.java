@@ -1,0 +1,87 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.LoggedTable;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Applies a registration's column list to one schema. It fails closed: if the list does not fit, it passes nothing. */
+final class ColumnFilter {
+    private final List<String> problems = new ArrayList<>();
+    private final List<Integer> withheld;
+    private final TableSchema schema;
+    private final int[] kept;
+    private final @Nullable RowBuilder builder;
+
+    ColumnFilter(TableSchema source, Admission admission, @Nullable LoggedTable logged) {
+        List<String> list = admission.columns();
+        Set<Column> listed = new HashSet<>(list.isEmpty() ? source.columns() : List.of());
+        for (String name : list) {
+            source.find(name)
+                    .ifPresentOrElse(
+                            listed::add,
+                            () -> problems.add(
+                                    "Table " + source.table() + " has no column " + name + ", which registration "
+                                            + admission.registration() + " lists. Mend the column list"));
+        }
+        for (Column column : source.columns()) {
+            boolean identifies =
+                    source.key().contains(column.name()) || source.identity().contains(column.name());
+            if (identifies && listed.add(column)) {
+                problems.add("Registration " + admission.registration() + " leaves out " + column.name()
+                        + ", which identifies the rows of " + source.table() + ". Add it to the column list");
+            }
+            if (listed.contains(column)
+                    && logged != null
+                    && logged.columnList().equals(list)
+                    && logged.withheld().contains(column.id())) {
+                problems.add("Column " + column.name() + " of " + source.table() + " was left out under another name. "
+                        + "If it may be captured now, change the column list in any way, such as its order");
+            }
+        }
+        List<Column> columns =
+                source.columns().stream().filter(listed::contains).toList();
+        withheld = source.columns().stream()
+                .filter(column -> !listed.contains(column))
+                .map(Column::id)
+                .toList();
+        schema = source.toBuilder()
+                .registration(admission.registration())
+                .columns(columns)
+                .build();
+        kept = columns.stream()
+                .mapToInt(column -> source.indexOf(column.name()))
+                .toArray();
+        builder = withheld.isEmpty() ? null : new RowBuilder(schema);
+    }
+
+    /** Why nothing may be written; empty if the list fits. */
+    String problem() {
+        return String.join("\n", problems);
+    }
+
+    /** The schema as it is logged. */
+    TableSchema schema() {
+        return schema;
+    }
+
+    List<Integer> withheld() {
+        return withheld;
+    }
+
+    Row apply(Row row) {
+        if (builder == null) {
+            return row.as(schema);
+        }
+        for (int index : kept) {
+            builder.addCell(row.cell(index));
+        }
+        return builder.build();
+    }
+}

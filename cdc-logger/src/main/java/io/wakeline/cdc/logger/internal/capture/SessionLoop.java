@@ -1,0 +1,123 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.internal.Backoff;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.spi.SourceSession;
+import java.time.Duration;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Drives one session with the source, until the logger stops or the session fails. */
+final class SessionLoop {
+    private static final Logger LOG = LoggerFactory.getLogger(SessionLoop.class);
+    private static final Duration SURVEY_INTERVAL = Duration.ofSeconds(5);
+
+    private final SourceSession session;
+    private final LogWriter writer;
+    private final Recorder recorder;
+    private final Reconciler reconciler;
+    private final CaptureProgress progress;
+    private final Backoff loadBackoff = new Backoff();
+
+    private SourceSession.@Nullable Load load;
+    private boolean loadOutstanding;
+    private Deadline nextLoad = Deadline.now();
+    private Deadline nextSurvey = Deadline.now();
+    private long sentBarrier;
+    private long passedBarrier;
+    private byte @Nullable [] acknowledged;
+
+    SessionLoop(
+            SourceSession session,
+            LogWriter writer,
+            Recorder recorder,
+            Reconciler reconciler,
+            CaptureProgress progress) {
+        this.session = session;
+        this.writer = writer;
+        this.recorder = recorder;
+        this.reconciler = reconciler;
+        this.progress = progress;
+    }
+
+    /** Calls back whenever the source has shown that it works. */
+    void run(Runnable onProgress) {
+        Reconciler.Outcome first =
+                writer.sourcePosition() == null ? reconciler.firstStart(session) : reconciler.reconcile(session);
+        writer.flush();
+        follow(first);
+        while (!progress.isStopping()) {
+            if (step()) {
+                writer.submitIfIdle();
+            } else {
+                writer.submit();
+                onProgress.run();
+            }
+            acknowledge();
+            if (load == null && !recorder.inTransaction()) {
+                betweenTransactions();
+            }
+        }
+        recorder.rollback();
+        writer.flush();
+        acknowledge();
+    }
+
+    private boolean step() {
+        if (load == null) {
+            return session.poll(recorder);
+        }
+        if (!load.step(recorder)) {
+            load = null;
+            // If the load was given up, or a table is stale again at once, the stream gets a turn first.
+            nextLoad = Deadline.after(loadBackoff.next());
+            follow(reconciler.reconcile(session));
+        }
+        return true;
+    }
+
+    private void betweenTransactions() {
+        long wanted = progress.requestedBarrier();
+        boolean due = loadOutstanding ? nextLoad.passed() : wanted > sentBarrier || nextSurvey.passed();
+        if (recorder.takeStaleMarked() || due) {
+            follow(reconciler.reconcile(session));
+            if (wanted > sentBarrier && !loadOutstanding) {
+                sentBarrier = wanted;
+                session.barrier(wanted);
+            }
+        }
+        long reached = recorder.barrier();
+        if (reached > passedBarrier && !loadOutstanding) {
+            passedBarrier = reached;
+            writer.whenDurable(() -> progress.confirmBarrier(reached));
+            writer.submit();
+        }
+    }
+
+    private void follow(Reconciler.Outcome outcome) {
+        nextSurvey = Deadline.after(SURVEY_INTERVAL);
+        loadOutstanding = !outcome.toLoad().isEmpty();
+        if (!loadOutstanding) {
+            loadBackoff.reset();
+            nextLoad = Deadline.now();
+        } else if (nextLoad.passed()) {
+            int count = outcome.toLoad().size();
+            LOG.info("Loading {}", count <= 5 ? outcome.toLoad() : count + " tables");
+            load = session.load(outcome.toLoad());
+        }
+        progress.running(
+                loadOutstanding ? LoggerStatus.State.LOADING : LoggerStatus.State.STREAMING, outcome.problems());
+    }
+
+    private void acknowledge() {
+        byte[] durable = writer.durable().record().end().sourcePosition();
+        if (durable != null && !Arrays.equals(durable, acknowledged)) {
+            acknowledged = durable;
+            session.acknowledge(durable.clone());
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package io.wakeline.cdc.logger.internal.format;
+
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.logger.Epoch;
+import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.LoggedGroup;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.spi.io.Checksummed;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * What a commit knows that rarely changes. It has a file of its own, which is written only when it has changed.
+ *
+ * <pre>
+ * u8 format version, u64 log, varint generation
+ * list of epochs: u32 id, varint first transaction
+ * list of groups: text name, text mask, varint first segment, varint deleted through, signed deleted time
+ * list of tables: schema, list of varint group, list of text column, list of varint withheld id,
+ *                 varint loaded in, text stale reason
+ * bytes source state
+ * </pre>
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
+public record Catalog(List<Epoch> epochs, List<LoggedGroup> groups, List<LoggedTable> tables, byte[] sourceState) {
+    public static Catalog empty() {
+        return new Catalog(List.of(), List.of(), List.of(), new byte[0]);
+    }
+
+    public Catalog withEpochs(List<Epoch> all) {
+        return new Catalog(List.copyOf(all), groups, tables, sourceState);
+    }
+
+    public Catalog withGroups(List<LoggedGroup> all) {
+        return new Catalog(epochs, List.copyOf(all), tables, sourceState);
+    }
+
+    public Catalog withTables(Collection<LoggedTable> all) {
+        return new Catalog(epochs, groups, List.copyOf(all), sourceState);
+    }
+
+    public Catalog withSourceState(byte[] state) {
+        return new Catalog(epochs, groups, tables, state);
+    }
+
+    public byte[] encode(LogId log, long generation) {
+        return Checksummed.wrap(out -> {
+            out.write(Frames.FORMAT_VERSION);
+            out.writeLong(log.value());
+            out.writeVarint(generation);
+            out.writeAll(epochs, epoch -> {
+                out.writeInt(epoch.id());
+                out.writeVarint(epoch.firstTransaction());
+            });
+            out.writeAll(groups, group -> write(group, out));
+            out.writeAll(tables, table -> write(table, out));
+            out.writeSized(sourceState);
+        });
+    }
+
+    public static Catalog decode(byte[] bytes, LogId log, long generation, Path file) {
+        ByteReader in =
+                Checksummed.unwrap(bytes).orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"));
+        Frames.checkVersion(in, file);
+        if (in.readLong() != log.value() || in.readVarint() != generation) {
+            throw new LogDamageException(file, 0, "it belongs to another log or commit");
+        }
+        return new Catalog(
+                in.readAll(() -> new Epoch(in.readInt(), in.readVarint())),
+                in.readAll(() -> new LoggedGroup(
+                        in.readText(), in.readText(), in.readVarint(), in.readVarint(), in.readSigned())),
+                in.readAll(() -> new LoggedTable(
+                        SchemaCodec.read(in),
+                        in.readAll(in::readSize),
+                        in.readAll(in::readText),
+                        in.readAll(in::readSize),
+                        in.readVarint(),
+                        in.readText())),
+                in.readSized());
+    }
+
+    private static void write(LoggedGroup group, ByteWriter out) {
+        out.writeText(group.name());
+        out.writeText(group.mask());
+        out.writeVarint(group.firstSegment());
+        out.writeVarint(group.deletedThrough());
+        out.writeSigned(group.deletedTime());
+    }
+
+    private static void write(LoggedTable table, ByteWriter out) {
+        SchemaCodec.write(table.schema(), out);
+        out.writeAll(table.groups(), group -> out.writeVarint(group));
+        out.writeAll(table.columnList(), out::writeText);
+        out.writeAll(table.withheld(), id -> out.writeVarint(id));
+        out.writeVarint(table.loadedIn());
+        out.writeText(table.staleReason());
+    }
+}

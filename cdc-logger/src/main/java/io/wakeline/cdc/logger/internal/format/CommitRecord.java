@@ -1,0 +1,58 @@
+package io.wakeline.cdc.logger.internal.format;
+
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.Checksummed;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * The record whose durable write is the log's single commit point.
+ *
+ * <pre>
+ * u32 CRC32C, u32 length, u8 format version, u64 log, varint sequence, varint catalog generation,
+ * varint transaction, signed log time, u8 has position, [bytes source position],
+ * list of: varint segment, varint length
+ * </pre>
+ */
+public record CommitRecord(LogId log, long sequence, long generation, LogEnd end) {
+    public byte[] encode() {
+        return Checksummed.wrap(out -> {
+            out.write(Frames.FORMAT_VERSION);
+            out.writeLong(log.value());
+            out.writeVarint(sequence);
+            out.writeVarint(generation);
+            out.writeVarint(end.transaction());
+            out.writeSigned(end.logTime());
+            byte[] position = end.sourcePosition();
+            out.writeBoolean(position != null);
+            if (position != null) {
+                out.writeSized(position);
+            }
+            out.writeAll(end.extents(), extent -> {
+                out.writeVarint(extent.segment());
+                out.writeVarint(extent.length());
+            });
+        });
+    }
+
+    /** Empty if the record is torn or damaged. */
+    public static Optional<CommitRecord> decode(byte[] bytes, Path file) {
+        return Checksummed.unwrap(bytes).map(in -> {
+            Frames.checkVersion(in, file);
+            return new CommitRecord(
+                    new LogId(in.readLong()),
+                    in.readVarint(),
+                    in.readVarint(),
+                    new LogEnd(
+                            in.readVarint(),
+                            in.readSigned(),
+                            in.readBoolean() ? in.readSized() : null,
+                            in.readAll(() -> new LogEnd.Extent(in.readVarint(), in.readVarint()))));
+        });
+    }
+
+    public int checksum() {
+        return ByteReader.intAt(encode(), 0);
+    }
+}

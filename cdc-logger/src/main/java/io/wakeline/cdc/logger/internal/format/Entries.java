@@ -1,0 +1,106 @@
+package io.wakeline.cdc.logger.internal.format;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.time.Instant;
+
+/**
+ * The entries that fill a frame.
+ *
+ * <pre>
+ * definition   u8 0, schema                   gives the schema the next number, from 0 at each restart frame
+ * entry        u8 tag, varint gap, varint schema number, then by tag:
+ *   1 load, 2 insert   row                    a row is a varint length and its packed bytes
+ *   3 update           old row, new row
+ *   4 delete           old row
+ *   5 truncate
+ *   6 loading, 7 schema, 8 stale   backfill row, text reason
+ * </pre>
+ *
+ * A change of a stale table has 16 added to its tag. The gap counts the entries since the one before that went to other
+ * groups.
+ */
+public final class Entries {
+    public static final int DEFINITION = 0;
+
+    private static final int LOAD = 1;
+    private static final int INSERT = 2;
+    private static final int UPDATE = 3;
+    private static final int DELETE = 4;
+    private static final int TRUNCATE = 5;
+    private static final int LOADING = 6;
+    private static final int SCHEMA = 7;
+    private static final int STALE = 8;
+    private static final int OF_STALE_TABLE = 16;
+
+    private Entries() {}
+
+    public static int tag(LogEntry entry) {
+        if (entry instanceof Change change) {
+            int tag = switch (change.operation()) {
+                case LOAD -> LOAD;
+                case INSERT -> INSERT;
+                case UPDATE -> UPDATE;
+                case DELETE -> DELETE;
+                case TRUNCATE -> TRUNCATE;
+            };
+            return change.stale() ? tag + OF_STALE_TABLE : tag;
+        }
+        return switch (((TableNotice) entry).kind()) {
+            case LOADING -> LOADING;
+            case SCHEMA -> SCHEMA;
+            case STALE -> STALE;
+        };
+    }
+
+    /** Writes what follows the schema number. */
+    public static void writeBody(LogEntry entry, ByteWriter out) {
+        if (entry instanceof Change change) {
+            if (change.operation() == Operation.UPDATE) {
+                change.before().writeTo(out);
+            }
+            if (change.operation() != Operation.TRUNCATE) {
+                change.row().writeTo(out);
+            }
+        } else if (entry instanceof TableNotice notice) {
+            notice.backfill().writeTo(out);
+            out.writeText(notice.reason());
+        }
+    }
+
+    /** Reads what follows the schema number. The empty row stands for the entry's schema. */
+    public static LogEntry readBody(int tag, Position position, Instant time, Row empty, ByteReader in) {
+        TableSchema schema = empty.schema();
+        boolean stale = tag >= OF_STALE_TABLE;
+        return switch (tag % OF_STALE_TABLE) {
+            case LOAD -> new Change(position, time, Operation.LOAD, empty, Row.readFrom(in, schema), stale);
+            case INSERT -> new Change(position, time, Operation.INSERT, empty, Row.readFrom(in, schema), stale);
+            case UPDATE ->
+                new Change(position, time, Operation.UPDATE, Row.readFrom(in, schema), Row.readFrom(in, schema), stale);
+            case DELETE -> new Change(position, time, Operation.DELETE, Row.readFrom(in, schema), empty, stale);
+            case TRUNCATE -> new Change(position, time, Operation.TRUNCATE, empty, empty, stale);
+            case LOADING ->
+                new TableNotice(position, time, TableNotice.Kind.LOADING, Row.readFrom(in, schema), in.readText());
+            case SCHEMA ->
+                new TableNotice(position, time, TableNotice.Kind.SCHEMA, Row.readFrom(in, schema), in.readText());
+            case STALE ->
+                new TableNotice(position, time, TableNotice.Kind.STALE, Row.readFrom(in, schema), in.readText());
+            default -> throw new WakelineException("The entry at " + position + " has the unknown tag " + tag);
+        };
+    }
+
+    public static void skipBody(int tag, ByteReader in) {
+        int kind = tag % OF_STALE_TABLE;
+        for (int parts = kind == UPDATE || kind >= LOADING ? 2 : kind == TRUNCATE ? 0 : 1; parts > 0; parts--) {
+            in.skip(in.readSize());
+        }
+    }
+}

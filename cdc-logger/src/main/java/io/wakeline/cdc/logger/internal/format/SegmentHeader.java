@@ -1,0 +1,48 @@
+package io.wakeline.cdc.logger.internal.format;
+
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.nio.file.Path;
+import java.time.Instant;
+
+/**
+ * The first frame of a segment.
+ *
+ * <pre>
+ * u8 type 1, u8 format version, u64 log, varint group, varint segment,
+ * varint after transaction, signed log time, signed created
+ * </pre>
+ *
+ * @param afterTransaction the log's last transaction when the segment was begun; all in it are later
+ * @param logTime the log's time then
+ * @param created the wall clock then, which is also when the segment before it was sealed
+ */
+public record SegmentHeader(LogId log, int group, long segment, long afterTransaction, long logTime, Instant created) {
+    public void writeFrame(ByteWriter out) {
+        int start = Frames.begin(out, Frames.SEGMENT_HEADER);
+        out.write(Frames.FORMAT_VERSION);
+        out.writeLong(log.value());
+        out.writeVarint(group);
+        out.writeVarint(segment);
+        out.writeVarint(afterTransaction);
+        out.writeSigned(logTime);
+        out.writeSigned(Micros.of(created));
+        Frames.end(out, start);
+    }
+
+    public static SegmentHeader read(ByteReader body, Path file) {
+        if (body.readByte() != Frames.SEGMENT_HEADER) {
+            throw new LogDamageException(file, 0, "it does not start with a segment header");
+        }
+        Frames.checkVersion(body, file);
+        return new SegmentHeader(
+                new LogId(body.readLong()),
+                body.readSize(),
+                body.readVarint(),
+                body.readVarint(),
+                body.readSigned(),
+                Micros.toInstant(body.readSigned()));
+    }
+}

@@ -1,0 +1,83 @@
+package io.wakeline.cdc.logger.internal.store;
+
+import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.CommitRecord;
+import io.wakeline.cdc.logger.internal.format.Mark;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the last durable commit, with or without a writer at work. Recovery and readers agree because both use it. */
+final class CommitReader {
+    private CommitReader() {}
+
+    /** Null if there is no log. The catalog of the commit that the caller knows is reused if it still holds. */
+    static @Nullable Commit read(LogDirectory directory, @Nullable Commit known) throws IOException {
+        byte[] mark = bytesOf(directory.mark());
+        while (true) {
+            try {
+                return read(directory, Mark.decode(mark), known);
+            } catch (LogDamageException damage) {
+                // A writer that moved on meanwhile looks like damage, but it also moves the mark.
+                byte[] markNow = bytesOf(directory.mark());
+                if (Arrays.equals(mark, markNow)) {
+                    throw damage;
+                }
+                mark = markNow;
+            }
+        }
+    }
+
+    private static @Nullable Commit read(LogDirectory directory, Optional<Mark> mark, @Nullable Commit known)
+            throws IOException {
+        long marked = mark.map(Mark::sequence).orElse(0L);
+        CommitRecord newest = null;
+        for (int slot = 0; slot < 2; slot++) {
+            Path file = directory.commitSlot(slot);
+            CommitRecord record = CommitRecord.decode(bytesOf(file), file).orElse(null);
+            if (record != null
+                    && (newest == null || record.sequence() > newest.sequence())
+                    && !(mark.isPresent() && mark.get().disowns(record))) {
+                newest = record;
+            }
+        }
+        if (newest == null && marked == 0 && isUnborn(directory)) {
+            return null;
+        }
+        if (newest == null || newest.sequence() < marked) {
+            throw new LogDamageException(directory.commitSlot(marked), 0, "the last commit record is missing or wrong");
+        }
+        if (newest.sequence() > marked) {
+            // Either its sync is under way, or a crash lost the mark. It may be shown only once it is durable.
+            DurableFiles.sync(directory.commitSlot(newest.sequence()));
+        }
+        if (known != null
+                && known.record().log().equals(newest.log())
+                && known.record().generation() == newest.generation()) {
+            return new Commit(newest, known.catalog());
+        }
+        Path file = directory.catalog(newest.generation());
+        return new Commit(newest, Catalog.decode(bytesOf(file), newest.log(), newest.generation(), file));
+    }
+
+    /** Whether all that is here can be left from a first commit that never completed. */
+    private static boolean isUnborn(LogDirectory directory) throws IOException {
+        return DurableFiles.list(directory.root()).stream()
+                .noneMatch(file -> String.valueOf(file.getFileName()).startsWith(LogDirectory.CATALOG_PREFIX)
+                        && !file.equals(directory.catalog(1)));
+    }
+
+    private static byte[] bytesOf(Path file) throws IOException {
+        try {
+            return Files.readAllBytes(file);
+        } catch (NoSuchFileException missing) {
+            return new byte[0];
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package io.wakeline.cdc.logger.internal.store;
+
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.LogEnd;
+import java.io.Closeable;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sync thread. While it makes one commit durable, capture goes on, and all that is handed over meanwhile forms the
+ * next commit. So an idle log commits at once and a busy one batches, with no timer. Its first failure is its last.
+ */
+final class Committer implements Closeable {
+    private record Draft(LogEnd end, Catalog catalog, FileWork work) {}
+
+    private final LogDirectory directory;
+    private final CommitWriter writer;
+    private final LiveLog live;
+    private final Thread thread;
+    private @Nullable Draft pending;
+    private boolean closing;
+    private volatile boolean busy;
+    private volatile @Nullable WakelineException failure;
+
+    Committer(LogDirectory directory, CommitWriter writer, LiveLog live) {
+        this.directory = directory;
+        this.writer = writer;
+        this.live = live;
+        this.thread = Threads.create("sync-" + live.commit().record().log(), this::run);
+        thread.start();
+    }
+
+    synchronized void submit(LogEnd end, Catalog catalog, FileWork work) {
+        FileWork all = work;
+        if (pending != null) {
+            all = pending.work();
+            all.addAll(work);
+        }
+        pending = new Draft(end, catalog, all);
+        busy = true;
+        notifyAll();
+    }
+
+    boolean isBusy() {
+        return busy;
+    }
+
+    void throwIfFailed() {
+        WakelineException known = failure;
+        if (known != null) {
+            throw known;
+        }
+    }
+
+    /** Waits until all that was submitted is durable. */
+    void drain() {
+        Monitored.await(this, Deadline.never(), () -> !busy || failure != null);
+        throwIfFailed();
+    }
+
+    private void run() {
+        try {
+            for (Draft draft = take(); draft != null; draft = take()) {
+                live.publish(writer.commit(draft.end(), draft.catalog(), draft.work()));
+                draft.work().finish();
+            }
+        } catch (IOException broken) {
+            fail(WakelineException.cannot("commit the log in " + directory.root(), broken));
+        } catch (RuntimeException | Error unexpected) {
+            fail(Threads.failure("The log's sync thread", unexpected));
+        }
+    }
+
+    private synchronized @Nullable Draft take() {
+        if (pending == null) {
+            busy = false;
+            notifyAll();
+        }
+        Monitored.await(this, Deadline.never(), () -> pending != null || closing);
+        Draft draft = pending;
+        pending = null;
+        return draft;
+    }
+
+    private synchronized void fail(WakelineException cause) {
+        failure = cause;
+        notifyAll();
+    }
+
+    @Override
+    public void close() throws IOException {
+        synchronized (this) {
+            closing = true;
+            notifyAll();
+        }
+        Threads.join(thread, Deadline.never());
+        live.close();
+        writer.close();
+    }
+}

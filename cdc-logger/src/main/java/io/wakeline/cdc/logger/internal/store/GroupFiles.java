@@ -1,0 +1,32 @@
+package io.wakeline.cdc.logger.internal.store;
+
+import io.wakeline.cdc.LogId;
+import java.nio.file.Path;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Names one group's segments and indexes. */
+record GroupFiles(LogId log, int group, Path folder, String prefix) {
+    private static final Pattern SUFFIX = Pattern.compile("(\\d{10})\\.(?:seg|idx)");
+
+    Path segment(long number) {
+        return file(number, ".seg");
+    }
+
+    Path index(long number) {
+        return file(number, ".idx");
+    }
+
+    /** The segment that a file belongs to, if it is one of this group's. */
+    OptionalLong numberOf(Path file) {
+        String name = String.valueOf(file.getFileName());
+        Matcher suffix = SUFFIX.matcher(name.startsWith(prefix) ? name.substring(prefix.length()) : "");
+        return suffix.matches() ? OptionalLong.of(Long.parseLong(suffix.group(1))) : OptionalLong.empty();
+    }
+
+    private Path file(long number, String extension) {
+        String digits = Long.toString(number);
+        return folder.resolve(prefix + "0".repeat(10 - digits.length()) + digits + extension);
+    }
+}

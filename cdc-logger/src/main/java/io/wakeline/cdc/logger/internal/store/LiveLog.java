@@ -1,0 +1,51 @@
+package io.wakeline.cdc.logger.internal.store;
+
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The last commit of a logger that runs in this process. Readers here are woken by it, and need not poll the disk. */
+final class LiveLog {
+    private static final Map<Path, LiveLog> RUNNING = new ConcurrentHashMap<>();
+
+    private final Path realRoot;
+    private volatile Commit commit;
+    private boolean closed;
+
+    private LiveLog(Path realRoot, Commit commit) {
+        this.realRoot = realRoot;
+        this.commit = commit;
+    }
+
+    static LiveLog register(Path realRoot, Commit commit) {
+        LiveLog live = new LiveLog(realRoot, commit);
+        RUNNING.put(realRoot, live);
+        return live;
+    }
+
+    static @Nullable LiveLog find(Path realRoot) {
+        return RUNNING.get(realRoot);
+    }
+
+    Commit commit() {
+        return commit;
+    }
+
+    synchronized void publish(Commit durable) {
+        commit = durable;
+        notifyAll();
+    }
+
+    void awaitCommit(long seen, Deadline deadline) {
+        Monitored.await(this, deadline, () -> closed || commit.record().sequence() != seen);
+    }
+
+    synchronized void close() {
+        RUNNING.remove(realRoot, this);
+        closed = true;
+        notifyAll();
+    }
+}

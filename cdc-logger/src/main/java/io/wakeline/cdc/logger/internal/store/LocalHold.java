@@ -1,0 +1,82 @@
+package io.wakeline.cdc.logger.internal.store;
+
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.internal.format.Frames;
+import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.Checksummed;
+import io.wakeline.cdc.spi.io.DirectoryLock;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** A consumer's checkpoint in {@code instances/NAME/checkpoint}: a checksum, the format version, and its text. */
+final class LocalHold implements ConsumerHold {
+    private final Path folder;
+    private final DirectoryLock lock;
+
+    private LocalHold(Path folder, DirectoryLock lock) {
+        this.folder = folder;
+        this.lock = lock;
+    }
+
+    static LocalHold acquire(LogDirectory directory, String name) {
+        Path folder = directory.instances().resolve(name);
+        try {
+            DurableFiles.createDirectories(directory.instances());
+            return new LocalHold(
+                    folder,
+                    DirectoryLock.tryAcquire(folder)
+                            .orElseThrow(() ->
+                                    new WakelineException("Consumer " + name + " is already running on the log in "
+                                            + directory.root() + ". Stop it, or choose another name")));
+        } catch (IOException failure) {
+            throw WakelineException.cannot("lock " + folder, failure);
+        }
+    }
+
+    static Optional<Checkpoint> read(Path folder) {
+        Path file = folder.resolve("checkpoint");
+        try {
+            ByteReader in = Checksummed.unwrap(Files.readAllBytes(file))
+                    .orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"));
+            Frames.checkVersion(in, file);
+            return Optional.of(Checkpoint.parse(in.readText()));
+        } catch (NoSuchFileException none) {
+            return Optional.empty();
+        } catch (IOException failure) {
+            throw WakelineException.cannot("read " + file, failure);
+        }
+    }
+
+    @Override
+    public Optional<Checkpoint> checkpoint() {
+        return read(folder);
+    }
+
+    @Override
+    public void store(Checkpoint checkpoint) {
+        try {
+            DurableFiles.replace(folder.resolve("checkpoint"), Checksummed.wrap(out -> {
+                out.write(Frames.FORMAT_VERSION);
+                out.writeText(checkpoint.toString());
+            }));
+        } catch (IOException failure) {
+            throw WakelineException.cannot("store the checkpoint in " + folder, failure);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            lock.close();
+        } catch (IOException failure) {
+            throw WakelineException.cannot("unlock " + folder, failure);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package io.wakeline.cdc.logger.internal.store;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.LoggedGroup;
+import io.wakeline.cdc.spi.io.DirectoryLock;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Names the files in a log's directory. */
+public record LogDirectory(Path root) {
+    static final String CATALOG_PREFIX = "catalog-";
+
+    /** Takes the writer's lock, and creates the directory if need be. */
+    public DirectoryLock lock() throws IOException {
+        return DirectoryLock.tryAcquire(root)
+                .orElseThrow(() -> new WakelineException("A logger is already running in " + root + ". Stop it first"));
+    }
+
+    /** Commits take turns between two files, so that a torn write leaves the commit before it whole. */
+    Path commitSlot(long sequence) {
+        return root.resolve("commit-" + sequence % 2);
+    }
+
+    Path mark() {
+        return root.resolve("mark");
+    }
+
+    Path catalog(long generation) {
+        return root.resolve(CATALOG_PREFIX + generation);
+    }
+
+    Path instances() {
+        return root.resolve("instances");
+    }
+
+    GroupFiles group(LogId log, int number, LoggedGroup group) {
+        // With the log and the group in each name, no two masks can ever claim one file.
+        Path stem = root.toAbsolutePath().resolve(group.mask() + log + "-" + number + "-");
+        return new GroupFiles(log, number, requireNonNull(stem.getParent()), String.valueOf(stem.getFileName()));
+    }
+}

@@ -1,0 +1,271 @@
+package io.wakeline.cdc.logger.internal.store;
+
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.Epoch;
+import io.wakeline.cdc.logger.LoggedGroup;
+import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.LogEnd;
+import io.wakeline.cdc.logger.internal.format.Micros;
+import io.wakeline.cdc.logger.internal.format.SegmentHeader;
+import io.wakeline.cdc.spi.io.DirectoryLock;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes transactions to the groups, on the capture thread, and hands them to the sync thread. Rows go to the files as
+ * they come; only a commit record reveals them. After a failed write, close it.
+ */
+public final class LogWriter implements AutoCloseable {
+    private final LogDirectory directory;
+    private final DirectoryLock lock;
+    private final long segmentSize;
+    private final InstantSource clock;
+    private final LogId log;
+    private final LiveLog live;
+    private final Committer committer;
+    private final List<GroupWriter> groups;
+    private final List<GroupWriter> touched = new ArrayList<>();
+    private final int epoch = new SecureRandom().nextInt();
+
+    // As of the last whole transaction.
+    private Catalog catalog;
+    private long transaction;
+    private long logTime;
+    private byte @Nullable [] sourcePosition;
+    private boolean epochBegun;
+    private FileWork work = new FileWork();
+    private boolean unsubmitted;
+
+    // The open transaction.
+    private long nextIndex;
+    private long openLogTime;
+
+    private LogWriter(LogDirectory directory, DirectoryLock lock, long segmentSize, InstantSource clock)
+            throws IOException {
+        this.directory = directory;
+        this.lock = lock;
+        this.segmentSize = segmentSize;
+        this.clock = clock;
+        Commit found = CommitReader.read(directory, null);
+        if (found != null) {
+            Recovery.check(directory, found);
+        }
+        LogEnd end = found == null ? LogEnd.empty() : found.record().end();
+        catalog = found == null ? Catalog.empty() : found.catalog();
+        transaction = end.transaction();
+        logTime = end.logTime();
+        sourcePosition = end.sourcePosition();
+        groups = new ArrayList<>();
+        CommitWriter commits = new CommitWriter(directory, found);
+        try {
+            // This overwrites a record whose sync failed, before the data that it names is trimmed.
+            Commit commit = commits.commit(end, catalog, new FileWork());
+            Recovery.trim(directory, commit);
+            for (int group = 0; group < end.extents().size(); group++) {
+                GroupFiles files = commit.files(directory, group);
+                LogEnd.Extent extent = commit.extent(group);
+                groups.add(new GroupWriter(files, SegmentReader.header(files, extent.segment()), extent.length()));
+            }
+            log = commit.record().log();
+            live = LiveLog.register(directory.root().toRealPath(), commit);
+        } catch (IOException | RuntimeException failure) {
+            commits.close();
+            throw failure;
+        }
+        committer = new Committer(directory, commits, live);
+    }
+
+    /** Takes the lock, and creates or recovers the log. */
+    public static LogWriter open(LogDirectory directory, long segmentSize, InstantSource clock) {
+        try {
+            DirectoryLock lock = directory.lock();
+            try {
+                return new LogWriter(directory, lock, segmentSize, clock);
+            } catch (IOException | RuntimeException failure) {
+                lock.close();
+                throw failure;
+            }
+        } catch (IOException failure) {
+            throw WakelineException.cannot("open the log in " + directory.root(), failure);
+        }
+    }
+
+    public LogId log() {
+        return log;
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    /** Changes the catalog. Inside a transaction, only in ways that may outlive its rollback. */
+    public void catalog(Catalog changed) {
+        catalog = changed;
+        unsubmitted = true;
+    }
+
+    public byte @Nullable [] sourcePosition() {
+        return sourcePosition;
+    }
+
+    /** The latest commit time so far. */
+    public Instant time() {
+        return Micros.toInstant(logTime);
+    }
+
+    /** The last commit that is durable. Throws if the sync thread has failed. */
+    public Commit durable() {
+        committer.throwIfFailed();
+        return live.commit();
+    }
+
+    /** The number of the group with this mask, which is begun if it is new. */
+    public int group(String name, String mask) {
+        List<LoggedGroup> all = new ArrayList<>(catalog.groups());
+        for (int number = 0; number < all.size(); number++) {
+            if (all.get(number).name().equals(name) && all.get(number).mask().equals(mask)) {
+                return number;
+            }
+        }
+        int number = all.size();
+        all.add(new LoggedGroup(name, mask, 1, 0, 0));
+        try {
+            groups.add(GroupWriter.create(directory.group(log, number, all.get(number)), header(number, 1), work));
+        } catch (IOException failure) {
+            throw WakelineException.cannot("create the files of group " + name, failure);
+        }
+        catalog(catalog.withGroups(all));
+        return number;
+    }
+
+    /** The position that the next entry must have. */
+    public Position nextPosition() {
+        return Position.of(log, epoch, transaction + 1, nextIndex);
+    }
+
+    public void append(int group, LogEntry entry) {
+        if (nextIndex++ == 0) {
+            openLogTime = Math.max(logTime, Micros.of(entry.committedAt()));
+        }
+        GroupWriter writer = groups.get(group);
+        if (!writer.inTransaction()) {
+            touched.add(writer);
+        }
+        try {
+            writer.append(entry, openLogTime);
+        } catch (IOException failure) {
+            throw cannotWrite(failure);
+        }
+    }
+
+    /** Ends the transaction. One with no entries gets no number, and only moves the source's position. */
+    public void commit(byte @Nullable [] position) {
+        sourcePosition = position;
+        unsubmitted = true;
+        if (nextIndex == 0) {
+            return;
+        }
+        transaction++;
+        logTime = openLogTime;
+        if (!epochBegun) {
+            epochBegun = true;
+            catalog = catalog.withEpochs(
+                    Stream.concat(catalog.epochs().stream(), Stream.of(new Epoch(epoch, transaction)))
+                            .toList());
+        }
+        endTransaction(writer -> {
+            writer.commit();
+            if (writer.extent().length() >= segmentSize) {
+                writer.switchTo(header(writer.header().group(), writer.header().segment() + 1), work);
+            }
+        });
+    }
+
+    public void rollback() {
+        endTransaction(GroupWriter::rollback);
+    }
+
+    /** Runs on the sync thread once every transaction that has ended by now is durable. */
+    public void whenDurable(Runnable listener) {
+        work.listeners.add(listener);
+        unsubmitted = true;
+    }
+
+    /** Starts a commit if none is under way; if one is, a later call will cover more. */
+    public void submitIfIdle() {
+        if (unsubmitted && !committer.isBusy()) {
+            submit();
+        }
+    }
+
+    /** Has every whole transaction made durable, without waiting for it. */
+    public void submit() {
+        if (!unsubmitted) {
+            return;
+        }
+        List<LogEnd.Extent> extents = new ArrayList<>(groups.size());
+        try {
+            for (GroupWriter writer : groups) {
+                writer.handOver(work);
+                extents.add(writer.extent());
+            }
+        } catch (IOException failure) {
+            throw cannotWrite(failure);
+        }
+        committer.submit(new LogEnd(transaction, logTime, sourcePosition, extents), catalog, work);
+        work = new FileWork();
+        unsubmitted = false;
+    }
+
+    /** Makes every whole transaction durable. */
+    public void flush() {
+        submit();
+        committer.drain();
+    }
+
+    /** Finishes what was submitted, and gives up the lock. */
+    @Override
+    public void close() {
+        try (lock;
+                committer) {
+            for (GroupWriter writer : groups) {
+                writer.close();
+            }
+        } catch (IOException failure) {
+            throw WakelineException.cannot("close the log in " + directory.root(), failure);
+        }
+    }
+
+    private interface GroupAction {
+        void apply(GroupWriter writer) throws IOException;
+    }
+
+    private void endTransaction(GroupAction action) {
+        try {
+            for (GroupWriter writer : touched) {
+                action.apply(writer);
+            }
+        } catch (IOException failure) {
+            throw cannotWrite(failure);
+        }
+        touched.clear();
+        nextIndex = 0;
+    }
+
+    private SegmentHeader header(int group, long segment) {
+        return new SegmentHeader(log, group, segment, transaction, logTime, clock.instant());
+    }
+
+    private WakelineException cannotWrite(IOException failure) {
+        return WakelineException.cannot("write the log in " + directory.root(), failure);
+    }
+}

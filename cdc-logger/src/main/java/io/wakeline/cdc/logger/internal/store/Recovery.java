@@ -1,0 +1,59 @@
+package io.wakeline.cdc.logger.internal.store;
+
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.logger.internal.format.LogEnd;
+import io.wakeline.cdc.logger.spi.SeekTarget;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/** Brings the files back to the last durable commit, under the writer's lock. It can be cut short at any point. */
+final class Recovery {
+    private static final SeekTarget END = new SeekTarget(Long.MAX_VALUE, 0, 0);
+
+    private Recovery() {}
+
+    /** Checks the end of each group, where the writer will go on. Changes no file. */
+    static void check(LogDirectory directory, Commit commit) throws IOException {
+        for (int group = 0; group < commit.catalog().groups().size(); group++) {
+            GroupFiles files = commit.files(directory, group);
+            LogEnd.Extent extent = commit.extent(group);
+            try (SegmentReader reader = new SegmentReader(files, extent.segment())) {
+                reader.seek(END, extent.length());
+                while (reader.next(extent.length()) != null) {
+                    // Reading a frame checks it.
+                }
+            } catch (NoSuchFileException missing) {
+                throw new GapException("Segment " + files.segment(extent.segment()) + " is missing. Put it back, or "
+                        + "restore the directory from a backup");
+            }
+        }
+    }
+
+    /** Removes all that the commit does not name. A power cut that undoes this does no harm, so nothing is synced. */
+    static void trim(LogDirectory directory, Commit commit) throws IOException {
+        for (int group = 0; group < commit.catalog().groups().size(); group++) {
+            GroupFiles files = commit.files(directory, group);
+            LogEnd.Extent extent = commit.extent(group);
+            try (FileChannel channel = DurableFiles.openForWriting(files.segment(extent.segment()))) {
+                channel.truncate(extent.length());
+            }
+            long first = commit.catalog().groups().get(group).firstSegment();
+            for (Path file : DurableFiles.list(files.folder())) {
+                long segment = files.numberOf(file).orElse(first);
+                if (segment < first || segment > extent.segment()) {
+                    Files.delete(file);
+                }
+            }
+        }
+        for (Path file : DurableFiles.list(directory.root())) {
+            if (String.valueOf(file.getFileName()).matches(LogDirectory.CATALOG_PREFIX + "\\d+")
+                    && !file.equals(directory.catalog(commit.record().generation()))) {
+                Files.delete(file);
+            }
+        }
+    }
+}

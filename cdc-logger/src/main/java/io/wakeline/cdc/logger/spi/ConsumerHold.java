@@ -1,0 +1,17 @@
+package io.wakeline.cdc.logger.spi;
+
+import io.wakeline.cdc.spi.Checkpoint;
+import java.util.Optional;
+
+/** A named consumer's durable place in the log. Retention deletes nothing after it. For one thread. */
+public interface ConsumerHold extends AutoCloseable {
+    /** What was last stored under this name, if anything. */
+    Optional<Checkpoint> checkpoint();
+
+    /** Durable when it returns. */
+    void store(Checkpoint checkpoint);
+
+    /** Lets another consumer take the name. The hold itself stays. */
+    @Override
+    void close();
+}

@@ -1,0 +1,50 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <!-- It has no parent, so that importing it fixes the versions of Wakeline's own artifacts and no others. -->
+  <groupId>io.wakeline</groupId>
+  <artifactId>cdc-bom</artifactId>
+  <version>0.1.0-SNAPSHOT</version>
+  <packaging>pom</packaging>
+  <description>The versions of all Wakeline artifacts</description>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-logger</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-extract</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-avro</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-postgres</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <version>3.2.0</version>
+      </plugin>
+    </plugins>
+  </build>
+</project>

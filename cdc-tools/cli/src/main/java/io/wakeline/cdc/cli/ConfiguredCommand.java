@@ -1,0 +1,19 @@
+package io.wakeline.cdc.cli;
+
+import java.util.concurrent.Callable;
+import io.wakeline.cdc.cli.config.Configuration;
+import picocli.CommandLine.Parameters;
+import java.nio.file.Path;
+/** A command whose first argument is the configuration file. */
+abstract class ConfiguredCommand implements Callable<Integer> {
+    @Parameters(index = "0", paramLabel = "FILE", description = "The configuration file.")
+    private Path file = Path.of("");
+
+    /** Returns the exit status. */
+    abstract int run(Configuration configuration);
+
+    @Override
+    public final Integer call() {
+        return run(Configuration.read(file, System.getenv()));
+    }
+}

@@ -1,0 +1,84 @@
+package io.wakeline.cdc.cli;
+
+import java.util.ArrayList;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.Change;
+import java.io.Closeable;
+import picocli.CommandLine.Command;
+import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.extract.Extraction;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import io.wakeline.cdc.spi.JsonEncoder;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import java.io.OutputStream;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.extract.Transaction;
+import io.wakeline.cdc.WakelineException;
+/** {@code cdc extract}. */
+@Command(name = "extract", description = "Prints the log's changes, one JSON object a line.")
+final class ExtractCommand extends ConfiguredCommand {
+    private static final int BUFFER_SIZE = 64 << 10;
+
+    @Option(names = "--table", paramLabel = "T", description = "Only this table or pattern. May be repeated.")
+    private List<String> tables = new ArrayList<>();
+
+    @Option(names = "--from", paramLabel = "TOKEN", description = "Start after this position.")
+    private @Nullable String from;
+
+    @Option(names = "--follow", description = "Wait for more changes, until stopped.")
+    private boolean follow;
+
+    private final ByteWriter lines = new ByteWriter();
+    private final JsonEncoder json = new JsonEncoder();
+    private final OutputStream out = new FileOutputStream(FileDescriptor.out);
+
+    @Override
+    int run(Configuration configuration) {
+        Extraction.Builder extraction = Extraction.builder(configuration.log());
+        tables.forEach(extraction::include);
+        if (from != null) {
+            extraction.after(Position.parse(from));
+        }
+        if (follow) {
+            Termination.untilSignalled(() -> print(extraction.continuous()));
+        } else {
+            if (configuration.log().state().isEmpty()) {
+                System.err.println("There is no log in " + configuration.directory() + " yet. cdc run creates it");
+            }
+            print(extraction.batch());
+        }
+        return 0;
+    }
+
+    private void print(Extraction extraction) {
+        try (extraction; Closeable rest = this::flush) {
+            for (Transaction transaction : extraction.transactions()) {
+                for (Change change : transaction) {
+                    json.encode(change, lines);
+                    lines.write('\n');
+                    if (lines.size() >= BUFFER_SIZE) {
+                        flush();
+                    }
+                }
+                if (follow) {
+                    flush();
+                }
+            }
+        } catch (IOException failure) {
+            // A reader such as head has seen enough.
+            if (!"Broken pipe".equals(failure.getMessage())) {
+                throw WakelineException.cannot("write to standard output", failure);
+            }
+        }
+    }
+
+    private void flush() throws IOException {
+        int size = lines.size();
+        lines.truncate(0);
+        out.write(lines.array(), 0, size);
+    }
+}

@@ -1,0 +1,47 @@
+package io.wakeline.cdc.cli;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine;
+import io.wakeline.cdc.ConfigurationException;
+import java.io.PrintWriter;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import io.wakeline.cdc.WakelineException;
+/** The {@code cdc} command. Results go to standard output, progress and errors to standard error. */
+@Command(
+        name = "cdc",
+        description = "Captures a database's committed changes into a durable log, and delivers them.",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        subcommands = {RunCommand.class, ExtractCommand.class, DropCommand.class})
+public final class Main {
+    static final int FAILURE = 1;
+    static final int WRONG_CALL = 2;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        Termination.run(() -> new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setOut(new PrintWriter(System.out, true, UTF_8))
+                .setExecutionExceptionHandler(Main::report)
+                .execute(arguments));
+    }
+
+    /** Only a fault of the program itself gets a stack trace. */
+    private static int report(Exception failure, CommandLine command, CommandLine.ParseResult unused) throws Exception {
+        if (!(failure instanceof WakelineException)) {
+            throw failure;
+        }
+        command.getErr().println(failure.getMessage());
+        return failure instanceof ConfigurationException ? WRONG_CALL : FAILURE;
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"Wakeline " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+}

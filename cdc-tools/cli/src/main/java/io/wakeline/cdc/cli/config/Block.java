@@ -1,0 +1,190 @@
+package io.wakeline.cdc.cli.config;
+
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.function.Function;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import java.util.Optional;
+import java.nio.file.Path;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import java.util.Set;
+import io.wakeline.cdc.spi.Settings;
+import java.util.TreeSet;
+/** One mapping of the file. It remembers which keys were asked for, since any other is a mistake. */
+final class Block implements Settings {
+    private static final Map<String, Boolean> FLAGS = Map.of("true", true, "yes", true, "on", true, "false", false, "no", false, "off", false);
+
+    private final ConfigFile file;
+    private final Node node;
+    private final String what;
+    private final Map<String, NodeTuple> entries = new LinkedHashMap<>();
+    private final Set<String> asked = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    private boolean anyKeyGoes;
+
+    Block(ConfigFile file, Node node, String what) {
+        this.file = file;
+        this.node = node;
+        this.what = what;
+        if (!(node instanceof MappingNode mapping)) {
+            file.reject(node, what + " must be a block of keys and values");
+            return;
+        }
+        for (NodeTuple entry : mapping.getValue()) {
+            String key = entry.getKeyNode() instanceof ScalarNode scalar ? scalar.getValue() : "";
+            if (entries.putIfAbsent(key, entry) != null) {
+                file.reject(entry.getKeyNode(), "'" + key + "' stands twice in " + what);
+            }
+        }
+    }
+
+    @Override
+    public String text(String key) {
+        return required(key).flatMap(value -> scalar(value, key)).orElse("");
+    }
+
+    @Override
+    public Optional<String> optionalText(String key) {
+        return value(key).flatMap(value -> scalar(value, key));
+    }
+
+    @Override
+    public Path path(String key) {
+        required(key);
+        return optionalPath(key).orElse(Path.of(""));
+    }
+
+    Optional<Path> optionalPath(String key) {
+        return typed(key, "a path", text -> text.isEmpty() || text.indexOf(0) >= 0 ? Optional.empty() : Optional.of(file.resolve(text)));
+    }
+
+    @Override
+    public Optional<Boolean> flag(String key) {
+        return typed(key, "true or false", text -> Optional.ofNullable(FLAGS.get(text.toLowerCase(Locale.ROOT))));
+    }
+
+    @Override
+    public Optional<Long> count(String key) {
+        return typed(key, "a whole number above zero", Quantities::count);
+    }
+
+    @Override
+    public Optional<Duration> duration(String key) {
+        return typed(key, "a time such as 250ms, 10s, 5m, 2h or 7d", Quantities::duration);
+    }
+
+    @Override
+    public Optional<Long> size(String key) {
+        return typed(key, "a size such as 512KB, 64MB or 10GB", Quantities::size);
+    }
+
+    @Override
+    public <E extends Enum<E>> Optional<E> choice(String key, Class<E> choices) {
+        Map<String, E> byName = new LinkedHashMap<>();
+        EnumSet.allOf(choices).forEach(choice -> byName.put(choice.name().toLowerCase(Locale.ROOT).replace('_', '-'), choice));
+        return choice(key, byName);
+    }
+
+    /** The keys of the choices are in lower case. */
+    <T> Optional<T> choice(String key, Map<String, T> choices) {
+        return typed(key, "one of " + String.join(", ", choices.keySet()), text -> Optional.ofNullable(choices.get(text.toLowerCase(Locale.ROOT))));
+    }
+
+    @Override
+    public List<String> texts(String key) {
+        return items(key).stream().flatMap(item -> scalar(item, key).stream()).toList();
+    }
+
+    @Override
+    public Map<String, String> properties(String key) {
+        Map<String, String> properties = new LinkedHashMap<>();
+        named(key).forEach((name, value) -> scalar(value, name).ifPresent(text -> properties.put(name, text)));
+        return properties;
+    }
+
+    @Override
+    public void reject(String key, String problem) {
+        file.reject(entries.entrySet().stream().filter(entry -> entry.getKey().equalsIgnoreCase(key))
+        .map(entry -> entry.getValue().getKeyNode()).findFirst().orElse(node), problem);
+    }
+
+    /** The items of a list. A single value counts as a list of one. An empty list is a mistake, not "all". */
+    List<Node> items(String key) {
+        Optional<List<Node>> items = value(key).map(value -> value instanceof SequenceNode list ? list.getValue() : List.of(value));
+        if (items.map(List::isEmpty).orElseGet(() -> entries.keySet().stream().anyMatch(key::equalsIgnoreCase))) {
+            reject(key, "'" + key + "' is an empty list. Fill it, or leave it out");
+        }
+        return items.orElse(List.of());
+    }
+
+    /** The entries of a block whose keys are the user's own. */
+    Map<String, Node> named(String key) {
+        Map<String, Node> named = new LinkedHashMap<>();
+        block(key).ifPresent(block -> {
+            block.acceptAnyKey();
+            block.entries.forEach((name, entry) -> named.put(name, entry.getValueNode()));
+        });
+        return named;
+    }
+
+    Optional<Block> block(String key) {
+        return value(key).map(value -> file.block(value, "'" + key + "'"));
+    }
+
+    Optional<Node> required(String key) {
+        Optional<Node> value = value(key);
+        if (value.isEmpty() && node instanceof MappingNode) {
+            file.reject(node, what + " needs '" + key + "'");
+        }
+        return value;
+    }
+
+    /** A key with nothing after it counts as left out. */
+    Optional<Node> value(String key) {
+        asked.add(key);
+        List<NodeTuple> found = entries.entrySet().stream().filter(entry -> entry.getKey().equalsIgnoreCase(key)).map(Map.Entry::getValue).toList();
+        if (found.size() > 1) {
+            file.reject(found.get(1).getKeyNode(), "'" + key + "' stands twice in " + what);
+        }
+        return found.stream()
+                .map(NodeTuple::getValueNode)
+                .filter(value -> !(value instanceof ScalarNode scalar && scalar.isPlain() && Set.of("", "~", "null").contains(scalar.getValue())))
+                .findFirst();
+    }
+
+    /** For a block whose type is unknown, so that its keys cannot be judged. */
+    void acceptAnyKey() {
+        anyKeyGoes = true;
+    }
+
+    void rejectUnknownKeys() {
+        entries.forEach((key, entry) -> {
+            if (!anyKeyGoes && !asked.contains(key)) {
+                file.reject(entry.getKeyNode(), "'" + key + "' is not a key of " + what + ". Its keys are: " + String.join(", ", asked));
+            }
+        });
+    }
+
+    private Optional<String> scalar(Node value, String key) {
+        if (value instanceof ScalarNode scalar) {
+            return Optional.of(file.substitute(scalar));
+        }
+        file.reject(value, "'" + key + "' must be text, not a list or a block");
+        return Optional.empty();
+    }
+
+    private <T> Optional<T> typed(String key, String expected, Function<String, Optional<T>> parse) {
+        Optional<String> text = optionalText(key);
+        Optional<T> value = text.flatMap(parse);
+        if (text.isPresent() && value.isEmpty()) {
+            reject(key, "'" + key + "' must be " + expected);
+        }
+        return value;
+    }
+}

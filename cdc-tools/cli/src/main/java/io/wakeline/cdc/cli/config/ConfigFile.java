@@ -1,0 +1,108 @@
+package io.wakeline.cdc.cli.config;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import io.wakeline.cdc.ConfigurationException;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.nio.file.NoSuchFileException;
+import org.snakeyaml.engine.v2.nodes.Node;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import java.util.function.Supplier;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.schema.CoreSchema;
+
+/** A YAML file, and the mistakes found in it so far, each with its line. No message quotes the file, which holds secrets. */
+final class ConfigFile {
+    private static final Pattern VARIABLE = Pattern.compile("\\$(\\$)?\\{([A-Za-z_][A-Za-z0-9_]*)}");
+
+    private record Mistake(int line, String text) {}
+
+    private final Path path;
+    private final Map<String, String> environment;
+    private final List<Mistake> mistakes = new ArrayList<>();
+    private final List<Block> blocks = new ArrayList<>();
+
+    ConfigFile(Path path, Map<String, String> environment) {
+        this.path = path;
+        this.environment = environment;
+    }
+
+    Block root() {
+        try (InputStream in = Files.newInputStream(path)) {
+            Node root = new Compose(LoadSettings.builder().setSchema(new CoreSchema()).build())
+                    .composeInputStream(in)
+                    .orElseThrow(() -> new ConfigurationException(path + " is empty"));
+            return block(root, "the file");
+        } catch (NoSuchFileException missing) {
+            throw new ConfigurationException(path + " does not exist");
+        } catch (MarkedYamlEngineException malformed) {
+            int line = malformed.getProblemMark().map(mark -> mark.getLine() + 1).orElse(1);
+            // The parser may go on to quote what it found.
+            String problem = malformed.getProblem().replaceFirst("(?s)(?<=alias|character|handle) .*", "");
+            throw new ConfigurationException(path + ":" + line + ": this is not valid YAML: " + problem + ". Indent with spaces, "
+                    + "and put quotes around a value that starts with * or holds a colon, a brace or a comma");
+        } catch (IOException | YamlEngineException unreadable) {
+            throw new ConfigurationException(path + " cannot be read as YAML in UTF-8: " + unreadable.getMessage());
+        }
+    }
+
+    Block block(Node node, String what) {
+        Block block = new Block(this, node, what);
+        blocks.add(block);
+        return block;
+    }
+
+    Path resolve(String relative) {
+        return path.toAbsolutePath().resolveSibling(relative).normalize();
+    }
+
+    /** Replaces <code>${NAME}</code> from the environment. <code>$${NAME}</code> stands for itself, less one dollar. */
+    String substitute(ScalarNode node) {
+        return VARIABLE.matcher(node.getValue()).replaceAll(match -> {
+            String value = match.group(1) != null ? match.group().substring(1) : environment.get(match.group(2));
+            if (value == null) {
+                reject(node, "the environment variable " + match.group(2) + " is not set");
+            }
+            return Matcher.quoteReplacement(Objects.toString(value, ""));
+        });
+    }
+
+    void reject(Node node, String problem) {
+        mistakes.add(new Mistake(node.getStartMark().map(mark -> mark.getLine() + 1).orElse(1), problem));
+    }
+
+    /** Runs a builder, and puts what it refuses at the node's line, unless that only follows from a mistake on the way. */
+    <T> Optional<T> attempt(Node node, Supplier<T> build) {
+        int before = mistakes.size();
+        try {
+            return Optional.of(build.get());
+        } catch (ConfigurationException refused) {
+            if (mistakes.size() == before) {
+                refused.problems().forEach(problem -> reject(node, problem));
+            }
+            return Optional.empty();
+        }
+    }
+
+    /** Throws if anything is wrong, which includes a key that nobody has asked for. */
+    void finish() {
+        blocks.forEach(Block::rejectUnknownKeys);
+        ConfigurationException.throwIfAny(mistakes.stream()
+                .distinct()
+                .sorted(Comparator.comparingInt(Mistake::line))
+                .map(mistake -> path + ":" + mistake.line() + ": " + mistake.text())
+                .toList());
+    }
+}

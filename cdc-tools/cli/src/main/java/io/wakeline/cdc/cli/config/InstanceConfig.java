@@ -1,0 +1,67 @@
+package io.wakeline.cdc.cli.config;
+
+import java.util.ArrayList;
+import io.wakeline.cdc.spi.ChangeSink;
+import java.util.function.Consumer;
+import java.time.Duration;
+import io.wakeline.cdc.ExtractionMap;
+import java.util.List;
+import io.wakeline.cdc.internal.Names;
+import org.snakeyaml.engine.v2.nodes.Node;
+import java.util.Optional;
+import io.wakeline.cdc.extract.Publisher;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import io.wakeline.cdc.spi.SinkProvider;
+import java.util.function.UnaryOperator;
+/** One entry under {@code instances}. */
+public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Builder> settings) {
+    /** Empty if the entry has a mistake. */
+    static Optional<InstanceConfig> read(String name, Node node, ConfigFile file, Providers providers) {
+        Names.problem("an instance", name).ifPresent(problem -> file.reject(node, problem));
+        Block block = file.block(node, "instance " + name);
+        List<String> includes = block.texts("include");
+        List<String> excludes = block.texts("exclude");
+        List<ExtractionMap> maps = block.items("maps").stream()
+                .flatMap(item -> file.attempt(item, () -> readMap(file.block(item, "a map"))).stream())
+                .toList();
+        Optional<Long> commitEvery = block.count("commitEvery");
+        Optional<Duration> flushLatency = block.duration("flushLatency");
+        return providers.create(block, "sink", SinkProvider.class).map(sink -> new InstanceConfig(name, sink, publisher -> {
+            // In the file, a map only says how a table is seen, and the lists say which are read.
+            includes.forEach(publisher::include);
+            excludes.forEach(publisher::exclude);
+            maps.forEach(publisher::map);
+            publisher.map(ExtractionMap.of("*.*"));
+            commitEvery.ifPresent(publisher::commitEvery);
+            flushLatency.ifPresent(publisher::flushLatency);
+        }));
+    }
+
+    private static ExtractionMap readMap(Block block) {
+        List<UnaryOperator<ExtractionMap>> steps = new ArrayList<>();
+        block.optionalText("name").ifPresent(name -> steps.add(map -> map.named(name)));
+        list(block, "columns").ifPresent(names -> steps.add(map -> map.columns(names)));
+        list(block, "without").ifPresent(names -> steps.add(map -> map.without(names)));
+        list(block, "text").ifPresent(names -> steps.add(map -> map.asText(names)));
+        block.properties("rename").forEach((from, to) -> steps.add(map -> map.rename(from, to)));
+        allOrList(block, "beforeImages").ifPresent(names -> steps.add(map -> map.withBeforeImages(names)));
+        allOrList(block, "changeIndicators").ifPresent(names -> steps.add(map -> map.withChangeIndicators(names)));
+        block.flag("captureColumns").filter(on -> on).ifPresent(on -> steps.add(ExtractionMap::withCaptureColumns));
+        block.choice("imageType", ExtractionMap.ImageType.class).ifPresent(type -> steps.add(map -> map.imageType(type)));
+        ExtractionMap map = ExtractionMap.of(block.text("table"));
+        for (UnaryOperator<ExtractionMap> step : steps) {
+            map = step.apply(map);
+        }
+        return map;
+    }
+
+    private static Optional<String[]> list(Block block, String key) {
+        return Optional.of(block.texts(key).toArray(String[]::new)).filter(names -> names.length > 0);
+    }
+
+    private static Optional<String[]> allOrList(Block block, String key) {
+        return block.value(key).filter(SequenceNode.class::isInstance).isPresent()
+                ? list(block, key)
+                : block.flag(key).filter(all -> all).map(all -> new String[0]);
+    }
+}

@@ -1,0 +1,94 @@
+package io.wakeline.cdc.cli;
+
+import org.junit.jupiter.api.AfterEach;
+import java.util.ArrayList;
+import java.util.function.Consumer;
+import java.time.Duration;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.nio.file.Path;
+import io.wakeline.cdc.postgres.testing.Programs;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.postgres.testing.TestServer;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.avro.file.DataFileStream;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.generic.GenericRecord;
+
+/** Runs the finished cdc.jar, from a folder other than that of its configuration. */
+abstract class CommandFixture {
+    static final Duration PATIENCE = Duration.ofMinutes(2);
+    static final ObjectMapper JSON = new ObjectMapper();
+    static final String LAKE = "instances: {lake: {sink: {type: file, format: avro, directory: out, rollInterval: 200ms}}}";
+
+    @TempDir
+    Path folder;
+
+    @TempDir
+    Path elsewhere;
+
+    String heap = "-Xmx256m";
+    TestDatabase db = TestServer.shared().newDatabase();
+    private final List<Programs.Run> started = new ArrayList<>();
+
+    @AfterEach
+    void endWhatWasStarted() {
+        started.forEach(Programs.Run::kill);
+        db.close();
+    }
+
+    void configure(String rest) throws IOException {
+        Files.writeString(folder.resolve("cdc.yaml"),
+                "directory: data\nsource: {type: postgres, url: '" + db.url() + "', user: postgres}\ntables: [public.*]\n" + rest);
+    }
+
+    Programs.Run cdc(String verb, String... options) {
+        List<String> command = new ArrayList<>(List.of(Programs.JAVA, heap, "-jar", System.getProperty("cdc.jar")));
+        command.addAll(List.of(verb.split(" ")));
+        command.add(folder.resolve("cdc.yaml").toString());
+        command.addAll(List.of(options));
+        return start(command);
+    }
+
+    Programs.Run catchUp() {
+        return cdc("run", "--until-caught-up").succeed();
+    }
+
+    Programs.Run pgbench(String... options) {
+        Programs.require("pgbench", "pgbench --version");
+        List<String> command = new ArrayList<>(List.of("pgbench", "-h", "127.0.0.1", "-p", Integer.toString(db.port()), "-U", "postgres"));
+        command.addAll(List.of(options));
+        command.add(db.name());
+        return start(command);
+    }
+
+    Programs.Run start(List<String> command) {
+        Programs.Run run = Programs.start(elsewhere, command);
+        started.add(run);
+        return run;
+    }
+
+    void extract(Consumer<JsonNode> each) throws IOException {
+        try (var lines = JSON.readerFor(JsonNode.class).<JsonNode>readValues(cdc("extract").succeed().outFile().toFile())) {
+            lines.forEachRemaining(each);
+        }
+    }
+
+    List<Path> files(String directory, String ending) throws IOException {
+        try (Stream<Path> all = Files.walk(folder.resolve(directory))) {
+            return all.filter(file -> file.toString().endsWith(ending)).sorted().toList();
+        }
+    }
+
+    void readAvro(Consumer<GenericRecord> each) throws IOException {
+        for (Path file : files("out", ".avro")) {
+            try (var records = new DataFileStream<GenericRecord>(Files.newInputStream(file), new GenericDatumReader<>())) {
+                records.forEach(each);
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+package io.wakeline.cdc.cli;
+
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeEach;
+import java.io.IOException;
+import java.util.List;
+import io.wakeline.cdc.postgres.testing.Programs;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+class CommandIT extends CommandFixture {
+    @BeforeEach
+    void createTables() throws IOException {
+        db.run("create table orders (id int primary key, total numeric(6,2)); create table notes (id int primary key)",
+                "insert into orders values (1, 1.5); insert into notes values (7)");
+        configure(LAKE);
+    }
+
+    @Test
+    void runsExtractsAndDrops() throws IOException {
+        assertThat(catchUp().out()).isEmpty();
+        db.run("update orders set total = null");
+        catchUp();
+
+        List<String> lines = cdc("extract", "--table", "public.orders").succeed().out().lines().toList();
+        assertThat(lines).hasSize(2);
+        assertThat(lines.get(0)).endsWith("\"table\":\"public.orders\",\"op\":\"load\",\"before\":null,\"after\":{\"id\":1,\"total\":\"1.50\"}}");
+        assertThat(lines.get(1)).endsWith("\"op\":\"update\",\"before\":{\"id\":1},\"after\":{\"id\":1,\"total\":null}}");
+        assertThat(cdc("extract", "--from", JSON.readTree(lines.get(0)).get("position").asText()).succeed().out()).isEqualTo(lines.get(1) + "\n");
+        assertThat(files("out", ".avro")).hasSize(3);
+
+        cdc("drop").succeed();
+        assertThat(db.slots()).isEmpty();
+    }
+
+    @Test
+    void anotherProcessFollowsAndSigtermStopsBothCleanly() {
+        Programs.Run follower = cdc("extract", "--follow");
+        Programs.Run logger = cdc("run");
+        await().atMost(PATIENCE).until(() -> follower.out().lines().count() == 2);
+        db.run("insert into notes values (8)");
+        await().atMost(PATIENCE).until(() -> follower.out().lines().count() == 3);
+        Programs.Run second = cdc("run");
+        assertThat(second.status()).isOne();
+        assertThat(second.error()).contains("already running");
+
+        logger.process().destroy();
+        follower.process().destroy();
+
+        assertThat(logger.succeed().error() + follower.succeed().error()).doesNotContain("Exception", "ERROR", "WARN");
+    }
+
+    @Test
+    void aValueThatAvroCannotHoldStopsTheInstanceUntilItIsMappedAsText() throws IOException {
+        catchUp();
+        db.run("insert into orders values (2, 'NaN')");
+        Programs.Run stopped = cdc("run", "--until-caught-up");
+        assertThat(stopped.status()).isOne();
+        assertThat(stopped.error()).contains("maps: [{table: public.orders, text: [total]}]");
+
+        configure(LAKE.replace("{sink", "{maps: [{table: public.orders, text: [total]}], sink"));
+        db.run("insert into notes values (8)");
+        catchUp();
+        List<String> rows = new ArrayList<>();
+        readAvro(record -> rows.add(record.get("id") + (record.get("id").equals(2) ? "=" + record.get("total") : "")));
+        assertThat(rows).containsExactly("7", "8", "1", "2=NaN");
+    }
+
+    @Test
+    void mistakesExitWithTwoAndFailuresWithOneAndNeitherShowsAStackTrace() throws IOException {
+        db.run("create table keyless (a int)");
+        Programs.Run refused = cdc("run");
+        assertThat(refused.status()).isOne();
+        assertThat(refused.error()).contains("REPLICA IDENTITY FULL").doesNotContain("\tat ");
+        assertThat(cdc("extract", "--from", "yesterday").status()).isEqualTo(2);
+        assertThat(cdc("run", "--fast").status()).isEqualTo(2);
+
+        configure("colour: blue");
+        Programs.Run wrong = cdc("run");
+        assertThat(wrong.status()).isEqualTo(2);
+        assertThat(wrong.error()).contains("cdc.yaml:4: 'colour' is not a key").hasLineCount(1);
+    }
+}

@@ -1,0 +1,30 @@
+package io.wakeline.cdc.cli;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+@Tag("slow")
+class HugeTransactionIT extends CommandFixture {
+    private static final long ROWS = 5_000_000;
+
+    @Test
+    void fiveMillionRowsInOneTransactionPassThroughASmallHeap() throws IOException {
+        heap = "-Xmx64m";
+        db.run("create table t (id int primary key, v text)");
+        configure(LAKE);
+        catchUp();
+        db.run("insert into t select i, 'row number ' || i from generate_series(1, " + ROWS + ") i");
+        catchUp();
+
+        try (Stream<String> lines = Files.lines(cdc("extract").succeed().outFile())) {
+            assertThat(lines.filter(line -> line.contains("\"transaction\":2,")).count()).isEqualTo(ROWS);
+        }
+        AtomicLong next = new AtomicLong();
+        readAvro(record -> assertThat((int) record.get("id") == next.incrementAndGet()).isTrue());
+        assertThat(next).hasValue(ROWS);
+    }
+}
