@@ -45,6 +45,12 @@
         <artifactId>maven-install-plugin</artifactId>
         <version>3.2.0</version>
       </plugin>
+      <plugin>
+        <!-- Only so that spotless:apply can run over the whole reactor. -->
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>3.11.0</version>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -62,7 +62,7 @@ final class Delivery implements Runnable {
             }
         } catch (IOException | RuntimeException | Error cause) {
             if (!progress.mustStopNow()) {
-                failure = Threads.failure("Instance " + name, cause);
+                failure = Threads.failure("The sink of instance " + name, cause);
                 LOG.error("Instance {} has stopped. {}", name, failure.getMessage());
             }
         }

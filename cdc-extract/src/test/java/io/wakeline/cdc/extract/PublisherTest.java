@@ -187,7 +187,7 @@ class PublisherTest extends LogFixture {
             released.complete(null);
 
             assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
-                    .hasMessageContainingAll("Instance failed", "disk on fire");
+                    .hasMessageContainingAll("sink of instance failed", "disk on fire");
             assertThatThrownBy(pipeline::await).hasMessageContaining("disk on fire");
             assertThat(pipeline.status().instances())
                     .map(PublisherStatus::state)

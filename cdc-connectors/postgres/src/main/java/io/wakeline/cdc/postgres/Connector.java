@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.postgres.internal.StreamSocketFactory;
 import java.sql.SQLException;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
@@ -81,8 +80,8 @@ final class Connector {
         }
         open.add(database);
         try {
-            database.execute(
-                    PIN_SETTINGS.replace("{timeout}", Long.toString(settings.timeout().toMillis())));
+            database.execute(PIN_SETTINGS.replace(
+                    "{timeout}", Long.toString(settings.timeout().toMillis())));
             return database;
         } catch (RuntimeException failure) {
             database.close();

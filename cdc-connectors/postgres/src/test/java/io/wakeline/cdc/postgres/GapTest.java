@@ -50,9 +50,7 @@ class GapTest extends PostgresFixture {
 
     @Test
     void anAdvancedSlot() {
-        db.run(
-                
-                "select pg_replication_slot_advance('" + slot() + "', pg_current_wal_insert_lsn())");
+        db.run("select pg_replication_slot_advance('" + slot() + "', pg_current_wal_insert_lsn())");
 
         assertGap("past the end of the log");
     }

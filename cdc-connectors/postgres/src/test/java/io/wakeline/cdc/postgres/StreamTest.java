@@ -1,24 +1,19 @@
 package io.wakeline.cdc.postgres;
 
-import io.wakeline.cdc.logger.ChangeLog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.postgres.testing.Relay;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import java.io.IOException;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -171,14 +166,15 @@ class StreamTest extends PostgresFixture {
 
     @Test
     void aTableRewrittenAfterTheSnapshotIsNotLoadedAsEmpty() throws IOException {
-    db.run("create table t (id int primary key); insert into t values (1)");
-    try (Relay relay = new Relay(db.port())) {
-        relay.before("lock table", () -> db.run("alter table t alter id type int using id + 1"));
-        sync(logger(new TestDatabase(relay.port(), db.name()).source()));
-    }
+        db.run("create table t (id int primary key); insert into t values (1)");
+        try (Relay relay = new Relay(db.port())) {
+            relay.before("lock table", () -> db.run("alter table t alter id type int using id + 1"));
+            sync(logger(new TestDatabase(relay.port(), db.name()).source()));
+        }
 
-    assertThat(story()).containsExactly("load t {id=2}");
-    assertThat(ChangeLog.open(directory).state().orElseThrow().lastTransaction()).isOne();
+        assertThat(story()).containsExactly("load t {id=2}");
+        assertThat(ChangeLog.open(directory).state().orElseThrow().lastTransaction())
+                .isOne();
     }
 
     @Test

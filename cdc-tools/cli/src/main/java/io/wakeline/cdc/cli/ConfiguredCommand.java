@@ -1,9 +1,10 @@
 package io.wakeline.cdc.cli;
 
-import java.util.concurrent.Callable;
 import io.wakeline.cdc.cli.config.Configuration;
-import picocli.CommandLine.Parameters;
 import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Parameters;
+
 /** A command whose first argument is the configuration file. */
 abstract class ConfiguredCommand implements Callable<Integer> {
     @Parameters(index = "0", paramLabel = "FILE", description = "The configuration file.")

@@ -1,23 +1,24 @@
 package io.wakeline.cdc.cli;
 
-import java.util.ArrayList;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.Change;
-import java.io.Closeable;
-import picocli.CommandLine.Command;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.extract.Extraction;
+import io.wakeline.cdc.extract.Transaction;
+import io.wakeline.cdc.spi.JsonEncoder;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.io.Closeable;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import io.wakeline.cdc.spi.JsonEncoder;
+import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import java.io.OutputStream;
-import io.wakeline.cdc.Position;
-import io.wakeline.cdc.extract.Transaction;
-import io.wakeline.cdc.WakelineException;
+
 /** {@code cdc extract}. */
 @Command(name = "extract", description = "Prints the log's changes, one JSON object a line.")
 final class ExtractCommand extends ConfiguredCommand {
@@ -55,7 +56,8 @@ final class ExtractCommand extends ConfiguredCommand {
     }
 
     private void print(Extraction extraction) {
-        try (extraction; Closeable rest = this::flush) {
+        try (extraction;
+                Closeable rest = this::flush) {
             for (Transaction transaction : extraction.transactions()) {
                 for (Change change : transaction) {
                     json.encode(change, lines);

@@ -1,11 +1,13 @@
 package io.wakeline.cdc.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine;
-import io.wakeline.cdc.ConfigurationException;
-import java.io.PrintWriter;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
+import java.io.PrintWriter;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
 /** The {@code cdc} command. Results go to standard output, progress and errors to standard error. */
 @Command(
         name = "cdc",

@@ -1,19 +1,22 @@
 package io.wakeline.cdc.cli;
 
-import java.time.temporal.ChronoUnit;
-import picocli.CommandLine.Command;
 import io.wakeline.cdc.cli.config.Configuration;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import picocli.CommandLine.Option;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.PublisherStatus;
+import java.time.temporal.ChronoUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
 /** {@code cdc run}. */
 @Command(name = "run", description = "Captures and publishes, until it is stopped by SIGTERM or Ctrl-C.")
 final class RunCommand extends ConfiguredCommand {
     private static final Logger LOG = LoggerFactory.getLogger(RunCommand.class);
 
-    @Option(names = "--until-caught-up", description = "End once all that was committed before the start is in the log and in every sink.")
+    @Option(
+            names = "--until-caught-up",
+            description = "End once all that was committed before the start is in the log and in every sink.")
     private boolean untilCaughtUp;
 
     private boolean instanceFailed;
@@ -23,7 +26,9 @@ final class RunCommand extends ConfiguredCommand {
         if (untilCaughtUp) {
             try (Pipeline pipeline = configuration.pipeline().start()) {
                 pipeline.awaitCaughtUp(ChronoUnit.FOREVER.getDuration());
-                LOG.info("Caught up at transaction {}", pipeline.log().state().orElseThrow().lastTransaction());
+                LOG.info(
+                        "Caught up at transaction {}",
+                        pipeline.log().state().orElseThrow().lastTransaction());
             }
         } else {
             Termination.untilSignalled(() -> runOn(configuration));
@@ -38,7 +43,8 @@ final class RunCommand extends ConfiguredCommand {
             LOG.info("Capturing {} into {}", configuration.source(), configuration.directory());
             pipeline.logger().await();
         } finally {
-            instanceFailed = pipeline.status().instances().stream().anyMatch(instance -> instance.state() == PublisherStatus.State.FAILED);
+            instanceFailed = pipeline.status().instances().stream()
+                    .anyMatch(instance -> instance.state() == PublisherStatus.State.FAILED);
         }
     }
 }

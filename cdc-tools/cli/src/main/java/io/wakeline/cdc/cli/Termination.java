@@ -1,10 +1,11 @@
 package io.wakeline.cdc.cli;
 
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.function.IntSupplier;
-import java.util.concurrent.TimeUnit;
 import io.wakeline.cdc.WakelineException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntSupplier;
+
 /** Turns SIGTERM and SIGINT into an interrupt of the command, which then closes what it opened and sets the exit status. */
 final class Termination {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
@@ -19,7 +20,9 @@ final class Termination {
             if (!status.isDone()) {
                 requested = true;
                 main.interrupt();
-                Runtime.getRuntime().halt(status.completeOnTimeout(Main.FAILURE, PATIENCE.toSeconds(), TimeUnit.SECONDS).join());
+                Runtime.getRuntime()
+                        .halt(status.completeOnTimeout(Main.FAILURE, PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                                .join());
             }
         }));
         try {

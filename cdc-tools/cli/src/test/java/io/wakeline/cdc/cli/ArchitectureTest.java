@@ -1,23 +1,31 @@
 package io.wakeline.cdc.cli;
 
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
     private static final String ROOT = "io.wakeline.cdc";
     private static final JavaClasses ALL = new ClassFileImporter()
-            .withImportOption(location -> !location.contains("test-classes") && !location.contains("-tests.jar")).importPackages(ROOT);
+            .withImportOption(location -> !location.contains("test-classes") && !location.contains("-tests.jar"))
+            .importPackages(ROOT);
 
     private static final String[] BASE = {"java..", "javax..", "org.jspecify..", "org.slf4j..", ROOT, ROOT + ".spi.."};
 
     private static void onlyUses(String module, String... others) {
-        classes().that().resideInAPackage(module).should().onlyDependOnClassesThat()
-                .resideInAnyPackage(Stream.of(BASE, others, new String[] {module, ""}).flatMap(Stream::of).toArray(String[]::new)).check(ALL);
+        classes()
+                .that()
+                .resideInAPackage(module)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(Stream.of(BASE, others, new String[] {module, ""})
+                        .flatMap(Stream::of)
+                        .toArray(String[]::new))
+                .check(ALL);
     }
 
     @Test
@@ -37,10 +45,15 @@ class ArchitectureTest {
 
     @Test
     void theLibraryIsAGuest() {
-        noClasses().that().resideOutsideOfPackage(ROOT + ".cli..")
-                .should().callMethod(Runtime.class, "addShutdownHook", Thread.class)
-                .orShould().callMethod(System.class, "exit", int.class)
-                .orShould().accessField(System.class, "out")
+        noClasses()
+                .that()
+                .resideOutsideOfPackage(ROOT + ".cli..")
+                .should()
+                .callMethod(Runtime.class, "addShutdownHook", Thread.class)
+                .orShould()
+                .callMethod(System.class, "exit", int.class)
+                .orShould()
+                .accessField(System.class, "out")
                 .check(ALL);
     }
 }

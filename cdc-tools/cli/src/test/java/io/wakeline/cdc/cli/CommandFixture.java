@@ -1,29 +1,30 @@
 package io.wakeline.cdc.cli;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import io.wakeline.cdc.postgres.testing.Programs;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import io.wakeline.cdc.postgres.testing.TestDatabase;
-import io.wakeline.cdc.postgres.testing.TestServer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.wakeline.cdc.postgres.testing.Programs;
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.postgres.testing.TestServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.avro.file.DataFileStream;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericRecord;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the finished cdc.jar, from a folder other than that of its configuration. */
 abstract class CommandFixture {
     static final Duration PATIENCE = Duration.ofMinutes(2);
     static final ObjectMapper JSON = new ObjectMapper();
-    static final String LAKE = "instances: {lake: {sink: {type: file, format: avro, directory: out, rollInterval: 200ms}}}";
+    static final String LAKE =
+            "instances: {lake: {sink: {type: file, format: avro, directory: out, rollInterval: 200ms}}}";
 
     @TempDir
     Path folder;
@@ -42,8 +43,10 @@ abstract class CommandFixture {
     }
 
     void configure(String rest) throws IOException {
-        Files.writeString(folder.resolve("cdc.yaml"),
-                "directory: data\nsource: {type: postgres, url: '" + db.url() + "', user: postgres}\ntables: [public.*]\n" + rest);
+        Files.writeString(
+                folder.resolve("cdc.yaml"),
+                "directory: data\nsource: {type: postgres, url: '" + db.url()
+                        + "', user: postgres}\ntables: [public.*]\n" + rest);
     }
 
     Programs.Run cdc(String verb, String... options) {
@@ -60,7 +63,8 @@ abstract class CommandFixture {
 
     Programs.Run pgbench(String... options) {
         Programs.require("pgbench", "pgbench --version");
-        List<String> command = new ArrayList<>(List.of("pgbench", "-h", "127.0.0.1", "-p", Integer.toString(db.port()), "-U", "postgres"));
+        List<String> command = new ArrayList<>(
+                List.of("pgbench", "-h", "127.0.0.1", "-p", Integer.toString(db.port()), "-U", "postgres"));
         command.addAll(List.of(options));
         command.add(db.name());
         return start(command);
@@ -73,7 +77,8 @@ abstract class CommandFixture {
     }
 
     void extract(Consumer<JsonNode> each) throws IOException {
-        try (var lines = JSON.readerFor(JsonNode.class).<JsonNode>readValues(cdc("extract").succeed().outFile().toFile())) {
+        try (var lines = JSON.readerFor(JsonNode.class)
+                .<JsonNode>readValues(cdc("extract").succeed().outFile().toFile())) {
             lines.forEachRemaining(each);
         }
     }
@@ -86,7 +91,8 @@ abstract class CommandFixture {
 
     void readAvro(Consumer<GenericRecord> each) throws IOException {
         for (Path file : files("out", ".avro")) {
-            try (var records = new DataFileStream<GenericRecord>(Files.newInputStream(file), new GenericDatumReader<>())) {
+            try (var records =
+                    new DataFileStream<GenericRecord>(Files.newInputStream(file), new GenericDatumReader<>())) {
                 records.forEach(each);
             }
         }

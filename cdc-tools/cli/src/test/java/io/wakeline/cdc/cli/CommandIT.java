@@ -1,17 +1,20 @@
 package io.wakeline.cdc.cli;
 
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import java.io.IOException;
-import java.util.List;
-import io.wakeline.cdc.postgres.testing.Programs;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import io.wakeline.cdc.postgres.testing.Programs;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
 class CommandIT extends CommandFixture {
     @BeforeEach
     void createTables() throws IOException {
-        db.run("create table orders (id int primary key, total numeric(6,2)); create table notes (id int primary key)",
+        db.run(
+                "create table orders (id int primary key, total numeric(6,2)); create table notes (id int primary key)",
                 "insert into orders values (1, 1.5); insert into notes values (7)");
         configure(LAKE);
     }
@@ -22,11 +25,24 @@ class CommandIT extends CommandFixture {
         db.run("update orders set total = null");
         catchUp();
 
-        List<String> lines = cdc("extract", "--table", "public.orders").succeed().out().lines().toList();
+        List<String> lines = cdc("extract", "--table", "public.orders")
+                .succeed()
+                .out()
+                .lines()
+                .toList();
         assertThat(lines).hasSize(2);
-        assertThat(lines.get(0)).endsWith("\"table\":\"public.orders\",\"op\":\"load\",\"before\":null,\"after\":{\"id\":1,\"total\":\"1.50\"}}");
-        assertThat(lines.get(1)).endsWith("\"op\":\"update\",\"before\":{\"id\":1},\"after\":{\"id\":1,\"total\":null}}");
-        assertThat(cdc("extract", "--from", JSON.readTree(lines.get(0)).get("position").asText()).succeed().out()).isEqualTo(lines.get(1) + "\n");
+        assertThat(lines.get(0))
+                .endsWith(
+                        "\"table\":\"public.orders\",\"op\":\"load\",\"before\":null,\"after\":{\"id\":1,\"total\":\"1.50\"}}");
+        assertThat(lines.get(1))
+                .endsWith("\"op\":\"update\",\"before\":{\"id\":1},\"after\":{\"id\":1,\"total\":null}}");
+        assertThat(cdc(
+                                "extract",
+                                "--from",
+                                JSON.readTree(lines.get(0)).get("position").asText())
+                        .succeed()
+                        .out())
+                .isEqualTo(lines.get(1) + "\n");
         assertThat(files("out", ".avro")).hasSize(3);
 
         cdc("drop").succeed();

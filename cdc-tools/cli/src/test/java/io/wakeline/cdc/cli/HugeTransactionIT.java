@@ -1,12 +1,14 @@
 package io.wakeline.cdc.cli;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
+import java.nio.file.Files;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 @Tag("slow")
 class HugeTransactionIT extends CommandFixture {
     private static final long ROWS = 5_000_000;
@@ -21,10 +23,12 @@ class HugeTransactionIT extends CommandFixture {
         catchUp();
 
         try (Stream<String> lines = Files.lines(cdc("extract").succeed().outFile())) {
-            assertThat(lines.filter(line -> line.contains("\"transaction\":2,")).count()).isEqualTo(ROWS);
+            assertThat(lines.filter(line -> line.contains("\"transaction\":2,")).count())
+                    .isEqualTo(ROWS);
         }
         AtomicLong next = new AtomicLong();
-        readAvro(record -> assertThat((int) record.get("id") == next.incrementAndGet()).isTrue());
+        readAvro(record ->
+                assertThat((int) record.get("id") == next.incrementAndGet()).isTrue());
         assertThat(next).hasValue(ROWS);
     }
 }

@@ -1,28 +1,29 @@
 package io.wakeline.cdc.cli;
 
-import java.util.ArrayList;
-import io.wakeline.cdc.logger.ChangeLog;
-import java.util.Collections;
-import java.time.Duration;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import io.wakeline.cdc.logger.LogState;
-import java.util.Map;
-import io.wakeline.cdc.postgres.testing.Programs;
-import java.util.Random;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import io.wakeline.cdc.postgres.testing.TestServer;
-import java.util.TreeMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.postgres.testing.Programs;
+import io.wakeline.cdc.postgres.testing.TestServer;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 @Tag("slow")
 class KillIT extends CommandFixture {
-    private static final Map<String, String> KEYS =
-            Map.of("pgbench_accounts", "aid", "pgbench_tellers", "tid", "pgbench_branches", "bid", "pgbench_history", "hid");
+    private static final Map<String, String> KEYS = Map.of(
+            "pgbench_accounts", "aid", "pgbench_tellers", "tid", "pgbench_branches", "bid", "pgbench_history", "hid");
 
     @Test
     void twentyKillsAndAServerCrashLoseAndDoubleNothing() throws Exception {
@@ -38,7 +39,9 @@ class KillIT extends CommandFixture {
         for (int kill = 0; kill < 20; kill++) {
             Programs.Run run = cdc("run");
             if (kill < 4) {
-                await().atMost(PATIENCE).pollInterval(Duration.ofMillis(10)).until(() -> run.error().contains("Loading"));
+                await().atMost(PATIENCE)
+                        .pollInterval(Duration.ofMillis(10))
+                        .until(() -> run.error().contains("Loading"));
             }
             Thread.sleep(kill < 4 ? 100 + random.nextInt(400) : 300 + random.nextInt(2200));
             if (kill == 12) {
@@ -51,7 +54,8 @@ class KillIT extends CommandFixture {
             duringLoad += log.state().map(LogState::lastTransaction).orElse(0L) == 0 ? 1 : 0;
         }
         load.kill();
-        await().until(() -> db.values("select 1 from pg_stat_activity where application_name = 'pgbench'").isEmpty());
+        await().until(() -> db.values("select 1 from pg_stat_activity where application_name = 'pgbench'")
+                .isEmpty());
         catchUp();
 
         assertThat(duringLoad).isBetween(2, 15);
@@ -59,7 +63,9 @@ class KillIT extends CommandFixture {
         List<String> inFiles = new ArrayList<>();
         readAvro(record -> inFiles.add(record.get("INFA_SEQUENCE").toString()));
         Collections.sort(inFiles);
-        assertThat(inFiles.equals(positions)).as("%d changes in the files, %d in the log", inFiles.size(), positions.size()).isTrue();
+        assertThat(inFiles.equals(positions))
+                .as("%d changes in the files, %d in the log", inFiles.size(), positions.size())
+                .isTrue();
     }
 
     /** Each change must find exactly the row that it says was there, so one that is doubled or lost cannot hide. */
@@ -69,13 +75,16 @@ class KillIT extends CommandFixture {
         extract(change -> {
             String table = change.get("table").asText().replace("public.", "");
             JsonNode after = change.get("after");
-            String before = tables.computeIfAbsent(table, name -> new TreeMap<>()).put(after.get(KEYS.get(table)).asLong(), after.toString());
+            String before = tables.computeIfAbsent(table, name -> new TreeMap<>())
+                    .put(after.get(KEYS.get(table)).asLong(), after.toString());
             assertThat(String.valueOf(before)).isEqualTo(change.get("before").toString());
             positions.add(change.get("position").asText());
         });
         KEYS.forEach((table, key) -> {
             List<String> rows = db.values("select row_to_json(t) from " + table + " t order by " + key);
-            assertThat(List.copyOf(tables.get(table).values()).equals(rows)).as(table).isTrue();
+            assertThat(List.copyOf(tables.get(table).values()).equals(rows))
+                    .as(table)
+                    .isTrue();
         });
         assertThat(tables.get("pgbench_history")).hasSizeGreaterThan(1000);
         return positions;

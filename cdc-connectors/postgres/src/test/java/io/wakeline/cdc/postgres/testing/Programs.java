@@ -1,16 +1,19 @@
 package io.wakeline.cdc.postgres.testing;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.concurrent.TimeUnit;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
 /** Runs other programs, with their output in files. */
 public final class Programs {
-    public static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    public static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
     /** A program that was started. */
     public record Run(Process process, Path outFile, Path errorFile) {
@@ -61,7 +64,12 @@ public final class Programs {
             Path out = Files.createTempFile(folder, "out", ".txt");
             Path error = Files.createTempFile(folder, "error", ".txt");
             ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
-            return new Run(builder.redirectOutput(out.toFile()).redirectError(error.toFile()).start(), out, error);
+            return new Run(
+                    builder.redirectOutput(out.toFile())
+                            .redirectError(error.toFile())
+                            .start(),
+                    out,
+                    error);
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
@@ -70,8 +78,13 @@ public final class Programs {
     /** Skips the test, by name, unless this shell command succeeds. In CI that fails it instead. */
     public static void require(String what, String probe) {
         try {
-            boolean found = new ProcessBuilder("sh", "-c", probe + " >/dev/null 2>&1").start().waitFor() == 0;
-            assertThat(found || System.getenv("CI") == null).as("CI needs %s", what).isTrue();
+            boolean found = new ProcessBuilder("sh", "-c", probe + " >/dev/null 2>&1")
+                            .start()
+                            .waitFor()
+                    == 0;
+            assertThat(found || System.getenv("CI") == null)
+                    .as("CI needs %s", what)
+                    .isTrue();
             assumeTrue(found, what + " is not installed");
         } catch (IOException | InterruptedException failure) {
             throw new AssertionError(failure);

@@ -1,12 +1,13 @@
 package io.wakeline.cdc.postgres.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.Map;
+
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,7 +20,7 @@ public final class Relay implements AutoCloseable {
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
     private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
     private final Map<String, Runnable> triggers = new ConcurrentHashMap<>();
-private volatile boolean silent;
+    private volatile boolean silent;
 
     public Relay(int target) throws IOException {
         background(() -> {
@@ -38,11 +39,11 @@ private volatile boolean silent;
     }
 
     /** Runs an action once, just before this text is passed on. */
-public void before(String text, Runnable action) {
-    triggers.put(text, action);
-}
+    public void before(String text, Runnable action) {
+        triggers.put(text, action);
+    }
 
-/** Swallows all that is sent from now on. */
+    /** Swallows all that is sent from now on. */
     public void silence() {
         silent = true;
     }
@@ -65,12 +66,12 @@ public void before(String text, Runnable action) {
         for (int count = from.getInputStream().read(buffer);
                 count > 0;
                 count = from.getInputStream().read(buffer)) {
-            for (String text : triggers.keySet()) {
-    if (new String(buffer, 0, count, ISO_8859_1).contains(text)) {
-        triggers.remove(text).run();
-    }
-}
-if (silent) {
+            for (String text : List.copyOf(triggers.keySet())) {
+                if (new String(buffer, 0, count, ISO_8859_1).contains(text)) {
+                    triggers.remove(text).run();
+                }
+            }
+            if (silent) {
                 silenced.addAll(List.of(from, to));
             }
             if (!silenced.contains(from)) {

@@ -29,7 +29,8 @@ public final class TestServer implements AutoCloseable {
                         System.getProperty("java.io.tmpdir"), "wakeline-postgres-" + System.getProperty("user.name")))
                 .setLocaleConfig("locale", "C")
                 .setPGStartupWait(Duration.ofMinutes(1))
-                .setServerConfig("wal_level", "logical").setServerConfig("synchronous_commit", "on")
+                .setServerConfig("wal_level", "logical")
+                .setServerConfig("synchronous_commit", "on")
                 .setServerConfig("max_replication_slots", "100")
                 .setServerConfig("max_wal_senders", "30")
                 .setServerConfig("max_prepared_transactions", "10");

@@ -1,25 +1,27 @@
 package io.wakeline.cdc.cli.config;
 
+import io.wakeline.cdc.spi.Settings;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
-import java.util.function.Function;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
-import java.util.Optional;
-import java.nio.file.Path;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
-import java.util.Set;
-import io.wakeline.cdc.spi.Settings;
-import java.util.TreeSet;
+
 /** One mapping of the file. It remembers which keys were asked for, since any other is a mistake. */
 final class Block implements Settings {
-    private static final Map<String, Boolean> FLAGS = Map.of("true", true, "yes", true, "on", true, "false", false, "no", false, "off", false);
+    private static final Map<String, Boolean> FLAGS =
+            Map.of("true", true, "yes", true, "on", true, "false", false, "no", false, "off", false);
 
     private final ConfigFile file;
     private final Node node;
@@ -61,7 +63,10 @@ final class Block implements Settings {
     }
 
     Optional<Path> optionalPath(String key) {
-        return typed(key, "a path", text -> text.isEmpty() || text.indexOf(0) >= 0 ? Optional.empty() : Optional.of(file.resolve(text)));
+        return typed(
+                key,
+                "a path",
+                text -> text.isEmpty() || text.indexOf(0) >= 0 ? Optional.empty() : Optional.of(file.resolve(text)));
     }
 
     @Override
@@ -87,13 +92,18 @@ final class Block implements Settings {
     @Override
     public <E extends Enum<E>> Optional<E> choice(String key, Class<E> choices) {
         Map<String, E> byName = new LinkedHashMap<>();
-        EnumSet.allOf(choices).forEach(choice -> byName.put(choice.name().toLowerCase(Locale.ROOT).replace('_', '-'), choice));
+        EnumSet.allOf(choices)
+                .forEach(choice ->
+                        byName.put(choice.name().toLowerCase(Locale.ROOT).replace('_', '-'), choice));
         return choice(key, byName);
     }
 
     /** The keys of the choices are in lower case. */
     <T> Optional<T> choice(String key, Map<String, T> choices) {
-        return typed(key, "one of " + String.join(", ", choices.keySet()), text -> Optional.ofNullable(choices.get(text.toLowerCase(Locale.ROOT))));
+        return typed(
+                key,
+                "one of " + String.join(", ", choices.keySet()),
+                text -> Optional.ofNullable(choices.get(text.toLowerCase(Locale.ROOT))));
     }
 
     @Override
@@ -110,13 +120,19 @@ final class Block implements Settings {
 
     @Override
     public void reject(String key, String problem) {
-        file.reject(entries.entrySet().stream().filter(entry -> entry.getKey().equalsIgnoreCase(key))
-        .map(entry -> entry.getValue().getKeyNode()).findFirst().orElse(node), problem);
+        file.reject(
+                entries.entrySet().stream()
+                        .filter(entry -> entry.getKey().equalsIgnoreCase(key))
+                        .map(entry -> entry.getValue().getKeyNode())
+                        .findFirst()
+                        .orElse(node),
+                problem);
     }
 
     /** The items of a list. A single value counts as a list of one. An empty list is a mistake, not "all". */
     List<Node> items(String key) {
-        Optional<List<Node>> items = value(key).map(value -> value instanceof SequenceNode list ? list.getValue() : List.of(value));
+        Optional<List<Node>> items =
+                value(key).map(value -> value instanceof SequenceNode list ? list.getValue() : List.of(value));
         if (items.map(List::isEmpty).orElseGet(() -> entries.keySet().stream().anyMatch(key::equalsIgnoreCase))) {
             reject(key, "'" + key + "' is an empty list. Fill it, or leave it out");
         }
@@ -148,13 +164,18 @@ final class Block implements Settings {
     /** A key with nothing after it counts as left out. */
     Optional<Node> value(String key) {
         asked.add(key);
-        List<NodeTuple> found = entries.entrySet().stream().filter(entry -> entry.getKey().equalsIgnoreCase(key)).map(Map.Entry::getValue).toList();
+        List<NodeTuple> found = entries.entrySet().stream()
+                .filter(entry -> entry.getKey().equalsIgnoreCase(key))
+                .map(Map.Entry::getValue)
+                .toList();
         if (found.size() > 1) {
             file.reject(found.get(1).getKeyNode(), "'" + key + "' stands twice in " + what);
         }
         return found.stream()
                 .map(NodeTuple::getValueNode)
-                .filter(value -> !(value instanceof ScalarNode scalar && scalar.isPlain() && Set.of("", "~", "null").contains(scalar.getValue())))
+                .filter(value -> !(value instanceof ScalarNode scalar
+                        && scalar.isPlain()
+                        && Set.of("", "~", "null").contains(scalar.getValue())))
                 .findFirst();
     }
 
@@ -166,7 +187,9 @@ final class Block implements Settings {
     void rejectUnknownKeys() {
         entries.forEach((key, entry) -> {
             if (!anyKeyGoes && !asked.contains(key)) {
-                file.reject(entry.getKeyNode(), "'" + key + "' is not a key of " + what + ". Its keys are: " + String.join(", ", asked));
+                file.reject(
+                        entry.getKeyNode(),
+                        "'" + key + "' is not a key of " + what + ". Its keys are: " + String.join(", ", asked));
             }
         });
     }

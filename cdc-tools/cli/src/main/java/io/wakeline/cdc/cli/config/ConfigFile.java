@@ -1,26 +1,26 @@
 package io.wakeline.cdc.cli.config;
 
-import java.util.ArrayList;
-import java.util.Comparator;
 import io.wakeline.cdc.ConfigurationException;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.nio.file.NoSuchFileException;
-import org.snakeyaml.engine.v2.nodes.Node;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 
 /** A YAML file, and the mistakes found in it so far, each with its line. No message quotes the file, which holds secrets. */
@@ -41,18 +41,21 @@ final class ConfigFile {
 
     Block root() {
         try (InputStream in = Files.newInputStream(path)) {
-            Node root = new Compose(LoadSettings.builder().setSchema(new CoreSchema()).build())
+            Node root = new Compose(
+                            LoadSettings.builder().setSchema(new CoreSchema()).build())
                     .composeInputStream(in)
                     .orElseThrow(() -> new ConfigurationException(path + " is empty"));
             return block(root, "the file");
         } catch (NoSuchFileException missing) {
             throw new ConfigurationException(path + " does not exist");
         } catch (MarkedYamlEngineException malformed) {
-            int line = malformed.getProblemMark().map(mark -> mark.getLine() + 1).orElse(1);
+            int line =
+                    malformed.getProblemMark().map(mark -> mark.getLine() + 1).orElse(1);
             // The parser may go on to quote what it found.
             String problem = malformed.getProblem().replaceFirst("(?s)(?<=alias|character|handle) .*", "");
-            throw new ConfigurationException(path + ":" + line + ": this is not valid YAML: " + problem + ". Indent with spaces, "
-                    + "and put quotes around a value that starts with * or holds a colon, a brace or a comma");
+            throw new ConfigurationException(
+                    path + ":" + line + ": this is not valid YAML: " + problem + ". Indent with spaces, "
+                            + "and put quotes around a value that starts with * or holds a colon, a brace or a comma");
         } catch (IOException | YamlEngineException unreadable) {
             throw new ConfigurationException(path + " cannot be read as YAML in UTF-8: " + unreadable.getMessage());
         }
@@ -80,7 +83,8 @@ final class ConfigFile {
     }
 
     void reject(Node node, String problem) {
-        mistakes.add(new Mistake(node.getStartMark().map(mark -> mark.getLine() + 1).orElse(1), problem));
+        mistakes.add(
+                new Mistake(node.getStartMark().map(mark -> mark.getLine() + 1).orElse(1), problem));
     }
 
     /** Runs a builder, and puts what it refuses at the node's line, unless that only follows from a mistake on the way. */

@@ -1,18 +1,19 @@
 package io.wakeline.cdc.cli.config;
 
-import java.util.ArrayList;
-import io.wakeline.cdc.spi.ChangeSink;
-import java.util.function.Consumer;
-import java.time.Duration;
 import io.wakeline.cdc.ExtractionMap;
-import java.util.List;
-import io.wakeline.cdc.internal.Names;
-import org.snakeyaml.engine.v2.nodes.Node;
-import java.util.Optional;
 import io.wakeline.cdc.extract.Publisher;
-import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import io.wakeline.cdc.internal.Names;
+import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.SinkProvider;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+
 /** One entry under {@code instances}. */
 public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Builder> settings) {
     /** Empty if the entry has a mistake. */
@@ -26,15 +27,17 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
                 .toList();
         Optional<Long> commitEvery = block.count("commitEvery");
         Optional<Duration> flushLatency = block.duration("flushLatency");
-        return providers.create(block, "sink", SinkProvider.class).map(sink -> new InstanceConfig(name, sink, publisher -> {
-            // In the file, a map only says how a table is seen, and the lists say which are read.
-            includes.forEach(publisher::include);
-            excludes.forEach(publisher::exclude);
-            maps.forEach(publisher::map);
-            publisher.map(ExtractionMap.of("*.*"));
-            commitEvery.ifPresent(publisher::commitEvery);
-            flushLatency.ifPresent(publisher::flushLatency);
-        }));
+        return providers
+                .create(block, "sink", SinkProvider.class)
+                .map(sink -> new InstanceConfig(name, sink, publisher -> {
+                    // In the file, a map only says how a table is seen, and the lists say which are read.
+                    includes.forEach(publisher::include);
+                    excludes.forEach(publisher::exclude);
+                    maps.forEach(publisher::map);
+                    publisher.map(ExtractionMap.of("*.*"));
+                    commitEvery.ifPresent(publisher::commitEvery);
+                    flushLatency.ifPresent(publisher::flushLatency);
+                }));
     }
 
     private static ExtractionMap readMap(Block block) {
@@ -47,7 +50,8 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
         allOrList(block, "beforeImages").ifPresent(names -> steps.add(map -> map.withBeforeImages(names)));
         allOrList(block, "changeIndicators").ifPresent(names -> steps.add(map -> map.withChangeIndicators(names)));
         block.flag("captureColumns").filter(on -> on).ifPresent(on -> steps.add(ExtractionMap::withCaptureColumns));
-        block.choice("imageType", ExtractionMap.ImageType.class).ifPresent(type -> steps.add(map -> map.imageType(type)));
+        block.choice("imageType", ExtractionMap.ImageType.class)
+                .ifPresent(type -> steps.add(map -> map.imageType(type)));
         ExtractionMap map = ExtractionMap.of(block.text("table"));
         for (UnaryOperator<ExtractionMap> step : steps) {
             map = step.apply(map);

@@ -1,20 +1,22 @@
 package io.wakeline.cdc.cli.config;
 
-import java.util.ArrayList;
-import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.spi.io.DurableFiles;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class ConfigurationTest {
     private static final String CLEAN = """
             directory: data
@@ -41,12 +43,17 @@ class ConfigurationTest {
     private List<String> mistakes(String text) {
         ConfigurationException refusal = (ConfigurationException) catchThrowable(() -> read(text));
         assertThat(refusal).hasMessageNotContaining("hunter2");
-        return refusal.problems().stream().map(problem -> problem.replace(folder.resolve("cdc.yaml") + ":", "")).toList();
+        return refusal.problems().stream()
+                .map(problem -> problem.replace(folder.resolve("cdc.yaml") + ":", ""))
+                .toList();
     }
 
     @Test
     void aFileAsPeopleSaveItReadsLikeTheCleanOne() throws IOException {
-        for (String text : List.of(CLEAN, "\ufeff" + CLEAN.replace("\n", "  \r\n\r\n"), CLEAN.replace("directory", "Directory").replace("type: postgres", "TYPE: Postgres"))) {
+        for (String text : List.of(
+                CLEAN,
+                "\ufeff" + CLEAN.replace("\n", "  \r\n\r\n"),
+                CLEAN.replace("directory", "Directory").replace("type: postgres", "TYPE: Postgres"))) {
             Configuration configuration = read(text);
 
             assertThat(configuration.directory()).isEqualTo(folder.resolve("data"));
@@ -57,22 +64,33 @@ class ConfigurationTest {
 
     @Test
     void reportsEveryMistakeWithItsLine() {
-        assertThat(mistakes(CLEAN.replace("${HOST}", "${NOPE}").replace("password", "pasword").replace("public.*", "orders")
-                        .replace("[id, name]", "[]").replace("directory: out", "directory: [out], rollInterval: 10")))
+        assertThat(mistakes(CLEAN.replace("${HOST}", "${NOPE}")
+                        .replace("password", "pasword")
+                        .replace("public.*", "orders")
+                        .replace("[id, name]", "[]")
+                        .replace("directory: out", "directory: [out], rollInterval: 10")))
                 .map(mistake -> mistake.replaceFirst("\\. .*", ""))
-                .containsExactly("4: the environment variable NOPE is not set", "5: 'pasword' is not a key of 'source'", "7: 'orders' does not name a table",
-                        "8: 'columns' is an empty list", "12: 'directory' must be text, not a list or a block",
+                .containsExactly(
+                        "4: the environment variable NOPE is not set",
+                        "5: 'pasword' is not a key of 'source'",
+                        "7: 'orders' does not name a table",
+                        "8: 'columns' is an empty list",
+                        "12: 'directory' must be text, not a list or a block",
                         "12: 'rollInterval' must be a time such as 250ms, 10s, 5m, 2h or 7d");
     }
 
     @Test
     void anEmptyColumnListNeverMeansAllColumns() {
-        assertThat(mistakes(CLEAN.replace("[id, name]", ""))).singleElement().asString().startsWith("8: 'columns' is an empty list");
+        assertThat(mistakes(CLEAN.replace("[id, name]", "")))
+                .singleElement()
+                .asString()
+                .startsWith("8: 'columns' is an empty list");
     }
 
     @Test
     void namesWhatIsMissingOrUnknown() {
-        assertThat(mistakes("source: {type: oracel, url: x}\ndirectory: a\ndirectory: b")).hasSize(3)
+        assertThat(mistakes("source: {type: oracel, url: x}\ndirectory: a\ndirectory: b"))
+                .hasSize(3)
                 .anyMatch(mistake -> mistake.matches("1: 'type' must be one of .*postgres.*"))
                 .contains("1: the file needs 'tables'", "3: 'directory' stands twice in the file");
     }
@@ -80,19 +98,29 @@ class ConfigurationTest {
     @ParameterizedTest
     @ValueSource(strings = {"*hunter2", "hunter2: x", "@hunter2", "!hunter2!x y"})
     void malformedYamlIsReportedWithoutBeingQuoted(String password) {
-        assertThat(mistakes(CLEAN.replace("hunter2", password))).singleElement().asString().startsWith("5: this is not valid YAML");
+        assertThat(mistakes(CLEAN.replace("hunter2", password)))
+                .singleElement()
+                .asString()
+                .startsWith("5: this is not valid YAML");
     }
 
     @Test
     void theManualsConfigurationsAreValid() throws IOException {
         List<String> blocks = new ArrayList<>();
-        for (Path page : DurableFiles.list(Path.of("../../docs")).stream().filter(file -> file.toString().endsWith(".md")).toList()) {
-            Pattern.compile("(?s)```yaml\n(directory:.*?)```").matcher(Files.readString(page)).results().forEach(block -> blocks.add(block.group(1)));
+        for (Path page : DurableFiles.list(Path.of("../../docs")).stream()
+                .filter(file -> file.toString().endsWith(".md"))
+                .toList()) {
+            Pattern.compile("(?s)```yaml\n(directory:.*?)```")
+                    .matcher(Files.readString(page))
+                    .results()
+                    .forEach(block -> blocks.add(block.group(1)));
         }
 
         assertThat(blocks).isNotEmpty();
         for (String block : blocks) {
-            assertThat(read(block.replaceAll("\\$\\{\\w+}", "a-value-that-is-long-enough")).directory()).isEqualTo(folder.resolve("data"));
+            assertThat(read(block.replaceAll("\\$\\{\\w+}", "a-value-that-is-long-enough"))
+                            .directory())
+                    .isEqualTo(folder.resolve("data"));
         }
     }
 }
