@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc</module.name>
+    <fixtures.none>false</fixtures.none>
   </properties>
 
   <dependencies>

@@ -14,6 +14,9 @@ public record Column(
         ColumnType type,
         boolean nullable,
         @Nullable String expression) {
+    /** The id of a stale table's column when the source cannot tell which column it is. */
+    public static final int IN_DOUBT = 0;
+
     /** Whether an extraction map added this column, as it does the {@code DTL__} ones. */
     public boolean derived() {
         return id < 0;

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +23,8 @@ public final class ExtractionMap {
         BA
     }
 
-    private final TablePattern tables;
+    private final String subject;
+    private final Predicate<TableSchema> tables;
     private String name = "";
     private List<String> columns = List.of();
     private List<String> dropped = List.of();
@@ -33,13 +35,21 @@ public final class ExtractionMap {
     private boolean captureColumns;
     private ImageType imageType = ImageType.AI;
 
-    private ExtractionMap(TablePattern tables) {
+    private ExtractionMap(String subject, Predicate<TableSchema> tables) {
+        this.subject = subject;
         this.tables = tables;
     }
 
     /** The default map of a table or pattern: every column, as it was logged. */
     public static ExtractionMap of(String tables) {
-        return new ExtractionMap(TablePattern.parse(tables));
+        TablePattern pattern = TablePattern.parse(tables);
+        return new ExtractionMap(pattern.toString(), schema -> pattern.matches(schema.table()));
+    }
+
+    /** The default map of every table that a registration serves, in its own schema and through SCHEMA statements. */
+    public static ExtractionMap ofRegistration(String name) {
+        NamePattern pattern = NamePattern.parse(name);
+        return new ExtractionMap("registration " + name, schema -> pattern.matches(schema.registration()));
     }
 
     /** Gives it a name that include and exclude lists can match. */
@@ -60,7 +70,7 @@ public final class ExtractionMap {
         return with(copy -> copy.columns = List.of(names));
     }
 
-    /** Leaves these columns out. */
+    /** Leaves these columns out, also after they are renamed at the source. */
     public ExtractionMap without(String... names) {
         return with(copy -> copy.dropped = concat(dropped, names));
     }
@@ -101,8 +111,13 @@ public final class ExtractionMap {
         return with(copy -> copy.imageType = type);
     }
 
+    /** Whether it leaves any columns out. */
+    public boolean withholds() {
+        return !columns.isEmpty() || !dropped.isEmpty();
+    }
+
     public boolean matches(TableSchema schema) {
-        return tables.matches(schema.table());
+        return tables.test(schema);
     }
 
     /**
@@ -120,7 +135,10 @@ public final class ExtractionMap {
                 .flatMap(Collection::stream)
                 .filter(column -> !present.isEmpty()
                         && present.stream()
-                                .allMatch(schema -> schema.find(column).isEmpty()))
+                                .allMatch(schema -> schema.find(column).isEmpty()
+                                        && schema.formerNames().stream()
+                                                .noneMatch(
+                                                        former -> former.name().equalsIgnoreCase(column))))
                 .forEach(column -> problems.add(MappingPlan.unknownColumn(toString(), column, present.get(0))));
         return problems;
     }
@@ -156,11 +174,11 @@ public final class ExtractionMap {
     /** What it matches. */
     @Override
     public String toString() {
-        return tables.toString();
+        return subject;
     }
 
     private ExtractionMap with(Consumer<ExtractionMap> change) {
-        ExtractionMap copy = new ExtractionMap(tables);
+        ExtractionMap copy = new ExtractionMap(subject, tables);
         copy.name = name;
         copy.columns = columns;
         copy.dropped = dropped;

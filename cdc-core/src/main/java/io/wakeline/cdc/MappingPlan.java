@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Works out, once for a schema, which columns an extraction map gives and where each cell comes from. */
@@ -52,7 +53,7 @@ final class MappingPlan {
 
     void pick(List<String> columns, List<String> dropped, Map<String, String> renames, List<String> textColumns) {
         List<Column> kept = new ArrayList<>(columns.isEmpty() ? logged.columns() : resolve(columns));
-        dropped.stream().flatMap(this::meanings).forEach(kept::remove);
+        dropped.stream().flatMap(this::everyMeaning).forEach(kept::remove);
         List<Column> asText = textColumns.stream().flatMap(this::meanings).toList();
         Map<Column, String> names = new HashMap<>();
         renames.forEach((from, to) -> meanings(from).limit(1).forEach(column -> names.put(column, to)));
@@ -187,8 +188,21 @@ final class MappingPlan {
     /** The logged column that has this name now, and then the one that had it at the time. */
     private Stream<Column> meanings(String name) {
         Stream<Column> now = present.find(name).stream()
-                .flatMap(named -> logged.columns().stream().filter(column -> column.id() == named.id()));
+                .flatMap(named -> logged.columns().stream()
+                        .filter(column -> column.id() == named.id() && column.id() != Column.IN_DOUBT));
         return Stream.concat(now, logged.find(name).stream());
+    }
+
+    /** To leave a column out fails closed: it stays out when it is renamed, and so does any column that may be it. */
+    private Stream<Column> everyMeaning(String name) {
+        Set<Integer> ids = Stream.of(logged, present)
+                .flatMap(schema -> schema.formerNames().stream())
+                .filter(former -> former.name().equalsIgnoreCase(name))
+                .map(TableSchema.FormerName::id)
+                .collect(Collectors.toSet());
+        Stream<Column> renamed = logged.columns().stream()
+                .filter(column -> ids.contains(column.id()) || (!ids.isEmpty() && column.id() == Column.IN_DOUBT));
+        return Stream.concat(meanings(name), renamed);
     }
 
     private static Field text(int id, String name, Function<Change, String> value) {

@@ -19,13 +19,18 @@ public final class TableSchema {
     private final boolean deferrableKey;
     private final List<String> identity;
     private final String beforeImageRemedy;
+    private final List<FormerName> formerNames;
 
     private final Map<String, Integer> indexes = new HashMap<>();
     private final ValueKind[] kinds;
     private final int hash;
     private volatile @Nullable TableSchema keySchema;
 
+    /** A name that the column with this id had in an earlier schema. */
+    public record FormerName(int id, String name) {}
+
     private TableSchema(Builder builder) {
+        formerNames = builder.formerNames;
         table = builder.table;
         registration = builder.registration;
         columns = List.copyOf(builder.columns);
@@ -85,6 +90,11 @@ public final class TableSchema {
         return beforeImageRemedy;
     }
 
+    /** The names that columns have lost, by a rename or a drop, since the table was first logged. */
+    public List<FormerName> formerNames() {
+        return formerNames;
+    }
+
     /** The place of the column with exactly this name. */
     public int indexOf(String column) {
         Integer index = indexes.get(column);
@@ -131,6 +141,7 @@ public final class TableSchema {
         Builder builder =
                 builder(table).registration(registration).columns(columns).key(key);
         builder.deferrableKey = deferrableKey;
+        builder.formerNames = formerNames;
         return builder.identity(identity, beforeImageRemedy);
     }
 
@@ -156,6 +167,7 @@ public final class TableSchema {
                         && key.equals(that.key)
                         && deferrableKey == that.deferrableKey
                         && identity.equals(that.identity)
+                        && formerNames.equals(that.formerNames)
                         && beforeImageRemedy.equals(that.beforeImageRemedy));
     }
 
@@ -180,6 +192,7 @@ public final class TableSchema {
         private boolean deferrableKey;
         private List<String> identity = List.of();
         private String beforeImageRemedy = "";
+        private List<FormerName> formerNames = List.of();
 
         private Builder(TableName table) {
             this.table = table;
@@ -229,6 +242,12 @@ public final class TableSchema {
         /** Set by the logger; a source need not. */
         public Builder registration(String name) {
             registration = name;
+            return this;
+        }
+
+        /** Set by the logger; a source need not. */
+        public Builder formerNames(List<FormerName> names) {
+            formerNames = List.copyOf(names);
             return this;
         }
 

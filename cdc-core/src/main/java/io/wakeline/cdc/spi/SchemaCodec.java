@@ -16,6 +16,7 @@ import io.wakeline.cdc.spi.io.ByteWriter;
  * list of: signed id, text name, text kind, signed precision, signed scale, text source type,
  *          u8 flags (1 nullable, 2 generated), [text expression]
  * list of text key, u8 deferrable, list of text identity, text remedy
+ * list of former names: signed id, text name
  * </pre>
  */
 public final class SchemaCodec {
@@ -32,6 +33,10 @@ public final class SchemaCodec {
         out.writeBoolean(schema.deferrableKey());
         out.writeAll(schema.identity(), out::writeText);
         out.writeText(schema.beforeImageRemedy());
+        out.writeAll(schema.formerNames(), former -> {
+            out.writeSigned(former.id());
+            out.writeText(former.name());
+        });
     }
 
     public static TableSchema read(ByteReader in) {
@@ -42,7 +47,9 @@ public final class SchemaCodec {
         if (in.readBoolean()) {
             schema.deferrableKey();
         }
-        return schema.identity(in.readAll(in::readText), in.readText()).build();
+        return schema.identity(in.readAll(in::readText), in.readText())
+                .formerNames(in.readAll(() -> new TableSchema.FormerName((int) in.readSigned(), in.readText())))
+                .build();
     }
 
     public static void write(TableName table, ByteWriter out) {

@@ -2,7 +2,7 @@ package io.wakeline.cdc.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.wakeline.cdc.postgres.testing.Programs;
+import io.wakeline.cdc.testing.Programs;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import java.io.IOException;

@@ -24,7 +24,7 @@ final class Selection {
 
         boolean matches(TableSchema schema, ExtractionMap map) {
             return table.filter(pattern -> pattern.matches(schema.table())).isPresent()
-                    || name.matches(schema.registration())
+                    || (table.isEmpty() && name.matches(schema.registration()))
                     || (!map.name().isEmpty() && name.matches(map.name()));
         }
     }
@@ -63,8 +63,20 @@ final class Selection {
                     .ifPresent(map -> matched.computeIfAbsent(map, unused -> new ArrayList<>())
                             .add(table.schema()));
         }
-        return matched.entrySet().stream()
-                .flatMap(each -> each.getKey().problems(each.getValue()).stream())
+        // A mistyped name would let the very columns through that the map is there to keep back.
+        boolean deliversWhole = tables.stream()
+                .anyMatch(table -> mapOf(table.schema())
+                        .filter(map -> !map.withholds()
+                                && (map.equals(DEFAULT) || map.toString().contains("*")))
+                        .isPresent());
+        Stream<String> unmatched = maps.stream()
+                .filter(map -> deliversWhole
+                        && map.withholds()
+                        && tables.stream().noneMatch(table -> map.matches(table.schema())))
+                .map(map -> "Map " + map + " leaves columns out, but matches no table in the log. Check its name");
+        return Stream.concat(
+                        matched.entrySet().stream().flatMap(each -> each.getKey().problems(each.getValue()).stream()),
+                        unmatched)
                 .toList();
     }
 

@@ -44,7 +44,8 @@ abstract class LogFixture {
                     .register("public.*")
                     .segmentSize(3 << 20)
                     .groups(GroupDefinitions.builder()
-                            .group("quiet", "public.notes")
+                            .group("quiet")
+                            .registration("notes")
                             .build())
                     .start();
         }

@@ -6,9 +6,11 @@ import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.internal.capture.Capture;
-import io.wakeline.cdc.logger.internal.capture.Registrations;
+import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
+import io.wakeline.cdc.logger.internal.capture.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.store.StorageSettings;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.io.DirectoryLock;
 import java.io.IOException;
@@ -58,6 +60,11 @@ public final class ChangeLogger implements AutoCloseable {
         return state.isPresent();
     }
 
+    /** Changes registrations and switches files. */
+    public LoggerControl control() {
+        return LoggerControl.of(directory);
+    }
+
     /** The log that this writes. */
     public ChangeLog log() {
         return ChangeLog.open(directory);
@@ -93,7 +100,10 @@ public final class ChangeLogger implements AutoCloseable {
         private final List<CaptureRegistration> registrations = new ArrayList<>();
         private @Nullable ChangeSource source;
         private GroupDefinitions groups = GroupDefinitions.none();
-        private long segmentSize = 64L << 20;
+        private long segmentSize = StorageSettings.defaults().segmentSize();
+        private Duration segmentAge = StorageSettings.defaults().segmentAge();
+        private Retention retention = Retention.defaults();
+        private InstantSource clock = InstantSource.system();
         private boolean initialLoad = true;
 
         private Builder(Path directory) {
@@ -127,6 +137,23 @@ public final class ChangeLogger implements AutoCloseable {
             return this;
         }
 
+        /** Seals a segment that has any changes this long after it was begun, one hour by default. */
+        public Builder segmentAge(Duration age) {
+            segmentAge = age;
+            return this;
+        }
+
+        public Builder retention(Retention rules) {
+            retention = rules;
+            return this;
+        }
+
+        /** The clock by which segments age, for tests. */
+        public Builder clock(InstantSource source) {
+            clock = source;
+            return this;
+        }
+
         /** On the first start, captures only changes and not the rows that exist. Tables that come later are loaded. */
         public Builder skipInitialLoad() {
             initialLoad = false;
@@ -142,10 +169,10 @@ public final class ChangeLogger implements AutoCloseable {
             if (registrations.isEmpty()) {
                 problems.add("No table is registered. Call register(...), as in register(\"public.*\")");
             }
-            if (segmentSize <= 0) {
-                problems.add("The segment size must be above zero");
+            if (segmentSize <= 0 || segmentAge.isNegative() || segmentAge.isZero()) {
+                problems.add("A segment's size and age must be above zero");
             }
-            problems.addAll(Registrations.conflicts(registrations));
+            problems.addAll(RegistrationEdits.conflicts(registrations));
             return problems;
         }
 
@@ -156,9 +183,11 @@ public final class ChangeLogger implements AutoCloseable {
          */
         public ChangeLogger start() {
             ConfigurationException.throwIfAny(problems());
-            LogWriter writer = LogWriter.open(new LogDirectory(directory), segmentSize, InstantSource.system());
-            Capture capture =
-                    new Capture(requireNonNull(source), writer, new Registrations(registrations, groups), initialLoad);
+            LogWriter writer = LogWriter.open(
+                    new LogDirectory(directory), new StorageSettings(segmentSize, segmentAge, retention, clock));
+            Capture capture = new Capture(
+                    new CaptureSettings(requireNonNull(source), List.copyOf(registrations), groups, initialLoad),
+                    writer);
             capture.start();
             return new ChangeLogger(directory, capture);
         }

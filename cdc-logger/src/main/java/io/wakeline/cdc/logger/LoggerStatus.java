@@ -8,7 +8,7 @@ import java.util.Optional;
  * What a logger is doing.
  *
  * @param problems each registered table that is not being captured: why not, and what mends it
- * @param error what it failed of, or why it is reconnecting
+ * @param error what it failed of, or why it is paused or reconnecting
  */
 public record LoggerStatus(State state, List<String> problems, Optional<WakelineException> error) {
     /** The stages of a logger's life. */
@@ -16,6 +16,8 @@ public record LoggerStatus(State state, List<String> problems, Optional<Wakeline
         STARTING,
         LOADING,
         STREAMING,
+        /** There is no room, so the source retains the backlog. */
+        PAUSED,
         RECONNECTING,
         STOPPED,
         FAILED

@@ -43,7 +43,8 @@ class ChangeLoggerTest {
                 .source(source)
                 .register("public.*")
                 .groups(GroupDefinitions.builder()
-                        .group("quiet", "public.notes")
+                        .group("quiet")
+                        .registration("notes")
                         .build());
     }
 

@@ -37,7 +37,7 @@ final class CatalogReader {
                    array(select unnest(k.indkey[0:k.indnkeyatts - 1]))::int[] as key, not k.indimmediate as deferrable,
                    case when p.puballtables or r.oid is not null or {bySchema} is not null
                         then concat_ws('/', p.xmin, r.oid, {bySchema}) else '' end as membership,
-                   {filtered} as filtered, quote_ident(current_user) as role,
+                   r.oid is not null as listed, {filtered} as filtered, quote_ident(current_user) as role,
                    has_schema_privilege(n.oid, 'usage') as uses, has_table_privilege(c.oid, 'select') as selects,
                    pg_has_role(c.relowner, 'usage') as owns, row_security_active(c.oid) as secured
               from pg_class c join pg_namespace n on n.oid = c.relnamespace
@@ -62,7 +62,7 @@ final class CatalogReader {
              order by c.oid""".replace("{identity}", IDENTITY);
 
     private static final String BACKFILLS = """
-            select attrelid, attname, (attmissingval::text::text[])[1]
+            select attrelid, attname, array_to_string(attmissingval, '')
               from pg_attribute where attrelid = any (?::oid[]) and atthasmissing and not attisdropped""";
 
     private record PartitionRow(long root, String token, CatalogTable.Partition partition) {}
@@ -72,8 +72,10 @@ final class CatalogReader {
     private final Database database;
     private final String publication;
     private final boolean sendsGenerated;
+    private final Map<String, String> expressions;
 
-    CatalogReader(Database database, String publication, boolean sendsGenerated) {
+    CatalogReader(Database database, String publication, boolean sendsGenerated, Map<String, String> expressions) {
+        this.expressions = expressions;
         this.database = database;
         this.publication = publication;
         this.sendsGenerated = sendsGenerated;
@@ -86,7 +88,7 @@ final class CatalogReader {
                 .map(Map.Entry::getKey)
                 .toList();
         String array = oidArray(oids.stream());
-        Map<Long, List<Attribute>> columns = new ColumnReader(database).read(array, sendsGenerated);
+        Map<Long, List<Attribute>> columns = new ColumnReader(database).read(array, sendsGenerated, expressions);
         Map<Long, List<PartitionRow>> partitions = database.query(PARTITIONS, CatalogReader::partition, array).stream()
                 .collect(Collectors.groupingBy(PartitionRow::root));
         String storage = oidArray(Stream.concat(
@@ -170,6 +172,7 @@ final class CatalogReader {
                 row.getBoolean("selects"),
                 row.getBoolean("owns"),
                 row.getBoolean("secured"),
+                row.getBoolean("listed"),
                 row.getBoolean("filtered"));
         return new CatalogTable(shape, access, details, agreed);
     }

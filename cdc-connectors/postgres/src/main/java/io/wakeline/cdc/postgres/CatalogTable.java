@@ -13,9 +13,15 @@ import java.util.Optional;
  */
 record CatalogTable(
         TableShape shape, Access access, List<Partition> partitions, Map<Integer, Optional<String>> backfills) {
-    /** What the role may do, and whether the publication hides rows or columns. */
+    /** What the role may do, whether the publication lists the table by name, and whether it hides rows or columns. */
     record Access(
-            String role, boolean usesSchema, boolean selects, boolean owns, boolean rowSecurity, boolean filtered) {}
+            String role,
+            boolean usesSchema,
+            boolean selects,
+            boolean owns,
+            boolean rowSecurity,
+            boolean listed,
+            boolean filtered) {}
 
     /**
      * A partition at any depth.

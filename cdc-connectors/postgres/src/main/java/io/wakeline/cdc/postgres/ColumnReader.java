@@ -5,6 +5,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 
 /** Reads columns and their types from the system catalog. */
@@ -21,9 +22,11 @@ final class ColumnReader {
 
     private static final String COLUMNS = """
             select attrelid, attnum, attname, atttypid, atttypmod, base, modifier, type_name, attnotnull, attgenerated,
-                   case when attgenerated <> '' then pg_get_expr(adbin, adrelid) end as expression,
+                   expression_key, case when attgenerated <> '' and expression_key <> all (?::text[]) then pg_get_expr(adbin, adrelid) end as expression,
                    a.xmin::text::bigint as version, atthasmissing, d.oid as default_oid
-              from pg_attribute a left join pg_attrdef d on adrelid = attrelid and adnum = attnum, {baseType}
+              from pg_attribute a left join pg_attrdef d on adrelid = attrelid and adnum = attnum, {baseType},
+                   lateral (select d.oid || '-' || sum(o.xmin::text::bigint) from pg_attribute o
+                             where o.attrelid = a.attrelid and a.attgenerated <> '') k (expression_key)
              where attrelid = any (?::oid[]) and attnum > 0 and not attisdropped
              order by attrelid, attnum""".replace("{baseType}", BASE_TYPE);
 
@@ -51,14 +54,16 @@ final class ColumnReader {
         this.database = database;
     }
 
-    Map<Long, List<Attribute>> read(String oidArray, boolean sendsGenerated) {
+    /** Printing an expression locks its table, so each is printed once and kept, until one of the table's columns changes. */
+    Map<Long, List<Attribute>> read(String oidArray, boolean sendsGenerated, Map<String, String> expressions) {
         Map<Long, String> digests =
                 database.query(DIGESTS, row -> Map.entry(row.getLong(1), row.getString(2)), oidArray).stream()
                         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
         return database
                 .query(
                         COLUMNS,
-                        row -> Map.entry(row.getLong("attrelid"), attribute(row, digests, sendsGenerated)),
+                        row -> Map.entry(row.getLong("attrelid"), attribute(row, digests, sendsGenerated, expressions)),
+                        "{" + String.join(",", expressions.keySet()) + "}",
                         oidArray)
                 .stream()
                 .collect(Collectors.groupingBy(
@@ -74,9 +79,12 @@ final class ColumnReader {
                 modifier);
     }
 
-    private static Attribute attribute(ResultSet row, Map<Long, String> digests, boolean sendsGenerated)
+    private static Attribute attribute(
+            ResultSet row, Map<Long, String> digests, boolean sendsGenerated, Map<String, String> expressions)
             throws SQLException {
-        String expression = row.getString("expression");
+        String printed = row.getString("expression");
+        String expression =
+                expressions.computeIfAbsent(Objects.toString(row.getString("expression_key"), ""), key -> printed);
         boolean sent = expression == null
                 || (sendsGenerated && row.getString("attgenerated").equals("s"));
         return new Attribute(

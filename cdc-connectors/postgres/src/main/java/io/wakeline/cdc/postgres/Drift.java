@@ -23,6 +23,10 @@ final class Drift {
         if (!known.key().equals(now.key()) || known.deferrableKey() != now.deferrableKey()) {
             return Optional.of("its primary key has changed");
         }
+        // A table that is not published by name can be made unlogged and logged again, which looks like any rewrite.
+        if (known.filenode() != now.filenode() && !table.access().listed()) {
+            return Optional.of("it was rewritten, and may have been unlogged meanwhile");
+        }
         return partitions(known, table, isEmpty).or(() -> columns(known, table));
     }
 

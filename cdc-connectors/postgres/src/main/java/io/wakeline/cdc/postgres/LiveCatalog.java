@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -11,6 +12,7 @@ final class LiveCatalog {
     private final Database database;
     private final String publication;
     private Predicate<TableName> wanted = table -> false;
+    private final Map<String, String> expressions = new HashMap<>();
     private boolean sendsGenerated;
     private CatalogView view = CatalogView.NONE;
 
@@ -50,7 +52,7 @@ final class LiveCatalog {
     }
 
     CatalogReader reader(Database through) {
-        return new CatalogReader(through, publication, sendsGenerated);
+        return new CatalogReader(through, publication, sendsGenerated, expressions);
     }
 
     /** Whether a partition has no pages and was never truncated. */

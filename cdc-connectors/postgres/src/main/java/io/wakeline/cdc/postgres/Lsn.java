@@ -1,7 +1,5 @@
 package io.wakeline.cdc.postgres;
 
-import io.wakeline.cdc.spi.io.ByteReader;
-import java.nio.ByteBuffer;
 import org.postgresql.replication.LogSequenceNumber;
 
 /** Positions in the server's write-ahead log. */
@@ -14,13 +12,5 @@ final class Lsn {
 
     static String format(long lsn) {
         return LogSequenceNumber.valueOf(lsn).asString();
-    }
-
-    static byte[] toBytes(long lsn) {
-        return ByteBuffer.allocate(Long.BYTES).putLong(lsn).array();
-    }
-
-    static long of(byte[] bytes) {
-        return ByteReader.longAt(bytes, 0);
     }
 }

@@ -22,6 +22,10 @@ final class PgOutput {
     /** The descriptions since the last change. A change to a partition follows its root's and then its own. */
     private final List<Relation> described = new ArrayList<>();
 
+    /** Descriptions from transactions that the log already holds. The server will not repeat them. */
+    private final Map<Integer, Relation> deferred = new HashMap<>();
+
+    private long commit;
     private int lastOid;
     private @Nullable TupleReader lastReader;
     private long barrier;
@@ -44,11 +48,20 @@ final class PgOutput {
         return barrier;
     }
 
-    void decode(int type, ByteReader in, long commit, ChangeWriter out) {
+    /** Takes a message of a transaction that the log already holds. */
+    void passOver(int type, ByteReader in) {
+        if (type == 'R') {
+            Relation relation = Relation.read(in);
+            deferred.put((int) relation.oid(), relation);
+        }
+    }
+
+    void decode(int type, ByteReader in, long commitLsn, ChangeWriter out) {
+        commit = commitLsn;
         switch (type) {
             case 'I', 'U', 'D' -> change(type, in, out);
             case 'T' -> truncate(in, out);
-            case 'R' -> describe(Relation.read(in), commit, out);
+            case 'R' -> describe(Relation.read(in), out);
             case 'M' -> message(in);
             case 'Y', 'O' -> {
                 // Types come from the catalog, and it does not matter where a transaction originated.
@@ -58,10 +71,15 @@ final class PgOutput {
     }
 
     private void change(int type, ByteReader in, ChangeWriter out) {
-        TupleReader reader = readerOf(in.readInt());
+        int oid = in.readInt();
+        TupleReader reader = readerOf(oid, out);
         if (!described.isEmpty()) {
-            if (reader != null && described.size() > 1) {
-                reader.checkPartition(described.get(described.size() - 1), out);
+            Relation partition = described.get(described.size() - 1);
+            if ((int) partition.oid() != oid) {
+                out.stale(partition.name(), "it was attached to another table as a partition");
+                if (reader != null) {
+                    reader.checkPartition(partition, out);
+                }
             }
             described.clear();
         }
@@ -80,14 +98,15 @@ final class PgOutput {
         int count = in.readInt();
         in.skip(1);
         for (; count > 0; count--) {
-            TupleReader reader = readerOf(in.readInt());
+            TupleReader reader = readerOf(in.readInt(), out);
             if (reader != null) {
                 out.truncate(reader.schema());
             }
         }
     }
 
-    private void describe(Relation relation, long commit, ChangeWriter out) {
+    private void describe(Relation relation, ChangeWriter out) {
+        deferred.remove((int) relation.oid());
         readers.put((int) relation.oid(), Optional.ofNullable(tracker.resolve(relation, commit, out)));
         described.add(relation);
         lastOid = 0;
@@ -101,8 +120,11 @@ final class PgOutput {
         }
     }
 
-    private @Nullable TupleReader readerOf(int oid) {
+    private @Nullable TupleReader readerOf(int oid, ChangeWriter out) {
         if (oid != lastOid) {
+            if (!deferred.isEmpty() && deferred.containsKey(oid)) {
+                describe(deferred.get(oid), out);
+            }
             lastReader = requireNonNull(readers.get(oid), "The server sent a change before its table's description")
                     .orElse(null);
             lastOid = oid;

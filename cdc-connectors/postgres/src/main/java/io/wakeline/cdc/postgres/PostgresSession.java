@@ -30,6 +30,7 @@ final class PostgresSession implements SourceSession {
     private final Slot slot;
     private final Publication publication;
     private final LiveCatalog catalog;
+    private final OpenTransactions openTransactions;
     /** Tells our barriers from those of an earlier session, which the stream may still hold. */
     private final String barrierPrefix = "wakeline_" + UUID.randomUUID();
 
@@ -45,6 +46,7 @@ final class PostgresSession implements SourceSession {
         this.connector = connector;
         this.database = connector.connect();
         this.slot = new Slot(database, log);
+        this.openTransactions = new OpenTransactions(database);
         this.publication = new Publication(database, log, settings.publication());
         this.catalog = new LiveCatalog(database, publication.name());
     }
@@ -56,9 +58,9 @@ final class PostgresSession implements SourceSession {
         try {
             ServerCheck.requireSupported(session.database);
             context.resumeAfter()
-                    .ifPresent(point ->
-                            session
-                                    .resume(SourceState.decode(point.state()), Lsn.of(point.position()))
+                    .ifPresent(
+                            point -> session
+                                    .resume(SourceState.decode(point.state()), StreamPosition.of(point.position()))
                                     .reader()
                                     .stream());
             return session;
@@ -85,7 +87,11 @@ final class PostgresSession implements SourceSession {
                 refusals.put(table.shape().name(), String.join("\n", unfit));
             }
         }
-        return new Survey(problems, tables, refusals);
+        return new Survey(
+                problems,
+                tables,
+                refusals,
+                capture == null ? Map.of() : capture.tracker().origins());
     }
 
     @Override
@@ -109,6 +115,10 @@ final class PostgresSession implements SourceSession {
                 // The server's own words for a lost slot or publication do not say what follows from it.
                 slot.requireReaches(capture().reader().position());
                 publicationFacts(new ArrayList<>());
+                if (Database.stateOf(failure).equals("22021")) {
+                    throw Gaps.of(
+                            "A row of this SQL_ASCII database holds text that is not UTF-8, which the server cannot send. Mend that row first");
+                }
             }
             throw failure;
         }
@@ -116,6 +126,9 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public Load load(Set<TableName> tables) {
+        if (!openTransactions.haveEnded()) {
+            return out -> false;
+        }
         // The stream would time out while the snapshot waits for open transactions.
         capture().reader().close();
         Database reader = connector.connect();
@@ -141,7 +154,7 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public void acknowledge(byte[] position) {
-        capture().reader().acknowledge(Lsn.of(position));
+        capture().reader().acknowledge(StreamPosition.of(position).lsn());
     }
 
     @Override
@@ -172,8 +185,9 @@ final class PostgresSession implements SourceSession {
                     new SourceState(
                             ServerHistory.of(replication),
                             publication.find().orElseThrow().oid(),
+                            Map.of(),
                             Map.of()),
-                    position);
+                    new StreamPosition(position, 0, 0));
         } catch (RuntimeException failure) {
             try (Database fresh = new Connector(settings).connect()) {
                 new Publication(fresh, log, settings.publication()).drop();
@@ -185,7 +199,7 @@ final class PostgresSession implements SourceSession {
         }
     }
 
-    private Capture resume(SourceState state, long position) {
+    private Capture resume(SourceState state, StreamPosition position) {
         TableTracker tracker = new TableTracker(catalog, state);
         capture = new Capture(tracker, new TransactionReader(this::connectStream, tracker, barrierPrefix, position));
         return capture;
@@ -196,11 +210,11 @@ final class PostgresSession implements SourceSession {
         Database replication = connector.connectForReplication();
         try {
             capture().tracker().checkHistory(replication, position);
-            slot.requireReaches(position);
+            long start = slot.requireReaches(position);
             ReplicationStream stream =
-                    new ReplicationStream(replication, settings, slot.name(), publication.name(), position);
-            // Only now that we hold the slot can nobody else move it.
-            slot.requireReaches(position);
+                    new ReplicationStream(replication, settings, slot.name(), publication.name(), start);
+            // Only now that we hold the slot can nobody else move it. Its last user may still have been acknowledging.
+            stream.startsAt(slot.requireReaches(position));
             return stream;
         } catch (RuntimeException failure) {
             replication.close();

@@ -1,10 +1,12 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -35,11 +37,7 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
     Optional<TableShape> between(TableShape known, TableShape present) {
         List<Attribute> columns = new ArrayList<>();
         for (Field field : fields) {
-            List<Integer> numbers = Stream.of(known, present)
-                    .flatMap(shape -> shape.column(field.name()).stream())
-                    .map(Attribute::number)
-                    .distinct()
-                    .toList();
+            List<Integer> numbers = numbersOf(field, known, present);
             Optional<Attribute> column = numbers.size() != 1
                     ? Optional.empty()
                     : Stream.of(known, present)
@@ -71,8 +69,43 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                 : Optional.empty();
     }
 
+    /** For a stale table. Its values are still exact, but a column whose name leads to no single number is in doubt. */
+    TableShape guess(TableShape known, TableShape present, BiFunction<Long, Integer, ColumnType> types) {
+        List<Attribute> columns = new ArrayList<>();
+        for (Field field : fields) {
+            List<Integer> numbers = numbersOf(field, known, present);
+            int number = oid == known.oid()
+                            && numbers.size() == 1
+                            && columns.stream().noneMatch(other -> other.number() == numbers.get(0))
+                    ? numbers.get(0)
+                    : TableShape.FIRST_DOUBTFUL_NUMBER + columns.size();
+            columns.add(new Attribute(
+                    number,
+                    field.name(),
+                    field.typeOid(),
+                    field.modifier(),
+                    types.apply(field.typeOid(), field.modifier()),
+                    "",
+                    true,
+                    null,
+                    true,
+                    0,
+                    false,
+                    0));
+        }
+        return shapeOf(known, columns, known.columns().stream().filter(column -> !column.sent()));
+    }
+
+    private static List<Integer> numbersOf(Field field, TableShape known, TableShape present) {
+        return Stream.of(known, present)
+                .flatMap(shape -> shape.column(field.name()).stream())
+                .map(Attribute::number)
+                .distinct()
+                .toList();
+    }
+
     /** The table with these columns, one for each field, and those that are not sent. */
-    TableShape shapeOf(TableShape known, List<Attribute> sent, Stream<Attribute> unsent) {
+    private TableShape shapeOf(TableShape known, List<Attribute> sent, Stream<Attribute> unsent) {
         List<Integer> identity = IntStream.range(0, fields.size())
                 .filter(index -> !wholeRows && fields.get(index).identifies())
                 .mapToObj(index -> sent.get(index).number())

@@ -28,6 +28,7 @@ final class ReplicationStream implements AutoCloseable {
     private final SourceSettings settings;
     private final long timeoutNanos;
     private final Database.Call<byte @Nullable []> receive;
+    private long start;
     private long serverPosition;
     private long durable;
     private long reported;
@@ -39,6 +40,7 @@ final class ReplicationStream implements AutoCloseable {
     ReplicationStream(Database database, SourceSettings settings, String slot, String publication, long position) {
         this.database = database;
         this.settings = settings;
+        this.start = position;
         this.timeoutNanos = settings.timeout().toNanos();
         String command = "START_REPLICATION SLOT " + slot + " LOGICAL " + Lsn.format(position)
                 + " (proto_version '1', messages 'true', publication_names "
@@ -46,6 +48,15 @@ final class ReplicationStream implements AutoCloseable {
         this.copy = Database.onceReleased(
                 () -> database.call(() -> database.copies().copyDual(command)));
         this.receive = () -> copy.readFromCopy(false);
+    }
+
+    /** The server starts at the slot's position, if that is later than the one asked for. */
+    void startsAt(long slotPosition) {
+        start = slotPosition;
+    }
+
+    long start() {
+        return start;
     }
 
     /** The next pgoutput message, or null if none has arrived. */

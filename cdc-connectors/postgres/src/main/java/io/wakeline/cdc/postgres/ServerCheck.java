@@ -15,6 +15,7 @@ final class ServerCheck {
                        select from pg_roles g where g.rolname = 'rds_replication' and pg_has_role(g.oid, 'member')
                    ) as replicates,
                    has_database_privilege(current_database(), 'create') as creates,
+                   r.rolsuper or r.rolconnlimit not between 0 and 2 as connects,
                    (select count(*) from pg_replication_slots where not starts_with(slot_name, ?)) + 2 as slots_needed,
                    current_setting('max_replication_slots')::int as slots,
                    (select count(*) from pg_stat_replication) + 1 as senders_needed,
@@ -45,6 +46,10 @@ final class ServerCheck {
                     String role = facts.getString("role");
                     if (!facts.getBoolean("replicates")) {
                         problems.add("Role " + role + " may not replicate. Run: ALTER ROLE " + role + " REPLICATION");
+                    }
+                    if (!facts.getBoolean("connects")) {
+                        problems.add("Role " + role + " may not open the three connections of a load. Run: ALTER ROLE "
+                                + role + " CONNECTION LIMIT 5");
                     }
                     if (settings.publication() == null && !facts.getBoolean("creates")) {
                         problems.add("Role " + role

@@ -9,19 +9,10 @@ import java.util.HexFormat;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The log's replication slot. */
 final class Slot {
-    private static final Logger LOG = LoggerFactory.getLogger(Slot.class);
-
-    private static final String BLOCKERS = """
-            select 'process ' || pid || coalesce(' of role ' || usename, '')
-              from pg_stat_activity where backend_xid is not null
-             union all
-            select 'prepared transaction ' || quote_literal(gid) from pg_prepared_xacts
-             limit 10""";
+    private static final Duration FIRST_PATIENCE = Duration.ofSeconds(5);
 
     /** A slot's starting point, and the name of the snapshot that shows the database exactly there. */
     record Start(long lsn, String snapshot) {}
@@ -30,7 +21,7 @@ final class Slot {
 
     private final Database database;
     private final String name;
-    private Duration patience = Duration.ofSeconds(5);
+    private Duration patience = FIRST_PATIENCE;
 
     Slot(Database database, LogId log) {
         this.database = database;
@@ -62,28 +53,16 @@ final class Slot {
         if (start == null) {
             return OptionalLong.empty();
         }
+        patience = FIRST_PATIENCE;
         reader.execute("begin isolation level repeatable read read only");
         reader.execute("set transaction snapshot " + Database.literal(start.snapshot()));
         replication.execute("DROP_REPLICATION_SLOT " + temporary);
         return OptionalLong.of(start.lsn());
     }
 
-    /** The server starts at the later of our position and the slot's without a word, so this has to notice. */
-    void requireReaches(long position) {
-        Facts facts = database
-                .query(
-                        "select coalesce(confirmed_flush_lsn, '0/0'), wal_status = 'lost' "
-                                + (database.version() >= 17 ? "or invalidation_reason is not null" : "")
-                                + ", database = current_database() from pg_replication_slots where slot_name = ?",
-                        row -> new Facts(Lsn.parse(row.getString(1)), row.getBoolean(2), row.getBoolean(3)),
-                        name)
-                .stream()
-                .findFirst()
-                .orElseThrow(() -> Gaps.of("Replication slot " + name + " is gone"));
-        if (!facts.here()) {
-            throw new GapException(
-                    "Replication slot " + name + " belongs to another database of this server. Check the source's URL");
-        }
+    /** The server starts at the later of our position and the slot's without a word, so this has to notice. Returns the slot's. */
+    long requireReaches(long position) {
+        Facts facts = find().orElseThrow(() -> Gaps.of("Replication slot " + name + " is gone"));
         if (facts.lost()) {
             throw Gaps.of(
                     "The server has invalidated replication slot " + name + ", as it does past max_slot_wal_keep_size");
@@ -93,9 +72,30 @@ final class Slot {
                     + ", past the end of the log at " + Lsn.format(position)
                     + ": someone moved or replaced the slot, or the directory was restored from a backup");
         }
+        return facts.confirmed();
+    }
+
+    private Optional<Facts> find() {
+        Optional<Facts> facts = database
+                .query(
+                        "select coalesce(confirmed_flush_lsn, '0/0'), wal_status = 'lost' "
+                                + (database.version() >= 17 ? "or invalidation_reason is not null" : "")
+                                + ", database = current_database() from pg_replication_slots where slot_name = ?",
+                        row -> new Facts(Lsn.parse(row.getString(1)), row.getBoolean(2), row.getBoolean(3)),
+                        name)
+                .stream()
+                .findFirst();
+        if (facts.filter(found -> !found.here()).isPresent()) {
+            throw new GapException(
+                    "Replication slot " + name + " belongs to another database of this server. Check the source's URL");
+        }
+        return facts;
     }
 
     void drop() {
+        if (find().isEmpty()) {
+            return;
+        }
         Database.onceReleased(() -> database.query(
                 "select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = ?",
                 row -> true,
@@ -114,9 +114,7 @@ final class Slot {
             if (!Database.stateOf(failure).equals(Database.LOCK_TIMEOUT)) {
                 throw failure;
             }
-            LOG.warn(
-                    "Creating a replication slot has to wait until these transactions end: {}",
-                    String.join(", ", database.query(BLOCKERS, row -> row.getString(1))));
+            new OpenTransactions(database).report();
             patience = patience.toHours() < 1 ? patience.multipliedBy(2) : patience;
             return Optional.empty();
         }

@@ -7,6 +7,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -15,10 +16,14 @@ import java.util.stream.Collectors;
  * What the source keeps with each commit: whose changes these are, and each table as it was at that point.
  *
  * <pre>
- * u8 version, text system identifier, varint timeline, varint publication oid, list of: varint id offset, table
+ * u8 version, text system identifier, varint timeline, varint publication oid, list of: varint id offset, table;
+ * list of: varint oid, table name
  * </pre>
+ *
+ * @param lineage for each table and partition that was ever captured, the name that it was last captured under
  */
-record SourceState(ServerHistory history, long publication, Map<TableName, KnownTable> tables) {
+record SourceState(
+        ServerHistory history, long publication, Map<TableName, KnownTable> tables, Map<Long, TableName> lineage) {
     private static final int VERSION = 1;
 
     /** A table as the log knows it. The offset grows each time the table is replaced, so that no column id comes back. */
@@ -38,6 +43,10 @@ record SourceState(ServerHistory history, long publication, Map<TableName, Known
             out.writeVarint(table.idOffset());
             write(table.shape(), out);
         });
+        out.writeAll(lineage.entrySet(), entry -> {
+            out.writeVarint(entry.getKey());
+            SchemaCodec.write(entry.getValue(), out);
+        });
         return out.toByteArray();
     }
 
@@ -51,7 +60,11 @@ record SourceState(ServerHistory history, long publication, Map<TableName, Known
         Map<TableName, KnownTable> tables = new TreeMap<>();
         in.readAll(() -> new KnownTable(in.readSize(), readShape(in)))
                 .forEach(table -> tables.put(table.shape().name(), table));
-        return new SourceState(history, publication, tables);
+        Map<Long, TableName> lineage = new HashMap<>();
+        for (int left = in.readSize(); left > 0; left--) {
+            lineage.put(in.readVarint(), SchemaCodec.readName(in));
+        }
+        return new SourceState(history, publication, tables, lineage);
     }
 
     private static void write(TableShape shape, ByteWriter out) {

@@ -30,6 +30,9 @@ record TableShape(
         List<Integer> identity,
         Map<Long, String> partitions) {
 
+    /** Past the numbers that the server gives out. */
+    static final int FIRST_DOUBTFUL_NUMBER = 2000;
+
     /** Stands for a table that no longer exists, and equals none that ever will. */
     static TableShape gone(TableName name) {
         return new TableShape(0, name, false, "", 0, 0, List.of(), List.of(), false, true, List.of(), Map.of());
@@ -79,7 +82,7 @@ record TableShape(
         TableSchema.Builder schema = TableSchema.builder(name)
                 .columns(columns.stream()
                         .map(column -> new Column(
-                                idOffset + column.number(),
+                                column.number() < FIRST_DOUBTFUL_NUMBER ? idOffset + column.number() : Column.IN_DOUBT,
                                 column.name(),
                                 column.type(),
                                 column.nullable(),

@@ -7,7 +7,6 @@ import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeWriter;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,16 +23,15 @@ import org.jspecify.annotations.Nullable;
  * right point of the stream. Anything else makes the table stale.
  */
 final class TableTracker {
-    /** Above the 1,600 columns that a table can ever have, twice over: the second half is for columns in doubt. */
-    private static final int IDS_PER_TABLE = 4000;
-
-    private static final int FIRST_DOUBTFUL_NUMBER = 2000;
+    /** Above the 1,600 columns that a table can ever have. */
+    private static final int IDS_PER_TABLE = 2000;
 
     /** A change that the catalog shows, to be recorded once the stream is past it. No table means that it is gone. */
     private record Pending(@Nullable CatalogTable table, long position) {}
 
     private final LiveCatalog catalog;
     private final Map<TableName, SourceState.KnownTable> known;
+    private final Map<Long, TableName> lineage;
     private final long publication;
     private final Map<TableName, Pending> pending = new HashMap<>();
     private ServerHistory history;
@@ -41,6 +40,7 @@ final class TableTracker {
     TableTracker(LiveCatalog catalog, SourceState state) {
         this.catalog = catalog;
         this.known = new TreeMap<>(state.tables());
+        this.lineage = new HashMap<>(state.lineage());
         this.publication = state.publication();
         this.history = state.history();
         this.changed = known.isEmpty();
@@ -59,6 +59,15 @@ final class TableTracker {
     /** The schema that a load would give the table. */
     TableSchema describe(TableShape shape) {
         return successor(shape).schema();
+    }
+
+    /** The surveyed tables that were captured under another name before, and that name. */
+    Map<TableName, TableName> origins() {
+        return catalog.view().tables().values().stream()
+                .map(CatalogTable::shape)
+                .filter(shape ->
+                        !lineage.getOrDefault(shape.oid(), shape.name()).equals(shape.name()))
+                .collect(Collectors.toMap(TableShape::name, shape -> requireNonNull(lineage.get(shape.oid()))));
     }
 
     /** Takes the table as it is loaded for the truth. */
@@ -131,14 +140,15 @@ final class TableTracker {
             return null;
         }
         CatalogTable now = catalog.tableAfter(relation.name(), commit).orElse(null);
+        boolean inDoubt = now != null && isInDoubt(table, now, out);
+        // What the catalog says of another table of the same name is no help.
+        TableShape present = now == null || now.shape().oid() != table.shape().oid() ? table.shape() : now.shape();
         Optional<TableShape> shape =
-                relation.oid() != table.shape().oid() || (now != null && isInDoubt(table, now, out))
-                        ? Optional.empty()
-                        : relation.between(table.shape(), now == null ? table.shape() : now.shape());
-        if (shape.isEmpty()) {
+                relation.oid() == table.shape().oid() ? relation.between(table.shape(), present) : Optional.empty();
+        if (inDoubt || shape.isEmpty()) {
             out.stale(relation.name(), "the stream describes it in a way that the catalog does not explain");
             pending.remove(relation.name());
-            TableShape guess = guess(relation, table.shape());
+            TableShape guess = shape.orElseGet(() -> relation.guess(table.shape(), present, catalog::type));
             return new TupleReader(guess, guess.schema(table.idOffset()), now);
         }
         if (!shape.get().equals(table.shape())) {
@@ -151,7 +161,7 @@ final class TableTracker {
     /** Hands the state over if it has changed. */
     void save(ChangeWriter out) {
         if (changed) {
-            out.state(new SourceState(history, publication, known).encode());
+            out.state(new SourceState(history, publication, known, lineage).encode());
             changed = false;
         }
     }
@@ -183,30 +193,6 @@ final class TableTracker {
         return schema;
     }
 
-    /** For a stale table: its values are still exact, but its columns are matched by name alone. */
-    private TableShape guess(Relation relation, TableShape before) {
-        List<Attribute> columns = new ArrayList<>();
-        for (Relation.Field field : relation.fields()) {
-            Optional<Attribute> namesake = before.column(field.name());
-            int number = namesake.map(Attribute::number).orElse(FIRST_DOUBTFUL_NUMBER + columns.size());
-            columns.add(namesake.filter(column -> column.sent() && column.hasType(field.typeOid(), field.modifier()))
-                    .orElseGet(() -> new Attribute(
-                            number,
-                            field.name(),
-                            field.typeOid(),
-                            field.modifier(),
-                            catalog.type(field.typeOid(), field.modifier()),
-                            "",
-                            true,
-                            null,
-                            true,
-                            0,
-                            false,
-                            0)));
-        }
-        return relation.shapeOf(before, columns, before.columns().stream().filter(column -> !column.sent()));
-    }
-
     private SourceState.KnownTable successor(TableShape shape) {
         SourceState.KnownTable before = known.get(shape.name());
         int offset = before == null ? 0 : before.idOffset() + (before.shape().oid() == shape.oid() ? 0 : IDS_PER_TABLE);
@@ -214,7 +200,12 @@ final class TableTracker {
     }
 
     private SourceState.KnownTable remember(SourceState.KnownTable table) {
-        changed |= !table.equals(known.put(table.shape().name(), table));
+        TableShape shape = table.shape();
+        if (!table.equals(known.put(shape.name(), table))) {
+            changed = true;
+            lineage.put(shape.oid(), shape.name());
+            shape.partitions().keySet().forEach(partition -> lineage.put(partition, shape.name()));
+        }
         return table;
     }
 }

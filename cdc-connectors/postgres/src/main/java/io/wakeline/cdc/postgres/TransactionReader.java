@@ -3,7 +3,6 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -22,28 +21,32 @@ final class TransactionReader implements AutoCloseable {
     private final String barrierPrefix;
     private PgOutput decoder;
     private @Nullable ReplicationStream stream;
-    private long position;
+    private StreamPosition position;
+    private Overlap overlap;
     private long passed;
     private long durable;
     private long lastAdvance = System.nanoTime();
 
     // The open transaction. It is begun in the log only once it turns out to hold something.
-    private @Nullable Instant committedAt;
+    private boolean open;
     private long commit;
+    private long commitTime;
     private boolean begun;
 
-    /** The supplier connects at {@link #position}. */
-    TransactionReader(Supplier<ReplicationStream> connect, TableTracker tracker, String barrierPrefix, long position) {
+    /** The supplier connects at the slot's position. */
+    TransactionReader(
+            Supplier<ReplicationStream> connect, TableTracker tracker, String barrierPrefix, StreamPosition position) {
         this.connect = connect;
         this.tracker = tracker;
         this.barrierPrefix = barrierPrefix;
         this.decoder = new PgOutput(tracker, barrierPrefix);
         this.position = position;
-        this.passed = position;
+        this.passed = position.lsn();
+        this.overlap = new Overlap(passed, position);
     }
 
     long position() {
-        return position;
+        return position.lsn();
     }
 
     /** Whether every transaction that committed before this position has been written. */
@@ -58,30 +61,20 @@ final class TransactionReader implements AutoCloseable {
         for (int count = 0; count < MESSAGES_PER_POLL; count++) {
             ByteReader message = from.next();
             if (message == null) {
-                return committedAt == null && idle(Math.min(from.serverPosition(), limit), out);
+                if (!open) {
+                    idle(Math.min(from.serverPosition(), limit), out);
+                }
+                return false;
             }
             int type = message.readByte();
-            if (type == 'B') {
-                commit = message.readLong();
-                if (commit >= limit) {
-                    passed = limit;
-                    close();
-                    return true;
-                }
-                committedAt = ReplicationStream.EPOCH.plus(message.readLong(), ChronoUnit.MICROS);
-                if (tracker.reach(commit, out)) {
-                    commit(position, out);
-                }
+            if (type == 'B' && !begin(message, limit, out)) {
+                return true;
             } else if (type == 'C') {
                 message.skip(1 + Long.BYTES);
                 end(message.readLong(), out);
                 return true;
-            } else if (committedAt != null) {
-                if (!begun) {
-                    begun = true;
-                    out.begin(committedAt);
-                }
-                decoder.decode(type, message, commit, out);
+            } else if (type != 'B' && open) {
+                take(type, message, out);
             }
         }
         return true;
@@ -93,14 +86,14 @@ final class TransactionReader implements AutoCloseable {
             stream.requireNothingSkipped();
         }
         tracker.save(out);
-        out.commit(Lsn.toBytes(lsn));
-        position = lsn;
+        position = position.at(lsn);
+        out.commit(position.toBytes());
         passed = Math.max(passed, lsn);
     }
 
     void acknowledge(long lsn) {
         durable = lsn;
-        if (stream != null) {
+        if (stream != null && overlap.isOver()) {
             stream.acknowledge(lsn);
         }
     }
@@ -114,7 +107,8 @@ final class TransactionReader implements AutoCloseable {
     ReplicationStream stream() {
         if (stream == null) {
             stream = connect.get();
-            stream.acknowledge(durable);
+            overlap = new Overlap(stream.start(), position);
+            stream.acknowledge(overlap.isOver() ? durable : stream.start());
             decoder = new PgOutput(tracker, barrierPrefix);
         }
         return stream;
@@ -129,10 +123,48 @@ final class TransactionReader implements AutoCloseable {
         }
     }
 
+    /** Returns false, and disconnects, if the transaction lies at the limit or past it. */
+    private boolean begin(ByteReader message, long limit, ChangeWriter out) {
+        commit = message.readLong();
+        commitTime = message.readLong();
+        leaveOverlap(commit);
+        if (commit >= limit) {
+            passed = limit;
+            close();
+            return false;
+        }
+        if (overlap.isOver() && tracker.reach(commit, out)) {
+            commit(position.lsn(), out);
+        }
+        open = true;
+        return true;
+    }
+
+    private void take(int type, ByteReader message, ChangeWriter out) {
+        if (!overlap.isOver()) {
+            overlap.see(commit, commitTime);
+            decoder.passOver(type, message);
+            return;
+        }
+        if (!begun) {
+            begun = true;
+            out.begin(ReplicationStream.EPOCH.plus(commitTime, ChronoUnit.MICROS));
+        }
+        decoder.decode(type, message, commit, out);
+    }
+
+    private void leaveOverlap(long lsn) {
+        if (!overlap.isOver()) {
+            overlap.reach(lsn);
+            acknowledge(durable);
+        }
+    }
+
     private void end(long lsn, ChangeWriter out) {
-        committedAt = null;
+        open = false;
         if (begun) {
             begun = false;
+            position = new StreamPosition(lsn, commit, commitTime);
             commit(lsn, out);
             out.barrier(decoder.barrier());
         } else {
@@ -140,12 +172,14 @@ final class TransactionReader implements AutoCloseable {
         }
     }
 
-    private boolean idle(long confirmed, ChangeWriter out) {
+    private void idle(long confirmed, ChangeWriter out) {
+        leaveOverlap(confirmed);
         passed = Math.max(passed, confirmed);
-        if (tracker.reach(passed, out) || (passed > position && System.nanoTime() - lastAdvance > ADVANCE_NANOS)) {
+        if (overlap.isOver()
+                && (tracker.reach(passed, out)
+                        || (passed > position.lsn() && System.nanoTime() - lastAdvance > ADVANCE_NANOS))) {
             lastAdvance = System.nanoTime();
             commit(passed, out);
         }
-        return false;
     }
 }

@@ -84,6 +84,11 @@ class GapTest extends PostgresFixture {
     void anotherDatabase() {
         assertThatThrownBy(() -> sync(logger(TestServer.shared().newDatabase().source())))
                 .hasMessageContaining("belongs to another database");
+        assertThatThrownBy(() -> ChangeLogger.drop(
+                        directory,
+                        TestServer.shared().database("postgres").source().build()))
+                .hasMessageContaining("another database");
+        assertThat(db.slots()).hasSize(1);
     }
 
     @Test

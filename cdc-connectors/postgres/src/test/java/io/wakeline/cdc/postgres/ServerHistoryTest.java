@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -71,6 +72,13 @@ class ServerHistoryTest {
         try (TestServer restored = start("behind")) {
             assertThatThrownBy(() -> insertAndSync(restored, "select 1"))
                     .hasMessageContaining("holds commits that the server lacks");
+        }
+        copy("behind", "diverged");
+        try (TestServer diverged = start("diverged")) {
+            for (String sql : List.of("insert into t select generate_series(1, 20000)", "select 1")) {
+                assertThatThrownBy(() -> insertAndSync(diverged, sql))
+                        .hasMessageContaining("history differs from the log's");
+            }
         }
         try (TestServer behind = promote("behind")) {
             assertThatThrownBy(() -> insertAndSync(behind, "insert into t select generate_series(1, 20000)"))

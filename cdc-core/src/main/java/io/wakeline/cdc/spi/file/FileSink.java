@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Writes a file per table and commit. Memory and file handles stay bounded, however many tables there are. */
 final class FileSink implements ChangeSink {
@@ -46,7 +47,15 @@ final class FileSink implements ChangeSink {
             throw new ConfigurationException("The sink for " + directory + " is in use. Build one for each instance");
         }
         staging = new Staging(directory, context);
-        return Optional.of(staging.recover());
+        Checkpoint checkpoint = staging.recover();
+        if (checkpoint.equals(Checkpoint.START) && staging.hasNamesake()) {
+            LoggerFactory.getLogger(FileSink.class)
+                    .warn(
+                            "{} already has files of an instance {} of another log. If that log was given up, remove them",
+                            directory,
+                            context.instance());
+        }
+        return Optional.of(checkpoint);
     }
 
     @Override

@@ -53,8 +53,8 @@ final class StagedFile {
         if (count > 0) {
             layout.block(count, block, scratch);
             appendScratch();
-            // A busy table will fill a block again; a quiet one gives its memory back.
-            block = new ByteWriter(Math.min(size + size / 8, 1 << 17));
+            // A buffer that stayed would be one more for each table, until the commit.
+            block = new ByteWriter();
             count = 0;
         }
         return size;

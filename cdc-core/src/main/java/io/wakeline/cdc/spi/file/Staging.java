@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Makes a set of files and a checkpoint take effect together.
@@ -54,6 +55,13 @@ final class Staging implements Closeable {
         this.lock = DirectoryLock.tryAcquire(staging)
                 .orElseThrow(
                         () -> new WakelineException("Instance " + instance + " is already writing to " + directory));
+    }
+
+    /** Whether an instance of the same name has written here from another log. */
+    boolean hasNamesake() throws IOException {
+        return DurableFiles.list(directory.resolve(".wakeline")).stream()
+                .anyMatch(other -> !other.equals(staging)
+                        && String.valueOf(other.getFileName()).matches("\\p{XDigit}{16}-" + Pattern.quote(instance)));
     }
 
     /** Finishes the last commit, discards all after it, and returns its checkpoint. */

@@ -49,7 +49,7 @@ public final class DurableFiles {
                 Files.createDirectory(absolute, ownerOnly(absolute, "rwx------"));
             } catch (FileAlreadyExistsException raced) {
                 if (!Files.isDirectory(absolute)) {
-                    throw raced;
+                    throw new IOException(absolute + " is a file, where a folder is needed", raced);
                 }
             }
         } else if (!Files.isWritable(parent) || !Files.isReadable(parent)) {

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.cli;
 
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.logger.ChangeLogger;
 import picocli.CommandLine.Command;
@@ -9,10 +10,11 @@ import picocli.CommandLine.Command;
 final class DropCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration) {
-        System.err.println(
-                ChangeLogger.drop(configuration.directory(), configuration.source())
-                        ? "The source no longer keeps anything for the log in " + configuration.directory()
-                        : "There is no log in " + configuration.directory() + ", so there is nothing to drop");
-        return 0;
+        if (!ChangeLogger.drop(configuration.directory(), configuration.source())) {
+    throw new WakelineException("There is no log in " + configuration.directory() + ", so nothing was dropped. If a log was "
+            + "deleted from there, the source still keeps its slot and publication, named wakeline_*: drop them by hand");
+}
+System.err.println("The source no longer keeps anything for the log in " + configuration.directory());
+return 0;
     }
 }

@@ -2,7 +2,7 @@ package io.wakeline.cdc.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.wakeline.cdc.postgres.testing.Programs;
+import io.wakeline.cdc.testing.Programs;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import java.io.IOException;

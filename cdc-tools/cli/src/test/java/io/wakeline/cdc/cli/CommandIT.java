@@ -3,7 +3,7 @@ package io.wakeline.cdc.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.wakeline.cdc.postgres.testing.Programs;
+import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
-import io.wakeline.cdc.postgres.testing.Programs;
+import io.wakeline.cdc.testing.Programs;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,7 +1,16 @@
 package io.wakeline.cdc.logger.internal.capture;
 
 import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.RegisteredTable;
 import java.util.List;
 
-/** On what terms a table is captured: under which registration, with which columns, into which group. */
-record Admission(String registration, List<String> columns, GroupDefinitions.Group group) {}
+/** On what terms a table is captured: under which registration, and into which group. */
+record Admission(RegisteredTable registered, GroupDefinitions.Group group) {
+    String registration() {
+        return registered.name();
+    }
+
+    List<String> columns() {
+        return registered.definition().columns();
+    }
+}

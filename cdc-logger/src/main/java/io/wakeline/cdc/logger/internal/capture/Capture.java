@@ -7,7 +7,6 @@ import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
-import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourcePoint;
@@ -24,20 +23,22 @@ public final class Capture implements SourceContext {
     private static final Logger LOG = LoggerFactory.getLogger(Capture.class);
     private static final Duration GRACE = Duration.ofSeconds(2);
 
-    private final ChangeSource source;
+    private final CaptureSettings settings;
     private final LogWriter writer;
     private final Recorder recorder;
     private final Reconciler reconciler;
+    private final Chores chores;
     private final CaptureProgress progress = new CaptureProgress();
     private final List<Runnable> aborts = new CopyOnWriteArrayList<>();
     private final Thread thread;
     private volatile boolean aborted;
 
-    public Capture(ChangeSource source, LogWriter writer, Registrations registrations, boolean initialLoad) {
-        this.source = source;
+    public Capture(CaptureSettings settings, LogWriter writer) {
+        this.settings = settings;
         this.writer = writer;
-        this.recorder = new Recorder(writer, registrations);
-        this.reconciler = new Reconciler(registrations, recorder, initialLoad);
+        this.recorder = new Recorder(writer, settings.groups());
+        this.reconciler = new Reconciler(recorder, settings.initialLoad());
+        this.chores = new Chores(writer, recorder, progress);
         this.thread = Threads.create("capture-" + writer.log(), this::run);
     }
 
@@ -83,6 +84,8 @@ public final class Capture implements SourceContext {
     private void run() {
         WakelineException failure = null;
         try (writer) {
+            recorder.registrations(
+                    RegistrationEdits.configure(recorder.registrations().book(), settings.registrations()));
             Backoff backoff = new Backoff();
             while (!progress.isStopping()) {
                 serve(backoff);
@@ -100,8 +103,8 @@ public final class Capture implements SourceContext {
 
     private void serve(Backoff backoff) {
         aborts.clear();
-        try (SourceSession session = source.open(this)) {
-            new SessionLoop(session, writer, recorder, reconciler, progress).run(backoff::reset);
+        try (SourceSession session = settings.source().open(this)) {
+            new SessionLoop(session, writer, recorder, reconciler, chores, progress).run(backoff::reset);
         } catch (RetryableException lost) {
             if (progress.isStarting()) {
                 throw lost;
@@ -112,7 +115,12 @@ public final class Capture implements SourceContext {
                 Duration pause = backoff.next();
                 LOG.warn("{} Trying again in {} ms", lost.getMessage(), pause.toMillis());
                 progress.enter(LoggerStatus.State.RECONNECTING, lost);
-                progress.pause(pause);
+                for (Deadline retry = Deadline.after(pause); !retry.passed() && !progress.isStopping(); ) {
+                    chores.serveRequests();
+                    chores.hasRoom();
+                    writer.submit();
+                    progress.pause(Chores.INTERVAL);
+                }
             }
         }
     }

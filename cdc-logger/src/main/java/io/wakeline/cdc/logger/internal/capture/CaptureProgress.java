@@ -18,12 +18,15 @@ public final class CaptureProgress {
     private LoggerStatus.State state = LoggerStatus.State.STARTING;
     private List<String> problems = List.of();
     private @Nullable WakelineException error;
+    private Optional<String> pause = Optional.empty();
     private long confirmedBarrier;
     private final AtomicLong requestedBarrier = new AtomicLong();
     private volatile boolean stopping;
 
     public synchronized LoggerStatus status() {
-        return new LoggerStatus(state, problems, Optional.ofNullable(error));
+        return pause.isPresent() && error == null && !hasEnded()
+                ? new LoggerStatus(LoggerStatus.State.PAUSED, problems, pause.map(WakelineException::new))
+                : new LoggerStatus(state, problems, Optional.ofNullable(error));
     }
 
     public synchronized void awaitCaughtUp(Duration timeout) {
@@ -35,8 +38,10 @@ public final class CaptureProgress {
                     hasEnded()
                             ? "The logger was closed before it caught up"
                             : "The logger has not caught up after " + timeout + ". It is "
-                                    + state.name().toLowerCase(Locale.ROOT)
-                                    + (error == null ? "" : ": " + error.getMessage()));
+                                    + status().state().name().toLowerCase(Locale.ROOT)
+                                    + status().error()
+                                            .map(cause -> ": " + cause.getMessage())
+                                            .orElse(""));
         }
         if (!problems.isEmpty()) {
             throw new WakelineException(String.join("\n", problems));
@@ -66,6 +71,10 @@ public final class CaptureProgress {
         state = now;
         error = cause;
         notifyAll();
+    }
+
+    synchronized void pausedBy(Optional<String> reason) {
+        pause = reason;
     }
 
     long requestedBarrier() {

@@ -7,14 +7,17 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.logger.LoggedTable;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Applies a registration's column list to one schema. It fails closed: if the list does not fit, it passes nothing. */
 final class ColumnFilter {
     private final List<String> problems = new ArrayList<>();
     private final List<Integer> withheld;
+    private final boolean inDoubt;
     private final TableSchema schema;
     private final int[] kept;
     private final @Nullable RowBuilder builder;
@@ -51,7 +54,9 @@ final class ColumnFilter {
                 .filter(column -> !listed.contains(column))
                 .map(Column::id)
                 .toList();
+        inDoubt = !list.isEmpty() && columns.stream().anyMatch(column -> column.id() == Column.IN_DOUBT);
         schema = source.toBuilder()
+                .formerNames(logged == null ? List.of() : formerNames(logged.schema(), columns))
                 .registration(admission.registration())
                 .columns(columns)
                 .build();
@@ -63,7 +68,7 @@ final class ColumnFilter {
 
     /** Why nothing may be written; empty if the list fits. */
     String problem() {
-        return String.join("\n", problems);
+        return inDoubt ? "the source cannot tell which columns its column list means" : String.join("\n", problems);
     }
 
     /** The schema as it is logged. */
@@ -73,6 +78,18 @@ final class ColumnFilter {
 
     List<Integer> withheld() {
         return withheld;
+    }
+
+    private static List<TableSchema.FormerName> formerNames(TableSchema before, List<Column> now) {
+        Function<Column, TableSchema.FormerName> nameOf =
+                column -> new TableSchema.FormerName(column.id(), column.name());
+        Set<TableSchema.FormerName> names = new LinkedHashSet<>(before.formerNames());
+        before.columns().stream()
+                .filter(column -> column.id() != Column.IN_DOUBT)
+                .map(nameOf)
+                .forEach(names::add);
+        now.stream().map(nameOf).forEach(names::remove);
+        return List.copyOf(names);
     }
 
     Row apply(Row row) {

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.capture;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,13 +26,20 @@ final class Reconciler {
     /** The tables that need a load and can have one, and why other registered tables are not captured. */
     record Outcome(Set<TableName> toLoad, List<String> problems) {}
 
-    private final Registrations registrations;
+    private static final class Findings {
+        final List<String> fatal = new ArrayList<>();
+        final List<String> problems = new ArrayList<>();
+        final List<String> warnings = new ArrayList<>();
+        final Map<TableName, TableSchema> fit = new TreeMap<>();
+        final Map<TableName, String> refusals = new TreeMap<>();
+    }
+
     private final Recorder recorder;
     private final boolean initialLoad;
+    private boolean groupsChecked;
     private Set<String> reported = Set.of();
 
-    Reconciler(Registrations registrations, Recorder recorder, boolean initialLoad) {
-        this.registrations = registrations;
+    Reconciler(Recorder recorder, boolean initialLoad) {
         this.recorder = recorder;
         this.initialLoad = initialLoad;
     }
@@ -38,10 +47,8 @@ final class Reconciler {
     /** Checks everything before the source creates anything, and refuses if any registered table is unfit. */
     Outcome firstStart(SourceSession session) {
         Findings findings = survey(session);
-        if (!findings.fatal.isEmpty() || !findings.problems.isEmpty()) {
-            findings.fatal.addAll(findings.problems);
-            throw new WakelineException(String.join("\n", findings.fatal));
-        }
+        findings.fatal.addAll(findings.problems);
+        refuseIfFatal(findings);
         session.follow(findings.fit.keySet(), recorder);
         if (!initialLoad) {
             findings.fit.values().forEach(recorder::adopt);
@@ -53,11 +60,9 @@ final class Reconciler {
     /** An unfit table now goes stale, and the others go on. */
     Outcome reconcile(SourceSession session) {
         Findings findings = survey(session);
-        if (!findings.fatal.isEmpty()) {
-            throw new WakelineException(String.join("\n", findings.fatal));
-        }
+        refuseIfFatal(findings);
         for (LoggedTable table : recorder.tables()) {
-            Admission admission = registrations.admit(table.name()).orElse(null);
+            Admission admission = recorder.registrations().admit(table.name()).orElse(null);
             if (admission == null) {
                 recorder.stale(table.name(), "it is no longer captured");
             } else if (findings.refusals.containsKey(table.name())) {
@@ -71,43 +76,66 @@ final class Reconciler {
         return outcome(findings);
     }
 
-    private static final class Findings {
-        final List<String> fatal = new ArrayList<>();
-        final List<String> problems = new ArrayList<>();
-        final List<String> warnings = new ArrayList<>();
-        final Map<TableName, TableSchema> fit = new TreeMap<>();
-        final Map<TableName, String> refusals = new TreeMap<>();
+    private void refuseIfFatal(Findings findings) {
+        List<String> mistakes =
+                groupsChecked ? List.of() : recorder.registrations().unmatchedRules();
+        groupsChecked = true;
+        if (!findings.fatal.isEmpty()) {
+            findings.fatal.addAll(mistakes);
+            throw new WakelineException(String.join("\n", findings.fatal));
+        }
+        ConfigurationException.throwIfAny(mistakes);
     }
 
     private Findings survey(SourceSession session) {
-        Survey survey = session.survey(table -> registrations.admit(table).isPresent());
+        Survey survey = session.survey(recorder.registrations()::concerns);
+        List<TableName> present =
+                survey.tables().stream().map(TableSchema::table).toList();
+        // A table that is gone stays registered, for the sake of its changes that are still to come.
+        recorder.registrations(RegistrationEdits.withTables(
+                recorder.registrations().book(),
+                Stream.concat(present.stream(), recorder.tables().stream().map(LoggedTable::name))
+                        .toList()));
+        Registrations registrations = recorder.registrations();
         Findings findings = new Findings();
         findings.fatal.addAll(survey.problems());
-        findings.refusals.putAll(survey.refusals());
         for (TableSchema schema : survey.tables()) {
-            TableName name = schema.table();
-            Admission admission = registrations.admit(name).orElseThrow();
-            String problem = admission.columns().isEmpty()
-                    ? ""
-                    : new ColumnFilter(schema, admission, recorder.table(name)).problem();
-            if (!problem.isEmpty()) {
-                findings.refusals.merge(name, problem, (first, second) -> first + "\n" + second);
-            } else if (!findings.refusals.containsKey(name)) {
-                findings.fit.put(name, schema);
-            }
+            registrations.admit(schema.table()).ifPresent(admission -> judge(schema, admission, survey, findings));
         }
         findings.problems.addAll(findings.refusals.values());
-        for (CaptureRegistration registration : registrations.unmatched(
-                survey.tables().stream().map(TableSchema::table).toList())) {
+        for (CaptureRegistration registration : registrations.unmatched(present)) {
             if (registration.table().exactName().isPresent()) {
                 findings.problems.add(
                         "The source has no table " + registration.table() + " that can be captured. Check "
                                 + "the name; views, partitions and unlogged tables do not count");
-            } else {
+            } else if (!registration.table().toString().equals("*.*")) {
                 findings.warnings.add("No table matches " + registration.table() + " yet");
             }
         }
+        findings.warnings.addAll(registrations.unmatchedSchemas(findings.fit.keySet()));
         return findings;
+    }
+
+    private void judge(TableSchema schema, Admission admission, Survey survey, Findings findings) {
+        TableName name = schema.table();
+        String ofColumns = admission.columns().isEmpty()
+                ? ""
+                : new ColumnFilter(schema, admission, recorder.table(name)).problem();
+        LoggedTable origin = recorder.table(survey.origins().getOrDefault(name, name));
+        if (origin != null
+                && !origin.name().equals(name)
+                && !origin.withheld().isEmpty()
+                && admission.columns().isEmpty()
+                && admission.registered().definition().table().exactName().isEmpty()) {
+            ofColumns = "Table " + name + " holds rows of " + origin.name()
+                    + ", whose column list leaves columns out. A pattern does not capture it: register it by name";
+        }
+        String refusal = (survey.refusals().getOrDefault(name, "") + "\n" + ofColumns).strip();
+        if (refusal.isEmpty()) {
+            findings.fit.put(name, schema);
+        } else {
+            findings.refusals.put(name, refusal);
+        }
     }
 
     private Outcome outcome(Findings findings) {

@@ -7,7 +7,9 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.time.Instant;
@@ -33,7 +35,7 @@ final class Recorder implements ChangeWriter {
     private record Route(TableSchema source, @Nullable ColumnFilter filter, Row empty, int group, boolean stale) {}
 
     private final LogWriter writer;
-    private final Registrations registrations;
+    private Registrations registrations;
     private final Map<TableName, LoggedTable> tables = new TreeMap<>();
     private final Map<TableName, Route> routes = new HashMap<>();
     private boolean tablesChanged;
@@ -42,10 +44,23 @@ final class Recorder implements ChangeWriter {
     private boolean staleMarked;
     private long barrier;
 
-    Recorder(LogWriter writer, Registrations registrations) {
+    Recorder(LogWriter writer, GroupDefinitions groups) {
         this.writer = writer;
-        this.registrations = registrations;
+        this.registrations = new Registrations(writer.catalog().registrations(), groups);
         readCatalog();
+    }
+
+    Registrations registrations() {
+        return registrations;
+    }
+
+    /** Changes the registrations, between transactions. */
+    void registrations(RegistrationBook book) {
+        if (!book.equals(registrations.book())) {
+            registrations = registrations.with(book);
+            writer.catalog(writer.catalog().withRegistrations(book));
+            routes.clear();
+        }
     }
 
     boolean inTransaction() {
@@ -226,10 +241,7 @@ final class Recorder implements ChangeWriter {
         Route nowhere = new Route(source, null, Row.empty(source), 0, false);
         Admission admission = registrations.admit(source.table()).orElse(null);
         LoggedTable table = tables.get(source.table());
-        // While a table is stale, its columns' names prove nothing, so a column list cannot be applied.
-        if (admission == null
-                || table == null
-                || (table.stale() && !admission.columns().isEmpty())) {
+        if (admission == null || table == null) {
             return nowhere;
         }
         ColumnFilter filter = new ColumnFilter(source, admission, table);

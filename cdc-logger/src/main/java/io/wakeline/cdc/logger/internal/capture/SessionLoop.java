@@ -20,6 +20,7 @@ final class SessionLoop {
     private final LogWriter writer;
     private final Recorder recorder;
     private final Reconciler reconciler;
+    private final Chores chores;
     private final CaptureProgress progress;
     private final Backoff loadBackoff = new Backoff();
 
@@ -36,7 +37,9 @@ final class SessionLoop {
             LogWriter writer,
             Recorder recorder,
             Reconciler reconciler,
+            Chores chores,
             CaptureProgress progress) {
+        this.chores = chores;
         this.session = session;
         this.writer = writer;
         this.recorder = recorder;
@@ -51,7 +54,11 @@ final class SessionLoop {
         writer.flush();
         follow(first);
         while (!progress.isStopping()) {
-            if (step()) {
+            if (!chores.hasRoom()) {
+                writer.submit();
+                session.keepAlive();
+                progress.pause(Chores.INTERVAL);
+            } else if (step()) {
                 writer.submitIfIdle();
             } else {
                 writer.submit();
@@ -83,7 +90,8 @@ final class SessionLoop {
     private void betweenTransactions() {
         long wanted = progress.requestedBarrier();
         boolean due = loadOutstanding ? nextLoad.passed() : wanted > sentBarrier || nextSurvey.passed();
-        if (recorder.takeStaleMarked() || due) {
+        boolean requested = chores.serveRequests();
+        if (recorder.takeStaleMarked() || requested || due) {
             follow(reconciler.reconcile(session));
             if (wanted > sentBarrier && !loadOutstanding) {
                 sentBarrier = wanted;
@@ -100,17 +108,20 @@ final class SessionLoop {
 
     private void follow(Reconciler.Outcome outcome) {
         nextSurvey = Deadline.after(SURVEY_INTERVAL);
+        if (!loadOutstanding && !outcome.toLoad().isEmpty()) {
+            int count = outcome.toLoad().size();
+            LOG.info("Loading {}", count <= 5 ? outcome.toLoad() : count + " tables");
+        }
         loadOutstanding = !outcome.toLoad().isEmpty();
+        progress.running(
+                loadOutstanding ? LoggerStatus.State.LOADING : LoggerStatus.State.STREAMING, outcome.problems());
         if (!loadOutstanding) {
             loadBackoff.reset();
             nextLoad = Deadline.now();
         } else if (nextLoad.passed()) {
-            int count = outcome.toLoad().size();
-            LOG.info("Loading {}", count <= 5 ? outcome.toLoad() : count + " tables");
+            writer.submit();
             load = session.load(outcome.toLoad());
         }
-        progress.running(
-                loadOutstanding ? LoggerStatus.State.LOADING : LoggerStatus.State.STREAMING, outcome.problems());
     }
 
     private void acknowledge() {

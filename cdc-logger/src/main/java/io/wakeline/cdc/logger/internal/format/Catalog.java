@@ -22,29 +22,39 @@ import java.util.List;
  * list of groups: text name, text mask, varint first segment, varint deleted through, signed deleted time
  * list of tables: schema, list of varint group, list of text column, list of varint withheld id,
  *                 varint loaded in, text stale reason
+ * registrations
  * bytes source state
  * </pre>
  */
 @SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
-public record Catalog(List<Epoch> epochs, List<LoggedGroup> groups, List<LoggedTable> tables, byte[] sourceState) {
+public record Catalog(
+        List<Epoch> epochs,
+        List<LoggedGroup> groups,
+        List<LoggedTable> tables,
+        RegistrationBook registrations,
+        byte[] sourceState) {
     public static Catalog empty() {
-        return new Catalog(List.of(), List.of(), List.of(), new byte[0]);
+        return new Catalog(List.of(), List.of(), List.of(), RegistrationBook.empty(), new byte[0]);
     }
 
     public Catalog withEpochs(List<Epoch> all) {
-        return new Catalog(List.copyOf(all), groups, tables, sourceState);
+        return new Catalog(List.copyOf(all), groups, tables, registrations, sourceState);
     }
 
     public Catalog withGroups(List<LoggedGroup> all) {
-        return new Catalog(epochs, List.copyOf(all), tables, sourceState);
+        return new Catalog(epochs, List.copyOf(all), tables, registrations, sourceState);
     }
 
     public Catalog withTables(Collection<LoggedTable> all) {
-        return new Catalog(epochs, groups, List.copyOf(all), sourceState);
+        return new Catalog(epochs, groups, List.copyOf(all), registrations, sourceState);
+    }
+
+    public Catalog withRegistrations(RegistrationBook book) {
+        return new Catalog(epochs, groups, tables, book, sourceState);
     }
 
     public Catalog withSourceState(byte[] state) {
-        return new Catalog(epochs, groups, tables, state);
+        return new Catalog(epochs, groups, tables, registrations, state);
     }
 
     public byte[] encode(LogId log, long generation) {
@@ -58,6 +68,7 @@ public record Catalog(List<Epoch> epochs, List<LoggedGroup> groups, List<LoggedT
             });
             out.writeAll(groups, group -> write(group, out));
             out.writeAll(tables, table -> write(table, out));
+            registrations.write(out);
             out.writeSized(sourceState);
         });
     }
@@ -80,6 +91,7 @@ public record Catalog(List<Epoch> epochs, List<LoggedGroup> groups, List<LoggedT
                         in.readAll(in::readSize),
                         in.readVarint(),
                         in.readText())),
+                RegistrationBook.read(in),
                 in.readSized());
     }
 

@@ -15,7 +15,7 @@ import java.time.Instant;
  * varint after transaction, signed log time, signed created
  * </pre>
  *
- * @param afterTransaction the log's last transaction when the segment was begun; all in it are later
+ * @param afterTransaction no entry of the group's earlier segments is later than this, and all in this one are
  * @param logTime the log's time then
  * @param created the wall clock then, which is also when the segment before it was sealed
  */

@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes one group's frames. It passes over the tables that are not wanted without copying their rows. */
-final class GroupReader implements AutoCloseable {
+public final class GroupReader implements AutoCloseable {
     /** A schema that the frames have defined; its empty row stands for it. */
     private record Definition(Row empty, boolean wanted) {}
 
@@ -41,7 +41,7 @@ final class GroupReader implements AutoCloseable {
     private long nextIndex;
     private @Nullable LogEntry head;
 
-    GroupReader(FrameCursor cursor, Predicate<TableSchema> wanted, Position after, long notBefore) {
+    public GroupReader(FrameCursor cursor, Predicate<TableSchema> wanted, Position after, long notBefore) {
         this.cursor = cursor;
         this.wanted = wanted;
         this.after = after;
@@ -49,12 +49,12 @@ final class GroupReader implements AutoCloseable {
     }
 
     /** The entry that the last successful {@link #advance} found. */
-    LogEntry head() {
+    public LogEntry head() {
         return requireNonNull(head);
     }
 
     /** Moves to the next wanted entry, and returns false if the state has none. */
-    boolean advance(LogState state) {
+    public boolean advance(LogState state) {
         head = null;
         while (head == null) {
             if ((body.remaining() == 0 && !nextFrame()) || frame.transaction() > state.lastTransaction()) {

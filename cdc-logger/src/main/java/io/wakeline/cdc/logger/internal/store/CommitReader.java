@@ -73,7 +73,7 @@ final class CommitReader {
                         && !file.equals(directory.catalog(1)));
     }
 
-    private static byte[] bytesOf(Path file) throws IOException {
+    static byte[] bytesOf(Path file) throws IOException {
         try {
             return Files.readAllBytes(file);
         } catch (NoSuchFileException missing) {

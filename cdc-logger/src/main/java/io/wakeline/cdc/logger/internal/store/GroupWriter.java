@@ -15,6 +15,7 @@ import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -43,8 +44,13 @@ final class GroupWriter implements Closeable {
     private long nextIndex;
     private boolean inTransaction;
 
+    // The group's last transaction and the log's time then; after a restart, the log's last.
+    private long lastTransaction;
+    private long lastTime;
+    private boolean hasEntries;
+
     /** Goes on in a segment that has this many committed bytes. */
-    GroupWriter(GroupFiles files, SegmentHeader header, long length) {
+    private GroupWriter(GroupFiles files, SegmentHeader header, long length) {
         this.files = files;
         this.header = header;
         this.written = length;
@@ -52,11 +58,35 @@ final class GroupWriter implements Closeable {
         this.handedOver = length;
     }
 
+    static GroupWriter resume(GroupFiles files, LogEnd end) throws IOException {
+        LogEnd.Extent extent = end.extents().get(files.group());
+        try (SegmentReader reader = new SegmentReader(files, extent.segment())) {
+            GroupWriter writer = new GroupWriter(files, reader.header(), extent.length());
+            writer.hasEntries = extent.length() > reader.offset();
+            writer.lastTransaction = end.transaction();
+            writer.lastTime = end.logTime();
+            return writer;
+        }
+    }
+
     static GroupWriter create(GroupFiles files, SegmentHeader first, FileWork work) throws IOException {
         DurableFiles.createDirectories(files.folder());
         GroupWriter writer = new GroupWriter(files, first, 0);
         writer.beginSegment(first, work);
         return writer;
+    }
+
+    GroupFiles files() {
+        return files;
+    }
+
+    /** Whether the newest segment has any. */
+    boolean hasEntries() {
+        return hasEntries;
+    }
+
+    long lastTransaction() {
+        return lastTransaction;
     }
 
     SegmentHeader header() {
@@ -87,7 +117,14 @@ final class GroupWriter implements Closeable {
         }
     }
 
-    void commit() throws IOException {
+    void commit(long transaction, long logTime) throws IOException {
+        lastTransaction = transaction;
+        lastTime = logTime;
+        hasEntries = true;
+        moveBoundary();
+    }
+
+    private void moveBoundary() throws IOException {
         endFrame();
         boundary = written + buffer.size();
         inTransaction = false;
@@ -121,13 +158,18 @@ final class GroupWriter implements Closeable {
         }
     }
 
-    /** Seals this segment and begins the next, between transactions. */
-    void switchTo(SegmentHeader next, FileWork work) throws IOException {
+    /** Seals this segment and begins the next, between transactions. Returns the bytes that this takes. */
+    long switchSegment(Instant now, FileWork work) throws IOException {
+        long before = boundary;
         Frames.end(buffer, Frames.begin(buffer, Frames.SEAL));
-        commit();
+        moveBoundary();
+        long seal = boundary - before;
         handOver(work);
         close();
-        beginSegment(next, work);
+        beginSegment(
+                new SegmentHeader(files.log(), files.group(), header.segment() + 1, lastTransaction, lastTime, now),
+                work);
+        return seal + boundary;
     }
 
     @Override
@@ -147,7 +189,10 @@ final class GroupWriter implements Closeable {
         channel().truncate(0);
         work.folders.add(files.folder());
         next.writeFrame(buffer);
-        commit();
+        moveBoundary();
+        // Retention may read the header before the next commit.
+        write();
+        hasEntries = false;
     }
 
     private void beginFrame(LogEntry entry, long logTime) {

@@ -8,6 +8,7 @@ import io.wakeline.cdc.logger.LoggedGroup;
 import io.wakeline.cdc.spi.io.DirectoryLock;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** Names the files in a log's directory. */
 public record LogDirectory(Path root) {
@@ -17,6 +18,21 @@ public record LogDirectory(Path root) {
     public DirectoryLock lock() throws IOException {
         return DirectoryLock.tryAcquire(root)
                 .orElseThrow(() -> new WakelineException("A logger is already running in " + root + ". Stop it first"));
+    }
+
+    /** The last durable commit. Throws if there is no log. */
+    public Commit requireCommit() {
+        try {
+            return Optional.ofNullable(CommitReader.read(this, null))
+                    .orElseThrow(() -> new WakelineException(
+                            "There is no log in " + root + " yet. A logger creates it when it first starts"));
+        } catch (IOException failure) {
+            throw WakelineException.cannot("read the log in " + root, failure);
+        }
+    }
+
+    public Path requests() {
+        return root.resolve("requests");
     }
 
     /** Commits take turns between two files, so that a torn write leaves the commit before it whole. */
@@ -38,7 +54,8 @@ public record LogDirectory(Path root) {
 
     GroupFiles group(LogId log, int number, LoggedGroup group) {
         // With the log and the group in each name, no two masks can ever claim one file.
-        Path stem = root.toAbsolutePath().resolve(group.mask() + log + "-" + number + "-");
+        Path stem = root.toAbsolutePath()
+                .resolve(group.mask() + (group.mask().endsWith("/") ? "" : "-") + log + "-" + number + "-");
         return new GroupFiles(log, number, requireNonNull(stem.getParent()), String.valueOf(stem.getFileName()));
     }
 }

@@ -14,9 +14,9 @@ import io.wakeline.cdc.spi.io.DirectoryLock;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class LogWriter implements AutoCloseable {
     private final LogDirectory directory;
     private final DirectoryLock lock;
-    private final long segmentSize;
-    private final InstantSource clock;
+    private final StorageSettings settings;
     private final LogId log;
     private final LiveLog live;
     private final Committer committer;
@@ -41,6 +40,7 @@ public final class LogWriter implements AutoCloseable {
     private long transaction;
     private long logTime;
     private byte @Nullable [] sourcePosition;
+    private long size;
     private boolean epochBegun;
     private FileWork work = new FileWork();
     private boolean unsubmitted;
@@ -49,12 +49,10 @@ public final class LogWriter implements AutoCloseable {
     private long nextIndex;
     private long openLogTime;
 
-    private LogWriter(LogDirectory directory, DirectoryLock lock, long segmentSize, InstantSource clock)
-            throws IOException {
+    private LogWriter(LogDirectory directory, DirectoryLock lock, StorageSettings settings) throws IOException {
         this.directory = directory;
         this.lock = lock;
-        this.segmentSize = segmentSize;
-        this.clock = clock;
+        this.settings = settings;
         Commit found = CommitReader.read(directory, null);
         if (found != null) {
             Recovery.check(directory, found);
@@ -72,8 +70,8 @@ public final class LogWriter implements AutoCloseable {
             Recovery.trim(directory, commit);
             for (int group = 0; group < end.extents().size(); group++) {
                 GroupFiles files = commit.files(directory, group);
-                LogEnd.Extent extent = commit.extent(group);
-                groups.add(new GroupWriter(files, SegmentReader.header(files, extent.segment()), extent.length()));
+                groups.add(GroupWriter.resume(files, end));
+                size += files.size(catalog.groups().get(group).firstSegment(), commit.extent(group));
             }
             log = commit.record().log();
             live = LiveLog.register(directory.root().toRealPath(), commit);
@@ -85,18 +83,40 @@ public final class LogWriter implements AutoCloseable {
     }
 
     /** Takes the lock, and creates or recovers the log. */
-    public static LogWriter open(LogDirectory directory, long segmentSize, InstantSource clock) {
+    public static LogWriter open(LogDirectory directory, StorageSettings settings) {
         try {
-            DirectoryLock lock = directory.lock();
-            try {
-                return new LogWriter(directory, lock, segmentSize, clock);
-            } catch (IOException | RuntimeException failure) {
-                lock.close();
-                throw failure;
-            }
+            return open(directory, directory.lock(), settings);
         } catch (IOException failure) {
             throw WakelineException.cannot("open the log in " + directory.root(), failure);
         }
+    }
+
+    /** Owns the lock, even if it fails. */
+    public static LogWriter open(LogDirectory directory, DirectoryLock lock, StorageSettings settings)
+            throws IOException {
+        try {
+            return new LogWriter(directory, lock, settings);
+        } catch (IOException | RuntimeException | Error failure) {
+            lock.close();
+            throw failure;
+        }
+    }
+
+    public LogDirectory directory() {
+        return directory;
+    }
+
+    StorageSettings settings() {
+        return settings;
+    }
+
+    List<GroupWriter> groups() {
+        return groups;
+    }
+
+    /** The bytes of all segments that retention has not deleted. */
+    public long size() {
+        return size;
     }
 
     public LogId log() {
@@ -139,7 +159,10 @@ public final class LogWriter implements AutoCloseable {
         int number = all.size();
         all.add(new LoggedGroup(name, mask, 1, 0, 0));
         try {
-            groups.add(GroupWriter.create(directory.group(log, number, all.get(number)), header(number, 1), work));
+            SegmentHeader first = new SegmentHeader(
+                    log, number, 1, transaction, logTime, settings.clock().instant());
+            groups.add(GroupWriter.create(directory.group(log, number, all.get(number)), first, work));
+            size += groups.get(number).extent().length();
         } catch (IOException failure) {
             throw WakelineException.cannot("create the files of group " + name, failure);
         }
@@ -183,11 +206,47 @@ public final class LogWriter implements AutoCloseable {
                             .toList());
         }
         endTransaction(writer -> {
-            writer.commit();
-            if (writer.extent().length() >= segmentSize) {
-                writer.switchTo(header(writer.header().group(), writer.header().segment() + 1), work);
+            size -= writer.extent().length();
+            writer.commit(transaction, logTime);
+            size += writer.extent().length();
+            if (writer.extent().length() >= settings.switchSize()) {
+                size += writer.switchSegment(settings.clock().instant(), work);
             }
         });
+    }
+
+    /** Seals each group's segment, unless it is empty, and begins the next. Between transactions. */
+    public void switchFiles() {
+        switchFiles(group -> true);
+    }
+
+    void switchFiles(Predicate<GroupWriter> which) {
+        try {
+            for (GroupWriter writer : groups) {
+                if (writer.hasEntries() && which.test(writer)) {
+                    size += writer.switchSegment(settings.clock().instant(), work);
+                    unsubmitted = true;
+                }
+            }
+        } catch (IOException failure) {
+            throw cannotWrite(failure);
+        }
+    }
+
+    /** Gives up a group's segments before this one. Their files go only once a commit without them is durable. */
+    void deleteBefore(SegmentHeader first) throws IOException {
+        List<LoggedGroup> all = new ArrayList<>(catalog.groups());
+        LoggedGroup group = all.get(first.group());
+        GroupFiles files = groups.get(first.group()).files();
+        for (long segment = group.firstSegment(); segment < first.segment(); segment++) {
+            size -= files.size(segment);
+            work.obsolete.addAll(List.of(files.segment(segment), files.index(segment)));
+        }
+        all.set(
+                first.group(),
+                new LoggedGroup(
+                        group.name(), group.mask(), first.segment(), first.afterTransaction(), first.logTime()));
+        catalog(catalog.withGroups(all));
     }
 
     public void rollback() {
@@ -259,10 +318,6 @@ public final class LogWriter implements AutoCloseable {
         }
         touched.clear();
         nextIndex = 0;
-    }
-
-    private SegmentHeader header(int group, long segment) {
-        return new SegmentHeader(log, group, segment, transaction, logTime, clock.instant());
     }
 
     private WakelineException cannotWrite(IOException failure) {

@@ -9,6 +9,8 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.Set;
 
 /** Brings the files back to the last durable commit, under the writer's lock. It can be cut short at any point. */
 final class Recovery {
@@ -33,7 +35,7 @@ final class Recovery {
         }
     }
 
-    /** Removes all that the commit does not name. A power cut that undoes this does no harm, so nothing is synced. */
+    /** Removes all that the commit does not name, and rebuilds missing indexes. A power cut that undoes this does no harm, so nothing is synced. */
     static void trim(LogDirectory directory, Commit commit) throws IOException {
         for (int group = 0; group < commit.catalog().groups().size(); group++) {
             GroupFiles files = commit.files(directory, group);
@@ -42,10 +44,13 @@ final class Recovery {
                 channel.truncate(extent.length());
             }
             long first = commit.catalog().groups().get(group).firstSegment();
-            for (Path file : DurableFiles.list(files.folder())) {
+            Set<Path> present = new LinkedHashSet<>(DurableFiles.list(files.folder()));
+            for (Path file : present) {
                 long segment = files.numberOf(file).orElse(first);
                 if (segment < first || segment > extent.segment()) {
                     Files.delete(file);
+                } else if (file.equals(files.segment(segment)) && !present.contains(files.index(segment))) {
+                    SegmentIndex.rebuild(files, segment);
                 }
             }
         }

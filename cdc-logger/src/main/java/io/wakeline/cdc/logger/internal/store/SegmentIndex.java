@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger.internal.store;
 
+import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.internal.format.IndexEntry;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
 import io.wakeline.cdc.logger.spi.SeekTarget;
@@ -7,7 +8,13 @@ import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /**
  * A segment's sparse index. It is never synced, and only saves time: a record that is missing or damaged makes a
@@ -21,6 +28,34 @@ final class SegmentIndex {
             long wholeRecords = channel.size() / IndexEntry.SIZE * IndexEntry.SIZE;
             DurableFiles.write(channel, wholeRecords, entry.encode(segment), IndexEntry.SIZE);
         }
+    }
+
+    /** Writes the index of a segment that has none, as far as the segment can be read. */
+    static void rebuild(GroupFiles files, long segment) throws IOException {
+        List<IndexEntry> restarts = new ArrayList<>();
+        try (SegmentReader reader = new SegmentReader(files, segment)) {
+            long size = reader.size();
+            while (reader.next(size, restarts::add) != null) {
+                // Collects the restart frames.
+            }
+            for (IndexEntry entry : restarts) {
+                append(files, reader.header(), entry);
+            }
+        } catch (LogDamageException forReadersToReport) {
+            // They will come upon it.
+        }
+    }
+
+    /** The offset of the first record that is damaged or untrue, if there is one. */
+    static OptionalLong firstFault(GroupFiles files, SegmentHeader segment, Predicate<IndexEntry> isTrue)
+            throws IOException {
+        byte[] bytes = CommitReader.bytesOf(files.index(segment.segment()));
+        return IntStream.iterate(0, at -> at + IndexEntry.SIZE <= bytes.length, at -> at + IndexEntry.SIZE)
+                .filter(at -> IndexEntry.decode(Arrays.copyOfRange(bytes, at, at + IndexEntry.SIZE), segment)
+                        .filter(isTrue)
+                        .isEmpty())
+                .asLongStream()
+                .findFirst();
     }
 
     /** The last restart frame that lies before the limit and not past the target, if the index knows one. */

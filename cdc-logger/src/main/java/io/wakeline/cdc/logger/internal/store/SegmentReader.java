@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.internal.format.EntryFrame;
 import io.wakeline.cdc.logger.internal.format.Frames;
 import io.wakeline.cdc.logger.internal.format.IndexEntry;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and checks the frames of one segment, through a channel of its own. It never reads past the limit it is given. */
@@ -73,6 +75,22 @@ final class SegmentReader implements Closeable {
     @Nullable
     ByteReader next(long limit) throws IOException {
         return offset >= limit ? null : frame(limit, READ_AHEAD);
+    }
+
+    /** The same, and tells of a restart frame. */
+    @Nullable
+    ByteReader next(long limit, Consumer<IndexEntry> restarts) throws IOException {
+        long at = offset;
+        ByteReader body = next(limit);
+        if (body != null && Frames.type(body) == Frames.RESTART) {
+            EntryFrame frame = EntryFrame.read(new ByteReader(body.array(), body.skip(0), body.remaining()));
+            restarts.accept(new IndexEntry(frame.transaction(), frame.firstIndex(), frame.logTime(), at));
+        }
+        return body;
+    }
+
+    long size() throws IOException {
+        return channel.size();
     }
 
     private ByteReader frame(long limit, int readAhead) throws IOException {

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.postgres.testing;
+package io.wakeline.cdc.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.postgres.testing;
+package io.wakeline.cdc.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 

@@ -1,0 +1,44 @@
+package io.wakeline.cdc.postgres;
+
+/**
+ * The stretch between the slot's position and ours, which the log already holds. It is streamed again and thrown away,
+ * to see that it still ends with the transaction that the log ends with.
+ */
+final class Overlap {
+    private final StreamPosition position;
+    private boolean lastIsDue;
+    private boolean over;
+
+    Overlap(long slot, StreamPosition position) {
+        this.position = position;
+        this.over = slot >= position.lsn();
+        this.lastIsDue = position.lastCommit() >= slot;
+    }
+
+    /** Until then the slot must not move, or a restart would skip the check. */
+    boolean isOver() {
+        return over;
+    }
+
+    /** Notes that the server has sent every commit before this position. */
+    void reach(long lsn) {
+        if (!over && lsn >= position.lsn()) {
+            require(!lastIsDue);
+            over = true;
+        }
+    }
+
+    /** Notes a transaction of the overlap that holds something. */
+    void see(long commit, long time) {
+        boolean last = commit == position.lastCommit() && time == position.lastTime();
+        require(last || commit < position.lastCommit());
+        lastIsDue &= !last;
+    }
+
+    private static void require(boolean same) {
+        if (!same) {
+            throw Gaps.of(
+                    "The server's history differs from the log's, as after a restore, so the log holds commits that the server lacks");
+        }
+    }
+}

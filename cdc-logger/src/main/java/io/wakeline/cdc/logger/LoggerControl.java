@@ -1,0 +1,71 @@
+package io.wakeline.cdc.logger;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.logger.internal.capture.Registrations;
+import io.wakeline.cdc.logger.internal.capture.Request;
+import io.wakeline.cdc.logger.internal.capture.RequestBox;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Changes what the logger of a directory does, from any thread or process, whether it runs or not. A running logger
+ * applies each request between transactions, after any load that is under way. A call returns once its request is
+ * durable, and throws if it was refused.
+ */
+public final class LoggerControl {
+    private final LogDirectory directory;
+    private final Duration timeout;
+
+    private LoggerControl(LogDirectory directory, Duration timeout) {
+        this.directory = directory;
+        this.timeout = timeout;
+    }
+
+    public static LoggerControl of(Path directory) {
+        return new LoggerControl(new LogDirectory(directory), Duration.ofMinutes(1));
+    }
+
+    /** How long a call waits for a busy logger, one minute by default. After that it throws, and its request stays queued. */
+    public LoggerControl withTimeout(Duration time) {
+        return new LoggerControl(directory, time);
+    }
+
+    public List<RegisteredTable> registrations() {
+        return new Registrations(directory.requireCommit().catalog().registrations(), GroupDefinitions.none()).list();
+    }
+
+    /**
+     * Adds a registration, or replaces the one of the same name. It stays until the logger is started with a definition
+     * of that name that has changed since. A table whose column list changes is loaded afresh.
+     */
+    public void register(CaptureRegistration registration) {
+        send(new Request.Register(registration));
+    }
+
+    /** Starts to capture an inactive or suspended registration, with a fresh load. The name may hold a {@code *}. */
+    public void activate(String registration) {
+        send(new Request.Move(registration, CaptureRegistration.Status.ACTIVE));
+    }
+
+    /** Stops capturing a registration for now. What is already in the log is still delivered. */
+    public void suspend(String registration) {
+        send(new Request.Move(registration, CaptureRegistration.Status.SUSPENDED));
+    }
+
+    /** Stops capturing a registration for good, by giving it the status History. */
+    public void retire(String registration) {
+        send(new Request.Move(registration, CaptureRegistration.Status.HISTORY));
+    }
+
+    /** Seals each group's segment, unless it is empty, and begins the next. */
+    public void switchFiles() {
+        send(new Request.SwitchFiles());
+    }
+
+    private void send(Request request) {
+        directory.requireCommit();
+        RequestBox.send(directory, request, timeout);
+    }
+}

@@ -1,0 +1,126 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.NamePattern;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.RegisteredTable;
+import io.wakeline.cdc.logger.internal.format.RegistrationBook;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** The ways in which the registrations of a directory change. Each returns a new book, or throws and changes nothing. */
+public final class RegistrationEdits {
+    private RegistrationEdits() {}
+
+    /** Registrations that share a name. */
+    public static List<String> conflicts(List<CaptureRegistration> registrations) {
+        Set<String> names = new HashSet<>();
+        return registrations.stream()
+                .map(RegistrationEdits::keyOf)
+                .filter(key -> !names.add(key))
+                .map(key -> key + " is registered twice")
+                .toList();
+    }
+
+    /** The configuration selects tables, but a change made while running stands until the configuration itself changes. */
+    static RegistrationBook configure(RegistrationBook book, List<CaptureRegistration> configured) {
+        Map<String, RegistrationBook.Definition> stored = byKey(book);
+        List<RegistrationBook.Definition> definitions = new ArrayList<>();
+        for (CaptureRegistration registration : configured) {
+            RegistrationBook.Definition before = stored.remove(keyOf(registration));
+            definitions.add(
+                    before != null && registration.equals(before.configured())
+                            ? before
+                            : new RegistrationBook.Definition(registration, registration));
+        }
+        stored.values().stream()
+                .filter(definition -> definition.configured() == null)
+                .forEach(definitions::add);
+        return checked(new RegistrationBook(definitions, book.statuses(), book.tables()));
+    }
+
+    static RegistrationBook register(RegistrationBook book, CaptureRegistration registration) {
+        Map<String, RegistrationBook.Definition> definitions = byKey(book);
+        definitions.merge(
+                keyOf(registration),
+                new RegistrationBook.Definition(registration, null),
+                (before, now) -> new RegistrationBook.Definition(
+                        registration.withStatus(before.current().status()), before.configured()));
+        return checked(new RegistrationBook(List.copyOf(definitions.values()), book.statuses(), book.tables()));
+    }
+
+    /** A move to the status that a registration already has does nothing, so that a request can be repeated. */
+    static RegistrationBook move(RegistrationBook book, String name, CaptureRegistration.Status next) {
+        NamePattern pattern = NamePattern.parse(name);
+        List<RegisteredTable> all = list(book);
+        List<RegisteredTable> moved =
+                all.stream().filter(registered -> registered.isCalled(pattern)).toList();
+        if (moved.isEmpty()) {
+            throw new ConfigurationException(
+                    "There is no registration " + name + ". cdc registration list shows their names");
+        }
+        if (moved.size() > 1 && pattern.exactName().isPresent()) {
+            moved = moved.stream()
+                    .filter(registered -> registered.name().equals(name))
+                    .toList();
+            if (moved.size() != 1) {
+                throw new ConfigurationException(
+                        "Several registrations are called " + name + ". Give the schema too, or use a *");
+            }
+        }
+        Map<String, CaptureRegistration.Status> statuses = new HashMap<>(book.statuses());
+        for (RegisteredTable registered : moved) {
+            if (registered.status() != next && !registered.status().canBecome(next)) {
+                throw new WakelineException("Registration " + registered.name() + " is " + registered.status()
+                        + ", and cannot become " + next
+                        + (registered.status() == CaptureRegistration.Status.HISTORY
+                                ? ". Register its table under a new name"
+                                : ". Activate it first"));
+            }
+            statuses.put(registered.name(), next);
+        }
+        return checked(new RegistrationBook(book.definitions(), statuses, book.tables()));
+    }
+
+    static RegistrationBook withTables(RegistrationBook book, Collection<TableName> tables) {
+        return new RegistrationBook(book.definitions(), book.statuses(), List.copyOf(new TreeSet<>(tables)));
+    }
+
+    private static RegistrationBook checked(RegistrationBook book) {
+        Map<TableName, RegisteredTable> active = new HashMap<>();
+        for (RegisteredTable registered : list(book)) {
+            RegisteredTable rival = registered.isCaptured() ? active.put(registered.table(), registered) : null;
+            if (rival != null) {
+                throw new ConfigurationException("Registrations " + rival.name() + " and " + registered.name()
+                        + " would both capture " + registered.table() + ". Only one can be active");
+            }
+        }
+        return book;
+    }
+
+    private static List<RegisteredTable> list(RegistrationBook book) {
+        return new Registrations(book, GroupDefinitions.none()).list();
+    }
+
+    private static Map<String, RegistrationBook.Definition> byKey(RegistrationBook book) {
+        Map<String, RegistrationBook.Definition> definitions = new LinkedHashMap<>();
+        book.definitions().forEach(definition -> definitions.put(keyOf(definition.current()), definition));
+        return definitions;
+    }
+
+    private static String keyOf(CaptureRegistration registration) {
+        String key = registration.name().isEmpty() ? registration.table().toString() : registration.name();
+        return key.contains("\"") ? key : key.toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,46 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.internal.format.RegistrationBook;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+
+/** Something that the holder of the log's lock is asked to do. Doing one twice is harmless. */
+public sealed interface Request {
+    void write(ByteWriter out);
+
+    static Request read(ByteReader in) {
+        String kind = in.readText();
+        return switch (kind) {
+            case "register" -> new Register(RegistrationBook.readRegistration(in));
+            case "move" -> new Move(in.readText(), CaptureRegistration.Status.valueOf(in.readText()));
+            case "switch" -> new SwitchFiles();
+            default -> throw new WakelineException("The running logger does not know the request '" + kind + "'");
+        };
+    }
+
+    record Register(CaptureRegistration registration) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.writeText("register");
+            RegistrationBook.write(registration, out);
+        }
+    }
+
+    record Move(String registration, CaptureRegistration.Status status) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.writeText("move");
+            out.writeText(registration);
+            out.writeText(status.name());
+        }
+    }
+
+    record SwitchFiles() implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.writeText("switch");
+        }
+    }
+}

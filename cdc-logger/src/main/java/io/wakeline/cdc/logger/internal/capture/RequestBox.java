@@ -1,0 +1,151 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.RegisteredTable;
+import io.wakeline.cdc.logger.internal.format.Micros;
+import io.wakeline.cdc.logger.internal.format.RegistrationBook;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.store.StorageSettings;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.spi.io.Checksummed;
+import io.wakeline.cdc.spi.io.DirectoryLock;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/**
+ * The folder through which anyone asks things of the holder of the log's lock. A request is renamed into place; the
+ * holder applies it, makes that durable, puts an answer beside it and deletes it. With no logger running, whoever asks
+ * takes the lock and is the holder.
+ */
+public final class RequestBox {
+    private static final String REQUEST = ".request";
+    private static final String ANSWER = ".answer";
+    private static final Duration POLL = Duration.ofMillis(20);
+    private static final int DONE = 0;
+    private static final int REFUSED = 1;
+    private static final int MISTAKEN = 2;
+
+    private final Path folder;
+    private final LogWriter writer;
+    private final Recorder recorder;
+
+    RequestBox(LogWriter writer, Recorder recorder) {
+        this.folder = writer.directory().requests();
+        this.writer = writer;
+        this.recorder = recorder;
+    }
+
+    public static void send(LogDirectory directory, Request request, Duration timeout) {
+        String name = String.format(Locale.ROOT, "%020d-%s", Micros.of(Instant.now()), UUID.randomUUID());
+        Path answer = directory.requests().resolve(name + ANSWER);
+        Path file = directory.requests().resolve(name + REQUEST);
+        Deadline deadline = Deadline.after(timeout);
+        try {
+            DurableFiles.createDirectories(directory.requests());
+            DurableFiles.replace(file, Checksummed.wrap(request::write));
+            while (!Files.exists(answer) && !serveIfUnlocked(directory, file)) {
+                if (deadline.passed()) {
+                    throw new WakelineException(
+                            "The logger is busy. The request stays queued, and takes effect after the present transaction or load");
+                }
+                Monitored.sleep(Deadline.after(POLL));
+            }
+            ByteReader in = new ByteReader(Files.readAllBytes(answer));
+            Files.delete(answer);
+            int outcome = in.readByte();
+            if (outcome != DONE) {
+                throw outcome == MISTAKEN
+                        ? new ConfigurationException(in.readText())
+                        : new WakelineException(in.readText());
+            }
+        } catch (IOException failure) {
+            throw WakelineException.cannot("send a request through " + directory.requests(), failure);
+        }
+    }
+
+    /** Applies what is waiting, between transactions. Returns whether there was anything. */
+    boolean serve() {
+        try {
+            List<Path> files = Files.exists(folder) ? DurableFiles.list(folder) : List.of();
+            List<Path> requests = files.stream()
+                    .filter(file -> file.toString().endsWith(REQUEST))
+                    .toList();
+            for (Path file : requests) {
+                byte[] answer = apply(Files.readAllBytes(file));
+                writer.flush();
+                DurableFiles.replace(
+                        file.resolveSibling(String.valueOf(file.getFileName()).replace(REQUEST, ANSWER)), answer);
+                Files.delete(file);
+            }
+            return !requests.isEmpty();
+        } catch (IOException failure) {
+            throw WakelineException.cannot("serve the requests in " + folder, failure);
+        }
+    }
+
+    private static boolean serveIfUnlocked(LogDirectory directory, Path request) throws IOException {
+        Optional<DirectoryLock> lock = DirectoryLock.tryAcquire(directory.root());
+        if (lock.isPresent()) {
+            try (LogWriter writer = LogWriter.open(directory, lock.get(), StorageSettings.defaults())) {
+                new RequestBox(writer, new Recorder(writer, GroupDefinitions.none())).serve();
+            } catch (WakelineException failure) {
+                // It must not take effect at some later start, when nobody expects it.
+                Files.deleteIfExists(request);
+                throw failure;
+            }
+        }
+        return lock.isPresent();
+    }
+
+    private byte[] apply(byte[] bytes) {
+        ByteWriter answer = new ByteWriter();
+        RegistrationBook book = recorder.registrations().book();
+        Request request;
+        try {
+            request = Request.read(
+                    Checksummed.unwrap(bytes).orElseThrow(() -> new WakelineException("The request is damaged")));
+            if (request instanceof Request.Register register) {
+                book = RegistrationEdits.register(book, register.registration());
+            } else if (request instanceof Request.Move move) {
+                book = RegistrationEdits.move(book, move.registration(), move.status());
+            }
+        } catch (WakelineException refusal) {
+            answer.write(refusal instanceof ConfigurationException ? MISTAKEN : REFUSED);
+            answer.writeText(String.valueOf(refusal.getMessage()));
+            return answer.toByteArray();
+        }
+        // From here on a failure is the log's own, and ends the writer.
+        recorder.registrations(book);
+        if (request instanceof Request.Move move && move.status() != CaptureRegistration.Status.ACTIVE) {
+            Set<String> stopped = recorder.registrations().list().stream()
+                    .filter(registered -> !registered.isCaptured())
+                    .map(RegisteredTable::name)
+                    .collect(Collectors.toSet());
+            recorder.tables().stream()
+                    .filter(table -> stopped.contains(table.schema().registration()))
+                    .forEach(table -> recorder.stale(table.name(), "its registration is " + move.status()));
+        } else if (request instanceof Request.SwitchFiles) {
+            writer.switchFiles();
+        }
+        recorder.commitNotices();
+        answer.write(DONE);
+        return answer.toByteArray();
+    }
+}

@@ -1,0 +1,80 @@
+package io.wakeline.cdc.logger.internal.format;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The registrations that a log's directory keeps.
+ *
+ * <pre>
+ * list of: registration, u8 configured, [registration]
+ * list of: text name, text status
+ * list of: text schema, text table
+ *
+ * registration: text table, text name, list of text column, text condense, text status, u8 keeps dropped partitions
+ * </pre>
+ *
+ * @param statuses by name, for each registration that has moved
+ * @param tables the tables that the registrations have matched at the source
+ */
+public record RegistrationBook(
+        List<Definition> definitions, Map<String, CaptureRegistration.Status> statuses, List<TableName> tables) {
+    /** A registration as it stands, and as the logger was last started with it, if it was. */
+    public record Definition(
+            CaptureRegistration current, @Nullable CaptureRegistration configured) {}
+
+    public static RegistrationBook empty() {
+        return new RegistrationBook(List.of(), Map.of(), List.of());
+    }
+
+    void write(ByteWriter out) {
+        out.writeAll(definitions, definition -> {
+            write(definition.current(), out);
+            CaptureRegistration configured = definition.configured();
+            out.writeBoolean(configured != null);
+            if (configured != null) {
+                write(configured, out);
+            }
+        });
+        out.writeAll(statuses.entrySet(), status -> {
+            out.writeText(status.getKey());
+            out.writeText(status.getValue().name());
+        });
+        out.writeAll(tables, table -> SchemaCodec.write(table, out));
+    }
+
+    static RegistrationBook read(ByteReader in) {
+        return new RegistrationBook(
+                in.readAll(() -> new Definition(readRegistration(in), in.readBoolean() ? readRegistration(in) : null)),
+                in.readAll(() -> Map.entry(in.readText(), CaptureRegistration.Status.valueOf(in.readText()))).stream()
+                        .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue)),
+                in.readAll(() -> SchemaCodec.readName(in)));
+    }
+
+    public static void write(CaptureRegistration registration, ByteWriter out) {
+        out.writeText(registration.table().toString());
+        out.writeText(registration.name());
+        out.writeAll(registration.columns(), out::writeText);
+        out.writeText(registration.condense().name());
+        out.writeText(registration.status().name());
+        out.writeBoolean(registration.keepsDroppedPartitions());
+    }
+
+    public static CaptureRegistration readRegistration(ByteReader in) {
+        return new CaptureRegistration(
+                TablePattern.parse(in.readText()),
+                in.readText(),
+                in.readAll(in::readText),
+                CaptureRegistration.Condense.valueOf(in.readText()),
+                CaptureRegistration.Status.valueOf(in.readText()),
+                in.readBoolean());
+    }
+}

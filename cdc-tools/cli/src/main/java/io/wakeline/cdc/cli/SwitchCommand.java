@@ -1,0 +1,14 @@
+package io.wakeline.cdc.cli;
+
+import picocli.CommandLine.Command;
+import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.logger.LoggerControl;
+/** {@code cdc switch}. */
+@Command(name = "switch", description = "Seals each group's segment and begins the next.")
+final class SwitchCommand extends ConfiguredCommand {
+    @Override
+    int run(Configuration configuration) {
+        LoggerControl.of(configuration.directory()).switchFiles();
+        return 0;
+    }
+}
