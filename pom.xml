@@ -18,6 +18,7 @@
     <module>cdc-tools/cli</module>
     <module>cdc-tools/bom</module>
     <module>cdc-examples</module>
+    <module>cdc-tools/testkit</module>
   </modules>
 
   <properties>

@@ -36,6 +36,11 @@
         <artifactId>cdc-postgres</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -8,13 +8,13 @@ import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Transaction;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.postgres.PostgresSource;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -48,9 +48,7 @@ public final class Demo {
                 showFiles(directory.resolve("out"));
             }
         } finally {
-            for (Path file : filesIn(directory, Comparator.reverseOrder())) {
-                Files.delete(file);
-            }
+            DurableFiles.deleteTree(directory);
         }
     }
 
@@ -89,7 +87,7 @@ public final class Demo {
     private static void showFiles(Path out) throws IOException {
         System.out.println("\n3. The Avro files hold each change once, as Avro's own reader confirms.");
         Map<String, List<String>> events = new TreeMap<>();
-        for (Path file : filesIn(out, Comparator.naturalOrder())) {
+        for (Path file : filesIn(out)) {
             if (file.toString().endsWith(".avro")) {
                 try (DataFileStream<GenericRecord> records =
                         new DataFileStream<>(Files.newInputStream(file), new GenericDatumReader<>())) {
@@ -102,9 +100,9 @@ public final class Demo {
         events.forEach((table, list) -> System.out.printf("     %-16s %s%n", table, String.join(", ", list)));
     }
 
-    private static List<Path> filesIn(Path directory, Comparator<Path> order) throws IOException {
+    private static List<Path> filesIn(Path directory) throws IOException {
         try (Stream<Path> files = Files.walk(directory)) {
-            return files.sorted(order).toList();
+            return files.sorted().toList();
         }
     }
 }

@@ -2,9 +2,9 @@ package io.wakeline.cdc.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.wakeline.cdc.testing.Programs;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -11,10 +11,11 @@ final class DropCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration) {
         if (!ChangeLogger.drop(configuration.directory(), configuration.source())) {
-    throw new WakelineException("There is no log in " + configuration.directory() + ", so nothing was dropped. If a log was "
-            + "deleted from there, the source still keeps its slot and publication, named wakeline_*: drop them by hand");
-}
-System.err.println("The source no longer keeps anything for the log in " + configuration.directory());
-return 0;
+            throw new WakelineException(
+                    "There is no log in " + configuration.directory() + ", so nothing was dropped. If a log was "
+                            + "deleted from there, the source still keeps its slot and publication, named wakeline_*: drop them by hand");
+        }
+        System.err.println("The source no longer keeps anything for the log in " + configuration.directory());
+        return 0;
     }
 }

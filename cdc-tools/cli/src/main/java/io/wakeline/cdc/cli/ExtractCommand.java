@@ -48,7 +48,8 @@ final class ExtractCommand extends ConfiguredCommand {
             Termination.untilSignalled(() -> print(extraction.continuous()));
         } else {
             if (configuration.log().state().isEmpty()) {
-                throw new WakelineException("There is no log in " + configuration.directory() + " yet. cdc run creates it, and --follow waits for it");
+                throw new WakelineException("There is no log in " + configuration.directory()
+                        + " yet. cdc run creates it, and --follow waits for it");
             }
             print(extraction.batch());
         }

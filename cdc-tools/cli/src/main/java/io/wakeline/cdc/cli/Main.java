@@ -15,7 +15,14 @@ import picocli.CommandLine.Command;
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class,
-        subcommands = {RunCommand.class, ExtractCommand.class, VerifyCommand.class, RegistrationCommand.class, SwitchCommand.class, DropCommand.class})
+        subcommands = {
+            RunCommand.class,
+            ExtractCommand.class,
+            VerifyCommand.class,
+            RegistrationCommand.class,
+            SwitchCommand.class,
+            DropCommand.class
+        })
 public final class Main {
     static final int FAILURE = 1;
     static final int WRONG_CALL = 2;

@@ -1,27 +1,38 @@
 package io.wakeline.cdc.cli;
 
-import java.util.ArrayList;
-import picocli.CommandLine.Command;
 import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.logger.LoggerControl;
+import io.wakeline.cdc.logger.RegisteredTable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import io.wakeline.cdc.logger.LoggerControl;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
-import io.wakeline.cdc.logger.RegisteredTable;
+
 /** {@code cdc registration}. */
 @Command(
         name = "registration",
         description = "Lists registrations or changes their status, whether the logger runs or not.",
-        subcommands = {RegistrationCommand.Show.class, RegistrationCommand.Activate.class, RegistrationCommand.Suspend.class, RegistrationCommand.Retire.class})
+        subcommands = {
+            RegistrationCommand.Show.class,
+            RegistrationCommand.Activate.class,
+            RegistrationCommand.Suspend.class,
+            RegistrationCommand.Retire.class
+        })
 final class RegistrationCommand {
     @Command(name = "list", description = "Lists each registration with its status.")
     static final class Show extends ConfiguredCommand {
         @Override
         int run(Configuration configuration) {
             TextTable table = new TextTable("NAME", "TABLE", "STATUS", "CONDENSE", "COLUMNS");
-            for (RegisteredTable each : LoggerControl.of(configuration.directory()).registrations()) {
+            for (RegisteredTable each :
+                    LoggerControl.of(configuration.directory()).registrations()) {
                 List<String> columns = each.definition().columns();
-                table.add(each.name(), each.table(), each.status(), each.definition().condense().name().toLowerCase(Locale.ROOT),
+                table.add(
+                        each.name(),
+                        each.table(),
+                        each.status(),
+                        each.definition().condense().name().toLowerCase(Locale.ROOT),
                         columns.isEmpty() ? "all" : String.join(", ", columns));
             }
             System.out.print(table);
@@ -30,7 +41,11 @@ final class RegistrationCommand {
     }
 
     abstract static class Move extends ConfiguredCommand {
-        @Parameters(index = "1..*", arity = "1..*", paramLabel = "NAME", description = "A registration's name, which may hold a *.")
+        @Parameters(
+                index = "1..*",
+                arity = "1..*",
+                paramLabel = "NAME",
+                description = "A registration's name, which may hold a *.")
         private List<String> names = new ArrayList<>();
 
         abstract void move(LoggerControl control, String name);

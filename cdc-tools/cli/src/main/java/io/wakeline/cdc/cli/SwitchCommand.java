@@ -1,8 +1,9 @@
 package io.wakeline.cdc.cli;
 
-import picocli.CommandLine.Command;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.logger.LoggerControl;
+import picocli.CommandLine.Command;
+
 /** {@code cdc switch}. */
 @Command(name = "switch", description = "Seals each group's segment and begins the next.")
 final class SwitchCommand extends ConfiguredCommand {

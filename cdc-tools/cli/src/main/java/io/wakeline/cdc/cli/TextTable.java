@@ -1,10 +1,11 @@
 package io.wakeline.cdc.cli;
 
 import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.List;
 import java.util.stream.Stream;
+
 /** Rows under a heading, in aligned columns. */
 final class TextTable {
     private final List<List<String>> rows = new ArrayList<>();
@@ -20,13 +21,18 @@ final class TextTable {
     @Override
     public String toString() {
         int[] widths = IntStream.range(0, rows.get(0).size())
-                .map(column -> rows.stream().mapToInt(row -> row.get(column).length()).reduce(1, Math::max))
+                .map(column ->
+                        rows.stream().mapToInt(row -> row.get(column).length()).reduce(1, Math::max))
                 .toArray();
         return rows.stream()
                 .map(row -> IntStream.range(0, widths.length)
-                        .mapToObj(column -> row.get(column) + " ".repeat(widths[column] - row.get(column).length()))
-                        .collect(Collectors.joining("  "))
-                        .stripTrailing() + "\n")
+                                .mapToObj(column -> row.get(column)
+                                        + " "
+                                                .repeat(widths[column]
+                                                        - row.get(column).length()))
+                                .collect(Collectors.joining("  "))
+                                .stripTrailing()
+                        + "\n")
                 .collect(Collectors.joining());
     }
 }

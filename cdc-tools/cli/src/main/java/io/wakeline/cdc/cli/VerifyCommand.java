@@ -1,8 +1,9 @@
 package io.wakeline.cdc.cli;
 
-import picocli.CommandLine.Command;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.logger.Verification;
+import picocli.CommandLine.Command;
+
 /** {@code cdc verify}. */
 @Command(name = "verify", description = "Checks every byte of the log, and names each damaged file and offset.")
 final class VerifyCommand extends ConfiguredCommand {
@@ -12,10 +13,12 @@ final class VerifyCommand extends ConfiguredCommand {
         result.notes().forEach(System.err::println);
         result.damage().forEach(damage -> System.out.println(damage.getMessage()));
         if (!result.isSound()) {
-            System.err.println("The log is damaged, first in " + result.damage().get(0).getMessage() + ". Restore the directory from a backup");
+            System.err.println("The log is damaged, first in "
+                    + result.damage().get(0).getMessage() + ". Restore the directory from a backup");
             return Main.FAILURE;
         }
-        System.out.println("The log is sound: " + result.entries() + " entries in " + result.files() + " files, " + result.bytes() + " bytes");
+        System.out.println("The log is sound: " + result.entries() + " entries in " + result.files() + " files, "
+                + result.bytes() + " bytes");
         return 0;
     }
 }

@@ -2,9 +2,9 @@ package io.wakeline.cdc.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.wakeline.cdc.testing.Programs;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

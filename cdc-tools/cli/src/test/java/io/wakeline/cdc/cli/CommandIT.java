@@ -5,6 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -80,6 +83,32 @@ class CommandIT extends CommandFixture {
         List<String> rows = new ArrayList<>();
         readAvro(record -> rows.add(record.get("id") + (record.get("id").equals(2) ? "=" + record.get("total") : "")));
         assertThat(rows).containsExactly("7", "8", "1", "2=NaN");
+    }
+
+    @Test
+    void changesRegistrationsOfARunningLoggerAndVerifiesItsLog() throws IOException {
+        Files.writeString(folder.resolve("groups.cfg"), "GROUP=quiet\r\nreg=NOTES\r\n");
+        configure("groups: groups.cfg");
+        Programs.Run logger = cdc("run");
+        await().atMost(PATIENCE).until(() -> logger.error().contains("Capturing"));
+        cdc("registration suspend", "orders").succeed();
+        assertThat(cdc("registration list").succeed().out())
+                .containsPattern("public.orders +public.orders +suspended +part +all");
+        assertThat(db.values("select tablename from pg_publication_tables")).containsExactly("notes");
+        db.run("insert into orders values (2, 0)");
+        logger.kill();
+        cdc("registration activate", "orders").succeed();
+        catchUp();
+        List<String> orders = new ArrayList<>();
+        extract(change -> orders.add(change.get("op").asText() + change.at("/after/id")));
+        assertThat(orders).containsExactly("load7", "load1", "truncate", "load1", "load2");
+
+        assertThat(cdc("verify").succeed().out()).startsWith("The log is sound");
+        Path segment = files("data/log/quiet", ".seg").get(0);
+        Files.write(segment, new byte[] {-1}, StandardOpenOption.WRITE);
+        Programs.Run damaged = cdc("verify");
+        assertThat(damaged.status()).isOne();
+        assertThat(damaged.out()).contains(segment + " is damaged at offset 0");
     }
 
     @Test

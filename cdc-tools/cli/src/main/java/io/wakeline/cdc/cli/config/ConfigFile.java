@@ -52,7 +52,9 @@ final class ConfigFile {
             int line =
                     malformed.getProblemMark().map(mark -> mark.getLine() + 1).orElse(1);
             // The parser may go on to quote what it found.
-            String problem = malformed.getProblem().replaceFirst("(?s)(?<=alias|character|handle) .*", " that cannot stand there");
+            String problem = malformed
+                    .getProblem()
+                    .replaceFirst("(?s)(?<=alias|character|handle) .*", " that cannot stand there");
             throw new ConfigurationException(
                     path + ":" + line + ": this is not valid YAML: " + problem + ". Indent with spaces, "
                             + "and put quotes around a value that starts with * or holds a colon, a brace or a comma");

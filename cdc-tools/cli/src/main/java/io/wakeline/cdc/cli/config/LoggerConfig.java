@@ -1,10 +1,10 @@
 package io.wakeline.cdc.cli.config;
 
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.Retention;
-import io.wakeline.cdc.TablePattern;
-import io.wakeline.cdc.CaptureRegistration;
-import io.wakeline.cdc.logger.ChangeLogger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -26,33 +26,42 @@ final class LoggerConfig {
             steps.add(ChangeLogger.Builder::skipInitialLoad);
         }
         root.optionalPath("groups")
-        .flatMap(path -> file.attempt(root.value("groups").orElseThrow(), () -> GroupDefinitions.read(path)))
-        .ifPresent(groups -> steps.add(logger -> logger.groups(groups)));
-root.block("log").ifPresent(log -> {
-    log.size("segmentSize").ifPresent(size -> steps.add(logger -> logger.segmentSize(size)));
-    log.duration("segmentAge").ifPresent(age -> steps.add(logger -> logger.segmentAge(age)));
-    file.attempt(root.value("log").orElseThrow(), () -> retention(log)).ifPresent(rules -> steps.add(logger -> logger.retention(rules)));
-});
-return logger -> steps.forEach(step -> step.accept(logger));
+                .flatMap(path -> file.attempt(root.value("groups").orElseThrow(), () -> GroupDefinitions.read(path)))
+                .ifPresent(groups -> steps.add(logger -> logger.groups(groups)));
+        root.block("log").ifPresent(log -> {
+            log.size("segmentSize").ifPresent(size -> steps.add(logger -> logger.segmentSize(size)));
+            log.duration("segmentAge").ifPresent(age -> steps.add(logger -> logger.segmentAge(age)));
+            file.attempt(root.value("log").orElseThrow(), () -> retention(log))
+                    .ifPresent(rules -> steps.add(logger -> logger.retention(rules)));
+        });
+        return logger -> steps.forEach(step -> step.accept(logger));
     }
 
     private static Retention retention(Block log) {
-    Retention rules = log.optionalText("retention").filter("until-consumed"::equalsIgnoreCase).isPresent()
-            ? Retention.untilConsumed()
-            : log.duration("retention").map(Retention::byAge).orElse(Retention.defaults());
-    return new Retention(rules.age(), log.size("maxSize").orElse(rules.maxSize()), log.size("reserve").orElse(rules.reserve()));
-}
+        Retention rules = log.optionalText("retention")
+                        .filter("until-consumed"::equalsIgnoreCase)
+                        .isPresent()
+                ? Retention.untilConsumed()
+                : log.duration("retention").map(Retention::byAge).orElse(Retention.defaults());
+        return new Retention(
+                rules.age(),
+                log.size("maxSize").orElse(rules.maxSize()),
+                log.size("reserve").orElse(rules.reserve()));
+    }
 
-private static CaptureRegistration registration(Node item, ConfigFile file) {
+    private static CaptureRegistration registration(Node item, ConfigFile file) {
         if (item instanceof ScalarNode table) {
             return CaptureRegistration.of(file.substitute(table));
         }
         Block block = file.block(item, "a table");
         String name = block.optionalText("name").orElse("");
         List<String> columns = block.texts("columns");
-        CaptureRegistration.Condense condense = block.choice("condense", CaptureRegistration.Condense.class).orElse(CaptureRegistration.Condense.PART);
-CaptureRegistration.Status status = block.choice("status", CaptureRegistration.Status.class).orElse(CaptureRegistration.Status.ACTIVE);
-boolean keepsDroppedPartitions = block.flag("keepDroppedPartitions").orElse(false);
-return new CaptureRegistration(TablePattern.parse(block.text("table")), name, columns, condense, status, keepsDroppedPartitions);
+        CaptureRegistration.Condense condense =
+                block.choice("condense", CaptureRegistration.Condense.class).orElse(CaptureRegistration.Condense.PART);
+        CaptureRegistration.Status status =
+                block.choice("status", CaptureRegistration.Status.class).orElse(CaptureRegistration.Status.ACTIVE);
+        boolean keepsDroppedPartitions = block.flag("keepDroppedPartitions").orElse(false);
+        return new CaptureRegistration(
+                TablePattern.parse(block.text("table")), name, columns, condense, status, keepsDroppedPartitions);
     }
 }

@@ -1,0 +1,198 @@
+package io.wakeline.cdc.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.extract.Extraction;
+import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SinkContext;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * Extend this to prove a {@link ChangeSink} against crashes, replays and schema changes. Each test needs an empty target.
+ *
+ * <p>The tests write to {@code contract.items (id int, name text)}, which later gains {@code note text}. A sink that
+ * stores its checkpoint must show each change exactly once; any other, at least once.
+ */
+public abstract class SinkContract {
+    /** The table that the tests write to. */
+    protected static final String TABLE = "contract.items";
+
+    private static final TableSchema ITEMS = TableSchema.builder(TABLE)
+            .column("id", ValueKind.INT32)
+            .column("name", ValueKind.TEXT)
+            .key("id")
+            .build();
+
+    @RegisterExtension
+    final EmbeddedLogger cdc = EmbeddedLogger.create();
+
+    protected SinkContract() {}
+
+    /** A sink as a new process would build it, on the target that this test's earlier sinks wrote to. */
+    protected abstract ChangeSink newSink();
+
+    /**
+     * One column of what a reader of the target sees now, with null for NULL or where a record lacks the column. For a sink
+     * that {@linkplain ChangeSink#keepsState keeps state}: of each row, in order of id. For any other: of each change's
+     * {@linkplain Change#row row}, in order, without truncates. Empty if nothing has been written.
+     */
+    protected abstract List<@Nullable String> read(String column) throws Exception;
+
+    @Test
+    void deliversChangesInOrderAndResumes() throws Exception {
+        cdc.source()
+                .createTable(ITEMS)
+                .begin()
+                .insert(TABLE, 1, "one")
+                .insert(TABLE, 2, "two")
+                .insert(TABLE, 3, null)
+                .commit();
+        publish(newSink());
+        cdc.source()
+                .begin()
+                .update(TABLE, 1, "uno")
+                .delete(TABLE, 2)
+                .updateKey(TABLE, List.of(3), 2, "it's \"tres\"")
+                .commit();
+        publish(newSink());
+        publish(newSink());
+
+        assertHoldsTheLog("name");
+    }
+
+    @Test
+    void showsNothingThatWasNotCommittedAndReturnsItsLastCheckpoint() throws Exception {
+        cdc.source().createTable(ITEMS).insert(TABLE, 1, "kept");
+        publish(newSink());
+        Checkpoint stored = Checkpoint.at(cdc.log().state().orElseThrow().end());
+        cdc.source().insert(TABLE, 2, "not committed");
+        Change uncommitted = logged().get(1);
+        assumeTrue(storedUnder(context()).isPresent(), "The sink stores no checkpoint");
+
+        for (boolean aborted : List.of(true, false)) {
+            ChangeSink sink = newSink();
+            try (Closeable closing = sink::close) {
+                assertThat(sink.open(context())).contains(stored);
+                sink.write(uncommitted);
+                assertThat(read("name")).containsExactly("kept");
+                if (aborted) {
+                    sink.abort();
+                }
+            }
+        }
+
+        assertThat(storedUnder(context())).contains(stored);
+        assertThat(read("name")).containsExactly("kept");
+        assertThat(storedUnder(new SinkContext(LogId.random(), "contract")))
+                .as("the checkpoint of another log")
+                .contains(Checkpoint.START);
+        assertThat(storedUnder(new SinkContext(context().log(), "other")))
+                .as("the checkpoint of another instance")
+                .contains(Checkpoint.START);
+    }
+
+    @Test
+    void survivesCrashesInWritesAndOnEitherSideOfACommit() throws Exception {
+        cdc.source().createTable(ITEMS);
+        for (int id = 0; id < 6; id++) {
+            cdc.source()
+                    .begin()
+                    .insert(TABLE, id, "new " + id)
+                    .update(TABLE, id, "changed " + id)
+                    .commit();
+        }
+        CrashingSink sink = new CrashingSink(this::newSink);
+        publish(sink);
+
+        assertThat(sink.crashes()).isGreaterThanOrEqualTo(3);
+        assertHoldsTheLog("name");
+    }
+
+    @Test
+    void followsANewColumnAndAReload() throws Exception {
+        cdc.source().createTable(ITEMS).insert(TABLE, 1, "old shape");
+        cdc.source().alterTable(ITEMS.toBuilder().column("note", ValueKind.TEXT).build());
+        cdc.source().insert(TABLE, 2, "new shape", "noted");
+        publish(newSink());
+        assertHoldsTheLog("note");
+
+        cdc.logger().control().suspend(TABLE);
+        cdc.source().delete(TABLE, 1);
+        cdc.logger().awaitCaughtUp(Duration.ofMinutes(1));
+        cdc.logger().control().activate(TABLE);
+        publish(newSink());
+        assertHoldsTheLog("name");
+    }
+
+    private SinkContext context() {
+        return new SinkContext(cdc.log().state().orElseThrow().id(), "contract");
+    }
+
+    private void publish(ChangeSink sink) {
+        try (Publisher publisher =
+                cdc.publish(sink, settings -> settings.name("contract").commitEvery(1))) {
+            cdc.awaitCaughtUp();
+        }
+    }
+
+    private Optional<Checkpoint> storedUnder(SinkContext context) throws IOException {
+        ChangeSink sink = newSink();
+        try (Closeable closing = sink::close) {
+            return sink.open(context);
+        }
+    }
+
+    private List<Change> logged() {
+        cdc.awaitCaughtUp();
+        try (Extraction all = Extraction.builder(cdc.log()).batch()) {
+            return all.stream().toList();
+        }
+    }
+
+    private void assertHoldsTheLog(String column) throws Exception {
+        Map<Long, Row> state = new TreeMap<>();
+        List<Row> events = new ArrayList<>();
+        for (Change change : logged()) {
+            if (change.operation() == Operation.TRUNCATE) {
+                state.clear();
+            } else {
+                events.add(change.row());
+                state.remove(change.oldKey().cell("id").asLong());
+                if (change.operation() != Operation.DELETE) {
+                    state.put(change.key().cell("id").asLong(), change.after());
+                }
+            }
+        }
+        List<@Nullable Object> expected = new ArrayList<>();
+        (newSink().keepsState() ? state.values() : events)
+                .forEach(row -> expected.add(row.toMap().get(column)));
+        List<@Nullable Object> actual = new ArrayList<>(read(column));
+        if (newSink().keepsState() || storedUnder(context()).isPresent()) {
+            assertThat(actual).as("column %s in the target", column).isEqualTo(expected);
+        } else {
+            assertThat(actual)
+                    .as("column %s in the target", column)
+                    .containsSubsequence(expected)
+                    .isSubsetOf(expected);
+        }
+    }
+}

@@ -1,0 +1,19 @@
+package io.wakeline.cdc.testkit;
+
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import org.jspecify.annotations.Nullable;
+
+/** One statement of a test's transaction. */
+sealed interface Step {
+    record Create(TableSchema schema) implements Step {}
+
+    record Alter(TableSchema schema) implements Step {}
+
+    record Truncate(TableName table) implements Step {}
+
+    /** With no old key it inserts, and with no row it deletes. */
+    record Write(
+            TableName table, @Nullable Row oldKey, @Nullable Row row) implements Step {}
+}

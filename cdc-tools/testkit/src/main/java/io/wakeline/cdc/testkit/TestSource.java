@@ -1,0 +1,100 @@
+package io.wakeline.cdc.testkit;
+
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourceSession;
+import io.wakeline.cdc.spi.io.ByteReader;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A database in memory, for a test to write transactions to. It has keys, loads and schema changes as a real one does,
+ * and keeps its whole history, so a logger can stop and resume. Any thread may use it.
+ */
+public final class TestSource implements ChangeSource {
+    /** One committed transaction. */
+    record Committed(Instant time, List<Step> steps) {}
+
+    private final List<Committed> history = new ArrayList<>();
+    private Tables tables = new Tables();
+
+    /** Creates an empty table, which must have a key. */
+    public TestSource createTable(TableSchema schema) {
+        if (schema.key().isEmpty()) {
+            throw new WakelineException("Table " + schema.table() + " needs a key in a test source");
+        }
+        commit(List.of(new Step.Create(schema)));
+        return this;
+    }
+
+    /** Gives a table a new schema. Columns are matched by id, and new ones hold NULL. */
+    public void alterTable(TableSchema schema) {
+        commit(List.of(new Step.Alter(schema)));
+    }
+
+    public TestTransaction begin() {
+        return new TestTransaction(this);
+    }
+
+    /** Inserts one row, in a transaction of its own. */
+    public void insert(String table, @Nullable Object... values) {
+        begin().insert(table, values).commit();
+    }
+
+    /** Replaces the row that has the same key, in a transaction of its own. */
+    public void update(String table, @Nullable Object... values) {
+        begin().update(table, values).commit();
+    }
+
+    /** Deletes the row with this key, in a transaction of its own. */
+    public void delete(String table, Object... key) {
+        begin().delete(table, key).commit();
+    }
+
+    @Override
+    public synchronized SourceSession open(SourceContext context) {
+        int position = context.resumeAfter()
+                .map(point -> ByteReader.intAt(point.position(), 0))
+                .orElse(history.size());
+        if (position > history.size()) {
+            throw new GapException("This log was written from another test source");
+        }
+        return new TestSession(this, List.copyOf(history.subList(0, position)));
+    }
+
+    synchronized TableSchema schema(TableName table) {
+        return tables.schema(table);
+    }
+
+    /** Applies all steps or none. */
+    synchronized void commit(List<Step> steps) {
+        try {
+            steps.forEach(step -> tables.apply(step, null));
+        } catch (RuntimeException refused) {
+            tables = Tables.after(history);
+            throw refused;
+        }
+        history.add(new Committed(Instant.now(), List.copyOf(steps)));
+        notifyAll();
+    }
+
+    synchronized int size() {
+        return history.size();
+    }
+
+    synchronized Optional<Committed> await(int position, Duration patience) {
+        return Monitored.await(this, Deadline.after(patience), () -> position < history.size())
+                ? Optional.of(history.get(position))
+                : Optional.empty();
+    }
+}

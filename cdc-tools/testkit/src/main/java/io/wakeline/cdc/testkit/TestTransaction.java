@@ -1,0 +1,77 @@
+package io.wakeline.cdc.testkit;
+
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A transaction on a {@link TestSource}. Nothing of it is seen before {@link #commit}. Values go in column order. */
+public final class TestTransaction {
+    private final TestSource source;
+    private final List<Step> steps = new ArrayList<>();
+    private boolean ended;
+
+    TestTransaction(TestSource source) {
+        this.source = source;
+    }
+
+    public TestTransaction insert(String table, @Nullable Object... values) {
+        return add(new Step.Write(TableName.parse(table), null, row(table, values)));
+    }
+
+    /** Replaces the row that has the same key. */
+    public TestTransaction update(String table, @Nullable Object... values) {
+        Row row = row(table, values);
+        return add(new Step.Write(TableName.parse(table), Tables.keyOf(row), row));
+    }
+
+    /** Replaces the row that has the old key with one that has another. */
+    public TestTransaction updateKey(String table, List<?> oldKey, @Nullable Object... values) {
+        return add(new Step.Write(TableName.parse(table), key(table, oldKey.toArray()), row(table, values)));
+    }
+
+    public TestTransaction delete(String table, Object... key) {
+        return add(new Step.Write(TableName.parse(table), key(table, key), null));
+    }
+
+    public TestTransaction truncate(String table) {
+        return add(new Step.Truncate(TableName.parse(table)));
+    }
+
+    /** Throws, and changes nothing, if a key is doubled or missing. */
+    public void commit() {
+        end();
+        source.commit(steps);
+    }
+
+    public void rollback() {
+        end();
+    }
+
+    private Row row(String table, @Nullable Object[] values) {
+        return Row.of(source.schema(TableName.parse(table)), values);
+    }
+
+    private Row key(String table, Object[] values) {
+        return Row.of(Tables.keySchema(source.schema(TableName.parse(table))), values);
+    }
+
+    private TestTransaction add(Step step) {
+        requireOpen();
+        steps.add(step);
+        return this;
+    }
+
+    private void end() {
+        requireOpen();
+        ended = true;
+    }
+
+    private void requireOpen() {
+        if (ended) {
+            throw new WakelineException("This transaction has ended");
+        }
+    }
+}
