@@ -19,6 +19,8 @@
     <module>cdc-tools/bom</module>
     <module>cdc-examples</module>
     <module>cdc-tools/testkit</module>
+    <module>cdc-connectors/files</module>
+    <module>cdc-connectors/kafka</module>
   </modules>
 
   <properties>

@@ -32,11 +32,5 @@
       <artifactId>assertj-core</artifactId>
       <scope>compile</scope>
     </dependency>
-    <dependency>
-      <groupId>io.wakeline</groupId>
-      <artifactId>cdc-avro</artifactId>
-      <version>${project.version}</version>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 </project>

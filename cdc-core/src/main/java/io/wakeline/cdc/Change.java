@@ -1,6 +1,7 @@
 package io.wakeline.cdc;
 
 import java.time.Instant;
+import java.util.function.UnaryOperator;
 
 /**
  * One committed change to one table. It stays valid when its iterator moves on.
@@ -30,6 +31,27 @@ public record Change(Position position, Instant committedAt, Operation operation
     /** The key before the change. It differs from {@link #key} only if an update changed it. */
     public Row oldKey() {
         return keyOf(operation == Operation.UPDATE ? before : row());
+    }
+
+    /** The same change with each image that it has replaced. The function must keep the schema. */
+    public Change withRows(UnaryOperator<Row> replace) {
+        return new Change(
+                position,
+                committedAt,
+                operation,
+                before.isEmpty() ? before : replace.apply(before),
+                after.isEmpty() ? after : replace.apply(after),
+                stale);
+    }
+
+    /** The delete of an update's old row, at the position just before it. */
+    public Change deleteHalf() {
+        return new Change(position.firstHalf(), committedAt, Operation.DELETE, before, Row.empty(schema()), stale);
+    }
+
+    /** The insert of an update's new row. */
+    public Change insertHalf() {
+        return new Change(position, committedAt, Operation.INSERT, Row.empty(schema()), after, stale);
     }
 
     private static Row keyOf(Row row) {

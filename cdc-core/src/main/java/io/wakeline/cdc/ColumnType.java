@@ -11,6 +11,9 @@ package io.wakeline.cdc;
 public record ColumnType(ValueKind kind, int precision, int scale, String sourceName) {
     public static final int UNLIMITED = -1;
 
+    /** The type of a column that an extraction map delivers as text. */
+    public static final ColumnType MAPPED_TEXT = new ColumnType(ValueKind.TEXT, UNLIMITED, 0, "mapped as text");
+
     public static ColumnType of(ValueKind kind) {
         return new ColumnType(kind, UNLIMITED, 0, "");
     }

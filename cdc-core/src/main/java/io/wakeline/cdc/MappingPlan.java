@@ -59,7 +59,7 @@ final class MappingPlan {
         renames.forEach((from, to) -> meanings(from).limit(1).forEach(column -> names.put(column, to)));
         for (Column from : kept) {
             String name = names.getOrDefault(from, from.name());
-            ColumnType type = asText.contains(from) ? TEXT : from.type();
+            ColumnType type = asText.contains(from) ? ColumnType.MAPPED_TEXT : from.type();
             Column to = new Column(from.id(), name, type, from.nullable(), from.expression());
             int index = logged.indexOf(from.name());
             picked.put(from, to);

@@ -86,6 +86,21 @@ public final class Row implements Iterable<Cell> {
         return cell(column).value();
     }
 
+    /** The same row with another value in one column, as {@link RowBuilder#add} takes it. */
+    public Row with(String column, @Nullable Object value) {
+        int changed = schema.indexOf(column);
+        RowBuilder builder = new RowBuilder(schema);
+        for (int index = 0; index < schema.size(); index++) {
+            builder.add(index == changed ? value : cell(index));
+        }
+        return builder.build();
+    }
+
+    /** The bytes of its packed form. */
+    public int size() {
+        return bytes.length;
+    }
+
     /** Whether no cell is present. */
     public boolean isEmpty() {
         return bytes.length == 0;

@@ -1,6 +1,5 @@
 package io.wakeline.cdc;
 
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -43,12 +42,8 @@ public final class TableMapping {
                 throw new ConfigurationException("Cannot deliver the " + change + ". " + missingBeforeImages.get());
             }
             if (imageType == ExtractionMap.ImageType.BA && change.operation() == Operation.UPDATE) {
-                Row none = Row.empty(change.schema());
-                Position position = change.position();
-                Instant time = change.committedAt();
-                out.accept(map(new Change(
-                        position.firstHalf(), time, Operation.DELETE, change.before(), none, change.stale())));
-                out.accept(map(new Change(position, time, Operation.INSERT, none, change.after(), change.stale())));
+                out.accept(map(change.deleteHalf()));
+                out.accept(map(change.insertHalf()));
             } else {
                 out.accept(map(change));
             }

@@ -26,6 +26,12 @@ public final class TablePattern {
                                         + "schema.table, as in public.orders or public.*, and put a part that holds a dot in double quotes"));
     }
 
+    /** Matches this table alone, in exactly its letter case. */
+    public static TablePattern exactly(TableName table) {
+        return parse('"' + table.schema().replace("\"", "\"\"") + "\".\""
+                + table.name().replace("\"", "\"\"") + '"');
+    }
+
     /** Empty if the text does not have two parts. */
     public static Optional<TablePattern> tryParse(String text) {
         Matcher parts = FORM.matcher(text.strip());

@@ -2,6 +2,7 @@ package io.wakeline.cdc.avro;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.file.FileFormat;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.security.SecureRandom;
@@ -23,6 +24,11 @@ final class AvroContainer implements FileFormat {
     @Override
     public String extension() {
         return "avro";
+    }
+
+    @Override
+    public void open(SinkContext context) {
+        encoder.open(context);
     }
 
     @Override

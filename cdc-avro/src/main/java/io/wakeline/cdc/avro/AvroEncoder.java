@@ -1,25 +1,65 @@
 package io.wakeline.cdc.avro;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeEncoder;
+import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.Map;
 import org.apache.avro.Schema;
+import org.jspecify.annotations.Nullable;
 
-/** Encodes changes as Avro messages in the flat layout, with no framing. For one thread. */
+/**
+ * Encodes changes as Avro messages, with no framing. Once a sink has {@linkplain #open opened} it, each schema has to pass
+ * the instance's {@link SchemaCache}. For one thread.
+ */
 public final class AvroEncoder implements ChangeEncoder {
-    private final Map<TableName, FlatLayout> layouts = new HashMap<>();
+    private record Known(TableSchema table, TableLayout layout) {}
 
-    private AvroEncoder() {}
+    private final AvroFormat format;
+    private final Map<TableName, Known> layouts = new HashMap<>();
+    private @Nullable SchemaCache cache;
 
-    public static AvroEncoder flat() {
-        return new AvroEncoder();
+    private AvroEncoder(AvroFormat format) {
+        this.format = format;
     }
 
-    /** The Avro schema of the messages for a table in this shape. */
+    public static AvroEncoder flat() {
+        return of(AvroFormat.of(AvroLayout.FLAT));
+    }
+
+    public static AvroEncoder of(AvroFormat format) {
+        return new AvroEncoder(format);
+    }
+
+    /** Identifies a schema by its whole text. Avro's own fingerprint ignores logical types, and so a decimal's scale. */
+    public static String hash(Schema schema) {
+        try {
+            return HexFormat.of()
+                    .formatHex(
+                            MessageDigest.getInstance("SHA-256")
+                                    .digest(schema.toString().getBytes(UTF_8)),
+                            0,
+                            16);
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+
+    @Override
+    public void open(SinkContext context) {
+        cache = SchemaCache.of(context.directory());
+        layouts.clear();
+    }
+
+    /** The Avro schema of the messages for a table in this shape. It is the same object while the shape is. */
     public Schema schema(TableSchema table) {
         return layout(table).schema();
     }
@@ -29,12 +69,15 @@ public final class AvroEncoder implements ChangeEncoder {
         layout(change.schema()).encode(change, out);
     }
 
-    private FlatLayout layout(TableSchema table) {
-        FlatLayout layout = layouts.get(table.table());
-        if (layout == null || !layout.table().equals(table)) {
-            layout = new FlatLayout(table);
-            layouts.put(table.table(), layout);
+    private TableLayout layout(TableSchema table) {
+        Known known = layouts.get(table.table());
+        if (known == null || !known.table().equals(table)) {
+            known = new Known(table, format.layOut(table));
+            if (cache != null) {
+                cache.follow(table, known.layout().schema());
+            }
+            layouts.put(table.table(), known);
         }
-        return layout;
+        return known.layout();
     }
 }

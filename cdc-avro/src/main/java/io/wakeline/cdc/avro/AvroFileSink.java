@@ -1,5 +1,6 @@
 package io.wakeline.cdc.avro;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.spi.file.FileSinkBuilder;
 import java.nio.file.Path;
 
@@ -10,7 +11,15 @@ import java.nio.file.Path;
 public final class AvroFileSink {
     private AvroFileSink() {}
 
+    /** In the flat layout. */
     public static FileSinkBuilder builder(Path directory) {
-        return new FileSinkBuilder(directory, () -> new AvroContainer(AvroEncoder.flat()));
+        return builder(directory, AvroFormat.of(AvroLayout.FLAT));
+    }
+
+    public static FileSinkBuilder builder(Path directory, AvroFormat format) {
+        if (format.encoding() != AvroEncoding.BINARY) {
+            throw new ConfigurationException("An Avro container file holds only the binary encoding");
+        }
+        return new FileSinkBuilder(directory, () -> new AvroContainer(AvroEncoder.of(format)));
     }
 }

@@ -31,7 +31,7 @@ final class AvroNames {
         return TYPE_NAME.matcher(name).matches() ? code(name.substring(0, 1)) + name.substring(1) : escape(name);
     }
 
-    private static String escape(String name) {
+    static String escape(String name) {
         return name.isEmpty() ? "_x0000" : TO_ESCAPE.matcher(name).replaceAll(match -> code(match.group()));
     }
 

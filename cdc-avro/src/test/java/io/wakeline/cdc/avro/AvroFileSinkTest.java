@@ -30,11 +30,15 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class AvroFileSinkTest {
-    private static final SinkContext CONTEXT = new SinkContext(new LogId(1), "lake");
+    private static final LogId LOG = new LogId(1);
     private static final TableSchema TABLE = table(new TableName("public", "t"));
 
     @TempDir
     Path out;
+
+    private SinkContext context() {
+        return new SinkContext(LOG, "lake", out.resolve(".instance"));
+    }
 
     private static TableSchema table(TableName name) {
         return TableSchema.builder(name).column("id", ValueKind.INT32).build();
@@ -42,7 +46,7 @@ class AvroFileSinkTest {
 
     private static Change insert(TableSchema table, int id) {
         return new Change(
-                Position.of(CONTEXT.log(), 1, id, 0),
+                Position.of(LOG, 1, id, 0),
                 Instant.EPOCH,
                 Operation.INSERT,
                 Row.empty(table),
@@ -51,7 +55,7 @@ class AvroFileSinkTest {
     }
 
     private static Checkpoint after(int id) {
-        return Checkpoint.at(Position.endOf(CONTEXT.log(), 1, id));
+        return Checkpoint.at(Position.endOf(LOG, 1, id));
     }
 
     private List<Path> files() throws IOException {
@@ -76,7 +80,7 @@ class AvroFileSinkTest {
     @Test
     void filesAppearAtTheCommitAndAnUncommittedRunLeavesNothing() throws IOException {
         ChangeSink sink = AvroFileSink.builder(out).rollSize(200_000).build();
-        assertThat(sink.open(CONTEXT)).contains(Checkpoint.START);
+        assertThat(sink.open(context())).contains(Checkpoint.START);
         for (int id = 1; id <= 10_000; id++) {
             sink.write(insert(TABLE, id));
         }
@@ -85,7 +89,7 @@ class AvroFileSinkTest {
         sink.write(insert(TABLE, 10_001));
         sink.close();
 
-        assertThat(sink.open(CONTEXT)).contains(after(10_000));
+        assertThat(sink.open(context())).contains(after(10_000));
         sink.write(insert(TABLE, 10_001));
         sink.commit(after(10_001));
         sink.close();
@@ -99,14 +103,14 @@ class AvroFileSinkTest {
     @Test
     void aCommitThatWasCutShortIsFinishedByTheNextStart() throws IOException {
         ChangeSink sink = AvroFileSink.builder(out).build();
-        sink.open(CONTEXT);
+        sink.open(context());
         sink.write(insert(TABLE, 1));
         Path obstacle = Files.createFile(out.resolve("public.t"));
         assertThatThrownBy(() -> sink.commit(after(1))).isInstanceOf(IOException.class);
         sink.close();
         Files.delete(obstacle);
 
-        assertThat(sink.open(CONTEXT)).contains(after(1));
+        assertThat(sink.open(context())).contains(after(1));
         sink.close();
         assertThat(ids()).containsExactly(1);
     }
@@ -122,7 +126,7 @@ class AvroFileSinkTest {
                 new TableName("a.b", "c"),
                 new TableName("a", "b.c"));
         ChangeSink sink = AvroFileSink.builder(out).build();
-        sink.open(CONTEXT);
+        sink.open(context());
         for (TableName name : names) {
             sink.write(insert(table(name), 1));
         }

@@ -14,6 +14,9 @@ public interface ChangeEncoder {
      */
     void encode(Change change, ByteWriter out);
 
+    /** Called by a sink each time it is opened. */
+    default void open(SinkContext context) {}
+
     default byte[] encode(Change change) {
         ByteWriter out = new ByteWriter();
         encode(change, out);

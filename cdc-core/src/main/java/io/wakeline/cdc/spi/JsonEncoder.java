@@ -83,6 +83,17 @@ public final class JsonEncoder implements ChangeEncoder {
         json.writeEndObject();
     }
 
+    /** The cells that are present, as one object. */
+    public byte[] encode(Row row) {
+        ByteWriter out = new ByteWriter();
+        try (JsonGenerator json = FACTORY.createGenerator(out)) {
+            write(row, json);
+        } catch (IOException failure) {
+            throw WakelineException.cannot("write a row of " + row.schema().table() + " as JSON", failure);
+        }
+        return out.toByteArray();
+    }
+
     private void write(Cell cell, JsonGenerator json) throws IOException {
         if (cell.isNull()) {
             json.writeNull();

@@ -2,24 +2,25 @@ package io.wakeline.cdc.extract;
 
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A named extraction's hold on the log. */
 final class Bookmark implements AutoCloseable {
     private static final Duration DRIFT_INTERVAL = Duration.ofSeconds(1);
 
-    private final ChangeLog log;
+    private final Origin log;
+    private Consumer<Checkpoint> onStore = checkpoint -> {};
     private final String name;
     private @Nullable ConsumerHold hold;
     private Optional<Checkpoint> stored;
     private Deadline nextDrift = Deadline.now();
 
-    Bookmark(ChangeLog log, String name) {
+    Bookmark(Origin log, String name) {
         this.log = log;
         this.name = name;
         ConsumerHold taken = log.hold(name);
@@ -30,6 +31,10 @@ final class Bookmark implements AutoCloseable {
             throw failure;
         }
         hold = taken;
+    }
+
+    void onStore(Consumer<Checkpoint> listener) {
+        onStore = listener;
     }
 
     Optional<Checkpoint> stored() {
@@ -53,6 +58,7 @@ final class Bookmark implements AutoCloseable {
             }
         }
         stored = Optional.of(checkpoint);
+        onStore.accept(checkpoint);
     }
 
     /** Moves over transactions that were filtered out, now and then. */

@@ -32,6 +32,7 @@ final class ChangeCursor implements Iterator<Change>, AutoCloseable {
         this.bookmark = bookmark;
         this.last = feed.checkpoint();
         if (bookmark != null) {
+            bookmark.onStore(feed.source()::committed);
             bookmark.store(last);
         }
     }
@@ -103,7 +104,7 @@ final class ChangeCursor implements Iterator<Change>, AutoCloseable {
         if (!closed) {
             return feed.checkpoint();
         }
-        return lastReturned == null ? last : Checkpoint.at(lastReturned.position());
+        return MappedFeed.at(lastReturned == null ? null : lastReturned.position(), last);
     }
 
     synchronized void commit() {
@@ -122,8 +123,9 @@ final class ChangeCursor implements Iterator<Change>, AutoCloseable {
         synchronized (this) {
             if (!closed) {
                 closed = true;
-                try (bookmark) {
-                    feed.close();
+                try (bookmark;
+                        feed) {
+                    last = last.source().length > 0 ? feed.checkpoint() : last;
                 }
             }
         }

@@ -5,13 +5,14 @@ import io.wakeline.cdc.Position;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What every consumer is told: which tables it reads, how it sees them, and where it starts. */
 public abstract class ConsumerBuilder<B extends ConsumerBuilder<B>> {
     private final List<ExtractionMap> maps = new ArrayList<>();
     private final List<String> includes = new ArrayList<>();
     private final List<String> excludes = new ArrayList<>();
-    private Start start = new Start.Oldest();
+    private @Nullable Start start;
 
     ConsumerBuilder() {}
 
@@ -39,7 +40,10 @@ public abstract class ConsumerBuilder<B extends ConsumerBuilder<B>> {
         return self();
     }
 
-    /** Starts at the oldest change that the log has. This is the default. */
+    /**
+     * Starts at the oldest change that the log has. That is also the default, except that a new publisher then has a table
+     * loaded afresh if its first rows have left the log.
+     */
     public B fromOldest() {
         return from(new Start.Oldest());
     }
@@ -67,10 +71,14 @@ public abstract class ConsumerBuilder<B extends ConsumerBuilder<B>> {
     abstract B self();
 
     Selection selection() {
-        return new Selection(maps, includes, excludes);
+        return new Selection(maps).plus(includes, excludes);
     }
 
     Start startPoint() {
-        return start;
+        return start == null ? new Start.Oldest() : start;
+    }
+
+    boolean isToldToStart() {
+        return start != null;
     }
 }

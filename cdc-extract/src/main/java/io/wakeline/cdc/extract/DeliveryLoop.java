@@ -1,24 +1,28 @@
 package io.wakeline.cdc.extract;
 
+import static java.util.Objects.requireNonNull;
+
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
-import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Moves entries from a feed into an open sink, and decides when the sink commits. It serves every sink. */
+/** Moves entries from a feed into an open sink, and decides when the sink commits. It serves every sink and every feed. */
 final class DeliveryLoop {
     /** How often a sink that gets nothing is told how far the feed has come, so that retention can follow. */
     private static final Duration DRIFT_INTERVAL = Duration.ofSeconds(5);
 
-    private final MappedFeed feed;
+    private final InstanceSettings settings;
     private final ChangeSink sink;
-    private final CommitPolicy policy;
+    private final MappedFeed feed;
+    private final InstanceTables tables;
     private final PublisherProgress progress;
     private final Consumer<Checkpoint> onCommit;
     private final boolean skipsStale;
@@ -26,39 +30,52 @@ final class DeliveryLoop {
     private Checkpoint committed;
     private boolean written;
     private long transactions;
+    private long lastWhole;
+    private long current;
     private Deadline due = Deadline.after(DRIFT_INTERVAL);
+    private long awaited;
+    private @Nullable BooleanSupplier barrier;
 
     DeliveryLoop(
+            InstanceSettings settings,
             MappedFeed feed,
-            ChangeSink sink,
-            CommitPolicy policy,
+            InstanceTables tables,
             PublisherProgress progress,
             Checkpoint committed,
             Consumer<Checkpoint> onCommit) {
+        this.settings = settings;
+        this.sink = settings.sink();
         this.feed = feed;
-        this.sink = sink;
-        this.policy = policy;
+        this.tables = tables;
         this.progress = progress;
         this.committed = committed;
         this.onCommit = onCommit;
         this.skipsStale = sink.keepsState();
     }
 
-    /** Returns when the publisher is closed, with the sink committed or aborted. */
-    void run() throws IOException {
+    /** Returns when the publisher is closed or that transaction is delivered, with the sink committed or aborted. */
+    void run(long lastTransaction) throws IOException {
         if (committed.equals(Checkpoint.START) && !feed.inTransaction()) {
             // Fixes a start such as "the end" in the sink, so that a restart does not pick a later one.
             commit();
         }
-        while (!progress.isStopping()) {
-            if (!feed.isReady()) {
+        while (!progress.isStopping() && current < lastTransaction) {
+            if (progress.requested() > awaited && barrier == null) {
+                awaited = progress.requested();
+                barrier = feed.source().barrier();
+            }
+            boolean caughtUp = barrier != null && !feed.inTransaction() && barrier.getAsBoolean();
+            if (caughtUp || (!feed.inTransaction() && isCommitDue())) {
+                commit();
+            }
+            if (caughtUp) {
+                barrier = null;
+                progress.confirm(awaited, feed.source().problems());
+            } else if (!feed.isReady()) {
                 feed.await(due);
             } else if (!deliverTransaction()) {
                 sink.abort();
                 return;
-            }
-            if (!feed.inTransaction() && isCommitDue()) {
-                commit();
             }
         }
         if (!feed.inTransaction()) {
@@ -66,8 +83,15 @@ final class DeliveryLoop {
         }
     }
 
+    /** The last transaction that was written whole and is not committed, if a later one was begun; else 0. */
+    long uncommittedBeforeFailure() {
+        return current > lastWhole ? lastWhole : 0;
+    }
+
     /** Returns false if the publisher had to stop inside it. */
     private boolean deliverTransaction() throws IOException {
+        tables.follow(feed.source().tables());
+        current = requireNonNull(feed.source().peek()).transaction();
         do {
             if (progress.mustStopNow()) {
                 return false;
@@ -78,20 +102,24 @@ final class DeliveryLoop {
             }
         } while (feed.inTransaction());
         transactions++;
+        lastWhole = written ? current : 0;
         return true;
     }
 
     private void deliverEntry() throws IOException {
         LogEntry entry = feed.peek();
-        if (entry instanceof TableNotice notice) {
+        if (entry instanceof TableNotice notice && tables.delivers(entry)) {
             beginBatch();
             sink.notice(notice);
-        } else if (entry instanceof Change change && !(skipsStale && change.stale())) {
-            beginBatch();
-            sink.write(change);
+        } else if (entry instanceof Change change && tables.delivers(entry) && !(skipsStale && change.stale())) {
+            Change reshaped = settings.reshape(change);
+            if (reshaped != null) {
+                beginBatch();
+                sink.write(reshaped);
+            }
         }
         feed.advance();
-        if (sink.commitNeed() == ChangeSink.CommitNeed.NOW) {
+        if (sink.commitNeed() == ChangeSink.CommitNeed.NOW && !feed.inUpdate()) {
             commit();
         }
     }
@@ -100,16 +128,15 @@ final class DeliveryLoop {
         if (!written) {
             written = true;
             transactions = 0;
-            due = Deadline.after(policy.latency());
+            due = Deadline.after(settings.latency());
         }
     }
 
     private boolean isCommitDue() {
-        long awaited = progress.awaited();
         return due.passed()
                 || (written
-                        && (transactions >= policy.transactions() || sink.commitNeed() != ChangeSink.CommitNeed.NONE))
-                || (completed(committed) < awaited && completed(feed.checkpoint()) >= awaited);
+                        && (transactions >= settings.transactions()
+                                || sink.commitNeed() != ChangeSink.CommitNeed.NONE));
     }
 
     private void commit() throws IOException {
@@ -118,12 +145,10 @@ final class DeliveryLoop {
             sink.commit(checkpoint);
             committed = checkpoint;
             onCommit.accept(checkpoint);
+            feed.source().committed(checkpoint);
         }
         written = false;
+        lastWhole = 0;
         due = Deadline.after(DRIFT_INTERVAL);
-    }
-
-    private static long completed(Checkpoint checkpoint) {
-        return checkpoint.position().map(Position::completedTransaction).orElse(0L);
     }
 }

@@ -8,11 +8,14 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Spliterator;
 import java.util.Spliterators;
@@ -37,7 +40,15 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
     }
 
     public static Builder builder(ChangeLog log) {
-        return new Builder(log);
+        return new Builder(Origin.of(log), log);
+    }
+
+    /**
+     * In direct mode, an extraction is continuous and has a name. If the source is lost inside a transaction, it throws a
+     * {@link RetryableException}: open it again, and it resumes after its last commit.
+     */
+    public static Builder builder(DirectSource source) {
+        return new Builder(source.origin(), null);
     }
 
     /** In continuous mode, {@code hasNext} waits. */
@@ -103,13 +114,15 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
 
     /** Ends with {@link #batch} or {@link #continuous}. */
     public static final class Builder extends ConsumerBuilder<Builder> {
-        private final ChangeLog log;
+        private final Origin origin;
+        private final @Nullable ChangeLog log;
         private final List<TablePattern> eventTables = new ArrayList<>();
         private @Nullable String name;
         private Duration idleTime = Deadline.FOREVER;
         private Duration timeLimit = Deadline.FOREVER;
 
-        private Builder(ChangeLog log) {
+        private Builder(Origin origin, @Nullable ChangeLog log) {
+            this.origin = origin;
             this.log = log;
         }
 
@@ -149,7 +162,11 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             if (!eventTables.isEmpty() || !idleTime.equals(Deadline.FOREVER) || !timeLimit.equals(Deadline.FOREVER)) {
                 problems.add("A batch ends at what is committed when it opens. For another end, use continuous()");
             }
-            log.state().ifPresent(state -> problems.addAll(selection().unmatched(state.tables())));
+            if (log == null) {
+                problems.add("Direct mode has no log to end at. Use continuous()");
+            } else {
+                log.state().ifPresent(state -> problems.addAll(selection().unmatched(state.tables())));
+            }
             ConfigurationException.throwIfAny(problems);
             return open(null);
         }
@@ -169,6 +186,8 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             List<String> problems = new ArrayList<>();
             if (name != null) {
                 Names.problem("a consumer", name).ifPresent(problems::add);
+            } else if (log == null) {
+                problems.add("An extraction in direct mode needs a name, by which the source keeps its place");
             }
             if (idleTime.isNegative() || timeLimit.isNegative()) {
                 problems.add("An idle time or a time limit must not be negative");
@@ -178,14 +197,16 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
 
         private Extraction open(@Nullable Ending ending) {
             Selection selection = selection();
-            Bookmark bookmark = name == null ? null : new Bookmark(log, name);
+            Bookmark bookmark = name == null ? null : new Bookmark(origin, name);
             MappedFeed feed = null;
             try {
-                Start start = bookmark == null ? startPoint() : startPoint().orResume(bookmark.stored());
+                Optional<Checkpoint> stored = bookmark == null ? Optional.empty() : bookmark.stored();
                 Predicate<TableSchema> wanted =
                         schema -> selection.reads(schema) || (ending != null && ending.watches(schema));
                 feed = new MappedFeed(
-                        new LogFeed(log, wanted, start), selection, ending == null ? entry -> {} : ending::observe);
+                        origin.open(Objects.toString(name, ""), wanted, startPoint(), stored),
+                        selection,
+                        ending == null ? entry -> {} : ending::observe);
                 return new Extraction(new ChangeCursor(feed, ending, bookmark));
             } catch (RuntimeException failure) {
                 try (bookmark;

@@ -1,11 +1,14 @@
 package io.wakeline.cdc.extract;
 
 import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Entries in commit order, as the source gave them, and how far they have been taken. For one thread. */
@@ -31,6 +34,19 @@ interface Feed extends AutoCloseable {
 
     /** The tables as they are now. It is the same list for as long as none of them changes. */
     List<LoggedTable> tables();
+
+    /** Tells, between transactions, whether all that is committed by now has been taken. */
+    BooleanSupplier barrier();
+
+    /** Why registered tables are not being captured, if that is this feed's own business. */
+    default List<String> problems() {
+        return List.of();
+    }
+
+    /** Says that the consumer has committed. */
+    default void committed(Checkpoint checkpoint) {}
+
+    void requestLoad(Set<TableName> tables);
 
     @Override
     void close();

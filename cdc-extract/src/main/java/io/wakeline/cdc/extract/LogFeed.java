@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.ChangeLog;
@@ -13,6 +14,8 @@ import io.wakeline.cdc.logger.internal.read.LogReader;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -86,6 +89,20 @@ final class LogFeed implements Feed {
     @Override
     public List<LoggedTable> tables() {
         return reader == null ? List.of() : reader.state().tables();
+    }
+
+    @Override
+    public BooleanSupplier barrier() {
+        long last = log.state().map(LogState::lastTransaction).orElse(0L);
+        return () -> checkpoint()
+                .position()
+                .filter(position -> position.completedTransaction() >= last)
+                .isPresent();
+    }
+
+    @Override
+    public void requestLoad(Set<TableName> tables) {
+        log.requestLoad(tables);
     }
 
     @Override

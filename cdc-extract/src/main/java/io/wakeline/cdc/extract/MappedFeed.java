@@ -98,8 +98,22 @@ final class MappedFeed implements AutoCloseable {
         return half != null || feed.inTransaction();
     }
 
+    /** Whether the first half of a split update is the last thing taken. */
+    boolean inUpdate() {
+        return half != null;
+    }
+
+    Feed source() {
+        return feed;
+    }
+
     Checkpoint checkpoint() {
-        return half != null ? Checkpoint.at(half) : feed.checkpoint();
+        return at(half, feed.checkpoint());
+    }
+
+    /** In direct mode a position alone is no checkpoint, so there the earlier one has to do. */
+    static Checkpoint at(@Nullable Position position, Checkpoint earlier) {
+        return position == null || earlier.source().length > 0 ? earlier : Checkpoint.at(position);
     }
 
     @Override

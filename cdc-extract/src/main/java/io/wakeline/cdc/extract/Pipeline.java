@@ -8,6 +8,7 @@ import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ChangeSource;
@@ -15,11 +16,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A logger and any number of publishers on one directory, started and closed together.
@@ -27,13 +31,16 @@ import java.util.stream.Collectors;
  * <p>Any thread may call it. A publisher that fails stops alone; its failure surfaces in every wait and in the status.
  */
 public final class Pipeline implements AutoCloseable {
-    private final ChangeLogger logger;
+    private final Path directory;
+    private final @Nullable ChangeLogger logger;
     private final List<Publisher> publishers;
+    private volatile boolean closed;
 
-    /** What every stage is doing. */
-    public record Status(LoggerStatus logger, List<PublisherStatus> instances) {}
+    /** What every stage is doing. There is no logger's status if this pipeline runs none. */
+    public record Status(Optional<LoggerStatus> logger, List<PublisherStatus> instances) {}
 
-    private Pipeline(ChangeLogger logger, List<Publisher> publishers) {
+    private Pipeline(Path directory, @Nullable ChangeLogger logger, List<Publisher> publishers) {
+        this.directory = directory;
         this.logger = logger;
         this.publishers = publishers;
     }
@@ -44,11 +51,12 @@ public final class Pipeline implements AutoCloseable {
 
     /** The log, for extractions. */
     public ChangeLog log() {
-        return logger.log();
+        return ChangeLog.open(directory);
     }
 
-    public ChangeLogger logger() {
-        return logger;
+    /** Empty if this pipeline runs none. */
+    public Optional<ChangeLogger> logger() {
+        return Optional.ofNullable(logger);
     }
 
     /**
@@ -59,19 +67,28 @@ public final class Pipeline implements AutoCloseable {
     public void awaitCaughtUp(Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
         List<Runnable> waits = new ArrayList<>();
-        waits.add(() -> logger.awaitCaughtUp(timeout));
+        waits.add(() -> {
+            if (logger != null) {
+                logger.awaitCaughtUp(deadline.left());
+            } else if (log().state().isPresent()) {
+                LoggerControl.of(directory).withTimeout(deadline.left()).awaitCaughtUp();
+            }
+        });
         publishers.forEach(publisher -> waits.add(() -> publisher.awaitCaughtUp(deadline.left())));
-        runAll(waits);
+        // An instance that asks for a load does so after the logger may have caught up.
+        IntSupplier loadRequests =
+                () -> publishers.stream().mapToInt(Publisher::loadRequests).sum();
+        for (int seen = -1; seen != loadRequests.getAsInt(); ) {
+            seen = loadRequests.getAsInt();
+            runAll(waits);
+        }
     }
 
     /** Waits until the pipeline is closed or a stage has failed, and throws that failure. The other stages go on. */
     public void await() {
-        while (true) {
-            Status status = status();
-            if (status.logger().state() == LoggerStatus.State.FAILED
-                    || status.logger().state() == LoggerStatus.State.STOPPED) {
+        while (!closed) {
+            if (logger != null && logger.status().state() == LoggerStatus.State.FAILED) {
                 logger.await();
-                return;
             }
             publishers.stream()
                     .filter(publisher -> publisher.status().state() == PublisherStatus.State.FAILED)
@@ -82,15 +99,17 @@ public final class Pipeline implements AutoCloseable {
 
     public Status status() {
         return new Status(
-                logger.status(), publishers.stream().map(Publisher::status).toList());
+                logger().map(ChangeLogger::status),
+                publishers.stream().map(Publisher::status).toList());
     }
 
     /** Closes the logger and every publisher. What they have yet to deliver stays in the log for the next start. */
     @Override
     public void close() {
         publishers.forEach(Publisher::stop);
-        logger.close();
+        logger().ifPresent(ChangeLogger::close);
         publishers.forEach(Publisher::close);
+        closed = true;
     }
 
     private static void runAll(List<Runnable> waits) {
@@ -117,7 +136,11 @@ public final class Pipeline implements AutoCloseable {
         private final ChangeLogger.Builder logger;
         private final List<Publisher.Builder> publishers = new ArrayList<>();
 
+        private final Path directory;
+        private @Nullable Origin elsewhere;
+
         private Builder(Path directory) {
+            this.directory = directory;
             this.log = ChangeLog.open(directory);
             this.logger = ChangeLogger.builder(directory);
         }
@@ -149,6 +172,18 @@ public final class Pipeline implements AutoCloseable {
             return this;
         }
 
+        /** Runs only the instances, on this log, whose logger is another process's business. */
+        public Builder readFrom(ChangeLog other) {
+            elsewhere = Origin.of(other);
+            return this;
+        }
+
+        /** Runs only the instances, each in direct mode. */
+        public Builder readFrom(DirectSource source) {
+            elsewhere = source.origin();
+            return this;
+        }
+
         /** Adds an instance that delivers every table to a sink. */
         public Builder publish(String instance, ChangeSink sink) {
             return publish(instance, sink, publisher -> {});
@@ -164,16 +199,22 @@ public final class Pipeline implements AutoCloseable {
 
         /** Starts the logger, then the publishers. If one cannot start, nothing is left running. */
         public Pipeline start() {
-            List<String> problems = logger.problems();
+            List<String> problems = elsewhere == null ? logger.problems() : new ArrayList<>();
             Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
             for (Publisher.Builder publisher : publishers) {
+                Optional.ofNullable(elsewhere).ifPresent(publisher::origin);
                 problems.addAll(publisher.problems());
                 if (!names.add(publisher.instance())) {
                     problems.add("Two instances are named " + publisher.instance());
                 }
             }
             ConfigurationException.throwIfAny(problems);
-            Pipeline pipeline = new Pipeline(logger.start(), new CopyOnWriteArrayList<>());
+            if (elsewhere == null && log.state().isPresent()) {
+                // Or retention could run before a new instance has its hold.
+                publishers.forEach(Publisher.Builder::holdTheLog);
+            }
+            Pipeline pipeline =
+                    new Pipeline(directory, elsewhere == null ? logger.start() : null, new CopyOnWriteArrayList<>());
             try {
                 publishers.forEach(publisher -> pipeline.publishers.add(publisher.start()));
                 return pipeline;

@@ -2,19 +2,24 @@ package io.wakeline.cdc.extract;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
-import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,27 +31,30 @@ import org.jspecify.annotations.Nullable;
 public final class Publisher implements AutoCloseable {
     private static final Duration INTERRUPT_AFTER = Duration.ofSeconds(10);
 
-    private final ChangeLog log;
     private final PublisherProgress progress;
     private final Thread thread;
 
-    private Publisher(ChangeLog log, PublisherProgress progress, Thread thread) {
-        this.log = log;
+    private Publisher(PublisherProgress progress, Thread thread) {
         this.progress = progress;
         this.thread = thread;
     }
 
     public static Builder builder(ChangeLog log) {
-        return new Builder(log);
+        return new Builder(Origin.of(log));
+    }
+
+    /** A publisher in direct mode, which reads the source with no log in between. */
+    public static Builder builder(DirectSource source) {
+        return new Builder(source.origin());
     }
 
     /**
-     * Waits until the sink has committed all that is in the log now.
+     * Waits until the sink has committed all that is in the log now or, in direct mode, committed at the source.
      *
      * @throws WakelineException if the time runs out, or the publisher has stopped
      */
     public void awaitCaughtUp(Duration timeout) {
-        progress.awaitCommitted(log.state().map(LogState::lastTransaction).orElse(0L), timeout);
+        progress.awaitCaughtUp(timeout);
     }
 
     /** Waits until the publisher is closed, or throws what it failed of. */
@@ -70,6 +78,10 @@ public final class Publisher implements AutoCloseable {
         }
     }
 
+    int loadRequests() {
+        return progress.loadRequests();
+    }
+
     /** Begins to close, without waiting. */
     void stop() {
         progress.stop();
@@ -77,14 +89,15 @@ public final class Publisher implements AutoCloseable {
 
     /** Needs a sink. The start applies only until the sink has a checkpoint. */
     public static final class Builder extends ConsumerBuilder<Builder> {
-        private final ChangeLog log;
+        private final List<Function<Change, @Nullable Change>> steps = new ArrayList<>();
+        private Origin origin;
         private String name = "instanceA";
         private @Nullable ChangeSink sink;
         private long transactions = Long.MAX_VALUE;
         private @Nullable Duration latency;
 
-        private Builder(ChangeLog log) {
-            this.log = log;
+        private Builder(Origin origin) {
+            this.origin = origin;
         }
 
         /** Names the instance, {@code instanceA} by default. One of a name runs at a time. */
@@ -95,6 +108,18 @@ public final class Publisher implements AutoCloseable {
 
         public Builder sink(ChangeSink target) {
             sink = target;
+            return this;
+        }
+
+        /** Delivers only the changes that pass, after the maps. Filters and transforms run in the order of their calls. */
+        public Builder filter(Predicate<Change> passes) {
+            steps.add(change -> passes.test(change) ? change : null);
+            return this;
+        }
+
+        /** Replaces each change, as with {@link Change#withRows}. It may be called again for a change after a retry. */
+        public Builder transform(UnaryOperator<Change> replace) {
+            steps.add(replace);
             return this;
         }
 
@@ -112,24 +137,61 @@ public final class Publisher implements AutoCloseable {
 
         /** Takes the instance's name and starts its thread, which waits for the log if there is none yet. */
         public Publisher start() {
-            ConfigurationException.throwIfAny(problems());
-            ChangeSink target = requireNonNull(sink);
-            CommitPolicy policy = new CommitPolicy(transactions, latency == null ? target.flushLatency() : latency);
-            Start start = startPoint().pinnedTo(log);
-            ConsumerHold hold = log.hold(name);
-            try {
+            InstanceSettings settings = settings();
+            holdTheLog();
+            ConsumerHold hold = origin.hold(name);
+            PublisherProgress progress = new PublisherProgress(name);
+            Thread thread = Threads.create("publisher-" + name, new Delivery(settings, hold, progress));
+            thread.start();
+            return new Publisher(progress, thread);
+        }
+
+        /** A batch run: delivers what is committed now, and closes. */
+        public void runBatch() {
+            try (Publisher publisher = start()) {
+                publisher.awaitCaughtUp(Deadline.FOREVER);
+            }
+        }
+
+        /**
+         * Moves the instance to this builder's start, by committing that to its sink. The instance must not be running. What
+         * the sink already has stays there.
+         */
+        public Position reset() {
+            InstanceSettings settings = settings();
+            try (ConsumerHold hold = origin.hold(name)) {
+                return Delivery.reset(settings, hold);
+            } catch (IOException failure) {
+                throw WakelineException.cannot("reset instance " + name, failure);
+            }
+        }
+
+        /** A new instance holds all of the log until its sink has said where it stands. */
+        void holdTheLog() {
+            try (ConsumerHold hold = origin.hold(name)) {
                 if (hold.checkpoint().isEmpty()) {
                     hold.store(Checkpoint.START);
                 }
-            } catch (RuntimeException failure) {
-                hold.close();
-                throw failure;
             }
-            PublisherProgress progress = new PublisherProgress(name);
-            Thread thread = Threads.create(
-                    "publisher-" + name, new Delivery(name, log, hold, selection(), start, target, policy, progress));
-            thread.start();
-            return new Publisher(log, progress, thread);
+        }
+
+        void origin(Origin other) {
+            origin = other;
+        }
+
+        private InstanceSettings settings() {
+            ConfigurationException.throwIfAny(problems());
+            ChangeSink target = requireNonNull(sink);
+            return new InstanceSettings(
+                    name,
+                    origin,
+                    new InstanceFolder(origin.directory(name)).withLists(selection()),
+                    origin.pin(startPoint()),
+                    isToldToStart(),
+                    target,
+                    transactions,
+                    latency == null ? target.flushLatency() : latency,
+                    List.copyOf(steps));
         }
 
         @Override

@@ -8,8 +8,10 @@ import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** All that a publisher's thread shares with other threads: its status, and the requests and waits of callers. */
@@ -20,7 +22,10 @@ final class PublisherProgress {
     private PublisherStatus.State state = PublisherStatus.State.STARTING;
     private Optional<Position> committed = Optional.empty();
     private @Nullable WakelineException error;
-    private volatile long awaited;
+    private final AtomicLong requested = new AtomicLong();
+    private long confirmed;
+    private List<String> problems = List.of();
+    private int loadRequests;
     private volatile @Nullable Deadline stopBy;
 
     PublisherProgress(String name) {
@@ -31,11 +36,13 @@ final class PublisherProgress {
         return new PublisherStatus(name, state, committed, Optional.ofNullable(error));
     }
 
-    synchronized void awaitCommitted(long transaction, Duration timeout) {
-        awaited = Math.max(awaited, transaction);
-        Monitored.await(this, Deadline.after(timeout), () -> hasCommitted(transaction) || hasEnded());
+    synchronized void awaitCaughtUp(Duration timeout) {
+        long request = requested.incrementAndGet();
+        Monitored.await(this, Deadline.after(timeout), () -> confirmed >= request || hasEnded());
         throwIfFailed();
-        if (!hasCommitted(transaction)) {
+        if (confirmed >= request && !problems.isEmpty()) {
+            throw new WakelineException(String.join("\n", problems));
+        } else if (confirmed < request) {
             throw new WakelineException("Instance " + name + " has not caught up. It is "
                     + state.name().toLowerCase(Locale.ROOT) + (error == null ? "" : ": " + error.getMessage()));
         }
@@ -46,9 +53,23 @@ final class PublisherProgress {
         throwIfFailed();
     }
 
-    /** The transaction that a caller is waiting for. */
-    long awaited() {
-        return awaited;
+    /** Counts the waits for catching up. */
+    long requested() {
+        return requested.get();
+    }
+
+    synchronized void confirm(long request, List<String> problemsNow) {
+        confirmed = request;
+        problems = problemsNow;
+        notifyAll();
+    }
+
+    synchronized void loadRequested() {
+        loadRequests++;
+    }
+
+    synchronized int loadRequests() {
+        return loadRequests;
     }
 
     synchronized void committed(Checkpoint checkpoint) {
@@ -82,12 +103,6 @@ final class PublisherProgress {
     /** Waits, unless the publisher is being closed. */
     void pause(Duration duration) {
         Monitored.await(this, Deadline.after(duration), this::isStopping);
-    }
-
-    private boolean hasCommitted(long transaction) {
-        return committed
-                .map(position -> position.completedTransaction() >= transaction)
-                .orElse(false);
     }
 
     private boolean hasEnded() {

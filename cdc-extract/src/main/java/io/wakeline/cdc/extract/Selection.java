@@ -33,10 +33,23 @@ final class Selection {
     private final List<Filter> includes;
     private final List<Filter> excludes;
 
-    Selection(List<ExtractionMap> maps, List<String> includes, List<String> excludes) {
-        this.maps = List.copyOf(maps);
-        this.includes = includes.stream().map(Filter::parse).toList();
-        this.excludes = excludes.stream().map(Filter::parse).toList();
+    Selection(List<ExtractionMap> maps) {
+        this(List.copyOf(maps), List.of(), List.of());
+    }
+
+    private Selection(List<ExtractionMap> maps, List<Filter> includes, List<Filter> excludes) {
+        this.maps = maps;
+        this.includes = includes;
+        this.excludes = excludes;
+    }
+
+    Selection plus(List<String> moreIncludes, List<String> moreExcludes) {
+        return new Selection(
+                maps,
+                Stream.concat(includes.stream(), moreIncludes.stream().map(Filter::parse))
+                        .toList(),
+                Stream.concat(excludes.stream(), moreExcludes.stream().map(Filter::parse))
+                        .toList());
     }
 
     boolean reads(TableSchema schema) {

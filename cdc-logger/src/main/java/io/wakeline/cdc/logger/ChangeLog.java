@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger;
 
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.internal.store.LocalChangeLog;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
@@ -9,6 +10,7 @@ import io.wakeline.cdc.logger.spi.SeekTarget;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * A log, for reading: its committed state, and its committed frames. Any thread of any process may use it, while the
@@ -35,4 +37,10 @@ public interface ChangeLog {
      * @throws WakelineException if a consumer of that name is running
      */
     ConsumerHold hold(String name);
+
+    /** The folder on this machine where a named consumer keeps its configuration, schemas and run log. */
+    Path instanceDirectory(String name);
+
+    /** Has the logger load these tables afresh, for a consumer that lacks their first rows. */
+    void requestLoad(Set<TableName> tables);
 }

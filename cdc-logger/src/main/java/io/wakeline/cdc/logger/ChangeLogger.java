@@ -185,7 +185,7 @@ public final class ChangeLogger implements AutoCloseable {
             ConfigurationException.throwIfAny(problems());
             LogWriter writer = LogWriter.open(
                     new LogDirectory(directory), new StorageSettings(segmentSize, segmentAge, retention, clock));
-            Capture capture = new Capture(
+            Capture capture = Capture.toLog(
                     new CaptureSettings(requireNonNull(source), List.copyOf(registrations), groups, initialLoad),
                     writer);
             capture.start();

@@ -51,9 +51,9 @@ final class GroupFileParser {
         } else if (keyword.equals("GROUP") && (group.matches() || name.matches())) {
             builder.group(unquoted((group.matches() ? group : name).group(1)));
         } else if (keyword.equals("REG") && name.matches()) {
-            builder.registration(name.group(1));
+            builder.registration(unquoted(name.group(1)));
         } else if (keyword.equals("SCHEMA") && name.matches()) {
-            builder.schema(name.group(1));
+            builder.schema(unquoted(name.group(1)));
         } else {
             builder.reject(
                     "expected one statement in UTF-8: GROUP=name, GROUP=(name,\"mask\"), REG=name or SCHEMA=name");

@@ -11,6 +11,7 @@ import java.util.List;
  * @param groups the numbers of the groups that hold its changes, the present one last
  * @param columnList the column list of its registration when it was loaded; empty for all columns
  * @param withheld the ids of the columns that this list left out
+ * @param firstIn the first transaction that told of it
  * @param loadedIn the transaction of its last load; 0 if it was never loaded
  * @param staleReason why it is stale; empty if it is not
  */
@@ -19,6 +20,7 @@ public record LoggedTable(
         List<Integer> groups,
         List<String> columnList,
         List<Integer> withheld,
+        long firstIn,
         long loadedIn,
         String staleReason) {
 

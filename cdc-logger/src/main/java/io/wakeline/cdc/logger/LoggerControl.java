@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.internal.capture.Registrations;
 import io.wakeline.cdc.logger.internal.capture.Request;
 import io.wakeline.cdc.logger.internal.capture.RequestBox;
@@ -8,6 +9,7 @@ import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Changes what the logger of a directory does, from any thread or process, whether it runs or not. A running logger
@@ -57,6 +59,16 @@ public final class LoggerControl {
     /** Stops capturing a registration for good, by giving it the status History. */
     public void retire(String registration) {
         send(new Request.Move(registration, CaptureRegistration.Status.HISTORY));
+    }
+
+    /** Marks these tables or patterns stale, so that the logger loads them afresh, now or at its next start. */
+    public void reload(String... tables) {
+        send(new Request.Reload(Stream.of(tables).map(TablePattern::parse).toList()));
+    }
+
+    /** Does what {@link ChangeLogger#awaitCaughtUp} does. With no logger running, it returns at once. */
+    public void awaitCaughtUp() {
+        send(new Request.CatchUp());
     }
 
     /** Seals each group's segment, unless it is empty, and begins the next. */

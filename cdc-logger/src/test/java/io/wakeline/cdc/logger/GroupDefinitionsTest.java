@@ -169,6 +169,24 @@ class GroupDefinitionsTest {
     }
 
     @Test
+    void aRegionThatAPatternRegistersTooCanBeSuspendedAlone() {
+        QueueSource source = source();
+        try (ChangeLogger logger = ChangeLogger.builder(directory)
+                .source(source)
+                .register("*.*", "north.employee")
+                .groups(GroupDefinitions.parse("GROUP=s\nSCHEMA=south", "f"))
+                .start()) {
+            logger.control().suspend("south.employee");
+            REGIONS.subList(0, 2).forEach(region -> source.insert(region, 1));
+            logger.awaitCaughtUp(PATIENCE);
+        }
+
+        assertThat(Logs.changes(directory))
+                .map(change -> change.table().schema())
+                .containsExactly("north");
+    }
+
+    @Test
     void anOverrideThatLacksARegisteredColumnIsRefusedByName() {
         QueueSource source = source(TableSchema.builder("far.employee")
                 .column("number", ValueKind.INT32)

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.postgres;
 
+import java.net.URL;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ConfigurationException;

@@ -2,12 +2,16 @@ package io.wakeline.cdc.spi.file;
 
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeEncoder;
+import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.ByteWriter;
 
 /** How a {@link FileSink} lays changes out in a file. A file holds one table in one schema. */
 public interface FileFormat {
     /** The end of a file's name, without the dot. */
     String extension();
+
+    /** Called each time the sink is opened. */
+    default void open(SinkContext context) {}
 
     /** Starts a file, and appends its header. */
     Layout start(TableSchema schema, ByteWriter out);

@@ -47,6 +47,7 @@ final class FileSink implements ChangeSink {
             throw new ConfigurationException("The sink for " + directory + " is in use. Build one for each instance");
         }
         staging = new Staging(directory, context);
+        format.open(context);
         Checkpoint checkpoint = staging.recover();
         if (checkpoint.equals(Checkpoint.START) && staging.hasNamesake()) {
             LoggerFactory.getLogger(FileSink.class)

@@ -7,12 +7,12 @@ import java.util.HexFormat;
 import java.util.UUID;
 
 /** Names a table's folder. The name is plain ASCII, cannot lead elsewhere, and is not hidden from readers. */
-final class FolderName {
+public final class FolderName {
     private static final int MAX_LENGTH = 200;
 
     private FolderName() {}
 
-    static String of(TableName table) {
+    public static String of(TableName table) {
         String name = escape(table.schema()) + "." + escape(table.name());
         // Hadoop and Spark pass over what starts with an underscore or a dot.
         String visible = name.replaceFirst("^_", "%5F").replaceFirst("^\\.", "%.");

@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class FileSinkPowerCutTest {
-    private static final SinkContext CONTEXT = new SinkContext(new LogId(1), "lake");
+    private static final SinkContext CONTEXT = new SinkContext(new LogId(1), "lake", Path.of("unused"));
     private static final int TRANSACTIONS = 5;
     private static final List<TableSchema> TABLES = Stream.of("a.one", "a.two")
             .map(name -> TableSchema.builder(name).column("id", ValueKind.INT32).build())

@@ -61,6 +61,11 @@ final class CrashingSink implements ChangeSink {
         return sink.keepsState();
     }
 
+    @Override
+    public CommitNeed commitNeed() {
+        return sink.commitNeed();
+    }
+
     private void crashIf(boolean due) {
         if (due) {
             crashes++;

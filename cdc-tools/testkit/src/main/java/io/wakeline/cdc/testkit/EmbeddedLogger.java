@@ -36,18 +36,21 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
     private @Nullable Path directory;
     private @Nullable ChangeLogger logger;
 
-    private EmbeddedLogger(Consumer<ChangeLogger.Builder> settings) {
+    private final Consumer<TestSource> setUp;
+
+    private EmbeddedLogger(Consumer<TestSource> setUp, Consumer<ChangeLogger.Builder> settings) {
+        this.setUp = setUp;
         this.settings = settings;
     }
 
     /** Captures every table. */
     public static EmbeddedLogger create() {
-        return create(logger -> {});
+        return create(source -> {}, logger -> {});
     }
 
-    /** Captures every table, with further settings, such as groups or a column list. */
-    public static EmbeddedLogger create(Consumer<ChangeLogger.Builder> settings) {
-        return new EmbeddedLogger(settings);
+    /** Fills the source before the first start, so that further settings, such as groups or column lists, can name its tables. */
+    public static EmbeddedLogger create(Consumer<TestSource> setUp, Consumer<ChangeLogger.Builder> settings) {
+        return new EmbeddedLogger(setUp, settings);
     }
 
     public TestSource source() {
@@ -104,6 +107,7 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
     @Override
     public void beforeEach(ExtensionContext context) throws IOException {
         source = new TestSource();
+        setUp.accept(source);
         directory = Files.createTempDirectory("wakeline-test");
         start();
     }

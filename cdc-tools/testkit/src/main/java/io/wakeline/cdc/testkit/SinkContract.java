@@ -102,10 +102,12 @@ public abstract class SinkContract {
 
         assertThat(storedUnder(context())).contains(stored);
         assertThat(read("name")).containsExactly("kept");
-        assertThat(storedUnder(new SinkContext(LogId.random(), "contract")))
+        assertThat(storedUnder(new SinkContext(
+                        LogId.random(), "contract", cdc.directory().resolve("another"))))
                 .as("the checkpoint of another log")
                 .contains(Checkpoint.START);
-        assertThat(storedUnder(new SinkContext(context().log(), "other")))
+        assertThat(storedUnder(
+                        new SinkContext(context().log(), "other", cdc.log().instanceDirectory("other"))))
                 .as("the checkpoint of another instance")
                 .contains(Checkpoint.START);
     }
@@ -144,7 +146,8 @@ public abstract class SinkContract {
     }
 
     private SinkContext context() {
-        return new SinkContext(cdc.log().state().orElseThrow().id(), "contract");
+        return new SinkContext(
+                cdc.log().state().orElseThrow().id(), "contract", cdc.log().instanceDirectory("contract"));
     }
 
     private void publish(ChangeSink sink) {

@@ -6,6 +6,7 @@ import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceContext;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiFunction;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,7 +26,7 @@ public final class Capture implements SourceContext {
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     private final CaptureSettings settings;
-    private final LogWriter writer;
+    private final Journal writer;
     private final Recorder recorder;
     private final Reconciler reconciler;
     private final Chores chores;
@@ -33,12 +35,20 @@ public final class Capture implements SourceContext {
     private final Thread thread;
     private volatile boolean aborted;
 
-    public Capture(CaptureSettings settings, LogWriter writer) {
+    public static Capture toLog(CaptureSettings settings, LogWriter writer) {
+        return new Capture(settings, writer, (recorder, progress) -> new LogChores(writer, recorder, progress));
+    }
+
+    public static Capture direct(CaptureSettings settings, Conduit conduit) {
+        return new Capture(settings, conduit, (recorder, progress) -> conduit.chores(recorder));
+    }
+
+    private Capture(CaptureSettings settings, Journal writer, BiFunction<Recorder, CaptureProgress, Chores> chores) {
         this.settings = settings;
         this.writer = writer;
         this.recorder = new Recorder(writer, settings.groups());
         this.reconciler = new Reconciler(recorder, settings.initialLoad());
-        this.chores = new Chores(writer, recorder, progress);
+        this.chores = chores.apply(recorder, progress);
         this.thread = Threads.create("capture-" + writer.log(), this::run);
     }
 

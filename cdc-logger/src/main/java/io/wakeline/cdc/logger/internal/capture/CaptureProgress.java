@@ -30,7 +30,7 @@ public final class CaptureProgress {
     }
 
     public synchronized void awaitCaughtUp(Duration timeout) {
-        long barrier = requestedBarrier.incrementAndGet();
+        long barrier = requestBarrier();
         Monitored.await(this, Deadline.after(timeout), () -> confirmedBarrier >= barrier || hasEnded());
         throwIfFailed();
         if (confirmedBarrier < barrier) {
@@ -43,9 +43,21 @@ public final class CaptureProgress {
                                             .map(cause -> ": " + cause.getMessage())
                                             .orElse(""));
         }
+        throwIfProblems();
+    }
+
+    synchronized void throwIfProblems() {
         if (!problems.isEmpty()) {
             throw new WakelineException(String.join("\n", problems));
         }
+    }
+
+    public long requestBarrier() {
+        return requestedBarrier.incrementAndGet();
+    }
+
+    public synchronized boolean isConfirmed(long barrier) {
+        return confirmedBarrier >= barrier;
     }
 
     public synchronized void awaitEnd() {

@@ -1,66 +1,14 @@
 package io.wakeline.cdc.logger.internal.capture;
 
-import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.logger.internal.store.Housekeeper;
-import io.wakeline.cdc.logger.internal.store.LogWriter;
 import java.time.Duration;
-import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** What the capture thread does besides capturing, each at its own pace: requests, file switches and retention. */
-final class Chores {
-    static final Duration INTERVAL = Duration.ofMillis(100);
-
-    private static final Logger LOG = LoggerFactory.getLogger(Chores.class);
-    private static final Duration TEND_INTERVAL = Duration.ofSeconds(1);
-
-    private final Recorder recorder;
-    private final CaptureProgress progress;
-    private final Housekeeper housekeeper;
-    private final RequestBox requests;
-    private Deadline nextRequests = Deadline.now();
-    private Deadline nextTending = Deadline.now();
-    private Deadline nextSpaceCheck = Deadline.now();
-    private Optional<String> pause = Optional.empty();
-
-    Chores(LogWriter writer, Recorder recorder, CaptureProgress progress) {
-        this.recorder = recorder;
-        this.progress = progress;
-        this.housekeeper = new Housekeeper(writer);
-        this.requests = new RequestBox(writer, recorder);
-    }
+/** What the capture thread does besides capturing. */
+interface Chores {
+    Duration INTERVAL = Duration.ofMillis(100);
 
     /** Between transactions, with no load under way. Returns whether there were any. */
-    boolean serveRequests() {
-        if (!nextRequests.passed()) {
-            return false;
-        }
-        nextRequests = Deadline.after(INTERVAL);
-        return requests.serve();
-    }
+    boolean serveRequests();
 
-    /** Whether capture may go on. The cap never stops a transaction, since only its end can make room. */
-    boolean hasRoom() {
-        if (recorder.inTransaction()) {
-            if (nextSpaceCheck.passed()) {
-                nextSpaceCheck = Deadline.after(INTERVAL);
-                report(housekeeper.lackOfSpace());
-            }
-        } else if (pause.isPresent() || nextTending.passed() || housekeeper.isOverCap()) {
-            nextTending = Deadline.after(TEND_INTERVAL);
-            report(housekeeper.tend());
-        }
-        return pause.isEmpty();
-    }
-
-    private void report(Optional<String> now) {
-        if (now.isPresent() && pause.isEmpty()) {
-            LOG.warn(now.get());
-        } else if (now.isEmpty() && pause.isPresent()) {
-            LOG.info("There is room again, and capture goes on");
-        }
-        pause = now;
-        progress.pausedBy(now);
-    }
+    /** Whether capture may go on. */
+    boolean hasRoom();
 }

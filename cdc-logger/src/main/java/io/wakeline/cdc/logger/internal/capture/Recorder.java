@@ -10,7 +10,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
-import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,12 +29,15 @@ import org.slf4j.LoggerFactory;
  * delivered, its schema, and whether it is stale. That account changes only together with the entry that says so.
  */
 final class Recorder implements ChangeWriter {
+    /** The reason of a stale mark that somebody asked for. */
+    static final String ASKED_FOR = "a load was asked for";
+
     private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
 
     /** Where the changes of one source schema go; nowhere if the filter is null. */
     private record Route(TableSchema source, @Nullable ColumnFilter filter, Row empty, int group, boolean stale) {}
 
-    private final LogWriter writer;
+    private final Journal writer;
     private Registrations registrations;
     private final Map<TableName, LoggedTable> tables = new TreeMap<>();
     private final Map<TableName, Route> routes = new HashMap<>();
@@ -44,7 +47,7 @@ final class Recorder implements ChangeWriter {
     private boolean staleMarked;
     private long barrier;
 
-    Recorder(LogWriter writer, GroupDefinitions groups) {
+    Recorder(Journal writer, GroupDefinitions groups) {
         this.writer = writer;
         this.registrations = new Registrations(writer.catalog().registrations(), groups);
         readCatalog();
@@ -123,7 +126,7 @@ final class Recorder implements ChangeWriter {
 
     @Override
     public void startLoad(TableSchema schema) {
-        boolean deliveredBefore = tables.containsKey(schema.table());
+        boolean deliveredBefore = tables.containsKey(schema.table()) || writer.mayHaveLeakedLoads();
         if (admit(schema, TableNotice.Kind.LOADING, writer.nextPosition().transaction()) && deliveredBefore) {
             truncate(schema);
         }
@@ -143,19 +146,31 @@ final class Recorder implements ChangeWriter {
     public void stale(TableName name, String reason) {
         LoggedTable table = tables.get(name);
         if (table != null && !table.stale()) {
-            LOG.info("Table {} is stale until it is loaded again: {}", name, reason);
-            String stated = reason.isEmpty() ? "the source gave no reason" : reason;
-            note(
-                    TableNotice.Kind.STALE,
-                    new LoggedTable(
-                            table.schema(),
-                            table.groups(),
-                            table.columnList(),
-                            table.withheld(),
-                            table.loadedIn(),
-                            stated));
-            staleMarked = true;
+            mark(table, reason.isEmpty() ? "the source gave no reason" : reason);
         }
+    }
+
+    /** Asks for a load, however large the table is. */
+    void reload(TableName name) {
+        LoggedTable table = tables.get(name);
+        if (table != null && !table.staleReason().equals(ASKED_FOR)) {
+            mark(table, ASKED_FOR);
+        }
+    }
+
+    private void mark(LoggedTable table, String reason) {
+        LOG.info("Table {} is stale until it is loaded again: {}", table.name(), reason);
+        note(
+                TableNotice.Kind.STALE,
+                new LoggedTable(
+                        table.schema(),
+                        table.groups(),
+                        table.columnList(),
+                        table.withheld(),
+                        table.firstIn(),
+                        table.loadedIn(),
+                        reason));
+        staleMarked = true;
     }
 
     @Override
@@ -254,6 +269,7 @@ final class Recorder implements ChangeWriter {
                 groups(table, admission),
                 table.columnList(),
                 filter.withheld(),
+                table.firstIn(),
                 table.loadedIn(),
                 table.staleReason());
         if (!now.equals(table)) {
@@ -280,6 +296,7 @@ final class Recorder implements ChangeWriter {
                         groups(table, admission),
                         admission.columns(),
                         filter.withheld(),
+                        table == null ? writer.nextPosition().transaction() : table.firstIn(),
                         loadedIn,
                         ""));
         return true;

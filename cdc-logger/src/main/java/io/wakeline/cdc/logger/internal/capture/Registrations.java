@@ -12,6 +12,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -22,6 +24,9 @@ public final class Registrations {
     private final GroupDefinitions groups;
     private final List<CaptureRegistration> exact;
     private final List<CaptureRegistration> patterns;
+    // By a table's name without its schema, so that a thousand tables do not each try a thousand registrations.
+    private final Map<String, List<CaptureRegistration>> exactByName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final Map<String, List<TableName>> seenByName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final Map<TableName, Optional<Admission>> admissions = new HashMap<>();
 
     public Registrations(RegistrationBook book, GroupDefinitions groups) {
@@ -34,18 +39,35 @@ public final class Registrations {
         this.exact = byForm.getOrDefault(true, List.of());
         // A pattern that keeps something back goes first, or a wider one would let it through.
         this.patterns = byForm.getOrDefault(false, List.of()).stream()
-                .sorted(Comparator.comparing(pattern -> pattern.columns().isEmpty()
-                        && pattern.condense() == CaptureRegistration.Condense.PART
-                        && pattern.status() == CaptureRegistration.Status.ACTIVE))
+                .sorted(Comparator.comparing((CaptureRegistration pattern) ->
+                                pattern.columns().isEmpty())
+                        .thenComparing(pattern -> pattern.condense() == CaptureRegistration.Condense.PART
+                                && pattern.status() == CaptureRegistration.Status.ACTIVE))
                 .toList();
+        exact.forEach(each -> exactByName
+                .computeIfAbsent(nameOf(each).name(), name -> new ArrayList<>())
+                .add(each));
+        book.tables()
+                .forEach(table -> seenByName
+                        .computeIfAbsent(table.name(), name -> new ArrayList<>())
+                        .add(table));
+    }
+
+    private static TableName nameOf(CaptureRegistration named) {
+        return named.table().exactName().orElseThrow();
+    }
+
+    /** The table that a registration names: as the source spells it, or if it has not been seen, as it was typed. */
+    private TableName tableOf(CaptureRegistration named) {
+        return seenByName.getOrDefault(nameOf(named).name(), List.of()).stream()
+                .filter(named.table()::matches)
+                .findFirst()
+                .orElse(nameOf(named));
     }
 
     /** Every registration of a table that has been seen, and every one that names a table that has not. */
     public List<RegisteredTable> list() {
-        Stream<TableName> unseen = exact.stream()
-                .filter(registration -> book.tables().stream().noneMatch(registration.table()::matches))
-                .flatMap(registration -> registration.table().exactName().stream());
-        return Stream.concat(book.tables().stream(), unseen)
+        return Stream.concat(book.tables().stream(), exact.stream().map(this::tableOf))
                 .distinct()
                 .sorted()
                 .flatMap(table -> own(table).stream())
@@ -64,8 +86,9 @@ public final class Registrations {
     boolean concerns(TableName table) {
         return !own(table).isEmpty()
                 || (rules().anyMatch(rule -> overrides(rule, table))
-                        && Stream.concat(exact.stream(), patterns.stream())
-                                .anyMatch(each -> each.table().name().matches(table.name())));
+                        && (exactByName.containsKey(table.name())
+                                || patterns.stream()
+                                        .anyMatch(each -> each.table().name().matches(table.name()))));
     }
 
     /** Empty unless the table is captured. */
@@ -77,7 +100,10 @@ public final class Registrations {
 
     /** The active registrations that match none of these tables. */
     List<CaptureRegistration> unmatched(Collection<TableName> tables) {
-        return Stream.concat(exact.stream().filter(this::isCaptured), patterns.stream())
+        Set<TableName> present = Set.copyOf(tables);
+        return Stream.concat(
+                        exact.stream().filter(named -> !present.contains(tableOf(named)) && isCaptured(named)),
+                        patterns.stream())
                 .filter(registration -> tables.stream().noneMatch(registration.table()::matches))
                 .toList();
     }
@@ -100,18 +126,24 @@ public final class Registrations {
                 .toList();
     }
 
-    /** A registration that names the table comes first, then one that names its namesake, and only then a pattern. */
+    /** A table's own registration comes first if it names the table or keeps something back; else a namesake's may. */
     private Optional<Admission> resolve(TableName table) {
         Optional<Admission> direct =
                 leading(own(table)).map(registered -> new Admission(registered, groupOf(table, registered)));
-        if (direct.filter(Registrations::isExact).isPresent()) {
+        if (direct.filter(own -> isExact(own)
+                        || !own.columns().isEmpty()
+                        || !own.registered().isCaptured())
+                .isPresent()) {
             return direct;
         }
+        List<RegisteredTable> namesakes = namesakes(table)
+                .sorted(Comparator.comparing(each -> each.definition().columns().isEmpty()))
+                .toList();
         List<Admission> borrowed = new ArrayList<>();
         for (GroupDefinitions.Group group : groups.groups()) {
             for (GroupDefinitions.Rule rule : group.rules()) {
                 if (overrides(rule, table)) {
-                    namesakes(table)
+                    namesakes.stream()
                             .filter(registered -> registered.isCalled(rule.registration()))
                             .forEach(registered -> borrowed.add(new Admission(registered, group)));
                 }
@@ -125,11 +157,10 @@ public final class Registrations {
     }
 
     private Stream<RegisteredTable> namesakes(TableName table) {
-        Stream<TableName> named = exact.stream()
-                .filter(registration -> registration.table().name().matches(table.name())
-                        && book.tables().stream().noneMatch(registration.table()::matches))
-                .flatMap(registration -> registration.table().exactName().stream());
-        return Stream.concat(book.tables().stream().filter(other -> other.name().equalsIgnoreCase(table.name())), named)
+        Stream<TableName> named =
+                exactByName.getOrDefault(table.name(), List.of()).stream().map(this::tableOf);
+        return Stream.concat(seenByName.getOrDefault(table.name(), List.of()).stream(), named)
+                .distinct()
                 .filter(other -> !other.equals(table))
                 .flatMap(other -> leading(own(other)).stream());
     }
@@ -138,7 +169,9 @@ public final class Registrations {
     private List<RegisteredTable> own(TableName table) {
         Predicate<CaptureRegistration> fits =
                 registration -> registration.table().matches(table);
-        List<CaptureRegistration> named = exact.stream().filter(fits).toList();
+        List<CaptureRegistration> named = exactByName.getOrDefault(table.name(), List.of()).stream()
+                .filter(fits)
+                .toList();
         return (named.isEmpty() ? patterns.stream().filter(fits).limit(1) : named.stream())
                 .map(definition -> {
                     String name = definition.name().isEmpty() ? table.toString() : definition.name();
@@ -149,11 +182,7 @@ public final class Registrations {
     }
 
     private boolean isCaptured(CaptureRegistration named) {
-        TableName table = book.tables().stream()
-                .filter(named.table()::matches)
-                .findFirst()
-                .orElseGet(() -> named.table().exactName().orElseThrow());
-        return own(table).stream()
+        return own(tableOf(named)).stream()
                 .anyMatch(registered -> registered.definition().equals(named) && registered.isCaptured());
     }
 

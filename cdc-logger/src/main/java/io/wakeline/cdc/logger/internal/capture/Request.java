@@ -1,10 +1,12 @@
 package io.wakeline.cdc.logger.internal.capture;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.List;
 
 /** Something that the holder of the log's lock is asked to do. Doing one twice is harmless. */
 public sealed interface Request {
@@ -15,6 +17,8 @@ public sealed interface Request {
         return switch (kind) {
             case "register" -> new Register(RegistrationBook.readRegistration(in));
             case "move" -> new Move(in.readText(), CaptureRegistration.Status.valueOf(in.readText()));
+            case "reload" -> new Reload(in.readAll(() -> TablePattern.parse(in.readText())));
+            case "catch up" -> new CatchUp();
             case "switch" -> new SwitchFiles();
             default -> throw new WakelineException("The running logger does not know the request '" + kind + "'");
         };
@@ -34,6 +38,22 @@ public sealed interface Request {
             out.writeText("move");
             out.writeText(registration);
             out.writeText(status.name());
+        }
+    }
+
+    record Reload(List<TablePattern> tables) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.writeText("reload");
+            out.writeAll(tables, table -> out.writeText(table.toString()));
+        }
+    }
+
+    /** Answered once a barrier has come through, or at once if no logger runs. */
+    record CatchUp() implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.writeText("catch up");
         }
     }
 

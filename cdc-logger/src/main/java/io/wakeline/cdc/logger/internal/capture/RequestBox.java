@@ -6,6 +6,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.RegisteredTable;
 import io.wakeline.cdc.logger.internal.format.Micros;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
@@ -22,12 +23,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The folder through which anyone asks things of the holder of the log's lock. A request is renamed into place; the
@@ -46,7 +50,12 @@ public final class RequestBox {
     private final LogWriter writer;
     private final Recorder recorder;
 
-    RequestBox(LogWriter writer, Recorder recorder) {
+    private final @Nullable CaptureProgress progress;
+    private final Map<Path, Long> barriers = new HashMap<>();
+
+    /** With no progress, there is no source to catch up with. */
+    RequestBox(LogWriter writer, Recorder recorder, @Nullable CaptureProgress progress) {
+        this.progress = progress;
         this.folder = writer.directory().requests();
         this.writer = writer;
         this.recorder = recorder;
@@ -80,21 +89,27 @@ public final class RequestBox {
         }
     }
 
-    /** Applies what is waiting, between transactions. Returns whether there was anything. */
+    /** Applies what is waiting, between transactions. Returns whether anything was applied. */
     boolean serve() {
         try {
             List<Path> files = Files.exists(folder) ? DurableFiles.list(folder) : List.of();
-            List<Path> requests = files.stream()
-                    .filter(file -> file.toString().endsWith(REQUEST))
-                    .toList();
-            for (Path file : requests) {
-                byte[] answer = apply(Files.readAllBytes(file));
-                writer.flush();
-                DurableFiles.replace(
-                        file.resolveSibling(String.valueOf(file.getFileName()).replace(REQUEST, ANSWER)), answer);
-                Files.delete(file);
+            boolean applied = false;
+            for (Path file : files.stream()
+                    .filter(each -> each.toString().endsWith(REQUEST))
+                    .toList()) {
+                byte[] answer = apply(file);
+                if (answer != null) {
+                    writer.flush();
+                    DurableFiles.replace(
+                            file.resolveSibling(
+                                    String.valueOf(file.getFileName()).replace(REQUEST, ANSWER)),
+                            answer);
+                    Files.deleteIfExists(file);
+                    barriers.remove(file);
+                    applied = true;
+                }
             }
-            return !requests.isEmpty();
+            return applied;
         } catch (IOException failure) {
             throw WakelineException.cannot("serve the requests in " + folder, failure);
         }
@@ -104,7 +119,7 @@ public final class RequestBox {
         Optional<DirectoryLock> lock = DirectoryLock.tryAcquire(directory.root());
         if (lock.isPresent()) {
             try (LogWriter writer = LogWriter.open(directory, lock.get(), StorageSettings.defaults())) {
-                new RequestBox(writer, new Recorder(writer, GroupDefinitions.none())).serve();
+                new RequestBox(writer, new Recorder(writer, GroupDefinitions.none()), null).serve();
             } catch (WakelineException failure) {
                 // It must not take effect at some later start, when nobody expects it.
                 Files.deleteIfExists(request);
@@ -114,7 +129,9 @@ public final class RequestBox {
         return lock.isPresent();
     }
 
-    private byte[] apply(byte[] bytes) {
+    /** Null if the answer has to wait. */
+    private byte @Nullable [] apply(Path file) throws IOException {
+        byte[] bytes = Files.readAllBytes(file);
         ByteWriter answer = new ByteWriter();
         RegistrationBook book = recorder.registrations().book();
         Request request;
@@ -125,6 +142,18 @@ public final class RequestBox {
                 book = RegistrationEdits.register(book, register.registration());
             } else if (request instanceof Request.Move move) {
                 book = RegistrationEdits.move(book, move.registration(), move.status());
+            } else if (request instanceof Request.Reload reload) {
+                ConfigurationException.throwIfAny(reload.tables().stream()
+                        .filter(pattern -> recorder.tables().stream()
+                                .map(LoggedTable::name)
+                                .noneMatch(pattern::matches))
+                        .map(pattern -> "No table in the log matches " + pattern)
+                        .toList());
+            } else if (request instanceof Request.CatchUp && progress != null) {
+                if (!progress.isConfirmed(barriers.computeIfAbsent(file, unused -> progress.requestBarrier()))) {
+                    return null;
+                }
+                progress.throwIfProblems();
             }
         } catch (WakelineException refusal) {
             answer.write(refusal instanceof ConfigurationException ? MISTAKEN : REFUSED);
@@ -141,6 +170,11 @@ public final class RequestBox {
             recorder.tables().stream()
                     .filter(table -> stopped.contains(table.schema().registration()))
                     .forEach(table -> recorder.stale(table.name(), "its registration is " + move.status()));
+        } else if (request instanceof Request.Reload reload) {
+            recorder.tables().stream()
+                    .map(LoggedTable::name)
+                    .filter(table -> reload.tables().stream().anyMatch(pattern -> pattern.matches(table)))
+                    .forEach(recorder::reload);
         } else if (request instanceof Request.SwitchFiles) {
             writer.switchFiles();
         }

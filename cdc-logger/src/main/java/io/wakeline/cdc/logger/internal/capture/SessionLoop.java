@@ -3,7 +3,7 @@ package io.wakeline.cdc.logger.internal.capture;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.LoggerStatus;
-import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.spi.SourceSession;
 import java.time.Duration;
 import java.util.Arrays;
@@ -17,7 +17,7 @@ final class SessionLoop {
     private static final Duration SURVEY_INTERVAL = Duration.ofSeconds(5);
 
     private final SourceSession session;
-    private final LogWriter writer;
+    private final Journal writer;
     private final Recorder recorder;
     private final Reconciler reconciler;
     private final Chores chores;
@@ -34,7 +34,7 @@ final class SessionLoop {
 
     SessionLoop(
             SourceSession session,
-            LogWriter writer,
+            Journal writer,
             Recorder recorder,
             Reconciler reconciler,
             Chores chores,
@@ -125,7 +125,7 @@ final class SessionLoop {
     }
 
     private void acknowledge() {
-        byte[] durable = writer.durable().record().end().sourcePosition();
+        byte[] durable = writer.durablePosition();
         if (durable != null && !Arrays.equals(durable, acknowledged)) {
             acknowledged = durable;
             session.acknowledge(durable.clone());

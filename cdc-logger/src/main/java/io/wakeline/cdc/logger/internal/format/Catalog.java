@@ -21,7 +21,7 @@ import java.util.List;
  * list of epochs: u32 id, varint first transaction
  * list of groups: text name, text mask, varint first segment, varint deleted through, signed deleted time
  * list of tables: schema, list of varint group, list of text column, list of varint withheld id,
- *                 varint loaded in, text stale reason
+ *                 varint first in, varint loaded in, text stale reason
  * registrations
  * bytes source state
  * </pre>
@@ -90,6 +90,7 @@ public record Catalog(
                         in.readAll(in::readText),
                         in.readAll(in::readSize),
                         in.readVarint(),
+                        in.readVarint(),
                         in.readText())),
                 RegistrationBook.read(in),
                 in.readSized());
@@ -108,6 +109,7 @@ public record Catalog(
         out.writeAll(table.groups(), group -> out.writeVarint(group));
         out.writeAll(table.columnList(), out::writeText);
         out.writeAll(table.withheld(), id -> out.writeVarint(id));
+        out.writeVarint(table.firstIn());
         out.writeVarint(table.loadedIn());
         out.writeText(table.staleReason());
     }

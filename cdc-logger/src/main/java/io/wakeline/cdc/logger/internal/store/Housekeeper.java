@@ -39,6 +39,25 @@ public final class Housekeeper {
         return writer.size() > retention.maxSize();
     }
 
+    /** Inside a transaction no segment can be switched, and only a lack of space is a reason to pause. */
+    public Optional<String> tendInsideTransaction() {
+        try {
+            if (lackOfSpace().isEmpty()) {
+                return Optional.empty();
+            }
+            Holds holds = Holds.read(writer.directory(), writer.durable().state());
+            delete(holds, passed(holds), settings.clock().instant());
+            return lackOfSpace();
+        } catch (IOException failure) {
+            throw WakelineException.cannot(
+                    "apply retention in " + writer.directory().root(), failure);
+        }
+    }
+
+    private long passed(Holds holds) {
+        return retention.age().isEmpty() && holds.folders().isEmpty() ? 0 : holds.transaction();
+    }
+
     /** Does what is due, between transactions. Returns why capture must pause, if it must. */
     public Optional<String> tend() {
         Instant now = settings.clock().instant();
@@ -50,7 +69,7 @@ public final class Housekeeper {
                 return lackOfSpace();
             }
             Holds holds = Holds.read(writer.directory(), writer.durable().state());
-            long passed = retention.age().isEmpty() && holds.folders().isEmpty() ? 0 : holds.transaction();
+            long passed = passed(holds);
             delete(holds, passed, now);
             if (retention.age().isEmpty() || isOverCap()) {
                 // What is still in a group's newest segment can go only once that is sealed.
@@ -68,8 +87,8 @@ public final class Housekeeper {
         }
     }
 
-    /** Why capture must pause, if a disk is down to its reserve. It may be asked inside a transaction. */
-    public Optional<String> lackOfSpace() {
+    /** Why capture must pause, if a disk is down to its reserve. */
+    private Optional<String> lackOfSpace() {
         try {
             disks.putIfAbsent(writer.directory().root(), disk(writer.directory().root()));
             for (GroupWriter group : writer.groups()) {

@@ -3,12 +3,15 @@ package io.wakeline.cdc.logger.internal.store;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.FrameCursor;
 import io.wakeline.cdc.logger.spi.SeekTarget;
@@ -16,6 +19,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A log on this machine. It takes no lock on the log and never repairs it. */
@@ -85,9 +89,23 @@ public final class LocalChangeLog implements ChangeLog {
 
     @Override
     public ConsumerHold hold(String name) {
+        return LocalHold.acquire(directory, instanceDirectory(name));
+    }
+
+    @Override
+    public Path instanceDirectory(String name) {
         ConfigurationException.throwIfAny(
                 Names.problem("a consumer", name).stream().toList());
-        return LocalHold.acquire(directory, name);
+        return directory.instances().resolve(name);
+    }
+
+    @Override
+    public void requestLoad(Set<TableName> tables) {
+        LoggerControl.of(directory.root())
+                .withTimeout(Deadline.FOREVER)
+                .reload(tables.stream()
+                        .map(table -> TablePattern.exactly(table).toString())
+                        .toArray(String[]::new));
     }
 
     @Override

@@ -25,15 +25,14 @@ final class LocalHold implements ConsumerHold {
         this.lock = lock;
     }
 
-    static LocalHold acquire(LogDirectory directory, String name) {
-        Path folder = directory.instances().resolve(name);
+    static LocalHold acquire(LogDirectory directory, Path folder) {
         try {
             DurableFiles.createDirectories(directory.instances());
             return new LocalHold(
                     folder,
                     DirectoryLock.tryAcquire(folder)
-                            .orElseThrow(() ->
-                                    new WakelineException("Consumer " + name + " is already running on the log in "
+                            .orElseThrow(() -> new WakelineException(
+                                    "Consumer " + folder.getFileName() + " is already running on the log in "
                                             + directory.root() + ". Stop it, or choose another name")));
         } catch (IOException failure) {
             throw WakelineException.cannot("lock " + folder, failure);

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Writes transactions to the groups, on the capture thread, and hands them to the sync thread. Rows go to the files as
  * they come; only a commit record reveals them. After a failed write, close it.
  */
-public final class LogWriter implements AutoCloseable {
+public final class LogWriter implements Journal {
     private final LogDirectory directory;
     private final DirectoryLock lock;
     private final StorageSettings settings;
@@ -119,27 +119,35 @@ public final class LogWriter implements AutoCloseable {
         return size;
     }
 
+    @Override
     public LogId log() {
         return log;
     }
 
+    @Override
     public Catalog catalog() {
         return catalog;
     }
 
-    /** Changes the catalog. Inside a transaction, only in ways that may outlive its rollback. */
+    @Override
     public void catalog(Catalog changed) {
         catalog = changed;
         unsubmitted = true;
     }
 
+    @Override
     public byte @Nullable [] sourcePosition() {
         return sourcePosition;
     }
 
-    /** The latest commit time so far. */
+    @Override
     public Instant time() {
         return Micros.toInstant(logTime);
+    }
+
+    @Override
+    public byte @Nullable [] durablePosition() {
+        return durable().record().end().sourcePosition();
     }
 
     /** The last commit that is durable. Throws if the sync thread has failed. */
@@ -148,7 +156,7 @@ public final class LogWriter implements AutoCloseable {
         return live.commit();
     }
 
-    /** The number of the group with this mask, which is begun if it is new. */
+    @Override
     public int group(String name, String mask) {
         List<LoggedGroup> all = new ArrayList<>(catalog.groups());
         for (int number = 0; number < all.size(); number++) {
@@ -170,11 +178,12 @@ public final class LogWriter implements AutoCloseable {
         return number;
     }
 
-    /** The position that the next entry must have. */
+    @Override
     public Position nextPosition() {
         return Position.of(log, epoch, transaction + 1, nextIndex);
     }
 
+    @Override
     public void append(int group, LogEntry entry) {
         if (nextIndex++ == 0) {
             openLogTime = Math.max(logTime, Micros.of(entry.committedAt()));
@@ -190,7 +199,7 @@ public final class LogWriter implements AutoCloseable {
         }
     }
 
-    /** Ends the transaction. One with no entries gets no number, and only moves the source's position. */
+    @Override
     public void commit(byte @Nullable [] position) {
         sourcePosition = position;
         unsubmitted = true;
@@ -249,24 +258,25 @@ public final class LogWriter implements AutoCloseable {
         catalog(catalog.withGroups(all));
     }
 
+    @Override
     public void rollback() {
         endTransaction(GroupWriter::rollback);
     }
 
-    /** Runs on the sync thread once every transaction that has ended by now is durable. */
+    @Override
     public void whenDurable(Runnable listener) {
         work.listeners.add(listener);
         unsubmitted = true;
     }
 
-    /** Starts a commit if none is under way; if one is, a later call will cover more. */
+    @Override
     public void submitIfIdle() {
         if (unsubmitted && !committer.isBusy()) {
             submit();
         }
     }
 
-    /** Has every whole transaction made durable, without waiting for it. */
+    @Override
     public void submit() {
         if (!unsubmitted) {
             return;
@@ -285,7 +295,7 @@ public final class LogWriter implements AutoCloseable {
         unsubmitted = false;
     }
 
-    /** Makes every whole transaction durable. */
+    @Override
     public void flush() {
         submit();
         committer.drain();

@@ -35,8 +35,8 @@ class FrameCodecTest {
         List<LogEntry> written = new ArrayList<>();
         try (LogWriter writer = LogWriter.open(new LogDirectory(root), StorageSettings.defaults())) {
             List<Integer> groups = List.of(writer.group("a", "a"), writer.group("b", "b"));
-            writer.catalog(
-                    writer.catalog().withTables(List.of(new LoggedTable(TABLE, groups, List.of(), List.of(), 0, ""))));
+            writer.catalog(writer.catalog()
+                    .withTables(List.of(new LoggedTable(TABLE, groups, List.of(), List.of(), 0, 0, ""))));
             for (List<String> texts : transactions) {
                 Instant time = Micros.toInstant(luck.nextLong() >> 8);
                 for (String text : texts) {

@@ -121,6 +121,7 @@ final class Workload {
                         List.of(),
                         List.of(),
                         0,
+                        0,
                         ""))
                 .toList();
         writer.catalog(writer.catalog().withSourceState(new byte[] {0}).withTables(tables));

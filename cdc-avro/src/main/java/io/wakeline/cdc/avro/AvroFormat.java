@@ -1,0 +1,38 @@
+package io.wakeline.cdc.avro;
+
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.Settings;
+
+/**
+ * The form of Avro messages.
+ *
+ * @param wrapped whether the layout travels as a string inside a wrapper, whose fields are the same for every table
+ */
+public record AvroFormat(AvroLayout layout, boolean wrapped, AvroEncoding encoding) {
+    /** Binary and not wrapped. */
+    public static AvroFormat of(AvroLayout layout) {
+        return new AvroFormat(layout, false, AvroEncoding.BINARY);
+    }
+
+    /** Reads the keys {@code layout}, {@code wrapper} and {@code encoding}. */
+    public static AvroFormat read(Settings settings) {
+        return new AvroFormat(
+                settings.choice("layout", AvroLayout.class).orElse(AvroLayout.FLAT),
+                settings.flag("wrapper").orElse(false),
+                settings.choice("encoding", AvroEncoding.class).orElse(AvroEncoding.BINARY));
+    }
+
+    public AvroFormat inWrapper() {
+        return new AvroFormat(layout, true, encoding);
+    }
+
+    public AvroFormat inJson() {
+        return new AvroFormat(layout, wrapped, AvroEncoding.JSON);
+    }
+
+    TableLayout layOut(TableSchema table) {
+        TableLayout plain = layout == AvroLayout.GENERIC ? new GenericLayout() : new TypedLayout(table, layout);
+        TableLayout outer = wrapped ? new WrapperLayout(table.table(), plain) : plain;
+        return encoding == AvroEncoding.JSON ? new JsonLayout(outer) : outer;
+    }
+}

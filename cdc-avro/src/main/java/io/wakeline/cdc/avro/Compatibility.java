@@ -1,0 +1,80 @@
+package io.wakeline.cdc.avro;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.TableSchema;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.avro.LogicalTypes;
+import org.apache.avro.Schema;
+
+/**
+ * Judges whether old messages still read correctly with a new schema. Avro's own check goes by names and ignores logical
+ * types, so it would let 1.5 be read as 0.015; this one goes by column ids and logical types.
+ */
+final class Compatibility {
+    private Compatibility() {}
+
+    /** What would be misread, if anything. */
+    static Optional<String> problem(Schema older, Schema newer, List<TableSchema.FormerName> formerNames) {
+        List<Schema.Field> before = columns(older).toList();
+        List<Schema.Field> after = columns(newer).toList();
+        // A table that was replaced shares no id with the old one. It is loaded afresh, and its columns go by name.
+        boolean byId = after.stream()
+                .anyMatch(field ->
+                        idOf(field) != Column.IN_DOUBT && before.stream().anyMatch(old -> idOf(old) == idOf(field)));
+        for (Schema.Field field : after) {
+            String name = field.getProp("columnName");
+            boolean known = byId && idOf(field) != Column.IN_DOUBT;
+            for (Schema.Field old : before) {
+                boolean readAsIt =
+                        old.name().equals(field.name()) || field.aliases().contains(old.name());
+                if (known && idOf(old) != Column.IN_DOUBT && readAsIt != (idOf(old) == idOf(field))) {
+                    return Optional.of(
+                            readAsIt
+                                    ? "column " + name + " has taken the name of another"
+                                    : "column " + name + " has another name");
+                }
+                if (readAsIt && !reads(field, old)) {
+                    return Optional.of("column " + name + " went from " + old.getProp("sourceType") + " to "
+                            + field.getProp("sourceType"));
+                }
+            }
+            if (known
+                    && before.stream().noneMatch(old -> old.name().equals(field.name()))
+                    && formerNames.stream()
+                            .anyMatch(former -> former.name().equals(name) && former.id() != idOf(field))) {
+                return Optional.of("column " + name + " has the name of an earlier one");
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static boolean reads(Schema.Field field, Schema.Field old) {
+        Schema now = field.schema().getTypes().get(1);
+        Schema then = old.schema().getTypes().get(1);
+        if (now.getLogicalType() instanceof LogicalTypes.Decimal wide
+                && then.getLogicalType() instanceof LogicalTypes.Decimal narrow) {
+            return wide.getScale() == narrow.getScale() && wide.getPrecision() >= narrow.getPrecision();
+        }
+        boolean widened = now.equals(Schema.create(Schema.Type.LONG)) && then.equals(Schema.create(Schema.Type.INT));
+        // Whoever maps a column as text has asked for just this change.
+        return now.equals(then) || widened || ColumnType.MAPPED_TEXT.toString().equals(field.getProp("sourceType"));
+    }
+
+    private static Stream<Schema.Field> columns(Schema record) {
+        String child = record.getProp(WrapperLayout.PROPERTY);
+        return child != null
+                ? columns(new Schema.Parser().parse(child))
+                : record.getFields().stream()
+                        .flatMap(field -> field.schema().getType() == Schema.Type.RECORD
+                                ? columns(field.schema())
+                                : Stream.of(field))
+                        .filter(field -> field.getProp("columnName") != null);
+    }
+
+    private static int idOf(Schema.Field field) {
+        return ((Number) field.getObjectProp("columnId")).intValue();
+    }
+}

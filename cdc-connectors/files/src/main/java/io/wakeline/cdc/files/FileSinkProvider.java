@@ -1,0 +1,42 @@
+package io.wakeline.cdc.files;
+
+import io.wakeline.cdc.avro.AvroFileSink;
+import io.wakeline.cdc.avro.AvroFormat;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.Settings;
+import io.wakeline.cdc.spi.SinkProvider;
+import io.wakeline.cdc.spi.file.FileSinkBuilder;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Offers {@code type: file} to the {@code cdc} command. */
+public final class FileSinkProvider implements SinkProvider {
+    private enum Format {
+        AVRO,
+        JSONL,
+        DELIMITED,
+        XML
+    }
+
+    @Override
+    public String type() {
+        return "file";
+    }
+
+    @Override
+    public ChangeSink create(Settings settings) {
+        Path directory = settings.path("directory");
+        Optional<Long> rollSize = settings.size("rollSize");
+        Optional<Duration> rollInterval = settings.duration("rollInterval");
+        FileSinkBuilder sink = switch (settings.choice("format", Format.class).orElse(Format.AVRO)) {
+            case AVRO -> AvroFileSink.builder(directory, AvroFormat.read(settings));
+            case JSONL -> FileSinks.jsonLines(directory);
+            case DELIMITED -> FileSinks.delimited(directory);
+            case XML -> FileSinks.xml(directory);
+        };
+        rollSize.ifPresent(sink::rollSize);
+        rollInterval.ifPresent(sink::rollInterval);
+        return sink.build();
+    }
+}

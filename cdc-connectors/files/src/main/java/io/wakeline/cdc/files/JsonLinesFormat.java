@@ -1,0 +1,24 @@
+package io.wakeline.cdc.files;
+
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.JsonEncoder;
+import io.wakeline.cdc.spi.file.FileFormat;
+import io.wakeline.cdc.spi.io.ByteWriter;
+
+/** One JSON object a line. */
+final class JsonLinesFormat implements FileFormat {
+    private final JsonEncoder json = new JsonEncoder();
+
+    @Override
+    public String extension() {
+        return "jsonl";
+    }
+
+    @Override
+    public Layout start(TableSchema schema, ByteWriter header) {
+        return (change, out) -> {
+            json.encode(change, out);
+            out.write('\n');
+        };
+    }
+}

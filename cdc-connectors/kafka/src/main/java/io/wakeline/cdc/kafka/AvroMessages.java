@@ -1,0 +1,60 @@
+package io.wakeline.cdc.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.avro.AvroEncoder;
+import io.wakeline.cdc.avro.AvroEncoding;
+import io.wakeline.cdc.avro.AvroFormat;
+import io.wakeline.cdc.spi.SinkContext;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.apache.avro.Schema;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.jspecify.annotations.Nullable;
+
+/** Avro, with the schema's hash in a header or, with a registry, its id in Confluent's five leading bytes. */
+final class AvroMessages implements MessageFormat {
+    static final String SCHEMA_TOPIC = "wakeline-schemas";
+    static final String BINARY_HEADER = "wakeline.schema";
+    static final String JSON_HEADER = "wakeline.schema.json";
+
+    private final AvroFormat format;
+    private final AvroEncoder encoder;
+    private final @Nullable SchemaRegistry registry;
+    private final boolean sharedTopic;
+
+    AvroMessages(AvroFormat format, @Nullable SchemaRegistry registry, boolean sharedTopic) {
+        this.format = format;
+        this.encoder = AvroEncoder.of(format);
+        this.registry = registry;
+        this.sharedTopic = sharedTopic;
+    }
+
+    @Override
+    public void open(SinkContext context) {
+        encoder.open(context);
+    }
+
+    @Override
+    public Plan plan(TableSchema table, String topic, BiConsumer<String, String> schemas) {
+        Schema schema = encoder.schema(table);
+        if (registry == null) {
+            String hash = AvroEncoder.hash(schema);
+            schemas.accept(hash, schema.toString());
+            return new Plan(
+                    encoder,
+                    List.of(new RecordHeader(
+                            format.encoding() == AvroEncoding.JSON ? JSON_HEADER : BINARY_HEADER,
+                            hash.getBytes(UTF_8))));
+        }
+        int id = registry.register(topic + "-" + (sharedTopic ? schema.getFullName() : "value"), schema.toString());
+        return new Plan(
+                (change, out) -> {
+                    out.write(0);
+                    out.writeInt(id);
+                    encoder.encode(change, out);
+                },
+                List.of());
+    }
+}

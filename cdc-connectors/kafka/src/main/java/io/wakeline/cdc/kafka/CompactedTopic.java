@@ -1,0 +1,64 @@
+package io.wakeline.cdc.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.spi.RetryableException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+
+/** Reads the last message of a key from a topic of one partition. */
+final class CompactedTopic {
+    private static final Duration POLL = Duration.ofMillis(100);
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+    private CompactedTopic() {}
+
+    /** The last that was committed. A transaction that is still open before the end is waited for, or its outcome would be missed. */
+    static Optional<String> lastCommitted(Clients clients, String topic, String key) {
+        TopicPartition partition = new TopicPartition(topic, 0);
+        try (KafkaConsumer<byte[], byte[]> all = clients.consumer("read_uncommitted");
+                KafkaConsumer<byte[], byte[]> committed = clients.consumer("read_committed")) {
+            return last(committed, partition, key, endOf(all, partition));
+        }
+    }
+
+    static Optional<String> last(Clients clients, String topic, String key) {
+        TopicPartition partition = new TopicPartition(topic, 0);
+        try (KafkaConsumer<byte[], byte[]> all = clients.consumer("read_uncommitted")) {
+            return last(all, partition, key, endOf(all, partition));
+        }
+    }
+
+    private static long endOf(KafkaConsumer<byte[], byte[]> consumer, TopicPartition partition) {
+        return requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
+    }
+
+    /** Searches ever longer stretches before the end. */
+    private static Optional<String> last(
+            KafkaConsumer<byte[], byte[]> consumer, TopicPartition partition, String key, long end) {
+        consumer.assign(List.of(partition));
+        long giveUp = System.nanoTime() + PATIENCE.toNanos();
+        byte[] wanted = key.getBytes(UTF_8);
+        byte[] found = null;
+        for (long stretch = 8, from = end; found == null && from > 0; stretch *= 8) {
+            from = Math.max(0, end - stretch);
+            consumer.seek(partition, from);
+            while (consumer.position(partition) < end) {
+                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
+                    found = Arrays.equals(record.key(), wanted) ? record.value() : found;
+                }
+                if (System.nanoTime() - giveUp > 0) {
+                    throw new RetryableException(
+                            "Kafka has not let topic " + partition.topic() + " be read to its end.");
+                }
+            }
+        }
+        return Optional.ofNullable(found).map(bytes -> new String(bytes, UTF_8));
+    }
+}

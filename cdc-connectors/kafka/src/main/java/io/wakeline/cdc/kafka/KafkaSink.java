@@ -1,0 +1,114 @@
+package io.wakeline.cdc.kafka;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.avro.AvroEncoding;
+import io.wakeline.cdc.avro.AvroFormat;
+import io.wakeline.cdc.avro.AvroLayout;
+import io.wakeline.cdc.spi.ChangeSink;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Publishes to Kafka exactly once, for consumers that set {@code isolation.level=read_committed}. The checkpoint is
+ * committed in the same Kafka transaction as the messages. A second publisher of the same instance fences the first.
+ */
+public final class KafkaSink {
+    private KafkaSink() {}
+
+    public static Builder builder(String bootstrapServers) {
+        return new Builder().property("bootstrap.servers", bootstrapServers);
+    }
+
+    /** By default: flat Avro, a topic for each table, and the schemas in Kafka itself. */
+    public static final class Builder {
+        private static final Set<String> OURS =
+                Set.of("transactional.id", "enable.idempotence", "key.serializer", "value.serializer");
+
+        private final Map<String, String> properties = new HashMap<>();
+        private @Nullable AvroFormat avro = AvroFormat.of(AvroLayout.FLAT);
+        private @Nullable String registry;
+        private @Nullable String topic;
+        private String prefix = "";
+        private Optional<Integer> partitions = Optional.empty();
+        private boolean tombstones;
+
+        private Builder() {}
+
+        /** Any setting of Kafka's clients, such as those for TLS and SASL. */
+        public Builder property(String name, String value) {
+            properties.put(name, value);
+            return this;
+        }
+
+        public Builder avro(AvroFormat format) {
+            avro = format;
+            return this;
+        }
+
+        /** Writes Debezium's JSON envelope. Its readers take a missing field for NULL, so every table must send whole rows. */
+        public Builder debeziumJson() {
+            avro = null;
+            return this;
+        }
+
+        /** Registers schemas through Confluent's REST API, and uses its wire format. The URL may hold {@code user:password@}. */
+        public Builder schemaRegistry(String url) {
+            registry = url;
+            return this;
+        }
+
+        /** Sends all tables to this one topic. */
+        public Builder topic(String name) {
+            topic = name;
+            return this;
+        }
+
+        /** Stands before each table's topic, which tells apart databases that have tables of the same name. */
+        public Builder topicPrefix(String text) {
+            prefix = text;
+            return this;
+        }
+
+        /** For the topics that it creates; the broker's default otherwise. */
+        public Builder partitions(int count) {
+            partitions = Optional.of(count);
+            return this;
+        }
+
+        /** Follows each delete with a message that has no value, so that compaction can remove the key. */
+        public Builder tombstones() {
+            tombstones = true;
+            return this;
+        }
+
+        public ChangeSink build() {
+            List<String> problems = new ArrayList<>();
+            properties.keySet().stream()
+                    .filter(OURS::contains)
+                    .forEach(name -> problems.add("The sink sets " + name + " itself. Leave it out"));
+            if (properties.getOrDefault("bootstrap.servers", "").isBlank()) {
+                problems.add("The Kafka sink needs the property bootstrap.servers");
+            }
+            if (!prefix.matches("[\\w.-]{0,100}") || (topic != null && !topic.matches("(?!\\.\\.?$)[\\w.-]{1,249}"))) {
+                problems.add("A topic and a prefix may hold only ASCII letters, digits, '.', '_' and '-'");
+            }
+            if (partitions.orElse(1) < 1) {
+                problems.add("A topic needs at least one partition");
+            }
+            if (registry != null && (avro == null || avro.encoding() != AvroEncoding.BINARY)) {
+                problems.add("A schema registry needs Avro in its binary encoding");
+            }
+            ConfigurationException.throwIfAny(problems);
+            MessageFormat format = avro == null
+                    ? new DebeziumJson()
+                    : new AvroMessages(avro, registry == null ? null : new SchemaRegistry(registry), topic != null);
+            return new TransactionalSink(
+                    new Clients(properties), new Routing(topic, prefix, partitions, tombstones), format);
+        }
+    }
+}

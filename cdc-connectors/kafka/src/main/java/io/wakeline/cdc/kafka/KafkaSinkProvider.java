@@ -1,0 +1,38 @@
+package io.wakeline.cdc.kafka;
+
+import io.wakeline.cdc.avro.AvroFormat;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.Settings;
+import io.wakeline.cdc.spi.SinkProvider;
+
+/** Offers {@code type: kafka} to the {@code cdc} command. */
+public final class KafkaSinkProvider implements SinkProvider {
+    private enum Format {
+        AVRO,
+        DEBEZIUM_JSON
+    }
+
+    @Override
+    public String type() {
+        return "kafka";
+    }
+
+    @Override
+    public ChangeSink create(Settings settings) {
+        KafkaSink.Builder sink = KafkaSink.builder("");
+        settings.properties("properties").forEach(sink::property);
+        if (settings.choice("format", Format.class).orElse(Format.AVRO) == Format.AVRO) {
+            sink.avro(AvroFormat.read(settings));
+        } else {
+            sink.debeziumJson();
+        }
+        settings.optionalText("schemaRegistry").ifPresent(sink::schemaRegistry);
+        settings.optionalText("topic").ifPresent(sink::topic);
+        settings.optionalText("topicPrefix").ifPresent(sink::topicPrefix);
+        settings.count("partitions").ifPresent(count -> sink.partitions((int) Math.min(count, Integer.MAX_VALUE)));
+        if (settings.flag("tombstones").orElse(false)) {
+            sink.tombstones();
+        }
+        return sink.build();
+    }
+}

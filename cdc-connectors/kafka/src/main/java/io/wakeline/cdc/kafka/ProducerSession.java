@@ -1,0 +1,163 @@
+package io.wakeline.cdc.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SinkContext;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TransactionAbortableException;
+import org.jspecify.annotations.Nullable;
+
+/** One transactional producer. After any failure it is only closed: the next one settles what this one left open. */
+final class ProducerSession implements AutoCloseable {
+    private final Clients clients;
+    private final SinkContext context;
+    private final String checkpointTopic;
+    private final long timeoutNanos;
+    private final Admin admin;
+    private final KafkaProducer<byte[], byte[]> producer;
+    private final Map<String, Integer> partitions = new HashMap<>();
+    private final AtomicReference<@Nullable RuntimeException> firstFailure = new AtomicReference<>();
+    private boolean open;
+    private boolean inDoubt;
+    private long began;
+
+    ProducerSession(Clients clients, SinkContext context) {
+        this.clients = clients;
+        this.context = context;
+        // A topic of its own, since another instance's open transaction would keep a shared one from being read.
+        this.checkpointTopic =
+                "wakeline-checkpoint-" + context.key().replace("-", "--").replace(".", "-2e");
+        this.timeoutNanos = clients.transactionTimeout().toNanos();
+        this.producer = clients.producer("wakeline-" + context.key());
+        this.admin = clients.admin();
+    }
+
+    /** Fences any earlier producer, and only then reads the checkpoint, which that one can no longer change. */
+    Checkpoint recover() {
+        Clients.ensure(admin, Clients.compacted(checkpointTopic));
+        producer.initTransactions();
+        return CompactedTopic.lastCommitted(clients, checkpointTopic, context.key())
+                .map(Checkpoint::parse)
+                .orElse(Checkpoint.START);
+    }
+
+    /** Creates the topic if it is missing, and returns how many partitions it has. */
+    int ensure(NewTopic topic) {
+        return partitions.computeIfAbsent(topic.name(), name -> {
+            Clients.ensure(admin, topic);
+            return producer.partitionsFor(name).size();
+        });
+    }
+
+    /** The subject names the message if it turns out to be too large. */
+    void send(ProducerRecord<byte[], byte[]> record, Object subject) {
+        if (!open) {
+            producer.beginTransaction();
+            open = true;
+            began = System.nanoTime();
+        }
+        Object named = subject instanceof Change change ? Map.entry(change.table(), change.position()) : subject;
+        Future<?> unused = producer.send(record, (metadata, failure) -> {
+            if (failure != null) {
+                firstFailure.compareAndSet(
+                        null,
+                        failure instanceof RecordTooLargeException
+                                ? tooLarge(named, failure)
+                                : new KafkaException(failure));
+            }
+        });
+        throwIfFailed();
+    }
+
+    void commit(Checkpoint checkpoint) {
+        send(
+                new ProducerRecord<>(
+                        checkpointTopic,
+                        context.key().getBytes(UTF_8),
+                        checkpoint.toString().getBytes(UTF_8)),
+                "the checkpoint");
+        inDoubt = true;
+        producer.commitTransaction();
+        inDoubt = false;
+        open = false;
+    }
+
+    /** How much of its time limit the open transaction has used. */
+    double age() {
+        return open ? (double) (System.nanoTime() - began) / timeoutNanos : 0;
+    }
+
+    /** Spares consumers the wait for a time-out. Kafka forbids it once a commit's outcome is unknown. */
+    void abort() {
+        if (open && !inDoubt) {
+            open = false;
+            producer.abortTransaction();
+        }
+    }
+
+    WakelineException translate(RuntimeException thrown) {
+        RuntimeException failure = Objects.requireNonNullElse(firstFailure.get(), thrown);
+        if (failure instanceof WakelineException known) {
+            return known;
+        }
+        String message = "Kafka: "
+                + Clients.causes(failure).reduce((outer, inner) -> inner).orElse(failure);
+        boolean fenced = Clients.causes(failure)
+                .anyMatch(cause ->
+                        cause instanceof ProducerFencedException || cause instanceof InvalidProducerEpochException);
+        // A transaction that timed out is fenced in just the same way as one that has a rival.
+        if (fenced && age() < 1) {
+            return new WakelineException(
+                    "Another publisher of instance " + context.instance() + " has taken over, and fenced this one",
+                    failure);
+        }
+        boolean aborted = Clients.causes(failure)
+                .anyMatch(cause ->
+                        cause instanceof InvalidTxnStateException || cause instanceof TransactionAbortableException);
+        inDoubt |= Clients.isPassing(failure);
+        return fenced || aborted || inDoubt
+                ? new RetryableException(message, failure)
+                : new WakelineException(message, failure);
+    }
+
+    @Override
+    public void close() {
+        producer.close(Duration.ZERO);
+        admin.close(Duration.ZERO);
+    }
+
+    private void throwIfFailed() {
+        RuntimeException failure = firstFailure.get();
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private static WakelineException tooLarge(Object subject, Exception cause) {
+        String what = subject instanceof Map.Entry<?, ?> change
+                ? "the change to " + change.getKey() + " at position " + change.getValue()
+                : subject.toString();
+        return new WakelineException(
+                "Kafka refused " + what + ": " + cause.getMessage()
+                        + " Raise max.request.size and the topic's max.message.bytes, or leave the large column out",
+                cause);
+    }
+}

@@ -1,0 +1,67 @@
+package io.wakeline.cdc.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.UUID;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which topic and partition a change goes to.
+ *
+ * @param topic the one topic of all tables, or null for a topic each
+ */
+record Routing(@Nullable String topic, String prefix, Optional<Integer> partitions, boolean tombstones) {
+    private static final int MAX_LENGTH = 249;
+
+    /** Kafka takes '.' and '_' for the same, so a schema's underscores are escaped, or {@code a_b.c} would meet {@code a.b_c}. */
+    String topicOf(TableName table) {
+        if (topic != null) {
+            return topic;
+        }
+        String name = prefix + escape(table.schema(), "") + "." + escape(table.name(), "_");
+        return name.length() <= MAX_LENGTH
+                ? name
+                : name.substring(0, 200) + "--" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8));
+    }
+
+    /** A deferrable key can be on two rows at once, so it cannot stand for a row any more than no key can. */
+    static boolean isKeyed(TableSchema table) {
+        return !table.deferrableKey()
+                && !(table.key().isEmpty() && table.identity().isEmpty());
+    }
+
+    /** Goes by the key's values alone, so that a renamed or widened column moves no key. With no key, a table keeps to one. */
+    static int partitionOf(TableName table, @Nullable Row key, int partitions) {
+        if (partitions == 1) {
+            return 0;
+        }
+        StringJoiner values = new StringJoiner("\0").setEmptyValue(table.toString());
+        for (int index = 0; key != null && index < key.schema().columns().size(); index++) {
+            Cell cell = key.cell(index);
+            values.add(
+                    cell.hasValue() && !cell.isSpecial() && cell.kind() == ValueKind.DECIMAL
+                            ? cell.asDecimal().stripTrailingZeros().toPlainString()
+                            : cell.toString());
+        }
+        return Utils.toPositive(Utils.murmur2(values.toString().getBytes(UTF_8))) % partitions;
+    }
+
+    private static String escape(String name, String alsoPlain) {
+        StringBuilder escaped = new StringBuilder();
+        for (byte next : name.getBytes(UTF_8)) {
+            boolean plain = next > 0 && (Character.isLetterOrDigit(next) || alsoPlain.indexOf(next) >= 0);
+            escaped.append(
+                    plain ? String.valueOf((char) next) : "-" + HexFormat.of().toHexDigits(next));
+        }
+        return escaped.toString();
+    }
+}

@@ -1,0 +1,81 @@
+package io.wakeline.cdc.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.RetryableException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.HttpURLConnection;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.util.Base64;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The two calls of Confluent's REST API that writing and reading need. */
+final class SchemaRegistry {
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final Pattern FORM =
+            Pattern.compile("(https?://)(?:([^/]*)@)?([\\w.:\\[\\]-]+(?:/[\\w./~%-]*?)?)/*");
+    private static final int TIMEOUT_MILLIS = 30_000;
+
+    private final String address;
+    private final @Nullable String credentials;
+
+    SchemaRegistry(String url) {
+        Matcher parts = FORM.matcher(url);
+        if (!parts.matches()) {
+            throw new ConfigurationException("The schema registry's URL must look like https://host:8081");
+        }
+        address = parts.group(1) + parts.group(3);
+        credentials = parts.group(2);
+    }
+
+    int register(String subject, String schema) {
+        return call("/subjects/" + URLEncoder.encode(subject, UTF_8) + "/versions", Map.of("schema", schema))
+                .path("id")
+                .asInt();
+    }
+
+    String schema(int id) {
+        return call("/schemas/ids/" + id, null).path("schema").asText();
+    }
+
+    private JsonNode call(String path, @Nullable Map<String, String> body) {
+        try {
+            HttpURLConnection connection =
+                    (HttpURLConnection) URI.create(address + path).toURL().openConnection();
+            connection.setConnectTimeout(TIMEOUT_MILLIS);
+            connection.setReadTimeout(TIMEOUT_MILLIS);
+            connection.setInstanceFollowRedirects(false);
+            connection.setRequestProperty("Accept", "application/vnd.schemaregistry.v1+json, application/json");
+            if (credentials != null) {
+                connection.setRequestProperty(
+                        "Authorization", "Basic " + Base64.getEncoder().encodeToString(credentials.getBytes(UTF_8)));
+            }
+            if (body != null) {
+                connection.setRequestProperty("Content-Type", "application/vnd.schemaregistry.v1+json");
+                connection.setDoOutput(true);
+                JSON.writeValue(connection.getOutputStream(), body);
+            }
+            int status = connection.getResponseCode();
+            if (status / 100 == 2) {
+                return JSON.readTree(connection.getInputStream());
+            }
+            InputStream error = connection.getErrorStream();
+            String refusal = "The schema registry at " + address + " answered " + status + " to " + path + ": "
+                    + (error == null ? "" : new String(error.readNBytes(500), UTF_8));
+            connection.disconnect();
+            throw status >= 500 || status == 429 ? new RetryableException(refusal) : new WakelineException(refusal);
+        } catch (IOException failure) {
+            throw new RetryableException(
+                    "The schema registry at " + address + " is out of reach: " + failure + ".", failure);
+        }
+    }
+}

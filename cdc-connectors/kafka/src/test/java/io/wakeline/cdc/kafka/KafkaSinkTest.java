@@ -1,0 +1,243 @@
+package io.wakeline.cdc.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.avro.AvroFormat;
+import io.wakeline.cdc.avro.AvroLayout;
+import io.wakeline.cdc.kafka.testing.TestBroker;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import io.wakeline.cdc.testing.Programs;
+import io.wakeline.cdc.testkit.EmbeddedLogger;
+import io.wakeline.cdc.testkit.TestTransaction;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class KafkaSinkTest {
+    private static final String TABLE = "shop.items";
+    private static final String HOSTILE = "\"'\r\n\1]]>../😀";
+    private static final TableSchema ITEMS = TableSchema.builder(TABLE)
+            .column("id", ValueKind.INT32)
+            .column("name", ValueKind.TEXT)
+            .key("id")
+            .build();
+
+    @RegisterExtension
+    final EmbeddedLogger cdc = EmbeddedLogger.create(source -> source.createTable(ITEMS), logger -> {});
+
+    private final TestBroker broker = TestBroker.shared();
+    private final String prefix =
+            "t" + Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".";
+    private final KafkaDecoder decoder = KafkaDecoder.fromKafka(Map.of("bootstrap.servers", broker.address()));
+
+    private KafkaSink.Builder sink() {
+        return KafkaSink.builder(broker.address()).topicPrefix(prefix);
+    }
+
+    private void publish(KafkaSink.Builder sink) {
+        cdc.publish(sink.build());
+        cdc.awaitCaughtUp();
+    }
+
+    @Test
+    void aKeyKeepsToItsPartitionAndAChangedOneIsRetired() {
+        IntStream.range(0, 20).forEach(id -> cdc.source().insert(TABLE, id, "a"));
+        cdc.source()
+                .alterTable(TableSchema.builder(TABLE)
+                        .column("number", ValueKind.INT64)
+                        .column("name", ValueKind.TEXT)
+                        .key("number")
+                        .build());
+        cdc.source()
+                .begin()
+                .updateKey(TABLE, List.of(7), 77, "moved")
+                .truncate(TABLE)
+                .commit();
+        publish(sink().partitions(4).tombstones());
+
+        Map<Integer, List<String>> partitions = broker.records(prefix).stream()
+                .collect(Collectors.groupingBy(
+                        ConsumerRecord::partition,
+                        Collectors.mapping(
+                                record -> new String(record.key(), UTF_8)
+                                        + decoder.decode(record)
+                                                .map(message -> message.get("INFA_OP_TYPE"))
+                                                .orElse("tombstone"),
+                                Collectors.toList())));
+
+        assertThat(partitions.values())
+                .hasSize(4)
+                .allSatisfy(messages -> assertThat(messages).endsWith("{}TRUNCATE_EVENT"))
+                .anySatisfy(messages -> assertThat(messages)
+                        .containsSubsequence(
+                                "{\"id\":7}INSERT_EVENT", "{\"number\":7}DELETE_EVENT", "{\"number\":7}tombstone"))
+                .anySatisfy(messages -> assertThat(messages).contains("{\"number\":77}UPDATE_EVENT"));
+    }
+
+    @Test
+    void topicNamesAreLegalAndNeverCollide() {
+        Routing routing = new Routing(null, "", Optional.empty(), false);
+
+        assertThat(Stream.of(
+                                "a_b.c",
+                                "a.b_c",
+                                "\"a.b\".c",
+                                "a-5fb.c",
+                                "\"../\".名",
+                                "a." + "名".repeat(60),
+                                "a." + "名".repeat(61))
+                        .map(TableName::parse)
+                        .map(routing::topicOf))
+                .allMatch(topic -> topic.matches("[\\w.-]{1,249}"))
+                .map(topic -> topic.replace('.', '_'))
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void anOversizedRecordStopsByTableAndPositionAfterAllBeforeIt() {
+        cdc.source().insert(TABLE, 1, "small");
+        cdc.source().insert(TABLE, 2, "x".repeat(2 << 20));
+
+        assertThatThrownBy(() -> publish(sink().topic(prefix + "all")))
+                .hasMessageContainingAll("the change to shop.items at position 000000000003", "max.request.size");
+        assertThat(broker.records(prefix))
+                .map(record -> new String(record.key(), UTF_8))
+                .containsExactly("{\"table\":\"shop.items\",\"key\":{\"id\":1}}");
+    }
+
+    @Test
+    void aSecondPublisherFencesTheFirst() throws IOException {
+        publish(sink());
+        ChangeSink rival = sink().build();
+        rival.open(new SinkContext(cdc.log().state().orElseThrow().id(), "instance0", cdc.directory()));
+        rival.close();
+        cdc.source().insert(TABLE, 1, "a");
+
+        assertThatThrownBy(cdc::awaitCaughtUp).hasMessageContaining("has taken over, and fenced this one");
+        assertThat(broker.records(prefix)).isEmpty();
+    }
+
+    @Test
+    void aTransactionTooLongForTheTimeLimitIsSplitAndStillComesOnce() {
+        TestTransaction transaction = cdc.source().begin();
+        IntStream.range(0, 30).forEach(id -> transaction.insert(TABLE, id, "a"));
+        transaction.commit();
+        cdc.publish(
+                sink().property("transaction.timeout.ms", "1000").build(),
+                settings -> settings.transform(slowly -> {
+                    LockSupport.parkNanos(50_000_000);
+                    return slowly;
+                }));
+        cdc.awaitCaughtUp();
+
+        List<ConsumerRecord<byte[], byte[]>> records = broker.records(prefix);
+        assertThat(records)
+                .map(record -> decoder.decode(record).orElseThrow().get("id"))
+                .isEqualTo(IntStream.range(0, 30).boxed().toList());
+        assertThat(records.get(29).offset()).as("commit markers take offsets").isGreaterThan(29);
+    }
+
+    @Test
+    void writesDebeziumsEnvelopeAndRefusesPartialRows() throws IOException {
+        cdc.source()
+                .begin()
+                .insert(TABLE, 1, HOSTILE)
+                .update(TABLE, 1, null)
+                .updateKey(TABLE, List.of(1), 2, "b")
+                .commit();
+        publish(sink().debeziumJson());
+        List<String> messages = new ArrayList<>();
+        for (ConsumerRecord<byte[], byte[]> record : broker.records(prefix)) {
+            JsonNode message = new ObjectMapper().readTree(record.value());
+            messages.add(message.get("op").asText() + message.at("/before/id") + " "
+                    + message.at("/after/name").asText() + " "
+                    + message.at("/source/table").asText());
+        }
+        assertThat(messages).containsExactly("c " + HOSTILE + " items", "u1 null items", "d1  items", "c b items");
+
+        cdc.source()
+                .alterTable(
+                        ITEMS.toBuilder().identity(List.of("id"), "THE REMEDY").build());
+        cdc.source().delete(TABLE, 2);
+        assertThatThrownBy(cdc::awaitCaughtUp).hasMessageContainingAll("needs whole rows", "Run: THE REMEDY");
+    }
+
+    @Test
+    void kcatAndPythonDecodeEveryLayout() throws IOException {
+        Programs.require("kcat", "kcat -V");
+        Programs.require("python3-avro", "/usr/bin/python3 -c 'import avro'");
+        cdc.source().insert(TABLE, 1, HOSTILE);
+        List<String> command = new ArrayList<>(List.of(
+                "/usr/bin/python3",
+                Path.of("src/test/resources/decode.py").toAbsolutePath().toString(),
+                broker.address()));
+        for (AvroLayout layout : AvroLayout.values()) {
+            for (AvroFormat format : List.of(
+                    AvroFormat.of(layout),
+                    AvroFormat.of(layout).inWrapper(),
+                    AvroFormat.of(layout).inJson())) {
+                command.add(prefix + command.size());
+                cdc.publish(sink().avro(format)
+                        .topic(command.get(command.size() - 1))
+                        .build());
+            }
+        }
+        cdc.awaitCaughtUp();
+
+        assertThat(Programs.start(cdc.directory(), command).succeed().out().lines())
+                .hasSize(9)
+                .allSatisfy(line ->
+                        assertThat(line).contains("INSERT_EVENT", "\"\\\"'\\r\\n\\u0001]]>../\\ud83d\\ude00\""));
+    }
+
+    @Test
+    void registersAndLooksUpSchemasInARealRegistry() throws IOException {
+        Optional<Path> runner = DurableFiles.list(Path.of("target/registry").toAbsolutePath()).stream()
+                .filter(file -> file.toString().endsWith("runner.jar"))
+                .findFirst();
+        Programs.require("the registry of -Pregistry", Boolean.toString(runner.isPresent()));
+        int port = Programs.freePort();
+        Programs.Run registry = Programs.start(
+                cdc.directory(),
+                List.of(
+                        Programs.JAVA,
+                        "-XX:TieredStopAtLevel=1",
+                        "-Dquarkus.http.host=127.0.0.1",
+                        "-Dquarkus.http.port=" + port,
+                        "-jar",
+                        runner.orElseThrow().toString()));
+        try {
+            String url = "http://127.0.0.1:" + port + "/apis/ccompat/v6/";
+            cdc.source().insert(TABLE, 1, HOSTILE);
+            publish(sink().schemaRegistry(url));
+
+            assertThat(KafkaDecoder.fromRegistry(url)
+                            .decode(broker.records(prefix).get(0))
+                            .orElseThrow()
+                            .get("name"))
+                    .hasToString(HOSTILE);
+        } finally {
+            registry.kill();
+        }
+    }
+}

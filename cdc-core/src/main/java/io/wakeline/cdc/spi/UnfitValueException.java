@@ -1,0 +1,24 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.WakelineException;
+
+/** A target cannot hold a value exactly. The message says where it is and how to go on, and does not show it. */
+public final class UnfitValueException extends WakelineException {
+    /** For a value that the target could hold as text. */
+    public UnfitValueException(String target, Column column, LogEntry entry) {
+        this(
+                target,
+                column,
+                entry,
+                "Map that column as text: ExtractionMap.of(\"" + entry.table() + "\").asText(\"" + column.name()
+                        + "\"), or in the instance's configuration: maps: [{table: " + entry.table() + ", text: ["
+                        + column.name() + "]}]");
+    }
+
+    public UnfitValueException(String target, Column column, LogEntry entry, String remedy) {
+        super(target + " cannot hold the value of column " + column.name() + " (" + column.type() + ") of "
+                + entry.table() + " at position " + entry.position() + ". " + remedy);
+    }
+}

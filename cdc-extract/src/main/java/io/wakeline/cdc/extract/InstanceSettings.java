@@ -1,0 +1,45 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.SinkContext;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that one publisher was built with.
+ *
+ * @param transactions it commits after this many, or after the latency, whichever comes first
+ * @param steps its filters and transforms, which give null for a change that is left out
+ */
+record InstanceSettings(
+        String name,
+        Origin origin,
+        Selection selection,
+        Start start,
+        boolean toldToStart,
+        ChangeSink sink,
+        long transactions,
+        Duration latency,
+        List<Function<Change, @Nullable Change>> steps) {
+
+    InstanceFolder folder() {
+        return new InstanceFolder(origin.directory(name));
+    }
+
+    SinkContext context(LogId log) {
+        return new SinkContext(log, name, folder().path());
+    }
+
+    @Nullable
+    Change reshape(Change change) {
+        Change result = change;
+        for (int step = 0; step < steps.size() && result != null; step++) {
+            result = steps.get(step).apply(result);
+        }
+        return result;
+    }
+}

@@ -1,0 +1,80 @@
+package io.wakeline.cdc.extract;
+
+import static io.wakeline.cdc.logger.testing.QueueSource.ORDERS;
+import static io.wakeline.cdc.logger.testing.QueueSource.row;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.wakeline.cdc.logger.testing.Logs;
+import io.wakeline.cdc.logger.testing.QueueSource;
+import io.wakeline.cdc.spi.RetryableException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DirectModeTest {
+    @TempDir
+    Path directory;
+
+    private final QueueSource source = new QueueSource();
+
+    private DirectSource direct() {
+        return DirectSource.of(directory, source, "public.*");
+    }
+
+    @Test
+    void theSourceIsAcknowledgedOnlyUpToWhatAnExtractionHasCommitted() {
+        source.insert(ORDERS, 1);
+        source.insert(ORDERS, 2, 3);
+        source.insert(ORDERS, 4);
+        try (Extraction changes = Extraction.builder(direct()).name("a").continuous()) {
+            assertThat(Logs.ids(changes.stream().limit(2).toList())).containsExactly(1, 2);
+            assertThat(source.acknowledged()).isZero();
+            changes.commit();
+            assertThat(Logs.ids(changes.stream().limit(2).toList())).containsExactly(3, 4);
+        }
+        assertThat(source.acknowledged()).isOne();
+
+        try (Extraction changes = Extraction.builder(direct()).name("a").continuous()) {
+            assertThat(Logs.ids(changes.stream().limit(2).toList())).containsExactly(3, 4);
+        }
+        assertThat(Logs.files(directory, ".seg")).isEmpty();
+    }
+
+    @Test
+    void aSinkThatSplitsTransactionsGetsEachChangeOnceThroughLostConnections() {
+        AtomicInteger attempts = new AtomicInteger();
+        source.commit(out -> IntStream.range(0, 50_000).forEach(id -> {
+            out.insert(row(ORDERS, id));
+            if (id == 20_000 + 10_000 * attempts.get() && attempts.incrementAndGet() < 3) {
+                throw new RetryableException("The line went dead.");
+            }
+        }));
+        PublisherTest.Store store = new PublisherTest.Store() {
+            @Override
+            public CommitNeed commitNeed() {
+                return pending.size() >= 7000 ? CommitNeed.NOW : CommitNeed.NONE;
+            }
+        };
+
+        Publisher.builder(direct()).sink(store).runBatch();
+
+        assertThat(attempts).hasValue(3);
+        assertThat(store.ids()).isEqualTo(IntStream.range(0, 50_000).boxed().toList());
+        assertThat(source.acknowledged()).isOne();
+    }
+
+    @Test
+    void needsANameAndHasNoHistory() {
+        assertThatThrownBy(() -> Extraction.builder(direct()).batch())
+                .hasMessageContainingAll("needs a name", "Use continuous()");
+        assertThatThrownBy(() -> Publisher.builder(direct())
+                        .sink(change -> {})
+                        .from(Instant.EPOCH)
+                        .start())
+                .hasMessageContaining("no history");
+    }
+}

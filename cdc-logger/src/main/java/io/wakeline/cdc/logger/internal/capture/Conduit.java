@@ -1,0 +1,234 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.spi.RetryableException;
+import java.security.SecureRandom;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The journal of direct mode: a bounded queue from the capture thread to one consumer. Nothing is durable until that
+ * consumer has committed it.
+ */
+public final class Conduit implements Journal {
+    /** Past this many bytes capture pauses and keeps its connection alive. Past twice that it blocks. */
+    private static final long CAPACITY = 4 << 20;
+
+    private static final long BATCH = 64 << 10;
+    private static final int ENTRY_OVERHEAD = 150;
+
+    /** Ends a transaction. The queue also carries entries, and listeners to run. */
+    public record Boundary(DirectPoint point) {}
+
+    private final LogId log;
+    private final int epoch = new SecureRandom().nextInt();
+    private final boolean resumed;
+    private final Set<TableName> reloads = ConcurrentHashMap.newKeySet();
+
+    // The capture thread's.
+    private DirectPoint point;
+    private Catalog catalog;
+    private List<Object> batch = new ArrayList<>();
+    private long batchBytes;
+    private long nextIndex;
+    private long changes;
+    private boolean skipped;
+    private Instant time = Instant.EPOCH;
+
+    // Shared.
+    private List<Object> queue = new ArrayList<>();
+    private long queuedBytes;
+    private boolean broken;
+    private boolean abandoned;
+    private volatile byte @Nullable [] committed;
+
+    public Conduit(LogId log, DirectPoint start) {
+        this.log = log;
+        this.point = start;
+        this.catalog = start.catalog();
+        this.committed = start.sourcePosition();
+        this.resumed = committed != null;
+    }
+
+    /** All that has been submitted, waiting until the deadline if there is nothing. */
+    public synchronized List<Object> take(Deadline deadline) {
+        Monitored.await(this, deadline, () -> !queue.isEmpty() || broken);
+        if (queue.isEmpty() && broken) {
+            throw new RetryableException(
+                    "The source was lost inside a transaction, which has to be read again from its start.");
+        }
+        List<Object> taken = queue;
+        queue = new ArrayList<>();
+        queuedBytes = 0;
+        notifyAll();
+        return taken;
+    }
+
+    public void acknowledge(DirectPoint reached) {
+        committed = reached.sourcePosition();
+    }
+
+    public void requestLoad(Collection<TableName> tables) {
+        reloads.addAll(tables);
+    }
+
+    /** Says that nobody will take anything more. */
+    public synchronized void abandon() {
+        abandoned = true;
+        notifyAll();
+    }
+
+    Chores chores(Recorder recorder) {
+        return new Chores() {
+            @Override
+            public boolean serveRequests() {
+                List<TableName> tables = List.copyOf(reloads);
+                tables.forEach(recorder::reload);
+                tables.forEach(reloads::remove);
+                recorder.commitNotices();
+                return !tables.isEmpty();
+            }
+
+            @Override
+            public boolean hasRoom() {
+                return Monitored.await(Conduit.this, Deadline.after(INTERVAL), () -> queuedBytes < CAPACITY);
+            }
+        };
+    }
+
+    @Override
+    public LogId log() {
+        return log;
+    }
+
+    @Override
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    @Override
+    public void catalog(Catalog changed) {
+        catalog = changed;
+    }
+
+    @Override
+    public byte @Nullable [] sourcePosition() {
+        return point.sourcePosition();
+    }
+
+    @Override
+    public byte @Nullable [] durablePosition() {
+        return committed;
+    }
+
+    @Override
+    public Instant time() {
+        return time;
+    }
+
+    @Override
+    public int group(String name, String mask) {
+        return 0;
+    }
+
+    @Override
+    public boolean mayHaveLeakedLoads() {
+        return resumed;
+    }
+
+    @Override
+    public Position nextPosition() {
+        return Position.of(log, epoch, point.transaction() + 1, nextIndex);
+    }
+
+    /** Passes over the changes of a split transaction that the consumer already has. */
+    @Override
+    public void append(int group, LogEntry entry) {
+        nextIndex++;
+        time = entry.committedAt();
+        if (entry instanceof Change change) {
+            skipped |= point.isSplit(time);
+            if (skipped && ++changes <= point.splitChanges()) {
+                return;
+            }
+            batchBytes += change.before().size() + change.after().size();
+        }
+        batch.add(entry);
+        batchBytes += ENTRY_OVERHEAD;
+        submitIfIdle();
+    }
+
+    @Override
+    public void commit(byte @Nullable [] position) {
+        point = new DirectPoint(
+                point.transaction() + Long.signum(nextIndex),
+                position,
+                catalog,
+                point.splitTime(),
+                skipped ? 0 : point.splitChanges());
+        batch.add(new Boundary(point));
+        batchBytes += ENTRY_OVERHEAD;
+        nextIndex = 0;
+        changes = 0;
+        skipped = false;
+    }
+
+    /** What has been passed on cannot be taken back, so the consumer has to start over from its checkpoint. */
+    @Override
+    public void rollback() {
+        if (nextIndex > 0) {
+            submit();
+            synchronized (this) {
+                broken = true;
+                abandon();
+            }
+        }
+    }
+
+    @Override
+    public void whenDurable(Runnable listener) {
+        batch.add(listener);
+    }
+
+    @Override
+    public void submitIfIdle() {
+        if (batchBytes >= BATCH) {
+            submit();
+        }
+    }
+
+    @Override
+    public synchronized void submit() {
+        Monitored.await(this, Deadline.never(), () -> queuedBytes < 2 * CAPACITY || batch.isEmpty() || abandoned);
+        if (!abandoned && !batch.isEmpty()) {
+            queue.addAll(batch);
+            queuedBytes += batchBytes;
+            notifyAll();
+        }
+        batch = new ArrayList<>();
+        batchBytes = 0;
+    }
+
+    @Override
+    public void flush() {
+        submit();
+    }
+
+    @Override
+    public void close() {
+        submit();
+    }
+}

@@ -1,0 +1,74 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.Frames;
+import io.wakeline.cdc.logger.internal.format.Micros;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.nio.file.Path;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a checkpoint carries in direct mode, where no log remembers it: the source's position and the catalog, as of the
+ * last whole transaction.
+ *
+ * <pre>
+ * u8 format version, bytes source position, bytes catalog, signed split time, varint split changes
+ * </pre>
+ *
+ * @param splitChanges how many changes of the transaction that committed at {@code splitTime} the consumer has already
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
+public record DirectPoint(
+        long transaction, byte @Nullable [] sourcePosition, Catalog catalog, Instant splitTime, long splitChanges) {
+    public static DirectPoint of(Checkpoint checkpoint, LogId log) {
+        Position position = checkpoint.position().orElse(null);
+        if (position == null) {
+            return new DirectPoint(0, null, Catalog.empty(), Instant.EPOCH, 0);
+        }
+        if (!position.log().equals(log) || checkpoint.source().length == 0) {
+            throw new GapException("The checkpoint at " + position + " is not from this consumer's own stream, " + log);
+        }
+        ByteReader in = new ByteReader(checkpoint.source());
+        Frames.checkVersion(in, "The checkpoint");
+        // The rest of a split transaction gets the next number, so that no position is given out twice.
+        return new DirectPoint(
+                position.transaction(),
+                in.readSized(),
+                Catalog.decode(in.readSized(), log, 0, Path.of("checkpoint")),
+                Micros.toInstant(in.readSigned()),
+                in.readVarint());
+    }
+
+    public Checkpoint toCheckpoint(Position position) {
+        ByteWriter out = new ByteWriter();
+        out.write(Frames.FORMAT_VERSION);
+        out.writeSized(requireNonNull(sourcePosition));
+        out.writeSized(catalog.encode(position.log(), 0));
+        out.writeSigned(Micros.of(splitTime));
+        out.writeVarint(splitChanges);
+        return Checkpoint.at(position, out.toByteArray());
+    }
+
+    public DirectPoint plus(Instant committedAt, long changes) {
+        return changes == 0
+                ? this
+                : new DirectPoint(
+                        transaction,
+                        sourcePosition,
+                        catalog,
+                        committedAt,
+                        changes + (isSplit(committedAt) ? splitChanges : 0));
+    }
+
+    boolean isSplit(Instant committedAt) {
+        return splitChanges > 0 && Micros.of(committedAt) == Micros.of(splitTime);
+    }
+}

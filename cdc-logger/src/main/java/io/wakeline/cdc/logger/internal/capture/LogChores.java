@@ -1,0 +1,66 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.internal.store.Housekeeper;
+import io.wakeline.cdc.logger.internal.store.LogWriter;
+import java.time.Duration;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What a log needs besides capturing, each at its own pace: requests, file switches and retention. */
+final class LogChores implements Chores {
+
+    private static final Logger LOG = LoggerFactory.getLogger(LogChores.class);
+    private static final Duration TEND_INTERVAL = Duration.ofSeconds(1);
+
+    private final Recorder recorder;
+    private final CaptureProgress progress;
+    private final Housekeeper housekeeper;
+    private final RequestBox requests;
+    private Deadline nextRequests = Deadline.now();
+    private Deadline nextTending = Deadline.now();
+    private Deadline nextSpaceCheck = Deadline.now();
+    private Optional<String> pause = Optional.empty();
+
+    LogChores(LogWriter writer, Recorder recorder, CaptureProgress progress) {
+        this.recorder = recorder;
+        this.progress = progress;
+        this.housekeeper = new Housekeeper(writer);
+        this.requests = new RequestBox(writer, recorder, progress);
+    }
+
+    @Override
+    public boolean serveRequests() {
+        if (!nextRequests.passed()) {
+            return false;
+        }
+        nextRequests = Deadline.after(INTERVAL);
+        return requests.serve();
+    }
+
+    /** The cap never stops a transaction, since only its end can make room. */
+    @Override
+    public boolean hasRoom() {
+        if (recorder.inTransaction()) {
+            if (nextSpaceCheck.passed()) {
+                nextSpaceCheck = Deadline.after(INTERVAL);
+                report(housekeeper.tendInsideTransaction());
+            }
+        } else if (pause.isPresent() || nextTending.passed() || housekeeper.isOverCap()) {
+            nextTending = Deadline.after(TEND_INTERVAL);
+            report(housekeeper.tend());
+        }
+        return pause.isEmpty();
+    }
+
+    private void report(Optional<String> now) {
+        if (now.isPresent() && pause.isEmpty()) {
+            LOG.warn(now.get());
+        } else if (now.isEmpty() && pause.isPresent()) {
+            LOG.info("There is room again, and capture goes on");
+        }
+        pause = now;
+        progress.pausedBy(now);
+    }
+}

@@ -1,0 +1,60 @@
+package io.wakeline.cdc.logger.internal.store;
+
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.logger.internal.format.Catalog;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/** Where the capture thread puts transactions: the log, or in direct mode a queue to the one consumer. */
+public interface Journal extends AutoCloseable {
+    LogId log();
+
+    Catalog catalog();
+
+    /** Changes the catalog. Inside a transaction, only in ways that may outlive its rollback. */
+    void catalog(Catalog changed);
+
+    /** As of the last whole transaction; null until the source has committed one. */
+    byte @Nullable [] sourcePosition();
+
+    /** What the source may be acknowledged up to. Throws if making things durable has failed. */
+    byte @Nullable [] durablePosition();
+
+    /** The latest commit time so far. */
+    Instant time();
+
+    /** The number of the group with this mask, which is begun if it is new. */
+    int group(String name, String mask);
+
+    /** The position that the next entry must have. */
+    Position nextPosition();
+
+    void append(int group, LogEntry entry);
+
+    /** Ends the transaction. One with no entries gets no number, and only moves the source's position. */
+    void commit(byte @Nullable [] position);
+
+    void rollback();
+
+    /** Runs, on another thread, once every transaction that has ended by now can be read. */
+    void whenDurable(Runnable listener);
+
+    /** Submits if that costs little; if not, a later call will cover more. */
+    void submitIfIdle();
+
+    /** Passes every whole transaction on, without waiting. */
+    void submit();
+
+    /** Submits, and waits for whatever the journal itself has to make durable. */
+    void flush();
+
+    /** Whether a consumer may hold rows of a table that the catalog does not know, from a load that never ended. */
+    default boolean mayHaveLeakedLoads() {
+        return false;
+    }
+
+    @Override
+    void close();
+}
