@@ -23,15 +23,21 @@ class JournalSinkTest extends SinkContract {
 
     @Override
     protected List<String> read(String column) throws IOException {
-        List<String> values = new ArrayList<>();
+        List<String> changes = new ArrayList<>();
         for (Path file : DurableFiles.list(folder)) {
             List<String> lines = Files.readAllLines(file);
-            for (String line : lines.subList(0, lines.size() - 1)) {
-                JsonNode change = new ObjectMapper().readTree(line);
-                JsonNode row = change.get(change.hasNonNull("after") ? "after" : "before");
-                if (!row.isNull()) {
-                    values.add(row.path(column).textValue());
-                }
+            changes.addAll(lines.subList(0, lines.size() - 1));
+        }
+        return column(changes, column);
+    }
+
+    static List<String> column(List<String> changes, String column) throws IOException {
+        List<String> values = new ArrayList<>();
+        for (String line : changes) {
+            JsonNode change = new ObjectMapper().readTree(line);
+            JsonNode row = change.get(change.hasNonNull("after") ? "after" : "before");
+            if (!row.isNull()) {
+                values.add(row.path(column).textValue());
             }
         }
         return values;

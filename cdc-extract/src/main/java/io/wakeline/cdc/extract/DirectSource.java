@@ -67,6 +67,11 @@ public final class DirectSource {
         }
     }
 
+    /** Where a consumer keeps its configuration, schemas and run log. */
+    public Path instanceDirectory(String name) {
+        return origin().directory(name);
+    }
+
     Origin origin() {
         ChangeLog holds = ChangeLog.open(directory.root());
         return new Origin() {

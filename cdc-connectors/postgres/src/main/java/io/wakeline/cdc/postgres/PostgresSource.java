@@ -1,6 +1,5 @@
 package io.wakeline.cdc.postgres;
 
-import java.net.URL;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ConfigurationException;
@@ -8,6 +7,7 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
+import java.net.URL;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

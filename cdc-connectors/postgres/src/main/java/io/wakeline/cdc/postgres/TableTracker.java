@@ -140,11 +140,11 @@ final class TableTracker {
             return null;
         }
         if (!lineage.getOrDefault(relation.oid(), relation.name()).equals(relation.name())) {
-    // Its rows were captured under another name, perhaps with fewer columns. The logger decides at its load.
-    out.stale(relation.name(), "it was replaced by another table");
-    return null;
-}
-CatalogTable now = catalog.tableAfter(relation.name(), commit).orElse(null);
+            // Its rows were captured under another name, perhaps with fewer columns. The logger decides at its load.
+            out.stale(relation.name(), "it was replaced by another table");
+            return null;
+        }
+        CatalogTable now = catalog.tableAfter(relation.name(), commit).orElse(null);
         boolean inDoubt = now != null && isInDoubt(table, now, out);
         // What the catalog says of another table of the same name is no help.
         TableShape present = now == null || now.shape().oid() != table.shape().oid() ? table.shape() : now.shape();

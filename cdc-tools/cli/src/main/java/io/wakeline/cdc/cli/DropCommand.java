@@ -10,7 +10,11 @@ import picocli.CommandLine.Command;
 final class DropCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration) {
-        if (!ChangeLogger.drop(configuration.directory(), configuration.source())) {
+        if (configuration.direct()) {
+            configuration
+                    .instances()
+                    .forEach(instance -> configuration.directSource().drop(instance.name()));
+        } else if (!ChangeLogger.drop(configuration.directory(), configuration.source())) {
             throw new WakelineException(
                     "There is no log in " + configuration.directory() + ", so nothing was dropped. If a log was "
                             + "deleted from there, the source still keeps its slot and publication, named wakeline_*: drop them by hand");

@@ -20,6 +20,8 @@ import picocli.CommandLine.Command;
             ExtractCommand.class,
             VerifyCommand.class,
             RegistrationCommand.class,
+            SchemaCommand.class,
+            ResetCommand.class,
             SwitchCommand.class,
             DropCommand.class
         })

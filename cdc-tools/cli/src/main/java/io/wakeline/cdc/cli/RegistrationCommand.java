@@ -1,5 +1,7 @@
 package io.wakeline.cdc.cli;
 
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.NamePattern;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.logger.RegisteredTable;
@@ -52,7 +54,14 @@ final class RegistrationCommand {
 
         @Override
         int run(Configuration configuration) {
-            names.forEach(name -> move(LoggerControl.of(configuration.directory()), name));
+            LoggerControl control = LoggerControl.of(configuration.directory());
+            List<RegisteredTable> all = control.registrations();
+            ConfigurationException.throwIfAny(names.stream()
+                    .filter(name -> all.stream().noneMatch(each -> each.isCalled(NamePattern.parse(name))))
+                    .map(name -> "There is no registration " + name
+                            + ". A table that a SCHEMA statement takes goes by its namesake's")
+                    .toList());
+            names.forEach(name -> move(control, name));
             return 0;
         }
     }

@@ -13,8 +13,9 @@ final class VerifyCommand extends ConfiguredCommand {
         result.notes().forEach(System.err::println);
         result.damage().forEach(damage -> System.out.println(damage.getMessage()));
         if (!result.isSound()) {
-            System.err.println("The log is damaged, first in "
-                    + result.damage().get(0).getMessage() + ". Restore the directory from a backup");
+            System.err.println(
+                    "The log is damaged, first in " + result.damage().get(0).file() + " at offset "
+                            + result.damage().get(0).offset() + ". Restore the directory from a backup");
             return Main.FAILURE;
         }
         System.out.println("The log is sound: " + result.entries() + " entries in " + result.files() + " files, "

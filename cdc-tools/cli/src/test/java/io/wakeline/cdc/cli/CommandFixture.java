@@ -1,5 +1,7 @@
 package io.wakeline.cdc.cli;
 
+import static org.awaitility.Awaitility.await;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
@@ -11,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.avro.file.DataFileStream;
@@ -32,6 +35,10 @@ abstract class CommandFixture {
     @TempDir
     Path elsewhere;
 
+    static final Map<String, String> KEYS = Map.of(
+            "pgbench_accounts", "aid", "pgbench_tellers", "tid", "pgbench_branches", "bid", "pgbench_history", "hid");
+
+    int scale = 1;
     String heap = "-Xmx256m";
     TestDatabase db = TestServer.shared().newDatabase();
     private final List<Programs.Run> started = new ArrayList<>();
@@ -50,7 +57,8 @@ abstract class CommandFixture {
     }
 
     Programs.Run cdc(String verb, String... options) {
-        List<String> command = new ArrayList<>(List.of(Programs.JAVA, heap, "-jar", System.getProperty("cdc.jar")));
+        List<String> command = new ArrayList<>(
+                List.of(Programs.JAVA, heap, "-XX:TieredStopAtLevel=1", "-jar", System.getProperty("cdc.jar")));
         command.addAll(List.of(verb.split(" ")));
         command.add(folder.resolve("cdc.yaml").toString());
         command.addAll(List.of(options));
@@ -68,6 +76,23 @@ abstract class CommandFixture {
         command.addAll(List.of(options));
         command.add(db.name());
         return start(command);
+    }
+
+    /** Runs pgbench's transactions at a steady rate. Each of its tables has a key and whole before images. */
+    Programs.Run startTraffic() {
+        if (db.values("select 1 from pg_class where relname = 'pgbench_history'")
+                .isEmpty()) {
+            pgbench("-i", "-s", Integer.toString(scale), "-q").succeed();
+            db.run("alter table pgbench_history add hid bigserial primary key");
+            KEYS.keySet().forEach(table -> db.run("alter table " + table + " replica identity full"));
+        }
+        return pgbench("-n", "-c", "2", "-R", "300", "-T", "600");
+    }
+
+    void stop(Programs.Run traffic) {
+        traffic.kill();
+        await().until(() -> db.values("select 1 from pg_stat_activity where application_name = 'pgbench'")
+                .isEmpty());
     }
 
     Programs.Run start(List<String> command) {

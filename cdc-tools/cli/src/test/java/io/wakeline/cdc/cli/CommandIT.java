@@ -90,7 +90,7 @@ class CommandIT extends CommandFixture {
         Files.writeString(folder.resolve("groups.cfg"), "GROUP=quiet\r\nreg=NOTES\r\n");
         configure("groups: groups.cfg");
         Programs.Run logger = cdc("run");
-        await().atMost(PATIENCE).until(() -> logger.error().contains("Capturing"));
+        await().atMost(PATIENCE).until(() -> logger.error().contains("Running"));
         cdc("registration suspend", "orders").succeed();
         assertThat(cdc("registration list").succeed().out())
                 .containsPattern("public.orders +public.orders +suspended +part +all");
@@ -109,6 +109,24 @@ class CommandIT extends CommandFixture {
         Programs.Run damaged = cdc("verify");
         assertThat(damaged.status()).isOne();
         assertThat(damaged.out()).contains(segment + " is damaged at offset 0");
+    }
+
+    @Test
+    void anInstanceInAProcessOfItsOwnStopsAtAnIncompatibleSchemaAndCanBeReset() throws IOException {
+        Programs.Run logger = cdc("run", "--logger-only");
+        await().atMost(PATIENCE).until(() -> logger.error().contains("Running"));
+        cdc("run", "--instance", "lake", "--until-caught-up").succeed();
+        db.run("alter table orders alter total type numeric(9,3)");
+        assertThat(cdc("run", "--instance", "lake", "--until-caught-up").status())
+                .isOne();
+        assertThat(cdc("schema report").succeed().out()).contains("lake public.orders refused {");
+
+        assertThat(cdc("schema reset").succeed().out()).isEqualTo("lake public.orders accepted\n");
+        cdc("reset", "--to", "start").succeed();
+        cdc("run", "--instance", "lake", "--until-caught-up").succeed();
+        List<Object> ids = new ArrayList<>();
+        readAvro(record -> ids.add(record.get("id")));
+        assertThat(ids).containsExactly(7, 7, 1, 1, null, 1);
     }
 
     @Test

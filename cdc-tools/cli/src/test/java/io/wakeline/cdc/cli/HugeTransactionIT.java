@@ -2,6 +2,7 @@ package io.wakeline.cdc.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.wakeline.cdc.kafka.testing.TestBroker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.concurrent.atomic.AtomicLong;
@@ -30,5 +31,13 @@ class HugeTransactionIT extends CommandFixture {
         readAvro(record ->
                 assertThat((int) record.get("id") == next.incrementAndGet()).isTrue());
         assertThat(next).hasValue(ROWS);
+
+        heap = "-Xmx128m";
+        configure("instances: {events: {sink: {type: kafka, topic: huge, properties: {bootstrap.servers: '"
+                + TestBroker.shared().address() + "'}}}}");
+        catchUp();
+        AtomicLong messages = new AtomicLong();
+        TestBroker.shared().drain("huge", record -> messages.incrementAndGet());
+        assertThat(messages).hasValue(ROWS);
     }
 }

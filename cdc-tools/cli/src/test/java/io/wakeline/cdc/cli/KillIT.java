@@ -22,20 +22,16 @@ import org.junit.jupiter.api.Test;
 
 @Tag("slow")
 class KillIT extends CommandFixture {
-    private static final Map<String, String> KEYS = Map.of(
-            "pgbench_accounts", "aid", "pgbench_tellers", "tid", "pgbench_branches", "bid", "pgbench_history", "hid");
 
     @Test
     void twentyKillsAndAServerCrashLoseAndDoubleNothing() throws Exception {
-        pgbench("-i", "-s", "5", "-q").succeed();
-        db.run("alter table pgbench_history add hid bigserial primary key");
-        KEYS.keySet().forEach(table -> db.run("alter table " + table + " replica identity full"));
+        scale = 5;
+        Programs.Run load = startTraffic();
         configure(LAKE);
         Random random = new Random(20);
         ChangeLog log = ChangeLog.open(folder.resolve("data"));
         int duringLoad = 0;
 
-        Programs.Run load = pgbench("-n", "-c", "2", "-R", "400", "-T", "600");
         for (int kill = 0; kill < 20; kill++) {
             Programs.Run run = cdc("run");
             if (kill < 4) {
@@ -46,16 +42,14 @@ class KillIT extends CommandFixture {
             Thread.sleep(kill < 4 ? 100 + random.nextInt(400) : 300 + random.nextInt(2200));
             if (kill == 12) {
                 TestServer.shared().crash();
-                load = pgbench("-n", "-c", "2", "-R", "400", "-T", "600");
+                load = startTraffic();
                 Thread.sleep(2000);
             }
             assertThat(run.process().isAlive()).as(run::error).isTrue();
             run.kill();
             duringLoad += log.state().map(LogState::lastTransaction).orElse(0L) == 0 ? 1 : 0;
         }
-        load.kill();
-        await().until(() -> db.values("select 1 from pg_stat_activity where application_name = 'pgbench'")
-                .isEmpty());
+        stop(load);
         catchUp();
 
         assertThat(duringLoad).isBetween(2, 15);

@@ -85,8 +85,12 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
 
     /** A new recording of every change, from the oldest. */
     public RecordingSink record() {
-        RecordingSink sink = new RecordingSink();
-        publish(sink);
+        List<Publisher> own = new ArrayList<>();
+        RecordingSink sink = new RecordingSink(() -> {
+            logger().awaitCaughtUp(PATIENCE);
+            own.get(0).awaitCaughtUp(PATIENCE);
+        });
+        own.add(publish(sink));
         return sink;
     }
 

@@ -20,7 +20,17 @@ import org.assertj.core.api.AssertProvider;
 public final class RecordingSink implements ChangeSink, AssertProvider<RecordingSinkAssert> {
     private final List<Change> committed = new ArrayList<>();
     private final List<Change> pending = new ArrayList<>();
+    private final Runnable catchUp;
     private Checkpoint checkpoint = Checkpoint.START;
+
+    /** Its assertions cannot know whether more is on the way. Those of {@link EmbeddedLogger#record} can. */
+    public RecordingSink() {
+        this(() -> {});
+    }
+
+    RecordingSink(Runnable catchUp) {
+        this.catchUp = catchUp;
+    }
 
     /** What has been committed so far, in order. */
     public synchronized List<Change> changes() {
@@ -57,8 +67,9 @@ public final class RecordingSink implements ChangeSink, AssertProvider<Recording
     }
 
     /** The changes, once they satisfy the condition or the time is up. */
-    synchronized List<Change> await(Duration patience, Predicate<List<Change>> condition) {
+    List<Change> await(Duration patience, Predicate<List<Change>> condition) {
         Monitored.await(this, Deadline.after(patience), () -> condition.test(committed));
+        catchUp.run();
         return changes();
     }
 }

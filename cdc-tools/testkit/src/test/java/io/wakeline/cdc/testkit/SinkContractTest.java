@@ -70,6 +70,7 @@ class SinkContractTest extends SinkContract {
                 .insert("a.b", 1);
         RecordingSink sink = cdc.record();
 
+        assertThatThrownBy(() -> assertThat(sink).receives(0)).isInstanceOf(AssertionError.class);
         assertThat(sink).receivesOneThat(change -> change.operation() == Operation.INSERT);
         assertThatThrownBy(() -> assertThat(sink).within(Duration.ofMillis(20)).receives(2))
                 .hasMessageContaining("insert a.b");

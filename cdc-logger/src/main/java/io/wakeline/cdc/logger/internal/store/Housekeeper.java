@@ -171,7 +171,9 @@ public final class Housekeeper {
 
     private String pause(String cause, Holds holds) {
         String holder = holds.folders().isEmpty()
-                ? "No consumer is named, so none holds it."
+                ? (retention.age().isEmpty()
+                        ? "Retention waits for a named consumer, and there is none."
+                        : "No consumer holds it.")
                 : "The slowest consumer is " + holds.slowest() + ", which holds all after transaction "
                         + holds.transaction() + ".";
         return "Capture is paused: " + cause + ". " + holder

@@ -1,11 +1,16 @@
 package io.wakeline.cdc.cli.config;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.Position;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.SinkProvider;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,6 +30,8 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
         List<ExtractionMap> maps = block.items("maps").stream()
                 .flatMap(item -> file.attempt(item, () -> readMap(file.block(item, "a map"))).stream())
                 .toList();
+        Optional<Consumer<Publisher.Builder>> start = block.optionalText("start")
+                .flatMap(point -> file.attempt(block.value("start").orElseThrow(), () -> startAt(point)));
         Optional<Long> commitEvery = block.count("commitEvery");
         Optional<Duration> flushLatency = block.duration("flushLatency");
         return providers
@@ -35,9 +42,29 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
                     excludes.forEach(publisher::exclude);
                     maps.forEach(publisher::map);
                     publisher.map(ExtractionMap.of("*.*"));
+                    start.ifPresent(point -> point.accept(publisher));
                     commitEvery.ifPresent(publisher::commitEvery);
                     flushLatency.ifPresent(publisher::flushLatency);
                 }));
+    }
+
+    /** Reads {@code start}, {@code end}, a position or a time. */
+    public static Consumer<Publisher.Builder> startAt(String point) {
+        if (point.equalsIgnoreCase("start")) {
+            return Publisher.Builder::fromOldest;
+        } else if (point.equalsIgnoreCase("end")) {
+            return Publisher.Builder::fromEnd;
+        } else if (point.length() == Position.TOKEN_LENGTH) {
+            Position position = Position.parse(point);
+            return publisher -> publisher.after(position);
+        }
+        try {
+            Instant time = OffsetDateTime.parse(point).toInstant();
+            return publisher -> publisher.from(time);
+        } catch (DateTimeParseException other) {
+            throw new ConfigurationException("'" + point
+                    + "' is not start, end, a position, or a time with its zone, such as 2026-01-05T10:00:00Z");
+        }
     }
 
     private static ExtractionMap readMap(Block block) {

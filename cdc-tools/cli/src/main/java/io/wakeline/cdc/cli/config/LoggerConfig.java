@@ -12,15 +12,18 @@ import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 
 /** The keys that configure the logger. */
-final class LoggerConfig {
-    private LoggerConfig() {}
+public record LoggerConfig(List<CaptureRegistration> registrations, List<Consumer<ChangeLogger.Builder>> steps) {
+    public void apply(ChangeLogger.Builder logger) {
+        registrations.forEach(logger::register);
+        steps.forEach(step -> step.accept(logger));
+    }
 
-    static Consumer<ChangeLogger.Builder> read(Block root, ConfigFile file) {
+    static LoggerConfig read(Block root, ConfigFile file) {
+        List<CaptureRegistration> registrations = new ArrayList<>();
         List<Consumer<ChangeLogger.Builder>> steps = new ArrayList<>();
         root.required("tables");
         for (Node item : root.items("tables")) {
-            file.attempt(item, () -> registration(item, file))
-                    .ifPresent(registration -> steps.add(logger -> logger.register(registration)));
+            file.attempt(item, () -> registration(item, file)).ifPresent(registrations::add);
         }
         if (!root.flag("initialLoad").orElse(true)) {
             steps.add(ChangeLogger.Builder::skipInitialLoad);
@@ -34,7 +37,7 @@ final class LoggerConfig {
             file.attempt(root.value("log").orElseThrow(), () -> retention(log))
                     .ifPresent(rules -> steps.add(logger -> logger.retention(rules)));
         });
-        return logger -> steps.forEach(step -> step.accept(logger));
+        return new LoggerConfig(registrations, steps);
     }
 
     private static Retention retention(Block log) {

@@ -1,0 +1,43 @@
+package io.wakeline.cdc.cli;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.cli.config.InstanceConfig;
+import io.wakeline.cdc.extract.Publisher;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code cdc reset}. */
+@Command(
+        name = "reset",
+        description = "Moves a stopped instance, through its sink. What the sink already has stays there.")
+final class ResetCommand extends ConfiguredCommand {
+    @Option(names = "--instance", paramLabel = "NAME", description = "Needed if there are several.")
+    private @Nullable String instance;
+
+    @Option(
+            names = "--to",
+            required = true,
+            paramLabel = "POINT",
+            description = "start, end, a position, or a time such as 2026-01-05T10:00:00Z.")
+    private String point = "";
+
+    @Override
+    int run(Configuration configuration) {
+        if (configuration.direct()) {
+            throw new ConfigurationException(
+                    "Direct mode has no history to move in. To start an instance afresh, drop it");
+        }
+        if (instance == null && configuration.instances().size() != 1) {
+            throw new ConfigurationException("Say which instance, with --instance NAME");
+        }
+        InstanceConfig chosen = instance == null ? configuration.instances().get(0) : configuration.instance(instance);
+        Publisher.Builder publisher =
+                Publisher.builder(configuration.log()).name(chosen.name()).sink(chosen.sink());
+        chosen.settings().accept(publisher);
+        InstanceConfig.startAt(point).accept(publisher);
+        System.out.println(publisher.reset());
+        return 0;
+    }
+}
