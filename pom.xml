@@ -21,6 +21,7 @@
     <module>cdc-tools/testkit</module>
     <module>cdc-connectors/files</module>
     <module>cdc-connectors/kafka</module>
+    <module>cdc-connectors/jdbc</module>
   </modules>
 
   <properties>
@@ -83,6 +84,16 @@
         <groupId>org.postgresql</groupId>
         <artifactId>postgresql</artifactId>
         <version>42.7.15</version>
+      </dependency>
+      <dependency>
+        <groupId>org.mariadb.jdbc</groupId>
+        <artifactId>mariadb-java-client</artifactId>
+        <version>3.5.11</version>
+      </dependency>
+      <dependency>
+        <groupId>org.xerial</groupId>
+        <artifactId>sqlite-jdbc</artifactId>
+        <version>3.54.1.0</version>
       </dependency>
       <dependency>
         <groupId>org.assertj</groupId>

@@ -81,6 +81,11 @@
       <version>2.40.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.wakeline</groupId>
+      <artifactId>cdc-jdbc</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 
   <profiles>

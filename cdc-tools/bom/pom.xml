@@ -51,6 +51,11 @@
         <artifactId>cdc-kafka</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-jdbc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -60,7 +60,7 @@ final class MappingPlan {
         for (Column from : kept) {
             String name = names.getOrDefault(from, from.name());
             ColumnType type = asText.contains(from) ? ColumnType.MAPPED_TEXT : from.type();
-            Column to = new Column(from.id(), name, type, from.nullable(), from.expression());
+            Column to = new Column(from.id(), name, type, from.nullable(), from.expression(), from.sent());
             int index = logged.indexOf(from.name());
             picked.put(from, to);
             fields.add(new Field(to, (out, entry, image) -> copy(image.cell(index), type, out)));

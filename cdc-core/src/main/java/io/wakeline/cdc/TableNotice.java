@@ -7,7 +7,7 @@ import java.time.Instant;
  *
  * @param backfill for a new schema, what the rows that existed before hold in each new column; a cell that is not
  *     present means NULL
- * @param reason why the table is stale; else empty
+ * @param reason why the table is stale; empty if it is not
  */
 public record TableNotice(Position position, Instant committedAt, Kind kind, Row backfill, String reason)
         implements LogEntry {

@@ -2,6 +2,10 @@ package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import java.util.function.Consumer;
 
 /** A database whose committed transactions can be read. It holds settings; a {@link SourceSession} holds connections. */
 public interface ChangeSource {
@@ -11,6 +15,11 @@ public interface ChangeSource {
      * @throws GapException if the source cannot go on exactly after {@link SourceContext#resumeAfter}
      */
     SourceSession open(SourceContext context);
+
+    /** Reads a table's present rows in the columns of this schema, for a comparison. It needs no session and changes nothing. */
+    default void scan(TableSchema table, Consumer<Row> rows) {
+        throw new WakelineException("This source cannot read " + table.table() + " for a comparison");
+    }
 
     /** Removes whatever was created at the source for this log. Does nothing if nothing is there. */
     default void drop(LogId log) {}

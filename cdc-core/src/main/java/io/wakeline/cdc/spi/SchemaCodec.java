@@ -14,7 +14,7 @@ import io.wakeline.cdc.spi.io.ByteWriter;
  * <pre>
  * text schema, text table, text registration
  * list of: signed id, text name, text kind, signed precision, signed scale, text source type,
- *          u8 flags (1 nullable, 2 generated), [text expression]
+ *          u8 flags (1 nullable, 2 generated, 4 not sent), [text expression]
  * list of text key, u8 deferrable, list of text identity, text remedy
  * list of former names: signed id, text name
  * </pre>
@@ -22,6 +22,7 @@ import io.wakeline.cdc.spi.io.ByteWriter;
 public final class SchemaCodec {
     private static final int NULLABLE = 1;
     private static final int GENERATED = 2;
+    private static final int NOT_SENT = 4;
 
     private SchemaCodec() {}
 
@@ -69,7 +70,9 @@ public final class SchemaCodec {
         out.writeSigned(column.type().scale());
         out.writeText(column.type().sourceName());
         String expression = column.expression();
-        out.write((column.nullable() ? NULLABLE : 0) | (expression != null ? GENERATED : 0));
+        out.write((column.nullable() ? NULLABLE : 0)
+                | (expression != null ? GENERATED : 0)
+                | (column.sent() ? 0 : NOT_SENT));
         if (expression != null) {
             out.writeText(expression);
         }
@@ -81,6 +84,12 @@ public final class SchemaCodec {
         ColumnType type = new ColumnType(
                 ValueKind.valueOf(in.readText()), (int) in.readSigned(), (int) in.readSigned(), in.readText());
         int flags = in.readByte();
-        return new Column(id, name, type, (flags & NULLABLE) != 0, (flags & GENERATED) != 0 ? in.readText() : null);
+        return new Column(
+                id,
+                name,
+                type,
+                (flags & NULLABLE) != 0,
+                (flags & GENERATED) != 0 ? in.readText() : null,
+                (flags & NOT_SENT) == 0);
     }
 }

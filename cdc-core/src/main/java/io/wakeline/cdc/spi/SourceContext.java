@@ -1,6 +1,8 @@
 package io.wakeline.cdc.spi;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TableName;
 import java.util.Optional;
 
 /** What a source is told when it is opened. */
@@ -10,6 +12,12 @@ public interface SourceContext {
 
     /** What the source last committed. Empty on the first start. */
     Optional<SourcePoint> resumeAfter();
+
+    /** On a start with no position, the state from before a gap, if there was one; it keeps column ids from being reused. */
+    byte[] formerState();
+
+    /** The registration that captures a table. Ask on the session's thread. */
+    Optional<CaptureRegistration> registration(TableName table);
 
     /** Registers how to break a call that blocks. It runs on another thread, if the session is slow to stop. */
     void onAbort(Runnable action);

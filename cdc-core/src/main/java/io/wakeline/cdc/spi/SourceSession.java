@@ -41,6 +41,11 @@ public interface SourceSession extends AutoCloseable {
      */
     Load load(Set<TableName> tables);
 
+    /** About how many bytes a load of the table would read. */
+    default long size(TableName table) {
+        return 0;
+    }
+
     /** Has a later {@link #poll} call {@link ChangeWriter#barrier}, after all that the source has committed by now. */
     void barrier(long id);
 

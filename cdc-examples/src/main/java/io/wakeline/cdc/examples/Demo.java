@@ -1,5 +1,6 @@
 package io.wakeline.cdc.examples;
 
+import io.wakeline.cdc.jdbc.JdbcSink;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.avro.AvroFileSink;
@@ -24,7 +25,7 @@ import org.apache.avro.file.DataFileStream;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericRecord;
 
-/** Starts a PostgreSQL, runs a shop's transactions, and shows them arriving in three ways. It leaves nothing behind. */
+/** Starts a PostgreSQL, runs a shop's transactions, and shows them arriving in four ways. It leaves nothing behind. */
 public final class Demo {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
@@ -34,6 +35,7 @@ public final class Demo {
         Path directory = Files.createTempDirectory("wakeline-demo");
         try (Shop shop = new Shop(directory)) {
             shop.run(Shop.SCHEMA);
+shop.run("create database replica");
             System.out.println("A shop in an embedded PostgreSQL has two customers and one order.");
             try (Pipeline pipeline = Pipeline.builder(directory.resolve("data"))
                     .source(PostgresSource.builder(shop.url("postgres")).build())
@@ -41,11 +43,15 @@ public final class Demo {
                     .publish(
                             "lake",
                             AvroFileSink.builder(directory.resolve("out")).build())
-                    .start()) {
+                    .publish("replica", JdbcSink.builder(shop.url("replica")).build()).start()) {
                 follow(shop, pipeline.log());
                 replay(pipeline.log());
                 pipeline.awaitCaughtUp(PATIENCE);
                 showFiles(directory.resolve("out"));
+System.out.println("\n4. A second database has been kept equal, and follows a new column too.");
+shop.run("alter table orders add currency text default 'EUR'");
+pipeline.awaitCaughtUp(PATIENCE);
+System.out.println("     shop     " + shop.orders("postgres") + "\n     replica  " + shop.orders("replica"));
             }
         } finally {
             DurableFiles.deleteTree(directory);

@@ -1,5 +1,9 @@
 package io.wakeline.cdc.examples;
 
+import java.util.ArrayList;
+import java.sql.DriverManager;
+import java.util.List;
+import java.sql.ResultSet;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -33,7 +37,18 @@ final class Shop implements AutoCloseable {
         return postgres.getJdbcUrl("postgres", database);
     }
 
-    void run(String sql) throws SQLException {
+    List<String> orders(String database) throws SQLException {
+    try (Connection connection = DriverManager.getConnection(url(database)); Statement statement = connection.createStatement();
+            ResultSet rows = statement.executeQuery("select orders::text from orders order by id")) {
+        List<String> orders = new ArrayList<>();
+        while (rows.next()) {
+            orders.add(rows.getString(1));
+        }
+        return orders;
+    }
+}
+
+void run(String sql) throws SQLException {
         try (Connection connection = postgres.getPostgresDatabase().getConnection();
                 Statement statement = connection.createStatement()) {
             statement.execute(sql);

@@ -108,7 +108,11 @@ final class DeliveryLoop {
 
     private void deliverEntry() throws IOException {
         LogEntry entry = feed.peek();
-        if (entry instanceof TableNotice notice && tables.delivers(entry)) {
+        if (entry instanceof TableNotice notice
+                && tables.delivers(entry)
+                && !(skipsStale
+                        && notice.kind() == TableNotice.Kind.SCHEMA
+                        && !notice.reason().isEmpty())) {
             beginBatch();
             sink.notice(notice);
         } else if (entry instanceof Change change && tables.delivers(entry) && !(skipsStale && change.stale())) {

@@ -45,7 +45,13 @@ public final class DirectSource {
                         ? List.of("No table is registered")
                         : RegistrationEdits.conflicts(registrations));
         return new DirectSource(
-                directory, new CaptureSettings(source, List.copyOf(registrations), GroupDefinitions.none(), true));
+                directory,
+                new CaptureSettings(
+                        source,
+                        List.copyOf(registrations),
+                        GroupDefinitions.none(),
+                        true,
+                        CaptureSettings.RELOAD_LIMIT));
     }
 
     /** Registers all columns of these tables or patterns. */
@@ -105,7 +111,8 @@ public final class DirectSource {
                         settings.source(),
                         settings.registrations(),
                         settings.groups(),
-                        !(pin(start) instanceof Start.End));
+                        !(pin(start) instanceof Start.End),
+                        settings.reloadLimit());
                 return new DirectFeed(identity(name), capture, checkpoint.orElse(Checkpoint.START));
             }
         };

@@ -105,6 +105,7 @@ public final class ChangeLogger implements AutoCloseable {
         private Retention retention = Retention.defaults();
         private InstantSource clock = InstantSource.system();
         private boolean initialLoad = true;
+        private long reloadLimit = CaptureSettings.RELOAD_LIMIT;
 
         private Builder(Path directory) {
             this.directory = directory;
@@ -148,6 +149,12 @@ public final class ChangeLogger implements AutoCloseable {
             return this;
         }
 
+        /** A stale table of more bytes than this, 10 GB by default, stays stale until {@link LoggerControl#reload} asks for it. */
+        public Builder reloadLimit(long bytes) {
+            reloadLimit = bytes;
+            return this;
+        }
+
         /** The clock by which segments age, for tests. */
         public Builder clock(InstantSource source) {
             clock = source;
@@ -186,7 +193,8 @@ public final class ChangeLogger implements AutoCloseable {
             LogWriter writer = LogWriter.open(
                     new LogDirectory(directory), new StorageSettings(segmentSize, segmentAge, retention, clock));
             Capture capture = Capture.toLog(
-                    new CaptureSettings(requireNonNull(source), List.copyOf(registrations), groups, initialLoad),
+                    new CaptureSettings(
+                            requireNonNull(source), List.copyOf(registrations), groups, initialLoad, reloadLimit),
                     writer);
             capture.start();
             return new ChangeLogger(directory, capture);

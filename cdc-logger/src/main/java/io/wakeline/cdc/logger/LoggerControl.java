@@ -1,6 +1,8 @@
 package io.wakeline.cdc.logger;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.internal.capture.Registrations;
 import io.wakeline.cdc.logger.internal.capture.Request;
@@ -63,7 +65,18 @@ public final class LoggerControl {
 
     /** Marks these tables or patterns stale, so that the logger loads them afresh, now or at its next start. */
     public void reload(String... tables) {
+        if (tables.length == 0) {
+            throw new ConfigurationException("Name the tables to load, or ask for all");
+        }
         send(new Request.Reload(Stream.of(tables).map(TablePattern::parse).toList()));
+    }
+
+    /**
+     * The same for every table. It is also the way back from a {@link GapException}: if the source cannot go on where the log
+     * ends, the logger starts it afresh. The log and its consumers stay.
+     */
+    public void reloadAll() {
+        send(new Request.Reload(List.of()));
     }
 
     /** Does what {@link ChangeLogger#awaitCaughtUp} does. With no logger running, it returns at once. */

@@ -1,9 +1,10 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.spi.ChangeWriter;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyOut;
@@ -14,32 +15,33 @@ final class CopyReader {
 
     private final Database database;
     private final Database.Call<byte @Nullable []> receive;
-    private final Attribute[] columns;
+    private final Column[] columns;
     private final RowBuilder builder;
     private final TextValues values = new TextValues();
 
-    CopyReader(Database database, TableShape shape, TableSchema schema) {
+    /** A partitioned table has its rows in its partitions; any other table's heirs are tables of their own. */
+    CopyReader(Database database, TableSchema schema, boolean partitioned) {
         this.database = database;
-        this.columns = shape.columns().toArray(Attribute[]::new);
+        this.columns = schema.columns().toArray(Column[]::new);
         this.builder = new RowBuilder(schema);
-        String list = shape.columns().stream()
-                .filter(Attribute::sent)
+        String list = schema.columns().stream()
+                .filter(Column::sent)
                 .map(column -> Database.quote(column.name()))
                 .collect(Collectors.joining(", "));
-        String sql = "copy (select " + list + " from " + (shape.partitioned() ? "" : "only ")
-                + Database.quote(shape.name()) + ") to stdout";
+        String sql = "copy (select " + list + " from " + (partitioned ? "" : "only ") + Database.quote(schema.table())
+                + ") to stdout";
         CopyOut copy = database.call(() -> database.copies().copyOut(sql));
         this.receive = copy::readFromCopy;
     }
 
     /** Returns whether there are more rows. */
-    boolean step(ChangeWriter out) {
+    boolean step(Consumer<Row> out) {
         for (int count = 0; count < ROWS_PER_STEP; count++) {
             byte[] line = database.call(receive);
             if (line == null) {
                 return false;
             }
-            out.load(parse(line));
+            out.accept(parse(line));
         }
         return true;
     }
@@ -47,7 +49,7 @@ final class CopyReader {
     /** Cells end at a tab or the final line feed, which are escaped inside them. */
     private Row parse(byte[] line) {
         int at = 0;
-        for (Attribute column : columns) {
+        for (Column column : columns) {
             if (!column.sent()) {
                 builder.addAbsent();
             } else if (line[at] == '\\' && line[at + 1] == 'N') {

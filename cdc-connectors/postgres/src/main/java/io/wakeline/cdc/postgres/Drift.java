@@ -1,5 +1,6 @@
 package io.wakeline.cdc.postgres;
 
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
@@ -12,7 +13,8 @@ final class Drift {
     private Drift() {}
 
     /** The doubt, if there is one. The predicate tells whether a partition has never held a row. */
-    static Optional<String> between(TableShape known, CatalogTable table, LongPredicate isEmpty) {
+    static Optional<String> between(
+            TableShape known, CatalogTable table, LongPredicate isEmpty, boolean keepsDroppedPartitions) {
         TableShape now = table.shape();
         if (known.oid() != now.oid()) {
             return Optional.of("it was replaced by another table");
@@ -27,16 +29,16 @@ final class Drift {
         if (known.filenode() != now.filenode() && !table.access().listed()) {
             return Optional.of("it was rewritten, and may have been unlogged meanwhile");
         }
-        return partitions(known, table, isEmpty).or(() -> columns(known, table));
+        for (Map.Entry<Long, String> partition : known.partitions().entrySet()) {
+            String token = now.partitions().get(partition.getKey());
+            if (token == null ? !keepsDroppedPartitions : !token.equals(partition.getValue())) {
+                return Optional.of("a partition was dropped, detached, truncated or rewritten");
+            }
+        }
+        return newPartitions(known, table, isEmpty).or(() -> columns(known, table));
     }
 
-    private static Optional<String> partitions(TableShape known, CatalogTable table, LongPredicate isEmpty) {
-        if (!table.shape()
-                .partitions()
-                .entrySet()
-                .containsAll(known.partitions().entrySet())) {
-            return Optional.of("a partition was dropped, detached, truncated or rewritten");
-        }
+    private static Optional<String> newPartitions(TableShape known, CatalogTable table, LongPredicate isEmpty) {
         return table.partitions().stream()
                 .filter(partition -> partition.leaf() && !known.partitions().containsKey(partition.oid()))
                 .filter(partition -> !(partition.bornEmpty()

@@ -8,6 +8,7 @@ final class Gaps {
 
     static GapException of(String finding) {
         return new GapException(
-                finding + ". Going on would miss changes. Run cdc drop, and capture into a new directory");
+                finding
+                        + ". Going on would miss changes. To keep the log and load every table afresh, run: cdc reload FILE --all");
     }
 }

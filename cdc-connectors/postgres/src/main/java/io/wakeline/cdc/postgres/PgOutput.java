@@ -78,7 +78,10 @@ final class PgOutput {
             if ((int) partition.oid() != oid) {
                 out.stale(partition.name(), "it was attached to another table as a partition");
                 if (reader != null) {
-                    reader.checkPartition(partition, out);
+                    reader.checkPartition(
+                            partition,
+                            tracker.keepsDroppedPartitions(reader.schema().table()),
+                            out);
                 }
             }
             described.clear();

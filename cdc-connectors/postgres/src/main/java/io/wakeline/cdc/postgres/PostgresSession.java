@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -19,11 +20,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One session: a connection to the catalog, the replication stream, and for a load two more. */
 final class PostgresSession implements SourceSession {
     private final SourceSettings settings;
+    private final SourceContext context;
     private final LogId log;
     private final Connector connector;
     private final Database database;
@@ -40,9 +43,10 @@ final class PostgresSession implements SourceSession {
     private @Nullable Capture capture;
     private @Nullable TableLoad load;
 
-    private PostgresSession(SourceSettings settings, LogId log, Connector connector) {
+    private PostgresSession(SourceSettings settings, SourceContext context, Connector connector) {
+        this.context = context;
         this.settings = settings;
-        this.log = log;
+        this.log = context.log();
         this.connector = connector;
         this.database = connector.connect();
         this.slot = new Slot(database, log);
@@ -54,7 +58,7 @@ final class PostgresSession implements SourceSession {
     static PostgresSession open(SourceSettings settings, SourceContext context) {
         Connector connector = new Connector(settings);
         context.onAbort(connector::abortAll);
-        PostgresSession session = new PostgresSession(settings, context.log(), connector);
+        PostgresSession session = new PostgresSession(settings, context, connector);
         try {
             ServerCheck.requireSupported(session.database);
             context.resumeAfter()
@@ -75,23 +79,17 @@ final class PostgresSession implements SourceSession {
         List<String> problems =
                 new ArrayList<>(capture == null ? ServerCheck.problems(database, settings, slot.name()) : List.of());
         Publication.Facts facts = publicationFacts(problems);
+        TableTracker tracker = capture == null ? tracker(formerState()) : capture.tracker();
         List<TableSchema> tables = new ArrayList<>();
         Map<TableName, String> refusals = new HashMap<>();
         for (CatalogTable table : catalog.survey(wanted, facts).tables().values()) {
-            tables.add(
-                    capture == null
-                            ? table.shape().schema(0)
-                            : capture.tracker().describe(table.shape()));
+            tables.add(tracker.describe(table.shape()));
             List<String> unfit = TableCheck.problems(table, publication, facts, database.version());
             if (!unfit.isEmpty()) {
                 refusals.put(table.shape().name(), String.join("\n", unfit));
             }
         }
-        return new Survey(
-                problems,
-                tables,
-                refusals,
-                capture == null ? Map.of() : capture.tracker().origins());
+        return new Survey(problems, tables, refusals, tracker.origins());
     }
 
     @Override
@@ -142,6 +140,16 @@ final class PostgresSession implements SourceSession {
         return started;
     }
 
+    @Override
+    public long size(TableName table) {
+        CatalogTable found = requireNonNull(catalog.view().tables().get(table));
+        return database.queryOne(
+                "select coalesce(sum(pg_table_size(o)), 0) from unnest(?::oid[]) o",
+                row -> row.getLong(1),
+                CatalogReader.oidArray(
+                        Stream.concat(Stream.of(found.shape().oid()), found.shape().partitions().keySet().stream())));
+    }
+
     /** The server's current position is no barrier: it lags behind asynchronous commits. A committed message is. */
     @Override
     public void barrier(long id) {
@@ -181,13 +189,13 @@ final class PostgresSession implements SourceSession {
             publication.create(tables);
             catalog.refresh();
             long position = slot.create(replication, settings);
-            resume(
-                    new SourceState(
-                            ServerHistory.of(replication),
-                            publication.find().orElseThrow().oid(),
-                            Map.of(),
-                            Map.of()),
-                    new StreamPosition(position, 0, 0));
+            SourceState former = formerState();
+            SourceState state = new SourceState(
+                    ServerHistory.of(replication),
+                    publication.find().orElseThrow().oid(),
+                    former.tables(),
+                    former.lineage());
+            resume(state, new StreamPosition(position, 0, 0)).tracker().markNew();
         } catch (RuntimeException failure) {
             try (Database fresh = new Connector(settings).connect()) {
                 new Publication(fresh, log, settings.publication()).drop();
@@ -199,8 +207,24 @@ final class PostgresSession implements SourceSession {
         }
     }
 
+    private SourceState formerState() {
+        byte[] state = context.formerState();
+        return state.length == 0
+                ? new SourceState(new ServerHistory("", 0), 0, Map.of(), Map.of())
+                : SourceState.decode(state);
+    }
+
+    private TableTracker tracker(SourceState state) {
+        return new TableTracker(
+                catalog,
+                state,
+                table -> context.registration(table)
+                        .filter(CaptureRegistration::keepsDroppedPartitions)
+                        .isPresent());
+    }
+
     private Capture resume(SourceState state, StreamPosition position) {
-        TableTracker tracker = new TableTracker(catalog, state);
+        TableTracker tracker = tracker(state);
         capture = new Capture(tracker, new TransactionReader(this::connectStream, tracker, barrierPrefix, position));
         return capture;
     }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
@@ -12,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +39,21 @@ public final class PostgresSource implements ChangeSource {
     @Override
     public SourceSession open(SourceContext context) {
         return PostgresSession.open(settings, context);
+    }
+
+    @Override
+    public void scan(TableSchema table, Consumer<Row> rows) {
+        try (Database database = new Connector(settings).connect()) {
+            database.allowSilence(settings.timeout().multipliedBy(10));
+            boolean partitioned = database.queryOne(
+                    "select relkind = 'p' from pg_class where oid = ?::regclass",
+                    row -> row.getBoolean(1),
+                    Database.quote(table.table()));
+            CopyReader copy = new CopyReader(database, table, partitioned);
+            while (copy.step(rows)) {
+                // Each step hands over some rows.
+            }
+        }
     }
 
     /** Removes the slot, and the publication unless it is an administrator's. */

@@ -104,11 +104,18 @@ record SourceState(
 
     private static void write(Attribute column, ByteWriter out) {
         SchemaCodec.write(
-                new Column(column.number(), column.name(), column.type(), column.nullable(), column.expression()), out);
+                new Column(
+                        column.number(),
+                        column.name(),
+                        column.type(),
+                        column.nullable(),
+                        column.expression(),
+                        column.sent()),
+                out);
         out.writeVarint(column.typeOid());
         out.writeSigned(column.modifier());
         out.writeText(column.typeDigest());
-        out.writeBoolean(column.sent());
+
         out.writeVarint(column.version());
         out.writeBoolean(column.fastDefault());
         out.writeVarint(column.defaultOid());
@@ -125,7 +132,7 @@ record SourceState(
                 in.readText(),
                 column.nullable(),
                 column.expression(),
-                in.readBoolean(),
+                column.sent(),
                 in.readVarint(),
                 in.readBoolean(),
                 in.readVarint());

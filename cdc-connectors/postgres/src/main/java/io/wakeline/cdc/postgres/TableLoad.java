@@ -70,7 +70,7 @@ final class TableLoad implements SourceSession.Load, AutoCloseable {
     @Override
     public boolean step(ChangeWriter out) {
         if (copy != null) {
-            copy = copy.step(out) ? copy : null;
+            copy = copy.step(out::load) ? copy : null;
         } else if (tables.isEmpty()) {
             if (begun) {
                 stream.commit(point, out);
@@ -88,7 +88,7 @@ final class TableLoad implements SourceSession.Load, AutoCloseable {
             TableShape table = tables.remove();
             TableSchema schema = tracker.loaded(table);
             out.startLoad(schema);
-            copy = new CopyReader(database, table, schema);
+            copy = new CopyReader(database, schema, table.partitioned());
         }
         return true;
     }

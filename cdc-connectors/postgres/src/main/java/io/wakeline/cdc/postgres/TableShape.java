@@ -86,7 +86,8 @@ record TableShape(
                                 column.name(),
                                 column.type(),
                                 column.nullable(),
-                                column.expression()))
+                                column.expression(),
+                                column.sent()))
                         .toList());
         if (sendsAll(key)) {
             schema.key(names(key));

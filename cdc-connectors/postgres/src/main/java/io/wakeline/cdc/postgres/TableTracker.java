@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -37,13 +38,24 @@ final class TableTracker {
     private ServerHistory history;
     private boolean changed;
 
-    TableTracker(LiveCatalog catalog, SourceState state) {
+    private final Predicate<TableName> keepsDroppedPartitions;
+
+    TableTracker(LiveCatalog catalog, SourceState state, Predicate<TableName> keepsDroppedPartitions) {
+        this.keepsDroppedPartitions = keepsDroppedPartitions;
         this.catalog = catalog;
         this.known = new TreeMap<>(state.tables());
         this.lineage = new HashMap<>(state.lineage());
         this.publication = state.publication();
         this.history = state.history();
-        this.changed = known.isEmpty();
+    }
+
+    /** Makes the next commit carry the state, which is that of a new stream. */
+    void markNew() {
+        changed = true;
+    }
+
+    boolean keepsDroppedPartitions(TableName table) {
+        return keepsDroppedPartitions.test(table);
     }
 
     long publication() {
@@ -172,7 +184,11 @@ final class TableTracker {
     }
 
     private boolean isInDoubt(SourceState.KnownTable table, CatalogTable now, ChangeWriter out) {
-        Optional<String> doubt = Drift.between(table.shape(), now, catalog::isEmpty);
+        Optional<String> doubt = Drift.between(
+                table.shape(),
+                now,
+                catalog::isEmpty,
+                keepsDroppedPartitions(now.shape().name()));
         doubt.ifPresent(reason -> out.stale(now.shape().name(), reason));
         return doubt.isPresent();
     }

@@ -44,7 +44,7 @@ final class TupleReader {
     }
 
     /** The stream describes a partition once, between its root and its first change. */
-    void checkPartition(Relation partition, ChangeWriter out) {
+    void checkPartition(Relation partition, boolean mayBeGone, ChangeWriter out) {
         if (!shape.partitioned()) {
             return;
         }
@@ -52,7 +52,7 @@ final class TupleReader {
                 .filter(Relation.Field::identifies)
                 .map(Relation.Field::name)
                 .toList();
-        if (!partitions.contains(partition.oid())) {
+        if (!partitions.contains(partition.oid()) && !mayBeGone) {
             out.stale(schema.table(), "partition " + partition.name() + " came and went");
         } else if (!partition.wholeRows() && (shape.wholeRows() || !identity.containsAll(schema.identity()))) {
             out.stale(

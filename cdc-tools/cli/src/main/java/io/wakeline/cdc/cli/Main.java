@@ -21,7 +21,7 @@ import picocli.CommandLine.Command;
             VerifyCommand.class,
             RegistrationCommand.class,
             SchemaCommand.class,
-            ResetCommand.class,
+            ResetCommand.class, ReloadCommand.class, CompareCommand.class,
             SwitchCommand.class,
             DropCommand.class
         })

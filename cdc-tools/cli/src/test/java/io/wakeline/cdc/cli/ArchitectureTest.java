@@ -41,6 +41,9 @@ class ArchitectureTest {
     @Test
     void connectorsUseOnlyThePublicApi() {
         onlyUses(ROOT + ".postgres..", "org.postgresql..");
+onlyUses(ROOT + ".files..", ROOT + ".avro");
+onlyUses(ROOT + ".kafka..", ROOT + ".avro", "org.apache.avro..", "org.apache.kafka..", "com.fasterxml.jackson..");
+onlyUses(ROOT + ".jdbc..", ROOT + ".logger", ROOT + ".extract", "org.postgresql..");
     }
 
     @Test

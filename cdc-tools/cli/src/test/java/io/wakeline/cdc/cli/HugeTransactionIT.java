@@ -1,5 +1,7 @@
 package io.wakeline.cdc.cli;
 
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.postgres.testing.TestServer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.kafka.testing.TestBroker;
@@ -18,7 +20,8 @@ class HugeTransactionIT extends CommandFixture {
     void fiveMillionRowsInOneTransactionPassThroughASmallHeap() throws IOException {
         heap = "-Xmx64m";
         db.run("create table t (id int primary key, v text)");
-        configure(LAKE);
+        TestDatabase replica = TestServer.shared().newDatabase();
+configure(LAKE.replace("{lake:", "{replica: {sink: {type: jdbc, url: '" + replica.url() + "', user: postgres}}, lake:"));
         catchUp();
         db.run("insert into t select i, 'row number ' || i from generate_series(1, " + ROWS + ") i");
         catchUp();
@@ -32,7 +35,9 @@ class HugeTransactionIT extends CommandFixture {
                 assertThat((int) record.get("id") == next.incrementAndGet()).isTrue());
         assertThat(next).hasValue(ROWS);
 
-        heap = "-Xmx128m";
+        assertThat(replica.value("select count(*) from t")).isEqualTo(Long.toString(ROWS));
+
+heap = "-Xmx128m";
         configure("instances: {events: {sink: {type: kafka, topic: huge, properties: {bootstrap.servers: '"
                 + TestBroker.shared().address() + "'}}}}");
         catchUp();

@@ -1,6 +1,9 @@
 package io.wakeline.cdc.logger.internal.capture;
 
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Deadline;
@@ -47,7 +50,7 @@ public final class Capture implements SourceContext {
         this.settings = settings;
         this.writer = writer;
         this.recorder = new Recorder(writer, settings.groups());
-        this.reconciler = new Reconciler(recorder, settings.initialLoad());
+        this.reconciler = new Reconciler(recorder, settings);
         this.chores = chores.apply(recorder, progress);
         this.thread = Threads.create("capture-" + writer.log(), this::run);
     }
@@ -87,6 +90,18 @@ public final class Capture implements SourceContext {
     }
 
     @Override
+    public byte[] formerState() {
+        return writer.catalog().sourceState().clone();
+    }
+
+    @Override
+    public Optional<CaptureRegistration> registration(TableName table) {
+        return recorder.registrations()
+                .admit(table)
+                .map(admission -> admission.registered().definition());
+    }
+
+    @Override
     public void onAbort(Runnable action) {
         aborts.add(action);
     }
@@ -115,6 +130,14 @@ public final class Capture implements SourceContext {
         aborts.clear();
         try (SourceSession session = settings.source().open(this)) {
             new SessionLoop(session, writer, recorder, reconciler, chores, progress).run(backoff::reset);
+        } catch (GapException gap) {
+            recorder.rollback();
+            if (!recorder.mayStartOver() || writer.sourcePosition() == null) {
+                throw gap;
+            }
+            LOG.warn("The source cannot go on where the log ends, so it starts afresh, with a load of every table");
+            writer.commit(null);
+            writer.flush();
         } catch (RetryableException lost) {
             if (progress.isStarting()) {
                 throw lost;

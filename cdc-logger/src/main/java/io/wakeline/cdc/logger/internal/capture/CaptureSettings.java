@@ -7,4 +7,10 @@ import java.util.List;
 
 /** What a logger captures, and from where. */
 public record CaptureSettings(
-        ChangeSource source, List<CaptureRegistration> registrations, GroupDefinitions groups, boolean initialLoad) {}
+        ChangeSource source,
+        List<CaptureRegistration> registrations,
+        GroupDefinitions groups,
+        boolean initialLoad,
+        long reloadLimit) {
+    public static final long RELOAD_LIMIT = 10L << 30;
+}

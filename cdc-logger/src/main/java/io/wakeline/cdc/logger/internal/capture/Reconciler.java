@@ -35,26 +35,27 @@ final class Reconciler {
     }
 
     private final Recorder recorder;
-    private final boolean initialLoad;
+    private final CaptureSettings settings;
     private boolean groupsChecked;
     private Set<String> reported = Set.of();
 
-    Reconciler(Recorder recorder, boolean initialLoad) {
+    Reconciler(Recorder recorder, CaptureSettings settings) {
         this.recorder = recorder;
-        this.initialLoad = initialLoad;
+        this.settings = settings;
     }
 
     /** Checks everything before the source creates anything, and refuses if any registered table is unfit. */
     Outcome firstStart(SourceSession session) {
         Findings findings = survey(session);
-        findings.fatal.addAll(findings.problems);
+        boolean afterGap = !recorder.tables().isEmpty();
+        findings.fatal.addAll(afterGap ? List.of() : findings.problems);
         refuseIfFatal(findings);
         session.follow(findings.fit.keySet(), recorder);
-        if (!initialLoad) {
+        if (!settings.initialLoad() && !afterGap) {
             findings.fit.values().forEach(recorder::adopt);
             recorder.commitNotices();
         }
-        return outcome(findings);
+        return outcome(findings, session);
     }
 
     /** An unfit table now goes stale, and the others go on. */
@@ -64,16 +65,16 @@ final class Reconciler {
         for (LoggedTable table : recorder.tables()) {
             Admission admission = recorder.registrations().admit(table.name()).orElse(null);
             if (admission == null) {
-                recorder.stale(table.name(), "it is no longer captured");
+                recorder.stale(table.name(), Recorder.REGISTRATION + "no longer captures it");
             } else if (findings.refusals.containsKey(table.name())) {
                 recorder.stale(table.name(), findings.refusals.get(table.name()));
             } else if (!admission.columns().equals(table.columnList())) {
-                recorder.stale(table.name(), "its column list has changed");
+                recorder.stale(table.name(), Recorder.REGISTRATION + "has another column list");
             }
         }
         recorder.commitNotices();
         session.follow(findings.fit.keySet(), recorder);
-        return outcome(findings);
+        return outcome(findings, session);
     }
 
     private void refuseIfFatal(Findings findings) {
@@ -138,18 +139,25 @@ final class Reconciler {
         }
     }
 
-    private Outcome outcome(Findings findings) {
+    private Outcome outcome(Findings findings, SourceSession session) {
+        Set<TableName> toLoad = new TreeSet<>();
+        for (TableName name : findings.fit.keySet()) {
+            LoggedTable table = recorder.table(name);
+            boolean asked = table == null
+                    || table.staleReason().startsWith(Recorder.ASKED_FOR)
+                    || table.staleReason().startsWith(Recorder.REGISTRATION);
+            if (table != null && table.stale() && !asked && session.size(name) > settings.reloadLimit()) {
+                findings.problems.add("Table " + name + " is stale, because " + table.staleReason()
+                        + ". It is larger than " + settings.reloadLimit()
+                        + " bytes, so it is not loaded unasked. Run: cdc reload FILE " + name);
+            } else if (table == null || table.stale()) {
+                toLoad.add(name);
+            }
+        }
         Set<String> messages = new LinkedHashSet<>(findings.problems);
         messages.addAll(findings.warnings);
         messages.stream().filter(message -> !reported.contains(message)).forEach(LOG::warn);
         reported = messages;
-        Set<TableName> toLoad = new TreeSet<>();
-        for (TableName name : findings.fit.keySet()) {
-            LoggedTable table = recorder.table(name);
-            if (table == null || table.stale()) {
-                toLoad.add(name);
-            }
-        }
         recorder.takeStaleMarked();
         return new Outcome(toLoad, List.copyOf(findings.problems));
     }

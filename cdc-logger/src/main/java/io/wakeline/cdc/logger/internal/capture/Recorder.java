@@ -29,8 +29,10 @@ import org.slf4j.LoggerFactory;
  * delivered, its schema, and whether it is stale. That account changes only together with the entry that says so.
  */
 final class Recorder implements ChangeWriter {
-    /** The reason of a stale mark that somebody asked for. */
+    // The reasons of the stale marks that somebody has asked for, and that no size limit holds back.
     static final String ASKED_FOR = "a load was asked for";
+    static final String ALL_ASKED_FOR = ASKED_FOR + ", of all tables";
+    static final String REGISTRATION = "its registration ";
 
     private static final Logger LOG = LoggerFactory.getLogger(Recorder.class);
 
@@ -152,9 +154,20 @@ final class Recorder implements ChangeWriter {
 
     /** Asks for a load, however large the table is. */
     void reload(TableName name) {
+        reload(name, ASKED_FOR);
+    }
+
+    /** With every table about to be loaded, a gap at the source loses nothing that the loads will not bring. */
+    boolean mayStartOver() {
+        return !tables.isEmpty()
+                && tables.values().stream()
+                        .allMatch(table -> table.staleReason().equals(ALL_ASKED_FOR));
+    }
+
+    void reload(TableName name, String reason) {
         LoggedTable table = tables.get(name);
-        if (table != null && !table.staleReason().equals(ASKED_FOR)) {
-            mark(table, ASKED_FOR);
+        if (table != null && !table.staleReason().startsWith(reason)) {
+            mark(table, reason);
         }
     }
 
@@ -319,8 +332,10 @@ final class Recorder implements ChangeWriter {
         if (committedAt == null) {
             committedAt = writer.time();
         }
-        String reason = kind == TableNotice.Kind.STALE ? table.staleReason() : "";
-        writer.append(table.group(), new TableNotice(writer.nextPosition(), committedAt, kind, backfill, reason));
+
+        writer.append(
+                table.group(),
+                new TableNotice(writer.nextPosition(), committedAt, kind, backfill, table.staleReason()));
         tables.put(table.name(), table);
         routes.remove(table.name());
         tablesChanged = true;

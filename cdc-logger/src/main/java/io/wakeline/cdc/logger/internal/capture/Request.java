@@ -41,6 +41,7 @@ public sealed interface Request {
         }
     }
 
+    /** With no table, all of them. */
     record Reload(List<TablePattern> tables) implements Request {
         @Override
         public void write(ByteWriter out) {

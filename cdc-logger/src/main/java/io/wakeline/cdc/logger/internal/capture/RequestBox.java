@@ -169,12 +169,14 @@ public final class RequestBox {
                     .collect(Collectors.toSet());
             recorder.tables().stream()
                     .filter(table -> stopped.contains(table.schema().registration()))
-                    .forEach(table -> recorder.stale(table.name(), "its registration is " + move.status()));
+                    .forEach(table -> recorder.stale(table.name(), Recorder.REGISTRATION + "is " + move.status()));
         } else if (request instanceof Request.Reload reload) {
             recorder.tables().stream()
                     .map(LoggedTable::name)
-                    .filter(table -> reload.tables().stream().anyMatch(pattern -> pattern.matches(table)))
-                    .forEach(recorder::reload);
+                    .filter(table -> reload.tables().isEmpty()
+                            || reload.tables().stream().anyMatch(pattern -> pattern.matches(table)))
+                    .forEach(table -> recorder.reload(
+                            table, reload.tables().isEmpty() ? Recorder.ALL_ASKED_FOR : Recorder.ASKED_FOR));
         } else if (request instanceof Request.SwitchFiles) {
             writer.switchFiles();
         }

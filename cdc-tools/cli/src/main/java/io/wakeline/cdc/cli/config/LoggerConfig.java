@@ -25,7 +25,8 @@ public record LoggerConfig(List<CaptureRegistration> registrations, List<Consume
         for (Node item : root.items("tables")) {
             file.attempt(item, () -> registration(item, file)).ifPresent(registrations::add);
         }
-        if (!root.flag("initialLoad").orElse(true)) {
+        root.size("reloadLimit").ifPresent(size -> steps.add(logger -> logger.reloadLimit(size)));
+if (!root.flag("initialLoad").orElse(true)) {
             steps.add(ChangeLogger.Builder::skipInitialLoad);
         }
         root.optionalPath("groups")

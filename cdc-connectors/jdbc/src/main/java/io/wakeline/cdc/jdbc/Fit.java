@@ -1,0 +1,70 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.ValueKind;
+import java.math.BigDecimal;
+
+/** Says whether a target column holds a value exactly. Databases round, cut and pad without a word. */
+final class Fit {
+    private Fit() {}
+
+    /** Whether values need no look, because the target's type holds all of the source's. */
+    static boolean always(ColumnType source, ColumnType target) {
+        return source.widensTo(target)
+                || target.kind() == ValueKind.OTHER
+                || (target.kind() == ValueKind.TEXT && target.precision() == ColumnType.UNLIMITED);
+    }
+
+    static boolean holds(ColumnType target, Cell cell) {
+        ValueKind kind = cell.isSpecial() ? ValueKind.OTHER : cell.kind();
+        return switch (target.kind()) {
+            case INT16, INT32, INT64, DECIMAL, FLOAT32, FLOAT64 ->
+                switch (kind) {
+                    case INT16, INT32, INT64 -> holds(target, BigDecimal.valueOf(cell.asLong()));
+                    case DECIMAL -> holds(target, cell.asDecimal());
+                    case FLOAT32, FLOAT64 -> {
+                        double value = kind == ValueKind.FLOAT32 ? cell.asFloat() : cell.asDouble();
+                        yield !Double.isFinite(value)
+                                || holds(target, BigDecimal.valueOf(value))
+                                || (target.kind() == ValueKind.FLOAT32 && (double) (float) value == value);
+                    }
+                    default -> true;
+                };
+            case TEXT ->
+                target.precision() == ColumnType.UNLIMITED
+                        || cell.asText().codePoints().count() <= target.precision();
+            case DATE ->
+                (kind != ValueKind.TIMESTAMP && kind != ValueKind.INSTANT)
+                        || (cell.epochSecond() % 86_400 == 0 && cell.nano() == 0);
+            case TIME, TIMESTAMP, INSTANT -> {
+                long nanos = kind == ValueKind.TIME
+                        ? cell.nanoOfDay()
+                        : kind == ValueKind.TIMESTAMP || kind == ValueKind.INSTANT ? cell.nano() : 0;
+                yield nanos % (long) Math.pow(10, 9 - Math.min(9, Math.max(0, target.precision()))) == 0;
+            }
+            default -> true;
+        };
+    }
+
+    private static boolean holds(ColumnType target, BigDecimal value) {
+        BigDecimal plain = value.stripTrailingZeros();
+        return switch (target.kind()) {
+            case FLOAT32 ->
+                Float.isFinite(value.floatValue())
+                        && new BigDecimal(Float.toString(value.floatValue())).compareTo(value) == 0;
+            case FLOAT64 ->
+                Double.isFinite(value.doubleValue())
+                        && BigDecimal.valueOf(value.doubleValue()).compareTo(value) == 0;
+            case DECIMAL ->
+                target.precision() == ColumnType.UNLIMITED
+                        || plain.signum() == 0
+                        || (plain.scale() <= target.scale()
+                                && plain.precision() - plain.scale() <= target.precision() - target.scale());
+            default ->
+                plain.scale() <= 0
+                        && plain.toBigInteger().bitLength()
+                                < (target.kind() == ValueKind.INT16 ? 16 : target.kind() == ValueKind.INT32 ? 32 : 64);
+        };
+    }
+}

@@ -1,0 +1,169 @@
+package io.wakeline.cdc.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SinkContext;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.TreeMap;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps tables of another database equal to the source's. The checkpoint is stored there, in the same transaction as the
+ * rows, so each change is applied exactly once and readers see only whole source transactions. Opening it fences any other
+ * writer of the same instance. The driver is the application's to supply.
+ */
+public final class JdbcSink implements ChangeSink {
+    private final Target target;
+    private @Nullable Applier applier;
+    /** Where the next attempt has to commit, so that DDL can follow. */
+    private @Nullable CommitFirst commitFirst;
+
+    private CommitNeed need = CommitNeed.NONE;
+
+    private JdbcSink(Target target) {
+        this.target = target;
+    }
+
+    public static Builder builder(String url) {
+        return new Builder(url, null);
+    }
+
+    /** Session settings that the sink changes are put back before a connection is returned. */
+    public static Builder builder(DataSource dataSource) {
+        return new Builder("", dataSource);
+    }
+
+    @Override
+    public Optional<Checkpoint> open(SinkContext context) {
+        need = CommitNeed.NONE;
+        applier = new Applier(target, context);
+        return Optional.of(applier.open());
+    }
+
+    @Override
+    public void write(Change change) {
+        apply(change);
+    }
+
+    @Override
+    public void notice(TableNotice notice) {
+        apply(notice);
+    }
+
+    @Override
+    public void commit(Checkpoint checkpoint) {
+        requireNonNull(applier).commit(checkpoint);
+        need = CommitNeed.NONE;
+    }
+
+    @Override
+    public void abort() {
+        requireNonNull(applier).rollback();
+    }
+
+    @Override
+    public void close() {
+        if (applier != null) {
+            applier.close();
+            applier = null;
+        }
+    }
+
+    @Override
+    public boolean keepsState() {
+        return true;
+    }
+
+    @Override
+    public CommitNeed commitNeed() {
+        return need;
+    }
+
+    Target target() {
+        return target;
+    }
+
+    private void apply(LogEntry entry) {
+        try {
+            requireNonNull(applier).apply(entry);
+        } catch (CommitFirst first) {
+            commitFirst = first;
+            throw new RetryableException("The target cannot alter " + entry.table()
+                    + " inside a transaction, so what came before is committed first.");
+        }
+        if (commitFirst != null && commitFirst.isAfter(entry.position())) {
+            need = commitFirst.need();
+            commitFirst = null;
+        }
+    }
+
+    /** By default, tables have the source's names. */
+    public static final class Builder {
+        private final String url;
+        private final @Nullable DataSource dataSource;
+        private final Properties credentials = new Properties();
+        private final Map<String, String> schemas = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        private final Map<TablePattern, TableName> tables = new LinkedHashMap<>();
+        private @Nullable Dialect dialect;
+        private boolean replaceExisting;
+
+        private Builder(String url, @Nullable DataSource dataSource) {
+            this.url = url;
+            this.dataSource = dataSource;
+        }
+
+        public Builder user(String name) {
+            credentials.setProperty("user", name);
+            return this;
+        }
+
+        public Builder password(String secret) {
+            credentials.setProperty("password", secret);
+            return this;
+        }
+
+        /** By default it is chosen by the database's product name. */
+        public Builder dialect(Dialect own) {
+            dialect = own;
+            return this;
+        }
+
+        public Builder mapSchema(String source, String inTarget) {
+            schemas.put(source, inTarget);
+            return this;
+        }
+
+        public Builder mapTable(String source, String inTarget) {
+            tables.put(TablePattern.parse(source), TableName.parse(inTarget));
+            return this;
+        }
+
+        /** Lets a load empty a table that has rows from elsewhere, or that another instance has written. */
+        public Builder replaceExistingRows() {
+            replaceExisting = true;
+            return this;
+        }
+
+        public JdbcSink build() {
+            if (dataSource == null && !url.matches("jdbc:\\w+:(?!//[^/?]*@).*")) {
+                throw new ConfigurationException(
+                        "The target's URL must look like jdbc:postgresql://host:5432/database, with user and password apart");
+            }
+            return new JdbcSink(new Target(url, credentials, dataSource, dialect, schemas, tables, replaceExisting));
+        }
+    }
+}

@@ -1,0 +1,159 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.security.SecureRandom;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Base64;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The sink's two tables in the target. {@code wakeline_checkpoints} has each instance's checkpoint and fence.
+ * {@code wakeline_tables} says, for each target table, whose it is and which schema its rows have.
+ */
+final class Ledger {
+    private static final int VERSION = 1;
+
+    /**
+     * What is known of one target table.
+     *
+     * @param owned whether the sink created or loaded it, and so may empty it
+     */
+    record Entry(String consumer, TableSchema schema, boolean owned) {}
+
+    private final Session session;
+    private final String consumer;
+    private final long fence = new SecureRandom().nextLong();
+
+    Ledger(Session session, String consumer) {
+        this.session = session;
+        this.consumer = consumer;
+    }
+
+    /** Takes the instance's row. The update waits for a commit that is still under way, so what it then reads is final. */
+    Checkpoint takeOver() throws SQLException {
+        String text = session.dialect.typeOf(session.connection, ColumnType.of(ValueKind.TEXT), false);
+        String key = session.dialect.typeOf(session.connection, new ColumnType(ValueKind.TEXT, 200, 0, ""), true);
+        create("wakeline_checkpoints", "consumer " + key + " primary key, fence bigint, checkpoint " + text);
+        create("wakeline_tables", "target " + key + " primary key, consumer " + key + ", entry " + text);
+        if (session.update("update wakeline_checkpoints set fence = ? where consumer = ?", fence, consumer) == 0) {
+            session.update(
+                    "insert into wakeline_checkpoints values (?, ?, ?)", consumer, fence, Checkpoint.START.toString());
+        }
+        Checkpoint checkpoint = checkpoint().orElseThrow();
+        session.connection.commit();
+        return checkpoint;
+    }
+
+    Optional<Checkpoint> checkpoint() throws SQLException {
+        return Sql.texts(session.connection, "select checkpoint from wakeline_checkpoints where consumer = ?", consumer)
+                .stream()
+                .map(Checkpoint::parse)
+                .findFirst();
+    }
+
+    void store(Checkpoint checkpoint) throws SQLException {
+        if (session.update(
+                        "update wakeline_checkpoints set checkpoint = ? where consumer = ? and fence = ?",
+                        checkpoint.toString(),
+                        consumer,
+                        fence)
+                == 0) {
+            throw fenced();
+        }
+    }
+
+    /** A writer that has been replaced finds rows that it does not expect, and must not blame the target for them. */
+    void requireNotFenced() throws SQLException {
+        if (Sql.texts(
+                        session.connection,
+                        "select consumer from wakeline_checkpoints where consumer = ? and fence = ?",
+                        consumer,
+                        fence)
+                .isEmpty()) {
+            throw fenced();
+        }
+    }
+
+    Optional<Entry> find(TableName target) throws SQLException {
+        return Sql.query(
+                        session.connection,
+                        "select consumer, entry from wakeline_tables where target = ?",
+                        Ledger::entry,
+                        keyOf(target))
+                .stream()
+                .findFirst();
+    }
+
+    List<Entry> all() throws SQLException {
+        return Sql.query(
+                session.connection,
+                "select consumer, entry from wakeline_tables where consumer = ?",
+                Ledger::entry,
+                consumer);
+    }
+
+    boolean isOurs(Entry entry) {
+        return entry.consumer().equals(consumer);
+    }
+
+    void save(TableName target, TableSchema schema, boolean owned) throws SQLException {
+        ByteWriter out = new ByteWriter();
+        out.write(VERSION);
+        SchemaCodec.write(schema, out);
+        out.writeBoolean(owned);
+        session.update("delete from wakeline_tables where target = ?", keyOf(target));
+        session.update(
+                "insert into wakeline_tables values (?, ?, ?)",
+                keyOf(target),
+                consumer,
+                Base64.getEncoder().encodeToString(out.toByteArray()));
+    }
+
+    /** Looks first, since a role may use these tables without being allowed to create any. */
+    private void create(String table, String columns) throws SQLException {
+        try {
+            session.execute("select 1 from " + table + " where 1 = 0");
+        } catch (SQLException missing) {
+            session.connection.rollback();
+            try {
+                session.execute("create table if not exists " + table + " (" + columns + ")");
+            } catch (SQLException failure) {
+                if (Set.of("23505", "42P07", "42710").contains(Objects.toString(failure.getSQLState(), ""))) {
+                    throw new RetryableException("Another instance was creating " + table + " at the same moment.");
+                }
+                throw failure;
+            }
+        }
+        session.connection.commit();
+    }
+
+    private String keyOf(TableName target) {
+        return session.dialect.quote(target);
+    }
+
+    private WakelineException fenced() {
+        return new WakelineException(
+                "Another writer of " + consumer + " has taken over the target, and fenced this one");
+    }
+
+    private static Entry entry(ResultSet row) throws SQLException {
+        ByteReader in = new ByteReader(Base64.getDecoder().decode(row.getString(2)));
+        if (in.readByte() != VERSION) {
+            throw new WakelineException("The target's wakeline_tables was written by a later release");
+        }
+        return new Entry(row.getString(1), SchemaCodec.read(in), in.readBoolean());
+    }
+}

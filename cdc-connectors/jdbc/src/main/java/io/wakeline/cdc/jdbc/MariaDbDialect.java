@@ -1,0 +1,203 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+
+/** MariaDB and MySQL. A source schema is a database there. Text compares byte for byte, so that no two keys merge. */
+final class MariaDbDialect implements Dialect {
+    private static final int KEY_LENGTH = 255;
+    private static final Map<String, ValueKind> KINDS = Map.ofEntries(
+            Map.entry("tinyint", ValueKind.INT16),
+            Map.entry("smallint", ValueKind.INT32),
+            Map.entry("mediumint", ValueKind.INT32),
+            Map.entry("int", ValueKind.INT64),
+            Map.entry("bigint", ValueKind.INT64),
+            Map.entry("float", ValueKind.FLOAT32),
+            Map.entry("double", ValueKind.FLOAT64),
+            Map.entry("decimal", ValueKind.DECIMAL),
+            Map.entry("varchar", ValueKind.TEXT),
+            Map.entry("char", ValueKind.TEXT),
+            Map.entry("date", ValueKind.DATE),
+            Map.entry("time", ValueKind.TIME),
+            Map.entry("datetime", ValueKind.TIMESTAMP),
+            Map.entry("timestamp", ValueKind.TIMESTAMP));
+
+    private String exactText = "";
+
+    @Override
+    public boolean accepts(String product) {
+        return product.equals("MariaDB") || product.equals("MySQL");
+    }
+
+    @Override
+    public List<String> prepare(Connection connection) throws SQLException {
+        exactText = " character set utf8mb4 collate "
+                + (Sql.texts(connection, "select version()").get(0).contains("MariaDB")
+                        ? "utf8mb4_nopad_bin"
+                        : "utf8mb4_0900_bin");
+        List<String> undo = Sql.texts(
+                connection,
+                "select concat('set sql_mode = ', quote(@@sql_mode), ', time_zone = ', quote(@@time_zone), ', foreign_key_checks = 1')");
+        Sql.execute(
+                connection,
+                "set sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', foreign_key_checks = 0");
+        connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+        return undo;
+    }
+
+    @Override
+    public boolean hasTransactionalDdl() {
+        return false;
+    }
+
+    @Override
+    public String quote(String identifier) {
+        return '`' + identifier.replace("`", "``") + '`';
+    }
+
+    @Override
+    public void createSchema(Connection connection, String schema) throws SQLException {
+        if (Sql.texts(connection, "select 1 from information_schema.schemata where binary schema_name = ?", schema)
+                .isEmpty()) {
+            Sql.execute(connection, "create database if not exists " + quote(schema));
+        }
+    }
+
+    @Override
+    public Optional<TargetTable> describe(Connection connection, TableName table) throws SQLException {
+        Object[] name = {table.schema(), table.name()};
+        String where = " where table_schema = ? and table_name = ?";
+        List<TargetColumn> columns = Sql.query(
+                connection,
+                "select column_name, data_type, coalesce(datetime_precision, numeric_precision, character_maximum_length, -1), "
+                        + "coalesce(numeric_scale, 0), column_type, extra like '% GENERATED%' from information_schema.columns"
+                        + where + " order by ordinal_position",
+                MariaDbDialect::column,
+                name);
+        if (!Sql.texts(
+                        connection,
+                        "select 1 from information_schema.tables join information_schema.engines using (engine)" + where
+                                + " and transactions <> 'YES'",
+                        name)
+                .isEmpty()) {
+            throw new WakelineException("Table " + table + " of the target has no transactions. Run: ALTER TABLE "
+                    + quote(table) + " ENGINE = InnoDB");
+        }
+        return columns.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new TargetTable(
+                        quote(table),
+                        "",
+                        columns,
+                        Sql.texts(
+                                        connection,
+                                        "select distinct index_name from information_schema.statistics" + where
+                                                + " and non_unique = 0",
+                                        name)
+                                .size(),
+                        Sql.texts(
+                                connection,
+                                "select concat('trigger ', trigger_name) from information_schema.triggers where event_object_schema = ? and event_object_table = ?",
+                                name)));
+    }
+
+    @Override
+    public String typeOf(Connection connection, ColumnType type, boolean inKey) {
+        int precision = type.precision();
+        boolean fitsKey = type.kind() == ValueKind.TEXT && precision > 0 && precision <= KEY_LENGTH;
+        // Many long varchar columns would pass the limit of a row's size.
+        String text = (inKey || (fitsKey && precision <= 40)
+                        ? "varchar(" + (fitsKey ? precision : KEY_LENGTH) + ")"
+                        : "longtext")
+                + exactText;
+        int scale = Math.max(0, type.scale());
+        int digits = Math.max(scale, precision - Math.min(0, type.scale()));
+        return switch (type.kind()) {
+            case BOOLEAN -> "boolean";
+            case INT16 -> "smallint";
+            case INT32 -> "int";
+            case INT64 -> "bigint";
+            // A float is printed with six digits, and a double holds it exactly.
+            case FLOAT32, FLOAT64 -> "double";
+            case DECIMAL -> precision < 1 || digits > 65 || scale > 30 ? text : "decimal(" + digits + "," + scale + ")";
+            case TEXT, OTHER -> text;
+            case BYTES -> inKey ? "varbinary(" + KEY_LENGTH + ")" : "longblob";
+            case UUID -> "char(36) character set ascii";
+            case DATE -> "date";
+            case TIME -> precision > 6 ? text : "time(6)";
+            case TIMESTAMP, INSTANT -> precision > 6 ? text : "datetime(6)";
+        };
+    }
+
+    @Override
+    public Optional<String> widen(String quotedColumn, String type) {
+        return Optional.of("modify " + quotedColumn + " " + type);
+    }
+
+    @Override
+    public String sameValue(TargetColumn column) {
+        return column.type().sourceName().matches(".*(char|text).*")
+                ? "binary convert(" + quote(column.name()) + " using utf8mb4) <=> binary ?"
+                : quote(column.name()) + " <=> ?";
+    }
+
+    @Override
+    public String oneRow(TargetTable table, String condition) {
+        return "where " + condition + " limit 1";
+    }
+
+    @Override
+    public String text(Cell cell) {
+        String text =
+                cell.kind() == ValueKind.FLOAT32 && !cell.isSpecial() ? Double.toString(cell.asFloat()) : cell.asText();
+        return switch (cell.kind()) {
+            case FLOAT32, FLOAT64, DECIMAL -> {
+                boolean asText =
+                        cell.kind() == ValueKind.DECIMAL && cell.column().type().precision() == ColumnType.UNLIMITED;
+                yield require(text, asText || !text.matches("NaN|-?Infinity"));
+            }
+            case DATE, TIMESTAMP, INSTANT ->
+                require(
+                        text.replace('T', ' ').replace("Z", ""),
+                        text.matches("\\d{4}-.*") && (cell.isSpecial() || !text.startsWith("0000")));
+            default -> text;
+        };
+    }
+
+    @Override
+    public boolean isPassing(SQLException failure) {
+        return Dialect.super.isPassing(failure) || Set.of(1053, 1205, 1927).contains(failure.getErrorCode());
+    }
+
+    private static String require(String text, boolean fits) {
+        if (!fits) {
+            throw new ArithmeticException();
+        }
+        return text;
+    }
+
+    /** Strict mode refuses an integer that is out of range, so the kinds here need only be wide enough. */
+    private static TargetColumn column(ResultSet row) throws SQLException {
+        ValueKind kind = KINDS.getOrDefault(row.getString(2), ValueKind.OTHER);
+        boolean huge = row.getString(5).startsWith("bigint") && row.getString(5).contains("unsigned");
+        int precision = kind.name().matches("INT.*|FLOAT.*|OTHER") ? ColumnType.UNLIMITED : row.getInt(3);
+        return new TargetColumn(
+                row.getString(1),
+                new ColumnType(huge ? ValueKind.DECIMAL : kind, huge ? 20 : precision, row.getInt(4), row.getString(5)),
+                row.getBoolean(6));
+    }
+}

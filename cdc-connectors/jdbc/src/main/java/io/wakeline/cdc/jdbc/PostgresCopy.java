@@ -1,0 +1,66 @@
+package io.wakeline.cdc.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
+
+/** Inserts with {@code COPY}. It is a class of its own, so that the driver is needed only for a PostgreSQL target. */
+final class PostgresCopy {
+    private PostgresCopy() {}
+
+    /** Returns false if the connection is not that driver's. Nothing is sent unless every value can be written. */
+    static boolean run(Connection connection, String sql, Iterable<List<Cell>> rows, Dialect dialect)
+            throws SQLException {
+        if (!connection.isWrapperFor(PGConnection.class)) {
+            return false;
+        }
+        ByteWriter out = new ByteWriter(1 << 16);
+        ByteWriter value = new ByteWriter();
+        for (List<Cell> row : rows) {
+            for (int index = 0; index < row.size(); index++) {
+                write(row.get(index), dialect, value, out);
+                out.write(index + 1 < row.size() ? '\t' : '\n');
+            }
+        }
+        CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);
+        copy.writeToCopy(out.array(), 0, out.size());
+        copy.endCopy();
+        return true;
+    }
+
+    private static void write(Cell cell, Dialect dialect, ByteWriter value, ByteWriter out) {
+        if (cell.isNull()) {
+            out.write('\\');
+            out.write('N');
+            return;
+        }
+        value.clear();
+        if (cell.kind() == ValueKind.TEXT && !cell.isSpecial()) {
+            cell.writeBytes(value);
+        } else {
+            value.write(dialect.text(cell).getBytes(UTF_8));
+        }
+        byte[] bytes = value.array();
+        int start = 0;
+        for (int at = 0; at < value.size(); at++) {
+            byte next = bytes[at];
+            if (next == 0) {
+                throw new ArithmeticException();
+            } else if (next == '\\' || next == '\t' || next == '\n' || next == '\r') {
+                out.write(bytes, start, at - start);
+                out.write('\\');
+                out.write(next == '\t' ? 't' : next == '\n' ? 'n' : next == '\r' ? 'r' : next);
+                start = at + 1;
+            }
+        }
+        out.write(bytes, start, value.size() - start);
+    }
+}

@@ -1,0 +1,249 @@
+package io.wakeline.cdc.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** PostgreSQL. Values go as text of no stated type, so that the server reads them as whatever the column is. */
+final class PostgresDialect implements Dialect {
+    private static final int MAX_NAME_BYTES = 63;
+    private static final Pattern BUILT_IN = Pattern.compile(
+            "(?!reg|aclitem)(?:[a-z][a-z0-9_ ]*|\"char\"|\"bit\")(?:\\(\\d+(?:,\\d+)?\\))?[a-z ]*(?:\\[])?");
+    private static final Map<String, ValueKind> KINDS = Map.ofEntries(
+            Map.entry("int2", ValueKind.INT16),
+            Map.entry("int4", ValueKind.INT32),
+            Map.entry("int8", ValueKind.INT64),
+            Map.entry("float4", ValueKind.FLOAT32),
+            Map.entry("float8", ValueKind.FLOAT64),
+            Map.entry("numeric", ValueKind.DECIMAL),
+            Map.entry("varchar", ValueKind.TEXT),
+            Map.entry("bpchar", ValueKind.TEXT),
+            Map.entry("date", ValueKind.DATE),
+            Map.entry("time", ValueKind.TIME),
+            Map.entry("timestamp", ValueKind.TIMESTAMP),
+            Map.entry("timestamptz", ValueKind.INSTANT));
+
+    private static final String COLUMNS = """
+            select attname, coalesce(b.typname, t.typname), greatest(atttypmod, t.typtypmod), format_type(atttypid, atttypmod), attgenerated <> ''
+              from pg_attribute join pg_type t on t.oid = atttypid left join pg_type b on b.oid = t.typbasetype
+             where attrelid = ?::regclass and attnum > 0 and not attisdropped order by attnum""";
+
+    /** One that is enabled for replicas is the owner's wish. It does mean that each statement counts, as a second unique index does. */
+    private static final String TRIGGERS = """
+            select coalesce('constraint ' || conname, 'trigger ' || tgname), tgenabled <> 'O'
+              from pg_trigger left join pg_constraint c on c.oid = tgconstraint
+             where tgenabled <> 'D' and coalesce(contype not in ('p', 'u', 'x'), true)
+               and tgrelid in (select r union select relid from pg_partition_tree(r))
+             union
+            select 'rule ' || rulename, ev_enabled <> 'O' from pg_rewrite where ev_class = r and ev_enabled <> 'D'""";
+
+    @Override
+    public boolean accepts(String product) {
+        return product.equals("PostgreSQL");
+    }
+
+    @Override
+    public List<String> prepare(Connection connection) throws SQLException {
+        Sql.execute(
+                connection,
+                "set timezone = 'UTC'; set intervalstyle = postgres; set lc_monetary = 'C'; set extra_float_digits = 3; set bytea_output = hex;"
+                        + "set standard_conforming_strings = on; set array_nulls = on; set xmloption = content; set row_security = off; set statement_timeout = 0;"
+                        + "set idle_in_transaction_session_timeout = 0; set default_transaction_isolation = 'read committed';"
+                        // The log may be told to forget what this session commits.
+                        + "select set_config('synchronous_commit', 'local', false) where current_setting('synchronous_commit') = 'off'");
+        try {
+            Sql.execute(connection, "set session_replication_role = replica");
+        } catch (SQLException failure) {
+            if (!"42501".equals(failure.getSQLState())) {
+                throw failure;
+            }
+        }
+        return List.of("reset all");
+    }
+
+    @Override
+    public boolean hasTransactionalDdl() {
+        return true;
+    }
+
+    @Override
+    public String quote(String identifier) {
+        if (identifier.getBytes(UTF_8).length > MAX_NAME_BYTES) {
+            throw new WakelineException(
+                    "PostgreSQL would cut the name " + identifier + " short. Map it to one of up to 63 bytes");
+        }
+        return Dialect.super.quote(identifier);
+    }
+
+    @Override
+    public void createSchema(Connection connection, String schema) throws SQLException {
+        if (Sql.texts(connection, "select 1 from pg_namespace where nspname = ?", schema)
+                .isEmpty()) {
+            Sql.execute(connection, "create schema " + quote(schema));
+        }
+    }
+
+    @Override
+    public Optional<TargetTable> describe(Connection connection, TableName table) throws SQLException {
+        String name = quote(table);
+        List<String> kind = Sql.texts(connection, "select relkind from pg_class where oid = to_regclass(?)", name);
+        if (kind.isEmpty()) {
+            return Optional.empty();
+        }
+        boolean replica = Sql.texts(connection, "show session_replication_role").contains("replica");
+        List<Map.Entry<String, Boolean>> triggers = Sql.query(
+                connection,
+                "select t.* from (select ?::regclass) p (r), lateral (" + TRIGGERS + ") t",
+                row -> Map.entry(row.getString(1), row.getBoolean(2)),
+                name);
+        int unique = Sql.texts(
+                        connection,
+                        "select 1 from pg_index where indrelid = ?::regclass and (indisunique or indisexclusion)",
+                        name)
+                .size();
+        return Optional.of(new TargetTable(
+                name,
+                kind.contains("p") ? "" : "only ",
+                Sql.query(connection, COLUMNS, PostgresDialect::column, name),
+                unique + 2 * (int) triggers.stream().filter(Map.Entry::getValue).count(),
+                triggers.stream()
+                        .filter(trigger -> !replica && !trigger.getValue())
+                        .map(Map.Entry::getKey)
+                        .toList()));
+    }
+
+    @Override
+    public String typeOf(Connection connection, ColumnType type, boolean inKey) throws SQLException {
+        int precision = type.precision();
+        String digits = precision == ColumnType.UNLIMITED || precision == 6 ? "" : "(" + precision + ")";
+        return switch (type.kind()) {
+            case BOOLEAN -> "boolean";
+            case INT16 -> "smallint";
+            case INT32 -> "integer";
+            case INT64 -> "bigint";
+            case FLOAT32 -> "real";
+            case FLOAT64 -> "double precision";
+            case DECIMAL ->
+                precision < 1 || precision > 1000 || type.scale() < 0 || type.scale() > precision
+                        ? "numeric"
+                        : "numeric(" + precision + "," + type.scale() + ")";
+            case TEXT ->
+                type.sourceName().matches("character\\(\\d+\\)|bpchar")
+                        ? type.sourceName()
+                        : precision < 1 || precision > 10_485_760 ? "text" : "varchar(" + precision + ")";
+            case BYTES -> "bytea";
+            case UUID -> "uuid";
+            case DATE -> "date";
+            case TIME -> precision > 6 ? "text" : "time" + digits;
+            case TIMESTAMP -> precision > 6 ? "text" : "timestamp" + digits;
+            case INSTANT -> precision > 6 ? "text" : "timestamptz" + digits;
+            case OTHER ->
+                BUILT_IN.matcher(type.sourceName()).matches()
+                                && !Sql.texts(connection, "select 1 where to_regtype(?) is not null", type.sourceName())
+                                        .isEmpty()
+                        ? type.sourceName()
+                        : "text";
+        };
+    }
+
+    @Override
+    public Optional<String> generated(String expression) {
+        return Optional.of("generated always as (" + expression + ") stored");
+    }
+
+    @Override
+    public Optional<String> widen(String quotedColumn, String type) {
+        return Optional.of("alter column " + quotedColumn + " type " + type);
+    }
+
+    @Override
+    public String insertOptions() {
+        return "overriding system value";
+    }
+
+    /** Some types have no equality, and others find 1.0 equal to 1.00. */
+    @Override
+    public String sameValue(TargetColumn column) {
+        return quote(column.name()) + "::text is not distinct from cast(? as "
+                + column.type().sourceName() + ")::text";
+    }
+
+    @Override
+    public String oneRow(TargetTable table, String condition) {
+        return "where (tableoid, ctid) = (select tableoid, ctid from " + table.only() + table.name() + " where "
+                + condition + " limit 1)";
+    }
+
+    @Override
+    public String text(Cell cell) {
+        String text = cell.isSpecial() || cell.kind() != ValueKind.BYTES
+                ? cell.asText()
+                : "\\x" + HexFormat.of().formatHex(cell.asBytes());
+        if (text.indexOf(0) >= 0 || (cell.isSpecial() && !text.matches("NaN|-?Infinity|24:00:00"))) {
+            throw new ArithmeticException();
+        }
+        boolean dated =
+                cell.kind() == ValueKind.DATE || cell.kind() == ValueKind.TIMESTAMP || cell.kind() == ValueKind.INSTANT;
+        if (!dated || cell.isSpecial() || (text.charAt(0) >= '0' && !text.startsWith("0000"))) {
+            return text;
+        }
+        // ISO 8601 has a year 0 and signs; PostgreSQL has BC.
+        int yearEnd = text.indexOf('-', 1);
+        int year = Integer.parseInt(text.substring(0, yearEnd));
+        return String.format(
+                Locale.ROOT, "%04d%s%s", year > 0 ? year : 1 - year, text.substring(yearEnd), year > 0 ? "" : " BC");
+    }
+
+    @Override
+    public void bind(PreparedStatement statement, int index, Cell cell) throws SQLException {
+        statement.setObject(index, text(cell), Types.OTHER);
+    }
+
+    @Override
+    public boolean bulkInsert(
+            Connection connection, TargetTable table, List<TargetColumn> columns, Iterable<List<Cell>> rows)
+            throws SQLException {
+        String list = columns.stream().map(column -> quote(column.name())).collect(Collectors.joining(", "));
+        return PostgresCopy.run(connection, "copy " + table.name() + " (" + list + ") from stdin", rows, this);
+    }
+
+    @Override
+    public boolean isPassing(SQLException failure) {
+        return Objects.toString(failure.getSQLState(), "").matches("08...|40...|57P0.|53300|55P03|25006");
+    }
+
+    private static TargetColumn column(ResultSet row) throws SQLException {
+        ValueKind kind = KINDS.getOrDefault(row.getString(2), ValueKind.OTHER);
+        int modifier = row.getInt(3);
+        int precision = switch (kind) {
+            case DECIMAL -> modifier < 0 ? ColumnType.UNLIMITED : (modifier - 4) >> 16;
+            case TEXT -> modifier < 0 ? ColumnType.UNLIMITED : modifier - 4;
+            case TIME, TIMESTAMP, INSTANT -> modifier < 0 ? 6 : modifier;
+            default -> ColumnType.UNLIMITED;
+        };
+        int scale = kind == ValueKind.DECIMAL && modifier >= 0 ? (modifier - 4) << 21 >> 21 : 0;
+        return new TargetColumn(
+                row.getString(1), new ColumnType(kind, precision, scale, row.getString(4)), row.getBoolean(5));
+    }
+}

@@ -1,0 +1,163 @@
+package io.wakeline.cdc.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.io.ByteReader;
+import java.math.BigDecimal;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Reads one table from both sides, and gives each row as its key and a hash of its values in one common form. */
+final class RowDigests {
+    interface Visitor {
+        /** The sign is 1 for the source and -1 for the target. */
+        void visit(String key, long keyHash, long rowHash, int sign);
+    }
+
+    private final ChangeSource source;
+    private final Session session;
+    private final TableSchema logged;
+    private final TargetTable table;
+    private final List<Column> columns;
+    private final int[] inSource;
+    private final int[] keyColumns;
+    private final MessageDigest digest;
+
+    /** The applied schema has the target's names, and the ids of the logged one. */
+    RowDigests(ChangeSource source, Session session, TableSchema logged, TableSchema applied, TargetTable table) {
+        this.source = source;
+        this.session = session;
+        this.logged = logged;
+        this.table = table;
+        List<Integer> ids = logged.columns().stream().map(Column::id).toList();
+        columns = applied.columns().stream()
+                .filter(column -> column.sent()
+                        && ids.contains(column.id())
+                        && table.column(column.name()).isPresent())
+                .toList();
+        inSource = columns.stream().mapToInt(column -> ids.indexOf(column.id())).toArray();
+        List<String> key =
+                applied.keySchema().columns().stream().map(Column::name).toList();
+        keyColumns = IntStream.range(0, columns.size())
+                .filter(index -> key.contains(columns.get(index).name()))
+                .toArray();
+        try {
+            digest = MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+
+    /** The target comes first, so that it is never ahead of the source. */
+    void scan(Visitor visitor) throws SQLException {
+        String list = columns.stream()
+                .map(column -> session.dialect.quote(column.name()))
+                .collect(Collectors.joining(", "));
+        try (Statement statement = session.connection.createStatement()) {
+            statement.setFetchSize(1000);
+            try (ResultSet rows = statement.executeQuery("select " + list + " from " + table.only() + table.name())) {
+                while (rows.next()) {
+                    String[] values = new String[columns.size()];
+                    for (int index = 0; index < values.length; index++) {
+                        values[index] = read(rows, index);
+                    }
+                    visit(values, -1, visitor);
+                }
+            }
+        }
+        session.connection.rollback();
+        source.scan(logged, row -> visit(valuesOf(row), 1, visitor));
+    }
+
+    /** The key of a row of the logged schema. */
+    String keyOf(Row row) {
+        return keyOf(valuesOf(row));
+    }
+
+    private String keyOf(String[] values) {
+        return IntStream.of(keyColumns)
+                .mapToObj(index -> columns.get(index).name() + "=" + values[index])
+                .collect(Collectors.joining(", "));
+    }
+
+    private void visit(String[] values, int sign, Visitor visitor) {
+        String key = keyOf(values);
+        visitor.visit(key, hash(key), hash(String.join("\0", values)), sign);
+    }
+
+    private long hash(String text) {
+        return ByteReader.longAt(digest.digest(text.getBytes(UTF_8)), 0);
+    }
+
+    private String[] valuesOf(Row row) {
+        String[] values = new String[columns.size()];
+        Arrays.setAll(values, index -> {
+            Cell cell = row.cell(inSource[index]);
+            ValueKind kind = columns.get(index).type().kind();
+            try {
+                return !cell.hasValue()
+                        ? "NULL"
+                        : common(
+                                kind,
+                                kind != cell.kind() || kind == ValueKind.BYTES
+                                        ? cell.asText()
+                                        : session.dialect.text(cell));
+            } catch (ArithmeticException targetCannotHoldIt) {
+                return cell.asText();
+            }
+        });
+        return values;
+    }
+
+    private String read(ResultSet rows, int index) throws SQLException {
+        ValueKind kind = columns.get(index).type().kind();
+        String text = switch (kind) {
+            case BYTES ->
+                Optional.ofNullable(rows.getBytes(index + 1))
+                        .map(Base64.getEncoder()::encodeToString)
+                        .orElse("");
+            case FLOAT32, FLOAT64 -> Double.toString(rows.getDouble(index + 1));
+            default -> rows.getString(index + 1);
+        };
+        return rows.wasNull() || text == null ? "NULL" : common(kind, text);
+    }
+
+    /** Takes away the ways in which databases print one value differently. */
+    private static String common(ValueKind kind, String text) {
+        try {
+            return switch (kind) {
+                case BOOLEAN -> Boolean.toString(text.matches("t|true|1"));
+                case FLOAT32 -> Float.toString(Float.parseFloat(text) + 0f);
+                case FLOAT64 -> Double.toString(Double.parseDouble(text) + 0d);
+                case INT16, INT32, INT64, DECIMAL ->
+                    new BigDecimal(text).stripTrailingZeros().toPlainString();
+                case DATE, TIME, TIMESTAMP, INSTANT ->
+                    text.toLowerCase(Locale.ROOT)
+                            .replaceAll("(?<=\\d)t", " ")
+                            .replaceAll("(?<=:\\d\\d|\\.\\d{1,9})(z|\\+00)", "")
+                            .replaceAll("(\\.\\d*?)0+\\b", "$1")
+                            .replaceAll("\\.(?!\\d)", "");
+                default -> "'" + text + "'";
+            };
+        } catch (NumberFormatException special) {
+            return text;
+        }
+    }
+}

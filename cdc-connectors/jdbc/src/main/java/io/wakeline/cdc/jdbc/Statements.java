@@ -1,0 +1,247 @@
+package io.wakeline.cdc.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.UnfitValueException;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Writes a list of changes to one table, in order. Neighbours of one shape go in one batch, and each must find what it expects. */
+final class Statements {
+    private static final int BULK_THRESHOLD = 20;
+    private static final int KEPT_STATEMENTS = 16;
+
+    /** Which statement a change needs: its operation, and the columns that it writes. */
+    private record Shape(Operation operation, BitSet written) {}
+
+    private final Session session;
+    private final Dialect dialect;
+    private final TableSchema schema;
+    private final TargetTable table;
+    private final Map<Integer, TargetColumn> columns = new TreeMap<>();
+    private final int[] writable;
+    private final BitSet key = new BitSet();
+    /** With no key that is unique at every moment, a row is found by all of its old values. */
+    private final BitSet whole = new BitSet();
+
+    private final Map<Shape, PreparedStatement> prepared = new HashMap<>();
+
+    Statements(Session session, TableSchema schema, TargetTable table) {
+        this.session = session;
+        this.dialect = session.dialect;
+        this.schema = schema;
+        this.table = table;
+        for (Column column : schema.columns()) {
+            table.column(column.name())
+                    .filter(found -> column.sent())
+                    .ifPresent(found -> columns.put(schema.indexOf(column.name()), found));
+        }
+        writable = columns.entrySet().stream()
+                .filter(column -> !column.getValue().generated())
+                .mapToInt(Map.Entry::getKey)
+                .toArray();
+        boolean keyless = schema.key().isEmpty() && schema.identity().isEmpty();
+        if (!keyless) {
+            schema.keySchema().columns().forEach(column -> key.set(schema.indexOf(column.name())));
+        }
+        if (keyless || (schema.deferrableKey() && schema.identity().isEmpty())) {
+            IntStream.of(writable)
+                    .filter(index -> !schema.columns().get(index).derived())
+                    .forEach(whole::set);
+        }
+    }
+
+    void run(List<Change> changes) throws SQLException {
+        for (int start = 0, end; start < changes.size(); start = end) {
+            Shape shape = shapeOf(changes.get(start));
+            end = start + 1;
+            while (end < changes.size() && shapeOf(changes.get(end)).equals(shape)) {
+                end++;
+            }
+            List<Change> batch = changes.subList(start, end);
+            try {
+                run(shape, batch);
+            } catch (SQLException failure) {
+                boolean duplicate = "23505".equals(failure.getSQLState())
+                        || failure.getErrorCode() == 1062
+                        || String.valueOf(failure.getMessage()).contains("UNIQUE constraint failed");
+                throw duplicate
+                        ? new DriftException(
+                                "a row with the same key or unique value is already there",
+                                schema.table(),
+                                batch.get(0).position())
+                        : session.translate(
+                                failure, "applying the " + batch.get(0) + " and " + (batch.size() - 1) + " more");
+            }
+        }
+    }
+
+    void setEverywhere(TableNotice notice) throws SQLException {
+        BitSet written = present(notice.backfill());
+        try (PreparedStatement statement = session.connection.prepareStatement(
+                "update " + table.only() + table.name() + " set " + assignments(written))) {
+            bind(statement, 1, notice.backfill(), written, notice);
+            statement.executeUpdate();
+        }
+    }
+
+    void close() throws SQLException {
+        for (PreparedStatement statement : prepared.values()) {
+            statement.close();
+        }
+        prepared.clear();
+    }
+
+    private void run(Shape shape, List<Change> batch) throws SQLException {
+        boolean inserts = shape.operation() == Operation.INSERT;
+        if (inserts && batch.size() >= BULK_THRESHOLD && bulkInsert(shape.written(), batch)) {
+            return;
+        }
+        PreparedStatement statement = prepared.get(shape);
+        if (statement == null) {
+            if (prepared.size() >= KEPT_STATEMENTS) {
+                close();
+            }
+            statement = session.connection.prepareStatement(sql(shape));
+            prepared.put(shape, statement);
+        }
+        for (Change change : batch) {
+            int next = bind(statement, 1, change.after(), shape.written(), change);
+            if (!inserts) {
+                bind(statement, bind(statement, next, change.before(), key, change), change.before(), whole, change);
+            }
+            statement.addBatch();
+        }
+        int[] counts = statement.executeBatch();
+        for (int index = 0; index < counts.length; index++) {
+            if (counts[index] == Statement.SUCCESS_NO_INFO && !inserts) {
+                throw new WakelineException(
+                        "The driver does not say how many rows a statement changed, so drift would go unseen. Turn off its bulk statements");
+            } else if (counts[index] != 1 && counts[index] != Statement.SUCCESS_NO_INFO) {
+                throw new DriftException(
+                        "the " + batch.get(index).operation() + " found " + counts[index] + " rows",
+                        schema.table(),
+                        batch.get(index).position());
+            }
+        }
+    }
+
+    private boolean bulkInsert(BitSet written, List<Change> batch) throws SQLException {
+        int[] indexes = written.stream().toArray();
+        Iterable<List<Cell>> rows = () -> batch.stream()
+                .map(change -> {
+                    Cell[] cells = new Cell[indexes.length];
+                    Arrays.setAll(cells, column -> change.after().cell(indexes[column]));
+                    return Arrays.asList(cells);
+                })
+                .iterator();
+        try {
+            return dialect.bulkInsert(
+                    session.connection,
+                    table,
+                    written.stream().mapToObj(this::column).toList(),
+                    rows);
+        } catch (ArithmeticException unfit) {
+            // Statements will come upon the same value, and can say where it is.
+            return false;
+        }
+    }
+
+    /** A key that has not changed is left alone, since an identity column cannot be set, even to itself. */
+    private Shape shapeOf(Change change) {
+        BitSet written = present(change.after());
+        if (change.operation() == Operation.UPDATE) {
+            BitSet all = (BitSet) written.clone();
+            for (int index : writable) {
+                if (key.get(index)
+                        && change.before().cell(index).sameAs(change.after().cell(index))) {
+                    written.clear(index);
+                }
+            }
+            written = written.isEmpty() ? all : written;
+        }
+        return new Shape(change.operation() == Operation.LOAD ? Operation.INSERT : change.operation(), written);
+    }
+
+    private BitSet present(Row row) {
+        BitSet present = new BitSet();
+        for (int index : writable) {
+            if (row.cell(index).isPresent()) {
+                present.set(index);
+            }
+        }
+        return present;
+    }
+
+    private String sql(Shape shape) {
+        if (shape.operation() == Operation.INSERT) {
+            return "insert into " + table.name() + " ("
+                    + each(shape.written(), ", ", column -> dialect.quote(column.name())) + ") "
+                    + dialect.insertOptions() + " values (" + each(shape.written(), ", ", column -> "?") + ")";
+        }
+        String condition = Stream.of(
+                        each(key, " and ", column -> dialect.quote(column.name()) + " = ?"),
+                        each(whole, " and ", dialect::sameValue))
+                .filter(part -> !part.isEmpty())
+                .collect(Collectors.joining(" and "));
+        String where = whole.isEmpty() ? "where " + condition : dialect.oneRow(table, condition);
+        return shape.operation() == Operation.DELETE
+                ? "delete from " + table.only() + table.name() + " " + where
+                : "update " + table.only() + table.name() + " set " + assignments(shape.written()) + " " + where;
+    }
+
+    private String assignments(BitSet written) {
+        return each(written, ", ", column -> dialect.quote(column.name()) + " = ?");
+    }
+
+    private String each(BitSet indexes, String between, Function<TargetColumn, String> part) {
+        return indexes.stream().mapToObj(this::column).map(part).collect(Collectors.joining(between));
+    }
+
+    private TargetColumn column(int index) {
+        return requireNonNull(columns.get(index));
+    }
+
+    /** Returns the next parameter's number. */
+    private int bind(PreparedStatement statement, int first, Row row, BitSet indexes, LogEntry entry)
+            throws SQLException {
+        int parameter = first;
+        for (int index = indexes.nextSetBit(0); index >= 0; index = indexes.nextSetBit(index + 1)) {
+            Cell cell = row.cell(index);
+            try {
+                if (cell.isNull()) {
+                    statement.setNull(parameter++, Types.OTHER);
+                } else {
+                    dialect.bind(statement, parameter++, cell);
+                }
+            } catch (ArithmeticException unfit) {
+                throw new UnfitValueException("The target", cell.column(), entry);
+            }
+        }
+        return parameter;
+    }
+}

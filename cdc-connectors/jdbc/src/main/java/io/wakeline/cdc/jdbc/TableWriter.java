@@ -1,0 +1,157 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.UnfitValueException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Collects one table's changes, checks that their values fit, and has them written as far together as their order allows. */
+final class TableWriter {
+    /** What holding a change costs besides its rows. */
+    private static final int OVERHEAD = 350;
+
+    private final Session session;
+    private final TableSchema schema;
+    private final TargetTable table;
+    private final boolean mayEmpty;
+    private final Statements statements;
+    private final int[] doubtful;
+    private final ColumnType[] targetTypes;
+    private final @Nullable NetChanges net;
+    private final List<Change> inOrder = new ArrayList<>();
+    private boolean isEmpty;
+
+    TableWriter(Session session, TableSchema schema, TargetTable table, boolean mayEmpty) {
+        this.session = session;
+        this.schema = schema;
+        this.table = table;
+        this.mayEmpty = mayEmpty;
+        check();
+        this.statements = new Statements(session, schema, table);
+        this.targetTypes = schema.columns().stream()
+                .map(column ->
+                        table.column(column.name()).map(TargetColumn::type).orElse(column.type()))
+                .toArray(ColumnType[]::new);
+        this.doubtful = IntStream.range(0, targetTypes.length)
+                .filter(index -> !Fit.always(schema.columns().get(index).type(), targetTypes[index]))
+                .toArray();
+        boolean onlyKeyIsUnique = table.uniqueIndexes() <= 1
+                && !schema.key().isEmpty()
+                && !schema.deferrableKey()
+                && schema.keySchema().columns().stream()
+                        .map(Column::name)
+                        .toList()
+                        .equals(schema.key());
+        this.net = onlyKeyIsUnique ? new NetChanges() : null;
+    }
+
+    TableSchema schema() {
+        return schema;
+    }
+
+    /** Returns about how much memory the change holds until the next flush. */
+    int add(Change change) throws SQLException {
+        if (change.operation() == Operation.TRUNCATE) {
+            empty();
+            return 0;
+        }
+        isEmpty = false;
+        requireFit(change.after(), change);
+        if (net == null || change.operation() == Operation.LOAD) {
+            inOrder.add(change);
+        } else {
+            Row key = change.key();
+            if ((change.operation() == Operation.UPDATE && !key.equals(change.oldKey())) || !net.add(key, change)) {
+                inOrder.addAll(net.drain());
+                inOrder.add(change);
+            }
+        }
+        return change.before().size() + change.after().size() + OVERHEAD;
+    }
+
+    /** TRUNCATE would show readers an empty table before the commit, or commit by itself. */
+    void empty() throws SQLException {
+        if (!mayEmpty) {
+            throw new WakelineException(
+                    "Table " + schema.table() + " was truncated, but this instance neither created nor loaded "
+                            + table.name() + ", so it does not empty it. Set replaceExistingRows to allow that");
+        }
+        flush();
+        if (!isEmpty) {
+            session.execute("delete from " + table.only() + table.name());
+        }
+        isEmpty = true;
+    }
+
+    void backfill(TableNotice notice) throws SQLException {
+        if (!notice.backfill().isEmpty()) {
+            requireFit(notice.backfill(), notice);
+            statements.setEverywhere(notice);
+        }
+    }
+
+    void flush() throws SQLException {
+        if (net != null) {
+            inOrder.addAll(net.drain());
+        }
+        statements.run(inOrder);
+        inOrder.clear();
+    }
+
+    void close() throws SQLException {
+        statements.close();
+    }
+
+    private void requireFit(Row row, LogEntry entry) {
+        for (int index : doubtful) {
+            Cell cell = row.cell(index);
+            if (cell.hasValue() && !Fit.holds(targetTypes[index], cell)) {
+                throw new UnfitValueException(
+                        "The target's type " + targetTypes[index],
+                        cell.column(),
+                        entry,
+                        "Widen that column of " + table.name());
+            }
+        }
+    }
+
+    private void check() {
+        List<String> problems = new ArrayList<>();
+        for (Column column : schema.columns()) {
+            Optional<TargetColumn> found = table.column(column.name());
+            if (column.sent() && found.isEmpty()) {
+                problems.add("Table " + table.name() + " of the target has no column " + column.name()
+                        + ". Add it, or leave it out in a map");
+            } else if (!column.sent()
+                    && found.filter(other -> !other.generated()).isPresent()) {
+                problems.add("Column " + column.name()
+                        + " is generated at the source, which does not send it, so it would go stale in " + table.name()
+                        + ". Make it a generated column there, or drop it");
+            }
+        }
+        if (!table.interference().isEmpty()) {
+            problems.add(
+                    "The source has already done what " + String.join(", ", table.interference()) + " of "
+                            + table.name() + " would do again. Remove "
+                            + "them from the target or, on PostgreSQL, run: GRANT SET ON PARAMETER session_replication_role TO the sink's role");
+        }
+        if (!problems.isEmpty()) {
+            throw new WakelineException(String.join("\n", problems));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.spi.RetryableException;
+import java.sql.Connection;
+import java.sql.Driver;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.ServiceLoader;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** Where a sink writes, and under which names. */
+record Target(
+        String url,
+        Properties credentials,
+        @Nullable DataSource dataSource,
+        @Nullable Dialect dialect,
+        Map<String, String> schemas,
+        Map<TablePattern, TableName> tables,
+        boolean replaceExisting) {
+
+    TableName nameOf(TableName source) {
+        return tables.entrySet().stream()
+                .filter(mapped -> mapped.getKey().matches(source))
+                .map(Map.Entry::getValue)
+                .findFirst()
+                .orElseGet(() -> new TableName(schemas.getOrDefault(source.schema(), source.schema()), source.name()));
+    }
+
+    Session connect() {
+        Connection connection = null;
+        try {
+            connection = dataSource != null ? dataSource.getConnection() : driver().connect(url, credentials);
+            String product = connection.getMetaData().getDatabaseProductName();
+            Dialect chosen = dialect != null
+                    ? dialect
+                    : Stream.concat(
+                                    ServiceLoader.load(Dialect.class).stream().map(ServiceLoader.Provider::get),
+                                    Stream.of(new PostgresDialect(), new MariaDbDialect(), new SqliteDialect()))
+                            .filter(candidate -> candidate.accepts(product))
+                            .findFirst()
+                            .orElseThrow(
+                                    () -> new SQLException("There is no dialect for " + product + ". Implement one"));
+            return new Session(connection, chosen, toString());
+        } catch (SQLException failure) {
+            String message = "Cannot connect to " + this + ": " + failure.getMessage();
+            try (Connection opened = connection) {
+                throw Objects.toString(failure.getSQLState(), "").matches("08...|57P0.|53300")
+                        ? new RetryableException(message, failure)
+                        : new WakelineException(message, failure);
+            } catch (SQLException also) {
+                throw new WakelineException(message, also);
+            }
+        }
+    }
+
+    /** DriverManager would show the URL in its errors, and cannot see a plug-in's driver. */
+    private Driver driver() throws SQLException {
+        for (Driver driver : ServiceLoader.load(Driver.class)) {
+            if (driver.acceptsURL(url)) {
+                return driver;
+            }
+        }
+        throw new SQLException("No JDBC driver takes this URL. Add one as a dependency, or to the plugins folder");
+    }
+
+    @Override
+    public String toString() {
+        return dataSource != null ? "the target" : url.replaceFirst("[?;].*", "");
+    }
+}

@@ -1,0 +1,94 @@
+package io.wakeline.cdc.jdbc.spi;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.ValueKind;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.ServiceLoader;
+
+/** What is particular to one kind of target database. One that is not built in is given to the sink's builder, or found through {@link ServiceLoader}. */
+public interface Dialect {
+    /** Whether this is the dialect for a connection's {@code getDatabaseProductName()}. */
+    boolean accepts(String product);
+
+    /**
+     * Sets the session up, before its first transaction: strict about values, and with foreign keys and triggers off as far
+     * as it can. Returns the statements that undo that, for a pooled connection.
+     */
+    List<String> prepare(Connection connection) throws SQLException;
+
+    /** Whether DDL can be rolled back. If not, it runs on a second connection, between transactions. */
+    boolean hasTransactionalDdl();
+
+    default String quote(String identifier) {
+        return '"' + identifier.replace("\"", "\"\"") + '"';
+    }
+
+    /** A table's name in SQL. Names that the database takes for the same table must come out the same. */
+    default String quote(TableName table) {
+        return quote(table.schema()) + "." + quote(table.name());
+    }
+
+    void createSchema(Connection connection, String schema) throws SQLException;
+
+    /** Empty if the table does not exist. */
+    Optional<TargetTable> describe(Connection connection, TableName table) throws SQLException;
+
+    /** The closest type that loses nothing. */
+    String typeOf(Connection connection, ColumnType type, boolean inKey) throws SQLException;
+
+    /** What follows the type of a generated column with the source's expression, if this database may understand it. */
+    default Optional<String> generated(String expression) {
+        return Optional.empty();
+    }
+
+    /** What follows {@code ALTER TABLE name} to give a column a wider type; empty if no statement is needed. */
+    Optional<String> widen(String quotedColumn, String type);
+
+    /** What stands between an insert's columns and its values. */
+    default String insertOptions() {
+        return "";
+    }
+
+    /** A condition with one parameter that holds if the column has exactly that value, or both are NULL. */
+    String sameValue(TargetColumn column);
+
+    /** The {@code WHERE} clause that touches just one of the rows for which a condition holds. */
+    String oneRow(TargetTable table, String condition);
+
+    /**
+     * A value as this database reads it from text.
+     *
+     * @throws ArithmeticException if the database cannot hold it
+     */
+    String text(Cell cell);
+
+    /** Binds a cell that has a value. */
+    default void bind(PreparedStatement statement, int index, Cell cell) throws SQLException {
+        switch (cell.isSpecial() ? ValueKind.OTHER : cell.kind()) {
+            case BOOLEAN -> statement.setBoolean(index, cell.asBoolean());
+            case INT16, INT32, INT64 -> statement.setLong(index, cell.asLong());
+            case FLOAT32, FLOAT64 -> statement.setDouble(index, Double.parseDouble(text(cell)));
+            case BYTES -> statement.setBytes(index, cell.asBytes());
+            default -> statement.setString(index, text(cell));
+        }
+    }
+
+    /** Inserts rows faster than statements can, if there is such a way. Each list has a cell for each column. */
+    default boolean bulkInsert(
+            Connection connection, TargetTable table, List<TargetColumn> columns, Iterable<List<Cell>> rows)
+            throws SQLException {
+        return false;
+    }
+
+    /** Whether connecting again may mend a failure. */
+    default boolean isPassing(SQLException failure) {
+        return Objects.toString(failure.getSQLState(), "").matches("08...|40...");
+    }
+}

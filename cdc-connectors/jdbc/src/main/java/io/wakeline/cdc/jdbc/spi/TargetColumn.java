@@ -1,0 +1,11 @@
+package io.wakeline.cdc.jdbc.spi;
+
+import io.wakeline.cdc.ColumnType;
+
+/**
+ * A column of a target table.
+ *
+ * @param type what it holds exactly; {@code sourceName} is the target's own name for the type
+ * @param generated whether the target computes it, so that it must never be written
+ */
+public record TargetColumn(String name, ColumnType type, boolean generated) {}

@@ -1,0 +1,22 @@
+package io.wakeline.cdc.jdbc.spi;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A table of the target, as it is.
+ *
+ * @param name as statements write it
+ * @param only what keeps a statement from touching the table's heirs, or empty
+ * @param uniqueIndexes how many it has, the primary key included
+ * @param interference the triggers, rules and foreign keys that would act on the sink's statements
+ */
+public record TargetTable(
+        String name, String only, List<TargetColumn> columns, int uniqueIndexes, List<String> interference) {
+
+    public Optional<TargetColumn> column(String columnName) {
+        return columns.stream()
+                .filter(column -> column.name().equals(columnName))
+                .findFirst();
+    }
+}

@@ -1,0 +1,103 @@
+package io.wakeline.cdc.jdbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.spi.SinkContext;
+import java.io.IOException;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class ExistingTablesTest {
+    private static final String DDL = """
+            create table parent (id int generated always as identity primary key, code text unique, total numeric(8,2), twice numeric generated always as (total * 2) stored);
+            create table child (id int primary key deferrable, parent int references parent on delete cascade);
+            alter table child replica identity full;
+            create table audit (id serial primary key);
+            create function note() returns trigger language plpgsql as 'begin insert into public.audit default values; return null; end';
+            create trigger note after insert on child for each row execute function note()""";
+
+    private Replication replication;
+
+    @BeforeEach
+    void createBoth() throws IOException {
+        replication = new Replication("");
+        replication.source.run(
+                DDL,
+                "insert into parent (code, total) values ('a', 1), ('b', 2); insert into child values (1, 1), (2, 2)");
+        replication.replica.run(DDL);
+    }
+
+    @AfterEach
+    void close() throws IOException {
+        replication.close();
+    }
+
+    @Test
+    void constraintsTriggersAndIdentityColumnsDoNotFightTheStream() {
+        replication.sync();
+        replication.source.run(
+                "update child set id = 3 - id",
+                "update parent set code = 'x' where id = 1; update parent set code = 'a' where id = 2; update parent set code = 'b' where id = 1",
+                "delete from parent where id = 1; insert into child values (5, 2)");
+        replication.sync();
+        replication.source.run("truncate parent cascade");
+        replication.sync();
+    }
+
+    @Test
+    void aRoleThatCannotTurnThemOffIsRefusedByName() {
+        String role = "sink_" + replication.replica.name();
+        replication.replica.run("create role " + role + " login; grant all on schema public to " + role
+                + "; grant all on all tables in schema public to " + role);
+        replication.sink = () -> JdbcSink.builder(replication.replica.url()).user(role);
+
+        assertThatThrownBy(replication::catchUp)
+                .hasMessageContainingAll("trigger note", "constraint child_parent_fkey", "session_replication_role");
+    }
+
+    @Test
+    void rowsFromElsewhereAreReplacedOnlyIfItIsToldTo() {
+        replication.replica.run("insert into audit values (99)");
+        assertThatThrownBy(replication::catchUp)
+                .hasMessageContaining("public.audit of the target has rows that this instance did not put there");
+        assertThat(replication.replica.values("select id from audit")).containsExactly("99");
+
+        replication.sink = () ->
+                JdbcSink.builder(replication.replica.url()).user("postgres").replaceExistingRows();
+        replication.sync();
+    }
+
+    @Test
+    void twoTablesNeverLandInOneAndNoValueIsRounded() {
+        Supplier<JdbcSink.Builder> plain = replication.sink;
+        replication.sink = () -> plain.get().mapTable("public.*", "all.rows");
+        assertThatThrownBy(replication::catchUp).hasMessageContaining("already holds public.audit");
+
+        replication.sink = plain;
+        replication.replica.run("alter table parent drop twice, alter total type numeric(8,1)");
+        replication.catchUp();
+        replication.source.run("update parent set total = 1.25");
+        assertThatThrownBy(replication::catchUp)
+                .hasMessageContaining("numeric(8,1) cannot hold the value of column total")
+                .hasMessageNotContaining("1.25");
+    }
+
+    @Test
+    void aSecondWriterFencesTheFirst() {
+        try (Pipeline pipeline = replication.start()) {
+            pipeline.awaitCaughtUp(Replication.PATIENCE);
+            JdbcSink rival = replication.sink.get().build();
+            rival.open(new SinkContext(pipeline.log().state().orElseThrow().id(), "replica", replication.directory));
+            rival.close();
+            replication.source.run("delete from audit");
+
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(Replication.PATIENCE))
+                    .hasMessageContaining("fenced this one");
+            assertThat(replication.replica.values("select id from audit")).hasSize(2);
+        }
+    }
+}

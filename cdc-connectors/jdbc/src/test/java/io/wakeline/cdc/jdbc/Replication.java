@@ -1,0 +1,90 @@
+package io.wakeline.cdc.jdbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.jdbc.testing.Queries;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** A source database, a replica, and the pipeline between them. */
+final class Replication implements AutoCloseable {
+    static final Duration PATIENCE = Duration.ofSeconds(40);
+
+    private static final String TABLES = """
+            select format('select to_json(array[%s])::text collate "C" from %s %I.%I order by 1',
+                          (select string_agg(format('%I::text', attname), ', ' order by attnum) from pg_attribute
+                            where attrelid = c.oid and attnum > 0 and not attisdropped),
+                          case relkind when 'r' then 'only' end, nspname, relname)
+              from pg_class c join pg_namespace n on n.oid = relnamespace
+             where relkind in ('r', 'p') and not relispartition and relpersistence = 'p' and c.oid >= 16384""";
+
+    final TestDatabase source;
+    final TestDatabase replica = TestServer.shared().newDatabase();
+    final Path directory = Files.createTempDirectory("wakeline-test");
+    Consumer<ChangeLogger.Builder> logger = builder -> {};
+    Supplier<JdbcSink.Builder> sink = () -> JdbcSink.builder(replica.url()).user("postgres");
+
+    Replication(String databaseOptions) throws IOException {
+        source = TestServer.shared().newDatabase(databaseOptions);
+    }
+
+    Pipeline start() {
+        return Pipeline.builder(directory)
+                .source(source.source().build())
+                .register("*.*")
+                .logger(logger)
+                .publish("replica", sink.get().build())
+                .start();
+    }
+
+    void catchUp() {
+        try (Pipeline pipeline = start()) {
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+    }
+
+    void sync() {
+        catchUp();
+        assertEqual();
+    }
+
+    void assertEqual() {
+        for (String query : source.values(TABLES)) {
+            String alike =
+                    "?options=-c%20intervalstyle=postgres%20-c%20bytea_output=hex%20-c%20extra_float_digits=3&user=postgres";
+            assertThat(Queries.rows(replica.url() + alike, query))
+                    .as(query)
+                    .isEqualTo(Queries.rows(source.url() + alike, query));
+        }
+    }
+
+    Comparison compare() {
+        return Comparison.run(
+                directory, source.source().build(), "replica", sink.get().build());
+    }
+
+    /** How often a table has been loaded again. */
+    long reloads() {
+        LogState state = ChangeLog.open(directory).state().orElseThrow();
+        return state.tables().stream()
+                .filter(table -> table.loadedIn() > table.firstIn())
+                .count();
+    }
+
+    @Override
+    public void close() throws IOException {
+        source.close();
+        DurableFiles.deleteTree(directory);
+    }
+}

@@ -1,0 +1,120 @@
+package io.wakeline.cdc.jdbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.logger.LoggerControl;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SchemaChangeTest {
+    private static final String SET_UP = """
+            create type mood as enum ('sad', 'ok');
+            create table t (id int primary key, v varchar(10), n numeric(5,1), m mood);
+            create table p (id int primary key, v text) partition by range (id);
+            create table p1 partition of p for values from (0) to (10);
+            insert into t values (1, 'a', 1, 'sad'); insert into p values (1, 'a')""";
+
+    private static void run(String statements, Consumer<Replication> check) throws IOException {
+        try (Replication replication = new Replication("")) {
+            replication.source.run(SET_UP);
+            replication.catchUp();
+            replication.source.run(statements.split("; "));
+            replication.sync();
+            check.accept(replication);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "alter table t rename v to w; update t set w = 'b'; alter table t drop n; insert into t values (2, 'c')",
+                "alter table t alter v type varchar(30), alter n type numeric(9,1); insert into t values (2, repeat('x', 30), 12345678)",
+                "alter table t add d date default '2026-01-01', add b box default '(1,1),(0,0)', add a int[] default '{1,2}'; alter table p add k int default 7",
+                "alter table t add k int default 7; SYNC; create index on t (v); vacuum full t; cluster t using t_pkey; analyze",
+                "create table p2 partition of p for values from (10) to (20); insert into p values (11); create table p3 (like p including all); alter table p attach partition p3 for values from (20) to (30)",
+            })
+    void whatCanBeSaidExactlyReloadsNothing(String statements) throws IOException {
+        try (Replication replication = new Replication("")) {
+            replication.source.run(SET_UP);
+            replication.catchUp();
+            for (String part : statements.split("; SYNC; ", -1)) {
+                replication.source.run(part.split("; "));
+                replication.sync();
+            }
+            assertThat(replication.reloads()).isZero();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "alter table t alter n type numeric(5,1) using n * 2",
+                "alter table t drop v; alter table t add v varchar(10)",
+                "alter table t add k int default 7; vacuum full t",
+                "alter type mood rename value 'sad' to 'blue'",
+                "truncate p1",
+                "create table p2 (like p including all); insert into p2 values (11); alter table p attach partition p2 for values from (10) to (20)",
+                "create table p2 partition of p for values from (10) to (20); insert into p values (11); drop table p2",
+                "alter table p detach partition p1",
+                "create table u (code text primary key); insert into u values ('x'); drop table t; alter table u rename to t",
+                "alter table t rename to x; alter table p rename to t; alter table x rename to p",
+                "alter table t drop constraint t_pkey, add primary key (v); insert into t values (1, 'b')",
+            })
+    void whatCannotIsLoadedAfresh(String statements) throws IOException {
+        run(statements, replication -> assertThat(replication.reloads()).isPositive());
+    }
+
+    @Test
+    void aLargeTableStaysStaleLoudlyUntilItIsAskedFor() throws IOException {
+        run("select 1", replication -> {
+            replication.logger = logger -> logger.reloadLimit(1);
+            replication.source.run(
+                    "alter table t add r float8 default random()",
+                    "insert into t values (2)",
+                    "insert into p values (2)");
+
+            assertThatThrownBy(replication::catchUp)
+                    .hasMessageContainingAll("public.t is stale", "cdc reload FILE public.t");
+            assertThat(replication.replica.values("select (select count(*) from t) || ' ' || (select count(*) from p)"))
+                    .containsExactly("1 2");
+            LoggerControl.of(replication.directory).reload("public.t");
+            replication.sync();
+        });
+    }
+
+    @Test
+    void targetsCanKeepTheRowsOfDroppedPartitions() throws IOException {
+        run("insert into p values (2)", replication -> {
+            replication.logger =
+                    logger -> logger.register(CaptureRegistration.of("public.p").keepingDroppedPartitions());
+            replication.source.run("insert into p values (3)", "drop table p1");
+            replication.catchUp();
+
+            assertThat(replication.replica.values("select id from p order by 1"))
+                    .containsExactly("1", "2", "3");
+        });
+    }
+
+    @Test
+    void afterALostSlotReloadAllKeepsTheLogAndItsInstances() throws IOException {
+        run("select 1", replication -> {
+            await().untilAsserted(() -> {
+                replication.source.close();
+                assertThat(replication.source.slots()).isEmpty();
+            });
+            replication.source.run("delete from t; insert into p values (2)");
+            assertThatThrownBy(replication::catchUp).hasMessageContaining("cdc reload FILE --all");
+
+            LoggerControl.of(replication.directory).reloadAll();
+            replication.sync();
+            replication.source.run("insert into t values (5)");
+            replication.sync();
+        });
+    }
+}

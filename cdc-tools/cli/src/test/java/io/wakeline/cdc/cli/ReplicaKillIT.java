@@ -1,0 +1,57 @@
+package io.wakeline.cdc.cli;
+
+import java.util.HashSet;
+import java.util.Map;
+import io.wakeline.cdc.testing.Programs;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.postgres.testing.TestServer;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+@Tag("slow")
+class ReplicaKillIT extends CommandFixture {
+    private static final String SUMS = """
+            select (select sum(abalance) from pgbench_accounts) || ' ' || (select sum(tbalance) from pgbench_tellers) || ' '
+                   || (select sum(bbalance) from pgbench_branches) || ' ' || (select coalesce(sum(delta), 0) from pgbench_history)""";
+
+    @Test
+    void everyReadOfTheReplicaIsConsistentThroughTwentyKillsAndARestartOfTheTarget() throws Exception {
+        try (TestServer target = new TestServer(Map.of())) {
+            TestDatabase replica = target.newDatabase();
+            Programs.Run traffic = startTraffic();
+            configure("instances: {replica: {sink: {type: jdbc, url: '" + replica.url() + "', user: postgres}}}");
+            catchUp();
+            Set<String> sums = new HashSet<>();
+            Random random = new Random(5);
+            for (int kill = 0; kill < 20; kill++) {
+                Programs.Run run = cdc("run");
+                await().atMost(PATIENCE).until(() -> run.error().contains("Running"));
+                if (kill == 10) {
+                    target.crash();
+                } else if (kill == 15) {
+                    assertThat(cdc("compare").succeed().out()).startsWith("replica is equal");
+                }
+                for (long end = System.nanoTime() + random.nextLong(200_000_000, 1_500_000_000); System.nanoTime() < end; Thread.sleep(50)) {
+                    sums.add(replica.value(SUMS));
+                }
+                assertThat(run.error()).doesNotContain("has stopped");
+                run.kill();
+            }
+            stop(traffic);
+            catchUp();
+
+            assertThat(sums).hasSizeGreaterThan(10).allMatch(four -> four.matches("(\\S+) \\1 \\1 \\1"));
+            for (String table : KEYS.keySet()) {
+                String digest = "select md5(string_agg(t::text, '' order by " + KEYS.get(table) + ")) from " + table + " t";
+                assertThat(replica.value(digest)).isEqualTo(db.value(digest));
+            }
+            replica.run("update pgbench_accounts set bid = 9 where aid = 7");
+            Programs.Run comparison = cdc("compare");
+            assertThat(comparison.status()).isOne();
+            assertThat(comparison.out()).contains("replica public.pgbench_accounts differs at aid=7");
+        }
+    }
+}
