@@ -22,6 +22,8 @@
     <module>cdc-connectors/files</module>
     <module>cdc-connectors/kafka</module>
     <module>cdc-connectors/jdbc</module>
+    <module>cdc-connectors/micrometer</module>
+    <module>cdc-connectors/remote</module>
   </modules>
 
   <properties>

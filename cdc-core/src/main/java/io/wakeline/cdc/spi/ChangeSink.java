@@ -4,6 +4,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableNotice;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -43,6 +44,11 @@ public interface ChangeSink {
 
     /** Called after every {@link #open}, even one that failed. */
     default void close() throws IOException {}
+
+    /** Tries the target without changing it, and says what would keep {@link #open} from working, and how to mend that. */
+    default List<String> check() {
+        return List.of();
+    }
 
     /** Whether it keeps a copy of the tables. If so, it gets no changes of a stale table until that is loaded again. */
     default boolean keepsState() {

@@ -5,6 +5,8 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** A database whose committed transactions can be read. It holds settings; a {@link SourceSession} holds connections. */
@@ -15,6 +17,16 @@ public interface ChangeSource {
      * @throws GapException if the source cannot go on exactly after {@link SourceContext#resumeAfter}
      */
     SourceSession open(SourceContext context);
+
+    /**
+     * What an operator should know although capture would work, with how to mend it. Changes nothing.
+     *
+     * @param log the log that has started at this source, if there is one
+     * @throws GapException if that log could not go on
+     */
+    default List<String> advise(Optional<LogId> log) {
+        return List.of();
+    }
 
     /** Reads a table's present rows in the columns of this schema, for a comparison. It needs no session and changes nothing. */
     default void scan(TableSchema table, Consumer<Row> rows) {

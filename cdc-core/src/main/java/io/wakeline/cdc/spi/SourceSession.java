@@ -1,6 +1,8 @@
 package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.TableName;
+import java.time.Instant;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -40,6 +42,16 @@ public interface SourceSession extends AutoCloseable {
      * transaction, if a table changed under it; it is then asked again.
      */
     Load load(Set<TableName> tables);
+
+    /** When the source was last heard from. Asked whenever a poll finds nothing, so that silence never passes for calm. */
+    default Instant lastContact() {
+        return Instant.now();
+    }
+
+    /** The bytes of its own log that the source keeps for us. Asked after each survey. */
+    default OptionalLong retainedBytes() {
+        return OptionalLong.empty();
+    }
 
     /** About how many bytes a load of the table would read. */
     default long size(TableName table) {

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.net.InetAddress;
@@ -8,11 +9,13 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
+import java.util.function.LongSupplier;
 
 /** A TCP relay on loopback that can go silent without closing anything, as a broken network does. */
 public final class Relay implements AutoCloseable {
@@ -20,16 +23,24 @@ public final class Relay implements AutoCloseable {
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
     private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
     private final Map<String, Runnable> triggers = new ConcurrentHashMap<>();
+    private volatile LongSupplier cutAfter = () -> Long.MAX_VALUE;
     private volatile boolean silent;
 
     public Relay(int target) throws IOException {
         background(() -> {
             while (true) {
                 Socket client = listener.accept();
-                Socket server = new Socket(InetAddress.getLoopbackAddress(), target);
-                sockets.addAll(List.of(client, server));
-                background(() -> pump(client, server));
-                background(() -> pump(server, client));
+                sockets.add(client);
+                background(() -> {
+                    try (client;
+                            Socket server = new Socket(InetAddress.getLoopbackAddress(), target)) {
+                        sockets.add(server);
+                        background(() -> pump(client, server));
+                        pump(server, client);
+                        await().forever().until(() -> !silenced.contains(client) || listener.isClosed());
+                        return null;
+                    }
+                });
             }
         });
     }
@@ -41,6 +52,11 @@ public final class Relay implements AutoCloseable {
     /** Runs an action once, just before this text is passed on. */
     public void before(String text, Runnable action) {
         triggers.put(text, action);
+    }
+
+    /** Cuts each connection after a number of bytes up to this, and now and then spoils a byte of a long read first. */
+    public void cutAtRandom(int maxBytes, Random seeded) {
+        cutAfter = () -> seeded.nextInt(maxBytes);
     }
 
     /** Swallows all that is sent from now on. */
@@ -63,6 +79,7 @@ public final class Relay implements AutoCloseable {
 
     private Void pump(Socket from, Socket to) throws IOException {
         byte[] buffer = new byte[65_536];
+        long left = cutAfter.getAsLong();
         for (int count = from.getInputStream().read(buffer);
                 count > 0;
                 count = from.getInputStream().read(buffer)) {
@@ -71,6 +88,12 @@ public final class Relay implements AutoCloseable {
                     triggers.remove(text).run();
                 }
             }
+            if (count > left) {
+                buffer[count / 2] ^= (byte) (left % 3 == 0 && count > 2000 ? 1 : 0);
+                to.getOutputStream().write(buffer, 0, left % 3 == 0 ? count : (int) left);
+                break;
+            }
+            left -= count;
             if (silent) {
                 silenced.addAll(List.of(from, to));
             }

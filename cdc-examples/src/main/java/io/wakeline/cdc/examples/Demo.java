@@ -1,12 +1,12 @@
 package io.wakeline.cdc.examples;
 
-import io.wakeline.cdc.jdbc.JdbcSink;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.avro.AvroFileSink;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Transaction;
+import io.wakeline.cdc.jdbc.JdbcSink;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.postgres.PostgresSource;
 import io.wakeline.cdc.spi.io.DurableFiles;
@@ -35,7 +35,7 @@ public final class Demo {
         Path directory = Files.createTempDirectory("wakeline-demo");
         try (Shop shop = new Shop(directory)) {
             shop.run(Shop.SCHEMA);
-shop.run("create database replica");
+            shop.run("create database replica");
             System.out.println("A shop in an embedded PostgreSQL has two customers and one order.");
             try (Pipeline pipeline = Pipeline.builder(directory.resolve("data"))
                     .source(PostgresSource.builder(shop.url("postgres")).build())
@@ -43,15 +43,17 @@ shop.run("create database replica");
                     .publish(
                             "lake",
                             AvroFileSink.builder(directory.resolve("out")).build())
-                    .publish("replica", JdbcSink.builder(shop.url("replica")).build()).start()) {
+                    .publish("replica", JdbcSink.builder(shop.url("replica")).build())
+                    .start()) {
                 follow(shop, pipeline.log());
                 replay(pipeline.log());
                 pipeline.awaitCaughtUp(PATIENCE);
                 showFiles(directory.resolve("out"));
-System.out.println("\n4. A second database has been kept equal, and follows a new column too.");
-shop.run("alter table orders add currency text default 'EUR'");
-pipeline.awaitCaughtUp(PATIENCE);
-System.out.println("     shop     " + shop.orders("postgres") + "\n     replica  " + shop.orders("replica"));
+                System.out.println("\n4. A second database has been kept equal, and follows a new column too.");
+                shop.run("alter table orders add currency text default 'EUR'");
+                pipeline.awaitCaughtUp(PATIENCE);
+                System.out.println(
+                        "     shop     " + shop.orders("postgres") + "\n     replica  " + shop.orders("replica"));
             }
         } finally {
             DurableFiles.deleteTree(directory);

@@ -1,16 +1,16 @@
 package io.wakeline.cdc.examples;
 
-import java.util.ArrayList;
-import java.sql.DriverManager;
-import java.util.List;
-import java.sql.ResultSet;
 import io.zonky.test.db.postgres.embedded.EmbeddedPostgres;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A small shop's database, in a PostgreSQL that lives as long as this object. */
 final class Shop implements AutoCloseable {
@@ -38,17 +38,18 @@ final class Shop implements AutoCloseable {
     }
 
     List<String> orders(String database) throws SQLException {
-    try (Connection connection = DriverManager.getConnection(url(database)); Statement statement = connection.createStatement();
-            ResultSet rows = statement.executeQuery("select orders::text from orders order by id")) {
-        List<String> orders = new ArrayList<>();
-        while (rows.next()) {
-            orders.add(rows.getString(1));
+        try (Connection connection = DriverManager.getConnection(url(database));
+                Statement statement = connection.createStatement();
+                ResultSet rows = statement.executeQuery("select orders::text from orders order by id")) {
+            List<String> orders = new ArrayList<>();
+            while (rows.next()) {
+                orders.add(rows.getString(1));
+            }
+            return orders;
         }
-        return orders;
     }
-}
 
-void run(String sql) throws SQLException {
+    void run(String sql) throws SQLException {
         try (Connection connection = postgres.getPostgresDatabase().getConnection();
                 Statement statement = connection.createStatement()) {
             statement.execute(sql);

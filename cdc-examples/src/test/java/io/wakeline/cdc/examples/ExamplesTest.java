@@ -38,7 +38,9 @@ class ExamplesTest {
     @Test
     void theDemoTellsItsStory() {
         assertThat(run(Demo.class))
-                .contains("replica  [(101,3,paid,99.90,EUR)]", "{id=101, status=paid, DTL__BI_status=new}",
+                .contains(
+                        "replica  [(101,3,paid,99.90,EUR)]",
+                        "{id=101, status=paid, DTL__BI_status=new}",
                         "INSERT_EVENT 100, INSERT_EVENT 101, UPDATE_EVENT 101, DELETE_EVENT 100");
     }
 

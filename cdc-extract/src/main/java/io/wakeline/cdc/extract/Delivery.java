@@ -6,6 +6,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.logger.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -53,8 +54,8 @@ final class Delivery implements Runnable {
             settings.sink().open(settings.context(log));
             // Holds everything until the sink has answered, since the move may go either way.
             hold.store(Checkpoint.START);
-            new InstanceTables(settings.folder().path(), settings.selection()).forget();
             settings.sink().commit(checkpoint);
+            new InstanceTables(settings.folder().path(), settings.selection()).forget();
         }
         hold.store(checkpoint);
         Position position = checkpoint.position().orElseThrow();
@@ -65,12 +66,10 @@ final class Delivery implements Runnable {
     @Override
     public void run() {
         WakelineException failure = null;
+        Heartbeat heartbeat = new Heartbeat(settings.folder().path(), progress::report);
         try (hold) {
             while (!progress.isStopping()) {
-                Optional<LogId> log = settings.origin().awaitIdentity(name);
-                if (log.isPresent()) {
-                    attempt(settings.context(log.get()));
-                }
+                attempt();
             }
         } catch (IOException | RuntimeException | Error cause) {
             if (!progress.mustStopNow()) {
@@ -80,11 +79,12 @@ final class Delivery implements Runnable {
         }
         settings.folder().record(failure == null ? "Stopped" : "Failed: " + failure.getMessage());
         progress.enter(failure == null ? PublisherStatus.State.STOPPED : PublisherStatus.State.FAILED, failure);
+        heartbeat.close();
     }
 
-    private void attempt(SinkContext context) throws IOException {
+    private void attempt() throws IOException {
         try {
-            deliver(context, Long.MAX_VALUE);
+            deliver(Long.MAX_VALUE);
         } catch (RetryableException lost) {
             Duration pause = backoff.next();
             LOG.warn("Instance {}: {} Trying again in {} ms", name, lost.getMessage(), pause.toMillis());
@@ -93,20 +93,25 @@ final class Delivery implements Runnable {
             progress.pause(pause);
         } catch (IOException | RuntimeException failure) {
             // The abort took sound transactions with it. Deliver them, so that the instance stops at the one at fault.
-            try (Closeable salvage = () -> salvage(context)) {
+            try (Closeable salvage = this::salvage) {
                 throw failure;
             }
         }
     }
 
-    private void salvage(SinkContext context) throws IOException {
+    private void salvage() throws IOException {
         if (salvageable > 0) {
-            deliver(context, salvageable);
+            deliver(salvageable);
         }
     }
 
-    private void deliver(SinkContext context, long lastTransaction) throws IOException {
+    private void deliver(long lastTransaction) throws IOException {
         salvageable = 0;
+        SinkContext context =
+                settings.origin().awaitIdentity(name).map(settings::context).orElse(null);
+        if (context == null) {
+            return;
+        }
         try (Closeable closing = sink::close) {
             Optional<Checkpoint> stored = sink.open(context);
             Checkpoint resumed = stored.or(hold::checkpoint).orElse(Checkpoint.START);
@@ -144,7 +149,7 @@ final class Delivery implements Runnable {
                 : settings.toldToStart() ? InstanceTables.Beginning.AT_A_POINT : InstanceTables.Beginning.NEW;
         Set<TableName> missing = tables.open(
                 feed.tables(),
-                feed.checkpoint().position().map(Position::completedTransaction).orElse(0L),
+                feed.checkpoint().position().map(Position::transaction).orElse(0L),
                 beginning);
         if (!missing.isEmpty()) {
             feed.requestLoad(missing);

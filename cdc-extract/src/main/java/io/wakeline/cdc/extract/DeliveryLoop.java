@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Moves entries from a feed into an open sink, and decides when the sink commits. It serves every sink and every feed. */
@@ -70,7 +71,11 @@ final class DeliveryLoop {
             }
             if (caughtUp) {
                 barrier = null;
-                progress.confirm(awaited, feed.source().problems());
+                tables.follow(feed.source().tables());
+                progress.confirm(
+                        awaited,
+                        Stream.concat(feed.source().problems().stream(), tables.problems().stream())
+                                .toList());
             } else if (!feed.isReady()) {
                 feed.await(due);
             } else if (!deliverTransaction()) {
@@ -120,6 +125,7 @@ final class DeliveryLoop {
             if (reshaped != null) {
                 beginBatch();
                 sink.write(reshaped);
+                progress.counts().add(reshaped.table(), reshaped.operation());
             }
         }
         feed.advance();

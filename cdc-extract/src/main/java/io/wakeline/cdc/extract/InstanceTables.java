@@ -116,6 +116,16 @@ final class InstanceTables {
         return first >= 0 && entry.transaction() >= first;
     }
 
+    /** Says which tables are passed over until a load that has been asked for. */
+    List<String> problems() {
+        return seen.stream()
+                .filter(table -> since.getOrDefault(table.name(), 0L) < 0
+                        && (!table.stale() || table.staleReason().startsWith(LoggedTable.ASKED_FOR)))
+                .map(table -> "This instance lacks the first rows of " + table.name()
+                        + ", and the logger has yet to load it afresh")
+                .toList();
+    }
+
     /** After a reset, the instance has what it was told to have. */
     void forget() throws IOException {
         Files.deleteIfExists(file);

@@ -39,7 +39,10 @@ public final class Pipeline implements AutoCloseable {
     /** What every stage is doing. There is no logger's status if this pipeline runs none. */
     public record Status(Optional<LoggerStatus> logger, List<PublisherStatus> instances) {}
 
-    private Pipeline(Path directory, @Nullable ChangeLogger logger, List<Publisher> publishers) {
+    private final Monitor monitor;
+
+    private Pipeline(Path directory, @Nullable ChangeLogger logger, List<Publisher> publishers, Monitor monitor) {
+        this.monitor = monitor;
         this.directory = directory;
         this.logger = logger;
         this.publishers = publishers;
@@ -52,6 +55,10 @@ public final class Pipeline implements AutoCloseable {
     /** The log, for extractions. */
     public ChangeLog log() {
         return ChangeLog.open(directory);
+    }
+
+    public Monitor monitor() {
+        return monitor;
     }
 
     /** Empty if this pipeline runs none. */
@@ -80,7 +87,13 @@ public final class Pipeline implements AutoCloseable {
                 () -> publishers.stream().mapToInt(Publisher::loadRequests).sum();
         for (int seen = -1; seen != loadRequests.getAsInt(); ) {
             seen = loadRequests.getAsInt();
-            runAll(waits);
+            try {
+                runAll(waits);
+            } catch (WakelineException failure) {
+                if (seen == loadRequests.getAsInt()) {
+                    throw failure;
+                }
+            }
         }
     }
 
@@ -106,6 +119,7 @@ public final class Pipeline implements AutoCloseable {
     /** Closes the logger and every publisher. What they have yet to deliver stays in the log for the next start. */
     @Override
     public void close() {
+        monitor.close();
         publishers.forEach(Publisher::stop);
         logger().ifPresent(ChangeLogger::close);
         publishers.forEach(Publisher::close);
@@ -139,7 +153,10 @@ public final class Pipeline implements AutoCloseable {
         private final Path directory;
         private @Nullable Origin elsewhere;
 
+        private final Monitor.Builder monitor;
+
         private Builder(Path directory) {
+            this.monitor = Monitor.builder(directory);
             this.directory = directory;
             this.log = ChangeLog.open(directory);
             this.logger = ChangeLogger.builder(directory);
@@ -172,6 +189,12 @@ public final class Pipeline implements AutoCloseable {
             return this;
         }
 
+        /** Reaches the settings of the monitor, which is always on. */
+        public Builder monitor(Consumer<Monitor.Builder> settings) {
+            settings.accept(monitor);
+            return this;
+        }
+
         /** Runs only the instances, on this log, whose logger is another process's business. */
         public Builder readFrom(ChangeLog other) {
             elsewhere = Origin.of(other);
@@ -200,6 +223,7 @@ public final class Pipeline implements AutoCloseable {
         /** Starts the logger, then the publishers. If one cannot start, nothing is left running. */
         public Pipeline start() {
             List<String> problems = elsewhere == null ? logger.problems() : new ArrayList<>();
+            problems.addAll(monitor.problems());
             Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
             for (Publisher.Builder publisher : publishers) {
                 Optional.ofNullable(elsewhere).ifPresent(publisher::origin);
@@ -213,8 +237,11 @@ public final class Pipeline implements AutoCloseable {
                 // Or retention could run before a new instance has its hold.
                 publishers.forEach(Publisher.Builder::holdTheLog);
             }
-            Pipeline pipeline =
-                    new Pipeline(directory, elsewhere == null ? logger.start() : null, new CopyOnWriteArrayList<>());
+            Pipeline pipeline = new Pipeline(
+                    directory,
+                    elsewhere == null ? logger.start() : null,
+                    new CopyOnWriteArrayList<>(),
+                    monitor.start());
             try {
                 publishers.forEach(publisher -> pipeline.publishers.add(publisher.start()));
                 return pipeline;

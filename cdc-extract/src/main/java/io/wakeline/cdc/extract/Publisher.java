@@ -13,7 +13,10 @@ import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -75,6 +78,20 @@ public final class Publisher implements AutoCloseable {
         stop();
         while (!Threads.join(thread, Deadline.after(INTERRUPT_AFTER))) {
             thread.interrupt();
+        }
+    }
+
+    /** Forgets a named consumer, which must not be running, so that it no longer holds the log. Returns false if there is none. */
+    public static boolean drop(ChangeLog log, String name) {
+        Path folder = log.instanceDirectory(name);
+        if (!Files.exists(folder)) {
+            return false;
+        }
+        try (ConsumerHold hold = log.hold(name)) {
+            DurableFiles.deleteTree(folder);
+            return true;
+        } catch (IOException failure) {
+            throw WakelineException.cannot("delete " + folder, failure);
         }
     }
 

@@ -6,6 +6,8 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.logger.internal.status.Counts;
+import io.wakeline.cdc.logger.internal.status.StageReport;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Duration;
 import java.util.List;
@@ -30,6 +32,16 @@ final class PublisherProgress {
 
     PublisherProgress(String name) {
         this.name = name;
+    }
+
+    private final Counts counts = new Counts();
+
+    Counts counts() {
+        return counts;
+    }
+
+    synchronized StageReport report() {
+        return StageReport.of(state.name(), error, counts);
     }
 
     synchronized PublisherStatus status() {

@@ -6,6 +6,7 @@ import static io.wakeline.cdc.logger.testing.QueueSource.ORDERS;
 import static io.wakeline.cdc.logger.testing.QueueSource.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.Change;
@@ -101,7 +102,11 @@ class InstanceTest extends LogFixture {
         source.insert(ORDERS, 3);
         catchUp();
 
-        instance().runBatch();
+        assertThat(catchThrowable(() -> {
+                    closeLogger();
+                    instance().runBatch();
+                }))
+                .hasMessageContaining("lacks the first rows of public.notes");
         catchUp();
         source.insert(NOTES, 4);
         catchUp();

@@ -6,6 +6,7 @@ import io.wakeline.cdc.logger.internal.store.LocalChangeLog;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.FrameCursor;
+import io.wakeline.cdc.logger.spi.FramePlace;
 import io.wakeline.cdc.logger.spi.SeekTarget;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -30,6 +31,9 @@ public interface ChangeLog {
 
     /** Opens a cursor on one of {@link LogState#groups}, at a restart frame that is not past the target. */
     FrameCursor frames(int group, SeekTarget target);
+
+    /** Opens a cursor where an earlier one on this group stood. */
+    FrameCursor frames(int group, FramePlace place);
 
     /**
      * Takes a named consumer's place in the log.

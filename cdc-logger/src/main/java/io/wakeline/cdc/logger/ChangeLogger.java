@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.internal.capture.Capture;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
+import io.wakeline.cdc.logger.internal.capture.Preflight;
 import io.wakeline.cdc.logger.internal.capture.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
@@ -82,6 +84,11 @@ public final class ChangeLogger implements AutoCloseable {
     /** Waits until the logger is closed, or throws what it failed of. */
     public void await() {
         capture.progress().awaitEnd();
+    }
+
+    /** How many changes of an operation this logger has written since it started, those of an open transaction included. */
+    public long count(Operation operation) {
+        return capture.counts().total(operation);
     }
 
     public LoggerStatus status() {
@@ -183,6 +190,17 @@ public final class ChangeLogger implements AutoCloseable {
             return problems;
         }
 
+        /** Tries the source and changes nothing. Returns all that keeps a registered table from being captured, with how to mend it. */
+        public List<String> check() {
+            ConfigurationException.throwIfAny(problems());
+            return Preflight.problems(new LogDirectory(directory), capture());
+        }
+
+        private CaptureSettings capture() {
+            return new CaptureSettings(
+                    requireNonNull(source), List.copyOf(registrations), groups, initialLoad, reloadLimit);
+        }
+
         /**
          * Opens or creates the log, checks the source, and returns once capture has begun. A load may be under way.
          *
@@ -192,10 +210,7 @@ public final class ChangeLogger implements AutoCloseable {
             ConfigurationException.throwIfAny(problems());
             LogWriter writer = LogWriter.open(
                     new LogDirectory(directory), new StorageSettings(segmentSize, segmentAge, retention, clock));
-            Capture capture = Capture.toLog(
-                    new CaptureSettings(
-                            requireNonNull(source), List.copyOf(registrations), groups, initialLoad, reloadLimit),
-                    writer);
+            Capture capture = Capture.toLog(capture(), writer);
             capture.start();
             return new ChangeLogger(directory, capture);
         }

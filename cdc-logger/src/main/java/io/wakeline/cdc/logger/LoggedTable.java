@@ -24,6 +24,9 @@ public record LoggedTable(
         long loadedIn,
         String staleReason) {
 
+    /** How the reason of a stale mark begins if somebody has asked for the load. */
+    public static final String ASKED_FOR = "a load was asked for";
+
     public TableName name() {
         return schema.table();
     }

@@ -24,6 +24,7 @@ class DamageTest {
     void anyFlippedByteIsReportedWithNoFileChangedOrMakesNoDifference() throws IOException {
         SimulatedDisk sound = new SimulatedDisk();
         SampleLog.write(sound.path("/data"));
+        Files.delete(sound.path("/data/status"));
         List<LogEntry> truth = Logs.entries(sound.path("/data"));
         int reported = 0;
 

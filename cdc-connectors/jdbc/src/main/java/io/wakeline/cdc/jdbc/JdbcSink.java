@@ -8,12 +8,15 @@ import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
+import java.sql.SQLException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
@@ -80,6 +83,19 @@ public final class JdbcSink implements ChangeSink {
         if (applier != null) {
             applier.close();
             applier = null;
+        }
+    }
+
+    @Override
+    public List<String> check() {
+        // Connecting would create a SQLite file, which the first run does anyway.
+        if (target.url().startsWith("jdbc:sqlite:")) {
+            return List.of();
+        }
+        try (Session session = target.connect()) {
+            return session.connection.isReadOnly() ? List.of(target + " is read-only") : List.of();
+        } catch (SQLException | WakelineException failure) {
+            return List.of(String.valueOf(failure.getMessage()));
         }
     }
 

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import io.wakeline.cdc.WakelineException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -19,6 +21,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -88,6 +91,23 @@ final class Clients {
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
             throw new WakelineException("Interrupted while creating topic " + topic.name(), interrupted);
+        }
+    }
+
+    /** A topic that deletes by age would one day lose the checkpoint. A role that may not look is taken at its word. */
+    static void requireCompacted(Admin admin, String topic) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        String policy = requireNonNull(
+                        admin.describeConfigs(List.of(resource)).values().get(resource))
+                .toCompletionStage()
+                .handle((config, unreadable) -> config == null
+                        ? "compact"
+                        : config.get("cleanup.policy").value())
+                .toCompletableFuture()
+                .join();
+        if (!policy.equals("compact")) {
+            throw new WakelineException(
+                    "Topic " + topic + " holds a checkpoint, so its cleanup.policy must be compact");
         }
     }
 

@@ -53,6 +53,7 @@ final class ProducerSession implements AutoCloseable {
     /** Fences any earlier producer, and only then reads the checkpoint, which that one can no longer change. */
     Checkpoint recover() {
         Clients.ensure(admin, Clients.compacted(checkpointTopic));
+        Clients.requireCompacted(admin, checkpointTopic);
         producer.initTransactions();
         return CompactedTopic.lastCommitted(clients, checkpointTopic, context.key())
                 .map(Checkpoint::parse)
@@ -91,9 +92,12 @@ final class ProducerSession implements AutoCloseable {
         send(
                 new ProducerRecord<>(
                         checkpointTopic,
+                        0,
                         context.key().getBytes(UTF_8),
                         checkpoint.toString().getBytes(UTF_8)),
                 "the checkpoint");
+        producer.flush();
+        throwIfFailed();
         inDoubt = true;
         producer.commitTransaction();
         inDoubt = false;

@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
@@ -73,7 +75,7 @@ final class TransactionalSink implements ChangeSink {
                     send(
                             target,
                             target.keyed() ? partition : Routing.partitionOf(change.table(), null, target.partitions()),
-                            keyOf(target, change.key()),
+                            target.keyed() ? keyOf(target, change.key()) : null,
                             change);
                 }
                 return;
@@ -115,6 +117,23 @@ final class TransactionalSink implements ChangeSink {
         if (session != null) {
             session.close();
             session = null;
+        }
+    }
+
+    @Override
+    public List<String> check() {
+        try (Admin admin = clients.admin()) {
+            return admin.describeCluster(new DescribeClusterOptions().timeoutMs(5000))
+                    .nodes()
+                    .toCompletionStage()
+                    .handle((nodes, failure) -> failure == null
+                            ? List.<String>of()
+                            : List.of("Kafka does not answer: " + failure + ". Check bootstrap.servers, TLS and SASL"))
+                    .toCompletableFuture()
+                    .join();
+        } catch (KafkaException failure) {
+            return List.of("Kafka's client cannot be set up: "
+                    + Clients.causes(failure).map(Throwable::getMessage).collect(Collectors.joining(": ")));
         }
     }
 

@@ -12,11 +12,13 @@ import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.spi.Survey;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
@@ -138,6 +140,23 @@ final class PostgresSession implements SourceSession {
                     .ifPresent(point -> started.prepare(point, tables, catalog));
         }
         return started;
+    }
+
+    @Override
+    public Instant lastContact() {
+        return capture().reader().stream().lastContact();
+    }
+
+    @Override
+    public OptionalLong retainedBytes() {
+        return database
+                .query(
+                        "select pg_current_wal_lsn() - restart_lsn from pg_replication_slots where slot_name = ? and restart_lsn is not null",
+                        row -> row.getLong(1),
+                        slot.name())
+                .stream()
+                .mapToLong(Long::longValue)
+                .findFirst();
     }
 
     @Override

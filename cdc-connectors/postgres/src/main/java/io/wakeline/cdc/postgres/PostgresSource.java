@@ -13,6 +13,7 @@ import java.net.URL;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -53,6 +54,18 @@ public final class PostgresSource implements ChangeSource {
             while (copy.step(rows)) {
                 // Each step hands over some rows.
             }
+        }
+    }
+
+    @Override
+    public List<String> advise(Optional<LogId> log) {
+        try (Database database = new Connector(settings).connect()) {
+            log.ifPresent(id -> new Slot(database, id).requireReaches(Long.MAX_VALUE));
+            return database.query(
+                    "select from pg_settings where name = 'max_slot_wal_keep_size' and setting = '-1'",
+                    row ->
+                            "max_slot_wal_keep_size is unlimited, so a logger that stays down can fill the server's disk. Run, with a size "
+                                    + "that the disk can spare: ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf()");
         }
     }
 

@@ -81,6 +81,10 @@ final class ReplicationStream implements AutoCloseable {
         return message == null ? null : new ByteReader(message, DATA_HEADER, message.length - DATA_HEADER);
     }
 
+    Instant lastContact() {
+        return Instant.now().minusNanos(silent ? System.nanoTime() - silentSince : 0);
+    }
+
     /** The server has sent every transaction that committed before this position. */
     long serverPosition() {
         return serverPosition;

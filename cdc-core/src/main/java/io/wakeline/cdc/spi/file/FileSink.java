@@ -10,12 +10,15 @@ import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -105,6 +108,17 @@ final class FileSink implements ChangeSink {
             staging.close();
             staging = null;
         }
+    }
+
+    @Override
+    public List<String> check() {
+        Path nearest = Stream.iterate(directory.toAbsolutePath(), Objects::nonNull, Path::getParent)
+                .filter(Files::exists)
+                .findFirst()
+                .orElse(directory);
+        return Files.isDirectory(nearest) && Files.isWritable(nearest)
+                ? List.of()
+                : List.of(nearest + " is not a folder that this user may write to");
     }
 
     @Override

@@ -12,6 +12,9 @@ public interface FrameCursor extends AutoCloseable {
     @Nullable
     ByteReader next();
 
+    /** Where the next frame lies. */
+    FramePlace place();
+
     @Override
     void close();
 }

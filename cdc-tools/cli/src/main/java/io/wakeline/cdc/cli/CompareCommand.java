@@ -1,27 +1,45 @@
 package io.wakeline.cdc.cli;
 
-import picocli.CommandLine.Command;
-import io.wakeline.cdc.jdbc.Comparison;
-import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.cli.config.InstanceConfig;
+import io.wakeline.cdc.jdbc.Comparison;
 import io.wakeline.cdc.jdbc.JdbcSink;
 import java.util.List;
+import picocli.CommandLine.Command;
+
 /** {@code cdc compare}. */
-@Command(name = "compare", description = "Compares the source's rows with each JDBC target's, and lists the keys that differ.")
+@Command(
+        name = "compare",
+        description = "Compares the source's rows with each JDBC target's, and lists the keys that differ.")
 final class CompareCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration) {
-        List<InstanceConfig> targets = configuration.instances().stream().filter(instance -> instance.sink() instanceof JdbcSink).toList();
+        List<InstanceConfig> targets = configuration.instances().stream()
+                .filter(instance -> instance.sink() instanceof JdbcSink)
+                .toList();
         if (targets.isEmpty() || configuration.direct()) {
             throw new ConfigurationException("There is no instance with a jdbc sink and a log to compare");
         }
         boolean equal = true;
         for (InstanceConfig instance : targets) {
-            Comparison result = Comparison.run(configuration.directory(), configuration.source(), instance.name(), (JdbcSink) instance.sink());
-            result.differences().forEach((table, keys) -> keys.forEach(key -> System.out.println(instance.name() + " " + table + " differs at " + key)));
-            result.skipped().forEach(table -> System.err.println(instance.name() + " " + table + " was not compared: it is stale, or changed as a whole meanwhile"));
-            System.out.println(instance.name() + (result.isEqual() ? " is equal: " : " differs: ") + result.rows() + " rows compared, " + result.inFlight() + " on their way");
+            Comparison result;
+            try (Progress progress = new Progress("Comparing", "tables")) {
+                result = Comparison.run(
+                        configuration.directory(),
+                        configuration.source(),
+                        instance.name(),
+                        (JdbcSink) instance.sink(),
+                        progress);
+            }
+            result.differences()
+                    .forEach((table, keys) -> keys.forEach(
+                            key -> System.out.println(instance.name() + " " + table + " differs at " + key)));
+            result.skipped()
+                    .forEach(table -> System.err.println(instance.name() + " " + table
+                            + " was not compared: it is stale, or changed as a whole meanwhile"));
+            System.out.println(instance.name() + (result.isEqual() ? " is equal: " : " differs: ") + result.rows()
+                    + " rows compared, " + result.inFlight() + " on their way");
             equal &= result.isEqual();
         }
         return equal ? 0 : Main.FAILURE;

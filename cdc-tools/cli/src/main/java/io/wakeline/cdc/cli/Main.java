@@ -15,13 +15,27 @@ import picocli.CommandLine.Command;
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class,
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  cdc init cdc.yaml jdbc:postgresql://localhost:5432/shop",
+            "  cdc check cdc.yaml",
+            "  cdc run cdc.yaml --until-caught-up",
+            "  cdc extract cdc.yaml --table public.orders --follow",
+            "  cdc status cdc.yaml --json"
+        },
         subcommands = {
+            InitCommand.class,
+            CheckCommand.class,
             RunCommand.class,
+            StatusCommand.class,
+            ServeCommand.class,
             ExtractCommand.class,
             VerifyCommand.class,
             RegistrationCommand.class,
             SchemaCommand.class,
-            ResetCommand.class, ReloadCommand.class, CompareCommand.class,
+            ResetCommand.class,
+            ReloadCommand.class,
+            CompareCommand.class,
             SwitchCommand.class,
             DropCommand.class
         })

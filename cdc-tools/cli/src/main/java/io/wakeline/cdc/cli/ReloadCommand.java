@@ -1,12 +1,13 @@
 package io.wakeline.cdc.cli;
 
-import java.util.ArrayList;
-import picocli.CommandLine.Command;
 import io.wakeline.cdc.cli.config.Configuration;
-import java.util.List;
 import io.wakeline.cdc.logger.LoggerControl;
+import java.util.ArrayList;
+import java.util.List;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+
 /** {@code cdc reload}. */
 @Command(name = "reload", description = "Has tables loaded afresh, now or at the logger's next start.")
 final class ReloadCommand extends ConfiguredCommand {
@@ -24,7 +25,8 @@ final class ReloadCommand extends ConfiguredCommand {
         } else {
             control.reload(tables.toArray(String[]::new));
         }
-        System.err.println("The load is asked for. A running logger starts it now, and a stopped one when it is started");
+        System.err.println(
+                "The load is asked for. A running logger starts it now, and a stopped one when it is started");
         return 0;
     }
 }

@@ -1,12 +1,15 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.ChangeLogger;
+import java.io.Closeable;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -48,19 +51,27 @@ final class RunCommand extends ConfiguredCommand {
                 : configuration.consumers(
                         instances.stream().map(configuration::instance).toList());
         if (untilCaughtUp) {
-            try (Pipeline pipeline = builder.start()) {
-                pipeline.awaitCaughtUp(ChronoUnit.FOREVER.getDuration());
-                LOG.info("Caught up");
-            }
+            run(builder.start(), configuration);
         } else {
-            Termination.untilSignalled(() -> runOn(builder.start(), configuration));
+            Termination.untilSignalled(() -> run(builder.start(), configuration));
         }
         return instanceFailed ? Main.FAILURE : 0;
     }
 
-    /** An instance that fails has said so in the log, and does not stop the rest. */
-    private void runOn(Pipeline pipeline, Configuration configuration) {
-        try (pipeline) {
+    private void run(Pipeline pipeline, Configuration configuration) {
+        try (pipeline;
+                Closeable loads = pipeline.logger().map(Progress::ofLoads).orElse(null);
+                MetricsServer metrics = configuration
+                        .metrics()
+                        .filter(address -> instances.isEmpty())
+                        .map(address -> new MetricsServer(address, pipeline.monitor()))
+                        .orElse(null)) {
+            if (untilCaughtUp) {
+                pipeline.awaitCaughtUp(ChronoUnit.FOREVER.getDuration());
+                LOG.info("Caught up");
+                return;
+            }
+            // An instance that fails has said so in the log, and does not stop the rest.
             LOG.info("Running on {}", configuration.directory());
             Optional<ChangeLogger> logger = pipeline.logger();
             if (logger.isPresent()) {
@@ -69,6 +80,8 @@ final class RunCommand extends ConfiguredCommand {
             while (!pipeline.status().instances().stream().allMatch(RunCommand::hasFailed)) {
                 Monitored.sleep(Deadline.after(Duration.ofMillis(200)));
             }
+        } catch (IOException failure) {
+            throw WakelineException.cannot("show the progress", failure);
         } finally {
             instanceFailed = pipeline.status().instances().stream().anyMatch(RunCommand::hasFailed);
         }

@@ -9,7 +9,10 @@ import picocli.CommandLine.Command;
 final class VerifyCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration) {
-        Verification result = Verification.of(configuration.directory());
+        Verification result;
+        try (Progress progress = new Progress("Verifying", "bytes")) {
+            result = Verification.of(configuration.directory(), progress);
+        }
         result.notes().forEach(System.err::println);
         result.damage().forEach(damage -> System.out.println(damage.getMessage()));
         if (!result.isSound()) {

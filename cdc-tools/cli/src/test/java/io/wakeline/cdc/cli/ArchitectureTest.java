@@ -41,9 +41,16 @@ class ArchitectureTest {
     @Test
     void connectorsUseOnlyThePublicApi() {
         onlyUses(ROOT + ".postgres..", "org.postgresql..");
-onlyUses(ROOT + ".files..", ROOT + ".avro");
-onlyUses(ROOT + ".kafka..", ROOT + ".avro", "org.apache.avro..", "org.apache.kafka..", "com.fasterxml.jackson..");
-onlyUses(ROOT + ".jdbc..", ROOT + ".logger", ROOT + ".extract", "org.postgresql..");
+        onlyUses(ROOT + ".remote..", ROOT + ".logger", ROOT + ".logger.spi");
+        onlyUses(ROOT + ".micrometer..", ROOT + ".extract", "io.micrometer..");
+        onlyUses(ROOT + ".files..", ROOT + ".avro");
+        onlyUses(
+                ROOT + ".kafka..",
+                ROOT + ".avro",
+                "org.apache.avro..",
+                "org.apache.kafka..",
+                "com.fasterxml.jackson..");
+        onlyUses(ROOT + ".jdbc..", ROOT + ".logger", ROOT + ".extract", "org.postgresql..");
     }
 
     @Test

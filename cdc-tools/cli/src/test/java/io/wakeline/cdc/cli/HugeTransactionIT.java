@@ -1,10 +1,10 @@
 package io.wakeline.cdc.cli;
 
-import io.wakeline.cdc.postgres.testing.TestDatabase;
-import io.wakeline.cdc.postgres.testing.TestServer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.kafka.testing.TestBroker;
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.postgres.testing.TestServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.concurrent.atomic.AtomicLong;
@@ -21,7 +21,8 @@ class HugeTransactionIT extends CommandFixture {
         heap = "-Xmx64m";
         db.run("create table t (id int primary key, v text)");
         TestDatabase replica = TestServer.shared().newDatabase();
-configure(LAKE.replace("{lake:", "{replica: {sink: {type: jdbc, url: '" + replica.url() + "', user: postgres}}, lake:"));
+        configure(LAKE.replace(
+                "{lake:", "{replica: {sink: {type: jdbc, url: '" + replica.url() + "', user: postgres}}, lake:"));
         catchUp();
         db.run("insert into t select i, 'row number ' || i from generate_series(1, " + ROWS + ") i");
         catchUp();
@@ -37,7 +38,7 @@ configure(LAKE.replace("{lake:", "{replica: {sink: {type: jdbc, url: '" + replic
 
         assertThat(replica.value("select count(*) from t")).isEqualTo(Long.toString(ROWS));
 
-heap = "-Xmx128m";
+        heap = "-Xmx128m";
         configure("instances: {events: {sink: {type: kafka, topic: huge, properties: {bootstrap.servers: '"
                 + TestBroker.shared().address() + "'}}}}");
         catchUp();

@@ -84,7 +84,11 @@ class PublisherKillIT extends CommandFixture {
         for (int kill = 0; kill < 20; kill++) {
             Programs.Run run = cdc("run");
             await().atMost(PATIENCE).until(() -> run.error().contains("Running"));
-            Thread.sleep(kill == 2 ? 6000 : 700 + random.nextInt(1800));
+            if (kill % 3 == 2) {
+                int before = afterKills.get(kill - 1).size();
+                await().atMost(PATIENCE).until(() -> drain("kills.").size() > before);
+            }
+            Thread.sleep(300 + random.nextInt(1500));
             if (kill == 8 || kill == 14) {
                 broker.restart();
                 Thread.sleep(1500);

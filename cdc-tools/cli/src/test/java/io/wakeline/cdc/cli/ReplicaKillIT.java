@@ -1,16 +1,18 @@
 package io.wakeline.cdc.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testing.Programs;
 import java.util.HashSet;
 import java.util.Map;
-import io.wakeline.cdc.testing.Programs;
 import java.util.Random;
 import java.util.Set;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import io.wakeline.cdc.postgres.testing.TestDatabase;
-import io.wakeline.cdc.postgres.testing.TestServer;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+
 @Tag("slow")
 class ReplicaKillIT extends CommandFixture {
     private static final String SUMS = """
@@ -34,7 +36,9 @@ class ReplicaKillIT extends CommandFixture {
                 } else if (kill == 15) {
                     assertThat(cdc("compare").succeed().out()).startsWith("replica is equal");
                 }
-                for (long end = System.nanoTime() + random.nextLong(200_000_000, 1_500_000_000); System.nanoTime() < end; Thread.sleep(50)) {
+                for (long end = System.nanoTime() + random.nextLong(200_000_000, 1_500_000_000);
+                        System.nanoTime() < end;
+                        Thread.sleep(50)) {
                     sums.add(replica.value(SUMS));
                 }
                 assertThat(run.error()).doesNotContain("has stopped");
@@ -45,7 +49,8 @@ class ReplicaKillIT extends CommandFixture {
 
             assertThat(sums).hasSizeGreaterThan(10).allMatch(four -> four.matches("(\\S+) \\1 \\1 \\1"));
             for (String table : KEYS.keySet()) {
-                String digest = "select md5(string_agg(t::text, '' order by " + KEYS.get(table) + ")) from " + table + " t";
+                String digest =
+                        "select md5(string_agg(t::text, '' order by " + KEYS.get(table) + ")) from " + table + " t";
                 assertThat(replica.value(digest)).isEqualTo(db.value(digest));
             }
             replica.run("update pgbench_accounts set bid = 9 where aid = 7");

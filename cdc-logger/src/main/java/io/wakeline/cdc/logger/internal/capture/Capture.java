@@ -9,6 +9,8 @@ import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.internal.status.Counts;
+import io.wakeline.cdc.logger.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.spi.RetryableException;
@@ -20,6 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,10 +39,15 @@ public final class Capture implements SourceContext {
     private final CaptureProgress progress = new CaptureProgress();
     private final List<Runnable> aborts = new CopyOnWriteArrayList<>();
     private final Thread thread;
+    private @Nullable Heartbeat heartbeat;
     private volatile boolean aborted;
 
     public static Capture toLog(CaptureSettings settings, LogWriter writer) {
-        return new Capture(settings, writer, (recorder, progress) -> new LogChores(writer, recorder, progress));
+        Capture capture =
+                new Capture(settings, writer, (recorder, progress) -> new LogChores(writer, recorder, progress));
+        capture.heartbeat =
+                new Heartbeat(writer.directory().root(), () -> capture.progress.report(capture.recorder.counts()));
+        return capture;
     }
 
     public static Capture direct(CaptureSettings settings, Conduit conduit) {
@@ -53,6 +61,10 @@ public final class Capture implements SourceContext {
         this.reconciler = new Reconciler(recorder, settings);
         this.chores = chores.apply(recorder, progress);
         this.thread = Threads.create("capture-" + writer.log(), this::run);
+    }
+
+    public Counts counts() {
+        return recorder.counts();
     }
 
     public CaptureProgress progress() {
@@ -124,6 +136,9 @@ public final class Capture implements SourceContext {
             }
         }
         progress.enter(failure == null ? LoggerStatus.State.STOPPED : LoggerStatus.State.FAILED, failure);
+        if (heartbeat != null) {
+            heartbeat.close();
+        }
     }
 
     private void serve(Backoff backoff) {

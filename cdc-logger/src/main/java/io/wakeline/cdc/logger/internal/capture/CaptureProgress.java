@@ -2,15 +2,21 @@ package io.wakeline.cdc.logger.internal.capture;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.internal.status.Counts;
+import io.wakeline.cdc.logger.internal.status.StageReport;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that the capture thread shares with other threads: its status, and the requests and waits of callers. */
@@ -22,6 +28,41 @@ public final class CaptureProgress {
     private long confirmedBarrier;
     private final AtomicLong requestedBarrier = new AtomicLong();
     private volatile boolean stopping;
+
+    private OptionalLong retainedBytes = OptionalLong.empty();
+    private List<TableName> stale = List.of();
+    private volatile long contactMillis = System.currentTimeMillis();
+    /** The commit time that capture has reached while it is busy; null while there is nothing more to read. */
+    private volatile @Nullable Instant reached;
+
+    synchronized StageReport report(Counts counts) {
+        LoggerStatus status = status();
+        Instant time = reached;
+        boolean knowsLag = status.state() == LoggerStatus.State.STREAMING;
+        long lag = !knowsLag ? -1 : time == null ? 0 : Math.max(0, contactMillis - time.toEpochMilli());
+        List<String> all = Stream.concat(
+                        problems.stream(),
+                        stale.stream().map(table -> "Table " + table + " is stale until its load has ended"))
+                .toList();
+        return StageReport.of(status.state().name(), status.error().orElse(null), counts)
+                .withSource(new StageReport.Source(
+                        Instant.ofEpochMilli(contactMillis), retainedBytes.orElse(-1), lag, all));
+    }
+
+    void busy(Instant commitTime) {
+        reached = commitTime;
+        contactMillis = System.currentTimeMillis();
+    }
+
+    void idle(Instant lastContact) {
+        reached = null;
+        contactMillis = lastContact.toEpochMilli();
+    }
+
+    synchronized void surveyed(OptionalLong retained, List<TableName> staleNow) {
+        retainedBytes = retained;
+        stale = staleNow;
+    }
 
     public synchronized LoggerStatus status() {
         return pause.isPresent() && error == null && !hasEnded()

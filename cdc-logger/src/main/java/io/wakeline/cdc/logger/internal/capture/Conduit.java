@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.capture;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
@@ -121,6 +122,13 @@ public final class Conduit implements Journal {
 
     @Override
     public void catalog(Catalog changed) {
+        if (point.splitChanges() > 0
+                && !changed.registrations()
+                        .definitions()
+                        .equals(catalog.registrations().definitions())) {
+            throw new ConfigurationException(
+                    "This consumer stopped inside a transaction. Let it finish that with the tables that it had, and change them then");
+        }
         catalog = changed;
     }
 

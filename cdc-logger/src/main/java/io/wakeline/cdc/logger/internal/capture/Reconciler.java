@@ -77,6 +77,16 @@ final class Reconciler {
         return outcome(findings, session);
     }
 
+    List<String> problems(SourceSession session) {
+        Findings findings = survey(session);
+        return Stream.of(
+                        findings.fatal,
+                        findings.problems,
+                        recorder.registrations().unmatchedRules())
+                .flatMap(List::stream)
+                .toList();
+    }
+
     private void refuseIfFatal(Findings findings) {
         List<String> mistakes =
                 groupsChecked ? List.of() : recorder.registrations().unmatchedRules();

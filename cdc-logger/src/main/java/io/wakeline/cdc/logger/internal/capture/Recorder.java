@@ -10,6 +10,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
+import io.wakeline.cdc.logger.internal.status.Counts;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.time.Instant;
@@ -30,7 +31,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Recorder implements ChangeWriter {
     // The reasons of the stale marks that somebody has asked for, and that no size limit holds back.
-    static final String ASKED_FOR = "a load was asked for";
+    static final String ASKED_FOR = LoggedTable.ASKED_FOR;
     static final String ALL_ASKED_FOR = ASKED_FOR + ", of all tables";
     static final String REGISTRATION = "its registration ";
 
@@ -49,10 +50,16 @@ final class Recorder implements ChangeWriter {
     private boolean staleMarked;
     private long barrier;
 
+    private final Counts counts = new Counts();
+
     Recorder(Journal writer, GroupDefinitions groups) {
         this.writer = writer;
         this.registrations = new Registrations(writer.catalog().registrations(), groups);
         readCatalog();
+    }
+
+    Counts counts() {
+        return counts;
     }
 
     Registrations registrations() {
@@ -243,6 +250,7 @@ final class Recorder implements ChangeWriter {
         Route route = route(schema);
         ColumnFilter filter = route.filter();
         if (filter != null) {
+            counts.add(schema.table(), operation);
             writer.append(
                     route.group(),
                     new Change(

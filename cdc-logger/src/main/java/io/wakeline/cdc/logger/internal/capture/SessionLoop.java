@@ -60,8 +60,10 @@ final class SessionLoop {
                 progress.pause(Chores.INTERVAL);
             } else if (step()) {
                 writer.submitIfIdle();
+                progress.busy(writer.time());
             } else {
                 writer.submit();
+                progress.idle(session.lastContact());
                 onProgress.run();
             }
             acknowledge();
@@ -113,6 +115,11 @@ final class SessionLoop {
             LOG.info("Loading {}", count <= 5 ? outcome.toLoad() : count + " tables");
         }
         loadOutstanding = !outcome.toLoad().isEmpty();
+        progress.surveyed(
+                session.retainedBytes(),
+                outcome.toLoad().stream()
+                        .filter(table -> recorder.table(table) != null)
+                        .toList());
         progress.running(
                 loadOutstanding ? LoggerStatus.State.LOADING : LoggerStatus.State.STREAMING, outcome.problems());
         if (!loadOutstanding) {

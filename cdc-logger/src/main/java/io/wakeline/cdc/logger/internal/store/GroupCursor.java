@@ -9,6 +9,7 @@ import io.wakeline.cdc.logger.internal.format.Frames;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
 import io.wakeline.cdc.logger.spi.FrameCursor;
+import io.wakeline.cdc.logger.spi.FramePlace;
 import io.wakeline.cdc.logger.spi.SeekTarget;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.io.IOException;
@@ -42,6 +43,21 @@ final class GroupCursor implements FrameCursor {
             reader.close();
             throw failure;
         }
+    }
+
+    GroupCursor(LocalChangeLog log, GroupFiles files, FramePlace place) throws IOException {
+        this.log = log;
+        this.files = files;
+        if (place.segment() > log.lastSeen().extent(files.group()).segment()) {
+            throw new GapException("The log has no segment " + place.segment() + " yet");
+        }
+        reader = open(place.segment());
+        reader.moveTo(place.offset());
+    }
+
+    @Override
+    public FramePlace place() {
+        return new FramePlace(reader.header().segment(), reader.offset());
     }
 
     @Override

@@ -14,6 +14,7 @@ import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.FrameCursor;
+import io.wakeline.cdc.logger.spi.FramePlace;
 import io.wakeline.cdc.logger.spi.SeekTarget;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -76,12 +77,25 @@ public final class LocalChangeLog implements ChangeLog {
 
     @Override
     public FrameCursor frames(int group, SeekTarget target) {
+        return open(group, files -> new GroupCursor(this, files, target));
+    }
+
+    @Override
+    public FrameCursor frames(int group, FramePlace place) {
+        return open(group, files -> new GroupCursor(this, files, place));
+    }
+
+    private interface CursorOpener {
+        FrameCursor open(GroupFiles files) throws IOException;
+    }
+
+    private FrameCursor open(int group, CursorOpener opener) {
         if (state().isEmpty()) {
             throw new WakelineException("There is no log in " + directory.root());
         }
         GroupFiles files = lastSeen().files(directory, group);
         try {
-            return new GroupCursor(this, files, target);
+            return opener.open(files);
         } catch (IOException failure) {
             throw WakelineException.cannot("read the segments in " + files.folder(), failure);
         }

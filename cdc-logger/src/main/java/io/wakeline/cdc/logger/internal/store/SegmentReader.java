@@ -66,9 +66,13 @@ final class SegmentReader implements Closeable {
     void seek(SeekTarget target, long limit) throws IOException {
         Optional<IndexEntry> entry = SegmentIndex.find(files, header, target, limit);
         if (entry.isPresent()) {
-            offset = entry.get().offset();
-            start = end;
+            moveTo(entry.get().offset());
         }
+    }
+
+    void moveTo(long frame) {
+        offset = frame;
+        start = end;
     }
 
     /** The body of the next frame, valid until the next call, or null at the limit. */

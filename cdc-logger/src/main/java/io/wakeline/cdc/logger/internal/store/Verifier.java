@@ -10,6 +10,7 @@ import io.wakeline.cdc.logger.internal.format.IndexEntry;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
 import io.wakeline.cdc.logger.internal.read.GroupReader;
 import io.wakeline.cdc.logger.spi.FrameCursor;
+import io.wakeline.cdc.logger.spi.FramePlace;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
 import io.wakeline.cdc.spi.io.DurableFiles;
@@ -131,6 +132,11 @@ public final class Verifier {
                 } catch (IOException failure) {
                     throw WakelineException.cannot("read " + file, failure);
                 }
+            }
+
+            @Override
+            public FramePlace place() {
+                return new FramePlace(reader.header().segment(), reader.offset());
             }
 
             @Override

@@ -26,7 +26,7 @@ public record LoggerConfig(List<CaptureRegistration> registrations, List<Consume
             file.attempt(item, () -> registration(item, file)).ifPresent(registrations::add);
         }
         root.size("reloadLimit").ifPresent(size -> steps.add(logger -> logger.reloadLimit(size)));
-if (!root.flag("initialLoad").orElse(true)) {
+        if (!root.flag("initialLoad").orElse(true)) {
             steps.add(ChangeLogger.Builder::skipInitialLoad);
         }
         root.optionalPath("groups")

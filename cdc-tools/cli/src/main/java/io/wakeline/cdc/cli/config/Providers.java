@@ -1,20 +1,46 @@
 package io.wakeline.cdc.cli.config;
 
 import io.wakeline.cdc.spi.Provider;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Builds sources and sinks by their {@code type}. */
 final class Providers {
     private final ConfigFile file;
     private final ClassLoader classes;
 
-    Providers(ConfigFile file, ClassLoader classes) {
+    /** The jars of the {@code plugins} folder also become this thread's context, which the library's threads inherit. */
+    Providers(ConfigFile file, Block root) {
         this.file = file;
-        this.classes = classes;
+        this.classes = root.optionalPath("plugins")
+                .map(folder -> plugins(folder, root))
+                .orElse(Providers.class.getClassLoader());
+        Thread.currentThread().setContextClassLoader(classes);
+    }
+
+    private static ClassLoader plugins(Path folder, Block root) {
+        List<URL> jars = new ArrayList<>();
+        try (Stream<Path> files = Files.walk(folder)) {
+            for (Path jar : files.filter(each -> each.toString().endsWith(".jar"))
+                    .sorted()
+                    .toList()) {
+                jars.add(jar.toUri().toURL());
+            }
+        } catch (IOException unreadable) {
+            root.reject("plugins", folder + " is not a folder that can be read");
+        }
+        return new URLClassLoader(jars.toArray(URL[]::new), Providers.class.getClassLoader());
     }
 
     /** Empty if the block has a mistake. */

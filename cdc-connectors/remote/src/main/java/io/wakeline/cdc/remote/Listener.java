@@ -1,0 +1,88 @@
+package io.wakeline.cdc.remote;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.ChangeLog;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/** Serves a log's committed frames over HTTP, to those who have the token. It runs beside the logger, in its process or another. */
+public final class Listener implements AutoCloseable {
+    private final HttpServer server;
+
+    private Listener(HttpServer server) {
+        this.server = server;
+    }
+
+    public static Builder builder(ChangeLog log) {
+        return new Builder(log);
+    }
+
+    public int port() {
+        return server.port();
+    }
+
+    /** Drops every connection. Clients resume when a listener is back. */
+    @Override
+    public void close() {
+        server.close();
+    }
+
+    /** Needs a token. */
+    public static final class Builder {
+        private final ChangeLog log;
+        private String token = "";
+        private InetAddress address = InetAddress.getLoopbackAddress();
+        private int port = 7480;
+        private @Nullable SSLContext tls;
+
+        private Builder(ChangeLog log) {
+            this.log = log;
+        }
+
+        public Builder token(String secret) {
+            token = secret;
+            return this;
+        }
+
+        /** Loopback by default. Any other address needs {@link #tls}. */
+        public Builder bind(InetAddress local) {
+            address = local;
+            return this;
+        }
+
+        /** 7480 by default; 0 takes any free one. */
+        public Builder port(int number) {
+            port = number;
+            return this;
+        }
+
+        public Builder tls(SSLContext withKey) {
+            tls = withKey;
+            return this;
+        }
+
+        public Listener start() {
+            List<String> problems = new ArrayList<>(Protocol.tokenProblems(token));
+            if (tls == null && !address.isLoopbackAddress()) {
+                problems.add("To listen on " + address.getHostAddress()
+                        + " needs TLS, or the token and the rows would travel in the clear");
+            }
+            if (port < 0 || port > 65_535) {
+                problems.add("The port must lie between 0 and 65535");
+            }
+            ConfigurationException.throwIfAny(problems);
+            try {
+                return new Listener(
+                        new HttpServer(new InetSocketAddress(address, port), tls, token, new LogService(log)));
+            } catch (IOException failure) {
+                throw WakelineException.cannot("listen on " + address.getHostAddress() + ":" + port, failure);
+            }
+        }
+    }
+}

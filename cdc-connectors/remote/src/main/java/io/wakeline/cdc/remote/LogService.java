@@ -1,0 +1,152 @@
+package io.wakeline.cdc.remote;
+
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.HistoryDeletedException;
+import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.FrameCursor;
+import io.wakeline.cdc.logger.spi.FramePlace;
+import io.wakeline.cdc.logger.spi.LogStateCodec;
+import io.wakeline.cdc.logger.spi.SeekTarget;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.spi.io.Checksummed;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The listener's side of the {@link Protocol}. A client names groups by number and consumers by name, never a file. */
+final class LogService {
+    private static final int ANSWER_SIZE = 512 << 10;
+    private static final long LONGEST_WAIT_MILLIS = 10_000;
+    private static final int MAX_CONSUMERS = 10_000;
+
+    interface Call {
+        void run(ByteReader request, ByteWriter answer);
+    }
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Encoded(LogState state, byte[] catalog) {}
+
+    private final ChangeLog log;
+    private final Map<String, Call> calls =
+            Map.of("state", this::state, "frames", this::frames, "hold", this::hold, "load", this::load);
+    private final Map<String, Long> owners = new HashMap<>();
+    private volatile @Nullable Encoded encoded;
+
+    LogService(ChangeLog log) {
+        this.log = log;
+    }
+
+    Optional<Call> find(String name) {
+        return Optional.ofNullable(calls.get(name));
+    }
+
+    static byte[] answer(Call call, ByteReader request) {
+        return Checksummed.wrap(out -> {
+            int start = out.size();
+            try {
+                out.write(Protocol.DONE);
+                call.run(request, out);
+            } catch (RuntimeException failure) {
+                out.truncate(start);
+                out.write(
+                        failure instanceof HistoryDeletedException
+                                ? Protocol.DELETED
+                                : failure instanceof GapException
+                                        ? Protocol.GAP
+                                        : failure instanceof LogDamageException ? Protocol.DAMAGE : Protocol.FAILED);
+                out.writeText(
+                        failure instanceof WakelineException
+                                ? String.valueOf(failure.getMessage())
+                                : "The request makes no sense");
+                if (failure instanceof LogDamageException damage) {
+                    out.writeText(damage.file());
+                    out.writeVarint(damage.offset());
+                }
+            }
+        });
+    }
+
+    private void state(ByteReader in, ByteWriter out) {
+        LogState state = log.awaitCommit(
+                        in.readVarint(), Duration.ofMillis(Math.min(in.readSize(), LONGEST_WAIT_MILLIS)))
+                .orElse(null);
+        out.writeBoolean(state != null);
+        if (state != null) {
+            Encoded known = encoded;
+            if (known == null
+                    || !known.state()
+                            .equals(new LogState(
+                                    state.id(),
+                                    known.state().commit(),
+                                    known.state().lastTransaction(),
+                                    state.epochs(),
+                                    state.tables(),
+                                    state.groups()))) {
+                known = new Encoded(state, LogStateCodec.encodeCatalog(state));
+                encoded = known;
+            }
+            out.writeLong(state.id().value());
+            out.writeVarint(state.commit());
+            out.writeVarint(state.lastTransaction());
+            out.writeSized(ByteReader.longAt(known.catalog(), 0) == in.readLong() ? new byte[0] : known.catalog());
+        }
+    }
+
+    private void frames(ByteReader in, ByteWriter out) {
+        // A place means something only in the history that the reader has seen.
+        log.state()
+                .orElseThrow(() -> new GapException("The listener's log is gone"))
+                .check(Position.parse(in.readText()));
+        int group = in.readSize();
+        try (FrameCursor cursor = in.readBoolean()
+                ? log.frames(group, new FramePlace(in.readSize(), in.readVarint() & Long.MAX_VALUE))
+                : log.frames(group, new SeekTarget(in.readVarint(), in.readVarint(), in.readSigned()))) {
+            ByteReader frame;
+            do {
+                frame = cursor.next();
+                if (frame != null) {
+                    out.writeVarint(frame.remaining());
+                    out.write(frame.array(), frame.skip(0), frame.remaining());
+                }
+            } while (frame != null && out.size() < ANSWER_SIZE);
+            out.writeVarint(0);
+            out.writeVarint(cursor.place().segment());
+            out.writeVarint(cursor.place().offset());
+            out.writeBoolean(frame == null);
+        }
+    }
+
+    /** A connection proves no life, so the consumer that took a name last has it, and the one before is fenced. */
+    private synchronized void hold(ByteReader in, ByteWriter out) {
+        String name = in.readText();
+        long owner = in.readLong();
+        String checkpoint = in.readText();
+        if (!checkpoint.isEmpty() && owners.getOrDefault(name, owner) != owner) {
+            throw new WakelineException("Another consumer named " + name + " has taken over, and fenced this one");
+        } else if (owners.size() >= MAX_CONSUMERS && !owners.containsKey(name)) {
+            throw new WakelineException("A listener serves at most " + MAX_CONSUMERS + " names");
+        }
+        try (ConsumerHold hold = log.hold(name)) {
+            owners.put(name, owner);
+            out.writeText(hold.checkpoint().map(Checkpoint::toString).orElse(""));
+            if (!checkpoint.isEmpty()) {
+                hold.store(Checkpoint.parse(checkpoint));
+            }
+        }
+    }
+
+    private void load(ByteReader in, ByteWriter out) {
+        log.requestLoad(Set.copyOf(in.readAll(() -> SchemaCodec.readName(in))));
+    }
+}

@@ -1,0 +1,220 @@
+package io.wakeline.cdc.remote;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.FrameCursor;
+import io.wakeline.cdc.logger.spi.FramePlace;
+import io.wakeline.cdc.logger.spi.LogStateCodec;
+import io.wakeline.cdc.logger.spi.SeekTarget;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import java.net.URI;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The log that a {@link Listener} serves. Extractions and publishers take it as they take a local one, and a named one holds
+ * back retention there. It fetches only the groups that are read, checks every checksum, and resumes after a break.
+ */
+public final class RemoteLog implements ChangeLog {
+    private record Seen(LogState state, long catalog) {}
+
+    private final Transport transport;
+    private final ChangeLog local;
+    private final AtomicReference<@Nullable Seen> seen = new AtomicReference<>();
+
+    private RemoteLog(Transport transport, Path directory) {
+        this.transport = transport;
+        this.local = ChangeLog.open(directory);
+    }
+
+    public static Builder builder(String url) {
+        return new Builder(url);
+    }
+
+    @Override
+    public Optional<LogState> state() {
+        return awaitCommit(0, Duration.ZERO);
+    }
+
+    @Override
+    public Optional<LogState> awaitCommit(long commit, Duration timeout) {
+        long start = System.nanoTime();
+        Optional<LogState> state;
+        Duration left = timeout;
+        do {
+            state = fetch(commit, left.compareTo(Duration.ofSeconds(10)) < 0 ? left.toMillis() : 10_000);
+            left = timeout.minusNanos(System.nanoTime() - start);
+        } while (state.map(LogState::commit).orElse(0L) == commit && left.compareTo(Duration.ofMillis(1)) > 0);
+        return state;
+    }
+
+    @Override
+    public FrameCursor frames(int group, SeekTarget target) {
+        return new RemoteCursor(this, transport, group, out -> {
+            out.writeBoolean(false);
+            out.writeVarint(target.transaction());
+            out.writeVarint(target.index());
+            out.writeSigned(target.time());
+        });
+    }
+
+    @Override
+    public FrameCursor frames(int group, FramePlace place) {
+        return new RemoteCursor(this, transport, group, RemoteCursor.at(place));
+    }
+
+    /** Where two machines use one name, the later one fences the earlier. */
+    @Override
+    public ConsumerHold hold(String name) {
+        ConsumerHold here = local.hold(name);
+        long owner = new SecureRandom().nextLong();
+        Function<String, String> exchange = checkpoint -> transport
+                .call("hold", out -> {
+                    out.writeText(name);
+                    out.writeLong(owner);
+                    out.writeText(checkpoint);
+                })
+                .readText();
+        return new ConsumerHold() {
+            private boolean taken;
+
+            @Override
+            public Optional<Checkpoint> checkpoint() {
+                taken = true;
+                return Optional.of(exchange.apply(""))
+                        .filter(text -> !text.isEmpty())
+                        .map(Checkpoint::parse);
+            }
+
+            @Override
+            public void store(Checkpoint checkpoint) {
+                if (!taken) {
+                    checkpoint();
+                }
+                String unused = exchange.apply(checkpoint.toString());
+            }
+
+            @Override
+            public void close() {
+                here.close();
+            }
+        };
+    }
+
+    @Override
+    public Path instanceDirectory(String name) {
+        return local.instanceDirectory(name);
+    }
+
+    @Override
+    public void requestLoad(Set<TableName> tables) {
+        transport.call("load", out -> out.writeAll(tables, table -> SchemaCodec.write(table, out)));
+    }
+
+    @Override
+    public String toString() {
+        return transport.toString();
+    }
+
+    /** At least as late as any state that was returned. */
+    LogState lastSeen() {
+        Seen known = seen.get();
+        return known != null
+                ? known.state()
+                : state().orElseThrow(() -> new WakelineException("There is no log at " + this + " yet"));
+    }
+
+    private Optional<LogState> fetch(long commit, long waitMillis) {
+        Seen known = seen.get();
+        ByteReader in = transport.call("state", out -> {
+            out.writeVarint(commit);
+            out.writeVarint(waitMillis);
+            out.writeLong(known == null ? 0 : known.catalog());
+        });
+        if (!in.readBoolean()) {
+            return Optional.empty();
+        }
+        LogId id = new LogId(in.readLong());
+        long number = in.readVarint();
+        long last = in.readVarint();
+        byte[] catalog = in.readSized();
+        Seen now = catalog.length > 0 || known == null
+                ? new Seen(LogStateCodec.decode(id, number, last, catalog), ByteReader.longAt(catalog, 0))
+                : new Seen(
+                        new LogState(
+                                id,
+                                number,
+                                last,
+                                known.state().epochs(),
+                                known.state().tables(),
+                                known.state().groups()),
+                        known.catalog());
+        // Another thread's later answer may have come first. If none has, this one counts even if the log went back.
+        seen.updateAndGet(current ->
+                current == null || current.equals(known) || current.state().commit() < number ? now : current);
+        return Optional.of(now.state());
+    }
+
+    /** Needs the token, and a directory for what instances keep on this machine. */
+    public static final class Builder {
+        private final String url;
+        private String token = "";
+        private Path directory = Path.of("data");
+        private @Nullable SSLContext tls;
+        private Duration patience = Duration.ofMinutes(1);
+
+        private Builder(String url) {
+            this.url = url;
+        }
+
+        public Builder token(String secret) {
+            token = secret;
+            return this;
+        }
+
+        /** Where named consumers keep their lock, schemas and run log; {@code data} by default. */
+        public Builder directory(Path local) {
+            directory = local;
+            return this;
+        }
+
+        /** Whom to trust, if not the JDK's authorities. The host name is always verified. */
+        public Builder tls(SSLContext trust) {
+            tls = trust;
+            return this;
+        }
+
+        /** How long a call is repeated before it throws a {@link RetryableException}, one minute by default. Closing may take that long. */
+        public Builder patience(Duration time) {
+            patience = time;
+            return this;
+        }
+
+        public ChangeLog build() {
+            List<String> problems = new ArrayList<>(Protocol.tokenProblems(token));
+            if (!url.matches(
+                    "(https://([\\w.-]+|\\[[\\p{XDigit}:]+])|http://(localhost|127(\\.\\d+){3}|\\[::1]))(:\\d{1,5})?/?")) {
+                problems.add("The listener's URL must look like https://host:7480. Plain http is only for loopback");
+            }
+            ConfigurationException.throwIfAny(problems);
+            return new RemoteLog(new Transport(URI.create(url), token, tls, patience), directory);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.internal.Threads;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a {@link Snapshot} of a directory at a set interval, and says once, through SLF4J and its listeners, when an alarm
+ * is raised and when it clears. It only reads files, so it works from any process. Listeners run on its thread.
+ */
+public final class Monitor implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
+
+    private final Builder settings;
+    private final Thread thread;
+    private final List<Consumer<Snapshot>> observers = new CopyOnWriteArrayList<>();
+    private Map<List<Object>, Alarm> standing = Map.of();
+    private boolean closed;
+
+    private Monitor(Builder settings) {
+        this.settings = settings;
+        this.thread = Threads.create("monitor", this::run);
+    }
+
+    public static Builder builder(Path directory) {
+        return new Builder(directory);
+    }
+
+    /** Takes one now. What the stages say of themselves is up to a second old. */
+    public Snapshot snapshot() {
+        return settings.snapshot();
+    }
+
+    /** Hands over every snapshot that the monitor takes by itself. */
+    public void onSnapshot(Consumer<Snapshot> observer) {
+        observers.add(observer);
+    }
+
+    @Override
+    public void close() {
+        synchronized (this) {
+            closed = true;
+            notifyAll();
+        }
+        Threads.join(thread, Deadline.never());
+    }
+
+    private void run() {
+        while (!Monitored.await(this, Deadline.after(settings.interval), () -> closed)) {
+            try {
+                Snapshot snapshot = snapshot();
+                announce(snapshot.alarms());
+                observers.forEach(observer -> observer.accept(snapshot));
+            } catch (RuntimeException failure) {
+                LOG.warn("The monitor has missed a turn: {}", failure.toString());
+            }
+        }
+    }
+
+    private void announce(List<Alarm> alarms) {
+        Map<List<Object>, Alarm> before = new LinkedHashMap<>(standing);
+        standing = alarms.stream()
+                .collect(Collectors.toMap(
+                        alarm -> List.of(alarm.kind(), alarm.subject()),
+                        alarm -> alarm,
+                        (one, same) -> one,
+                        LinkedHashMap::new));
+        standing.forEach((key, alarm) -> {
+            if (before.remove(key) == null) {
+                LOG.warn("{}: {}", alarm.kind(), alarm.message());
+                settings.raised.accept(alarm);
+            }
+        });
+        for (Alarm alarm : before.values()) {
+            LOG.info("{} has cleared for {}", alarm.kind(), alarm.subject());
+            settings.cleared.accept(alarm);
+        }
+    }
+
+    /** The defaults suit a source and consumers that run all the time. */
+    public static final class Builder {
+        private final Sampler sampler;
+        private Duration interval = Duration.ofSeconds(5);
+        private Thresholds thresholds = new Thresholds(Duration.ofMinutes(1), Duration.ofSeconds(30), 4L << 30);
+        private Consumer<Alarm> raised = alarm -> {};
+        private Consumer<Alarm> cleared = alarm -> {};
+
+        private Builder(Path directory) {
+            this.sampler = new Sampler(directory);
+        }
+
+        /** Five seconds by default. */
+        public Builder interval(Duration time) {
+            interval = time;
+            return this;
+        }
+
+        /** How long a change may wait for the logger or an instance, one minute by default. */
+        public Builder lagThreshold(Duration time) {
+            thresholds = new Thresholds(time, thresholds.silence(), thresholds.retainedBytes());
+            return this;
+        }
+
+        /** How long the source may go unheard, 30 seconds by default. An idle PostgreSQL is asked every sixth of its timeout. */
+        public Builder silenceThreshold(Duration time) {
+            thresholds = new Thresholds(thresholds.lag(), time, thresholds.retainedBytes());
+            return this;
+        }
+
+        /** How much of its own log the source may keep for us, 4 GB by default. */
+        public Builder retainedThreshold(long bytes) {
+            thresholds = new Thresholds(thresholds.lag(), thresholds.silence(), bytes);
+            return this;
+        }
+
+        public Builder onAlarm(Consumer<Alarm> listener) {
+            raised = raised.andThen(listener);
+            return this;
+        }
+
+        public Builder onClear(Consumer<Alarm> listener) {
+            cleared = cleared.andThen(listener);
+            return this;
+        }
+
+        /** Takes one snapshot, and starts nothing. */
+        public Snapshot snapshot() {
+            try {
+                return thresholds.judge(sampler.take());
+            } catch (IOException failure) {
+                throw WakelineException.cannot("take a snapshot", failure);
+            }
+        }
+
+        public Monitor start() {
+            ConfigurationException.throwIfAny(problems());
+            Monitor monitor = new Monitor(this);
+            monitor.thread.start();
+            return monitor;
+        }
+
+        List<String> problems() {
+            return interval.isNegative() || interval.isZero()
+                    ? List.of("The monitor's interval must be above zero")
+                    : List.of();
+        }
+    }
+}

@@ -1,0 +1,140 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.internal.format.Micros;
+import io.wakeline.cdc.logger.internal.read.LogReader;
+import io.wakeline.cdc.logger.internal.status.StageReport;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.logger.internal.store.LogFigures;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a snapshot from a directory's files alone, so that it works the same from any process. */
+final class Sampler {
+    private final LogDirectory directory;
+    private final ChangeLog log;
+
+    Sampler(Path directory) {
+        this.directory = new LogDirectory(directory);
+        this.log = ChangeLog.open(directory);
+    }
+
+    /** With no alarms yet. */
+    Snapshot take() throws IOException {
+        Optional<StageReport> report = StageReport.read(directory.root());
+        LogFigures figures = log.state().isPresent() ? LogFigures.read(directory) : null;
+        List<Snapshot.Instance> instances = new ArrayList<>();
+        for (Path folder : LogFigures.consumers(directory)) {
+            instances.add(instance(folder, figures));
+        }
+        for (Path folder :
+                LogFigures.consumers(new LogDirectory(directory.root().resolve("direct")))) {
+            instances.add(instance(folder, null));
+        }
+        if (figures == null) {
+            return new Snapshot(Instant.now(), Optional.empty(), Optional.empty(), instances, List.of());
+        }
+        Optional<StageReport.Source> source = report.map(StageReport::source);
+        Optional<Duration> lag = source.filter(
+                        known -> known.lagMillis() >= 0 && !report.orElseThrow().isAbandoned())
+                .map(known -> Duration.ofMillis(known.lagMillis()));
+        return new Snapshot(
+                Instant.now(),
+                source.map(known -> new Snapshot.Source(
+                        known.lastContact(),
+                        known.retainedBytes() < 0 ? OptionalLong.empty() : OptionalLong.of(known.retainedBytes()))),
+                Optional.of(new Snapshot.Log(
+                        activity(report, Snapshot.State.STOPPED, lag),
+                        figures.commit().state().lastTransaction(),
+                        figures.groupBytes(),
+                        figures.freeBytes(),
+                        source.map(StageReport.Source::problems).orElse(List.of()))),
+                instances,
+                List.of());
+    }
+
+    private Snapshot.Instance instance(Path folder, @Nullable LogFigures figures) {
+        String name = String.valueOf(folder.getFileName());
+        Optional<StageReport> report = StageReport.read(folder);
+        if (figures == null) {
+            return new Snapshot.Instance(
+                    name, activity(report, Snapshot.State.UNKNOWN, Optional.empty()), 0, Duration.ZERO);
+        }
+        LogState state = figures.commit().state();
+        Instant newest = Micros.toInstant(figures.commit().record().end().logTime());
+        try {
+            Optional<Position> position = LogFigures.positionOf(folder);
+            long behind = Math.max(
+                    0,
+                    state.lastTransaction()
+                            - position.map(Position::completedTransaction).orElse(0L));
+            Optional<Instant> oldest = behind == 0 ? Optional.empty() : oldestAfter(position, state);
+            Duration lag = oldest.filter(newest::isAfter)
+                    .map(time -> Duration.between(time, newest))
+                    .orElse(Duration.ZERO);
+            return new Snapshot.Instance(
+                    name,
+                    activity(report, Snapshot.State.UNKNOWN, Optional.of(lag)),
+                    behind,
+                    oldest.map(time -> Duration.between(time, Instant.now())).orElse(Duration.ZERO));
+        } catch (GapException | LogDamageException unusable) {
+            return new Snapshot.Instance(
+                    name,
+                    new Snapshot.Activity(
+                            Snapshot.State.FAILED,
+                            Optional.ofNullable(unusable.getMessage()),
+                            Map.of(),
+                            0,
+                            Optional.empty()),
+                    0,
+                    Duration.ZERO);
+        }
+    }
+
+    /** A notice carries the time of the commit before it, which may be long ago, so only changes count. */
+    private Optional<Instant> oldestAfter(Optional<Position> position, LogState state) {
+        Position oldest = LogReader.oldest(state, table -> true);
+        try (LogReader reader = LogReader.open(
+                log,
+                state,
+                table -> true,
+                position.filter(at -> at.compareTo(oldest) > 0).orElse(oldest),
+                Instant.MIN)) {
+            return Stream.generate(reader::next)
+                    .takeWhile(Objects::nonNull)
+                    .filter(Change.class::isInstance)
+                    .map(LogEntry::committedAt)
+                    .findFirst();
+        }
+    }
+
+    private static Snapshot.Activity activity(
+            Optional<StageReport> report, Snapshot.State otherwise, Optional<Duration> lag) {
+        boolean dead = report.filter(StageReport::isAbandoned).isPresent();
+        return new Snapshot.Activity(
+                dead
+                        ? Snapshot.State.DEAD
+                        : report.map(known -> Snapshot.State.valueOf(known.state()))
+                                .orElse(otherwise),
+                report.map(StageReport::error).filter(error -> !error.isEmpty()),
+                report.map(StageReport::counts).orElse(Map.of()),
+                dead ? 0 : report.map(StageReport::rate).orElse(0L),
+                lag);
+    }
+}

@@ -1,0 +1,74 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.TableName;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Every stage of a directory at one moment. Source and logger are empty while it has no log. */
+public record Snapshot(
+        Instant taken, Optional<Source> source, Optional<Log> logger, List<Instance> instances, List<Alarm> alarms) {
+    /** The stages' states, as seen from outside. */
+    public enum State {
+        STARTING,
+        LOADING,
+        STREAMING,
+        RUNNING,
+        PAUSED,
+        RECONNECTING,
+        RETRYING,
+        STOPPED,
+        FAILED,
+        /** Its heartbeat has ended without a word, as after a kill. */
+        DEAD,
+        /** A consumer that writes no status here: a named extraction, or one on another machine. */
+        UNKNOWN
+    }
+
+    /** The source, as the logger last saw it. */
+    public record Source(Instant lastContact, OptionalLong retainedBytes) {}
+
+    /**
+     * What the logger or an instance is doing.
+     *
+     * @param counts the changes since it was started
+     * @param rate changes in the last second
+     * @param lag how far the oldest change that it has yet to deal with lies behind the newest; empty if that is not known
+     */
+    public record Activity(
+            State state,
+            Optional<String> lastError,
+            Map<TableName, Map<Operation, Long>> counts,
+            long rate,
+            Optional<Duration> lag) {
+        public long changes() {
+            return counts.values().stream()
+                    .flatMap(table -> table.values().stream())
+                    .mapToLong(Long::longValue)
+                    .sum();
+        }
+    }
+
+    /** The logger and its log. */
+    public record Log(
+            Activity activity,
+            long lastTransaction,
+            Map<String, Long> groupBytes,
+            long freeBytes,
+            List<String> problems) {
+        public long bytes() {
+            return groupBytes.values().stream().mapToLong(Long::longValue).sum();
+        }
+    }
+
+    /**
+     * A named consumer.
+     *
+     * @param waiting how long ago the oldest transaction that it has yet to commit was committed at the source
+     */
+    public record Instance(String name, Activity activity, long transactionsBehind, Duration waiting) {}
+}

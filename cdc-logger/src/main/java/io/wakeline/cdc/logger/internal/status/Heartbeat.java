@@ -1,0 +1,57 @@
+package io.wakeline.cdc.logger.internal.status;
+
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.slf4j.LoggerFactory;
+
+/** Rewrites a stage's status file every second, on a thread of its own, so that a stage that is blocked does not look dead. */
+public final class Heartbeat implements AutoCloseable {
+    static final Duration INTERVAL = Duration.ofSeconds(1);
+
+    private final Path file;
+    private final Supplier<StageReport> reports;
+    private final Thread thread;
+    private boolean closed;
+
+    public Heartbeat(Path folder, Supplier<StageReport> reports) {
+        this.file = folder.resolve(StageReport.FILE);
+        this.reports = reports;
+        this.thread = Threads.create("status-" + folder.getFileName(), this::run);
+        thread.start();
+    }
+
+    /** Writes a last report. */
+    @Override
+    public void close() {
+        synchronized (this) {
+            closed = true;
+            notifyAll();
+        }
+        Threads.join(thread, Deadline.never());
+    }
+
+    private void run() {
+        try (FileChannel channel = DurableFiles.openForWriting(file)) {
+            long before = 0;
+            for (boolean last = false; ; last = Monitored.await(this, Deadline.after(INTERVAL), () -> closed)) {
+                StageReport report = reports.get();
+                byte[] bytes = report.encode(last ? 0 : report.total() - before);
+                DurableFiles.write(channel, 0, bytes, bytes.length);
+                before = report.total();
+                if (last) {
+                    return;
+                }
+            }
+        } catch (IOException failure) {
+            LoggerFactory.getLogger(Heartbeat.class)
+                    .warn("Cannot write {}, so monitors will take this stage for dead: {}", file, failure.toString());
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package io.wakeline.cdc.logger.internal.status;
+
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.logger.internal.format.Frames;
+import io.wakeline.cdc.logger.internal.format.Micros;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.Checksummed;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The content of a file named {@code status}. Nothing depends on it but monitoring, so one that cannot be read counts as none.
+ *
+ * @param rate changes a second since the report before
+ */
+public record StageReport(
+        Instant written,
+        String state,
+        String error,
+        Map<TableName, Map<Operation, Long>> counts,
+        long rate,
+        Source source) {
+    static final String FILE = "status";
+
+    /** What only a logger knows. A figure is -1 if it is unknown. */
+    public record Source(Instant lastContact, long retainedBytes, long lagMillis, List<String> problems) {}
+
+    public static StageReport of(String state, @Nullable Throwable error, Counts counts) {
+        return new StageReport(
+                Instant.now(),
+                state,
+                error == null ? "" : String.valueOf(error.getMessage()),
+                counts.copy(),
+                0,
+                new Source(Instant.EPOCH, -1, -1, List.of()));
+    }
+
+    /** A reader can meet a write that is under way, so it looks more than once. */
+    public static Optional<StageReport> read(Path folder) {
+        try {
+            for (int attempt = 0; attempt < 3; attempt++) {
+                Optional<ByteReader> content = Checksummed.unwrap(Files.readAllBytes(folder.resolve(FILE)));
+                if (content.isPresent()) {
+                    return content.filter(in -> in.readByte() == Frames.FORMAT_VERSION)
+                            .map(StageReport::decode);
+                }
+            }
+            return Optional.empty();
+        } catch (IOException none) {
+            return Optional.empty();
+        }
+    }
+
+    public StageReport withSource(Source figures) {
+        return new StageReport(written, state, error, counts, rate, figures);
+    }
+
+    /** Whether its stage has died without saying so. */
+    public boolean isAbandoned() {
+        return !state.equals("STOPPED")
+                && !state.equals("FAILED")
+                && written.plus(Heartbeat.INTERVAL.multipliedBy(5)).isBefore(Instant.now());
+    }
+
+    long total() {
+        return counts.values().stream()
+                .flatMap(table -> table.values().stream())
+                .mapToLong(Long::longValue)
+                .sum();
+    }
+
+    byte[] encode(long perSecond) {
+        return Checksummed.wrap(out -> {
+            out.write(Frames.FORMAT_VERSION);
+            out.writeSigned(Micros.of(written));
+            out.writeText(state);
+            out.writeText(error);
+            out.writeAll(counts.entrySet(), table -> {
+                SchemaCodec.write(table.getKey(), out);
+                out.writeAll(table.getValue().entrySet(), count -> {
+                    out.writeText(count.getKey().name());
+                    out.writeVarint(count.getValue());
+                });
+            });
+            out.writeVarint(perSecond);
+            out.writeSigned(Micros.of(source.lastContact()));
+            out.writeSigned(source.retainedBytes());
+            out.writeSigned(source.lagMillis());
+            out.writeAll(source.problems(), out::writeText);
+        });
+    }
+
+    private static StageReport decode(ByteReader in) {
+        return new StageReport(
+                Micros.toInstant(in.readSigned()),
+                in.readText(),
+                in.readText(),
+                map(in.readAll(() -> Map.entry(
+                        SchemaCodec.readName(in),
+                        map(in.readAll(() -> Map.entry(Operation.valueOf(in.readText()), in.readVarint())))))),
+                in.readVarint(),
+                new Source(
+                        Micros.toInstant(in.readSigned()), in.readSigned(), in.readSigned(), in.readAll(in::readText)));
+    }
+
+    private static <K extends Comparable<K>, V> Map<K, V> map(List<Map.Entry<K, V>> entries) {
+        Map<K, V> map = new TreeMap<>();
+        entries.forEach(entry -> map.put(entry.getKey(), entry.getValue()));
+        return map;
+    }
+}

@@ -1,0 +1,62 @@
+package io.wakeline.cdc.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.Monitor;
+import io.wakeline.cdc.micrometer.WakelineMetrics;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
+/** Serves {@code /metrics} for Prometheus, and {@code /health}: 200 with no alarm, else 503. */
+final class MetricsServer implements AutoCloseable {
+    private final HttpServer server;
+    private final ExecutorService threads = Executors.newFixedThreadPool(4);
+
+    MetricsServer(InetSocketAddress address, Monitor monitor) {
+        System.setProperty("sun.net.httpserver.maxReqTime", "5");
+        System.setProperty("sun.net.httpserver.maxRspTime", "30");
+        PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+        new WakelineMetrics(monitor).bindTo(registry);
+        try {
+            server = HttpServer.create(address, 0);
+        } catch (IOException failure) {
+            throw WakelineException.cannot("serve metrics on " + address, failure);
+        }
+        server.createContext("/metrics", exchange -> answer(exchange, 200, registry.scrape()));
+        server.createContext("/health", exchange -> {
+            List<String> alarms = monitor.snapshot().alarms().stream()
+                    .map(alarm -> alarm.kind().name())
+                    .distinct()
+                    .toList();
+            answer(
+                    exchange,
+                    alarms.isEmpty() ? 200 : 503,
+                    (alarms.isEmpty() ? "ok" : String.join("\n", alarms)) + "\n");
+        });
+        server.setExecutor(threads);
+        server.start();
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
+        threads.shutdownNow();
+    }
+
+    private static void answer(HttpExchange exchange, int status, String text) throws IOException {
+        try (exchange) {
+            byte[] body = text.getBytes(UTF_8);
+            exchange.getResponseHeaders().set("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+            exchange.sendResponseHeaders(status, body.length);
+            exchange.getResponseBody().write(body);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package io.wakeline.cdc.cli;
+
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.extract.Alarm;
+import io.wakeline.cdc.extract.Monitor;
+import io.wakeline.cdc.extract.Snapshot;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code cdc status}. */
+@Command(
+        name = "status",
+        description = "Shows every stage. Exits 1 if one has failed, is stale, or lags past its threshold.")
+final class StatusCommand extends ConfiguredCommand {
+    @Option(names = "--json", description = "Print one JSON object.")
+    private boolean json;
+
+    @Override
+    int run(Configuration configuration) {
+        Monitor.Builder monitor = Monitor.builder(configuration.directory());
+        configuration.monitor().accept(monitor);
+        Snapshot snapshot = monitor.snapshot();
+        if (snapshot.logger().isEmpty() && snapshot.instances().isEmpty()) {
+            throw new WakelineException("Nothing has run in " + configuration.directory() + " yet");
+        }
+        System.out.print(json ? SnapshotJson.of(snapshot) + "\n" : text(snapshot));
+        return snapshot.alarms().stream().allMatch(alarm -> alarm.kind() == Alarm.Kind.LOGGER_STOPPED)
+                ? 0
+                : Main.FAILURE;
+    }
+
+    private static String text(Snapshot snapshot) {
+        TextTable stages = new TextTable("STAGE", "STATE", "CHANGES", "PER SECOND", "LAG", "BEHIND");
+        StringBuilder rest = new StringBuilder("\n");
+        snapshot.source()
+                .ifPresent(source -> rest.append("Source: last heard "
+                        + Duration.between(source.lastContact(), snapshot.taken())
+                                .toSeconds() + " s ago"
+                        + (source.retainedBytes().isPresent()
+                                ? ", retains " + size(source.retainedBytes().getAsLong())
+                                : "")
+                        + "\n"));
+        snapshot.logger().ifPresent(logger -> {
+            add("(logger)", logger.activity(), "", stages);
+            rest.append("Log: " + logger.lastTransaction() + " transactions, " + size(logger.bytes()) + ", "
+                    + size(logger.freeBytes()) + " free\n");
+            logger.groupBytes().forEach((group, bytes) -> rest.append("  group " + group + ": " + size(bytes) + "\n"));
+        });
+        snapshot.instances()
+                .forEach(instance -> add(
+                        instance.name(), instance.activity(), instance.transactionsBehind() + " transactions", stages));
+        snapshot.alarms().forEach(alarm -> rest.append(alarm.kind() + ": " + alarm.message() + "\n"));
+        return stages + rest.toString();
+    }
+
+    private static void add(String name, Snapshot.Activity activity, String behind, TextTable table) {
+        table.add(
+                name,
+                activity.state().name().toLowerCase(Locale.ROOT),
+                activity.changes(),
+                activity.rate(),
+                activity.lag().map(lag -> lag.toSeconds() + " s").orElse("?"),
+                behind);
+    }
+
+    private static String size(long bytes) {
+        int unit = Math.min(4, (63 - Long.numberOfLeadingZeros(bytes | 1)) / 10);
+        return String.format(
+                Locale.ROOT,
+                unit == 0 ? "%.0f %s" : "%.1f %s",
+                bytes / Math.pow(1024, unit),
+                List.of("B", "KB", "MB", "GB", "TB").get(unit));
+    }
+}
