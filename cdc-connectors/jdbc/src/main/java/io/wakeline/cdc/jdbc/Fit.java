@@ -9,11 +9,34 @@ import java.math.BigDecimal;
 final class Fit {
     private Fit() {}
 
+    /** Whether the target would convert values in a way that {@link #holds} cannot foresee. */
+    static boolean never(ColumnType source, ColumnType target) {
+        boolean isText = source.kind() == ValueKind.TEXT || source.kind() == ValueKind.OTHER;
+        return switch (target.kind()) {
+            case TEXT, BYTES -> false;
+            case OTHER ->
+                source.kind() == ValueKind.OTHER
+                        && target.sourceName().contains("(")
+                        && !source.sourceName().equals(target.sourceName())
+                        && withoutLimits(source).equals(withoutLimits(target));
+            case TIME -> source.kind() != ValueKind.TIME;
+            default -> isText;
+        };
+    }
+
     /** Whether values need no look, because the target's type holds all of the source's. */
     static boolean always(ColumnType source, ColumnType target) {
-        return source.widensTo(target)
+        return (source.widensTo(target) && !pads(target))
                 || target.kind() == ValueKind.OTHER
                 || (target.kind() == ValueKind.TEXT && target.precision() == ColumnType.UNLIMITED);
+    }
+
+    private static boolean pads(ColumnType target) {
+        return target.kind() == ValueKind.TEXT && target.sourceName().startsWith("character(");
+    }
+
+    private static String withoutLimits(ColumnType type) {
+        return type.sourceName().replaceAll("\\([^)]*\\)", "");
     }
 
     static boolean holds(ColumnType target, Cell cell) {
@@ -31,9 +54,10 @@ final class Fit {
                     }
                     default -> true;
                 };
-            case TEXT ->
-                target.precision() == ColumnType.UNLIMITED
-                        || cell.asText().codePoints().count() <= target.precision();
+            case TEXT -> {
+                long spare = target.precision() - cell.asText().codePoints().count();
+                yield target.precision() == ColumnType.UNLIMITED || spare == 0 || (spare > 0 && !pads(target));
+            }
             case DATE ->
                 (kind != ValueKind.TIMESTAMP && kind != ValueKind.INSTANT)
                         || (cell.epochSecond() % 86_400 == 0 && cell.nano() == 0);

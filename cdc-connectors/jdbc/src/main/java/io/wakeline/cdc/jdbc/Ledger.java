@@ -30,8 +30,9 @@ final class Ledger {
      * What is known of one target table.
      *
      * @param owned whether the sink created or loaded it, and so may empty it
+     * @param created whether the sink created it, and so may drop it
      */
-    record Entry(String consumer, TableSchema schema, boolean owned) {}
+    record Entry(String consumer, TableSchema schema, boolean owned, boolean created) {}
 
     private final Session session;
     private final String consumer;
@@ -109,11 +110,12 @@ final class Ledger {
         return entry.consumer().equals(consumer);
     }
 
-    void save(TableName target, TableSchema schema, boolean owned) throws SQLException {
+    void save(TableName target, TableSchema schema, boolean owned, boolean created) throws SQLException {
         ByteWriter out = new ByteWriter();
         out.write(VERSION);
         SchemaCodec.write(schema, out);
         out.writeBoolean(owned);
+        out.writeBoolean(created);
         session.update("delete from wakeline_tables where target = ?", keyOf(target));
         session.update(
                 "insert into wakeline_tables values (?, ?, ?)",
@@ -154,6 +156,6 @@ final class Ledger {
         if (in.readByte() != VERSION) {
             throw new WakelineException("The target's wakeline_tables was written by a later release");
         }
-        return new Entry(row.getString(1), SchemaCodec.read(in), in.readBoolean());
+        return new Entry(row.getString(1), SchemaCodec.read(in), in.readBoolean(), in.readBoolean());
     }
 }

@@ -149,6 +149,11 @@ final class MariaDbDialect implements Dialect {
     }
 
     @Override
+    public String dropIndex(TableName table, String index) {
+        return "drop index if exists " + quote(index) + " on " + quote(table);
+    }
+
+    @Override
     public String sameValue(TargetColumn column) {
         return column.type().sourceName().matches(".*(char|text).*")
                 ? "binary convert(" + quote(column.name()) + " using utf8mb4) <=> binary ?"

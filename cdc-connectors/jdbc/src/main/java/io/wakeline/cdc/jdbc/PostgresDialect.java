@@ -45,7 +45,7 @@ final class PostgresDialect implements Dialect {
             Map.entry("timestamptz", ValueKind.INSTANT));
 
     private static final String COLUMNS = """
-            select attname, coalesce(b.typname, t.typname), greatest(atttypmod, t.typtypmod), format_type(atttypid, atttypmod), attgenerated <> ''
+            select attname, coalesce(b.typname, t.typname), greatest(atttypmod, t.typtypmod), format_type(atttypid, atttypmod), attgenerated <> '', attidentity = 'a'
               from pg_attribute join pg_type t on t.oid = atttypid left join pg_type b on b.oid = t.typbasetype
              where attrelid = ?::regclass and attnum > 0 and not attisdropped order by attnum""";
 
@@ -244,6 +244,9 @@ final class PostgresDialect implements Dialect {
         };
         int scale = kind == ValueKind.DECIMAL && modifier >= 0 ? (modifier - 4) << 21 >> 21 : 0;
         return new TargetColumn(
-                row.getString(1), new ColumnType(kind, precision, scale, row.getString(4)), row.getBoolean(5));
+                row.getString(1),
+                new ColumnType(kind, precision, scale, row.getString(4)),
+                row.getBoolean(5),
+                row.getBoolean(6));
     }
 }

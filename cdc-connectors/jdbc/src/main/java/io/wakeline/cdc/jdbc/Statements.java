@@ -35,8 +35,8 @@ final class Statements {
     private static final int BULK_THRESHOLD = 20;
     private static final int KEPT_STATEMENTS = 16;
 
-    /** Which statement a change needs: its operation, and the columns that it writes. */
-    private record Shape(Operation operation, BitSet written) {}
+    /** Which statement a change needs: its operation, the columns that it writes, and those that must hold the new value already. */
+    private record Shape(Operation operation, BitSet written, BitSet expected) {}
 
     private final Session session;
     private final Dialect dialect;
@@ -47,6 +47,9 @@ final class Statements {
     private final BitSet key = new BitSet();
     /** With no key that is unique at every moment, a row is found by all of its old values. */
     private final BitSet whole = new BitSet();
+
+    /** Outside the key, and not to be set: an update must find their values as they are. */
+    private final BitSet insertOnly = new BitSet();
 
     private final Map<Shape, PreparedStatement> prepared = new HashMap<>();
 
@@ -68,6 +71,9 @@ final class Statements {
         if (!keyless) {
             schema.keySchema().columns().forEach(column -> key.set(schema.indexOf(column.name())));
         }
+        IntStream.of(writable)
+                .filter(index -> column(index).insertOnly() && !key.get(index))
+                .forEach(insertOnly::set);
         if (keyless || (schema.deferrableKey() && schema.identity().isEmpty())) {
             IntStream.of(writable)
                     .filter(index -> !schema.columns().get(index).derived())
@@ -132,6 +138,7 @@ final class Statements {
         for (Change change : batch) {
             int next = bind(statement, 1, change.after(), shape.written(), change);
             if (!inserts) {
+                next = bind(statement, next, change.after(), shape.expected(), change);
                 bind(statement, bind(statement, next, change.before(), key, change), change.before(), whole, change);
             }
             statement.addBatch();
@@ -174,7 +181,11 @@ final class Statements {
     /** A key that has not changed is left alone, since an identity column cannot be set, even to itself. */
     private Shape shapeOf(Change change) {
         BitSet written = present(change.after());
+        BitSet expected = new BitSet();
         if (change.operation() == Operation.UPDATE) {
+            expected.or(insertOnly);
+            expected.and(written);
+            written.andNot(insertOnly);
             BitSet all = (BitSet) written.clone();
             for (int index : writable) {
                 if (key.get(index)
@@ -184,7 +195,8 @@ final class Statements {
             }
             written = written.isEmpty() ? all : written;
         }
-        return new Shape(change.operation() == Operation.LOAD ? Operation.INSERT : change.operation(), written);
+        return new Shape(
+                change.operation() == Operation.LOAD ? Operation.INSERT : change.operation(), written, expected);
     }
 
     private BitSet present(Row row) {
@@ -204,6 +216,7 @@ final class Statements {
                     + dialect.insertOptions() + " values (" + each(shape.written(), ", ", column -> "?") + ")";
         }
         String condition = Stream.of(
+                        each(shape.expected(), " and ", dialect::sameValue),
                         each(key, " and ", column -> dialect.quote(column.name()) + " = ?"),
                         each(whole, " and ", dialect::sameValue))
                 .filter(part -> !part.isEmpty())

@@ -69,12 +69,20 @@ final class TableDdl {
         index(schema);
     }
 
-    /** Before a load, any change can be followed, since every row is about to be replaced. */
-    void alter(TableSchema before, TableSchema after, TargetTable actual, boolean loading) throws SQLException {
+    void recreate(TableSchema schema) throws SQLException {
+        run("drop table " + table);
+        create(schema);
+    }
+
+    /** Before a load, any change can be followed, since every row is about to be replaced. Returns false if that takes a new table. */
+    boolean alter(TableSchema before, TableSchema after, TargetTable actual, boolean loading, boolean created)
+            throws SQLException {
         Map<Column, Column> predecessors = new HashMap<>();
         for (Column column : after.columns()) {
             before.columns().stream()
                     .filter(old -> loading ? old.name().equals(column.name()) : old.id() == column.id())
+                    .filter(old ->
+                            !loading || !old.sent() || actual.column(old.name()).isPresent())
                     .filter(old -> old.type().widensTo(column.type()) && old.sent() == column.sent())
                     .filter(old -> column.sent() || !loading || Objects.equals(old.expression(), column.expression()))
                     .forEach(old -> predecessors.put(column, old));
@@ -97,12 +105,15 @@ final class TableDdl {
                                 .toList());
         // A generated column pins the columns that it is made of, and a table cannot do without any.
         boolean inPlace = !predecessors.isEmpty()
-                && (before.columns().equals(after.columns())
+                && (!created
+                        || before.columns().equals(after.columns())
                         || before.columns().stream().allMatch(Column::sent));
         if (loading && !(keyStays && inPlace)) {
-            run("drop table " + table);
-            create(after);
-            return;
+            return false;
+        }
+        boolean foundOtherwise = !before.identity().equals(after.identity());
+        if (foundOtherwise) {
+            run(dialect.dropIndex(name, indexName()));
         }
         Set<String> present =
                 actual.columns().stream().map(TargetColumn::name).collect(Collectors.toCollection(HashSet::new));
@@ -115,9 +126,10 @@ final class TableDdl {
         for (Column column : after.columns()) {
             follow(predecessors.get(column), column, after, present);
         }
-        if (!before.identity().equals(after.identity()) && !after.identity().isEmpty()) {
+        if (foundOtherwise) {
             index(after);
         }
+        return true;
     }
 
     private void follow(@Nullable Column old, Column column, TableSchema schema, Set<String> present)
@@ -164,12 +176,13 @@ final class TableDdl {
                 schema.keySchema().columns().stream().map(Column::name).toList();
         boolean isPrimary = columns.equals(schema.key()) && !schema.deferrableKey();
         if (!isPrimary && !(schema.key().isEmpty() && schema.identity().isEmpty())) {
-            String index = "wakeline_"
-                    + UUID.nameUUIDFromBytes((table + columns).getBytes(UTF_8))
-                            .toString()
-                            .replace("-", "");
-            run("create index if not exists " + index + " on " + table + " " + list(columns));
+            run("create index if not exists " + indexName() + " on " + table + " " + list(columns));
         }
+    }
+
+    private String indexName() {
+        return "wakeline_"
+                + UUID.nameUUIDFromBytes(table.getBytes(UTF_8)).toString().replace("-", "");
     }
 
     private String definition(Column column, TableSchema schema) throws SQLException {

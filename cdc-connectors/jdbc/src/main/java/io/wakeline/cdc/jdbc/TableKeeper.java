@@ -32,6 +32,7 @@ final class TableKeeper {
         TargetTable table = session.dialect.describe(session.connection, name).orElse(null);
         TableDdl statements = new TableDdl(session.dialect, name, ddl);
         boolean owned = (known != null && known.owned()) || loading || table == null;
+        boolean created = table == null || (known != null && known.created());
         if (table == null) {
             if (known != null && !loading) {
                 throw new DriftException("its table " + name + " is gone", schema.table(), entry.position());
@@ -42,7 +43,9 @@ final class TableKeeper {
                     + " of the target has rows that this instance did not put there, and a load of " + schema.table()
                     + " would replace them. Empty it, map the table to another name, or set replaceExistingRows");
         } else if (known != null && entry instanceof TableNotice) {
-            statements.alter(known.schema(), schema, table, loading);
+            if (!statements.alter(known.schema(), schema, table, loading, created)) {
+                replace(table, schema, created, statements);
+            }
         } else if (known != null && !idsOf(known.schema()).equals(idsOf(schema))) {
             throw new WakelineException(
                     "The columns of " + schema.table()
@@ -50,7 +53,7 @@ final class TableKeeper {
                             + "a change of its map. Run cdc reset FILE --instance NAME --to end, and then cdc reload FILE --all");
         }
         if (known == null || known.owned() != owned || !known.schema().equals(schema)) {
-            ledger.save(name, schema, owned);
+            ledger.save(name, schema, owned, created);
         }
         TableWriter writer = new TableWriter(
                 session,
@@ -65,6 +68,18 @@ final class TableKeeper {
         return writer;
     }
 
+    /** A table that the user made has grants, constraints and triggers that would go with it, so only the user makes it anew. */
+    private void replace(TargetTable table, TableSchema schema, boolean created, TableDdl statements)
+            throws SQLException {
+        if (created) {
+            statements.recreate(schema);
+        } else if (hasRows(table)) {
+            throw new WakelineException(
+                    "The key of " + schema.table() + " has changed, and this instance did not create " + table.name()
+                            + ". Change it there too and empty it, or drop it; the load then fills it");
+        }
+    }
+
     private Optional<Ledger.Entry> claim(TableName name, TableName source, boolean loading) throws SQLException {
         Optional<Ledger.Entry> known = ledger.find(name);
         if (known.isEmpty()
@@ -72,7 +87,7 @@ final class TableKeeper {
             return known;
         }
         if (!ledger.isOurs(known.get()) && loading && target.replaceExisting()) {
-            return known.map(entry -> new Ledger.Entry(entry.consumer(), entry.schema(), false));
+            return known.map(entry -> new Ledger.Entry(entry.consumer(), entry.schema(), false, entry.created()));
         }
         throw new WakelineException("Table " + name + " of the target already holds "
                 + known.get().schema().table() + " of " + known.get().consumer()

@@ -137,6 +137,10 @@ final class TableWriter {
             if (column.sent() && found.isEmpty()) {
                 problems.add("Table " + table.name() + " of the target has no column " + column.name()
                         + ". Add it, or leave it out in a map");
+            } else if (column.sent() && Fit.never(column.type(), found.get().type())) {
+                problems.add("Column " + column.name() + " of " + table.name() + " is "
+                        + found.get().type() + ", which would alter values of " + column.type()
+                        + ". Give it the source's type");
             } else if (!column.sent()
                     && found.filter(other -> !other.generated()).isPresent()) {
                 problems.add("Column " + column.name()

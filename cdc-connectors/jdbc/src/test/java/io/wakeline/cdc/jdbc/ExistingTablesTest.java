@@ -87,6 +87,39 @@ class ExistingTablesTest {
     }
 
     @Test
+    void anIdentityColumnOutsideTheKeyIsLeftAloneByUpdates() {
+        String table = "create table coded (code text primary key, seq int generated always as identity, v text)";
+        replication.replica.run(table);
+        replication.source.run(table, "insert into coded (code) values ('a')");
+        replication.sync();
+        replication.source.run("update coded set v = 'x'");
+        replication.sync();
+    }
+
+    @Test
+    void aTypeThatWouldRoundUnseenIsRefused() {
+        replication.source.run("create table spans (id int primary key, a numeric[], b text, c timestamp)");
+        replication.replica.run("create table spans (id int primary key, a numeric(5,1)[], b numeric(5,1), c time)");
+
+        assertThatThrownBy(replication::catchUp)
+                .hasMessageContainingAll("Column a", "Column b", "Column c", "would alter values");
+    }
+
+    @Test
+    void aTableOfTheUsersIsNeverDropped() {
+        replication.source.run("insert into audit values (99)");
+        replication.sync();
+        replication.replica.run("comment on table audit is 'mine'");
+        replication.source.run("alter table audit alter id drop default, alter id type text");
+        assertThatThrownBy(replication::catchUp).hasMessageContaining("Change it there too and empty it");
+
+        replication.replica.run("truncate audit; alter table audit alter id drop default, alter id type text");
+        replication.sync();
+        assertThat(replication.replica.value("select obj_description('audit'::regclass)"))
+                .isEqualTo("mine");
+    }
+
+    @Test
     void aSecondWriterFencesTheFirst() {
         try (Pipeline pipeline = replication.start()) {
             pipeline.awaitCaughtUp(Replication.PATIENCE);

@@ -35,6 +35,7 @@ final class CatalogReader {
             select c.oid, n.nspname, c.relname, c.relkind = 'p' as partitioned, c.relfilenode, c.relnatts,
                    c.relreplident = 'f' as whole, {identity} as identity,
                    array(select unnest(k.indkey[0:k.indnkeyatts - 1]))::int[] as key, not k.indimmediate as deferrable,
+                   (select oid from pg_constraint where conrelid = c.oid and contype = 'p') as key_oid,
                    case when p.puballtables or r.oid is not null or {bySchema} is not null
                         then concat_ws('/', p.xmin, r.oid, {bySchema}) else '' end as membership,
                    r.oid is not null as listed, {filtered} as filtered, quote_ident(current_user) as role,
@@ -144,6 +145,7 @@ final class CatalogReader {
                 row.getInt("relnatts"),
                 columns,
                 List.of((Integer[]) row.getArray("key").getArray()),
+                row.getLong("key_oid"),
                 row.getBoolean("deferrable"),
                 row.getBoolean("whole"),
                 List.of((Integer[]) row.getArray("identity").getArray()),

@@ -42,7 +42,7 @@ final class ColumnReader {
                  where part >= 16384)
             select root, encode(sha256(convert_to(string_agg(fact, ',' order by fact collate "C"), 'UTF8')), 'base64')
               from inside join pg_type t using (oid),
-                   lateral (select e.oid || quote_literal(enumlabel) from pg_enum e where enumtypid = t.oid
+                   lateral (select e.oid || quote_literal(enumlabel) || e.xmin from pg_enum e where enumtypid = t.oid
                              union all
                             select t.oid || ':' || attnum from pg_attribute
                              where attrelid = typrelid and attnum > 0 and not attisdropped) f (fact)

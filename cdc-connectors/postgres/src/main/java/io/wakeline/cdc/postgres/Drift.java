@@ -22,7 +22,9 @@ final class Drift {
         if (!known.membership().equals(now.membership())) {
             return Optional.of("it was taken out of the publication, or the publication was changed");
         }
-        if (!known.key().equals(now.key()) || known.deferrableKey() != now.deferrableKey()) {
+        if (known.keyOid() != now.keyOid()
+                || !known.key().equals(now.key())
+                || known.deferrableKey() != now.deferrableKey()) {
             return Optional.of("its primary key has changed");
         }
         // A table that is not published by name can be made unlogged and logged again, which looks like any rewrite.
@@ -58,7 +60,12 @@ final class Drift {
             Attribute before = known.column(column.number()).orElse(null);
             Optional<String> doubt =
                     before == null ? added(column, known, table, rewritten) : kept(before, column, rewritten);
-            if (doubt.isPresent()) {
+            if (before != null
+                    && known.column(column.name())
+                            .filter(other -> other.number() != column.number())
+                            .isPresent()) {
+                return Optional.of("column " + before.name() + " took the name of another, " + column.name());
+            } else if (doubt.isPresent()) {
                 return doubt.map(finding -> "column " + column.name() + " " + finding);
             }
         }

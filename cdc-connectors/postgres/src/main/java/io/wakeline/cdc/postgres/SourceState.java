@@ -76,6 +76,7 @@ record SourceState(
         out.writeVarint(shape.lastNumber());
         out.writeAll(shape.columns(), column -> write(column, out));
         out.writeAll(shape.key(), number -> out.writeVarint(number));
+        out.writeVarint(shape.keyOid());
         out.writeBoolean(shape.deferrableKey());
         out.writeBoolean(shape.wholeRows());
         out.writeAll(shape.identity(), number -> out.writeVarint(number));
@@ -95,6 +96,7 @@ record SourceState(
                 in.readSize(),
                 in.readAll(() -> readColumn(in)),
                 in.readAll(in::readSize),
+                in.readVarint(),
                 in.readBoolean(),
                 in.readBoolean(),
                 in.readAll(in::readSize),

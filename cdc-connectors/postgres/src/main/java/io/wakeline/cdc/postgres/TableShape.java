@@ -13,6 +13,7 @@ import java.util.Optional;
  * @param membership changes whenever the way in which the publication includes the table does; empty if it does not
  * @param filenode changes when the table is rewritten or truncated
  * @param lastNumber the highest column number ever given out
+ * @param keyOid the primary key's constraint, which tells a key that was dropped and restored from one that stayed
  * @param identity the columns that the server sends of an old row, unless it sends whole rows
  * @param partitions for each partition at any depth, a text that changes when it is attached again or rewritten
  */
@@ -25,6 +26,7 @@ record TableShape(
         int lastNumber,
         List<Attribute> columns,
         List<Integer> key,
+        long keyOid,
         boolean deferrableKey,
         boolean wholeRows,
         List<Integer> identity,
@@ -35,7 +37,7 @@ record TableShape(
 
     /** Stands for a table that no longer exists, and equals none that ever will. */
     static TableShape gone(TableName name) {
-        return new TableShape(0, name, false, "", 0, 0, List.of(), List.of(), false, true, List.of(), Map.of());
+        return new TableShape(0, name, false, "", 0, 0, List.of(), List.of(), 0, false, true, List.of(), Map.of());
     }
 
     Optional<Attribute> column(int number) {
@@ -71,6 +73,7 @@ record TableShape(
                 last,
                 newColumns,
                 key,
+                keyOid,
                 deferrableKey,
                 whole,
                 newIdentity,

@@ -51,6 +51,11 @@ public interface Dialect {
     /** What follows {@code ALTER TABLE name} to give a column a wider type; empty if no statement is needed. */
     Optional<String> widen(String quotedColumn, String type);
 
+    /** The statement that drops an index of a table, if it exists. */
+    default String dropIndex(TableName table, String index) {
+        return "drop index if exists " + quote(new TableName(table.schema(), index));
+    }
+
     /** What stands between an insert's columns and its values. */
     default String insertOptions() {
         return "";
