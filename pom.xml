@@ -24,6 +24,7 @@
     <module>cdc-connectors/jdbc</module>
     <module>cdc-connectors/micrometer</module>
     <module>cdc-connectors/remote</module>
+    <module>cdc-connectors/debezium</module>
   </modules>
 
   <properties>

@@ -66,6 +66,11 @@
         <artifactId>cdc-remote</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-debezium</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

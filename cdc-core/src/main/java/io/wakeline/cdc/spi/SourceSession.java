@@ -1,5 +1,6 @@
 package io.wakeline.cdc.spi;
 
+import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
 import java.time.Instant;
 import java.util.OptionalLong;
@@ -40,6 +41,9 @@ public interface SourceSession extends AutoCloseable {
      * Starts to load these tables. The load takes a snapshot, writes the stream up to the snapshot's point, and then
      * writes one transaction with {@link ChangeWriter#startLoad} and the rows of each table. It may end without that
      * transaction, if a table changed under it; it is then asked again.
+     *
+     * @throws GapException if this source cannot load these tables while it streams others. It says so beforehand in
+     *     {@link ChangeSource#advise}, and is opened afresh once a load of all tables has been asked for
      */
     Load load(Set<TableName> tables);
 

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,13 +55,19 @@ final class Sampler {
         Optional<Duration> lag = source.filter(
                         known -> known.lagMillis() >= 0 && !report.orElseThrow().isAbandoned())
                 .map(known -> Duration.ofMillis(known.lagMillis()));
+        Snapshot.Activity activity = activity(report, Snapshot.State.STOPPED, lag);
+        // The source goes on retaining while nobody asks it, so the last figure would mislead.
+        boolean down = Set.of(Snapshot.State.STOPPED, Snapshot.State.FAILED, Snapshot.State.DEAD)
+                .contains(activity.state());
         return new Snapshot(
                 Instant.now(),
                 source.map(known -> new Snapshot.Source(
                         known.lastContact(),
-                        known.retainedBytes() < 0 ? OptionalLong.empty() : OptionalLong.of(known.retainedBytes()))),
+                        down || known.retainedBytes() < 0
+                                ? OptionalLong.empty()
+                                : OptionalLong.of(known.retainedBytes()))),
                 Optional.of(new Snapshot.Log(
-                        activity(report, Snapshot.State.STOPPED, lag),
+                        activity,
                         figures.commit().state().lastTransaction(),
                         figures.groupBytes(),
                         figures.freeBytes(),

@@ -20,7 +20,14 @@ record Thresholds(Duration lag, Duration silence, long retainedBytes) {
                         "Instance " + instance.name() + " is not running. "
                                 + activity.lastError().orElse("It died")));
             }
-            if (instance.waiting().compareTo(lag) > 0) {
+            if (snapshot.logger().isEmpty() && activity.state() == Snapshot.State.RETRYING) {
+                // With no log here, how far it is behind cannot be measured.
+                alarms.add(new Alarm(
+                        Alarm.Kind.INSTANCE_LAG,
+                        instance.name(),
+                        "Instance " + instance.name() + " is held up. "
+                                + activity.lastError().orElse("")));
+            } else if (instance.waiting().compareTo(lag) > 0) {
                 alarms.add(new Alarm(
                         Alarm.Kind.INSTANCE_LAG,
                         instance.name(),

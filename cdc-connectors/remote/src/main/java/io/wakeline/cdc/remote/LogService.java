@@ -17,8 +17,11 @@ import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -40,7 +43,7 @@ final class LogService {
     private final ChangeLog log;
     private final Map<String, Call> calls =
             Map.of("state", this::state, "frames", this::frames, "hold", this::hold, "load", this::load);
-    private final Map<String, Long> owners = new HashMap<>();
+    private final Set<String> names = new HashSet<>();
     private volatile @Nullable Encoded encoded;
 
     LogService(ChangeLog log) {
@@ -130,19 +133,28 @@ final class LogService {
     /** A connection proves no life, so the consumer that took a name last has it, and the one before is fenced. */
     private synchronized void hold(ByteReader in, ByteWriter out) {
         String name = in.readText();
-        long owner = in.readLong();
+        String owner = Long.toHexString(in.readLong());
         String checkpoint = in.readText();
-        if (!checkpoint.isEmpty() && owners.getOrDefault(name, owner) != owner) {
-            throw new WakelineException("Another consumer named " + name + " has taken over, and fenced this one");
-        } else if (owners.size() >= MAX_CONSUMERS && !owners.containsKey(name)) {
+        if (names.size() >= MAX_CONSUMERS && !names.contains(name)) {
             throw new WakelineException("A listener serves at most " + MAX_CONSUMERS + " names");
         }
         try (ConsumerHold hold = log.hold(name)) {
-            owners.put(name, owner);
+            names.add(name);
+            Path ownerFile = log.instanceDirectory(name).resolve("remote-owner");
+            if (!Files.exists(ownerFile) && hold.checkpoint().isPresent()) {
+                throw new WakelineException(
+                        "The name " + name + " belongs to a consumer on the listener's machine. Choose another");
+            } else if (checkpoint.isEmpty()) {
+                Files.writeString(ownerFile, owner);
+            } else if (!Files.exists(ownerFile) || !Files.readString(ownerFile).equals(owner)) {
+                throw new WakelineException("Another consumer named " + name + " has taken over, and fenced this one");
+            }
             out.writeText(hold.checkpoint().map(Checkpoint::toString).orElse(""));
             if (!checkpoint.isEmpty()) {
                 hold.store(Checkpoint.parse(checkpoint));
             }
+        } catch (IOException failure) {
+            throw WakelineException.cannot("record who holds " + name, failure);
         }
     }
 

@@ -135,6 +135,31 @@ class RemoteLogTest {
     }
 
     @Test
+    void aNameHasOneHolderAcrossRestartsAndMachines() {
+        try (ConsumerHold local = cdc.log().hold("near")) {
+            local.store(Checkpoint.START);
+        }
+        int port = listener.port();
+        Function<String, ChangeLog> machine = name -> RemoteLog.builder("http://127.0.0.1:" + port)
+                .token(TOKEN)
+                .directory(here.resolve(name))
+                .build();
+        try (ConsumerHold clash = machine.apply("one").hold("near");
+                ConsumerHold earlier = machine.apply("one").hold("far");
+                ConsumerHold later = machine.apply("two").hold("far")) {
+            assertThatThrownBy(clash::checkpoint)
+                    .hasMessageContaining("belongs to a consumer on the listener's machine");
+            earlier.checkpoint();
+            later.checkpoint();
+            listener.close();
+            listener = Listener.builder(cdc.log()).token(TOKEN).port(port).start();
+
+            assertThatThrownBy(() -> earlier.store(Checkpoint.START)).hasMessageContaining("fenced this one");
+            later.store(Checkpoint.START);
+        }
+    }
+
+    @Test
     void sendsOnlyTheGroupsThatAreAskedFor() throws IOException {
         write(0, 5);
         AtomicBoolean sawBusy = new AtomicBoolean();

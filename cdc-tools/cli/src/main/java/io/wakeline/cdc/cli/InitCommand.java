@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
 @Command(name = "init", description = "Writes a commented configuration for a database.")
 final class InitCommand implements Callable<Integer> {
     private static final Pattern URL = Pattern.compile("(?:jdbc:)?(\\w+):(?://(?:([^:@/]+)(?::[^/]*)?@)?)?(.*)");
-    private static final Pattern SECRET = Pattern.compile("(?i)(?<=[?&;])password=[^&;]*[&;]?");
+    private static final Pattern SECRET = Pattern.compile("(?i)(?<=[?&;])\\w*password=[^&;]*[&;]?");
 
     @Parameters(index = "0", paramLabel = "FILE", description = "The file to write.")
     private Path file = Path.of("");
@@ -43,6 +43,11 @@ final class InitCommand implements Callable<Integer> {
         Matcher parts = URL.matcher(url + urlOption);
         if (!parts.matches()) {
             throw new ConfigurationException("Give the database's URL, such as jdbc:postgresql://localhost:5432/shop");
+        } else if ((url + urlOption).contains("://")
+                && !parts.group(1).equals("oracle")
+                && parts.group(3).matches("[^?;]*@.*")) {
+            throw new ConfigurationException(
+                    "Give the URL without its password; the file takes that from the environment");
         } else if (Files.exists(file)) {
             throw new ConfigurationException(file + " exists already");
         }

@@ -22,7 +22,8 @@ final class MetricsServer implements AutoCloseable {
 
     MetricsServer(InetSocketAddress address, Monitor monitor) {
         System.setProperty("sun.net.httpserver.maxReqTime", "5");
-        System.setProperty("sun.net.httpserver.maxRspTime", "30");
+        System.setProperty("sun.net.httpserver.maxRspTime", "5");
+        System.setProperty("jdk.httpserver.maxConnections", "256");
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         new WakelineMetrics(monitor).bindTo(registry);
         try {

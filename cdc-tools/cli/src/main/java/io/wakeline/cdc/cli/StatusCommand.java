@@ -52,7 +52,10 @@ final class StatusCommand extends ConfiguredCommand {
         });
         snapshot.instances()
                 .forEach(instance -> add(
-                        instance.name(), instance.activity(), instance.transactionsBehind() + " transactions", stages));
+                        instance.name(),
+                        instance.activity(),
+                        snapshot.logger().isEmpty() ? "?" : instance.transactionsBehind() + " transactions",
+                        stages));
         snapshot.alarms().forEach(alarm -> rest.append(alarm.kind() + ": " + alarm.message() + "\n"));
         return stages + rest.toString();
     }

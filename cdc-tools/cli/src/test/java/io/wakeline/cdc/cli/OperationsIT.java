@@ -32,6 +32,7 @@ class OperationsIT extends CommandFixture {
     @Test
     void initWritesAFileThatCheckTriesWithoutChangingAnything() {
         db.run("create table keyless (a int)");
+        assertThat(cdc("init", "postgres://cdc:Sec/ret@localhost/shop").error()).contains("without its password");
         cdc("init", db.url() + "?user=postgres").succeed();
         assertThat(cdc("init", db.url()).status()).isEqualTo(2);
 

@@ -1,0 +1,242 @@
+package io.wakeline.cdc.debezium;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourcePoint;
+import io.wakeline.cdc.spi.SourceSession;
+import io.wakeline.cdc.spi.Survey;
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One session: a connection for the catalog, and a connector that is started when it is first needed. A connector takes a
+ * snapshot only when it starts with no offset, so a load is always of every table, and starts the stream afresh.
+ */
+final class BridgeSession implements SourceSession {
+    static final Duration TIMEOUT = Duration.ofMinutes(1);
+
+    private static final Duration SETTLE_INTERVAL = Duration.ofMillis(200);
+
+    private interface Work<T> {
+        T run() throws SQLException;
+    }
+
+    private record Feed(RunningConnector connector, Transactions transactions) {}
+
+    private record Barrier(long id, BigInteger place) {}
+
+    private final Server server;
+    private final Preset preset;
+    private final SourceContext context;
+    private final String id;
+    private final BridgeState state;
+    private final Connection connection;
+    private final Catalog catalog;
+    private final Map<TableName, TableSchema> surveyed = new TreeMap<>();
+    private Set<TableName> followed = Set.of();
+    private @Nullable Feed stream;
+    private @Nullable Barrier barrier;
+    private @Nullable GapException unfollowable;
+    private Instant lastContact = Instant.now();
+    private Instant lastSettled = Instant.EPOCH;
+
+    BridgeSession(Server server, SourceContext context) {
+        this.server = server;
+        this.preset = server.preset();
+        this.context = context;
+        this.id = Server.idOf(context.log());
+        this.state =
+                new BridgeState(context.resumeAfter().map(SourcePoint::state).orElseGet(context::formerState));
+        this.connection = server.connect();
+        this.catalog = new Catalog(server, connection);
+    }
+
+    @Override
+    public Survey survey(Predicate<TableName> wanted) {
+        Survey found = ask(() -> catalog.survey(wanted, this::listed));
+        surveyed.clear();
+        for (TableSchema table : found.tables()) {
+            surveyed.put(
+                    table.table(),
+                    table.toBuilder()
+                            .columns(table.columns().stream()
+                                    .map(column -> state.identify(table.table(), column))
+                                    .toList())
+                            .build());
+        }
+        if (!preset.beatsWhenIdle()) {
+            lastContact = Instant.now();
+        }
+        return new Survey(found.problems(), List.copyOf(surveyed.values()), found.refusals(), Map.of());
+    }
+
+    /** What cannot be followed stops the next poll, and not this call, because a load of every table mends it. */
+    @Override
+    public void follow(Set<TableName> tables, ChangeWriter out) {
+        followed = Set.copyOf(tables);
+        if (context.resumeAfter().isEmpty()) {
+            Feed first = startOver(false);
+            while (first.transactions().inSnapshot()) {
+                read(first, out);
+            }
+        }
+        state.tables().forEach((name, known) -> {
+            TableSchema now = surveyed.get(name);
+            if (context.registration(name).isPresent() && (now == null || !Shapes.stillFits(known, now))) {
+                unfollowable = Failures.altered(name, "was altered, renamed or dropped");
+            }
+        });
+        if (unfollowable == null) {
+            state.retain(followed);
+        }
+    }
+
+    @Override
+    public Load load(Set<TableName> tables) {
+        if (!tables.equals(followed)) {
+            throw new GapException("This source can only load all of its tables together, and " + tables
+                    + " would need a load alone. " + Failures.START_OVER);
+        }
+        Feed snapshot = startOver(true);
+        AtomicBoolean begun = new AtomicBoolean();
+        return out -> {
+            if (!begun.getAndSet(true)) {
+                out.begin(Instant.now());
+                new TreeMap<>(state.tables()).values().forEach(out::startLoad);
+            }
+            read(snapshot, out);
+            return snapshot.transactions().inSnapshot();
+        };
+    }
+
+    @Override
+    public boolean poll(ChangeWriter out) {
+        if (unfollowable != null) {
+            throw unfollowable;
+        }
+        Feed current = stream == null ? resume() : stream;
+        Transactions transactions = current.transactions();
+        boolean arrived = read(current, out);
+        if (!arrived && preset.beatsWhenIdle() && lastContact.plus(TIMEOUT).isBefore(Instant.now())) {
+            throw new RetryableException("The connector has been silent for " + TIMEOUT.toSeconds() + " s.");
+        } else if (!arrived
+                && (barrier != null || transactions.isOpen())
+                && lastSettled.plus(SETTLE_INTERVAL).isBefore(Instant.now())) {
+            lastSettled = Instant.now();
+            ask(() -> {
+                transactions.settle(connection, out);
+                return true;
+            });
+        }
+        if (barrier != null && transactions.hasReached(barrier.place())) {
+            out.barrier(barrier.id());
+            barrier = null;
+        }
+        return arrived;
+    }
+
+    @Override
+    public Instant lastContact() {
+        return lastContact;
+    }
+
+    @Override
+    public void barrier(long barrierId) {
+        barrier = new Barrier(barrierId, ask(() -> preset.present(connection, followed)));
+    }
+
+    @Override
+    public void acknowledge(byte[] position) {
+        if (stream != null && !stream.transactions().inSnapshot()) {
+            stream.connector().acknowledge(Offsets.decode(position));
+        }
+    }
+
+    @Override
+    public void close() {
+        stop();
+        try {
+            connection.close();
+        } catch (SQLException alreadyLost) {
+            // Nothing was pending on it.
+        }
+    }
+
+    private Feed startOver(boolean withRows) {
+        stop();
+        unfollowable = null;
+        state.startOver(
+                ask(() -> {
+                    preset.drop(connection, id);
+                    return preset.identity(connection);
+                }),
+                followed.stream().map(surveyed::get).toList());
+        return start(Map.of(), withRows);
+    }
+
+    private Feed resume() {
+        if (!ask(() -> preset.identity(connection)).equals(state.server())) {
+            throw new GapException(
+                    "This is not the server that the log was written from. Check the URL. If it is right: "
+                            + Failures.START_OVER);
+        }
+        return start(Offsets.decode(context.resumeAfter().orElseThrow().position()), false);
+    }
+
+    private Feed start(Map<String, ?> offset, boolean withRows) {
+        Map<String, String> properties =
+                ConnectorProperties.of(server, id, state.tables().values(), this::listed, withRows);
+        stream = new Feed(
+                new RunningConnector(preset, properties, offset, state),
+                new Transactions(preset, state, new Shapes(state, catalog, this::listed), offset));
+        lastContact = Instant.now();
+        return stream;
+    }
+
+    private void stop() {
+        if (stream != null) {
+            stream.connector().close();
+            stream = null;
+        }
+    }
+
+    private boolean read(Feed from, ChangeWriter out) {
+        SourceRecord record = from.connector().next();
+        return record != null
+                && ask(() -> {
+                    lastContact = Instant.now();
+                    from.transactions().accept(record, out);
+                    return true;
+                });
+    }
+
+    private Predicate<String> listed(TableName table) {
+        List<String> columns =
+                context.registration(table).map(CaptureRegistration::columns).orElse(List.of());
+        return name -> columns.isEmpty() || columns.stream().anyMatch(name::equalsIgnoreCase);
+    }
+
+    private static <T> T ask(Work<T> work) {
+        try {
+            return work.run();
+        } catch (SQLException failure) {
+            throw Failures.of(failure);
+        }
+    }
+}

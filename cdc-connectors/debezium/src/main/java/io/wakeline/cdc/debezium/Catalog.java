@@ -1,0 +1,170 @@
+package io.wakeline.cdc.debezium;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.Survey;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Describes the server's tables through JDBC. A column's id is its place in the table. */
+final class Catalog {
+    private static final Pattern SYSTEM = Pattern.compile(
+            "mysql|sys|cdc|performance_schema|information_schema|INFORMATION_SCHEMA|SYS|SYSTEM|SYSIBM|SYSTOOLS|ASNCDC");
+
+    private final Server server;
+    private final Preset preset;
+    private final Connection connection;
+
+    Catalog(Server server, Connection connection) {
+        this.server = server;
+        this.preset = server.preset();
+        this.connection = connection;
+    }
+
+    /** The listed columns are those of a table's registration, if it has a list. */
+    Survey survey(Predicate<TableName> wanted, Function<TableName, Predicate<String>> listed) throws SQLException {
+        List<TableSchema> tables = new ArrayList<>();
+        Map<TableName, String> refusals = new TreeMap<>();
+        for (TableName name : names(wanted)) {
+            List<String> reasons = new ArrayList<>();
+            TableSchema table = describe(name);
+            table.columns().stream()
+                    .filter(column -> column.type().kind() == ValueKind.OTHER
+                            && listed.apply(name).test(column.name()))
+                    .forEach(column ->
+                            reasons.add("Column " + column.name() + " of " + name + " is of type " + column.type()
+                                    + ", which this source cannot carry exactly. Leave it out with a column list"));
+            preset.refusal(connection, name).ifPresent(reasons::add);
+            if (!preset.logsCascades() && !server.consumersCascade() && cascades(name)) {
+                reasons.add(
+                        "A foreign key of " + name + " cascades, and the server does not log the rows that it changes."
+                                + " Set consumersHandleCascades if your consumers make those changes themselves");
+            }
+            if (!reasons.isEmpty()) {
+                refusals.put(name, String.join("\n", reasons));
+            }
+            tables.add(table);
+        }
+        return new Survey(preset.problems(connection), tables, refusals, Map.of());
+    }
+
+    /** The column, if the rows that existed before it was added hold NULL there. */
+    Optional<Column> addedEmpty(TableName table, String name) throws SQLException {
+        try (ResultSet row = columns(table)) {
+            while (row.next()) {
+                if (nameOf(row).equals(table) && row.getString("COLUMN_NAME").equals(name)) {
+                    String fallback = row.getString("COLUMN_DEF");
+                    boolean plain = (fallback == null || fallback.equalsIgnoreCase("null"))
+                            && !"YES".equals(row.getString("IS_GENERATEDCOLUMN"));
+                    return Optional.of(column(row))
+                            .filter(column ->
+                                    plain && column.nullable() && column.type().kind() != ValueKind.OTHER);
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Set<TableName> names(Predicate<TableName> wanted) throws SQLException {
+        Set<TableName> names = new TreeSet<>();
+        try (ResultSet row = connection
+                .getMetaData()
+                .getTables(
+                        preset.schemasAreCatalogs() ? null : connection.getCatalog(), null, "%", new String[] {"TABLE"
+                        })) {
+            while (row.next()) {
+                names.add(nameOf(row));
+            }
+        }
+        names.removeIf(name ->
+                SYSTEM.matcher(name.schema()).matches() || name.name().startsWith("wakeline_") || !wanted.test(name));
+        return names;
+    }
+
+    private TableSchema describe(TableName table) throws SQLException {
+        List<Column> columns = new ArrayList<>();
+        try (ResultSet row = columns(table)) {
+            while (row.next()) {
+                if (nameOf(row).equals(table)) {
+                    columns.add(column(row));
+                }
+            }
+        }
+        Map<Integer, String> key = new TreeMap<>();
+        try (ResultSet row = connection.getMetaData().getPrimaryKeys(catalogOf(table), schemaOf(table), table.name())) {
+            while (row.next()) {
+                key.put(row.getInt("KEY_SEQ"), row.getString("COLUMN_NAME"));
+            }
+        }
+        return preset.refine(
+                connection,
+                TableSchema.builder(table)
+                        .columns(columns)
+                        .key(List.copyOf(key.values()))
+                        .build());
+    }
+
+    private Column column(ResultSet row) throws SQLException {
+        SqlType type = new SqlType(
+                row.getInt("DATA_TYPE"),
+                row.getString("TYPE_NAME").toLowerCase(Locale.ROOT),
+                row.getInt("COLUMN_SIZE"),
+                row.getInt("DECIMAL_DIGITS"));
+        return new Column(
+                row.getInt("ORDINAL_POSITION"),
+                row.getString("COLUMN_NAME"),
+                preset.typeOf(type).or(() -> type.as(ValueKind.OTHER)).orElseThrow(),
+                row.getInt("NULLABLE") != DatabaseMetaData.columnNoNulls,
+                null);
+    }
+
+    private boolean cascades(TableName table) throws SQLException {
+        Set<Integer> changing = Set.of(
+                DatabaseMetaData.importedKeyCascade,
+                DatabaseMetaData.importedKeySetNull,
+                DatabaseMetaData.importedKeySetDefault);
+        try (ResultSet row =
+                connection.getMetaData().getImportedKeys(catalogOf(table), schemaOf(table), table.name())) {
+            while (row.next()) {
+                if (changing.contains(row.getInt("UPDATE_RULE")) || changing.contains(row.getInt("DELETE_RULE"))) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** The names are patterns to JDBC, so rows of other tables may come too. */
+    private ResultSet columns(TableName table) throws SQLException {
+        return connection.getMetaData().getColumns(catalogOf(table), schemaOf(table), table.name(), "%");
+    }
+
+    private TableName nameOf(ResultSet row) throws SQLException {
+        return new TableName(
+                row.getString(preset.schemasAreCatalogs() ? "TABLE_CAT" : "TABLE_SCHEM"), row.getString("TABLE_NAME"));
+    }
+
+    private @Nullable String catalogOf(TableName table) throws SQLException {
+        return preset.schemasAreCatalogs() ? table.schema() : connection.getCatalog();
+    }
+
+    private @Nullable String schemaOf(TableName table) {
+        return preset.schemasAreCatalogs() ? null : table.schema();
+    }
+}

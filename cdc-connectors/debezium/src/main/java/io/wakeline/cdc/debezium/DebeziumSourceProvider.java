@@ -1,0 +1,68 @@
+package io.wakeline.cdc.debezium;
+
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Settings;
+import io.wakeline.cdc.spi.SourceProvider;
+import java.util.function.Function;
+
+/** Offers each preset as a {@code type} to the {@code cdc} command. */
+public abstract class DebeziumSourceProvider implements SourceProvider {
+    private final String type;
+    private final Function<String, DebeziumSource.Builder> preset;
+
+    private DebeziumSourceProvider(String type, Function<String, DebeziumSource.Builder> preset) {
+        this.type = type;
+        this.preset = preset;
+    }
+
+    @Override
+    public String type() {
+        return type;
+    }
+
+    @Override
+    public ChangeSource create(Settings settings) {
+        DebeziumSource.Builder source = preset.apply(settings.text("url")).user(settings.text("user"));
+        settings.optionalText("password").ifPresent(source::password);
+        settings.properties("properties").forEach(source::property);
+        if (settings.flag("consumersHandleCascades").orElse(false)) {
+            source.consumersHandleCascades();
+        }
+        return source.build();
+    }
+
+    /** {@code type: sqlserver}. */
+    public static final class SqlServer extends DebeziumSourceProvider {
+        public SqlServer() {
+            super("sqlserver", DebeziumSource::sqlServer);
+        }
+    }
+
+    /** {@code type: oracle}. */
+    public static final class Oracle extends DebeziumSourceProvider {
+        public Oracle() {
+            super("oracle", DebeziumSource::oracle);
+        }
+    }
+
+    /** {@code type: db2}. */
+    public static final class Db2 extends DebeziumSourceProvider {
+        public Db2() {
+            super("db2", DebeziumSource::db2);
+        }
+    }
+
+    /** {@code type: mysql}. */
+    public static final class MySql extends DebeziumSourceProvider {
+        public MySql() {
+            super("mysql", DebeziumSource::mySql);
+        }
+    }
+
+    /** {@code type: mariadb}. */
+    public static final class MariaDb extends DebeziumSourceProvider {
+        public MariaDb() {
+            super("mariadb", DebeziumSource::mariaDb);
+        }
+    }
+}

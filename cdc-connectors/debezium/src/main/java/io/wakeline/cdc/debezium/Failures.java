@@ -1,0 +1,48 @@
+package io.wakeline.cdc.debezium;
+
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.RetryableException;
+import java.io.EOFException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.apache.kafka.connect.errors.RetriableException;
+
+/** Sorts what goes wrong into what passes, what is a gap, and what the user must mend. */
+final class Failures {
+    static final String START_OVER = "Run cdc reload FILE --all, and start again";
+
+    private static final Pattern PURGED = Pattern.compile(
+            "no longer available|Could not find first log file|from impossible position|position > file size|None of .*log files contain");
+
+    private Failures() {}
+
+    static WakelineException of(Exception failure) {
+        boolean passing = false;
+        Throwable root = failure;
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            root = cause;
+            if (PURGED.matcher(String.valueOf(cause.getMessage())).find()) {
+                return new GapException("The server has purged the part of its log that comes next. " + START_OVER);
+            }
+            passing |= cause instanceof RetriableException
+                    || cause instanceof SocketException
+                    || cause instanceof EOFException
+                    || cause instanceof SocketTimeoutException
+                    || (cause instanceof SQLException sql
+                            && String.valueOf(sql.getSQLState()).matches("08...|57P0.|55006"));
+        }
+        String message = Objects.toString(root.getMessage(), root.toString());
+        return passing
+                ? new RetryableException("The source was lost: " + message + ".", failure)
+                : new WakelineException("The source has failed: " + message, failure);
+    }
+
+    static GapException altered(TableName table, String how) {
+        return new GapException("Table " + table + " " + how + ", which this source cannot follow. " + START_OVER);
+    }
+}

@@ -1,0 +1,62 @@
+package io.wakeline.cdc.debezium;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import java.time.DateTimeException;
+import java.util.List;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+
+/** Reads the connector's rows of one table, for as long as they keep one shape. */
+final class RowReader {
+    private final TableSchema table;
+    private final Schema shape;
+    private final RowBuilder builder;
+
+    RowReader(TableSchema table, Schema shape) {
+        this.table = table;
+        this.shape = shape;
+        this.builder = new RowBuilder(table);
+    }
+
+    boolean reads(Schema other) {
+        return shape.equals(other);
+    }
+
+    Row after(Struct image) {
+        return read(image, List.of());
+    }
+
+    /** Where the server sends only the identity, the connector fills the other columns with what looks like values. */
+    Row before(Struct image) {
+        return read(image, table.identity());
+    }
+
+    private Row read(Struct image, List<String> only) {
+        for (Column column : table.columns()) {
+            Field field = shape.field(column.name());
+            // Struct.get would give the column's default in place of NULL.
+            Object value = field == null ? null : image.getWithoutDefault(column.name());
+            if (field == null || Values.isUnavailable(value) || !(only.isEmpty() || only.contains(column.name()))) {
+                builder.addAbsent();
+                continue;
+            }
+            try {
+                builder.add(
+                        value == null
+                                ? null
+                                : Values.convert(value, field, column.type().kind()));
+            } catch (ClassCastException | IllegalArgumentException | ArithmeticException | DateTimeException unfit) {
+                // The cause would show the value.
+                throw new WakelineException("The connector sent a value for column " + column.name() + " of "
+                        + table.table() + " that is no " + column.type() + ". If the column was altered: "
+                        + Failures.START_OVER);
+            }
+        }
+        return builder.build();
+    }
+}

@@ -1,0 +1,86 @@
+package io.wakeline.cdc.debezium;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+
+/** Holds the connector's tables to the schemas that they were loaded with. The one change that it follows is a new, empty column. */
+final class Shapes {
+    private static final Pattern COMMENT = Pattern.compile("(?s)/\\*(?!M?!).*?\\*/");
+
+    /** DDL that leaves every row as it is. */
+    private static final Pattern HARMLESS = Pattern.compile(
+            "(?is)(create\\s+(unique\\s+)?index|drop\\s+index(?!\\s+\\W?primary)|create\\s+table\\s+if\\s+not\\s+exists)\\s.*"
+                    + "|alter\\s+table\\s+\\S+\\s+add\\s+(?!.*\\b(not\\s+null|default(?!\\s+null)|as|auto_increment|identity|serial|primary|references|partition)\\b)"
+                    + "([^,(]|\\([^()]*\\))*");
+
+    private final BridgeState state;
+    private final Catalog catalog;
+    private final Function<TableName, Predicate<String>> listed;
+    private final Map<TableName, RowReader> readers = new HashMap<>();
+
+    Shapes(BridgeState state, Catalog catalog, Function<TableName, Predicate<String>> listed) {
+        this.state = state;
+        this.catalog = catalog;
+        this.listed = listed;
+    }
+
+    /** For the changes that send no DDL and leave the rows' shape alone. */
+    static boolean stillFits(TableSchema known, TableSchema now) {
+        return known.key().equals(now.key())
+                && known.identity().equals(now.identity())
+                && known.columns().stream()
+                        .allMatch(old -> now.columns().stream()
+                                .anyMatch(column -> column.name().equals(old.name())
+                                        && column.type().equals(old.type())));
+    }
+
+    static boolean isHarmless(String ddl) {
+        return HARMLESS.matcher(COMMENT.matcher(ddl).replaceAll(" ").strip()).matches();
+    }
+
+    RowReader reader(TableSchema known, Schema shape) throws SQLException {
+        RowReader reader = readers.get(known.table());
+        if (reader == null || !reader.reads(shape)) {
+            reader = new RowReader(extended(known, shape), shape);
+            readers.put(known.table(), reader);
+        }
+        return reader;
+    }
+
+    private TableSchema extended(TableSchema known, Schema shape) throws SQLException {
+        TableName name = known.table();
+        Predicate<String> wanted = listed.apply(name);
+        List<Column> columns = new ArrayList<>(known.columns());
+        for (Column column : columns) {
+            if (shape.field(column.name()) == null && wanted.test(column.name())) {
+                throw Failures.altered(name, "comes without its column " + column.name());
+            }
+        }
+        for (Field field : shape.fields()) {
+            if (wanted.test(field.name())
+                    && columns.stream().noneMatch(column -> column.name().equals(field.name()))) {
+                columns.add(state.identify(
+                        name,
+                        catalog.addedEmpty(name, field.name())
+                                .orElseThrow(() ->
+                                        Failures.altered(name, "has a new column " + field.name() + " with values"))));
+            }
+        }
+        TableSchema schema = known.toBuilder().columns(columns).build();
+        if (!schema.equals(known)) {
+            state.remember(schema);
+        }
+        return schema;
+    }
+}

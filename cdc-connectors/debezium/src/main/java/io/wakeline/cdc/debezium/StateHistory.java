@@ -1,0 +1,72 @@
+package io.wakeline.cdc.debezium;
+
+import static java.util.Objects.requireNonNull;
+
+import io.debezium.config.Configuration;
+import io.debezium.document.Document;
+import io.debezium.document.DocumentReader;
+import io.debezium.relational.history.AbstractSchemaHistory;
+import io.debezium.relational.history.HistoryRecord;
+import io.debezium.relational.history.HistoryRecordComparator;
+import io.debezium.relational.history.SchemaHistoryListener;
+import io.wakeline.cdc.WakelineException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a connector's schema history in the source's state. It is public only because the connector creates it by name. */
+public final class StateHistory extends AbstractSchemaHistory {
+    /** The connector can pass on nothing but text, so this property names the state in {@link #RUNNING}. */
+    static final String KEY = "schema.history.internal.wakeline.state";
+
+    static final Map<String, BridgeState> RUNNING = new ConcurrentHashMap<>();
+
+    private @Nullable BridgeState state;
+
+    public StateHistory() {}
+
+    @Override
+    public void configure(
+            Configuration settings,
+            HistoryRecordComparator comparator,
+            SchemaHistoryListener listener,
+            boolean useCatalogBeforeSchema) {
+        super.configure(settings, comparator, listener, useCatalogBeforeSchema);
+        state = RUNNING.get(settings.getString(KEY));
+    }
+
+    /** Leaves out what differs when the same DDL is read again, and what {@link BinlogPreset} leaves out of offsets. */
+    @Override
+    protected void storeRecord(HistoryRecord record) {
+        Document entry = record.document().clone();
+        Document position = entry.getDocument(HistoryRecord.Fields.POSITION).clone();
+        List.of("gtids", "server_id", "ts_sec").forEach(position::remove);
+        entry.setDocument(HistoryRecord.Fields.POSITION, position);
+        entry.remove(HistoryRecord.Fields.TIMESTAMP);
+        requireNonNull(state).addHistory(entry.toString());
+    }
+
+    @Override
+    protected void recoverRecords(Consumer<HistoryRecord> records) {
+        try {
+            for (String entry : requireNonNull(state).history()) {
+                records.accept(new HistoryRecord(DocumentReader.defaultReader().read(entry)));
+            }
+        } catch (IOException unreadable) {
+            throw new WakelineException("The schema history in the log cannot be read", unreadable);
+        }
+    }
+
+    @Override
+    public boolean exists() {
+        return !requireNonNull(state).history().isEmpty();
+    }
+
+    @Override
+    public boolean storageExists() {
+        return true;
+    }
+}

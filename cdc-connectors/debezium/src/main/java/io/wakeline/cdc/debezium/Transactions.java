@@ -1,0 +1,172 @@
+package io.wakeline.cdc.debezium;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.ChangeWriter;
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Rebuilds transactions from one connector's records, and commits each with an offset from which it does not come again. */
+final class Transactions {
+    private final Preset preset;
+    private final BridgeState state;
+    private final Shapes shapes;
+
+    /** Empty until the snapshot has ended. */
+    private Map<String, ?> committed;
+
+    private Map<String, ?> latest = Map.of();
+    private Map<String, ?> lastChange = Map.of();
+    private boolean open;
+    private boolean repeating;
+
+    /** The connector sends a change of key as a delete and then a create. */
+    private @Nullable Row moved;
+
+    Transactions(Preset preset, BridgeState state, Shapes shapes, Map<String, ?> committed) {
+        this.preset = preset;
+        this.state = state;
+        this.shapes = shapes;
+        this.committed = committed;
+    }
+
+    boolean inSnapshot() {
+        return committed.isEmpty();
+    }
+
+    boolean isOpen() {
+        return open;
+    }
+
+    boolean hasReached(BigInteger place) {
+        return !open && !inSnapshot() && preset.place(committed).compareTo(place) >= 0;
+    }
+
+    void accept(SourceRecord record, ChangeWriter out) throws SQLException {
+        Struct value = (Struct) record.value();
+        Map<String, ?> offset = record.sourceOffset();
+        latest = offset;
+        if (value.schema().field("op") != null) {
+            change(record, value, out);
+        } else if (value.schema().field("ddl") != null) {
+            ddl(value);
+        } else if (value.schema().field("status") != null) {
+            boundary(value.getString("status").equals("BEGIN"), offset, out);
+        } else if (offset.get(Offsets.TRANSACTION) == null && !offset.containsKey(Offsets.SNAPSHOT) && !open) {
+            // The first such heartbeat follows the snapshot, even an empty one.
+            advance(preset.between(offset), out);
+        }
+    }
+
+    /** Asks the server whether the transaction that the connector has left open is over. */
+    void settle(Connection connection, ChangeWriter out) throws SQLException {
+        if (latest.get(Offsets.TRANSACTION) != null && moved == null) {
+            preset.settle(connection, latest, state.tables().keySet()).ifPresent(offset -> advance(offset, out));
+        }
+    }
+
+    private void boundary(boolean begins, Map<String, ?> offset, ChangeWriter out) {
+        if (begins && open) {
+            throw new GapException(
+                    "A transaction at the source has no commit in its log, as happens with XA. " + Failures.START_OVER);
+        } else if (!begins) {
+            advance(preset.after(offset, open ? lastChange : committed), out);
+        }
+        repeating = begins && preset.repeats(offset, committed);
+    }
+
+    private void advance(Map<String, ?> offset, ChangeWriter out) {
+        if (moved != null) {
+            throw new WakelineException("The connector sent half of a change of key in "
+                    + moved.schema().table());
+        }
+        if (open || inSnapshot() || preset.place(offset).compareTo(preset.place(committed)) > 0) {
+            state.saveIfChanged(out);
+            out.commit(Offsets.encode(offset));
+            committed = offset;
+            open = false;
+        }
+    }
+
+    private void ddl(Struct value) {
+        Struct source = value.getStruct("source");
+        if (inSnapshot() || Shapes.isHarmless(Objects.toString(value.getString("ddl"), ""))) {
+            return;
+        }
+        // A rename names both tables.
+        String names = "," + source.getString("table") + ",";
+        for (TableName table : state.tables().keySet()) {
+            if (table.schema().equals(schemaOf(source)) && names.contains("," + table.name() + ",")) {
+                throw Failures.altered(table, "was altered, renamed or dropped");
+            }
+        }
+    }
+
+    private void change(SourceRecord record, Struct value, ChangeWriter out) throws SQLException {
+        Struct source = value.getStruct("source");
+        String operation = value.getString("op");
+        TableSchema table =
+                operation.equals("m") ? null : state.table(new TableName(schemaOf(source), source.getString("table")));
+        if (table == null || repeating) {
+            return;
+        }
+        if (!open && !inSnapshot()) {
+            out.begin(Instant.ofEpochMilli(source.getInt64("ts_ms")));
+            open = true;
+        }
+        lastChange = record.sourceOffset();
+        if (operation.equals("t")) {
+            out.truncate(table);
+            if (preset.truncateCommits()) {
+                advance(preset.after(lastChange, lastChange), out);
+            }
+        } else {
+            write(
+                    operation,
+                    record,
+                    shapes.reader(table, value.schema().field("after").schema()),
+                    out);
+        }
+    }
+
+    private void write(String operation, SourceRecord record, RowReader reader, ChangeWriter out) {
+        Struct before = ((Struct) record.value()).getStruct("before");
+        Struct after = ((Struct) record.value()).getStruct("after");
+        switch (operation) {
+            case "r" -> out.load(reader.after(after));
+            case "u" -> out.update(reader.before(before == null ? after : before), reader.after(after));
+            case "d" -> {
+                if (record.headers().lastWithName("__debezium.newkey") == null) {
+                    out.delete(reader.before(before));
+                } else {
+                    moved = reader.before(before);
+                }
+            }
+            case "c" -> {
+                if (record.headers().lastWithName("__debezium.oldkey") == null) {
+                    out.insert(reader.after(after));
+                } else {
+                    out.update(requireNonNull(moved), reader.after(after));
+                    moved = null;
+                }
+            }
+            default -> throw new WakelineException("The connector sent an unknown operation, " + operation);
+        }
+    }
+
+    private String schemaOf(Struct source) {
+        return source.getString(preset.schemasAreCatalogs() ? "db" : "schema");
+    }
+}
