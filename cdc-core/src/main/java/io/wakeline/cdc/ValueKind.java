@@ -1,5 +1,6 @@
 package io.wakeline.cdc;
 
+import java.util.UUID;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;

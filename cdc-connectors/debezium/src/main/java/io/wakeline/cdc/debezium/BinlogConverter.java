@@ -3,6 +3,7 @@ package io.wakeline.cdc.debezium;
 import io.debezium.spi.converter.CustomConverter;
 import io.debezium.spi.converter.RelationalColumn;
 import java.sql.Timestamp;
+import java.time.Year;
 import java.time.ZonedDateTime;
 import java.util.Locale;
 import java.util.Objects;
@@ -10,7 +11,7 @@ import java.util.Properties;
 import org.apache.kafka.connect.data.SchemaBuilder;
 
 /**
- * Takes over the types whose values the MySQL and MariaDB connectors would change: they make a zero date the epoch, and any
+ * Takes over the types whose values the MySQL and MariaDB connectors would change: they make a zero date the epoch, the year zero 1900, and any
  * number in a {@code BOOLEAN} true. It is public only because the connector creates it by name.
  */
 public final class BinlogConverter implements CustomConverter<SchemaBuilder, RelationalColumn> {
@@ -26,6 +27,10 @@ public final class BinlogConverter implements CustomConverter<SchemaBuilder, Rel
             registration.register(
                     SchemaBuilder.string().optional(),
                     value -> value instanceof Boolean truth ? (truth ? "1" : "0") : Objects.toString(value, null));
+        } else if (type.equals("year")) {
+            registration.register(
+                    SchemaBuilder.string().optional(),
+                    value -> Year.of(1900).equals(value) ? "0" : Objects.toString(value, null));
         } else if (type.matches("date|datetime|timestamp")) {
             // The connector has made a zero date null by now, so only a NOT NULL column can still show it.
             String zero = column.isOptional() ? null : type.equals("date") ? "0000-00-00" : "0000-00-00 00:00:00";

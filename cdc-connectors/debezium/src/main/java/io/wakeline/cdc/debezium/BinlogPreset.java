@@ -1,18 +1,22 @@
 package io.wakeline.cdc.debezium;
 
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
  * MySQL and MariaDB. A transaction's end carries the offset of its start, so the connector resumes there and the transaction
@@ -74,7 +78,38 @@ final class BinlogPreset implements Preset {
                 "connect.keep.alive.interval.ms", "250",
                 "converters", "exact",
                 "exact.type", BinlogConverter.class.getName()));
+        // Otherwise the connector hides a ROLLBACK that follows rows in the log, and a partition that is exchanged with
+        // our table.
+        properties.put("schema.history.internal.store.only.captured.tables.ddl", "false");
         return properties;
+    }
+
+    @Override
+    public Map<String, String> loadProperties(Map<TableName, List<Column>> tables) {
+        String key = "snapshot.select.statement.overrides";
+        Map<String, String> properties = new TreeMap<>();
+        tables.forEach((table, columns) -> {
+            if (columns.stream().anyMatch(BinlogPreset::needsCast)) {
+                String name = quote(table.schema()) + "." + quote(table.name());
+                properties.merge(key, name, (earlier, next) -> earlier + "," + next);
+                properties.put(
+                        key + "." + name,
+                        columns.stream()
+                                .map(column -> quote(column.name())
+                                        + (needsCast(column) ? " + 0e0 as " + quote(column.name()) : ""))
+                                .collect(Collectors.joining(", ", "select ", " from " + name)));
+            }
+        });
+        return properties;
+    }
+
+    /** The server prints a FLOAT with six digits, and the driver makes a date of a YEAR. */
+    private static boolean needsCast(Column column) {
+        return column.type().sourceName().matches("float.*|year");
+    }
+
+    private static String quote(String name) {
+        return "`" + name.replace("`", "``") + "`";
     }
 
     @Override
@@ -105,7 +140,18 @@ final class BinlogPreset implements Preset {
     }
 
     @Override
-    public Optional<String> refusal(Connection connection, TableName table) throws SQLException {
+    public Optional<String> refusal(Connection connection, TableSchema schema) throws SQLException {
+        TableName table = schema.table();
+        if (!ZoneId.systemDefault().getRules().isFixedOffset()
+                && schema.columns().stream()
+                        .anyMatch(column -> column.type().sourceName().matches("datetime|timestamp"))) {
+            return Optional.of(
+                    "The connector reads the times of " + table + " in Java's time zone, and would shift those that"
+                            + " daylight saving skips. Start Java with -Duser.timezone=UTC");
+        } else if (table.toString().contains(",") && schema.columns().stream().anyMatch(BinlogPreset::needsCast)) {
+            return Optional.of("The connector cannot load the FLOAT or YEAR columns of " + table
+                    + ", whose name has a comma. Rename it");
+        }
         String engine = Sql.value(
                 connection,
                 "select engine from information_schema.tables where table_schema = ? and table_name = ?",
@@ -179,9 +225,10 @@ final class BinlogPreset implements Preset {
                 "show binlog events in '" + file.replace("\\", "\\\\").replace("'", "''") + "' from "
                         + Offsets.number(latest, "pos") + " limit 20");
         Map<String, ?> end = null;
-        for (int index = 0; mariaDb && index < events.size(); index++) {
+        for (int index = 0; index < events.size(); index++) {
             String type = events.get(index).get(2);
-            if (type.equals("Gtid") && (index > 0 || !events.get(0).get(5).startsWith("GTID"))) {
+            String statement = events.get(index).get(5);
+            if (statement.matches("(BEGIN|XA START).*") || (type.endsWith("Gtid") && index > 0)) {
                 break;
             } else if (type.equals("Query") && Offsets.number(latest, "event") < index) {
                 return Optional.empty();

@@ -47,7 +47,7 @@ final class BridgeSession implements SourceSession {
     private final String id;
     private final BridgeState state;
     private final Connection connection;
-    private final Catalog catalog;
+    private final ServerCatalog catalog;
     private final Map<TableName, TableSchema> surveyed = new TreeMap<>();
     private Set<TableName> followed = Set.of();
     private @Nullable Feed stream;
@@ -64,7 +64,7 @@ final class BridgeSession implements SourceSession {
         this.state =
                 new BridgeState(context.resumeAfter().map(SourcePoint::state).orElseGet(context::formerState));
         this.connection = server.connect();
-        this.catalog = new Catalog(server, connection);
+        this.catalog = new ServerCatalog(server, connection);
     }
 
     @Override

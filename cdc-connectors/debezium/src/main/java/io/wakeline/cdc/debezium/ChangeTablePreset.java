@@ -1,6 +1,7 @@
 package io.wakeline.cdc.debezium;
 
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,7 +26,8 @@ abstract class ChangeTablePreset implements Preset {
     abstract String howToCapture();
 
     @Override
-    public Optional<String> refusal(Connection connection, TableName table) throws SQLException {
+    public Optional<String> refusal(Connection connection, TableSchema schema) throws SQLException {
+        TableName table = schema.table();
         return changeTable(connection, table).isEmpty()
                 ? Optional.of("The server does not capture table " + table + ". " + howToCapture())
                 : Optional.empty();
@@ -55,6 +57,11 @@ abstract class ChangeTablePreset implements Preset {
             return order > 0 || (order == 0 && lsn(row.get(1)).compareTo(lsn(latest.get("change_lsn"))) > 0);
         });
         return more ? Optional.empty() : Optional.of(between(latest));
+    }
+
+    @Override
+    public boolean beatsWhenIdle() {
+        return false;
     }
 
     private List<List<String>> newest(Connection connection, Set<TableName> tables) throws SQLException {

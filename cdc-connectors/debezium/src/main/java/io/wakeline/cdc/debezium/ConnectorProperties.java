@@ -98,6 +98,14 @@ final class ConnectorProperties {
                         .filter(listed.apply(table.table()).negate())
                         .map(column -> literal(table.table(), "." + column)))
                 .collect(Collectors.joining(","));
+        all.putAll(server.preset()
+                .loadProperties(tables.stream()
+                        .collect(Collectors.toMap(
+                                TableSchema::table,
+                                table -> table.columns().stream()
+                                        .filter(column ->
+                                                listed.apply(table.table()).test(column.name()))
+                                        .toList()))));
         if (!leftOut.isEmpty()) {
             all.put("column.exclude.list", leftOut);
         }

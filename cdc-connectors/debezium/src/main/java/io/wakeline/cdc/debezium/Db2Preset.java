@@ -22,7 +22,7 @@ final class Db2Preset extends ChangeTablePreset {
     public Map<String, String> properties(String url, String id) {
         Address address = Address.of(url, 50000);
         Map<String, String> properties = address.properties();
-        // Only with the tables locked does the snapshot meet the stream exactly.
+        // Without the locks, a row that is inserted during the snapshot comes twice.
         properties.putAll(Map.of("database.dbname", address.database(), "snapshot.isolation.mode", "exclusive"));
         return properties;
     }
@@ -32,11 +32,6 @@ final class Db2Preset extends ChangeTablePreset {
         return Sql.value(
                 connection,
                 "select current server || ' ' || varchar(create_time) from syscat.tables where tabschema = 'SYSIBM' and tabname = 'SYSTABLES'");
-    }
-
-    @Override
-    public boolean beatsWhenIdle() {
-        return false;
     }
 
     @Override

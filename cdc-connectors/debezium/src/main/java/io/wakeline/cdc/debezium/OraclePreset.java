@@ -3,6 +3,7 @@ package io.wakeline.cdc.debezium;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import java.math.BigInteger;
 import java.sql.Connection;
@@ -65,7 +66,8 @@ final class OraclePreset implements Preset {
     }
 
     @Override
-    public Optional<String> refusal(Connection connection, TableName table) throws SQLException {
+    public Optional<String> refusal(Connection connection, TableSchema schema) throws SQLException {
+        TableName table = schema.table();
         String logged = Sql.value(
                 connection,
                 "select 1 from v$database where supplemental_log_data_all = 'YES' union all select 1 from all_log_groups"

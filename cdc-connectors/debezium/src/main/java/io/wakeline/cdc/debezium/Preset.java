@@ -1,5 +1,6 @@
 package io.wakeline.cdc.debezium;
 
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -25,6 +26,11 @@ public interface Preset {
     /** The properties that reach the server at this URL, and any others that the connector needs. The id is unique to the log. */
     Map<String, String> properties(String url, String id);
 
+    /** More properties for a snapshot, if the connector's own query would change values of these columns of a table. */
+    default Map<String, String> loadProperties(Map<TableName, List<Column>> tables) {
+        return Map.of();
+    }
+
     /** Whether what the log calls a schema is a catalog to JDBC. */
     default boolean schemasAreCatalogs() {
         return false;
@@ -46,7 +52,7 @@ public interface Preset {
     }
 
     /** Why a table cannot be captured safely. */
-    default Optional<String> refusal(Connection connection, TableName table) throws SQLException {
+    default Optional<String> refusal(Connection connection, TableSchema schema) throws SQLException {
         return Optional.empty();
     }
 

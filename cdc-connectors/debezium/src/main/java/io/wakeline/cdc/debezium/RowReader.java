@@ -7,6 +7,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import java.time.DateTimeException;
 import java.util.List;
+import java.util.function.Predicate;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
@@ -17,10 +18,21 @@ final class RowReader {
     private final Schema shape;
     private final RowBuilder builder;
 
-    RowReader(TableSchema table, Schema shape) {
+    private final List<Field> unread;
+
+    RowReader(TableSchema table, Schema shape, Predicate<String> wanted) {
+        this.unread = shape.fields().stream()
+                .filter(field ->
+                        wanted.test(field.name()) && table.find(field.name()).isEmpty())
+                .toList();
         this.table = table;
         this.shape = shape;
         this.builder = new RowBuilder(table);
+    }
+
+    /** The wanted fields that the table has no column for. */
+    List<Field> unread() {
+        return unread;
     }
 
     boolean reads(Schema other) {

@@ -13,6 +13,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
 
 /** Holds the connector's tables to the schemas that they were loaded with. The one change that it follows is a new, empty column. */
 final class Shapes {
@@ -25,11 +26,11 @@ final class Shapes {
                     + "([^,(]|\\([^()]*\\))*");
 
     private final BridgeState state;
-    private final Catalog catalog;
+    private final ServerCatalog catalog;
     private final Function<TableName, Predicate<String>> listed;
     private final Map<TableName, RowReader> readers = new HashMap<>();
 
-    Shapes(BridgeState state, Catalog catalog, Function<TableName, Predicate<String>> listed) {
+    Shapes(BridgeState state, ServerCatalog catalog, Function<TableName, Predicate<String>> listed) {
         this.state = state;
         this.catalog = catalog;
         this.listed = listed;
@@ -49,16 +50,23 @@ final class Shapes {
         return HARMLESS.matcher(COMMENT.matcher(ddl).replaceAll(" ").strip()).matches();
     }
 
-    RowReader reader(TableSchema known, Schema shape) throws SQLException {
+    RowReader reader(TableSchema known, Struct change) throws SQLException {
+        Schema shape = change.schema().field("after").schema();
+        Struct after = change.getStruct("after");
+        Predicate<Field> hasValue = field -> after != null && after.getWithoutDefault(field.name()) != null;
         RowReader reader = readers.get(known.table());
-        if (reader == null || !reader.reads(shape)) {
-            reader = new RowReader(extended(known, shape), shape);
+        if (reader == null || !reader.reads(shape) || reader.unread().stream().anyMatch(hasValue)) {
+            // A connector with no history may give old rows today's columns, so only a value shows that one was there.
+            reader = new RowReader(
+                    extended(known, shape, state.history().isEmpty() ? hasValue : field -> true),
+                    shape,
+                    listed.apply(known.table()));
             readers.put(known.table(), reader);
         }
         return reader;
     }
 
-    private TableSchema extended(TableSchema known, Schema shape) throws SQLException {
+    private TableSchema extended(TableSchema known, Schema shape, Predicate<Field> isThere) throws SQLException {
         TableName name = known.table();
         Predicate<String> wanted = listed.apply(name);
         List<Column> columns = new ArrayList<>(known.columns());
@@ -70,11 +78,11 @@ final class Shapes {
         for (Field field : shape.fields()) {
             if (wanted.test(field.name())
                     && columns.stream().noneMatch(column -> column.name().equals(field.name()))) {
-                columns.add(state.identify(
-                        name,
-                        catalog.addedEmpty(name, field.name())
-                                .orElseThrow(() ->
-                                        Failures.altered(name, "has a new column " + field.name() + " with values"))));
+                Column added = catalog.addedEmpty(name, field.name())
+                        .orElseThrow(() -> Failures.altered(name, "has a new column " + field.name() + " with values"));
+                if (isThere.test(field)) {
+                    columns.add(state.identify(name, added));
+                }
             }
         }
         TableSchema schema = known.toBuilder().columns(columns).build();

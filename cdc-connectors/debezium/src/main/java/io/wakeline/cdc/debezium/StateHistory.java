@@ -42,6 +42,9 @@ public final class StateHistory extends AbstractSchemaHistory {
     @Override
     protected void storeRecord(HistoryRecord record) {
         Document entry = record.document().clone();
+        if (entry.getString(HistoryRecord.Fields.DDL_STATEMENTS, "").startsWith("ROLLBACK")) {
+            return;
+        }
         Document position = entry.getDocument(HistoryRecord.Fields.POSITION).clone();
         List.of("gtids", "server_id", "ts_sec").forEach(position::remove);
         entry.setDocument(HistoryRecord.Fields.POSITION, position);

@@ -32,6 +32,9 @@ final class Transactions {
     private boolean open;
     private boolean repeating;
 
+    /** Where the transaction that the connector takes to be open was rolled back; empty if it was not. */
+    private Map<String, ?> rolledBackAt = Map.of();
+
     /** The connector sends a change of key as a delete and then a create. */
     private @Nullable Row moved;
 
@@ -61,7 +64,7 @@ final class Transactions {
         if (value.schema().field("op") != null) {
             change(record, value, out);
         } else if (value.schema().field("ddl") != null) {
-            ddl(value);
+            statement(value, out);
         } else if (value.schema().field("status") != null) {
             boundary(value.getString("status").equals("BEGIN"), offset, out);
         } else if (offset.get(Offsets.TRANSACTION) == null && !offset.containsKey(Offsets.SNAPSHOT) && !open) {
@@ -73,7 +76,11 @@ final class Transactions {
     /** Asks the server whether the transaction that the connector has left open is over. */
     void settle(Connection connection, ChangeWriter out) throws SQLException {
         if (latest.get(Offsets.TRANSACTION) != null && moved == null) {
-            preset.settle(connection, latest, state.tables().keySet()).ifPresent(offset -> advance(offset, out));
+            preset.settle(
+                            connection,
+                            rolledBackAt.isEmpty() ? latest : rolledBackAt,
+                            state.tables().keySet())
+                    .ifPresent(offset -> advance(offset, out));
         }
     }
 
@@ -81,9 +88,13 @@ final class Transactions {
         if (begins && open) {
             throw new GapException(
                     "A transaction at the source has no commit in its log, as happens with XA. " + Failures.START_OVER);
+        } else if (begins && inSnapshot()) {
+            // A connector that had no snapshot to take may stream before its first heartbeat.
+            advance(preset.between(offset), out);
         } else if (!begins) {
             advance(preset.after(offset, open ? lastChange : committed), out);
         }
+        rolledBackAt = Map.of();
         repeating = begins && preset.repeats(offset, committed);
     }
 
@@ -100,15 +111,30 @@ final class Transactions {
         }
     }
 
-    private void ddl(Struct value) {
-        Struct source = value.getStruct("source");
-        if (inSnapshot() || Shapes.isHarmless(Objects.toString(value.getString("ddl"), ""))) {
-            return;
+    /** MySQL and MariaDB log rows that are rolled back, if their transaction also wrote to a table that cannot be. */
+    private void statement(Struct value, ChangeWriter out) {
+        String sql = Objects.toString(value.getString("ddl"), "");
+        if (sql.equals("ROLLBACK")) {
+            out.rollback();
+            open = false;
+            Struct source = value.getStruct("source");
+            rolledBackAt = Map.of("file", source.getString("file"), "pos", source.getInt64("pos"));
+        } else if (sql.startsWith("ROLLBACK") && open) {
+            throw new GapException(
+                    "The server has logged rows that were rolled back to a savepoint, because their transaction"
+                            + " also wrote to a table without transactions. " + Failures.START_OVER);
+        } else if (!inSnapshot() && !Shapes.isHarmless(sql)) {
+            requireUntouched(sql, value.getStruct("source"));
         }
+    }
+
+    private void requireUntouched(String sql, Struct source) {
+        boolean exchanges = sql.matches("(?is).*\\bexchange\\s+partition\\b.*");
         // A rename names both tables.
         String names = "," + source.getString("table") + ",";
         for (TableName table : state.tables().keySet()) {
-            if (table.schema().equals(schemaOf(source)) && names.contains("," + table.name() + ",")) {
+            if ((table.schema().equals(schemaOf(source)) && names.contains("," + table.name() + ","))
+                    || (exchanges && sql.contains(table.name()))) {
                 throw Failures.altered(table, "was altered, renamed or dropped");
             }
         }
@@ -133,11 +159,7 @@ final class Transactions {
                 advance(preset.after(lastChange, lastChange), out);
             }
         } else {
-            write(
-                    operation,
-                    record,
-                    shapes.reader(table, value.schema().field("after").schema()),
-                    out);
+            write(operation, record, shapes.reader(table, value), out);
         }
     }
 

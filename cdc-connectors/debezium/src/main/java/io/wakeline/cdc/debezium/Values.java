@@ -45,7 +45,11 @@ final class Values {
             case FLOAT32 -> ((Number) value).floatValue();
             case FLOAT64 -> ((Number) value).doubleValue();
             case DECIMAL -> decimal(value.toString());
-            case TEXT, OTHER -> (String) value;
+            // The MySQL connectors leave a label's commas escaped.
+            case TEXT, OTHER ->
+                "io.debezium.data.Enum".equals(field.schema().name())
+                        ? ((String) value).replace("\\,", ",")
+                        : (String) value;
             case BYTES -> value instanceof ByteBuffer buffer ? bytesOf(buffer) : (byte[]) value;
             case UUID -> UUID.fromString((String) value);
             case TIME ->

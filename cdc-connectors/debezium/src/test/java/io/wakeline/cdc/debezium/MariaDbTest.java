@@ -27,20 +27,20 @@ class MariaDbTest {
     @Test
     void valuesArriveWholeInALoadAndInTheStream() {
         String values =
-                "255, 65535, 4294967295, 18446744073709551615, -12345678901234567890.120, 0.1, 7, null, 'grüß 😀', x'00ff', 'b', 2155,"
-                        + " '0001-01-01', '9999-12-31 23:59:59.999999', '2026-03-29 02:30:00.000001', '12:34:56.000007', '-838:59:59', '0000-00-00', '0000-00-00 00:00:00')";
+                "255, 65535, 4294967295, 18446744073709551615, -12345678901234567890.120, 0.1, 7, null, 'grüß 😀', x'00ff', 'b,c', 0,"
+                        + " '0001-01-01', '9999-12-31 23:59:59.999999', '2026-03-29 02:30:00.000001', '12:34:56.000007', '-838:59:59', '0000-00-00', '0000-00-00 00:00:00', 1.2345678, 'é€')";
         database.run(
                 "create table t (id int primary key, a tinyint unsigned, b smallint unsigned, c int unsigned, d bigint unsigned, e decimal(30,3),"
-                        + " f double, g boolean, h int default 5, i varchar(9), j blob, k enum('a','b'), l year, m date, n datetime(6), o timestamp(6) null,"
-                        + " p time(6), q time, r date not null, s datetime not null)",
+                        + " f double, g boolean, h int default 5, i varchar(9), j blob, k enum('a','b,c'), l year, m date, n datetime(6), o timestamp(6) null,"
+                        + " p time(6), q time, r date not null, s datetime not null, t float, u varchar(5) charset latin1)",
                 "set time_zone = '+00:00'",
                 "insert into t values (1, " + values);
         Captured log = all().catchUp();
         database.run("set time_zone = '+00:00'", "insert into t values (2, " + values);
 
         String expected =
-                " 255 65535 4294967295 18446744073709551615 -12345678901234567890.120 0.1 7 NULL grüß 😀 AP8= b 2155"
-                        + " 0001-01-01 9999-12-31T23:59:59.999999 2026-03-29T02:30:00.000001Z 12:34:56.000007 -838:59:59 0000-00-00 0000-00-00 00:00:00]";
+                " 255 65535 4294967295 18446744073709551615 -12345678901234567890.120 0.1 7 NULL grüß 😀 AP8= b,c 0"
+                        + " 0001-01-01 9999-12-31T23:59:59.999999 2026-03-29T02:30:00.000001Z 12:34:56.000007 -838:59:59 0000-00-00 0000-00-00 00:00:00 1.2345678 é€]";
         assertThat(log.catchUp().lines()).containsExactly("load [][1" + expected, "insert [][2" + expected);
     }
 
@@ -83,6 +83,37 @@ class MariaDbTest {
 
         LoggerControl.of(directory).reloadAll();
         assertThat(log.catchUp().lines()).last().asString().startsWith("load [][1 NULL");
+    }
+
+    @Test
+    void rowsThatTheServerLogsAndThenRollsBackAreNeverDelivered() {
+        database.run("create table t (id int primary key)", "create table plain (id int) engine = MyISAM");
+        Captured log = new Captured(directory, database.source().build(), database.name + ".t").catchUp();
+        database.run("begin", "insert into t values (1)", "create temporary table z (i int)", "rollback");
+        log.catchUp();
+        database.run("insert into t values (2)");
+        database.run(
+                "begin",
+                "insert into t values (3)",
+                "savepoint a",
+                "insert into t values (4)",
+                "insert into plain values (1)",
+                "rollback to a",
+                "commit");
+
+        assertThatThrownBy(log::catchUp).hasMessageContaining("rolled back to a savepoint");
+        assertThat(log.lines()).isSubsetOf("insert [][2]");
+    }
+
+    @Test
+    void anExchangeWithAnotherTablesPartitionStopsIt() {
+        database.run(
+                "create table t (id int primary key)",
+                "create table parts (id int primary key) partition by hash (id) partitions 1");
+        Captured log = new Captured(directory, database.source().build(), database.name + ".t").catchUp();
+        database.run("alter table parts exchange partition p0 with table t");
+
+        assertThatThrownBy(log::catchUp).hasMessageContaining("cannot follow");
     }
 
     @Test

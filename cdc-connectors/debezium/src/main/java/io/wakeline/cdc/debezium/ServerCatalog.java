@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Describes the server's tables through JDBC. A column's id is its place in the table. */
-final class Catalog {
+final class ServerCatalog {
     private static final Pattern SYSTEM = Pattern.compile(
             "mysql|sys|cdc|performance_schema|information_schema|INFORMATION_SCHEMA|SYS|SYSTEM|SYSIBM|SYSTOOLS|ASNCDC");
 
@@ -31,7 +31,7 @@ final class Catalog {
     private final Preset preset;
     private final Connection connection;
 
-    Catalog(Server server, Connection connection) {
+    ServerCatalog(Server server, Connection connection) {
         this.server = server;
         this.preset = server.preset();
         this.connection = connection;
@@ -50,7 +50,7 @@ final class Catalog {
                     .forEach(column ->
                             reasons.add("Column " + column.name() + " of " + name + " is of type " + column.type()
                                     + ", which this source cannot carry exactly. Leave it out with a column list"));
-            preset.refusal(connection, name).ifPresent(reasons::add);
+            preset.refusal(connection, table).ifPresent(reasons::add);
             if (!preset.logsCascades() && !server.consumersCascade() && cascades(name)) {
                 reasons.add(
                         "A foreign key of " + name + " cascades, and the server does not log the rows that it changes."
