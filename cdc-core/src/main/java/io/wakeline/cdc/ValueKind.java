@@ -1,6 +1,5 @@
 package io.wakeline.cdc;
 
-import java.util.UUID;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;

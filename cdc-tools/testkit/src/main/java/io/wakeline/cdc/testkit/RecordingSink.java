@@ -1,6 +1,5 @@
 package io.wakeline.cdc.testkit;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Monitored;
