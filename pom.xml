@@ -326,5 +326,14 @@
         <defaultGoal>test-compile</defaultGoal>
       </build>
     </profile>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>cdc-tools/benchmarks</module>
+      </modules>
+      <build>
+        <defaultGoal>test-compile</defaultGoal>
+      </build>
+    </profile>
   </profiles>
 </project>

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Entries in commit order, as the source gave them, and how far they have been taken. For one thread. */
 interface Feed extends AutoCloseable {
-    /** The longest that one call waits, so that callers can look at their flags in between. */
+    /** About the longest that one call waits, so that callers can look at their flags in between. */
     Duration SLICE = Duration.ofMillis(100);
 
     /** The next entry, or null if none is ready. Never waits. */

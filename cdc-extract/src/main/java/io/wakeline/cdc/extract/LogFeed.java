@@ -12,6 +12,7 @@ import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.internal.read.LogReader;
 import io.wakeline.cdc.spi.Checkpoint;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
@@ -21,10 +22,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Feeds from a log, which need not exist yet. Until {@link #await} is called, it stays at the state that it opened. */
 final class LogFeed implements Feed {
+    /** A commit still ends a wait at once. Waking only to look at flags is most of what an idle consumer costs. */
+    private static final int QUIET_SLICES = 5;
+
+    private static final int WAITS_UNTIL_QUIET = 20;
+
     private final ChangeLog log;
     private final Predicate<TableSchema> wanted;
     private final Start start;
     private @Nullable LogReader reader;
+    private int emptyWaits;
     private @Nullable Position taken;
     private @Nullable LogEntry head;
     private boolean drained = true;
@@ -56,13 +63,16 @@ final class LogFeed implements Feed {
 
     @Override
     public void await(Deadline deadline) {
+        Duration slice = SLICE.multipliedBy(emptyWaits < WAITS_UNTIL_QUIET ? 1 : QUIET_SLICES);
         long seen = reader == null ? 0 : reader.state().commit();
         LogState state = log.awaitCommit(
-                        seen, deadline.orEarlier(Deadline.after(SLICE)).left())
+                        seen, deadline.orEarlier(Deadline.after(slice)).left())
                 .orElse(null);
         if (state == null || state.commit() == seen) {
+            emptyWaits = Math.min(emptyWaits + 1, WAITS_UNTIL_QUIET);
             return;
         }
+        emptyWaits = 0;
         if (reader == null) {
             open(state);
         } else {

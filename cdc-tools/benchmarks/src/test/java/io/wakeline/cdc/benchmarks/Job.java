@@ -1,0 +1,83 @@
+package io.wakeline.cdc.benchmarks;
+
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.testing.Programs;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * What a contender's process is to do.
+ *
+ * @param name the run's own name for its slot and folder
+ * @param changes how many it must deliver
+ */
+record Job(Contender contender, Task task, int port, String database, String name, long changes) {
+    enum Contender {
+        WAKELINE,
+        DEBEZIUM,
+        DEBEZIUM_TUNED
+    }
+
+    enum Task {
+        /** Takes its place in the server's log, before the backlog is written. */
+        PREPARE,
+        DRAIN,
+        LOAD,
+        LATENCY,
+        /** Drains into the database named like the run. */
+        REPLICATE,
+        /** Reads every cell of the log that a drain has left. */
+        EXTRACT
+    }
+
+    static Job parse(String[] words) {
+        return new Job(
+                Contender.valueOf(words[0]),
+                Task.valueOf(words[1]),
+                Integer.parseInt(words[2]),
+                words[3],
+                words[4],
+                Long.parseLong(words[5]));
+    }
+
+    Job doing(Task other) {
+        return new Job(contender, other, port, database, name, changes);
+    }
+
+    TestDatabase source() {
+        return new TestDatabase(port, database);
+    }
+
+    /** In a new JVM with default settings, timed from its start to its end. */
+    Figures run(Path folder) {
+        return run(folder, List.of(Programs.JAVA));
+    }
+
+    /** The launcher ends with {@code java} and its options. */
+    Figures run(Path folder, List<String> launcher) {
+        List<String> command = new ArrayList<>(launcher);
+        command.addAll(List.of(
+                "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Child.class.getName(),
+                contender.name(),
+                task.name(),
+                String.valueOf(port),
+                database,
+                name,
+                String.valueOf(changes)));
+        long start = System.nanoTime();
+        Programs.Run run = Programs.start(folder, command).succeed();
+        Map<String, Double> values = new TreeMap<>(Map.of("seconds", (System.nanoTime() - start) / 1e9));
+        run.out()
+                .lines()
+                .filter(line -> line.matches("\\w+=\\S+"))
+                .map(line -> line.split("=", -1))
+                .forEach(pair -> values.put(pair[0], Double.valueOf(pair[1])));
+        return new Figures(values);
+    }
+}

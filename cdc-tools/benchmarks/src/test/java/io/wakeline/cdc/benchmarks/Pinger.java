@@ -1,0 +1,45 @@
+package io.wakeline.cdc.benchmarks;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+
+/** Commits 1,000 single-row transactions a second, each with the time at which it was sent, and records when they arrive. */
+final class Pinger {
+    static final String TABLE = "create table pings (id int primary key, sent bigint)";
+
+    private final List<Long> delays = new ArrayList<>();
+
+    /** Starts after a pause in which the reader can connect. */
+    Pinger(Job job) {
+        Thread writer = new Thread(() -> {
+            try (Connection connection = job.source().connect();
+                    PreparedStatement insert = connection.prepareStatement("insert into pings values (?, ?)")) {
+                long start = System.nanoTime() + 2_000_000_000L;
+                for (int id = 0; id < job.changes(); id++) {
+                    LockSupport.parkNanos(start + id * 1_000_000L - System.nanoTime());
+                    insert.setInt(1, id);
+                    insert.setLong(2, System.nanoTime());
+                    insert.execute();
+                }
+            } catch (SQLException failure) {
+                throw new IllegalStateException(failure);
+            }
+        });
+        writer.start();
+    }
+
+    void arrived(long sent) {
+        delays.add(System.nanoTime() - sent);
+    }
+
+    /** The first half is warm-up. */
+    void print() {
+        List<Long> sorted = delays.stream().skip(delays.size() / 2).sorted().toList();
+        Child.print("p50", sorted.get(sorted.size() / 2) / 1e6);
+        Child.print("p99", sorted.get(sorted.size() * 99 / 100) / 1e6);
+    }
+}

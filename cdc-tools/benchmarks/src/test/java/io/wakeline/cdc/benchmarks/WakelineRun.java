@@ -1,0 +1,101 @@
+package io.wakeline.cdc.benchmarks;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.extract.Extraction;
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.jdbc.JdbcSink;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.stream.Stream;
+
+/** Wakeline with its default settings. Each task returns how many changes it delivered. */
+final class WakelineRun {
+    private static final Duration PATIENCE = Duration.ofMinutes(4);
+
+    private WakelineRun() {}
+
+    static long run(Job job) {
+        return switch (job.task()) {
+            case PREPARE, DRAIN, LOAD -> capture(job);
+            case LATENCY -> follow(job);
+            case REPLICATE -> replicate(job);
+            case EXTRACT -> extract(job);
+        };
+    }
+
+    private static ChangeLogger logger(Job job) {
+        return ChangeLogger.builder(Path.of(job.name()))
+                .source(job.source().source().build())
+                .register("public.*")
+                .start();
+    }
+
+    private static long countOf(ChangeLogger logger) {
+        return Stream.of(Operation.values()).mapToLong(logger::count).sum();
+    }
+
+    private static long capture(Job job) {
+        try (ChangeLogger logger = logger(job)) {
+            logger.awaitCaughtUp(PATIENCE);
+            return countOf(logger);
+        }
+    }
+
+    private static long replicate(Job job) {
+        try (Pipeline pipeline = Pipeline.builder(Path.of(job.name()))
+                .source(job.source().source().build())
+                .register("public.*")
+                .publish(
+                        "replica",
+                        JdbcSink.builder(new TestDatabase(job.port(), job.name()).url())
+                                .user("postgres")
+                                .build())
+                .start()) {
+            pipeline.awaitCaughtUp(PATIENCE);
+            return countOf(pipeline.logger().orElseThrow());
+        }
+    }
+
+    private static long follow(Job job) {
+        try (ChangeLogger logger = logger(job);
+                Extraction live = Extraction.builder(logger.log()).continuous()) {
+            logger.awaitCaughtUp(PATIENCE);
+            Pinger pinger = new Pinger(job);
+            Iterator<Change> changes = live.iterator();
+            for (long left = job.changes(); left > 0; left--) {
+                pinger.arrived(changes.next().after().cell(1).asLong());
+            }
+            pinger.print();
+            return countOf(logger);
+        }
+    }
+
+    private static long extract(Job job) {
+        long count = 0;
+        long hash = 0;
+        try (Extraction all =
+                Extraction.builder(ChangeLog.open(Path.of(job.name()))).batch()) {
+            for (Change change : all) {
+                count++;
+                hash += hashOf(change.before()) + hashOf(change.after());
+            }
+        }
+        Child.print("hash", (double) hash);
+        return count;
+    }
+
+    private static long hashOf(Row row) {
+        long hash = 0;
+        for (Cell cell : row) {
+            hash += cell.hasValue() ? cell.value().hashCode() : 0;
+        }
+        return hash;
+    }
+}
