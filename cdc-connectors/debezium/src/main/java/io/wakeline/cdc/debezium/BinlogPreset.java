@@ -71,6 +71,7 @@ final class BinlogPreset implements Preset {
                 "time.precision.mode", "adaptive_time_microseconds",
                 "bigint.unsigned.handling.mode", "precise",
                 "enable.time.adjuster", "false",
+                // The client would reconnect by itself, in the middle of a transaction. The interval also paces the
                 // server's heartbeats.
                 "connect.keep.alive", "false",
                 "connect.keep.alive.interval.ms", "250",

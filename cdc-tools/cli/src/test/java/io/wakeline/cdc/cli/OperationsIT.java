@@ -32,7 +32,9 @@ class OperationsIT extends CommandFixture {
     @Test
     void initWritesAFileThatCheckTriesWithoutChangingAnything() {
         db.run("create table keyless (a int)");
-        assertThat(cdc("init", "postgres://cdc:Sec/ret@localhost/shop").error()).contains("without its password");
+        Programs.Run withPassword = cdc("init", "postgres://cdc:Sec/ret@localhost/shop");
+        assertThat(withPassword.status()).isEqualTo(2);
+        assertThat(withPassword.error()).contains("without its password");
         cdc("init", db.url() + "?user=postgres").succeed();
         assertThat(cdc("init", db.url()).status()).isEqualTo(2);
 
