@@ -73,6 +73,7 @@ class ExistingTablesTest {
 
     @Test
     void twoTablesNeverLandInOneAndNoValueIsRounded() {
+        replication.source.run("alter table parent drop twice");
         Supplier<JdbcSink.Builder> plain = replication.sink;
         replication.sink = () -> plain.get().mapTable("public.*", "all.rows");
         assertThatThrownBy(replication::catchUp).hasMessageContaining("already holds public.audit");
