@@ -179,7 +179,9 @@
         <configuration>
           <compilerArgs>
             <arg>-Xlint:all,-processing,-serial,-try,-classfile,-path</arg>
-            <arg>-XDcompilePolicy=simple</arg>
+            <!-- Linking the other kind of string concatenation slows every start. -->
+<arg>-XDstringConcat=inline</arg>
+<arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
           </compilerArgs>
           <annotationProcessorPaths>

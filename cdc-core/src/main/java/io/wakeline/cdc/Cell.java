@@ -11,7 +11,6 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.UUID;
@@ -104,9 +103,10 @@ public final class Cell {
         require(true);
         return switch (kind()) {
             case TEXT, OTHER -> utf8();
+            case INT16, INT32, INT64 -> Long.toString(asLong());
             case DECIMAL -> asDecimal().toPlainString();
             case BYTES -> Base64.getEncoder().encodeToString(asBytes());
-            case TIME -> DateTimeFormatter.ISO_LOCAL_TIME.format(LocalTime.ofNanoOfDay(nanoOfDay()));
+            case TIME -> isoTime(LocalTime.ofNanoOfDay(nanoOfDay()));
             case TIMESTAMP -> isoDateTime();
             case INSTANT -> isoDateTime() + "Z";
             default -> String.valueOf(value());
@@ -234,8 +234,21 @@ public final class Cell {
     }
 
     private String isoDateTime() {
-        return DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(
-                LocalDateTime.ofEpochSecond(epochSecond(), nano(), ZoneOffset.UTC));
+        LocalDateTime time = LocalDateTime.ofEpochSecond(epochSecond(), nano(), ZoneOffset.UTC);
+        return time.toLocalDate() + "T" + isoTime(time.toLocalTime());
+    }
+
+    /** What {@code DateTimeFormatter.ISO_LOCAL_TIME} gives, at a fraction of its cost. */
+    private static String isoTime(LocalTime time) {
+        String text = time.toString();
+        if (time.getNano() == 0) {
+            return time.getSecond() == 0 ? text + ":00" : text;
+        }
+        int length = text.length();
+        while (text.charAt(length - 1) == '0') {
+            length--;
+        }
+        return text.substring(0, length);
     }
 
     private String utf8() {

@@ -57,7 +57,9 @@ public record Change(Position position, Instant committedAt, Operation operation
     private static Row keyOf(Row row) {
         TableSchema keySchema = row.schema().keySchema();
         RowBuilder key = new RowBuilder(keySchema);
-        keySchema.columns().forEach(column -> key.addCell(row.cell(column.name())));
+        for (Column column : keySchema.columns()) {
+            key.addCell(row.cell(column.name()));
+        }
         return key.build();
     }
 

@@ -6,8 +6,8 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.StringJoiner;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One image of a table's row: packed bytes that are decoded when a cell is asked for. Safe for any thread. */
@@ -120,7 +120,26 @@ public final class Row implements Iterable<Cell> {
     /** Every column's cell, present or not. */
     @Override
     public Iterator<Cell> iterator() {
-        return IntStream.range(0, schema.size()).mapToObj(this::cell).iterator();
+        return new Iterator<>() {
+            private int index;
+            private int start = RowFormat.stateBytes(schema.size());
+
+            @Override
+            public boolean hasNext() {
+                return index < schema.size();
+            }
+
+            @Override
+            public Cell next() {
+                if (!hasNext()) {
+                    throw new NoSuchElementException();
+                }
+                int end = RowFormat.end(schema, index, bytes, start);
+                Cell cell = new Cell(schema, index++, bytes, start, end);
+                start = end;
+                return cell;
+            }
+        };
     }
 
     /** Rows are equal if their table, the kinds of their columns and their cells are. */

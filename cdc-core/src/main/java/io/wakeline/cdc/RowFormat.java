@@ -43,13 +43,16 @@ final class RowFormat {
         int at = stateBytes(columns);
         for (int column = 0; column < columns; column++) {
             offsets[column] = at;
-            int state = state(row, column);
-            if (state >= VALUE) {
-                at = skip(state == SPECIAL ? ValueKind.TEXT : schema.kind(column), row, at);
-            }
+            at = end(schema, column, row, at);
         }
         offsets[columns] = at;
         return offsets;
+    }
+
+    /** Where a cell ends that starts here. */
+    static int end(TableSchema schema, int column, byte[] row, int start) {
+        int state = state(row, column);
+        return state < VALUE ? start : skip(state == SPECIAL ? ValueKind.TEXT : schema.kind(column), row, start);
     }
 
     private static int skip(ValueKind kind, byte[] row, int at) {

@@ -1,6 +1,7 @@
 package io.wakeline.cdc;
 
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A table's schema and name, spelled exactly as the source stores them. */
 public record TableName(String schema, String name) implements Comparable<TableName> {
@@ -11,6 +12,18 @@ public record TableName(String schema, String name) implements Comparable<TableN
         return TablePattern.parse(text)
                 .exactName()
                 .orElseThrow(() -> new ConfigurationException(text + " is a pattern, but one table is needed here"));
+    }
+
+    // Written out, because the generated ones are slow until they are compiled, and each change looks up its table.
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof TableName that && name.equals(that.name) && schema.equals(that.schema));
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * schema.hashCode() + name.hashCode();
     }
 
     @Override

@@ -5,7 +5,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +22,7 @@ public final class TableSchema {
 
     private final Map<String, Integer> indexes = new HashMap<>();
     private final ValueKind[] kinds;
-    private final int hash;
+
     private volatile @Nullable TableSchema keySchema;
 
     /** A name that the column with this id had in an earlier schema. */
@@ -39,7 +38,7 @@ public final class TableSchema {
         identity = builder.identity;
         beforeImageRemedy = builder.beforeImageRemedy;
         kinds = columns.stream().map(column -> column.type().kind()).toArray(ValueKind[]::new);
-        hash = Objects.hash(table, columns);
+
         for (Column column : columns) {
             if (indexes.put(column.name(), indexes.size()) != null) {
                 throw new WakelineException("Table " + table + " would have two columns named " + column.name());
@@ -173,7 +172,7 @@ public final class TableSchema {
 
     @Override
     public int hashCode() {
-        return hash;
+        return 31 * table.hashCode() + kinds.length;
     }
 
     @Override

@@ -12,6 +12,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -22,6 +23,8 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.LongRange;
 import org.junit.jupiter.api.Test;
 
 class RowTest {
@@ -61,6 +64,26 @@ class RowTest {
             builder.addCell(row.cell(index));
         }
         assertThat(builder.build()).isEqualTo(row);
+        row.forEach(builder::addCell);
+        assertThat(builder.build()).isEqualTo(row);
+    }
+
+    @Property(seed = "1", tries = 500)
+    void timesPrintInIso8601(
+            @ForAll @LongRange(min = -5_000_000_000L, max = 9_000_000_000L) long minutes,
+            @ForAll @IntRange(max = 59) int second,
+            @ForAll @IntRange(max = 999_999_999) int nano) {
+        LocalDateTime time = LocalDateTime.ofEpochSecond(60 * minutes + second, nano, ZoneOffset.UTC);
+        TableSchema schema = TableSchema.builder("a.b")
+                .column("t", ValueKind.TIME)
+                .column("ts", ValueKind.TIMESTAMP)
+                .build();
+
+        assertThat(Row.of(schema, time.toLocalTime(), time))
+                .map(Cell::asText)
+                .containsExactly(
+                        DateTimeFormatter.ISO_LOCAL_TIME.format(time),
+                        DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time));
     }
 
     @Provide

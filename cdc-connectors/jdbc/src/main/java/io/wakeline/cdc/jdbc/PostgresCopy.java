@@ -3,6 +3,7 @@ package io.wakeline.cdc.jdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.io.ByteWriter;
@@ -17,17 +18,17 @@ final class PostgresCopy {
     private PostgresCopy() {}
 
     /** Returns false if the connection is not that driver's. Nothing is sent unless every value can be written. */
-    static boolean run(Connection connection, String sql, Iterable<List<Cell>> rows, Dialect dialect)
+    static boolean run(Connection connection, String sql, List<Row> rows, int[] columns, Dialect dialect)
             throws SQLException {
         if (!connection.isWrapperFor(PGConnection.class)) {
             return false;
         }
         ByteWriter out = new ByteWriter(1 << 16);
         ByteWriter value = new ByteWriter();
-        for (List<Cell> row : rows) {
-            for (int index = 0; index < row.size(); index++) {
-                write(row.get(index), dialect, value, out);
-                out.write(index + 1 < row.size() ? '\t' : '\n');
+        for (Row row : rows) {
+            for (int index = 0; index < columns.length; index++) {
+                write(row.cell(columns[index]), dialect, value, out);
+                out.write(index + 1 < columns.length ? '\t' : '\n');
             }
         }
         CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);

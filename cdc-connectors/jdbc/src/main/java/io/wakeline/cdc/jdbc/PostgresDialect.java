@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
@@ -221,11 +222,14 @@ final class PostgresDialect implements Dialect {
     }
 
     @Override
-    public boolean bulkInsert(
-            Connection connection, TargetTable table, List<TargetColumn> columns, Iterable<List<Cell>> rows)
+    public boolean bulkInsert(Connection connection, TargetTable table, List<TargetColumn> columns, List<Row> rows)
             throws SQLException {
         String list = columns.stream().map(column -> quote(column.name())).collect(Collectors.joining(", "));
-        return PostgresCopy.run(connection, "copy " + table.name() + " (" + list + ") from stdin", rows, this);
+        int[] indexes = columns.stream()
+                .map(TargetColumn::name)
+                .mapToInt(rows.get(0).schema()::indexOf)
+                .toArray();
+        return PostgresCopy.run(connection, "copy " + table.name() + " (" + list + ") from stdin", rows, indexes, this);
     }
 
     @Override

@@ -19,7 +19,6 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Types;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -158,14 +157,7 @@ final class Statements {
     }
 
     private boolean bulkInsert(BitSet written, List<Change> batch) throws SQLException {
-        int[] indexes = written.stream().toArray();
-        Iterable<List<Cell>> rows = () -> batch.stream()
-                .map(change -> {
-                    Cell[] cells = new Cell[indexes.length];
-                    Arrays.setAll(cells, column -> change.after().cell(indexes[column]));
-                    return Arrays.asList(cells);
-                })
-                .iterator();
+        List<Row> rows = batch.stream().map(Change::after).toList();
         try {
             return dialect.bulkInsert(
                     session.connection,

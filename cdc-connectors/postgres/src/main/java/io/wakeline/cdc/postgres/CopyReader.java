@@ -15,14 +15,17 @@ final class CopyReader {
 
     private final Database database;
     private final Database.Call<byte @Nullable []> receive;
-    private final Column[] columns;
+    /** Null for a column that is not sent. */
+    private final TextForms.@Nullable Parser[] parsers;
+
     private final RowBuilder builder;
-    private final TextValues values = new TextValues();
 
     /** A partitioned table has its rows in its partitions; any other table's heirs are tables of their own. */
     CopyReader(Database database, TableSchema schema, boolean partitioned) {
         this.database = database;
-        this.columns = schema.columns().toArray(Column[]::new);
+        this.parsers = schema.columns().stream()
+                .map(column -> column.sent() ? TextForms.parserOf(column.type().kind()) : null)
+                .toArray(TextForms.Parser[]::new);
         this.builder = new RowBuilder(schema);
         String list = schema.columns().stream()
                 .filter(Column::sent)
@@ -49,8 +52,8 @@ final class CopyReader {
     /** Cells end at a tab or the final line feed, which are escaped inside them. */
     private Row parse(byte[] line) {
         int at = 0;
-        for (Column column : columns) {
-            if (!column.sent()) {
+        for (TextForms.Parser parser : parsers) {
+            if (parser == null) {
                 builder.addAbsent();
             } else if (line[at] == '\\' && line[at + 1] == 'N') {
                 builder.addNull();
@@ -64,7 +67,7 @@ final class CopyReader {
                 for (; line[at] != '\t' && line[at] != '\n'; at++) {
                     line[end++] = line[at] == '\\' ? unescape(line[++at]) : line[at];
                 }
-                values.add(column.type().kind(), line, start, end - start, builder);
+                parser.add(line, start, end, builder);
                 at++;
             }
         }

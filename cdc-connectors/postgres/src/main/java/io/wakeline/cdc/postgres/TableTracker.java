@@ -206,7 +206,8 @@ final class TableTracker {
                                 : now.backfills().getOrDefault(column.number(), Optional.empty());
                 text.map(value -> value.getBytes(UTF_8))
                         .ifPresentOrElse(
-                                bytes -> new TextValues().add(column.type().kind(), bytes, 0, bytes.length, backfill),
+                                bytes ->
+                                        TextForms.parserOf(column.type().kind()).add(bytes, 0, bytes.length, backfill),
                                 backfill::addAbsent);
             }
             out.alter(backfill.build());

@@ -3,7 +3,6 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.util.List;
@@ -15,11 +14,10 @@ final class TupleReader {
     private final TableShape shape;
     private final TableSchema schema;
     private final Set<Long> partitions;
-    private final ValueKind[] kinds;
+    private final TextForms.Parser[] parsers;
     private final boolean[] sent;
     private final boolean[] inOldRows;
     private final RowBuilder builder;
-    private final TextValues values = new TextValues();
 
     TupleReader(TableShape shape, TableSchema schema, @Nullable CatalogTable present) {
         this.shape = shape;
@@ -28,12 +26,12 @@ final class TupleReader {
                 (present == null ? shape : present.shape()).partitions().keySet();
         this.builder = new RowBuilder(schema);
         int size = shape.columns().size();
-        kinds = new ValueKind[size];
+        parsers = new TextForms.Parser[size];
         sent = new boolean[size];
         inOldRows = new boolean[size];
         for (int index = 0; index < size; index++) {
             Attribute column = shape.columns().get(index);
-            kinds[index] = column.type().kind();
+            parsers[index] = TextForms.parserOf(column.type().kind());
             sent[index] = column.sent();
             inOldRows[index] = shape.wholeRows() || shape.identity().contains(column.number());
         }
@@ -86,7 +84,7 @@ final class TupleReader {
     /** Outside the identity, a NULL in an old row only means that nothing was sent. */
     private Row readOld(ByteReader in) {
         in.skip(2);
-        for (int index = 0; index < kinds.length; index++) {
+        for (int index = 0; index < parsers.length; index++) {
             int tag = sent[index] ? in.readByte() : 'u';
             if (inOldRows[index] && tag != 'u') {
                 readCell(tag, index, in);
@@ -101,7 +99,7 @@ final class TupleReader {
     /** A large value that an update left alone is not sent again. The old row has it, or nothing does. */
     private Row readNew(ByteReader in, @Nullable Row before) {
         in.skip(2);
-        for (int index = 0; index < kinds.length; index++) {
+        for (int index = 0; index < parsers.length; index++) {
             int tag = sent[index] ? in.readByte() : 'u';
             if (tag != 'u') {
                 readCell(tag, index, in);
@@ -119,12 +117,13 @@ final class TupleReader {
             builder.addNull();
         } else {
             int length = in.readInt();
-            values.add(kinds[index], in.array(), in.skip(length), length, builder);
+            int start = in.skip(length);
+            parsers[index].add(in.array(), start, start + length, builder);
         }
     }
 
     private Row identityOf(Row row) {
-        for (int index = 0; index < kinds.length; index++) {
+        for (int index = 0; index < parsers.length; index++) {
             if (inOldRows[index]) {
                 builder.addCell(row.cell(index));
             } else {

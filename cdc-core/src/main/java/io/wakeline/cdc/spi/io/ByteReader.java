@@ -28,11 +28,14 @@ public final class ByteReader {
     }
 
     public static int intAt(byte[] bytes, int offset) {
-        return (int) ByteWriter.INT.get(bytes, offset);
+        return bytes[offset] << 24
+                | (bytes[offset + 1] & 0xff) << 16
+                | (bytes[offset + 2] & 0xff) << 8
+                | (bytes[offset + 3] & 0xff);
     }
 
     public static long longAt(byte[] bytes, int offset) {
-        return (long) ByteWriter.LONG.get(bytes, offset);
+        return (long) intAt(bytes, offset) << 32 | Integer.toUnsignedLong(intAt(bytes, offset + 4));
     }
 
     /** Reads one byte, from 0 to 255. */

@@ -4,9 +4,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.OutputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Objects;
@@ -17,9 +14,6 @@ import java.util.function.Consumer;
  * first, and signed ones are zigzag-coded, as in Avro.
  */
 public final class ByteWriter extends OutputStream {
-    static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
-    static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
-
     private static final byte[] HEX = "0123456789abcdef".getBytes(US_ASCII);
     private static final int INITIAL_CAPACITY = 64;
     private static final int KEPT_CAPACITY = 1 << 19;
@@ -64,14 +58,13 @@ public final class ByteWriter extends OutputStream {
 
     public void writeInt(int value) {
         reserve(4);
-        INT.set(bytes, size, value);
+        setInt(size, value);
         size += 4;
     }
 
     public void writeLong(long value) {
-        reserve(8);
-        LONG.set(bytes, size, value);
-        size += 8;
+        writeInt((int) (value >> 32));
+        writeInt((int) value);
     }
 
     public void writeVarint(long value) {
@@ -121,7 +114,10 @@ public final class ByteWriter extends OutputStream {
 
     /** Overwrites four bytes that were written before. */
     public void setInt(int offset, int value) {
-        INT.set(bytes, offset, value);
+        bytes[offset] = (byte) (value >> 24);
+        bytes[offset + 1] = (byte) (value >> 16);
+        bytes[offset + 2] = (byte) (value >> 8);
+        bytes[offset + 3] = (byte) value;
     }
 
     public int size() {

@@ -2,6 +2,7 @@ package io.wakeline.cdc.jdbc.spi;
 
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.ValueKind;
 import java.sql.Connection;
@@ -85,9 +86,8 @@ public interface Dialect {
         }
     }
 
-    /** Inserts rows faster than statements can, if there is such a way. Each list has a cell for each column. */
-    default boolean bulkInsert(
-            Connection connection, TargetTable table, List<TargetColumn> columns, Iterable<List<Cell>> rows)
+    /** Inserts rows faster than statements can, if there is such a way. The rows share a schema, which has these columns among others. */
+    default boolean bulkInsert(Connection connection, TargetTable table, List<TargetColumn> columns, List<Row> rows)
             throws SQLException {
         return false;
     }

@@ -14,15 +14,17 @@ import org.jspecify.annotations.Nullable;
  * probes the rhythm that capture needs: the first after data returns at once, so that the log commits without delay, and
  * later ones wait, so that an idle stream costs nothing. With a socket factory of the user's own, the plain probe serves.
  *
- * <p>While data pours in, it also pauses before each read. The server sends every row by itself, and waking a reader
- * for each costs it more than the decoding does.
+ * <p>The server sends every row by itself, and over loopback a packet for each costs it as much as the decoding does.
+ * So while data pours in from this machine, a reader that has caught up pauses. The server then finds the receive window
+ * shut, and its rows gather into large packets. Across a network both would cost throughput, and neither is done.
  */
 final class StreamSocket extends Socket {
     private static final int PROBE_MILLIS = 1;
     private static final int IDLE_MILLIS = 100;
     private static final int BUFFER_SIZE = 256 << 10;
-    private static final long PAUSE_NANOS = 500_000;
-    private static final long WINDOW_NANOS = 10_000_000;
+    private static final int LOCAL_WINDOW = 128 << 10;
+    private static final long PAUSE_NANOS = 5_000_000;
+    private static final long SAMPLE_NANOS = 10_000_000;
     /** Ten megabytes a second: far more than live traffic that would mind the pause. */
     private static final long POURING_BYTES = 100_000;
 
@@ -39,8 +41,15 @@ final class StreamSocket extends Socket {
     public synchronized InputStream getInputStream() throws IOException {
         if (input == null) {
             input = new Input(super.getInputStream());
+            if (isLocal()) {
+                setReceiveBufferSize(LOCAL_WINDOW);
+            }
         }
         return input;
+    }
+
+    private boolean isLocal() {
+        return getInetAddress().isLoopbackAddress();
     }
 
     private final class Input extends InputStream {
@@ -49,8 +58,8 @@ final class StreamSocket extends Socket {
         private int start;
         private int end;
         private boolean idle;
-        private long windowStart = System.nanoTime();
-        private long windowBytes;
+        private long sampleStart = System.nanoTime();
+        private long sampleBytes;
         private boolean pouring;
 
         Input(InputStream socket) {
@@ -79,7 +88,7 @@ final class StreamSocket extends Socket {
         }
 
         private boolean fill() throws IOException {
-            if (pouring && !idle && end < BUFFER_SIZE / 2) {
+            if (pouring && !idle && socket.available() == 0) {
                 LockSupport.parkNanos(PAUSE_NANOS);
             }
             boolean probing = timeout == PROBE_MILLIS;
@@ -104,11 +113,11 @@ final class StreamSocket extends Socket {
 
         private void measure(int count) {
             long now = System.nanoTime();
-            windowBytes += count;
-            if (now - windowStart >= WINDOW_NANOS) {
-                pouring = windowBytes * WINDOW_NANOS / (now - windowStart) >= POURING_BYTES;
-                windowStart = now;
-                windowBytes = 0;
+            sampleBytes += count;
+            if (now - sampleStart >= SAMPLE_NANOS) {
+                pouring = isLocal() && sampleBytes * SAMPLE_NANOS / (now - sampleStart) >= POURING_BYTES;
+                sampleStart = now;
+                sampleBytes = 0;
             }
         }
     }
