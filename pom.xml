@@ -40,6 +40,7 @@
 
     <fixtures.none>true</fixtures.none>
     <excludedGroups>slow</excludedGroups>
+    <debezium.version>3.6.1.Final</debezium.version>
   </properties>
 
   <dependencyManagement>
@@ -180,8 +181,8 @@
           <compilerArgs>
             <arg>-Xlint:all,-processing,-serial,-try,-classfile,-path</arg>
             <!-- Linking the other kind of string concatenation slows every start. -->
-<arg>-XDstringConcat=inline</arg>
-<arg>-XDcompilePolicy=simple</arg>
+            <arg>-XDstringConcat=inline</arg>
+            <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
           </compilerArgs>
           <annotationProcessorPaths>
@@ -210,7 +211,7 @@
             <id>default-testCompile</id>
             <configuration>
               <compilerArgs combine.children="append">
-                <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF -XepOpt:NullAway:OnlyNullMarked=true</arg>
+                <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF -XepOpt:NullAway:OnlyNullMarked=true -XepExcludedPaths:.*/generated-test-sources/.*</arg>
               </compilerArgs>
             </configuration>
           </execution>

@@ -14,7 +14,6 @@
 
   <properties>
     <module.name>io.wakeline.cdc.debezium</module.name>
-    <debezium.version>3.6.1.Final</debezium.version>
     <argLine>-Duser.timezone=UTC</argLine>
   </properties>
 

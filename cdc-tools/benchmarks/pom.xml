@@ -14,7 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.benchmarks</module.name>
-    <measures>backlog,shapes,load,latency,disk,kafka,avro,scale</measures>
+    <measures>backlog,shapes,load,latency,disk,kafka,codecs,scale</measures>
     <runs>3</runs>
     <maven.install.skip>true</maven.install.skip>
   </properties>
@@ -117,8 +117,6 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
-          <!-- The code that JMH generates has warnings. -->
-          <failOnWarning>false</failOnWarning>
           <annotationProcessorPaths combine.children="append">
             <path>
               <groupId>org.openjdk.jmh</groupId>

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testing.Manual;
 import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;

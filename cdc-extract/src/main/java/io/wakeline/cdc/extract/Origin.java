@@ -1,11 +1,13 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.Checkpoint;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -29,6 +31,11 @@ interface Origin {
         return new Origin() {
             @Override
             public ConsumerHold hold(String name) {
+                if (Files.exists(directory(name).resolve(ConsumerHold.REMOTE_OWNER))) {
+                    throw new ConfigurationException("The name " + name
+                            + " belongs to a consumer on another machine. Choose another, or run: cdc drop FILE --instance "
+                            + name);
+                }
                 return log.hold(name);
             }
 

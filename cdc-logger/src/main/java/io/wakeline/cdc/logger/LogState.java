@@ -20,6 +20,11 @@ public record LogState(
         List<LoggedTable> tables,
         List<LoggedGroup> groups) {
 
+    /** The same epochs, tables and groups at another commit. */
+    public LogState at(LogId log, long otherCommit, long otherTransaction) {
+        return new LogState(log, otherCommit, otherTransaction, epochs, tables, groups);
+    }
+
     /** The position after the last transaction. */
     public Position end() {
         return endOf(lastTransaction);

@@ -5,6 +5,8 @@ import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.debezium.internal.BinlogConverter;
+import io.wakeline.cdc.spi.io.Sql;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -151,7 +153,7 @@ final class BinlogPreset implements Preset {
             return Optional.of("The connector cannot load the FLOAT or YEAR columns of " + table
                     + ", whose name has a comma. Rename it");
         }
-        String engine = Sql.value(
+        String engine = Sql.text(
                 connection,
                 "select engine from information_schema.tables where table_schema = ? and table_name = ?",
                 table.schema(),
@@ -169,7 +171,7 @@ final class BinlogPreset implements Preset {
 
     @Override
     public String identity(Connection connection) throws SQLException {
-        return Sql.value(connection, mariaDb ? "select @@server_id" : "select @@server_uuid");
+        return Sql.text(connection, mariaDb ? "select @@server_id" : "select @@server_uuid");
     }
 
     @Override

@@ -37,7 +37,7 @@ final class BridgeSession implements SourceSession {
         T run() throws SQLException;
     }
 
-    private record Feed(RunningConnector connector, Transactions transactions) {}
+    private record Reading(RunningConnector connector, Transactions transactions) {}
 
     private record Barrier(long id, BigInteger place) {}
 
@@ -50,7 +50,7 @@ final class BridgeSession implements SourceSession {
     private final ServerCatalog catalog;
     private final Map<TableName, TableSchema> surveyed = new TreeMap<>();
     private Set<TableName> followed = Set.of();
-    private @Nullable Feed stream;
+    private @Nullable Reading stream;
     private @Nullable Barrier barrier;
     private @Nullable GapException unfollowable;
     private Instant lastContact = Instant.now();
@@ -91,7 +91,7 @@ final class BridgeSession implements SourceSession {
     public void follow(Set<TableName> tables, ChangeWriter out) {
         followed = Set.copyOf(tables);
         if (context.resumeAfter().isEmpty()) {
-            Feed first = startOver(false);
+            Reading first = startOver(false);
             while (first.transactions().inSnapshot()) {
                 read(first, out);
             }
@@ -113,7 +113,7 @@ final class BridgeSession implements SourceSession {
             throw new GapException("This source can only load all of its tables together, and " + tables
                     + " would need a load alone. " + Failures.START_OVER);
         }
-        Feed snapshot = startOver(true);
+        Reading snapshot = startOver(true);
         AtomicBoolean begun = new AtomicBoolean();
         return out -> {
             if (!begun.getAndSet(true)) {
@@ -130,7 +130,7 @@ final class BridgeSession implements SourceSession {
         if (unfollowable != null) {
             throw unfollowable;
         }
-        Feed current = stream == null ? resume() : stream;
+        Reading current = stream == null ? resume() : stream;
         Transactions transactions = current.transactions();
         boolean arrived = read(current, out);
         if (!arrived && preset.beatsWhenIdle() && lastContact.plus(TIMEOUT).isBefore(Instant.now())) {
@@ -178,7 +178,7 @@ final class BridgeSession implements SourceSession {
         }
     }
 
-    private Feed startOver(boolean withRows) {
+    private Reading startOver(boolean withRows) {
         stop();
         unfollowable = null;
         state.startOver(
@@ -190,7 +190,7 @@ final class BridgeSession implements SourceSession {
         return start(Map.of(), withRows);
     }
 
-    private Feed resume() {
+    private Reading resume() {
         if (!ask(() -> preset.identity(connection)).equals(state.server())) {
             throw new GapException(
                     "This is not the server that the log was written from. Check the URL. If it is right: "
@@ -199,10 +199,10 @@ final class BridgeSession implements SourceSession {
         return start(Offsets.decode(context.resumeAfter().orElseThrow().position()), false);
     }
 
-    private Feed start(Map<String, ?> offset, boolean withRows) {
+    private Reading start(Map<String, ?> offset, boolean withRows) {
         Map<String, String> properties =
                 ConnectorProperties.of(server, id, state.tables().values(), this::listed, withRows);
-        stream = new Feed(
+        stream = new Reading(
                 new RunningConnector(preset, properties, offset, state),
                 new Transactions(preset, state, new Shapes(state, catalog, this::listed), offset));
         lastContact = Instant.now();
@@ -216,7 +216,7 @@ final class BridgeSession implements SourceSession {
         }
     }
 
-    private boolean read(Feed from, ChangeWriter out) {
+    private boolean read(Reading from, ChangeWriter out) {
         SourceRecord record = from.connector().next();
         return record != null
                 && ask(() -> {

@@ -4,6 +4,7 @@ import io.wakeline.cdc.Column;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.debezium.internal.StateHistory;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
@@ -18,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What is stored with a commit besides the offset: the server's identity, the tables' schemas, and the connector's history. */
-final class BridgeState {
+final class BridgeState implements StateHistory.Store {
     private static final int VERSION = 101;
 
     private final Map<TableName, TableSchema> tables = new TreeMap<>();
@@ -85,11 +86,13 @@ final class BridgeState {
         return new Column(id, column.name(), column.type(), column.nullable(), null);
     }
 
-    synchronized List<String> history() {
+    @Override
+    public synchronized List<String> history() {
         return List.copyOf(history);
     }
 
-    synchronized void addHistory(String entry) {
+    @Override
+    public synchronized void addHistory(String entry) {
         changed |= history.add(entry);
     }
 

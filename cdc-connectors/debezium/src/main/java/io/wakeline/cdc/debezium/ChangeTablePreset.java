@@ -2,6 +2,7 @@ package io.wakeline.cdc.debezium;
 
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.io.Sql;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -3,6 +3,8 @@ package io.wakeline.cdc.debezium;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.debezium.internal.StateHistory;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -92,22 +94,22 @@ final class ConnectorProperties {
                         : tables.stream()
                                 .map(table -> literal(table.table(), ""))
                                 .collect(Collectors.joining(",")));
-        String leftOut = tables.stream()
-                .flatMap(table -> table.columns().stream()
-                        .map(Column::name)
-                        .filter(listed.apply(table.table()).negate())
-                        .map(column -> literal(table.table(), "." + column)))
-                .collect(Collectors.joining(","));
-        all.putAll(server.preset()
-                .loadProperties(tables.stream()
-                        .collect(Collectors.toMap(
-                                TableSchema::table,
-                                table -> table.columns().stream()
-                                        .filter(column ->
-                                                listed.apply(table.table()).test(column.name()))
-                                        .toList()))));
+        Map<TableName, List<Column>> kept = new TreeMap<>();
+        List<String> leftOut = new ArrayList<>();
+        for (TableSchema table : tables) {
+            Predicate<String> isListed = listed.apply(table.table());
+            for (Column column : table.columns()) {
+                if (isListed.test(column.name())) {
+                    kept.computeIfAbsent(table.table(), name -> new ArrayList<>())
+                            .add(column);
+                } else {
+                    leftOut.add(literal(table.table(), "." + column.name()));
+                }
+            }
+        }
+        all.putAll(server.preset().loadProperties(kept));
         if (!leftOut.isEmpty()) {
-            all.put("column.exclude.list", leftOut);
+            all.put("column.exclude.list", String.join(",", leftOut));
         }
         return all;
     }

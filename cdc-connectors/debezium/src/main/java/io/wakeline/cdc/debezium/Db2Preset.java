@@ -1,6 +1,7 @@
 package io.wakeline.cdc.debezium;
 
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
@@ -29,7 +30,7 @@ final class Db2Preset extends ChangeTablePreset {
 
     @Override
     public String identity(Connection connection) throws SQLException {
-        return Sql.value(
+        return Sql.text(
                 connection,
                 "select current server || ' ' || varchar(create_time) from syscat.tables where tabschema = 'SYSIBM' and tabname = 'SYSTABLES'");
     }

@@ -5,6 +5,7 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.io.Sql;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -68,7 +69,7 @@ final class OraclePreset implements Preset {
     @Override
     public Optional<String> refusal(Connection connection, TableSchema schema) throws SQLException {
         TableName table = schema.table();
-        String logged = Sql.value(
+        String logged = Sql.text(
                 connection,
                 "select 1 from v$database where supplemental_log_data_all = 'YES' union all select 1 from all_log_groups"
                         + " where owner = ? and table_name = ? and log_group_type = 'ALL COLUMN LOGGING'",
@@ -82,7 +83,7 @@ final class OraclePreset implements Preset {
 
     @Override
     public String identity(Connection connection) throws SQLException {
-        return Sql.value(connection, "select dbid || ' ' || resetlogs_change# from v$database");
+        return Sql.text(connection, "select dbid || ' ' || resetlogs_change# from v$database");
     }
 
     @Override
@@ -95,6 +96,6 @@ final class OraclePreset implements Preset {
 
     @Override
     public BigInteger present(Connection connection, Set<TableName> tables) throws SQLException {
-        return new BigInteger(Sql.value(connection, "select current_scn from v$database"));
+        return new BigInteger(Sql.text(connection, "select current_scn from v$database"));
     }
 }

@@ -3,6 +3,7 @@ package io.wakeline.cdc.debezium;
 import io.debezium.connector.common.BaseSourceTask;
 import io.debezium.connector.common.DebeziumTaskState;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.debezium.internal.StateHistory;
 import java.net.SocketException;
 import java.util.ArrayDeque;
 import java.util.Collection;

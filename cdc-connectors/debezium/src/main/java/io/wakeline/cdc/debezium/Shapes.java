@@ -28,7 +28,7 @@ final class Shapes {
     private final BridgeState state;
     private final ServerCatalog catalog;
     private final Function<TableName, Predicate<String>> listed;
-    private final Map<TableName, RowReader> readers = new HashMap<>();
+    private final Map<TableName, StructReader> readers = new HashMap<>();
 
     Shapes(BridgeState state, ServerCatalog catalog, Function<TableName, Predicate<String>> listed) {
         this.state = state;
@@ -50,14 +50,14 @@ final class Shapes {
         return HARMLESS.matcher(COMMENT.matcher(ddl).replaceAll(" ").strip()).matches();
     }
 
-    RowReader reader(TableSchema known, Struct change) throws SQLException {
+    StructReader reader(TableSchema known, Struct change) throws SQLException {
         Schema shape = change.schema().field("after").schema();
         Struct after = change.getStruct("after");
         Predicate<Field> hasValue = field -> after != null && after.getWithoutDefault(field.name()) != null;
-        RowReader reader = readers.get(known.table());
+        StructReader reader = readers.get(known.table());
         if (reader == null || !reader.reads(shape) || reader.unread().stream().anyMatch(hasValue)) {
             // A connector with no history may give old rows today's columns, so only a value shows that one was there.
-            reader = new RowReader(
+            reader = new StructReader(
                     extended(known, shape, state.history().isEmpty() ? hasValue : field -> true),
                     shape,
                     listed.apply(known.table()));

@@ -4,6 +4,7 @@ import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -48,7 +49,7 @@ final class SqlServerPreset extends ChangeTablePreset {
 
     @Override
     public List<String> problems(Connection connection) throws SQLException {
-        String state = Sql.value(
+        String state = Sql.text(
                 connection,
                 "select concat(is_cdc_enabled, snapshot_isolation_state) from sys.databases where name = db_name()");
         return state.equals("11")
@@ -59,13 +60,13 @@ final class SqlServerPreset extends ChangeTablePreset {
 
     @Override
     public String identity(Connection connection) throws SQLException {
-        return Sql.value(
+        return Sql.text(
                 connection, "select recovery_fork_guid from sys.database_recovery_status where database_id = db_id()");
     }
 
     @Override
     String changeTable(Connection connection, TableName table) throws SQLException {
-        return Sql.value(
+        return Sql.text(
                 connection,
                 "select 'cdc.' + quotename(capture_instance + '_CT') from cdc.change_tables"
                         + " where source_object_id = object_id(quotename(?) + '.' + quotename(?)) order by create_date desc",

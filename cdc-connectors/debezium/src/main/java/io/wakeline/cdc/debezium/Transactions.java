@@ -163,7 +163,7 @@ final class Transactions {
         }
     }
 
-    private void write(String operation, SourceRecord record, RowReader reader, ChangeWriter out) {
+    private void write(String operation, SourceRecord record, StructReader reader, ChangeWriter out) {
         Struct before = ((Struct) record.value()).getStruct("before");
         Struct after = ((Struct) record.value()).getStruct("after");
         switch (operation) {

@@ -6,6 +6,7 @@ import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.io.Sql;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -59,7 +60,7 @@ final class PostgresPreset implements Preset {
 
     @Override
     public TableSchema refine(Connection connection, TableSchema table) throws SQLException {
-        boolean whole = Sql.value(
+        boolean whole = Sql.text(
                         connection,
                         "select relreplident from pg_class where oid = ?::regclass",
                         table.table().toString())
@@ -69,7 +70,7 @@ final class PostgresPreset implements Preset {
 
     @Override
     public String identity(Connection connection) throws SQLException {
-        return Sql.value(connection, "select system_identifier from pg_control_system()");
+        return Sql.text(connection, "select system_identifier from pg_control_system()");
     }
 
     @Override
@@ -79,7 +80,7 @@ final class PostgresPreset implements Preset {
 
     @Override
     public BigInteger present(Connection connection, Set<TableName> tables) throws SQLException {
-        return new BigInteger(Sql.value(connection, "select pg_logical_emit_message(true, 'barrier', '') - '0/0'"));
+        return new BigInteger(Sql.text(connection, "select pg_logical_emit_message(true, 'barrier', '') - '0/0'"));
     }
 
     /** Given {@code lsn_proc}, the connector would skip a change that lies exactly there, and its transaction's earlier ones. */

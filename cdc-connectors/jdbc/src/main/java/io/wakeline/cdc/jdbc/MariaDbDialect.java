@@ -8,6 +8,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -148,9 +149,14 @@ final class MariaDbDialect implements Dialect {
         return Optional.of("modify " + quotedColumn + " " + type);
     }
 
+    /** MySQL has no {@code IF EXISTS} for an index. */
     @Override
-    public String dropIndex(TableName table, String index) {
-        return "drop index if exists " + quote(index) + " on " + quote(table);
+    public void dropIndex(Connection connection, TableName table, String index) throws SQLException {
+        String exists =
+                "select 1 from information_schema.statistics where table_schema = ? and table_name = ? and index_name = ?";
+        if (!Sql.texts(connection, exists, table.schema(), table.name(), index).isEmpty()) {
+            Sql.execute(connection, "drop index " + quote(index) + " on " + quote(table));
+        }
     }
 
     @Override

@@ -2,14 +2,16 @@ package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
 
 /** One connection to the target, inside a transaction of ours. */
@@ -39,20 +41,23 @@ final class Session implements AutoCloseable {
     }
 
     int update(String sql, Object... parameters) throws SQLException {
-        try (PreparedStatement statement = Sql.prepare(connection, sql, parameters)) {
-            return statement.executeUpdate();
-        }
+        return Sql.update(connection, sql, parameters);
     }
 
     /** What a database says about a value or a constraint can quote the row, so of those only the code is passed on. */
     WakelineException translate(SQLException thrown, String doing) {
+        return translate(thrown, doing, List.of());
+    }
+
+    /** The columns are those of the statement's first parameters. */
+    WakelineException translate(SQLException thrown, String doing, List<TargetColumn> columns) {
         SQLException failure = thrown instanceof BatchUpdateException && thrown.getNextException() != null
                 ? thrown.getNextException()
                 : thrown;
         String state = Objects.toString(failure.getSQLState(), "");
-        if (state.startsWith("22")) {
-            return new WakelineException(name + " refused a value (SQLSTATE " + state + ") while " + doing
-                    + ". Widen the target's column, or map it as text");
+        if (state.startsWith("22") || state.equals("01000")) {
+            return new WakelineException(name + " refused " + refusedValue(failure, columns) + " (SQLSTATE " + state
+                    + ") while " + doing + ". Widen the target's column, or map it as text");
         }
         String message = name + " failed while " + doing + ": "
                 + (state.startsWith("23") || state.equals("P0001")
@@ -62,6 +67,21 @@ final class Session implements AutoCloseable {
                                 .findFirst()
                                 .orElse(""));
         return dialect.isPassing(failure) ? new RetryableException(message) : new WakelineException(message);
+    }
+
+    /** Databases say which value it was by its column's name or its parameter's number. */
+    private static String refusedValue(SQLException failure, List<TargetColumn> columns) {
+        String message = String.valueOf(failure.getMessage());
+        for (int index = 0; index < columns.size(); index++) {
+            String column = columns.get(index).name();
+            if (Pattern.compile("column (`.*`\\.`|')?" + Pattern.quote(column) + "[`':]|parameter \\$" + (index + 1)
+                            + "\\b")
+                    .matcher(message)
+                    .find()) {
+                return "the value of column " + column;
+            }
+        }
+        return "a value";
     }
 
     @Override

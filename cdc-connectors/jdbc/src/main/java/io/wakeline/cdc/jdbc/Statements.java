@@ -100,7 +100,9 @@ final class Statements {
                                 schema.table(),
                                 batch.get(0).position())
                         : session.translate(
-                                failure, "applying the " + batch.get(0) + " and " + (batch.size() - 1) + " more");
+                                failure,
+                                "applying the " + batch.get(0) + " and " + (batch.size() - 1) + " more",
+                                shape.written().stream().mapToObj(this::column).toList());
             }
         }
     }

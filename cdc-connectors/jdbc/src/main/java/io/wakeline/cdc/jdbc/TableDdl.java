@@ -113,7 +113,7 @@ final class TableDdl {
         }
         boolean foundOtherwise = !before.identity().equals(after.identity());
         if (foundOtherwise) {
-            run(dialect.dropIndex(name, indexName()));
+            dialect.dropIndex(session.get().connection, name, indexName());
         }
         Set<String> present =
                 actual.columns().stream().map(TargetColumn::name).collect(Collectors.toCollection(HashSet::new));
@@ -176,7 +176,9 @@ final class TableDdl {
                 schema.keySchema().columns().stream().map(Column::name).toList();
         boolean isPrimary = columns.equals(schema.key()) && !schema.deferrableKey();
         if (!isPrimary && !(schema.key().isEmpty() && schema.identity().isEmpty())) {
-            run("create index if not exists " + indexName() + " on " + table + " " + list(columns));
+            // A table that the user has renamed away may still have the name.
+            dialect.dropIndex(session.get().connection, name, indexName());
+            run("create index " + indexName() + " on " + table + " " + list(columns));
         }
     }
 

@@ -6,6 +6,7 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;

@@ -11,10 +11,16 @@ import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.testkit.SinkContract;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every dialect passes the contract, and replicates PostgreSQL's values through schema changes. */
 class DialectsTest {
@@ -39,6 +45,41 @@ class DialectsTest {
                     .stream()
                     .map(value -> value.equals("null") ? null : value)
                     .toList();
+        }
+
+        @Test
+        void theIndexByWhichRowsAreFoundFollowsTheReplicaIdentity() throws IOException, SQLException {
+            try (Replication replication = new Replication("")) {
+                replication.sink = this::builder;
+                replication.source.run(
+                        "create table t (a int not null unique, b int not null unique); alter table t replica identity using index t_a_key");
+                replication.catchUp();
+                replication.source.run(
+                        "alter table t replica identity using index t_b_key; insert into t values (1, 1), (2, 2)");
+                replication.catchUp();
+            }
+            try (Connection target = DriverManager.getConnection(url());
+                    ResultSet indexed =
+                            target.getMetaData().getIndexInfo(target.getCatalog(), null, "t", false, false)) {
+                assertThat(indexed.next()).isTrue();
+                assertThat(indexed.getString("COLUMN_NAME")).isEqualTo("b");
+                assertThat(indexed.next()).isFalse();
+            }
+        }
+
+        void refusesTheValueOfItsColumn(String type, int rows) throws IOException {
+            try (Replication replication = new Replication("")) {
+                replication.sink = this::builder;
+                replication.source.run("create table t (id int primary key, mood text, note text)");
+                replication.catchUp();
+                Queries.run(url(), "alter table t " + type);
+                replication.source.run(
+                        "insert into t select i, 'secret', 'fine' from generate_series(1, " + rows + ") i");
+
+                assertThatThrownBy(replication::catchUp)
+                        .hasMessageContainingAll("refused the value of column mood", "insert public.t at ")
+                        .hasMessageNotContaining("secret");
+            }
         }
 
         @Test
@@ -90,6 +131,13 @@ class DialectsTest {
         String sql(String schema, String table) {
             return schema + "." + table;
         }
+
+        @ParameterizedTest
+        @ValueSource(ints = {1, 100})
+        void aValueThatTheServerRefusesIsNamed(int rows) throws IOException {
+            db.run("create type mood as enum ('sad')");
+            refusesTheValueOfItsColumn("alter mood type mood using null", rows);
+        }
     }
 
     @Nested
@@ -104,6 +152,11 @@ class DialectsTest {
         @Override
         JdbcSink.Builder builder() {
             return super.builder().mapSchema("contract", database).mapSchema("public", database);
+        }
+
+        @Test
+        void aValueThatTheServerRefusesIsNamed() throws IOException {
+            refusesTheValueOfItsColumn("modify mood enum('sad')", 1);
         }
 
         @Override

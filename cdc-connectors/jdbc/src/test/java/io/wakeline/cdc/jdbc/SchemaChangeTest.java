@@ -37,7 +37,7 @@ class SchemaChangeTest {
                 "alter table t alter v type varchar(30), alter n type numeric(9,1); insert into t values (2, repeat('x', 30), 12345678)",
                 "alter table t add d date default '2026-01-01', add b box default '(1,1),(0,0)', add a int[] default '{1,2}'; alter table p add k int default 7",
                 "alter table t add k int default 7; SYNC; create index on t (v); vacuum full t; cluster t using t_pkey; analyze",
-                "create table p2 partition of p for values from (10) to (20); insert into p values (11); create table p3 (like p including all); alter table p attach partition p3 for values from (20) to (30)",
+                "create table p2 partition of p for values from (10) to (20); insert into p values (11); create table p3 (like p including all); alter table p attach partition p3 for values from (20) to (30); SYNC; insert into p values (21)",
             })
     void whatCanBeSaidExactlyReloadsNothing(String statements) throws IOException {
         try (Replication replication = new Replication("")) {
@@ -64,6 +64,7 @@ class SchemaChangeTest {
                 "alter table t replica identity full; insert into t values (2); alter table t drop constraint t_pkey; update t set id = id + 1; alter table t add primary key (id)",
                 "truncate p1",
                 "create table p2 (like p including all); insert into p2 values (11); alter table p attach partition p2 for values from (10) to (20)",
+                "create table p2 (like p including all); insert into p2 values (11); alter table p attach partition p2 for values from (10) to (20); delete from p2; vacuum p2",
                 "create table p2 partition of p for values from (10) to (20); insert into p values (11); drop table p2",
                 "alter table p detach partition p1",
                 "create table u (code text primary key); insert into u values ('x'); drop table t; alter table u rename to t",

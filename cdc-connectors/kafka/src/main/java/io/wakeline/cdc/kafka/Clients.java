@@ -83,10 +83,10 @@ final class Clients {
     /** Looks first, since a role that may write to a topic need not be allowed to create it. */
     static void ensure(Admin admin, NewTopic topic) {
         try {
-            if (failure(
+            if (failsWith(
                     admin.describeTopics(List.of(topic.name())).allTopicNames(),
                     UnknownTopicOrPartitionException.class)) {
-                failure(admin.createTopics(List.of(topic)).all(), TopicExistsException.class);
+                failsWith(admin.createTopics(List.of(topic)).all(), TopicExistsException.class);
             }
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
@@ -125,7 +125,7 @@ final class Clients {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(10);
     }
 
-    private static boolean failure(Future<?> call, Class<? extends Exception> expected) throws InterruptedException {
+    private static boolean failsWith(Future<?> call, Class<? extends Exception> expected) throws InterruptedException {
         try {
             call.get();
             return false;

@@ -2,7 +2,6 @@ package io.wakeline.cdc.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.wakeline.cdc.Change;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
@@ -13,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -69,19 +69,19 @@ final class ProducerSession implements AutoCloseable {
     }
 
     /** The subject names the message if it turns out to be too large. */
-    void send(ProducerRecord<byte[], byte[]> record, Object subject) {
+    void send(ProducerRecord<byte[], byte[]> record, Supplier<String> subject) {
         if (!open) {
             producer.beginTransaction();
             open = true;
             began = System.nanoTime();
         }
-        Object named = subject instanceof Change change ? Map.entry(change.table(), change.position()) : subject;
+
         Future<?> unused = producer.send(record, (metadata, failure) -> {
             if (failure != null) {
                 firstFailure.compareAndSet(
                         null,
                         failure instanceof RecordTooLargeException
-                                ? tooLarge(named, failure)
+                                ? tooLarge(subject.get(), failure)
                                 : new KafkaException(failure));
             }
         });
@@ -95,7 +95,7 @@ final class ProducerSession implements AutoCloseable {
                         0,
                         context.key().getBytes(UTF_8),
                         checkpoint.toString().getBytes(UTF_8)),
-                "the checkpoint");
+                () -> "the checkpoint");
         producer.flush();
         throwIfFailed();
         inDoubt = true;
@@ -155,10 +155,7 @@ final class ProducerSession implements AutoCloseable {
         }
     }
 
-    private static WakelineException tooLarge(Object subject, Exception cause) {
-        String what = subject instanceof Map.Entry<?, ?> change
-                ? "the change to " + change.getKey() + " at position " + change.getValue()
-                : subject.toString();
+    private static WakelineException tooLarge(String what, Exception cause) {
         return new WakelineException(
                 "Kafka refused " + what + ": " + cause.getMessage()
                         + " Raise max.request.size and the topic's max.message.bytes, or leave the large column out",

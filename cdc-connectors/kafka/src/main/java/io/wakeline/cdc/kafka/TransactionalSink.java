@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
@@ -30,14 +32,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns changes into Kafka's messages, and the publisher's commits into Kafka's transactions. */
 final class TransactionalSink implements ChangeSink {
-    private record Target(TableSchema table, String topic, int partitions, boolean keyed, MessageFormat.Plan plan) {}
+    private record Destination(
+            TableSchema table, String topic, int partitions, boolean keyed, MessageFormat.Plan plan) {}
 
     private final Clients clients;
     private final Routing routing;
     private final MessageFormat format;
     private final JsonEncoder keys = new JsonEncoder();
     private final ByteWriter value = new ByteWriter();
-    private final Map<TableName, Target> targets = new HashMap<>();
+    private final Map<TableName, Destination> destinations = new HashMap<>();
     private @Nullable ProducerSession session;
 
     TransactionalSink(Clients clients, Routing routing, MessageFormat format) {
@@ -48,44 +51,37 @@ final class TransactionalSink implements ChangeSink {
 
     @Override
     public Optional<Checkpoint> open(SinkContext context) {
-        targets.clear();
+        destinations.clear();
         format.open(context);
         try {
             session = new ProducerSession(clients, context);
             return Optional.of(session.recover());
         } catch (KafkaException failure) {
-            throw session != null
-                    ? session.translate(failure)
-                    : new WakelineException(
-                            "Kafka's client cannot be set up: "
-                                    + Clients.causes(failure)
-                                            .map(Throwable::getMessage)
-                                            .collect(Collectors.joining(": ")),
-                            failure);
+            throw session != null ? session.translate(failure) : new WakelineException(cannotSetUp(failure), failure);
         }
     }
 
     @Override
     public void write(Change change) {
         try {
-            Target target = targetOf(change.schema());
+            Destination to = destinationOf(change.schema());
             if (change.operation() == Operation.TRUNCATE) {
                 // It ends every key, so every partition has to hear of it.
-                for (int partition = 0; partition < (target.keyed() ? target.partitions() : 1); partition++) {
+                for (int partition = 0; partition < (to.keyed() ? to.partitions() : 1); partition++) {
                     send(
-                            target,
-                            target.keyed() ? partition : Routing.partitionOf(change.table(), null, target.partitions()),
-                            target.keyed() ? keyOf(target, change.key()) : null,
+                            to,
+                            to.keyed() ? partition : Routing.partitionOf(change.table(), null, to.partitions()),
+                            to.keyed() ? keyOf(to, change.key()) : null,
                             change);
                 }
                 return;
             }
-            Row key = target.keyed() ? change.key() : null;
+            Row key = to.keyed() ? change.key() : null;
             if (key != null && change.operation() == Operation.UPDATE && !key.equals(change.oldKey())) {
-                send(target, change.oldKey(), change.deleteHalf());
-                send(target, key, format.afterKeyChange(change));
+                send(to, change.oldKey(), change.deleteHalf());
+                send(to, key, format.afterKeyChange(change));
             } else {
-                send(target, key, change);
+                send(to, key, change);
             }
         } catch (KafkaException | IllegalStateException failure) {
             throw session().translate(failure);
@@ -104,7 +100,7 @@ final class TransactionalSink implements ChangeSink {
     @Override
     public void abort() {
         // A schema that went out with this transaction has to go out again.
-        targets.clear();
+        destinations.clear();
         try {
             session().abort();
         } catch (KafkaException | IllegalStateException failure) {
@@ -132,8 +128,7 @@ final class TransactionalSink implements ChangeSink {
                     .toCompletableFuture()
                     .join();
         } catch (KafkaException failure) {
-            return List.of("Kafka's client cannot be set up: "
-                    + Clients.causes(failure).map(Throwable::getMessage).collect(Collectors.joining(": ")));
+            return List.of(cannotSetUp(failure));
         }
     }
 
@@ -143,47 +138,54 @@ final class TransactionalSink implements ChangeSink {
         return age > 0.6 ? CommitNeed.NOW : age > 0.1 ? CommitNeed.AFTER_TRANSACTION : CommitNeed.NONE;
     }
 
-    private void send(Target target, @Nullable Row key, Change change) {
-        int partition = Routing.partitionOf(change.table(), key, target.partitions());
-        byte[] keyBytes = key == null ? null : keyOf(target, key);
-        send(target, partition, keyBytes, change);
+    private void send(Destination to, @Nullable Row key, Change change) {
+        int partition = Routing.partitionOf(change.table(), key, to.partitions());
+        byte[] keyBytes = key == null ? null : keyOf(to, key);
+        send(to, partition, keyBytes, change);
         if (routing.tombstones() && keyBytes != null && change.operation() == Operation.DELETE) {
-            session().send(new ProducerRecord<>(target.topic(), partition, keyBytes, null), change);
+            session().send(new ProducerRecord<>(to.topic(), partition, keyBytes, null), nameOf(change));
         }
     }
 
-    private void send(Target target, int partition, byte @Nullable [] key, Change change) {
+    private void send(Destination to, int partition, byte @Nullable [] key, Change change) {
         value.clear();
-        target.plan().value().encode(change, value);
-        List<Header> headers = target.plan().headers();
-        session().send(new ProducerRecord<>(target.topic(), partition, key, value.toByteArray(), headers), change);
+        to.plan().value().encode(change, value);
+        List<Header> headers = to.plan().headers();
+        session().send(new ProducerRecord<>(to.topic(), partition, key, value.toByteArray(), headers), nameOf(change));
+    }
+
+    /** It must not keep the rows while the message is on its way. */
+    private static Supplier<String> nameOf(Change change) {
+        TableName table = change.table();
+        Position position = change.position();
+        return () -> "the change to " + table + " at position " + position;
     }
 
     /** In a shared topic, two tables' equal keys must differ. */
-    private byte[] keyOf(Target target, Row key) {
+    private byte[] keyOf(Destination to, Row key) {
         byte[] object = keys.encode(key);
         if (routing.topic() == null) {
             return object;
         }
-        String table = new String(JsonStringEncoder.getInstance()
-                .quoteAsString(target.table().table().toString()));
+        String table = new String(
+                JsonStringEncoder.getInstance().quoteAsString(to.table().table().toString()));
         return ("{\"table\":\"" + table + "\",\"key\":" + new String(object, UTF_8) + "}").getBytes(UTF_8);
     }
 
-    private Target targetOf(TableSchema table) {
-        Target target = targets.get(table.table());
-        if (target == null || !target.table().equals(table)) {
+    private Destination destinationOf(TableSchema table) {
+        Destination to = destinations.get(table.table());
+        if (to == null || !to.table().equals(table)) {
             String topic = routing.topicOf(table.table());
             MessageFormat.Plan plan = format.plan(table, topic, this::publishSchema);
-            target = new Target(
+            to = new Destination(
                     table,
                     topic,
                     session().ensure(new NewTopic(topic, routing.partitions(), Optional.empty())),
                     Routing.isKeyed(table),
                     plan);
-            targets.put(table.table(), target);
+            destinations.put(table.table(), to);
         }
-        return target;
+        return to;
     }
 
     private void publishSchema(String hash, String schema) {
@@ -192,7 +194,13 @@ final class TransactionalSink implements ChangeSink {
                 .send(
                         new ProducerRecord<>(
                                 AvroMessages.SCHEMA_TOPIC, 0, hash.getBytes(UTF_8), schema.getBytes(UTF_8)),
-                        "a schema");
+                        () -> "a schema");
+    }
+
+    private static String cannotSetUp(KafkaException failure) {
+        return Clients.causes(failure)
+                .map(Throwable::getMessage)
+                .collect(Collectors.joining(": ", "Kafka's client cannot be set up: ", ""));
     }
 
     private ProducerSession session() {

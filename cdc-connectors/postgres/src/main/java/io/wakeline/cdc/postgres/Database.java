@@ -3,12 +3,10 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,11 +28,6 @@ final class Database implements AutoCloseable {
     private static final Set<String> PASSING =
             Set.of("57P01", "57P02", "57P03", "57P05", "53300", "40001", "40P01", LOCK_TIMEOUT, IN_USE);
     private static final Duration RELEASE_TIME = Duration.ofSeconds(5);
-
-    /** Reads the current row. */
-    interface RowReader<T> {
-        T read(ResultSet row) throws SQLException;
-    }
 
     /** Anything that talks to the server. */
     interface Call<T extends @Nullable Object> {
@@ -107,31 +100,16 @@ final class Database implements AutoCloseable {
 
     void execute(String sql) {
         call(() -> {
-            try (Statement statement = connection.createStatement()) {
-                statement.setEscapeProcessing(false);
-                return statement.execute(sql);
-            }
+            Sql.execute(connection, sql);
+            return sql;
         });
     }
 
-    <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) {
-        return call(() -> {
-            try (PreparedStatement statement = connection.prepareStatement(sql)) {
-                for (int index = 0; index < parameters.length; index++) {
-                    statement.setObject(index + 1, parameters[index]);
-                }
-                List<T> results = new ArrayList<>();
-                try (ResultSet rows = statement.executeQuery()) {
-                    while (rows.next()) {
-                        results.add(reader.read(rows));
-                    }
-                }
-                return results;
-            }
-        });
+    <T> List<T> query(String sql, Sql.RowReader<T> reader, Object... parameters) {
+        return call(() -> Sql.query(connection, sql, reader, parameters));
     }
 
-    <T> T queryOne(String sql, RowReader<T> reader, Object... parameters) {
+    <T> T queryOne(String sql, Sql.RowReader<T> reader, Object... parameters) {
         return query(sql, reader, parameters).get(0);
     }
 

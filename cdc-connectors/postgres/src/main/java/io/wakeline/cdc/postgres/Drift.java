@@ -1,5 +1,6 @@
 package io.wakeline.cdc.postgres;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
@@ -40,7 +41,8 @@ final class Drift {
         return newPartitions(known, table, isEmpty).or(() -> columns(known, table));
     }
 
-    private static Optional<String> newPartitions(TableShape known, CatalogTable table, LongPredicate isEmpty) {
+    /** The new partitions that were not created as such, and so may have come with rows that the stream never sent. */
+    static List<CatalogTable.Partition> attached(TableShape known, CatalogTable table) {
         return table.partitions().stream()
                 .filter(partition -> partition.leaf() && !known.partitions().containsKey(partition.oid()))
                 .filter(partition -> !(partition.bornEmpty()
@@ -48,6 +50,11 @@ final class Drift {
                                 .allMatch(other -> other.leaf()
                                         || other.bornEmpty()
                                         || known.partitions().containsKey(other.oid()))))
+                .toList();
+    }
+
+    private static Optional<String> newPartitions(TableShape known, CatalogTable table, LongPredicate isEmpty) {
+        return attached(known, table).stream()
                 .filter(partition -> !isEmpty.test(partition.oid()))
                 .findFirst()
                 .map(partition -> "partition " + partition.name() + " was attached with its rows");

@@ -30,7 +30,7 @@ final class PostgresSession implements SourceSession {
     private final SourceSettings settings;
     private final SourceContext context;
     private final LogId log;
-    private final Connector connector;
+    private final Connections connections;
     private final Database database;
     private final Slot slot;
     private final Publication publication;
@@ -40,17 +40,17 @@ final class PostgresSession implements SourceSession {
     private final String barrierPrefix = "wakeline_" + UUID.randomUUID();
 
     /** What exists once the source has a position. */
-    private record Capture(TableTracker tracker, TransactionReader reader) {}
+    private record Following(TableTracker tracker, TransactionReader reader) {}
 
-    private @Nullable Capture capture;
+    private @Nullable Following following;
     private @Nullable TableLoad load;
 
-    private PostgresSession(SourceSettings settings, SourceContext context, Connector connector) {
+    private PostgresSession(SourceSettings settings, SourceContext context, Connections connections) {
         this.context = context;
         this.settings = settings;
         this.log = context.log();
-        this.connector = connector;
-        this.database = connector.connect();
+        this.connections = connections;
+        this.database = connections.connect();
         this.slot = new Slot(database, log);
         this.openTransactions = new OpenTransactions(database);
         this.publication = new Publication(database, log, settings.publication());
@@ -58,9 +58,9 @@ final class PostgresSession implements SourceSession {
     }
 
     static PostgresSession open(SourceSettings settings, SourceContext context) {
-        Connector connector = new Connector(settings);
-        context.onAbort(connector::abortAll);
-        PostgresSession session = new PostgresSession(settings, context, connector);
+        Connections connections = new Connections(settings);
+        context.onAbort(connections::abortAll);
+        PostgresSession session = new PostgresSession(settings, context, connections);
         try {
             ServerCheck.requireSupported(session.database);
             context.resumeAfter()
@@ -79,9 +79,9 @@ final class PostgresSession implements SourceSession {
     @Override
     public Survey survey(Predicate<TableName> wanted) {
         List<String> problems =
-                new ArrayList<>(capture == null ? ServerCheck.problems(database, settings, slot.name()) : List.of());
+                new ArrayList<>(following == null ? ServerCheck.problems(database, settings, slot.name()) : List.of());
         Publication.Facts facts = publicationFacts(problems);
-        TableTracker tracker = capture == null ? tracker(formerState()) : capture.tracker();
+        TableTracker tracker = following == null ? tracker(formerState()) : following.tracker();
         List<TableSchema> tables = new ArrayList<>();
         Map<TableName, String> refusals = new HashMap<>();
         for (CatalogTable table : catalog.survey(wanted, facts).tables().values()) {
@@ -96,24 +96,24 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public void follow(Set<TableName> tables, ChangeWriter out) {
-        if (capture == null) {
+        if (following == null) {
             create(tables);
         } else if (publication.keepOnly(tables)) {
             catalog.refresh();
         }
-        capture().tracker().review(tables, out);
-        capture().reader().commit(capture().reader().position(), out);
+        following().tracker().review(tables, out);
+        following().reader().commit(following().reader().position(), out);
     }
 
     @Override
     public boolean poll(ChangeWriter out) {
         try {
-            return capture().reader().poll(Long.MAX_VALUE, out);
+            return following().reader().poll(Long.MAX_VALUE, out);
         } catch (WakelineException failure) {
             if (!(failure instanceof RetryableException)
                     && !Database.stateOf(failure).isEmpty()) {
                 // The server's own words for a lost slot or publication do not say what follows from it.
-                slot.requireReaches(capture().reader().position());
+                slot.requireReaches(following().reader().position());
                 publicationFacts(new ArrayList<>());
                 if (Database.stateOf(failure).equals("22021")) {
                     throw Gaps.of(
@@ -130,12 +130,13 @@ final class PostgresSession implements SourceSession {
             return out -> false;
         }
         // The stream would time out while the snapshot waits for open transactions.
-        capture().reader().close();
-        Database reader = connector.connect();
-        TableLoad started = new TableLoad(reader, capture().reader(), capture().tracker());
+        following().reader().close();
+        Database reader = connections.connect();
+        TableLoad started =
+                new TableLoad(reader, following().reader(), following().tracker());
         load = started;
         reader.allowSilence(settings.timeout().multipliedBy(10));
-        try (Database replication = connector.connectForReplication()) {
+        try (Database replication = connections.connectForReplication()) {
             slot.shareSnapshot(replication, reader, settings)
                     .ifPresent(point -> started.prepare(point, tables, catalog));
         }
@@ -144,7 +145,7 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public Instant lastContact() {
-        return capture().reader().stream().lastContact();
+        return following().reader().stream().lastContact();
     }
 
     @Override
@@ -181,12 +182,12 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public void acknowledge(byte[] position) {
-        capture().reader().acknowledge(StreamPosition.of(position).lsn());
+        following().reader().acknowledge(StreamPosition.of(position).lsn());
     }
 
     @Override
     public void keepAlive() {
-        capture().reader().keepAlive();
+        following().reader().keepAlive();
     }
 
     @Override
@@ -194,15 +195,15 @@ final class PostgresSession implements SourceSession {
         if (load != null) {
             load.close();
         }
-        if (capture != null) {
-            capture.reader().close();
+        if (following != null) {
+            following.reader().close();
         }
         database.close();
     }
 
     /** The publication comes first, since the slot can decode only what was published when it was written. */
     private void create(Set<TableName> tables) {
-        try (Database replication = connector.connectForReplication()) {
+        try (Database replication = connections.connectForReplication()) {
             // A start that died before its first commit may have left a slot, which holds nothing that the log needs.
             slot.drop();
             publication.create(tables);
@@ -216,7 +217,7 @@ final class PostgresSession implements SourceSession {
                     former.lineage());
             resume(state, new StreamPosition(position, 0, 0)).tracker().markNew();
         } catch (RuntimeException failure) {
-            try (Database fresh = new Connector(settings).connect()) {
+            try (Database fresh = new Connections(settings).connect()) {
                 new Publication(fresh, log, settings.publication()).drop();
                 new Slot(fresh, log).drop();
             } catch (RuntimeException also) {
@@ -242,17 +243,18 @@ final class PostgresSession implements SourceSession {
                         .isPresent());
     }
 
-    private Capture resume(SourceState state, StreamPosition position) {
+    private Following resume(SourceState state, StreamPosition position) {
         TableTracker tracker = tracker(state);
-        capture = new Capture(tracker, new TransactionReader(this::connectStream, tracker, barrierPrefix, position));
-        return capture;
+        following =
+                new Following(tracker, new TransactionReader(this::connectStream, tracker, barrierPrefix, position));
+        return following;
     }
 
     private ReplicationStream connectStream() {
-        long position = capture().reader().position();
-        Database replication = connector.connectForReplication();
+        long position = following().reader().position();
+        Database replication = connections.connectForReplication();
         try {
-            capture().tracker().checkHistory(replication, position);
+            following().tracker().checkHistory(replication, position);
             long start = slot.requireReaches(position);
             ReplicationStream stream =
                     new ReplicationStream(replication, settings, slot.name(), publication.name(), start);
@@ -267,10 +269,10 @@ final class PostgresSession implements SourceSession {
 
     private Publication.Facts publicationFacts(List<String> problems) {
         Optional<Publication.Facts> facts =
-                capture == null && publication.isOwn() ? Optional.of(publication.planned()) : publication.find();
-        if (capture != null
+                following == null && publication.isOwn() ? Optional.of(publication.planned()) : publication.find();
+        if (following != null
                 && facts.map(Publication.Facts::oid).orElse(0L)
-                        != capture.tracker().publication()) {
+                        != following.tracker().publication()) {
             throw Gaps.of("Publication " + publication.name()
                     + " was dropped, or is not the one that the log was started with");
         }
@@ -285,7 +287,7 @@ final class PostgresSession implements SourceSession {
         return facts.orElseGet(publication::planned);
     }
 
-    private Capture capture() {
-        return requireNonNull(capture, "The session does not follow any tables yet");
+    private Following following() {
+        return requireNonNull(following, "The session does not follow any tables yet");
     }
 }

@@ -44,7 +44,7 @@ public final class PostgresSource implements ChangeSource {
 
     @Override
     public void scan(TableSchema table, Consumer<Row> rows) {
-        try (Database database = new Connector(settings).connect()) {
+        try (Database database = new Connections(settings).connect()) {
             database.allowSilence(settings.timeout().multipliedBy(10));
             boolean partitioned = database.queryOne(
                     "select relkind = 'p' from pg_class where oid = ?::regclass",
@@ -59,7 +59,7 @@ public final class PostgresSource implements ChangeSource {
 
     @Override
     public List<String> advise(Optional<LogId> log) {
-        try (Database database = new Connector(settings).connect()) {
+        try (Database database = new Connections(settings).connect()) {
             log.ifPresent(id -> new Slot(database, id).requireReaches(Long.MAX_VALUE));
             return database.query(
                     "select from pg_settings where name = 'max_slot_wal_keep_size' and setting = '-1'",
@@ -72,7 +72,7 @@ public final class PostgresSource implements ChangeSource {
     /** Removes the slot, and the publication unless it is an administrator's. */
     @Override
     public void drop(LogId log) {
-        try (Database database = new Connector(settings).connect()) {
+        try (Database database = new Connections(settings).connect()) {
             new Slot(database, log).drop();
             new Publication(database, log, null).drop();
         }

@@ -34,11 +34,10 @@ final class TableTracker {
     private final Map<TableName, SourceState.KnownTable> known;
     private final Map<Long, TableName> lineage;
     private final long publication;
+    private final Predicate<TableName> keepsDroppedPartitions;
     private final Map<TableName, Pending> pending = new HashMap<>();
     private ServerHistory history;
     private boolean changed;
-
-    private final Predicate<TableName> keepsDroppedPartitions;
 
     TableTracker(LiveCatalog catalog, SourceState state, Predicate<TableName> keepsDroppedPartitions) {
         this.keepsDroppedPartitions = keepsDroppedPartitions;
@@ -99,7 +98,10 @@ final class TableTracker {
             if (now != null && isInDoubt(table, now, out)) {
                 continue;
             }
-            if (now != null && now.shape().schema(table.idOffset()).equals(table.schema())) {
+            // An attached partition that is empty now counts only once the stream has shown that nothing emptied it.
+            if (now != null
+                    && now.shape().schema(table.idOffset()).equals(table.schema())
+                    && Drift.attached(table.shape(), now).isEmpty()) {
                 remember(successor(now.shape()));
             } else if (now != null || (catalog.wants(name) && table.shape().oid() != 0)) {
                 Pending before = earlier.get(name);

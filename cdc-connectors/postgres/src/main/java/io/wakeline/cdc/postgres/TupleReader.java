@@ -14,6 +14,7 @@ final class TupleReader {
     private final TableShape shape;
     private final TableSchema schema;
     private final Set<Long> partitions;
+    private final List<CatalogTable.Partition> attached;
     private final TextForms.Parser[] parsers;
     private final boolean[] sent;
     private final boolean[] inOldRows;
@@ -24,6 +25,7 @@ final class TupleReader {
         this.schema = schema;
         this.partitions =
                 (present == null ? shape : present.shape()).partitions().keySet();
+        this.attached = present == null ? List.of() : Drift.attached(shape, present);
         this.builder = new RowBuilder(schema);
         int size = shape.columns().size();
         parsers = new TextForms.Parser[size];
@@ -52,6 +54,8 @@ final class TupleReader {
                 .toList();
         if (!partitions.contains(partition.oid()) && !mayBeGone) {
             out.stale(schema.table(), "partition " + partition.name() + " came and went");
+        } else if (attached.stream().anyMatch(each -> each.oid() == partition.oid())) {
+            out.stale(schema.table(), "partition " + partition.name() + " may have been attached with its rows");
         } else if (!partition.wholeRows() && (shape.wholeRows() || !identity.containsAll(schema.identity()))) {
             out.stale(
                     schema.table(),

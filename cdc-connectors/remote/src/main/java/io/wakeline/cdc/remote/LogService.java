@@ -89,13 +89,8 @@ final class LogService {
             Encoded known = encoded;
             if (known == null
                     || !known.state()
-                            .equals(new LogState(
-                                    state.id(),
-                                    known.state().commit(),
-                                    known.state().lastTransaction(),
-                                    state.epochs(),
-                                    state.tables(),
-                                    state.groups()))) {
+                            .at(state.id(), state.commit(), state.lastTransaction())
+                            .equals(state)) {
                 known = new Encoded(state, LogStateCodec.encodeCatalog(state));
                 encoded = known;
             }
@@ -140,7 +135,7 @@ final class LogService {
         }
         try (ConsumerHold hold = log.hold(name)) {
             names.add(name);
-            Path ownerFile = log.instanceDirectory(name).resolve("remote-owner");
+            Path ownerFile = log.instanceDirectory(name).resolve(ConsumerHold.REMOTE_OWNER);
             if (!Files.exists(ownerFile) && hold.checkpoint().isPresent()) {
                 throw new WakelineException(
                         "The name " + name + " belongs to a consumer on the listener's machine. Choose another");

@@ -157,15 +157,7 @@ public final class RemoteLog implements ChangeLog {
         byte[] catalog = in.readSized();
         Seen now = catalog.length > 0 || known == null
                 ? new Seen(LogStateCodec.decode(id, number, last, catalog), ByteReader.longAt(catalog, 0))
-                : new Seen(
-                        new LogState(
-                                id,
-                                number,
-                                last,
-                                known.state().epochs(),
-                                known.state().tables(),
-                                known.state().groups()),
-                        known.catalog());
+                : new Seen(known.state().at(id, number, last), known.catalog());
         // Another thread's later answer may have come first. If none has, this one counts even if the log went back.
         seen.updateAndGet(current ->
                 current == null || current.equals(known) || current.state().commit() < number ? now : current);

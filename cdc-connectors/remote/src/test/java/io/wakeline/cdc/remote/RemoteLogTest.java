@@ -156,6 +156,8 @@ class RemoteLogTest {
 
             assertThatThrownBy(() -> earlier.store(Checkpoint.START)).hasMessageContaining("fenced this one");
             later.store(Checkpoint.START);
+            assertThatThrownBy(() -> Extraction.builder(cdc.log()).name("far").batch())
+                    .hasMessageContaining("belongs to a consumer on another machine");
         }
     }
 

@@ -3,19 +3,9 @@ package io.wakeline.cdc.benchmarks;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.Change;
-import io.wakeline.cdc.ColumnType;
-import io.wakeline.cdc.LogId;
-import io.wakeline.cdc.Operation;
-import io.wakeline.cdc.Position;
-import io.wakeline.cdc.Row;
-import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.avro.AvroEncoder;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.io.IOException;
-import java.math.BigDecimal;
-import java.time.Instant;
-import java.util.UUID;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumReader;
@@ -40,42 +30,14 @@ import org.openjdk.jmh.annotations.Warmup;
 public class AvroBenchmark {
     private final AvroEncoder encoder = AvroEncoder.flat();
     private final ByteWriter out = new ByteWriter();
-    private Change change;
+    private final Change change = Samples.update();
     private GenericRecord values;
     private GenericDatumWriter<GenericRecord> writer;
     private BinaryEncoder binary;
 
     @Setup
     public void requireTheSameBytes() throws IOException {
-        TableSchema orders = TableSchema.builder("public.orders")
-                .column("id", ValueKind.INT64)
-                .column("customer_id", ValueKind.INT32)
-                .column("status", ValueKind.TEXT)
-                .column("amount", ColumnType.decimal(12, 2))
-                .column("created_at", ValueKind.INSTANT)
-                .column("note", ValueKind.TEXT)
-                .column("flag", ValueKind.BOOLEAN)
-                .column("uid", ValueKind.UUID)
-                .key("id")
-                .build();
-        Row row = Row.of(
-                orders,
-                1L,
-                7919,
-                "NEW",
-                new BigDecimal("31.07"),
-                Instant.parse("2026-01-05T10:00:00Z"),
-                "n".repeat(60),
-                true,
-                new UUID(1, 2));
-        change = new Change(
-                Position.of(new LogId(1), 1, 1, 0),
-                Instant.EPOCH,
-                Operation.UPDATE,
-                row,
-                row.with("status", "PAID"),
-                false);
-        Schema schema = encoder.schema(orders);
+        Schema schema = encoder.schema(Samples.ORDERS);
         byte[] ours = wakeline().toByteArray();
         values = new GenericDatumReader<GenericRecord>(schema)
                 .read(null, DecoderFactory.get().binaryDecoder(ours, null));

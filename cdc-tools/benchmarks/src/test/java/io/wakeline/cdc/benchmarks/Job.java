@@ -18,7 +18,15 @@ record Job(Contender contender, Task task, int port, String database, String nam
     enum Contender {
         WAKELINE,
         DEBEZIUM,
-        DEBEZIUM_TUNED
+        DEBEZIUM_TUNED;
+
+        String title() {
+            return switch (this) {
+                case WAKELINE -> "Wakeline";
+                case DEBEZIUM -> "Debezium";
+                case DEBEZIUM_TUNED -> "Debezium, tuned";
+            };
+        }
     }
 
     enum Task {

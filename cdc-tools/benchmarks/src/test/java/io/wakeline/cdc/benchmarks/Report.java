@@ -30,6 +30,13 @@ final class Report {
                 .collect(Collectors.joining(" | ", "| " + name + " | ", " |"))));
     }
 
+    void pair(String title, String first, Figures ofFirst, String second, Figures ofSecond, String... columns) {
+        Map<String, Figures> rows = new LinkedHashMap<>();
+        rows.put(first, ofFirst);
+        rows.put(second, ofSecond);
+        table(title, rows, columns);
+    }
+
     void ratio(String title, double times) {
         ratios.put(title, times);
     }

@@ -40,10 +40,11 @@ final class InitCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Matcher parts = URL.matcher(url + urlOption);
+        String given = url + urlOption;
+        Matcher parts = URL.matcher(given);
         if (!parts.matches()) {
             throw new ConfigurationException("Give the database's URL, such as jdbc:postgresql://localhost:5432/shop");
-        } else if ((url + urlOption).contains("://")
+        } else if (given.contains("://")
                 && !parts.group(1).equals("oracle")
                 && parts.group(3).matches("[^?;]*@.*")) {
             throw new ConfigurationException(
@@ -52,8 +53,8 @@ final class InitCommand implements Callable<Integer> {
             throw new ConfigurationException(file + " exists already");
         }
         boolean postgres = parts.group(1).startsWith("postgres");
-        String address = "jdbc:" + (postgres ? "postgresql" : parts.group(1))
-                + ((url + urlOption).contains("://") ? "://" : ":") + parts.group(3);
+        String address = "jdbc:" + (postgres ? "postgresql" : parts.group(1)) + (given.contains("://") ? "://" : ":")
+                + parts.group(3);
         String plain = SECRET.matcher(address).replaceAll("").replaceFirst("[?&;]$", "");
         String user = Pattern.compile("[?&;]user=([^&;]+)")
                 .matcher(plain)
@@ -61,7 +62,7 @@ final class InitCommand implements Callable<Integer> {
                 .map(match -> match.group(1))
                 .findFirst()
                 .orElse(Objects.toString(parts.group(2), "cdc"));
-        boolean hadPassword = !plain.equals(address) || (url + urlOption).matches("[^/]*//[^/:]*:[^/]*@.*");
+        boolean hadPassword = !plain.equals(address) || given.matches("[^/]*//[^/:]*:[^/]*@.*");
         try (InputStream template = requireNonNull(InitCommand.class.getResourceAsStream("template.yaml"))) {
             String text = new String(template.readAllBytes(), UTF_8)
                     .replace("@type@", postgres ? "postgres" : parts.group(1))

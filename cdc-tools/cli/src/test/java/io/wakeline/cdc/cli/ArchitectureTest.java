@@ -43,6 +43,7 @@ class ArchitectureTest {
         onlyUses(ROOT + ".postgres..", "org.postgresql..");
         onlyUses(ROOT + ".remote..", ROOT + ".logger", ROOT + ".logger.spi");
         onlyUses(ROOT + ".micrometer..", ROOT + ".extract", "io.micrometer..");
+        onlyUses(ROOT + ".debezium..", "io.debezium..", "org.apache.kafka..");
         onlyUses(ROOT + ".files..", ROOT + ".avro");
         onlyUses(
                 ROOT + ".kafka..",

@@ -30,13 +30,12 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallback {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
+    private final Consumer<TestSource> setUp;
     private final Consumer<ChangeLogger.Builder> settings;
     private final List<Publisher> publishers = new ArrayList<>();
     private TestSource source = new TestSource();
     private @Nullable Path directory;
     private @Nullable ChangeLogger logger;
-
-    private final Consumer<TestSource> setUp;
 
     private EmbeddedLogger(Consumer<TestSource> setUp, Consumer<ChangeLogger.Builder> settings) {
         this.setUp = setUp;

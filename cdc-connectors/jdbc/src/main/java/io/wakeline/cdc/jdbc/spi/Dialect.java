@@ -5,6 +5,7 @@ import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -52,9 +53,9 @@ public interface Dialect {
     /** What follows {@code ALTER TABLE name} to give a column a wider type; empty if no statement is needed. */
     Optional<String> widen(String quotedColumn, String type);
 
-    /** The statement that drops an index of a table, if it exists. */
-    default String dropIndex(TableName table, String index) {
-        return "drop index if exists " + quote(new TableName(table.schema(), index));
+    /** Drops an index of a table, if it exists. */
+    default void dropIndex(Connection connection, TableName table, String index) throws SQLException {
+        Sql.execute(connection, "drop index if exists " + quote(new TableName(table.schema(), index)));
     }
 
     /** What stands between an insert's columns and its values. */

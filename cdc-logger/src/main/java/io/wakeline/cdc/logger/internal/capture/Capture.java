@@ -108,7 +108,8 @@ public final class Capture implements SourceContext {
 
     @Override
     public Optional<CaptureRegistration> registration(TableName table) {
-        return recorder.registrations()
+        return recorder.tables()
+                .registrations()
                 .admit(table)
                 .map(admission -> admission.registered().definition());
     }
@@ -121,8 +122,9 @@ public final class Capture implements SourceContext {
     private void run() {
         WakelineException failure = null;
         try (writer) {
-            recorder.registrations(
-                    RegistrationEdits.configure(recorder.registrations().book(), settings.registrations()));
+            recorder.tables()
+                    .registrations(RegistrationEdits.configure(
+                            recorder.tables().registrations().book(), settings.registrations()));
             Backoff backoff = new Backoff();
             while (!progress.isStopping()) {
                 serve(backoff);
@@ -147,7 +149,7 @@ public final class Capture implements SourceContext {
             new SessionLoop(session, writer, recorder, reconciler, chores, progress).run(backoff::reset);
         } catch (GapException gap) {
             recorder.rollback();
-            if (!recorder.mayStartOver() || writer.sourcePosition() == null) {
+            if (!recorder.tables().mayStartOver() || writer.sourcePosition() == null) {
                 throw gap;
             }
             LOG.warn("The source cannot go on where the log ends, so it starts afresh, with a load of every table");

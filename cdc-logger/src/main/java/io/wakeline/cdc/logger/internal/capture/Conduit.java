@@ -8,6 +8,7 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Monitored;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.spi.RetryableException;
@@ -97,7 +98,7 @@ public final class Conduit implements Journal {
             @Override
             public boolean serveRequests() {
                 List<TableName> tables = List.copyOf(reloads);
-                tables.forEach(recorder::reload);
+                tables.forEach(table -> recorder.tables().reload(table, LoggedTable.ASKED_FOR));
                 tables.forEach(reloads::remove);
                 recorder.commitNotices();
                 return !tables.isEmpty();

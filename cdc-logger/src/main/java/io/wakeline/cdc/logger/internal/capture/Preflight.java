@@ -33,7 +33,8 @@ public final class Preflight implements SourceContext {
         Recorder recorder = new Recorder(
                 new Conduit(context.log, new DirectPoint(0, null, context.catalog, Instant.EPOCH, 0)),
                 settings.groups());
-        recorder.registrations(RegistrationEdits.configure(context.catalog.registrations(), settings.registrations()));
+        recorder.tables()
+                .registrations(RegistrationEdits.configure(context.catalog.registrations(), settings.registrations()));
         try (SourceSession session = settings.source().open(context)) {
             return new Reconciler(recorder, settings).problems(session);
         } catch (WakelineException failure) {

@@ -35,24 +35,26 @@ final class Reconciler {
     }
 
     private final Recorder recorder;
+    private final CapturedTables tables;
     private final CaptureSettings settings;
     private boolean groupsChecked;
     private Set<String> reported = Set.of();
 
     Reconciler(Recorder recorder, CaptureSettings settings) {
         this.recorder = recorder;
+        this.tables = recorder.tables();
         this.settings = settings;
     }
 
     /** Checks everything before the source creates anything, and refuses if any registered table is unfit. */
     Outcome firstStart(SourceSession session) {
         Findings findings = survey(session);
-        boolean afterGap = !recorder.tables().isEmpty();
+        boolean afterGap = !tables.all().isEmpty();
         findings.fatal.addAll(afterGap ? List.of() : findings.problems);
         refuseIfFatal(findings);
         session.follow(findings.fit.keySet(), recorder);
         if (!settings.initialLoad() && !afterGap) {
-            findings.fit.values().forEach(recorder::adopt);
+            findings.fit.values().forEach(tables::adopt);
             recorder.commitNotices();
         }
         return outcome(findings, session);
@@ -62,14 +64,14 @@ final class Reconciler {
     Outcome reconcile(SourceSession session) {
         Findings findings = survey(session);
         refuseIfFatal(findings);
-        for (LoggedTable table : recorder.tables()) {
-            Admission admission = recorder.registrations().admit(table.name()).orElse(null);
+        for (LoggedTable table : tables.all()) {
+            Admission admission = tables.registrations().admit(table.name()).orElse(null);
             if (admission == null) {
-                recorder.stale(table.name(), Recorder.REGISTRATION + "no longer captures it");
+                tables.stale(table.name(), CapturedTables.REGISTRATION + "no longer captures it");
             } else if (findings.refusals.containsKey(table.name())) {
-                recorder.stale(table.name(), findings.refusals.get(table.name()));
+                tables.stale(table.name(), findings.refusals.get(table.name()));
             } else if (!admission.columns().equals(table.columnList())) {
-                recorder.stale(table.name(), Recorder.REGISTRATION + "has another column list");
+                tables.stale(table.name(), CapturedTables.REGISTRATION + "has another column list");
             }
         }
         recorder.commitNotices();
@@ -82,14 +84,14 @@ final class Reconciler {
         return Stream.of(
                         findings.fatal,
                         findings.problems,
-                        recorder.registrations().unmatchedRules())
+                        tables.registrations().unmatchedRules())
                 .flatMap(List::stream)
                 .toList();
     }
 
     private void refuseIfFatal(Findings findings) {
         List<String> mistakes =
-                groupsChecked ? List.of() : recorder.registrations().unmatchedRules();
+                groupsChecked ? List.of() : tables.registrations().unmatchedRules();
         groupsChecked = true;
         if (!findings.fatal.isEmpty()) {
             findings.fatal.addAll(mistakes);
@@ -99,15 +101,15 @@ final class Reconciler {
     }
 
     private Findings survey(SourceSession session) {
-        Survey survey = session.survey(recorder.registrations()::concerns);
+        Survey survey = session.survey(tables.registrations()::concerns);
         List<TableName> present =
                 survey.tables().stream().map(TableSchema::table).toList();
         // A table that is gone stays registered, for the sake of its changes that are still to come.
-        recorder.registrations(RegistrationEdits.withTables(
-                recorder.registrations().book(),
-                Stream.concat(present.stream(), recorder.tables().stream().map(LoggedTable::name))
+        tables.registrations(RegistrationEdits.withTables(
+                tables.registrations().book(),
+                Stream.concat(present.stream(), tables.all().stream().map(LoggedTable::name))
                         .toList()));
-        Registrations registrations = recorder.registrations();
+        Registrations registrations = tables.registrations();
         Findings findings = new Findings();
         findings.fatal.addAll(survey.problems());
         for (TableSchema schema : survey.tables()) {
@@ -129,10 +131,9 @@ final class Reconciler {
 
     private void judge(TableSchema schema, Admission admission, Survey survey, Findings findings) {
         TableName name = schema.table();
-        String ofColumns = admission.columns().isEmpty()
-                ? ""
-                : new ColumnFilter(schema, admission, recorder.table(name)).problem();
-        LoggedTable origin = recorder.table(survey.origins().getOrDefault(name, name));
+        String ofColumns =
+                admission.columns().isEmpty() ? "" : new ColumnFilter(schema, admission, tables.find(name)).problem();
+        LoggedTable origin = tables.find(survey.origins().getOrDefault(name, name));
         if (origin != null
                 && !origin.name().equals(name)
                 && !origin.withheld().isEmpty()
@@ -152,10 +153,10 @@ final class Reconciler {
     private Outcome outcome(Findings findings, SourceSession session) {
         Set<TableName> toLoad = new TreeSet<>();
         for (TableName name : findings.fit.keySet()) {
-            LoggedTable table = recorder.table(name);
+            LoggedTable table = tables.find(name);
             boolean asked = table == null
-                    || table.staleReason().startsWith(Recorder.ASKED_FOR)
-                    || table.staleReason().startsWith(Recorder.REGISTRATION);
+                    || table.staleReason().startsWith(LoggedTable.ASKED_FOR)
+                    || table.staleReason().startsWith(CapturedTables.REGISTRATION);
             if (table != null && table.stale() && !asked && session.size(name) > settings.reloadLimit()) {
                 findings.problems.add("Table " + name + " is stale, because " + table.staleReason()
                         + ". It is larger than " + settings.reloadLimit()
@@ -168,7 +169,7 @@ final class Reconciler {
         messages.addAll(findings.warnings);
         messages.stream().filter(message -> !reported.contains(message)).forEach(LOG::warn);
         reported = messages;
-        recorder.takeStaleMarked();
+        tables.takeStaleMarked();
         return new Outcome(toLoad, List.copyOf(findings.problems));
     }
 }

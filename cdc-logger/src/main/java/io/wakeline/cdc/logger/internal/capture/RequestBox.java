@@ -49,6 +49,7 @@ public final class RequestBox {
     private final Path folder;
     private final LogWriter writer;
     private final Recorder recorder;
+    private final CapturedTables tables;
 
     private final @Nullable CaptureProgress progress;
     private final Map<Path, Long> barriers = new HashMap<>();
@@ -59,6 +60,7 @@ public final class RequestBox {
         this.folder = writer.directory().requests();
         this.writer = writer;
         this.recorder = recorder;
+        this.tables = recorder.tables();
     }
 
     public static void send(LogDirectory directory, Request request, Duration timeout) {
@@ -133,7 +135,7 @@ public final class RequestBox {
     private byte @Nullable [] apply(Path file) throws IOException {
         byte[] bytes = Files.readAllBytes(file);
         ByteWriter answer = new ByteWriter();
-        RegistrationBook book = recorder.registrations().book();
+        RegistrationBook book = tables.registrations().book();
         Request request;
         try {
             request = Request.read(
@@ -144,9 +146,8 @@ public final class RequestBox {
                 book = RegistrationEdits.move(book, move.registration(), move.status());
             } else if (request instanceof Request.Reload reload) {
                 ConfigurationException.throwIfAny(reload.tables().stream()
-                        .filter(pattern -> recorder.tables().stream()
-                                .map(LoggedTable::name)
-                                .noneMatch(pattern::matches))
+                        .filter(pattern ->
+                                tables.all().stream().map(LoggedTable::name).noneMatch(pattern::matches))
                         .map(pattern -> "No table in the log matches " + pattern)
                         .toList());
             } else if (request instanceof Request.CatchUp && progress != null) {
@@ -161,22 +162,22 @@ public final class RequestBox {
             return answer.toByteArray();
         }
         // From here on a failure is the log's own, and ends the writer.
-        recorder.registrations(book);
+        tables.registrations(book);
         if (request instanceof Request.Move move && move.status() != CaptureRegistration.Status.ACTIVE) {
-            Set<String> stopped = recorder.registrations().list().stream()
+            Set<String> stopped = tables.registrations().list().stream()
                     .filter(registered -> !registered.isCaptured())
                     .map(RegisteredTable::name)
                     .collect(Collectors.toSet());
-            recorder.tables().stream()
+            tables.all().stream()
                     .filter(table -> stopped.contains(table.schema().registration()))
-                    .forEach(table -> recorder.stale(table.name(), Recorder.REGISTRATION + "is " + move.status()));
+                    .forEach(table -> tables.stale(table.name(), CapturedTables.REGISTRATION + "is " + move.status()));
         } else if (request instanceof Request.Reload reload) {
-            recorder.tables().stream()
+            tables.all().stream()
                     .map(LoggedTable::name)
                     .filter(table -> reload.tables().isEmpty()
                             || reload.tables().stream().anyMatch(pattern -> pattern.matches(table)))
-                    .forEach(table -> recorder.reload(
-                            table, reload.tables().isEmpty() ? Recorder.ALL_ASKED_FOR : Recorder.ASKED_FOR));
+                    .forEach(table -> tables.reload(
+                            table, reload.tables().isEmpty() ? CapturedTables.ALL_ASKED_FOR : LoggedTable.ASKED_FOR));
         } else if (request instanceof Request.SwitchFiles) {
             writer.switchFiles();
         }

@@ -93,7 +93,7 @@ final class SessionLoop {
         long wanted = progress.requestedBarrier();
         boolean due = loadOutstanding ? nextLoad.passed() : wanted > sentBarrier || nextSurvey.passed();
         boolean requested = chores.serveRequests();
-        if (recorder.takeStaleMarked() || requested || due) {
+        if (recorder.tables().takeStaleMarked() || requested || due) {
             follow(reconciler.reconcile(session));
             if (wanted > sentBarrier && !loadOutstanding) {
                 sentBarrier = wanted;
@@ -118,7 +118,7 @@ final class SessionLoop {
         progress.surveyed(
                 session.retainedBytes(),
                 outcome.toLoad().stream()
-                        .filter(table -> recorder.table(table) != null)
+                        .filter(table -> recorder.tables().find(table) != null)
                         .toList());
         progress.running(
                 loadOutstanding ? LoggerStatus.State.LOADING : LoggerStatus.State.STREAMING, outcome.problems());

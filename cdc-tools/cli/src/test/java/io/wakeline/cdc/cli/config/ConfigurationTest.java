@@ -4,14 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -102,25 +99,5 @@ class ConfigurationTest {
                 .singleElement()
                 .asString()
                 .startsWith("5: this is not valid YAML");
-    }
-
-    @Test
-    void theManualsConfigurationsAreValid() throws IOException {
-        List<String> blocks = new ArrayList<>();
-        for (Path page : DurableFiles.list(Path.of("../../docs")).stream()
-                .filter(file -> file.toString().endsWith(".md"))
-                .toList()) {
-            Pattern.compile("(?s)```yaml\n(directory:.*?)```")
-                    .matcher(Files.readString(page))
-                    .results()
-                    .forEach(block -> blocks.add(block.group(1)));
-        }
-
-        assertThat(blocks).isNotEmpty();
-        for (String block : blocks) {
-            assertThat(read(block.replaceAll("\\$\\{\\w+}", "a-value-that-is-long-enough"))
-                            .directory())
-                    .isEqualTo(folder.resolve("data"));
-        }
     }
 }

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.debezium;
+package io.wakeline.cdc.debezium.internal;
 
 import io.debezium.spi.converter.CustomConverter;
 import io.debezium.spi.converter.RelationalColumn;
@@ -12,7 +12,7 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 
 /**
  * Takes over the types whose values the MySQL and MariaDB connectors would change: they make a zero date the epoch, the year zero 1900, and any
- * number in a {@code BOOLEAN} true. It is public only because the connector creates it by name.
+ * number in a {@code BOOLEAN} true.
  */
 public final class BinlogConverter implements CustomConverter<SchemaBuilder, RelationalColumn> {
     public BinlogConverter() {}

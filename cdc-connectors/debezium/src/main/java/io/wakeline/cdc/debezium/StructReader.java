@@ -13,14 +13,14 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 
 /** Reads the connector's rows of one table, for as long as they keep one shape. */
-final class RowReader {
+final class StructReader {
     private final TableSchema table;
     private final Schema shape;
     private final RowBuilder builder;
 
     private final List<Field> unread;
 
-    RowReader(TableSchema table, Schema shape, Predicate<String> wanted) {
+    StructReader(TableSchema table, Schema shape, Predicate<String> wanted) {
         this.unread = shape.fields().stream()
                 .filter(field ->
                         wanted.test(field.name()) && table.find(field.name()).isEmpty())

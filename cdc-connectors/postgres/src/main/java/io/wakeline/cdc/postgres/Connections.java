@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Opens connections that all print values in the same way, whatever the database's or the role's settings are. */
-final class Connector {
+final class Connections {
     /** A setting that an older server lacks is passed over. */
     private static final String PIN_SETTINGS = """
             select pg_catalog.set_config(name, value, false)
@@ -28,7 +28,7 @@ final class Connector {
     private final SourceSettings settings;
     private final Set<Database> open = ConcurrentHashMap.newKeySet();
 
-    Connector(SourceSettings settings) {
+    Connections(SourceSettings settings) {
         this.settings = settings;
     }
 

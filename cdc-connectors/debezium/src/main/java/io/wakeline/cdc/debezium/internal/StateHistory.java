@@ -1,4 +1,4 @@
-package io.wakeline.cdc.debezium;
+package io.wakeline.cdc.debezium.internal;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,14 +17,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a connector's schema history in the source's state. It is public only because the connector creates it by name. */
+/** Keeps a connector's schema history in the source's state. */
 public final class StateHistory extends AbstractSchemaHistory {
     /** The connector can pass on nothing but text, so this property names the state in {@link #RUNNING}. */
-    static final String KEY = "schema.history.internal.wakeline.state";
+    public static final String KEY = "schema.history.internal.wakeline.state";
 
-    static final Map<String, BridgeState> RUNNING = new ConcurrentHashMap<>();
+    public static final Map<String, Store> RUNNING = new ConcurrentHashMap<>();
 
-    private @Nullable BridgeState state;
+    /** Where the entries are kept. The connector's thread calls it. */
+    public interface Store {
+        List<String> history();
+
+        void addHistory(String entry);
+    }
+
+    private @Nullable Store state;
 
     public StateHistory() {}
 
@@ -38,7 +45,7 @@ public final class StateHistory extends AbstractSchemaHistory {
         state = RUNNING.get(settings.getString(KEY));
     }
 
-    /** Leaves out what differs when the same DDL is read again, and what {@link BinlogPreset} leaves out of offsets. */
+    /** Leaves out what differs when the same DDL is read again, and what the binlog's preset leaves out of offsets. */
     @Override
     protected void storeRecord(HistoryRecord record) {
         Document entry = record.document().clone();

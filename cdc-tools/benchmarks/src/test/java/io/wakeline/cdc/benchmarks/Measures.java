@@ -1,0 +1,176 @@
+package io.wakeline.cdc.benchmarks;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.wakeline.cdc.benchmarks.Job.Contender;
+import io.wakeline.cdc.benchmarks.Job.Task;
+import io.wakeline.cdc.kafka.testing.TestBroker;
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.testing.Programs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** What is measured, and against what. */
+record Measures(Bench bench, Report report) {
+    private static final String[] COSTS = {"seconds", "cpu", "memory"};
+    private static final String CHECKSUM = "select count(*) || ' ' || sum(hashtext(orders::text)::bigint) from orders";
+    private static final String SLOW_SYNCS =
+            "strace -f --seccomp-bpf -o /dev/null -e trace=fsync,fdatasync -e inject=fsync,fdatasync:delay_exit=5000";
+
+    /** One backlog serves capture, extraction, the log's size and the replicas. */
+    void backlog() throws IOException, SQLException {
+        Workload workload = Workload.orders(1);
+        TestDatabase source = bench.newSource(workload);
+        List<Job> drains = bench.prepare(source, workload, Task.DRAIN, bench.runs(), Contender.values());
+        List<Job> replicas = new ArrayList<>();
+        List<Subscriber> subscribers = new ArrayList<>();
+        for (int run = 0; run < bench.runs(); run++) {
+            replicas.add(new Job(
+                    Contender.WAKELINE,
+                    Task.REPLICATE,
+                    source.port(),
+                    source.name(),
+                    bench.server().newDatabase().name(),
+                    workload.changes()));
+            replicas.get(run).doing(Task.PREPARE).run(bench.folder());
+            subscribers.add(new Subscriber(source, bench.server().newDatabase()));
+            subscribers.get(run).prepare(workload);
+        }
+        workload.write(source);
+        double sent =
+                Double.parseDouble(source.value("select sum(length(data)) from pg_logical_slot_peek_binary_changes('"
+                        + subscribers.get(0).target().name()
+                        + "', null, null, 'proto_version', '1', 'publication_names', 'dbz_publication')"));
+
+        Figures capture = compare(workload, drains);
+        List<Job> extractions = drains.stream()
+                .filter(job -> job.contender() == Contender.WAKELINE)
+                .map(job -> job.doing(Task.EXTRACT))
+                .toList();
+        report.pair(
+                "Reading that log",
+                "Extraction of every cell",
+                bench.median(extractions, Programs.JAVA),
+                "Capture",
+                capture,
+                COSTS);
+        try (Stream<Path> files =
+                Files.walk(bench.folder().resolve(extractions.get(0).name()))) {
+            long size = files.filter(Files::isRegularFile)
+                    .mapToLong(file -> file.toFile().length())
+                    .sum();
+            System.out.printf(
+                    Locale.ROOT, "%nThe log has %.0f MB, %.0f%% of pgoutput's bytes.%n", size / 1e6, 100 * size / sent);
+        }
+        replicate(source, replicas, subscribers);
+    }
+
+    void shapes() {
+        for (Workload workload : List.of(Workload.singleRows(), Workload.wideRows())) {
+            compare(workload, bench.drains(workload, bench.runs(), Contender.WAKELINE, Contender.DEBEZIUM));
+        }
+    }
+
+    void load() throws IOException {
+        Workload workload = Workload.existingRows();
+        TestDatabase source = bench.newSource(workload);
+        workload.write(source);
+        compare(
+                workload,
+                bench.prepare(source, workload, Task.LOAD, bench.runs(), Contender.WAKELINE, Contender.DEBEZIUM));
+    }
+
+    void latency() {
+        Workload pings = new Workload("Commit to consumer, in ms", Pinger.TABLE, List.of(), 8000);
+        List<Job> jobs = new ArrayList<>();
+        for (int run = 0; run < bench.runs(); run++) {
+            for (Contender contender : List.of(Contender.WAKELINE, Contender.DEBEZIUM_TUNED)) {
+                jobs.addAll(bench.prepare(bench.newSource(pings), pings, Task.LATENCY, 1, contender));
+            }
+        }
+        report.table(pings.title(), bench.medians(jobs), "p50", "p99");
+    }
+
+    void slowDisk() throws IOException {
+        List<Job> drains = bench.drains(Workload.orders(1), 2 * bench.runs(), Contender.WAKELINE);
+        String[] slowed = Stream.concat(Stream.of(SLOW_SYNCS.split(" ")), Stream.of(Programs.JAVA))
+                .toArray(String[]::new);
+        report.pair(
+                "The backlog on a slow disk",
+                "As it is",
+                bench.median(drains.subList(0, bench.runs()), Programs.JAVA),
+                "5 ms more for each sync",
+                bench.median(drains.subList(bench.runs(), drains.size()), slowed),
+                COSTS);
+    }
+
+    void scale() throws IOException {
+        report.pair(
+                "In a heap of 64 MB",
+                "1,000,000 changes",
+                inSmallHeap(1),
+                "10,000,000 changes",
+                inSmallHeap(10),
+                COSTS);
+    }
+
+    void kafka() throws Exception {
+        Job drain = bench.drains(Workload.orders(1), 1, Contender.WAKELINE).get(0);
+        drain.run(bench.folder());
+        TestBroker.shared();
+        List<Figures> ours = new ArrayList<>();
+        List<Figures> bare = new ArrayList<>();
+        for (int run = 0; run < bench.runs(); run++) {
+            ours.add(KafkaRun.publish(bench.folder().resolve(drain.name()), "run" + run));
+            bare.add(KafkaRun.resend("run" + run, drain.changes()));
+        }
+        report.pair(
+                "The log into Kafka",
+                "Wakeline, exactly once",
+                Figures.median(ours),
+                "A bare producer",
+                Figures.median(bare),
+                "seconds");
+    }
+
+    private void replicate(TestDatabase source, List<Job> replicas, List<Subscriber> subscribers) throws SQLException {
+        List<Figures> ours = new ArrayList<>();
+        List<Figures> theirs = new ArrayList<>();
+        for (int run = 0; run < bench.runs(); run++) {
+            ours.add(replicas.get(run).run(bench.folder()));
+            theirs.add(subscribers.get(run).run());
+            assertThat(List.of(
+                            bench.server().database(replicas.get(run).name()),
+                            subscribers.get(run).target()))
+                    .map(target -> target.value(CHECKSUM))
+                    .containsOnly(source.value(CHECKSUM));
+        }
+        report.pair(
+                "The backlog into a replica",
+                "Wakeline",
+                Figures.median(ours),
+                "PostgreSQL's subscriber",
+                Figures.median(theirs),
+                COSTS);
+    }
+
+    private Figures inSmallHeap(int millions) throws IOException {
+        return bench.median(bench.drains(Workload.orders(millions), 1, Contender.WAKELINE), Programs.JAVA, "-Xmx64m");
+    }
+
+    /** Returns Wakeline's figures. */
+    private Figures compare(Workload workload, List<Job> jobs) {
+        Map<String, Figures> medians = bench.medians(jobs);
+        Figures ours = medians.get(Contender.WAKELINE.title());
+        report.table(workload.title(), medians, COSTS);
+        report.ratio(workload.title(), medians.get(Contender.DEBEZIUM.title()).get("seconds") / ours.get("seconds"));
+        return ours;
+    }
+}

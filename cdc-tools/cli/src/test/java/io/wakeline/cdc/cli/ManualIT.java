@@ -1,0 +1,183 @@
+package io.wakeline.cdc.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.wakeline.cdc.jdbc.testing.Queries;
+import io.wakeline.cdc.jdbc.testing.TestMariaDb;
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testing.Manual;
+import io.wakeline.cdc.testing.Programs;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+/** Runs the manual's files, statements and commands as they stand, with only addresses and names replaced. */
+class ManualIT extends CommandFixture {
+    private static final String SECRET = "a-secret-of-some-length";
+    private static final String ORDERS =
+            "create table orders (id int primary key, note text, card text, total numeric); insert into orders values (1, 'a', '4111', 2.5)";
+
+    private static String block(String language, String page, int index) throws IOException {
+        return Manual.blocks(language, "docs/" + page + ".md").get(index);
+    }
+
+    private void save(String yaml, String user) throws IOException {
+        Files.writeString(
+                folder.resolve("cdc.yaml"),
+                yaml.replace("jdbc:postgresql://localhost:5432/shop", db.url()).replace("user: cdc", "user: " + user));
+    }
+
+    /** In the configuration's folder, with the manual's alias and variables. */
+    private Programs.Run shell(String script) {
+        return start(List.of(
+                "env",
+                "SHOP_PASSWORD=" + SECRET,
+                "TOKEN=" + SECRET,
+                "STORE=" + SECRET,
+                "sh",
+                "-ec",
+                "cd \"$0\"\n"
+                        + script.replaceAll("(?m)(?<=^|exec )cdc ", "\"\\$1\" -Duser.timezone=UTC -jar \"\\$2\" "),
+                folder.toString(),
+                Programs.JAVA,
+                System.getProperty("cdc.jar")));
+    }
+
+    @Test
+    void gettingStarted() throws IOException {
+        db.run(block("sql", "getting-started", 0));
+        db.run("create role shop_owner; grant all on schema public to shop_owner; set role shop_owner; " + ORDERS);
+        db.run(block("sql", "getting-started", 1).replace("DATABASE shop", "DATABASE " + db.name()));
+        save(block("yaml", "getting-started", 0), "cdc");
+
+        assertThat(shell(block("sh", "getting-started", 0)).succeed().out()).contains("\"op\":\"load\"");
+        assertThat(files("out/public.orders", ".avro")).hasSize(1);
+    }
+
+    @Test
+    void theDependenciesAreThoseOfTheBom() throws IOException {
+        String xml = block("xml", "getting-started", 0);
+        String bom = Files.readString(Manual.ROOT.resolve("cdc-tools/bom/pom.xml"));
+
+        assertThat(Pattern.compile("<(artifactId|version)>.*?</\\1>")
+                        .matcher(xml)
+                        .results())
+                .isNotEmpty()
+                .allSatisfy(element -> assertThat(bom).contains(element.group()));
+    }
+
+    @Test
+    void aRoleThatOnlyReads() throws IOException {
+        db.run(
+                ORDERS,
+                "create table customers (id int primary key)",
+                block("sql", "postgresql", 0).replace(" cdc", " reader"));
+        save(block("yaml", "getting-started", 0), "reader\n  publication: shop");
+
+        assertThat(shell(block("sh", "getting-started", 0)).succeed().out()).contains("\"op\":\"load\"");
+    }
+
+    @Test
+    void theFullConfigurationWithItsGroupsAndItsLineOfJson() throws IOException {
+        db.run(ORDERS);
+        for (String region : List.of("north", "south")) {
+            db.run(
+                    "create schema " + region + "; set search_path = " + region
+                            + "; create table employee (id int primary key, name text, pay int); insert into employee values (1, 'n', 9)");
+        }
+        Files.writeString(folder.resolve("groups.txt"), block("", "logger", 0));
+        save(block("yaml", "configuration", 0) + "groups: groups.txt", "postgres");
+        shell("cdc run cdc.yaml --until-caught-up").succeed();
+        db.run("alter table orders drop card, drop total", "update orders set note = null");
+
+        List<String> lines = shell("cdc run cdc.yaml --logger-only --until-caught-up\ncdc extract cdc.yaml")
+                .succeed()
+                .out()
+                .lines()
+                .toList();
+        String varying = "(?<=\"position\":|\"transaction\":|\"committedAt\":)[^,]*";
+        assertThat(lines.get(lines.size() - 1).replaceAll(varying, ""))
+                .isEqualTo(block("json", "configuration", 0).strip().replaceAll(varying, ""));
+        assertThat(lines)
+                .filteredOn(line -> line.contains(".employee"))
+                .hasSize(2)
+                .noneMatch(line -> line.contains("pay"));
+        assertThat(files("data/logs/north", ".seg")).isNotEmpty();
+        readAvro(record -> assertThat(record.hasField("card")).isFalse());
+    }
+
+    @Test
+    void aConsumerOnAnotherMachineOverTls() throws IOException {
+        db.run(ORDERS);
+        int port = Programs.freePort();
+        shell(
+                        Programs.JAVA.replaceFirst("java$", "keytool")
+                                + " -genkeypair -keyalg EC -dname CN=localhost -ext san=dns:localhost -keystore server.p12 -storepass $STORE")
+                .succeed();
+        configure(block("yaml", "operations", 0).replace("0.0.0.0", "127.0.0.1, port: " + port));
+        Files.writeString(
+                folder.resolve("far.yaml"),
+                block("yaml", "operations", 1)
+                        .replace("directory: data", "directory: far")
+                        .replace(
+                                "capture.example:7480\"",
+                                "localhost:" + port + "\", trustStore: server.p12, trustStorePassword: \"${STORE}\""));
+        shell("cdc run cdc.yaml --until-caught-up").succeed();
+        shell("exec cdc serve cdc.yaml");
+
+        shell("cdc run far.yaml --until-caught-up").succeed();
+        assertThat(files("out/public.orders", ".avro")).hasSize(1);
+    }
+
+    @Test
+    void aRestoredBackupStopsUntilItIsResetAndReloaded() throws IOException {
+        db.run(ORDERS);
+        TestDatabase replica = TestServer.shared().newDatabase();
+        configure("instances: {copy: {sink: {type: jdbc, url: '" + replica.url() + "', user: postgres}}}");
+        catchUp();
+        shell("cp -a data backup").succeed();
+        db.run("insert into orders values (2)");
+        catchUp();
+        shell("rm -r data; mv backup data\ncdc verify cdc.yaml").succeed();
+        db.run("insert into orders values (3); delete from orders where id = 1");
+
+        Programs.Run refused = cdc("run", "--until-caught-up");
+        assertThat(refused.status()).isOne();
+        assertThat(refused.error()).contains("cdc reload FILE --all");
+        cdc("reset", "--instance", "copy", "--to", "end").succeed();
+        cdc("reload", "--all").succeed();
+        catchUp();
+        assertThat(replica.values("select id from orders order by 1")).containsExactly("2", "3");
+    }
+
+    @Test
+    void mariaDbThroughThePluginsFolder() throws IOException {
+        TestMariaDb server = TestMariaDb.shared();
+        Queries.run(
+                server.url(""),
+                "create database shop",
+                "create table shop.t (id int primary key)",
+                "insert into shop.t values (1)");
+        Path plugins = Files.createDirectory(folder.resolve("plugins"));
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+            Path jar = Path.of(entry);
+            if (jar.getFileName().toString().matches(".*(debezium|connect-|binlog|antlr|wkb).*\\.jar")) {
+                Files.copy(jar, plugins.resolve(jar.getFileName()));
+            }
+        }
+        save(
+                block("yaml", "sources", 0).replace("localhost:3306", "127.0.0.1:" + server.port())
+                        + "plugins: plugins",
+                "root");
+
+        assertThat(shell("cdc run cdc.yaml --until-caught-up\ncdc extract cdc.yaml")
+                        .succeed()
+                        .out())
+                .contains("\"table\":\"shop.t\"");
+    }
+}
