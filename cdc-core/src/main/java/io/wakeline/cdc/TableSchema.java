@@ -84,6 +84,11 @@ public final class TableSchema {
         return identity;
     }
 
+    /** Whether nothing but all its values tells one row from another. */
+    public boolean keyless() {
+        return key.isEmpty() && identity.isEmpty();
+    }
+
     /** The statement that makes the source send whole old rows, or empty. */
     public String beforeImageRemedy() {
         return beforeImageRemedy;

@@ -13,17 +13,17 @@ import org.jspecify.annotations.Nullable;
 final class Bookmark implements AutoCloseable {
     private static final Duration DRIFT_INTERVAL = Duration.ofSeconds(1);
 
-    private final Origin log;
+    private final Origin origin;
     private Consumer<Checkpoint> onStore = checkpoint -> {};
     private final String name;
     private @Nullable ConsumerHold hold;
     private Optional<Checkpoint> stored;
     private Deadline nextDrift = Deadline.now();
 
-    Bookmark(Origin log, String name) {
-        this.log = log;
+    Bookmark(Origin origin, String name) {
+        this.origin = origin;
         this.name = name;
-        ConsumerHold taken = log.hold(name);
+        ConsumerHold taken = origin.hold(name);
         try {
             stored = taken.checkpoint();
         } catch (RuntimeException failure) {
@@ -49,7 +49,7 @@ final class Bookmark implements AutoCloseable {
         if (hold != null) {
             hold.store(checkpoint);
         } else {
-            try (ConsumerHold again = log.hold(name)) {
+            try (ConsumerHold again = origin.hold(name)) {
                 if (!again.checkpoint().equals(stored)) {
                     throw new WakelineException(
                             "Another consumer named " + name + " has committed since this one closed");

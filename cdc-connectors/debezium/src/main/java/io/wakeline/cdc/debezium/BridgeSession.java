@@ -98,7 +98,7 @@ final class BridgeSession implements SourceSession {
         }
         state.tables().forEach((name, known) -> {
             TableSchema now = surveyed.get(name);
-            if (context.registration(name).isPresent() && (now == null || !Shapes.stillFits(known, now))) {
+            if (context.registration(name).isPresent() && (now == null || !TableSchemas.stillFits(known, now))) {
                 unfollowable = Failures.altered(name, "was altered, renamed or dropped");
             }
         });
@@ -204,7 +204,7 @@ final class BridgeSession implements SourceSession {
                 ConnectorProperties.of(server, id, state.tables().values(), this::listed, withRows);
         stream = new Reading(
                 new RunningConnector(preset, properties, offset, state),
-                new Transactions(preset, state, new Shapes(state, catalog, this::listed), offset));
+                new Transactions(preset, state, new TableSchemas(state, catalog, this::listed), offset));
         lastContact = Instant.now();
         return stream;
     }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class Transactions {
     private final Preset preset;
     private final BridgeState state;
-    private final Shapes shapes;
+    private final TableSchemas schemas;
 
     /** Empty until the snapshot has ended. */
     private Map<String, ?> committed;
@@ -38,10 +38,10 @@ final class Transactions {
     /** The connector sends a change of key as a delete and then a create. */
     private @Nullable Row moved;
 
-    Transactions(Preset preset, BridgeState state, Shapes shapes, Map<String, ?> committed) {
+    Transactions(Preset preset, BridgeState state, TableSchemas schemas, Map<String, ?> committed) {
         this.preset = preset;
         this.state = state;
-        this.shapes = shapes;
+        this.schemas = schemas;
         this.committed = committed;
     }
 
@@ -123,7 +123,7 @@ final class Transactions {
             throw new GapException(
                     "The server has logged rows that were rolled back to a savepoint, because their transaction"
                             + " also wrote to a table without transactions. " + Failures.START_OVER);
-        } else if (!inSnapshot() && !Shapes.isHarmless(sql)) {
+        } else if (!inSnapshot() && !TableSchemas.isHarmless(sql)) {
             requireUntouched(sql, value.getStruct("source"));
         }
     }
@@ -159,7 +159,7 @@ final class Transactions {
                 advance(preset.after(lastChange, lastChange), out);
             }
         } else {
-            write(operation, record, shapes.reader(table, value), out);
+            write(operation, record, schemas.reader(table, value), out);
         }
     }
 

@@ -55,7 +55,8 @@ final class Session implements AutoCloseable {
                 ? thrown.getNextException()
                 : thrown;
         String state = Objects.toString(failure.getSQLState(), "");
-        if (state.startsWith("22") || state.equals("01000")) {
+        // MySQL and MariaDB report some refused values under general states.
+        if (state.matches("22...|01000") || failure.getErrorCode() == 1366) {
             return new WakelineException(name + " refused " + refusedValue(failure, columns) + " (SQLSTATE " + state
                     + ") while " + doing + ". Widen the target's column, or map it as text");
         }
@@ -74,8 +75,8 @@ final class Session implements AutoCloseable {
         String message = String.valueOf(failure.getMessage());
         for (int index = 0; index < columns.size(); index++) {
             String column = columns.get(index).name();
-            if (Pattern.compile("column (`.*`\\.`|')?" + Pattern.quote(column) + "[`':]|parameter \\$" + (index + 1)
-                            + "\\b")
+            if (Pattern.compile("(line \\d+,|for) column (`.*`\\.`|')?" + Pattern.quote(column) + "[`':]|parameter \\$"
+                            + (index + 1) + "\\b")
                     .matcher(message)
                     .find()) {
                 return "the value of column " + column;

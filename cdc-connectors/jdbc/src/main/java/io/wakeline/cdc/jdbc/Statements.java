@@ -29,13 +29,13 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Writes a list of changes to one table, in order. Neighbours of one shape go in one batch, and each must find what it expects. */
+/** Writes a list of changes to one table, in order. Neighbours of one form go in one batch, and each must find what it expects. */
 final class Statements {
     private static final int BULK_THRESHOLD = 20;
     private static final int KEPT_STATEMENTS = 16;
 
     /** Which statement a change needs: its operation, the columns that it writes, and those that must hold the new value already. */
-    private record Shape(Operation operation, BitSet written, BitSet expected) {}
+    private record Form(Operation operation, BitSet written, BitSet expected) {}
 
     private final Session session;
     private final Dialect dialect;
@@ -50,7 +50,7 @@ final class Statements {
     /** Outside the key, and not to be set: an update must find their values as they are. */
     private final BitSet insertOnly = new BitSet();
 
-    private final Map<Shape, PreparedStatement> prepared = new HashMap<>();
+    private final Map<Form, PreparedStatement> prepared = new HashMap<>();
 
     Statements(Session session, TableSchema schema, TargetTable table) {
         this.session = session;
@@ -66,14 +66,13 @@ final class Statements {
                 .filter(column -> !column.getValue().generated())
                 .mapToInt(Map.Entry::getKey)
                 .toArray();
-        boolean keyless = schema.key().isEmpty() && schema.identity().isEmpty();
-        if (!keyless) {
+        if (!schema.keyless()) {
             schema.keySchema().columns().forEach(column -> key.set(schema.indexOf(column.name())));
         }
         IntStream.of(writable)
                 .filter(index -> column(index).insertOnly() && !key.get(index))
                 .forEach(insertOnly::set);
-        if (keyless || (schema.deferrableKey() && schema.identity().isEmpty())) {
+        if (schema.keyless() || (schema.deferrableKey() && schema.identity().isEmpty())) {
             IntStream.of(writable)
                     .filter(index -> !schema.columns().get(index).derived())
                     .forEach(whole::set);
@@ -82,14 +81,14 @@ final class Statements {
 
     void run(List<Change> changes) throws SQLException {
         for (int start = 0, end; start < changes.size(); start = end) {
-            Shape shape = shapeOf(changes.get(start));
+            Form form = formOf(changes.get(start));
             end = start + 1;
-            while (end < changes.size() && shapeOf(changes.get(end)).equals(shape)) {
+            while (end < changes.size() && formOf(changes.get(end)).equals(form)) {
                 end++;
             }
             List<Change> batch = changes.subList(start, end);
             try {
-                run(shape, batch);
+                run(form, batch);
             } catch (SQLException failure) {
                 boolean duplicate = "23505".equals(failure.getSQLState())
                         || failure.getErrorCode() == 1062
@@ -102,7 +101,7 @@ final class Statements {
                         : session.translate(
                                 failure,
                                 "applying the " + batch.get(0) + " and " + (batch.size() - 1) + " more",
-                                shape.written().stream().mapToObj(this::column).toList());
+                                form.written().stream().mapToObj(this::column).toList());
             }
         }
     }
@@ -123,23 +122,23 @@ final class Statements {
         prepared.clear();
     }
 
-    private void run(Shape shape, List<Change> batch) throws SQLException {
-        boolean inserts = shape.operation() == Operation.INSERT;
-        if (inserts && batch.size() >= BULK_THRESHOLD && bulkInsert(shape.written(), batch)) {
+    private void run(Form form, List<Change> batch) throws SQLException {
+        boolean inserts = form.operation() == Operation.INSERT;
+        if (inserts && batch.size() >= BULK_THRESHOLD && bulkInsert(form.written(), batch)) {
             return;
         }
-        PreparedStatement statement = prepared.get(shape);
+        PreparedStatement statement = prepared.get(form);
         if (statement == null) {
             if (prepared.size() >= KEPT_STATEMENTS) {
                 close();
             }
-            statement = session.connection.prepareStatement(sql(shape));
-            prepared.put(shape, statement);
+            statement = session.connection.prepareStatement(sql(form));
+            prepared.put(form, statement);
         }
         for (Change change : batch) {
-            int next = bind(statement, 1, change.after(), shape.written(), change);
+            int next = bind(statement, 1, change.after(), form.written(), change);
             if (!inserts) {
-                next = bind(statement, next, change.after(), shape.expected(), change);
+                next = bind(statement, next, change.after(), form.expected(), change);
                 bind(statement, bind(statement, next, change.before(), key, change), change.before(), whole, change);
             }
             statement.addBatch();
@@ -173,7 +172,7 @@ final class Statements {
     }
 
     /** A key that has not changed is left alone, since an identity column cannot be set, even to itself. */
-    private Shape shapeOf(Change change) {
+    private Form formOf(Change change) {
         BitSet written = present(change.after());
         BitSet expected = new BitSet();
         if (change.operation() == Operation.UPDATE) {
@@ -189,7 +188,7 @@ final class Statements {
             }
             written = written.isEmpty() ? all : written;
         }
-        return new Shape(
+        return new Form(
                 change.operation() == Operation.LOAD ? Operation.INSERT : change.operation(), written, expected);
     }
 
@@ -203,22 +202,22 @@ final class Statements {
         return present;
     }
 
-    private String sql(Shape shape) {
-        if (shape.operation() == Operation.INSERT) {
+    private String sql(Form form) {
+        if (form.operation() == Operation.INSERT) {
             return "insert into " + table.name() + " ("
-                    + each(shape.written(), ", ", column -> dialect.quote(column.name())) + ") "
-                    + dialect.insertOptions() + " values (" + each(shape.written(), ", ", column -> "?") + ")";
+                    + each(form.written(), ", ", column -> dialect.quote(column.name())) + ") "
+                    + dialect.insertOptions() + " values (" + each(form.written(), ", ", column -> "?") + ")";
         }
         String condition = Stream.of(
-                        each(shape.expected(), " and ", dialect::sameValue),
+                        each(form.expected(), " and ", dialect::sameValue),
                         each(key, " and ", column -> dialect.quote(column.name()) + " = ?"),
                         each(whole, " and ", dialect::sameValue))
                 .filter(part -> !part.isEmpty())
                 .collect(Collectors.joining(" and "));
         String where = whole.isEmpty() ? "where " + condition : dialect.oneRow(table, condition);
-        return shape.operation() == Operation.DELETE
+        return form.operation() == Operation.DELETE
                 ? "delete from " + table.only() + table.name() + " " + where
-                : "update " + table.only() + table.name() + " set " + assignments(shape.written()) + " " + where;
+                : "update " + table.only() + table.name() + " set " + assignments(form.written()) + " " + where;
     }
 
     private String assignments(BitSet written) {

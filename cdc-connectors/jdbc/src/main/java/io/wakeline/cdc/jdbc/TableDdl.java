@@ -175,7 +175,7 @@ final class TableDdl {
         List<String> columns =
                 schema.keySchema().columns().stream().map(Column::name).toList();
         boolean isPrimary = columns.equals(schema.key()) && !schema.deferrableKey();
-        if (!isPrimary && !(schema.key().isEmpty() && schema.identity().isEmpty())) {
+        if (!isPrimary && !schema.keyless()) {
             // A table that the user has renamed away may still have the name.
             dialect.dropIndex(session.get().connection, name, indexName());
             run("create index " + indexName() + " on " + table + " " + list(columns));

@@ -6,7 +6,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.logger.LoggerControl;
+import io.wakeline.cdc.spi.SourceSession;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,6 +75,32 @@ class SchemaChangeTest {
             })
     void whatCannotIsLoadedAfresh(String statements) throws IOException {
         run(statements, replication -> assertThat(replication.reloads()).isPositive());
+    }
+
+    @Test
+    void aPartitionThatWasFoundEmptyMayFillWhileCaptureIsBehind() throws IOException {
+        run("select 1", replication -> {
+            replication.source.run(
+                    "insert into p values (2)",
+                    "create table p2 (like p including all)",
+                    "alter table p attach partition p2 for values from (10) to (20)");
+            replication.logger = logger -> logger.source(context -> {
+                SourceSession session = replication.source.source().build().open(context);
+                return (SourceSession) Proxy.newProxyInstance(
+                        getClass().getClassLoader(),
+                        new Class<?>[] {SourceSession.class},
+                        (self, method, arguments) -> {
+                            Object result = method.invoke(session, arguments);
+                            if (method.getName().equals("follow")) {
+                                replication.source.run("insert into p values (11) on conflict do nothing");
+                            }
+                            return result;
+                        });
+            });
+            replication.sync();
+
+            assertThat(replication.reloads()).isZero();
+        });
     }
 
     @Test

@@ -35,8 +35,7 @@ record Routing(@Nullable String topic, String prefix, Optional<Integer> partitio
 
     /** A deferrable key can be on two rows at once, so it cannot stand for a row any more than no key can. */
     static boolean isKeyed(TableSchema table) {
-        return !table.deferrableKey()
-                && !(table.key().isEmpty() && table.identity().isEmpty());
+        return !table.deferrableKey() && !table.keyless();
     }
 
     /** Goes by the key's values alone, so that a renamed or widened column moves no key. With no key, a table keeps to one. */

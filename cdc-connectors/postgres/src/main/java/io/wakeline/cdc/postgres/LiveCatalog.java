@@ -1,10 +1,14 @@
 package io.wakeline.cdc.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** The catalog as it is now, read again only when the stream has moved past the last reading. */
@@ -13,6 +17,8 @@ final class LiveCatalog {
     private final String publication;
     private Predicate<TableName> wanted = table -> false;
     private final Map<String, String> expressions = new HashMap<>();
+    private final Set<Map.Entry<Long, String>> foundEmpty = new HashSet<>();
+    private long lastFoundEmpty;
     private boolean sendsGenerated;
     private CatalogView view = CatalogView.NONE;
 
@@ -55,12 +61,24 @@ final class LiveCatalog {
         return new CatalogReader(through, publication, sendsGenerated, expressions);
     }
 
-    /** Whether a partition has no pages and was never truncated. */
-    boolean isEmpty(long oid) {
-        return database.queryOne(
-                "select pg_relation_size(o) = 0 and pg_relation_filenode(o) = o from (select ?::oid) t (o)",
-                row -> row.getBoolean(1),
-                oid);
+    /** Whether a partition, as it is attached now, was ever found with no pages and never truncated. */
+    boolean wasEmpty(TableShape table, long oid) {
+        Map.Entry<Long, String> attachment =
+                Map.entry(oid, requireNonNull(table.partitions().get(oid)));
+        if (!foundEmpty.contains(attachment)
+                && database.queryOne(
+                        "select pg_relation_size(o) = 0 and pg_relation_filenode(o) = o from (select ?::oid) t (o)",
+                        row -> row.getBoolean(1),
+                        oid)) {
+            foundEmpty.add(attachment);
+            lastFoundEmpty = position("pg_current_wal_insert_lsn()");
+        }
+        return foundEmpty.contains(attachment);
+    }
+
+    /** No commit from this position on is reflected in the view, or in what was found empty. */
+    long readBefore() {
+        return Math.max(view.before(), lastFoundEmpty);
     }
 
     ColumnType type(long oid, int modifier) {

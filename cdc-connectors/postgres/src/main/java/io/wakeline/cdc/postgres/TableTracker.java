@@ -101,7 +101,7 @@ final class TableTracker {
             // An attached partition that is empty now counts only once the stream has shown that nothing emptied it.
             if (now != null
                     && now.shape().schema(table.idOffset()).equals(table.schema())
-                    && Drift.attached(table.shape(), now).isEmpty()) {
+                    && Doubts.attached(table.shape(), now).isEmpty()) {
                 remember(successor(now.shape()));
             } else if (now != null || (catalog.wants(name) && table.shape().oid() != 0)) {
                 Pending before = earlier.get(name);
@@ -109,7 +109,7 @@ final class TableTracker {
                         name,
                         before != null && Objects.equals(before.table(), now)
                                 ? before
-                                : new Pending(now, view.before()));
+                                : new Pending(now, catalog.readBefore()));
             }
         }
         for (TableName name : followed) {
@@ -186,10 +186,10 @@ final class TableTracker {
     }
 
     private boolean isInDoubt(SourceState.KnownTable table, CatalogTable now, ChangeWriter out) {
-        Optional<String> doubt = Drift.between(
+        Optional<String> doubt = Doubts.between(
                 table.shape(),
                 now,
-                catalog::isEmpty,
+                partition -> catalog.wasEmpty(now.shape(), partition),
                 keepsDroppedPartitions(now.shape().name()));
         doubt.ifPresent(reason -> out.stale(now.shape().name(), reason));
         return doubt.isPresent();

@@ -12,8 +12,10 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.apache.avro.generic.GenericRecord;
 import org.junit.jupiter.api.Test;
 
 /** Runs the manual's files, statements and commands as they stand, with only addresses and names replaced. */
@@ -108,7 +110,9 @@ class ManualIT extends CommandFixture {
                 .hasSize(2)
                 .noneMatch(line -> line.contains("pay"));
         assertThat(files("data/logs/north", ".seg")).isNotEmpty();
-        readAvro(record -> assertThat(record.hasField("card")).isFalse());
+        List<GenericRecord> records = new ArrayList<>();
+        readAvro(records::add);
+        assertThat(records).hasSize(3).noneMatch(record -> record.hasField("card"));
     }
 
     @Test
@@ -162,7 +166,8 @@ class ManualIT extends CommandFixture {
                 server.url(""),
                 "create database shop",
                 "create table shop.t (id int primary key)",
-                "insert into shop.t values (1)");
+                "insert into shop.t values (1)",
+                "grant all on *.* to cdc@localhost identified by '" + SECRET + "'");
         Path plugins = Files.createDirectory(folder.resolve("plugins"));
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
             Path jar = Path.of(entry);
@@ -173,7 +178,7 @@ class ManualIT extends CommandFixture {
         save(
                 block("yaml", "sources", 0).replace("localhost:3306", "127.0.0.1:" + server.port())
                         + "plugins: plugins",
-                "root");
+                "cdc");
 
         assertThat(shell("cdc run cdc.yaml --until-caught-up\ncdc extract cdc.yaml")
                         .succeed()

@@ -32,7 +32,7 @@ public final class Capture implements SourceContext {
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     private final CaptureSettings settings;
-    private final Journal writer;
+    private final Journal journal;
     private final Recorder recorder;
     private final Reconciler reconciler;
     private final Chores chores;
@@ -42,11 +42,10 @@ public final class Capture implements SourceContext {
     private @Nullable Heartbeat heartbeat;
     private volatile boolean aborted;
 
-    public static Capture toLog(CaptureSettings settings, LogWriter writer) {
-        Capture capture =
-                new Capture(settings, writer, (recorder, progress) -> new LogChores(writer, recorder, progress));
+    public static Capture toLog(CaptureSettings settings, LogWriter log) {
+        Capture capture = new Capture(settings, log, (recorder, progress) -> new LogChores(log, recorder, progress));
         capture.heartbeat =
-                new Heartbeat(writer.directory().root(), () -> capture.progress.report(capture.recorder.counts()));
+                new Heartbeat(log.directory().root(), () -> capture.progress.report(capture.recorder.counts()));
         return capture;
     }
 
@@ -54,13 +53,13 @@ public final class Capture implements SourceContext {
         return new Capture(settings, conduit, (recorder, progress) -> conduit.chores(recorder));
     }
 
-    private Capture(CaptureSettings settings, Journal writer, BiFunction<Recorder, CaptureProgress, Chores> chores) {
+    private Capture(CaptureSettings settings, Journal journal, BiFunction<Recorder, CaptureProgress, Chores> chores) {
         this.settings = settings;
-        this.writer = writer;
-        this.recorder = new Recorder(writer, settings.groups());
+        this.journal = journal;
+        this.recorder = new Recorder(journal, settings.groups());
         this.reconciler = new Reconciler(recorder, settings);
         this.chores = chores.apply(recorder, progress);
-        this.thread = Threads.create("capture-" + writer.log(), this::run);
+        this.thread = Threads.create("capture-" + journal.log(), this::run);
     }
 
     public Counts counts() {
@@ -71,7 +70,7 @@ public final class Capture implements SourceContext {
         return progress;
     }
 
-    /** Returns once the source has a durable position, or throws with the writer closed. */
+    /** Returns once the source has a durable position, or throws with the journal closed. */
     public void start() {
         thread.start();
         try {
@@ -92,18 +91,18 @@ public final class Capture implements SourceContext {
 
     @Override
     public LogId log() {
-        return writer.log();
+        return journal.log();
     }
 
     @Override
     public Optional<SourcePoint> resumeAfter() {
-        return Optional.ofNullable(writer.sourcePosition())
-                .map(position -> new SourcePoint(position, writer.catalog().sourceState()));
+        return Optional.ofNullable(journal.sourcePosition())
+                .map(position -> new SourcePoint(position, journal.catalog().sourceState()));
     }
 
     @Override
     public byte[] formerState() {
-        return writer.catalog().sourceState().clone();
+        return journal.catalog().sourceState().clone();
     }
 
     @Override
@@ -121,7 +120,7 @@ public final class Capture implements SourceContext {
 
     private void run() {
         WakelineException failure = null;
-        try (writer) {
+        try (journal) {
             recorder.tables()
                     .registrations(RegistrationEdits.configure(
                             recorder.tables().registrations().book(), settings.registrations()));
@@ -146,21 +145,21 @@ public final class Capture implements SourceContext {
     private void serve(Backoff backoff) {
         aborts.clear();
         try (SourceSession session = settings.source().open(this)) {
-            new SessionLoop(session, writer, recorder, reconciler, chores, progress).run(backoff::reset);
+            new SessionLoop(session, journal, recorder, reconciler, chores, progress).run(backoff::reset);
         } catch (GapException gap) {
             recorder.rollback();
-            if (!recorder.tables().mayStartOver() || writer.sourcePosition() == null) {
+            if (!recorder.tables().mayStartOver() || journal.sourcePosition() == null) {
                 throw gap;
             }
             LOG.warn("The source cannot go on where the log ends, so it starts afresh, with a load of every table");
-            writer.commit(null);
-            writer.flush();
+            journal.commit(null);
+            journal.flush();
         } catch (RetryableException lost) {
             if (progress.isStarting()) {
                 throw lost;
             }
             recorder.rollback();
-            writer.flush();
+            journal.flush();
             if (!progress.isStopping()) {
                 Duration pause = backoff.next();
                 LOG.warn("{} Trying again in {} ms", lost.getMessage(), pause.toMillis());
@@ -168,7 +167,7 @@ public final class Capture implements SourceContext {
                 for (Deadline retry = Deadline.after(pause); !retry.passed() && !progress.isStopping(); ) {
                     chores.serveRequests();
                     chores.hasRoom();
-                    writer.submit();
+                    journal.submit();
                     progress.pause(Chores.INTERVAL);
                 }
             }

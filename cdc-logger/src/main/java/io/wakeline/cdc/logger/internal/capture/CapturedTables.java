@@ -33,7 +33,7 @@ final class CapturedTables {
     /** Where the changes of one source schema go; nowhere if the filter is null. */
     record Route(TableSchema source, @Nullable ColumnFilter filter, Row empty, int group, boolean stale) {}
 
-    private final Journal writer;
+    private final Journal journal;
     private final Supplier<Instant> timeOfNotice;
     private final Map<TableName, LoggedTable> tables = new TreeMap<>();
     private final Map<TableName, Route> routes = new HashMap<>();
@@ -41,10 +41,10 @@ final class CapturedTables {
     private boolean changed;
     private boolean staleMarked;
 
-    CapturedTables(Journal writer, GroupDefinitions groups, Supplier<Instant> timeOfNotice) {
-        this.writer = writer;
+    CapturedTables(Journal journal, GroupDefinitions groups, Supplier<Instant> timeOfNotice) {
+        this.journal = journal;
         this.timeOfNotice = timeOfNotice;
-        this.registrations = new Registrations(writer.catalog().registrations(), groups);
+        this.registrations = new Registrations(journal.catalog().registrations(), groups);
         readCatalog();
     }
 
@@ -56,7 +56,7 @@ final class CapturedTables {
     void registrations(RegistrationBook book) {
         if (!book.equals(registrations.book())) {
             registrations = registrations.with(book);
-            writer.catalog(writer.catalog().withRegistrations(book));
+            journal.catalog(journal.catalog().withRegistrations(book));
             routes.clear();
         }
     }
@@ -84,7 +84,7 @@ final class CapturedTables {
 
     /** Returns false if the table is not captured. */
     boolean startLoad(TableSchema source) {
-        return admit(source, TableNotice.Kind.LOADING, writer.nextPosition().transaction());
+        return admit(source, TableNotice.Kind.LOADING, journal.nextPosition().transaction());
     }
 
     /** Starts to capture a table without its existing rows. */
@@ -123,7 +123,7 @@ final class CapturedTables {
 
     void commit() {
         if (changed) {
-            writer.catalog(writer.catalog().withTables(tables.values()));
+            journal.catalog(journal.catalog().withTables(tables.values()));
             changed = false;
         }
     }
@@ -171,7 +171,7 @@ final class CapturedTables {
                         groups(table, admission),
                         admission.columns(),
                         filter.withheld(),
-                        table == null ? writer.nextPosition().transaction() : table.firstIn(),
+                        table == null ? journal.nextPosition().transaction() : table.firstIn(),
                         loadedIn,
                         ""),
                 Row.empty(filter.schema()));
@@ -190,7 +190,7 @@ final class CapturedTables {
 
     private List<Integer> groups(@Nullable LoggedTable table, Admission admission) {
         Integer present =
-                writer.group(admission.group().name(), admission.group().mask());
+                journal.group(admission.group().name(), admission.group().mask());
         List<Integer> groups = new ArrayList<>(table == null ? List.of() : table.groups());
         groups.remove(present);
         groups.add(present);
@@ -214,9 +214,9 @@ final class CapturedTables {
     }
 
     private void note(TableNotice.Kind kind, LoggedTable table, Row backfill) {
-        writer.append(
+        journal.append(
                 table.group(),
-                new TableNotice(writer.nextPosition(), timeOfNotice.get(), kind, backfill, table.staleReason()));
+                new TableNotice(journal.nextPosition(), timeOfNotice.get(), kind, backfill, table.staleReason()));
         tables.put(table.name(), table);
         routes.remove(table.name());
         changed = true;
@@ -225,6 +225,6 @@ final class CapturedTables {
     private void readCatalog() {
         tables.clear();
         routes.clear();
-        writer.catalog().tables().forEach(table -> tables.put(table.name(), table));
+        journal.catalog().tables().forEach(table -> tables.put(table.name(), table));
     }
 }

@@ -16,16 +16,16 @@ import org.jspecify.annotations.Nullable;
 
 /** What a source writes to. It frames transactions, and passes each change to the journal as its table's route says. */
 final class Recorder implements ChangeWriter {
-    private final Journal writer;
+    private final Journal journal;
     private final CapturedTables tables;
     private final Counts counts = new Counts();
     private byte @Nullable [] state;
     private @Nullable Instant committedAt;
     private long barrier;
 
-    Recorder(Journal writer, GroupDefinitions groups) {
-        this.writer = writer;
-        this.tables = new CapturedTables(writer, groups, this::timeOfNotice);
+    Recorder(Journal journal, GroupDefinitions groups) {
+        this.journal = journal;
+        this.tables = new CapturedTables(journal, groups, this::timeOfNotice);
     }
 
     Counts counts() {
@@ -80,7 +80,7 @@ final class Recorder implements ChangeWriter {
 
     @Override
     public void startLoad(TableSchema schema) {
-        boolean deliveredBefore = tables.find(schema.table()) != null || writer.mayHaveLeakedLoads();
+        boolean deliveredBefore = tables.find(schema.table()) != null || journal.mayHaveLeakedLoads();
         if (tables.startLoad(schema) && deliveredBefore) {
             truncate(schema);
         }
@@ -109,13 +109,13 @@ final class Recorder implements ChangeWriter {
     /** Commits the logger's own notices, at the position where the source already stands. */
     void commitNotices() {
         if (inTransaction()) {
-            end(writer.sourcePosition());
+            end(journal.sourcePosition());
         }
     }
 
     @Override
     public void rollback() {
-        writer.rollback();
+        journal.rollback();
         tables.rollback();
         state = null;
         committedAt = null;
@@ -129,20 +129,20 @@ final class Recorder implements ChangeWriter {
     /** A notice outside a transaction begins one. */
     private Instant timeOfNotice() {
         if (committedAt == null) {
-            committedAt = writer.time();
+            committedAt = journal.time();
         }
         return committedAt;
     }
 
     private void end(byte @Nullable [] position) {
-        if (!inTransaction() && state == null && Arrays.equals(position, writer.sourcePosition())) {
+        if (!inTransaction() && state == null && Arrays.equals(position, journal.sourcePosition())) {
             return;
         }
         tables.commit();
         if (state != null) {
-            writer.catalog(writer.catalog().withSourceState(state));
+            journal.catalog(journal.catalog().withSourceState(state));
         }
-        writer.commit(position);
+        journal.commit(position);
         state = null;
         committedAt = null;
     }
@@ -156,10 +156,10 @@ final class Recorder implements ChangeWriter {
         ColumnFilter filter = route.filter();
         if (filter != null) {
             counts.add(schema.table(), operation);
-            writer.append(
+            journal.append(
                     route.group(),
                     new Change(
-                            writer.nextPosition(),
+                            journal.nextPosition(),
                             time,
                             operation,
                             before == null ? route.empty() : filter.apply(before),

@@ -17,7 +17,7 @@ final class SessionLoop {
     private static final Duration SURVEY_INTERVAL = Duration.ofSeconds(5);
 
     private final SourceSession session;
-    private final Journal writer;
+    private final Journal journal;
     private final Recorder recorder;
     private final Reconciler reconciler;
     private final Chores chores;
@@ -34,14 +34,14 @@ final class SessionLoop {
 
     SessionLoop(
             SourceSession session,
-            Journal writer,
+            Journal journal,
             Recorder recorder,
             Reconciler reconciler,
             Chores chores,
             CaptureProgress progress) {
         this.chores = chores;
         this.session = session;
-        this.writer = writer;
+        this.journal = journal;
         this.recorder = recorder;
         this.reconciler = reconciler;
         this.progress = progress;
@@ -50,19 +50,19 @@ final class SessionLoop {
     /** Calls back whenever the source has shown that it works. */
     void run(Runnable onProgress) {
         Reconciler.Outcome first =
-                writer.sourcePosition() == null ? reconciler.firstStart(session) : reconciler.reconcile(session);
-        writer.flush();
+                journal.sourcePosition() == null ? reconciler.firstStart(session) : reconciler.reconcile(session);
+        journal.flush();
         follow(first);
         while (!progress.isStopping()) {
             if (!chores.hasRoom()) {
-                writer.submit();
+                journal.submit();
                 session.keepAlive();
                 progress.pause(Chores.INTERVAL);
             } else if (step()) {
-                writer.submitIfIdle();
-                progress.busy(writer.time());
+                journal.submitIfIdle();
+                progress.busy(journal.time());
             } else {
-                writer.submit();
+                journal.submit();
                 progress.idle(session.lastContact());
                 onProgress.run();
             }
@@ -72,7 +72,7 @@ final class SessionLoop {
             }
         }
         recorder.rollback();
-        writer.flush();
+        journal.flush();
         acknowledge();
     }
 
@@ -103,8 +103,8 @@ final class SessionLoop {
         long reached = recorder.barrier();
         if (reached > passedBarrier && !loadOutstanding) {
             passedBarrier = reached;
-            writer.whenDurable(() -> progress.confirmBarrier(reached));
-            writer.submit();
+            journal.whenDurable(() -> progress.confirmBarrier(reached));
+            journal.submit();
         }
     }
 
@@ -126,13 +126,13 @@ final class SessionLoop {
             loadBackoff.reset();
             nextLoad = Deadline.now();
         } else if (nextLoad.passed()) {
-            writer.submit();
+            journal.submit();
             load = session.load(outcome.toLoad());
         }
     }
 
     private void acknowledge() {
-        byte[] durable = writer.durablePosition();
+        byte[] durable = journal.durablePosition();
         if (durable != null && !Arrays.equals(durable, acknowledged)) {
             acknowledged = durable;
             session.acknowledge(durable.clone());

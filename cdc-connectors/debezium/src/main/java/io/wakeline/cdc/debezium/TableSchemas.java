@@ -16,7 +16,7 @@ import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 
 /** Holds the connector's tables to the schemas that they were loaded with. The one change that it follows is a new, empty column. */
-final class Shapes {
+final class TableSchemas {
     private static final Pattern COMMENT = Pattern.compile("(?s)/\\*(?!M?!).*?\\*/");
 
     /** DDL that leaves every row as it is. */
@@ -30,7 +30,7 @@ final class Shapes {
     private final Function<TableName, Predicate<String>> listed;
     private final Map<TableName, StructReader> readers = new HashMap<>();
 
-    Shapes(BridgeState state, ServerCatalog catalog, Function<TableName, Predicate<String>> listed) {
+    TableSchemas(BridgeState state, ServerCatalog catalog, Function<TableName, Predicate<String>> listed) {
         this.state = state;
         this.catalog = catalog;
         this.listed = listed;
