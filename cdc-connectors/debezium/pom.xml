@@ -31,18 +31,18 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>connect-api</artifactId>
-      <version>4.3.0</version>
+      <version>${kafka.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>connect-json</artifactId>
-      <version>4.3.0</version>
+      <version>${kafka.version}</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>connect-transforms</artifactId>
-      <version>4.3.0</version>
+      <version>${kafka.version}</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>

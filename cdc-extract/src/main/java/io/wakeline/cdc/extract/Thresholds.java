@@ -46,7 +46,9 @@ record Thresholds(Duration lag, Duration silence, long retainedBytes) {
         Optional<String> error = logger.activity().lastError();
         switch (logger.activity().state()) {
             case STOPPED ->
-                raise.accept(Alarm.Kind.LOGGER_STOPPED, "The logger is not running, so the source retains its changes");
+                raise.accept(
+                        Alarm.Kind.LOGGER_STOPPED,
+                        "The logger is not running. Unless it was dropped, the source retains its changes");
             case FAILED, DEAD ->
                 raise.accept(Alarm.Kind.LOGGER_FAILED, "The logger is not running. " + error.orElse("It died"));
             case PAUSED -> raise.accept(Alarm.Kind.LOGGER_PAUSED, error.orElse(""));

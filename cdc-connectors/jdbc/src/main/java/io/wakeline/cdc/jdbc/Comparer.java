@@ -9,6 +9,8 @@ import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.Extraction;
+import io.wakeline.cdc.extract.Monitor;
+import io.wakeline.cdc.extract.Snapshot;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
@@ -46,6 +48,8 @@ final class Comparer {
     private final List<TableName> skipped = new ArrayList<>();
     private long rows;
     private long inFlight;
+    /** Nothing is on its way to an instance that has stopped on an error. */
+    private boolean failed;
 
     Comparer(Path directory, ChangeSource source, Target target, Session session) {
         this.directory = directory;
@@ -66,6 +70,9 @@ final class Comparer {
         Map<TableName, TableSchema> written = ledger.all().stream()
                 .map(Ledger.Entry::schema)
                 .collect(Collectors.toMap(TableSchema::table, schema -> schema));
+        failed = Monitor.builder(directory).snapshot().instances().stream()
+                .anyMatch(
+                        each -> each.name().equals(instance) && each.activity().state() == Snapshot.State.FAILED);
         long done = 0;
         for (LoggedTable table : state.tables()) {
             TableSchema schema = written.get(table.name());
@@ -110,7 +117,7 @@ final class Comparer {
                     }
                 });
             }
-            if (!keys.isEmpty() && !excuse(keys.keySet(), table, digests, applied)) {
+            if (!keys.isEmpty() && !failed && !excuse(keys.keySet(), table, digests, applied)) {
                 skipped.add(table.table());
                 return;
             }

@@ -93,7 +93,11 @@ public final class JdbcSink implements ChangeSink {
             return List.of();
         }
         try (Session session = target.connect()) {
-            return session.connection.isReadOnly() ? List.of(target + " is read-only") : List.of();
+            if (session.connection.isReadOnly()) {
+                return List.of(target + " is read-only");
+            }
+            new Ledger(session, "").tryToCreate();
+            return List.of();
         } catch (SQLException | WakelineException failure) {
             return List.of(String.valueOf(failure.getMessage()));
         }

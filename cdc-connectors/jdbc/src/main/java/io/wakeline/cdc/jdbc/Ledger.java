@@ -16,9 +16,11 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 
 /**
  * The sink's two tables in the target. {@code wakeline_checkpoints} has each instance's checkpoint and fence.
@@ -46,10 +48,10 @@ final class Ledger {
 
     /** Takes the instance's row. The update waits for a commit that is still under way, so what it then reads is final. */
     Checkpoint takeOver() throws SQLException {
-        String text = session.dialect.typeOf(session.connection, ColumnType.of(ValueKind.TEXT), false);
-        String key = session.dialect.typeOf(session.connection, new ColumnType(ValueKind.TEXT, 200, 0, ""), true);
-        create("wakeline_checkpoints", "consumer " + key + " primary key, fence bigint, checkpoint " + text);
-        create("wakeline_tables", "target " + key + " primary key, consumer " + key + ", entry " + text);
+        for (Map.Entry<String, String> table : missingTables().entrySet()) {
+            create(table.getKey(), table.getValue());
+            session.connection.commit();
+        }
         if (session.update("update wakeline_checkpoints set fence = ? where consumer = ?", fence, consumer) == 0) {
             session.update(
                     "insert into wakeline_checkpoints values (?, ?, ?)", consumer, fence, Checkpoint.START.toString());
@@ -57,6 +59,16 @@ final class Ledger {
         Checkpoint checkpoint = checkpoint().orElseThrow();
         session.connection.commit();
         return checkpoint;
+    }
+
+    /** Shows whether the role may create the tables, where that can be undone. */
+    void tryToCreate() throws SQLException {
+        if (session.dialect.hasTransactionalDdl()) {
+            for (Map.Entry<String, String> table : missingTables().entrySet()) {
+                create(table.getKey(), table.getValue());
+            }
+            session.connection.rollback();
+        }
     }
 
     Optional<Checkpoint> checkpoint() throws SQLException {
@@ -125,22 +137,34 @@ final class Ledger {
                 Base64.getEncoder().encodeToString(out.toByteArray()));
     }
 
-    /** Looks first, since a role may use these tables without being allowed to create any. */
-    private void create(String table, String columns) throws SQLException {
-        try {
-            session.execute("select 1 from " + table + " where 1 = 0");
-        } catch (SQLException missing) {
-            session.connection.rollback();
+    /** With their columns. A role may use these tables without being allowed to create any. */
+    private Map<String, String> missingTables() throws SQLException {
+        String text = session.dialect.typeOf(session.connection, ColumnType.of(ValueKind.TEXT), false);
+        String key = session.dialect.typeOf(session.connection, new ColumnType(ValueKind.TEXT, 200, 0, ""), true);
+        Map<String, String> tables = new TreeMap<>(Map.of(
+                "wakeline_checkpoints", "consumer " + key + " primary key, fence bigint, checkpoint " + text,
+                "wakeline_tables", "target " + key + " primary key, consumer " + key + ", entry " + text));
+        for (String table : List.copyOf(tables.keySet())) {
             try {
-                session.execute("create table if not exists " + table + " (" + columns + ")");
-            } catch (SQLException failure) {
-                if (Set.of("23505", "42P07", "42710").contains(Objects.toString(failure.getSQLState(), ""))) {
-                    throw new RetryableException("Another instance was creating " + table + " at the same moment.");
-                }
-                throw failure;
+                session.execute("select 1 from " + table + " where 1 = 0");
+                tables.remove(table);
+            } catch (SQLException missing) {
+                session.connection.rollback();
             }
         }
         session.connection.commit();
+        return tables;
+    }
+
+    private void create(String table, String columns) throws SQLException {
+        try {
+            session.execute("create table if not exists " + table + " (" + columns + ")");
+        } catch (SQLException failure) {
+            if (Set.of("23505", "42P07", "42710").contains(Objects.toString(failure.getSQLState(), ""))) {
+                throw new RetryableException("Another instance was creating " + table + " at the same moment.");
+            }
+            throw session.translate(failure, "creating " + table + ", for which its role needs the privilege CREATE");
+        }
     }
 
     private String keyOf(TableName target) {

@@ -3,6 +3,7 @@ package io.wakeline.cdc.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
@@ -31,6 +32,9 @@ class CasesTest {
         String text = Files.readString(file);
         Matcher options = Pattern.compile("(?m)^-- database: (.+)$").matcher(text);
         try (Replication replication = new Replication(options.find() ? options.group(1) : "")) {
+            assumeTrue(
+                    !text.contains("numeric(5,-2)") || replication.source.version() >= 15,
+                    "a negative scale needs version 15");
             List<String> statements = new ArrayList<>();
             StringBuilder statement = new StringBuilder();
             for (String line : text.lines().toList()) {

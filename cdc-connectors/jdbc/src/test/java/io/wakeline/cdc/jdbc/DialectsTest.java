@@ -114,6 +114,7 @@ class DialectsTest {
                 replication.source.run("update t set k = 9 where id = 'b'");
                 assertThatThrownBy(replication::catchUp)
                         .hasMessageContainingAll("drifted from public.t", "the update found 0 rows", "cdc reload");
+                assertThat(replication.compare().differences().values()).containsExactly(List.of("id='A'", "id='b'"));
             }
         }
     }

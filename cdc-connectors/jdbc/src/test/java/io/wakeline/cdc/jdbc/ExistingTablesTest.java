@@ -72,6 +72,22 @@ class ExistingTablesTest {
     }
 
     @Test
+    void aCheckFindsAMissingPrivilegeAndCreatesNothing() {
+        replication.replica.run("create role guest login; revoke create on schema public from public");
+
+        assertThat(JdbcSink.builder(replication.replica.url())
+                        .user("guest")
+                        .build()
+                        .check())
+                .singleElement()
+                .asString()
+                .contains("needs the privilege CREATE");
+        assertThat(replication.sink.get().build().check()).isEmpty();
+        assertThat(replication.replica.values("select 1 from pg_class where relname like 'wakeline%'"))
+                .isEmpty();
+    }
+
+    @Test
     void twoTablesNeverLandInOneAndNoValueIsRounded() {
         replication.source.run("alter table parent drop twice");
         Supplier<JdbcSink.Builder> plain = replication.sink;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.spi.SourceSession;
 import java.io.IOException;
@@ -39,7 +40,7 @@ class SchemaChangeTest {
                 "alter table t alter v type varchar(30), alter n type numeric(9,1); insert into t values (2, repeat('x', 30), 12345678)",
                 "alter table t add d date default '2026-01-01', add b box default '(1,1),(0,0)', add a int[] default '{1,2}'; alter table p add k int default 7",
                 "alter table t add k int default 7; SYNC; create index on t (v); vacuum full t; cluster t using t_pkey; analyze",
-                "create table p2 partition of p for values from (10) to (20); insert into p values (11); create table p3 (like p including all); alter table p attach partition p3 for values from (20) to (30); SYNC; insert into p values (21)",
+                "create table p2 partition of p for values from (10) to (20); insert into p values (11)",
             })
     void whatCanBeSaidExactlyReloadsNothing(String statements) throws IOException {
         try (Replication replication = new Replication("")) {
@@ -78,6 +79,20 @@ class SchemaChangeTest {
     }
 
     @Test
+    void aPartitionThatWasWrittenBeforeItWasAttachedIsFollowedAfterItsLoad() throws IOException {
+        run("select 1", replication -> {
+            try (Pipeline pipeline = replication.start()) {
+                replication.source.run(
+                        "create table p2 (like p including all); insert into p2 values (11); alter table p attach partition p2 for values from (10) to (20)");
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+                replication.source.run("insert into p values (12)");
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+            }
+            replication.assertEqual();
+        });
+    }
+
+    @Test
     void aPartitionThatWasFoundEmptyMayFillWhileCaptureIsBehind() throws IOException {
         run("select 1", replication -> {
             replication.source.run(
@@ -99,7 +114,7 @@ class SchemaChangeTest {
             });
             replication.sync();
 
-            assertThat(replication.reloads()).isZero();
+            assertThat(replication.reloads()).isEqualTo(replication.source.version() < 15 ? 1 : 0);
         });
     }
 

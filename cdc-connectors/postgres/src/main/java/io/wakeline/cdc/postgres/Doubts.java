@@ -57,7 +57,7 @@ final class Doubts {
         return attached(known, table).stream()
                 .filter(partition -> !isEmpty.test(partition.oid()))
                 .findFirst()
-                .map(partition -> "partition " + partition.name() + " was attached with its rows");
+                .map(partition -> "partition " + partition.name() + " was attached, perhaps with rows");
     }
 
     private static Optional<String> columns(TableShape known, CatalogTable table) {

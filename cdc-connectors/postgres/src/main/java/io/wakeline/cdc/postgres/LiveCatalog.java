@@ -61,6 +61,14 @@ final class LiveCatalog {
         return new CatalogReader(through, publication, sendsGenerated, expressions);
     }
 
+    /**
+     * Before version 15, a stream decides once whether it sends a table. One that has met a write to a table goes on
+     * passing it over after it is attached as a partition. Only a load and a new stream mend that.
+     */
+    boolean missesAttachments() {
+        return database.version() < 15;
+    }
+
     /** Whether a partition, as it is attached now, was ever found with no pages and never truncated. */
     boolean wasEmpty(TableShape table, long oid) {
         Map.Entry<Long, String> attachment =

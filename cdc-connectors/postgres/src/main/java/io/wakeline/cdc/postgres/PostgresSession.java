@@ -245,26 +245,9 @@ final class PostgresSession implements SourceSession {
 
     private Following resume(SourceState state, StreamPosition position) {
         TableTracker tracker = tracker(state);
-        following =
-                new Following(tracker, new TransactionReader(this::connectStream, tracker, barrierPrefix, position));
+        StreamOpener streams = new StreamOpener(connections, settings, slot, publication.name(), tracker);
+        following = new Following(tracker, new TransactionReader(streams, tracker, barrierPrefix, position));
         return following;
-    }
-
-    private ReplicationStream connectStream() {
-        long position = following().reader().position();
-        Database replication = connections.connectForReplication();
-        try {
-            following().tracker().checkHistory(replication, position);
-            long start = slot.requireReaches(position);
-            ReplicationStream stream =
-                    new ReplicationStream(replication, settings, slot.name(), publication.name(), start);
-            // Only now that we hold the slot can nobody else move it. Its last user may still have been acknowledging.
-            stream.startsAt(slot.requireReaches(position));
-            return stream;
-        } catch (RuntimeException failure) {
-            replication.close();
-            throw failure;
-        }
     }
 
     private Publication.Facts publicationFacts(List<String> problems) {

@@ -57,6 +57,11 @@ final class TableTracker {
         return keepsDroppedPartitions.test(table);
     }
 
+    boolean mayMissPartitions() {
+        return catalog.missesAttachments()
+                && known.values().stream().anyMatch(table -> table.shape().partitioned());
+    }
+
     long publication() {
         return publication;
     }
@@ -189,7 +194,7 @@ final class TableTracker {
         Optional<String> doubt = Doubts.between(
                 table.shape(),
                 now,
-                partition -> catalog.wasEmpty(now.shape(), partition),
+                partition -> !catalog.missesAttachments() && catalog.wasEmpty(now.shape(), partition),
                 keepsDroppedPartitions(now.shape().name()));
         doubt.ifPresent(reason -> out.stale(now.shape().name(), reason));
         return doubt.isPresent();

@@ -4,7 +4,6 @@ import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,13 +15,14 @@ final class TransactionReader implements AutoCloseable {
     /** While only other tables change, the position is stored this often, so that the slot can follow. */
     private static final long ADVANCE_NANOS = Duration.ofSeconds(1).toNanos();
 
-    private final Supplier<ReplicationStream> connect;
+    private final StreamOpener streams;
     private final TableTracker tracker;
     private final String barrierPrefix;
     private PgOutput decoder;
     private @Nullable ReplicationStream stream;
     private StreamPosition position;
     private Overlap overlap;
+    private boolean overlapChecked;
     private long passed;
     private long durable;
     private long lastAdvance = System.nanoTime();
@@ -33,10 +33,8 @@ final class TransactionReader implements AutoCloseable {
     private long commitTime;
     private boolean begun;
 
-    /** The supplier connects at the slot's position. */
-    TransactionReader(
-            Supplier<ReplicationStream> connect, TableTracker tracker, String barrierPrefix, StreamPosition position) {
-        this.connect = connect;
+    TransactionReader(StreamOpener streams, TableTracker tracker, String barrierPrefix, StreamPosition position) {
+        this.streams = streams;
         this.tracker = tracker;
         this.barrierPrefix = barrierPrefix;
         this.decoder = new PgOutput(tracker, barrierPrefix);
@@ -106,7 +104,8 @@ final class TransactionReader implements AutoCloseable {
 
     ReplicationStream stream() {
         if (stream == null) {
-            stream = connect.get();
+            stream = overlapChecked ? streams.at(position.lsn()) : streams.atSlot(position.lsn());
+            overlapChecked = false;
             overlap = new Overlap(stream.start(), position);
             stream.acknowledge(overlap.isOver() ? durable : stream.start());
             decoder = new PgOutput(tracker, barrierPrefix);
@@ -123,12 +122,14 @@ final class TransactionReader implements AutoCloseable {
         }
     }
 
-    /** Returns false, and disconnects, if the transaction lies at the limit or past it. */
+    /** Returns false, and disconnects, if the transaction lies at the limit or past it, or has to come in a new stream. */
     private boolean begin(ByteReader message, long limit, ChangeWriter out) {
         commit = message.readLong();
         commitTime = message.readLong();
         leaveOverlap(commit);
-        if (commit >= limit) {
+        if (stream == null) {
+            return false;
+        } else if (commit >= limit) {
             passed = limit;
             close();
             return false;
@@ -157,6 +158,11 @@ final class TransactionReader implements AutoCloseable {
         if (!overlap.isOver()) {
             overlap.reach(lsn);
             acknowledge(durable);
+            if (overlap.isOver() && tracker.mayMissPartitions()) {
+                // The overlap may have shown the server a partition as it was before it was attached.
+                close();
+                overlapChecked = true;
+            }
         }
     }
 

@@ -55,7 +55,7 @@ final class TupleReader {
         if (!partitions.contains(partition.oid()) && !mayBeGone) {
             out.stale(schema.table(), "partition " + partition.name() + " came and went");
         } else if (attached.stream().anyMatch(each -> each.oid() == partition.oid())) {
-            out.stale(schema.table(), "partition " + partition.name() + " may have been attached with its rows");
+            out.stale(schema.table(), "partition " + partition.name() + " was attached, perhaps with rows");
         } else if (!partition.wholeRows() && (shape.wholeRows() || !identity.containsAll(schema.identity()))) {
             out.stale(
                     schema.table(),

@@ -14,7 +14,8 @@ import picocli.CommandLine.Option;
 /** {@code cdc status}. */
 @Command(
         name = "status",
-        description = "Shows every stage. Exits 1 if one has failed, is stale, or lags past its threshold.")
+        description =
+                "Shows every stage. Exits 1 if one has failed or died, or for any other alarm but a stopped logger.")
 final class StatusCommand extends ConfiguredCommand {
     @Option(names = "--json", description = "Print one JSON object.")
     private boolean json;

@@ -171,8 +171,8 @@ class ManualIT extends CommandFixture {
         Path plugins = Files.createDirectory(folder.resolve("plugins"));
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
             Path jar = Path.of(entry);
-            if (jar.getFileName().toString().matches(".*(debezium|connect-|binlog|antlr|wkb).*\\.jar")) {
-                Files.copy(jar, plugins.resolve(jar.getFileName()));
+            if (entry.endsWith(".jar")) {
+                Files.createSymbolicLink(plugins.resolve(jar.getFileName()), jar);
             }
         }
         save(

@@ -55,6 +55,11 @@ public record TestDatabase(int port, String name) implements AutoCloseable {
         return values(query).get(0);
     }
 
+    /** The server's major version. */
+    public int version() {
+        return Integer.parseInt(value("show server_version_num")) / 10_000;
+    }
+
     public List<String> slots() {
         return values("select slot_name from pg_replication_slots where database = current_database()");
     }

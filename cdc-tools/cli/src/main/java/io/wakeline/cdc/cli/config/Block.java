@@ -95,14 +95,14 @@ final class Block implements Settings {
         EnumSet.allOf(choices)
                 .forEach(choice ->
                         byName.put(choice.name().toLowerCase(Locale.ROOT).replace('_', '-'), choice));
-        return choice(key, byName);
+        return choice(key, byName, "");
     }
 
     /** The keys of the choices are in lower case. */
-    <T> Optional<T> choice(String key, Map<String, T> choices) {
+    <T> Optional<T> choice(String key, Map<String, T> choices, String hint) {
         return typed(
                 key,
-                "one of " + String.join(", ", choices.keySet()),
+                "one of " + String.join(", ", choices.keySet()) + hint,
                 text -> Optional.ofNullable(choices.get(text.toLowerCase(Locale.ROOT))));
     }
 

@@ -51,7 +51,8 @@ final class Providers {
                     .forEach(provider -> byType.put(provider.type().toLowerCase(Locale.ROOT), provider));
             Block block = file.block(node, "'" + key + "'");
             block.required("type");
-            Optional<Provider<T>> provider = block.choice("type", byType);
+            Optional<Provider<T>> provider =
+                    block.choice("type", byType, ". Others come from jars in the folder that 'plugins' names");
             if (provider.isEmpty()) {
                 block.acceptAnyKey();
             }

@@ -1,0 +1,38 @@
+package io.wakeline.cdc.postgres;
+
+import java.util.function.Function;
+
+/** Starts replication streams, once it has checked that the server and the slot still lead up to our position. */
+record StreamOpener(
+        Connections connections, SourceSettings settings, Slot slot, String publication, TableTracker tracker) {
+    /** The stream starts at the slot's position, so it repeats the {@link Overlap}. */
+    ReplicationStream atSlot(long position) {
+        return open(position, replication -> {
+            ReplicationStream stream = new ReplicationStream(
+                    replication, settings, slot.name(), publication, slot.requireReaches(position));
+            // Only now that we hold the slot can nobody else move it. Its last user may still have been acknowledging.
+            stream.startsAt(slot.requireReaches(position));
+            return stream;
+        });
+    }
+
+    /** Only for a server whose overlap has just been checked. */
+    ReplicationStream at(long position) {
+        return open(position, replication -> {
+            ReplicationStream stream = new ReplicationStream(replication, settings, slot.name(), publication, position);
+            slot.requireReaches(position);
+            return stream;
+        });
+    }
+
+    private ReplicationStream open(long position, Function<Database, ReplicationStream> start) {
+        Database replication = connections.connectForReplication();
+        try {
+            tracker.checkHistory(replication, position);
+            return start.apply(replication);
+        } catch (RuntimeException failure) {
+            replication.close();
+            throw failure;
+        }
+    }
+}
