@@ -88,14 +88,14 @@ record Measures(Bench bench, Report report) {
     }
 
     void latency() {
-        Workload pings = new Workload("Commit to consumer, in ms", Pinger.TABLE, List.of(), 8000);
+        Workload pings = new Workload("Commit to consumer, in ms", Pinger.TABLE, List.of(), 32_000);
         List<Job> jobs = new ArrayList<>();
         for (int run = 0; run < bench.runs(); run++) {
             for (Contender contender : List.of(Contender.WAKELINE, Contender.DEBEZIUM_TUNED)) {
                 jobs.addAll(bench.prepare(bench.newSource(pings), pings, Task.LATENCY, 1, contender));
             }
         }
-        report.table(pings.title(), bench.medians(jobs), "p50", "p99");
+        report.table(pings.title(), bench.medians(jobs), "p50", "p99", "earlyP99");
     }
 
     void slowDisk() throws IOException {

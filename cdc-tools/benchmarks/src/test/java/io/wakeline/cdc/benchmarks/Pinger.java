@@ -36,10 +36,15 @@ final class Pinger {
         delays.add(System.nanoTime() - sent);
     }
 
-    /** The first half is warm-up. */
+    /** The first half is warm-up. The early figure is of the fifth to the eighth second, while the JIT is still busy. */
     void print() {
-        List<Long> sorted = delays.stream().skip(delays.size() / 2).sorted().toList();
-        Child.print("p50", sorted.get(sorted.size() / 2) / 1e6);
-        Child.print("p99", sorted.get(sorted.size() * 99 / 100) / 1e6);
+        List<Long> warm = delays.subList(delays.size() / 2, delays.size());
+        Child.print("p50", percentile(warm, 50));
+        Child.print("p99", percentile(warm, 99));
+        Child.print("earlyP99", percentile(delays.subList(4000, 8000), 99));
+    }
+
+    private static double percentile(List<Long> nanos, int percent) {
+        return nanos.stream().sorted().toList().get(nanos.size() * percent / 100) / 1e6;
     }
 }

@@ -172,7 +172,7 @@ class ManualIT extends CommandFixture {
         for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
             Path jar = Path.of(entry);
             if (entry.endsWith(".jar")) {
-                Files.createSymbolicLink(plugins.resolve(jar.getFileName()), jar);
+                Files.copy(jar, plugins.resolve(jar.getFileName()));
             }
         }
         save(
