@@ -90,8 +90,8 @@ public record Position(LogId log, int epoch, long transaction, long step) implem
 
     @Override
     public String toString() {
-        ByteWriter token = new ByteWriter(TOKEN_LENGTH);
+        ByteWriter token = new ByteWriter();
         writeToken(token);
-        return new String(token.array(), US_ASCII);
+        return new String(token.array(), 0, TOKEN_LENGTH, US_ASCII);
     }
 }

@@ -13,6 +13,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -66,6 +67,14 @@ class RowTest {
         assertThat(builder.build()).isEqualTo(row);
         row.forEach(builder::addCell);
         assertThat(builder.build()).isEqualTo(row);
+    }
+
+    @Property(seed = "1", tries = 500)
+    void hexadecimalDigitsAreThoseOfTheJdk(@ForAll long value, @ForAll @IntRange(min = 1, max = 16) int digits) {
+        ByteWriter out = new ByteWriter(0);
+        out.writeHex(value, digits);
+
+        assertThat(out.toByteArray()).asString().isEqualTo(HexFormat.of().toHexDigits(value, digits));
     }
 
     @Property(seed = "1", tries = 500)

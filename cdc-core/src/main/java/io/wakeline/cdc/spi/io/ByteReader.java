@@ -35,7 +35,7 @@ public final class ByteReader {
     }
 
     public static long longAt(byte[] bytes, int offset) {
-        return (long) intAt(bytes, offset) << 32 | Integer.toUnsignedLong(intAt(bytes, offset + 4));
+        return (long) ByteWriter.LONG.get(bytes, offset);
     }
 
     /** Reads one byte, from 0 to 255. */

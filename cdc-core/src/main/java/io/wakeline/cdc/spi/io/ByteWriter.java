@@ -1,9 +1,11 @@
 package io.wakeline.cdc.spi.io;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.OutputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Objects;
@@ -14,7 +16,9 @@ import java.util.function.Consumer;
  * first, and signed ones are zigzag-coded, as in Avro.
  */
 public final class ByteWriter extends OutputStream {
-    private static final byte[] HEX = "0123456789abcdef".getBytes(US_ASCII);
+
+    static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+
     private static final int INITIAL_CAPACITY = 64;
     private static final int KEPT_CAPACITY = 1 << 19;
     private static final int MAX_CAPACITY = Integer.MAX_VALUE - 16;
@@ -63,11 +67,13 @@ public final class ByteWriter extends OutputStream {
     }
 
     public void writeLong(long value) {
-        writeInt((int) (value >> 32));
-        writeInt((int) value);
+        reserve(8);
+        LONG.set(bytes, size, value);
+        size += 8;
     }
 
     public void writeVarint(long value) {
+
         reserve(10);
         byte[] target = bytes;
         int at = size;
@@ -101,15 +107,12 @@ public final class ByteWriter extends OutputStream {
         items.forEach(writeItem);
     }
 
-    /** Writes the lowest hexadecimal digits of a value, as lower-case ASCII. */
+    /** Writes the lowest hexadecimal digits of a value, up to 16, as lower-case ASCII. */
     public void writeHex(long value, int digits) {
-        reserve(digits);
-        long rest = value;
-        for (int at = size + digits - 1; at >= size; at--) {
-            bytes[at] = HEX[(int) rest & 15];
-            rest >>>= 4;
+        if (digits > 8) {
+            writeEightDigits(value >>> 32, digits - 8);
         }
-        size += digits;
+        writeEightDigits(value, Math.min(digits, 8));
     }
 
     /** Overwrites four bytes that were written before. */
@@ -144,6 +147,17 @@ public final class ByteWriter extends OutputStream {
         if (bytes.length > KEPT_CAPACITY) {
             bytes = new byte[INITIAL_CAPACITY];
         }
+    }
+
+    /** Spreads each half byte over a byte, and turns all into digits at once. It keeps the last {@code kept} of them. */
+    private void writeEightDigits(long value, int kept) {
+        long digits = (value & 0xffff0000L) << 16 | (value & 0xffff);
+        digits = (digits << 8 | digits) & 0x00ff00ff00ff00ffL;
+        digits = (digits << 4 | digits) & 0x0f0f0f0f0f0f0f0fL;
+        long letters = ((digits + 0x0606060606060606L) >>> 4) & 0x0101010101010101L;
+        long ascii = digits + 0x3030303030303030L + letters * ('a' - '9' - 1);
+        writeLong(ascii << (8 * (8 - kept)));
+        size -= 8 - kept;
     }
 
     private void reserve(int more) {

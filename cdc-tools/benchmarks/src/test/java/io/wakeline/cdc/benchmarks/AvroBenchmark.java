@@ -24,7 +24,7 @@ import org.openjdk.jmh.annotations.Warmup;
 
 /** Encodes one update both ways. Avro's writer gets its values ready-made, and only builds the records. */
 @State(Scope.Thread)
-@Fork(1)
+@Fork(3)
 @Warmup(iterations = 2, time = 1)
 @Measurement(iterations = 3, time = 1)
 public class AvroBenchmark {
