@@ -22,7 +22,6 @@ public final class TableSchema {
 
     private final Map<String, Integer> indexes = new HashMap<>();
     private final ValueKind[] kinds;
-
     private volatile @Nullable TableSchema keySchema;
 
     /** A name that the column with this id had in an earlier schema. */
@@ -38,7 +37,6 @@ public final class TableSchema {
         identity = builder.identity;
         beforeImageRemedy = builder.beforeImageRemedy;
         kinds = columns.stream().map(column -> column.type().kind()).toArray(ValueKind[]::new);
-
         for (Column column : columns) {
             if (indexes.put(column.name(), indexes.size()) != null) {
                 throw new WakelineException("Table " + table + " would have two columns named " + column.name());

@@ -48,10 +48,8 @@ final class Ledger {
 
     /** Takes the instance's row. The update waits for a commit that is still under way, so what it then reads is final. */
     Checkpoint takeOver() throws SQLException {
-        for (Map.Entry<String, String> table : missingTables().entrySet()) {
-            create(table.getKey(), table.getValue());
-            session.connection.commit();
-        }
+        createMissing();
+        session.connection.commit();
         if (session.update("update wakeline_checkpoints set fence = ? where consumer = ?", fence, consumer) == 0) {
             session.update(
                     "insert into wakeline_checkpoints values (?, ?, ?)", consumer, fence, Checkpoint.START.toString());
@@ -64,9 +62,7 @@ final class Ledger {
     /** Shows whether the role may create the tables, where that can be undone. */
     void tryToCreate() throws SQLException {
         if (session.dialect.hasTransactionalDdl()) {
-            for (Map.Entry<String, String> table : missingTables().entrySet()) {
-                create(table.getKey(), table.getValue());
-            }
+            createMissing();
             session.connection.rollback();
         }
     }
@@ -137,8 +133,8 @@ final class Ledger {
                 Base64.getEncoder().encodeToString(out.toByteArray()));
     }
 
-    /** With their columns. A role may use these tables without being allowed to create any. */
-    private Map<String, String> missingTables() throws SQLException {
+    /** Looks first, since a role may use these tables without being allowed to create any. The caller commits. */
+    private void createMissing() throws SQLException {
         String text = session.dialect.typeOf(session.connection, ColumnType.of(ValueKind.TEXT), false);
         String key = session.dialect.typeOf(session.connection, new ColumnType(ValueKind.TEXT, 200, 0, ""), true);
         Map<String, String> tables = new TreeMap<>(Map.of(
@@ -153,7 +149,9 @@ final class Ledger {
             }
         }
         session.connection.commit();
-        return tables;
+        for (Map.Entry<String, String> table : tables.entrySet()) {
+            create(table.getKey(), table.getValue());
+        }
     }
 
     private void create(String table, String columns) throws SQLException {

@@ -16,7 +16,6 @@ import java.util.function.Consumer;
  * first, and signed ones are zigzag-coded, as in Avro.
  */
 public final class ByteWriter extends OutputStream {
-
     static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
 
     private static final int INITIAL_CAPACITY = 64;
@@ -73,7 +72,6 @@ public final class ByteWriter extends OutputStream {
     }
 
     public void writeVarint(long value) {
-
         reserve(10);
         byte[] target = bytes;
         int at = size;

@@ -55,7 +55,7 @@ public final class Sql {
 
     /** The first value of each row. */
     public static List<String> texts(Connection connection, String sql, Object... parameters) throws SQLException {
-        return rows(connection, sql, parameters).stream().map(row -> row.get(0)).toList();
+        return query(connection, sql, row -> Objects.toString(row.getString(1), ""), parameters);
     }
 
     /** The first value of the first row; the empty text if there is none. */

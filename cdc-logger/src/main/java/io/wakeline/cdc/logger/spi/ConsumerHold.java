@@ -7,6 +7,7 @@ import java.util.Optional;
 public interface ConsumerHold extends AutoCloseable {
     /** The file that marks a consumer's folder as that of one on another machine, and says which run of it holds the name. */
     String REMOTE_OWNER = "remote-owner";
+
     /** What was last stored under this name, if anything. */
     Optional<Checkpoint> checkpoint();
 

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.postgres.testing;
 
 import io.wakeline.cdc.postgres.PostgresSource;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
@@ -25,11 +26,9 @@ public record TestDatabase(int port, String name) implements AutoCloseable {
 
     /** Runs each script on one connection. A script of several statements is one transaction unless it says otherwise. */
     public void run(String... scripts) {
-        try (Connection connection = DriverManager.getConnection(url() + "?preferQueryMode=simple", "postgres", "");
-                Statement statement = connection.createStatement()) {
-            statement.setEscapeProcessing(false);
+        try (Connection connection = DriverManager.getConnection(url() + "?preferQueryMode=simple", "postgres", "")) {
             for (String script : scripts) {
-                statement.execute(script);
+                Sql.execute(connection, script);
             }
         } catch (SQLException failure) {
             throw new IllegalStateException(failure);

@@ -139,9 +139,13 @@ final class CapturedTables {
         TableSchema source = backfill.schema();
         Admission admission = registrations.admit(source.table()).orElse(null);
         LoggedTable table = tables.get(source.table());
-        ColumnFilter filter = admission == null || table == null ? null : filter(source, admission);
-        if (admission == null || table == null || filter == null) {
-            return new Route(source, null, Row.empty(source), 0, false);
+        Route nowhere = new Route(source, null, Row.empty(source), 0, false);
+        if (admission == null || table == null) {
+            return nowhere;
+        }
+        ColumnFilter filter = filter(source, admission);
+        if (filter == null) {
+            return nowhere;
         }
         LoggedTable now = new LoggedTable(
                 filter.schema(),
