@@ -63,7 +63,9 @@ public final class TestMariaDb {
 
     /** Skips the test if the server is not installed. */
     public static synchronized TestMariaDb shared() {
-        Programs.require("mariadb-server-core", "test -x " + SERVER);
+        Programs.require(
+                "mariadb-server-core with mariadb-client-core",
+                "test -x " + SERVER + " -a -x /usr/bin/my_print_defaults");
         try {
             shared = shared == null ? new TestMariaDb() : shared;
             return shared;
