@@ -1,5 +1,6 @@
 package io.wakeline.cdc;
 
+import io.wakeline.cdc.spi.Secrets;
 import java.util.List;
 
 /** The call or the configuration is wrong, and nothing was started. Lists every mistake that was found. */
@@ -12,7 +13,7 @@ public final class ConfigurationException extends WakelineException {
 
     public ConfigurationException(List<String> problems) {
         super(String.join("\n", problems));
-        this.problems = List.copyOf(problems);
+        this.problems = problems.stream().map(Secrets::redact).toList();
     }
 
     /** Throws if there is at least one problem. */

@@ -1,16 +1,17 @@
 package io.wakeline.cdc;
 
+import io.wakeline.cdc.spi.Secrets;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** The root of every failure that Wakeline reports. Its message never holds a secret or a row's value. */
 public class WakelineException extends RuntimeException {
     public WakelineException(String message) {
-        super(message);
+        super(Secrets.redact(message));
     }
 
     public WakelineException(String message, @Nullable Throwable cause) {
-        super(message, cause);
+        super(Secrets.redact(message), cause);
     }
 
     /** Says what could not be done, as in {@code "read /data/mark"}, and what the operating system answered. */

@@ -8,13 +8,7 @@ import io.wakeline.cdc.WakelineException;
 public final class UnfitValueException extends WakelineException {
     /** For a value that the target could hold as text. */
     public UnfitValueException(String target, Column column, LogEntry entry) {
-        this(
-                target,
-                column,
-                entry,
-                "Map that column as text: ExtractionMap.of(\"" + entry.table() + "\").asText(\"" + column.name()
-                        + "\"), or in the instance's configuration: maps: [{table: " + entry.table() + ", text: ["
-                        + column.name() + "]}]");
+        this(target, column, entry, "Map that column as text: " + Remedies.mapAsText(entry.table(), column.name()));
     }
 
     public UnfitValueException(String target, Column column, LogEntry entry, String remedy) {

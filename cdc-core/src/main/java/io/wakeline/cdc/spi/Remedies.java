@@ -1,0 +1,126 @@
+package io.wakeline.cdc.spi;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.wakeline.cdc.TableName;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Words the steps that messages advise. They are Java calls, unless the process is the {@code cdc} command: then they are
+ * commands that can be pasted, and keys of its file.
+ */
+public final class Remedies {
+    private static final Pattern PLAIN = Pattern.compile("[\\w./-]+");
+    private static volatile @Nullable Path file;
+
+    private Remedies() {}
+
+    /** For the {@code cdc} command, before it does anything else. */
+    public static void forCommandWith(Path configuration) {
+        file = configuration;
+    }
+
+    /** Loads every table again, from a new position if the source has lost the old one. */
+    public static String reloadAll() {
+        return either(
+                command("reload") + " --all",
+                "LoggerControl.of(directory).reloadAll(), or in direct mode Publisher.builder(source).name(name).reload(\"*.*\")");
+    }
+
+    public static String reload(TableName table) {
+        return either(
+                command("reload") + " " + shell(table),
+                "LoggerControl.of(directory).reload(" + java(table)
+                        + "), or in direct mode Publisher.builder(source).name(name).reload(" + java(table) + ")");
+    }
+
+    /** Has one instance pass over these tables until they are loaded again. It misses nothing of any other table. */
+    public static String reloadFor(String instance, Collection<?> tables) {
+        return either(
+                command("reload") + " " + each(tables, Remedies::shell, " ") + " --instance " + shell(instance),
+                publisher(instance) + ".reload(" + each(tables, Remedies::java, ", ") + ")");
+    }
+
+    /** Moves an instance to the end of the log, and has all its tables loaded again. */
+    public static String startOver(String instance) {
+        return either(
+                        command("reset") + " --instance " + shell(instance) + " --to end && ",
+                        publisher(instance) + ".sink(sink).fromEnd().reset(), and then ")
+                + reloadFor(instance, List.of("*.*"));
+    }
+
+    public static String drop(String instance) {
+        return either(
+                command("drop") + " --instance " + shell(instance), "Publisher.drop(log, " + java(instance) + ")");
+    }
+
+    public static String acceptSchema(String instance, TableName table) {
+        return either(
+                command("schema reset") + " --instance " + shell(instance) + " --table " + shell(table),
+                "SchemaCache.of(log.instanceDirectory(" + java(instance) + ")).reset(TablePattern.parse(" + java(table)
+                        + "))");
+    }
+
+    public static String listRegistrations() {
+        return either(command("registration list"), "LoggerControl.of(directory).registrations()");
+    }
+
+    /** Leaves tables out of capture. */
+    public static String exclude(Collection<?> tables) {
+        return either(
+                "exclude: [" + each(tables, Remedies::yaml, ", ") + "]",
+                ".exclude(" + each(tables, Remedies::java, ", ") + ")");
+    }
+
+    public static String mapAsText(TableName table, String column) {
+        return map(table, "text", "asText", column);
+    }
+
+    public static String mapWithout(TableName table, String column) {
+        return map(table, "without", "without", column);
+    }
+
+    /** A setting, as the file has it and as a builder does. */
+    public static String either(String inFile, String inJava) {
+        return file != null ? inFile : inJava;
+    }
+
+    /** In Java a map also selects, so one by itself would leave every other table out. */
+    private static String map(TableName table, String key, String method, String column) {
+        return either(
+                "maps: [{table: " + yaml(table) + ", " + key + ": [" + yaml(column) + "]}]",
+                ".map(ExtractionMap.of(" + java(table) + ")." + method + "(" + java(column)
+                        + ")), and after it .map(ExtractionMap.of(\"*.*\")) if the consumer had no map before");
+    }
+
+    private static String command(String verb) {
+        return "cdc " + verb + " " + shell(String.valueOf(file));
+    }
+
+    private static String publisher(String instance) {
+        return "Publisher.builder(log).name(" + java(instance) + ")";
+    }
+
+    private static String each(Collection<?> items, Function<Object, String> quoting, String between) {
+        return items.stream().map(quoting).collect(Collectors.joining(between));
+    }
+
+    private static String shell(Object word) {
+        String text = word.toString();
+        return PLAIN.matcher(text).matches() ? text : "'" + text.replace("'", "'\\''") + "'";
+    }
+
+    private static String yaml(Object word) {
+        return word.toString().matches("(?!null$)[A-Za-z_][\\w.]*") ? word.toString() : java(word);
+    }
+
+    /** JSON's quoting, which Java and YAML both read. */
+    private static String java(Object word) {
+        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(word.toString())) + '"';
+    }
+}

@@ -1,0 +1,30 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.WakelineException;
+import java.util.regex.Pattern;
+
+/** Takes passwords out of text. The message of every {@link WakelineException} passes through here. */
+public final class Secrets {
+    /** The name of a setting that holds a secret, with its equals sign. */
+    public static final Pattern SETTING = Pattern.compile("(?i)(?:password|passwd|pwd|secret|token)\\d?\\s?(?:=|%3d)");
+
+    private static final String HIDDEN = "***";
+    private static final Pattern VALUE = Pattern.compile("(" + SETTING + ")\\s?(?:\"[^\"]*+\"|'[^']*+'|\\S++)");
+    private static final Pattern LOGIN = Pattern.compile("(?<=[/\\s:'\"])([\\w.%-]{1,200}+:)(?!//)\\S{1,1000}@");
+
+    private Secrets() {}
+
+    /** Hides the value in {@code password=...} and its like, and the password in {@code user:password@host}. */
+    public static String redact(String text) {
+        String withoutValues = VALUE.matcher(text).replaceAll("$1" + HIDDEN);
+        return text.indexOf('@') < 0
+                ? withoutValues
+                : LOGIN.matcher(withoutValues).replaceAll("$1" + HIDDEN + "@");
+    }
+
+    /** A URL as messages show it. A password may hold any character, so all up to the last {@code @} goes. */
+    public static String address(String url) {
+        String withoutSettings = SETTING.split(url, 2)[0];
+        return withoutSettings.replaceFirst("(?s)(:/+|:(?=[^:]*@)).*@", "$1").replaceFirst("(?s)[?;&\\s].*", "");
+    }
+}
