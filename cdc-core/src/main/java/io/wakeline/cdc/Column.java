@@ -1,13 +1,16 @@
 package io.wakeline.cdc;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A column of a table.
  *
  * @param id stays through a rename and is never reused in its table; negative for a {@link #derived} column
- * @param expression how the source computes a generated column, in its own SQL; else null
+ * @param expression how the source computes a generated column, in its own SQL; else null. Empty if a map has
+ *     renamed or retyped a column in it
  * @param sent false for a generated column whose cells are never present
+ * @param ordering given where a target has to compute a generated column as the source does
  */
 public record Column(
         int id,
@@ -15,9 +18,24 @@ public record Column(
         ColumnType type,
         boolean nullable,
         @Nullable String expression,
-        boolean sent) {
+        boolean sent,
+        Ordering ordering) {
+    /**
+     * What decides how a column's values compare, besides its type's name.
+     *
+     * @param collation the rules of its collation, in the source's own terms; empty if it has none
+     * @param labels an enum's labels in their order; empty for any other type
+     */
+    public record Ordering(String collation, List<String> labels) {
+        public static final Ordering NONE = new Ordering("", List.of());
+    }
+
     public Column(int id, String name, ColumnType type, boolean nullable, @Nullable String expression) {
         this(id, name, type, nullable, expression, true);
+    }
+
+    public Column(int id, String name, ColumnType type, boolean nullable, @Nullable String expression, boolean sent) {
+        this(id, name, type, nullable, expression, sent, Ordering.NONE);
     }
     /** The id of a stale table's column when the source cannot tell which column it is. */
     public static final int IN_DOUBT = 0;

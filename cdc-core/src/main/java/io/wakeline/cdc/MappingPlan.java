@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -60,7 +61,15 @@ final class MappingPlan {
         for (Column from : kept) {
             String name = names.getOrDefault(from, from.name());
             ColumnType type = asText.contains(from) ? ColumnType.MAPPED_TEXT : from.type();
-            Column to = new Column(from.id(), name, type, from.nullable(), from.expression(), from.sent());
+            String expression = from.expression();
+            boolean misleads = expression != null
+                    && Stream.concat(names.keySet().stream(), asText.stream())
+                            .anyMatch(altered -> Pattern.compile("(?<!\\w)"
+                                            + Pattern.quote(altered.name().replace("\"", "\"\"")) + "(?!\\w)")
+                                    .matcher(expression)
+                                    .find());
+            Column to = new Column(
+                    from.id(), name, type, from.nullable(), misleads ? "" : expression, from.sent(), from.ordering());
             int index = logged.indexOf(from.name());
             picked.put(from, to);
             fields.add(new Field(to, (out, entry, image) -> copy(image.cell(index), type, out)));
@@ -125,7 +134,7 @@ final class MappingPlan {
                 ? Optional.empty()
                 : Optional.of("Map " + map + " needs before images, but the source sends only "
                         + String.join(", ", logged.identity()) + " of the old rows of " + logged.table() + ". Run: "
-                        + logged.beforeImageRemedy() + "; and start the consumer after any update from before that");
+                        + logged.beforeImageRemedy() + "; updates that were logged before that stay without them");
     }
 
     static String unknownColumn(String map, String name, TableSchema schema) {
@@ -152,11 +161,19 @@ final class MappingPlan {
             // Before images cannot identify a row any more; an empty list would claim that they are whole.
             identity = picked.values().stream().map(Column::name).toList();
         }
-        return logged.toBuilder()
+        TableSchema schema = logged.toBuilder()
                 .columns(fields.stream().map(Field::column).toList())
                 .key(renamed(logged.key()))
                 .identity(identity, logged.beforeImageRemedy())
                 .build();
+        Map<Column, Cell> backfill = new HashMap<>();
+        picked.forEach((from, to) -> backfill.put(to, logged.backfill().cell(from.name())));
+        RowBuilder row = new RowBuilder(schema);
+        for (Column column : schema.columns()) {
+            Optional.ofNullable(backfill.get(column))
+                    .ifPresentOrElse(cell -> copy(cell, column.type(), row), row::addAbsent);
+        }
+        return schema.withBackfill(row.build());
     }
 
     /** The delivered names of these columns, or none unless all are delivered. */

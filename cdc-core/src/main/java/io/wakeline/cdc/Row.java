@@ -96,6 +96,10 @@ public final class Row implements Iterable<Cell> {
         return builder.build();
     }
 
+    byte[] packed() {
+        return bytes;
+    }
+
     /** The bytes of its packed form. */
     public int size() {
         return bytes.length;

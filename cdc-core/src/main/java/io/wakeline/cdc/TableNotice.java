@@ -3,7 +3,7 @@ package io.wakeline.cdc;
 import java.time.Instant;
 
 /**
- * Something that happened to a table, other than a change to its rows. Sinks get notices; iterators do not.
+ * Something that happened to a table, other than a change to its rows. Sinks get notices, and so does an extraction that asks for them.
  *
  * @param backfill for a new schema, what the rows that existed before hold in each new column; a cell that is not
  *     present means NULL
@@ -11,9 +11,17 @@ import java.time.Instant;
  */
 public record TableNotice(Position position, Instant committedAt, Kind kind, Row backfill, String reason)
         implements LogEntry {
+    /** What text formats write in place of an operation, for a notice that {@linkplain #fillsRows fills rows}. */
+    public static final String BACKFILL = "backfill";
+
     @Override
     public TableSchema schema() {
         return backfill.schema();
+    }
+
+    /** Whether it gives the rows that exist a value, as {@code ADD COLUMN ... DEFAULT} does with no change of its own. */
+    public boolean fillsRows() {
+        return !backfill.isEmpty();
     }
 
     /** Shows no value, so it is safe to log. */

@@ -20,6 +20,7 @@ public final class TableSchema {
     private final String beforeImageRemedy;
     private final List<FormerName> formerNames;
 
+    private final byte[] backfill;
     private final Map<String, Integer> indexes = new HashMap<>();
     private final ValueKind[] kinds;
     private volatile @Nullable TableSchema keySchema;
@@ -27,7 +28,8 @@ public final class TableSchema {
     /** A name that the column with this id had in an earlier schema. */
     public record FormerName(int id, String name) {}
 
-    private TableSchema(Builder builder) {
+    private TableSchema(Builder builder, byte[] backfill) {
+        this.backfill = backfill;
         formerNames = builder.formerNames;
         table = builder.table;
         registration = builder.registration;
@@ -72,7 +74,7 @@ public final class TableSchema {
         return key;
     }
 
-    /** Whether two rows may share a key until their transaction ends. */
+    /** Whether two rows may share a key: until their transaction ends or, where each partition has its own key, for good. */
     public boolean deferrableKey() {
         return deferrableKey;
     }
@@ -95,6 +97,19 @@ public final class TableSchema {
     /** The names that columns have lost, by a rename or a drop, since the table was first logged. */
     public List<FormerName> formerNames() {
         return formerNames;
+    }
+
+    /**
+     * For each column that was added with a default, the value that the rows from before it hold. Any other cell is not
+     * present. {@link #toBuilder} leaves it behind, since it fits only these columns.
+     */
+    public Row backfill() {
+        return new Row(this, backfill);
+    }
+
+    /** Set by the logger; a source need not. */
+    public TableSchema withBackfill(Row values) {
+        return new TableSchema(toBuilder(), values.as(this).packed());
     }
 
     /** The place of the column with exactly this name. */
@@ -170,6 +185,7 @@ public final class TableSchema {
                         && deferrableKey == that.deferrableKey
                         && identity.equals(that.identity)
                         && formerNames.equals(that.formerNames)
+                        && Arrays.equals(backfill, that.backfill)
                         && beforeImageRemedy.equals(that.beforeImageRemedy));
     }
 
@@ -254,7 +270,7 @@ public final class TableSchema {
         }
 
         public TableSchema build() {
-            return new TableSchema(this);
+            return new TableSchema(this, new byte[0]);
         }
     }
 }

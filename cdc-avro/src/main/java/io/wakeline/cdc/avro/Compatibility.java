@@ -52,8 +52,8 @@ final class Compatibility {
     }
 
     private static boolean reads(Schema.Field field, Schema.Field old) {
-        Schema now = field.schema().getTypes().get(1);
-        Schema then = old.schema().getTypes().get(1);
+        Schema now = valueType(field);
+        Schema then = valueType(old);
         if (now.getLogicalType() instanceof LogicalTypes.Decimal wide
                 && then.getLogicalType() instanceof LogicalTypes.Decimal narrow) {
             return wide.getScale() == narrow.getScale() && wide.getPrecision() >= narrow.getPrecision();
@@ -72,6 +72,11 @@ final class Compatibility {
                                 ? columns(field.schema())
                                 : Stream.of(field))
                         .filter(field -> field.getProp("columnName") != null);
+    }
+
+    private static Schema valueType(Schema.Field field) {
+        List<Schema> branches = field.schema().getTypes();
+        return branches.get(branches.get(0).isNullable() ? 1 : 0);
     }
 
     private static int idOf(Schema.Field field) {

@@ -61,6 +61,17 @@ final class GenericLayout implements TableLayout {
                 writeMeta(cell.column().name(), textOf(cell), cell.kind().name(), out);
             }
         }
+        if (!change.schema().backfill().isEmpty()) {
+            for (Cell cell : change.schema().backfill()) {
+                if (cell.hasValue()) {
+                    writeMeta(
+                            "BACKFILL:" + cell.column().name(),
+                            cell.asText(),
+                            cell.kind().name(),
+                            out);
+                }
+            }
+        }
         out.writeSigned(0);
         out.writeSigned(change.operation() == Operation.TRUNCATE ? 0 : 1);
         if (change.operation() != Operation.TRUNCATE) {

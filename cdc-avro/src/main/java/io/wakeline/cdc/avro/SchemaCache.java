@@ -6,6 +6,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.file.FolderName;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
@@ -93,8 +94,8 @@ public final class SchemaCache {
                 DurableFiles.replace(folder.resolve(REFUSED), text.getBytes(UTF_8));
                 throw new WakelineException("Older messages of " + table.table()
                         + " would be misread with its new Avro schema: " + problem.get()
-                        + ". Once its consumers are ready, run: cdc schema reset FILE --instance "
-                        + instance.getFileName());
+                        + ". Once its consumers are ready, run: "
+                        + Remedies.acceptSchema(String.valueOf(instance.getFileName()), table.table()));
             }
             DurableFiles.createDirectories(folder);
             DurableFiles.replace(

@@ -1,17 +1,26 @@
 package io.wakeline.cdc.avro;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.avro.JsonProperties;
 import org.apache.avro.Schema;
+import org.apache.avro.generic.GenericData;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.io.DecoderFactory;
 
 /**
  * The flat and the nested layout. After the header and the map's derived columns, each column has four fields. Flat keeps
@@ -26,6 +35,12 @@ final class TypedLayout implements TableLayout {
     private final boolean nested;
     private final Header header;
     private final AvroType[] types;
+    /** A union's default must be of its first branch, so a column that was added with a value has null second. */
+    private final boolean[] nullIsSecond;
+
+    /** The same for before images, which have no such default. */
+    private final boolean[] inBeforeImages;
+
     private final int[] derived;
     private final int[] ordinary;
     private final Row empty;
@@ -38,6 +53,10 @@ final class TypedLayout implements TableLayout {
         this.empty = Row.empty(table);
         List<Column> columns = table.columns();
         types = columns.stream().map(column -> AvroType.of(column.type())).toArray(AvroType[]::new);
+        nullIsSecond = new boolean[types.length];
+        inBeforeImages = new boolean[types.length];
+        table.backfill()
+                .forEach(cell -> nullIsSecond[table.indexOf(cell.column().name())] = cell.hasValue());
         derived = IntStream.range(0, types.length)
                 .filter(index -> columns.get(index).derived())
                 .toArray();
@@ -57,18 +76,18 @@ final class TypedLayout implements TableLayout {
         header.write(change, out);
         Row row = change.row();
         for (int index : derived) {
-            writeNullable(row, index, change, out);
+            writeNullable(row, index, nullIsSecond[index], change, out);
         }
         boolean update = change.operation() == Operation.UPDATE;
         if (nested) {
-            writeRecords(row, change, out);
-            writeRecords(update ? change.before() : empty, change, out);
+            writeRecords(row, nullIsSecond, change, out);
+            writeRecords(update ? change.before() : empty, inBeforeImages, change, out);
             return;
         }
         for (int index : ordinary) {
-            out.writeBoolean(writeNullable(row, index, change, out));
+            out.writeBoolean(writeNullable(row, index, nullIsSecond[index], change, out));
             if (update) {
-                out.writeBoolean(writeNullable(change.before(), index, change, out));
+                out.writeBoolean(writeNullable(change.before(), index, false, change, out));
             } else {
                 out.write(0);
                 out.write(0);
@@ -76,9 +95,9 @@ final class TypedLayout implements TableLayout {
         }
     }
 
-    private void writeRecords(Row row, Change change, ByteWriter out) {
+    private void writeRecords(Row row, boolean[] nullSecond, Change change, ByteWriter out) {
         for (int index : ordinary) {
-            writeNullable(row, index, change, out);
+            writeNullable(row, index, nullSecond[index], change, out);
         }
         for (int index : ordinary) {
             out.writeBoolean(row.cell(index).isPresent());
@@ -86,10 +105,10 @@ final class TypedLayout implements TableLayout {
     }
 
     /** Returns whether the cell is present. */
-    private boolean writeNullable(Row row, int index, Change change, ByteWriter out) {
+    private boolean writeNullable(Row row, int index, boolean nullSecond, Change change, ByteWriter out) {
         Cell cell = row.cell(index);
         // The union's branch, in zigzag.
-        out.write(cell.hasValue() ? 2 : 0);
+        out.write(cell.hasValue() != nullSecond ? 2 : 0);
         if (cell.hasValue()) {
             try {
                 types[index].write(cell, out);
@@ -126,13 +145,17 @@ final class TypedLayout implements TableLayout {
     private Schema.Field field(int index, String suffix) {
         Column column = table.columns().get(index);
         String name = AvroNames.field(column) + suffix;
-        Schema.Field field = suffix.endsWith("_Present")
-                ? new Schema.Field(name, Schema.create(Schema.Type.BOOLEAN), null, false)
-                : new Schema.Field(
-                        name,
-                        Schema.createUnion(Schema.create(Schema.Type.NULL), types[index].schema(column.type())),
-                        null,
-                        JsonProperties.NULL_VALUE);
+        Schema type = types[index].schema(column.type());
+        Schema none = Schema.create(Schema.Type.NULL);
+        Schema.Field field;
+        if (suffix.endsWith("_Present")) {
+            field = new Schema.Field(
+                    name, Schema.create(Schema.Type.BOOLEAN), null, nullIsSecond[index] && suffix.equals("_Present"));
+        } else if (nullIsSecond[index] && suffix.isEmpty()) {
+            field = new Schema.Field(name, Schema.createUnion(type, none), null, backfill(index, type));
+        } else {
+            field = new Schema.Field(name, Schema.createUnion(none, type), null, JsonProperties.NULL_VALUE);
+        }
         if (suffix.isEmpty() && !column.derived()) {
             field.addProp("columnName", column.name());
             field.addProp("columnId", column.id());
@@ -144,5 +167,29 @@ final class TypedLayout implements TableLayout {
                                 .noneMatch(other -> other.name().equals(former.name())))
                 .forEach(former -> field.addAlias(AvroNames.escape(former.name()) + suffix));
         return field;
+    }
+
+    /** What the rows from before a column hold in it, as Avro's library takes a default. */
+    private Object backfill(int index, Schema type) {
+        Cell cell = table.backfill().cell(index);
+        ByteWriter encoded = new ByteWriter();
+        try {
+            types[index].write(cell, encoded);
+            Object value = new GenericDatumReader<>(type, type, new GenericData())
+                    .read(null, DecoderFactory.get().binaryDecoder(encoded.toByteArray(), null));
+            // A schema is JSON, which has no NaN or infinity.
+            if (value instanceof Number number && !Double.isFinite(number.doubleValue())) {
+                throw unfitDefault(cell);
+            }
+            return value instanceof ByteBuffer bytes ? ISO_8859_1.decode(bytes).toString() : value;
+        } catch (ArithmeticException | IOException unfit) {
+            throw unfitDefault(cell);
+        }
+    }
+
+    private TableRefusedException unfitDefault(Cell cell) {
+        String column = cell.column().name();
+        return new TableRefusedException("Avro cannot hold the default that column " + column + " of " + table.table()
+                + " was added with. Map that column as text: " + Remedies.mapAsText(table.table(), column));
     }
 }

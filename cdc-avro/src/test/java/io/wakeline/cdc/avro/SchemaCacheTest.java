@@ -91,7 +91,8 @@ class SchemaCacheTest {
                 opened(format).schema(FIRST);
 
                 assertThatThrownBy(() -> opened(format).schema(next))
-                        .hasMessageContainingAll("public.t would be misread", "cdc schema reset");
+                        .hasMessageContainingAll(
+                                "public.t would be misread", ".reset(TablePattern.parse(\"public.t\"))");
                 assertThat(SchemaCache.of(instance).reset(ALL)).containsExactly(FIRST.table());
                 assertThat(opened(format).schema(next))
                         .isNotEqualTo(opened(format).schema(FIRST));

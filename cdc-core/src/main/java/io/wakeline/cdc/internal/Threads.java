@@ -1,7 +1,11 @@
 package io.wakeline.cdc.internal;
 
 import io.wakeline.cdc.WakelineException;
+import java.io.InterruptedIOException;
+import java.nio.channels.ClosedByInterruptException;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Starts and ends the library's threads. */
 public final class Threads {
@@ -28,6 +32,15 @@ public final class Threads {
             Thread.currentThread().interrupt();
         }
         return !thread.isAlive();
+    }
+
+    /** Whether a failure only says that its thread was interrupted. */
+    public static boolean isInterruption(Throwable failure) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .limit(10)
+                .anyMatch(cause -> cause instanceof InterruptedException
+                        || cause instanceof InterruptedIOException
+                        || cause instanceof ClosedByInterruptException);
     }
 
     /** What a background thread died of, as the exception that waits will throw. */

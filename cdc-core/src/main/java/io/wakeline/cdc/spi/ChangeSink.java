@@ -50,6 +50,20 @@ public interface ChangeSink {
         return List.of();
     }
 
+    /**
+     * Says what would keep these tables from being delivered under this context, and how to mend that. It is not called
+     * while the sink is open, and changes nothing that a reader of the target could see.
+     */
+    default List<String> check(SinkContext context, List<PlannedTable> tables) {
+        return List.of();
+    }
+
+    /**
+     * Breaks a call that blocks, which then throws a {@link RetryableException}. Unlike the other methods it is called on
+     * another thread, when the publisher is slow to close.
+     */
+    default void cancel() {}
+
     /** Whether it keeps a copy of the tables. If so, it gets no changes of a stale table until that is loaded again. */
     default boolean keepsState() {
         return false;

@@ -33,6 +33,14 @@ public interface ChangeSource {
         throw new WakelineException("This source cannot read " + table.table() + " for a comparison");
     }
 
+    /**
+     * Whether a session may write changes and then {@linkplain ChangeWriter#rollback roll them back}. If so, direct mode
+     * holds each transaction until its commit, on disk if it is large.
+     */
+    default boolean mayRollBack() {
+        return true;
+    }
+
     /** Removes whatever was created at the source for this log. Does nothing if nothing is there. */
     default void drop(LogId log) {}
 }

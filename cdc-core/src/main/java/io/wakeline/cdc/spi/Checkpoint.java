@@ -1,6 +1,7 @@
 package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Position;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Objects;
@@ -10,34 +11,48 @@ import org.jspecify.annotations.Nullable;
 /**
  * How far a consumer has come. A sink stores {@link #toString}, and need not look inside. It is ASCII, and short, except in
  * direct mode, where it also carries the source's position and state.
+ *
+ * <pre>
+ * start | position[:source in Base64[:time before which nothing is delivered]]
+ * </pre>
  */
 public final class Checkpoint {
     /** Nothing has been delivered. */
-    public static final Checkpoint START = new Checkpoint(null, new byte[0]);
+    public static final Checkpoint START = new Checkpoint(null, new byte[0], null);
 
     private final @Nullable Position position;
     private final byte[] source;
+    private final @Nullable Instant notBefore;
 
-    private Checkpoint(@Nullable Position position, byte[] source) {
+    private Checkpoint(@Nullable Position position, byte[] source, @Nullable Instant notBefore) {
         this.position = position;
         this.source = source;
+        this.notBefore = notBefore;
     }
 
     /** All up to and including this position has been delivered. */
     public static Checkpoint at(Position position) {
-        return new Checkpoint(position, START.source);
+        return new Checkpoint(position, START.source, null);
     }
 
     /** The same, with what direct mode needs to resume there. */
     public static Checkpoint at(Position position, byte[] source) {
-        return new Checkpoint(position, source.clone());
+        return new Checkpoint(position, source.clone(), null);
+    }
+
+    /** The same, for a consumer that starts at a time which the log has yet to reach. */
+    public static Checkpoint at(Position position, Instant notBefore) {
+        return new Checkpoint(position, START.source, notBefore);
     }
 
     public static Checkpoint parse(String text) {
-        String[] parts = (text + ":").split(":", 3);
+        String[] parts = text.split(":", 3);
         return text.equals(START.toString())
                 ? START
-                : at(Position.parse(parts[0]), Base64.getDecoder().decode(parts[1]));
+                : new Checkpoint(
+                        Position.parse(parts[0]),
+                        parts.length > 1 ? Base64.getDecoder().decode(parts[1]) : START.source,
+                        parts.length > 2 ? Instant.parse(parts[2]) : null);
     }
 
     /** Empty for {@link #START}. */
@@ -50,11 +65,17 @@ public final class Checkpoint {
         return source.clone();
     }
 
+    /** The time that the consumer starts at, until the log has reached it. */
+    public Optional<Instant> notBefore() {
+        return Optional.ofNullable(notBefore);
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Checkpoint that
                 && Objects.equals(position, that.position)
-                && Arrays.equals(source, that.source);
+                && Arrays.equals(source, that.source)
+                && Objects.equals(notBefore, that.notBefore);
     }
 
     @Override
@@ -67,6 +88,9 @@ public final class Checkpoint {
         return position == null
                 ? "start"
                 : position
-                        + (source.length == 0 ? "" : ":" + Base64.getEncoder().encodeToString(source));
+                        + (source.length == 0 && notBefore == null
+                                ? ""
+                                : ":" + Base64.getEncoder().encodeToString(source))
+                        + (notBefore == null ? "" : ":" + notBefore);
     }
 }

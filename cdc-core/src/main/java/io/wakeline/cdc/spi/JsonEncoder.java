@@ -4,9 +4,11 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.io.IOException;
@@ -42,18 +44,9 @@ public final class JsonEncoder implements ChangeEncoder {
 
     @Override
     public void encode(Change change, ByteWriter out) {
-        if (!change.committedAt().equals(time)) {
-            time = change.committedAt();
-            timeText = MICROSECONDS.format(time);
-        }
         Operation operation = change.operation();
         try (JsonGenerator json = FACTORY.createGenerator(out)) {
-            json.writeStartObject();
-            json.writeStringField("position", change.position().toString());
-            json.writeNumberField("transaction", change.transaction());
-            json.writeStringField("committedAt", timeText);
-            json.writeStringField("table", tableNames.computeIfAbsent(change.table(), TableName::toString));
-            json.writeStringField("op", operation.toString());
+            begin(change, operation.toString(), json);
             json.writeFieldName("before");
             write(operation == Operation.UPDATE || operation == Operation.DELETE ? change.before() : null, json);
             json.writeFieldName("after");
@@ -65,6 +58,32 @@ public final class JsonEncoder implements ChangeEncoder {
         } catch (IOException failure) {
             throw WakelineException.cannot("write " + change + " as JSON", failure);
         }
+    }
+
+    /** Writes a notice that {@linkplain TableNotice#fillsRows fills rows} as the operation {@code backfill}, with the values in {@code after}. */
+    public void encodeBackfill(TableNotice notice, ByteWriter out) {
+        try (JsonGenerator json = FACTORY.createGenerator(out)) {
+            begin(notice, TableNotice.BACKFILL, json);
+            json.writeNullField("before");
+            json.writeFieldName("after");
+            write(notice.backfill(), json);
+            json.writeEndObject();
+        } catch (IOException failure) {
+            throw WakelineException.cannot("write " + notice + " as JSON", failure);
+        }
+    }
+
+    private void begin(LogEntry entry, String operation, JsonGenerator json) throws IOException {
+        if (!entry.committedAt().equals(time)) {
+            time = entry.committedAt();
+            timeText = MICROSECONDS.format(time);
+        }
+        json.writeStartObject();
+        json.writeStringField("position", entry.position().toString());
+        json.writeNumberField("transaction", entry.transaction());
+        json.writeStringField("committedAt", timeText);
+        json.writeStringField("table", tableNames.computeIfAbsent(entry.table(), TableName::toString));
+        json.writeStringField("op", operation);
     }
 
     private void write(@Nullable Row row, JsonGenerator json) throws IOException {

@@ -2,6 +2,7 @@ package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
@@ -14,15 +15,20 @@ import io.wakeline.cdc.spi.io.ByteWriter;
  * <pre>
  * text schema, text table, text registration
  * list of: signed id, text name, text kind, signed precision, signed scale, text source type,
- *          u8 flags (1 nullable, 2 generated, 4 not sent), [text expression]
- * list of text key, u8 deferrable, list of text identity, text remedy
+ *          u8 flags (1 nullable, 2 generated, 4 not sent, 8 ordered), [text expression],
+ *          [text collation, list of text label]
+ * list of text key, u8 flags (1 deferrable, 2 backfilled), list of text identity, text remedy
  * list of former names: signed id, text name
+ * [backfill row]
  * </pre>
  */
 public final class SchemaCodec {
     private static final int NULLABLE = 1;
     private static final int GENERATED = 2;
     private static final int NOT_SENT = 4;
+    private static final int ORDERED = 8;
+    private static final int DEFERRABLE = 1;
+    private static final int BACKFILLED = 2;
 
     private SchemaCodec() {}
 
@@ -31,13 +37,16 @@ public final class SchemaCodec {
         out.writeText(schema.registration());
         out.writeAll(schema.columns(), column -> write(column, out));
         out.writeAll(schema.key(), out::writeText);
-        out.writeBoolean(schema.deferrableKey());
+        out.write((schema.deferrableKey() ? DEFERRABLE : 0) | (schema.backfill().isEmpty() ? 0 : BACKFILLED));
         out.writeAll(schema.identity(), out::writeText);
         out.writeText(schema.beforeImageRemedy());
         out.writeAll(schema.formerNames(), former -> {
             out.writeSigned(former.id());
             out.writeText(former.name());
         });
+        if (!schema.backfill().isEmpty()) {
+            schema.backfill().writeTo(out);
+        }
     }
 
     public static TableSchema read(ByteReader in) {
@@ -45,12 +54,14 @@ public final class SchemaCodec {
                 .registration(in.readText())
                 .columns(in.readAll(() -> readColumn(in)))
                 .key(in.readAll(in::readText));
-        if (in.readBoolean()) {
+        int flags = in.readByte();
+        if ((flags & DEFERRABLE) != 0) {
             schema.deferrableKey();
         }
-        return schema.identity(in.readAll(in::readText), in.readText())
+        TableSchema plain = schema.identity(in.readAll(in::readText), in.readText())
                 .formerNames(in.readAll(() -> new TableSchema.FormerName((int) in.readSigned(), in.readText())))
                 .build();
+        return (flags & BACKFILLED) == 0 ? plain : plain.withBackfill(Row.readFrom(in, plain));
     }
 
     public static void write(TableName table, ByteWriter out) {
@@ -70,11 +81,17 @@ public final class SchemaCodec {
         out.writeSigned(column.type().scale());
         out.writeText(column.type().sourceName());
         String expression = column.expression();
+        boolean ordered = !column.ordering().equals(Column.Ordering.NONE);
         out.write((column.nullable() ? NULLABLE : 0)
                 | (expression != null ? GENERATED : 0)
-                | (column.sent() ? 0 : NOT_SENT));
+                | (column.sent() ? 0 : NOT_SENT)
+                | (ordered ? ORDERED : 0));
         if (expression != null) {
             out.writeText(expression);
+        }
+        if (ordered) {
+            out.writeText(column.ordering().collation());
+            out.writeAll(column.ordering().labels(), out::writeText);
         }
     }
 
@@ -90,6 +107,9 @@ public final class SchemaCodec {
                 type,
                 (flags & NULLABLE) != 0,
                 (flags & GENERATED) != 0 ? in.readText() : null,
-                (flags & NOT_SENT) == 0);
+                (flags & NOT_SENT) == 0,
+                (flags & ORDERED) != 0
+                        ? new Column.Ordering(in.readText(), in.readAll(in::readText))
+                        : Column.Ordering.NONE);
     }
 }

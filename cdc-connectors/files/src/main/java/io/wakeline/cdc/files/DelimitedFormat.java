@@ -2,8 +2,11 @@ package io.wakeline.cdc.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.file.FileFormat;
 import io.wakeline.cdc.spi.io.ByteWriter;
@@ -34,19 +37,32 @@ final class DelimitedFormat implements FileFormat {
         }
         header.write(heading.toString().getBytes(UTF_8));
         Row none = Row.empty(schema);
-        return (change, out) -> {
-            StringBuilder line = new StringBuilder(256);
-            line.append(change.position())
-                    .append(',')
-                    .append(change.transaction())
-                    .append(',')
-                    .append(change.committedAt())
-                    .append(',')
-                    .append(change.operation());
-            append(change.row(), line);
-            append(change.operation() == Operation.UPDATE ? change.before() : none, line);
-            out.write(line.append("\r\n").toString().getBytes(UTF_8));
+        return new Layout() {
+            @Override
+            public void encode(Change change, ByteWriter out) {
+                Row before = change.operation() == Operation.UPDATE ? change.before() : none;
+                write(change, change.operation().toString(), change.row(), before, out);
+            }
+
+            @Override
+            public void backfill(TableNotice notice, ByteWriter out) {
+                write(notice, TableNotice.BACKFILL, notice.backfill(), none, out);
+            }
         };
+    }
+
+    private static void write(LogEntry entry, String operation, Row row, Row before, ByteWriter out) {
+        StringBuilder line = new StringBuilder(256);
+        line.append(entry.position())
+                .append(',')
+                .append(entry.transaction())
+                .append(',')
+                .append(entry.committedAt())
+                .append(',')
+                .append(operation);
+        append(row, line);
+        append(before, line);
+        out.write(line.append("\r\n").toString().getBytes(UTF_8));
     }
 
     private static void append(Row row, StringBuilder line) {

@@ -6,6 +6,7 @@ import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Settings;
 import io.wakeline.cdc.spi.SinkProvider;
 import io.wakeline.cdc.spi.file.FileSinkBuilder;
+import io.wakeline.cdc.spi.file.Readers;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -29,6 +30,7 @@ public final class FileSinkProvider implements SinkProvider {
         Path directory = settings.path("directory");
         Optional<Long> rollSize = settings.size("rollSize");
         Optional<Duration> rollInterval = settings.duration("rollInterval");
+        Optional<Readers> readers = settings.choice("readableBy", Readers.class);
         FileSinkBuilder sink = switch (settings.choice("format", Format.class).orElse(Format.AVRO)) {
             case AVRO -> AvroFileSink.builder(directory, AvroFormat.read(settings));
             case JSONL -> FileSinks.jsonLines(directory);
@@ -36,6 +38,7 @@ public final class FileSinkProvider implements SinkProvider {
             case XML -> FileSinks.xml(directory);
         };
         rollSize.ifPresent(sink::rollSize);
+        readers.ifPresent(sink::readableBy);
         rollInterval.ifPresent(sink::rollInterval);
         return sink.build();
     }

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.files;
 
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.JsonEncoder;
 import io.wakeline.cdc.spi.file.FileFormat;
@@ -16,9 +18,18 @@ final class JsonLinesFormat implements FileFormat {
 
     @Override
     public Layout start(TableSchema schema, ByteWriter header) {
-        return (change, out) -> {
-            json.encode(change, out);
-            out.write('\n');
+        return new Layout() {
+            @Override
+            public void encode(Change change, ByteWriter out) {
+                json.encode(change, out);
+                out.write('\n');
+            }
+
+            @Override
+            public void backfill(TableNotice notice, ByteWriter out) {
+                json.encodeBackfill(notice, out);
+                out.write('\n');
+            }
         };
     }
 }

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
 import io.wakeline.cdc.spi.file.FileFormat;
 import io.wakeline.cdc.spi.io.ByteWriter;
@@ -34,7 +37,7 @@ final class XmlFormat implements FileFormat {
     @Override
     public Layout start(TableSchema schema, ByteWriter header) {
         if (FORBIDDEN.matcher(schema.toString()).find()) {
-            throw new WakelineException("XML cannot hold a control character in the names of " + schema
+            throw new TableRefusedException("XML cannot hold a control character in the names of " + schema
                     + ". Exclude the table, or rename the column in a map");
         }
         header.write(("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<changes table=\""
@@ -43,12 +46,12 @@ final class XmlFormat implements FileFormat {
         return new Layout() {
             @Override
             public void encode(Change change, ByteWriter out) {
-                StringBuilder xml = new StringBuilder(
-                        "<change position=\"" + change.position() + "\" transaction=\"" + change.transaction()
-                                + "\" committedAt=\"" + change.committedAt() + "\" op=\"" + change.operation() + "\">");
-                append("before", change.before(), change, xml);
-                append("after", change.after(), change, xml);
-                out.write(xml.append("</change>\n").toString().getBytes(UTF_8));
+                write(change, change.operation().toString(), change.before(), change.after(), out);
+            }
+
+            @Override
+            public void backfill(TableNotice notice, ByteWriter out) {
+                write(notice, TableNotice.BACKFILL, Row.empty(schema), notice.backfill(), out);
             }
 
             @Override
@@ -58,7 +61,15 @@ final class XmlFormat implements FileFormat {
         };
     }
 
-    private static void append(String element, Row row, Change change, StringBuilder xml) {
+    private static void write(LogEntry entry, String operation, Row before, Row after, ByteWriter out) {
+        StringBuilder xml = new StringBuilder("<change position=\"" + entry.position() + "\" transaction=\""
+                + entry.transaction() + "\" committedAt=\"" + entry.committedAt() + "\" op=\"" + operation + "\">");
+        append("before", before, entry, xml);
+        append("after", after, entry, xml);
+        out.write(xml.append("</change>\n").toString().getBytes(UTF_8));
+    }
+
+    private static void append(String element, Row row, LogEntry entry, StringBuilder xml) {
         if (row.isEmpty()) {
             return;
         }
@@ -70,8 +81,10 @@ final class XmlFormat implements FileFormat {
                     throw new UnfitValueException(
                             "XML",
                             cell.column(),
-                            change,
-                            "It has a control character. Leave the column out, or use another format");
+                            entry,
+                            "It has a control character. Use another format, or leave the column out: "
+                                    + Remedies.mapWithout(
+                                            entry.table(), cell.column().name()));
                 }
                 xml.append("<cell name=\"")
                         .append(escaped(cell.column().name()))

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.files;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,12 +12,14 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.avro.AvroFileSink;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.file.Readers;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import io.wakeline.cdc.testkit.SinkContract;
 import java.io.Closeable;
@@ -24,6 +27,7 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -38,6 +42,9 @@ import org.apache.commons.csv.CSVFormat;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.w3c.dom.Element;
 import org.w3c.dom.NodeList;
 
@@ -48,6 +55,62 @@ class FileSinksTest {
             .column("name", ValueKind.TEXT)
             .key("id")
             .build();
+
+    private static Change insert(int id) {
+        return new Change(
+                Position.of(new LogId(1), 1, 1, id),
+                Instant.EPOCH,
+                Operation.INSERT,
+                Row.empty(ITEMS),
+                Row.of(ITEMS, id, "x".repeat(100)),
+                false);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"deleted, 128000000", "emptied, 128000000", "deleted, 1000"})
+    void aPartThatIsTamperedWithIsNeverPublished(String how, long rollSize, @TempDir Path out) throws IOException {
+        ChangeSink sink = FileSinks.jsonLines(out).rollSize(rollSize).build();
+        try (Closeable closing = sink::close) {
+            sink.open(new SinkContext(new LogId(1), "a", out));
+            for (int id = 0; id < 1000; id++) {
+                sink.write(insert(id));
+            }
+            Path part = out.resolve(".wakeline/0000000000000001-a/1.part");
+            Files.delete(part);
+            if (how.equals("emptied")) {
+                Files.createFile(part);
+            }
+
+            assertThatThrownBy(() -> sink.commit(Checkpoint.START))
+                    .hasMessageContaining("1.part was deleted or changed");
+            assertThat(out.resolve("contract.items")).doesNotExist();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"OWNER, rw-------, rwx------", "GROUP, rw-r-----, rwxr-x---", "EVERYONE, rw-r--r--, rwxr-xr-x"})
+    void theOwnerChoosesWhoMayRead(Readers readers, String ofFile, String ofFolders, @TempDir Path home)
+            throws IOException {
+        Path out = home.resolve("lake/out");
+        ChangeSink sink = FileSinks.jsonLines(out).readableBy(readers).build();
+        try (Closeable closing = sink::close) {
+            sink.open(new SinkContext(new LogId(1), "a", home));
+            sink.write(insert(1));
+            sink.commit(Checkpoint.START);
+        }
+
+        Path table = out.resolve("contract.items");
+        assertThat(List.of(DurableFiles.list(table).get(0), table, out, out.getParent(), out.resolve(".wakeline")))
+                .map(path -> PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
+                .containsExactly(ofFile, ofFolders, ofFolders, ofFolders, "rwx------");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"s3://bucket/lake", "abfss://a@b/c", "file:///tmp/out", "~/out"})
+    void whatIsNoLocalFolderIsRefused(String directory) {
+        assertThatThrownBy(FileSinks.jsonLines(Path.of(directory))::build)
+                .hasMessageContaining("does not name a folder of this machine");
+    }
 
     abstract static class Format extends SinkContract {
         @TempDir
@@ -88,6 +151,31 @@ class FileSinksTest {
             write(texts.stream().map(text -> Row.of(ITEMS, 1, text)).toArray(Row[]::new));
 
             assertThat(read("name")).isEqualTo(texts);
+        }
+
+        @Test
+        void aDefaultThatFillsOldRowsIsToldEvenIfNoChangeFollows() throws IOException {
+            TableSchema added = ITEMS.toBuilder().column("plan", ValueKind.TEXT).build();
+            Row values = new RowBuilder(added)
+                    .addAbsent()
+                    .addAbsent()
+                    .addText("starter")
+                    .build();
+            ChangeSink sink = newSink();
+            try (Closeable closing = sink::close) {
+                sink.open(new SinkContext(new LogId(1), "a", out.resolve(".instance")));
+                sink.notice(new TableNotice(
+                        Position.of(new LogId(1), 1, 1, 0),
+                        Instant.EPOCH,
+                        TableNotice.Kind.SCHEMA,
+                        values.as(added.withBackfill(values)),
+                        ""));
+                sink.commit(Checkpoint.START);
+            }
+
+            assertThat(DurableFiles.list(out.resolve(TABLE)).get(0))
+                    .content(ISO_8859_1)
+                    .containsPattern("(backfill.*|\"default\":\")starter");
         }
 
         @Test

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.spi.file;
 
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeEncoder;
 import io.wakeline.cdc.spi.SinkContext;
@@ -23,6 +24,9 @@ public interface FileFormat {
         default void block(int count, ByteWriter encoded, ByteWriter out) {
             out.write(encoded);
         }
+
+        /** Appends an entry for a notice that {@linkplain TableNotice#fillsRows fills rows}, unless the header has said the same. */
+        default void backfill(TableNotice notice, ByteWriter out) {}
 
         default void finish(ByteWriter out) {}
     }

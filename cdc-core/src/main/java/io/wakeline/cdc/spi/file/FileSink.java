@@ -4,21 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -28,7 +32,9 @@ final class FileSink implements ChangeSink {
     private static final int MAX_BUFFERED = 4 << 20;
 
     private final Path directory;
+    private final Supplier<FileFormat> formats;
     private final FileFormat format;
+    private final Readers readers;
     private final long rollSize;
     private final Duration rollInterval;
     private final Map<TableName, StagedFile> files = new HashMap<>();
@@ -37,9 +43,11 @@ final class FileSink implements ChangeSink {
     private long buffered;
     private boolean rolled;
 
-    FileSink(Path directory, FileFormat format, long rollSize, Duration rollInterval) {
+    FileSink(Path directory, Supplier<FileFormat> formats, long rollSize, Duration rollInterval, Readers readers) {
         this.directory = directory;
-        this.format = format;
+        this.formats = formats;
+        this.format = formats.get();
+        this.readers = readers;
         this.rollSize = rollSize;
         this.rollInterval = rollInterval;
     }
@@ -49,7 +57,7 @@ final class FileSink implements ChangeSink {
         if (staging != null) {
             throw new ConfigurationException("The sink for " + directory + " is in use. Build one for each instance");
         }
-        staging = new Staging(directory, context);
+        staging = new Staging(directory, context, readers);
         format.open(context);
         Checkpoint checkpoint = staging.recover();
         if (checkpoint.equals(Checkpoint.START) && staging.hasNamesake()) {
@@ -64,16 +72,27 @@ final class FileSink implements ChangeSink {
 
     @Override
     public void write(Change change) throws IOException {
-        StagedFile file = files.get(change.table());
-        if (file != null && !file.schema().equals(change.schema())) {
+        add(change);
+    }
+
+    @Override
+    public void notice(TableNotice notice) throws IOException {
+        if (notice.fillsRows()) {
+            add(notice);
+        }
+    }
+
+    private void add(LogEntry entry) throws IOException {
+        StagedFile file = files.get(entry.table());
+        if (file != null && !file.schema().equals(entry.schema())) {
             finish(file);
             file = null;
         }
         if (file == null) {
-            file = new StagedFile(staging().add(change, format.extension()), change.schema(), format, scratch);
-            files.put(change.table(), file);
+            file = new StagedFile(staging().add(entry, format.extension()), entry.schema(), format, scratch);
+            files.put(entry.table(), file);
         }
-        buffered += file.add(change);
+        buffered += file.add(entry);
         if (file.size() >= rollSize) {
             finish(file);
             rolled = true;
@@ -112,13 +131,21 @@ final class FileSink implements ChangeSink {
 
     @Override
     public List<String> check() {
-        Path nearest = Stream.iterate(directory.toAbsolutePath(), Objects::nonNull, Path::getParent)
-                .filter(Files::exists)
-                .findFirst()
-                .orElse(directory);
-        return Files.isDirectory(nearest) && Files.isWritable(nearest)
-                ? List.of()
-                : List.of(nearest + " is not a folder that this user may write to");
+        return DurableFiles.unwritable(directory).stream().toList();
+    }
+
+    @Override
+    public List<String> check(SinkContext context, List<PlannedTable> tables) {
+        List<String> problems = new ArrayList<>();
+        FileFormat unopened = formats.get();
+        for (PlannedTable table : tables) {
+            try {
+                unopened.start(table.schema(), new ByteWriter());
+            } catch (WakelineException refused) {
+                problems.add(String.valueOf(refused.getMessage()));
+            }
+        }
+        return problems;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.wakeline.cdc.spi.file;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,6 +15,7 @@ public final class FileSinkBuilder {
     private final Supplier<FileFormat> format;
     private long rollSize = 128L << 20;
     private Duration rollInterval = Duration.ofSeconds(10);
+    private Readers readers = Readers.OWNER;
 
     /** The supplier gives each sink a format of its own. */
     public FileSinkBuilder(Path directory, Supplier<FileFormat> format) {
@@ -36,8 +38,15 @@ public final class FileSinkBuilder {
         return this;
     }
 
+    /** Who may read the files that appear from now on. By default only their owner may. */
+    public FileSinkBuilder readableBy(Readers who) {
+        readers = who;
+        return this;
+    }
+
     public ChangeSink build() {
-        List<String> problems = new ArrayList<>();
+        List<String> problems =
+                new ArrayList<>(DurableFiles.problem(directory).stream().toList());
         if (rollSize <= 0) {
             problems.add("The roll size must be above zero");
         }
@@ -45,6 +54,6 @@ public final class FileSinkBuilder {
             problems.add("The roll interval must not be negative");
         }
         ConfigurationException.throwIfAny(problems);
-        return new FileSink(directory, format.get(), rollSize, rollInterval);
+        return new FileSink(directory, format, rollSize, rollInterval, readers);
     }
 }

@@ -1,12 +1,16 @@
 package io.wakeline.cdc.spi.file;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 
 /** A file that is being written, out of sight. It is open only while a block goes into it. */
 final class StagedFile {
@@ -24,6 +28,7 @@ final class StagedFile {
         this.scratch = scratch;
         scratch.clear();
         this.layout = format.start(schema, scratch);
+        DurableFiles.openForWriting(path).close();
         appendScratch();
     }
 
@@ -31,11 +36,16 @@ final class StagedFile {
         return schema;
     }
 
-    /** Returns the bytes that the change takes. */
-    int add(Change change) {
+    /** Returns the bytes that the entry takes. */
+    int add(LogEntry entry) {
         int before = block.size();
-        layout.encode(change, block);
-        count++;
+        if (entry instanceof Change change) {
+            layout.encode(change, block);
+            count++;
+        } else {
+            layout.backfill((TableNotice) entry, block);
+            count += Integer.signum(block.size() - before);
+        }
         return block.size() - before;
     }
 
@@ -68,8 +78,13 @@ final class StagedFile {
     }
 
     private void appendScratch() throws IOException {
-        try (FileChannel channel = DurableFiles.openForWriting(path)) {
+        try (FileChannel channel = FileChannel.open(path, StandardOpenOption.WRITE)) {
+            if (channel.size() != written) {
+                throw Staging.tamperedWith(path);
+            }
             DurableFiles.write(channel, written, scratch.array(), scratch.size());
+        } catch (NoSuchFileException deleted) {
+            throw Staging.tamperedWith(path);
         }
         written += scratch.size();
         scratch.clear();

@@ -1,6 +1,6 @@
 package io.wakeline.cdc.spi.file;
 
-import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
@@ -18,6 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /**
@@ -41,20 +42,29 @@ final class Staging implements Closeable {
     private final Path staging;
     private final Path record;
     private final String instance;
+    private final Readers readers;
     private final DirectoryLock lock;
     private final List<Move> moves = new ArrayList<>();
     private long next;
 
-    Staging(Path directory, SinkContext context) throws IOException {
+    Staging(Path directory, SinkContext context, Readers readers) throws IOException {
+        this.readers = readers;
         this.directory = directory;
         this.staging = directory.resolve(".wakeline").resolve(context.key());
         this.record = staging.resolve("checkpoint");
         this.instance = context.instance();
-        DurableFiles.createDirectories(directory);
+        readers.create(directory);
+        readers.admitTo(directory);
         DurableFiles.createDirectories(directory.resolve(".wakeline"));
         this.lock = DirectoryLock.tryAcquire(staging)
                 .orElseThrow(
                         () -> new WakelineException("Instance " + instance + " is already writing to " + directory));
+    }
+
+    static WakelineException tamperedWith(Path part) {
+        return new WakelineException(
+                part
+                        + " was deleted or changed while it was being written, and is not published. Leave the folder .wakeline alone, and start the instance again");
     }
 
     /** Whether an instance of the same name has written here from another log. */
@@ -78,7 +88,8 @@ final class Staging implements Closeable {
             next = in.readVarint();
             checkpoint = Checkpoint.parse(in.readText());
             moves.addAll(in.readAll(() -> new Move(in.readText(), in.readText(), in.readText())));
-            publish();
+            // A part that is gone was published before the crash.
+            publish(move -> {});
         }
         for (Path file : DurableFiles.list(staging)) {
             if (file.toString().endsWith(".part")) {
@@ -88,8 +99,8 @@ final class Staging implements Closeable {
         return checkpoint;
     }
 
-    /** Names the part for a file that starts with this change. */
-    Path add(Change first, String extension) {
+    /** Names the part for a file that starts with this entry. */
+    Path add(LogEntry first, String extension) {
         String name = String.format(Locale.ROOT, "%010d-%s-%s.%s", next, first.position(), instance, extension);
         Move move = new Move(next++ + ".part", FolderName.of(first.table()), name);
         moves.add(move);
@@ -98,6 +109,11 @@ final class Staging implements Closeable {
 
     /** Commits every part that was added. Their bytes must be durable. */
     void commit(Checkpoint checkpoint) throws IOException {
+        for (Move move : moves) {
+            if (!Files.exists(staging.resolve(move.part()))) {
+                throw tamperedWith(staging.resolve(move.part()));
+            }
+        }
         if (!moves.isEmpty()) {
             // Or a power cut could keep the record and lose a part, which would pass for one that was published.
             DurableFiles.syncDirectory(staging);
@@ -112,10 +128,14 @@ final class Staging implements Closeable {
                 out.writeText(move.name());
             });
         }));
-        publish();
+        publish(move -> {
+            throw new WakelineException(
+                    "File " + move.name() + " of " + directory.resolve(move.folder()) + " was deleted from " + staging
+                            + " just as it was committed. Reset the instance to before the position in that name");
+        });
     }
 
-    private void publish() throws IOException {
+    private void publish(Consumer<Move> ifGone) throws IOException {
         Set<Path> folders = new HashSet<>();
         for (Move move : moves) {
             Path part = staging.resolve(move.part());
@@ -123,10 +143,15 @@ final class Staging implements Closeable {
             if (Files.exists(part)) {
                 if (folders.add(folder)) {
                     DurableFiles.createDirectories(folder);
+                    readers.admitTo(folder);
                 }
+                readers.admitTo(part);
                 Files.move(part, folder.resolve(move.name()), StandardCopyOption.ATOMIC_MOVE);
-            } else if (Files.isDirectory(folder)) {
-                folders.add(folder);
+            } else {
+                ifGone.accept(move);
+                if (Files.isDirectory(folder)) {
+                    folders.add(folder);
+                }
             }
         }
         for (Path folder : folders) {

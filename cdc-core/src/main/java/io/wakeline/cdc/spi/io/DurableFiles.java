@@ -17,8 +17,11 @@ import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 
 /**
  * Every way in which Wakeline creates and syncs files. What it creates is readable by its owner only. All that
@@ -33,6 +36,28 @@ public final class DurableFiles {
     /** Opens a file for writing, and creates it if it is missing. Its name is not durable until its folder is synced. */
     public static FileChannel openForWriting(Path file) throws IOException {
         return FileChannel.open(file, Set.of(CREATE, WRITE), ownerOnly(file, "rw-------"));
+    }
+
+    /** Why a path cannot be what its user means, if it cannot. A URL, or a {@code ~} that no shell saw, would be a folder of that name. */
+    public static Optional<String> problem(Path path) {
+        return StreamSupport.stream(path.spliterator(), false)
+                .map(Path::toString)
+                .filter(part -> part.matches("[A-Za-z][A-Za-z0-9+.-]+:|~"))
+                .findFirst()
+                .map(
+                        part -> "A path that has '" + part
+                                + "' in it does not name a folder of this machine. Write one such as /var/data, and mount remote storage there");
+    }
+
+    /** Why this user could not write into a folder, or create it, if that is so. */
+    public static Optional<String> unwritable(Path directory) {
+        Path nearest = Stream.iterate(directory.toAbsolutePath(), Objects::nonNull, Path::getParent)
+                .filter(Files::exists)
+                .findFirst()
+                .orElse(directory);
+        return Files.isDirectory(nearest) && Files.isWritable(nearest)
+                ? Optional.empty()
+                : Optional.of(nearest + " is not a folder that this user may write to");
     }
 
     /** Creates a folder and its missing parents, durably. */
