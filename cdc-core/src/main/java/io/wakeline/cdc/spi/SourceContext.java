@@ -19,6 +19,12 @@ public interface SourceContext {
     /** The registration that captures a table. Ask on the session's thread. */
     Optional<CaptureRegistration> registration(TableName table);
 
-    /** Registers how to break a call that blocks. It runs on another thread, if the session is slow to stop. */
+    /** Whether the user has said that a table is not to be captured. Ask on the session's thread. */
+    boolean excludes(TableName table);
+
+    /**
+     * Registers how to break a call that blocks, which then throws a {@link RetryableException}. It runs on another thread,
+     * if the session is slow to stop.
+     */
     void onAbort(Runnable action);
 }

@@ -8,18 +8,23 @@ import java.util.Map;
 /**
  * What a source found.
  *
- * @param problems what keeps the source as a whole from being captured, each with what mends it
+ * @param problems what keeps the source as a whole from being captured
  * @param tables the wanted tables that exist
- * @param refusals for those of them that cannot be captured safely, why not, and what mends it
+ * @param refusals for those of them that cannot be captured safely, why not
+ * @param omissions for those that can be captured, what a user would expect of them and not get. A first start refuses
+ *     such a table; later it is reported, and its capture goes on
  * @param origins for a table whose rows were captured as another's before, by a rename or as a partition, that other
+ * @param identity texts that only this database gives of itself. A target that gives any of them is the source
  */
 public record Survey(
-        List<String> problems,
+        List<Problem> problems,
         List<TableSchema> tables,
-        Map<TableName, String> refusals,
-        Map<TableName, TableName> origins) {
+        Map<TableName, List<Problem>> refusals,
+        Map<TableName, List<Problem>> omissions,
+        Map<TableName, TableName> origins,
+        List<String> identity) {
     /** A survey that found nothing wrong. */
     public static Survey of(List<TableSchema> tables) {
-        return new Survey(List.of(), tables, Map.of(), Map.of());
+        return new Survey(List.of(), tables, Map.of(), Map.of(), Map.of(), List.of());
     }
 }

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.testing;
 
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Monitored;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileAlreadyExistsException;
@@ -51,6 +53,8 @@ public final class SimulatedDisk {
     private Watcher watcher = (operation, path) -> {};
     private BooleanSupplier syncsWork = () -> true;
     private long capacity = Long.MAX_VALUE;
+    private int syncsUntilHold;
+    private boolean holding;
     private long bytesRead;
     private long filesOpened;
 
@@ -65,6 +69,21 @@ public final class SimulatedDisk {
     /** A sync does nothing whenever this says no, as if it had been taken out of the program. */
     public synchronized void syncOnlyIf(BooleanSupplier condition) {
         syncsWork = condition;
+    }
+
+    /** Stops the thread that makes this sync from now, counted from 1, just before it. Other threads can use the disk meanwhile. */
+    public synchronized void holdSync(int number) {
+        syncsUntilHold = number;
+    }
+
+    public synchronized boolean isHolding() {
+        return holding;
+    }
+
+    public synchronized void releaseSync() {
+        syncsUntilHold = 0;
+        holding = false;
+        notifyAll();
     }
 
     public synchronized void capacity(long bytes) {
@@ -169,6 +188,10 @@ public final class SimulatedDisk {
     }
 
     synchronized void sync(String name, Inode inode) throws IOException {
+        if (syncsUntilHold > 0 && --syncsUntilHold == 0) {
+            holding = true;
+            Monitored.await(this, Deadline.never(), () -> !holding);
+        }
         try {
             watcher.before("sync", name);
         } catch (IOException failure) {

@@ -3,11 +3,14 @@ package io.wakeline.cdc.extract;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The one place that an extraction has reached, which all its iterators share. Any thread may close it. */
@@ -15,6 +18,7 @@ final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     private final MappedFeed feed;
     private final @Nullable Ending ending;
     private final @Nullable Bookmark bookmark;
+    private final Consumer<TableNotice> notices;
     private volatile boolean closing;
     private boolean closed;
     private boolean ended;
@@ -26,7 +30,8 @@ final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     private @Nullable Change lastReturned;
 
     /** With no ending, it is a batch. */
-    ChangeCursor(MappedFeed feed, @Nullable Ending ending, @Nullable Bookmark bookmark) {
+    ChangeCursor(MappedFeed feed, @Nullable Ending ending, @Nullable Bookmark bookmark, Consumer<TableNotice> notices) {
+        this.notices = notices;
         this.feed = feed;
         this.ending = ending;
         this.bookmark = bookmark;
@@ -132,9 +137,13 @@ final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     }
 
     private void look() {
-        if (feed.peek() instanceof Change change) {
+        LogEntry entry = feed.peek();
+        if (entry instanceof Change change) {
             next = change;
         } else {
+            if (entry instanceof TableNotice notice) {
+                notices.accept(notice);
+            }
             feed.advance();
         }
     }

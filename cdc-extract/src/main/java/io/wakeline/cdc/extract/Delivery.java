@@ -1,8 +1,10 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Threads;
@@ -11,12 +13,17 @@ import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.TableRefusedException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,13 +31,18 @@ import org.slf4j.LoggerFactory;
 final class Delivery implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(Delivery.class);
 
+    /** How often the search for a faulty transaction bears with a sink that asks to be opened again. */
+    private static final int RETRIES_IN_SEARCH = 5;
+
     private final InstanceSettings settings;
     private final String name;
     private final ChangeSink sink;
     private final ConsumerHold hold;
     private final PublisherProgress progress;
     private final Backoff backoff = new Backoff();
-    private long salvageable;
+    private @Nullable DeliveryLoop failedLoop;
+    private @Nullable Feed openFeed;
+    private Checkpoint reached = Checkpoint.START;
 
     Delivery(InstanceSettings settings, ConsumerHold hold, PublisherProgress progress) {
         this.settings = settings;
@@ -51,7 +63,7 @@ final class Delivery implements Runnable {
             checkpoint = feed.checkpoint();
         }
         try (Closeable closing = settings.sink()::close) {
-            settings.sink().open(settings.context(log));
+            settings.sink().open(settings.context(log, (identity, table) -> false));
             // Holds everything until the sink has answered, since the move may go either way.
             hold.store(Checkpoint.START);
             settings.sink().commit(checkpoint);
@@ -59,7 +71,9 @@ final class Delivery implements Runnable {
         }
         hold.store(checkpoint);
         Position position = checkpoint.position().orElseThrow();
-        settings.folder().record("Reset to " + position);
+        settings.folder()
+                .record("Reset to "
+                        + checkpoint.notBefore().map(Instant::toString).orElse(position.toString()));
         return position;
     }
 
@@ -72,11 +86,13 @@ final class Delivery implements Runnable {
                 attempt();
             }
         } catch (IOException | RuntimeException | Error cause) {
-            if (!progress.mustStopNow()) {
+            if (!progress.isCancelled() || !Threads.isInterruption(cause)) {
                 failure = Threads.failure("The sink of instance " + name, cause);
                 LOG.error("Instance {} has stopped. {}", name, failure.getMessage());
             }
         }
+        // An interrupt that is left over would keep the run log from being written.
+        Thread.interrupted();
         settings.folder().record(failure == null ? "Stopped" : "Failed: " + failure.getMessage());
         progress.enter(failure == null ? PublisherStatus.State.STOPPED : PublisherStatus.State.FAILED, failure);
         heartbeat.close();
@@ -86,35 +102,91 @@ final class Delivery implements Runnable {
         try {
             deliver(Long.MAX_VALUE);
         } catch (RetryableException lost) {
+            if (progress.isStopping()) {
+                settings.folder().record("Closed before its sink could commit: " + lost.getMessage());
+                return;
+            }
             Duration pause = backoff.next();
             LOG.warn("Instance {}: {} Trying again in {} ms", name, lost.getMessage(), pause.toMillis());
             settings.folder().record("Retrying: " + lost.getMessage());
             progress.enter(PublisherStatus.State.RETRYING, lost);
             progress.pause(pause);
-        } catch (IOException | RuntimeException failure) {
-            // The abort took sound transactions with it. Deliver them, so that the instance stops at the one at fault.
-            try (Closeable salvage = this::salvage) {
-                throw failure;
-            }
+        } catch (RuntimeException failure) {
+            throw explained(narrowed(failure));
         }
     }
 
-    private void salvage() throws IOException {
-        if (salvageable > 0) {
-            deliver(salvageable);
+    /**
+     * The abort took sound transactions with it, and a sink that batches cannot know which one it refused. So this delivers
+     * ever shorter stretches, until all before the faulty transaction are committed, and returns that one's failure.
+     */
+    private RuntimeException narrowed(RuntimeException first) {
+        DeliveryLoop loop = failedLoop;
+        if (loop == null || loop.firstUncommitted() == 0 || settings.isCallback()) {
+            return first;
         }
+        RuntimeException failure = first;
+        long sound = loop.firstUncommitted() - 1;
+        long suspect = loop.lastSuspect();
+        // Most sinks refuse a change as they get it, so the first guess is the last transaction.
+        long guess = suspect - 1;
+        for (int retries = 0; guess > sound && retries < RETRIES_IN_SEARCH && !progress.isStopping(); ) {
+            try {
+                deliver(guess);
+                sound = guess;
+            } catch (RetryableException again) {
+                retries++;
+                continue;
+            } catch (IOException | RuntimeException earlier) {
+                if (failedLoop == null || !(earlier instanceof RuntimeException refusal)) {
+                    failure.addSuppressed(earlier);
+                    break;
+                }
+                failure = refusal;
+                suspect = Math.min(guess, failedLoop.lastSuspect());
+            }
+            guess = (sound + suspect) / 2;
+        }
+        return failure;
+    }
+
+    private RuntimeException explained(RuntimeException failure) {
+        String advice = failure instanceof GapException ? settings.origin().afterGap(name) : "";
+        if (!advice.isEmpty()) {
+            GapException advised = new GapException(failure.getMessage() + advice);
+            advised.addSuppressed(failure);
+            return advised;
+        }
+        if (failure instanceof TableRefusedException) {
+            try {
+                List<String> all = new InstanceCheck(settings, settings.origin().preview(name)).refusedBySink();
+                return new TableRefusedException(
+                        Stream.concat(Stream.of(String.valueOf(failure.getMessage())), all.stream())
+                                .flatMap(String::lines)
+                                .distinct()
+                                .collect(Collectors.joining("\n")));
+            } catch (WakelineException also) {
+                failure.addSuppressed(also);
+            }
+        }
+        return failure;
     }
 
     private void deliver(long lastTransaction) throws IOException {
-        salvageable = 0;
-        SinkContext context =
-                settings.origin().awaitIdentity(name).map(settings::context).orElse(null);
-        if (context == null) {
+        failedLoop = null;
+        LogId log = settings.origin().awaitIdentity(name).orElse(null);
+        if (log == null) {
             return;
         }
         try (Closeable closing = sink::close) {
-            Optional<Checkpoint> stored = sink.open(context);
+            Optional<Checkpoint> stored = sink.open(
+                    settings.context(log, (identity, table) -> openFeed != null && openFeed.captures(identity, table)));
             Checkpoint resumed = stored.or(hold::checkpoint).orElse(Checkpoint.START);
+            if (lastTransaction != Long.MAX_VALUE && !resumed.equals(reached)) {
+                throw new WakelineException("The sink does not have the checkpoint that it last committed");
+            }
+            reached = resumed;
+            List<TablePattern> asked = settings.folder().loadRequests();
             Feed entries = settings.origin()
                     .open(
                             name,
@@ -122,10 +194,11 @@ final class Delivery implements Runnable {
                             settings.start(),
                             Optional.of(resumed)
                                     .filter(known -> known.position().isPresent()));
+            openFeed = entries;
             try (MappedFeed feed = new MappedFeed(entries, settings.selection(), entry -> {})) {
                 hold.store(resumed);
                 DeliveryLoop loop = new DeliveryLoop(
-                        settings, feed, openTables(entries, resumed), progress, resumed, this::committed);
+                        settings, feed, openTables(entries, resumed, asked), progress, resumed, this::committed);
                 settings.folder()
                         .record("Delivering after "
                                 + resumed.position().map(Position::toString).orElse("the start"));
@@ -133,8 +206,11 @@ final class Delivery implements Runnable {
                 try {
                     loop.run(lastTransaction);
                 } catch (IOException | RuntimeException | Error failure) {
-                    salvageable = stored.isPresent() ? loop.uncommittedBeforeFailure() : 0;
-                    try (Closeable aborting = sink::abort) {
+                    failedLoop = loop;
+                    try (Closeable aborting = sink::abort;
+                            Closeable keeping = settings.isCallback() && !(failure instanceof RetryableException)
+                                    ? loop::keepWholeTransactions
+                                    : null) {
                         throw failure;
                     }
                 }
@@ -142,7 +218,7 @@ final class Delivery implements Runnable {
         }
     }
 
-    private InstanceTables openTables(Feed feed, Checkpoint resumed) throws IOException {
+    private InstanceTables openTables(Feed feed, Checkpoint resumed, List<TablePattern> asked) throws IOException {
         InstanceTables tables = new InstanceTables(settings.folder().path(), settings.selection());
         InstanceTables.Beginning beginning = resumed.position().isPresent()
                 ? InstanceTables.Beginning.RESUMED
@@ -150,7 +226,9 @@ final class Delivery implements Runnable {
         Set<TableName> missing = tables.open(
                 feed.tables(),
                 feed.checkpoint().position().map(Position::transaction).orElse(0L),
-                beginning);
+                beginning,
+                asked);
+        settings.folder().forget(asked);
         if (!missing.isEmpty()) {
             feed.requestLoad(missing);
             progress.loadRequested();
@@ -159,6 +237,7 @@ final class Delivery implements Runnable {
     }
 
     private void committed(Checkpoint checkpoint) {
+        reached = checkpoint;
         hold.store(checkpoint);
         progress.committed(checkpoint);
         backoff.reset();

@@ -3,13 +3,18 @@ package io.wakeline.cdc.extract;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.spi.RetryableException;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -33,6 +38,9 @@ final class DeliveryLoop {
     private long transactions;
     private long lastWhole;
     private long current;
+    private long firstWritten;
+    private @Nullable LogEntry lastWritten;
+    private boolean committing;
     private Deadline due = Deadline.after(DRIFT_INTERVAL);
     private long awaited;
     private @Nullable BooleanSupplier barrier;
@@ -60,8 +68,8 @@ final class DeliveryLoop {
             // Fixes a start such as "the end" in the sink, so that a restart does not pick a later one.
             commit();
         }
-        while (!progress.isStopping() && current < lastTransaction) {
-            if (progress.requested() > awaited && barrier == null) {
+        while (!progress.isStopping() && !isPast(lastTransaction)) {
+            if (progress.requested() > awaited && barrier == null && lastTransaction == Long.MAX_VALUE) {
                 awaited = progress.requested();
                 barrier = feed.source().barrier();
             }
@@ -88,9 +96,34 @@ final class DeliveryLoop {
         }
     }
 
-    /** The last transaction that was written whole and is not committed, if a later one was begun; else 0. */
-    long uncommittedBeforeFailure() {
-        return current > lastWhole ? lastWhole : 0;
+    /** After a failure, the first transaction that the sink has been given and has not committed; 0 if there is none. */
+    long firstUncommitted() {
+        return written ? firstWritten : 0;
+    }
+
+    /** After a failure, the last transaction that can be its cause. */
+    long lastSuspect() {
+        return current > lastWhole || committing ? current : current + 1;
+    }
+
+    /** After a failure of a sink that has nothing to commit, records all before the transaction at hand as done. */
+    void keepWholeTransactions() {
+        if (lastWhole > 0) {
+            onCommit.accept(current > lastWhole ? feed.source().checkpointBefore(current) : feed.checkpoint());
+        }
+    }
+
+    private boolean isPast(long transaction) {
+        if (transaction == Long.MAX_VALUE || current >= transaction) {
+            return current >= transaction;
+        }
+        LogEntry next = feed.source().peek();
+        return next != null
+                ? next.transaction() > transaction
+                : feed.checkpoint()
+                        .position()
+                        .filter(reached -> reached.completedTransaction() >= transaction)
+                        .isPresent();
     }
 
     /** Returns false if the publisher had to stop inside it. */
@@ -111,22 +144,28 @@ final class DeliveryLoop {
         return true;
     }
 
-    private void deliverEntry() throws IOException {
-        LogEntry entry = feed.peek();
-        if (entry instanceof TableNotice notice
-                && tables.delivers(entry)
-                && !(skipsStale
-                        && notice.kind() == TableNotice.Kind.SCHEMA
-                        && !notice.reason().isEmpty())) {
-            beginBatch();
-            sink.notice(notice);
-        } else if (entry instanceof Change change && tables.delivers(entry) && !(skipsStale && change.stale())) {
-            Change reshaped = settings.reshape(change);
-            if (reshaped != null) {
-                beginBatch();
-                sink.write(reshaped);
-                progress.counts().add(reshaped.table(), reshaped.operation());
+    private void deliverEntry() {
+        LogEntry logged = requireNonNull(feed.source().peek());
+        // What is passed over is not mapped, since it may be passed over just because no map fits it.
+        if (!tables.delivers(logged) || (skipsStale && isOfStaleTable(logged))) {
+            feed.skip();
+            return;
+        }
+        LogEntry entry = mapped(logged);
+        try {
+            if (entry instanceof TableNotice notice) {
+                beginBatch(entry);
+                sink.notice(notice);
+            } else if (entry instanceof Change change) {
+                Change reshaped = settings.reshape(change);
+                if (reshaped != null) {
+                    beginBatch(entry);
+                    sink.write(reshaped);
+                    progress.counts().add(reshaped.table(), reshaped.operation());
+                }
             }
+        } catch (IOException | RuntimeException | AssertionError failure) {
+            throw placed(failure, "on the " + entry);
         }
         feed.advance();
         if (sink.commitNeed() == ChangeSink.CommitNeed.NOW && !feed.inUpdate()) {
@@ -134,8 +173,36 @@ final class DeliveryLoop {
         }
     }
 
-    private void beginBatch() {
+    /** The mark itself is not such an entry. */
+    private static boolean isOfStaleTable(LogEntry entry) {
+        return entry instanceof TableNotice notice
+                ? notice.kind() == TableNotice.Kind.SCHEMA && !notice.reason().isEmpty()
+                : ((Change) entry).stale();
+    }
+
+    private @Nullable LogEntry mapped(LogEntry logged) {
+        try {
+            return feed.peek();
+        } catch (ConfigurationException unfit) {
+            throw new ConfigurationException(
+                    unfit.getMessage() + ". To pass over that table's changes until it is loaded again, run: "
+                            + Remedies.reloadFor(settings.name(), List.of(logged.table())));
+        }
+    }
+
+    /** A sink that speaks our language has said itself where it failed. A callback has not, even if it was a cell that threw. */
+    private WakelineException placed(Throwable failure, String where) {
+        return failure instanceof WakelineException known
+                        && (failure instanceof RetryableException || !settings.isCallback())
+                ? known
+                : new WakelineException(
+                        "The sink of instance " + settings.name() + " failed " + where + ": " + failure, failure);
+    }
+
+    private void beginBatch(LogEntry entry) {
+        lastWritten = entry;
         if (!written) {
+            firstWritten = current;
             written = true;
             transactions = 0;
             due = Deadline.after(settings.latency());
@@ -149,10 +216,16 @@ final class DeliveryLoop {
                                 || sink.commitNeed() != ChangeSink.CommitNeed.NONE));
     }
 
-    private void commit() throws IOException {
+    private void commit() {
         Checkpoint checkpoint = feed.checkpoint();
         if (written || !checkpoint.equals(committed)) {
-            sink.commit(checkpoint);
+            committing = true;
+            try {
+                sink.commit(checkpoint);
+            } catch (IOException | RuntimeException | AssertionError failure) {
+                throw placed(failure, written ? "to commit the transaction that has the " + lastWritten : "to commit");
+            }
+            committing = false;
             committed = checkpoint;
             onCommit.accept(checkpoint);
             feed.source().committed(checkpoint);

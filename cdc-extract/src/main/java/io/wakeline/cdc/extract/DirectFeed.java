@@ -13,6 +13,7 @@ import io.wakeline.cdc.logger.internal.capture.Capture;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.capture.Conduit;
 import io.wakeline.cdc.logger.internal.capture.DirectPoint;
+import io.wakeline.cdc.logger.internal.capture.Preflight;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -36,11 +37,14 @@ final class DirectFeed implements Feed {
 
     private boolean loading;
 
-    DirectFeed(LogId log, CaptureSettings settings, Checkpoint checkpoint) {
+    DirectFeed(LogId log, CaptureSettings settings, Checkpoint checkpoint, InstanceFolder folder) {
         this.log = log;
         this.point = DirectPoint.of(checkpoint, log);
         this.taken = checkpoint.position().map(Position::endOfTransaction).orElse(Position.endOf(log, 0, 0));
-        this.conduit = new Conduit(log, point);
+        this.conduit = new Conduit(log, point, settings.source().mayRollBack() ? folder.path() : null);
+        if (folder.loadRequests().contains(InstanceFolder.ALL)) {
+            conduit.requestLoadOfAll();
+        }
         this.capture = Capture.direct(settings, conduit);
         capture.start();
         items.addAll(conduit.take(Deadline.now()));
@@ -51,7 +55,8 @@ final class DirectFeed implements Feed {
         while (!items.isEmpty() && !(items.peek() instanceof LogEntry)) {
             Object item = items.remove();
             if (item instanceof Conduit.Boundary boundary) {
-                point = boundary.point();
+                // A source that starts over has no position until its next commit.
+                point = boundary.point().sourcePosition() == null ? point : boundary.point();
                 open = false;
                 loading = false;
                 changes = 0;
@@ -92,6 +97,16 @@ final class DirectFeed implements Feed {
         return inTransaction()
                 ? point.plus(committedAt, changes).toCheckpoint(taken)
                 : point.toCheckpoint(taken.endOfTransaction());
+    }
+
+    @Override
+    public Checkpoint checkpointBefore(long transaction) {
+        return point.toCheckpoint(Position.endOf(log, taken.epoch(), transaction - 1));
+    }
+
+    @Override
+    public boolean captures(List<String> identity, TableName table) {
+        return Preflight.captures(point.catalog(), identity, table);
     }
 
     @Override

@@ -3,14 +3,17 @@ package io.wakeline.cdc.extract;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
+import io.wakeline.cdc.logger.internal.capture.Preflight;
 import io.wakeline.cdc.logger.internal.capture.RegistrationEdits;
-import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -30,16 +33,20 @@ import java.util.stream.Stream;
  * retains the backlog of a slow one, and there is no replay.
  */
 public final class DirectSource {
-    private final LogDirectory directory;
+    private final Path home;
+    private final ChangeLog holds;
     private final CaptureSettings settings;
 
     private DirectSource(Path directory, CaptureSettings settings) {
-        this.directory = new LogDirectory(directory.resolve("direct"));
+        this.home = directory;
+        this.holds = ChangeLog.open(directory.resolve("direct"));
         this.settings = settings;
     }
 
     /** The directory keeps only each consumer's identity, checkpoint and schemas. */
     public static DirectSource of(Path directory, ChangeSource source, List<CaptureRegistration> registrations) {
+        ConfigurationException.throwIfAny(
+                DurableFiles.problem(directory).stream().toList());
         ConfigurationException.throwIfAny(
                 registrations.isEmpty()
                         ? List.of("No table is registered")
@@ -49,6 +56,7 @@ public final class DirectSource {
                 new CaptureSettings(
                         source,
                         List.copyOf(registrations),
+                        List.of(),
                         GroupDefinitions.none(),
                         true,
                         CaptureSettings.RELOAD_LIMIT));
@@ -62,14 +70,36 @@ public final class DirectSource {
                 Stream.of(tables).map(CaptureRegistration::of).toList());
     }
 
-    /** Removes what the source keeps for a consumer, which must not be running. Returns false if it never ran. */
+    /** The same, but for these tables or patterns. */
+    public DirectSource exclude(String... tables) {
+        List<TablePattern> excludes = Stream.concat(
+                        settings.excludes().stream(), Stream.of(tables).map(TablePattern::parse))
+                .toList();
+        return new DirectSource(
+                home,
+                new CaptureSettings(
+                        settings.source(),
+                        settings.registrations(),
+                        excludes,
+                        settings.groups(),
+                        true,
+                        settings.reloadLimit()));
+    }
+
+    /**
+     * Forgets a consumer, which must not be running, and removes what the source keeps for it. One of the same name then
+     * starts as a new one. Returns false if it never ran.
+     */
     public boolean drop(String name) {
         if (!Files.exists(origin().directory(name))) {
             return false;
         }
         try (ConsumerHold hold = origin().hold(name)) {
             settings.source().drop(identity(name));
+            DurableFiles.deleteTree(origin().directory(name));
             return true;
+        } catch (IOException failure) {
+            throw WakelineException.cannot("delete " + origin().directory(name), failure);
         }
     }
 
@@ -78,8 +108,11 @@ public final class DirectSource {
         return origin().directory(name);
     }
 
+    Path directory() {
+        return home;
+    }
+
     Origin origin() {
-        ChangeLog holds = ChangeLog.open(directory.root());
         return new Origin() {
             @Override
             public ConsumerHold hold(String name) {
@@ -97,6 +130,19 @@ public final class DirectSource {
             }
 
             @Override
+            public Preview preview(String name) {
+                return Preflight.of(
+                        Files.exists(directory(name).resolve("identity")) ? identity(name) : LogId.random(),
+                        Catalog.empty(),
+                        settings);
+            }
+
+            @Override
+            public String afterGap(String name) {
+                return "";
+            }
+
+            @Override
             public Start pin(Start start) {
                 if (start instanceof Start.After || start instanceof Start.Time) {
                     throw new ConfigurationException(
@@ -110,10 +156,15 @@ public final class DirectSource {
                 CaptureSettings capture = new CaptureSettings(
                         settings.source(),
                         settings.registrations(),
+                        settings.excludes(),
                         settings.groups(),
                         !(pin(start) instanceof Start.End),
                         settings.reloadLimit());
-                return new DirectFeed(identity(name), capture, checkpoint.orElse(Checkpoint.START));
+                return new DirectFeed(
+                        identity(name),
+                        capture,
+                        checkpoint.orElse(Checkpoint.START),
+                        new InstanceFolder(directory(name)));
             }
         };
     }

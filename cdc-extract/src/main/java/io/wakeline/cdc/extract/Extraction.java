@@ -3,11 +3,13 @@ package io.wakeline.cdc.extract;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
@@ -19,7 +21,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Spliterator;
 import java.util.Spliterators;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -118,6 +122,7 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         private final @Nullable ChangeLog log;
         private final List<TablePattern> eventTables = new ArrayList<>();
         private @Nullable String name;
+        private Consumer<TableNotice> notices = notice -> {};
         private Duration idleTime = Deadline.FOREVER;
         private Duration timeLimit = Deadline.FOREVER;
 
@@ -132,6 +137,15 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
          */
         public Builder name(String consumer) {
             name = consumer;
+            return this;
+        }
+
+        /**
+         * Also tells of loads, new schemas and stale marks. The listener is called while the extraction looks for its next
+         * change, so it hears of each in its place among the changes.
+         */
+        public Builder onNotice(Consumer<TableNotice> listener) {
+            notices = notices.andThen(listener);
             return this;
         }
 
@@ -195,6 +209,18 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             return problems;
         }
 
+        /** In direct mode nobody else can. A request for all tables is one that the feed has taken up by itself. */
+        private static void askForLoads(Feed feed, InstanceFolder folder) {
+            List<TablePattern> asked = folder.loadRequests();
+            if (!asked.contains(InstanceFolder.ALL)) {
+                feed.requestLoad(feed.tables().stream()
+                        .map(LoggedTable::name)
+                        .filter(table -> asked.stream().anyMatch(pattern -> pattern.matches(table)))
+                        .collect(Collectors.toSet()));
+            }
+            folder.forget(asked);
+        }
+
         private Extraction open(@Nullable Ending ending) {
             Selection selection = selection();
             Bookmark bookmark = name == null ? null : new Bookmark(origin, name);
@@ -207,7 +233,10 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
                         origin.open(Objects.toString(name, ""), wanted, startPoint(), stored),
                         selection,
                         ending == null ? entry -> {} : ending::observe);
-                return new Extraction(new ChangeCursor(feed, ending, bookmark));
+                if (name != null && log == null) {
+                    askForLoads(feed.source(), new InstanceFolder(origin.directory(name)));
+                }
+                return new Extraction(new ChangeCursor(feed, ending, bookmark, notices));
             } catch (RuntimeException failure) {
                 try (bookmark;
                         MappedFeed opened = feed) {

@@ -5,6 +5,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -31,6 +32,12 @@ interface Feed extends AutoCloseable {
 
     /** All before the next entry, which includes the transactions that were filtered out. */
     Checkpoint checkpoint();
+
+    /** All before the transaction that is being taken, which has this number. */
+    Checkpoint checkpointBefore(long transaction);
+
+    /** What {@link SinkContext.Source#captures} answers. */
+    boolean captures(List<String> identity, TableName table);
 
     /** The tables as they are now. It is the same list for as long as none of them changes. */
     List<LoggedTable> tables();

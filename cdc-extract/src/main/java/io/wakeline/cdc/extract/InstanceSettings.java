@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
 import java.util.List;
@@ -25,13 +26,21 @@ record InstanceSettings(
         long transactions,
         Duration latency,
         List<Function<Change, @Nullable Change>> steps) {
+    /** Whether the sink has no commit, so that what it was given is done with. */
+    boolean isCallback() {
+        try {
+            return sink.getClass().getMethod("commit", Checkpoint.class).getDeclaringClass() == ChangeSink.class;
+        } catch (NoSuchMethodException impossible) {
+            throw new LinkageError("A sink lacks a method of its interface", impossible);
+        }
+    }
 
     InstanceFolder folder() {
         return new InstanceFolder(origin.directory(name));
     }
 
-    SinkContext context(LogId log) {
-        return new SinkContext(log, name, folder().path());
+    SinkContext context(LogId log, SinkContext.Source source) {
+        return new SinkContext(log, name, folder().path(), source);
     }
 
     @Nullable

@@ -3,6 +3,8 @@ package io.wakeline.cdc.extract;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.SchemaCodec;
@@ -15,6 +17,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
@@ -28,6 +31,8 @@ import org.slf4j.LoggerFactory;
 final class InstanceTables {
     private static final Logger LOG = LoggerFactory.getLogger(InstanceTables.class);
 
+    private static final String FILE = "tables";
+
     private final Path file;
     private final Selection selection;
     /** The first transaction to deliver; or, if negative, minus the transaction after which a load has to come. */
@@ -37,7 +42,7 @@ final class InstanceTables {
     private long lastHeldBack;
 
     InstanceTables(Path folder, Selection selection) {
-        this.file = folder.resolve("tables");
+        this.file = folder.resolve(FILE);
         this.selection = selection;
     }
 
@@ -45,10 +50,12 @@ final class InstanceTables {
      * Returns the tables that have to be loaded afresh.
      *
      * @param reached the last transaction that lies behind the instance
+     * @param asked the tables that the user wants loaded again for it
      */
-    Set<TableName> open(List<LoggedTable> tables, long reached, Beginning beginning) throws IOException {
+    Set<TableName> open(List<LoggedTable> tables, long reached, Beginning beginning, List<TablePattern> asked)
+            throws IOException {
         boolean recorded = beginning == Beginning.RESUMED && Files.exists(file);
-        Map<TableName, Long> before = recorded ? read() : Map.of();
+        Map<TableName, Long> before = recorded ? read(file) : Map.of();
         Set<TableName> missing = new TreeSet<>();
         for (LoggedTable table : tables) {
             if (selection.reads(table.schema())) {
@@ -56,6 +63,9 @@ final class InstanceTables {
                         table.firstIn() > reached || table.loadedIn() == 0 || !(recorded || beginning == Beginning.NEW);
                 long first = before.getOrDefault(
                         table.name(), whole ? 0 : table.loadedIn() > reached ? table.loadedIn() : -table.loadedIn());
+                if (asked.stream().anyMatch(pattern -> pattern.matches(table.name()))) {
+                    first = -Math.max(1, table.loadedIn());
+                }
                 since.put(table.name(), first);
                 if (first < 0 && table.loadedIn() <= -first && !table.stale()) {
                     missing.add(table.name());
@@ -63,7 +73,7 @@ final class InstanceTables {
             }
         }
         if (!missing.isEmpty()) {
-            LOG.info("The first rows of {} lie behind this instance, so they are loaded afresh", missing);
+            LOG.info("This instance lacks rows of {}, which are loaded afresh", missing);
         }
         save();
         follow(tables);
@@ -131,7 +141,17 @@ final class InstanceTables {
         Files.deleteIfExists(file);
     }
 
-    private Map<TableName, Long> read() throws IOException {
+    /** The tables that an instance read when it last ran; empty if that is not recorded. */
+    static Optional<Set<TableName>> recorded(Path folder) {
+        Path file = folder.resolve(FILE);
+        try {
+            return Files.exists(file) ? Optional.of(read(file).keySet()) : Optional.empty();
+        } catch (IOException failure) {
+            throw WakelineException.cannot("read " + file, failure);
+        }
+    }
+
+    private static Map<TableName, Long> read(Path file) throws IOException {
         ByteReader in = Checksummed.unwrap(Files.readAllBytes(file))
                 .orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"));
         return in.readAll(() -> Map.entry(SchemaCodec.readName(in), in.readSigned())).stream()

@@ -36,12 +36,18 @@ final class LogFeed implements Feed {
     private @Nullable LogEntry head;
     private boolean drained = true;
 
+    /** The time to start at, until an entry has shown that the log has reached it. */
+    private Instant notBefore = Instant.MIN;
+
     LogFeed(ChangeLog log, Predicate<TableSchema> wanted, Start start) {
         this.log = log;
         this.wanted = wanted;
         this.start = start.pinnedTo(log);
         if (start instanceof Start.After after) {
             taken = after.position();
+            notBefore = after.notBefore();
+        } else if (start instanceof Start.Time point) {
+            notBefore = point.time();
         }
         log.state().ifPresent(this::open);
     }
@@ -51,6 +57,7 @@ final class LogFeed implements Feed {
         if (head == null && !drained) {
             head = requireNonNull(reader).next();
             drained = head == null;
+            notBefore = drained ? notBefore : Instant.MIN;
         }
         return head;
     }
@@ -90,15 +97,24 @@ final class LogFeed implements Feed {
     @Override
     public Checkpoint checkpoint() {
         if (reader == null || inTransaction()) {
-            return taken == null ? Checkpoint.START : Checkpoint.at(taken);
+            return taken == null ? Checkpoint.START : at(taken);
         }
-        return Checkpoint.at(
-                head == null ? reader.state().end() : reader.state().endOf(head.transaction() - 1));
+        return head == null ? at(reader.state().end()) : checkpointBefore(head.transaction());
+    }
+
+    @Override
+    public Checkpoint checkpointBefore(long transaction) {
+        return at(requireNonNull(reader).state().endOf(transaction - 1));
     }
 
     @Override
     public List<LoggedTable> tables() {
         return reader == null ? List.of() : reader.state().tables();
+    }
+
+    @Override
+    public boolean captures(List<String> identity, TableName table) {
+        return reader != null && reader.state().captures(identity, table);
     }
 
     @Override
@@ -122,12 +138,15 @@ final class LogFeed implements Feed {
         }
     }
 
+    private Checkpoint at(Position position) {
+        return notBefore.equals(Instant.MIN) ? Checkpoint.at(position) : Checkpoint.at(position, notBefore);
+    }
+
     private void open(LogState state) {
         Position after = start instanceof Start.After point
                 ? point.position()
                 : start instanceof Start.Time ? state.endOf(0) : LogReader.oldest(state, wanted);
-        reader = LogReader.open(
-                log, state, wanted, after, start instanceof Start.Time point ? point.time() : Instant.MIN);
+        reader = LogReader.open(log, state, wanted, after, notBefore);
         taken = after;
         drained = false;
     }

@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -89,6 +88,12 @@ final class MappedFeed implements AutoCloseable {
         }
     }
 
+    /** Passes the entry that is ready, unseen. */
+    void skip() {
+        mapped.clear();
+        advance();
+    }
+
     void await(Deadline deadline) {
         feed.await(deadline);
         checkMaps();
@@ -146,10 +151,7 @@ final class MappedFeed implements AutoCloseable {
             checked = tables;
             present = tables.stream().collect(Collectors.toMap(LoggedTable::name, LoggedTable::schema));
             ConfigurationException.throwIfAny(selection.problems(tables));
-            Stream.of(selection.unmatched(tables), selection.unmatchedExcludes(tables))
-                    .flatMap(List::stream)
-                    .filter(warned::add)
-                    .forEach(LOG::warn);
+            selection.warnings(tables).stream().filter(warned::add).forEach(LOG::warn);
         }
     }
 }

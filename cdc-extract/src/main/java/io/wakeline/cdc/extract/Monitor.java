@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -63,7 +64,7 @@ public final class Monitor implements AutoCloseable {
             try {
                 Snapshot snapshot = snapshot();
                 announce(snapshot.alarms());
-                observers.forEach(observer -> observer.accept(snapshot));
+                tell(observers, snapshot);
             } catch (RuntimeException failure) {
                 LOG.warn("The monitor has missed a turn: {}", failure.toString());
             }
@@ -80,23 +81,38 @@ public final class Monitor implements AutoCloseable {
                         LinkedHashMap::new));
         standing.forEach((key, alarm) -> {
             if (before.remove(key) == null) {
-                LOG.warn("{}: {}", alarm.kind(), alarm.message());
-                settings.raised.accept(alarm);
+                LOG.warn(
+                        "{}: {}",
+                        alarm.kind(),
+                        settings.logged.test(alarm) ? "raised for the failure above" : alarm.message());
+                tell(settings.raised, alarm);
             }
         });
         for (Alarm alarm : before.values()) {
             LOG.info("{} has cleared for {}", alarm.kind(), alarm.subject());
-            settings.cleared.accept(alarm);
+            tell(settings.cleared, alarm);
+        }
+    }
+
+    /** A listener that throws costs no other listener, and no other alarm, its turn. */
+    private static <T> void tell(List<Consumer<T>> listeners, T news) {
+        for (Consumer<T> listener : listeners) {
+            try {
+                listener.accept(news);
+            } catch (RuntimeException | AssertionError failure) {
+                LOG.warn("A listener of the monitor has failed", failure);
+            }
         }
     }
 
     /** The defaults suit a source and consumers that run all the time. */
     public static final class Builder {
-        private final Sampler sampler;
+        private Sampler sampler;
+        private Predicate<Alarm> logged = alarm -> false;
         private Duration interval = Duration.ofSeconds(5);
         private Thresholds thresholds = new Thresholds(Duration.ofMinutes(1), Duration.ofSeconds(30), 4L << 30);
-        private Consumer<Alarm> raised = alarm -> {};
-        private Consumer<Alarm> cleared = alarm -> {};
+        private final List<Consumer<Alarm>> raised = new CopyOnWriteArrayList<>();
+        private final List<Consumer<Alarm>> cleared = new CopyOnWriteArrayList<>();
 
         private Builder(Path directory) {
             this.sampler = new Sampler(directory);
@@ -127,12 +143,12 @@ public final class Monitor implements AutoCloseable {
         }
 
         public Builder onAlarm(Consumer<Alarm> listener) {
-            raised = raised.andThen(listener);
+            raised.add(listener);
             return this;
         }
 
         public Builder onClear(Consumer<Alarm> listener) {
-            cleared = cleared.andThen(listener);
+            cleared.add(listener);
             return this;
         }
 
@@ -150,6 +166,13 @@ public final class Monitor implements AutoCloseable {
             Monitor monitor = new Monitor(this);
             monitor.thread.start();
             return monitor;
+        }
+
+        /** For a pipeline, which knows where its stages are, and which alarms' causes they have logged themselves. */
+        Builder of(Path directory, Predicate<Alarm> loggedByItsStage) {
+            sampler = new Sampler(directory);
+            logged = loggedByItsStage;
+            return this;
         }
 
         List<String> problems() {

@@ -3,12 +3,16 @@ package io.wakeline.cdc.extract;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.Remedies;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -20,6 +24,12 @@ interface Origin {
 
     /** The identity that the consumer's positions carry. Waits one slice, and is empty if there is none yet. */
     Optional<LogId> awaitIdentity(String name);
+
+    /** The tables that the consumer would meet now. */
+    Preview preview(String name);
+
+    /** Advice for a consumer that has met a gap, beyond what the gap's own message gives. */
+    String afterGap(String name);
 
     /** Fixes a start at "the end" at what that is now. */
     Start pin(Start start);
@@ -33,8 +43,8 @@ interface Origin {
             public ConsumerHold hold(String name) {
                 if (Files.exists(directory(name).resolve(ConsumerHold.REMOTE_OWNER))) {
                     throw new ConfigurationException("The name " + name
-                            + " belongs to a consumer on another machine. Choose another, or run: cdc drop FILE --instance "
-                            + name);
+                            + " belongs to a consumer on another machine. Choose another. If that consumer is gone for good, run: "
+                            + Remedies.drop(name));
                 }
                 return log.hold(name);
             }
@@ -47,6 +57,23 @@ interface Origin {
             @Override
             public Optional<LogId> awaitIdentity(String name) {
                 return log.awaitCommit(0, Feed.SLICE).map(LogState::id);
+            }
+
+            @Override
+            public Preview preview(String name) {
+                LogState state =
+                        log.state().orElseThrow(() -> new WakelineException("There is no log at " + log + " yet"));
+                List<Preview.Table> tables = state.tables().stream()
+                        .filter(table -> !table.stale())
+                        .map(table -> new Preview.Table(table.schema(), table.loadedIn() > 0, Optional.empty()))
+                        .toList();
+                return new Preview(state.id(), List.of(), tables, state::captures);
+            }
+
+            @Override
+            public String afterGap(String name) {
+                return ". To go on with a load of each of its tables, and without the changes up to then, run: "
+                        + Remedies.startOver(name);
             }
 
             @Override

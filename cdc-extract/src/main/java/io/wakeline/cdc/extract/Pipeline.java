@@ -8,19 +8,23 @@ import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.GroupDefinitions;
-import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Problem;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +35,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Any thread may call it. A publisher that fails stops alone; its failure surfaces in every wait and in the status.
  */
 public final class Pipeline implements AutoCloseable {
-    private final Path directory;
+    private final ChangeLog log;
+    private final Consumer<Duration> sourceBarrier;
     private final @Nullable ChangeLogger logger;
     private final List<Publisher> publishers;
     private volatile boolean closed;
@@ -41,9 +46,15 @@ public final class Pipeline implements AutoCloseable {
 
     private final Monitor monitor;
 
-    private Pipeline(Path directory, @Nullable ChangeLogger logger, List<Publisher> publishers, Monitor monitor) {
+    private Pipeline(
+            ChangeLog log,
+            Consumer<Duration> sourceBarrier,
+            @Nullable ChangeLogger logger,
+            List<Publisher> publishers,
+            Monitor monitor) {
         this.monitor = monitor;
-        this.directory = directory;
+        this.log = log;
+        this.sourceBarrier = sourceBarrier;
         this.logger = logger;
         this.publishers = publishers;
     }
@@ -52,9 +63,9 @@ public final class Pipeline implements AutoCloseable {
         return new Builder(directory);
     }
 
-    /** The log, for extractions. */
+    /** The log that its instances read, for extractions. */
     public ChangeLog log() {
-        return ChangeLog.open(directory);
+        return log;
     }
 
     public Monitor monitor() {
@@ -67,20 +78,15 @@ public final class Pipeline implements AutoCloseable {
     }
 
     /**
-     * Waits until all that the source had committed before this call is in the log, and committed by every sink.
+     * Waits until all that the source had committed before this call is in the log, and committed by every sink. If the
+     * logger is another process's and is not running, the sinks get all that the log has.
      *
      * @throws WakelineException if the time runs out or a stage has failed, once the other stages have had their time
      */
     public void awaitCaughtUp(Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
         List<Runnable> waits = new ArrayList<>();
-        waits.add(() -> {
-            if (logger != null) {
-                logger.awaitCaughtUp(deadline.left());
-            } else if (log().state().isPresent()) {
-                LoggerControl.of(directory).withTimeout(deadline.left()).awaitCaughtUp();
-            }
-        });
+        waits.add(() -> sourceBarrier.accept(deadline.left()));
         publishers.forEach(publisher -> waits.add(() -> publisher.awaitCaughtUp(deadline.left())));
         // An instance that asks for a load does so after the logger may have caught up.
         IntSupplier loadRequests =
@@ -146,18 +152,17 @@ public final class Pipeline implements AutoCloseable {
 
     /** Needs a source and at least one registration. */
     public static final class Builder {
-        private final ChangeLog log;
         private final ChangeLogger.Builder logger;
         private final List<Publisher.Builder> publishers = new ArrayList<>();
 
-        private final Path directory;
+        private ChangeLog log;
         private @Nullable Origin elsewhere;
+        private boolean direct;
 
         private final Monitor.Builder monitor;
 
         private Builder(Path directory) {
             this.monitor = Monitor.builder(directory);
-            this.directory = directory;
             this.log = ChangeLog.open(directory);
             this.logger = ChangeLogger.builder(directory);
         }
@@ -175,6 +180,12 @@ public final class Pipeline implements AutoCloseable {
 
         public Builder register(CaptureRegistration registration) {
             logger.register(registration);
+            return this;
+        }
+
+        /** Captures none of these tables or patterns, whatever is registered. */
+        public Builder exclude(String... tables) {
+            logger.exclude(tables);
             return this;
         }
 
@@ -198,12 +209,16 @@ public final class Pipeline implements AutoCloseable {
         /** Runs only the instances, on this log, whose logger is another process's business. */
         public Builder readFrom(ChangeLog other) {
             elsewhere = Origin.of(other);
+            log = other;
+            direct = false;
             return this;
         }
 
         /** Runs only the instances, each in direct mode. */
         public Builder readFrom(DirectSource source) {
             elsewhere = source.origin();
+            log = ChangeLog.open(source.directory());
+            direct = true;
             return this;
         }
 
@@ -220,8 +235,57 @@ public final class Pipeline implements AutoCloseable {
             return this;
         }
 
+        /** Tries the source and every sink, against the tables as they are now, and changes nothing. */
+        public Readiness check() {
+            requireSound();
+            Set<Problem> problems = new LinkedHashSet<>();
+            DurableFiles.unwritable(log.directory()).map(Problem::of).ifPresent(problems::add);
+            Origin origin = elsewhere;
+            Function<String, @Nullable Preview> previews = name -> {
+                try {
+                    Preview preview = origin == null ? logger.preview() : origin.preview(name);
+                    problems.addAll(preview.problems());
+                    return preview;
+                } catch (WakelineException failure) {
+                    problems.add(Problem.of(String.valueOf(failure.getMessage())));
+                    return null;
+                }
+            };
+            // In direct mode each instance has a stream of its own.
+            Preview shared = direct && !publishers.isEmpty() ? null : previews.apply("check");
+            List<Readiness.Instance> instances = publishers.stream()
+                    .map(publisher -> publisher.check(direct ? previews.apply(publisher.instance()) : shared))
+                    .toList();
+            return new Readiness(List.copyOf(problems), instances);
+        }
+
         /** Starts the logger, then the publishers. If one cannot start, nothing is left running. */
         public Pipeline start() {
+            requireSound();
+            if (elsewhere == null && log.state().isPresent()) {
+                // Or retention could run before a new instance has its hold.
+                publishers.forEach(Publisher.Builder::holdTheLog);
+            }
+            ChangeLogger own = elsewhere == null ? logger.start() : null;
+            Consumer<Duration> barrier = own != null ? own::awaitCaughtUp : direct ? timeout -> {} : log::awaitCaughtUp;
+            Set<String> names =
+                    publishers.stream().map(Publisher.Builder::instance).collect(Collectors.toSet());
+            monitor.of(log.directory(), alarm -> switch (alarm.kind()) {
+                case INSTANCE_FAILED -> names.contains(alarm.subject());
+                case LOGGER_FAILED, LOGGER_PAUSED, TABLE -> own != null;
+                default -> false;
+            });
+            Pipeline pipeline = new Pipeline(log, barrier, own, new CopyOnWriteArrayList<>(), monitor.start());
+            try {
+                publishers.forEach(publisher -> pipeline.publishers.add(publisher.start()));
+                return pipeline;
+            } catch (RuntimeException failure) {
+                pipeline.close();
+                throw failure;
+            }
+        }
+
+        private void requireSound() {
             List<String> problems = elsewhere == null ? logger.problems() : new ArrayList<>();
             problems.addAll(monitor.problems());
             Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -233,22 +297,6 @@ public final class Pipeline implements AutoCloseable {
                 }
             }
             ConfigurationException.throwIfAny(problems);
-            if (elsewhere == null && log.state().isPresent()) {
-                // Or retention could run before a new instance has its hold.
-                publishers.forEach(Publisher.Builder::holdTheLog);
-            }
-            Pipeline pipeline = new Pipeline(
-                    directory,
-                    elsewhere == null ? logger.start() : null,
-                    new CopyOnWriteArrayList<>(),
-                    monitor.start());
-            try {
-                publishers.forEach(publisher -> pipeline.publishers.add(publisher.start()));
-                return pipeline;
-            } catch (RuntimeException failure) {
-                pipeline.close();
-                throw failure;
-            }
         }
     }
 }

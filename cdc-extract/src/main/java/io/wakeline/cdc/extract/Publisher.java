@@ -5,14 +5,18 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.Secrets;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,9 +24,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,12 +39,15 @@ import org.jspecify.annotations.Nullable;
  * <p>Any thread may call it. A failure in the background surfaces in every wait and in the status.
  */
 public final class Publisher implements AutoCloseable {
-    private static final Duration INTERRUPT_AFTER = Duration.ofSeconds(10);
+    private static final Duration CANCEL_INTERVAL = Duration.ofSeconds(1);
 
     private final PublisherProgress progress;
     private final Thread thread;
 
-    private Publisher(PublisherProgress progress, Thread thread) {
+    private final ChangeSink sink;
+
+    private Publisher(PublisherProgress progress, Thread thread, ChangeSink sink) {
+        this.sink = sink;
         this.progress = progress;
         this.thread = thread;
     }
@@ -71,12 +81,15 @@ public final class Publisher implements AutoCloseable {
 
     /**
      * Commits what was delivered, closes the sink and ends the thread. A transaction that takes more than two further
-     * seconds is aborted, and a sink that blocks for ten is interrupted.
+     * seconds is aborted, and a sink that blocks for five is cancelled and interrupted. A failure on the way shows in the status.
      */
     @Override
     public void close() {
         stop();
-        while (!Threads.join(thread, Deadline.after(INTERRUPT_AFTER))) {
+        for (Deadline patience = progress.cancelAt();
+                !Threads.join(thread, patience);
+                patience = Deadline.after(CANCEL_INTERVAL)) {
+            sink.cancel();
             thread.interrupt();
         }
     }
@@ -160,7 +173,7 @@ public final class Publisher implements AutoCloseable {
             PublisherProgress progress = new PublisherProgress(name);
             Thread thread = Threads.create("publisher-" + name, new Delivery(settings, hold, progress));
             thread.start();
-            return new Publisher(progress, thread);
+            return new Publisher(progress, thread, settings.sink());
         }
 
         /** A batch run: delivers what is committed now, and closes. */
@@ -181,6 +194,50 @@ public final class Publisher implements AutoCloseable {
             } catch (IOException failure) {
                 throw WakelineException.cannot("reset instance " + name, failure);
             }
+        }
+
+        /**
+         * Has these tables or patterns loaded again when the instance next starts. It passes over their changes until that
+         * load, and misses nothing of any other table. In direct mode, {@code *.*} is also the way back from a gap. It needs
+         * no sink.
+         */
+        public void reload(String... tables) {
+            InstanceFolder folder = new InstanceFolder(origin.directory(name));
+            if (!Files.isDirectory(folder.path())) {
+                throw new ConfigurationException("Instance " + name + " has never run, so it needs no new load");
+            }
+            List<TablePattern> patterns =
+                    Stream.of(tables).map(TablePattern::parse).toList();
+            Optional<Set<TableName>> read = InstanceTables.recorded(folder.path());
+            ConfigurationException.throwIfAny(patterns.stream()
+                    .filter(pattern -> !pattern.equals(InstanceFolder.ALL)
+                            && read.filter(names ->
+                                            !names.isEmpty() && names.stream().noneMatch(pattern::matches))
+                                    .isPresent())
+                    .map(pattern -> "Instance " + name + " reads no table that matches " + pattern)
+                    .toList());
+            patterns.forEach(folder::requestLoad);
+        }
+
+        /** With no preview, only the sink's target is tried. */
+        Readiness.Instance check(@Nullable Preview preview) {
+            List<String> problems = new ArrayList<>();
+            List<String> warnings = new ArrayList<>();
+            boolean checkedTables = false;
+            try {
+                InstanceSettings settings = settings();
+                problems.addAll(settings.sink().check());
+                if (preview != null && problems.isEmpty()) {
+                    checkedTables = true;
+                    InstanceCheck check = new InstanceCheck(settings, preview);
+                    warnings.addAll(check.warnings());
+                    problems.addAll(check.problems());
+                }
+            } catch (WakelineException failure) {
+                problems.add(String.valueOf(failure.getMessage()));
+            }
+            return new Readiness.Instance(
+                    name, problems.stream().map(Secrets::redact).toList(), warnings, checkedTables);
         }
 
         /** A new instance holds all of the log until its sink has said where it stands. */

@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 final class PublisherProgress {
     private static final Duration GRACE = Duration.ofSeconds(2);
 
+    private static final Duration CANCEL_AFTER = Duration.ofSeconds(5);
+
     private final String name;
+    private volatile Deadline cancelAt = Deadline.never();
     private PublisherStatus.State state = PublisherStatus.State.STARTING;
     private Optional<Position> committed = Optional.empty();
     private @Nullable WakelineException error;
@@ -98,6 +101,7 @@ final class PublisherProgress {
     synchronized void stop() {
         if (stopBy == null) {
             stopBy = Deadline.after(GRACE);
+            cancelAt = Deadline.after(CANCEL_AFTER);
         }
         notifyAll();
     }
@@ -110,6 +114,15 @@ final class PublisherProgress {
     boolean mustStopNow() {
         Deadline deadline = stopBy;
         return deadline != null && deadline.passed();
+    }
+
+    /** When closing stops waiting for a sink that blocks. */
+    Deadline cancelAt() {
+        return cancelAt;
+    }
+
+    boolean isCancelled() {
+        return cancelAt.passed();
     }
 
     /** Waits, unless the publisher is being closed. */

@@ -67,6 +67,11 @@ final class Selection {
                 : Optional.empty();
     }
 
+    /** Empty if the table is not read. */
+    Optional<TableSchema> deliveredAs(TableSchema schema) {
+        return mapOf(schema).map(map -> map.bind(schema, schema).schema());
+    }
+
     /** What is wrong with the maps. A stale table is about to get a new schema, so it is not judged. */
     List<String> problems(List<LoggedTable> tables) {
         Map<ExtractionMap, List<TableSchema>> matched = new LinkedHashMap<>();
@@ -93,16 +98,18 @@ final class Selection {
                 .toList();
     }
 
+    /** What matches no table, which may be a typing error or a table that is yet to come. */
+    List<String> warnings(List<LoggedTable> tables) {
+        return Stream.concat(unmatched(tables).stream(), unmatched(excludes, tables))
+                .toList();
+    }
+
     /** Says which maps and includes match no table. Says nothing while the log has no table at all. */
     List<String> unmatched(List<LoggedTable> tables) {
         Stream<String> ofMaps = maps.stream()
                 .filter(map -> !tables.isEmpty() && tables.stream().noneMatch(table -> map.matches(table.schema())))
                 .map(map -> "No table in the log matches " + map);
         return Stream.concat(ofMaps, unmatched(includes, tables)).toList();
-    }
-
-    List<String> unmatchedExcludes(List<LoggedTable> tables) {
-        return unmatched(excludes, tables).toList();
     }
 
     private Stream<String> unmatched(List<Filter> filters, List<LoggedTable> tables) {

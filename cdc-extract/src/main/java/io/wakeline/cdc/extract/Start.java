@@ -12,7 +12,12 @@ sealed interface Start {
 
     record End() implements Start {}
 
-    record After(Position position) implements Start {}
+    /** A consumer that was to start at a time passes over all before that, also after a restart. */
+    record After(Position position, Instant notBefore) implements Start {
+        After(Position position) {
+            this(position, Instant.MIN);
+        }
+    }
 
     record Time(Instant time) implements Start {}
 
@@ -26,6 +31,10 @@ sealed interface Start {
     /** A checkpoint overrides the start. One that was stored before the log existed means all of the log. */
     default Start orResume(Optional<Checkpoint> checkpoint) {
         Start before = this instanceof End && checkpoint.isPresent() ? new Oldest() : this;
-        return checkpoint.flatMap(Checkpoint::position).<Start>map(After::new).orElse(before);
+        return checkpoint
+                .flatMap(Checkpoint::position)
+                .<Start>map(position -> new After(
+                        position, checkpoint.flatMap(Checkpoint::notBefore).orElse(Instant.MIN)))
+                .orElse(before);
     }
 }

@@ -34,7 +34,9 @@ record Thresholds(Duration lag, Duration silence, long retainedBytes) {
                         "Instance " + instance.name() + " is " + instance.transactionsBehind()
                                 + " transactions behind, and the oldest has waited "
                                 + instance.waiting().toSeconds() + " s. "
-                                + activity.lastError().orElse("Look at its target")));
+                                + activity.lastError()
+                                        .filter(error -> activity.state() != Snapshot.State.FAILED)
+                                        .orElse("Look at its target")));
             }
         }
         return new Snapshot(

@@ -5,15 +5,20 @@ import static io.wakeline.cdc.logger.testing.QueueSource.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.spi.RetryableException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DirectModeTest {
     @TempDir
@@ -44,8 +49,29 @@ class DirectModeTest {
         assertThat(Logs.files(directory, ".seg")).isEmpty();
     }
 
-    @Test
-    void aSinkThatSplitsTransactionsGetsEachChangeOnceThroughLostConnections() {
+    @ParameterizedTest
+    @ValueSource(ints = {2, 200_000})
+    void whatTheSourceRollsBackIsNeverDelivered(int rows) {
+        source.commit(out -> {
+            IntStream.range(0, rows).forEach(id -> out.insert(row(ORDERS, -1)));
+            out.rollback();
+        });
+        source.insert(ORDERS, IntStream.range(0, rows).toArray());
+        List<Change> seen = new ArrayList<>();
+
+        Publisher.builder(direct()).sink(seen::add).runBatch();
+
+        assertThat(Logs.ids(seen)).isEqualTo(IntStream.range(0, rows).boxed().toList());
+        assertThat(seen).map(Change::position).isSorted();
+        assertThat(Logs.files(directory, ".tmp")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aSinkThatSplitsTransactionsGetsEachChangeOnceThroughLostConnections(boolean streamed) {
+        if (streamed) {
+            source.neverRollBack();
+        }
         AtomicInteger attempts = new AtomicInteger();
         source.commit(out -> IntStream.range(0, 50_000).forEach(id -> {
             out.insert(row(ORDERS, id));

@@ -42,6 +42,18 @@ public interface ChangeLog {
      */
     ConsumerHold hold(String name);
 
+    /**
+     * Waits until the log has all that its source had committed before this call. Returns false at once if no logger is
+     * running.
+     *
+     * @throws RetryableException if the time runs out
+     * @throws WakelineException if the logger ends meanwhile, or a registered table is not captured
+     */
+    boolean awaitCaughtUp(Duration timeout);
+
+    /** The directory on this machine: the log's own, or for a remote log that of its consumers. */
+    Path directory();
+
     /** The folder on this machine where a named consumer keeps its configuration, schemas and run log. */
     Path instanceDirectory(String name);
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.internal.capture.Capture;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
@@ -14,7 +15,9 @@ import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
 import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.io.DirectoryLock;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -105,6 +108,7 @@ public final class ChangeLogger implements AutoCloseable {
     public static final class Builder {
         private final Path directory;
         private final List<CaptureRegistration> registrations = new ArrayList<>();
+        private final List<TablePattern> excludes = new ArrayList<>();
         private @Nullable ChangeSource source;
         private GroupDefinitions groups = GroupDefinitions.none();
         private long segmentSize = StorageSettings.defaults().segmentSize();
@@ -131,6 +135,12 @@ public final class ChangeLogger implements AutoCloseable {
 
         public Builder register(CaptureRegistration registration) {
             registrations.add(registration);
+            return this;
+        }
+
+        /** Captures none of these tables or patterns, whatever is registered. */
+        public Builder exclude(String... tables) {
+            Stream.of(tables).map(TablePattern::parse).forEach(excludes::add);
             return this;
         }
 
@@ -176,7 +186,8 @@ public final class ChangeLogger implements AutoCloseable {
 
         /** The mistakes that {@link #start} would report before it touches anything. */
         public List<String> problems() {
-            List<String> problems = new ArrayList<>();
+            List<String> problems =
+                    new ArrayList<>(DurableFiles.problem(directory).stream().toList());
             if (source == null) {
                 problems.add("There is no source. Call source(...)");
             }
@@ -193,12 +204,26 @@ public final class ChangeLogger implements AutoCloseable {
         /** Tries the source and changes nothing. Returns all that keeps a registered table from being captured, with how to mend it. */
         public List<String> check() {
             ConfigurationException.throwIfAny(problems());
-            return Preflight.problems(new LogDirectory(directory), capture());
+            try {
+                return Problem.report(preview().problems());
+            } catch (WakelineException failure) {
+                return List.of(String.valueOf(failure.getMessage()));
+            }
+        }
+
+        /** Surveys the source as a start would, and changes nothing. If no table is registered here, the directory's registrations serve. */
+        public Preview preview() {
+            return Preflight.of(new LogDirectory(directory), capture());
         }
 
         private CaptureSettings capture() {
             return new CaptureSettings(
-                    requireNonNull(source), List.copyOf(registrations), groups, initialLoad, reloadLimit);
+                    requireNonNull(source),
+                    List.copyOf(registrations),
+                    List.copyOf(excludes),
+                    groups,
+                    initialLoad,
+                    reloadLimit);
         }
 
         /**

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.NamePattern;
 import io.wakeline.cdc.internal.Names;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -168,6 +169,7 @@ public final class GroupDefinitions {
 
         private void checkMask(String mask) {
             try {
+                DurableFiles.problem(Path.of(mask)).ifPresent(this::reject);
                 if (!masks.add(Path.of(mask + "-").normalize())) {
                     reject("another group has the mask " + mask);
                 } else if (mask.substring(mask.lastIndexOf('/') + 1).getBytes(UTF_8).length > MAX_PREFIX) {

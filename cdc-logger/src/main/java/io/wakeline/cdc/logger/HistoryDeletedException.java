@@ -6,7 +6,7 @@ import io.wakeline.cdc.GapException;
 public final class HistoryDeletedException extends GapException {
     public HistoryDeletedException(LoggedGroup group) {
         super("Retention has deleted the changes of group " + group.name() + " up to transaction "
-                + group.deletedThrough() + ". Start at the oldest change, or later. A consumer with a name holds "
-                + "retention back");
+                + group.deletedThrough()
+                + ", and no reader can get them any more. A consumer with a name holds retention back");
     }
 }

@@ -3,6 +3,9 @@ package io.wakeline.cdc.logger;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.Survey;
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -11,6 +14,7 @@ import java.util.List;
  * @param commit counts the log's commits, each of which covers any number of transactions
  * @param tables every table that was ever delivered
  * @param groups every set of files that the log has had; a group's number is its place here
+ * @param sourceIdentity the source's {@linkplain Survey#identity identity} when it was last seen
  */
 public record LogState(
         LogId id,
@@ -18,11 +22,12 @@ public record LogState(
         long lastTransaction,
         List<Epoch> epochs,
         List<LoggedTable> tables,
-        List<LoggedGroup> groups) {
+        List<LoggedGroup> groups,
+        List<String> sourceIdentity) {
 
     /** The same epochs, tables and groups at another commit. */
     public LogState at(LogId log, long otherCommit, long otherTransaction) {
-        return new LogState(log, otherCommit, otherTransaction, epochs, tables, groups);
+        return new LogState(log, otherCommit, otherTransaction, epochs, tables, groups, sourceIdentity);
     }
 
     /** The position after the last transaction. */
@@ -49,15 +54,21 @@ public record LogState(
         return low == 0 ? 0 : epochs.get(low - 1).id();
     }
 
+    /** Whether the database that has this identity is the source, and this table of it is captured. */
+    public boolean captures(List<String> identity, TableName table) {
+        return !Collections.disjoint(identity, sourceIdentity)
+                && tables.stream().anyMatch(logged -> logged.name().equals(table) && !logged.deregistered());
+    }
+
     /** Throws a {@link GapException} unless the position is part of this log's history. */
     public void check(Position position) {
         if (!position.log().equals(id)) {
             throw new GapException("Position " + position + " belongs to log " + position.log() + ", but this is log "
-                    + id + ". Check the directory, or start the consumer afresh");
+                    + id + ". Check the directory");
         }
         if (position.transaction() > lastTransaction || position.epoch() != epochOf(position.transaction())) {
             throw new GapException("Position " + position + " is from a future that log " + id + " does not have, as "
-                    + "after a restored backup. The consumer holds changes that the log lacks: start it afresh");
+                    + "after a restored backup. The consumer holds changes that the log lacks");
         }
     }
 }

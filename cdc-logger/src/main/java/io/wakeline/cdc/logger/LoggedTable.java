@@ -27,12 +27,25 @@ public record LoggedTable(
     /** How the reason of a stale mark begins if somebody has asked for the load. */
     public static final String ASKED_FOR = "a load was asked for";
 
+    /** How it begins if the table's registration is the cause. */
+    public static final String REGISTRATION = "its registration ";
+
+    /** A table that has yet to be logged. */
+    public static LoggedTable planned(TableSchema schema) {
+        return new LoggedTable(schema, List.of(), List.of(), List.of(), 0, 0, "");
+    }
+
     public TableName name() {
         return schema.table();
     }
 
     public boolean stale() {
         return !staleReason.isEmpty();
+    }
+
+    /** Whether its registration has stopped capturing it. */
+    public boolean deregistered() {
+        return staleReason.startsWith(REGISTRATION);
     }
 
     /** The number of the group that gets its changes now. */

@@ -79,9 +79,9 @@ public final class LoggerControl {
         send(new Request.Reload(List.of()));
     }
 
-    /** Does what {@link ChangeLogger#awaitCaughtUp} does. With no logger running, it returns at once. */
-    public void awaitCaughtUp() {
-        send(new Request.CatchUp());
+    /** Does what {@link ChangeLogger#awaitCaughtUp} does. With no logger running, it returns false at once. */
+    public boolean awaitCaughtUp() {
+        return RequestBox.send(directory, new Request.CatchUp(), timeout);
     }
 
     /** Seals each group's segment, unless it is empty, and begins the next. */

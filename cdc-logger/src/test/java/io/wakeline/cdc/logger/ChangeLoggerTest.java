@@ -6,19 +6,26 @@ import static io.wakeline.cdc.logger.testing.QueueSource.ORDERS;
 import static io.wakeline.cdc.logger.testing.QueueSource.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.logger.testing.QueueSource;
+import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SourceSession;
+import io.wakeline.cdc.testing.SimulatedDisk;
+import io.wakeline.cdc.testing.ThreadWatch;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -114,6 +121,120 @@ class ChangeLoggerTest {
             assertThat(onDisk).isGreaterThan(500_000);
             assertThat(ids()).hasSize(50_000);
         }
+    }
+
+    @Test
+    void whileACommitIsBeingSyncedTheSourceIsNotAcknowledgedAndReadersSeeNothingOfIt() {
+        SimulatedDisk disk = new SimulatedDisk();
+        try (ChangeLogger logger = ChangeLogger.builder(disk.path("/data"))
+                .source(source)
+                .register("public.*")
+                .start()) {
+            logger.awaitCaughtUp(PATIENCE);
+            // The first sync is the segment's, and the second the commit record's.
+            for (int sync = 1; sync <= 2; sync++) {
+                source.insert(ORDERS, 0);
+                logger.awaitCaughtUp(PATIENCE);
+                long durable = logger.log().state().orElseThrow().lastTransaction();
+                int told = 4 * sync - 3;
+                await().until(() -> source.acknowledged() == told);
+                disk.holdSync(sync);
+                try {
+                    source.insert(ORDERS, 1);
+                    await().until(disk::isHolding);
+                    // Capture acknowledges after each transaction, so it has had its chances once it has taken two
+                    // more.
+                    source.insert(ORDERS, 2);
+                    source.insert(ORDERS, 3);
+                    await().until(() -> logger.count(Operation.INSERT) == told + 3);
+
+                    assertThat(source.acknowledged()).isEqualTo(told);
+                    assertThat(logger.log().state().orElseThrow().lastTransaction())
+                            .isEqualTo(durable);
+                } finally {
+                    disk.releaseSync();
+                }
+                await().until(() -> source.acknowledged() == told + 3);
+            }
+        }
+    }
+
+    @Test
+    void aFailureLateInClosingIsStillReported() {
+        CompletableFuture<Void> reading = new CompletableFuture<>();
+        CompletableFuture<Void> aborted = new CompletableFuture<>();
+        source.commit(out -> {
+            reading.complete(null);
+            aborted.join();
+            throw new IllegalStateException("late");
+        });
+        ChangeLogger logger = logger().source(context -> {
+                    context.onAbort(() -> aborted.complete(null));
+                    return source.open(context);
+                })
+                .start();
+        reading.join();
+        logger.close();
+
+        assertThat(logger.status().state()).isEqualTo(LoggerStatus.State.FAILED);
+        assertThatThrownBy(logger::await).hasMessageContaining("late");
+    }
+
+    @Test
+    void aCatchUpWithNoLoggerLeavesTheDirectoryAlone() throws IOException {
+        catchUp(logger());
+        Map<Path, String> before = Logs.snapshot(directory);
+
+        assertThat(LoggerControl.of(directory).awaitCaughtUp()).isFalse();
+        assertThat(Logs.snapshot(directory)).isEqualTo(before);
+        try (ChangeLogger logger = logger().start()) {
+            assertThat(LoggerControl.of(directory).awaitCaughtUp()).isTrue();
+        }
+    }
+
+    @Test
+    void aLoadOfAllTablesGetsPastAnyFailureOfTheStream() {
+        catchUp(logger());
+        source.commit(out -> {
+            throw new IllegalStateException("undecodable");
+        });
+        assertThatThrownBy(() -> catchUp(logger())).hasMessageContaining("undecodable");
+
+        LoggerControl.of(directory).reloadAll();
+        QueueSource afresh = new QueueSource();
+        afresh.insert(ORDERS, 5);
+        catchUp(logger().source(context -> (context.resumeAfter().isPresent() ? failingOnce() : afresh).open(context)));
+
+        assertThat(Logs.changes(directory))
+                .map(change -> change.operation() + " " + change.table().name())
+                .containsExactly("truncate orders", "truncate notes", "insert orders");
+    }
+
+    /** Its load has to get past the transaction that fails, as a real one has. */
+    private ChangeSource failingOnce() {
+        return context -> {
+            SourceSession session = source.open(context);
+            return (SourceSession) Proxy.newProxyInstance(
+                    getClass().getClassLoader(),
+                    new Class<?>[] {SourceSession.class},
+                    (self, method, arguments) -> method.getName().equals("load")
+                            ? (SourceSession.Load) session::poll
+                            : method.invoke(session, arguments));
+        };
+    }
+
+    @Test
+    void anExclusionBeatsEveryRegistration() {
+        source.insert(ORDERS, 1);
+        source.insert(NOTES, 2);
+        catchUp(logger().groups(GroupDefinitions.none())
+                .register("public.notes")
+                .exclude("*.NO*"));
+
+        assertThat(ids()).containsExactly(1);
+        assertThat(LoggerControl.of(directory).registrations())
+                .map(RegisteredTable::name)
+                .containsExactly("public.orders");
     }
 
     @Test
@@ -242,13 +363,14 @@ class ChangeLoggerTest {
 
     @Test
     void itIsAGuestWithPrivateFilesAndThreadsThatEnd() throws IOException {
+        ThreadWatch threads = new ThreadWatch();
         try (ChangeLogger logger = logger().start()) {
             logger.awaitCaughtUp(PATIENCE);
+            assertThat(threads.started()).isNotEmpty().allMatch(name -> name.startsWith("wakeline-"));
             assertThatThrownBy(() -> logger().start()).hasMessageContaining("already running");
         }
 
-        assertThat(Thread.getAllStackTraces().keySet())
-                .noneMatch(thread -> thread.getName().startsWith("wakeline"));
+        assertThat(threads.started()).isEmpty();
         for (Path file : Logs.files(directory, "")) {
             assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
                     .isEqualTo("rw-------");

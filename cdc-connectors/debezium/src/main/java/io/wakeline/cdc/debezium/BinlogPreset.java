@@ -6,6 +6,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.debezium.internal.BinlogConverter;
+import io.wakeline.cdc.spi.io.Identities;
 import io.wakeline.cdc.spi.io.Sql;
 import java.math.BigInteger;
 import java.sql.Connection;
@@ -172,6 +173,11 @@ final class BinlogPreset implements Preset {
     @Override
     public String identity(Connection connection) throws SQLException {
         return Sql.text(connection, mariaDb ? "select @@server_id" : "select @@server_uuid");
+    }
+
+    @Override
+    public List<String> identityAsTarget(Connection connection) throws SQLException {
+        return Sql.texts(connection, Identities.MYSQL);
     }
 
     @Override

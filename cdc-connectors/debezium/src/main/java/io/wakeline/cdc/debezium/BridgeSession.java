@@ -83,7 +83,13 @@ final class BridgeSession implements SourceSession {
         if (!preset.beatsWhenIdle()) {
             lastContact = Instant.now();
         }
-        return new Survey(found.problems(), List.copyOf(surveyed.values()), found.refusals(), Map.of());
+        return new Survey(
+                found.problems(),
+                List.copyOf(surveyed.values()),
+                found.refusals(),
+                Map.of(),
+                Map.of(),
+                found.identity());
     }
 
     /** What cannot be followed stops the next poll, and not this call, because a load of every table mends it. */
@@ -111,7 +117,7 @@ final class BridgeSession implements SourceSession {
     public Load load(Set<TableName> tables) {
         if (!tables.equals(followed)) {
             throw new GapException("This source can only load all of its tables together, and " + tables
-                    + " would need a load alone. " + Failures.START_OVER);
+                    + " would need a load alone. " + Failures.startOver());
         }
         Reading snapshot = startOver(true);
         AtomicBoolean begun = new AtomicBoolean();
@@ -194,7 +200,7 @@ final class BridgeSession implements SourceSession {
         if (!ask(() -> preset.identity(connection)).equals(state.server())) {
             throw new GapException(
                     "This is not the server that the log was written from. Check the URL. If it is right: "
-                            + Failures.START_OVER);
+                            + Failures.startOver());
         }
         return start(Offsets.decode(context.resumeAfter().orElseThrow().position()), false);
     }

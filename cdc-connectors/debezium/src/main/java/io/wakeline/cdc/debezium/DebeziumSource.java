@@ -3,6 +3,7 @@ package io.wakeline.cdc.debezium;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
 import java.sql.Connection;
@@ -54,7 +55,7 @@ public final class DebeziumSource implements ChangeSource {
     public List<String> advise(Optional<LogId> log) {
         return List.of(
                 "This source loads all of its tables together, and follows no schema change but a new, empty column."
-                        + " After any other, or a new table, capture stops until you run cdc reload FILE --all");
+                        + " After any other, or a new table, capture stops until you run: " + Remedies.reloadAll());
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.wakeline.cdc.debezium;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.RetryableException;
 import java.io.EOFException;
 import java.net.SocketException;
@@ -14,12 +15,15 @@ import org.apache.kafka.connect.errors.RetriableException;
 
 /** Sorts what goes wrong into what passes, what is a gap, and what the user must mend. */
 final class Failures {
-    static final String START_OVER = "Run cdc reload FILE --all, and start again";
 
     private static final Pattern PURGED = Pattern.compile(
             "no longer available|Could not find first log file|from impossible position|position > file size|None of .*log files contain");
 
     private Failures() {}
+
+    static String startOver() {
+        return "To go on with a load of every table, and without the changes up to then, run: " + Remedies.reloadAll();
+    }
 
     static WakelineException of(Exception failure) {
         boolean passing = false;
@@ -27,7 +31,7 @@ final class Failures {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             root = cause;
             if (PURGED.matcher(String.valueOf(cause.getMessage())).find()) {
-                return new GapException("The server has purged the part of its log that comes next. " + START_OVER);
+                return new GapException("The server has purged the part of its log that comes next. " + startOver());
             }
             passing |= cause instanceof RetriableException
                     || cause instanceof SocketException
@@ -43,6 +47,6 @@ final class Failures {
     }
 
     static GapException altered(TableName table, String how) {
-        return new GapException("Table " + table + " " + how + ", which this source cannot follow. " + START_OVER);
+        return new GapException("Table " + table + " " + how + ", which this source cannot follow. " + startOver());
     }
 }

@@ -4,6 +4,7 @@ import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.Survey;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -63,6 +64,11 @@ public interface Preset {
 
     /** Tells this server from another, whose offsets mean something else. */
     String identity(Connection connection) throws SQLException;
+
+    /** What a JDBC sink would find if this server were its target: a {@linkplain Survey#identity survey's identity}. */
+    default List<String> identityAsTarget(Connection connection) throws SQLException {
+        return List.of();
+    }
 
     /** Puts offsets in the order of the server's commits. */
     BigInteger place(Map<String, ?> offset);

@@ -4,6 +4,7 @@ import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.Survey;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -40,7 +41,7 @@ final class ServerCatalog {
     /** The listed columns are those of a table's registration, if it has a list. */
     Survey survey(Predicate<TableName> wanted, Function<TableName, Predicate<String>> listed) throws SQLException {
         List<TableSchema> tables = new ArrayList<>();
-        Map<TableName, String> refusals = new TreeMap<>();
+        Map<TableName, List<Problem>> refusals = new TreeMap<>();
         for (TableName name : names(wanted)) {
             List<String> reasons = new ArrayList<>();
             TableSchema table = describe(name);
@@ -57,11 +58,17 @@ final class ServerCatalog {
                                 + " Set consumersHandleCascades if your consumers make those changes themselves");
             }
             if (!reasons.isEmpty()) {
-                refusals.put(name, String.join("\n", reasons));
+                refusals.put(name, reasons.stream().map(Problem::of).toList());
             }
             tables.add(table);
         }
-        return new Survey(preset.problems(connection), tables, refusals, Map.of());
+        return new Survey(
+                preset.problems(connection).stream().map(Problem::of).toList(),
+                tables,
+                refusals,
+                Map.of(),
+                Map.of(),
+                preset.identityAsTarget(connection));
     }
 
     /** The column, if the rows that existed before it was added hold NULL there. */

@@ -66,7 +66,7 @@ final class StructReader {
                 // The cause would show the value.
                 throw new WakelineException("The connector sent a value for column " + column.name() + " of "
                         + table.table() + " that is no " + column.type() + ". If the column was altered: "
-                        + Failures.START_OVER);
+                        + Failures.startOver());
             }
         }
         return builder.build();

@@ -86,8 +86,8 @@ final class Transactions {
 
     private void boundary(boolean begins, Map<String, ?> offset, ChangeWriter out) {
         if (begins && open) {
-            throw new GapException(
-                    "A transaction at the source has no commit in its log, as happens with XA. " + Failures.START_OVER);
+            throw new GapException("A transaction at the source has no commit in its log, as happens with XA. "
+                    + Failures.startOver());
         } else if (begins && inSnapshot()) {
             // A connector that had no snapshot to take may stream before its first heartbeat.
             advance(preset.between(offset), out);
@@ -122,7 +122,7 @@ final class Transactions {
         } else if (sql.startsWith("ROLLBACK") && open) {
             throw new GapException(
                     "The server has logged rows that were rolled back to a savepoint, because their transaction"
-                            + " also wrote to a table without transactions. " + Failures.START_OVER);
+                            + " also wrote to a table without transactions. " + Failures.startOver());
         } else if (!inSnapshot() && !TableSchemas.isHarmless(sql)) {
             requireUntouched(sql, value.getStruct("source"));
         }

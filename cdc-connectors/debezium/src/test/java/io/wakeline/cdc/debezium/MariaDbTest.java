@@ -78,7 +78,7 @@ class MariaDbTest {
         Captured log = all().catchUp();
         database.run(ddl.split("; "));
         database.run("insert into t (id) values (1)");
-        assertThatThrownBy(log::catchUp).hasMessageContaining("cdc reload FILE --all");
+        assertThatThrownBy(log::catchUp).hasMessageContaining("LoggerControl.of(directory).reloadAll()");
         assertThat(log.lines()).isEmpty();
 
         LoggerControl.of(directory).reloadAll();

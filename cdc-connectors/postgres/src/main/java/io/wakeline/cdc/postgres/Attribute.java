@@ -1,5 +1,6 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ record Attribute(
         boolean nullable,
         @Nullable String expression,
         boolean sent,
+        Column.Ordering ordering,
         long version,
         boolean fastDefault,
         long defaultOid) {
@@ -38,9 +40,19 @@ record Attribute(
                 nullable,
                 expression,
                 sent,
+                ordering,
                 version,
                 fastDefault,
                 defaultOid);
+    }
+
+    Column toColumn(int id) {
+        return new Column(id, name, type, nullable, expression, sent, ordering);
+    }
+
+    /** Format 1 stored a digest without the count of composites' attributes, and says nothing against any count. */
+    boolean hasDigestOf(Attribute earlier) {
+        return typeDigest.equals(earlier.typeDigest) || typeDigest.startsWith(earlier.typeDigest + "#");
     }
 
     boolean hasType(long oid, int typeModifier) {

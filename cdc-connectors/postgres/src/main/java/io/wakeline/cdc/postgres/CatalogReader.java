@@ -1,12 +1,15 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -17,8 +20,13 @@ import java.util.stream.Stream;
  * does not hold up capture. Call it inside one snapshot.
  */
 final class CatalogReader {
+    /** An extension's tables include pg_partman's templates and pg_repack's work tables, which it does not list as its own. */
     private static final String CANDIDATES = """
-            select c.oid, n.nspname, c.relname
+            select c.oid, n.nspname, c.relname,
+                   c.oid in (select objid from pg_depend where classid = 'pg_class'::regclass and deptype = 'e')
+                     or n.nspname = 'repack' and exists (select from pg_extension where extname = 'pg_repack')
+                     or starts_with(c.relname, 'template_') and n.oid in (select extnamespace from pg_extension where extname = 'pg_partman')
+                     as of_extension
               from pg_class c join pg_namespace n on n.oid = c.relnamespace
              where c.relkind in ('r', 'p') and c.relpersistence = 'p' and not c.relispartition and c.oid >= 16384
                and n.nspname <> 'information_schema' and not starts_with(n.nspname, 'pg_')
@@ -39,6 +47,8 @@ final class CatalogReader {
                    case when p.puballtables or r.oid is not null or {bySchema} is not null
                         then concat_ws('/', p.xmin, r.oid, {bySchema}) else '' end as membership,
                    r.oid is not null as listed, {filtered} as filtered, quote_ident(current_user) as role,
+                   (select quote_ident(rolname) from pg_roles where oid = c.relowner and not rolsuper) as owner,
+
                    has_schema_privilege(n.oid, 'usage') as uses, has_table_privilege(c.oid, 'select') as selects,
                    pg_has_role(c.relowner, 'usage') as owns, row_security_active(c.oid) as secured
               from pg_class c join pg_namespace n on n.oid = c.relnamespace
@@ -66,6 +76,31 @@ final class CatalogReader {
             select attrelid, attname, array_to_string(attmissingval, '')
               from pg_attribute where attrelid = any (?::oid[]) and atthasmissing and not attisdropped""";
 
+    private static final String HEIRS = """
+            select inhparent, n.nspname, c.relname
+              from pg_inherits join pg_class c on c.oid = inhrelid join pg_namespace n on n.oid = c.relnamespace
+             where inhparent = any (?::oid[]) and not c.relispartition and c.relpersistence <> 't' order by 2, 3""";
+
+    /** For each table, the narrowest unique index that the server would take as its replica identity. */
+    private static final String FIT_INDEXES = """
+            select distinct on (indrelid) indrelid, quote_ident(relname), columns
+              from pg_index i join pg_class c on c.oid = indexrelid,
+                   lateral (select string_agg(quote_ident(attname), ', ' order by place), count(*) filter (where attnotnull and attgenerated = '')
+                              from unnest(indkey[0:indnkeyatts - 1]) with ordinality k (number, place)
+                              join pg_attribute on attrelid = indrelid and attnum = number) a (columns, fit)
+             where indrelid = any (?::oid[]) and indisunique and indimmediate and indisvalid and indpred is null and fit = indnkeyatts
+             order by indrelid, indisprimary desc, indnkeyatts, relname""";
+
+    private record Candidate(long oid, TableName name, boolean ofExtension) {}
+
+    /** What was read of all tables, by a table's or a partition's oid. */
+    private record Details(
+            ColumnReader.Columns columns,
+            Map<Long, List<PartitionRow>> partitions,
+            Map<Long, Map<String, String>> backfills,
+            Map<Long, List<TableName>> heirs,
+            Map<Long, List<CatalogTable.Index>> indexes) {}
+
     private record PartitionRow(long root, String token, CatalogTable.Partition partition) {}
 
     private record Backfill(long table, String column, String text) {}
@@ -74,8 +109,16 @@ final class CatalogReader {
     private final String publication;
     private final boolean sendsGenerated;
     private final Map<String, String> expressions;
+    private final Predicate<TableName> insisted;
 
-    CatalogReader(Database database, String publication, boolean sendsGenerated, Map<String, String> expressions) {
+    /** An extension's table is read only if the predicate insists on it. */
+    CatalogReader(
+            Database database,
+            String publication,
+            boolean sendsGenerated,
+            Map<String, String> expressions,
+            Predicate<TableName> insisted) {
+        this.insisted = insisted;
         this.expressions = expressions;
         this.database = database;
         this.publication = publication;
@@ -84,12 +127,15 @@ final class CatalogReader {
 
     /** Permanent tables and partition roots; never partitions, unlogged tables, the system's or Wakeline's own. */
     Map<TableName, CatalogTable> read(Predicate<TableName> wanted) {
-        List<Long> oids = database.query(CANDIDATES, row -> Map.entry(row.getLong(1), nameOf(row))).stream()
-                .filter(candidate -> wanted.test(candidate.getValue()))
-                .map(Map.Entry::getKey)
+        List<Long> oids = database
+                .query(CANDIDATES, row -> new Candidate(row.getLong(1), nameOf(row), row.getBoolean("of_extension")))
+                .stream()
+                .filter(candidate ->
+                        wanted.test(candidate.name()) && (!candidate.ofExtension() || insisted.test(candidate.name())))
+                .map(Candidate::oid)
                 .toList();
         String array = oidArray(oids.stream());
-        Map<Long, List<Attribute>> columns = new ColumnReader(database).read(array, sendsGenerated, expressions);
+        ColumnReader.Columns columns = new ColumnReader(database).read(array, sendsGenerated, expressions);
         Map<Long, List<PartitionRow>> partitions = database.query(PARTITIONS, CatalogReader::partition, array).stream()
                 .collect(Collectors.groupingBy(PartitionRow::root));
         String storage = oidArray(Stream.concat(
@@ -101,22 +147,26 @@ final class CatalogReader {
                 .query(BACKFILLS, row -> new Backfill(row.getLong(1), row.getString(2), row.getString(3)), storage)
                 .stream()
                 .collect(Collectors.groupingBy(Backfill::table, Collectors.toMap(Backfill::column, Backfill::text)));
+        Details details = new Details(
+                columns,
+                partitions,
+                backfills,
+                byTable(HEIRS, CatalogReader::nameOf, array),
+                byTable(FIT_INDEXES, row -> new CatalogTable.Index(row.getString(2), row.getString(3)), array));
         Map<TableName, CatalogTable> tables = new TreeMap<>();
-        database.query(
-                        tablesQuery(),
-                        row -> table(
-                                row,
-                                columns.getOrDefault(row.getLong("oid"), List.of()),
-                                partitions.getOrDefault(row.getLong("oid"), List.of()),
-                                backfills),
-                        publication,
-                        array)
+        database.query(tablesQuery(), row -> table(row, details), publication, array)
                 .forEach(table -> tables.put(table.shape().name(), table));
         return tables;
     }
 
     static String oidArray(Stream<Long> oids) {
         return oids.map(String::valueOf).collect(Collectors.joining(",", "{", "}"));
+    }
+
+    private <T> Map<Long, List<T>> byTable(String query, Sql.RowReader<T> reader, String oids) {
+        return database.query(query, row -> Map.entry(row.getLong(1), reader.read(row)), oids).stream()
+                .collect(Collectors.groupingBy(
+                        Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())));
     }
 
     /** Publications of a schema, row filters and column lists came with version 15. */
@@ -130,36 +180,78 @@ final class CatalogReader {
                 .replace("{filtered}", modern ? "r.prqual is not null or r.prattrs is not null" : "false");
     }
 
-    private static CatalogTable table(
-            ResultSet row,
-            List<Attribute> columns,
-            List<PartitionRow> partitions,
-            Map<Long, Map<String, String>> backfills)
-            throws SQLException {
+    private static CatalogTable table(ResultSet row, Details all) throws SQLException {
+        long oid = row.getLong("oid");
+        List<Attribute> columns = all.columns().byTable().getOrDefault(oid, List.of());
+        List<PartitionRow> partitions = all.partitions().getOrDefault(oid, List.of());
+        List<CatalogTable.Partition> details =
+                partitions.stream().map(PartitionRow::partition).toList();
+        List<Integer> key = List.of((Integer[]) row.getArray("key").getArray());
+        List<Integer> identity = List.of((Integer[]) row.getArray("identity").getArray());
+        List<Integer> ofPartitions = key.isEmpty() && identity.isEmpty() && !row.getBoolean("whole")
+                ? sharedIdentity(details, columns)
+                : List.of();
         TableShape shape = new TableShape(
-                row.getLong("oid"),
+                oid,
                 nameOf(row),
                 row.getBoolean("partitioned"),
                 row.getString("membership"),
                 row.getLong("relfilenode"),
                 row.getInt("relnatts"),
                 columns,
-                List.of((Integer[]) row.getArray("key").getArray()),
+                key,
                 row.getLong("key_oid"),
-                row.getBoolean("deferrable"),
+                row.getBoolean("deferrable") || !ofPartitions.isEmpty(),
                 row.getBoolean("whole"),
-                List.of((Integer[]) row.getArray("identity").getArray()),
+                ofPartitions.isEmpty() ? identity : ofPartitions,
                 partitions.stream()
                         .collect(Collectors.toMap(each -> each.partition().oid(), PartitionRow::token)));
-        List<CatalogTable.Partition> details =
-                partitions.stream().map(PartitionRow::partition).toList();
+        CatalogTable.Access access = new CatalogTable.Access(
+                row.getString("role"),
+                Objects.toString(row.getString("owner"), ""),
+                row.getBoolean("uses"),
+                row.getBoolean("selects"),
+                row.getBoolean("owns"),
+                row.getBoolean("secured"),
+                row.getBoolean("listed"),
+                row.getBoolean("filtered"));
+        return new CatalogTable(
+                shape,
+                access,
+                details,
+                agreedBackfills(shape, details, all.backfills()),
+                columns.stream()
+                        .collect(Collectors.toMap(
+                                Attribute::number,
+                                column -> all.columns().builtIns().getOrDefault(column.typeOid(), Set.of()))),
+                all.heirs().getOrDefault(oid, List.of()),
+                all.indexes().getOrDefault(oid, List.of()).stream().findFirst());
+    }
+
+    /** The columns that identify the rows of every partition that has such, if they agree. */
+    private static List<Integer> sharedIdentity(List<CatalogTable.Partition> partitions, List<Attribute> columns) {
+        Set<Set<String>> identities = partitions.stream()
+                .filter(partition -> partition.leaf() && !partition.identity().isEmpty())
+                .map(partition -> Set.copyOf(partition.identity()))
+                .collect(Collectors.toSet());
+        return columns.stream()
+                .filter(column ->
+                        identities.size() == 1 && identities.iterator().next().contains(column.name()))
+                .map(Attribute::number)
+                .toList();
+    }
+
+    private static Map<Integer, Optional<String>> agreedBackfills(
+            TableShape shape, List<CatalogTable.Partition> partitions, Map<Long, Map<String, String>> backfills) {
         List<Map<String, String>> perLeaf = (shape.partitioned()
-                        ? details.stream().filter(CatalogTable.Partition::leaf).map(CatalogTable.Partition::oid)
+                        ? partitions.stream()
+                                .filter(CatalogTable.Partition::leaf)
+                                .map(CatalogTable.Partition::oid)
                         : Stream.of(shape.oid()))
                 .map(oid -> backfills.getOrDefault(oid, Map.of()))
                 .toList();
         Map<Integer, Optional<String>> agreed = new HashMap<>();
-        for (Attribute column : columns) {
+        for (Attribute column : shape.columns()) {
             List<Optional<String>> values = perLeaf.stream()
                     .map(leaf -> Optional.ofNullable(leaf.get(column.name())))
                     .distinct()
@@ -168,15 +260,7 @@ final class CatalogReader {
                 agreed.put(column.number(), values.size() == 1 ? values.get(0) : Optional.empty());
             }
         }
-        CatalogTable.Access access = new CatalogTable.Access(
-                row.getString("role"),
-                row.getBoolean("uses"),
-                row.getBoolean("selects"),
-                row.getBoolean("owns"),
-                row.getBoolean("secured"),
-                row.getBoolean("listed"),
-                row.getBoolean("filtered"));
-        return new CatalogTable(shape, access, details, agreed);
+        return agreed;
     }
 
     private static PartitionRow partition(ResultSet row) throws SQLException {

@@ -4,18 +4,35 @@ import io.wakeline.cdc.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * A table as the catalog shows it now.
  *
  * @param backfills for a column that was added with a constant default, the text of what older rows hold; empty where
  *     partitions disagree about it
+ * @param builtIns by a column's number, the types inside it whose text does not tell all: money, oid, aclitem and reg*
+ * @param heirs the tables that inherit from it, and are not its partitions
+ * @param fitIndex a unique index that could identify its rows
  */
 record CatalogTable(
-        TableShape shape, Access access, List<Partition> partitions, Map<Integer, Optional<String>> backfills) {
-    /** What the role may do, whether the publication lists the table by name, and whether it hides rows or columns. */
+        TableShape shape,
+        Access access,
+        List<Partition> partitions,
+        Map<Integer, Optional<String>> backfills,
+        Map<Integer, Set<String>> builtIns,
+        List<TableName> heirs,
+        Optional<Index> fitIndex) {
+    /** The name and the list of columns, as SQL writes them. */
+    record Index(String name, String columns) {}
+
+    Set<String> builtInsOf(Attribute column) {
+        return builtIns.getOrDefault(column.number(), Set.of());
+    }
+    /** What the role may do, whether the publication lists the table by name, and whether it hides rows or columns. The owner is empty if it is a superuser. */
     record Access(
             String role,
+            String owner,
             boolean usesSchema,
             boolean selects,
             boolean owns,

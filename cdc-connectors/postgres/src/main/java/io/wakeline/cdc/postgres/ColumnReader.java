@@ -1,11 +1,16 @@
 package io.wakeline.cdc.postgres;
 
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.spi.io.Identities;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Reads columns and their types from the system catalog. */
@@ -30,23 +35,46 @@ final class ColumnReader {
              where attrelid = any (?::oid[]) and attnum > 0 and not attisdropped
              order by attrelid, attnum""".replace("{baseType}", BASE_TYPE);
 
-    /** For each type of a user's, the enum labels and composite fields anywhere inside it. */
-    private static final String DIGESTS = """
+    /**
+     * For each type, what lies anywhere inside it: a digest of the enum labels and composite fields, with the number of
+     * fields that there ever were, and the built-in types whose text does not tell all.
+     */
+    private static final String INSIDES = """
             with recursive inside (root, oid) as (
-                select distinct atttypid, atttypid from pg_attribute where attrelid = any (?::oid[]) and atttypid >= 16384
-                 union
+                select distinct atttypid, atttypid from pg_attribute where attrelid = any (?::oid[]) and attnum > 0
+                union
                 select root, part from inside join pg_type t using (oid),
-                       lateral (select typbasetype union all select typelem
-                                 union all select atttypid from pg_attribute where attrelid = typrelid and attnum > 0
-                                 union all select rngsubtype from pg_range where t.oid in (rngtypid, rngmultitypid)) p (part)
-                 where part >= 16384)
-            select root, encode(sha256(convert_to(string_agg(fact, ',' order by fact collate "C"), 'UTF8')), 'base64')
-              from inside join pg_type t using (oid),
-                   lateral (select e.oid || quote_literal(enumlabel) || e.xmin from pg_enum e where enumtypid = t.oid
-                             union all
-                            select t.oid || ':' || attnum from pg_attribute
-                             where attrelid = typrelid and attnum > 0 and not attisdropped) f (fact)
-             group by root""";
+                  lateral (select typbasetype union all select typelem
+                           union all select atttypid from pg_attribute where attrelid = typrelid and attnum > 0
+                           union all select rngsubtype from pg_range where t.oid in (rngtypid, rngmultitypid)) p (part)
+                 where part <> 0)
+            select root, concat_ws('#', digest, fields), builtin
+              from (select root, sum(relnatts) filter (where t.oid >= 16384) as fields,
+                           array_agg(typname::text) filter (where t.oid < 16384 and typname ~ '^(reg|(money|oid|aclitem)$)') as builtin
+                      from inside join pg_type t using (oid) left join pg_class c on c.oid = typrelid group by root) parts
+              left join (select root, encode(sha256(convert_to(string_agg(fact, ',' order by fact collate "C"), 'UTF8')), 'base64') as digest
+                           from inside join pg_type t using (oid),
+                             lateral (select e.oid || quote_literal(enumlabel) || e.xmin from pg_enum e where enumtypid = t.oid
+                                      union all
+                                      select t.oid || ':' || attnum from pg_attribute where attrelid = typrelid and attnum > 0 and not attisdropped) f (fact)
+                          where t.oid >= 16384 group by root) digests using (root)""";
+
+    /** Text that is drawn from a value of another type, such as JSON, sorts as the database does. */
+    private static final String ORDERINGS =
+            """
+            select attrelid || '/' || attnum, coalesce((select rules from {collations} c where c.oid = collating), ''),
+                   array(select enumlabel::text from pg_enum where enumtypid = base order by enumsortorder)
+              from pg_attribute, {baseType}, lateral (select case when attcollation <> 0 then attcollation
+                       when (select typcategory from pg_type where oid = base) in ('U', 'A', 'C') then 100 end) k (collating)
+             where attrelid in (select attrelid from pg_attribute where attrelid = any (?::oid[]) and attgenerated <> '' and not attisdropped
+                                   and (attgenerated <> 's' or not ?))
+               and attnum > 0 and not attisdropped""".replace("{baseType}", BASE_TYPE).replace("{collations}", Identities.POSTGRES_COLLATIONS);
+
+    /** What lies inside a type. */
+    private record Inside(String digest, Set<String> builtIn) {}
+
+    /** The columns of some tables, by table, and for each of their types which of those built-in types it holds. */
+    record Columns(Map<Long, List<Attribute>> byTable, Map<Long, Set<String>> builtIns) {}
 
     private final Database database;
 
@@ -55,32 +83,49 @@ final class ColumnReader {
     }
 
     /** Printing an expression locks its table, so each is printed once and kept, until one of the table's columns changes. */
-    Map<Long, List<Attribute>> read(String oidArray, boolean sendsGenerated, Map<String, String> expressions) {
-        Map<Long, String> digests =
-                database.query(DIGESTS, row -> Map.entry(row.getLong(1), row.getString(2)), oidArray).stream()
-                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
-        return database
+    Columns read(String oidArray, boolean sendsGenerated, Map<String, String> expressions) {
+        Map<Long, Inside> insides = toMap(database.query(
+                INSIDES,
+                row -> Map.entry(row.getLong(1), new Inside(row.getString(2), Set.copyOf(texts(row, 3)))),
+                oidArray));
+        Map<String, Column.Ordering> orderings = toMap(database.query(
+                ORDERINGS,
+                row -> Map.entry(row.getString(1), new Column.Ordering(row.getString(2), texts(row, 3))),
+                oidArray,
+                sendsGenerated));
+        Map<Long, List<Attribute>> byTable = database
                 .query(
                         COLUMNS,
-                        row -> Map.entry(row.getLong("attrelid"), attribute(row, digests, sendsGenerated, expressions)),
+                        row -> Map.entry(
+                                row.getLong("attrelid"),
+                                attribute(row, insides, orderings, sendsGenerated, expressions)),
                         "{" + String.join(",", expressions.keySet()) + "}",
                         oidArray)
                 .stream()
                 .collect(Collectors.groupingBy(
                         Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())));
+        return new Columns(
+                byTable,
+                insides.entrySet().stream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, type -> type.getValue().builtIn())));
     }
 
     /** A type that the stream names. One that has been dropped since travels as text. */
     ColumnType type(long oid, int modifier) {
         return database.queryOne(
                 "select * from (select ?::oid as atttypid, ?::int as atttypmod) a, " + BASE_TYPE,
-                ColumnReader::type,
+                this::type,
                 oid,
                 modifier);
     }
 
-    private static Attribute attribute(
-            ResultSet row, Map<Long, String> digests, boolean sendsGenerated, Map<String, String> expressions)
+    private Attribute attribute(
+            ResultSet row,
+            Map<Long, Inside> insides,
+            Map<String, Column.Ordering> orderings,
+            boolean sendsGenerated,
+            Map<String, String> expressions)
             throws SQLException {
         String printed = row.getString("expression");
         String expression =
@@ -93,16 +138,28 @@ final class ColumnReader {
                 row.getLong("atttypid"),
                 row.getInt("atttypmod"),
                 type(row),
-                digests.getOrDefault(row.getLong("atttypid"), ""),
+                requireNonNull(insides.get(row.getLong("atttypid"))).digest(),
                 !row.getBoolean("attnotnull"),
                 expression,
                 sent,
+                orderings.getOrDefault(row.getLong("attrelid") + "/" + row.getInt("attnum"), Column.Ordering.NONE),
                 row.getLong("version"),
                 row.getBoolean("atthasmissing"),
                 row.getLong("default_oid"));
     }
 
-    private static ColumnType type(ResultSet row) throws SQLException {
-        return PgTypes.of(row.getLong("base"), row.getInt("modifier"), row.getString("type_name"));
+    private ColumnType type(ResultSet row) throws SQLException {
+        return Money.typeOf(row.getLong("base"), database.moneyDigits())
+                .orElse(PgTypes.of(row.getLong("base"), row.getInt("modifier"), row.getString("type_name")));
+    }
+
+    private static List<String> texts(ResultSet row, int column) throws SQLException {
+        return row.getArray(column) == null
+                ? List.of()
+                : List.of((String[]) row.getArray(column).getArray());
+    }
+
+    private static <K, V> Map<K, V> toMap(List<Map.Entry<K, V>> entries) {
+        return entries.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 }

@@ -3,6 +3,7 @@ package io.wakeline.cdc.postgres;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.postgres.internal.StreamSocketFactory;
+import io.wakeline.cdc.spi.RetryableException;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Properties;
@@ -13,7 +14,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Connections {
     /** A setting that an older server lacks is passed over. */
     private static final String PIN_SETTINGS = """
-            select pg_catalog.set_config(name, value, false)
+            select pg_catalog.set_config(name, value, {local})
               from (values ('search_path', 'pg_catalog, pg_temp'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'),
                            ('TimeZone', 'UTC'), ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('lc_monetary', 'C'),
                            ('standard_conforming_strings', 'on'), ('quote_all_identifiers', 'off'), ('array_nulls', 'on'),
@@ -24,6 +25,11 @@ final class Connections {
                            ('idle_in_transaction_session_timeout', '0'), ('lock_timeout', '5s'),
                            ('wal_sender_timeout', '{timeout}')) as pinned (name, value)
              where pg_catalog.current_setting(name, true) is not null""";
+
+    private static final String GREETING =
+            "select pg_catalog.pg_backend_pid(), pg_catalog.pg_is_in_recovery(), pg_catalog.scale(1::pg_catalog.money::numeric)";
+
+    private record Greeting(int process, boolean standby, int moneyDigits) {}
 
     private final SourceSettings settings;
     private final Set<Database> open = ConcurrentHashMap.newKeySet();
@@ -68,6 +74,9 @@ final class Connections {
                 .forEach(name -> properties.put(name, settings.properties().getProperty(name)));
         // The detail of a server's error can hold a row's values.
         properties.putAll(Map.of("assumeMinServerVersion", "10", "logServerErrorDetail", "false", "readOnly", "false"));
+        if (properties.getProperty("PGHOST", "").contains(",")) {
+            properties.put("targetServerType", "preferPrimary");
+        }
         properties.putAll(forced);
         Database database;
         try {
@@ -80,12 +89,35 @@ final class Connections {
         }
         open.add(database);
         try {
-            database.execute(PIN_SETTINGS.replace(
-                    "{timeout}", Long.toString(settings.timeout().toMillis())));
+            pin(database, forced.containsKey("replication"));
             return database;
         } catch (RuntimeException failure) {
             database.close();
             throw failure;
+        }
+    }
+
+    /**
+     * A pooler answers under a process id of its own, and may lend the session to others between our transactions. There the
+     * settings last only for each transaction. A replication connection, if it is one, is never shared.
+     */
+    private void pin(Database database, boolean replication) {
+        Greeting server =
+                database.queryOne(GREETING, row -> new Greeting(row.getInt(1), row.getBoolean(2), row.getInt(3)));
+        if (server.standby()) {
+            throw new RetryableException("PostgreSQL at " + settings + " is a standby. Connect to the primary.");
+        }
+        database.moneyDigits(server.moneyDigits());
+        boolean pooled = server.process() != database.process();
+        String pin = PIN_SETTINGS.replace(
+                "{timeout}", Long.toString(settings.timeout().toMillis()));
+        if (pooled && !replication) {
+            database.beginEachTransactionWith(pin.replace("{local}", "true"));
+        } else {
+            if (pooled) {
+                ServerHistory.of(database);
+            }
+            database.execute(pin.replace("{local}", "false"));
         }
     }
 }

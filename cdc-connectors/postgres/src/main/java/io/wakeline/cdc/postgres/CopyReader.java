@@ -24,7 +24,7 @@ final class CopyReader {
     CopyReader(Database database, TableSchema schema, boolean partitioned) {
         this.database = database;
         this.parsers = schema.columns().stream()
-                .map(column -> column.sent() ? TextForms.parserOf(column.type().kind()) : null)
+                .map(column -> column.sent() ? TextForms.parserOf(column.type()) : null)
                 .toArray(TextForms.Parser[]::new);
         this.builder = new RowBuilder(schema);
         String list = schema.columns().stream()

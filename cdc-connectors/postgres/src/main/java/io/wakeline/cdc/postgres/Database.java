@@ -23,10 +23,12 @@ import org.slf4j.LoggerFactory;
 /** One connection, with the driver's exceptions turned into ours. */
 final class Database implements AutoCloseable {
     static final String LOCK_TIMEOUT = "55P03";
+    static final String DEADLOCK = "40P01";
     static final String IN_USE = "55006";
+    static final String SNAPSHOT = "begin isolation level repeatable read read only";
 
     private static final Set<String> PASSING =
-            Set.of("57P01", "57P02", "57P03", "57P05", "53300", "40001", "40P01", LOCK_TIMEOUT, IN_USE);
+            Set.of("57014", "57P01", "57P02", "57P03", "57P05", "53300", "40001", DEADLOCK, LOCK_TIMEOUT, IN_USE);
     private static final Duration RELEASE_TIME = Duration.ofSeconds(5);
 
     /** Anything that talks to the server. */
@@ -37,6 +39,9 @@ final class Database implements AutoCloseable {
     private final Connection connection;
     private final SourceSettings settings;
     private final Consumer<Database> onClose;
+    private String eachTransaction = "";
+    private boolean inTransaction;
+    private int moneyDigits;
 
     Database(Connection connection, SourceSettings settings, Consumer<Database> onClose) {
         this.connection = connection;
@@ -98,15 +103,35 @@ final class Database implements AutoCloseable {
         return call(() -> connection.getMetaData().getDatabaseMajorVersion());
     }
 
-    void execute(String sql) {
+    /** The process that the other end claimed to be. */
+    int process() {
+        return call(() -> connection.unwrap(PGConnection.class).getBackendPID());
+    }
+
+    /** How many decimals the database's own currency has. */
+    int moneyDigits() {
+        return moneyDigits;
+    }
+
+    void moneyDigits(int digits) {
+        moneyDigits = digits;
+    }
+
+    /** For a session that others use in between. Every statement then runs in a transaction, and none stays prepared. */
+    void beginEachTransactionWith(String sql) {
+        eachTransaction = sql;
         call(() -> {
-            Sql.execute(connection, sql);
+            connection.unwrap(PGConnection.class).setPrepareThreshold(0);
             return sql;
         });
     }
 
+    void execute(String sql) {
+        pinned(() -> send(sql));
+    }
+
     <T> List<T> query(String sql, Sql.RowReader<T> reader, Object... parameters) {
-        return call(() -> Sql.query(connection, sql, reader, parameters));
+        return pinned(() -> call(() -> Sql.query(connection, sql, reader, parameters)));
     }
 
     <T> T queryOne(String sql, Sql.RowReader<T> reader, Object... parameters) {
@@ -115,10 +140,46 @@ final class Database implements AutoCloseable {
 
     /** Runs reads that see the catalog at one moment. */
     <T> T inSnapshot(Supplier<T> reads) {
-        execute("begin isolation level repeatable read read only");
-        T result = reads.get();
-        execute("commit");
-        return result;
+        return inTransaction(SNAPSHOT, reads);
+    }
+
+    <T> T inTransaction(Supplier<T> work) {
+        return inTransaction("begin isolation level read committed read write", work);
+    }
+
+    /** Begins a transaction, with these statements, that lasts until the connection is closed. */
+    void begin(String statements) {
+        inTransaction = true;
+        send(eachTransaction.isEmpty() ? statements : statements + "; " + eachTransaction);
+    }
+
+    private <T> T inTransaction(String begin, Supplier<T> work) {
+        try {
+            begin(begin);
+            T result = work.get();
+            send("commit");
+            return result;
+        } catch (WakelineException failure) {
+            try {
+                send("rollback");
+            } catch (WakelineException also) {
+                failure.addSuppressed(also);
+            }
+            throw failure;
+        } finally {
+            inTransaction = false;
+        }
+    }
+
+    private <T> T pinned(Supplier<T> statement) {
+        return inTransaction || eachTransaction.isEmpty() ? statement.get() : inTransaction(statement);
+    }
+
+    private String send(String sql) {
+        return call(() -> {
+            Sql.execute(connection, sql);
+            return sql;
+        });
     }
 
     /** Allows the server this much silence, for work that takes long before it answers. */

@@ -76,6 +76,12 @@ final class Doubts {
                 return doubt.map(finding -> "column " + column.name() + " " + finding);
             }
         }
+        // A dropped column's catalog row no longer shows whether the rewrite changed it, and old rows are found by it.
+        if (rewritten
+                && known.columns().stream()
+                        .anyMatch(column -> now.column(column.number()).isEmpty())) {
+            return Optional.of("a column was dropped, and the table rewritten");
+        }
         boolean cameAndWent = IntStream.rangeClosed(known.lastNumber() + 1, now.lastNumber())
                 .anyMatch(number -> now.column(number).isEmpty());
         return cameAndWent ? Optional.of("a column was added and dropped again") : Optional.empty();
@@ -103,7 +109,7 @@ final class Doubts {
         if (rewritten && before.version() != now.version() && !onlyCleared) {
             return Optional.of("was altered, and the table rewritten");
         }
-        if (!before.type().widensTo(now.type()) || !before.typeDigest().equals(now.typeDigest())) {
+        if (!before.type().widensTo(now.type()) || !now.hasDigestOf(before)) {
             return Optional.of("has another type, or an enum or composite in its type was altered");
         }
         boolean generationChanged = (before.expression() == null) != (now.expression() == null)

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.spi.Remedies;
 
 /** Every way to lose the thread of the server's changes has the same way back. */
 final class Gaps {
@@ -8,7 +9,7 @@ final class Gaps {
 
     static GapException of(String finding) {
         return new GapException(
-                finding
-                        + ". Going on would miss changes. To keep the log and load every table afresh, run: cdc reload FILE --all");
+                finding + ". Going on would miss changes. To keep the log and load every table afresh, run: "
+                        + Remedies.reloadAll());
     }
 }

@@ -16,6 +16,7 @@ final class LiveCatalog {
     private final Database database;
     private final String publication;
     private Predicate<TableName> wanted = table -> false;
+    private Predicate<TableName> insisted = table -> false;
     private final Map<String, String> expressions = new HashMap<>();
     private final Set<Map.Entry<Long, String>> foundEmpty = new HashSet<>();
     private long lastFoundEmpty;
@@ -27,7 +28,9 @@ final class LiveCatalog {
         this.publication = publication;
     }
 
-    CatalogView survey(Predicate<TableName> tables, Publication.Facts facts) {
+    /** The second predicate says which of the extensions' tables are wanted too. */
+    CatalogView survey(Predicate<TableName> tables, Predicate<TableName> ofExtensions, Publication.Facts facts) {
+        insisted = ofExtensions;
         wanted = tables;
         sendsGenerated = facts.sendsGenerated();
         return refresh();
@@ -58,12 +61,12 @@ final class LiveCatalog {
     }
 
     CatalogReader reader(Database through) {
-        return new CatalogReader(through, publication, sendsGenerated, expressions);
+        return new CatalogReader(through, publication, sendsGenerated, expressions, insisted);
     }
 
     /**
      * Before version 15, a stream decides once whether it sends a table. One that has met a write to a table goes on
-     * passing it over after it is attached as a partition. Only a load and a new stream mend that.
+     * passing it over after it is attached as a partition, or sending it as its former table's after it is detached.
      */
     boolean missesAttachments() {
         return database.version() < 15;
@@ -94,8 +97,6 @@ final class LiveCatalog {
     }
 
     private long position(String function) {
-        return database.queryOne(
-                "select case when pg_is_in_recovery() then '0/0' else " + function + " end",
-                row -> Lsn.parse(row.getString(1)));
+        return database.queryOne("select " + function, row -> Lsn.parse(row.getString(1)));
     }
 }

@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,6 +27,9 @@ final class PgOutput {
 
     /** Descriptions from transactions that the log already holds. The server will not repeat them. */
     private final Map<Integer, Relation> deferred = new HashMap<>();
+
+    /** The transaction in which this stream first described each partition. */
+    private final Map<Long, Long> partitions = new HashMap<>();
 
     private long commit;
     private int lastOid;
@@ -78,10 +84,7 @@ final class PgOutput {
             if ((int) partition.oid() != oid) {
                 out.stale(partition.name(), "it was attached to another table as a partition");
                 if (reader != null) {
-                    reader.checkPartition(
-                            partition,
-                            tracker.keepsDroppedPartitions(reader.schema().table()),
-                            out);
+                    checkPartition(reader, partition, out);
                 }
             }
             described.clear();
@@ -89,11 +92,49 @@ final class PgOutput {
         if (reader == null) {
             return;
         }
-        switch (type) {
-            case 'I' -> reader.insert(in, out);
-            case 'U' -> reader.update(in, out);
-            default -> reader.delete(in, out);
+        try {
+            write(type, reader, in, out);
+        } catch (TupleReader.UndecodableException misfit) {
+            out.stale(reader.schema().table(), "one of its rows could not be decoded");
+            readers.put(oid, Optional.empty());
+            lastOid = 0;
         }
+    }
+
+    private void write(int type, TupleReader reader, ByteReader in, ChangeWriter out) {
+        Row before = in.readByte() == 'N' ? null : reader.oldRow(in);
+        if (type == 'D') {
+            out.delete(requireNonNull(before));
+            return;
+        }
+        in.skip(before == null ? 0 : 1);
+        Row after = reader.newRow(in, before);
+        if (!reader.namesHold(after, tracker.names(), commit)) {
+            out.stale(reader.schema().table(), "an object that one of its values names was renamed or dropped");
+        }
+        if (type == 'I') {
+            out.insert(after);
+        } else {
+            out.update(before == null ? reader.identityOf(after) : before, after);
+        }
+    }
+
+    /**
+     * Version 14 goes on sending a detached partition as its former table, and only describes it anew. A new stream decides
+     * afresh, but can begin only between transactions.
+     */
+    private void checkPartition(TupleReader root, Relation partition, ChangeWriter out) {
+        TableName table = root.schema().table();
+        boolean mayBeGone = tracker.keepsDroppedPartitions(table);
+        Long first = partitions.putIfAbsent(partition.oid(), commit);
+        if (mayBeGone && first != null && root.lacks(partition) && tracker.mayMissPartitions()) {
+            if (first != commit) {
+                throw new RetryableException("Partition " + partition.name() + " has left " + table
+                        + ", which this server notices only in a new stream.");
+            }
+            mayBeGone = false;
+        }
+        root.checkPartition(partition, mayBeGone, out);
     }
 
     private void truncate(ByteReader in, ChangeWriter out) {
@@ -110,9 +151,22 @@ final class PgOutput {
 
     private void describe(Relation relation, ChangeWriter out) {
         deferred.remove((int) relation.oid());
-        readers.put((int) relation.oid(), Optional.ofNullable(tracker.resolve(relation, commit, out)));
+        readers.put((int) relation.oid(), resolve(relation, out));
         described.add(relation);
         lastOid = 0;
+    }
+
+    private Optional<TupleReader> resolve(Relation relation, ChangeWriter out) {
+        try {
+            return Optional.ofNullable(tracker.resolve(relation, commit, out));
+        } catch (RuntimeException failure) {
+            // A failure of the server or of the log has a cause, and is not this table's.
+            if (failure.getCause() != null) {
+                throw failure;
+            }
+            out.stale(relation.name(), "the stream describes it in a way that could not be decoded");
+            return Optional.empty();
+        }
     }
 
     private void message(ByteReader in) {

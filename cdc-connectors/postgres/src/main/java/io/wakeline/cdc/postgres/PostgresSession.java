@@ -5,16 +5,17 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.Problem;
+import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.spi.Survey;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,9 +25,12 @@ import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** One session: a connection to the catalog, the replication stream, and for a load two more. */
 final class PostgresSession implements SourceSession {
+    private static final long PROBE_NANOS = Duration.ofSeconds(1).toNanos();
+
     private final SourceSettings settings;
     private final SourceContext context;
     private final LogId log;
@@ -36,6 +40,10 @@ final class PostgresSession implements SourceSession {
     private final Publication publication;
     private final LiveCatalog catalog;
     private final OpenTransactions openTransactions;
+    private final Setbacks setbacks;
+    private final StandbyRole standbyRole;
+    private final Surveyor surveyor;
+    private long nextProbe = System.nanoTime();
     /** Tells our barriers from those of an earlier session, which the stream may still hold. */
     private final String barrierPrefix = "wakeline_" + UUID.randomUUID();
 
@@ -45,7 +53,8 @@ final class PostgresSession implements SourceSession {
     private @Nullable Following following;
     private @Nullable TableLoad load;
 
-    private PostgresSession(SourceSettings settings, SourceContext context, Connections connections) {
+    private PostgresSession(
+            SourceSettings settings, Setbacks setbacks, SourceContext context, Connections connections) {
         this.context = context;
         this.settings = settings;
         this.log = context.log();
@@ -55,14 +64,18 @@ final class PostgresSession implements SourceSession {
         this.openTransactions = new OpenTransactions(database);
         this.publication = new Publication(database, log, settings.publication());
         this.catalog = new LiveCatalog(database, publication.name());
+        this.setbacks = setbacks;
+        this.standbyRole = new StandbyRole(database, slot, settings);
+        this.surveyor = new Surveyor(database, settings, context, publication, setbacks);
     }
 
-    static PostgresSession open(SourceSettings settings, SourceContext context) {
+    static PostgresSession open(SourceSettings settings, Setbacks setbacks, SourceContext context) {
         Connections connections = new Connections(settings);
         context.onAbort(connections::abortAll);
-        PostgresSession session = new PostgresSession(settings, context, connections);
+        PostgresSession session = new PostgresSession(settings, setbacks, context, connections);
         try {
             ServerCheck.requireSupported(session.database);
+            session.standbyRole.review();
             context.resumeAfter()
                     .ifPresent(
                             point -> session
@@ -78,27 +91,20 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public Survey survey(Predicate<TableName> wanted) {
-        List<String> problems =
-                new ArrayList<>(following == null ? ServerCheck.problems(database, settings, slot.name()) : List.of());
+        List<Problem> problems = new ArrayList<>(
+                following == null ? ServerCheck.problems(database, connections, settings, slot.name()) : List.of());
         Publication.Facts facts = publicationFacts(problems);
         TableTracker tracker = following == null ? tracker(formerState()) : following.tracker();
-        List<TableSchema> tables = new ArrayList<>();
-        Map<TableName, String> refusals = new HashMap<>();
-        for (CatalogTable table : catalog.survey(wanted, facts).tables().values()) {
-            tables.add(tracker.describe(table.shape()));
-            List<String> unfit = TableCheck.problems(table, publication, facts, database.version());
-            if (!unfit.isEmpty()) {
-                refusals.put(table.shape().name(), String.join("\n", unfit));
-            }
-        }
-        return new Survey(problems, tables, refusals, tracker.origins());
+        standbyRole.review();
+        return surveyor.survey(
+                problems, catalog.survey(wanted, table -> surveyor.insistsOn(table, tracker), facts), facts, tracker);
     }
 
     @Override
     public void follow(Set<TableName> tables, ChangeWriter out) {
         if (following == null) {
             create(tables);
-        } else if (publication.keepOnly(tables)) {
+        } else if (publication.keepOnly(tables, setbacks)) {
             catalog.refresh();
         }
         following().tracker().review(tables, out);
@@ -110,18 +116,25 @@ final class PostgresSession implements SourceSession {
         try {
             return following().reader().poll(Long.MAX_VALUE, out);
         } catch (WakelineException failure) {
-            if (!(failure instanceof RetryableException)
-                    && !Database.stateOf(failure).isEmpty()) {
-                // The server's own words for a lost slot or publication do not say what follows from it.
-                slot.requireReaches(following().reader().position());
-                publicationFacts(new ArrayList<>());
-                if (Database.stateOf(failure).equals("22021")) {
-                    throw Gaps.of(
-                            "A row of this SQL_ASCII database holds text that is not UTF-8, which the server cannot send. Mend that row first");
-                }
-            }
-            throw failure;
+            throw explained(failure);
         }
+    }
+
+    /** The server's own words for a stream that it cannot go on with do not say what follows from that. */
+    private WakelineException explained(WakelineException failure) {
+        if (failure instanceof RetryableException || Database.stateOf(failure).isEmpty()) {
+            return failure;
+        }
+        slot.requireReaches(following().reader().position());
+        publicationFacts(new ArrayList<>());
+        return Database.stateOf(failure).equals("22021")
+                ? Gaps.of(
+                        "A row of this SQL_ASCII database holds text that is not UTF-8, which the server cannot send. Mend that row first")
+                : new WakelineException(
+                        failure.getMessage()
+                                + " If that cannot be fixed, capture can go on with a load of every table, and without the changes up to then. Run: "
+                                + Remedies.reloadAll(),
+                        failure);
     }
 
     @Override
@@ -133,14 +146,20 @@ final class PostgresSession implements SourceSession {
         following().reader().close();
         Database reader = connections.connect();
         TableLoad started =
-                new TableLoad(reader, following().reader(), following().tracker());
+                new TableLoad(reader, following().reader(), following().tracker(), setbacks);
         load = started;
         reader.allowSilence(settings.timeout().multipliedBy(10));
         try (Database replication = connections.connectForReplication()) {
             slot.shareSnapshot(replication, reader, settings)
                     .ifPresent(point -> started.prepare(point, tables, catalog));
         }
-        return started;
+        return out -> {
+            try {
+                return started.step(out);
+            } catch (WakelineException failure) {
+                throw explained(failure);
+            }
+        };
     }
 
     @Override
@@ -188,6 +207,12 @@ final class PostgresSession implements SourceSession {
     @Override
     public void keepAlive() {
         following().reader().keepAlive();
+        // A server that shuts down waits for its streams to be read, which ours is not. It ends other connections at
+        // once.
+        if (System.nanoTime() - nextProbe > 0) {
+            standbyRole.review();
+            nextProbe = System.nanoTime() + PROBE_NANOS;
+        }
     }
 
     @Override
@@ -195,10 +220,13 @@ final class PostgresSession implements SourceSession {
         if (load != null) {
             load.close();
         }
-        if (following != null) {
-            following.reader().close();
+        try (database) {
+            if (following != null) {
+                following.reader().release();
+            }
+        } catch (WakelineException lost) {
+            LoggerFactory.getLogger(PostgresSession.class).debug("The slot was not moved on a last time", lost);
         }
-        database.close();
     }
 
     /** The publication comes first, since the slot can decode only what was published when it was written. */
@@ -206,7 +234,7 @@ final class PostgresSession implements SourceSession {
         try (Database replication = connections.connectForReplication()) {
             // A start that died before its first commit may have left a slot, which holds nothing that the log needs.
             slot.drop();
-            publication.create(tables);
+            publication.create(tables, setbacks);
             catalog.refresh();
             long position = slot.create(replication, settings);
             SourceState former = formerState();
@@ -214,7 +242,8 @@ final class PostgresSession implements SourceSession {
                     ServerHistory.of(replication),
                     publication.find().orElseThrow().oid(),
                     former.tables(),
-                    former.lineage());
+                    former.lineage(),
+                    former.names());
             resume(state, new StreamPosition(position, 0, 0)).tracker().markNew();
         } catch (RuntimeException failure) {
             try (Database fresh = new Connections(settings).connect()) {
@@ -230,12 +259,13 @@ final class PostgresSession implements SourceSession {
     private SourceState formerState() {
         byte[] state = context.formerState();
         return state.length == 0
-                ? new SourceState(new ServerHistory("", 0), 0, Map.of(), Map.of())
+                ? new SourceState(new ServerHistory("", 0), 0, Map.of(), Map.of(), Map.of())
                 : SourceState.decode(state);
     }
 
     private TableTracker tracker(SourceState state) {
         return new TableTracker(
+                database,
                 catalog,
                 state,
                 table -> context.registration(table)
@@ -245,12 +275,12 @@ final class PostgresSession implements SourceSession {
 
     private Following resume(SourceState state, StreamPosition position) {
         TableTracker tracker = tracker(state);
-        StreamOpener streams = new StreamOpener(connections, settings, slot, publication.name(), tracker);
+        StreamOpener streams = new StreamOpener(connections, settings, slot, standbyRole, publication.name(), tracker);
         following = new Following(tracker, new TransactionReader(streams, tracker, barrierPrefix, position));
         return following;
     }
 
-    private Publication.Facts publicationFacts(List<String> problems) {
+    private Publication.Facts publicationFacts(List<Problem> problems) {
         Optional<Publication.Facts> facts =
                 following == null && publication.isOwn() ? Optional.of(publication.planned()) : publication.find();
         if (following != null
@@ -261,11 +291,13 @@ final class PostgresSession implements SourceSession {
         }
         String name = Database.quote(publication.name());
         if (facts.isEmpty()) {
-            problems.add("Publication " + publication.name() + " does not exist. Run: CREATE PUBLICATION " + name
-                    + " WITH (publish_via_partition_root = true)");
+            problems.add(Problem.of(
+                    "Publication " + publication.name() + " does not exist",
+                    "CREATE PUBLICATION " + name + " WITH (publish_via_partition_root = true)"));
         } else if (!facts.get().allOperations()) {
-            problems.add("Publication " + publication.name() + " leaves out some operations. Run: ALTER PUBLICATION "
-                    + name + " SET (publish = 'insert, update, delete, truncate')");
+            problems.add(Problem.of(
+                    "Publication " + publication.name() + " leaves out some operations",
+                    "ALTER PUBLICATION " + name + " SET (publish = 'insert, update, delete, truncate')"));
         }
         return facts.orElseGet(publication::planned);
     }

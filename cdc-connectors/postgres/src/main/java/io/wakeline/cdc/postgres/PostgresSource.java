@@ -7,6 +7,7 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Secrets;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
 import java.net.URL;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PostgresSource implements ChangeSource {
     private final SourceSettings settings;
+    private final Setbacks setbacks = new Setbacks();
 
     private PostgresSource(SourceSettings settings) {
         this.settings = settings;
@@ -39,13 +41,20 @@ public final class PostgresSource implements ChangeSource {
 
     @Override
     public SourceSession open(SourceContext context) {
-        return PostgresSession.open(settings, context);
+        return PostgresSession.open(settings, setbacks, context);
+    }
+
+    /** The server sends a transaction only once it has committed. */
+    @Override
+    public boolean mayRollBack() {
+        return false;
     }
 
     @Override
     public void scan(TableSchema table, Consumer<Row> rows) {
         try (Database database = new Connections(settings).connect()) {
             database.allowSilence(settings.timeout().multipliedBy(10));
+            database.begin(Database.SNAPSHOT);
             boolean partitioned = database.queryOne(
                     "select relkind = 'p' from pg_class where oid = ?::regclass",
                     row -> row.getBoolean(1),
@@ -61,11 +70,18 @@ public final class PostgresSource implements ChangeSource {
     public List<String> advise(Optional<LogId> log) {
         try (Database database = new Connections(settings).connect()) {
             log.ifPresent(id -> new Slot(database, id).requireReaches(Long.MAX_VALUE));
-            return database.query(
-                    "select from pg_settings where name = 'max_slot_wal_keep_size' and setting = '-1'",
-                    row ->
-                            "max_slot_wal_keep_size is unlimited, so a logger that stays down can fill the server's disk. Run, with a size "
-                                    + "that the disk can spare: ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf()");
+            List<String> advice = new ArrayList<>();
+            if (database.queryOne(StandbyRole.TAKES_ANY, row -> row.getBoolean(1))) {
+                advice.add(
+                        "synchronous_standby_names has a *, which would match Wakeline. It never stands in for a standby, and so has to reconnect every few seconds. Name the standbys instead");
+            }
+            advice.addAll(
+                    database.query(
+                            "select from pg_settings where name = 'max_slot_wal_keep_size' and setting = '-1'",
+                            row ->
+                                    "max_slot_wal_keep_size is unlimited, so a logger that stays down can fill the server's disk. Run, with a size "
+                                            + "that the disk can spare: ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf()"));
+            return advice;
         }
     }
 
@@ -93,6 +109,7 @@ public final class PostgresSource implements ChangeSource {
         private final Properties credentials = new Properties();
         private @Nullable String publication;
         private boolean failover;
+        private boolean skipsLargeObjects;
         private Duration timeout = Duration.ofMinutes(1);
 
         private Builder(String url) {
@@ -124,6 +141,12 @@ public final class PostgresSource implements ChangeSource {
             return this;
         }
 
+        /** Captures {@code oid} and {@code lo} columns as numbers, though the large objects that they may name never arrive. */
+        public Builder skipLargeObjects() {
+            skipsLargeObjects = true;
+            return this;
+        }
+
         /** How long the server may stay silent before the connection counts as dead, one minute by default. */
         public Builder timeout(Duration silence) {
             timeout = silence;
@@ -133,7 +156,11 @@ public final class PostgresSource implements ChangeSource {
         public PostgresSource build() {
             List<String> problems = new ArrayList<>();
             Matcher parts = URL.matcher(url.strip());
-            Properties properties = parts.matches() ? org.postgresql.Driver.parseURL(url.strip(), credentials) : null;
+            Properties properties = parts.matches()
+                            && !Secrets.SETTING.matcher(parts.group(1)).find()
+                            && !parts.group(1).contains("@")
+                    ? org.postgresql.Driver.parseURL(url.strip(), credentials)
+                    : null;
             if (properties == null) {
                 problems.add(
                         "The source's URL must look like jdbc:postgresql://host:5432/database, with user and password apart");
@@ -143,7 +170,8 @@ public final class PostgresSource implements ChangeSource {
             }
             ConfigurationException.throwIfAny(problems);
             requireNonNull(properties).putAll(credentials);
-            return new PostgresSource(new SourceSettings(parts.group(1), properties, publication, failover, timeout));
+            return new PostgresSource(
+                    new SourceSettings(parts.group(1), properties, publication, failover, skipsLargeObjects, timeout));
         }
     }
 }

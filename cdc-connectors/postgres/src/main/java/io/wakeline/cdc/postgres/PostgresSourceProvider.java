@@ -21,6 +21,9 @@ public final class PostgresSourceProvider implements SourceProvider {
         if (settings.flag("failoverSlot").orElse(false)) {
             source.failoverSlot();
         }
+        if (settings.flag("skipLargeObjects").orElse(false)) {
+            source.skipLargeObjects();
+        }
         return source.build();
     }
 }

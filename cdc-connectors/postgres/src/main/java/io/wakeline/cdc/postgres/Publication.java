@@ -3,11 +3,13 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
-import java.util.Collection;
-import java.util.List;
+import io.wakeline.cdc.spi.RetryableException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,8 +17,15 @@ import org.slf4j.LoggerFactory;
 /** The publication that the stream reads: our own, of just the captured tables, or an administrator's, left as it is. */
 final class Publication {
     private static final Logger LOG = LoggerFactory.getLogger(Publication.class);
-    /** A lock is not to be had, or the table has just gone. The next survey tries again. */
-    private static final Set<String> TRY_LATER = Set.of(Database.LOCK_TIMEOUT, "42P01", "3F000", "42704");
+    /** DDL that races with ours fails it once or twice. What fails this often will not pass by itself. */
+    private static final int ATTEMPTS = 3;
+
+    /**
+     * Long enough for autovacuum to be told to give way. An index build may come to wait for us, and this is too short for
+     * the build to be the one that finds the deadlock and is cancelled.
+     */
+    private static final String BRIEF_WAIT =
+            "select set_config('lock_timeout', (setting::int * 3 / 2)::text, true) from pg_settings where name = 'deadlock_timeout'";
 
     /** Whether it sends all operations, sends partitions under their root's name, and sends generated columns. */
     record Facts(long oid, boolean allOperations, boolean viaRoot, boolean sendsGenerated) {}
@@ -24,6 +33,8 @@ final class Publication {
     private final Database database;
     private final String name;
     private final boolean own;
+    private final Map<TableName, Integer> failures = new HashMap<>();
+    private final Set<TableName> locked = new HashSet<>();
 
     Publication(Database database, LogId log, @Nullable String administrators) {
         this.database = database;
@@ -56,21 +67,23 @@ final class Publication {
         return new Facts(0, true, true, database.version() >= 18);
     }
 
-    /** Replaces our own publication with one of these tables. */
-    void create(Collection<TableName> tables) {
+    /** Replaces our own publication with one of these tables, and waits for any that are locked. */
+    void create(Set<TableName> tables, Setbacks setbacks) {
         if (own) {
             drop();
             // From 18 on, a table with whole before images cannot be updated unless its generated columns are
             // published.
             database.execute("create publication " + Database.quote(name)
-                    + (tables.isEmpty() ? "" : " for table " + list(tables))
                     + " with (publish_via_partition_root = true"
                     + (planned().sendsGenerated() ? ", publish_generated_columns = stored)" : ")"));
+            do {
+                keepOnly(tables, setbacks);
+            } while (!Collections.disjoint(locked, tables));
         }
     }
 
     /** Brings our own publication in line, and returns whether that changed it. */
-    boolean keepOnly(Set<TableName> tables) {
+    boolean keepOnly(Set<TableName> tables, Setbacks setbacks) {
         if (!own) {
             return false;
         }
@@ -80,8 +93,9 @@ final class Publication {
                   from pg_publication p join pg_publication_rel r on r.prpubid = p.oid
                   join pg_class c on c.oid = r.prrelid join pg_namespace n on n.oid = c.relnamespace
                  where p.pubname = ?""", row -> new TableName(row.getString(1), row.getString(2)), name));
-        published.stream().filter(table -> !tables.contains(table)).forEach(table -> alter("drop", table));
-        tables.stream().filter(table -> !published.contains(table)).forEach(table -> alter("add", table));
+        published.stream().filter(table -> !tables.contains(table)).forEach(table -> alter("drop", table, setbacks));
+        tables.stream().filter(table -> !published.contains(table)).forEach(table -> alter("add", table, setbacks));
+        locked.removeIf(table -> tables.contains(table) == published.contains(table));
         return !published.equals(tables);
     }
 
@@ -91,20 +105,32 @@ final class Publication {
         }
     }
 
-    private void alter(String verb, TableName table) {
+    /** Without ONLY, a table's heirs would be published too. Partitions are, either way. What fails, the next survey tries again. */
+    private void alter(String verb, TableName table, Setbacks setbacks) {
         try {
-            database.execute(
-                    "alter publication " + Database.quote(name) + " " + verb + " table " + list(List.of(table)));
+            database.inTransaction(() -> {
+                database.execute(BRIEF_WAIT + "; alter publication " + Database.quote(name) + " " + verb
+                        + " table only " + Database.quote(table));
+                return table;
+            });
+            locked.remove(table);
+            failures.remove(table);
         } catch (WakelineException failure) {
-            if (!TRY_LATER.contains(Database.stateOf(failure))) {
+            if (Set.of(Database.LOCK_TIMEOUT, Database.DEADLOCK).contains(Database.stateOf(failure))) {
+                if (locked.add(table)) {
+                    LOG.warn(
+                            "Table {} is locked, as by an index build or a migration, so the publication has to wait for it",
+                            table);
+                }
+            } else if (failure instanceof RetryableException) {
                 throw failure;
+            } else {
+                locked.remove(table);
+                if (failures.merge(table, 1, Integer::sum) == ATTEMPTS) {
+                    failures.remove(table);
+                    setbacks.add(table, "cannot be published. " + failure.getMessage());
+                }
             }
-            LOG.warn("Cannot {} table {} in the publication yet. {}", verb, table, failure.getMessage());
         }
-    }
-
-    /** Without ONLY, a table's heirs would be published too. Partitions are, either way. */
-    private static String list(Collection<TableName> tables) {
-        return tables.stream().map(table -> "only " + Database.quote(table)).collect(Collectors.joining(", "));
     }
 }

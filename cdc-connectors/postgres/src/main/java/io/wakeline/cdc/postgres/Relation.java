@@ -1,5 +1,6 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.io.ByteReader;
@@ -60,7 +61,9 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                 columns,
                 known.columns().stream()
                         .filter(column -> !column.sent())
-                        .flatMap(column -> present.column(column.number()).stream()));
+                        // One that is sent by now was still generated here, or this would have a field for it.
+                        .flatMap(column ->
+                                present.column(column.number()).map(now -> now.sent() ? column : now).stream()));
         boolean onlyDroppedAreMissing = known.columns().stream()
                 .allMatch(column -> shape.column(column.number()).isPresent()
                         || present.column(column.number()).isEmpty());
@@ -89,6 +92,7 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                     true,
                     null,
                     true,
+                    Column.Ordering.NONE,
                     0,
                     false,
                     0));
@@ -111,12 +115,17 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                 .mapToObj(index -> sent.get(index).number())
                 .toList();
         List<Attribute> columns = new ArrayList<>(sent);
-        unsent.filter(column -> fields.stream().noneMatch(field -> field.name().equals(column.name())))
+        unsent.filter(column -> sent.stream()
+                        .noneMatch(other -> other.number() == column.number()
+                                || other.name().equals(column.name())))
                 .forEach(column -> columns.add(
                         (int) columns.stream()
                                 .filter(other -> other.number() < column.number())
                                 .count(),
                         column));
-        return known.with(columns, wholeRows, identity);
+        return known.with(
+                columns,
+                wholeRows,
+                identity.isEmpty() && !wholeRows && known.isKeyedByPartitions() ? known.identity() : identity);
     }
 }

@@ -26,18 +26,27 @@ final class ReplicationStream implements AutoCloseable {
     private final Database database;
     private final CopyDual copy;
     private final SourceSettings settings;
+    private final StandbyRole standbyRole;
     private final long timeoutNanos;
     private final Database.Call<byte @Nullable []> receive;
     private long start;
     private long serverPosition;
     private long durable;
     private long reported;
+    private boolean reportedDeclined;
     private long lastSent = System.nanoTime();
     private long silentSince;
     private boolean silent;
     private boolean broken;
 
-    ReplicationStream(Database database, SourceSettings settings, String slot, String publication, long position) {
+    ReplicationStream(
+            Database database,
+            SourceSettings settings,
+            StandbyRole standbyRole,
+            String slot,
+            String publication,
+            long position) {
+        this.standbyRole = standbyRole;
         this.database = database;
         this.settings = settings;
         this.start = position;
@@ -97,7 +106,9 @@ final class ReplicationStream implements AutoCloseable {
     /** Sends a status if one is due. The server drops a client that is quiet, even in the middle of a transaction. */
     void report() {
         long quiet = System.nanoTime() - lastSent;
-        if (quiet > timeoutNanos / 6 || (durable != reported && quiet > ACKNOWLEDGE_NANOS)) {
+        if (quiet > timeoutNanos / 6
+                || ((durable != reported || reportedDeclined != standbyRole.isDeclined())
+                        && quiet > ACKNOWLEDGE_NANOS)) {
             sendStatus(silent);
         }
     }
@@ -142,8 +153,9 @@ final class ReplicationStream implements AutoCloseable {
     private void sendStatus(boolean wantReply) {
         ByteWriter status = new ByteWriter();
         status.write('r');
-        for (int writtenFlushedApplied = 0; writtenFlushedApplied < 3; writtenFlushedApplied++) {
-            status.writeLong(durable);
+        status.writeLong(durable);
+        for (int flushedAndApplied = 0; flushedAndApplied < 2; flushedAndApplied++) {
+            status.writeLong(standbyRole.isDeclined() ? 0 : durable);
         }
         status.writeLong(ChronoUnit.MILLIS.between(EPOCH, Instant.now()) * 1000);
         status.writeBoolean(wantReply);
@@ -153,6 +165,7 @@ final class ReplicationStream implements AutoCloseable {
             return status;
         });
         reported = durable;
+        reportedDeclined = standbyRole.isDeclined();
         lastSent = System.nanoTime();
     }
 }

@@ -1,6 +1,9 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Problem;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -10,7 +13,7 @@ final class ServerCheck {
 
     private static final String FACTS = """
             select quote_ident(current_user) as role, quote_ident(current_database()) as database,
-                   current_setting('wal_level') = 'logical' as logical, pg_is_in_recovery() as standby,
+                   current_setting('wal_level') = 'logical' as logical,
                    r.rolsuper or r.rolreplication or exists (
                        select from pg_roles g where g.rolname = 'rds_replication' and pg_has_role(g.oid, 'member')
                    ) as replicates,
@@ -32,50 +35,56 @@ final class ServerCheck {
         }
     }
 
-    static List<String> problems(Database database, SourceSettings settings, String slot) {
-        return database.queryOne(
-                FACTS,
-                facts -> {
-                    List<String> problems = new ArrayList<>();
-                    if (!facts.getBoolean("logical")) {
-                        problems.add(restart("wal_level is not logical", "wal_level = logical"));
-                    }
-                    if (facts.getBoolean("standby")) {
-                        problems.add("The server is a standby. Connect to the primary");
-                    }
-                    String role = facts.getString("role");
-                    if (!facts.getBoolean("replicates")) {
-                        problems.add("Role " + role + " may not replicate. Run: ALTER ROLE " + role + " REPLICATION");
-                    }
-                    if (!facts.getBoolean("connects")) {
-                        problems.add("Role " + role + " may not open the three connections of a load. Run: ALTER ROLE "
-                                + role + " CONNECTION LIMIT 5");
-                    }
-                    if (settings.publication() == null && !facts.getBoolean("creates")) {
-                        problems.add("Role " + role
-                                + " may not create a publication. Use an administrator's, or run: GRANT CREATE ON DATABASE "
-                                + facts.getString("database") + " TO " + role);
-                    }
-                    if (facts.getInt("slots") < facts.getInt("slots_needed")) {
-                        problems.add(restart(
-                                "Capture needs two free replication slots, one of them only while it loads",
-                                "max_replication_slots = " + facts.getInt("slots_needed")));
-                    }
-                    if (facts.getInt("senders") < facts.getInt("senders_needed")) {
-                        problems.add(restart(
-                                "No WAL sender is free", "max_wal_senders = " + (facts.getInt("senders_needed") + 1)));
-                    }
-                    if (settings.failover() && !facts.getBoolean("standbys_first")) {
-                        problems.add(
-                                "A failover slot needs PostgreSQL 17 or later, and standbys that get each commit before capture "
-                                        + "does. Run: ALTER SYSTEM SET synchronized_standby_slots = 'the standbys'' slots'");
-                    }
-                    return problems;
-                },
-                slot);
+    static List<Problem> problems(Database database, Connections connections, SourceSettings settings, String slot) {
+        List<Problem> problems = database.queryOne(FACTS, facts -> problems(facts, settings), slot);
+        if (problems.isEmpty()) {
+            try {
+                connections.connectForReplication().close();
+            } catch (WakelineException refused) {
+                problems.add(Problem.of(
+                        "A replication connection cannot be opened. Connect to the server itself, past any pooler, and see its pg_hba.conf. "
+                                + refused.getMessage()));
+            }
+        }
+        return problems;
     }
 
-    private static String restart(String problem, String setting) {
-        return problem + ". Run: ALTER SYSTEM SET " + setting + "; then restart the server";
+    private static List<Problem> problems(ResultSet facts, SourceSettings settings) throws SQLException {
+        List<Problem> problems = new ArrayList<>();
+        if (!facts.getBoolean("logical")) {
+            problems.add(restart("wal_level is not logical", "wal_level = logical"));
+        }
+        String role = facts.getString("role");
+        if (!facts.getBoolean("replicates")) {
+            problems.add(Problem.of("Role " + role + " may not replicate", "ALTER ROLE " + role + " REPLICATION"));
+        }
+        if (!facts.getBoolean("connects")) {
+            problems.add(Problem.of(
+                    "Role " + role + " may not open the three connections of a load",
+                    "ALTER ROLE " + role + " CONNECTION LIMIT 5"));
+        }
+        if (settings.publication() == null && !facts.getBoolean("creates")) {
+            problems.add(Problem.of(
+                    "Role " + role + " may not create a publication, and none of an administrator's is named",
+                    "GRANT CREATE ON DATABASE " + facts.getString("database") + " TO " + role));
+        }
+        if (facts.getInt("slots") < facts.getInt("slots_needed")) {
+            problems.add(restart(
+                    "Capture needs two free replication slots, one of them only while it loads",
+                    "max_replication_slots = " + facts.getInt("slots_needed")));
+        }
+        if (facts.getInt("senders") < facts.getInt("senders_needed")) {
+            problems.add(restart("No WAL sender is free", "max_wal_senders = " + (facts.getInt("senders_needed") + 1)));
+        }
+        if (settings.failover() && !facts.getBoolean("standbys_first")) {
+            problems.add(
+                    Problem.of(
+                            "A failover slot needs PostgreSQL 17 or later, and standbys that get each commit before capture does. List their slots in synchronized_standby_slots"));
+        }
+        return problems;
+    }
+
+    private static Problem restart(String finding, String setting) {
+        return Problem.of(finding + ". The new setting needs a restart of the server", "ALTER SYSTEM SET " + setting);
     }
 }

@@ -54,8 +54,7 @@ final class Slot {
             return OptionalLong.empty();
         }
         patience = FIRST_PATIENCE;
-        reader.execute("begin isolation level repeatable read read only");
-        reader.execute("set transaction snapshot " + Database.literal(start.snapshot()));
+        reader.begin(Database.SNAPSHOT + "; set transaction snapshot " + Database.literal(start.snapshot()));
         replication.execute("DROP_REPLICATION_SLOT " + temporary);
         return OptionalLong.of(start.lsn());
     }
@@ -90,6 +89,17 @@ final class Slot {
                     "Replication slot " + name + " belongs to another database of this server. Check the source's URL");
         }
         return facts;
+    }
+
+    /** Moves the slot on without a stream. The server has to read its log up to there. */
+    void advance(long position, SourceSettings settings) {
+        database.allowSilence(settings.timeout().multipliedBy(10));
+        Database.onceReleased(() -> database.query(
+                "select pg_replication_slot_advance(slot_name, p) from pg_replication_slots, (select ?::pg_lsn) t (p) where slot_name = ? and confirmed_flush_lsn < p",
+                row -> true,
+                Lsn.format(position),
+                name));
+        database.allowSilence(settings.timeout());
     }
 
     void drop() {

@@ -9,9 +9,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param address the URL without its properties, which is safe to show
  * @param publication an administrator's publication, or null for our own
+ * @param skipsLargeObjects whether the user knows that only their numbers are captured
  */
 record SourceSettings(
-        String address, Properties properties, @Nullable String publication, boolean failover, Duration timeout) {
+        String address,
+        Properties properties,
+        @Nullable String publication,
+        boolean failover,
+        boolean skipsLargeObjects,
+        Duration timeout) {
     @Override
     public String toString() {
         return address;

@@ -9,6 +9,7 @@ import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
@@ -17,14 +18,19 @@ import java.util.stream.Collectors;
  *
  * <pre>
  * u8 version, text system identifier, varint timeline, varint publication oid, list of: varint id offset, table;
- * list of: varint oid, table name
+ * list of: varint oid, table name; from version 2, list of: text type, list of u64 name
  * </pre>
  *
  * @param lineage for each table and partition that was ever captured, the name that it was last captured under
+ * @param names what {@link NamedObjects} has seen
  */
 record SourceState(
-        ServerHistory history, long publication, Map<TableName, KnownTable> tables, Map<Long, TableName> lineage) {
-    private static final int VERSION = 1;
+        ServerHistory history,
+        long publication,
+        Map<TableName, KnownTable> tables,
+        Map<Long, TableName> lineage,
+        Map<String, Set<Long>> names) {
+    private static final int VERSION = 2;
 
     /** A table as the log knows it. The offset grows each time the table is replaced, so that no column id comes back. */
     record KnownTable(int idOffset, TableShape shape) {
@@ -47,12 +53,17 @@ record SourceState(
             out.writeVarint(entry.getKey());
             SchemaCodec.write(entry.getValue(), out);
         });
+        out.writeAll(names.entrySet(), type -> {
+            out.writeText(type.getKey());
+            out.writeAll(type.getValue(), out::writeLong);
+        });
         return out.toByteArray();
     }
 
     static SourceState decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
-        if (bytes.length == 0 || in.readByte() != VERSION) {
+        int version = bytes.length == 0 ? 0 : in.readByte();
+        if (version < 1 || version > VERSION) {
             throw new GapException("This log was not written from PostgreSQL by this release. Check the directory");
         }
         ServerHistory history = new ServerHistory(in.readText(), in.readSize());
@@ -64,7 +75,11 @@ record SourceState(
         for (int left = in.readSize(); left > 0; left--) {
             lineage.put(in.readVarint(), SchemaCodec.readName(in));
         }
-        return new SourceState(history, publication, tables, lineage);
+        Map<String, Set<Long>> names = new HashMap<>();
+        for (int left = version == 1 ? 0 : in.readSize(); left > 0; left--) {
+            names.put(in.readText(), Set.copyOf(in.readAll(in::readLong)));
+        }
+        return new SourceState(history, publication, tables, lineage, names);
     }
 
     private static void write(TableShape shape, ByteWriter out) {
@@ -105,15 +120,7 @@ record SourceState(
     }
 
     private static void write(Attribute column, ByteWriter out) {
-        SchemaCodec.write(
-                new Column(
-                        column.number(),
-                        column.name(),
-                        column.type(),
-                        column.nullable(),
-                        column.expression(),
-                        column.sent()),
-                out);
+        SchemaCodec.write(column.toColumn(column.number()), out);
         out.writeVarint(column.typeOid());
         out.writeSigned(column.modifier());
         out.writeText(column.typeDigest());
@@ -135,6 +142,7 @@ record SourceState(
                 column.nullable(),
                 column.expression(),
                 column.sent(),
+                column.ordering(),
                 in.readVarint(),
                 in.readBoolean(),
                 in.readVarint());

@@ -4,12 +4,17 @@ import java.util.function.Function;
 
 /** Starts replication streams, once it has checked that the server and the slot still lead up to our position. */
 record StreamOpener(
-        Connections connections, SourceSettings settings, Slot slot, String publication, TableTracker tracker) {
+        Connections connections,
+        SourceSettings settings,
+        Slot slot,
+        StandbyRole standbyRole,
+        String publication,
+        TableTracker tracker) {
     /** The stream starts at the slot's position, so it repeats the {@link Overlap}. */
     ReplicationStream atSlot(long position) {
         return open(position, replication -> {
             ReplicationStream stream = new ReplicationStream(
-                    replication, settings, slot.name(), publication, slot.requireReaches(position));
+                    replication, settings, standbyRole, slot.name(), publication, slot.requireReaches(position));
             // Only now that we hold the slot can nobody else move it. Its last user may still have been acknowledging.
             stream.startsAt(slot.requireReaches(position));
             return stream;
@@ -19,7 +24,8 @@ record StreamOpener(
     /** Only for a server whose overlap has just been checked. */
     ReplicationStream at(long position) {
         return open(position, replication -> {
-            ReplicationStream stream = new ReplicationStream(replication, settings, slot.name(), publication, position);
+            ReplicationStream stream =
+                    new ReplicationStream(replication, settings, standbyRole, slot.name(), publication, position);
             slot.requireReaches(position);
             return stream;
         });

@@ -1,34 +1,84 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.Problem;
+import io.wakeline.cdc.spi.Remedies;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Finds why a table cannot be captured safely, with the SQL that mends it. */
+/** Finds why a table cannot be captured safely, or not whole, with the SQL that mends it. */
 final class TableCheck {
     private static final Pattern PLAIN = Pattern.compile("[a-z_][a-z0-9_]*");
+    private static final int MAX_LISTED = 20;
 
     private final CatalogTable table;
     private final TableShape shape;
-    private final List<String> problems = new ArrayList<>();
+    private final List<String> listed;
+    private final List<Problem> problems = new ArrayList<>();
 
-    private TableCheck(CatalogTable table) {
+    /** The list is that of the table's registration. */
+    TableCheck(CatalogTable table, List<String> columnList) {
         this.table = table;
         this.shape = table.shape();
-    }
-
-    static List<String> problems(CatalogTable table, Publication publication, Publication.Facts facts, int version) {
-        TableCheck check = new TableCheck(table);
-        check.identity(version);
-        check.partitions();
-        check.privileges(publication);
-        check.membership(publication, facts);
-        return check.problems;
+        this.listed = columnList;
     }
 
     static String sendWholeRows(TableName table) {
         return "ALTER TABLE " + sql(table) + " REPLICA IDENTITY FULL";
+    }
+
+    List<Problem> refusals(Publication publication, Publication.Facts facts, Database database) {
+        identity(database.version());
+        partitions();
+        privileges(publication);
+        membership(publication, facts);
+        if (Money.isMisprinted(database.moneyDigits())) {
+            columnsWith("money")
+                    .filter(column -> Money.parserOf(column.type()).isEmpty())
+                    .forEach(
+                            column -> add(
+                                    "has money inside the type of column " + column.name()
+                                            + ", which cannot be read exactly in a currency without two decimals. Leave it out with a column list"));
+        }
+        return problems;
+    }
+
+    /** The tables that inherit from it hold rows that a query of it shows, and their changes come under their own names. */
+    Optional<Problem> heirs(Predicate<TableName> accountedFor) {
+        List<TableName> heirs =
+                table.heirs().stream().filter(accountedFor.negate()).toList();
+        List<String> names = heirs.size() <= MAX_LISTED
+                ? heirs.stream().map(TableName::toString).toList()
+                : heirs.stream()
+                        .map(heir -> Database.quote(heir.schema()) + ".*")
+                        .distinct()
+                        .toList();
+        return heirs.stream()
+                .findFirst()
+                .map(first -> Problem.of("Table " + shape.name()
+                        + " has rows in tables that inherit from it and are not captured: " + String.join(", ", names)
+                        + ". Register them too, and they arrive under their own names. To go on without their rows, add "
+                        + Remedies.exclude(names)));
+    }
+
+    Optional<Problem> largeObjects(BooleanSupplier anyExist) {
+        return Optional.of(columnsWith("oid").map(Attribute::name).collect(Collectors.joining(", ")))
+                .filter(names -> !names.isEmpty() && anyExist.getAsBoolean())
+                .map(names -> Problem.of("Table " + shape.name() + " may refer to large objects in column " + names
+                        + ", and the server does not send those. To capture only their numbers, give the source "
+                        + Remedies.either("skipLargeObjects: true", ".skipLargeObjects()")));
+    }
+
+    private Stream<Attribute> columnsWith(String builtIn) {
+        return shape.columns().stream()
+                .filter(column -> table.builtInsOf(column).contains(builtIn))
+                .filter(column -> listed.isEmpty() || listed.stream().anyMatch(column.name()::equalsIgnoreCase));
     }
 
     private void identity(int version) {
@@ -36,31 +86,55 @@ final class TableCheck {
             String lack = shape.key().isEmpty()
                     ? "has no primary key"
                     : shape.deferrableKey() ? "has a deferrable primary key" : "has no replica identity";
-            add(lack + ", so publishing it would make your own updates fail", sendWholeRows(shape.name()));
+            identify(lack + ", so publishing it would make your own updates fail");
         } else if (!shape.wholeRows() && !shape.sendsAll(shape.identity())) {
-            add("is identified by a generated column, which the server does not send", sendWholeRows(shape.name()));
+            identify("is identified by a generated column, which the server does not send");
         } else if (shape.wholeRows()
                 && version >= 18
                 && !shape.columns().stream().allMatch(Attribute::sent)) {
             add(
-                    "has replica identity FULL and a generated column that is not published, which makes its updates fail",
-                    "ALTER TABLE " + sql(shape.name())
-                            + " REPLICA IDENTITY DEFAULT; and give it a primary key if it has none");
+                    "has replica identity FULL and a generated column that is not published, which makes its updates fail. It needs a primary key",
+                    "ALTER TABLE " + sql(shape.name()) + " REPLICA IDENTITY DEFAULT");
+        }
+    }
+
+    /** A new partition inherits a primary key, but no replica identity. */
+    private void identify(String finding) {
+        String alter = "ALTER TABLE " + sql(shape.name());
+        CatalogTable.Index index = table.fitIndex().orElse(null);
+        if (index != null && !shape.partitioned()) {
+            add(finding, alter + " REPLICA IDENTITY USING INDEX " + index.name());
+        } else if (index != null
+                && shape.key().isEmpty()
+                && table.partitions().stream()
+                        .allMatch(partition -> partition.identity().isEmpty())) {
+            add(finding, alter + " ADD PRIMARY KEY (" + index.columns() + ")");
+        } else {
+            Stream<TableName> leaves = table.partitions().stream()
+                    .filter(partition -> partition.leaf() && !partition.wholeRows())
+                    .map(CatalogTable.Partition::name);
+            add(
+                    finding
+                            + (shape.partitioned()
+                                    ? ". A primary key on it, or the same one on each partition, would last; otherwise each new partition needs this too"
+                                    : ""),
+                    Stream.concat(Stream.of(shape.name()), leaves)
+                            .map(TableCheck::sendWholeRows)
+                            .toArray(String[]::new));
         }
     }
 
     /** The server takes an old row from the partition's identity, and labels it by the root's. */
     private void partitions() {
+        boolean identified = shape.wholeRows() || !shape.identity().isEmpty();
         for (CatalogTable.Partition partition : table.partitions()) {
-            boolean covered = !shape.wholeRows()
-                    && !shape.identity().isEmpty()
-                    && partition.identity().containsAll(shape.names(shape.identity()));
+            boolean covered = !shape.wholeRows() && partition.identity().containsAll(shape.names(shape.identity()));
             if (partition.leaf() && !partition.logged()) {
                 add(
                         "has the foreign or unlogged partition " + partition.name()
-                                + ", whose changes the server does not send",
-                        "ALTER TABLE " + sql(partition.name()) + " SET LOGGED; or detach it");
-            } else if (partition.leaf() && !partition.wholeRows() && !covered) {
+                                + ", whose changes the server does not send. A foreign one has to be detached",
+                        "ALTER TABLE " + sql(partition.name()) + " SET LOGGED");
+            } else if (identified && partition.leaf() && !partition.wholeRows() && !covered) {
                 add(
                         "has the partition " + partition.name() + ", whose replica identity does not cover the table's",
                         sendWholeRows(partition.name()));
@@ -80,10 +154,12 @@ final class TableCheck {
             add("cannot be read by role " + role, "GRANT SELECT ON " + sql(shape.name()) + " TO " + role);
         }
         if (publication.isOwn() && !access.owns() && shape.membership().isEmpty()) {
+            // A new owner would lock an ordinary one out of the table, and a superuser's role gives far too much.
             add(
-                    "can be published only by its owner",
-                    "ALTER TABLE " + sql(shape.name()) + " OWNER TO " + role + "; or grant the owner's role to " + role
-                            + ", or use an administrator's publication");
+                    "can be published only by its owner, or in an administrator's publication",
+                    access.owner().isEmpty()
+                            ? "ALTER TABLE " + sql(shape.name()) + " OWNER TO " + role
+                            : "GRANT " + access.owner() + " TO " + role);
         }
         if (access.rowSecurity()) {
             add("has row-level security, which would hide rows from a load", "ALTER ROLE " + role + " BYPASSRLS");
@@ -92,21 +168,24 @@ final class TableCheck {
 
     private void membership(Publication publication, Publication.Facts facts) {
         String alter = "ALTER PUBLICATION " + Database.quote(publication.name());
+        String add = alter + " ADD TABLE ONLY " + sql(shape.name());
         if (!publication.isOwn() && shape.membership().isEmpty()) {
-            add("is not in publication " + publication.name(), alter + " ADD TABLE " + sql(shape.name()));
+            add("is not in publication " + publication.name(), add);
         }
         if (table.access().filtered()) {
             add(
-                    "is published with a row filter or a column list",
-                    alter + " DROP TABLE " + sql(shape.name()) + "; " + alter + " ADD TABLE " + sql(shape.name()));
+                    "is published with a row filter or a column list. If others read this publication, make one for Wakeline instead",
+                    "BEGIN; " + alter + " DROP TABLE ONLY " + sql(shape.name()) + "; " + add + "; COMMIT");
         }
         if (shape.partitioned() && !facts.viaRoot()) {
-            add("would be published under its partitions' names", alter + " SET (publish_via_partition_root = true)");
+            add(
+                    "would be published under its partitions' names. If others read this publication, make one for Wakeline instead",
+                    alter + " SET (publish_via_partition_root = true)");
         }
     }
 
-    private void add(String finding, String remedy) {
-        problems.add("Table " + shape.name() + " " + finding + ". Run: " + remedy);
+    private void add(String finding, String... statements) {
+        problems.add(Problem.of("Table " + shape.name() + " " + finding, statements));
     }
 
     /** After a dot, even a reserved word needs no quotes. */

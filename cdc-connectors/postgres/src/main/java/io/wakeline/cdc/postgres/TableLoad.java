@@ -4,12 +4,16 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceSession;
+import java.io.IOException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.ArrayDeque;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,19 +23,22 @@ import org.slf4j.LoggerFactory;
 final class TableLoad implements SourceSession.Load, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TableLoad.class);
     /** A table is locked, gone or forbidden by now. The next survey sorts that out. */
-    private static final Set<String> TRY_LATER = Set.of(Database.LOCK_TIMEOUT, "40P01", "42P01", "3F000", "42501");
+    private static final Set<String> TRY_LATER =
+            Set.of(Database.LOCK_TIMEOUT, Database.DEADLOCK, "42P01", "3F000", "42501");
 
     private final Database database;
     private final TransactionReader stream;
     private final TableTracker tracker;
+    private final Setbacks setbacks;
     private final ArrayDeque<TableShape> tables = new ArrayDeque<>();
     private long point;
     private Instant time = Instant.EPOCH;
     private boolean begun;
-    private @Nullable CopyReader copy;
+    private @Nullable BooleanSupplier copy;
 
     /** Owns the connection. */
-    TableLoad(Database database, TransactionReader stream, TableTracker tracker) {
+    TableLoad(Database database, TransactionReader stream, TableTracker tracker, Setbacks setbacks) {
+        this.setbacks = setbacks;
         this.database = database;
         this.stream = stream;
         this.tracker = tracker;
@@ -43,6 +50,7 @@ final class TableLoad implements SourceSession.Load, AutoCloseable {
      */
     void prepare(long snapshotPoint, Set<TableName> wanted, LiveCatalog catalog) {
         point = snapshotPoint;
+        tracker.names().extend();
         try {
             database.execute("lock table "
                     + wanted.stream().map(Database::quote).collect(Collectors.joining(", ")) + " in access share mode");
@@ -70,7 +78,7 @@ final class TableLoad implements SourceSession.Load, AutoCloseable {
     @Override
     public boolean step(ChangeWriter out) {
         if (copy != null) {
-            copy = copy.step(out::load) ? copy : null;
+            copy = copy.getAsBoolean() ? copy : null;
         } else if (tables.isEmpty()) {
             if (begun) {
                 stream.commit(point, out);
@@ -88,7 +96,8 @@ final class TableLoad implements SourceSession.Load, AutoCloseable {
             TableShape table = tables.remove();
             TableSchema schema = tracker.loaded(table);
             out.startLoad(schema);
-            copy = new CopyReader(database, schema, table.partitioned());
+            CopyReader rows = reading(table, () -> new CopyReader(database, schema, table.partitioned()));
+            copy = () -> reading(table, () -> rows.step(out::load));
         }
         return true;
     }
@@ -96,5 +105,25 @@ final class TableLoad implements SourceSession.Load, AutoCloseable {
     @Override
     public void close() {
         database.close();
+    }
+
+    /** A table that cannot be read is set aside. The session ends, and the next one loads the others. */
+    private <T> T reading(TableShape table, Supplier<T> read) {
+        try {
+            return read.get();
+        } catch (RetryableException lost) {
+            throw lost;
+        } catch (RuntimeException failure) {
+            if (failure.getCause() instanceof IOException) {
+                throw failure;
+            }
+            // Only the server's own message is sure to show no value.
+            setbacks.add(
+                    table.name(),
+                    Database.stateOf(failure).isEmpty()
+                            ? "has a row that cannot be decoded."
+                            : "cannot be read. " + failure.getMessage());
+            throw new RetryableException("The load goes on without " + table.name() + ".");
+        }
     }
 }

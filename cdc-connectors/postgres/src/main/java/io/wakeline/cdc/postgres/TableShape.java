@@ -57,6 +57,11 @@ record TableShape(
                 .toList();
     }
 
+    /** Whether it has no key of its own, and goes by the one that its partitions each have. Two of them may hold the same. */
+    boolean isKeyedByPartitions() {
+        return partitioned && key.isEmpty() && deferrableKey;
+    }
+
     boolean sendsAll(List<Integer> numbers) {
         return numbers.stream()
                 .allMatch(number -> column(number).filter(Attribute::sent).isPresent());
@@ -84,13 +89,8 @@ record TableShape(
     TableSchema schema(int idOffset) {
         TableSchema.Builder schema = TableSchema.builder(name)
                 .columns(columns.stream()
-                        .map(column -> new Column(
-                                column.number() < FIRST_DOUBTFUL_NUMBER ? idOffset + column.number() : Column.IN_DOUBT,
-                                column.name(),
-                                column.type(),
-                                column.nullable(),
-                                column.expression(),
-                                column.sent()))
+                        .map(column -> column.toColumn(
+                                column.number() < FIRST_DOUBTFUL_NUMBER ? idOffset + column.number() : Column.IN_DOUBT))
                         .toList());
         if (sendsAll(key)) {
             schema.key(names(key));

@@ -33,13 +33,16 @@ final class TableTracker {
     private final LiveCatalog catalog;
     private final Map<TableName, SourceState.KnownTable> known;
     private final Map<Long, TableName> lineage;
+    private final NamedObjects names;
     private final long publication;
     private final Predicate<TableName> keepsDroppedPartitions;
     private final Map<TableName, Pending> pending = new HashMap<>();
     private ServerHistory history;
     private boolean changed;
 
-    TableTracker(LiveCatalog catalog, SourceState state, Predicate<TableName> keepsDroppedPartitions) {
+    TableTracker(
+            Database database, LiveCatalog catalog, SourceState state, Predicate<TableName> keepsDroppedPartitions) {
+        this.names = new NamedObjects(database, state.names());
         this.keepsDroppedPartitions = keepsDroppedPartitions;
         this.catalog = catalog;
         this.known = new TreeMap<>(state.tables());
@@ -55,6 +58,14 @@ final class TableTracker {
 
     boolean keepsDroppedPartitions(TableName table) {
         return keepsDroppedPartitions.test(table);
+    }
+
+    NamedObjects names() {
+        return names;
+    }
+
+    boolean knows(TableName table) {
+        return known.containsKey(table) && known.get(table).shape().oid() != 0;
     }
 
     boolean mayMissPartitions() {
@@ -95,6 +106,7 @@ final class TableTracker {
     /** Compares each table with the last survey. */
     void review(Set<TableName> followed, ChangeWriter out) {
         CatalogView view = catalog.view();
+        names.review(view.tables().values(), out);
         Map<TableName, Pending> earlier = new HashMap<>(pending);
         pending.clear();
         for (SourceState.KnownTable table : List.copyOf(known.values())) {
@@ -184,8 +196,8 @@ final class TableTracker {
 
     /** Hands the state over if it has changed. */
     void save(ChangeWriter out) {
-        if (changed) {
-            out.state(new SourceState(history, publication, known, lineage).encode());
+        if (names.takeChanged() || changed) {
+            out.state(new SourceState(history, publication, known, lineage, names.state()).encode());
             changed = false;
         }
     }
@@ -213,8 +225,7 @@ final class TableTracker {
                                 : now.backfills().getOrDefault(column.number(), Optional.empty());
                 text.map(value -> value.getBytes(UTF_8))
                         .ifPresentOrElse(
-                                bytes ->
-                                        TextForms.parserOf(column.type().kind()).add(bytes, 0, bytes.length, backfill),
+                                bytes -> TextForms.parserOf(column.type()).add(bytes, 0, bytes.length, backfill),
                                 backfill::addAbsent);
             }
             out.alter(backfill.build());

@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.SpecialValue;
 import io.wakeline.cdc.ValueKind;
@@ -26,7 +27,11 @@ final class TextForms {
 
     private TextForms() {}
 
-    static Parser parserOf(ValueKind kind) {
+    static Parser parserOf(ColumnType type) {
+        return Money.parserOf(type).orElseGet(() -> parserOf(type.kind()));
+    }
+
+    private static Parser parserOf(ValueKind kind) {
         return switch (kind) {
             case TEXT, OTHER -> (text, start, end, row) -> row.addBytes(text, start, end - start);
             case BOOLEAN -> (text, start, end, row) -> row.addBoolean(text[start] == 't');

@@ -25,6 +25,10 @@ final class TransactionReader implements AutoCloseable {
     private boolean overlapChecked;
     private long passed;
     private long durable;
+
+    /** What was durable when a stream last had its overlap behind it. The slot may move no further. */
+    private long confirmed;
+
     private long lastAdvance = System.nanoTime();
 
     // The open transaction. It is begun in the log only once it turns out to hold something.
@@ -54,6 +58,10 @@ final class TransactionReader implements AutoCloseable {
 
     /** Reads up to the end of one transaction, and none that commits at the limit or later. */
     boolean poll(long limit, ChangeWriter out) {
+        if (!open && overlap.isOver() && streams.standbyRole().isAdvanceDue(confirmed)) {
+            overlapChecked |= stream != null;
+            release();
+        }
         ReplicationStream from = stream();
         from.report();
         for (int count = 0; count < MESSAGES_PER_POLL; count++) {
@@ -93,6 +101,7 @@ final class TransactionReader implements AutoCloseable {
         durable = lsn;
         if (stream != null && overlap.isOver()) {
             stream.acknowledge(lsn);
+            confirmed = lsn;
         }
     }
 
@@ -107,10 +116,18 @@ final class TransactionReader implements AutoCloseable {
             stream = overlapChecked ? streams.at(position.lsn()) : streams.atSlot(position.lsn());
             overlapChecked = false;
             overlap = new Overlap(stream.start(), position);
-            stream.acknowledge(overlap.isOver() ? durable : stream.start());
+            stream.acknowledge(stream.start());
+            // A stream that starts past the slot must not take its own start for durable.
+            acknowledge(durable);
             decoder = new PgOutput(tracker, barrierPrefix);
         }
         return stream;
+    }
+
+    /** Disconnects, and leaves the slot at what is durable even if the stream could not report that. */
+    void release() {
+        close();
+        streams.standbyRole().advance(confirmed);
     }
 
     /** Disconnects. Between transactions, a later poll connects again. */
@@ -178,9 +195,9 @@ final class TransactionReader implements AutoCloseable {
         }
     }
 
-    private void idle(long confirmed, ChangeWriter out) {
-        leaveOverlap(confirmed);
-        passed = Math.max(passed, confirmed);
+    private void idle(long sent, ChangeWriter out) {
+        leaveOverlap(sent);
+        passed = Math.max(passed, sent);
         if (overlap.isOver()
                 && (tracker.reach(passed, out)
                         || (passed > position.lsn() && System.nanoTime() - lastAdvance > ADVANCE_NANOS))) {

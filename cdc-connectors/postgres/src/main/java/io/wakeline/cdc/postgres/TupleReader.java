@@ -7,6 +7,7 @@ import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the stream's changes to one table, for as long as its description holds. */
@@ -17,8 +18,13 @@ final class TupleReader {
     private final List<CatalogTable.Partition> attached;
     private final TextForms.Parser[] parsers;
     private final boolean[] sent;
+    private final int sentCount;
     private final boolean[] inOldRows;
+    private final int[] naming;
     private final RowBuilder builder;
+
+    /** A row that does not fit what is known of its table. It says no more, since the cause may show a value. */
+    static final class UndecodableException extends RuntimeException {}
 
     TupleReader(TableShape shape, TableSchema schema, @Nullable CatalogTable present) {
         this.shape = shape;
@@ -28,12 +34,18 @@ final class TupleReader {
         this.attached = present == null ? List.of() : Doubts.attached(shape, present);
         this.builder = new RowBuilder(schema);
         int size = shape.columns().size();
+        naming = IntStream.range(0, size)
+                .filter(index -> present != null
+                        && !NamedObjects.typesIn(present, shape.columns().get(index))
+                                .isEmpty())
+                .toArray();
+        sentCount = (int) shape.columns().stream().filter(Attribute::sent).count();
         parsers = new TextForms.Parser[size];
         sent = new boolean[size];
         inOldRows = new boolean[size];
         for (int index = 0; index < size; index++) {
             Attribute column = shape.columns().get(index);
-            parsers[index] = TextForms.parserOf(column.type().kind());
+            parsers[index] = TextForms.parserOf(column.type());
             sent[index] = column.sent();
             inOldRows[index] = shape.wholeRows() || shape.identity().contains(column.number());
         }
@@ -41,6 +53,20 @@ final class TupleReader {
 
     TableSchema schema() {
         return schema;
+    }
+
+    boolean lacks(Relation partition) {
+        return shape.partitioned() && !partitions.contains(partition.oid());
+    }
+
+    /** Whether each object that a new row names still has that name. */
+    boolean namesHold(Row row, NamedObjects names, long commit) {
+        for (int index : naming) {
+            if (row.cell(index).hasValue() && !names.stillHolds(row.cell(index), commit)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** The stream describes a partition once, between its root and its first change. */
@@ -52,7 +78,7 @@ final class TupleReader {
                 .filter(Relation.Field::identifies)
                 .map(Relation.Field::name)
                 .toList();
-        if (!partitions.contains(partition.oid()) && !mayBeGone) {
+        if (lacks(partition) && !mayBeGone) {
             out.stale(schema.table(), "partition " + partition.name() + " came and went");
         } else if (attached.stream().anyMatch(each -> each.oid() == partition.oid())) {
             out.stale(schema.table(), "partition " + partition.name() + " was attached, perhaps with rows");
@@ -63,31 +89,33 @@ final class TupleReader {
         }
     }
 
-    void insert(ByteReader in, ChangeWriter out) {
-        in.skip(1);
-        out.insert(readNew(in, null));
-    }
-
-    void update(ByteReader in, ChangeWriter out) {
-        if (in.readByte() == 'N') {
-            // With no old row, the identity is unchanged.
-            Row after = readNew(in, null);
-            out.update(identityOf(after), after);
-        } else {
-            Row before = readOld(in);
-            in.skip(1);
-            out.update(before, readNew(in, before));
+    /** Reads an old row, after its tag. */
+    Row oldRow(ByteReader in) {
+        try {
+            return readOld(in);
+        } catch (RuntimeException misfit) {
+            throw new UndecodableException();
         }
     }
 
-    void delete(ByteReader in, ChangeWriter out) {
-        in.skip(1);
-        out.delete(readOld(in));
+    /** Reads a new row, after its tag. */
+    Row newRow(ByteReader in, @Nullable Row before) {
+        try {
+            return readNew(in, before);
+        } catch (RuntimeException misfit) {
+            throw new UndecodableException();
+        }
+    }
+
+    private void requireCount(ByteReader in) {
+        if ((in.readByte() << 8 | in.readByte()) != sentCount) {
+            throw new UndecodableException();
+        }
     }
 
     /** Outside the identity, a NULL in an old row only means that nothing was sent. */
     private Row readOld(ByteReader in) {
-        in.skip(2);
+        requireCount(in);
         for (int index = 0; index < parsers.length; index++) {
             int tag = sent[index] ? in.readByte() : 'u';
             if (inOldRows[index] && tag != 'u') {
@@ -102,7 +130,7 @@ final class TupleReader {
 
     /** A large value that an update left alone is not sent again. The old row has it, or nothing does. */
     private Row readNew(ByteReader in, @Nullable Row before) {
-        in.skip(2);
+        requireCount(in);
         for (int index = 0; index < parsers.length; index++) {
             int tag = sent[index] ? in.readByte() : 'u';
             if (tag != 'u') {
@@ -126,7 +154,8 @@ final class TupleReader {
         }
     }
 
-    private Row identityOf(Row row) {
+    /** The old row of an update that came with none, since it left the identity alone. */
+    Row identityOf(Row row) {
         for (int index = 0; index < parsers.length; index++) {
             if (inOldRows[index]) {
                 builder.addCell(row.cell(index));

@@ -10,6 +10,7 @@ import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import io.wakeline.cdc.testing.Relay;
+import io.wakeline.cdc.testing.ThreadWatch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -122,11 +123,14 @@ class MonitorTest extends PostgresFixture {
                 .start()
                 .close();
         once.run();
+        ThreadWatch threads = new ThreadWatch();
         int before = DurableFiles.list(handles).size();
         IntStream.range(0, 200).forEach(round -> once.run());
 
-        assertThat(Thread.getAllStackTraces().keySet())
-                .noneMatch(thread -> thread.getName().startsWith("wakeline"));
+        // The driver has threads of its own, which come and go by the clock.
+        assertThat(threads.started())
+                .allMatch(name -> name.startsWith("PostgreSQL-JDBC-"))
+                .hasSizeLessThan(3);
         assertThat(DurableFiles.list(handles)).hasSizeLessThanOrEqualTo(before + 2);
     }
 }

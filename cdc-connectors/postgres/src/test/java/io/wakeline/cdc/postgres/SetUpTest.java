@@ -28,10 +28,8 @@ class SetUpTest extends PostgresFixture {
     }
 
     private void runEveryRemedy(Throwable refusal) {
-        refusal.getMessage()
-                .lines()
-                .map(line -> line.replaceFirst("(?i).*run: ", "").replaceFirst("; or .*", ""))
-                .forEach(db::run);
+        String script = refusal.getMessage().substring(refusal.getMessage().indexOf("\n-- "));
+        script.lines().filter(line -> line.endsWith(";")).forEach(db::run);
     }
 
     @Test
@@ -66,6 +64,89 @@ class SetUpTest extends PostgresFixture {
         runEveryRemedy(refusal);
         sync(builder);
         assertThat(story()).containsExactly("load hidden {id=1}");
+    }
+
+    @Test
+    void ordinarySchemasStartOnceTheScriptIsPastedAndKeepTheirOwner() {
+        String owner = "app_" + db.name();
+        db.run(
+                "create role " + role() + " login replication; create role " + owner
+                        + "; grant create on schema public to " + owner,
+                "set role " + owner,
+                "create table joined (a int not null, b int not null, c int); create unique index \"The pair\" on joined (a, b)",
+                "create unique index nullable on joined (c); create unique index partial on joined (a) where b > 0",
+                "create table parts (id int not null unique) partition by list (id); create table part partition of parts default",
+                "create table migrations (version text)");
+        ChangeLogger.Builder builder = logger(db.source().user(role())).exclude("public.migrations");
+
+        Throwable refusal = catchThrowable(builder::start);
+        assertThat(refusal)
+                .hasMessageContainingAll(
+                        "REPLICA IDENTITY USING INDEX \"The pair\";",
+                        "ALTER TABLE public.parts ADD PRIMARY KEY (id);",
+                        "GRANT " + owner + " TO ")
+                .hasMessageNotContainingAny("FULL", "migrations", "OWNER TO");
+        runEveryRemedy(refusal);
+        sync(builder);
+        db.run(
+                "set role " + owner,
+                "create table one partition of parts for values in (1); insert into parts values (1); delete from parts",
+                "insert into joined values (1, 2); delete from joined");
+        sync(builder);
+
+        assertThat(story())
+                .containsExactly(
+                        "insert parts {id=1}",
+                        "delete parts {id=1}",
+                        "insert joined {a=1, b=2, c=NULL}",
+                        "delete joined {a=1, b=2}");
+    }
+
+    @Test
+    void aPatternPassesOverAnExtensionsTableAndANameDoesNot() {
+        db.run(
+                "create extension citext; create table named (id int primary key); create table keyless (a int); insert into named values (1)",
+                "alter extension citext add table named; alter extension citext add table keyless");
+        sync();
+        assertThat(story()).isEmpty();
+
+        sync(logger().register("public.named"));
+        assertThat(story()).containsExactly("load named {id=1}");
+    }
+
+    @Test
+    void rowsInHeirsAreRefusedAtFirstAndLaterReportedWhileCaptureGoesOn() {
+        db.run(
+                "create table t (id int primary key); create schema chunks; create table chunks.c1 (primary key (id)) inherits (t)");
+        ChangeLogger.Builder builder =
+                ChangeLogger.builder(directory).source(db.source().build()).register("public.t");
+        assertThatThrownBy(builder::start)
+                .hasMessageContainingAll("public.t has rows in tables that inherit", ".exclude(\"chunks.c1\")");
+        assertNothingWasCreated();
+        sync(builder.exclude("chunks.c1"));
+
+        db.run(
+                "create table chunks.c2 (primary key (id)) inherits (t); insert into chunks.c2 values (2); insert into t values (1)");
+        assertThatThrownBy(() -> sync(builder)).hasMessageContaining("chunks.c2");
+        sync(builder.register("chunks.*"));
+
+        assertThat(story()).containsExactly("insert t {id=1}", "load c2 {id=2}");
+    }
+
+    @Test
+    void largeObjectsAreRefusedUntilTheUserDoesWithout() {
+        db.run("create domain blob as oid; create table t (id int primary key, body blob, more oid[])");
+        assertThat(logger().check()).isEmpty();
+        db.run("insert into t values (1, lo_from_bytea(77777, 'x'))");
+
+        assertThatThrownBy(this::sync)
+                .hasMessageContainingAll(
+                        "public.t may refer to large objects in column body, more", "skipLargeObjects");
+        assertThat(logger().register(CaptureRegistration.of("public.t").withColumns("id"))
+                        .check())
+                .isEmpty();
+        sync(logger(db.source().skipLargeObjects()));
+        assertThat(story()).containsExactly("load t {id=1, body=77777, more=NULL}");
     }
 
     @Test
@@ -168,7 +249,9 @@ class SetUpTest extends PostgresFixture {
                 "jdbc:postgresql://127.0.0.1:1/db?password=hunter2",
                 "postgres://me:hunter2@127.0.0.1/db",
                 "jdbc:postgresql://me:hunter2@127.0.0.1/db",
-                "jdbc:postgresql://127.0.0.1?password=hunter2"
+                "jdbc:postgresql://127.0.0.1?password=hunter2",
+                "jdbc:postgresql://127.0.0.1:1/db&password=hunter2",
+                "jdbc:postgresql:me:hunter2@127.0.0.1"
             })
     void noMessageShowsThePassword(String url) {
         assertThatThrownBy(() -> logger(PostgresSource.builder(url)).start())

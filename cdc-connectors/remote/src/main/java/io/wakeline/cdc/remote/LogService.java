@@ -13,6 +13,7 @@ import io.wakeline.cdc.logger.spi.FramePlace;
 import io.wakeline.cdc.logger.spi.LogStateCodec;
 import io.wakeline.cdc.logger.spi.SeekTarget;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class LogService {
     private static final int ANSWER_SIZE = 512 << 10;
     private static final long LONGEST_WAIT_MILLIS = 10_000;
+    private static final long LONGEST_CATCH_UP_MILLIS = Duration.ofHours(2).toMillis();
     private static final int MAX_CONSUMERS = 10_000;
 
     interface Call {
@@ -41,8 +43,17 @@ final class LogService {
     private record Encoded(LogState state, byte[] catalog) {}
 
     private final ChangeLog log;
-    private final Map<String, Call> calls =
-            Map.of("state", this::state, "frames", this::frames, "hold", this::hold, "load", this::load);
+    private final Map<String, Call> calls = Map.of(
+            "state",
+            this::state,
+            "frames",
+            this::frames,
+            "hold",
+            this::hold,
+            "load",
+            this::load,
+            "catchup",
+            this::catchUp);
     private final Set<String> names = new HashSet<>();
     private volatile @Nullable Encoded encoded;
 
@@ -155,5 +166,16 @@ final class LogService {
 
     private void load(ByteReader in, ByteWriter out) {
         log.requestLoad(Set.copyOf(in.readAll(() -> SchemaCodec.readName(in))));
+    }
+
+    private void catchUp(ByteReader in, ByteWriter out) {
+        try {
+            boolean running = log.awaitCaughtUp(Duration.ofMillis(Math.min(in.readSize(), LONGEST_CATCH_UP_MILLIS)));
+            out.writeBoolean(running);
+            out.writeBoolean(running);
+        } catch (RetryableException notYet) {
+            out.writeBoolean(true);
+            out.writeBoolean(false);
+        }
     }
 }

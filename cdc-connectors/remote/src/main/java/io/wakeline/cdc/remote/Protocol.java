@@ -11,6 +11,7 @@ import java.util.List;
  * frames   reader's end, group, exact, place or target   frames, no bytes, place, whether that is the end
  * hold     name, owner, checkpoint or no text            the checkpoint before, or no text
  * load     tables                                        nothing
+ * catchup  wait millis                                   whether a logger runs, whether it has caught up
  * </pre>
  *
  * An answer starts with one of the outcomes below; any but the first is followed by a message.

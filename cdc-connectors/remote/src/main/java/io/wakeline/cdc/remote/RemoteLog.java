@@ -33,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * back retention there. It fetches only the groups that are read, checks every checksum, and resumes after a break.
  */
 public final class RemoteLog implements ChangeLog {
+    private static final Duration FIRST_WAIT = Duration.ofSeconds(10);
+
     private record Seen(LogState state, long catalog) {}
 
     private final Transport transport;
@@ -59,7 +61,7 @@ public final class RemoteLog implements ChangeLog {
         Optional<LogState> state;
         Duration left = timeout;
         do {
-            state = fetch(commit, left.compareTo(Duration.ofSeconds(10)) < 0 ? left.toMillis() : 10_000);
+            state = fetch(commit, millis(left, FIRST_WAIT));
             left = timeout.minusNanos(System.nanoTime() - start);
         } while (state.map(LogState::commit).orElse(0L) == commit && left.compareTo(Duration.ofMillis(1)) > 0);
         return state;
@@ -119,6 +121,27 @@ public final class RemoteLog implements ChangeLog {
     }
 
     @Override
+    public boolean awaitCaughtUp(Duration timeout) {
+        long start = System.nanoTime();
+        // Each call sends a new barrier, so the waits grow until one outlasts the logger's lag.
+        for (Duration limit = FIRST_WAIT; ; limit = limit.toHours() < 1 ? limit.multipliedBy(2) : limit) {
+            long wait = millis(timeout.minusNanos(System.nanoTime() - start), limit);
+            ByteReader in = transport.call("catchup", wait, out -> out.writeVarint(wait));
+            boolean running = in.readBoolean();
+            if (!running || in.readBoolean()) {
+                return running;
+            } else if (wait < limit.toMillis()) {
+                throw new RetryableException("The logger behind " + this + " has not caught up after " + timeout);
+            }
+        }
+    }
+
+    @Override
+    public Path directory() {
+        return local.directory();
+    }
+
+    @Override
     public Path instanceDirectory(String name) {
         return local.instanceDirectory(name);
     }
@@ -139,6 +162,10 @@ public final class RemoteLog implements ChangeLog {
         return known != null
                 ? known.state()
                 : state().orElseThrow(() -> new WakelineException("There is no log at " + this + " yet"));
+    }
+
+    private static long millis(Duration left, Duration limit) {
+        return Math.max(0, (left.compareTo(limit) < 0 ? left : limit).toMillis());
     }
 
     private Optional<LogState> fetch(long commit, long waitMillis) {

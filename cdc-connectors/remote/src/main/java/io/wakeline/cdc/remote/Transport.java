@@ -47,11 +47,16 @@ final class Transport {
     }
 
     ByteReader call(String name, Consumer<ByteWriter> request) {
+        return call(name, 0, request);
+    }
+
+    /** For a call that may take the listener this long. */
+    ByteReader call(String name, long waitMillis, Consumer<ByteWriter> request) {
         byte[] body = Checksummed.wrap(request);
         long giveUp = System.nanoTime() + patience.toNanos();
         for (long pause = 1; ; pause = Math.min(4 * pause, LONGEST_PAUSE_MILLIS)) {
             try {
-                return outcome(exchange(name, body));
+                return outcome(exchange(name, (int) waitMillis, body));
             } catch (IOException failure) {
                 if (failure instanceof SSLPeerUnverifiedException
                         || failure.getCause() instanceof CertificateException) {
@@ -66,14 +71,14 @@ final class Transport {
         }
     }
 
-    private ByteReader exchange(String name, byte[] body) throws IOException {
+    private ByteReader exchange(String name, int waitMillis, byte[] body) throws IOException {
         HttpURLConnection connection = (HttpURLConnection)
                 address.resolve(Protocol.PREFIX + name).toURL().openConnection();
         if (sockets != null && connection instanceof HttpsURLConnection secure) {
             secure.setSSLSocketFactory(sockets);
         }
         connection.setConnectTimeout(TIMEOUT_MILLIS);
-        connection.setReadTimeout(TIMEOUT_MILLIS);
+        connection.setReadTimeout(TIMEOUT_MILLIS + waitMillis);
         connection.setInstanceFollowRedirects(false);
         connection.setRequestProperty("Authorization", "Bearer " + token);
         connection.setDoOutput(true);
@@ -83,6 +88,9 @@ final class Transport {
             connection.disconnect();
             if (status == HttpURLConnection.HTTP_UNAUTHORIZED) {
                 throw new WakelineException("The listener at " + address + " does not accept this token");
+            } else if (status == HttpURLConnection.HTTP_NOT_FOUND) {
+                throw new WakelineException("The listener at " + address + " does not know the call " + name
+                        + ". Upgrade it to this client's release");
             }
             throw new IOException("it answered " + status);
         }

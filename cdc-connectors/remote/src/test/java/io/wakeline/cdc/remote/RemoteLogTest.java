@@ -11,8 +11,10 @@ import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.io.Checksummed;
 import io.wakeline.cdc.testing.Programs;
@@ -29,6 +31,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
@@ -266,6 +269,29 @@ class RemoteLogTest {
             assertThatThrownBy(client.apply("127.0.0.1").tls(tls).build()::state)
                     .hasMessageContaining("Cannot trust");
             assertThatThrownBy(client.apply("localhost").build()::state).hasMessageContaining("Cannot trust");
+        }
+    }
+
+    @Test
+    void catchingUpReachesTheSourceThroughTheListener(@TempDir Path home) {
+        QueueSource slow = new QueueSource();
+        String token = "a-token-of-some-length";
+        try (Listener own =
+                Listener.builder(ChangeLog.open(home)).token(token).port(0).start()) {
+            ChangeLog far = RemoteLog.builder("http://127.0.0.1:" + own.port())
+                    .token(token)
+                    .directory(home.resolve("far"))
+                    .build();
+            try (ChangeLogger logger =
+                    ChangeLogger.builder(home).source(slow).register("public.*").start()) {
+                slow.commit(out -> {
+                    LockSupport.parkNanos(300_000_000);
+                    out.insert(QueueSource.row(QueueSource.ORDERS, 1));
+                });
+                assertThat(far.awaitCaughtUp(Duration.ofMinutes(1))).isTrue();
+                assertThat(far.state().orElseThrow().lastTransaction()).isEqualTo(2);
+            }
+            assertThat(far.awaitCaughtUp(Duration.ofMinutes(1))).isFalse();
         }
     }
 }

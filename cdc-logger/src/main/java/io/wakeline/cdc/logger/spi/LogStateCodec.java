@@ -14,11 +14,19 @@ public final class LogStateCodec {
                 .withEpochs(state.epochs())
                 .withGroups(state.groups())
                 .withTables(state.tables())
+                .withSourceIdentity(state.sourceIdentity())
                 .encode(state.id(), 0);
     }
 
     public static LogState decode(LogId id, long commit, long lastTransaction, byte[] catalog) {
         Catalog decoded = Catalog.decode(catalog, id, 0, Path.of("catalog"));
-        return new LogState(id, commit, lastTransaction, decoded.epochs(), decoded.tables(), decoded.groups());
+        return new LogState(
+                id,
+                commit,
+                lastTransaction,
+                decoded.epochs(),
+                decoded.tables(),
+                decoded.groups(),
+                decoded.sourceIdentity());
     }
 }

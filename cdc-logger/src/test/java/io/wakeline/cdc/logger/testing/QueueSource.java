@@ -34,6 +34,7 @@ public final class QueueSource implements ChangeSource {
     private final List<Item> items = Collections.synchronizedList(new ArrayList<>());
     private final Semaphore arrivals = new Semaphore(0);
     private volatile int acknowledged;
+    private volatile boolean rollsBack = true;
 
     public QueueSource(TableSchema... tables) {
         this.tables = tables.length == 0 ? List.of(ORDERS, NOTES) : List.of(tables);
@@ -63,6 +64,16 @@ public final class QueueSource implements ChangeSource {
     public void commit(Instant time, Consumer<ChangeWriter> changes) {
         items.add(new Item(time, changes));
         arrivals.release();
+    }
+
+    /** Has it promise to write only what has committed. */
+    public void neverRollBack() {
+        rollsBack = false;
+    }
+
+    @Override
+    public boolean mayRollBack() {
+        return rollsBack;
     }
 
     /** How many transactions the logger has said are durable. */

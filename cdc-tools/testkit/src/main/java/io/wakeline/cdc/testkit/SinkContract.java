@@ -112,6 +112,18 @@ public abstract class SinkContract {
                 .contains(Checkpoint.START);
     }
 
+    /** The publisher moves its checkpoint once a commit has returned, and a process that dies closes nothing. */
+    @Test
+    void showsWhatWasCommittedWithoutBeingClosed() throws Exception {
+        cdc.source().createTable(ITEMS).insert(TABLE, 1, "committed");
+        try (Publisher publisher = cdc.publish(newSink(), settings -> settings.name("contract"))) {
+            cdc.awaitCaughtUp();
+            assertThat(read("name"))
+                    .as("column name in the target, after a commit and before the close")
+                    .containsExactly("committed");
+        }
+    }
+
     @Test
     void survivesCrashesInWritesAndOnEitherSideOfACommit() throws Exception {
         cdc.source().createTable(ITEMS);

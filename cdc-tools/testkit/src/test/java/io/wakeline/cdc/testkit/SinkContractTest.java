@@ -11,6 +11,7 @@ import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -58,6 +59,25 @@ class SinkContractTest extends SinkContract {
 
         assertThatThrownBy(this::survivesCrashesInWritesAndOnEitherSideOfACommit)
                 .hasMessageContaining("column name in the target");
+    }
+
+    @Test
+    void catchesASinkThatFlushesOnlyWhenItIsClosed() {
+        sinks = () -> new ChangeSink() {
+            private final List<Change> buffered = new ArrayList<>();
+
+            @Override
+            public void write(Change change) {
+                buffered.add(change);
+            }
+
+            @Override
+            public void close() {
+                seen.addAll(buffered);
+            }
+        };
+        assertThatThrownBy(this::showsWhatWasCommittedWithoutBeingClosed)
+                .hasMessageContaining("after a commit and before the close");
     }
 
     @Test

@@ -1,9 +1,6 @@
 package io.wakeline.cdc.logger.internal.capture;
 
-import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.GapException;
-import io.wakeline.cdc.LogId;
-import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Deadline;
@@ -14,20 +11,15 @@ import io.wakeline.cdc.logger.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.SourceContext;
-import io.wakeline.cdc.spi.SourcePoint;
 import io.wakeline.cdc.spi.SourceSession;
 import java.time.Duration;
-import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The capture thread: it opens sessions with the source, one after another, until it is closed or fails for good. */
-public final class Capture implements SourceContext {
+public final class Capture {
     private static final Logger LOG = LoggerFactory.getLogger(Capture.class);
     private static final Duration GRACE = Duration.ofSeconds(2);
 
@@ -37,10 +29,10 @@ public final class Capture implements SourceContext {
     private final Reconciler reconciler;
     private final Chores chores;
     private final CaptureProgress progress = new CaptureProgress();
-    private final List<Runnable> aborts = new CopyOnWriteArrayList<>();
+    private final CaptureContext context;
     private final Thread thread;
     private @Nullable Heartbeat heartbeat;
-    private volatile boolean aborted;
+    private boolean mayPassOverFailure = true;
 
     public static Capture toLog(CaptureSettings settings, LogWriter log) {
         Capture capture = new Capture(settings, log, (recorder, progress) -> new LogChores(log, recorder, progress));
@@ -57,6 +49,7 @@ public final class Capture implements SourceContext {
         this.settings = settings;
         this.journal = journal;
         this.recorder = new Recorder(journal, settings.groups());
+        this.context = new CaptureContext(journal, recorder.tables());
         this.reconciler = new Reconciler(recorder, settings);
         this.chores = chores.apply(recorder, progress);
         this.thread = Threads.create("capture-" + journal.log(), this::run);
@@ -84,38 +77,8 @@ public final class Capture implements SourceContext {
     public void close() {
         progress.stop();
         while (!Threads.join(thread, Deadline.after(GRACE))) {
-            aborted = true;
-            aborts.forEach(Runnable::run);
+            context.abort();
         }
-    }
-
-    @Override
-    public LogId log() {
-        return journal.log();
-    }
-
-    @Override
-    public Optional<SourcePoint> resumeAfter() {
-        return Optional.ofNullable(journal.sourcePosition())
-                .map(position -> new SourcePoint(position, journal.catalog().sourceState()));
-    }
-
-    @Override
-    public byte[] formerState() {
-        return journal.catalog().sourceState().clone();
-    }
-
-    @Override
-    public Optional<CaptureRegistration> registration(TableName table) {
-        return recorder.tables()
-                .registrations()
-                .admit(table)
-                .map(admission -> admission.registered().definition());
-    }
-
-    @Override
-    public void onAbort(Runnable action) {
-        aborts.add(action);
     }
 
     private void run() {
@@ -123,17 +86,17 @@ public final class Capture implements SourceContext {
         try (journal) {
             recorder.tables()
                     .registrations(RegistrationEdits.configure(
-                            recorder.tables().registrations().book(), settings.registrations()));
+                            recorder.tables().registrations().book(), settings));
+            chores.serveRequests();
             Backoff backoff = new Backoff();
             while (!progress.isStopping()) {
                 serve(backoff);
             }
         } catch (RuntimeException | Error cause) {
-            if (!aborted) {
-                failure = Threads.failure("Capture", cause);
-                if (!progress.isStarting()) {
-                    LOG.error("Capture has stopped. {}", failure.getMessage());
-                }
+            failure = Threads.failure("Capture", cause);
+            // In direct mode it is the consumer's failure, and a start that fails tells its caller.
+            if (heartbeat != null && !progress.isStarting()) {
+                LOG.error("Capture has stopped. {}", failure.getMessage());
             }
         }
         progress.enter(failure == null ? LoggerStatus.State.STOPPED : LoggerStatus.State.FAILED, failure);
@@ -143,19 +106,13 @@ public final class Capture implements SourceContext {
     }
 
     private void serve(Backoff backoff) {
-        aborts.clear();
-        try (SourceSession session = settings.source().open(this)) {
-            new SessionLoop(session, journal, recorder, reconciler, chores, progress).run(backoff::reset);
-        } catch (GapException gap) {
-            recorder.rollback();
-            if (!recorder.tables().mayStartOver() || journal.sourcePosition() == null) {
-                throw gap;
-            }
-            LOG.warn("The source cannot go on where the log ends, so it starts afresh, with a load of every table");
-            journal.commit(null);
-            journal.flush();
+        context.forgetSession();
+        SessionLoop loop = null;
+        try (SourceSession session = settings.source().open(context)) {
+            loop = new SessionLoop(session, journal, recorder, reconciler, chores, progress);
+            loop.run(backoff::reset);
         } catch (RetryableException lost) {
-            if (progress.isStarting()) {
+            if (progress.isStarting() && !progress.isStopping()) {
                 throw lost;
             }
             recorder.rollback();
@@ -171,6 +128,31 @@ public final class Capture implements SourceContext {
                     progress.pause(Chores.INTERVAL);
                 }
             }
+        } catch (GapException gap) {
+            startOver(gap);
+        } catch (RuntimeException failure) {
+            // Only a failure of the stream itself, and only once: a wrong password or a load's own fault would come
+            // again.
+            if (loop == null || !loop.isReading() || !mayPassOverFailure) {
+                throw failure;
+            }
+            mayPassOverFailure = false;
+            startOver(failure);
         }
+    }
+
+    /** Gives up the source's position if a load of all tables was asked for, and else throws. */
+    private void startOver(RuntimeException failure) {
+        try {
+            recorder.rollback();
+        } catch (WakelineException also) {
+            throw failure;
+        }
+        if (!recorder.tables().mayStartOver() || journal.sourcePosition() == null) {
+            throw failure;
+        }
+        LOG.warn("The source cannot go on where the log ends, so it starts afresh, with a load of every table");
+        journal.commit(null);
+        journal.flush();
     }
 }

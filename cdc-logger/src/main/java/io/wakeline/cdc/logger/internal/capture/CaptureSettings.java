@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.capture;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.spi.ChangeSource;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.List;
 public record CaptureSettings(
         ChangeSource source,
         List<CaptureRegistration> registrations,
+        List<TablePattern> excludes,
         GroupDefinitions groups,
         boolean initialLoad,
         long reloadLimit) {

@@ -24,9 +24,7 @@ import org.slf4j.LoggerFactory;
  * That account changes only together with the notice that says so.
  */
 final class CapturedTables {
-    // The reasons of the stale marks that somebody has asked for, and that no size limit holds back.
-    static final String ALL_ASKED_FOR = LoggedTable.ASKED_FOR + ", of all tables";
-    static final String REGISTRATION = "its registration ";
+    private static final String ALL_ASKED_FOR = LoggedTable.ASKED_FOR + ", of all tables";
 
     private static final Logger LOG = LoggerFactory.getLogger(CapturedTables.class);
 
@@ -107,6 +105,15 @@ final class CapturedTables {
         }
     }
 
+    /** The same for every table, which also lets the source {@linkplain #mayStartOver start over}. Between transactions. */
+    void reloadAll() {
+        if (tables.isEmpty()) {
+            // No mark can say it, and there is nothing to lose.
+            journal.commit(null);
+        }
+        List.copyOf(tables.keySet()).forEach(table -> reload(table, ALL_ASKED_FOR));
+    }
+
     /** Whether a table was marked stale since the last call. */
     boolean takeStaleMarked() {
         boolean marked = staleMarked;
@@ -143,7 +150,7 @@ final class CapturedTables {
         if (admission == null || table == null) {
             return nowhere;
         }
-        ColumnFilter filter = filter(source, admission);
+        ColumnFilter filter = filter(backfill, admission);
         if (filter == null) {
             return nowhere;
         }
@@ -163,7 +170,7 @@ final class CapturedTables {
 
     private boolean admit(TableSchema source, TableNotice.Kind kind, long loadedIn) {
         Admission admission = registrations.admit(source.table()).orElse(null);
-        ColumnFilter filter = admission == null ? null : filter(source, admission);
+        ColumnFilter filter = admission == null ? null : filter(Row.empty(source), admission);
         if (admission == null || filter == null) {
             return false;
         }
@@ -183,8 +190,9 @@ final class CapturedTables {
     }
 
     /** Null, and the table is stale, if its column list cannot be kept to. */
-    private @Nullable ColumnFilter filter(TableSchema source, Admission admission) {
-        ColumnFilter filter = new ColumnFilter(source, admission, tables.get(source.table()));
+    private @Nullable ColumnFilter filter(Row backfill, Admission admission) {
+        TableSchema source = backfill.schema();
+        ColumnFilter filter = new ColumnFilter(backfill, admission, tables.get(source.table()));
         if (filter.problem().isEmpty()) {
             return filter;
         }

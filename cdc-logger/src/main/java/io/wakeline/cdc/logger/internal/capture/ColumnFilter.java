@@ -1,14 +1,18 @@
 package io.wakeline.cdc.logger.internal.capture;
 
+import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.logger.LoggedTable;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +26,9 @@ final class ColumnFilter {
     private final int[] kept;
     private final @Nullable RowBuilder builder;
 
-    ColumnFilter(TableSchema source, Admission admission, @Nullable LoggedTable logged) {
+    /** The row has the source's schema, and what existing rows hold in its new columns. */
+    ColumnFilter(Row backfill, Admission admission, @Nullable LoggedTable logged) {
+        TableSchema source = backfill.schema();
         List<String> list = admission.columns();
         Set<Column> listed = new HashSet<>(list.isEmpty() ? source.columns() : List.of());
         for (String name : list) {
@@ -55,11 +61,15 @@ final class ColumnFilter {
                 .map(Column::id)
                 .toList();
         inDoubt = !list.isEmpty() && columns.stream().anyMatch(column -> column.id() == Column.IN_DOUBT);
-        schema = source.toBuilder()
+        TableSchema filtered = source.toBuilder()
                 .formerNames(logged == null ? List.of() : formerNames(logged.schema(), columns))
                 .registration(admission.registration())
                 .columns(columns)
                 .build();
+        schema = withBackfill(
+                filtered,
+                backfill,
+                logged == null ? Row.empty(filtered) : logged.schema().backfill());
         kept = columns.stream()
                 .mapToInt(column -> source.indexOf(column.name()))
                 .toArray();
@@ -90,6 +100,28 @@ final class ColumnFilter {
                 .forEach(names::add);
         now.stream().map(nameOf).forEach(names::remove);
         return List.copyOf(names);
+    }
+
+    /** A column keeps the value that it was added with, for as long as its type holds it. */
+    private static TableSchema withBackfill(TableSchema schema, Row added, Row earlier) {
+        if (added.isEmpty() && earlier.isEmpty()) {
+            return schema;
+        }
+        Map<Integer, Cell> byId = new HashMap<>();
+        for (Row row : List.of(earlier, added)) {
+            for (Cell cell : row) {
+                if (cell.hasValue() && cell.column().id() != Column.IN_DOUBT) {
+                    byId.put(cell.column().id(), cell);
+                }
+            }
+        }
+        RowBuilder values = new RowBuilder(schema);
+        for (Column column : schema.columns()) {
+            Optional.ofNullable(byId.get(column.id()))
+                    .filter(cell -> cell.column().type().widensTo(column.type()))
+                    .ifPresentOrElse(cell -> values.add(cell.value()), values::addAbsent);
+        }
+        return schema.withBackfill(values.build());
     }
 
     Row apply(Row row) {

@@ -12,6 +12,7 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.spi.RetryableException;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +41,8 @@ public final class Conduit implements Journal {
     private final int epoch = new SecureRandom().nextInt();
     private final boolean resumed;
     private final Set<TableName> reloads = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean reloadAll = new AtomicBoolean();
+    private final @Nullable HeldTransaction held;
 
     // The capture thread's.
     private DirectPoint point;
@@ -57,7 +61,9 @@ public final class Conduit implements Journal {
     private boolean abandoned;
     private volatile byte @Nullable [] committed;
 
-    public Conduit(LogId log, DirectPoint start) {
+    /** With a folder, it holds each transaction until its commit, there if it is large. With none, the source must not roll back. */
+    public Conduit(LogId log, DirectPoint start, @Nullable Path folder) {
+        this.held = folder == null ? null : new HeldTransaction(folder);
         this.log = log;
         this.point = start;
         this.catalog = start.catalog();
@@ -87,6 +93,11 @@ public final class Conduit implements Journal {
         reloads.addAll(tables);
     }
 
+    /** Before capture starts, this also lets a source that has lost its position start over. */
+    public void requestLoadOfAll() {
+        reloadAll.set(true);
+    }
+
     /** Says that nobody will take anything more. */
     public synchronized void abandon() {
         abandoned = true;
@@ -97,6 +108,9 @@ public final class Conduit implements Journal {
         return new Chores() {
             @Override
             public boolean serveRequests() {
+                if (reloadAll.getAndSet(false)) {
+                    recorder.tables().reloadAll();
+                }
                 List<TableName> tables = List.copyOf(reloads);
                 tables.forEach(table -> recorder.tables().reload(table, LoggedTable.ASKED_FOR));
                 tables.forEach(reloads::remove);
@@ -124,9 +138,12 @@ public final class Conduit implements Journal {
     @Override
     public void catalog(Catalog changed) {
         if (point.splitChanges() > 0
-                && !changed.registrations()
-                        .definitions()
-                        .equals(catalog.registrations().definitions())) {
+                && !(changed.registrations()
+                                .definitions()
+                                .equals(catalog.registrations().definitions())
+                        && changed.registrations()
+                                .excludes()
+                                .equals(catalog.registrations().excludes()))) {
             throw new ConfigurationException(
                     "This consumer stopped inside a transaction. Let it finish that with the tables that it had, and change them then");
         }
@@ -163,13 +180,21 @@ public final class Conduit implements Journal {
         return Position.of(log, epoch, point.transaction() + 1, nextIndex);
     }
 
-    /** Passes over the changes of a split transaction that the consumer already has. */
     @Override
     public void append(int group, LogEntry entry) {
         nextIndex++;
         time = entry.committedAt();
+        if (held != null) {
+            held.add(entry);
+        } else {
+            pass(entry);
+        }
+    }
+
+    /** Passes over the changes of a split transaction that the consumer already has. */
+    private void pass(LogEntry entry) {
         if (entry instanceof Change change) {
-            skipped |= point.isSplit(time);
+            skipped |= point.isSplit(entry.committedAt());
             if (skipped && ++changes <= point.splitChanges()) {
                 return;
             }
@@ -182,6 +207,9 @@ public final class Conduit implements Journal {
 
     @Override
     public void commit(byte @Nullable [] position) {
+        if (held != null) {
+            held.release(nextPosition(), this::pass);
+        }
         point = new DirectPoint(
                 point.transaction() + Long.signum(nextIndex),
                 position,
@@ -198,7 +226,10 @@ public final class Conduit implements Journal {
     /** What has been passed on cannot be taken back, so the consumer has to start over from its checkpoint. */
     @Override
     public void rollback() {
-        if (nextIndex > 0) {
+        if (held != null) {
+            held.close();
+            nextIndex = 0;
+        } else if (nextIndex > 0) {
             submit();
             synchronized (this) {
                 broken = true;
@@ -238,6 +269,8 @@ public final class Conduit implements Journal {
 
     @Override
     public void close() {
-        submit();
+        try (held) {
+            submit();
+        }
     }
 }

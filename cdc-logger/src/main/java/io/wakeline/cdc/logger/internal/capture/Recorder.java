@@ -12,6 +12,7 @@ import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a source writes to. It frames transactions, and passes each change to the journal as its table's route says. */
@@ -34,6 +35,17 @@ final class Recorder implements ChangeWriter {
 
     CapturedTables tables() {
         return tables;
+    }
+
+    boolean hasSourceState() {
+        return journal.catalog().sourceState().length > 0;
+    }
+
+    /** Between transactions. */
+    void sourceIdentity(List<String> identity) {
+        if (!identity.equals(journal.catalog().sourceIdentity())) {
+            journal.catalog(journal.catalog().withSourceIdentity(identity));
+        }
     }
 
     boolean inTransaction() {

@@ -8,8 +8,8 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.RegisteredTable;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
+import io.wakeline.cdc.spi.Remedies;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
 
 /** The ways in which the registrations of a directory change. Each returns a new book, or throws and changes nothing. */
 public final class RegistrationEdits {
@@ -34,10 +33,10 @@ public final class RegistrationEdits {
     }
 
     /** The configuration selects tables, but a change made while running stands until the configuration itself changes. */
-    static RegistrationBook configure(RegistrationBook book, List<CaptureRegistration> configured) {
+    static RegistrationBook configure(RegistrationBook book, CaptureSettings settings) {
         Map<String, RegistrationBook.Definition> stored = byKey(book);
         List<RegistrationBook.Definition> definitions = new ArrayList<>();
-        for (CaptureRegistration registration : configured) {
+        for (CaptureRegistration registration : settings.registrations()) {
             RegistrationBook.Definition before = stored.remove(keyOf(registration));
             definitions.add(
                     before != null && registration.equals(before.configured())
@@ -47,7 +46,7 @@ public final class RegistrationEdits {
         stored.values().stream()
                 .filter(definition -> definition.configured() == null)
                 .forEach(definitions::add);
-        return checked(new RegistrationBook(definitions, book.statuses(), book.tables()));
+        return checked(book.withDefinitions(definitions).withExcludes(settings.excludes()));
     }
 
     static RegistrationBook register(RegistrationBook book, CaptureRegistration registration) {
@@ -57,7 +56,7 @@ public final class RegistrationEdits {
                 new RegistrationBook.Definition(registration, null),
                 (before, now) -> new RegistrationBook.Definition(
                         registration.withStatus(before.current().status()), before.configured()));
-        return checked(new RegistrationBook(List.copyOf(definitions.values()), book.statuses(), book.tables()));
+        return checked(book.withDefinitions(definitions.values()));
     }
 
     /** A move to the status that a registration already has does nothing, so that a request can be repeated. */
@@ -68,7 +67,7 @@ public final class RegistrationEdits {
                 all.stream().filter(registered -> registered.isCalled(pattern)).toList();
         if (moved.isEmpty()) {
             throw new ConfigurationException(
-                    "There is no registration " + name + ". cdc registration list shows their names");
+                    "There is no registration " + name + ". For their names, run: " + Remedies.listRegistrations());
         }
         if (moved.size() > 1 && pattern.exactName().isPresent()) {
             moved = moved.stream()
@@ -90,11 +89,7 @@ public final class RegistrationEdits {
             }
             statuses.put(registered.name(), next);
         }
-        return checked(new RegistrationBook(book.definitions(), statuses, book.tables()));
-    }
-
-    static RegistrationBook withTables(RegistrationBook book, Collection<TableName> tables) {
-        return new RegistrationBook(book.definitions(), book.statuses(), List.copyOf(new TreeSet<>(tables)));
+        return checked(book.withStatuses(statuses));
     }
 
     private static RegistrationBook checked(RegistrationBook book) {

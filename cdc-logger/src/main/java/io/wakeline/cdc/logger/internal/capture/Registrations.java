@@ -85,17 +85,22 @@ public final class Registrations {
     /** Whether a survey should look at the table: it is registered in any status, or a SCHEMA rule may take it. */
     boolean concerns(TableName table) {
         return !own(table).isEmpty()
-                || (rules().anyMatch(rule -> overrides(rule, table))
+                || (!excludes(table)
+                        && rules().anyMatch(rule -> overrides(rule, table))
                         && (exactByName.containsKey(table.name())
                                 || patterns.stream()
                                         .anyMatch(each -> each.table().name().matches(table.name()))));
+    }
+
+    boolean excludes(TableName table) {
+        return book.excludes().stream().anyMatch(pattern -> pattern.matches(table));
     }
 
     /** Empty unless the table is captured. */
     Optional<Admission> admit(TableName table) {
         return admissions.computeIfAbsent(
                 table,
-                name -> resolve(name).filter(admission -> admission.registered().isCaptured()));
+                name -> resolve(name).filter(admission -> admission.registered().isCaptured() && !excludes(name)));
     }
 
     /** The active registrations that match none of these tables. */
@@ -168,7 +173,7 @@ public final class Registrations {
     /** All registrations that name the table, or else the first pattern that matches it. */
     private List<RegisteredTable> own(TableName table) {
         Predicate<CaptureRegistration> fits =
-                registration -> registration.table().matches(table);
+                registration -> registration.table().matches(table) && !excludes(table);
         List<CaptureRegistration> named = exactByName.getOrDefault(table.name(), List.of()).stream()
                 .filter(fits)
                 .toList();

@@ -50,7 +50,7 @@ public sealed interface Request {
         }
     }
 
-    /** Answered once a barrier has come through, or at once if no logger runs. */
+    /** Answered once a barrier has come through. */
     record CatchUp() implements Request {
         @Override
         public void write(ByteWriter out) {

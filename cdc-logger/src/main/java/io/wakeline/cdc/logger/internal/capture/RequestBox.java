@@ -13,6 +13,7 @@ import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
@@ -20,6 +21,7 @@ import io.wakeline.cdc.spi.io.DirectoryLock;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -35,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The folder through which anyone asks things of the holder of the log's lock. A request is renamed into place; the
- * holder applies it, makes that durable, puts an answer beside it and deletes it. With no logger running, whoever asks
+ * holder applies it, makes that durable, puts an answer beside it and deletes it. With no logger running, whoever asks for a change
  * takes the lock and is the holder.
  */
 public final class RequestBox {
@@ -63,7 +65,12 @@ public final class RequestBox {
         this.tables = recorder.tables();
     }
 
-    public static void send(LogDirectory directory, Request request, Duration timeout) {
+    /** Returns false for a catch-up that no logger is there to answer. */
+    public static boolean send(LogDirectory directory, Request request, Duration timeout) {
+        boolean needsLogger = request instanceof Request.CatchUp;
+        if (needsLogger && !directory.hasRunningLogger()) {
+            return false;
+        }
         String name = String.format(Locale.ROOT, "%020d-%s", Micros.of(Instant.now()), UUID.randomUUID());
         Path answer = directory.requests().resolve(name + ANSWER);
         Path file = directory.requests().resolve(name + REQUEST);
@@ -71,8 +78,13 @@ public final class RequestBox {
         try {
             DurableFiles.createDirectories(directory.requests());
             DurableFiles.replace(file, Checksummed.wrap(request::write));
-            while (!Files.exists(answer) && !serveIfUnlocked(directory, file)) {
-                if (deadline.passed()) {
+            while (!Files.exists(answer) && (needsLogger || !serveIfUnlocked(directory, file))) {
+                if (needsLogger && (deadline.passed() || !directory.hasRunningLogger())) {
+                    Files.deleteIfExists(file);
+                    throw deadline.passed()
+                            ? new RetryableException("The logger has not caught up after " + timeout)
+                            : new WakelineException("The logger ended before it caught up");
+                } else if (deadline.passed()) {
                     throw new WakelineException(
                             "The logger is busy. The request stays queued, and takes effect after the present transaction or load");
                 }
@@ -86,6 +98,7 @@ public final class RequestBox {
                         ? new ConfigurationException(in.readText())
                         : new WakelineException(in.readText());
             }
+            return true;
         } catch (IOException failure) {
             throw WakelineException.cannot("send a request through " + directory.requests(), failure);
         }
@@ -95,6 +108,7 @@ public final class RequestBox {
     boolean serve() {
         try {
             List<Path> files = Files.exists(folder) ? DurableFiles.list(folder) : List.of();
+            barriers.keySet().retainAll(files);
             boolean applied = false;
             for (Path file : files.stream()
                     .filter(each -> each.toString().endsWith(REQUEST))
@@ -133,7 +147,12 @@ public final class RequestBox {
 
     /** Null if the answer has to wait. */
     private byte @Nullable [] apply(Path file) throws IOException {
-        byte[] bytes = Files.readAllBytes(file);
+        byte[] bytes;
+        try {
+            bytes = Files.readAllBytes(file);
+        } catch (NoSuchFileException withdrawn) {
+            return null;
+        }
         ByteWriter answer = new ByteWriter();
         RegistrationBook book = tables.registrations().book();
         Request request;
@@ -150,8 +169,9 @@ public final class RequestBox {
                                 tables.all().stream().map(LoggedTable::name).noneMatch(pattern::matches))
                         .map(pattern -> "No table in the log matches " + pattern)
                         .toList());
-            } else if (request instanceof Request.CatchUp && progress != null) {
-                if (!progress.isConfirmed(barriers.computeIfAbsent(file, unused -> progress.requestBarrier()))) {
+            } else if (request instanceof Request.CatchUp) {
+                if (progress == null
+                        || !progress.isConfirmed(barriers.computeIfAbsent(file, unused -> progress.requestBarrier()))) {
                     return null;
                 }
                 progress.throwIfProblems();
@@ -170,14 +190,14 @@ public final class RequestBox {
                     .collect(Collectors.toSet());
             tables.all().stream()
                     .filter(table -> stopped.contains(table.schema().registration()))
-                    .forEach(table -> tables.stale(table.name(), CapturedTables.REGISTRATION + "is " + move.status()));
+                    .forEach(table -> tables.stale(table.name(), LoggedTable.REGISTRATION + "is " + move.status()));
+        } else if (request instanceof Request.Reload reload && reload.tables().isEmpty()) {
+            tables.reloadAll();
         } else if (request instanceof Request.Reload reload) {
             tables.all().stream()
                     .map(LoggedTable::name)
-                    .filter(table -> reload.tables().isEmpty()
-                            || reload.tables().stream().anyMatch(pattern -> pattern.matches(table)))
-                    .forEach(table -> tables.reload(
-                            table, reload.tables().isEmpty() ? CapturedTables.ALL_ASKED_FOR : LoggedTable.ASKED_FOR));
+                    .filter(table -> reload.tables().stream().anyMatch(pattern -> pattern.matches(table)))
+                    .forEach(table -> tables.reload(table, LoggedTable.ASKED_FOR));
         } else if (request instanceof Request.SwitchFiles) {
             writer.switchFiles();
         }

@@ -26,6 +26,7 @@ final class SessionLoop {
 
     private SourceSession.@Nullable Load load;
     private boolean loadOutstanding;
+    private boolean reading;
     private Deadline nextLoad = Deadline.now();
     private Deadline nextSurvey = Deadline.now();
     private long sentBarrier;
@@ -76,11 +77,19 @@ final class SessionLoop {
         acknowledge();
     }
 
+    /** After a failure, whether it came out of the source's stream. */
+    boolean isReading() {
+        return reading;
+    }
+
     private boolean step() {
+        reading = true;
+        boolean more = load == null ? session.poll(recorder) : load.step(recorder);
+        reading = false;
         if (load == null) {
-            return session.poll(recorder);
+            return more;
         }
-        if (!load.step(recorder)) {
+        if (!more) {
             load = null;
             // If the load was given up, or a table is stale again at once, the stream gets a turn first.
             nextLoad = Deadline.after(loadBackoff.next());

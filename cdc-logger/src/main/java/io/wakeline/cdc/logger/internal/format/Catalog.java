@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.format;
 
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.Epoch;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.LoggedGroup;
@@ -24,6 +25,7 @@ import java.util.List;
  *                 varint first in, varint loaded in, text stale reason
  * registrations
  * bytes source state
+ * from version 2: list of text excluded pattern, list of text source identity
  * </pre>
  */
 @SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
@@ -32,34 +34,41 @@ public record Catalog(
         List<LoggedGroup> groups,
         List<LoggedTable> tables,
         RegistrationBook registrations,
-        byte[] sourceState) {
+        byte[] sourceState,
+        List<String> sourceIdentity) {
+    private static final int VERSION = 2;
+
     public static Catalog empty() {
-        return new Catalog(List.of(), List.of(), List.of(), RegistrationBook.empty(), new byte[0]);
+        return new Catalog(List.of(), List.of(), List.of(), RegistrationBook.empty(), new byte[0], List.of());
     }
 
     public Catalog withEpochs(List<Epoch> all) {
-        return new Catalog(List.copyOf(all), groups, tables, registrations, sourceState);
+        return new Catalog(List.copyOf(all), groups, tables, registrations, sourceState, sourceIdentity);
     }
 
     public Catalog withGroups(List<LoggedGroup> all) {
-        return new Catalog(epochs, List.copyOf(all), tables, registrations, sourceState);
+        return new Catalog(epochs, List.copyOf(all), tables, registrations, sourceState, sourceIdentity);
     }
 
     public Catalog withTables(Collection<LoggedTable> all) {
-        return new Catalog(epochs, groups, List.copyOf(all), registrations, sourceState);
+        return new Catalog(epochs, groups, List.copyOf(all), registrations, sourceState, sourceIdentity);
     }
 
     public Catalog withRegistrations(RegistrationBook book) {
-        return new Catalog(epochs, groups, tables, book, sourceState);
+        return new Catalog(epochs, groups, tables, book, sourceState, sourceIdentity);
     }
 
     public Catalog withSourceState(byte[] state) {
-        return new Catalog(epochs, groups, tables, registrations, state);
+        return new Catalog(epochs, groups, tables, registrations, state, sourceIdentity);
+    }
+
+    public Catalog withSourceIdentity(List<String> identity) {
+        return new Catalog(epochs, groups, tables, registrations, sourceState, List.copyOf(identity));
     }
 
     public byte[] encode(LogId log, long generation) {
         return Checksummed.wrap(out -> {
-            out.write(Frames.FORMAT_VERSION);
+            out.write(VERSION);
             out.writeLong(log.value());
             out.writeVarint(generation);
             out.writeAll(epochs, epoch -> {
@@ -70,17 +79,19 @@ public record Catalog(
             out.writeAll(tables, table -> write(table, out));
             registrations.write(out);
             out.writeSized(sourceState);
+            out.writeAll(registrations.excludes(), pattern -> out.writeText(pattern.toString()));
+            out.writeAll(sourceIdentity, out::writeText);
         });
     }
 
     public static Catalog decode(byte[] bytes, LogId log, long generation, Path file) {
         ByteReader in =
                 Checksummed.unwrap(bytes).orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"));
-        Frames.checkVersion(in, file);
+        int version = Frames.readVersion(in, file, VERSION);
         if (in.readLong() != log.value() || in.readVarint() != generation) {
             throw new LogDamageException(file, 0, "it belongs to another log or commit");
         }
-        return new Catalog(
+        Catalog first = new Catalog(
                 in.readAll(() -> new Epoch(in.readInt(), in.readVarint())),
                 in.readAll(() -> new LoggedGroup(
                         in.readText(), in.readText(), in.readVarint(), in.readVarint(), in.readSigned())),
@@ -93,7 +104,13 @@ public record Catalog(
                         in.readVarint(),
                         in.readText())),
                 RegistrationBook.read(in),
-                in.readSized());
+                in.readSized(),
+                List.of());
+        return version == 1
+                ? first
+                : first.withRegistrations(
+                                first.registrations().withExcludes(in.readAll(() -> TablePattern.parse(in.readText()))))
+                        .withSourceIdentity(in.readAll(in::readText));
     }
 
     private static void write(LoggedGroup group, ByteWriter out) {

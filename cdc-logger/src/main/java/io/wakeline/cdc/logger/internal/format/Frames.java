@@ -61,10 +61,16 @@ public final class Frames {
 
     /** Reads a format version, and refuses one that this release does not know. */
     public static void checkVersion(ByteReader in, Object file) {
+        readVersion(in, file, FORMAT_VERSION);
+    }
+
+    /** The same for a format that has had several. */
+    static int readVersion(ByteReader in, Object file, int newest) {
         int version = in.readByte();
-        if (version != FORMAT_VERSION) {
-            throw new WakelineException(file + " has format " + version + ", and this release reads format "
-                    + FORMAT_VERSION + ". Use the release that wrote it, or a later one");
+        if (version < 1 || version > newest) {
+            throw new WakelineException(file + " has format " + version + ", and this release reads up to format "
+                    + newest + ". Use the release that wrote it, or a later one");
         }
+        return version;
     }
 }

@@ -6,8 +6,10 @@ import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -24,15 +26,35 @@ import org.jspecify.annotations.Nullable;
  *
  * @param statuses by name, for each registration that has moved
  * @param tables the tables that the registrations have matched at the source
+ * @param excludes the tables that no registration captures; the {@link Catalog} stores them
  */
 public record RegistrationBook(
-        List<Definition> definitions, Map<String, CaptureRegistration.Status> statuses, List<TableName> tables) {
+        List<Definition> definitions,
+        Map<String, CaptureRegistration.Status> statuses,
+        List<TableName> tables,
+        List<TablePattern> excludes) {
     /** A registration as it stands, and as the logger was last started with it, if it was. */
     public record Definition(
             CaptureRegistration current, @Nullable CaptureRegistration configured) {}
 
     public static RegistrationBook empty() {
-        return new RegistrationBook(List.of(), Map.of(), List.of());
+        return new RegistrationBook(List.of(), Map.of(), List.of(), List.of());
+    }
+
+    public RegistrationBook withDefinitions(Collection<Definition> all) {
+        return new RegistrationBook(List.copyOf(all), statuses, tables, excludes);
+    }
+
+    public RegistrationBook withStatuses(Map<String, CaptureRegistration.Status> all) {
+        return new RegistrationBook(definitions, all, tables, excludes);
+    }
+
+    public RegistrationBook withTables(Collection<TableName> all) {
+        return new RegistrationBook(definitions, statuses, List.copyOf(new TreeSet<>(all)), excludes);
+    }
+
+    public RegistrationBook withExcludes(List<TablePattern> all) {
+        return new RegistrationBook(definitions, statuses, tables, all);
     }
 
     void write(ByteWriter out) {
@@ -56,7 +78,8 @@ public record RegistrationBook(
                 in.readAll(() -> new Definition(readRegistration(in), in.readBoolean() ? readRegistration(in) : null)),
                 in.readAll(() -> Map.entry(in.readText(), CaptureRegistration.Status.valueOf(in.readText()))).stream()
                         .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue)),
-                in.readAll(() -> SchemaCodec.readName(in)));
+                in.readAll(() -> SchemaCodec.readName(in)),
+                List.of());
     }
 
     public static void write(CaptureRegistration registration, ByteWriter out) {

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
@@ -18,13 +19,16 @@ public final class Heartbeat implements AutoCloseable {
     private final Path file;
     private final Supplier<StageReport> reports;
     private final Thread thread;
+    private final CompletableFuture<Boolean> begun = new CompletableFuture<>();
     private boolean closed;
 
+    /** Returns once the first report is written. */
     public Heartbeat(Path folder, Supplier<StageReport> reports) {
         this.file = folder.resolve(StageReport.FILE);
         this.reports = reports;
         this.thread = Threads.create("status-" + folder.getFileName(), this::run);
         thread.start();
+        begun.join();
     }
 
     /** Writes a last report. */
@@ -44,6 +48,7 @@ public final class Heartbeat implements AutoCloseable {
                 StageReport report = reports.get();
                 byte[] bytes = report.encode(last ? 0 : report.total() - before);
                 DurableFiles.write(channel, 0, bytes, bytes.length);
+                begun.complete(true);
                 before = report.total();
                 if (last) {
                     return;
@@ -52,6 +57,8 @@ public final class Heartbeat implements AutoCloseable {
         } catch (IOException failure) {
             LoggerFactory.getLogger(Heartbeat.class)
                     .warn("Cannot write {}, so monitors will take this stage for dead: {}", file, failure.toString());
+        } finally {
+            begun.complete(false);
         }
     }
 }

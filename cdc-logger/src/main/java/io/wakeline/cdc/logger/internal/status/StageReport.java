@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The content of a file named {@code status}. Nothing depends on it but monitoring, so one that cannot be read counts as none.
+ * The content of a file named {@code status}. No data depends on it, so one that cannot be read counts as none.
  *
  * @param rate changes a second since the report before
  */
@@ -66,9 +66,15 @@ public record StageReport(
 
     /** Whether its stage has died without saying so. */
     public boolean isAbandoned() {
-        return !state.equals("STOPPED")
-                && !state.equals("FAILED")
-                && written.plus(Heartbeat.INTERVAL.multipliedBy(5)).isBefore(Instant.now());
+        return !hasEnded() && written.plus(Heartbeat.INTERVAL.multipliedBy(5)).isBefore(Instant.now());
+    }
+
+    public boolean isAlive() {
+        return !hasEnded() && !isAbandoned();
+    }
+
+    private boolean hasEnded() {
+        return state.equals("STOPPED") || state.equals("FAILED");
     }
 
     long total() {

@@ -14,7 +14,8 @@ public record Commit(CommitRecord record, Catalog catalog) {
                 record.end().transaction(),
                 catalog.epochs(),
                 catalog.tables(),
-                catalog.groups());
+                catalog.groups(),
+                catalog.sourceIdentity());
     }
 
     LogEnd.Extent extent(int group) {

@@ -108,9 +108,8 @@ final class GroupCursor implements FrameCursor {
             LoggedGroup group = log.state().orElseThrow(() -> missing).groups().get(files.group());
             throw segment < group.firstSegment()
                     ? new HistoryDeletedException(group)
-                    : new GapException(
-                            "Segment " + files.segment(segment) + " is missing, and retention did not delete "
-                                    + "it. Put it back, or start the consumer after it");
+                    : new GapException("Segment " + files.segment(segment)
+                            + " is missing, and retention did not delete " + "it. Put it back");
         }
     }
 }

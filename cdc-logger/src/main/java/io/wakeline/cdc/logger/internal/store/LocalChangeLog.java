@@ -107,6 +107,16 @@ public final class LocalChangeLog implements ChangeLog {
     }
 
     @Override
+    public boolean awaitCaughtUp(Duration timeout) {
+        return LoggerControl.of(directory.root()).withTimeout(timeout).awaitCaughtUp();
+    }
+
+    @Override
+    public Path directory() {
+        return directory.root();
+    }
+
+    @Override
     public Path instanceDirectory(String name) {
         ConfigurationException.throwIfAny(
                 Names.problem("a consumer", name).stream().toList());

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LoggedGroup;
+import io.wakeline.cdc.logger.internal.status.StageReport;
 import io.wakeline.cdc.spi.io.DirectoryLock;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -29,6 +30,11 @@ public record LogDirectory(Path root) {
         } catch (IOException failure) {
             throw WakelineException.cannot("read the log in " + root, failure);
         }
+    }
+
+    /** Goes by the status file, since even a look at the lock could make a logger's start fail. */
+    public boolean hasRunningLogger() {
+        return StageReport.read(root).filter(StageReport::isAlive).isPresent();
     }
 
     public Path requests() {

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes transactions to the groups, on the capture thread, and hands them to the sync thread. Rows go to the files as
- * they come; only a commit record reveals them. After a failed write, close it.
+ * they come; only a commit record reveals them. After a failed write it commits nothing more.
  */
 public final class LogWriter implements Journal {
     private final LogDirectory directory;
@@ -44,6 +44,7 @@ public final class LogWriter implements Journal {
     private boolean epochBegun;
     private FileWork work = new FileWork();
     private boolean unsubmitted;
+    private @Nullable WakelineException broken;
 
     // The open transaction.
     private long nextIndex;
@@ -278,6 +279,9 @@ public final class LogWriter implements Journal {
 
     @Override
     public void submit() {
+        if (broken != null) {
+            throw broken;
+        }
         if (!unsubmitted) {
             return;
         }
@@ -331,6 +335,7 @@ public final class LogWriter implements Journal {
     }
 
     private WakelineException cannotWrite(IOException failure) {
-        return WakelineException.cannot("write the log in " + directory.root(), failure);
+        broken = WakelineException.cannot("write the log in " + directory.root(), failure);
+        return broken;
     }
 }

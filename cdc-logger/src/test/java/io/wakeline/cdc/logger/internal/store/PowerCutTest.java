@@ -62,7 +62,7 @@ class PowerCutTest {
         luck = new Random(seed);
         Workload workload = new Workload(disk, 0, 0, seed);
         crashEverywhere(workload, 0);
-        workload.run(30);
+        workload.run(45);
         assertThat(ChangeLog.open(disk.path(Workload.ROOT))
                         .state()
                         .orElseThrow()

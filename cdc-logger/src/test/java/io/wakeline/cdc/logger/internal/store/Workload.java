@@ -20,11 +20,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A seeded run of the writer: three groups, rollbacks, commits in the middle of a transaction, file switches, a named
+ * A seeded run of the writer: three groups, rollbacks, commits in the middle of a transaction, capture during a sync, file switches, a named
  * consumer and retention. Transaction N is the same in every run, so any log can be checked against it.
  */
 final class Workload {
@@ -71,6 +72,9 @@ final class Workload {
             }
             for (long transaction = last + 1; transaction <= last + transactions; transaction++) {
                 write(writer, transaction);
+                if (transaction < last + transactions && luck.nextInt(3) == 0) {
+                    writeDuringASync(writer, ++transaction);
+                }
                 switch (luck.nextInt(6)) {
                     case 0 -> writer.switchFiles();
                     case 1 -> consume(housekeeper);
@@ -95,7 +99,7 @@ final class Workload {
         assertThat(commit.record().end().sourcePosition()).isEqualTo(new byte[] {(byte) last});
         assertThat(commit.catalog().sourceState()).isEqualTo(new byte[] {(byte) (last / 5)});
         long held = LocalHold.read(disk.path(ROOT + "/instances/reader"))
-                .orElseThrow()
+                .orElseThrow(() -> new AssertionError("The consumer's checkpoint is lost"))
                 .position()
                 .map(Position::transaction)
                 .orElse(0L);
@@ -139,6 +143,10 @@ final class Workload {
                 flush(writer);
             }
         }
+        commit(writer, transaction);
+    }
+
+    private static void commit(LogWriter writer, long transaction) {
         if (transaction % 5 == 0) {
             writer.catalog(writer.catalog().withSourceState(new byte[] {(byte) (transaction / 5)}));
         }
@@ -160,7 +168,33 @@ final class Workload {
 
     private void flush(LogWriter writer) {
         writer.flush();
-        acknowledged = writer.durable().record().end().transaction();
+        acknowledge(writer);
+    }
+
+    private void acknowledge(LogWriter writer) {
+        byte[] position = writer.durablePosition();
+        acknowledged = position == null ? 0 : position[0];
+    }
+
+    /** The sync thread stands still before the segments' sync or the next one, so the order of all operations stays the seed's. */
+    private void writeDuringASync(LogWriter writer, long transaction) {
+        disk.holdSync(1 + luck.nextInt(2));
+        try {
+            writer.submit();
+            while (!disk.isHolding()) {
+                // Throws if the sync thread has failed on its way.
+                writer.durable();
+                LockSupport.parkNanos(10_000);
+            }
+            acknowledge(writer);
+            IntStream.of(plan(transaction)).forEach(table -> append(writer, table, (int) transaction));
+            commit(writer, transaction);
+            acknowledge(writer);
+            writer.submit();
+        } finally {
+            disk.releaseSync();
+        }
+        flush(writer);
     }
 
     private void consume(Housekeeper housekeeper) {

@@ -1,0 +1,126 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.RetryableException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/**
+ * Watches the objects that {@code regclass} and its like refer to. A row stores the object's number and is sent with its name,
+ * so a rename or a drop changes rows and sends nothing. For each such type that a table uses, this keeps a hash of every
+ * object's number and name.
+ */
+final class NamedObjects {
+    private static final int MAX_CHECKED = 10_000;
+    private static final Map<String, String> CATALOGS = Map.ofEntries(
+            Map.entry("regclass", "pg_class where relpersistence <> 't' and relnamespace <> 'pg_toast'::regnamespace"),
+            Map.entry("regtype", "pg_type where not pg_is_other_temp_schema(typnamespace)"),
+            Map.entry("regproc", "pg_proc where not pg_is_other_temp_schema(pronamespace)"),
+            Map.entry("regprocedure", "pg_proc where not pg_is_other_temp_schema(pronamespace)"),
+            Map.entry("regoper", "pg_operator"),
+            Map.entry("regoperator", "pg_operator"),
+            Map.entry("regconfig", "pg_ts_config"),
+            Map.entry("regdictionary", "pg_ts_dict"),
+            Map.entry("regcollation", "pg_collation"),
+            Map.entry("regnamespace", "pg_namespace"),
+            Map.entry("regrole", "pg_roles"));
+
+    private final Database database;
+    private final Map<String, Set<Long>> seen = new HashMap<>();
+    private final Set<List<String>> checked = new HashSet<>();
+    private long lastExtended;
+    private boolean changed;
+
+    NamedObjects(Database database, Map<String, Set<Long>> stored) {
+        this.database = database;
+        stored.forEach((type, names) -> seen.put(type, new HashSet<>(names)));
+    }
+
+    /** The types of a column that stand for named objects. */
+    static Set<String> typesIn(CatalogTable table, Attribute column) {
+        return table.builtInsOf(column).stream()
+                .map(type -> type.equals("aclitem") ? "regrole" : type)
+                .filter(CATALOGS::containsKey)
+                .collect(Collectors.toSet());
+    }
+
+    Map<String, Set<Long>> state() {
+        return seen;
+    }
+
+    /** Whether the state has changed since the last call. */
+    boolean takeChanged() {
+        boolean was = changed;
+        changed = false;
+        return was;
+    }
+
+    /** Marks stale each table that may refer to an object that has lost its name. */
+    void review(Collection<CatalogTable> tables, ChangeWriter out) {
+        Map<String, Set<TableName>> users = new HashMap<>();
+        for (CatalogTable table : tables) {
+            table.shape().columns().stream()
+                    .flatMap(column -> typesIn(table, column).stream())
+                    .forEach(type -> users.computeIfAbsent(type, unused -> new TreeSet<>())
+                            .add(table.shape().name()));
+        }
+        changed |= seen.keySet().retainAll(users.keySet());
+        users.forEach((type, names) -> {
+            Set<Long> now = read(type);
+            Set<Long> before = seen.put(type, now);
+            changed |= !now.equals(before);
+            if (before != null && !now.containsAll(before)) {
+                names.forEach(table ->
+                        out.stale(table, "an object that its " + type + " values may name was renamed or dropped"));
+            }
+        });
+        checked.clear();
+    }
+
+    /** Takes in the objects that have come since the last review, before rows that may name them are written. */
+    void extend() {
+        seen.forEach((type, names) -> changed |= names.addAll(read(type)));
+    }
+
+    /** Whether a value that the stream sent in the transaction at this position still names what it did. */
+    boolean stillHolds(Cell cell, long commit) {
+        String type = cell.column().type().sourceName();
+        if (checked.size() > MAX_CHECKED) {
+            checked.clear();
+        }
+        if (!checked.add(List.of(type, cell.asText()))) {
+            return true;
+        }
+        if (commit != lastExtended) {
+            lastExtended = commit;
+            extend();
+        }
+        try {
+            return database.queryOne(
+                    "select v::" + type + "::text = v from (select ?::text) t (v)",
+                    row -> row.getBoolean(1),
+                    cell.asText());
+        } catch (RetryableException lost) {
+            throw lost;
+        } catch (WakelineException unknownName) {
+            // A name in a schema that we may not use cannot be looked up, which says nothing against it.
+            return Database.stateOf(unknownName).equals("42501");
+        }
+    }
+
+    private Set<Long> read(String type) {
+        return new HashSet<>(database.query(
+                "select hashtextextended(oid || ' ' || oid::" + type + ", 0) from (select oid from "
+                        + CATALOGS.get(type) + ") t where oid >= 16384",
+                row -> row.getLong(1)));
+    }
+}

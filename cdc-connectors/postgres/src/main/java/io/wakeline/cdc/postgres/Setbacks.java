@@ -1,0 +1,34 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.Problem;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The tables that the server would not publish or read. Each is refused for a minute, so that the others go on, and is then
+ * tried again. It outlives sessions, since a load that fails ends its own.
+ */
+final class Setbacks {
+    private static final long PAUSE_NANOS = Duration.ofMinutes(1).toNanos();
+
+    private record Setback(Problem problem, long until) {}
+
+    private final Map<TableName, Setback> tables = new ConcurrentHashMap<>();
+
+    void add(TableName table, String finding) {
+        tables.put(
+                table,
+                new Setback(
+                        Problem.of("Table " + table + " " + finding + " It is tried again every minute"),
+                        System.nanoTime() + PAUSE_NANOS));
+    }
+
+    Optional<Problem> of(TableName table) {
+        return Optional.ofNullable(tables.computeIfPresent(
+                        table, (name, setback) -> setback.until() - System.nanoTime() > 0 ? setback : null))
+                .map(Setback::problem);
+    }
+}

@@ -1,0 +1,53 @@
+package io.wakeline.cdc.postgres;
+
+import java.time.Duration;
+
+/**
+ * Keeps the stream from standing in for a synchronous standby. Under {@code synchronous_standby_names = '*'} the server takes
+ * any client that reports a flushed position for one: commits would wait for us, and then count as replicated. So there the
+ * stream reports none, and every few seconds it is closed for a moment, to move the slot on by hand.
+ */
+final class StandbyRole {
+    static final String TAKES_ANY = "select current_setting('synchronous_standby_names') like '%*%'";
+
+    private static final long PAUSE_NANOS = Duration.ofSeconds(10).toNanos();
+    private static final int STREAMING_PER_ADVANCE = 20;
+
+    private final Database database;
+    private final Slot slot;
+    private final SourceSettings settings;
+    private boolean declined;
+    private long advanced;
+    private long nextAdvance = System.nanoTime() + PAUSE_NANOS;
+
+    StandbyRole(Database database, Slot slot, SourceSettings settings) {
+        this.database = database;
+        this.slot = slot;
+        this.settings = settings;
+    }
+
+    /** Reads the server's setting, which can change at any time. */
+    void review() {
+        declined = database.queryOne(TAKES_ANY, row -> row.getBoolean(1));
+    }
+
+    /** Whether the stream must not report a flushed position. */
+    boolean isDeclined() {
+        return declined;
+    }
+
+    boolean isAdvanceDue(long durable) {
+        return declined && durable > advanced && System.nanoTime() - nextAdvance > 0;
+    }
+
+    /** The stream must be closed. */
+    void advance(long durable) {
+        if (declined && durable > advanced) {
+            long start = System.nanoTime();
+            slot.advance(durable, settings);
+            advanced = durable;
+            nextAdvance =
+                    System.nanoTime() + Math.max(PAUSE_NANOS, STREAMING_PER_ADVANCE * (System.nanoTime() - start));
+        }
+    }
+}

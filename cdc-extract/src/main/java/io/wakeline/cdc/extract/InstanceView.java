@@ -1,0 +1,54 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggedTable;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** Which tables an instance reads, and how its maps show them. */
+public final class InstanceView {
+    private final Predicate<TableSchema> reads;
+    private final Function<TableSchema, Optional<TableSchema>> maps;
+
+    private InstanceView(Predicate<TableSchema> reads, Function<TableSchema, Optional<TableSchema>> maps) {
+        this.reads = reads;
+        this.maps = maps;
+    }
+
+    /** As these settings say. */
+    public static InstanceView of(ChangeLog log, String instance, Consumer<Publisher.Builder> settings) {
+        Publisher.Builder builder = Publisher.builder(log).name(instance);
+        settings.accept(builder);
+        Selection selection = new InstanceFolder(log.instanceDirectory(instance)).withLists(builder.selection());
+        return new InstanceView(selection::reads, selection::deliveredAs);
+    }
+
+    /** As its folder has recorded. It is taken to read every table but those that it has met and passed over. */
+    public static InstanceView recorded(ChangeLog log, String instance, Position reached) {
+        Optional<Set<TableName>> read = InstanceTables.recorded(log.instanceDirectory(instance));
+        Set<TableName> passedOver = log.state().map(LogState::tables).orElse(List.of()).stream()
+                .filter(table -> table.firstIn() <= reached.transaction())
+                .map(LoggedTable::name)
+                .filter(table -> read.filter(names -> !names.contains(table)).isPresent())
+                .collect(Collectors.toSet());
+        return new InstanceView(table -> !passedOver.contains(table.table()), table -> Optional.empty());
+    }
+
+    public boolean reads(TableSchema logged) {
+        return reads.test(logged);
+    }
+
+    /** The schema that its sink gets for a logged one; empty if its maps are not known. */
+    public Optional<TableSchema> deliveredAs(TableSchema logged) {
+        return maps.apply(logged);
+    }
+}

@@ -1,0 +1,65 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourcePoint;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** Answers a source's questions from a journal and its registrations. */
+final class CaptureContext implements SourceContext {
+    private final Journal journal;
+    private final CapturedTables tables;
+    private final List<Runnable> aborts = new CopyOnWriteArrayList<>();
+
+    CaptureContext(Journal journal, CapturedTables tables) {
+        this.journal = journal;
+        this.tables = tables;
+    }
+
+    @Override
+    public LogId log() {
+        return journal.log();
+    }
+
+    @Override
+    public Optional<SourcePoint> resumeAfter() {
+        return Optional.ofNullable(journal.sourcePosition())
+                .map(position -> new SourcePoint(position, journal.catalog().sourceState()));
+    }
+
+    @Override
+    public byte[] formerState() {
+        return journal.catalog().sourceState().clone();
+    }
+
+    @Override
+    public Optional<CaptureRegistration> registration(TableName table) {
+        return tables.registrations()
+                .admit(table)
+                .map(admission -> admission.registered().definition());
+    }
+
+    @Override
+    public boolean excludes(TableName table) {
+        return tables.registrations().excludes(table);
+    }
+
+    @Override
+    public void onAbort(Runnable action) {
+        aborts.add(action);
+    }
+
+    /** Any thread may call it. */
+    void abort() {
+        aborts.forEach(Runnable::run);
+    }
+
+    void forgetSession() {
+        aborts.clear();
+    }
+}

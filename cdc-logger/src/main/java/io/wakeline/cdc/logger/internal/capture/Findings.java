@@ -1,0 +1,171 @@
+package io.wakeline.cdc.logger.internal.capture;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.Preview;
+import io.wakeline.cdc.logger.RegisteredTable;
+import io.wakeline.cdc.spi.Problem;
+import io.wakeline.cdc.spi.SourceSession;
+import io.wakeline.cdc.spi.Survey;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** One survey of the source, judged against the registrations. */
+final class Findings {
+    private final CapturedTables tables;
+    private final Survey survey;
+    private final Map<TableName, TableSchema> fit = new TreeMap<>();
+    private final Map<TableName, List<Problem>> refusals = new TreeMap<>();
+    private final Map<TableName, List<Problem>> omissions = new TreeMap<>();
+    private final List<String> warnings = new ArrayList<>();
+
+    /** Also tells the registrations which tables there are. */
+    Findings(SourceSession session, CapturedTables tables) {
+        this.tables = tables;
+        this.survey = session.survey(tables.registrations()::concerns);
+        List<TableName> present =
+                survey.tables().stream().map(TableSchema::table).toList();
+        // A table that is gone stays registered, for the sake of its changes that are still to come.
+        tables.registrations(tables.registrations()
+                .book()
+                .withTables(
+                        Stream.concat(present.stream(), tables.all().stream().map(LoggedTable::name))
+                                .toList()));
+
+        Registrations registrations = tables.registrations();
+        for (TableSchema schema : survey.tables()) {
+            registrations.admit(schema.table()).ifPresent(admission -> judge(schema, admission));
+        }
+        for (CaptureRegistration registration : registrations.unmatched(present)) {
+            Optional<TableName> named = registration.table().exactName();
+            if (named.isPresent()) {
+                omissions.put(
+                        named.get(),
+                        List.of(
+                                Problem.of(
+                                        "The source has no table " + registration.table()
+                                                + " that can be captured. Check the name; views, partitions and unlogged tables do not count")));
+            } else if (!registration.table().toString().equals("*.*")) {
+                warnings.add("No table matches " + registration.table() + " yet");
+            }
+        }
+        warnings.addAll(registrations.unmatchedSchemas(fit.keySet()));
+    }
+
+    /** The tables that can be captured. */
+    Map<TableName, TableSchema> fit() {
+        return fit;
+    }
+
+    Optional<String> refusal(TableName table) {
+        return Optional.ofNullable(refusals.get(table)).map(Findings::lines);
+    }
+
+    /** What keeps the source as a whole from being captured. */
+    List<Problem> ofSource() {
+        return survey.problems();
+    }
+
+    List<Problem> ofTables() {
+        return Stream.of(refusals, omissions)
+                .flatMap(each -> each.values().stream())
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    List<String> warnings() {
+        return warnings;
+    }
+
+    List<String> identity() {
+        return survey.identity();
+    }
+
+    Preview preview(LogId log, CaptureSettings settings) {
+        boolean loadsNew = settings.initialLoad() || !tables.all().isEmpty();
+        Registrations registrations = tables.registrations();
+        Map<TableName, TableSchema> present =
+                survey.tables().stream().collect(Collectors.toMap(TableSchema::table, schema -> schema));
+        Map<TableName, Preview.Table> registered = new TreeMap<>();
+        for (RegisteredTable each : registrations.list()) {
+            boolean meant = each.status() != CaptureRegistration.Status.HISTORY
+                    && each.definition().condense() != CaptureRegistration.Condense.NONE;
+            if (meant) {
+                String lack =
+                        each.isCaptured() ? "the source does not have it" : "its registration is " + each.status();
+                registered.put(
+                        each.table(),
+                        new Preview.Table(
+                                TableSchema.builder(each.table())
+                                        .registration(each.name())
+                                        .build(),
+                                false,
+                                Optional.of(lack)));
+            }
+        }
+        present.forEach((name, schema) -> registrations
+                .admit(name)
+                .ifPresent(admission -> registered.put(
+                        name,
+                        new Preview.Table(
+                                new ColumnFilter(Row.empty(schema), admission, tables.find(name)).schema(),
+                                Optional.ofNullable(tables.find(name))
+                                        .map(table -> table.loadedIn() > 0)
+                                        .orElse(loadsNew),
+                                refusal(name)
+                                        .or(() -> Optional.ofNullable(omissions.get(name))
+                                                .map(Findings::lines))))));
+        List<Problem> problems = Stream.of(
+                        ofSource(),
+                        ofTables(),
+                        registrations.unmatchedRules().stream().map(Problem::of).toList())
+                .flatMap(List::stream)
+                .toList();
+        return new Preview(
+                log,
+                problems,
+                List.copyOf(registered.values()),
+                (identity, table) -> !Collections.disjoint(identity, identity())
+                        && registrations.admit(table).isPresent());
+    }
+
+    private void judge(TableSchema schema, Admission admission) {
+        TableName name = schema.table();
+        String ofColumns = admission.columns().isEmpty()
+                ? ""
+                : new ColumnFilter(Row.empty(schema), admission, tables.find(name)).problem();
+        LoggedTable origin = tables.find(survey.origins().getOrDefault(name, name));
+        if (origin != null
+                && !origin.name().equals(name)
+                && !origin.withheld().isEmpty()
+                && admission.columns().isEmpty()
+                && admission.registered().definition().table().exactName().isEmpty()) {
+            ofColumns = "Table " + name + " holds rows of " + origin.name()
+                    + ", whose column list leaves columns out. A pattern does not capture it: register it by name";
+        }
+        List<Problem> problems = Stream.concat(
+                        survey.refusals().getOrDefault(name, List.of()).stream(),
+                        ofColumns.lines().map(Problem::of))
+                .toList();
+        if (problems.isEmpty()) {
+            fit.put(name, schema);
+        } else {
+            refusals.put(name, problems);
+        }
+        Optional.ofNullable(survey.omissions().get(name)).ifPresent(missing -> omissions.put(name, missing));
+    }
+
+    private static String lines(List<Problem> problems) {
+        return problems.stream().map(Problem::toString).collect(Collectors.joining("\n"));
+    }
+}
