@@ -10,11 +10,15 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SinkContext;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** One opening of the sink: routes entries to their tables' writers, and commits them with the checkpoint. */
@@ -22,6 +26,7 @@ final class Applier implements AutoCloseable {
     private static final long MAX_PENDING = 6 << 20;
 
     private final Target target;
+    private final String instance;
     private final Session session;
     private final Ledger ledger;
     private final TableKeeper keeper;
@@ -29,16 +34,18 @@ final class Applier implements AutoCloseable {
     /** The last source transaction that touched each table since the last commit. */
     private final Map<TableName, Long> touched = new HashMap<>();
 
-    private @Nullable Session ddl;
-    private @Nullable Position last;
+    private volatile @Nullable Session ddl;
+    private @Nullable LogEntry last;
     private @Nullable Position endOfPrevious;
     private long pending;
 
-    Applier(Target target, SinkContext context) {
+    /** A suspect transaction may have the change that the target refused before. */
+    Applier(Target target, SinkContext context, LongPredicate suspect) {
+        this.instance = context.instance();
         this.target = target;
         this.session = target.connect();
         this.ledger = new Ledger(session, context.key());
-        this.keeper = new TableKeeper(target, session, ledger);
+        this.keeper = new TableKeeper(target, session, ledger, context, suspect);
     }
 
     Checkpoint open() {
@@ -51,7 +58,7 @@ final class Applier implements AutoCloseable {
 
     void apply(LogEntry entry) {
         if (last != null && last.transaction() != entry.transaction()) {
-            endOfPrevious = last;
+            endOfPrevious = last.position();
         }
         try {
             TableWriter writer = writers.get(entry.table());
@@ -74,7 +81,7 @@ final class Applier implements AutoCloseable {
             if (!session.dialect.hasTransactionalDdl()) {
                 touched.put(entry.table(), entry.transaction());
             }
-            last = entry.position();
+            last = entry;
             if (pending > MAX_PENDING) {
                 flush();
             }
@@ -89,10 +96,13 @@ final class Applier implements AutoCloseable {
         try {
             flush();
             ledger.store(checkpoint);
-            session.connection.commit();
+            session.commit();
             touched.clear();
         } catch (SQLException failure) {
-            throw session.translate(failure, "committing");
+            throw session.translate(
+                    failure,
+                    last == null ? "committing" : "committing the transaction that has the " + last,
+                    List.of());
         } catch (DriftException drift) {
             throw explain(drift);
         }
@@ -101,7 +111,7 @@ final class Applier implements AutoCloseable {
     void rollback() {
         try {
             writers.clear();
-            session.connection.rollback();
+            session.rollback();
         } catch (SQLException failure) {
             throw session.translate(failure, "rolling back");
         }
@@ -109,11 +119,16 @@ final class Applier implements AutoCloseable {
 
     @Override
     public void close() {
-        try (session) {
-            if (ddl != null) {
-                ddl.close();
-            }
+        try (session;
+                Session second = ddl) {
+            writers.clear();
         }
+    }
+
+    /** Any thread may call it. */
+    void cancel() {
+        session.cancel();
+        Optional.ofNullable(ddl).ifPresent(Session::cancel);
     }
 
     private void flush() throws SQLException {
@@ -131,22 +146,26 @@ final class Applier implements AutoCloseable {
         Long transaction = touched.get(entry.table());
         if (transaction != null) {
             throw transaction == entry.transaction()
-                    ? new CommitFirst(requireNonNull(last), ChangeSink.CommitNeed.NOW)
+                    ? new CommitFirst(requireNonNull(last).position(), ChangeSink.CommitNeed.NOW)
                     : new CommitFirst(requireNonNull(endOfPrevious), ChangeSink.CommitNeed.AFTER_TRANSACTION);
         }
-        if (ddl == null) {
-            ddl = target.connect();
+        Session second = ddl;
+        if (second == null) {
+            second = target.connect();
+            ddl = second;
         }
-        return ddl;
+        return second;
     }
 
     private WakelineException explain(DriftException drift) {
         try {
-            session.connection.rollback();
+            session.rollback();
             ledger.requireNotFenced();
         } catch (SQLException also) {
-            drift.addSuppressed(also);
+            return session.translate(also, "looking into drift");
         }
-        return drift;
+        return new WakelineException(drift.getMessage()
+                + ". Put the row right as it was before that change, or have the table loaded again: "
+                + Remedies.reloadFor(instance, List.of(drift.source())) + ". Then start the instance");
     }
 }

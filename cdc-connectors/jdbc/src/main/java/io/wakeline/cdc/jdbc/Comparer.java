@@ -1,37 +1,36 @@
 package io.wakeline.cdc.jdbc;
 
+import static java.util.Objects.requireNonNull;
+
 import io.wakeline.cdc.Change;
-import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.extract.Extraction;
-import io.wakeline.cdc.extract.Monitor;
-import io.wakeline.cdc.extract.Snapshot;
+import io.wakeline.cdc.extract.InstanceView;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
-import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
-import io.wakeline.cdc.logger.LoggerControl;
+import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.spi.ChangeSource;
-import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.SinkContext;
-import java.nio.file.Path;
+import io.wakeline.cdc.spi.Remedies;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link Comparison}. Its memory does not grow with a table. */
 final class Comparer {
@@ -39,59 +38,116 @@ final class Comparer {
     private static final int ROWS_PER_ROUND = 100_000;
     private static final int MAX_LISTED = 1000;
 
-    private final Path directory;
-    private final ChangeLog log;
     private final ChangeSource source;
     private final Target target;
     private final Session session;
+    private final Backlog backlog;
     private final Map<TableName, List<String>> differences = new TreeMap<>();
-    private final List<TableName> skipped = new ArrayList<>();
+    private final Map<TableName, String> notCompared = new TreeMap<>();
     private long rows;
     private long inFlight;
-    /** Nothing is on its way to an instance that has stopped on an error. */
-    private boolean failed;
 
-    Comparer(Path directory, ChangeSource source, Target target, Session session) {
-        this.directory = directory;
-        this.log = ChangeLog.open(directory);
+    Comparer(ChangeSource source, Target target, Session session, Backlog backlog) {
         this.source = source;
         this.target = target;
         this.session = session;
+        this.backlog = backlog;
     }
 
-    Comparison run(String instance, BiConsumer<Long, Long> progress) throws SQLException {
-        LogState state =
-                log.state().orElseThrow(() -> new WakelineException("There is no log in " + directory + " yet"));
-        Ledger ledger = new Ledger(session, new SinkContext(state.id(), instance, directory).key());
-        Position applied = ledger.checkpoint()
-                .flatMap(Checkpoint::position)
-                .orElseThrow(
-                        () -> new WakelineException("Instance " + instance + " has not written to " + target + " yet"));
-        Map<TableName, TableSchema> written = ledger.all().stream()
-                .map(Ledger.Entry::schema)
-                .collect(Collectors.toMap(TableSchema::table, schema -> schema));
-        failed = Monitor.builder(directory).snapshot().instances().stream()
-                .anyMatch(
-                        each -> each.name().equals(instance) && each.activity().state() == Snapshot.State.FAILED);
-        long done = 0;
-        for (LoggedTable table : state.tables()) {
-            TableSchema schema = written.get(table.name());
-            if (schema != null && table.stale()) {
-                skipped.add(table.name());
-            } else if (schema != null) {
-                Optional<TargetTable> found = session.dialect.describe(session.connection, target.nameOf(table.name()));
-                if (found.isEmpty()) {
-                    differences.put(table.name(), List.of("the target's table is gone"));
-                } else {
-                    compare(
-                            table.schema(),
-                            new RowDigests(source, session, table.schema(), schema, found.get()),
-                            applied);
+    Comparison run(Preview preview, InstanceView view, BiConsumer<Long, Long> progress) throws SQLException {
+        backlog.awaitLogger();
+        backlog.awaitInstance();
+        LogState state = backlog.state();
+        Map<TableName, LoggedTable> logged =
+                state.tables().stream().collect(Collectors.toMap(LoggedTable::name, table -> table));
+        Set<TableName> reshaped = new HashSet<>();
+        if (!logged.isEmpty()) {
+            backlog.read(backlog.applied(), "*.*", entry -> {
+                if (entry instanceof TableNotice) {
+                    reshaped.add(entry.table());
                 }
-            }
-            progress.accept(++done, (long) state.tables().size());
+            });
         }
-        return new Comparison(rows, differences, inFlight, skipped);
+        List<Preview.Table> tables = preview.tables().stream()
+                .filter(table -> view.reads(table.schema()))
+                .toList();
+        long done = 0;
+        for (Preview.Table table : tables) {
+            TableName name = table.schema().table();
+            Optional<String> obstacle = obstacle(table, logged.get(name));
+            if (obstacle.isEmpty() && reshaped.contains(name)) {
+                obstacle = Optional.of("the instance has yet to apply its load, or a change of its columns");
+            }
+            if (obstacle.isEmpty()) {
+                compare(requireNonNull(logged.get(name)).schema(), view);
+            } else if (!isGoneEverywhere(table, logged.get(name))) {
+                notCompared.put(name, obstacle.get());
+            }
+            progress.accept(++done, (long) tables.size());
+        }
+        return new Comparison(rows, differences, inFlight, notCompared);
+    }
+
+    private static Optional<String> obstacle(Preview.Table table, @Nullable LoggedTable logged) {
+        if (table.lack().isPresent()) {
+            return table.lack();
+        } else if (logged == null) {
+            return Optional.of("it is not captured yet");
+        } else if (logged.stale()) {
+            return Optional.of("it is stale, because " + logged.staleReason());
+        }
+        return namesAndTypes(table.schema()).equals(namesAndTypes(logged.schema()))
+                ? Optional.empty()
+                : Optional.of("its columns have changed, and the log has yet to follow");
+    }
+
+    private boolean isGoneEverywhere(Preview.Table table, @Nullable LoggedTable logged) throws SQLException {
+        return logged != null
+                && !logged.deregistered()
+                && table.schema().columns().isEmpty()
+                && describe(logged.name()).isEmpty();
+    }
+
+    private void compare(TableSchema logged, InstanceView view) throws SQLException {
+        TableName name = logged.table();
+        Position applied = backlog.applied();
+        Optional<TargetTable> found = describe(name);
+        Ledger.Entry claim = backlog.claimOn(target.nameOf(name)).orElse(null);
+        if (found.isEmpty()) {
+            notCompared.put(name, "the target has no table " + target.nameOf(name));
+            return;
+        } else if (claim != null
+                && !(backlog.isOurs(claim) && claim.schema().table().equals(name))) {
+            notCompared.put(
+                    name, "its table in the target holds " + claim.schema().table() + " of " + claim.consumer());
+            return;
+        }
+        // A table that was filled by other means, and has had no change since, has no claim.
+        TableSchema delivered = view.deliveredAs(logged).orElse(claim == null ? logged : claim.schema());
+        Set<Integer> ids = logged.columns().stream().map(Column::id).collect(Collectors.toSet());
+        List<String> missing = delivered.columns().stream()
+                .filter(column -> !column.derived()
+                        && (found.get().column(column.name()).isEmpty() || !ids.contains(column.id())))
+                .map(Column::name)
+                .toList();
+        if (missing.isEmpty()) {
+            compare(logged, new RowDigests(source, session, logged, delivered, found.get()), applied);
+        } else {
+            notCompared.put(
+                    name,
+                    "the target lacks its column " + String.join(", ", missing) + ". To do without, add "
+                            + Remedies.mapWithout(name, missing.get(0)));
+        }
+    }
+
+    private Optional<TargetTable> describe(TableName table) throws SQLException {
+        return session.dialect.describe(session.connection(), target.nameOf(table));
+    }
+
+    private static List<String> namesAndTypes(TableSchema schema) {
+        return schema.columns().stream()
+                .map(column -> column.id() + " " + column.name() + " " + column.type())
+                .toList();
     }
 
     private void compare(TableSchema table, RowDigests digests, Position applied) throws SQLException {
@@ -117,8 +173,8 @@ final class Comparer {
                     }
                 });
             }
-            if (!keys.isEmpty() && !failed && !excuse(keys.keySet(), table, digests, applied)) {
-                skipped.add(table.table());
+            if (!keys.isEmpty() && !excuse(keys.keySet(), table, digests, applied)) {
+                notCompared.put(table.table(), "it was loaded, truncated or altered meanwhile");
                 return;
             }
             keys.keySet().stream().limit(MAX_LISTED - found.size()).forEach(found::add);
@@ -128,26 +184,30 @@ final class Comparer {
         }
     }
 
-    /** Removes the keys that have changed since the checkpoint. Returns false if the whole table has. */
-    private boolean excuse(Set<String> keys, TableSchema table, RowDigests digests, Position applied) {
-        LoggerControl.of(directory).withTimeout(Duration.ofHours(1)).awaitCaughtUp();
-        try (Extraction changes = Extraction.builder(log)
-                .map(ExtractionMap.of(TablePattern.exactly(table.table()).toString()))
-                .after(applied)
-                .batch()) {
-            for (Change change : changes) {
-                if (change.stale()
-                        || change.operation() == Operation.TRUNCATE
-                        || !change.schema().columns().equals(table.columns())) {
-                    return false;
-                }
-                inFlight += Stream.of(change.before(), change.after())
-                        .filter(row -> !row.isEmpty() && keys.remove(digests.keyOf(row)))
-                        .count();
+    /** Removes the keys that have changed since the checkpoint, if the instance gets those changes. Returns false if the whole table has. */
+    private boolean excuse(Set<String> keys, TableSchema table, RowDigests digests, Position applied)
+            throws SQLException {
+        backlog.awaitLogger();
+        Set<String> changed = new HashSet<>();
+        AtomicBoolean asAWhole = new AtomicBoolean();
+        backlog.read(applied, TablePattern.exactly(table.table()).toString(), entry -> {
+            if (entry instanceof Change change
+                    && change.operation() != Operation.TRUNCATE
+                    && change.schema().equals(table)) {
+                Stream.of(change.before(), change.after())
+                        .filter(row -> !row.isEmpty())
+                        .map(digests::keyOf)
+                        .filter(keys::contains)
+                        .forEach(changed::add);
+            } else {
+                asAWhole.set(true);
             }
+        });
+        if (!asAWhole.get() && !changed.isEmpty() && backlog.awaitInstance()) {
+            keys.removeAll(changed);
+            inFlight += changed.size();
         }
-        return log.state().orElseThrow().tables().stream()
-                .anyMatch(now -> now.schema().equals(table) && !now.stale());
+        return !asAWhole.get();
     }
 
     private static int rangeOf(long keyHash) {

@@ -1,42 +1,92 @@
 package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.extract.InstanceView;
+import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.spi.ChangeSource;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The result of comparing a source's rows with those of a {@link JdbcSink}'s target.
  *
  * <p>Both sides are read and summed by ranges of their keys' hashes, which no collation affects; only ranges that differ
- * are read again, key by key. A key that the log shows to have changed since the target's checkpoint is on its way, and is
- * no difference. So while the logger runs, writes to the source raise no false alarm.
+ * are read again, key by key. A key that the log shows to have changed since the target's checkpoint is no difference, if
+ * the instance then commits that change. So while the pipeline runs, writes to the source raise no false alarm.
  *
  * @param differences for each table that has any, its first thousand differing keys
- * @param inFlight how many keys differed only because changes to them are on their way
- * @param skipped tables that were loaded, truncated or altered meanwhile, and so could not be judged
+ * @param inFlight how many keys differed only because changes to them were on their way
+ * @param notCompared each registered table that the instance reads and that could not be compared in every column, and why
  */
-public record Comparison(long rows, Map<TableName, List<String>> differences, long inFlight, List<TableName> skipped) {
+public record Comparison(
+        long rows, Map<TableName, List<String>> differences, long inFlight, Map<TableName, String> notCompared) {
+    /** Goes by the registrations and the instance's tables as the directory last recorded them. */
     public static Comparison run(Path directory, ChangeSource source, String instance, JdbcSink sink) {
-        return run(directory, source, instance, sink, (done, total) -> {});
+        return builder(directory, source, instance, sink).run();
     }
 
-    /** Reports how many tables are done, and how many there are. */
-    public static Comparison run(
-            Path directory, ChangeSource source, String instance, JdbcSink sink, BiConsumer<Long, Long> progress) {
-        try (Session session = sink.target().connect()) {
-            try {
-                return new Comparer(directory, source, sink.target(), session).run(instance, progress);
-            } catch (SQLException failure) {
-                throw session.translate(failure, "comparing");
+    public static Builder builder(Path directory, ChangeSource source, String instance, JdbcSink sink) {
+        return new Builder(directory, source, instance, sink);
+    }
+
+    /** Whether every table was compared, and none differs. */
+    public boolean isEqual() {
+        return differences.isEmpty() && notCompared.isEmpty();
+    }
+
+    /** Takes the pipeline's settings, which may have changed since it last ran. */
+    public static final class Builder {
+        private final ChangeLog log;
+        private final ChangeSource source;
+        private final String instance;
+        private final JdbcSink sink;
+        private final ChangeLogger.Builder logger;
+        private @Nullable InstanceView view;
+        private BiConsumer<Long, Long> progress = (done, total) -> {};
+
+        private Builder(Path directory, ChangeSource source, String instance, JdbcSink sink) {
+            this.log = ChangeLog.open(directory);
+            this.source = source;
+            this.instance = instance;
+            this.sink = sink;
+            this.logger = ChangeLogger.builder(directory).source(source);
+        }
+
+        /** The logger's registrations, exclusions and groups. */
+        public Builder logger(Consumer<ChangeLogger.Builder> settings) {
+            settings.accept(logger);
+            return this;
+        }
+
+        /** The instance's lists and maps. */
+        public Builder instance(Consumer<Publisher.Builder> settings) {
+            view = InstanceView.of(log, instance, settings);
+            return this;
+        }
+
+        /** Is told how many tables are done, and how many there are. */
+        public Builder progress(BiConsumer<Long, Long> listener) {
+            progress = listener;
+            return this;
+        }
+
+        public Comparison run() {
+            try (Session session = sink.target().connect()) {
+                try {
+                    Backlog backlog = new Backlog(log, instance, session);
+                    return new Comparer(source, sink.target(), session, backlog)
+                            .run(logger.preview(), view == null ? backlog.recordedView() : view, progress);
+                } catch (SQLException failure) {
+                    throw session.translate(failure, "comparing");
+                }
             }
         }
-    }
-
-    public boolean isEqual() {
-        return differences.isEmpty();
     }
 }

@@ -3,6 +3,7 @@ package io.wakeline.cdc.jdbc;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.jdbc.spi.Dialect;
 import java.math.BigDecimal;
 
 /** Says whether a target column holds a value exactly. Databases round, cut and pad without a word. */
@@ -10,18 +11,20 @@ final class Fit {
     private Fit() {}
 
     /** Whether the target would convert values in a way that {@link #holds} cannot foresee. */
-    static boolean never(ColumnType source, ColumnType target) {
-        boolean isText = source.kind() == ValueKind.TEXT || source.kind() == ValueKind.OTHER;
-        return switch (target.kind()) {
-            case TEXT, BYTES -> false;
-            case OTHER ->
-                source.kind() == ValueKind.OTHER
-                        && target.sourceName().contains("(")
-                        && !source.sourceName().equals(target.sourceName())
-                        && withoutLimits(source).equals(withoutLimits(target));
-            case TIME -> source.kind() != ValueKind.TIME;
-            default -> isText;
-        };
+    static boolean never(ColumnType source, ColumnType target, Dialect dialect) {
+        boolean isText = (source.kind() == ValueKind.TEXT || source.kind() == ValueKind.OTHER)
+                && !source.sourceName().equals(target.sourceName());
+        return dialect.alters(source, target)
+                || switch (target.kind()) {
+                    case TEXT, BYTES -> false;
+                    case OTHER ->
+                        source.kind() == ValueKind.OTHER
+                                && target.sourceName().contains("(")
+                                && !source.sourceName().equals(target.sourceName())
+                                && withoutLimits(source).equals(withoutLimits(target));
+                    case TIME -> source.kind() != ValueKind.TIME;
+                    default -> isText;
+                };
     }
 
     /** Whether values need no look, because the target's type holds all of the source's. */

@@ -8,13 +8,12 @@ import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
-import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
-import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +30,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JdbcSink implements ChangeSink {
     private final Target target;
-    private @Nullable Applier applier;
+    private volatile @Nullable Applier applier;
+
+    /** The last transaction that was begun, and the last that may have a change which the target has refused. */
+    private long reached;
+
+    private long suspect;
     /** Where the next attempt has to commit, so that DDL can follow. */
     private @Nullable CommitFirst commitFirst;
 
@@ -53,8 +57,9 @@ public final class JdbcSink implements ChangeSink {
     @Override
     public Optional<Checkpoint> open(SinkContext context) {
         need = CommitNeed.NONE;
-        applier = new Applier(target, context);
-        return Optional.of(applier.open());
+        Applier opened = new Applier(target, context, transaction -> transaction <= suspect);
+        applier = opened;
+        return Optional.of(opened.open());
     }
 
     @Override
@@ -69,7 +74,11 @@ public final class JdbcSink implements ChangeSink {
 
     @Override
     public void commit(Checkpoint checkpoint) {
-        requireNonNull(applier).commit(checkpoint);
+        try {
+            requireNonNull(applier).commit(checkpoint);
+        } catch (BatchRefusedException unknownWhich) {
+            throw lookCloser();
+        }
         need = CommitNeed.NONE;
     }
 
@@ -80,27 +89,24 @@ public final class JdbcSink implements ChangeSink {
 
     @Override
     public void close() {
-        if (applier != null) {
-            applier.close();
+        try (Applier open = applier) {
             applier = null;
         }
     }
 
     @Override
+    public void cancel() {
+        Optional.ofNullable(applier).ifPresent(Applier::cancel);
+    }
+
+    @Override
     public List<String> check() {
-        // Connecting would create a SQLite file, which the first run does anyway.
-        if (target.url().startsWith("jdbc:sqlite:")) {
-            return List.of();
-        }
-        try (Session session = target.connect()) {
-            if (session.connection.isReadOnly()) {
-                return List.of(target + " is read-only");
-            }
-            new Ledger(session, "").tryToCreate();
-            return List.of();
-        } catch (SQLException | WakelineException failure) {
-            return List.of(String.valueOf(failure.getMessage()));
-        }
+        return TargetCheck.ofConnection(target);
+    }
+
+    @Override
+    public List<String> check(SinkContext context, List<PlannedTable> tables) {
+        return TargetCheck.ofTables(target, context, tables);
     }
 
     @Override
@@ -118,8 +124,11 @@ public final class JdbcSink implements ChangeSink {
     }
 
     private void apply(LogEntry entry) {
+        reached = entry.transaction();
         try {
             requireNonNull(applier).apply(entry);
+        } catch (BatchRefusedException unknownWhich) {
+            throw lookCloser();
         } catch (CommitFirst first) {
             commitFirst = first;
             throw new RetryableException("The target cannot alter " + entry.table()
@@ -129,6 +138,12 @@ public final class JdbcSink implements ChangeSink {
             need = commitFirst.need();
             commitFirst = null;
         }
+    }
+
+    private RetryableException lookCloser() {
+        suspect = reached;
+        return new RetryableException(
+                "The target refused a batch of changes, so they are applied again in their order, to find out which.");
     }
 
     /** By default, tables have the source's names. */

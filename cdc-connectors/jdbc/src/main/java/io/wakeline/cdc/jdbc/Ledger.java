@@ -49,26 +49,41 @@ final class Ledger {
     /** Takes the instance's row. The update waits for a commit that is still under way, so what it then reads is final. */
     Checkpoint takeOver() throws SQLException {
         createMissing();
-        session.connection.commit();
+        session.commit();
         if (session.update("update wakeline_checkpoints set fence = ? where consumer = ?", fence, consumer) == 0) {
             session.update(
                     "insert into wakeline_checkpoints values (?, ?, ?)", consumer, fence, Checkpoint.START.toString());
         }
         Checkpoint checkpoint = checkpoint().orElseThrow();
-        session.connection.commit();
+        session.commit();
         return checkpoint;
     }
 
-    /** Shows whether the role may create the tables, where that can be undone. */
+    /** Shows whether the role may create the tables. */
     void tryToCreate() throws SQLException {
         if (session.dialect.hasTransactionalDdl()) {
             createMissing();
-            session.connection.rollback();
+        } else if (!exists()) {
+            session.dialect.tryOut(session.connection(), "create table wakeline_tables (target int)");
         }
+        session.rollback();
+    }
+
+    /** Ends the transaction. */
+    boolean exists() throws SQLException {
+        return has("wakeline_tables");
+    }
+
+    /** The entry of a table that this instance is yet to create. */
+    Entry entryFor(TableSchema schema) {
+        return new Entry(consumer, schema, true, true);
     }
 
     Optional<Checkpoint> checkpoint() throws SQLException {
-        return Sql.texts(session.connection, "select checkpoint from wakeline_checkpoints where consumer = ?", consumer)
+        return Sql.texts(
+                        session.connection(),
+                        "select checkpoint from wakeline_checkpoints where consumer = ?",
+                        consumer)
                 .stream()
                 .map(Checkpoint::parse)
                 .findFirst();
@@ -88,7 +103,7 @@ final class Ledger {
     /** A writer that has been replaced finds rows that it does not expect, and must not blame the target for them. */
     void requireNotFenced() throws SQLException {
         if (Sql.texts(
-                        session.connection,
+                        session.connection(),
                         "select consumer from wakeline_checkpoints where consumer = ? and fence = ?",
                         consumer,
                         fence)
@@ -99,7 +114,7 @@ final class Ledger {
 
     Optional<Entry> find(TableName target) throws SQLException {
         return Sql.query(
-                        session.connection,
+                        session.connection(),
                         "select consumer, entry from wakeline_tables where target = ?",
                         Ledger::entry,
                         keyOf(target))
@@ -109,7 +124,7 @@ final class Ledger {
 
     List<Entry> all() throws SQLException {
         return Sql.query(
-                session.connection,
+                session.connection(),
                 "select consumer, entry from wakeline_tables where consumer = ?",
                 Ledger::entry,
                 consumer);
@@ -135,22 +150,29 @@ final class Ledger {
 
     /** Looks first, since a role may use these tables without being allowed to create any. The caller commits. */
     private void createMissing() throws SQLException {
-        String text = session.dialect.typeOf(session.connection, ColumnType.of(ValueKind.TEXT), false);
-        String key = session.dialect.typeOf(session.connection, new ColumnType(ValueKind.TEXT, 200, 0, ""), true);
+        String text = session.dialect.typeOf(session.connection(), ColumnType.of(ValueKind.TEXT), false);
+        String key = session.dialect.typeOf(session.connection(), new ColumnType(ValueKind.TEXT, 200, 0, ""), true);
         Map<String, String> tables = new TreeMap<>(Map.of(
                 "wakeline_checkpoints", "consumer " + key + " primary key, fence bigint, checkpoint " + text,
                 "wakeline_tables", "target " + key + " primary key, consumer " + key + ", entry " + text));
         for (String table : List.copyOf(tables.keySet())) {
-            try {
-                session.execute("select 1 from " + table + " where 1 = 0");
+            if (has(table)) {
                 tables.remove(table);
-            } catch (SQLException missing) {
-                session.connection.rollback();
             }
         }
-        session.connection.commit();
         for (Map.Entry<String, String> table : tables.entrySet()) {
             create(table.getKey(), table.getValue());
+        }
+    }
+
+    private boolean has(String table) throws SQLException {
+        try {
+            session.execute("select 1 from " + table + " where 1 = 0");
+            return true;
+        } catch (SQLException missing) {
+            return false;
+        } finally {
+            session.rollback();
         }
     }
 

@@ -8,6 +8,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.io.Identities;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -17,15 +18,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** MariaDB and MySQL. A source schema is a database there. Text compares byte for byte, so that no two keys merge. */
 final class MariaDbDialect implements Dialect {
     private static final int KEY_LENGTH = 255;
     private static final Map<String, ValueKind> KINDS = Map.ofEntries(
             Map.entry("tinyint", ValueKind.INT16),
-            Map.entry("smallint", ValueKind.INT32),
+            Map.entry("smallint", ValueKind.INT16),
             Map.entry("mediumint", ValueKind.INT32),
-            Map.entry("int", ValueKind.INT64),
+            Map.entry("int", ValueKind.INT32),
             Map.entry("bigint", ValueKind.INT64),
             Map.entry("float", ValueKind.FLOAT32),
             Map.entry("double", ValueKind.FLOAT64),
@@ -36,6 +39,16 @@ final class MariaDbDialect implements Dialect {
             Map.entry("time", ValueKind.TIME),
             Map.entry("datetime", ValueKind.TIMESTAMP),
             Map.entry("timestamp", ValueKind.TIMESTAMP));
+
+    /** A name stands last in its message, after any value. */
+    private static final Map<Integer, Pattern> CONSTRAINTS = Map.of(
+            1062, Pattern.compile("(?s).* for key '([^']*)'"),
+            4025, Pattern.compile("[^`]*CONSTRAINT `(.*?)` failed for .*"),
+            3819, Pattern.compile("[^']*Check constraint '(.*)' is violated\\."));
+
+    private static final Pattern NOT_NULL =
+            Pattern.compile("(?:Column|Field) '(.*)' (?:cannot be null|doesn't have a default value)$");
+    private static final int UNKNOWN_DATABASE = 1049;
 
     private String exactText = "";
 
@@ -149,6 +162,58 @@ final class MariaDbDialect implements Dialect {
         return Optional.of("modify " + quotedColumn + " " + type);
     }
 
+    /** {@code MODIFY} forgets all that it is not told again, such as NOT NULL and the default. */
+    @Override
+    public boolean retype(Connection connection, TableName table, String column, String type) throws SQLException {
+        String oldType = Sql.text(
+                connection,
+                "select column_type from information_schema.columns where table_schema = ? and table_name = ? and column_name = ?",
+                table.schema(),
+                table.name(),
+                column);
+        Matcher definition = Pattern.compile("(?m)^  " + Pattern.quote(quote(column) + " " + oldType)
+                        + "(?: CHARACTER SET \\w+)?(?: COLLATE \\w+)?(.*?),?$")
+                .matcher(Sql.rows(connection, "show create table " + quote(table))
+                        .get(0)
+                        .get(1));
+        if (!definition.find()) {
+            throw new SQLException("its definition cannot be read");
+        }
+        return Dialect.super.retype(connection, table, column, type + definition.group(1));
+    }
+
+    @Override
+    public List<String> identity(Connection connection) throws SQLException {
+        return Sql.texts(connection, Identities.MYSQL);
+    }
+
+    /** Preparing a statement checks its privileges. */
+    @Override
+    public void tryOut(Connection connection, String createTable) throws SQLException {
+        try {
+            Sql.update(connection, "set @wakeline_trial = ?", createTable);
+            Sql.execute(connection, "prepare wakeline_trial from @wakeline_trial");
+            Sql.execute(connection, "deallocate prepare wakeline_trial");
+        } catch (SQLException failure) {
+            if (failure.getErrorCode() != UNKNOWN_DATABASE) {
+                throw failure;
+            }
+        }
+    }
+
+    @Override
+    public Optional<String> constraintOf(SQLException failure) {
+        String message = String.valueOf(failure.getMessage());
+        return Optional.ofNullable(CONSTRAINTS.get(failure.getErrorCode()))
+                .map(pattern -> pattern.matcher(message))
+                .filter(Matcher::matches)
+                .map(name -> "constraint " + name.group(1))
+                .or(() -> NOT_NULL.matcher(message)
+                        .results()
+                        .findFirst()
+                        .map(name -> "NOT NULL of column " + name.group(1)));
+    }
+
     /** MySQL has no {@code IF EXISTS} for an index. */
     @Override
     public void dropIndex(Connection connection, TableName table, String index) throws SQLException {
@@ -201,9 +266,12 @@ final class MariaDbDialect implements Dialect {
         return text;
     }
 
-    /** Strict mode refuses an integer that is out of range, so the kinds here need only be wide enough. */
+    /** Strict mode refuses an integer that is out of range, so a type takes the narrowest kind that is wide enough. */
     private static TargetColumn column(ResultSet row) throws SQLException {
-        ValueKind kind = KINDS.getOrDefault(row.getString(2), ValueKind.OTHER);
+        ValueKind signed = KINDS.getOrDefault(row.getString(2), ValueKind.OTHER);
+        boolean unsigned =
+                row.getString(5).contains("unsigned") && row.getString(2).matches("(small)?int");
+        ValueKind kind = !unsigned ? signed : signed == ValueKind.INT16 ? ValueKind.INT32 : ValueKind.INT64;
         boolean huge = row.getString(5).startsWith("bigint") && row.getString(5).contains("unsigned");
         int precision = kind.name().matches("INT.*|FLOAT.*|OTHER") ? ColumnType.UNLIMITED : row.getInt(3);
         return new TargetColumn(

@@ -3,14 +3,17 @@ package io.wakeline.cdc.jdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.io.Identities;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -51,6 +54,24 @@ final class PostgresDialect implements Dialect {
               from pg_attribute join pg_type t on t.oid = atttypid left join pg_type b on b.oid = t.typbasetype
              where attrelid = ?::regclass and attnum > 0 and not attisdropped order by attnum""";
 
+    /** An index that is not the primary key, also one that only a partition has. */
+    private static final String OTHER_UNIQUE = """
+            select 1 from pg_index, (select ?::regclass) p (r)
+             where (indisunique or indisexclusion) and not indisprimary and indrelid in (select r union select relid from pg_partition_tree(r))""";
+
+    /** A setting that an older server lacks is passed over. The log may be told to forget what this commits, so that is synced. */
+    private static final String SETTINGS = """
+            set transaction isolation level read committed;
+            select set_config(name, value, true)
+              from (values ('TimeZone', 'UTC'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'), ('bytea_output', 'hex'),
+                           ('standard_conforming_strings', 'on'), ('array_nulls', 'on'), ('xmloption', 'content'), ('row_security', 'off'),
+                           ('statement_timeout', '0'), ('transaction_timeout', '0'), ('idle_in_transaction_session_timeout', '0'),
+                           ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local')){more}) pinned (name, value)
+             where current_setting(name, true) is not null""";
+
+    private static final int CENTS = 2;
+    private static final int MONEY_DIGITS = 19;
+
     /** One that is enabled for replicas is the owner's wish. It does mean that each statement counts, as a second unique index does. */
     private static final String TRIGGERS = """
             select coalesce('constraint ' || conname, 'trigger ' || tgname), tgenabled <> 'O'
@@ -60,6 +81,11 @@ final class PostgresDialect implements Dialect {
              union
             select 'rule ' || rulename, ev_enabled <> 'O' from pg_rewrite where ev_class = r and ev_enabled <> 'D'""";
 
+    private String settings = "";
+
+    /** The decimals of an amount that the target's money is sure to read exactly. */
+    private int moneyScale;
+
     @Override
     public boolean accepts(String product) {
         return product.equals("PostgreSQL");
@@ -67,21 +93,44 @@ final class PostgresDialect implements Dialect {
 
     @Override
     public List<String> prepare(Connection connection) throws SQLException {
-        Sql.execute(
-                connection,
-                "set timezone = 'UTC'; set intervalstyle = postgres; set lc_monetary = 'C'; set extra_float_digits = 3; set bytea_output = hex;"
-                        + "set standard_conforming_strings = on; set array_nulls = on; set xmloption = content; set row_security = off; set statement_timeout = 0;"
-                        + "set idle_in_transaction_session_timeout = 0; set default_transaction_isolation = 'read committed';"
-                        // The log may be told to forget what this session commits.
-                        + "select set_config('synchronous_commit', 'local', false) where current_setting('synchronous_commit') = 'off'");
+        moneyScale = Integer.parseInt(Sql.text(connection, "select scale(1::money::numeric)"));
+        // Under the C locale money reads as the source prints it, but counts in hundredths whatever the currency does.
+        String more = moneyScale == CENTS ? ", ('lc_monetary', 'C')" : "";
+        if (moneyScale != CENTS
+                && !Sql.text(connection, "select '1.5'::money::numeric = 1.5").equals("t")) {
+            moneyScale = 0;
+        }
         try {
-            Sql.execute(connection, "set session_replication_role = replica");
+            Sql.execute(connection, "select set_config('session_replication_role', 'replica', true)");
+            more += ", ('session_replication_role', 'replica')";
         } catch (SQLException failure) {
             if (!"42501".equals(failure.getSQLState())) {
                 throw failure;
             }
         }
-        return List.of("reset all");
+        settings = SETTINGS.replace("{more}", more);
+        return List.of();
+    }
+
+    @Override
+    public void begin(Connection connection) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(settings)) {
+            statement.execute();
+        }
+    }
+
+    @Override
+    public List<String> identity(Connection connection) throws SQLException {
+        return Sql.texts(connection, Identities.POSTGRES);
+    }
+
+    @Override
+    public void cancel(Connection connection) throws SQLException {
+        try {
+            PostgresDriver.cancel(connection);
+        } finally {
+            connection.abort(Runnable::run);
+        }
     }
 
     @Override
@@ -119,15 +168,11 @@ final class PostgresDialect implements Dialect {
                 "select t.* from (select ?::regclass) p (r), lateral (" + TRIGGERS + ") t",
                 row -> Map.entry(row.getString(1), row.getBoolean(2)),
                 name);
-        int unique = Sql.texts(
-                        connection,
-                        "select 1 from pg_index where indrelid = ?::regclass and (indisunique or indisexclusion)",
-                        name)
-                .size();
+        int unique = 1 + Sql.texts(connection, OTHER_UNIQUE, name).size();
         return Optional.of(new TargetTable(
                 name,
                 kind.contains("p") ? "" : "only ",
-                Sql.query(connection, COLUMNS, PostgresDialect::column, name),
+                Sql.query(connection, COLUMNS, this::column, name),
                 unique + 2 * (int) triggers.stream().filter(Map.Entry::getValue).count(),
                 triggers.stream()
                         .filter(trigger -> !replica && !trigger.getValue())
@@ -162,6 +207,7 @@ final class PostgresDialect implements Dialect {
             case INSTANT -> precision > 6 ? "text" : "timestamptz" + digits;
             case OTHER ->
                 BUILT_IN.matcher(type.sourceName()).matches()
+                                && (moneyScale == CENTS || !type.sourceName().startsWith("money"))
                                 && !Sql.texts(connection, "select 1 where to_regtype(?) is not null", type.sourceName())
                                         .isEmpty()
                         ? type.sourceName()
@@ -177,6 +223,60 @@ final class PostgresDialect implements Dialect {
     @Override
     public Optional<String> widen(String quotedColumn, String type) {
         return Optional.of("alter column " + quotedColumn + " type " + type);
+    }
+
+    @Override
+    public boolean retypeForLoad(Connection connection, TableName table, String column, String type)
+            throws SQLException {
+        Sql.execute(
+                connection,
+                "alter table " + quote(table) + " " + widen(quote(column), type).orElseThrow() + " using null");
+        return true;
+    }
+
+    @Override
+    public Optional<String> orderedTypeOf(Connection connection, Column column) throws SQLException {
+        return new PostgresOrdering(connection, this).typeOf(column);
+    }
+
+    @Override
+    public boolean computesExactly(Connection connection, TableName table, Column generated, TableSchema schema)
+            throws SQLException {
+        return new PostgresOrdering(connection, this).computesExactly(table, generated, schema);
+    }
+
+    @Override
+    public boolean regenerate(Connection connection, TableName table, Column column) throws SQLException {
+        String wanted = column.expression();
+        String present = Sql.text(
+                connection,
+                "select pg_get_expr(adbin, adrelid) from pg_attrdef join pg_attribute on attrelid = adrelid and attnum = adnum where adrelid = ?::regclass and attname = ?",
+                quote(table),
+                column.name());
+        if (wanted == null || !wanted.replace("public.", "").equals(present.replace("public.", ""))) {
+            Sql.execute(
+                    connection,
+                    "alter table " + quote(table) + " alter column " + quote(column.name())
+                            + (wanted == null ? " drop expression" : " set expression as (" + wanted + ")"));
+        }
+        return true;
+    }
+
+    /** Money's text is read by the target's locale, and an array's amounts are rounded to its currency. */
+    @Override
+    public boolean alters(ColumnType source, ColumnType target) {
+        boolean printed =
+                source.kind() == ValueKind.OTHER && source.sourceName().startsWith("money");
+        return target.sourceName().startsWith("money")
+                && (printed
+                        ? moneyScale != CENTS
+                        : target.kind() == ValueKind.OTHER
+                                && (source.precision() == ColumnType.UNLIMITED || source.scale() > moneyScale));
+    }
+
+    @Override
+    public Optional<String> constraintOf(SQLException failure) {
+        return PostgresDriver.constraintOf(failure);
     }
 
     @Override
@@ -230,15 +330,22 @@ final class PostgresDialect implements Dialect {
                 .map(TargetColumn::name)
                 .mapToInt(rows.get(0).schema()::indexOf)
                 .toArray();
-        return PostgresCopy.run(connection, "copy " + table.name() + " (" + list + ") from stdin", rows, indexes, this);
+        return PostgresDriver.copy(
+                connection, "copy " + table.name() + " (" + list + ") from stdin", rows, indexes, this);
     }
 
     @Override
     public boolean isPassing(SQLException failure) {
-        return Objects.toString(failure.getSQLState(), "").matches("08...|40...|57P0.|53300|55P03|25006");
+        return Objects.toString(failure.getSQLState(), "").matches("08...|40...|57P0.|57014|53300|55P03|25006");
     }
 
-    private static TargetColumn column(ResultSet row) throws SQLException {
+    private TargetColumn column(ResultSet row) throws SQLException {
+        if (row.getString(2).equals("money")) {
+            return new TargetColumn(
+                    row.getString(1),
+                    new ColumnType(ValueKind.DECIMAL, MONEY_DIGITS, moneyScale, "money"),
+                    row.getBoolean(5));
+        }
         ValueKind kind = KINDS.getOrDefault(row.getString(2), ValueKind.OTHER);
         int modifier = row.getInt(3);
         int precision = switch (kind) {

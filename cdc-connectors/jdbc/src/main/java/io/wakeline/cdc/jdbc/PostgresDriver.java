@@ -10,15 +10,33 @@ import io.wakeline.cdc.spi.io.ByteWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
+import org.postgresql.util.PSQLException;
 
-/** Inserts with {@code COPY}. It is a class of its own, so that the driver is needed only for a PostgreSQL target. */
-final class PostgresCopy {
-    private PostgresCopy() {}
+/** What only PostgreSQL's own driver can do. It is a class of its own, so that the driver is needed only for such a target. */
+final class PostgresDriver {
+    private PostgresDriver() {}
+
+    /** A backend that waits for a lock does not notice that its client has gone. */
+    static void cancel(Connection connection) throws SQLException {
+        if (connection.isWrapperFor(PGConnection.class)) {
+            connection.unwrap(PGConnection.class).cancelQuery();
+        }
+    }
+
+    static Optional<String> constraintOf(SQLException failure) {
+        return Optional.ofNullable(failure instanceof PSQLException known ? known.getServerErrorMessage() : null)
+                .flatMap(error -> Optional.ofNullable(error.getConstraint())
+                        .map(name -> "constraint " + name)
+                        .or(() -> Optional.ofNullable(error.getColumn())
+                                .filter(column -> "23502".equals(error.getSQLState()))
+                                .map(column -> "NOT NULL of column " + column)));
+    }
 
     /** Returns false if the connection is not that driver's. Nothing is sent unless every value can be written. */
-    static boolean run(Connection connection, String sql, List<Row> rows, int[] columns, Dialect dialect)
+    static boolean copy(Connection connection, String sql, List<Row> rows, int[] columns, Dialect dialect)
             throws SQLException {
         if (!connection.isWrapperFor(PGConnection.class)) {
             return false;

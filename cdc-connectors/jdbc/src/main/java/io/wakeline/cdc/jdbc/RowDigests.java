@@ -40,23 +40,25 @@ final class RowDigests {
     private final int[] keyColumns;
     private final MessageDigest digest;
 
-    /** The applied schema has the target's names, and the ids of the logged one. */
+    /** The applied schema has the target's names, and the ids of the logged one. Both must have each of its columns. */
     RowDigests(ChangeSource source, Session session, TableSchema logged, TableSchema applied, TargetTable table) {
         this.source = source;
         this.session = session;
-        this.logged = logged;
+        // The source reads a generated column like any other, if it is asked to.
+        this.logged = logged.toBuilder()
+                .columns(logged.columns().stream()
+                        .map(column -> new Column(column.id(), column.name(), column.type(), column.nullable(), null))
+                        .toList())
+                .build();
         this.table = table;
         List<Integer> ids = logged.columns().stream().map(Column::id).toList();
-        columns = applied.columns().stream()
-                .filter(column -> column.sent()
-                        && ids.contains(column.id())
-                        && table.column(column.name()).isPresent())
-                .toList();
+        columns = applied.columns().stream().filter(column -> !column.derived()).toList();
         inSource = columns.stream().mapToInt(column -> ids.indexOf(column.id())).toArray();
         List<String> key =
                 applied.keySchema().columns().stream().map(Column::name).toList();
         keyColumns = IntStream.range(0, columns.size())
-                .filter(index -> key.contains(columns.get(index).name()))
+                .filter(index -> key.contains(columns.get(index).name())
+                        && columns.get(index).sent())
                 .toArray();
         try {
             digest = MessageDigest.getInstance("SHA-256");
@@ -67,10 +69,8 @@ final class RowDigests {
 
     /** The target comes first, so that it is never ahead of the source. */
     void scan(Visitor visitor) throws SQLException {
-        String list = columns.stream()
-                .map(column -> session.dialect.quote(column.name()))
-                .collect(Collectors.joining(", "));
-        try (Statement statement = session.connection.createStatement()) {
+        String list = columns.stream().map(this::selected).collect(Collectors.joining(", "));
+        try (Statement statement = session.connection().createStatement()) {
             statement.setFetchSize(1000);
             try (ResultSet rows = statement.executeQuery("select " + list + " from " + table.only() + table.name())) {
                 while (rows.next()) {
@@ -82,13 +82,24 @@ final class RowDigests {
                 }
             }
         }
-        session.connection.rollback();
+        session.rollback();
         source.scan(logged, row -> visit(valuesOf(row), 1, visitor));
     }
 
     /** The key of a row of the logged schema. */
     String keyOf(Row row) {
         return keyOf(valuesOf(row));
+    }
+
+    /** Money is printed by the target's locale. */
+    private String selected(Column column) {
+        String name = session.dialect.quote(column.name());
+        String has = table.column(column.name()).orElseThrow().type().sourceName();
+        boolean amounts = column.type().kind() != ValueKind.OTHER
+                || column.type().sourceName().startsWith("numeric");
+        return amounts && has.startsWith("money")
+                ? "cast(" + name + " as " + has.replace("money", "numeric") + ")"
+                : name;
     }
 
     private String keyOf(String[] values) {
@@ -143,7 +154,7 @@ final class RowDigests {
     private static String common(ValueKind kind, String text) {
         try {
             return switch (kind) {
-                case BOOLEAN -> Boolean.toString(text.matches("t|true|1"));
+                case BOOLEAN -> text.matches("t|true|1") ? "true" : text.matches("f|false|0") ? "false" : text;
                 case FLOAT32 -> Float.toString(Float.parseFloat(text) + 0f);
                 case FLOAT64 -> Double.toString(Double.parseDouble(text) + 0d);
                 case INT16, INT32, INT64, DECIMAL ->

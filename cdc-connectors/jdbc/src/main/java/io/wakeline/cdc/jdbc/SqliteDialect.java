@@ -14,10 +14,12 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** SQLite. It has no schemas, so a table keeps only its own name. What it has no exact type for is text. */
 final class SqliteDialect implements Dialect {
     private static final int BUSY = 5;
+    private static final Pattern CONSTRAINT = Pattern.compile("\\((\\w+) constraint failed: (.*)\\)");
 
     @Override
     public boolean accepts(String product) {
@@ -52,8 +54,9 @@ final class SqliteDialect implements Dialect {
         String name = table.name().toLowerCase(Locale.ROOT);
         List<TargetColumn> columns = Sql.query(
                 connection,
-                "select name, upper(type), hidden > 1 from pragma_table_xinfo(?)",
+                "select name, upper(type), hidden > 1, (select strict from pragma_table_list(?)) from pragma_table_xinfo(?)",
                 SqliteDialect::column,
+                name,
                 name);
         return columns.isEmpty()
                 ? Optional.empty()
@@ -89,6 +92,30 @@ final class SqliteDialect implements Dialect {
     }
 
     @Override
+    public List<String> dependents(Connection connection, TableName table) throws SQLException {
+        return Sql.texts(
+                connection,
+                "select sql from sqlite_master where type in ('index', 'trigger') and sql is not null and lower(tbl_name) = ?",
+                table.name().toLowerCase(Locale.ROOT));
+    }
+
+    /** A column of text affinity prints a float with too few digits. */
+    @Override
+    public boolean alters(ColumnType source, ColumnType target) {
+        return target.kind() == ValueKind.TEXT
+                && (source.kind() == ValueKind.FLOAT32 || source.kind() == ValueKind.FLOAT64);
+    }
+
+    @Override
+    public Optional<String> constraintOf(SQLException failure) {
+        return CONSTRAINT
+                .matcher(String.valueOf(failure.getMessage()))
+                .results()
+                .findFirst()
+                .map(found -> "the " + found.group(1) + " constraint on " + found.group(2));
+    }
+
+    @Override
     public String sameValue(TargetColumn column) {
         return quote(column.name()) + " is ?";
     }
@@ -113,11 +140,22 @@ final class SqliteDialect implements Dialect {
         return (failure.getErrorCode() & 0xff) == BUSY;
     }
 
-    /** A column that is declared as a decimal keeps its numbers as doubles. */
+    /**
+     * SQLite's rules of affinity, in their order. A name that they do not know, such as STRING or JSON, means a number, and
+     * text that looks like one is turned into it.
+     */
     private static TargetColumn column(ResultSet row) throws SQLException {
-        ValueKind kind = row.getString(2).matches(".*(REAL|FLOA|DOUB|NUMERIC|DECIMAL).*")
-                ? ValueKind.FLOAT64
-                : row.getString(2).contains("INT") ? ValueKind.INT64 : ValueKind.OTHER;
+        String type = row.getString(2);
+        ValueKind kind;
+        if (type.contains("INT")) {
+            kind = ValueKind.INT64;
+        } else if (type.contains("CHAR") || type.contains("CLOB") || type.contains("TEXT")) {
+            kind = ValueKind.TEXT;
+        } else if (type.contains("BLOB") || type.isEmpty() || (type.equals("ANY") && row.getBoolean(4))) {
+            kind = ValueKind.OTHER;
+        } else {
+            kind = ValueKind.FLOAT64;
+        }
         return new TargetColumn(
                 row.getString(1), new ColumnType(kind, ColumnType.UNLIMITED, 0, row.getString(2)), row.getBoolean(3));
     }

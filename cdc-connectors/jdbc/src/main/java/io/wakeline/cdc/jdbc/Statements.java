@@ -15,8 +15,10 @@ import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.spi.UnfitValueException;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.sql.Statement;
 import java.sql.Types;
 import java.util.BitSet;
@@ -79,6 +81,7 @@ final class Statements {
         }
     }
 
+    /** Throws a {@link BatchRefusedException} if the target refuses any. */
     void run(List<Change> changes) throws SQLException {
         for (int start = 0, end; start < changes.size(); start = end) {
             Form form = formOf(changes.get(start));
@@ -86,32 +89,62 @@ final class Statements {
             while (end < changes.size() && formOf(changes.get(end)).equals(form)) {
                 end++;
             }
-            List<Change> batch = changes.subList(start, end);
             try {
-                run(form, batch);
+                run(form, changes.subList(start, end));
             } catch (SQLException failure) {
-                boolean duplicate = "23505".equals(failure.getSQLState())
-                        || failure.getErrorCode() == 1062
-                        || String.valueOf(failure.getMessage()).contains("UNIQUE constraint failed");
-                throw duplicate
-                        ? new DriftException(
-                                "a row with the same key or unique value is already there",
-                                schema.table(),
-                                batch.get(0).position())
-                        : session.translate(
-                                failure,
-                                "applying the " + batch.get(0) + " and " + (batch.size() - 1) + " more",
-                                form.written().stream().mapToObj(this::column).toList());
+                throw session.isPassing(failure)
+                        ? session.translate(failure, "applying the " + changes.get(start), List.of())
+                        : new BatchRefusedException();
             }
+        }
+    }
+
+    /** The same, but if the target refuses any, it finds out which. */
+    void runCarefully(List<Change> changes) throws SQLException {
+        if (changes.isEmpty()) {
+            return;
+        }
+        Savepoint before = session.connection().setSavepoint();
+        try {
+            run(changes);
+        } catch (BatchRefusedException unknownWhich) {
+            session.connection().rollback(before);
+            close();
+            changes.forEach(this::runAlone);
+        }
+        session.connection().releaseSavepoint(before);
+    }
+
+    private void runAlone(Change change) {
+        Form form = formOf(change);
+        try {
+            run(form, List.of(change));
+        } catch (SQLException failure) {
+            String constraint = dialect.constraintOf(Refusals.causeOf(failure)).orElse("a unique constraint");
+            throw Refusals.isDuplicate(failure)
+                    ? new DriftException(
+                            "the " + change.operation() + " violates " + constraint
+                                    + ", since another row has the same values",
+                            change)
+                    : session.translate(
+                            failure,
+                            "applying the " + change,
+                            form.written().stream().mapToObj(this::column).toList());
         }
     }
 
     void setEverywhere(TableNotice notice) throws SQLException {
         BitSet written = present(notice.backfill());
-        try (PreparedStatement statement = session.connection.prepareStatement(
-                "update " + table.only() + table.name() + " set " + assignments(written))) {
+        try (PreparedStatement statement = session.connection()
+                .prepareStatement("update " + table.only() + table.name() + " set " + assignments(written))) {
             bind(statement, 1, notice.backfill(), written, notice);
             statement.executeUpdate();
+        } catch (SQLException failure) {
+            throw session.translate(
+                    failure,
+                    "giving the rows of " + notice.table() + " a new column's default, at position "
+                            + notice.position(),
+                    written.stream().mapToObj(this::column).toList());
         }
     }
 
@@ -123,6 +156,8 @@ final class Statements {
     }
 
     private void run(Form form, List<Change> batch) throws SQLException {
+        // Also begins the transaction for a statement that was prepared in an earlier one.
+        Connection connection = session.connection();
         boolean inserts = form.operation() == Operation.INSERT;
         if (inserts && batch.size() >= BULK_THRESHOLD && bulkInsert(form.written(), batch)) {
             return;
@@ -132,7 +167,7 @@ final class Statements {
             if (prepared.size() >= KEPT_STATEMENTS) {
                 close();
             }
-            statement = session.connection.prepareStatement(sql(form));
+            statement = connection.prepareStatement(sql(form));
             prepared.put(form, statement);
         }
         for (Change change : batch) {
@@ -148,11 +183,15 @@ final class Statements {
             if (counts[index] == Statement.SUCCESS_NO_INFO && !inserts) {
                 throw new WakelineException(
                         "The driver does not say how many rows a statement changed, so drift would go unseen. Turn off its bulk statements");
+            } else if (counts[index] > 1 && !schema.identity().isEmpty() && schema.deferrableKey()) {
+                throw new DriftException(
+                        "the " + batch.get(index).operation() + " found " + counts[index]
+                                + " rows. If the source has as many, it has to send whole rows. Run there: "
+                                + schema.beforeImageRemedy(),
+                        batch.get(index));
             } else if (counts[index] != 1 && counts[index] != Statement.SUCCESS_NO_INFO) {
                 throw new DriftException(
-                        "the " + batch.get(index).operation() + " found " + counts[index] + " rows",
-                        schema.table(),
-                        batch.get(index).position());
+                        "the " + batch.get(index).operation() + " found " + counts[index] + " rows", batch.get(index));
             }
         }
     }
@@ -161,7 +200,7 @@ final class Statements {
         List<Row> rows = batch.stream().map(Change::after).toList();
         try {
             return dialect.bulkInsert(
-                    session.connection,
+                    session.connection(),
                     table,
                     written.stream().mapToObj(this::column).toList(),
                     rows);

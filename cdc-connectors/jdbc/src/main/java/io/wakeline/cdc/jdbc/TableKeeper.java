@@ -1,27 +1,39 @@
 package io.wakeline.cdc.jdbc;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
-import io.wakeline.cdc.spi.io.Sql;
+import io.wakeline.cdc.spi.PlannedTable;
+import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.TableRefusedException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Decides what a notice, or a table's first change, means for its target table: to create, adopt, alter or refuse it. */
 final class TableKeeper {
     private final Target target;
     private final Session session;
     private final Ledger ledger;
+    private final SinkContext context;
+    private final LongPredicate suspect;
+    private @Nullable List<String> identity;
 
-    TableKeeper(Target target, Session session, Ledger ledger) {
+    TableKeeper(Target target, Session session, Ledger ledger, SinkContext context, LongPredicate suspect) {
         this.target = target;
         this.session = session;
         this.ledger = ledger;
+        this.context = context;
+        this.suspect = suspect;
     }
 
     /** The supplier gives the session for DDL, and is asked only if there is any. */
@@ -29,38 +41,32 @@ final class TableKeeper {
         TableSchema schema = entry.schema();
         TableName name = target.nameOf(schema.table());
         boolean loading = entry instanceof TableNotice notice && notice.kind() == TableNotice.Kind.LOADING;
-        Ledger.Entry known = claim(name, schema.table(), loading).orElse(null);
-        TargetTable table = session.dialect.describe(session.connection, name).orElse(null);
+        PlannedTable planned = new PlannedTable(schema, loading);
+        Ledger.Entry known = claim(planned, ledger.find(name)).orElse(null);
+        TargetTable table = describe(name).orElse(null);
         TableDdl statements = new TableDdl(session.dialect, name, ddl);
         boolean owned = (known != null && known.owned()) || loading || table == null;
         boolean created = table == null || (known != null && known.created());
+
         if (table == null) {
             if (known != null && !loading) {
-                throw new DriftException("its table " + name + " is gone", schema.table(), entry.position());
+                throw new DriftException("its table " + name + " is gone", entry);
             }
             statements.create(schema);
-        } else if (loading && (known == null || !known.owned()) && !target.replaceExisting() && hasRows(table)) {
-            throw new WakelineException("Table " + name
-                    + " of the target has rows that this instance did not put there, and a load of " + schema.table()
-                    + " would replace them. Empty it, map the table to another name, or set replaceExistingRows");
-        } else if (known != null && entry instanceof TableNotice) {
-            if (!statements.alter(known.schema(), schema, table, loading, created)) {
-                replace(table, schema, created, statements);
+        } else {
+            requireReplaceable(planned, known, table);
+            if (known != null
+                    && !follow(entry, new TableAlteration(session, statements, known, schema, table), known)) {
+                throw new WakelineException("The columns of " + schema.table()
+                        + " are not those that the target was written with, as after a reset or a change of its map. To have it loaded again, run: "
+                        + Remedies.reloadFor(context.instance(), List.of(schema.table())));
             }
-        } else if (known != null && !idsOf(known.schema()).equals(idsOf(schema))) {
-            throw new WakelineException(
-                    "The columns of " + schema.table()
-                            + " are not those that the target was written with, as after a reset or "
-                            + "a change of its map. Run cdc reset FILE --instance NAME --to end, and then cdc reload FILE --all");
         }
         if (known == null || known.owned() != owned || !known.schema().equals(schema)) {
             ledger.save(name, schema, owned, created);
         }
         TableWriter writer = new TableWriter(
-                session,
-                schema,
-                session.dialect.describe(session.connection, name).orElseThrow(),
-                owned || target.replaceExisting());
+                session, schema, describe(name).orElseThrow(), owned || target.replaceExisting(), suspect);
         if (loading && table != null) {
             writer.empty();
         } else if (entry instanceof TableNotice notice) {
@@ -69,37 +75,84 @@ final class TableKeeper {
         return writer;
     }
 
-    /** A table that the user made has grants, constraints and triggers that would go with it, so only the user makes it anew. */
-    private void replace(TargetTable table, TableSchema schema, boolean created, TableDdl statements)
-            throws SQLException {
-        if (created) {
-            statements.recreate(schema);
-        } else if (hasRows(table)) {
-            throw new WakelineException(
-                    "The key of " + schema.table() + " has changed, and this instance did not create " + table.name()
-                            + ". Change it there too and empty it, or drop it; the load then fills it");
+    /** Throws what {@link #prepare} would. The caller rolls back. */
+    void check(PlannedTable planned, Optional<Ledger.Entry> recorded) throws SQLException {
+        TableName name = target.nameOf(planned.schema().table());
+        Ledger.Entry known = claim(planned, recorded).orElse(null);
+        TargetTable table = describe(name).orElse(null);
+        if (table == null) {
+            new TableDdl(session.dialect, name, () -> session).tryToCreate(planned.schema());
+            return;
         }
+        requireReplaceable(planned, known, table);
+        // The instance will itself make the changes that the source has had since.
+        TableWriter.requireFit(known == null ? planned.schema() : known.schema(), table, session.dialect);
+        for (TargetColumn column : table.columns()) {
+            if (!column.generated() && !column.insertOnly()) {
+                String any = session.dialect.quote(column.name());
+                session.execute("explain insert into " + table.name() + " (" + any + ") select " + any + " from "
+                        + table.name());
+                session.execute("explain update " + table.name() + " set " + any + " = " + any);
+                break;
+            }
+        }
+        session.execute("explain delete from " + table.name());
     }
 
-    private Optional<Ledger.Entry> claim(TableName name, TableName source, boolean loading) throws SQLException {
-        Optional<Ledger.Entry> known = ledger.find(name);
+    /** Returns false if the table has changed in a way that takes a load. */
+    private boolean follow(LogEntry entry, TableAlteration alteration, Ledger.Entry known) throws SQLException {
+        if (entry instanceof TableNotice notice && notice.kind() == TableNotice.Kind.LOADING) {
+            alteration.beforeLoad();
+            return true;
+        } else if (entry instanceof TableNotice && alteration.keepsValues()) {
+            alteration.withValues();
+            return true;
+        }
+        return entry instanceof Change && idsOf(known.schema()).equals(idsOf(entry.schema()));
+    }
+
+    private Optional<Ledger.Entry> claim(PlannedTable planned, Optional<Ledger.Entry> known) throws SQLException {
+        TableName source = planned.schema().table();
+        TableName name = target.nameOf(source);
+        if (identity == null) {
+            identity = session.dialect.identity(session.connection());
+        }
+        if (context.source().captures(identity, name)) {
+            throw new TableRefusedException("The target is the source's own database, and table " + name
+                    + " is captured there, so what is written to it would come back in a loop. Check the sink's URL"
+                    + (name.equals(source)
+                            ? ""
+                            : ", or leave that table out of capture with " + Remedies.exclude(List.of(name))));
+        }
         if (known.isEmpty()
                 || (ledger.isOurs(known.get()) && known.get().schema().table().equals(source))) {
             return known;
         }
-        if (!ledger.isOurs(known.get()) && loading && target.replaceExisting()) {
+        if (!ledger.isOurs(known.get()) && planned.withLoad() && target.replaceExisting()) {
             return known.map(entry -> new Ledger.Entry(entry.consumer(), entry.schema(), false, entry.created()));
         }
-        throw new WakelineException("Table " + name + " of the target already holds "
-                + known.get().schema().table() + " of " + known.get().consumer()
-                + ", so " + source + " cannot land there too. Map one of them to another name"
+        throw new TableRefusedException("Table " + name + " of the target already holds "
+                + known.get().schema().table() + " of " + known.get().consumer() + ", so " + source
+                + " cannot land there too. Map one of them to another name"
                 + (ledger.isOurs(known.get()) ? "" : ", or set replaceExistingRows if that instance is gone"));
     }
 
-    private boolean hasRows(TargetTable table) throws SQLException {
-        return !Sql.texts(
-                        session.connection, "select 1 where exists (select 1 from " + table.only() + table.name() + ")")
-                .isEmpty();
+    private void requireReplaceable(PlannedTable planned, Ledger.@Nullable Entry known, TargetTable table)
+            throws SQLException {
+        if (planned.withLoad()
+                && (known == null || !known.owned())
+                && !target.replaceExisting()
+                && session.hasRows(table)) {
+            throw new TableRefusedException(
+                    "Table " + target.nameOf(planned.schema().table())
+                            + " of the target has rows that this instance did not put there, and a load of "
+                            + planned.schema().table()
+                            + " would replace them. Map the table to another name. If those rows may go, empty it or set replaceExistingRows");
+        }
+    }
+
+    private Optional<TargetTable> describe(TableName name) throws SQLException {
+        return session.dialect.describe(session.connection(), name);
     }
 
     private static List<String> idsOf(TableSchema schema) {

@@ -10,13 +10,16 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,15 +36,19 @@ final class TableWriter {
     private final int[] doubtful;
     private final ColumnType[] targetTypes;
     private final @Nullable NetChanges net;
+    private final LongPredicate suspect;
     private final List<Change> inOrder = new ArrayList<>();
     private boolean isEmpty;
+    private boolean careful;
 
-    TableWriter(Session session, TableSchema schema, TargetTable table, boolean mayEmpty) {
+    /** A suspect transaction may have the change that the target refused before. */
+    TableWriter(Session session, TableSchema schema, TargetTable table, boolean mayEmpty, LongPredicate suspect) {
+        this.suspect = suspect;
         this.session = session;
         this.schema = schema;
         this.table = table;
         this.mayEmpty = mayEmpty;
-        check();
+        requireFit(schema, table, session.dialect);
         this.statements = new Statements(session, schema, table);
         this.targetTypes = schema.columns().stream()
                 .map(column ->
@@ -72,7 +79,8 @@ final class TableWriter {
         }
         isEmpty = false;
         requireFit(change.after(), change);
-        if (net == null || change.operation() == Operation.LOAD) {
+        careful |= suspect.test(change.transaction());
+        if (net == null || careful || change.operation() == Operation.LOAD) {
             inOrder.add(change);
         } else {
             Row key = change.key();
@@ -109,7 +117,12 @@ final class TableWriter {
         if (net != null) {
             inOrder.addAll(net.drain());
         }
-        statements.run(inOrder);
+        if (careful) {
+            statements.runCarefully(inOrder);
+        } else {
+            statements.run(inOrder);
+        }
+        careful = false;
         inOrder.clear();
     }
 
@@ -130,17 +143,17 @@ final class TableWriter {
         }
     }
 
-    private void check() {
+    static void requireFit(TableSchema schema, TargetTable table, Dialect dialect) {
         List<String> problems = new ArrayList<>();
         for (Column column : schema.columns()) {
             Optional<TargetColumn> found = table.column(column.name());
             if (column.sent() && found.isEmpty()) {
                 problems.add("Table " + table.name() + " of the target has no column " + column.name()
                         + ". Add it, or leave it out in a map");
-            } else if (column.sent() && Fit.never(column.type(), found.get().type())) {
+            } else if (column.sent() && Fit.never(column.type(), found.get().type(), dialect)) {
                 problems.add("Column " + column.name() + " of " + table.name() + " is "
                         + found.get().type() + ", which would alter values of " + column.type()
-                        + ". Give it the source's type");
+                        + ". Give it the source's type, or one for text");
             } else if (!column.sent()
                     && found.filter(other -> !other.generated()).isPresent()) {
                 problems.add("Column " + column.name()
@@ -155,7 +168,7 @@ final class TableWriter {
                             + "them from the target or, on PostgreSQL, run: GRANT SET ON PARAMETER session_replication_role TO the sink's role");
         }
         if (!problems.isEmpty()) {
-            throw new WakelineException(String.join("\n", problems));
+            throw new TableRefusedException(String.join("\n", problems));
         }
     }
 }

@@ -5,8 +5,8 @@ import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.Secrets;
 import java.sql.Connection;
-import java.sql.Driver;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Objects;
@@ -34,10 +34,16 @@ record Target(
                 .orElseGet(() -> new TableName(schemas.getOrDefault(source.schema(), source.schema()), source.name()));
     }
 
+    Target at(String otherUrl) {
+        return new Target(otherUrl, credentials, dataSource, dialect, schemas, tables, replaceExisting);
+    }
+
     Session connect() {
         Connection connection = null;
         try {
-            connection = dataSource != null ? dataSource.getConnection() : driver().connect(url, credentials);
+            connection = dataSource != null
+                    ? dataSource.getConnection()
+                    : JdbcUrl.parse(url).connect(credentials);
             String product = connection.getMetaData().getDatabaseProductName();
             Dialect chosen = dialect != null
                     ? dialect
@@ -50,29 +56,20 @@ record Target(
                                     () -> new SQLException("There is no dialect for " + product + ". Implement one"));
             return new Session(connection, chosen, toString());
         } catch (SQLException failure) {
+            // The driver's exception is not kept as the cause, since it may show the URL.
             String message = "Cannot connect to " + this + ": " + failure.getMessage();
             try (Connection opened = connection) {
                 throw Objects.toString(failure.getSQLState(), "").matches("08...|57P0.|53300")
-                        ? new RetryableException(message, failure)
-                        : new WakelineException(message, failure);
+                        ? new RetryableException(message)
+                        : new WakelineException(message);
             } catch (SQLException also) {
-                throw new WakelineException(message, also);
+                throw new WakelineException(message);
             }
         }
-    }
-
-    /** DriverManager would show the URL in its errors, and cannot see a plug-in's driver. */
-    private Driver driver() throws SQLException {
-        for (Driver driver : ServiceLoader.load(Driver.class)) {
-            if (driver.acceptsURL(url)) {
-                return driver;
-            }
-        }
-        throw new SQLException("No JDBC driver takes this URL. Add one as a dependency, or to the plugins folder");
     }
 
     @Override
     public String toString() {
-        return dataSource != null ? "the target" : url.replaceFirst("[?;].*", "");
+        return dataSource != null ? "the target" : Secrets.address(url);
     }
 }

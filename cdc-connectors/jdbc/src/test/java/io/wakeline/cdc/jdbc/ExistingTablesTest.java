@@ -4,12 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ExistingTablesTest {
     private static final String DDL = """
@@ -55,13 +59,23 @@ class ExistingTablesTest {
                 + "; grant all on all tables in schema public to " + role);
         replication.sink = () -> JdbcSink.builder(replication.replica.url()).user(role);
 
-        assertThatThrownBy(replication::catchUp)
-                .hasMessageContainingAll("trigger note", "constraint child_parent_fkey", "session_replication_role");
+        String[] said = {
+            "trigger note",
+            "child_parent_fkey of \"public\".\"parent\"",
+            "of \"public\".\"child\"",
+            "session_replication_role"
+        };
+        assertThat(String.join("\n", replication.check())).contains(said);
+        assertThatThrownBy(replication::catchUp).hasMessageContainingAll(said);
     }
 
     @Test
     void rowsFromElsewhereAreReplacedOnlyIfItIsToldTo() {
         replication.replica.run("insert into audit values (99)");
+        assertThat(replication.check()).singleElement().asString().contains("public.audit of the target has rows");
+        replication.logger = ChangeLogger.Builder::skipInitialLoad;
+        assertThat(replication.check()).isEmpty();
+        replication.logger = logger -> {};
         assertThatThrownBy(replication::catchUp)
                 .hasMessageContaining("public.audit of the target has rows that this instance did not put there");
         assertThat(replication.replica.values("select id from audit")).containsExactly("99");
@@ -92,6 +106,7 @@ class ExistingTablesTest {
         replication.source.run("alter table parent drop twice");
         Supplier<JdbcSink.Builder> plain = replication.sink;
         replication.sink = () -> plain.get().mapTable("public.*", "all.rows");
+        assertThat(replication.check()).hasSize(2).allMatch(problem -> problem.contains("already holds public.audit"));
         assertThatThrownBy(replication::catchUp).hasMessageContaining("already holds public.audit");
 
         replication.sink = plain;
@@ -127,13 +142,66 @@ class ExistingTablesTest {
         replication.source.run("insert into audit values (99)");
         replication.sync();
         replication.replica.run("comment on table audit is 'mine'");
-        replication.source.run("alter table audit alter id drop default, alter id type text");
+        String newKey = "alter table audit drop constraint audit_pkey, add code serial primary key";
+        replication.source.run(newKey);
         assertThatThrownBy(replication::catchUp).hasMessageContaining("Change it there too and empty it");
 
-        replication.replica.run("truncate audit; alter table audit alter id drop default, alter id type text");
+        replication.replica.run("truncate audit; " + newKey);
         replication.sync();
         assertThat(replication.replica.value("select obj_description('audit'::regclass)"))
                 .isEqualTo("mine");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "alter code type citext                   | true  | code  | 2 citext 1",
+                "alter code type varchar(9)               | false | code  | 2 text 1",
+                "alter code type int using ascii(code)    | false | code  | 2 text 1",
+                "alter id type bigint                     | false | id    | 1 bigint 1",
+                "alter twice drop expression              | false | twice | 4 numeric 0",
+            })
+    void aColumnOfTheUsersIsAlteredInPlaceOrLeftIfItFits(
+            String change, boolean onBothSides, String column, String expected) {
+        Stream.of(replication.source, replication.replica).forEach(db -> db.run("create extension citext"));
+        replication.sync();
+        replication.source.run("alter table parent " + change, "update parent set total = 9");
+        if (onBothSides) {
+            replication.replica.run("alter table parent " + change);
+        }
+        replication.sync();
+
+        assertThat(replication.replica.value(
+                        "select concat_ws(' ', attnum, atttypid::regtype, (select count(*) from pg_index where indrelid = attrelid and attnum = any (indkey)))"
+                                + " from pg_attribute where attrelid = 'parent'::regclass and attname = '" + column
+                                + "'"))
+                .isEqualTo(expected);
+    }
+
+    @Test
+    void aColumnThatCannotBeAlteredStopsItByNameWithItsRowsStillThere() {
+        replication.source.run("insert into audit values (99)");
+        replication.sync();
+        replication.replica.run("create view mine as select id from audit");
+        replication.source.run("alter table audit alter id drop default, alter id type text");
+
+        assertThatThrownBy(replication::catchUp)
+                .hasMessageContainingAll("Column id of \"public\".\"audit\" has to become text", "view");
+        assertThat(replication.replica.values("select id from mine")).contains("99");
+        replication.replica.run("drop view mine");
+        replication.sync();
+    }
+
+    @Test
+    void aCheckFindsATableThatTheRoleMayNotWrite() {
+        String role = "reader_" + replication.replica.name();
+        replication.replica.run("create role " + role + " login; grant all on schema public to " + role
+                + "; grant select, insert, update on audit to " + role);
+        replication.sink = () -> JdbcSink.builder(replication.replica.url()).user(role);
+        replication.instance = instance -> instance.include("public.audit");
+
+        assertThat(replication.check()).singleElement().asString().contains("permission denied for table audit");
     }
 
     @Test

@@ -2,7 +2,10 @@ package io.wakeline.cdc.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
@@ -14,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -34,18 +38,37 @@ final class Replication implements AutoCloseable {
     final Path directory = Files.createTempDirectory("wakeline-test");
     Consumer<ChangeLogger.Builder> logger = builder -> {};
     Supplier<JdbcSink.Builder> sink = () -> JdbcSink.builder(replica.url()).user("postgres");
+    Consumer<Publisher.Builder> instance = builder -> {};
 
     Replication(String databaseOptions) throws IOException {
         source = TestServer.shared().newDatabase(databaseOptions);
     }
 
-    Pipeline start() {
+    private Pipeline.Builder pipeline() {
         return Pipeline.builder(directory)
                 .source(source.source().build())
                 .register("*.*")
                 .logger(logger)
-                .publish("replica", sink.get().build())
-                .start();
+                .publish("replica", sink.get().build(), instance);
+    }
+
+    Pipeline start() {
+        return pipeline().start();
+    }
+
+    List<String> check() {
+        return pipeline().check().instances().get(0).problems();
+    }
+
+    /** Of the first change that has this new row. */
+    Position positionOf(String row) {
+        try (Extraction all = Extraction.builder(ChangeLog.open(directory)).batch()) {
+            return all.stream()
+                    .filter(change -> change.after().toString().equals(row))
+                    .findFirst()
+                    .orElseThrow()
+                    .position();
+        }
     }
 
     void catchUp() {

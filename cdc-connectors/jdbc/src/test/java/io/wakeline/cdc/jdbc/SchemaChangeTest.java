@@ -66,6 +66,7 @@ class SchemaChangeTest {
                 "alter table t drop n; alter table t rename v to n",
                 "alter table t replica identity full; insert into t values (2); alter table t drop constraint t_pkey; update t set id = id + 1; alter table t add primary key (id)",
                 "truncate p1",
+                "alter table t alter n type numeric(5,1) using n * 2; alter table t drop n",
                 "create table p2 (like p including all); insert into p2 values (11); alter table p attach partition p2 for values from (10) to (20)",
                 "create table p2 (like p including all); insert into p2 values (11); alter table p attach partition p2 for values from (10) to (20); delete from p2; vacuum p2",
                 "create table p2 partition of p for values from (10) to (20); insert into p values (11); drop table p2",
@@ -128,7 +129,7 @@ class SchemaChangeTest {
                     "insert into p values (2)");
 
             assertThatThrownBy(replication::catchUp)
-                    .hasMessageContainingAll("public.t is stale", "cdc reload FILE public.t");
+                    .hasMessageContainingAll("public.t is stale", "LoggerControl.of(directory).reload(\"public.t\")");
             assertThat(replication.replica.values("select (select count(*) from t) || ' ' || (select count(*) from p)"))
                     .containsExactly("1 2");
             LoggerControl.of(replication.directory).reload("public.t");
@@ -157,7 +158,7 @@ class SchemaChangeTest {
                 assertThat(replication.source.slots()).isEmpty();
             });
             replication.source.run("delete from t; insert into p values (2)");
-            assertThatThrownBy(replication::catchUp).hasMessageContaining("cdc reload FILE --all");
+            assertThatThrownBy(replication::catchUp).hasMessageContaining("LoggerControl.of(directory).reloadAll()");
 
             LoggerControl.of(replication.directory).reloadAll();
             replication.sync();

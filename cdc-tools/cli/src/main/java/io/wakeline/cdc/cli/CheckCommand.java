@@ -2,53 +2,57 @@ package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.extract.Readiness;
 import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.spi.Problem;
+import io.wakeline.cdc.spi.Secrets;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import picocli.CommandLine.Command;
 
 /** {@code cdc check}. */
 @Command(name = "check", description = "Tries the source and every sink, changes nothing, and prints what to mend.")
 final class CheckCommand extends ConfiguredCommand {
-    private boolean failed;
-
     @Override
     int run(Configuration configuration) {
-        if (configuration.capture().isEmpty()) {
-            report(
-                    "listener",
-                    () -> configuration.log().state().isPresent() ? List.of() : List.of("It has no log yet"));
-        } else {
-            report("source", () -> {
-                List<String> problems = configuration.logger().check();
-                configuration
+        Readiness readiness = configuration.pipeline(configuration.instances()).check();
+        List<String> problems = new ArrayList<>(
+                readiness.source().stream().map(Problem::toString).toList());
+        List<String> advice = new ArrayList<>();
+        if (configuration.capture().isPresent()) {
+            try {
+                advice.addAll(configuration
                         .source()
                         .advise(configuration
                                 .log()
                                 .state()
                                 .filter(state -> !state.tables().isEmpty())
-                                .map(LogState::id))
-                        .forEach(advice -> System.out.println("advice   source: " + advice));
-                return problems;
-            });
+                                .map(LogState::id)));
+            } catch (WakelineException failure) {
+                problems.add(String.valueOf(failure.getMessage()));
+            }
         }
-        configuration.instances().forEach(instance -> report(instance.name(), instance.sink()::check));
-        return failed ? Main.FAILURE : 0;
+        report(configuration.capture().isPresent() ? "source" : "listener", problems, advice, "ok");
+        readiness
+                .instances()
+                .forEach(instance -> report(
+                        instance.name(),
+                        instance.problems(),
+                        instance.warnings(),
+                        instance.checkedTables() ? "ok" : "unsure"));
+        Problem.script(readiness.source()).ifPresent(script -> System.out.println("\n" + script));
+        return problems.isEmpty() && readiness.isReady() ? 0 : Main.FAILURE;
     }
 
-    private void report(String subject, Supplier<List<String>> check) {
-        List<String> problems;
-        try {
-            problems = check.get();
-        } catch (WakelineException failure) {
-            problems = List.of(String.valueOf(failure.getMessage()));
-        }
-        problems.stream()
-                .flatMap(String::lines)
-                .forEach(problem -> System.out.println("problem  " + subject + ": " + problem));
+    private static void report(String subject, List<String> problems, List<String> advice, String otherwise) {
+        advice.forEach(line -> print("advice", subject + ": " + line));
+        problems.stream().flatMap(String::lines).distinct().forEach(line -> print("problem", subject + ": " + line));
         if (problems.isEmpty()) {
-            System.out.println("ok       " + subject);
+            print(otherwise, subject);
         }
-        failed |= !problems.isEmpty();
+    }
+
+    private static void print(String verdict, String text) {
+        System.out.printf("%-8s %s%n", verdict, Secrets.redact(text));
     }
 }

@@ -25,21 +25,25 @@ final class CompareCommand extends ConfiguredCommand {
         for (InstanceConfig instance : targets) {
             Comparison result;
             try (Progress progress = new Progress("Comparing", "tables")) {
-                result = Comparison.run(
-                        configuration.directory(),
-                        configuration.source(),
-                        instance.name(),
-                        (JdbcSink) instance.sink(),
-                        progress);
+                result = Comparison.builder(
+                                configuration.directory(), configuration.source(), instance.name(), (JdbcSink)
+                                        instance.sink())
+                        .logger(configuration.requireCapture().logger()::apply)
+                        .instance(instance.settings())
+                        .progress(progress)
+                        .run();
             }
             result.differences()
                     .forEach((table, keys) -> keys.forEach(
                             key -> System.out.println(instance.name() + " " + table + " differs at " + key)));
-            result.skipped()
-                    .forEach(table -> System.err.println(instance.name() + " " + table
-                            + " was not compared: it is stale, or changed as a whole meanwhile"));
-            System.out.println(instance.name() + (result.isEqual() ? " is equal: " : " differs: ") + result.rows()
-                    + " rows compared, " + result.inFlight() + " on their way");
+            result.notCompared()
+                    .forEach((table, reason) ->
+                            System.out.println(instance.name() + " " + table + " was not compared: " + reason));
+            String verdict = result.isEqual()
+                    ? " is equal: "
+                    : result.differences().isEmpty() ? " is not known to be equal: " : " differs: ";
+            System.out.println(instance.name() + verdict + result.rows() + " rows compared, " + result.inFlight()
+                    + " on their way");
             equal &= result.isEqual();
         }
         return equal ? 0 : Main.FAILURE;

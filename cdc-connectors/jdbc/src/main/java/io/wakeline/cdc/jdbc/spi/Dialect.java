@@ -1,10 +1,13 @@
 package io.wakeline.cdc.jdbc.spi;
 
 import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.Survey;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -24,6 +27,22 @@ public interface Dialect {
      * as it can. Returns the statements that undo that, for a pooled connection.
      */
     List<String> prepare(Connection connection) throws SQLException;
+
+    /** Sets each transaction up, before its first statement. Settings that end with it are safe behind a transaction pooler. */
+    default void begin(Connection connection) throws SQLException {}
+
+    /** What a source would give as this database's {@linkplain Survey#identity identity}. */
+    default List<String> identity(Connection connection) throws SQLException {
+        return List.of();
+    }
+
+    /** Breaks the connection's call under way, from another thread. */
+    default void cancel(Connection connection) throws SQLException {
+        connection.abort(Runnable::run);
+    }
+
+    /** Throws if the role may not create a table, and creates nothing. Asked only if DDL cannot be rolled back. */
+    default void tryOut(Connection connection, String createTable) throws SQLException {}
 
     /** Whether DDL can be rolled back. If not, it runs on a second connection, between transactions. */
     boolean hasTransactionalDdl();
@@ -50,8 +69,54 @@ public interface Dialect {
         return Optional.empty();
     }
 
-    /** What follows {@code ALTER TABLE name} to give a column a wider type; empty if no statement is needed. */
+    /** A type that also compares as the source's column does, if there is one. It may create that type. */
+    default Optional<String> orderedTypeOf(Connection connection, Column column) throws SQLException {
+        return Optional.empty();
+    }
+
+    /** Whether a generated column of this table is sure to get the source's values, given the columns that it is made of. */
+    default boolean computesExactly(Connection connection, TableName table, Column generated, TableSchema schema)
+            throws SQLException {
+        return true;
+    }
+
+    /** Gives a generated column the expression that this one has, or makes it an ordinary one if it has none. Returns false if it cannot. */
+    default boolean regenerate(Connection connection, TableName table, Column column) throws SQLException {
+        return false;
+    }
+
+    /** What follows {@code ALTER TABLE name} to give a column another type; empty if the database cannot. */
     Optional<String> widen(String quotedColumn, String type);
+
+    /** Gives a column another type, and keeps its values, place and constraints. Returns false if the database cannot. */
+    default boolean retype(Connection connection, TableName table, String column, String type) throws SQLException {
+        Optional<String> clause = widen(quote(column), type);
+        if (clause.isPresent()) {
+            Sql.execute(connection, "alter table " + quote(table) + " " + clause.get());
+        }
+        return clause.isPresent();
+    }
+
+    /** The same where the values do not matter, and the old type may have no cast to the new one. */
+    default boolean retypeForLoad(Connection connection, TableName table, String column, String type)
+            throws SQLException {
+        return retype(connection, table, column, type);
+    }
+
+    /** The statements that restore a table's indexes and triggers, where it has to be created anew for want of {@link #retype}. */
+    default List<String> dependents(Connection connection, TableName table) throws SQLException {
+        return List.of();
+    }
+
+    /** Whether a column would convert values of a source's type without a word, in a way that is this database's own. */
+    default boolean alters(ColumnType source, ColumnType target) {
+        return false;
+    }
+
+    /** The constraint that a failure names. It must take nothing else from the message, which may quote a row. */
+    default Optional<String> constraintOf(SQLException failure) {
+        return Optional.empty();
+    }
 
     /** Drops an index of a table, if it exists. */
     default void dropIndex(Connection connection, TableName table, String index) throws SQLException {

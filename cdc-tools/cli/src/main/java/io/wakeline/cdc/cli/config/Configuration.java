@@ -4,8 +4,8 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Monitor;
 import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
-import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.remote.Listener;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.SourceProvider;
@@ -72,14 +72,14 @@ public record Configuration(
         return requireCapture().source();
     }
 
-    public ChangeLogger.Builder logger() {
-        ChangeLogger.Builder logger = ChangeLogger.builder(directory).source(source());
-        requireCapture().logger().apply(logger);
-        return logger;
+    /** A builder for one of the instances, with its name and no other setting. */
+    public Publisher.Builder publisher(String name) {
+        return (direct ? Publisher.builder(directSource()) : Publisher.builder(log)).name(name);
     }
 
     public DirectSource directSource() {
-        return DirectSource.of(directory, source(), requireCapture().logger().registrations());
+        return DirectSource.of(directory, source(), requireCapture().logger().registrations())
+                .exclude(requireCapture().logger().excludes().toArray(String[]::new));
     }
 
     public InstanceConfig instance(String name) {
@@ -114,7 +114,7 @@ public record Configuration(
         return pipeline;
     }
 
-    private Capture requireCapture() {
+    public Capture requireCapture() {
         return capture.orElseThrow(() ->
                 new ConfigurationException("This file reads a remote log. Run the command on the logger's machine"));
     }

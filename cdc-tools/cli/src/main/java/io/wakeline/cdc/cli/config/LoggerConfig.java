@@ -12,9 +12,11 @@ import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 
 /** The keys that configure the logger. */
-public record LoggerConfig(List<CaptureRegistration> registrations, List<Consumer<ChangeLogger.Builder>> steps) {
+public record LoggerConfig(
+        List<CaptureRegistration> registrations, List<String> excludes, List<Consumer<ChangeLogger.Builder>> steps) {
     public void apply(ChangeLogger.Builder logger) {
         registrations.forEach(logger::register);
+        excludes.forEach(logger::exclude);
         steps.forEach(step -> step.accept(logger));
     }
 
@@ -25,6 +27,9 @@ public record LoggerConfig(List<CaptureRegistration> registrations, List<Consume
         for (Node item : root.items("tables")) {
             file.attempt(item, () -> registration(item, file)).ifPresent(registrations::add);
         }
+        List<String> excludes = root.texts("exclude");
+        excludes.forEach(
+                pattern -> file.attempt(root.value("exclude").orElseThrow(), () -> TablePattern.parse(pattern)));
         root.size("reloadLimit").ifPresent(size -> steps.add(logger -> logger.reloadLimit(size)));
         if (!root.flag("initialLoad").orElse(true)) {
             steps.add(ChangeLogger.Builder::skipInitialLoad);
@@ -38,7 +43,7 @@ public record LoggerConfig(List<CaptureRegistration> registrations, List<Consume
             file.attempt(root.value("log").orElseThrow(), () -> retention(log))
                     .ifPresent(rules -> steps.add(logger -> logger.retention(rules)));
         });
-        return new LoggerConfig(registrations, steps);
+        return new LoggerConfig(registrations, excludes, steps);
     }
 
     private static Retention retention(Block log) {

@@ -1,0 +1,114 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.Extraction;
+import io.wakeline.cdc.extract.InstanceView;
+import io.wakeline.cdc.extract.Monitor;
+import io.wakeline.cdc.extract.Snapshot;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SinkContext;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.slf4j.LoggerFactory;
+
+/** What lies between a target's checkpoint and the end of the log, during a comparison. */
+final class Backlog {
+    private static final Duration POLL = Duration.ofMillis(50);
+
+    /** How long a running instance may go without a commit before nothing counts as on its way to it. */
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+    private static final Set<Snapshot.State> WORKING = Set.of(Snapshot.State.STARTING, Snapshot.State.RUNNING);
+
+    private final ChangeLog log;
+    private final String instance;
+    private final Session session;
+    private final Ledger ledger;
+    private final boolean recorded;
+    private boolean stuck;
+
+    Backlog(ChangeLog log, String instance, Session session) throws SQLException {
+        this.log = log;
+        this.instance = instance;
+        this.session = session;
+        this.ledger = new Ledger(session, new SinkContext(state().id(), instance, log.directory()).key());
+        this.recorded = ledger.exists();
+    }
+
+    LogState state() {
+        return log.state().orElseThrow(() -> new WakelineException("There is no log in " + log.directory() + " yet"));
+    }
+
+    /** Whose a target table is, if anybody's. */
+    Optional<Ledger.Entry> claimOn(TableName target) throws SQLException {
+        return recorded ? ledger.find(target) : Optional.empty();
+    }
+
+    boolean isOurs(Ledger.Entry claim) {
+        return ledger.isOurs(claim);
+    }
+
+    InstanceView recordedView() throws SQLException {
+        return InstanceView.recorded(log, instance, applied());
+    }
+
+    /** The target's checkpoint as it is now. */
+    Position applied() throws SQLException {
+        Optional<Checkpoint> checkpoint = recorded ? ledger.checkpoint() : Optional.empty();
+        session.rollback();
+        return checkpoint.flatMap(Checkpoint::position).orElse(state().endOf(0));
+    }
+
+    /** Waits until the log has what the source has, if a logger runs. What that logger cannot capture is named table by table. */
+    void awaitLogger() {
+        try {
+            log.awaitCaughtUp(Duration.ofHours(1));
+        } catch (WakelineException behind) {
+            LoggerFactory.getLogger(Comparison.class).debug("The logger has not caught up", behind);
+        }
+    }
+
+    /** Waits until the target has all that the log has now. Returns false if the instance is not working towards that. */
+    boolean awaitInstance() throws SQLException {
+        long end = state().lastTransaction();
+        long reached = -1;
+        for (long lastProgress = 0; !stuck; LockSupport.parkNanos(POLL.toNanos())) {
+            long now = applied().completedTransaction();
+            if (now >= end) {
+                return true;
+            }
+            lastProgress = now > reached ? System.nanoTime() : lastProgress;
+            reached = now;
+            stuck = !isWorking()
+                    || System.nanoTime() - lastProgress > PATIENCE.toNanos()
+                    || Thread.currentThread().isInterrupted();
+        }
+        return false;
+    }
+
+    /** The entries of these tables after a position. */
+    void read(Position after, String tables, Consumer<LogEntry> each) {
+        try (Extraction entries = Extraction.builder(log)
+                .include(tables)
+                .after(after)
+                .onNotice(each::accept)
+                .batch()) {
+            entries.forEach(each);
+        }
+    }
+
+    private boolean isWorking() {
+        return Monitor.builder(log.directory()).snapshot().instances().stream()
+                .anyMatch(each -> each.name().equals(instance)
+                        && WORKING.contains(each.activity().state()));
+    }
+}

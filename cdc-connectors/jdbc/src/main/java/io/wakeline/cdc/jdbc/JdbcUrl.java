@@ -1,0 +1,78 @@
+package io.wakeline.cdc.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.spi.Secrets;
+import java.net.URLDecoder;
+import java.sql.Connection;
+import java.sql.Driver;
+import java.sql.SQLException;
+import java.util.Properties;
+import java.util.ServiceLoader;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A target's URL. Drivers log, and quote in their errors, one that they cannot read. So those that are built in get its
+ * secrets as properties instead.
+ */
+record JdbcUrl(String withoutSecrets, Properties properties) {
+    private static final Pattern KNOWN = Pattern.compile("(?s)jdbc:(postgresql|mariadb|mysql):.*");
+
+    static JdbcUrl parse(String url) throws SQLException {
+        Properties properties = new Properties();
+        Matcher driver = KNOWN.matcher(url);
+        if (!driver.matches()) {
+            return new JdbcUrl(url, properties);
+        }
+        String[] parts = url.split("\\?", 2);
+        if (Secrets.SETTING.matcher(parts[0]).find() || parts[0].contains("@")) {
+            throw new SQLException("Its URL has a password before the '?'. Give user and password apart");
+        }
+        boolean postgres = driver.group(1).equals("postgresql");
+        if (postgres && parts[0].contains(",")) {
+            properties.setProperty("targetServerType", "preferPrimary");
+        }
+        StringJoiner kept = new StringJoiner("&", "?", "").setEmptyValue("");
+        for (String parameter : parts.length == 1 ? new String[0] : parts[1].split("&", -1)) {
+            String[] pair = parameter.split("=", 2);
+            if (!Secrets.SETTING.matcher(parameter).find()) {
+                kept.add(parameter);
+            } else if (!Secrets.SETTING.matcher(pair[0] + "=").find() || pair.length == 1) {
+                throw new SQLException("Its URL has a password inside another parameter. Put '&' between them");
+            } else {
+                properties.setProperty(pair[0], driver.group(1).equals("mariadb") ? pair[1] : decoded(pair[1]));
+            }
+        }
+        return new JdbcUrl(parts[0] + kept, properties);
+    }
+
+    /** DriverManager would show the URL in its errors, and cannot see a plug-in's driver. */
+    Connection connect(Properties credentials) throws SQLException {
+        Properties all = new Properties();
+        all.putAll(credentials);
+        all.putAll(properties);
+        for (Driver driver : ServiceLoader.load(Driver.class)) {
+            if (driver.acceptsURL(withoutSecrets)) {
+                return driver.connect(withoutSecrets, all);
+            }
+        }
+        throw new SQLException(
+                "No JDBC driver takes this URL. Check it, and add its driver as a dependency or to the plugins folder");
+    }
+
+    @Override
+    public String toString() {
+        return Secrets.address(withoutSecrets);
+    }
+
+    private static String decoded(String value) throws SQLException {
+        try {
+            return URLDecoder.decode(value, UTF_8);
+        } catch (IllegalArgumentException quotingIt) {
+            throw new SQLException(
+                    "A password in its URL has a '%' that is not written %25. Give user and password apart");
+        }
+    }
+}

@@ -1,0 +1,177 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.spi.io.Identities;
+import io.wakeline.cdc.spi.io.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * Makes columns of a PostgreSQL target compare as the source's do, so that it can compute a generated column from them. An
+ * enum that is text here, or text in another collation, would give other values.
+ */
+final class PostgresOrdering {
+    private static final String OURS = "Kept by Wakeline";
+    private static final int DEFAULT_COLLATION = 100;
+
+    /** A literal, a quoted name, or a word that is not a function's name or a type's. */
+    private static final Pattern TOKEN =
+            Pattern.compile("'(?:[^']++|'')*+'|\"((?:[^\"]++|\"\")*+)\"|::[\\w.]++|(\\w++)(?!\\()");
+
+    private static final String FACTS = """
+            select format_type(atttypid, atttypmod), atttypmod < 0 and atttypid = to_regtype(?), attcollation,
+                   (select rules from {collations} c where c.oid = coalesce(nullif(attcollation, 0), 100)),
+                   array(select enumlabel::text from pg_enum where enumtypid = atttypid order by enumsortorder)
+              from pg_attribute where attrelid = ?::regclass and attname = ?""".replace("{collations}", Identities.POSTGRES_COLLATIONS);
+
+    private record Facts(String type, boolean sameType, long collation, String rules, List<String> labels) {}
+
+    private final Connection connection;
+    private final Dialect dialect;
+
+    PostgresOrdering(Connection connection, Dialect dialect) {
+        this.connection = connection;
+        this.dialect = dialect;
+    }
+
+    /** Empty if the ordinary type serves, or none would. */
+    Optional<String> typeOf(Column column) throws SQLException {
+        if (!column.ordering().labels().isEmpty()) {
+            return enumOf(column);
+        } else if (column.type().kind() != ValueKind.TEXT) {
+            return Optional.empty();
+        }
+        String type = dialect.typeOf(connection, column.type(), false);
+        return Sql.texts(
+                        connection,
+                        "select nullif(oid, " + DEFAULT_COLLATION + ")::regcollation from "
+                                + Identities.POSTGRES_COLLATIONS + " c where rules = ? order by oid limit 1",
+                        column.ordering().collation())
+                .stream()
+                .filter(collation -> !collation.isEmpty())
+                .map(collation -> type + " collate " + collation)
+                .findFirst();
+    }
+
+    boolean computesExactly(TableName table, Column generated, TableSchema schema) throws SQLException {
+        Set<String> words = TOKEN.matcher(Objects.toString(generated.expression(), ""))
+                .results()
+                .map(token -> token.group(1) != null
+                        ? token.group(1).replace("\"\"", "\"")
+                        : Objects.toString(token.group(2), ""))
+                .collect(Collectors.toSet());
+        Set<Long> collations = new HashSet<>();
+        for (Column column : schema.columns()) {
+            boolean input = column.sent() && words.contains(column.name());
+            if (input || column.equals(generated)) {
+                Facts facts = facts(table, column).orElse(null);
+                if (facts == null || !hasTypeOf(column, facts)) {
+                    return false;
+                } else if (input
+                        && !column.ordering().collation().isEmpty()
+                        && !column.ordering().collation().equals(facts.rules())) {
+                    return false;
+                } else if (input && facts.collation() != 0 && facts.collation() != DEFAULT_COLLATION) {
+                    collations.add(facts.collation());
+                }
+            }
+        }
+        // Of two collations that are not the default, neither would win.
+        return collations.size() <= 1 && !words.contains("tableoid");
+    }
+
+    private static boolean hasTypeOf(Column column, Facts facts) {
+        String name = column.type().sourceName();
+        boolean same = name.equals(facts.type())
+                || name.replaceFirst("^(time\\w*)\\(6\\)", "$1").equals(facts.type())
+                || (facts.sameType() && !name.contains("("));
+        return same && facts.labels().equals(column.ordering().labels());
+    }
+
+    private Optional<Facts> facts(TableName table, Column column) throws SQLException {
+        String type = column.type().equals(ColumnType.MAPPED_TEXT)
+                        || column.type().sourceName().isEmpty()
+                ? "void"
+                : column.type().sourceName();
+        return Sql.query(
+                        connection,
+                        FACTS,
+                        row -> new Facts(
+                                row.getString(1), row.getBoolean(2), row.getLong(3), row.getString(4), List.of((String
+                                                [])
+                                        row.getArray(5).getArray())),
+                        type,
+                        dialect.quote(table),
+                        column.name())
+                .stream()
+                .findFirst();
+    }
+
+    /** Empty if the name is taken by a type of the user's with other labels, or the role may not create it. */
+    private Optional<String> enumOf(Column column) throws SQLException {
+        Savepoint attempt = connection.setSavepoint();
+        try {
+            List<String> parts = Sql.texts(
+                    connection, "select unnest(parse_ident(?))", column.type().sourceName());
+            TableName name = new TableName(parts.get(0), parts.get(parts.size() - 1));
+            Optional<String> type = ensure(name, column.ordering().labels());
+            connection.releaseSavepoint(attempt);
+            return type;
+        } catch (SQLException refused) {
+            connection.rollback(attempt);
+            return Optional.empty();
+        }
+    }
+
+    /** A label that is added cannot be used in the same transaction, so an outdated type of ours makes way for a new one. */
+    private Optional<String> ensure(TableName name, List<String> labels) throws SQLException {
+        String type = dialect.quote(name);
+        if (labels.equals(Sql.texts(
+                connection,
+                "select enumlabel from pg_enum where enumtypid = to_regtype(?) order by enumsortorder",
+                type))) {
+            return Optional.of(type);
+        }
+        dropOutdated();
+        for (List<String> found : Sql.rows(
+                connection,
+                "select oid, obj_description(oid, 'pg_type') from pg_type where oid = to_regtype(?)",
+                type)) {
+            if (!found.get(1).equals(OURS)) {
+                return Optional.empty();
+            }
+            Sql.execute(connection, "alter type " + type + " rename to wakeline_outdated_" + found.get(0));
+        }
+        dialect.createSchema(connection, name.schema());
+        String list = labels.stream()
+                .map(label -> "'" + label.replace("'", "''") + "'")
+                .collect(Collectors.joining(", "));
+        Sql.execute(
+                connection,
+                "create type " + type + " as enum (" + list + "); comment on type " + type + " is '" + OURS + "'");
+        return Optional.of(type);
+    }
+
+    private void dropOutdated() throws SQLException {
+        String unused = """
+                select oid::regtype from pg_type t
+                 where starts_with(typname, 'wakeline_outdated_') and pg_has_role(typowner, 'usage')
+                   and not exists (select from pg_depend where refobjid in (t.oid, t.typarray) and deptype = 'n')""";
+        for (String type : Sql.texts(connection, unused)) {
+            Sql.execute(connection, "drop type " + type);
+        }
+    }
+}

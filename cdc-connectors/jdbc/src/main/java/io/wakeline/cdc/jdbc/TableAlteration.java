@@ -1,0 +1,310 @@
+package io.wakeline.cdc.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+
+/**
+ * Takes a target table from one of its source's schemas to the next. A column that lives on keeps its place, constraints and
+ * indexes. Each step looks at the table as it is, so that a run that was cut short can be repeated where DDL cannot be rolled
+ * back, and a user may have made the change first.
+ */
+final class TableAlteration {
+    private final Session session;
+    private final Dialect dialect;
+    private final TableDdl ddl;
+    private final TableSchema before;
+    private final TableSchema after;
+    private final TargetTable actual;
+    private final boolean created;
+
+    /** For each column that lives on, what it was. */
+    private final Map<Column, Column> predecessors = new HashMap<>();
+
+    TableAlteration(Session session, TableDdl ddl, Ledger.Entry known, TableSchema after, TargetTable actual) {
+        this.session = session;
+        this.dialect = session.dialect;
+        this.ddl = ddl;
+        this.before = known.schema();
+        this.after = after;
+        this.actual = actual;
+        this.created = known.created();
+    }
+
+    /** Whether the rows can stay as they are. */
+    boolean keepsValues() {
+        return after.columns().stream()
+                .allMatch(column -> before.columns().stream()
+                        .filter(old -> old.id() == column.id())
+                        .allMatch(old -> old.type().widensTo(column.type()) && old.sent() == column.sent()));
+    }
+
+    /** Makes a change that {@linkplain #keepsValues keeps the values}. */
+    void withValues() throws SQLException {
+        match((old, column) -> old.id() == column.id());
+        dropAndRename();
+        for (Column column : after.columns()) {
+            if (isKept(column) && column.sent() && (mustWiden(column) || leavesOurEnum(column))) {
+                retype(column, type -> dialect.retype(ddl.session().connection(), ddl.name(), column.name(), type));
+            }
+        }
+        addAndIndex();
+    }
+
+    /** Makes any change, since every row is about to be replaced. */
+    void beforeLoad() throws SQLException {
+        match((old, column) -> old.name().equals(column.name()));
+        match((old, column) -> old.id() == column.id() && old.id() != Column.IN_DOUBT);
+        predecessors
+                .entrySet()
+                .removeIf(each -> !each.getKey().sent()
+                        && each.getValue().sent()
+                        && !inTarget(each.getKey())
+                                .filter(TargetColumn::generated)
+                                .isPresent());
+        if (predecessors.isEmpty() || !keyStays()) {
+            replace();
+            return;
+        }
+        boolean recomputes = created && !(before.columns().equals(after.columns()) && computesExactly());
+        if (recomputes) {
+            // A generated column pins the types of those that it is made of.
+            predecessors
+                    .entrySet()
+                    .removeIf(each -> !each.getKey().sent() && !each.getValue().sent());
+        }
+        dropAndRename();
+        for (Column column : after.columns()) {
+            if (isKept(column)) {
+                regenerate(column);
+            }
+        }
+        for (Column column : after.columns()) {
+            if (isKept(column) && (mustConvert(column) || leavesOurEnum(column) || (recomputes && isOrdered(column)))) {
+                if (!retype(column, type -> retypeForLoad(column, type))) {
+                    rebuild(column);
+                    return;
+                }
+            } else if (isKept(column) && column.sent() && mustWiden(column)) {
+                retype(column, type -> dialect.retype(ddl.session().connection(), ddl.name(), column.name(), type));
+            }
+        }
+        addAndIndex();
+    }
+
+    private void match(BiPredicate<Column, Column> same) {
+        for (Column column : after.columns()) {
+            before.columns().stream()
+                    .filter(old -> same.test(old, column) && !predecessors.containsValue(old))
+                    .findFirst()
+                    .ifPresent(old -> predecessors.putIfAbsent(column, old));
+        }
+    }
+
+    private boolean keyStays() {
+        List<String> formerNames = after.key().stream()
+                .map(key -> Optional.ofNullable(predecessors.get(after.find(key).orElseThrow()))
+                        .map(Column::name)
+                        .orElse(""))
+                .toList();
+        return before.key().equals(formerNames)
+                && (formerNames.isEmpty() || before.deferrableKey() == after.deferrableKey());
+    }
+
+    /** A table that the user made has grants, constraints and triggers that would go with it, so only the user makes it anew. */
+    private void replace() throws SQLException {
+        if (created) {
+            ddl.recreate(after);
+        } else if (session.hasRows(actual)) {
+            throw new WakelineException(
+                    "The key of " + after.table() + " has changed, and this instance did not create " + actual.name()
+                            + ". Change it there too and empty it, or drop it; the load then fills it");
+        }
+    }
+
+    private void rebuild(Column unchangeable) throws SQLException {
+        if (!created) {
+            throw cannot(
+                    unchangeable,
+                    "get a type for " + unchangeable.type(),
+                    "the database cannot change a column's type");
+        }
+        ddl.rebuild(after);
+    }
+
+    private void dropAndRename() throws SQLException {
+        if (!before.identity().equals(after.identity())) {
+            ddl.dropIndex();
+        }
+        // Generated columns go first, since they depend on others.
+        for (Column old : before.columns().stream()
+                .sorted(Comparator.comparing(Column::sent))
+                .toList()) {
+            if (!predecessors.containsValue(old) && actual.column(old.name()).isPresent()) {
+                ddl.drop(old.name());
+            }
+        }
+        for (Column column : after.columns()) {
+            if (isKept(column)
+                    && inTarget(column)
+                            .filter(found -> !found.name().equals(column.name()))
+                            .isPresent()) {
+                ddl.rename(was(column).name(), column.name());
+            }
+        }
+    }
+
+    private void addAndIndex() throws SQLException {
+        for (Column column : after.columns().stream()
+                .sorted(Comparator.comparing(column -> !column.sent()))
+                .toList()) {
+            Column old = predecessors.get(column);
+            boolean staysLeftOut = old != null && !old.sent() && !column.sent();
+            if (inTarget(column).isEmpty() && !staysLeftOut) {
+                ddl.add(column, after);
+            }
+        }
+        if (!before.identity().equals(after.identity())) {
+            ddl.index(after);
+        }
+    }
+
+    /** What the target had for a column when this began, under its new name or its old one, unless that is to be dropped. */
+    private Optional<TargetColumn> inTarget(Column column) {
+        boolean nameWasAnothers = before.columns().stream()
+                .anyMatch(old -> old.name().equals(column.name()) && !old.equals(predecessors.get(column)));
+        Optional<TargetColumn> underOldName =
+                Optional.ofNullable(predecessors.get(column)).flatMap(old -> actual.column(old.name()));
+        return nameWasAnothers ? underOldName : actual.column(column.name()).or(() -> underOldName);
+    }
+
+    private boolean isKept(Column column) {
+        return predecessors.containsKey(column) && inTarget(column).isPresent();
+    }
+
+    private Column was(Column column) {
+        return requireNonNull(predecessors.get(column));
+    }
+
+    private boolean computesExactly() throws SQLException {
+        for (Column column : after.columns()) {
+            if (!column.sent()
+                    && isKept(column)
+                    && !dialect.computesExactly(session.connection(), ddl.name(), column, after)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** A column that the target computes would go on doing so by the old expression. */
+    private void regenerate(Column column) throws SQLException {
+        if (inTarget(column).orElseThrow().generated()
+                && !Objects.equals(was(column).expression(), column.expression())) {
+            String needed =
+                    column.expression() == null ? "become an ordinary column" : "get the source's new expression";
+            try {
+                if (!dialect.regenerate(ddl.session().connection(), ddl.name(), column)) {
+                    throw cannot(column, needed, "the sink cannot do that in this database");
+                }
+            } catch (SQLException failure) {
+                throw refused(column, needed, failure);
+            }
+        }
+    }
+
+    private boolean mustWiden(Column column) {
+        return !was(column).type().equals(column.type())
+                && !Fit.always(column.type(), inTarget(column).orElseThrow().type());
+    }
+
+    /** A column of the user's stays as it is if it holds every value of the new type. One of ours gets the closest type. */
+    private boolean mustConvert(Column column) throws SQLException {
+        ColumnType has = inTarget(column).orElseThrow().type();
+        if (was(column).type().widensTo(column.type())
+                || isNamed(has, column.type().sourceName())
+                || isNamed(has, ddl.typeOf(column, after))) {
+            return false;
+        }
+        boolean holdsAll = has.kind() == ValueKind.OTHER
+                ? has.sourceName().matches("(?i)(long)?text")
+                : Fit.always(column.type(), has);
+        return created || !holdsAll || Fit.never(column.type(), has, dialect);
+    }
+
+    private boolean isOrdered(Column column) throws SQLException {
+        return !column.ordering().equals(Column.Ordering.NONE)
+                && dialect.orderedTypeOf(session.connection(), column).isPresent();
+    }
+
+    /** Once no generated column needs it, nothing keeps its labels in step. */
+    private boolean leavesOurEnum(Column column) {
+        return created
+                && !was(column).ordering().labels().isEmpty()
+                && column.ordering().labels().isEmpty()
+                && isNamed(
+                        inTarget(column).orElseThrow().type(),
+                        was(column).type().sourceName());
+    }
+
+    private interface Retyping {
+        boolean to(String type) throws SQLException;
+    }
+
+    private boolean retype(Column column, Retyping retyping) throws SQLException {
+        String type = ddl.typeOf(column, after);
+        try {
+            return retyping.to(type);
+        } catch (SQLException failure) {
+            throw refused(column, "become " + type, failure);
+        }
+    }
+
+    /** Where DDL commits by itself, readers would see the table empty, so it is emptied only if its old values are in the way. */
+    private boolean retypeForLoad(Column column, String type) throws SQLException {
+        Session altering = ddl.session();
+        if (!dialect.hasTransactionalDdl()) {
+            try {
+                return dialect.retypeForLoad(altering.connection(), ddl.name(), column.name(), type);
+            } catch (SQLException failure) {
+                if (!Refusals.isAboutData(failure)) {
+                    throw failure;
+                }
+            }
+        }
+        altering.execute("delete from " + actual.only() + actual.name());
+        return dialect.retypeForLoad(altering.connection(), ddl.name(), column.name(), type);
+    }
+
+    private WakelineException refused(Column column, String needed, SQLException failure) throws SQLException {
+        if (ddl.session().isPassing(failure)) {
+            throw failure;
+        }
+        return cannot(column, needed, Refusals.ofStatement(failure, dialect));
+    }
+
+    private WakelineException cannot(Column column, String needed, String reason) {
+        return new WakelineException("Column " + column.name() + " of " + actual.name() + " has to " + needed
+                + ", as in " + after.table() + ", but: " + reason + ". Change it there, and start again");
+    }
+
+    /** The target leaves out a type's schema if that is on its search path. */
+    private static boolean isNamed(ColumnType has, String name) {
+        return name.equalsIgnoreCase(has.sourceName()) || name.endsWith("." + has.sourceName());
+    }
+}

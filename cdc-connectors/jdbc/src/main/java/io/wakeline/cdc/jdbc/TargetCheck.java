@@ -1,0 +1,85 @@
+package io.wakeline.cdc.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.PlannedTable;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Finds what a sink's start would refuse, and leaves the target as it is. */
+final class TargetCheck {
+    private static final String SQLITE = "jdbc:sqlite:";
+
+    private TargetCheck() {}
+
+    static List<String> ofConnection(Target target) {
+        Optional<Path> file = newFile(target);
+        if (file.isPresent()) {
+            Path folder = requireNonNull(file.get().toAbsolutePath().getParent());
+            return Files.isDirectory(folder)
+                    ? DurableFiles.unwritable(folder).stream().toList()
+                    : List.of("The folder " + folder + " does not exist");
+        }
+        try (Session session = target.connect()) {
+            if (session.connection().isReadOnly()) {
+                return List.of(target + " is read-only");
+            }
+            new Ledger(session, "").tryToCreate();
+            return List.of();
+        } catch (SQLException | WakelineException failure) {
+            return List.of(String.valueOf(failure.getMessage()));
+        }
+    }
+
+    static List<String> ofTables(Target target, SinkContext context, List<PlannedTable> tables) {
+        List<String> problems = new ArrayList<>();
+        try (Session session = (newFile(target).isPresent() ? target.at(SQLITE + ":memory:") : target).connect()) {
+            Ledger ledger = new Ledger(session, context.key());
+            TableKeeper keeper = new TableKeeper(target, session, ledger, context, transaction -> false);
+            Map<String, Ledger.Entry> claims = new HashMap<>();
+            try {
+                boolean recorded = ledger.exists();
+                for (PlannedTable table : tables) {
+                    TableName name = target.nameOf(table.schema().table());
+                    try {
+                        Optional<Ledger.Entry> planned = Optional.ofNullable(
+                                claims.putIfAbsent(session.dialect.quote(name), ledger.entryFor(table.schema())));
+                        keeper.check(table, planned.isEmpty() && recorded ? ledger.find(name) : planned);
+                    } catch (RetryableException lost) {
+                        throw lost;
+                    } catch (WakelineException refusal) {
+                        problems.add(String.valueOf(refusal.getMessage()));
+                    } catch (SQLException failure) {
+                        problems.add(String.valueOf(session.translate(failure, "trying table " + name)
+                                .getMessage()));
+                    }
+                    session.rollback();
+                }
+            } catch (SQLException failure) {
+                throw session.translate(failure, "trying its tables");
+            }
+        }
+        return problems;
+    }
+
+    /** The SQLite file that connecting would create. */
+    private static Optional<Path> newFile(Target target) {
+        return Optional.of(target.url())
+                .filter(url -> url.startsWith(SQLITE) && !url.contains("memory"))
+                .map(url -> Path.of(url.substring(SQLITE.length())
+                        .replaceFirst("^file:", "")
+                        .replaceFirst("\\?.*", "")))
+                .filter(Files::notExists);
+    }
+}

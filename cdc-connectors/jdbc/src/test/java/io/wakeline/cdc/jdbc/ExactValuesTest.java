@@ -1,0 +1,203 @@
+package io.wakeline.cdc.jdbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.testing.Programs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Values that change, or are printed differently, with nothing in the stream to say so. */
+class ExactValuesTest {
+    private static void replicate(String options, String setUp, String... steps) throws IOException {
+        try (Replication replication = new Replication(options)) {
+            replication.source.run(setUp);
+            replication.sync();
+            for (String step : steps) {
+                replication.source.run(step.split("; "));
+                replication.sync();
+            }
+            Comparison result = replication.compare();
+            assertThat(result.differences()).isEmpty();
+            assertThat(result.notCompared()).doesNotContainKey(TableName.parse("public.t"));
+        }
+    }
+
+    @Test
+    void aGeneratedColumnOverAnEnumFollowsItsLabels() throws IOException {
+        replicate(
+                "",
+                "create type \"Risk's\" as enum ('low', 'it''s high'); create table t (id int primary key, a \"Risk's\", b \"Risk's\", worst \"Risk's\" generated always as (greatest(a, b)) stored, leads bool generated always as (a > b) stored);"
+                        + "create table u (a \"Risk's\" primary key, high bool generated always as (a > 'low') stored); insert into t values (1, 'it''s high', 'low'); insert into u values ('low')",
+                "alter type \"Risk's\" add value 'medium' after 'low'; insert into t values (2, 'medium', 'it''s high'); insert into u values ('medium')",
+                "alter type \"Risk's\" rename value 'medium' to 'a bit'",
+                "alter table t drop worst, drop leads",
+                "alter type \"Risk's\" add value 'dire'; insert into t values (3, 'dire')");
+    }
+
+    @Test
+    void aGeneratedColumnOverTextHasItsCollation() throws IOException {
+        replicate(
+                "",
+                "create table t (id int primary key, a text collate \"und-x-icu\", first bool generated always as (a < 'B') stored, loud text generated always as (upper(a)) stored); insert into t values (1, 'aé')",
+                "alter table t add b text collate \"und-x-icu\" default 'ü'",
+                "alter table t add louder text generated always as (upper(b)) stored");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "''                                     | a citext, g bool generated always as (a = 'X') stored",
+                "''                                     | a int, g oid generated always as (tableoid) stored",
+                "encoding 'LATIN1' template template0   | a text, g int generated always as (octet_length(a)) stored",
+                "encoding 'LATIN1' template template0   | a jsonb, g int generated always as (octet_length(a ->> 'x')) stored",
+            })
+    void aGeneratedColumnThatCouldDifferIsLeftOutAndCompareSaysSo(String options, String columns) throws IOException {
+        try (Replication replication = new Replication(options)) {
+            assumeTrue(replication.source.version() < 18, "the server sends stored columns");
+            replication.replica.run("create extension citext");
+            replication.source.run("create extension citext; create table t (id int primary key, " + columns + ")");
+            replication.catchUp();
+
+            assertThat(replication.compare().notCompared().values())
+                    .singleElement()
+                    .asString()
+                    .contains("lacks its column g");
+        }
+    }
+
+    @Test
+    void aGeneratedColumnIsNotComputedFromColumnsThatAMapHasSwapped() throws IOException {
+        try (Replication replication = new Replication("")) {
+            assumeTrue(replication.source.version() < 18, "the server sends stored columns");
+            replication.source.run(
+                    "create table t (a int primary key, b int, g int generated always as (a - b) stored); insert into t values (5, 1)");
+            replication.instance = instance ->
+                    instance.map(ExtractionMap.of("public.t").rename("a", "b").rename("b", "a"));
+            replication.catchUp();
+
+            assertThat(replication.replica.values("select to_jsonb(t) from t")).containsExactly("{\"a\": 1, \"b\": 5}");
+        }
+    }
+
+    @Test
+    void aCompositesAttributeThatCameAndWent() throws IOException {
+        replicate(
+                "",
+                "create type pair as (a int, b int); create table t (id int primary key, v pair[])",
+                "alter type pair add attribute c int; insert into t values (1, array[(1, 2, 3)::pair]); alter type pair drop attribute c");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "alter table s.u rename to w",
+                "alter schema s rename to moved",
+                "alter type s.mood rename to temper",
+                "create table s.late (id int primary key); insert into t values (2, 's.late'); alter table s.late rename to later",
+                "create view s.brief as select 1; insert into t values (2, 's.brief'); drop view s.brief"
+            })
+    void aValueThatNamesAnObjectFollowsItsName(String change) throws IOException {
+        replicate(
+                "",
+                "create schema s; create table s.u (id int primary key); create type s.mood as enum (); create table t (id int primary key, v regclass, w regtype[]); insert into t values (1, 's.u', '{s.mood}')",
+                change);
+    }
+
+    @Test
+    void newObjectsAndNewValuesLoadNothing() throws IOException {
+        try (Replication replication = new Replication("")) {
+            replication.source.run("create schema s; create table t (id int primary key, v regclass)");
+            replication.sync();
+            replication.source.run(
+                    "create view s.fresh as select 1", "insert into t values (1, 's.fresh'), (2, 'pg_class')");
+            replication.sync();
+
+            assertThat(replication.reloads()).isZero();
+        }
+    }
+
+    @Test
+    void aRowOfATableWithNoKeyThatWasRetypedUpdatedAndNarrowed() throws IOException {
+        replicate(
+                "",
+                "create table t (a int, b int); alter table t replica identity full; insert into t values (1, 1)",
+                "alter table t alter b type int using b * 100; update t set a = 2; alter table t drop b");
+    }
+
+    @Test
+    void twoRowsSwapAValueThatOnlyAPartitionOfTheTargetKeepsUnique() throws IOException {
+        try (Replication replication = new Replication("")) {
+            String tables =
+                    "create table t (id int primary key, v text) partition by list (id); create table rest partition of t default; create unique index on rest (v)";
+            replication.replica.run(tables);
+            replication.source.run(tables, "insert into t values (1, 'a'), (2, 'b')");
+            replication.sync();
+            replication.source.run(
+                    "update t set v = null where id = 1; update t set v = 'a' where id = 2; update t set v = 'b' where id = 1");
+            replication.sync();
+
+            assertThat(replication.directory.resolve("instances/replica/run.log"))
+                    .content()
+                    .doesNotContain("Retrying");
+        }
+    }
+
+    @Test
+    void moneyKeepsItsAmountInAnyCurrency() throws IOException {
+        Programs.require(
+                "locales, and the LOCPATH that Maven sets", "test -f /usr/share/i18n/locales/ja_JP -a -n \"$LOCPATH\"");
+        Path locales = Files.createDirectories(Path.of(System.getenv("LOCPATH")));
+        for (String locale : List.of("ja_JP", "ar_KW")) {
+            Programs.start(
+                            locales,
+                            List.of(
+                                    "localedef",
+                                    "-i",
+                                    locale,
+                                    "-f",
+                                    "UTF-8",
+                                    locales.resolve(locale + ".UTF-8").toString()))
+                    .succeed();
+        }
+        for (String[] trial : new String[][] {
+            {"ja_JP.UTF-8", "C", "-1234567"},
+            {"ar_KW.UTF-8", "C", "1234.567"},
+            {"ja_JP.UTF-8", "ja_JP.UTF-8", "1000"},
+            {"C", "ja_JP.UTF-8", "10.50"}
+        }) {
+            try (Replication replication = new Replication("")) {
+                replication.source.run(
+                        "alter database " + replication.source.name() + " set lc_monetary = '" + trial[0] + "'");
+                replication.replica.run(
+                        "alter database " + replication.replica.name() + " set lc_monetary = '" + trial[1] + "'");
+                String table = "create table t (id int primary key, one money, many money[])";
+                String values = ", " + trial[2] + ", array[(" + trial[2] + ")::money, null])";
+                if (trial[0].equals(trial[1])) {
+                    replication.replica.run(table);
+                }
+                replication.source.run(table, "insert into t values (1" + values);
+                replication.catchUp();
+                replication.source.run("insert into t values (2" + values);
+                replication.catchUp();
+
+                String amounts = trial[0].equals("C")
+                        ? "select replace(one || many, '$', '') from t"
+                        : "select one::numeric::text || many::numeric[]::text from t";
+                assertThat(replication.replica.values(amounts))
+                        .hasSize(2)
+                        .containsOnly(trial[2] + "{" + trial[2] + ",NULL}");
+                assertThat(replication.compare().isEqual()).isTrue();
+            }
+        }
+    }
+}
