@@ -15,10 +15,11 @@ def kcat(topic, form, *more):
     return subprocess.check_output(["kcat", "-C", "-b", broker, "-t", topic, "-e", "-q", "-X", "fetch.wait.max.ms=10", "-f", form, *more])
 
 
-schemas = dict(line.split(" ", 1) for line in kcat("wakeline-schemas", "%k %s\n").decode().splitlines())
 for topic in topics:
-    header, value = kcat(topic, "%h\n%s", "-c", "1").split(b"\n", 1)
-    name, schema = header.decode().split("=")
+    headers, value = kcat(topic, "%h\n%s", "-c", "1").split(b"\n", 1)
+    (name, schema), *others = (header.split("=") for header in headers.decode().split(","))
+    schema_topic = dict(others).get("wakeline.schema.topic", "wakeline-schemas")
+    schemas = dict(line.split(" ", 1) for line in kcat(schema_topic, "%k %s\n").decode().splitlines())
     if name.endswith(".json"):
         message = json.loads(value)
     else:

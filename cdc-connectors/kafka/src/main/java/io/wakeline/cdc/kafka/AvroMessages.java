@@ -10,25 +10,28 @@ import io.wakeline.cdc.spi.SinkContext;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.apache.avro.Schema;
+import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.jspecify.annotations.Nullable;
 
 /** Avro, with the schema's hash in a header or, with a registry, its id in Confluent's five leading bytes. */
 final class AvroMessages implements MessageFormat {
-    static final String SCHEMA_TOPIC = "wakeline-schemas";
+    /** Only on messages whose schemas are not in {@link Routing#SCHEMA_TOPIC}. */
+    static final String TOPIC_HEADER = "wakeline.schema.topic";
+
     static final String BINARY_HEADER = "wakeline.schema";
     static final String JSON_HEADER = "wakeline.schema.json";
 
     private final AvroFormat format;
     private final AvroEncoder encoder;
     private final @Nullable SchemaRegistry registry;
-    private final boolean sharedTopic;
+    private final Routing routing;
 
-    AvroMessages(AvroFormat format, @Nullable SchemaRegistry registry, boolean sharedTopic) {
+    AvroMessages(AvroFormat format, @Nullable SchemaRegistry registry, Routing routing) {
         this.format = format;
         this.encoder = AvroEncoder.of(format);
         this.registry = registry;
-        this.sharedTopic = sharedTopic;
+        this.routing = routing;
     }
 
     @Override
@@ -37,18 +40,34 @@ final class AvroMessages implements MessageFormat {
     }
 
     @Override
+    public List<String> problems(SinkContext context, List<TableSchema> tables) {
+        return registry == null ? List.of() : registry.problems();
+    }
+
+    @Override
+    public boolean keepsSchemasInKafka() {
+        return registry == null;
+    }
+
+    @Override
     public Plan plan(TableSchema table, String topic, BiConsumer<String, String> schemas) {
         Schema schema = encoder.schema(table);
         if (registry == null) {
             String hash = AvroEncoder.hash(schema);
             schemas.accept(hash, schema.toString());
+            Header naming = new RecordHeader(
+                    format.encoding() == AvroEncoding.JSON ? JSON_HEADER : BINARY_HEADER, hash.getBytes(UTF_8));
             return new Plan(
                     encoder,
-                    List.of(new RecordHeader(
-                            format.encoding() == AvroEncoding.JSON ? JSON_HEADER : BINARY_HEADER,
-                            hash.getBytes(UTF_8))));
+                    routing.prefix().isEmpty()
+                            ? List.of(naming)
+                            : List.of(
+                                    naming,
+                                    new RecordHeader(
+                                            TOPIC_HEADER, routing.schemaTopic().getBytes(UTF_8))));
         }
-        int id = registry.register(topic + "-" + (sharedTopic ? schema.getFullName() : "value"), schema.toString());
+        int id = registry.register(
+                topic + "-" + (routing.topic() != null ? schema.getFullName() : "value"), schema.toString());
         return new Plan(
                 (change, out) -> {
                     out.write(0);

@@ -3,6 +3,7 @@ package io.wakeline.cdc.kafka;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -12,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
@@ -23,6 +25,7 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -43,7 +46,12 @@ final class Clients {
                 .strip()));
     }
 
-    KafkaProducer<byte[], byte[]> producer(String transactionalId) {
+    /** It must stay the same, since it is what fences an earlier publisher. */
+    String transactionalId(SinkContext context) {
+        return properties.getOrDefault(ProducerConfig.TRANSACTIONAL_ID_CONFIG, "wakeline-" + context.key());
+    }
+
+    KafkaProducer<byte[], byte[]> producer(SinkContext context) {
         Map<String, Object> config = new HashMap<>(Map.of(
                 ProducerConfig.BATCH_SIZE_CONFIG,
                 "131072",
@@ -52,7 +60,7 @@ final class Clients {
                 ProducerConfig.ENABLE_METRICS_PUSH_CONFIG,
                 "false"));
         config.putAll(properties);
-        config.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, transactionalId);
+        config.put(ProducerConfig.TRANSACTIONAL_ID_CONFIG, transactionalId(context));
         config.put(
                 ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,
                 Long.toString(transactionTimeout().toMillis()));
@@ -82,16 +90,45 @@ final class Clients {
 
     /** Looks first, since a role that may write to a topic need not be allowed to create it. */
     static void ensure(Admin admin, NewTopic topic) {
+        if (failsWith(
+                admin.describeTopics(List.of(topic.name())).allTopicNames(), UnknownTopicOrPartitionException.class)) {
+            failsWith(admin.createTopics(List.of(topic)).all(), TopicExistsException.class);
+        }
+    }
+
+    /** Whether a topic is there for this role to see. */
+    static boolean isVisible(Admin admin, String topic) {
+        Throwable failure =
+                failureOf(admin.describeTopics(List.of(topic)).allTopicNames()).orElse(null);
+        if (failure != null
+                && !(failure instanceof UnknownTopicOrPartitionException
+                        || failure instanceof TopicAuthorizationException)) {
+            throw new KafkaException(failure);
+        }
+        return failure == null;
+    }
+
+    static Optional<Throwable> failureOf(Future<?> call) {
         try {
-            if (failsWith(
-                    admin.describeTopics(List.of(topic.name())).allTopicNames(),
-                    UnknownTopicOrPartitionException.class)) {
-                failsWith(admin.createTopics(List.of(topic)).all(), TopicExistsException.class);
-            }
+            call.get();
+            return Optional.empty();
+        } catch (ExecutionException failed) {
+            return Optional.ofNullable(failed.getCause());
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
-            throw new WakelineException("Interrupted while creating topic " + topic.name(), interrupted);
+            throw new WakelineException("Interrupted while waiting for Kafka", interrupted);
         }
+    }
+
+    /** The parser of {@code sasl.jaas.config} quotes what it cannot read, which may be the password. */
+    static String cannotSetUp(KafkaException failure) {
+        boolean ofLogin = causes(failure)
+                .anyMatch(cause -> Stream.of(cause.getStackTrace())
+                        .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig")));
+        return "Kafka's client cannot be set up: "
+                + (ofLogin
+                        ? "sasl.jaas.config cannot be read. Put double quotes around each value, and a semicolon at its end"
+                        : causes(failure).map(Throwable::getMessage).collect(Collectors.joining(": ")));
     }
 
     /** A topic that deletes by age would one day lose the checkpoint. A role that may not look is taken at its word. */
@@ -111,10 +148,10 @@ final class Clients {
         }
     }
 
-    /** One partition, of which only each key's last message matters. */
+    /** One partition, of which only each key's last message matters. Its segments are the smallest that Confluent Cloud allows. */
     static NewTopic compacted(String name) {
         return new NewTopic(name, Optional.of(1), Optional.empty())
-                .configs(Map.of("cleanup.policy", "compact", "segment.bytes", "16777216"));
+                .configs(Map.of("cleanup.policy", "compact", "segment.bytes", "52428800"));
     }
 
     static boolean isPassing(Throwable failure) {
@@ -125,16 +162,12 @@ final class Clients {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(10);
     }
 
-    private static boolean failsWith(Future<?> call, Class<? extends Exception> expected) throws InterruptedException {
-        try {
-            call.get();
-            return false;
-        } catch (ExecutionException failed) {
-            if (!expected.isInstance(failed.getCause())) {
-                throw new KafkaException(failed.getCause());
-            }
-            return true;
+    private static boolean failsWith(Future<?> call, Class<? extends Exception> expected) {
+        Optional<Throwable> failure = failureOf(call);
+        if (failure.isPresent() && !expected.isInstance(failure.get())) {
+            throw new KafkaException(failure.get());
         }
+        return failure.isPresent();
     }
 
     private Map<String, Object> without(Set<String> foreign, Set<String> own) {

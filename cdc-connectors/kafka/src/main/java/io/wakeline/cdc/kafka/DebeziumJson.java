@@ -7,14 +7,19 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /**
  * Debezium's envelope with no schema, and its values as Debezium gives them with decimals as strings: dates in days, and
@@ -31,14 +36,46 @@ final class DebeziumJson implements MessageFormat {
     }
 
     @Override
+    public List<String> problems(SinkContext context, List<TableSchema> tables) {
+        List<String> problems =
+                new ArrayList<>(tables.stream().flatMap(DebeziumJson::problems).toList());
+        List<TableName> partial = tables.stream()
+                .filter(table -> !table.identity().isEmpty())
+                .map(TableSchema::table)
+                .toList();
+        if (!partial.isEmpty()) {
+            problems.add(reload(context.instance(), partial));
+        }
+        return problems;
+    }
+
+    @Override
     public Plan plan(TableSchema table, String topic, BiConsumer<String, String> schemas) {
+        List<String> problems = new ArrayList<>(problems(table).toList());
         if (!table.identity().isEmpty()) {
-            throw new WakelineException(
-                    "The format debezium-json needs whole rows, since its readers take a missing field for NULL, but the source "
-                            + "does not send those of " + table.table() + ". Run: " + table.beforeImageRemedy()
-                            + "; then reset the instance to the end, and reload the table");
+            problems.add(reload(name, List.of(table.table())));
+        }
+        if (!problems.isEmpty()) {
+            throw new TableRefusedException(String.join("\n", problems));
         }
         return new Plan(this::encode, List.of());
+    }
+
+    private static Stream<String> problems(TableSchema table) {
+        String needs =
+                "The format debezium-json needs whole rows, since its readers take a missing field for NULL, but the source does not send ";
+        return Stream.concat(
+                Stream.of(needs + "the old rows of " + table.table() + ". Run: " + table.beforeImageRemedy())
+                        .filter(text -> !table.identity().isEmpty()),
+                table.columns().stream()
+                        .filter(column -> !column.sent())
+                        .map(column -> needs + "the generated column " + column.name() + " of " + table.table()
+                                + ". Leave it out: " + Remedies.mapWithout(table.table(), column.name())));
+    }
+
+    private static String reload(String instance, List<TableName> tables) {
+        return "Changes that were logged before that SQL stay partial. If the instance has met any, have it pass over them until a new load: "
+                + Remedies.reloadFor(instance, tables);
     }
 
     @Override
@@ -97,7 +134,9 @@ final class DebeziumJson implements MessageFormat {
                         "The format debezium-json",
                         cell.column(),
                         change,
-                        "The source did not send it. Leave the column out in a map");
+                        "The source did not send it. Leave it out: "
+                                + Remedies.mapWithout(
+                                        change.table(), cell.column().name()));
             }
         }
         json.writeEndObject();

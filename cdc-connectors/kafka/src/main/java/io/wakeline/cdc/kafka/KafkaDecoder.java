@@ -57,10 +57,12 @@ public final class KafkaDecoder {
                     + " does not name its schema in the way that this decoder expects");
         }
         String hash = new String(header.value(), UTF_8);
+        Header elsewhere = record.headers().lastHeader(AvroMessages.TOPIC_HEADER);
+        String topic = elsewhere == null ? Routing.SCHEMA_TOPIC : new String(elsewhere.value(), UTF_8);
         return Optional.of(decoders.computeIfAbsent(
                         header.key() + hash,
                         unused -> AvroDecoder.of(
-                                CompactedTopic.last(clients, AvroMessages.SCHEMA_TOPIC, hash)
+                                CompactedTopic.last(clients, topic, hash)
                                         .orElseThrow(() -> new WakelineException("Kafka has no schema " + hash)),
                                 json != null ? AvroEncoding.JSON : AvroEncoding.BINARY))
                 .decode(value));

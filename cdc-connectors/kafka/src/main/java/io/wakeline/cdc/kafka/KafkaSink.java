@@ -26,8 +26,7 @@ public final class KafkaSink {
 
     /** By default: flat Avro, a topic for each table, and the schemas in Kafka itself. */
     public static final class Builder {
-        private static final Set<String> OURS =
-                Set.of("transactional.id", "enable.idempotence", "key.serializer", "value.serializer");
+        private static final Set<String> OURS = Set.of("enable.idempotence", "key.serializer", "value.serializer");
 
         private final Map<String, String> properties = new HashMap<>();
         private @Nullable AvroFormat avro = AvroFormat.of(AvroLayout.FLAT);
@@ -39,7 +38,7 @@ public final class KafkaSink {
 
         private Builder() {}
 
-        /** Any setting of Kafka's clients, such as those for TLS and SASL. */
+        /** Any setting of Kafka's clients, such as those for TLS and SASL, or a {@code transactional.id} that no other instance has. */
         public Builder property(String name, String value) {
             properties.put(name, value);
             return this;
@@ -56,7 +55,7 @@ public final class KafkaSink {
             return this;
         }
 
-        /** Registers schemas through Confluent's REST API, and uses its wire format. The URL may hold {@code user:password@}. */
+        /** Registers schemas through Confluent's REST API, and uses its wire format. The URL may hold {@code user:password@}, as it is or percent-encoded. */
         public Builder schemaRegistry(String url) {
             registry = url;
             return this;
@@ -68,7 +67,7 @@ public final class KafkaSink {
             return this;
         }
 
-        /** Stands before each table's topic, which tells apart databases that have tables of the same name. */
+        /** Stands before each table's topic and the sink's own, which tells apart databases that have tables of the same name. */
         public Builder topicPrefix(String text) {
             prefix = text;
             return this;
@@ -104,11 +103,11 @@ public final class KafkaSink {
                 problems.add("A schema registry needs Avro in its binary encoding");
             }
             ConfigurationException.throwIfAny(problems);
+            Routing routing = new Routing(topic, prefix, partitions, tombstones);
             MessageFormat format = avro == null
                     ? new DebeziumJson()
-                    : new AvroMessages(avro, registry == null ? null : new SchemaRegistry(registry), topic != null);
-            return new TransactionalSink(
-                    new Clients(properties), new Routing(topic, prefix, partitions, tombstones), format);
+                    : new AvroMessages(avro, registry == null ? null : new SchemaRegistry(registry), routing);
+            return new TransactionalSink(new Clients(properties), routing, format);
         }
     }
 }

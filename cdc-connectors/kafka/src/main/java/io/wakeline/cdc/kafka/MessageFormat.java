@@ -15,6 +15,13 @@ interface MessageFormat {
 
     default void open(SinkContext context) {}
 
+    /** What would keep these tables from being written. */
+    List<String> problems(SinkContext context, List<TableSchema> tables);
+
+    default boolean keepsSchemasInKafka() {
+        return false;
+    }
+
     /** The consumer is given each schema that readers have to find in Kafka itself, after its hash. */
     Plan plan(TableSchema table, String topic, BiConsumer<String, String> schemas);
 

@@ -6,10 +6,12 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.TableRefusedException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -18,11 +20,14 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.TransactionAbortableException;
+import org.apache.kafka.common.errors.UnknownProducerIdException;
 import org.jspecify.annotations.Nullable;
 
 /** One transactional producer. After any failure it is only closed: the next one settles what this one left open. */
@@ -39,14 +44,12 @@ final class ProducerSession implements AutoCloseable {
     private boolean inDoubt;
     private long began;
 
-    ProducerSession(Clients clients, SinkContext context) {
+    ProducerSession(Clients clients, Routing routing, SinkContext context) {
         this.clients = clients;
         this.context = context;
-        // A topic of its own, since another instance's open transaction would keep a shared one from being read.
-        this.checkpointTopic =
-                "wakeline-checkpoint-" + context.key().replace("-", "--").replace(".", "-2e");
+        this.checkpointTopic = routing.checkpointTopic(context);
         this.timeoutNanos = clients.transactionTimeout().toNanos();
-        this.producer = clients.producer("wakeline-" + context.key());
+        this.producer = clients.producer(context);
         this.admin = clients.admin();
     }
 
@@ -57,7 +60,23 @@ final class ProducerSession implements AutoCloseable {
         producer.initTransactions();
         return CompactedTopic.lastCommitted(clients, checkpointTopic, context.key())
                 .map(Checkpoint::parse)
+                .or(this::moveFromUnprefixedTopic)
                 .orElse(Checkpoint.START);
+    }
+
+    /** The old one is erased in the same transaction, so that it can never be taken for the checkpoint again. */
+    private Optional<Checkpoint> moveFromUnprefixedTopic() {
+        String former = Routing.unprefixedCheckpointTopic(context);
+        if (former.equals(checkpointTopic) || !Clients.isVisible(admin, former)) {
+            return Optional.empty();
+        }
+        Optional<Checkpoint> found =
+                CompactedTopic.lastCommitted(clients, former, context.key()).map(Checkpoint::parse);
+        found.ifPresent(checkpoint -> {
+            send(new ProducerRecord<>(former, 0, context.key().getBytes(UTF_8), null), () -> "the checkpoint");
+            commit(checkpoint);
+        });
+        return found;
     }
 
     /** Creates the topic if it is missing, and returns how many partitions it has. */
@@ -133,9 +152,15 @@ final class ProducerSession implements AutoCloseable {
                     "Another publisher of instance " + context.instance() + " has taken over, and fenced this one",
                     failure);
         }
+        if (Clients.causes(failure).anyMatch(AuthorizationException.class::isInstance)) {
+            return new TableRefusedException(message);
+        }
+        // The broker also forgets a transactional id that has been idle for a week.
         boolean aborted = Clients.causes(failure)
-                .anyMatch(cause ->
-                        cause instanceof InvalidTxnStateException || cause instanceof TransactionAbortableException);
+                .anyMatch(cause -> cause instanceof InvalidPidMappingException
+                        || cause instanceof UnknownProducerIdException
+                        || cause instanceof InvalidTxnStateException
+                        || cause instanceof TransactionAbortableException);
         inDoubt |= Clients.isPassing(failure);
         return fenced || aborted || inDoubt
                 ? new RetryableException(message, failure)

@@ -7,10 +7,12 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.SinkContext;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.UUID;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
@@ -20,14 +22,37 @@ import org.jspecify.annotations.Nullable;
  * @param topic the one topic of all tables, or null for a topic each
  */
 record Routing(@Nullable String topic, String prefix, Optional<Integer> partitions, boolean tombstones) {
+    static final String SCHEMA_TOPIC = "wakeline-schemas";
+
     private static final int MAX_LENGTH = 249;
+
+    /** A topic of its own, since another instance's open transaction would keep a shared one from being read. */
+    String checkpointTopic(SinkContext context) {
+        return shortened(prefix + unprefixedCheckpointTopic(context));
+    }
+
+    /** Where format 1 kept the checkpoint, whatever the prefix. */
+    static String unprefixedCheckpointTopic(SinkContext context) {
+        return "wakeline-checkpoint-" + context.key().replace("-", "--").replace(".", "-2e");
+    }
+
+    String schemaTopic() {
+        return prefix + SCHEMA_TOPIC;
+    }
+
+    NewTopic newTopicOf(TableName table) {
+        return new NewTopic(topicOf(table), partitions, Optional.empty());
+    }
 
     /** Kafka takes '.' and '_' for the same, so a schema's underscores are escaped, or {@code a_b.c} would meet {@code a.b_c}. */
     String topicOf(TableName table) {
         if (topic != null) {
             return topic;
         }
-        String name = prefix + escape(table.schema(), "") + "." + escape(table.name(), "_");
+        return shortened(prefix + escape(table.schema(), "") + "." + escape(table.name(), "_"));
+    }
+
+    private static String shortened(String name) {
         return name.length() <= MAX_LENGTH
                 ? name
                 : name.substring(0, 200) + "--" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8));

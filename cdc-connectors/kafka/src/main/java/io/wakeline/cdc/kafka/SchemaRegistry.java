@@ -11,8 +11,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.Base64;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 /** The two calls of Confluent's REST API that writing and reading need. */
 final class SchemaRegistry {
     private static final ObjectMapper JSON = new ObjectMapper();
-    private static final Pattern FORM =
-            Pattern.compile("(https?://)(?:([^/]*)@)?([\\w.:\\[\\]-]+(?:/[\\w./~%-]*?)?)/*");
+    private static final Pattern FORM = Pattern.compile("(https?://)(?:(.*)@)?([\\w.:\\[\\]-]+(?:/[\\w./~%-]*?)?)/*");
+    private static final Pattern ESCAPES = Pattern.compile("(?:%\\p{XDigit}{2})++");
     private static final int TIMEOUT_MILLIS = 30_000;
 
     private final String address;
@@ -34,7 +36,22 @@ final class SchemaRegistry {
             throw new ConfigurationException("The schema registry's URL must look like https://host:8081");
         }
         address = parts.group(1) + parts.group(3);
-        credentials = parts.group(2);
+        credentials = parts.group(2) == null
+                ? null
+                : ESCAPES.matcher(parts.group(2))
+                        .replaceAll(escapes -> Matcher.quoteReplacement(URLDecoder.decode(escapes.group(), UTF_8)));
+    }
+
+    /** A role that may register schemas need not be allowed to list them, so only a refused login or silence counts. */
+    List<String> problems() {
+        try {
+            call("/subjects", null);
+            return List.of();
+        } catch (WakelineException failure) {
+            return String.valueOf(failure.getMessage()).contains(" answered 403 ")
+                    ? List.of()
+                    : List.of(String.valueOf(failure.getMessage()));
+        }
     }
 
     int register(String subject, String schema) {

@@ -9,24 +9,30 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.JsonEncoder;
+import io.wakeline.cdc.spi.PlannedTable;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
@@ -54,10 +60,10 @@ final class TransactionalSink implements ChangeSink {
         destinations.clear();
         format.open(context);
         try {
-            session = new ProducerSession(clients, context);
+            session = new ProducerSession(clients, routing, context);
             return Optional.of(session.recover());
         } catch (KafkaException failure) {
-            throw session != null ? session.translate(failure) : new WakelineException(cannotSetUp(failure), failure);
+            throw session != null ? session.translate(failure) : new WakelineException(Clients.cannotSetUp(failure));
         }
     }
 
@@ -89,6 +95,18 @@ final class TransactionalSink implements ChangeSink {
     }
 
     @Override
+    public void notice(TableNotice notice) {
+        // The new schema has the value, and readers need it even if no change follows.
+        try {
+            if (notice.fillsRows()) {
+                destinationOf(notice.schema());
+            }
+        } catch (KafkaException | IllegalStateException failure) {
+            throw session().translate(failure);
+        }
+    }
+
+    @Override
     public void commit(Checkpoint checkpoint) {
         try {
             session().commit(checkpoint);
@@ -104,7 +122,11 @@ final class TransactionalSink implements ChangeSink {
         try {
             session().abort();
         } catch (KafkaException | IllegalStateException failure) {
-            throw session().translate(failure);
+            WakelineException translated = session().translate(failure);
+            // The next producer settles the transaction, so a lost one needs no abort.
+            if (!(translated instanceof RetryableException)) {
+                throw translated;
+            }
         }
     }
 
@@ -128,7 +150,29 @@ final class TransactionalSink implements ChangeSink {
                     .toCompletableFuture()
                     .join();
         } catch (KafkaException failure) {
-            return List.of(cannotSetUp(failure));
+            return List.of(Clients.cannotSetUp(failure));
+        }
+    }
+
+    @Override
+    public List<String> check(SinkContext context, List<PlannedTable> planned) {
+        List<TableSchema> tables = planned.stream().map(PlannedTable::schema).toList();
+        Map<String, NewTopic> written = new TreeMap<>();
+        tables.forEach(table -> written.put(routing.topicOf(table.table()), routing.newTopicOf(table.table())));
+        if (format.keepsSchemasInKafka()) {
+            written.put(routing.schemaTopic(), Clients.compacted(routing.schemaTopic()));
+        }
+        try (Admin admin = clients.admin()) {
+            AccessCheck access = new AccessCheck(clients, admin);
+            access.topics(
+                    List.of(Clients.compacted(routing.checkpointTopic(context))),
+                    Set.of(AclOperation.READ, AclOperation.WRITE));
+            access.topics(written.values(), Set.of(AclOperation.WRITE));
+            access.transactions(context);
+            return Stream.concat(format.problems(context, tables).stream(), access.problems().stream())
+                    .toList();
+        } catch (KafkaException failure) {
+            return List.of(Clients.cannotSetUp(failure));
         }
     }
 
@@ -178,29 +222,18 @@ final class TransactionalSink implements ChangeSink {
             String topic = routing.topicOf(table.table());
             MessageFormat.Plan plan = format.plan(table, topic, this::publishSchema);
             to = new Destination(
-                    table,
-                    topic,
-                    session().ensure(new NewTopic(topic, routing.partitions(), Optional.empty())),
-                    Routing.isKeyed(table),
-                    plan);
+                    table, topic, session().ensure(routing.newTopicOf(table.table())), Routing.isKeyed(table), plan);
             destinations.put(table.table(), to);
         }
         return to;
     }
 
     private void publishSchema(String hash, String schema) {
-        session().ensure(Clients.compacted(AvroMessages.SCHEMA_TOPIC));
+        session().ensure(Clients.compacted(routing.schemaTopic()));
         session()
                 .send(
-                        new ProducerRecord<>(
-                                AvroMessages.SCHEMA_TOPIC, 0, hash.getBytes(UTF_8), schema.getBytes(UTF_8)),
+                        new ProducerRecord<>(routing.schemaTopic(), 0, hash.getBytes(UTF_8), schema.getBytes(UTF_8)),
                         () -> "a schema");
-    }
-
-    private static String cannotSetUp(KafkaException failure) {
-        return Clients.causes(failure)
-                .map(Throwable::getMessage)
-                .collect(Collectors.joining(": ", "Kafka's client cannot be set up: ", ""));
     }
 
     private ProducerSession session() {

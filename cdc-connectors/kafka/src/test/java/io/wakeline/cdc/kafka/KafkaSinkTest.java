@@ -3,35 +3,52 @@ package io.wakeline.cdc.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.sun.net.httpserver.HttpServer;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.avro.AvroFormat;
 import io.wakeline.cdc.avro.AvroLayout;
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.kafka.testing.TestBroker;
 import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import io.wakeline.cdc.testing.Programs;
+import io.wakeline.cdc.testing.ThreadWatch;
 import io.wakeline.cdc.testkit.EmbeddedLogger;
 import io.wakeline.cdc.testkit.TestTransaction;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class KafkaSinkTest {
     private static final String TABLE = "shop.items";
@@ -180,6 +197,97 @@ class KafkaSinkTest {
                         ITEMS.toBuilder().identity(List.of("id"), "THE REMEDY").build());
         cdc.source().delete(TABLE, 2);
         assertThatThrownBy(cdc::awaitCaughtUp).hasMessageContainingAll("needs whole rows", "Run: THE REMEDY");
+    }
+
+    @Test
+    void partialTablesAreAllNamedAndTheirRemedyLosesNothingOfAnother() {
+        List<TableSchema> partial = Stream.of("shop.a", "shop.b")
+                .map(name -> TableSchema.builder(name)
+                        .column("id", ValueKind.INT32)
+                        .key("id")
+                        .identity(List.of("id"), "MEND " + name)
+                        .build())
+                .toList();
+        partial.forEach(
+                table -> cdc.source().createTable(table).insert(table.table().toString(), 1));
+        cdc.source().insert(TABLE, 7, "of another table");
+        cdc.awaitCaughtUp();
+        Supplier<Pipeline.Builder> pipeline = () -> Pipeline.builder(cdc.directory())
+                .readFrom(cdc.log())
+                .publish("json", sink().debeziumJson().build());
+        Runnable run = () -> {
+            try (Pipeline running = pipeline.get().start()) {
+                running.awaitCaughtUp(Duration.ofMinutes(1));
+            }
+        };
+        String[] said = {"Run: MEND shop.a", "Run: MEND shop.b", "name(\"json\").reload(\"shop.a\", \"shop.b\")"};
+        assertThat(String.join("\n", pipeline.get().check().instances().get(0).problems()))
+                .contains(said);
+        assertThatThrownBy(run::run).hasMessageContainingAll(said);
+
+        partial.forEach(table -> cdc.source()
+                .alterTable(table.toBuilder().identity(List.of(), "").build()));
+        Publisher.builder(cdc.log()).name("json").reload("shop.a", "shop.b");
+        run.run();
+
+        for (String table : List.of("a", "b", "items")) {
+            assertThat(broker.records(prefix + "shop." + table))
+                    .anyMatch(record -> new String(record.value(), UTF_8).matches(".*\"after\":\\{\"id\":[17].*"));
+        }
+    }
+
+    @Test
+    void aCheckFindsAGeneratedColumnThatDebeziumsEnvelopeWouldLack() {
+        Column generated = new Column(2, "twice", ColumnType.of(ValueKind.INT32), true, "id * 2", false);
+        TableSchema table = ITEMS.toBuilder()
+                .columns(List.of(ITEMS.columns().get(0), generated))
+                .build();
+
+        assertThat(sink().debeziumJson()
+                        .build()
+                        .check(
+                                new SinkContext(LogId.random(), "json", cdc.directory()),
+                                List.of(new PlannedTable(table, true))))
+                .singleElement()
+                .asString()
+                .contains("generated column twice of shop.items", ".without(\"twice\")");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"key:a/b+c@d", "key:a%2Fb+c%40d"})
+    void aRegistrysSecretMayHoldAnyCharacter(String login) throws IOException {
+        List<String> logins = new CopyOnWriteArrayList<>();
+        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.createContext("/", exchange -> {
+            logins.add(exchange.getRequestHeaders().getFirst("Authorization"));
+            exchange.sendResponseHeaders(401, -1);
+            exchange.close();
+        });
+        server.start();
+        try {
+            assertThat(new SchemaRegistry("http://" + login + "@127.0.0.1:"
+                                    + server.getAddress().getPort())
+                            .problems())
+                    .singleElement()
+                    .asString()
+                    .contains("401")
+                    .doesNotContain("b+c");
+            assertThat(logins)
+                    .containsOnly("Basic " + Base64.getEncoder().encodeToString("key:a/b+c@d".getBytes(UTF_8)));
+        } finally {
+            server.stop(0);
+        }
+    }
+
+    @Test
+    void closingEndsTheClientsThreads() {
+        ThreadWatch threads = new ThreadWatch();
+        try (Publisher publisher = cdc.publish(sink().build())) {
+            cdc.awaitCaughtUp();
+            assertThat(threads.started()).anyMatch(name -> name.startsWith("kafka-producer"));
+        }
+        await().untilAsserted(() ->
+                assertThat(threads.started()).noneMatch(name -> name.matches("wakeline.*|kafka-(producer|admin).*")));
     }
 
     @Test
