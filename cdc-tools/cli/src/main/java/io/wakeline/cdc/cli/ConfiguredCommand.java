@@ -1,6 +1,7 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.spi.Remedies;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Parameters;
@@ -15,6 +16,7 @@ abstract class ConfiguredCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() {
+        Remedies.forCommandWith(file.toAbsolutePath().normalize());
         return run(Configuration.read(file, System.getenv()));
     }
 }

@@ -1,7 +1,10 @@
 package io.wakeline.cdc.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.extract.Extraction;
@@ -13,6 +16,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +43,7 @@ final class ExtractCommand extends ConfiguredCommand {
 
     @Override
     int run(Configuration configuration) {
-        Extraction.Builder extraction = Extraction.builder(configuration.log());
+        Extraction.Builder extraction = Extraction.builder(configuration.log()).onNotice(this::print);
         tables.forEach(extraction::include);
         if (from != null) {
             extraction.after(Position.parse(from));
@@ -54,6 +58,18 @@ final class ExtractCommand extends ConfiguredCommand {
             print(extraction.batch());
         }
         return 0;
+    }
+
+    private void print(TableNotice notice) {
+        if (notice.fillsRows()) {
+            json.encodeBackfill(notice, lines);
+            lines.write('\n');
+            try {
+                flush();
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
+        }
     }
 
     private void print(Extraction extraction) {
@@ -72,10 +88,16 @@ final class ExtractCommand extends ConfiguredCommand {
                 }
             }
         } catch (IOException failure) {
-            // A reader such as head has seen enough.
-            if (!"Broken pipe".equals(failure.getMessage())) {
-                throw WakelineException.cannot("write to standard output", failure);
-            }
+            end(failure);
+        } catch (UncheckedIOException failure) {
+            end(requireNonNull(failure.getCause()));
+        }
+    }
+
+    private static void end(IOException failure) {
+        // A reader such as head has seen enough.
+        if (!"Broken pipe".equals(failure.getMessage())) {
+            throw WakelineException.cannot("write to standard output", failure);
         }
     }
 

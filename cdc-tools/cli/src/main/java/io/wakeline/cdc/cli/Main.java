@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Secrets;
 import java.io.PrintWriter;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -50,6 +51,14 @@ public final class Main {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setOut(new PrintWriter(System.out, true, UTF_8))
+                .setErr(new PrintWriter(System.err, true, UTF_8) {
+                    @Override
+                    public void write(String text, int offset, int length) {
+                        // A wrong call is quoted, and may have a URL in it.
+                        String safe = Secrets.redact(text.substring(offset, offset + length));
+                        super.write(safe, 0, safe.length());
+                    }
+                })
                 .setExecutionExceptionHandler(Main::report)
                 .execute(arguments));
     }
@@ -60,6 +69,10 @@ public final class Main {
             throw failure;
         }
         command.getErr().println(failure.getMessage());
+        return statusOf(failure);
+    }
+
+    static int statusOf(Exception failure) {
         return failure instanceof ConfigurationException ? WRONG_CALL : FAILURE;
     }
 

@@ -18,7 +18,9 @@ import java.util.concurrent.Executors;
 /** Serves {@code /metrics} for Prometheus, and {@code /health}: 200 with no alarm, else 503. */
 final class MetricsServer implements AutoCloseable {
     private final HttpServer server;
-    private final ExecutorService threads = Executors.newFixedThreadPool(4);
+
+    /** A client that stalls holds a thread until it is dropped, so each has its own. The limit on connections bounds them. */
+    private final ExecutorService threads = Executors.newCachedThreadPool();
 
     MetricsServer(InetSocketAddress address, Monitor monitor) {
         System.setProperty("sun.net.httpserver.maxReqTime", "5");

@@ -4,6 +4,7 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.cli.config.InstanceConfig;
 import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.spi.Remedies;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -27,14 +28,14 @@ final class ResetCommand extends ConfiguredCommand {
     int run(Configuration configuration) {
         if (configuration.direct()) {
             throw new ConfigurationException(
-                    "Direct mode has no history to move in. To start an instance afresh, drop it");
+                    "Direct mode has no history to move in. To have every table loaded again, run: "
+                            + Remedies.reloadAll());
         }
         if (instance == null && configuration.instances().size() != 1) {
             throw new ConfigurationException("Say which instance, with --instance NAME");
         }
         InstanceConfig chosen = instance == null ? configuration.instances().get(0) : configuration.instance(instance);
-        Publisher.Builder publisher =
-                Publisher.builder(configuration.log()).name(chosen.name()).sink(chosen.sink());
+        Publisher.Builder publisher = configuration.publisher(chosen.name()).sink(chosen.sink());
         chosen.settings().accept(publisher);
         InstanceConfig.startAt(point).accept(publisher);
         System.out.println(publisher.reset());

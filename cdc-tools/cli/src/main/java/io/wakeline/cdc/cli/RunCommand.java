@@ -8,13 +8,17 @@ import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.logger.LoggerStatus;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -39,7 +43,10 @@ final class RunCommand extends ConfiguredCommand {
     @Option(names = "--logger-only", description = "Run no instance.")
     private boolean loggerOnly;
 
-    private boolean instanceFailed;
+    /** What the stages have failed of, or cannot capture. Each has logged its own. */
+    private final Set<String> logged = new HashSet<>();
+
+    private boolean failed;
 
     @Override
     int run(Configuration configuration) {
@@ -50,12 +57,20 @@ final class RunCommand extends ConfiguredCommand {
                 ? configuration.pipeline(loggerOnly ? List.of() : configuration.instances())
                 : configuration.consumers(
                         instances.stream().map(configuration::instance).toList());
-        if (untilCaughtUp) {
-            run(builder.start(), configuration);
-        } else {
-            Termination.untilSignalled(() -> run(builder.start(), configuration));
+        try {
+            if (untilCaughtUp) {
+                run(builder.start(), configuration);
+            } else {
+                Termination.untilSignalled(() -> run(builder.start(), configuration));
+            }
+        } catch (WakelineException failure) {
+            String.valueOf(failure.getMessage())
+                    .lines()
+                    .filter(line -> !logged.contains(line))
+                    .forEach(System.err::println);
+            return Main.statusOf(failure);
         }
-        return instanceFailed ? Main.FAILURE : 0;
+        return failed ? Main.FAILURE : 0;
     }
 
     private void run(Pipeline pipeline, Configuration configuration) {
@@ -67,8 +82,14 @@ final class RunCommand extends ConfiguredCommand {
                         .map(address -> new MetricsServer(address, pipeline.monitor()))
                         .orElse(null)) {
             if (untilCaughtUp) {
-                pipeline.awaitCaughtUp(ChronoUnit.FOREVER.getDuration());
-                LOG.info("Caught up");
+                Duration forever = ChronoUnit.FOREVER.getDuration();
+                boolean withSource =
+                        pipeline.logger().isPresent() || configuration.direct() || hasRunningLogger(pipeline);
+                pipeline.awaitCaughtUp(forever);
+                LOG.info(
+                        withSource
+                                ? "Caught up"
+                                : "Delivered all that the log has. No logger is running, so the source may have more");
                 return;
             }
             // An instance that fails has said so in the log, and does not stop the rest.
@@ -83,8 +104,35 @@ final class RunCommand extends ConfiguredCommand {
         } catch (IOException failure) {
             throw WakelineException.cannot("show the progress", failure);
         } finally {
-            instanceFailed = pipeline.status().instances().stream().anyMatch(RunCommand::hasFailed);
+            note(pipeline.status());
         }
+    }
+
+    private static boolean hasRunningLogger(Pipeline pipeline) {
+        try {
+            return pipeline.log().awaitCaughtUp(Duration.ZERO);
+        } catch (WakelineException notYetCaughtUp) {
+            return true;
+        }
+    }
+
+    private void note(Pipeline.Status status) {
+        List<WakelineException> failures = Stream.concat(
+                        status
+                                .logger()
+                                .filter(logger -> logger.state() == LoggerStatus.State.FAILED)
+                                .flatMap(LoggerStatus::error)
+                                .stream(),
+                        status.instances().stream()
+                                .filter(RunCommand::hasFailed)
+                                .flatMap(instance -> instance.error().stream()))
+                .toList();
+        failed = !failures.isEmpty();
+        Stream.concat(
+                        failures.stream().map(failure -> String.valueOf(failure.getMessage())),
+                        status.logger().stream().flatMap(logger -> logger.problems().stream()))
+                .flatMap(String::lines)
+                .forEach(logged::add);
     }
 
     private static boolean hasFailed(PublisherStatus instance) {

@@ -13,6 +13,7 @@ source:
 tables:
   - @tables@
   # - {table: public.customers, columns: [id, name]}
+# exclude: [public.schema_migrations]
 
 # Each instance delivers the log to one sink, at its own pace.
 instances:

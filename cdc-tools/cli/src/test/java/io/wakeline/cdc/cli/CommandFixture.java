@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.avro.file.DataFileStream;
 import org.apache.avro.generic.GenericDatumReader;
@@ -62,6 +63,23 @@ abstract class CommandFixture {
         command.add(folder.resolve("cdc.yaml").toString());
         command.addAll(List.of(options));
         return start(command);
+    }
+
+    /** Pastes the first command that a failed run has printed into a shell, in another folder. */
+    void followAdvice(Programs.Run failed) {
+        String command = Pattern.compile("(?<=: )cdc .*?(?=\\. |$)", Pattern.MULTILINE)
+                .matcher(failed.error())
+                .results()
+                .findFirst()
+                .orElseThrow(() -> new AssertionError(failed.error()))
+                .group();
+        start(List.of(
+                        "sh",
+                        "-ec",
+                        "cdc() { \"$0\" -jar \"$JAR\" \"$@\"; }; JAR=$1; " + command,
+                        Programs.JAVA,
+                        System.getProperty("cdc.jar")))
+                .succeed();
     }
 
     Programs.Run catchUp() {

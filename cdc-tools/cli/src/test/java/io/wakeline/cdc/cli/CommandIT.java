@@ -10,6 +10,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.avro.file.DataFileStream;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.generic.GenericRecord;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -50,6 +53,34 @@ class CommandIT extends CommandFixture {
 
         cdc("drop").succeed();
         assertThat(db.slots()).isEmpty();
+    }
+
+    @Test
+    void aDefaultThatFillsOldRowsIsExtractedAndStaysInLaterAvroSchemas() throws IOException {
+        catchUp();
+        db.run("alter table notes add plan text default 'starter'");
+        catchUp();
+        db.run(
+                "alter table notes alter plan set default 'pro'",
+                "alter table notes rename plan to tier",
+                "insert into notes values (8, null)");
+        catchUp();
+
+        assertThat(cdc("extract").succeed().out())
+                .containsOnlyOnce(
+                        "\"table\":\"public.notes\",\"op\":\"backfill\",\"before\":null,\"after\":{\"plan\":\"starter\"}}");
+        List<Path> files = files("out/public.notes", ".avro");
+        List<String> tiers = new ArrayList<>();
+        try (var newest = new DataFileStream<GenericRecord>(
+                Files.newInputStream(files.get(files.size() - 1)), new GenericDatumReader<>())) {
+            for (Path file : files) {
+                try (var records = new DataFileStream<GenericRecord>(
+                        Files.newInputStream(file), new GenericDatumReader<>(newest.getSchema()))) {
+                    records.forEach(record -> tiers.add(record.get("id") + "=" + record.get("tier")));
+                }
+            }
+        }
+        assertThat(tiers).containsExactly("7=starter", "8=null");
     }
 
     @Test
@@ -136,7 +167,9 @@ class CommandIT extends CommandFixture {
         assertThat(refused.status()).isOne();
         assertThat(refused.error()).contains("REPLICA IDENTITY FULL").doesNotContain("\tat ");
         assertThat(cdc("extract", "--from", "yesterday").status()).isEqualTo(2);
-        assertThat(cdc("run", "--fast").status()).isEqualTo(2);
+        Programs.Run stray = cdc("run", "jdbc:postgresql://host/db?password=hunter2");
+        assertThat(stray.status()).isEqualTo(2);
+        assertThat(stray.error()).contains("Unmatched").doesNotContain("hunter2");
 
         configure("colour: blue");
         Programs.Run wrong = cdc("run");

@@ -152,9 +152,10 @@ class ManualIT extends CommandFixture {
 
         Programs.Run refused = cdc("run", "--until-caught-up");
         assertThat(refused.status()).isOne();
-        assertThat(refused.error()).contains("cdc reload FILE --all");
-        cdc("reset", "--instance", "copy", "--to", "end").succeed();
-        cdc("reload", "--all").succeed();
+        followAdvice(refused);
+        Programs.Run ahead = cdc("run", "--until-caught-up");
+        assertThat(ahead.status()).isOne();
+        followAdvice(ahead);
         catchUp();
         assertThat(replica.values("select id from orders order by 1")).containsExactly("2", "3");
     }

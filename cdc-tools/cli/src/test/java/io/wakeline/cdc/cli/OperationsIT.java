@@ -11,9 +11,12 @@ import io.wakeline.cdc.spi.SinkProvider;
 import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -70,7 +73,19 @@ class OperationsIT extends CommandFixture {
                         () -> get(metrics, "/metrics")
                                 .contains(
                                         "wakeline_changes_total{name=\"\",operation=\"load\",stage=\"logger\",table=\"public.t\"} 1"));
+        List<Socket> stalled = new ArrayList<>();
+        for (int client = 0; client < 20; client++) {
+            stalled.add(new Socket(InetAddress.getLoopbackAddress(), metrics));
+            stalled.get(client).getOutputStream().write("GET /met".getBytes(UTF_8));
+        }
         assertThat(get(metrics, "/health")).isEqualTo("ok\n");
+        // The first of them is still being served, so the answer did not have to wait until it was dropped.
+        stalled.get(0).getOutputStream().write("rics HTTP/1.1\r\n\r\n".getBytes(UTF_8));
+        assertThat(new String(stalled.get(0).getInputStream().readNBytes(12), UTF_8))
+                .isEqualTo("HTTP/1.1 200");
+        for (Socket client : stalled) {
+            client.close();
+        }
 
         Path far = Files.writeString(
                 elsewhere.resolve("far.yaml"),

@@ -1,42 +1,44 @@
 package io.wakeline.cdc.cli;
-import java.io.IOException;
-import io.wakeline.cdc.avro.SchemaCache;
-import io.wakeline.cdc.avro.AvroFileSink;
-import org.junit.jupiter.api.io.TempDir;
-import io.wakeline.cdc.jdbc.JdbcSink;
-import io.wakeline.cdc.extract.Pipeline;
-import org.apache.avro.generic.GenericRecord;
-import io.wakeline.cdc.testkit.TestSource;
-import io.wakeline.cdc.logger.Verification;
-import org.apache.avro.file.DataFileStream;
-import io.wakeline.cdc.TableSchema;
-import org.junit.jupiter.api.BeforeEach;
-import io.wakeline.cdc.extract.DirectSource;
-import org.apache.avro.generic.GenericDatumReader;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import io.wakeline.cdc.ValueKind;
-import java.nio.file.Path;
-import io.wakeline.cdc.extract.Extraction;
-import io.wakeline.cdc.kafka.KafkaSink;
-import io.wakeline.cdc.jdbc.testing.Queries;
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import io.wakeline.cdc.files.FileSinks;
-import io.wakeline.cdc.kafka.testing.TestBroker;
-import java.time.Duration;
-import org.apache.kafka.clients.admin.Admin;
-import io.wakeline.cdc.spi.io.DurableFiles;
-import org.apache.kafka.clients.admin.NewTopic;
-import java.util.ArrayList;
-import io.wakeline.cdc.logger.ChangeLog;
-import java.util.Map;
-import java.util.List;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import java.nio.file.Files;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.avro.AvroFileSink;
+import io.wakeline.cdc.avro.SchemaCache;
+import io.wakeline.cdc.extract.DirectSource;
+import io.wakeline.cdc.extract.Extraction;
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.files.FileSinks;
+import io.wakeline.cdc.jdbc.JdbcSink;
+import io.wakeline.cdc.jdbc.testing.Queries;
+import io.wakeline.cdc.kafka.KafkaSink;
+import io.wakeline.cdc.kafka.testing.TestBroker;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.Verification;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import io.wakeline.cdc.testkit.TestSource;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.apache.avro.file.DataFileStream;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.generic.GenericRecord;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /**
  * What users stored with a release opens whole. The folder {@code format-1} was written by {@link #main} on the classes
@@ -45,11 +47,17 @@ import org.apache.kafka.common.serialization.StringSerializer;
 class ReleasedStateTest {
     private static final Path STORED = Path.of("src/test/resources/format-1");
     private static final String TABLE = "shop.items";
-    private static final TableSchema ITEMS = TableSchema.builder(TABLE).column("id", ValueKind.INT32).column("name", ValueKind.TEXT).key("id").build();
-    private static final TableSchema NOTED = ITEMS.toBuilder().column("note", ValueKind.TEXT).build();
+    private static final TableSchema ITEMS = TableSchema.builder(TABLE)
+            .column("id", ValueKind.INT32)
+            .column("name", ValueKind.TEXT)
+            .key("id")
+            .build();
+    private static final TableSchema NOTED =
+            ITEMS.toBuilder().column("note", ValueKind.TEXT).build();
     private static final String TOPICS = "released.";
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     private final TestSource source = new TestSource();
     private final List<Object> called = new CopyOnWriteArrayList<>();
@@ -61,7 +69,11 @@ class ReleasedStateTest {
         writer.history(writer::catchUp);
         writer.readNamed();
         List<String> lines = new ArrayList<>();
-        TestBroker.shared().drain("wakeline-checkpoint", record -> lines.add(record.topic() + " " + new String(record.key(), UTF_8) + " " + new String(record.value(), UTF_8)));
+        TestBroker.shared()
+                .drain(
+                        "wakeline-checkpoint",
+                        record -> lines.add(record.topic() + " " + new String(record.key(), UTF_8) + " "
+                                + new String(record.value(), UTF_8)));
         Files.write(writer.folder.resolve("kafka-checkpoints.txt"), lines);
         System.exit(0);
     }
@@ -78,14 +90,22 @@ class ReleasedStateTest {
         try (Pipeline logged = Pipeline.builder(folder.resolve("data"))
                         .source(source)
                         .register("shop.*")
-                        .publish("lake", AvroFileSink.builder(folder.resolve("lake")).build())
+                        .publish(
+                                "lake",
+                                AvroFileSink.builder(folder.resolve("lake")).build())
                         .publish("replica", JdbcSink.builder(replica()).build())
-                        .publish("kafka", KafkaSink.builder(TestBroker.shared().address()).topicPrefix(TOPICS).build())
+                        .publish(
+                                "kafka",
+                                KafkaSink.builder(TestBroker.shared().address())
+                                        .topicPrefix(TOPICS)
+                                        .build())
                         .publish("callback", change -> called.add(change.key().value("id")))
                         .start();
                 Pipeline direct = Pipeline.builder(folder.resolve("data"))
                         .readFrom(DirectSource.of(folder.resolve("data"), source, "shop.*"))
-                        .publish("lines", FileSinks.jsonLines(folder.resolve("lines")).build())
+                        .publish(
+                                "lines",
+                                FileSinks.jsonLines(folder.resolve("lines")).build())
                         .start()) {
             logged.awaitCaughtUp(Duration.ofMinutes(1));
             direct.awaitCaughtUp(Duration.ofMinutes(1));
@@ -97,8 +117,11 @@ class ReleasedStateTest {
     }
 
     private List<Object> readNamed() {
-        try (Extraction named = Extraction.builder(ChangeLog.open(folder.resolve("data"))).name("named").batch()) {
-            List<Object> ids = named.stream().map(change -> change.key().value("id")).toList();
+        try (Extraction named = Extraction.builder(ChangeLog.open(folder.resolve("data")))
+                .name("named")
+                .batch()) {
+            List<Object> ids =
+                    named.stream().map(change -> change.key().value("id")).toList();
             named.commit();
             return ids;
         }
@@ -116,12 +139,16 @@ class ReleasedStateTest {
             }
         }
         history(() -> {});
-        Map<String, Object> broker = Map.of("bootstrap.servers", TestBroker.shared().address());
+        Map<String, Object> broker =
+                Map.of("bootstrap.servers", TestBroker.shared().address());
         List<String> lines = Files.readAllLines(folder.resolve("kafka-checkpoints.txt"));
         String topic = lines.get(0).split(" ", -1)[0];
         try (Admin admin = Admin.create(broker);
-                KafkaProducer<String, String> producer = new KafkaProducer<>(broker, new StringSerializer(), new StringSerializer())) {
-            admin.createTopics(List.of(new NewTopic(topic, 1, (short) 1).configs(Map.of("cleanup.policy", "compact")))).all().get();
+                KafkaProducer<String, String> producer =
+                        new KafkaProducer<>(broker, new StringSerializer(), new StringSerializer())) {
+            admin.createTopics(List.of(new NewTopic(topic, 1, (short) 1).configs(Map.of("cleanup.policy", "compact"))))
+                    .all()
+                    .get();
             for (String line : lines) {
                 String[] parts = line.split(" ", -1);
                 producer.send(new ProducerRecord<>(topic, parts[1], parts[2])).get();
@@ -135,27 +162,38 @@ class ReleasedStateTest {
         source.begin().insert(TABLE, 3, "new", null).delete(TABLE, 1).commit();
         catchUp();
 
-        try (Extraction all = Extraction.builder(ChangeLog.open(folder.resolve("data"))).batch()) {
+        try (Extraction all =
+                Extraction.builder(ChangeLog.open(folder.resolve("data"))).batch()) {
             assertThat(all.stream().map(change -> change.operation() + " " + change.row()))
-                    .containsExactly("load {id=1, name=loaded}", "insert {id=2, name=streamed, note=noted}", "insert {id=3, name=new, note=NULL}", "delete {id=1, name=loaded, note=NULL}");
+                    .containsExactly(
+                            "load {id=1, name=loaded}",
+                            "insert {id=2, name=streamed, note=noted}",
+                            "insert {id=3, name=new, note=NULL}",
+                            "delete {id=1, name=loaded, note=NULL}");
         }
         assertThat(called).containsExactly(3, 1);
         assertThat(readNamed()).containsExactly(3, 1);
         assertThat(Queries.rows(replica(), "select id, note from items")).containsExactly("2|noted", "3|null");
-        assertThat(TestBroker.shared().records(TOPICS + TABLE)).map(record -> new String(record.key(), UTF_8)).containsExactly("{\"id\":3}", "{\"id\":1}");
+        assertThat(TestBroker.shared().records(TOPICS + TABLE))
+                .map(record -> new String(record.key(), UTF_8))
+                .containsExactly("{\"id\":3}", "{\"id\":1}");
 
         List<Object> inAvro = new ArrayList<>();
         for (Path file : files("lake")) {
-            try (var records = new DataFileStream<GenericRecord>(Files.newInputStream(file), new GenericDatumReader<>())) {
+            try (var records =
+                    new DataFileStream<GenericRecord>(Files.newInputStream(file), new GenericDatumReader<>())) {
                 records.forEach(record -> inAvro.add(record.get("id")));
             }
         }
         assertThat(inAvro).containsExactly(1, 2, 3, 1);
-        assertThat(SchemaCache.of(folder.resolve("data/instances/lake")).report()).map(SchemaCache.Entry::version).containsExactly(2);
+        assertThat(SchemaCache.of(folder.resolve("data/instances/lake")).report())
+                .map(SchemaCache.Entry::version)
+                .containsExactly(2);
 
         List<String> direct = new ArrayList<>();
         for (Path file : files("lines")) {
-            Files.readAllLines(file).forEach(line -> direct.add(line.replaceFirst(".*\"op\":\"(\\w+).*\"id\":(\\d).*", "$1 $2")));
+            Files.readAllLines(file)
+                    .forEach(line -> direct.add(line.replaceFirst(".*\"op\":\"(\\w+).*\"id\":(\\d).*", "$1 $2")));
         }
         assertThat(direct).containsExactly("load 1", "insert 2", "insert 3", "delete 1");
     }

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.cli.config;
 
 import io.wakeline.cdc.spi.Settings;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -23,6 +24,9 @@ final class Block implements Settings {
     private static final Map<String, Boolean> FLAGS =
             Map.of("true", true, "yes", true, "on", true, "false", false, "no", false, "off", false);
 
+    private static final String QUOTE_IT =
+            ". Put a space after each colon, and quotes around a value that holds a comma";
+
     private final ConfigFile file;
     private final Node node;
     private final String what;
@@ -41,7 +45,7 @@ final class Block implements Settings {
         for (NodeTuple entry : mapping.getValue()) {
             String key = entry.getKeyNode() instanceof ScalarNode scalar ? scalar.getValue() : "";
             if (entries.putIfAbsent(key, entry) != null) {
-                file.reject(entry.getKeyNode(), "'" + key + "' stands twice in " + what);
+                file.reject(entry.getKeyNode(), shown(key, entry) + " stands twice in " + what);
             }
         }
     }
@@ -64,9 +68,15 @@ final class Block implements Settings {
 
     Optional<Path> optionalPath(String key) {
         return typed(
-                key,
-                "a path",
-                text -> text.isEmpty() || text.indexOf(0) >= 0 ? Optional.empty() : Optional.of(file.resolve(text)));
+                        key,
+                        "a path",
+                        text -> text.isEmpty() || text.indexOf(0) >= 0
+                                ? Optional.<Path>empty()
+                                : Optional.of(Path.of(text)))
+                .map(path -> {
+                    DurableFiles.problem(path).ifPresent(problem -> reject(key, problem));
+                    return file.resolve(path);
+                });
     }
 
     @Override
@@ -144,7 +154,13 @@ final class Block implements Settings {
         Map<String, Node> named = new LinkedHashMap<>();
         block(key).ifPresent(block -> {
             block.acceptAnyKey();
-            block.entries.forEach((name, entry) -> named.put(name, entry.getValueNode()));
+            block.entries.forEach((name, entry) -> {
+                if (isBare(entry)) {
+                    file.reject(entry.getKeyNode(), "a key of '" + key + "' has no value" + QUOTE_IT);
+                } else {
+                    named.put(name, entry.getValueNode());
+                }
+            });
         });
         return named;
     }
@@ -189,9 +205,21 @@ final class Block implements Settings {
             if (!anyKeyGoes && !asked.contains(key)) {
                 file.reject(
                         entry.getKeyNode(),
-                        "'" + key + "' is not a key of " + what + ". Its keys are: " + String.join(", ", asked));
+                        shown(key, entry) + " is not a key of " + what + ". Its keys are: " + String.join(", ", asked)
+                                + (isBare(entry) ? QUOTE_IT : ""));
             }
         });
+    }
+
+    /** A key with no value, or with odd characters, may be part of a password that lacks its quotes or a space. */
+    private static String shown(String key, NodeTuple entry) {
+        return isBare(entry) || !key.matches("[\\w.-]{1,60}") ? "some text" : "'" + key + "'";
+    }
+
+    private static boolean isBare(NodeTuple entry) {
+        return entry.getValueNode() instanceof ScalarNode value
+                && value.isPlain()
+                && value.getValue().isEmpty();
     }
 
     private Optional<String> scalar(Node value, String key) {

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.cli.config;
 
 import io.wakeline.cdc.ConfigurationException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -16,16 +17,26 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import org.snakeyaml.engine.v2.composer.Composer;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.scanner.StreamReader;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 
 /** A YAML file, and the mistakes found in it so far, each with its line. No message quotes the file, which holds secrets. */
 final class ConfigFile {
     private static final Pattern VARIABLE = Pattern.compile("\\$(\\$)?\\{([A-Za-z_][A-Za-z0-9_]*)}");
+
+    private static final int MAX_BYTES = 2 << 20;
+    private static final LoadSettings YAML = LoadSettings.builder()
+            .setSchema(new CoreSchema())
+            .setCodePointLimit(MAX_BYTES)
+            .setMaxAliasesForCollections(1000)
+            .setBufferSize(64 << 10)
+            .build();
 
     private record Mistake(int line, String text) {}
 
@@ -41,9 +52,17 @@ final class ConfigFile {
 
     Block root() {
         try (InputStream in = Files.newInputStream(path)) {
-            Node root = new Compose(
-                            LoadSettings.builder().setSchema(new CoreSchema()).build())
-                    .composeInputStream(in)
+            // The library's own limit does not count comments.
+            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+            if (bytes.length > MAX_BYTES) {
+                throw new ConfigurationException(path + " is larger than 2 MB, so it cannot be a configuration");
+            }
+            Node root = new Composer(
+                            YAML,
+                            new BoundedParser(
+                                    YAML,
+                                    new StreamReader(YAML, new YamlUnicodeReader(new ByteArrayInputStream(bytes)))))
+                    .getSingleNode()
                     .orElseThrow(() -> new ConfigurationException(path + " is empty"));
             return block(root, "the file");
         } catch (NoSuchFileException missing) {
@@ -54,7 +73,8 @@ final class ConfigFile {
             // The parser may go on to quote what it found.
             String problem = malformed
                     .getProblem()
-                    .replaceFirst("(?s)(?<=alias|character|handle) .*", " that cannot stand there");
+                    .replaceFirst("(?s)(?<=alias|character|handle|but found)[ :].*", " that cannot stand there")
+                    .replace("found that", "found text that");
             throw new ConfigurationException(
                     path + ":" + line + ": this is not valid YAML: " + problem + ". Indent with spaces, "
                             + "and put quotes around a value that starts with * or holds a colon, a brace or a comma");
@@ -69,7 +89,7 @@ final class ConfigFile {
         return block;
     }
 
-    Path resolve(String relative) {
+    Path resolve(Path relative) {
         return path.toAbsolutePath().resolveSibling(relative).normalize();
     }
 

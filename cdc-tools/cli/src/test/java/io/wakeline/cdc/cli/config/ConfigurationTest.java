@@ -9,6 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -99,5 +101,57 @@ class ConfigurationTest {
                 .singleElement()
                 .asString()
                 .startsWith("5: this is not valid YAML");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "password:hunter2",
+                "password hunter2",
+                "password: a,hunter2",
+                "password=hunter2: x",
+                "properties: {password:hunter2}",
+                "password: \"\\hunter2\"",
+                "password: &[hunter2"
+            })
+    void aPasswordThatLacksItsQuotesOrItsSpaceIsNotShown(String setting) {
+        assertThat(mistakes("directory: d\ntables: [a.b]\nsource: {type: mariadb, url: 'jdbc:mariadb://h/d', " + setting
+                        + "}"))
+                .isNotEmpty()
+                .allMatch(mistake -> mistake.startsWith("3: "));
+    }
+
+    @Test
+    void aFilePastItsLimitsIsRefusedAndOneOfTenThousandTablesIsNot() throws IOException {
+        assertThat(mistakes("x: " + "[".repeat(20_000)))
+                .singleElement()
+                .asString()
+                .contains("more than 32 levels");
+        assertThat(mistakes("x: [" + "1,".repeat(300_000) + "1]"))
+                .singleElement()
+                .asString()
+                .contains("more than 200000 keys and values");
+        assertThat(mistakes("# " + "x".repeat(3 << 20)))
+                .singleElement()
+                .asString()
+                .contains("larger than 2 MB");
+
+        String tables = IntStream.range(0, 10_000)
+                .mapToObj(table ->
+                        "  - {table: public.table_" + table + ", columns: [id, name, created_at, updated_at]}\n")
+                .collect(Collectors.joining());
+        assertThat(read(CLEAN.replace("tables:\n", "tables:\n" + tables))
+                        .requireCapture()
+                        .logger()
+                        .registrations())
+                .hasSize(10_002);
+    }
+
+    @Test
+    void aUrlIsNoFolder() {
+        assertThat(mistakes(CLEAN.replace("directory: out", "directory: 's3://bucket/out'")))
+                .singleElement()
+                .asString()
+                .startsWith("12: A path that has 's3:' in it");
     }
 }
