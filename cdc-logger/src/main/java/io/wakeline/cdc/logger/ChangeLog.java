@@ -8,6 +8,7 @@ import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.FrameCursor;
 import io.wakeline.cdc.logger.spi.FramePlace;
 import io.wakeline.cdc.logger.spi.SeekTarget;
+import io.wakeline.cdc.spi.RetryableException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
