@@ -2,11 +2,15 @@ package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.WakelineException;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Takes passwords out of text. The message of every {@link WakelineException} passes through here. */
 public final class Secrets {
     /** The name of a setting that holds a secret, with its equals sign. */
     public static final Pattern SETTING = Pattern.compile("(?i)(?:password|passwd|pwd|secret|token)\\d?\\s?(?:=|%3d)");
+
+    private static final Pattern LIKE_A_SETTING =
+            Pattern.compile(SETTING + "|[;,&?\\s](?:pass(?:word|wd)?|pwd|secret|token)\\s?(?:=|:(?!\\d{1,5}[,/]))");
 
     private static final String HIDDEN = "***";
     private static final Pattern VALUE = Pattern.compile("(" + SETTING + ")\\s?(?:\"[^\"]*+\"|'[^']*+'|\\S++)");
@@ -22,9 +26,25 @@ public final class Secrets {
                 : LOGIN.matcher(withoutValues).replaceAll("$1" + HIDDEN + "@");
     }
 
+    /**
+     * Whether a JDBC URL has a password anywhere but in a parameter of its own. A driver would send that as part of a name,
+     * and the server would quote it.
+     */
+    public static boolean isMisplacedIn(String url) {
+        String[] parts = url.split("\\?", 2);
+        return parts[0].contains("@")
+                || LIKE_A_SETTING.matcher(parts[0]).find()
+                || (parts.length > 1
+                        && Stream.of(parts[1].split("&"))
+                                .filter(parameter -> !SETTING.matcher(parameter.replaceFirst("(?s)=.*", "="))
+                                        .find())
+                                .anyMatch(parameter ->
+                                        LIKE_A_SETTING.matcher(parameter).find()));
+    }
+
     /** A URL as messages show it. A password may hold any character, so all up to the last {@code @} goes. */
     public static String address(String url) {
-        String withoutSettings = SETTING.split(url, 2)[0];
+        String withoutSettings = LIKE_A_SETTING.split(url, 2)[0];
         return withoutSettings.replaceFirst("(?s)(:/+|:(?=[^:]*@)).*@", "$1").replaceFirst("(?s)[?;&\\s].*", "");
     }
 }

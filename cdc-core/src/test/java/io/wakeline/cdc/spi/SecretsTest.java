@@ -6,6 +6,7 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SecretsTest {
@@ -27,6 +28,22 @@ class SecretsTest {
                 .hasMessageEndingWith(" today");
         assertThat(new ConfigurationException(url).problems().get(0)).doesNotContain("hunter2");
         assertThat(Secrets.address(url)).doesNotContain("hunter2").contains("host");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "host/db?user=a;password=top hunter2 | true",
+                "host/db?user=a,pass=hunter2         | true",
+                "host/db&password:hunter2            | true",
+                "me:hunter2@host/db                  | true",
+                "host/db?user=a&password=b;pass=c@d  | false",
+                "one:5432,token:5432/db?user=a@b     | false",
+            })
+    void aPasswordOutsideAParameterOfItsOwnIsMisplaced(String url, boolean misplaced) {
+        assertThat(Secrets.isMisplacedIn("jdbc:postgresql://" + url)).isEqualTo(misplaced);
+        assertThat(Secrets.address("jdbc:postgresql://" + url)).doesNotContain("hunter2");
     }
 
     @Test

@@ -27,8 +27,9 @@ record JdbcUrl(String withoutSecrets, Properties properties) {
             return new JdbcUrl(url, properties);
         }
         String[] parts = url.split("\\?", 2);
-        if (Secrets.SETTING.matcher(parts[0]).find() || parts[0].contains("@")) {
-            throw new SQLException("Its URL has a password before the '?'. Give user and password apart");
+        if (Secrets.isMisplacedIn(url)) {
+            throw new SQLException(
+                    "Its URL has a password that is not a parameter of its own. Give user and password apart");
         }
         boolean postgres = driver.group(1).equals("postgresql");
         if (postgres && parts[0].contains(",")) {
@@ -37,10 +38,8 @@ record JdbcUrl(String withoutSecrets, Properties properties) {
         StringJoiner kept = new StringJoiner("&", "?", "").setEmptyValue("");
         for (String parameter : parts.length == 1 ? new String[0] : parts[1].split("&", -1)) {
             String[] pair = parameter.split("=", 2);
-            if (!Secrets.SETTING.matcher(parameter).find()) {
+            if (pair.length == 1 || !Secrets.SETTING.matcher(pair[0] + "=").find()) {
                 kept.add(parameter);
-            } else if (!Secrets.SETTING.matcher(pair[0] + "=").find() || pair.length == 1) {
-                throw new SQLException("Its URL has a password inside another parameter. Put '&' between them");
             } else {
                 properties.setProperty(pair[0], driver.group(1).equals("mariadb") ? pair[1] : decoded(pair[1]));
             }

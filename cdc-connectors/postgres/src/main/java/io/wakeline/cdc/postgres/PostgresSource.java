@@ -156,9 +156,7 @@ public final class PostgresSource implements ChangeSource {
         public PostgresSource build() {
             List<String> problems = new ArrayList<>();
             Matcher parts = URL.matcher(url.strip());
-            Properties properties = parts.matches()
-                            && !Secrets.SETTING.matcher(parts.group(1)).find()
-                            && !parts.group(1).contains("@")
+            Properties properties = parts.matches() && !Secrets.isMisplacedIn(url)
                     ? org.postgresql.Driver.parseURL(url.strip(), credentials)
                     : null;
             if (properties == null) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Secrets;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,6 +25,9 @@ import picocli.CommandLine.Parameters;
 final class InitCommand implements Callable<Integer> {
     private static final Pattern URL = Pattern.compile("(?:jdbc:)?(\\w+):(?://(?:([^:@/]+)(?::[^/]*)?@)?)?(.*)");
     private static final Pattern SECRET = Pattern.compile("(?i)(?<=[?&;])\\w*password=[^&;]*[&;]?");
+
+    /** A parameter with no value that follows a password is the rest of it. */
+    private static final Pattern AFTER_SECRET = Pattern.compile("(?i)password=[^&;]*[&;][^&;=]+(?:[&;]|$)");
 
     @Parameters(index = "0", paramLabel = "FILE", description = "The file to write.")
     private Path file = Path.of("");
@@ -46,7 +50,10 @@ final class InitCommand implements Callable<Integer> {
             throw new ConfigurationException("Give the database's URL, such as jdbc:postgresql://localhost:5432/shop");
         } else if (given.contains("://")
                 && !parts.group(1).equals("oracle")
-                && parts.group(3).matches("[^?;]*@.*")) {
+                && (parts.group(3).matches("[^?;]*@.*")
+                        || AFTER_SECRET.matcher(given).find()
+                        || (parts.group(1).matches("postgres.*|mariadb|mysql")
+                                && Secrets.isMisplacedIn(parts.group(3))))) {
             throw new ConfigurationException(
                     "Give the URL without its password; the file takes that from the environment");
         } else if (Files.exists(file)) {

@@ -35,9 +35,12 @@ class OperationsIT extends CommandFixture {
     @Test
     void initWritesAFileThatCheckTriesWithoutChangingAnything() {
         db.run("create table keyless (a int)");
-        Programs.Run withPassword = cdc("init", "postgres://cdc:Sec/ret@localhost/shop");
-        assertThat(withPassword.status()).isEqualTo(2);
-        assertThat(withPassword.error()).contains("without its password");
+        for (String url : List.of(
+                "cdc:Sec/ret@localhost/shop", "localhost/shop?password=Sec&ret", "localhost/shop;user=a;password=b")) {
+            Programs.Run withPassword = cdc("init", "postgres://" + url);
+            assertThat(withPassword.status()).isEqualTo(2);
+            assertThat(withPassword.error()).contains("without its password");
+        }
         cdc("init", db.url() + "?user=postgres").succeed();
         assertThat(cdc("init", db.url()).status()).isEqualTo(2);
 
@@ -80,7 +83,7 @@ class OperationsIT extends CommandFixture {
         }
         assertThat(get(metrics, "/health")).isEqualTo("ok\n");
         // The first of them is still being served, so the answer did not have to wait until it was dropped.
-        stalled.get(0).getOutputStream().write("rics HTTP/1.1\r\n\r\n".getBytes(UTF_8));
+        stalled.get(0).getOutputStream().write("rics HTTP/1.1\r\nHost: localhost\r\n\r\n".getBytes(UTF_8));
         assertThat(new String(stalled.get(0).getInputStream().readNBytes(12), UTF_8))
                 .isEqualTo("HTTP/1.1 200");
         for (Socket client : stalled) {
