@@ -21,6 +21,11 @@ public interface Settings {
     /** A path that must be there. A relative one starts at the configuration file's folder. */
     Path path(String key);
 
+    /** For a path inside another value, such as a URL: a relative one starts at the configuration file's folder. */
+    default Path resolve(Path path) {
+        return path;
+    }
+
     Optional<Boolean> flag(String key);
 
     /** A whole number above zero. */

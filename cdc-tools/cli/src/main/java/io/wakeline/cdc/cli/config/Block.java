@@ -18,6 +18,7 @@ import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.nodes.Tag;
 
 /** One mapping of the file. It remembers which keys were asked for, since any other is a mistake. */
 final class Block implements Settings {
@@ -64,6 +65,11 @@ final class Block implements Settings {
     public Path path(String key) {
         required(key);
         return optionalPath(key).orElse(Path.of(""));
+    }
+
+    @Override
+    public Path resolve(Path path) {
+        return file.resolve(path);
     }
 
     Optional<Path> optionalPath(String key) {
@@ -186,6 +192,14 @@ final class Block implements Settings {
                 .toList();
         if (found.size() > 1) {
             file.reject(found.get(1).getKeyNode(), "'" + key + "' stands twice in " + what);
+        }
+        for (NodeTuple entry : found) {
+            Node value = entry.getValueNode();
+            if (isBare(entry)
+                    && (value.getAnchor().isPresent()
+                            || !value.getTag().getValue().startsWith(Tag.PREFIX))) {
+                file.reject(entry.getKeyNode(), "the value of '" + key + "' starts with & or !, so it needs quotes");
+            }
         }
         return found.stream()
                 .map(NodeTuple::getValueNode)

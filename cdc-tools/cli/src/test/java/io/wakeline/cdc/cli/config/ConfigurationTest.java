@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -112,6 +115,8 @@ class ConfigurationTest {
                 "password=hunter2: x",
                 "properties: {password:hunter2}",
                 "password: \"\\hunter2\"",
+                "password: &hunter2 ",
+                "password: !hunter2 ",
                 "password: &[hunter2"
             })
     void aPasswordThatLacksItsQuotesOrItsSpaceIsNotShown(String setting) {
@@ -119,6 +124,21 @@ class ConfigurationTest {
                         + "}"))
                 .isNotEmpty()
                 .allMatch(mistake -> mistake.startsWith("3: "));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "file:"})
+    void aSqliteFileLiesBesideTheConfiguration(String scheme) throws IOException {
+        ChangeSink sink =
+                read("directory: d\ntables: [a.b]\nsource: {type: postgres, url: 'jdbc:postgresql://h/d'}\ninstances: {lite: {sink: {type: jdbc, url: 'jdbc:sqlite:"
+                                + scheme + "r.db?busy_timeout=1'}}}")
+                        .instances()
+                        .get(0)
+                        .sink();
+        sink.open(new SinkContext(new LogId(1), "lite", folder));
+        sink.close();
+
+        assertThat(folder.resolve("r.db")).exists();
     }
 
     @Test
