@@ -4,6 +4,7 @@ import static io.wakeline.cdc.logger.testing.QueueSource.ORDERS;
 import static io.wakeline.cdc.logger.testing.QueueSource.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.logger.testing.Logs;
@@ -14,6 +15,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -91,6 +93,24 @@ class DirectModeTest {
         assertThat(attempts).hasValue(3);
         assertThat(store.ids()).isEqualTo(IntStream.range(0, 50_000).boxed().toList());
         assertThat(source.acknowledged()).isOne();
+    }
+
+    @Test
+    void captureWaitsInsideALargeTransactionForAConsumerThatIsBehind() {
+        int rows = 500_000;
+        AtomicInteger written = new AtomicInteger();
+        AtomicReference<Thread> capture = new AtomicReference<>();
+        source.neverRollBack();
+        source.commit(out -> {
+            capture.set(Thread.currentThread());
+            IntStream.range(0, rows).forEach(id -> out.insert(row(ORDERS, written.incrementAndGet())));
+        });
+        try (Extraction changes = Extraction.builder(direct()).name("a").continuous()) {
+            assertThat(changes.stream().findFirst()).isPresent();
+            await().until(() -> capture.get().getState().name().endsWith("WAITING"));
+
+            assertThat(written).hasValueLessThan(rows);
+        }
     }
 
     @Test
