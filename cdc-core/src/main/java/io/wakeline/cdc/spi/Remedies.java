@@ -78,11 +78,11 @@ public final class Remedies {
     }
 
     public static String mapAsText(TableName table, String column) {
-        return map(table, "text", "asText", column);
+        return map(table, "text", "asText", List.of(column));
     }
 
-    public static String mapWithout(TableName table, String column) {
-        return map(table, "without", "without", column);
+    public static String mapWithout(TableName table, String... columns) {
+        return map(table, "without", "without", List.of(columns));
     }
 
     /** A setting, as the file has it and as a builder does. */
@@ -91,10 +91,10 @@ public final class Remedies {
     }
 
     /** In Java a map also selects, so one by itself would leave every other table out. */
-    private static String map(TableName table, String key, String method, String column) {
+    private static String map(TableName table, String key, String method, List<String> columns) {
         return either(
-                "maps: [{table: " + yaml(table) + ", " + key + ": [" + yaml(column) + "]}]",
-                ".map(ExtractionMap.of(" + java(table) + ")." + method + "(" + java(column)
+                "maps: [{table: " + yaml(table) + ", " + key + ": [" + each(columns, Remedies::yaml, ", ") + "]}]",
+                ".map(ExtractionMap.of(" + java(table) + ")." + method + "(" + each(columns, Remedies::java, ", ")
                         + ")), and after it .map(ExtractionMap.of(\"*.*\")) if the consumer had no map before");
     }
 

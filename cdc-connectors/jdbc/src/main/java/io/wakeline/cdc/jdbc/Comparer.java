@@ -136,7 +136,7 @@ final class Comparer {
             notCompared.put(
                     name,
                     "the target lacks its column " + String.join(", ", missing) + ". To do without, add "
-                            + Remedies.mapWithout(name, missing.get(0)));
+                            + Remedies.mapWithout(name, missing.toArray(String[]::new)));
         }
     }
 

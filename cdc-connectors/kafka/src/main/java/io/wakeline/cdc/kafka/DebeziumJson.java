@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
@@ -70,7 +71,13 @@ final class DebeziumJson implements MessageFormat {
                 table.columns().stream()
                         .filter(column -> !column.sent())
                         .map(column -> needs + "the generated column " + column.name() + " of " + table.table()
-                                + ". Leave it out: " + Remedies.mapWithout(table.table(), column.name())));
+                                + ". Leave it out: "
+                                + Remedies.mapWithout(
+                                        table.table(),
+                                        table.columns().stream()
+                                                .filter(each -> !each.sent())
+                                                .map(Column::name)
+                                                .toArray(String[]::new))));
     }
 
     private static String reload(String instance, List<TableName> tables) {

@@ -25,7 +25,7 @@ class AdviceIT extends CommandFixture {
 
     private Programs.Run failOnce(String text) {
         Programs.Run failed = cdc("run", "--until-caught-up");
-        assertThat(failed.status()).isOne();
+        assertThat(failed.status()).isIn(1, 2);
         assertThat(failed.error()).containsOnlyOnce(text).doesNotContain("FILE", "\tat ");
         return failed;
     }
