@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param expression how the source computes a generated column, in its own SQL; else null. Empty if a map has
  *     renamed or retyped a column in it
  * @param sent false for a generated column whose cells are never present
- * @param ordering given where a target has to compute a generated column as the source does
+ * @param ordering given for a generated column that is not sent, and for the columns that it is made of
  */
 public record Column(
         int id,
@@ -23,7 +23,8 @@ public record Column(
     /**
      * What decides how a column's values compare, besides its type's name.
      *
-     * @param collation the rules of its collation, in the source's own terms; empty if it has none
+     * @param collation the rules of its collation, in the source's own terms; empty if it has none. For the generated
+     *     column itself, those of the database, which apply to text that comes from no column
      * @param labels an enum's labels in their order; empty for any other type
      */
     public record Ordering(String collation, List<String> labels) {

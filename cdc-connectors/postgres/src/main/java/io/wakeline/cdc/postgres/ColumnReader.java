@@ -59,16 +59,17 @@ final class ColumnReader {
                                       select t.oid || ':' || attnum from pg_attribute where attrelid = typrelid and attnum > 0 and not attisdropped) f (fact)
                           where t.oid >= 16384 group by root) digests using (root)""";
 
-    /** Text that is drawn from a value of another type, such as JSON, sorts as the database does. */
+    /** For generated columns that are not sent, and their inputs. Text that is drawn from a value of another type, such as JSON, sorts as the database does. */
     private static final String ORDERINGS =
             """
             select attrelid || '/' || attnum, coalesce((select rules from {collations} c where c.oid = collating), ''),
                    array(select enumlabel::text from pg_enum where enumtypid = base order by enumsortorder)
-              from pg_attribute, {baseType}, lateral (select case when attcollation <> 0 then attcollation
+                            from pg_attribute a, {baseType}, lateral (select case when attgenerated <> '' then 100 when attcollation <> 0 then attcollation
                        when (select typcategory from pg_type where oid = base) in ('U', 'A', 'C') then 100 end) k (collating)
-             where attrelid in (select attrelid from pg_attribute where attrelid = any (?::oid[]) and attgenerated <> '' and not attisdropped
-                                   and (attgenerated <> 's' or not ?))
-               and attnum > 0 and not attisdropped""".replace("{baseType}", BASE_TYPE).replace("{collations}", Identities.POSTGRES_COLLATIONS);
+             where attrelid = any (?::oid[]) and attnum > 0 and not attisdropped
+               and exists (select from pg_attribute g join pg_attrdef on adrelid = g.attrelid and adnum = g.attnum
+                            where g.attrelid = a.attrelid and g.attgenerated <> '' and (g.attgenerated <> 's' or not ?)
+                              and (adnum = a.attnum or strpos(adbin::text, ':varattno ' || a.attnum || ' ') > 0))""".replace("{baseType}", BASE_TYPE).replace("{collations}", Identities.POSTGRES_COLLATIONS);
 
     /** What lies inside a type. */
     private record Inside(String digest, Set<String> builtIn) {}

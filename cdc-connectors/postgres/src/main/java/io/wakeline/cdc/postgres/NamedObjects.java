@@ -32,12 +32,13 @@ final class NamedObjects {
             Map.entry("regdictionary", "pg_ts_dict"),
             Map.entry("regcollation", "pg_collation"),
             Map.entry("regnamespace", "pg_namespace"),
-            Map.entry("regrole", "pg_roles"));
+            Map.entry("regrole", "(select oid, '2'::xid as xmin from pg_roles) r"));
 
     private final Database database;
     private final Map<String, Set<Long>> seen = new HashMap<>();
     private final Set<List<String>> checked = new HashSet<>();
-    private long lastExtended;
+    private final Map<String, List<String>> younger = new HashMap<>();
+    private int lastXid;
     private boolean changed;
 
     NamedObjects(Database database, Map<String, Set<Long>> stored) {
@@ -91,8 +92,11 @@ final class NamedObjects {
         seen.forEach((type, names) -> changed |= names.addAll(read(type)));
     }
 
-    /** Whether a value that the stream sent in the transaction at this position still names what it did. */
-    boolean stillHolds(Cell cell, long commit) {
+    /**
+     * Whether a value that the stream sent in this transaction surely still names what it did. An object that is no older
+     * than the transaction may have taken the name from one that no review has seen.
+     */
+    boolean stillHolds(Cell cell, Set<String> kinds, int xid) {
         String type = cell.column().type().sourceName();
         if (checked.size() > MAX_CHECKED) {
             checked.clear();
@@ -100,9 +104,17 @@ final class NamedObjects {
         if (!checked.add(List.of(type, cell.asText()))) {
             return true;
         }
-        if (commit != lastExtended) {
-            lastExtended = commit;
+        if (xid != lastXid) {
+            lastXid = xid;
             extend();
+            younger.clear();
+            seen.keySet().forEach(kind -> younger.put(kind, namesSince(kind, xid)));
+        }
+        String text = unquoted(cell.asText());
+        if (kinds.stream()
+                .flatMap(kind -> younger.getOrDefault(kind, List.of()).stream())
+                .anyMatch(text::contains)) {
+            return false;
         }
         try {
             return database.queryOne(
@@ -117,10 +129,25 @@ final class NamedObjects {
         }
     }
 
+    private List<String> namesSince(String type, int xid) {
+        return database.query(
+                "select oid::" + type + " from (select oid, xmin as made from " + CATALOGS.get(type)
+                        + ") t where age(made) between 0 and age(?::text::xid)",
+                row -> unquoted(row.getString(1)),
+                Integer.toUnsignedString(xid));
+    }
+
+    /** Arrays and composites quote a name again. */
+    private static String unquoted(String text) {
+        return text.replace("\"", "").replace("\\", "");
+    }
+
+    /** Of what a new server has, only the schema public and the first role are ever renamed. */
     private Set<Long> read(String type) {
+        String filter = type.equals("regnamespace") || type.equals("regrole") ? "" : " where oid >= 16384";
         return new HashSet<>(database.query(
                 "select hashtextextended(oid || ' ' || oid::" + type + ", 0) from (select oid from "
-                        + CATALOGS.get(type) + ") t where oid >= 16384",
+                        + CATALOGS.get(type) + ") t" + filter,
                 row -> row.getLong(1)));
     }
 }

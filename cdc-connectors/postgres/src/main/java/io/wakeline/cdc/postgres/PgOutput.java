@@ -32,6 +32,7 @@ final class PgOutput {
     private final Map<Long, Long> partitions = new HashMap<>();
 
     private long commit;
+    private int xid;
     private int lastOid;
     private @Nullable TupleReader lastReader;
     private long barrier;
@@ -62,8 +63,12 @@ final class PgOutput {
         }
     }
 
-    void decode(int type, ByteReader in, long commitLsn, ChangeWriter out) {
+    void begin(long commitLsn, int transactionId) {
         commit = commitLsn;
+        xid = transactionId;
+    }
+
+    void decode(int type, ByteReader in, ChangeWriter out) {
         switch (type) {
             case 'I', 'U', 'D' -> change(type, in, out);
             case 'T' -> truncate(in, out);
@@ -109,8 +114,11 @@ final class PgOutput {
         }
         in.skip(before == null ? 0 : 1);
         Row after = reader.newRow(in, before);
-        if (!reader.namesHold(after, tracker.names(), commit)) {
-            out.stale(reader.schema().table(), "an object that one of its values names was renamed or dropped");
+        if (!reader.namesHold(after, tracker.names(), xid)) {
+            out.stale(
+                    reader.schema().table(), "an object that one of its values names may have been renamed or dropped");
+        } else if (!reader.labelsHold(after)) {
+            out.stale(reader.schema().table(), "an enum that a generated column is made of has a new label");
         }
         if (type == 'I') {
             out.insert(after);

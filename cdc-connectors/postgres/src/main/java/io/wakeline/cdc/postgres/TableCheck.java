@@ -29,6 +29,14 @@ final class TableCheck {
         this.listed = columnList;
     }
 
+    /** The same for a table and whatever partitions it has when this is run. */
+    static String sendWholeRowsOfTree(TableName table) {
+        String body =
+                "DECLARE p regclass; BEGIN FOR p IN SELECT relid FROM pg_partition_tree(" + Database.literal(sql(table))
+                        + ") LOOP EXECUTE format('ALTER TABLE %s REPLICA IDENTITY FULL', p); END LOOP; END";
+        return "DO " + (body.contains("$") ? Database.literal(body) : "$$" + body + "$$");
+    }
+
     static String sendWholeRows(TableName table) {
         return "ALTER TABLE " + sql(table) + " REPLICA IDENTITY FULL";
     }

@@ -100,7 +100,9 @@ record TableShape(
         }
         return wholeRows
                 ? schema.build()
-                : schema.identity(names(identity), TableCheck.sendWholeRows(name))
+                : schema.identity(
+                                names(identity),
+                                partitioned ? TableCheck.sendWholeRowsOfTree(name) : TableCheck.sendWholeRows(name))
                         .build();
     }
 }

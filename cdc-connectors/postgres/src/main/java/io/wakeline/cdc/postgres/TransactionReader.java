@@ -154,6 +154,7 @@ final class TransactionReader implements AutoCloseable {
         if (overlap.isOver() && tracker.reach(commit, out)) {
             commit(position.lsn(), out);
         }
+        decoder.begin(commit, message.readInt());
         open = true;
         return true;
     }
@@ -168,7 +169,7 @@ final class TransactionReader implements AutoCloseable {
             begun = true;
             out.begin(ReplicationStream.EPOCH.plus(commitTime, ChronoUnit.MICROS));
         }
-        decoder.decode(type, message, commit, out);
+        decoder.decode(type, message, out);
     }
 
     private void leaveOverlap(long lsn) {

@@ -1,13 +1,16 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.io.ByteReader;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the stream's changes to one table, for as long as its description holds. */
@@ -20,7 +23,8 @@ final class TupleReader {
     private final boolean[] sent;
     private final int sentCount;
     private final boolean[] inOldRows;
-    private final int[] naming;
+    private final Map<Integer, Set<String>> naming = new HashMap<>();
+    private final Map<Integer, Set<String>> labels = new HashMap<>();
     private final RowBuilder builder;
 
     /** A row that does not fit what is known of its table. It says no more, since the cause may show a value. */
@@ -34,11 +38,7 @@ final class TupleReader {
         this.attached = present == null ? List.of() : Doubts.attached(shape, present);
         this.builder = new RowBuilder(schema);
         int size = shape.columns().size();
-        naming = IntStream.range(0, size)
-                .filter(index -> present != null
-                        && !NamedObjects.typesIn(present, shape.columns().get(index))
-                                .isEmpty())
-                .toArray();
+
         sentCount = (int) shape.columns().stream().filter(Attribute::sent).count();
         parsers = new TextForms.Parser[size];
         sent = new boolean[size];
@@ -47,6 +47,12 @@ final class TupleReader {
             Attribute column = shape.columns().get(index);
             parsers[index] = TextForms.parserOf(column.type());
             sent[index] = column.sent();
+            if (present != null && !NamedObjects.typesIn(present, column).isEmpty()) {
+                naming.put(index, NamedObjects.typesIn(present, column));
+            }
+            if (!column.ordering().labels().isEmpty()) {
+                labels.put(index, Set.copyOf(column.ordering().labels()));
+            }
             inOldRows[index] = shape.wholeRows() || shape.identity().contains(column.number());
         }
     }
@@ -60,13 +66,20 @@ final class TupleReader {
     }
 
     /** Whether each object that a new row names still has that name. */
-    boolean namesHold(Row row, NamedObjects names, long commit) {
-        for (int index : naming) {
-            if (row.cell(index).hasValue() && !names.stillHolds(row.cell(index), commit)) {
-                return false;
-            }
-        }
-        return true;
+    boolean namesHold(Row row, NamedObjects names, int xid) {
+        return holds(row, naming, (cell, kinds) -> names.stillHolds(cell, kinds, xid));
+    }
+
+    /** Whether a new row has only the enum labels that its schema lists. A target that computes from them has no others. */
+    boolean labelsHold(Row row) {
+        return holds(row, labels, (cell, known) -> known.contains(cell.asText()));
+    }
+
+    private static boolean holds(Row row, Map<Integer, Set<String>> columns, BiPredicate<Cell, Set<String>> test) {
+        return columns.isEmpty()
+                || columns.entrySet().stream()
+                        .allMatch(column -> !row.cell(column.getKey()).hasValue()
+                                || test.test(row.cell(column.getKey()), column.getValue()));
     }
 
     /** The stream describes a partition once, between its root and its first change. */
