@@ -165,7 +165,7 @@ final class Applier implements AutoCloseable {
             return session.translate(also, "looking into drift");
         }
         return new WakelineException(drift.getMessage()
-                + ". Put the row right as it was before that change, or have the table loaded again: "
+                + ", or have the table loaded again: "
                 + Remedies.reloadFor(instance, List.of(drift.source())) + ". Then start the instance");
     }
 }

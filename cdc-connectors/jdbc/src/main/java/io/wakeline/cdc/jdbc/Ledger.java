@@ -59,11 +59,15 @@ final class Ledger {
         return checkpoint;
     }
 
-    /** Shows whether the role may create the tables. */
-    void tryToCreate() throws SQLException {
-        if (session.dialect.hasTransactionalDdl()) {
+    /** Shows whether the role may create the tables and use them. */
+    void tryOut() throws SQLException {
+        if (session.dialect.hasTransactionalDdl() || exists()) {
             createMissing();
-        } else if (!exists()) {
+            session.execute("update wakeline_checkpoints set fence = fence where 1 = 0");
+            session.execute("insert into wakeline_checkpoints select * from wakeline_checkpoints where 1 = 0");
+            session.execute("insert into wakeline_tables select * from wakeline_tables where 1 = 0");
+            session.execute("delete from wakeline_tables where 1 = 0");
+        } else {
             session.dialect.tryOut(session.connection(), "create table wakeline_tables (target int)");
         }
         session.rollback();

@@ -98,7 +98,8 @@ final class MariaDbDialect implements Dialect {
         List<TargetColumn> columns = Sql.query(
                 connection,
                 "select column_name, data_type, coalesce(datetime_precision, numeric_precision, character_maximum_length, -1), "
-                        + "coalesce(numeric_scale, 0), column_type, extra like '% GENERATED%' from information_schema.columns"
+                        + "coalesce(numeric_scale, 0), column_type, extra like '% GENERATED%', "
+                        + "is_nullable = 'NO' and column_default is null and extra = '' and data_type <> 'enum' from information_schema.columns"
                         + where + " order by ordinal_position",
                 MariaDbDialect::column,
                 name);
@@ -277,6 +278,8 @@ final class MariaDbDialect implements Dialect {
         return new TargetColumn(
                 row.getString(1),
                 new ColumnType(huge ? ValueKind.DECIMAL : kind, huge ? 20 : precision, row.getInt(4), row.getString(5)),
-                row.getBoolean(6));
+                row.getBoolean(6),
+                false,
+                row.getBoolean(7));
     }
 }

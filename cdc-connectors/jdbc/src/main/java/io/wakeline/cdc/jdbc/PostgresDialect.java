@@ -50,7 +50,9 @@ final class PostgresDialect implements Dialect {
             Map.entry("timestamptz", ValueKind.INSTANT));
 
     private static final String COLUMNS = """
-            select attname, coalesce(b.typname, t.typname), greatest(atttypmod, t.typtypmod), format_type(atttypid, atttypmod), attgenerated <> '', attidentity = 'a'
+            select attname, coalesce(b.typname, t.typname), greatest(atttypmod, t.typtypmod), format_type(atttypid, atttypmod), attgenerated <> '', attidentity = 'a',
+                   attnotnull and not atthasdef and attidentity = '' and t.typdefaultbin is null
+                     and not exists (select from pg_trigger where tgrelid = attrelid and tgenabled in ('A', 'R'))
               from pg_attribute join pg_type t on t.oid = atttypid left join pg_type b on b.oid = t.typbasetype
              where attrelid = ?::regclass and attnum > 0 and not attisdropped order by attnum""";
 
@@ -80,6 +82,18 @@ final class PostgresDialect implements Dialect {
                and tgrelid in (select r union select relid from pg_partition_tree(r))
              union
             select 'rule ' || rulename, ev_enabled <> 'O' from pg_rewrite where ev_class = r and ev_enabled <> 'D'""";
+
+    private static final String DEPENDENTS = """
+            select restoring from pg_attribute, lateral (
+                   select pg_get_indexdef(objid) from pg_depend join pg_index on classid = 'pg_class'::regclass and indexrelid = objid
+                    where refobjid = attrelid and refobjsubid = attnum
+                      and not exists (select from pg_constraint where conindid = objid and conrelid = attrelid)
+                    union
+                   select format('alter table %s add constraint %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid))
+                     from pg_constraint where conrelid = attrelid and attnum = any (conkey) and contype <> 'n'
+                    union
+                   select format('alter table %s alter %I set not null', attrelid::regclass, attname) where attnotnull) d (restoring)
+             where attrelid = ?::regclass and attname = ?""";
 
     private String settings = "";
 
@@ -240,6 +254,16 @@ final class PostgresDialect implements Dialect {
     }
 
     @Override
+    public boolean ordersAs(Connection connection, TableName table, String name, Column column) throws SQLException {
+        return new PostgresOrdering(connection, this).ordersAs(table, name, column);
+    }
+
+    @Override
+    public List<String> dependents(Connection connection, TableName table, String column) throws SQLException {
+        return Sql.texts(connection, DEPENDENTS, quote(table), column);
+    }
+
+    @Override
     public boolean computesExactly(Connection connection, TableName table, Column generated, TableSchema schema)
             throws SQLException {
         return new PostgresOrdering(connection, this).computesExactly(table, generated, schema);
@@ -277,6 +301,11 @@ final class PostgresDialect implements Dialect {
     @Override
     public Optional<String> constraintOf(SQLException failure) {
         return PostgresDriver.constraintOf(failure);
+    }
+
+    @Override
+    public boolean isRaisedByRoutine(SQLException failure) {
+        return PostgresDriver.isRaisedByRoutine(failure);
     }
 
     @Override
@@ -344,7 +373,9 @@ final class PostgresDialect implements Dialect {
             return new TargetColumn(
                     row.getString(1),
                     new ColumnType(ValueKind.DECIMAL, MONEY_DIGITS, moneyScale, "money"),
-                    row.getBoolean(5));
+                    row.getBoolean(5),
+                    false,
+                    row.getBoolean(7));
         }
         ValueKind kind = KINDS.getOrDefault(row.getString(2), ValueKind.OTHER);
         int modifier = row.getInt(3);
@@ -359,6 +390,7 @@ final class PostgresDialect implements Dialect {
                 row.getString(1),
                 new ColumnType(kind, precision, scale, row.getString(4)),
                 row.getBoolean(5),
-                row.getBoolean(6));
+                row.getBoolean(6),
+                row.getBoolean(7));
     }
 }

@@ -14,6 +14,7 @@ import java.util.Optional;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /** What only PostgreSQL's own driver can do. It is a class of its own, so that the driver is needed only for such a target. */
 final class PostgresDriver {
@@ -33,6 +34,14 @@ final class PostgresDriver {
                         .or(() -> Optional.ofNullable(error.getColumn())
                                 .filter(column -> "23502".equals(error.getSQLState()))
                                 .map(column -> "NOT NULL of column " + column)));
+    }
+
+    /** The server says which of its source files reported an error. */
+    static boolean isRaisedByRoutine(SQLException failure) {
+        return Optional.ofNullable(failure instanceof PSQLException known ? known.getServerErrorMessage() : null)
+                .map(ServerErrorMessage::getFile)
+                .filter(file -> file.matches("pl(_|py|perl|tcl|v8).*"))
+                .isPresent();
     }
 
     /** Returns false if the connection is not that driver's. Nothing is sent unless every value can be written. */

@@ -13,10 +13,8 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
@@ -27,9 +25,17 @@ final class PostgresOrdering {
     private static final String OURS = "Kept by Wakeline";
     private static final int DEFAULT_COLLATION = 100;
 
-    /** A literal, a quoted name, or a word that is not a function's name or a type's. */
-    private static final Pattern TOKEN =
-            Pattern.compile("'(?:[^']++|'')*+'|\"((?:[^\"]++|\"\")*+)\"|::[\\w.]++|(\\w++)(?!\\()");
+    /**
+     * Whether a column's parsed expression has a step that goes by the database's own collation, where that is not the one
+     * with these rules: text search, a function of the user's, or one that is given that collation and is not known to ignore it.
+     */
+    private static final String USES_OTHER_DEFAULT = """
+            select 1 from pg_attribute join pg_attrdef on adrelid = attrelid and adnum = attnum,
+                   regexp_split_to_table(adbin::text, '[{]') step left join pg_proc p on p.oid = substring(step from 'funcid (\\d+)')::oid
+             where attrelid = ?::regclass and attname = ? and (select rules from {collations} c where oid = 100) <> ?
+               and (proname ~ '^ts_|to_ts(vector|query)' or p.oid >= 16384
+                    or step ~ ':inputcollid(s .o[ \\d]*)? 100\\y'
+                       and coalesce(proname::text, '') !~ '^((any)?text(any)?cat|text(eq|ne)?|varchar|[lr]pad|[blr]trim|left|right|substr(ing)?)$')""".replace("{collations}", Identities.POSTGRES_COLLATIONS);
 
     private static final String FACTS = """
             select format_type(atttypid, atttypmod), atttypmod < 0 and atttypid = to_regtype(?), attcollation,
@@ -51,7 +57,7 @@ final class PostgresOrdering {
     Optional<String> typeOf(Column column) throws SQLException {
         if (!column.ordering().labels().isEmpty()) {
             return enumOf(column);
-        } else if (column.type().kind() != ValueKind.TEXT) {
+        } else if (column.type().kind() != ValueKind.TEXT || !column.sent()) {
             return Optional.empty();
         }
         String type = dialect.typeOf(connection, column.type(), false);
@@ -66,18 +72,21 @@ final class PostgresOrdering {
                 .findFirst();
     }
 
+    boolean ordersAs(TableName table, String name, Column column) throws SQLException {
+        Facts facts = facts(table, name, column).orElseThrow();
+        return column.ordering().labels().isEmpty()
+                ? column.type().kind() != ValueKind.TEXT
+                        || column.ordering().collation().equals(facts.rules())
+                : hasTypeOf(column, facts);
+    }
+
     boolean computesExactly(TableName table, Column generated, TableSchema schema) throws SQLException {
-        Set<String> words = TOKEN.matcher(Objects.toString(generated.expression(), ""))
-                .results()
-                .map(token -> token.group(1) != null
-                        ? token.group(1).replace("\"\"", "\"")
-                        : Objects.toString(token.group(2), ""))
-                .collect(Collectors.toSet());
+        Set<String> words = Expressions.namesIn(generated);
         Set<Long> collations = new HashSet<>();
         for (Column column : schema.columns()) {
             boolean input = column.sent() && words.contains(column.name());
             if (input || column.equals(generated)) {
-                Facts facts = facts(table, column).orElse(null);
+                Facts facts = facts(table, column.name(), column).orElse(null);
                 if (facts == null || !hasTypeOf(column, facts)) {
                     return false;
                 } else if (input
@@ -90,7 +99,15 @@ final class PostgresOrdering {
             }
         }
         // Of two collations that are not the default, neither would win.
-        return collations.size() <= 1 && !words.contains("tableoid");
+        return collations.size() <= 1
+                && !words.contains("tableoid")
+                && Sql.texts(
+                                connection,
+                                USES_OTHER_DEFAULT,
+                                dialect.quote(table),
+                                generated.name(),
+                                generated.ordering().collation())
+                        .isEmpty();
     }
 
     private static boolean hasTypeOf(Column column, Facts facts) {
@@ -101,7 +118,7 @@ final class PostgresOrdering {
         return same && facts.labels().equals(column.ordering().labels());
     }
 
-    private Optional<Facts> facts(TableName table, Column column) throws SQLException {
+    private Optional<Facts> facts(TableName table, String name, Column column) throws SQLException {
         String type = column.type().equals(ColumnType.MAPPED_TEXT)
                         || column.type().sourceName().isEmpty()
                 ? "void"
@@ -115,7 +132,7 @@ final class PostgresOrdering {
                                         row.getArray(5).getArray())),
                         type,
                         dialect.quote(table),
-                        column.name())
+                        name)
                 .stream()
                 .findFirst();
     }

@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Says why a database refused a statement. Its own words can quote a row, so they are passed on only where they cannot. */
@@ -18,6 +19,9 @@ final class Refusals {
 
     /** MariaDB's and MySQL's for a missing privilege, a lock, a full table and a read-only server. */
     private static final Set<Integer> HARMLESS_CODES = Set.of(1142, 1143, 1205, 1114, 1290);
+
+    /** PostgreSQL's for a column that a view or the like depends on. The second line names that. */
+    private static final Set<String> DEPENDED_ON = Set.of("2BP01", "0A000");
 
     private static final int INCORRECT_VALUE = 1366;
     private static final int DUPLICATE_ENTRY = 1062;
@@ -42,7 +46,16 @@ final class Refusals {
     }
 
     static String ofStatement(SQLException failure, Dialect dialect) {
-        return isAboutData(failure) ? ofValues(failure, dialect, List.of()) : firstLine(failure);
+        if (DEPENDED_ON.contains(stateOf(failure)) && !dialect.isRaisedByRoutine(causeOf(failure))) {
+            return String.valueOf(failure.getMessage())
+                    .lines()
+                    .limit(2)
+                    .map(String::strip)
+                    .collect(Collectors.joining(". "));
+        }
+        return isAboutData(failure) || dialect.isRaisedByRoutine(causeOf(failure))
+                ? ofValues(failure, dialect, List.of())
+                : firstLine(failure);
     }
 
     static String ofValues(SQLException thrown, Dialect dialect, List<TargetColumn> columns) {
@@ -50,7 +63,7 @@ final class Refusals {
         String state = stateOf(failure);
         // Only SQLite gives no state, and it quotes no value.
         if (state.isEmpty()
-                || NOT_ABOUT_VALUES.matcher(state).matches()
+                || (NOT_ABOUT_VALUES.matcher(state).matches() && !dialect.isRaisedByRoutine(failure))
                 || HARMLESS_CODES.contains(failure.getErrorCode())) {
             return firstLine(failure);
         }
@@ -63,7 +76,7 @@ final class Refusals {
         return column.isPresent() || state.startsWith("22")
                 ? "it refused "
                         + column.map(name -> "the value of column " + name).orElse("a value") + code
-                        + ". Widen the target's column, or give it the source's type"
+                        + ". Widen the target's column, or give it the source's type, with every label if that is an enum"
                 : "it refused the row" + code + ". The target's own log has its reason";
     }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
@@ -38,6 +39,7 @@ final class RowDigests {
     private final List<Column> columns;
     private final int[] inSource;
     private final int[] keyColumns;
+    private final boolean[] asPrinted;
     private final MessageDigest digest;
 
     /** The applied schema has the target's names, and the ids of the logged one. Both must have each of its columns. */
@@ -54,6 +56,10 @@ final class RowDigests {
         List<Integer> ids = logged.columns().stream().map(Column::id).toList();
         columns = applied.columns().stream().filter(column -> !column.derived()).toList();
         inSource = columns.stream().mapToInt(column -> ids.indexOf(column.id())).toArray();
+        asPrinted = new boolean[columns.size()];
+        for (int index = 0; index < asPrinted.length; index++) {
+            asPrinted[index] = keepsScale(columns.get(index));
+        }
         List<String> key =
                 applied.keySchema().columns().stream().map(Column::name).toList();
         keyColumns = IntStream.range(0, columns.size())
@@ -94,7 +100,7 @@ final class RowDigests {
     /** Money is printed by the target's locale. */
     private String selected(Column column) {
         String name = session.dialect.quote(column.name());
-        String has = table.column(column.name()).orElseThrow().type().sourceName();
+        String has = typeInTarget(column).sourceName();
         boolean amounts = column.type().kind() != ValueKind.OTHER
                 || column.type().sourceName().startsWith("numeric");
         return amounts && has.startsWith("money")
@@ -125,11 +131,13 @@ final class RowDigests {
             try {
                 return !cell.hasValue()
                         ? "NULL"
-                        : common(
-                                kind,
-                                kind != cell.kind() || kind == ValueKind.BYTES
-                                        ? cell.asText()
-                                        : session.dialect.text(cell));
+                        : asPrinted[index]
+                                ? cell.asText()
+                                : common(
+                                        kind,
+                                        kind != cell.kind() || kind == ValueKind.BYTES
+                                                ? cell.asText()
+                                                : session.dialect.text(cell));
             } catch (ArithmeticException targetCannotHoldIt) {
                 return cell.asText();
             }
@@ -147,7 +155,31 @@ final class RowDigests {
             case FLOAT32, FLOAT64 -> Double.toString(rows.getDouble(index + 1));
             default -> rows.getString(index + 1);
         };
-        return rows.wasNull() || text == null ? "NULL" : common(kind, text);
+        if (rows.wasNull() || text == null) {
+            return "NULL";
+        }
+        return asPrinted[index] || (kind == ValueKind.FLOAT32 && isFinerThanFloat(text, columns.get(index)))
+                ? text
+                : common(kind, text);
+    }
+
+    /** A wider column has a float as its digits or as its bits. Any other value there only rounds to it. */
+    private boolean isFinerThanFloat(String text, Column column) {
+        double value = Double.parseDouble(text);
+        float nearest = Float.parseFloat(text);
+        return value != nearest
+                && value != Double.parseDouble(Float.toString(nearest))
+                && typeInTarget(column).kind() != ValueKind.FLOAT32;
+    }
+
+    /** Where both sides keep each number's own scale, 1.5 is not 1.50. */
+    private boolean keepsScale(Column column) {
+        return column.type().sourceName().equals("numeric")
+                && typeInTarget(column).sourceName().equals("numeric");
+    }
+
+    private ColumnType typeInTarget(Column column) {
+        return table.column(column.name()).orElseThrow().type();
     }
 
     /** Takes away the ways in which databases print one value differently. */

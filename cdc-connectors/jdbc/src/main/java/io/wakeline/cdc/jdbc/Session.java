@@ -93,9 +93,16 @@ final class Session implements AutoCloseable {
         return translate(failure, doing, Refusals.ofValues(failure, dialect, columns));
     }
 
+    @Override
+    public String toString() {
+        return name;
+    }
+
     private WakelineException translate(SQLException failure, String doing, String reason) {
         String message = name + " failed while " + doing + ": " + reason;
-        return isPassing(failure) ? new RetryableException(message) : new WakelineException(message);
+        return isPassing(failure)
+                ? new RetryableException(message.endsWith(".") ? message : message + ".")
+                : new WakelineException(message);
     }
 
     @Override

@@ -54,7 +54,8 @@ final class SqliteDialect implements Dialect {
         String name = table.name().toLowerCase(Locale.ROOT);
         List<TargetColumn> columns = Sql.query(
                 connection,
-                "select name, upper(type), hidden > 1, (select strict from pragma_table_list(?)) from pragma_table_xinfo(?)",
+                "select name, upper(type), hidden > 1, (select strict from pragma_table_list(?)), "
+                        + "\"notnull\" and dflt_value is null and not hidden and not (pk and upper(type) = 'INTEGER') from pragma_table_xinfo(?)",
                 SqliteDialect::column,
                 name,
                 name);
@@ -157,6 +158,10 @@ final class SqliteDialect implements Dialect {
             kind = ValueKind.FLOAT64;
         }
         return new TargetColumn(
-                row.getString(1), new ColumnType(kind, ColumnType.UNLIMITED, 0, row.getString(2)), row.getBoolean(3));
+                row.getString(1),
+                new ColumnType(kind, ColumnType.UNLIMITED, 0, row.getString(2)),
+                row.getBoolean(3),
+                false,
+                row.getBoolean(5));
     }
 }

@@ -125,7 +125,8 @@ final class Statements {
                     ? new DriftException(
                             "the " + change.operation() + " violates " + constraint
                                     + ", since another row has the same values",
-                            change)
+                            change,
+                            "If the source allows such rows, drop that constraint from the target. If not, put the other row right")
                     : session.translate(
                             failure,
                             "applying the " + change,

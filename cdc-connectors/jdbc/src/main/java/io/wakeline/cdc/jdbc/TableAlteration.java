@@ -11,13 +11,18 @@ import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
 
 /**
  * Takes a target table from one of its source's schemas to the next. A column that lives on keeps its place, constraints and
@@ -68,8 +73,14 @@ final class TableAlteration {
 
     /** Makes any change, since every row is about to be replaced. */
     void beforeLoad() throws SQLException {
+        // First those that have moved to a free name. Two that have swapped go by name, as the user may have swapped
+        // them too.
+        for (int matched = -1; matched < predecessors.size(); ) {
+            matched = predecessors.size();
+            match((old, column) -> isSame(old, column) && isFree(column.name()));
+        }
         match((old, column) -> old.name().equals(column.name()));
-        match((old, column) -> old.id() == column.id() && old.id() != Column.IN_DOUBT);
+        match(TableAlteration::isSame);
         predecessors
                 .entrySet()
                 .removeIf(each -> !each.getKey().sent()
@@ -81,12 +92,25 @@ final class TableAlteration {
             replace();
             return;
         }
-        boolean recomputes = created && !(before.columns().equals(after.columns()) && computesExactly());
-        if (recomputes) {
-            // A generated column pins the types of those that it is made of.
-            predecessors
-                    .entrySet()
-                    .removeIf(each -> !each.getKey().sent() && !each.getValue().sent());
+        Set<Column> converted = new HashSet<>();
+        for (Column column : after.columns()) {
+            if (isKept(column) && (mustConvert(column) || leavesOurEnum(column) || lacksOrdering(column))) {
+                converted.add(column);
+            }
+        }
+        Map<String, Column> dependents = new LinkedHashMap<>();
+        for (Column column : after.columns()) {
+            if (created
+                    && !column.sent()
+                    && predecessors.containsKey(column)
+                    && !was(column).sent()
+                    && !canStay(column, converted)) {
+                for (String statement : dialect.dependents(
+                        session.connection(), ddl.name(), was(column).name())) {
+                    dependents.put(statement, column);
+                }
+                predecessors.remove(column);
+            }
         }
         dropAndRename();
         for (Column column : after.columns()) {
@@ -95,7 +119,7 @@ final class TableAlteration {
             }
         }
         for (Column column : after.columns()) {
-            if (isKept(column) && (mustConvert(column) || leavesOurEnum(column) || (recomputes && isOrdered(column)))) {
+            if (isKept(column) && converted.contains(column)) {
                 if (!retype(column, type -> retypeForLoad(column, type))) {
                     rebuild(column);
                     return;
@@ -105,6 +129,23 @@ final class TableAlteration {
             }
         }
         addAndIndex();
+        for (Map.Entry<String, Column> dependent : dependents.entrySet()) {
+            try {
+                ddl.session().execute(dependent.getKey());
+            } catch (SQLException failure) {
+                throw refused(dependent.getValue(), "be made anew, with its indexes and constraints", failure);
+            }
+        }
+    }
+
+    private static boolean isSame(Column old, Column column) {
+        return old.id() == column.id() && old.id() != Column.IN_DOUBT;
+    }
+
+    private boolean isFree(String name) {
+        return before.find(name)
+                .map(predecessors::containsValue)
+                .orElse(actual.column(name).isEmpty());
     }
 
     private void match(BiPredicate<Column, Column> same) {
@@ -156,16 +197,25 @@ final class TableAlteration {
                 .sorted(Comparator.comparing(Column::sent))
                 .toList()) {
             if (!predecessors.containsValue(old) && actual.column(old.name()).isPresent()) {
-                ddl.drop(old.name());
+                try {
+                    ddl.drop(old.name());
+                } catch (SQLException failure) {
+                    throw refused(old, after.find(old.name()).isPresent() ? "be made anew" : "be dropped", failure);
+                }
             }
         }
-        for (Column column : after.columns()) {
-            if (isKept(column)
-                    && inTarget(column)
-                            .filter(found -> !found.name().equals(column.name()))
-                            .isPresent()) {
-                ddl.rename(was(column).name(), column.name());
-            }
+        List<Column> waiting = after.columns().stream()
+                .filter(column ->
+                        isKept(column) && !inTarget(column).orElseThrow().name().equals(column.name()))
+                .collect(Collectors.toCollection(ArrayList::new));
+        while (!waiting.isEmpty()) {
+            Column next = waiting.stream()
+                    .filter(column -> waiting.stream()
+                            .noneMatch(other -> was(other).name().equals(column.name())))
+                    .findFirst()
+                    .orElse(waiting.get(0));
+            waiting.remove(next);
+            ddl.rename(was(next).name(), next.name());
         }
     }
 
@@ -201,15 +251,21 @@ final class TableAlteration {
         return requireNonNull(predecessors.get(column));
     }
 
-    private boolean computesExactly() throws SQLException {
-        for (Column column : after.columns()) {
-            if (!column.sent()
-                    && isKept(column)
-                    && !dialect.computesExactly(session.connection(), ddl.name(), column, after)) {
-                return false;
-            }
-        }
-        return true;
+    /** A generated column pins the names and types of those that it is made of. */
+    private boolean canStay(Column generated, Set<Column> converted) throws SQLException {
+        Column old = was(generated);
+        Set<String> inputs = Expressions.namesIn(old);
+        return isKept(generated)
+                && Objects.equals(old.expression(), generated.expression())
+                && old.type().equals(generated.type())
+                && before.columns().stream()
+                        .filter(input -> inputs.contains(input.name()))
+                        .allMatch(input -> after.find(input.name())
+                                .filter(now -> input.equals(predecessors.get(now))
+                                        && input.type().equals(now.type())
+                                        && !converted.contains(now))
+                                .isPresent())
+                && dialect.computesExactly(session.connection(), ddl.name(), generated, after);
     }
 
     /** A column that the target computes would go on doing so by the old expression. */
@@ -247,9 +303,18 @@ final class TableAlteration {
         return created || !holdsAll || Fit.never(column.type(), has, dialect);
     }
 
-    private boolean isOrdered(Column column) throws SQLException {
-        return !column.ordering().equals(Column.Ordering.NONE)
-                && dialect.orderedTypeOf(session.connection(), column).isPresent();
+    /** The ordinary type may be what it has to go back to. */
+    private boolean lacksOrdering(Column column) throws SQLException {
+        return created
+                && column.sent()
+                && !column.ordering().equals(Column.Ordering.NONE)
+                && !dialect.ordersAs(
+                        session.connection(),
+                        ddl.name(),
+                        inTarget(column).orElseThrow().name(),
+                        column)
+                && (!was(column).ordering().equals(column.ordering())
+                        || dialect.orderedTypeOf(session.connection(), column).isPresent());
     }
 
     /** Once no generated column needs it, nothing keeps its labels in step. */

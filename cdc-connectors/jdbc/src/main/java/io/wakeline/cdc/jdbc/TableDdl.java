@@ -103,9 +103,10 @@ final class TableDdl {
             connection().rollback(attempt);
         }
         LOG.warn(
-                "Column {} of {} is generated at the source, which does not send it, and the target cannot compute the same. It is left out",
+                "Column {} of {} is generated at the source, which does not send it, and {} cannot compute the same. It is left out there",
                 column.name(),
-                name);
+                name,
+                session());
     }
 
     void drop(String column) throws SQLException {

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a notice, or a table's first change, means for its target table: to create, adopt, alter or refuse it. */
@@ -48,13 +50,14 @@ final class TableKeeper {
         boolean owned = (known != null && known.owned()) || loading || table == null;
         boolean created = table == null || (known != null && known.created());
 
-        if (table == null) {
-            if (known != null && !loading) {
-                throw new DriftException("its table " + name + " is gone", entry);
-            }
+        Optional<String> loss = known == null || loading ? Optional.empty() : lossOf(known.schema(), schema, table);
+        if (loss.isPresent()) {
+            throw new DriftException(loss.get(), entry, "Restore that with what it held");
+        } else if (table == null) {
             statements.create(schema);
         } else {
             requireReplaceable(planned, known, table);
+
             if (known != null
                     && !follow(entry, new TableAlteration(session, statements, known, schema, table), known)) {
                 throw new WakelineException("The columns of " + schema.table()
@@ -80,13 +83,31 @@ final class TableKeeper {
         TableName name = target.nameOf(planned.schema().table());
         Ledger.Entry known = claim(planned, recorded).orElse(null);
         TargetTable table = describe(name).orElse(null);
-        if (table == null) {
+        Optional<String> loss = known == null ? Optional.empty() : lossOf(known.schema(), planned.schema(), table);
+        if (loss.isPresent()) {
+            throw new TableRefusedException(
+                    "The target has drifted from " + planned.schema().table() + ": " + loss.get()
+                            + ". To have it loaded again at the next start, run: "
+                            + Remedies.reloadFor(
+                                    context.instance(), List.of(planned.schema().table())));
+        } else if (table == null) {
             new TableDdl(session.dialect, name, () -> session).tryToCreate(planned.schema());
             return;
         }
         requireReplaceable(planned, known, table);
+
         // The instance will itself make the changes that the source has had since.
-        TableWriter.requireFit(known == null ? planned.schema() : known.schema(), table, session.dialect);
+        TableSchema written = known == null ? planned.schema() : known.schema();
+        TableWriter.requireFit(
+                written.columns().stream()
+                        .filter(column ->
+                                known == null || table.column(column.name()).isPresent())
+                        .toList(),
+                table,
+                session);
+        if (planned.withLoad() && known == null) {
+            requireFilled(written, table);
+        }
         for (TargetColumn column : table.columns()) {
             if (!column.generated() && !column.insertOnly()) {
                 String any = session.dialect.quote(column.name());
@@ -97,6 +118,36 @@ final class TableKeeper {
             }
         }
         session.execute("explain delete from " + table.name());
+    }
+
+    /** What has been written and is gone, though the source still has it. Made anew, it would lack the old values. */
+    private Optional<String> lossOf(TableSchema written, TableSchema now, @Nullable TargetTable table) {
+        String name = "its table " + target.nameOf(now.table());
+        if (table == null) {
+            return Optional.of(name + " is gone");
+        }
+        String columns = written.columns().stream()
+                .filter(old -> old.sent() && table.column(old.name()).isEmpty())
+                .filter(old -> now.columns().stream()
+                        .anyMatch(column -> column.id() == old.id()
+                                && table.column(column.name()).isEmpty()))
+                .map(Column::name)
+                .collect(Collectors.joining(", "));
+        return columns.isEmpty() ? Optional.empty() : Optional.of("column " + columns + " of " + name + " is gone");
+    }
+
+    private static void requireFilled(TableSchema schema, TargetTable table) {
+        List<TargetColumn> filled = schema.columns().stream()
+                .flatMap(column -> table.column(column.name()).stream())
+                .toList();
+        String unfilled = table.columns().stream()
+                .filter(column -> column.required() && !filled.contains(column))
+                .map(TargetColumn::name)
+                .collect(Collectors.joining(", "));
+        if (!unfilled.isEmpty()) {
+            throw new TableRefusedException("Table " + table.name() + " of the target needs a value for " + unfilled
+                    + ", which " + schema.table() + " does not have. Give that a default, or let it be NULL");
+        }
     }
 
     /** Returns false if the table has changed in a way that takes a load. */
@@ -155,8 +206,10 @@ final class TableKeeper {
         return session.dialect.describe(session.connection(), name);
     }
 
+    /** A map may leave out a generated column that is not sent, or let it in, with no change to what is written. */
     private static List<String> idsOf(TableSchema schema) {
         return schema.columns().stream()
+                .filter(Column::sent)
                 .map(column ->
                         column.id() + " " + column.name() + " " + column.type().kind())
                 .toList();

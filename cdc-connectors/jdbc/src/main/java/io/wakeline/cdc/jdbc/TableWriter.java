@@ -18,6 +18,7 @@ import io.wakeline.cdc.spi.UnfitValueException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
@@ -42,13 +43,14 @@ final class TableWriter {
     private boolean careful;
 
     /** A suspect transaction may have the change that the target refused before. */
-    TableWriter(Session session, TableSchema schema, TargetTable table, boolean mayEmpty, LongPredicate suspect) {
+    TableWriter(Session session, TableSchema schema, TargetTable table, boolean mayEmpty, LongPredicate suspect)
+            throws SQLException {
         this.suspect = suspect;
         this.session = session;
         this.schema = schema;
         this.table = table;
         this.mayEmpty = mayEmpty;
-        requireFit(schema, table, session.dialect);
+        requireFit(schema.columns(), table, session);
         this.statements = new Statements(session, schema, table);
         this.targetTypes = schema.columns().stream()
                 .map(column ->
@@ -143,9 +145,10 @@ final class TableWriter {
         }
     }
 
-    static void requireFit(TableSchema schema, TargetTable table, Dialect dialect) {
+    static void requireFit(List<Column> columns, TargetTable table, Session session) throws SQLException {
+        Dialect dialect = session.dialect;
         List<String> problems = new ArrayList<>();
-        for (Column column : schema.columns()) {
+        for (Column column : columns) {
             Optional<TargetColumn> found = table.column(column.name());
             if (column.sent() && found.isEmpty()) {
                 problems.add("Table " + table.name() + " of the target has no column " + column.name()
@@ -162,10 +165,11 @@ final class TableWriter {
             }
         }
         if (!table.interference().isEmpty()) {
-            problems.add(
-                    "The source has already done what " + String.join(", ", table.interference()) + " of "
-                            + table.name() + " would do again. Remove "
-                            + "them from the target or, on PostgreSQL, run: GRANT SET ON PARAMETER session_replication_role TO the sink's role");
+            problems.add("The source has already done what " + String.join(", ", table.interference()) + " of "
+                    + table.name() + " would do again. Remove "
+                    + "them from the target or, on PostgreSQL, run: GRANT SET ON PARAMETER session_replication_role TO "
+                    + dialect.quote(
+                            Objects.toString(session.connection().getMetaData().getUserName(), "role")));
         }
         if (!problems.isEmpty()) {
             throw new TableRefusedException(String.join("\n", problems));

@@ -35,7 +35,7 @@ final class TargetCheck {
             if (session.connection().isReadOnly()) {
                 return List.of(target + " is read-only");
             }
-            new Ledger(session, "").tryToCreate();
+            new Ledger(session, "").tryOut();
             return List.of();
         } catch (SQLException | WakelineException failure) {
             return List.of(String.valueOf(failure.getMessage()));

@@ -75,6 +75,22 @@ class DialectsTest {
         }
 
         @Test
+        void checkFindsAColumnThatTheSourceCannotFill() throws IOException {
+            Queries.run(
+                    url(),
+                    "create table t (id int primary key, extra int not null, optional int, preset int not null default 1)");
+            try (Replication replication = new Replication("")) {
+                replication.sink = this::builder;
+                replication.source.run("create table t (id int primary key)");
+
+                assertThat(replication.check())
+                        .singleElement()
+                        .asString()
+                        .contains("needs a value for extra, which public.t");
+            }
+        }
+
+        @Test
         void aRefusedChangeIsNamedWithAllTransactionsBeforeItCommitted() throws IOException {
             Queries.run(
                     url(),

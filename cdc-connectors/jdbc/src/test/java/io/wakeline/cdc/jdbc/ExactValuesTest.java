@@ -1,10 +1,12 @@
 package io.wakeline.cdc.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,6 +43,90 @@ class ExactValuesTest {
                 "alter type \"Risk's\" rename value 'medium' to 'a bit'",
                 "alter table t drop worst, drop leads",
                 "alter type \"Risk's\" add value 'dire'; insert into t values (3, 'dire')");
+    }
+
+    @Test
+    void aLabelThatIsAddedAndUsedWhileThePipelineRuns() throws IOException {
+        try (Replication replication = new Replication("")) {
+            replication.source.run(
+                    "create type mood as enum ('sad'); create table t (id int primary key, m mood, low bool generated always as (m = 'sad') stored)");
+            try (Pipeline pipeline = replication.start()) {
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+                replication.source.run("alter type mood add value 'meh'", "insert into t values (1, 'meh')");
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+            }
+            replication.assertEqual();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '`',
+            value = {
+                "tsvector | to_tsvector('simple', j)       | false",
+                "text     | lower(j collate \"default\")   | false",
+                "text     | upper(chr(k))                  | false",
+                "text     | lower(j)                       | true",
+                "text     | textcat(k::text, '-x')         | true",
+                "int      | k * 2                          | true",
+            })
+    void whatGoesByTheDatabasesCollationIsNotComputedInAnother(String type, String expression, boolean computed)
+            throws IOException {
+        try (Replication replication = new Replication("template template0 locale 'C.UTF-8'")) {
+            assumeTrue(replication.source.version() < 18, "the server sends stored columns");
+            replication.replica.run("create collation like_the_source (locale = 'C.UTF-8')");
+            replication.source.run("create table t (k int primary key, j text, g " + type + " generated always as ("
+                    + expression + ") stored); insert into t values (233, 'ÉA')");
+            replication.catchUp();
+
+            Comparison result = replication.compare();
+            assertThat(result.differences()).isEmpty();
+            assertThat(result.isEqual()).isEqualTo(computed);
+        }
+    }
+
+    @Test
+    void aLoadLeavesAGeneratedColumnAndItsInputsAloneIfTheyHaveNotChanged() throws IOException {
+        try (Replication replication = new Replication("")) {
+            replication.source.run(
+                    "create type mood as enum ('sad'); create table t (id int primary key, m mood, j text collate \"und-x-icu\", "
+                            + "g text generated always as (case when m = 'sad' then upper(j) end) stored, n int); insert into t values (1, 'sad', 'é')");
+            replication.sync();
+            replication.replica.run("create unique index mine on t (g); create view v as select m, j from t");
+            replication.source.run("alter table t alter n type text");
+            replication.sync();
+
+            assertThat(replication.reloads()).isOne();
+            replication.source.run("alter type mood add value 'meh'");
+            assertThatThrownBy(replication::catchUp).hasMessageContainingAll("Column m of", "view v");
+
+            replication.replica.run(
+                    "drop view v; alter table t alter g set not null, add constraint loud check (g = upper(g)), add constraint one unique (id, g)");
+            replication.sync();
+            assertThat(replication.replica.value(
+                            "select attnotnull from pg_attribute where attrelid = 't'::regclass and attname = 'g'"))
+                    .isEqualTo("t");
+            replication.replica.run("drop index mine; alter table t drop constraint loud, drop constraint one");
+        }
+    }
+
+    @Test
+    void constraintsStayWithAColumnWhoseNameAnotherTakes() throws IOException {
+        try (Replication replication = new Replication("")) {
+            String table = "create table t (id int primary key, a int not null, b int unique)";
+            replication.replica.run(table);
+            replication.source.run(table, "insert into t values (1, 2, 3)");
+            replication.sync();
+            replication.source.run(
+                    "alter table t rename b to c; alter table t rename a to b; alter table t add a float");
+            replication.sync();
+
+            assertThat(
+                            replication.replica.values(
+                                    "select attname from pg_attribute where attrelid = 't'::regclass and attnum > 1 and attnotnull"))
+                    .containsExactly("b");
+        }
     }
 
     @Test
@@ -104,6 +190,8 @@ class ExactValuesTest {
                 "alter schema s rename to moved",
                 "alter type s.mood rename to temper",
                 "create table s.late (id int primary key); insert into t values (2, 's.late'); alter table s.late rename to later",
+                "create view s.x as select 1; insert into t values (2, 's.x'); alter view s.x rename to y; create view s.x as select 2",
+                "create type s.\"X\" as enum (); insert into t values (2, null, array['s.\"X\"'::regtype]); drop type s.\"X\"; create type s.\"X\" as enum ()",
                 "create view s.brief as select 1; insert into t values (2, 's.brief'); drop view s.brief"
             })
     void aValueThatNamesAnObjectFollowsItsName(String change) throws IOException {
@@ -111,6 +199,14 @@ class ExactValuesTest {
                 "",
                 "create schema s; create table s.u (id int primary key); create type s.mood as enum (); create table t (id int primary key, v regclass, w regtype[]); insert into t values (1, 's.u', '{s.mood}')",
                 change);
+    }
+
+    @Test
+    void soDoesOneThatNamesTheSchemaPublic() throws IOException {
+        replicate(
+                "",
+                "create schema s; create table s.t (id int primary key, v regnamespace); insert into s.t values (1, 'public')",
+                "alter schema public rename to old");
     }
 
     @Test

@@ -4,16 +4,28 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.postgres.testing.TestPooler;
+import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.Sql;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
 import java.util.function.Supplier;
 import org.assertj.core.util.Throwables;
@@ -85,6 +97,34 @@ class GuestTest {
     }
 
     @Test
+    void aLargeTransactionIsSentAsItComesAndShowsNothingBeforeItsCommit() {
+        replication.replica.run("create table big (v text)");
+        TableSchema schema = TableSchema.builder(TableName.parse("public.big"))
+                .columns(List.of(new Column(1, "v", ColumnType.of(ValueKind.TEXT), true, null)))
+                .build();
+        Row row = Row.of(schema, "x".repeat(1000));
+        JdbcSink sink = replication.sink.get().build();
+        try {
+            sink.open(new SinkContext(new LogId(1), "replica", replication.directory));
+            for (int index = 0; index < 20_000; index++) {
+                sink.write(new Change(
+                        Position.of(new LogId(1), 0, 1, index),
+                        Instant.EPOCH,
+                        Operation.INSERT,
+                        Row.empty(schema),
+                        row,
+                        false));
+            }
+
+            assertThat(Long.parseLong(replication.replica.value("select pg_relation_size('big')")))
+                    .isGreaterThan(10 << 20);
+            assertThat(replication.replica.value("select count(*) from big")).isEqualTo("0");
+        } finally {
+            sink.close();
+        }
+    }
+
+    @Test
     void theTargetsTimeLimitsDoNotApply() {
         replication.replica.run(
                 "create table t (id int primary key, v text check (pg_sleep(0.6) is not null))",
@@ -123,7 +163,7 @@ class GuestTest {
             strings = {
                 "create table t (id int primary key, v tsquery)",
                 "create table t (id int primary key, v regclass)",
-                "create table t (id int primary key, v text); create function f() returns trigger language plpgsql as 'begin raise ''no %'', new.v using errcode = ''XX000''; end';"
+                "create table t (id int primary key, v text); create function f() returns trigger language plpgsql as 'begin raise ''no %'', new.v using errcode = ''42501''; end';"
                         + "create trigger f before insert on t for each row execute function f(); alter table t enable always trigger f"
             })
     void aRowsValueStaysOutOfWhatTheTargetSays(String table) {
@@ -143,6 +183,7 @@ class GuestTest {
                 "jdbc:postgresql://127.0.0.1:1/db?user=a;password=hunter2",
                 "jdbc:postgresql://127.0.0.1:1/db?password=hunter2%",
                 "jdbc:postgresql:/me:hunter2@127.0.0.1:1/db",
+                "jdbc:postgresql://127.0.0.1:1/db&password:hunter2",
                 "jdbc:mariadb:/127.0.0.1:1/db?password=x hunter2",
                 "jdbc:postgres://127.0.0.1:1/db?password=hunter2"
             })

@@ -1,8 +1,14 @@
 package io.wakeline.cdc.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerControl;
 import java.io.IOException;
@@ -12,6 +18,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A comparison says "equal" only of what it has compared. */
 class VerdictsTest {
@@ -72,6 +79,81 @@ class VerdictsTest {
     void aGeneratedColumnIsCompared() {
         replication.replica.run("alter table t drop twice, add twice int generated always as (v * 3) stored");
         assertThat(replication.compare().differences().values()).containsExactly(List.of("id=1"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"f = 0.100000001", "n = 1.5000"})
+    void aValueThatOnlyRoundsToTheSourcesDiffers(String change) {
+        replication.replica.run("create table w (id int primary key, f float8, n numeric)");
+        replication.source.run(
+                "create table w (id int primary key, f real, n numeric); insert into w values (1, 0.1, 1.50), (2, 'NaN', 'NaN'), (3, '-0', 1e-20), (4, 1e30, 1e30)");
+        replication.catchUp();
+        assertThat(replication.compare().isEqual()).isTrue();
+
+        replication.replica.run("update w set " + change + " where id = 1");
+        assertThat(replication.compare().differences().values()).containsExactly(List.of("id=1"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"insert into w values (2, 2)", "alter table w add more int"})
+    void aColumnThatTheTargetHasLostComesBackWithItsValues(String change) {
+        replication.source.run("create table w (id int primary key, v int); insert into w values (1, 1)");
+        replication.sync();
+        replication.replica.run("alter table w drop v");
+        replication.source.run(change);
+
+        assertThat(replication.check())
+                .singleElement()
+                .asString()
+                .contains("column v of its table public.w is gone", ".reload(");
+        assertThatThrownBy(replication::catchUp)
+                .hasMessageContainingAll("column v of its table public.w is gone", ".reload(");
+        Publisher.builder(ChangeLog.open(replication.directory)).name("replica").reload("public.w");
+        replication.sync();
+    }
+
+    @Test
+    void theAdviceToDoWithoutGeneratedColumnsNamesThemAllAndTakesNoLoad() {
+        assumeTrue(replication.source.version() < 18, "the server sends stored columns");
+        replication.source.run(
+                "create table w (id int primary key, a oid generated always as (tableoid) stored, b oid generated always as (tableoid) stored)");
+        replication.catchUp();
+        assertNames("public.w", ".without(\"a\", \"b\")");
+
+        replication.instance = instance ->
+                instance.map(ExtractionMap.of("public.w").without("a", "b")).map(ExtractionMap.of("*.*"));
+        replication.source.run("insert into w values (1)");
+        replication.catchUp();
+        assertThat(replication.compare().isEqual()).isTrue();
+    }
+
+    @Test
+    void checkFindsARoleThatMayNotUseTheSinksOwnTables() {
+        String role = "other_" + replication.replica.name();
+        replication.replica.run("create role " + role + " login; grant all on schema public to " + role);
+
+        assertThat(JdbcSink.builder(replication.replica.url())
+                        .user(role)
+                        .build()
+                        .check())
+                .singleElement()
+                .asString()
+                .contains("permission denied", "wakeline_checkpoints");
+    }
+
+    @Test
+    void theAdviceForRowsThatShareAKeyAcrossPartitionsWorks() {
+        replication.source.run(
+                "create table p (id int, side int) partition by list (side); create table p1 partition of p (primary key (id)) for values in (1);"
+                        + "create table p2 partition of p (primary key (id)) for values in (2); insert into p values (1, 1), (1, 2)");
+        replication.catchUp();
+        replication.source.run("delete from p1");
+        String message = catchThrowable(replication::catchUp).getMessage();
+
+        replication.source.run(message.substring(message.indexOf("DO $$"), message.lastIndexOf("$$") + 2));
+        replication.source.run("insert into p values (1, 1)", "delete from p2");
+        Publisher.builder(ChangeLog.open(replication.directory)).name("replica").reload("public.p");
+        replication.sync();
     }
 
     @Test

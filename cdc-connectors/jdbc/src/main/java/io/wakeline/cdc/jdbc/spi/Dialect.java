@@ -74,6 +74,11 @@ public interface Dialect {
         return Optional.empty();
     }
 
+    /** Whether the table's column of this name already has the type that {@link #orderedTypeOf} would look for. */
+    default boolean ordersAs(Connection connection, TableName table, String name, Column column) throws SQLException {
+        return true;
+    }
+
     /** Whether a generated column of this table is sure to get the source's values, given the columns that it is made of. */
     default boolean computesExactly(Connection connection, TableName table, Column generated, TableSchema schema)
             throws SQLException {
@@ -108,6 +113,11 @@ public interface Dialect {
         return List.of();
     }
 
+    /** The same for the indexes and constraints on a generated column, which has to go while its inputs change their type. */
+    default List<String> dependents(Connection connection, TableName table, String column) throws SQLException {
+        return List.of();
+    }
+
     /** Whether a column would convert values of a source's type without a word, in a way that is this database's own. */
     default boolean alters(ColumnType source, ColumnType target) {
         return false;
@@ -116,6 +126,11 @@ public interface Dialect {
     /** The constraint that a failure names. It must take nothing else from the message, which may quote a row. */
     default Optional<String> constraintOf(SQLException failure) {
         return Optional.empty();
+    }
+
+    /** Whether a trigger or function of the user's raised a failure, which can then say anything under any state. */
+    default boolean isRaisedByRoutine(SQLException failure) {
+        return false;
     }
 
     /** Drops an index of a table, if it exists. */

@@ -8,9 +8,10 @@ import io.wakeline.cdc.ColumnType;
  * @param type what it holds exactly; {@code sourceName} is the target's own name for the type
  * @param generated whether the target computes it, so that it must never be written
  * @param insertOnly whether only an insert can give it a value, as with an identity column
+ * @param required whether an insert that gives it no value fails
  */
-public record TargetColumn(String name, ColumnType type, boolean generated, boolean insertOnly) {
+public record TargetColumn(String name, ColumnType type, boolean generated, boolean insertOnly, boolean required) {
     public TargetColumn(String name, ColumnType type, boolean generated) {
-        this(name, type, generated, false);
+        this(name, type, generated, false, false);
     }
 }
