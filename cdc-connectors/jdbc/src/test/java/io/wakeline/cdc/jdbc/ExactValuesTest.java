@@ -89,6 +89,7 @@ class ExactValuesTest {
     @Test
     void aLoadLeavesAGeneratedColumnAndItsInputsAloneIfTheyHaveNotChanged() throws IOException {
         try (Replication replication = new Replication("")) {
+            assumeTrue(replication.source.version() < 18, "the server sends stored columns");
             replication.source.run(
                     "create type mood as enum ('sad'); create table t (id int primary key, m mood, j text collate \"und-x-icu\", "
                             + "g text generated always as (case when m = 'sad' then upper(j) end) stored, n int); insert into t values (1, 'sad', 'é')");
