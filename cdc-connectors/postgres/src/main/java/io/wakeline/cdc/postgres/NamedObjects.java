@@ -21,6 +21,8 @@ import java.util.stream.Collectors;
  */
 final class NamedObjects {
     private static final int MAX_CHECKED = 10_000;
+
+    /** The roles' catalog is not readable, and their view does not say which transaction made one. */
     private static final Map<String, String> CATALOGS = Map.ofEntries(
             Map.entry("regclass", "pg_class where relpersistence <> 't' and relnamespace <> 'pg_toast'::regnamespace"),
             Map.entry("regtype", "pg_type where not pg_is_other_temp_schema(typnamespace)"),
@@ -36,7 +38,7 @@ final class NamedObjects {
 
     private final Database database;
     private final Map<String, Set<Long>> seen = new HashMap<>();
-    private final Set<List<String>> checked = new HashSet<>();
+    private final Map<List<String>, Boolean> checked = new HashMap<>();
     private final Map<String, List<String>> younger = new HashMap<>();
     private int lastXid;
     private boolean changed;
@@ -101,16 +103,17 @@ final class NamedObjects {
         if (checked.size() > MAX_CHECKED) {
             checked.clear();
         }
-        if (!checked.add(List.of(type, cell.asText()))) {
-            return true;
-        }
+        return checked.computeIfAbsent(List.of(type, cell.asText()), unused -> lookUp(type, cell.asText(), kinds, xid));
+    }
+
+    private boolean lookUp(String type, String value, Set<String> kinds, int xid) {
         if (xid != lastXid) {
             lastXid = xid;
             extend();
             younger.clear();
             seen.keySet().forEach(kind -> younger.put(kind, namesSince(kind, xid)));
         }
-        String text = unquoted(cell.asText());
+        String text = unquoted(value);
         if (kinds.stream()
                 .flatMap(kind -> younger.getOrDefault(kind, List.of()).stream())
                 .anyMatch(text::contains)) {
@@ -118,9 +121,7 @@ final class NamedObjects {
         }
         try {
             return database.queryOne(
-                    "select v::" + type + "::text = v from (select ?::text) t (v)",
-                    row -> row.getBoolean(1),
-                    cell.asText());
+                    "select v::" + type + "::text = v from (select ?::text) t (v)", row -> row.getBoolean(1), value);
         } catch (RetryableException lost) {
             throw lost;
         } catch (WakelineException unknownName) {
