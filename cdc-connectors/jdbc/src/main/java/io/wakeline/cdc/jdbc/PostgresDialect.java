@@ -83,18 +83,6 @@ final class PostgresDialect implements Dialect {
              union
             select 'rule ' || rulename, ev_enabled <> 'O' from pg_rewrite where ev_class = r and ev_enabled <> 'D'""";
 
-    private static final String DEPENDENTS = """
-            select restoring from pg_attribute, lateral (
-                   select pg_get_indexdef(objid) from pg_depend join pg_index on classid = 'pg_class'::regclass and indexrelid = objid
-                    where refobjid = attrelid and refobjsubid = attnum
-                      and not exists (select from pg_constraint where conindid = objid and conrelid = attrelid)
-                    union
-                   select format('alter table %s add constraint %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid))
-                     from pg_constraint where conrelid = attrelid and attnum = any (conkey) and contype <> 'n'
-                    union
-                   select format('alter table %s alter %I set not null', attrelid::regclass, attname) where attnotnull) d (restoring)
-             where attrelid = ?::regclass and attname = ?""";
-
     private String settings = "";
 
     /** The decimals of an amount that the target's money is sure to read exactly. */
@@ -250,39 +238,28 @@ final class PostgresDialect implements Dialect {
 
     @Override
     public Optional<String> orderedTypeOf(Connection connection, Column column) throws SQLException {
-        return new PostgresOrdering(connection, this).typeOf(column);
+        return new PostgresGeneratedColumns(connection, this).typeOf(column);
     }
 
     @Override
     public boolean ordersAs(Connection connection, TableName table, String name, Column column) throws SQLException {
-        return new PostgresOrdering(connection, this).ordersAs(table, name, column);
+        return new PostgresGeneratedColumns(connection, this).ordersAs(table, name, column);
     }
 
     @Override
     public List<String> dependents(Connection connection, TableName table, String column) throws SQLException {
-        return Sql.texts(connection, DEPENDENTS, quote(table), column);
+        return new PostgresGeneratedColumns(connection, this).dependents(table, column);
     }
 
     @Override
     public boolean computesExactly(Connection connection, TableName table, Column generated, TableSchema schema)
             throws SQLException {
-        return new PostgresOrdering(connection, this).computesExactly(table, generated, schema);
+        return new PostgresGeneratedColumns(connection, this).computesExactly(table, generated, schema);
     }
 
     @Override
     public boolean regenerate(Connection connection, TableName table, Column column) throws SQLException {
-        String wanted = column.expression();
-        String present = Sql.text(
-                connection,
-                "select pg_get_expr(adbin, adrelid) from pg_attrdef join pg_attribute on attrelid = adrelid and attnum = adnum where adrelid = ?::regclass and attname = ?",
-                quote(table),
-                column.name());
-        if (wanted == null || !wanted.replace("public.", "").equals(present.replace("public.", ""))) {
-            Sql.execute(
-                    connection,
-                    "alter table " + quote(table) + " alter column " + quote(column.name())
-                            + (wanted == null ? " drop expression" : " set expression as (" + wanted + ")"));
-        }
+        new PostgresGeneratedColumns(connection, this).regenerate(table, column);
         return true;
     }
 

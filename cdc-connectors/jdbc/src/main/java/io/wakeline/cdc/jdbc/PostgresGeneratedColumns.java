@@ -18,10 +18,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Makes columns of a PostgreSQL target compare as the source's do, so that it can compute a generated column from them. An
- * enum that is text here, or text in another collation, would give other values.
+ * Has a PostgreSQL target compute generated columns as the source does. Their inputs have to compare as they do there: an enum that is text here, or text in another collation, would give other values.
  */
-final class PostgresOrdering {
+final class PostgresGeneratedColumns {
     private static final String OURS = "Kept by Wakeline";
     private static final int DEFAULT_COLLATION = 100;
 
@@ -43,12 +42,24 @@ final class PostgresOrdering {
                    array(select enumlabel::text from pg_enum where enumtypid = atttypid order by enumsortorder)
               from pg_attribute where attrelid = ?::regclass and attname = ?""".replace("{collations}", Identities.POSTGRES_COLLATIONS);
 
+    private static final String DEPENDENTS = """
+            select restoring from pg_attribute, lateral (
+                   select pg_get_indexdef(objid) from pg_depend join pg_index on classid = 'pg_class'::regclass and indexrelid = objid
+                    where refobjid = attrelid and refobjsubid = attnum
+                      and not exists (select from pg_constraint where conindid = objid and conrelid = attrelid)
+                    union
+                   select format('alter table %s add constraint %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid))
+                     from pg_constraint where conrelid = attrelid and attnum = any (conkey) and contype <> 'n'
+                    union
+                   select format('alter table %s alter %I set not null', attrelid::regclass, attname) where attnotnull) d (restoring)
+             where attrelid = ?::regclass and attname = ?""";
+
     private record Facts(String type, boolean sameType, long collation, String rules, List<String> labels) {}
 
     private final Connection connection;
     private final Dialect dialect;
 
-    PostgresOrdering(Connection connection, Dialect dialect) {
+    PostgresGeneratedColumns(Connection connection, Dialect dialect) {
         this.connection = connection;
         this.dialect = dialect;
     }
@@ -108,6 +119,25 @@ final class PostgresOrdering {
                                 generated.name(),
                                 generated.ordering().collation())
                         .isEmpty();
+    }
+
+    List<String> dependents(TableName table, String column) throws SQLException {
+        return Sql.texts(connection, DEPENDENTS, dialect.quote(table), column);
+    }
+
+    void regenerate(TableName table, Column column) throws SQLException {
+        String wanted = column.expression();
+        String present = Sql.text(
+                connection,
+                "select pg_get_expr(adbin, adrelid) from pg_attrdef join pg_attribute on attrelid = adrelid and attnum = adnum where adrelid = ?::regclass and attname = ?",
+                dialect.quote(table),
+                column.name());
+        if (wanted == null || !wanted.replace("public.", "").equals(present.replace("public.", ""))) {
+            Sql.execute(
+                    connection,
+                    "alter table " + dialect.quote(table) + " alter column " + dialect.quote(column.name())
+                            + (wanted == null ? " drop expression" : " set expression as (" + wanted + ")"));
+        }
     }
 
     private static boolean hasTypeOf(Column column, Facts facts) {

@@ -1,28 +1,20 @@
 package io.wakeline.cdc.jdbc;
 
-import static java.util.Objects.requireNonNull;
-
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
-import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiPredicate;
-import java.util.stream.Collectors;
 
 /**
  * Takes a target table from one of its source's schemas to the next. A column that lives on keeps its place, constraints and
@@ -37,9 +29,7 @@ final class TableAlteration {
     private final TableSchema after;
     private final TargetTable actual;
     private final boolean created;
-
-    /** For each column that lives on, what it was. */
-    private final Map<Column, Column> predecessors = new HashMap<>();
+    private final ColumnLineage lineage;
 
     TableAlteration(Session session, TableDdl ddl, Ledger.Entry known, TableSchema after, TargetTable actual) {
         this.session = session;
@@ -49,6 +39,7 @@ final class TableAlteration {
         this.after = after;
         this.actual = actual;
         this.created = known.created();
+        this.lineage = new ColumnLineage(before, after, actual);
     }
 
     /** Whether the rows can stay as they are. */
@@ -61,10 +52,10 @@ final class TableAlteration {
 
     /** Makes a change that {@linkplain #keepsValues keeps the values}. */
     void withValues() throws SQLException {
-        match((old, column) -> old.id() == column.id());
+        lineage.matchByIds();
         dropAndRename();
         for (Column column : after.columns()) {
-            if (isKept(column) && column.sent() && (mustWiden(column) || leavesOurEnum(column))) {
+            if (lineage.isKept(column) && column.sent() && (mustWiden(column) || leavesOurEnum(column))) {
                 retype(column, type -> dialect.retype(ddl.session().connection(), ddl.name(), column.name(), type));
             }
         }
@@ -73,28 +64,14 @@ final class TableAlteration {
 
     /** Makes any change, since every row is about to be replaced. */
     void beforeLoad() throws SQLException {
-        // First those that have moved to a free name. Two that have swapped go by name, as the user may have swapped
-        // them too.
-        for (int matched = -1; matched < predecessors.size(); ) {
-            matched = predecessors.size();
-            match((old, column) -> isSame(old, column) && isFree(column.name()));
-        }
-        match((old, column) -> old.name().equals(column.name()));
-        match(TableAlteration::isSame);
-        predecessors
-                .entrySet()
-                .removeIf(each -> !each.getKey().sent()
-                        && each.getValue().sent()
-                        && !inTarget(each.getKey())
-                                .filter(TargetColumn::generated)
-                                .isPresent());
-        if (predecessors.isEmpty() || !keyStays()) {
+        lineage.matchForLoad();
+        if (lineage.isEmpty() || !lineage.keyStays()) {
             replace();
             return;
         }
         Set<Column> converted = new HashSet<>();
         for (Column column : after.columns()) {
-            if (isKept(column) && (mustConvert(column) || leavesOurEnum(column) || lacksOrdering(column))) {
+            if (lineage.isKept(column) && (mustConvert(column) || leavesOurEnum(column) || lacksOrdering(column))) {
                 converted.add(column);
             }
         }
@@ -102,29 +79,29 @@ final class TableAlteration {
         for (Column column : after.columns()) {
             if (created
                     && !column.sent()
-                    && predecessors.containsKey(column)
-                    && !was(column).sent()
+                    && lineage.predecessorOf(column).isPresent()
+                    && !lineage.was(column).sent()
                     && !canStay(column, converted)) {
                 for (String statement : dialect.dependents(
-                        session.connection(), ddl.name(), was(column).name())) {
+                        session.connection(), ddl.name(), lineage.was(column).name())) {
                     dependents.put(statement, column);
                 }
-                predecessors.remove(column);
+                lineage.forget(column);
             }
         }
         dropAndRename();
         for (Column column : after.columns()) {
-            if (isKept(column)) {
+            if (lineage.isKept(column)) {
                 regenerate(column);
             }
         }
         for (Column column : after.columns()) {
-            if (isKept(column) && converted.contains(column)) {
+            if (lineage.isKept(column) && converted.contains(column)) {
                 if (!retype(column, type -> retypeForLoad(column, type))) {
                     rebuild(column);
                     return;
                 }
-            } else if (isKept(column) && column.sent() && mustWiden(column)) {
+            } else if (lineage.isKept(column) && column.sent() && mustWiden(column)) {
                 retype(column, type -> dialect.retype(ddl.session().connection(), ddl.name(), column.name(), type));
             }
         }
@@ -136,35 +113,6 @@ final class TableAlteration {
                 throw refused(dependent.getValue(), "be made anew, with its indexes and constraints", failure);
             }
         }
-    }
-
-    private static boolean isSame(Column old, Column column) {
-        return old.id() == column.id() && old.id() != Column.IN_DOUBT;
-    }
-
-    private boolean isFree(String name) {
-        return before.find(name)
-                .map(predecessors::containsValue)
-                .orElse(actual.column(name).isEmpty());
-    }
-
-    private void match(BiPredicate<Column, Column> same) {
-        for (Column column : after.columns()) {
-            before.columns().stream()
-                    .filter(old -> same.test(old, column) && !predecessors.containsValue(old))
-                    .findFirst()
-                    .ifPresent(old -> predecessors.putIfAbsent(column, old));
-        }
-    }
-
-    private boolean keyStays() {
-        List<String> formerNames = after.key().stream()
-                .map(key -> Optional.ofNullable(predecessors.get(after.find(key).orElseThrow()))
-                        .map(Column::name)
-                        .orElse(""))
-                .toList();
-        return before.key().equals(formerNames)
-                && (formerNames.isEmpty() || before.deferrableKey() == after.deferrableKey());
     }
 
     /** A table that the user made has grants, constraints and triggers that would go with it, so only the user makes it anew. */
@@ -196,7 +144,7 @@ final class TableAlteration {
         for (Column old : before.columns().stream()
                 .sorted(Comparator.comparing(Column::sent))
                 .toList()) {
-            if (!predecessors.containsValue(old) && actual.column(old.name()).isPresent()) {
+            if (!lineage.livesOn(old) && actual.column(old.name()).isPresent()) {
                 try {
                     ddl.drop(old.name());
                 } catch (SQLException failure) {
@@ -204,18 +152,8 @@ final class TableAlteration {
                 }
             }
         }
-        List<Column> waiting = after.columns().stream()
-                .filter(column ->
-                        isKept(column) && !inTarget(column).orElseThrow().name().equals(column.name()))
-                .collect(Collectors.toCollection(ArrayList::new));
-        while (!waiting.isEmpty()) {
-            Column next = waiting.stream()
-                    .filter(column -> waiting.stream()
-                            .noneMatch(other -> was(other).name().equals(column.name())))
-                    .findFirst()
-                    .orElse(waiting.get(0));
-            waiting.remove(next);
-            ddl.rename(was(next).name(), next.name());
+        for (Column column : lineage.renamed()) {
+            ddl.rename(lineage.was(column).name(), column.name());
         }
     }
 
@@ -223,9 +161,9 @@ final class TableAlteration {
         for (Column column : after.columns().stream()
                 .sorted(Comparator.comparing(column -> !column.sent()))
                 .toList()) {
-            Column old = predecessors.get(column);
+            Column old = lineage.predecessorOf(column).orElse(null);
             boolean staysLeftOut = old != null && !old.sent() && !column.sent();
-            if (inTarget(column).isEmpty() && !staysLeftOut) {
+            if (lineage.inTarget(column).isEmpty() && !staysLeftOut) {
                 ddl.add(column, after);
             }
         }
@@ -234,34 +172,17 @@ final class TableAlteration {
         }
     }
 
-    /** What the target had for a column when this began, under its new name or its old one, unless that is to be dropped. */
-    private Optional<TargetColumn> inTarget(Column column) {
-        boolean nameWasAnothers = before.columns().stream()
-                .anyMatch(old -> old.name().equals(column.name()) && !old.equals(predecessors.get(column)));
-        Optional<TargetColumn> underOldName =
-                Optional.ofNullable(predecessors.get(column)).flatMap(old -> actual.column(old.name()));
-        return nameWasAnothers ? underOldName : actual.column(column.name()).or(() -> underOldName);
-    }
-
-    private boolean isKept(Column column) {
-        return predecessors.containsKey(column) && inTarget(column).isPresent();
-    }
-
-    private Column was(Column column) {
-        return requireNonNull(predecessors.get(column));
-    }
-
     /** A generated column pins the names and types of those that it is made of. */
     private boolean canStay(Column generated, Set<Column> converted) throws SQLException {
-        Column old = was(generated);
+        Column old = lineage.was(generated);
         Set<String> inputs = Expressions.namesIn(old);
-        return isKept(generated)
+        return lineage.isKept(generated)
                 && Objects.equals(old.expression(), generated.expression())
                 && old.type().equals(generated.type())
                 && before.columns().stream()
                         .filter(input -> inputs.contains(input.name()))
                         .allMatch(input -> after.find(input.name())
-                                .filter(now -> input.equals(predecessors.get(now))
+                                .filter(now -> lineage.predecessorOf(now).equals(Optional.of(input))
                                         && input.type().equals(now.type())
                                         && !converted.contains(now))
                                 .isPresent())
@@ -270,8 +191,8 @@ final class TableAlteration {
 
     /** A column that the target computes would go on doing so by the old expression. */
     private void regenerate(Column column) throws SQLException {
-        if (inTarget(column).orElseThrow().generated()
-                && !Objects.equals(was(column).expression(), column.expression())) {
+        if (lineage.inTarget(column).orElseThrow().generated()
+                && !Objects.equals(lineage.was(column).expression(), column.expression())) {
             String needed =
                     column.expression() == null ? "become an ordinary column" : "get the source's new expression";
             try {
@@ -285,14 +206,15 @@ final class TableAlteration {
     }
 
     private boolean mustWiden(Column column) {
-        return !was(column).type().equals(column.type())
-                && !Fit.always(column.type(), inTarget(column).orElseThrow().type());
+        return !lineage.was(column).type().equals(column.type())
+                && !Fit.always(
+                        column.type(), lineage.inTarget(column).orElseThrow().type());
     }
 
     /** A column of the user's stays as it is if it holds every value of the new type. One of ours gets the closest type. */
     private boolean mustConvert(Column column) throws SQLException {
-        ColumnType has = inTarget(column).orElseThrow().type();
-        if (was(column).type().widensTo(column.type())
+        ColumnType has = lineage.inTarget(column).orElseThrow().type();
+        if (lineage.was(column).type().widensTo(column.type())
                 || isNamed(has, column.type().sourceName())
                 || isNamed(has, ddl.typeOf(column, after))) {
             return false;
@@ -311,20 +233,20 @@ final class TableAlteration {
                 && !dialect.ordersAs(
                         session.connection(),
                         ddl.name(),
-                        inTarget(column).orElseThrow().name(),
+                        lineage.inTarget(column).orElseThrow().name(),
                         column)
-                && (!was(column).ordering().equals(column.ordering())
+                && (!lineage.was(column).ordering().equals(column.ordering())
                         || dialect.orderedTypeOf(session.connection(), column).isPresent());
     }
 
     /** Once no generated column needs it, nothing keeps its labels in step. */
     private boolean leavesOurEnum(Column column) {
         return created
-                && !was(column).ordering().labels().isEmpty()
+                && !lineage.was(column).ordering().labels().isEmpty()
                 && column.ordering().labels().isEmpty()
                 && isNamed(
-                        inTarget(column).orElseThrow().type(),
-                        was(column).type().sourceName());
+                        lineage.inTarget(column).orElseThrow().type(),
+                        lineage.was(column).type().sourceName());
     }
 
     private interface Retyping {

@@ -57,7 +57,6 @@ final class TableKeeper {
             statements.create(schema);
         } else {
             requireReplaceable(planned, known, table);
-
             if (known != null
                     && !follow(entry, new TableAlteration(session, statements, known, schema, table), known)) {
                 throw new WakelineException("The columns of " + schema.table()

@@ -127,6 +127,12 @@ class ExactValuesTest {
                             replication.replica.values(
                                     "select attname from pg_attribute where attrelid = 't'::regclass and attnum > 1 and attnotnull"))
                     .containsExactly("b");
+
+            replication.source.run("alter table t add wide int8; update t set wide = id");
+            replication.sync();
+            replication.source.run(
+                    "alter table t rename id to narrow; alter table t rename wide to id; alter table t drop constraint t_pkey, add primary key (id)");
+            replication.sync();
         }
     }
 
@@ -200,6 +206,14 @@ class ExactValuesTest {
                 "",
                 "create schema s; create table s.u (id int primary key); create type s.mood as enum (); create table t (id int primary key, v regclass, w regtype[]); insert into t values (1, 's.u', '{s.mood}')",
                 change);
+    }
+
+    @Test
+    void inEachTableThatHasIt() throws IOException {
+        replicate(
+                "",
+                "create schema s; create table t (id int primary key, v regclass); create table u (like t including all)",
+                "create view s.x as select 1; insert into t values (1, 's.x'); insert into u values (1, 's.x'); alter view s.x rename to y");
     }
 
     @Test
