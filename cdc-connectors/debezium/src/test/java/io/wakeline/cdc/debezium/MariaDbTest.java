@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.jdbc.JdbcSink;
 import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.logger.LoggerControl;
 import java.nio.file.Path;
@@ -42,6 +44,26 @@ class MariaDbTest {
                 " 255 65535 4294967295 18446744073709551615 -12345678901234567890.120 0.1 7 NULL grüß 😀 AP8= b,c 0"
                         + " 0001-01-01 9999-12-31T23:59:59.999999 2026-03-29T02:30:00.000001Z 12:34:56.000007 -838:59:59 0000-00-00 0000-00-00 00:00:00 1.2345678 é€]";
         assertThat(log.catchUp().lines()).containsExactly("load [][1" + expected, "insert [][2" + expected);
+    }
+
+    @Test
+    void aSinkThatWouldWriteIntoACapturedTableIsRefused() {
+        database.run("create table t (id int primary key)", "insert into t values (1)");
+        Pipeline.Builder loop = Pipeline.builder(directory)
+                .source(database.source().build())
+                .register(database.name + ".t")
+                .publish(
+                        "back",
+                        JdbcSink.builder(database.url().replace("127.0.0.1", "localhost"))
+                                .replaceExistingRows()
+                                .build());
+
+        assertThatThrownBy(() -> {
+                    try (Pipeline pipeline = loop.start()) {
+                        pipeline.awaitCaughtUp(Duration.ofMinutes(1));
+                    }
+                })
+                .hasMessageContaining("source's own database");
     }
 
     @Test
