@@ -99,7 +99,7 @@ final class RowDigests {
 
     /** Money is printed by the target's locale. */
     private String selected(Column column) {
-        String name = session.dialect.quote(column.name());
+        String name = session.dialect.selected(column.name(), column.type().kind());
         String has = typeInTarget(column).sourceName();
         boolean amounts = column.type().kind() != ValueKind.OTHER
                 || column.type().sourceName().startsWith("numeric");

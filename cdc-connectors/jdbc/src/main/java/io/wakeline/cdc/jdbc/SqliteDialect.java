@@ -137,6 +137,14 @@ final class SqliteDialect implements Dialect {
     }
 
     @Override
+    public String selected(String column, ValueKind kind) {
+        // Any column can hold text and blobs. The driver reads either as the other, and SQLite finds them unequal.
+        String name = quote(column);
+        return "case typeof(" + name + ") when '" + (kind == ValueKind.BYTES ? "text" : "blob") + "' then quote(" + name
+                + ") else " + name + " end";
+    }
+
+    @Override
     public boolean isPassing(SQLException failure) {
         return (failure.getErrorCode() & 0xff) == BUSY;
     }

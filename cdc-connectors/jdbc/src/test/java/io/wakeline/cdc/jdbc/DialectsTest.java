@@ -311,6 +311,21 @@ class DialectsTest {
         }
 
         @ParameterizedTest
+        @ValueSource(strings = {"v = cast(v as blob)", "raw = cast(raw as text)"})
+        void theSameBytesInAnotherStorageClassDiffer(String change) throws IOException {
+            try (Replication replication = new Replication("")) {
+                replication.sink = this::builder;
+                replication.source.run(
+                        "create table t (id int primary key, v text, raw bytea); insert into t values (1, 'a', 'b')");
+                replication.catchUp();
+                assertThat(replication.compare().isEqual()).isTrue();
+
+                Queries.run(url(), "update t set " + change);
+                assertThat(replication.compare().differences().values()).containsExactly(List.of("id=1"));
+            }
+        }
+
+        @ParameterizedTest
         @CsvSource({
             "text, string, true",
             "text, '', false",

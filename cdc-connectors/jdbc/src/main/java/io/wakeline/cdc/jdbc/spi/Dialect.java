@@ -146,6 +146,11 @@ public interface Dialect {
     /** A condition with one parameter that holds if the column has exactly that value, or both are NULL. */
     String sameValue(TargetColumn column);
 
+    /** What a comparison selects for a column that should hold values of this kind. */
+    default String selected(String column, ValueKind kind) {
+        return quote(column);
+    }
+
     /** The {@code WHERE} clause that touches just one of the rows for which a condition holds. */
     String oneRow(TargetTable table, String condition);
 
