@@ -61,18 +61,14 @@ final class TableCheck {
     Optional<Problem> heirs(Predicate<TableName> accountedFor) {
         List<TableName> heirs =
                 table.heirs().stream().filter(accountedFor.negate()).toList();
-        List<String> names = heirs.size() <= MAX_LISTED
-                ? heirs.stream().map(TableName::toString).toList()
-                : heirs.stream()
-                        .map(heir -> Database.quote(heir.schema()) + ".*")
-                        .distinct()
-                        .toList();
+        String names = heirs.stream().limit(MAX_LISTED).map(TableName::toString).collect(Collectors.joining(", "))
+                + (heirs.size() > MAX_LISTED ? " and " + (heirs.size() - MAX_LISTED) + " more" : "");
         return heirs.stream()
                 .findFirst()
                 .map(first -> Problem.of("Table " + shape.name()
-                        + " has rows in tables that inherit from it and are not captured: " + String.join(", ", names)
-                        + ". Register them too, and they arrive under their own names. To go on without their rows, add "
-                        + Remedies.exclude(names)));
+                        + " has rows in tables that inherit from it and are not captured: " + names
+                        + ". Register them too, and they arrive under their own names; an unlogged one needs SET LOGGED first. To go on without their rows, add "
+                        + Remedies.exclude(heirs)));
     }
 
     Optional<Problem> largeObjects(BooleanSupplier anyExist) {

@@ -11,8 +11,11 @@ import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.spi.Remedies;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -131,6 +134,22 @@ class SetUpTest extends PostgresFixture {
         sync(builder.register("chunks.*"));
 
         assertThat(story()).containsExactly("insert t {id=1}", "load c2 {id=2}");
+    }
+
+    @Test
+    void theAdviceForManyHeirsExcludesThemAndNothingElse() {
+        db.run("create table t (id int primary key)");
+        List<String> heirs =
+                IntStream.range(10, 40).mapToObj(number -> "public.c" + number).toList();
+        heirs.forEach(heir -> db.run("create table " + heir + " () inherits (t)"));
+
+        assertThat(ChangeLogger.builder(directory)
+                        .source(db.source().build())
+                        .register("public.t")
+                        .check())
+                .singleElement()
+                .asString()
+                .contains(" and 10 more", Remedies.exclude(heirs));
     }
 
     @Test
