@@ -105,7 +105,8 @@ class AvroFileSinkTest {
         ChangeSink sink = AvroFileSink.builder(out).build();
         sink.open(context());
         sink.write(insert(TABLE, 1));
-        Path obstacle = Files.createFile(out.resolve("public.t"));
+        Path obstacle = Files.createDirectories(out.resolve("public.t/0000000001-"
+                + insert(TABLE, 1).position() + "-" + context().instance() + ".avro"));
         assertThatThrownBy(() -> sink.commit(after(1))).isInstanceOf(IOException.class);
         sink.close();
         Files.delete(obstacle);

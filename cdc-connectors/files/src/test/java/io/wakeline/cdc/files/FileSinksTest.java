@@ -18,6 +18,7 @@ import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.avro.AvroFileSink;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.file.Readers;
 import io.wakeline.cdc.spi.io.DurableFiles;
@@ -27,6 +28,7 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -67,7 +69,14 @@ class FileSinksTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"deleted, 128000000", "emptied, 128000000", "deleted, 1000"})
+    @CsvSource({
+        "deleted, 128000000",
+        "emptied, 128000000",
+        "overwritten, 128000000",
+        "deleted, 1000",
+        "emptied, 1000",
+        "overwritten, 1000"
+    })
     void aPartThatIsTamperedWithIsNeverPublished(String how, long rollSize, @TempDir Path out) throws IOException {
         ChangeSink sink = FileSinks.jsonLines(out).rollSize(rollSize).build();
         try (Closeable closing = sink::close) {
@@ -76,14 +85,41 @@ class FileSinksTest {
                 sink.write(insert(id));
             }
             Path part = out.resolve(".wakeline/0000000000000001-a/1.part");
-            Files.delete(part);
-            if (how.equals("emptied")) {
-                Files.createFile(part);
+            switch (how) {
+                case "deleted" -> Files.delete(part);
+                case "emptied" -> Files.write(part, new byte[0]);
+                default -> Files.write(part, new byte[10], StandardOpenOption.WRITE);
             }
 
             assertThatThrownBy(() -> sink.commit(Checkpoint.START))
                     .hasMessageContaining("1.part was deleted or changed");
             assertThat(out.resolve("contract.items")).doesNotExist();
+        }
+    }
+
+    @Test
+    void aFolderThatCannotBeMadeIsFoundByCheckAndCommitsNothing(@TempDir Path out) throws IOException {
+        Path dangling = Files.createSymbolicLink(out.resolve("volume"), out.resolve("unmounted"));
+        assertThat(FileSinks.jsonLines(dangling).build().check())
+                .singleElement()
+                .asString()
+                .contains("volume is not a folder");
+
+        Files.createFile(out.resolve("contract.items"));
+        SinkContext context = new SinkContext(new LogId(1), "a", out);
+        ChangeSink sink = FileSinks.jsonLines(out).build();
+        assertThat(sink.check(context, List.of(new PlannedTable(insert(1).schema(), true))))
+                .singleElement()
+                .asString()
+                .contains("contract.items is not a folder");
+        try (Closeable closing = sink::close) {
+            sink.open(context);
+            sink.write(insert(1));
+            assertThatThrownBy(() -> sink.commit(Checkpoint.at(insert(1).position())))
+                    .hasMessageContaining("contract.items");
+        }
+        try (Closeable closing = sink::close) {
+            assertThat(sink.open(context)).hasValue(Checkpoint.START);
         }
     }
 
@@ -106,7 +142,8 @@ class FileSinksTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"s3://bucket/lake", "abfss://a@b/c", "file:///tmp/out", "~/out"})
+    @ValueSource(
+            strings = {"s3://bucket/lake", "abfss://a@b/c", "file:///tmp/out", "~/out", "~bob/out", "s3:bucket/lake"})
     void whatIsNoLocalFolderIsRefused(String directory) {
         assertThatThrownBy(FileSinks.jsonLines(Path.of(directory))::build)
                 .hasMessageContaining("does not name a folder of this machine");

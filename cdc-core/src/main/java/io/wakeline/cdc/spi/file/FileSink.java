@@ -139,6 +139,10 @@ final class FileSink implements ChangeSink {
         List<String> problems = new ArrayList<>();
         FileFormat unopened = formats.get();
         for (PlannedTable table : tables) {
+            DurableFiles.unwritable(
+                            directory.resolve(FolderName.of(table.schema().table())))
+                    .filter(problem -> !check().contains(problem))
+                    .ifPresent(problems::add);
             try {
                 unopened.start(table.schema(), new ByteWriter());
             } catch (WakelineException refused) {
@@ -160,7 +164,7 @@ final class FileSink implements ChangeSink {
 
     private void finish(StagedFile file) throws IOException {
         buffered -= file.flush();
-        file.finish();
+        file.finish(staging());
         files.remove(file.schema().table());
     }
 

@@ -11,6 +11,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.zip.CRC32C;
 
 /** A file that is being written, out of sight. It is open only while a block goes into it. */
 final class StagedFile {
@@ -18,6 +19,7 @@ final class StagedFile {
     private final TableSchema schema;
     private final FileFormat.Layout layout;
     private final ByteWriter scratch;
+    private final CRC32C checksum = new CRC32C();
     private ByteWriter block = new ByteWriter();
     private int count;
     private long written;
@@ -70,22 +72,22 @@ final class StagedFile {
         return size;
     }
 
-    void finish() throws IOException {
+    void finish(Staging staging) throws IOException {
         layout.finish(scratch);
         appendScratch();
         // Or a power cut after the commit could publish a file with holes.
         DurableFiles.sync(path);
+        staging.finished(path, checksum.getValue());
     }
 
     private void appendScratch() throws IOException {
         try (FileChannel channel = FileChannel.open(path, StandardOpenOption.WRITE)) {
-            if (channel.size() != written) {
-                throw Staging.tamperedWith(path);
-            }
+
             DurableFiles.write(channel, written, scratch.array(), scratch.size());
         } catch (NoSuchFileException deleted) {
             throw Staging.tamperedWith(path);
         }
+        checksum.update(scratch.array(), 0, scratch.size());
         written += scratch.size();
         scratch.clear();
     }

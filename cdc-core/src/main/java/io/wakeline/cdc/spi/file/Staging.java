@@ -10,16 +10,23 @@ import io.wakeline.cdc.spi.io.DirectoryLock;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.zip.CRC32C;
+import java.util.zip.CheckedInputStream;
 
 /**
  * Makes a set of files and a checkpoint take effect together.
@@ -45,6 +52,7 @@ final class Staging implements Closeable {
     private final Readers readers;
     private final DirectoryLock lock;
     private final List<Move> moves = new ArrayList<>();
+    private final Map<String, Long> checksums = new HashMap<>();
     private long next;
 
     Staging(Path directory, SinkContext context, Readers readers) throws IOException {
@@ -77,6 +85,7 @@ final class Staging implements Closeable {
     /** Finishes the last commit, discards all after it, and returns its checkpoint. */
     Checkpoint recover() throws IOException {
         Checkpoint checkpoint = Checkpoint.START;
+        checksums.clear();
         moves.clear();
         next = 1;
         if (Files.exists(record)) {
@@ -107,12 +116,19 @@ final class Staging implements Closeable {
         return staging.resolve(move.part());
     }
 
-    /** Commits every part that was added. Their bytes must be durable. */
+    /** Takes note of what a part holds, once its bytes are durable. */
+    void finished(Path part, long crc32c) {
+        checksums.put(String.valueOf(part.getFileName()), crc32c);
+    }
+
+    /** Commits every part that was added. Each must be finished. */
     void commit(Checkpoint checkpoint) throws IOException {
         for (Move move : moves) {
-            if (!Files.exists(staging.resolve(move.part()))) {
-                throw tamperedWith(staging.resolve(move.part()));
-            }
+            requireIntact(move.part());
+        }
+        // What can fail does so before the commit point. After it, a part that is deleted passes for a published one.
+        for (String folder : moves.stream().map(Move::folder).distinct().toList()) {
+            DurableFiles.createDirectories(directory.resolve(folder));
         }
         if (!moves.isEmpty()) {
             // Or a power cut could keep the record and lose a part, which would pass for one that was published.
@@ -133,6 +149,18 @@ final class Staging implements Closeable {
                     "File " + move.name() + " of " + directory.resolve(move.folder()) + " was deleted from " + staging
                             + " just as it was committed. Reset the instance to before the position in that name");
         });
+    }
+
+    private void requireIntact(String name) throws IOException {
+        Path part = staging.resolve(name);
+        try (CheckedInputStream in = new CheckedInputStream(Files.newInputStream(part), new CRC32C())) {
+            in.transferTo(OutputStream.nullOutputStream());
+            if (!Objects.equals(checksums.remove(name), in.getChecksum().getValue())) {
+                throw tamperedWith(part);
+            }
+        } catch (NoSuchFileException deleted) {
+            throw tamperedWith(part);
+        }
     }
 
     private void publish(Consumer<Move> ifGone) throws IOException {

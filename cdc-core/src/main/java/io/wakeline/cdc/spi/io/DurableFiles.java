@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -42,7 +43,7 @@ public final class DurableFiles {
     public static Optional<String> problem(Path path) {
         return StreamSupport.stream(path.spliterator(), false)
                 .map(Path::toString)
-                .filter(part -> part.matches("[A-Za-z][A-Za-z0-9+.-]+:|~"))
+                .filter(part -> part.matches("[A-Za-z][A-Za-z0-9+.-]+:|(s3[an]?|gs|abfss?|wasbs?|hdfs|file):.*|~\\w*"))
                 .findFirst()
                 .map(
                         part -> "A path that has '" + part
@@ -52,7 +53,7 @@ public final class DurableFiles {
     /** Why this user could not write into a folder, or create it, if that is so. */
     public static Optional<String> unwritable(Path directory) {
         Path nearest = Stream.iterate(directory.toAbsolutePath(), Objects::nonNull, Path::getParent)
-                .filter(Files::exists)
+                .filter(path -> Files.exists(path, LinkOption.NOFOLLOW_LINKS))
                 .findFirst()
                 .orElse(directory);
         return Files.isDirectory(nearest) && Files.isWritable(nearest)
