@@ -90,12 +90,19 @@ public final class Remedies {
         return file != null ? inFile : inJava;
     }
 
-    /** In Java a map also selects, so one by itself would leave every other table out. */
+    /**
+     * In Java a map also selects, so one by itself would leave every other table out. A second map for a table would do
+     * nothing, or let through what the first keeps back.
+     */
     private static String map(TableName table, String key, String method, List<String> columns) {
         return either(
-                "maps: [{table: " + yaml(table) + ", " + key + ": [" + each(columns, Remedies::yaml, ", ") + "]}]",
-                ".map(ExtractionMap.of(" + java(table) + ")." + method + "(" + each(columns, Remedies::java, ", ")
-                        + ")), and after it .map(ExtractionMap.of(\"*.*\")) if the consumer had no map before");
+                        "maps: [{table: " + yaml(table) + ", " + key + ": [" + each(columns, Remedies::yaml, ", ")
+                                + "]}]",
+                        ".map(ExtractionMap.of(" + java(table) + ")." + method + "("
+                                + each(columns, Remedies::java, ", ")
+                                + ")), and after it .map(ExtractionMap.of(\"*.*\")) if the consumer had no map before")
+                + ". If a map already matches that table, add no second one: put that " + either("key", "call")
+                + " into it, with the source's name for a column that it renames";
     }
 
     private static String command(String verb) {

@@ -82,9 +82,13 @@ final class XmlFormat implements FileFormat {
                             "XML",
                             cell.column(),
                             entry,
-                            "It has a control character. Use another format, or leave the column out: "
-                                    + Remedies.mapWithout(
-                                            entry.table(), cell.column().name()));
+                            "It has a control character. Use another format"
+                                    + (row.schema().key().contains(cell.column().name())
+                                            ? ""
+                                            : ", or leave the column out: "
+                                                    + Remedies.mapWithout(
+                                                            entry.table(),
+                                                            cell.column().name())));
                 }
                 xml.append("<cell name=\"")
                         .append(escaped(cell.column().name()))
