@@ -165,6 +165,11 @@ final class MappingPlan {
                 .columns(fields.stream().map(Field::column).toList())
                 .key(renamed(logged.key()))
                 .identity(identity, logged.beforeImageRemedy())
+                .withheldBackfills(logged.columns().stream()
+                        .filter(column -> !picked.containsKey(column)
+                                && logged.backfill().cell(column.name()).hasValue())
+                        .map(Column::id)
+                        .toList())
                 .build();
         Map<Column, Cell> backfill = new HashMap<>();
         picked.forEach((from, to) -> backfill.put(to, logged.backfill().cell(from.name())));

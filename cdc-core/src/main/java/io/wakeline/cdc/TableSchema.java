@@ -19,6 +19,7 @@ public final class TableSchema {
     private final List<String> identity;
     private final String beforeImageRemedy;
     private final List<FormerName> formerNames;
+    private final List<Integer> withheldBackfills;
 
     private final byte[] backfill;
     private final Map<String, Integer> indexes = new HashMap<>();
@@ -31,6 +32,7 @@ public final class TableSchema {
     private TableSchema(Builder builder, byte[] backfill) {
         this.backfill = backfill;
         formerNames = builder.formerNames;
+        withheldBackfills = builder.withheldBackfills;
         table = builder.table;
         registration = builder.registration;
         columns = List.copyOf(builder.columns);
@@ -112,6 +114,11 @@ public final class TableSchema {
         return new TableSchema(toBuilder(), values.as(this).packed());
     }
 
+    /** The ids of the columns that a map leaves out and that have a {@link #backfill}, which does not hold for this schema's rows. */
+    public List<Integer> withheldBackfills() {
+        return withheldBackfills;
+    }
+
     /** The place of the column with exactly this name. */
     public int indexOf(String column) {
         Integer index = indexes.get(column);
@@ -159,6 +166,7 @@ public final class TableSchema {
                 builder(table).registration(registration).columns(columns).key(key);
         builder.deferrableKey = deferrableKey;
         builder.formerNames = formerNames;
+        builder.withheldBackfills = withheldBackfills;
         return builder.identity(identity, beforeImageRemedy);
     }
 
@@ -185,6 +193,7 @@ public final class TableSchema {
                         && deferrableKey == that.deferrableKey
                         && identity.equals(that.identity)
                         && formerNames.equals(that.formerNames)
+                        && withheldBackfills.equals(that.withheldBackfills)
                         && Arrays.equals(backfill, that.backfill)
                         && beforeImageRemedy.equals(that.beforeImageRemedy));
     }
@@ -211,6 +220,7 @@ public final class TableSchema {
         private List<String> identity = List.of();
         private String beforeImageRemedy = "";
         private List<FormerName> formerNames = List.of();
+        private List<Integer> withheldBackfills = List.of();
 
         private Builder(TableName table) {
             this.table = table;
@@ -266,6 +276,11 @@ public final class TableSchema {
         /** Set by the logger; a source need not. */
         public Builder formerNames(List<FormerName> names) {
             formerNames = List.copyOf(names);
+            return this;
+        }
+
+        Builder withheldBackfills(List<Integer> ids) {
+            withheldBackfills = ids;
             return this;
         }
 

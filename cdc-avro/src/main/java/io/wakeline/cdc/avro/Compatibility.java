@@ -14,12 +14,16 @@ import org.apache.avro.Schema;
  * types, so it would let 1.5 be read as 0.015; this one goes by column ids and logical types.
  */
 final class Compatibility {
+    /** The property of a record that lists the columns which it leaves out, and whose default it must not be read with. */
+    static final String WITHHELD = "withheldColumnIds";
+
     private Compatibility() {}
 
     /** What would be misread, if anything. */
     static Optional<String> problem(Schema older, Schema newer, List<TableSchema.FormerName> formerNames) {
         List<Schema.Field> before = columns(older).toList();
         List<Schema.Field> after = columns(newer).toList();
+        List<?> withheld = unwrapped(older).getObjectProp(WITHHELD) instanceof List<?> ids ? ids : List.of();
         // A table that was replaced shares no id with the old one. It is loaded afresh, and its columns go by name.
         boolean byId = after.stream()
                 .anyMatch(field ->
@@ -27,6 +31,9 @@ final class Compatibility {
         for (Schema.Field field : after) {
             String name = field.getProp("columnName");
             boolean known = byId && idOf(field) != Column.IN_DOUBT;
+            if (withheld.contains(idOf(field))) {
+                return Optional.of("column " + name + " was left out of them, and they would show its default");
+            }
             for (Schema.Field old : before) {
                 boolean readAsIt =
                         old.name().equals(field.name()) || field.aliases().contains(old.name());
@@ -64,14 +71,15 @@ final class Compatibility {
     }
 
     private static Stream<Schema.Field> columns(Schema record) {
+        return unwrapped(record).getFields().stream()
+                .flatMap(field ->
+                        field.schema().getType() == Schema.Type.RECORD ? columns(field.schema()) : Stream.of(field))
+                .filter(field -> field.getProp("columnName") != null);
+    }
+
+    private static Schema unwrapped(Schema record) {
         String child = record.getProp(WrapperLayout.PROPERTY);
-        return child != null
-                ? columns(new Schema.Parser().parse(child))
-                : record.getFields().stream()
-                        .flatMap(field -> field.schema().getType() == Schema.Type.RECORD
-                                ? columns(field.schema())
-                                : Stream.of(field))
-                        .filter(field -> field.getProp("columnName") != null);
+        return child == null ? record : new Schema.Parser().parse(child);
     }
 
     private static Schema valueType(Schema.Field field) {

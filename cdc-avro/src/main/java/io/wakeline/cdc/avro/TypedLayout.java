@@ -139,6 +139,9 @@ final class TypedLayout implements TableLayout {
         }
         Schema record = Schema.createRecord(name, null, space, false, fields);
         record.addProp("tableName", table.table().toString());
+        if (!table.withheldBackfills().isEmpty()) {
+            record.addProp(Compatibility.WITHHELD, table.withheldBackfills());
+        }
         return record;
     }
 

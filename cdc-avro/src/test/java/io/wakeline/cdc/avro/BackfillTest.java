@@ -83,6 +83,23 @@ class BackfillTest {
     }
 
     @Test
+    void aRecordThatAMapLeftTheColumnOutOfIsNotReadWithItsDefault() {
+        TableSchema after = added(ColumnType.of(ValueKind.TEXT), "starter");
+        Schema narrow = new Schema.Parser()
+                .parse(AvroEncoder.flat()
+                        .schema(ExtractionMap.of("a.b")
+                                .without("v")
+                                .bind(after, after)
+                                .schema())
+                        .toString());
+
+        assertThat(Compatibility.problem(AvroEncoder.flat().schema(BEFORE), narrow, List.of()))
+                .isEmpty();
+        assertThat(Compatibility.problem(narrow, AvroEncoder.flat().schema(after), List.of()))
+                .hasValue("column v was left out of them, and they would show its default");
+    }
+
+    @Test
     void theDefaultGoesThroughMapsAndTheGenericLayoutListsIt() throws IOException {
         TableSchema after = added(ColumnType.decimal(4, 1), SpecialValue.NAN);
         assertThatThrownBy(() -> AvroEncoder.flat().schema(after))
