@@ -186,7 +186,7 @@ final class Delivery implements Runnable {
                 throw new WakelineException("The sink does not have the checkpoint that it last committed");
             }
             reached = resumed;
-            List<TablePattern> asked = settings.folder().loadRequests();
+            List<TablePattern> asked = loadRequests(resumed);
             Feed entries = settings.origin()
                     .open(
                             name,
@@ -216,6 +216,21 @@ final class Delivery implements Runnable {
                 }
             }
         }
+    }
+
+    /** A load before a start that lies in the future would be passed over like everything else. */
+    private List<TablePattern> loadRequests(Checkpoint resumed) throws IOException {
+        List<TablePattern> asked = settings.folder().loadRequests();
+        Optional<Instant> start = resumed.notBefore().filter(Instant.now()::isBefore);
+        if (asked.isEmpty() || start.isEmpty()) {
+            return asked;
+        }
+        LOG.warn(
+                "Instance {} takes nothing from before {}, so the load of {} waits for its first start after that",
+                name,
+                start.get(),
+                asked);
+        return List.of();
     }
 
     private InstanceTables openTables(Feed feed, Checkpoint resumed, List<TablePattern> asked) throws IOException {

@@ -129,8 +129,7 @@ final class InstanceTables {
     /** Says which tables are passed over until a load that has been asked for. */
     List<String> problems() {
         return seen.stream()
-                .filter(table -> since.getOrDefault(table.name(), 0L) < 0
-                        && (!table.stale() || table.staleReason().startsWith(LoggedTable.ASKED_FOR)))
+                .filter(table -> since.getOrDefault(table.name(), 0L) < 0 && (!table.stale() || table.awaitsLoad()))
                 .map(table -> "This instance lacks the first rows of " + table.name()
                         + ", and the logger has yet to load it afresh")
                 .toList();

@@ -27,6 +27,9 @@ public record LoggedTable(
     /** How the reason of a stale mark begins if somebody has asked for the load. */
     public static final String ASKED_FOR = "a load was asked for";
 
+    /** How that reason ends once it has turned out that there is nothing to load. */
+    public static final String IN_VAIN = ", but it is dropped, renamed or no longer registered";
+
     /** How it begins if the table's registration is the cause. */
     public static final String REGISTRATION = "its registration ";
 
@@ -41,6 +44,11 @@ public record LoggedTable(
 
     public boolean stale() {
         return !staleReason.isEmpty();
+    }
+
+    /** Whether a load has been asked for, and can be expected. */
+    public boolean awaitsLoad() {
+        return staleReason.startsWith(ASKED_FOR) && !staleReason.endsWith(IN_VAIN);
     }
 
     /** Whether its registration has stopped capturing it. */

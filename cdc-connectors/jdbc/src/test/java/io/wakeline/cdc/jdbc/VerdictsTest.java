@@ -12,6 +12,8 @@ import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerControl;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -125,6 +127,32 @@ class VerdictsTest {
         replication.source.run("insert into w values (1)");
         replication.catchUp();
         assertThat(replication.compare().isEqual()).isTrue();
+    }
+
+    @Test
+    void aLoadThatIsAskedForATableThatIsGoneHoldsNothingUp() {
+        replication.source.run("insert into u values (1); drop table u", "insert into t values (2, 2)");
+        Publisher.builder(ChangeLog.open(replication.directory)).name("replica").reload("*.*");
+        replication.sync();
+        LoggerControl.of(replication.directory).reloadAll();
+        replication.sync();
+
+        replication.source.run("create table u (id int primary key); insert into u values (7)");
+        replication.sync();
+    }
+
+    @Test
+    void aLoadThatIsAskedForOutlastsAStartInTheFuture() {
+        Publisher.Builder instance = Publisher.builder(ChangeLog.open(replication.directory))
+                .name("replica")
+                .sink(replication.sink.get().build());
+        instance.from(Instant.now().plus(Duration.ofDays(1))).reset();
+        replication.source.run("insert into t values (2, 2)");
+        instance.reload("public.t");
+        replication.catchUp();
+
+        instance.fromEnd().reset();
+        replication.sync();
     }
 
     @Test

@@ -125,7 +125,7 @@ final class CapturedTables {
     boolean mayStartOver() {
         return !tables.isEmpty()
                 && tables.values().stream()
-                        .allMatch(table -> table.staleReason().equals(ALL_ASKED_FOR));
+                        .allMatch(table -> table.staleReason().startsWith(ALL_ASKED_FOR));
     }
 
     void commit() {

@@ -61,7 +61,9 @@ final class Reconciler {
         for (LoggedTable table : tables.all()) {
             Admission admission = tables.registrations().admit(table.name()).orElse(null);
             Optional<String> refusal = findings.refusal(table.name());
-            if (admission == null) {
+            if (table.awaitsLoad() && refusal.isEmpty() && !findings.fit().containsKey(table.name())) {
+                tables.reload(table.name(), table.staleReason() + LoggedTable.IN_VAIN);
+            } else if (admission == null) {
                 tables.stale(table.name(), LoggedTable.REGISTRATION + "no longer captures it");
             } else if (refusal.isPresent()) {
                 tables.stale(table.name(), refusal.get());
