@@ -1,5 +1,6 @@
 package io.wakeline.cdc.internal;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.wakeline.cdc.WakelineException;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedByInterruptException;
@@ -16,28 +17,32 @@ public final class Threads {
     }
 
     /** Waits for a thread to end, through any interrupt, and returns whether it has. A thread never waits for itself. */
-    public static boolean join(Thread thread, Deadline deadline) {
+    public static boolean awaitEnd(Thread thread, Deadline deadline) {
         if (thread.equals(Thread.currentThread())) {
             return true;
         }
-        boolean interrupted = false;
-        while (thread.isAlive() && !deadline.passed()) {
-            try {
-                TimeUnit.NANOSECONDS.timedJoin(thread, deadline.nanosLeft());
-            } catch (InterruptedException later) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Uninterruptibles.joinUninterruptibly(thread, deadline.left());
         return !thread.isAlive();
     }
 
+    public static void sleep(Deadline deadline) {
+        try {
+            TimeUnit.NANOSECONDS.sleep(deadline.nanosLeft());
+        } catch (InterruptedException interrupted) {
+            throw interrupted(interrupted);
+        }
+    }
+
+    /** Keeps the thread's interrupt, and gives what its wait throws. */
+    static WakelineException interrupted(InterruptedException cause) {
+        Thread.currentThread().interrupt();
+        return new WakelineException("Interrupted while waiting", cause);
+    }
+
+
     /** Whether a failure only says that its thread was interrupted. */
     public static boolean isInterruption(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                .limit(10)
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(10)
                 .anyMatch(cause -> cause instanceof InterruptedException
                         || cause instanceof InterruptedIOException
                         || cause instanceof ClosedByInterruptException);

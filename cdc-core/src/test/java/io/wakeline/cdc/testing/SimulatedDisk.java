@@ -1,7 +1,5 @@
 package io.wakeline.cdc.testing;
 
-import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileAlreadyExistsException;
@@ -190,7 +188,7 @@ public final class SimulatedDisk {
     synchronized void sync(String name, Inode inode) throws IOException {
         if (syncsUntilHold > 0 && --syncsUntilHold == 0) {
             holding = true;
-            Monitored.await(this, Deadline.never(), () -> !holding);
+            awaitRelease();
         }
         try {
             watcher.before("sync", name);
@@ -227,5 +225,16 @@ public final class SimulatedDisk {
 
     private static String parent(String name) {
         return name.substring(0, Math.max(1, name.lastIndexOf('/')));
+    }
+
+
+    private synchronized void awaitRelease() {
+        try {
+            while (holding) {
+                wait();
+            }
+        } catch (InterruptedException interrupted) {
+            throw new IllegalStateException(interrupted);
+        }
     }
 }

@@ -1,9 +1,9 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.internal.Threads;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -25,6 +25,7 @@ import org.slf4j.LoggerFactory;
 public final class Monitor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
 
+    private final Guarded lock = new Guarded();
     private final Builder settings;
     private final Thread thread;
     private final List<Consumer<Snapshot>> observers = new CopyOnWriteArrayList<>();
@@ -52,15 +53,14 @@ public final class Monitor implements AutoCloseable {
 
     @Override
     public void close() {
-        synchronized (this) {
+        try (Guarded.Held held = lock.enter()) {
             closed = true;
-            notifyAll();
         }
-        Threads.join(thread, Deadline.never());
+        Threads.awaitEnd(thread, Deadline.never());
     }
 
     private void run() {
-        while (!Monitored.await(this, Deadline.after(settings.interval), () -> closed)) {
+        while (!lock.await(Deadline.after(settings.interval), () -> closed)) {
             try {
                 Snapshot snapshot = snapshot();
                 announce(snapshot.alarms());

@@ -1,10 +1,10 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.GroupDefinitions;
@@ -112,7 +112,7 @@ public final class Pipeline implements AutoCloseable {
             publishers.stream()
                     .filter(publisher -> publisher.status().state() == PublisherStatus.State.FAILED)
                     .forEach(Publisher::await);
-            Monitored.sleep(Deadline.after(Feed.SLICE));
+            Threads.sleep(Deadline.after(Feed.SLICE));
         }
     }
 

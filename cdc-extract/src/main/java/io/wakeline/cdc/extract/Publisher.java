@@ -87,7 +87,7 @@ public final class Publisher implements AutoCloseable {
     public void close() {
         stop();
         for (Deadline patience = progress.cancelAt();
-                !Threads.join(thread, patience);
+                !Threads.awaitEnd(thread, patience);
                 patience = Deadline.after(CANCEL_INTERVAL)) {
             sink.cancel();
             thread.interrupt();

@@ -1,11 +1,11 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.internal.Guarded;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.internal.status.Counts;
 import io.wakeline.cdc.logger.internal.status.StageReport;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -22,6 +22,7 @@ final class PublisherProgress {
 
     private static final Duration CANCEL_AFTER = Duration.ofSeconds(5);
 
+    private final Guarded lock = new Guarded();
     private final String name;
     private volatile Deadline cancelAt = Deadline.never();
     private PublisherStatus.State state = PublisherStatus.State.STARTING;
@@ -43,17 +44,22 @@ final class PublisherProgress {
         return counts;
     }
 
-    synchronized StageReport report() {
+    StageReport report() {
+try (Guarded.Held held = lock.enter()) {
         return StageReport.of(state.name(), error, counts);
     }
+}
 
-    synchronized PublisherStatus status() {
+    PublisherStatus status() {
+try (Guarded.Held held = lock.enter()) {
         return new PublisherStatus(name, state, committed, Optional.ofNullable(error));
     }
+}
 
-    synchronized void awaitCaughtUp(Duration timeout) {
+    void awaitCaughtUp(Duration timeout) {
+try (Guarded.Held held = lock.enter()) {
         long request = requested.incrementAndGet();
-        Monitored.await(this, Deadline.after(timeout), () -> confirmed >= request || hasEnded());
+        lock.await(Deadline.after(timeout), () -> confirmed >= request || hasEnded());
         throwIfFailed();
         if (confirmed >= request && !problems.isEmpty()) {
             throw new WakelineException(String.join("\n", problems));
@@ -62,49 +68,61 @@ final class PublisherProgress {
                     + state.name().toLowerCase(Locale.ROOT) + (error == null ? "" : ": " + error.getMessage()));
         }
     }
+}
 
-    synchronized void awaitEnd() {
-        Monitored.await(this, Deadline.never(), this::hasEnded);
+    void awaitEnd() {
+try (Guarded.Held held = lock.enter()) {
+        lock.await(Deadline.never(), this::hasEnded);
         throwIfFailed();
     }
+}
 
     /** Counts the waits for catching up. */
     long requested() {
         return requested.get();
     }
 
-    synchronized void confirm(long request, List<String> problemsNow) {
+    void confirm(long request, List<String> problemsNow) {
+try (Guarded.Held held = lock.enter()) {
         confirmed = request;
         problems = problemsNow;
-        notifyAll();
     }
+}
 
-    synchronized void loadRequested() {
+    void loadRequested() {
+try (Guarded.Held held = lock.enter()) {
         loadRequests++;
     }
+}
 
-    synchronized int loadRequests() {
+    int loadRequests() {
+try (Guarded.Held held = lock.enter()) {
         return loadRequests;
     }
+}
 
-    synchronized void committed(Checkpoint checkpoint) {
+    void committed(Checkpoint checkpoint) {
+try (Guarded.Held held = lock.enter()) {
         committed = checkpoint.position();
         enter(PublisherStatus.State.RUNNING, null);
     }
+}
 
-    synchronized void enter(PublisherStatus.State now, @Nullable WakelineException cause) {
+    void enter(PublisherStatus.State now, @Nullable WakelineException cause) {
+try (Guarded.Held held = lock.enter()) {
         state = now;
         error = cause;
-        notifyAll();
     }
+}
 
-    synchronized void stop() {
+    void stop() {
+try (Guarded.Held held = lock.enter()) {
         if (stopBy == null) {
             stopBy = Deadline.after(GRACE);
             cancelAt = Deadline.after(CANCEL_AFTER);
         }
-        notifyAll();
     }
+}
 
     boolean isStopping() {
         return stopBy != null;
@@ -127,7 +145,7 @@ final class PublisherProgress {
 
     /** Waits, unless the publisher is being closed. */
     void pause(Duration duration) {
-        Monitored.await(this, Deadline.after(duration), this::isStopping);
+        lock.await(Deadline.after(duration), this::isStopping);
     }
 
     private boolean hasEnded() {

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.internal.Threads;
 import static io.wakeline.cdc.logger.testing.Logs.PATIENCE;
 import static io.wakeline.cdc.logger.testing.QueueSource.NOTES;
 import static io.wakeline.cdc.logger.testing.QueueSource.ORDERS;
@@ -13,7 +14,6 @@ import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.spi.ChangeSink;
@@ -195,7 +195,7 @@ class FailureTest extends LogFixture {
                 .publish("one", store)
                 .start()) {
             source.commit(out -> {
-                Monitored.sleep(Deadline.after(Duration.ofMillis(300)));
+                Threads.sleep(Deadline.after(Duration.ofMillis(300)));
                 out.insert(QueueSource.row(ORDERS, 1));
             });
             pipeline.awaitCaughtUp(PATIENCE);

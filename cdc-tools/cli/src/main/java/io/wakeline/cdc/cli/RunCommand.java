@@ -1,12 +1,12 @@
 package io.wakeline.cdc.cli;
 
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerStatus;
 import java.io.Closeable;
@@ -99,7 +99,7 @@ final class RunCommand extends ConfiguredCommand {
                 logger.get().await();
             }
             while (!pipeline.status().instances().stream().allMatch(RunCommand::hasFailed)) {
-                Monitored.sleep(Deadline.after(Duration.ofMillis(200)));
+                Threads.sleep(Deadline.after(Duration.ofMillis(200)));
             }
         } catch (IOException failure) {
             throw WakelineException.cannot("show the progress", failure);

@@ -1,9 +1,9 @@
 package io.wakeline.cdc.cli;
 
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.remote.Listener;
 import picocli.CommandLine.Command;
@@ -24,7 +24,7 @@ final class ServeCommand extends ConfiguredCommand {
                 .accept(builder);
         try (Listener listener = builder.start()) {
             System.err.println("Serving " + configuration.directory() + " on port " + listener.port());
-            Termination.untilSignalled(() -> Monitored.sleep(Deadline.never()));
+            Termination.untilSignalled(() -> Threads.sleep(Deadline.never()));
         }
         return 0;
     }

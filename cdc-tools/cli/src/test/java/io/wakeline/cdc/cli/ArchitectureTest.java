@@ -1,9 +1,13 @@
 package io.wakeline.cdc.cli;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -14,7 +18,7 @@ class ArchitectureTest {
             .withImportOption(location -> !location.contains("test-classes") && !location.contains("-tests.jar"))
             .importPackages(ROOT);
 
-    private static final String[] BASE = {"java..", "javax..", "org.jspecify..", "org.slf4j..", ROOT, ROOT + ".spi.."};
+    private static final String[] BASE = {"java..", "javax..", "org.jspecify..", "org.slf4j..", "com.google.common..", ROOT, ROOT + ".spi.."};
 
     private static void onlyUses(String module, String... others) {
         classes()
@@ -66,5 +70,18 @@ class ArchitectureTest {
                 .orShould()
                 .accessField(System.class, "out")
                 .check(ALL);
+    }
+
+
+    @Test
+    void guavaStaysOutOfPublicSignatures() {
+        for (JavaClass type : ALL) {
+            if (type.getModifiers().contains(JavaModifier.PUBLIC) && !type.getName().contains(".internal.")) {
+                assertThat(type.getMembers())
+                        .filteredOn(member -> member.getModifiers().contains(JavaModifier.PUBLIC))
+                        .flatMap(JavaMember::getAllInvolvedRawTypes)
+                        .noneMatch(used -> used.getName().startsWith("com.google."));
+            }
+        }
     }
 }

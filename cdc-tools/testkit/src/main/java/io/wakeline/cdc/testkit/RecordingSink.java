@@ -1,8 +1,8 @@
 package io.wakeline.cdc.testkit;
 
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
@@ -18,6 +18,7 @@ import org.assertj.core.api.AssertProvider;
  * wait for them.
  */
 public final class RecordingSink implements ChangeSink, AssertProvider<RecordingSinkAssert> {
+    private final Guarded lock = new Guarded();
     private final List<Change> committed = new ArrayList<>();
     private final List<Change> pending = new ArrayList<>();
     private final Runnable catchUp;
@@ -33,9 +34,11 @@ public final class RecordingSink implements ChangeSink, AssertProvider<Recording
     }
 
     /** What has been committed so far, in order. */
-    public synchronized List<Change> changes() {
+    public List<Change> changes() {
+try (Guarded.Held held = lock.enter()) {
         return List.copyOf(committed);
     }
+}
 
     @Override
     public RecordingSinkAssert assertThat() {
@@ -43,23 +46,28 @@ public final class RecordingSink implements ChangeSink, AssertProvider<Recording
     }
 
     @Override
-    public synchronized Optional<Checkpoint> open(SinkContext context) {
+    public Optional<Checkpoint> open(SinkContext context) {
+try (Guarded.Held held = lock.enter()) {
         pending.clear();
         return Optional.of(checkpoint);
     }
+}
 
     @Override
-    public synchronized void write(Change change) {
+    public void write(Change change) {
+try (Guarded.Held held = lock.enter()) {
         pending.add(change);
     }
+}
 
     @Override
-    public synchronized void commit(Checkpoint reached) {
+    public void commit(Checkpoint reached) {
+try (Guarded.Held held = lock.enter()) {
         committed.addAll(pending);
         pending.clear();
         checkpoint = reached;
-        notifyAll();
     }
+}
 
     @Override
     public Duration flushLatency() {
@@ -68,7 +76,11 @@ public final class RecordingSink implements ChangeSink, AssertProvider<Recording
 
     /** The changes, once they satisfy the condition or the time is up. */
     List<Change> await(Duration patience, Predicate<List<Change>> condition) {
-        Monitored.await(this, Deadline.after(patience), () -> condition.test(committed));
+        Deadline deadline = Deadline.after(patience);
+        for (List<Change> seen = changes(); !condition.test(seen) && !deadline.passed(); seen = changes()) {
+            int count = seen.size();
+            lock.await(deadline, () -> committed.size() > count);
+        }
         catchUp.run();
         return changes();
     }

@@ -1,11 +1,11 @@
 package io.wakeline.cdc.testkit;
 
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
@@ -25,6 +25,7 @@ public final class TestSource implements ChangeSource {
     /** One committed transaction. */
     record Committed(Instant time, List<Step> steps) {}
 
+    private final Guarded lock = new Guarded();
     private final List<Committed> history = new ArrayList<>();
     private Tables tables = new Tables();
 
@@ -62,7 +63,8 @@ public final class TestSource implements ChangeSource {
     }
 
     @Override
-    public synchronized SourceSession open(SourceContext context) {
+    public SourceSession open(SourceContext context) {
+try (Guarded.Held held = lock.enter()) {
         int position = context.resumeAfter()
                 .map(point -> ByteReader.intAt(point.position(), 0))
                 .orElse(history.size());
@@ -71,13 +73,17 @@ public final class TestSource implements ChangeSource {
         }
         return new TestSession(this, List.copyOf(history.subList(0, position)));
     }
+}
 
-    synchronized TableSchema schema(TableName table) {
+    TableSchema schema(TableName table) {
+try (Guarded.Held held = lock.enter()) {
         return tables.schema(table);
     }
+}
 
     /** Applies all steps or none. */
-    synchronized void commit(List<Step> steps) {
+    void commit(List<Step> steps) {
+try (Guarded.Held held = lock.enter()) {
         try {
             steps.forEach(step -> tables.apply(step, null));
         } catch (RuntimeException refused) {
@@ -85,16 +91,20 @@ public final class TestSource implements ChangeSource {
             throw refused;
         }
         history.add(new Committed(Instant.now(), List.copyOf(steps)));
-        notifyAll();
     }
+}
 
-    synchronized int size() {
+    int size() {
+try (Guarded.Held held = lock.enter()) {
         return history.size();
     }
+}
 
-    synchronized Optional<Committed> await(int position, Duration patience) {
-        return Monitored.await(this, Deadline.after(patience), () -> position < history.size())
+    Optional<Committed> await(int position, Duration patience) {
+try (Guarded.Held held = lock.enter()) {
+        return lock.await(Deadline.after(patience), () -> position < history.size())
                 ? Optional.of(history.get(position))
                 : Optional.empty();
     }
+}
 }

@@ -76,7 +76,7 @@ public final class Capture {
 
     public void close() {
         progress.stop();
-        while (!Threads.join(thread, Deadline.after(GRACE))) {
+        while (!Threads.awaitEnd(thread, Deadline.after(GRACE))) {
             context.abort();
         }
     }

@@ -1,11 +1,11 @@
 package io.wakeline.cdc.logger.internal.capture;
 
+import io.wakeline.cdc.internal.Guarded;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.internal.status.Counts;
 import io.wakeline.cdc.logger.internal.status.StageReport;
@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** All that the capture thread shares with other threads: its status, and the requests and waits of callers. */
 public final class CaptureProgress {
+    private final Guarded lock = new Guarded();
     private LoggerStatus.State state = LoggerStatus.State.STARTING;
     private List<String> problems = List.of();
     private @Nullable WakelineException error;
@@ -35,7 +36,8 @@ public final class CaptureProgress {
     /** The commit time that capture has reached while it is busy; null while there is nothing more to read. */
     private volatile @Nullable Instant reached;
 
-    synchronized StageReport report(Counts counts) {
+    StageReport report(Counts counts) {
+try (Guarded.Held held = lock.enter()) {
         LoggerStatus status = status();
         Instant time = reached;
         boolean knowsLag = status.state() == LoggerStatus.State.STREAMING;
@@ -48,6 +50,7 @@ public final class CaptureProgress {
                 .withSource(new StageReport.Source(
                         Instant.ofEpochMilli(contactMillis), retainedBytes.orElse(-1), lag, all));
     }
+}
 
     void busy(Instant commitTime) {
         reached = commitTime;
@@ -59,20 +62,25 @@ public final class CaptureProgress {
         contactMillis = lastContact.toEpochMilli();
     }
 
-    synchronized void surveyed(OptionalLong retained, List<TableName> staleNow) {
+    void surveyed(OptionalLong retained, List<TableName> staleNow) {
+try (Guarded.Held held = lock.enter()) {
         retainedBytes = retained;
         stale = staleNow;
     }
+}
 
-    public synchronized LoggerStatus status() {
+    public LoggerStatus status() {
+try (Guarded.Held held = lock.enter()) {
         return pause.isPresent() && error == null && !hasEnded()
                 ? new LoggerStatus(LoggerStatus.State.PAUSED, problems, pause.map(WakelineException::new))
                 : new LoggerStatus(state, problems, Optional.ofNullable(error));
     }
+}
 
-    public synchronized void awaitCaughtUp(Duration timeout) {
+    public void awaitCaughtUp(Duration timeout) {
+try (Guarded.Held held = lock.enter()) {
         long barrier = requestBarrier();
-        Monitored.await(this, Deadline.after(timeout), () -> confirmedBarrier >= barrier || hasEnded());
+        lock.await(Deadline.after(timeout), () -> confirmedBarrier >= barrier || hasEnded());
         throwIfFailed();
         if (confirmedBarrier < barrier) {
             throw new WakelineException(
@@ -86,71 +94,89 @@ public final class CaptureProgress {
         }
         throwIfProblems();
     }
+}
 
-    synchronized void throwIfProblems() {
+    void throwIfProblems() {
+try (Guarded.Held held = lock.enter()) {
         if (!problems.isEmpty()) {
             throw new WakelineException(String.join("\n", problems));
         }
     }
+}
 
     public long requestBarrier() {
         return requestedBarrier.incrementAndGet();
     }
 
-    public synchronized boolean isConfirmed(long barrier) {
+    public boolean isConfirmed(long barrier) {
+try (Guarded.Held held = lock.enter()) {
         return confirmedBarrier >= barrier;
     }
+}
 
-    public synchronized void awaitEnd() {
-        Monitored.await(this, Deadline.never(), this::hasEnded);
+    public void awaitEnd() {
+try (Guarded.Held held = lock.enter()) {
+        lock.await(Deadline.never(), this::hasEnded);
         throwIfFailed();
     }
+}
 
-    synchronized void awaitStart() {
-        Monitored.await(this, Deadline.never(), () -> state != LoggerStatus.State.STARTING);
+    void awaitStart() {
+try (Guarded.Held held = lock.enter()) {
+        lock.await(Deadline.never(), () -> state != LoggerStatus.State.STARTING);
         throwIfFailed();
     }
+}
 
-    synchronized boolean isStarting() {
+    boolean isStarting() {
+try (Guarded.Held held = lock.enter()) {
         return state == LoggerStatus.State.STARTING;
     }
+}
 
-    synchronized void running(LoggerStatus.State now, List<String> problemsNow) {
+    void running(LoggerStatus.State now, List<String> problemsNow) {
+try (Guarded.Held held = lock.enter()) {
         problems = problemsNow;
         enter(now, null);
     }
+}
 
-    synchronized void enter(LoggerStatus.State now, @Nullable WakelineException cause) {
+    void enter(LoggerStatus.State now, @Nullable WakelineException cause) {
+try (Guarded.Held held = lock.enter()) {
         state = now;
         error = cause;
-        notifyAll();
     }
+}
 
-    synchronized void pausedBy(Optional<String> reason) {
+    void pausedBy(Optional<String> reason) {
+try (Guarded.Held held = lock.enter()) {
         pause = reason;
     }
+}
 
     long requestedBarrier() {
         return requestedBarrier.get();
     }
 
-    synchronized void confirmBarrier(long id) {
+    void confirmBarrier(long id) {
+try (Guarded.Held held = lock.enter()) {
         confirmedBarrier = id;
-        notifyAll();
     }
+}
 
     boolean isStopping() {
         return stopping;
     }
 
-    synchronized void stop() {
+    void stop() {
+try (Guarded.Held held = lock.enter()) {
         stopping = true;
-        notifyAll();
     }
+}
 
     /** Waits, unless the logger is being closed. */
     void pause(Duration duration) {
-        Monitored.await(this, Deadline.after(duration), () -> stopping);
+        lock.await(Deadline.after(duration), () -> stopping);
     }
 
     private boolean hasEnded() {

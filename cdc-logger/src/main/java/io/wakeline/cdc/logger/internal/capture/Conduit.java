@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger.internal.capture;
 
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
@@ -7,7 +8,6 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.store.Journal;
@@ -37,6 +37,7 @@ public final class Conduit implements Journal {
     /** Ends a transaction. The queue also carries entries, and listeners to run. */
     public record Boundary(DirectPoint point) {}
 
+    private final Guarded lock = new Guarded();
     private final LogId log;
     private final int epoch = new SecureRandom().nextInt();
     private final boolean resumed;
@@ -72,8 +73,9 @@ public final class Conduit implements Journal {
     }
 
     /** All that has been submitted, waiting until the deadline if there is nothing. */
-    public synchronized List<Object> take(Deadline deadline) {
-        Monitored.await(this, deadline, () -> !queue.isEmpty() || broken);
+    public List<Object> take(Deadline deadline) {
+try (Guarded.Held locked = lock.enter()) {
+        lock.await(deadline, () -> !queue.isEmpty() || broken);
         if (queue.isEmpty() && broken) {
             throw new RetryableException(
                     "The source was lost inside a transaction, which has to be read again from its start.");
@@ -81,9 +83,9 @@ public final class Conduit implements Journal {
         List<Object> taken = queue;
         queue = new ArrayList<>();
         queuedBytes = 0;
-        notifyAll();
         return taken;
     }
+}
 
     public void acknowledge(DirectPoint reached) {
         committed = reached.sourcePosition();
@@ -99,10 +101,11 @@ public final class Conduit implements Journal {
     }
 
     /** Says that nobody will take anything more. */
-    public synchronized void abandon() {
+    public void abandon() {
+try (Guarded.Held locked = lock.enter()) {
         abandoned = true;
-        notifyAll();
     }
+}
 
     Chores chores(Recorder recorder) {
         return new Chores() {
@@ -120,7 +123,7 @@ public final class Conduit implements Journal {
 
             @Override
             public boolean hasRoom() {
-                return Monitored.await(Conduit.this, Deadline.after(INTERVAL), () -> queuedBytes < CAPACITY);
+                return lock.await(Deadline.after(INTERVAL), () -> queuedBytes < CAPACITY);
             }
         };
     }
@@ -231,7 +234,7 @@ public final class Conduit implements Journal {
             nextIndex = 0;
         } else if (nextIndex > 0) {
             submit();
-            synchronized (this) {
+            try (Guarded.Held locked = lock.enter()) {
                 broken = true;
                 abandon();
             }
@@ -251,16 +254,17 @@ public final class Conduit implements Journal {
     }
 
     @Override
-    public synchronized void submit() {
-        Monitored.await(this, Deadline.never(), () -> queuedBytes < 2 * CAPACITY || batch.isEmpty() || abandoned);
+    public void submit() {
+try (Guarded.Held locked = lock.enter()) {
+        lock.await(Deadline.never(), () -> queuedBytes < 2 * CAPACITY || batch.isEmpty() || abandoned);
         if (!abandoned && !batch.isEmpty()) {
             queue.addAll(batch);
             queuedBytes += batchBytes;
-            notifyAll();
         }
         batch = new ArrayList<>();
         batchBytes = 0;
     }
+}
 
     @Override
     public void flush() {

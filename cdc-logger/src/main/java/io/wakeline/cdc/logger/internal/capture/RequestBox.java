@@ -1,10 +1,10 @@
 package io.wakeline.cdc.logger.internal.capture;
 
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.RegisteredTable;
@@ -88,7 +88,7 @@ public final class RequestBox {
                     throw new WakelineException(
                             "The logger is busy. The request stays queued, and takes effect after the present transaction or load");
                 }
-                Monitored.sleep(Deadline.after(POLL));
+                Threads.sleep(Deadline.after(POLL));
             }
             ByteReader in = new ByteReader(Files.readAllBytes(answer));
             Files.delete(answer);

@@ -1,7 +1,7 @@
 package io.wakeline.cdc.logger.internal.status;
 
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
@@ -16,6 +16,7 @@ import org.slf4j.LoggerFactory;
 public final class Heartbeat implements AutoCloseable {
     static final Duration INTERVAL = Duration.ofSeconds(1);
 
+    private final Guarded lock = new Guarded();
     private final Path file;
     private final Supplier<StageReport> reports;
     private final Thread thread;
@@ -34,17 +35,16 @@ public final class Heartbeat implements AutoCloseable {
     /** Writes a last report. */
     @Override
     public void close() {
-        synchronized (this) {
+        try (Guarded.Held held = lock.enter()) {
             closed = true;
-            notifyAll();
         }
-        Threads.join(thread, Deadline.never());
+        Threads.awaitEnd(thread, Deadline.never());
     }
 
     private void run() {
         try (FileChannel channel = DurableFiles.openForWriting(file)) {
             long before = 0;
-            for (boolean last = false; ; last = Monitored.await(this, Deadline.after(INTERVAL), () -> closed)) {
+            for (boolean last = false; ; last = lock.await(Deadline.after(INTERVAL), () -> closed)) {
                 StageReport report = reports.get();
                 byte[] bytes = report.encode(last ? 0 : report.total() - before);
                 DurableFiles.write(channel, 0, bytes, bytes.length);

@@ -1,8 +1,8 @@
 package io.wakeline.cdc.logger.internal.store;
 
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class Committer implements Closeable {
     private record Draft(LogEnd end, Catalog catalog, FileWork work) {}
 
+    private final Guarded lock = new Guarded();
     private final LogDirectory directory;
     private final CommitWriter writer;
     private final LiveLog live;
@@ -34,7 +35,8 @@ final class Committer implements Closeable {
         thread.start();
     }
 
-    synchronized void submit(LogEnd end, Catalog catalog, FileWork work) {
+    void submit(LogEnd end, Catalog catalog, FileWork work) {
+try (Guarded.Held held = lock.enter()) {
         FileWork all = work;
         if (pending != null) {
             all = pending.work();
@@ -42,8 +44,8 @@ final class Committer implements Closeable {
         }
         pending = new Draft(end, catalog, all);
         busy = true;
-        notifyAll();
     }
+}
 
     boolean isBusy() {
         return busy;
@@ -58,7 +60,7 @@ final class Committer implements Closeable {
 
     /** Waits until all that was submitted is durable. */
     void drain() {
-        Monitored.await(this, Deadline.never(), () -> !busy || failure != null);
+        lock.await(Deadline.never(), () -> !busy || failure != null);
         throwIfFailed();
     }
 
@@ -75,29 +77,30 @@ final class Committer implements Closeable {
         }
     }
 
-    private synchronized @Nullable Draft take() {
+    private @Nullable Draft take() {
+try (Guarded.Held held = lock.enter()) {
         if (pending == null) {
             busy = false;
-            notifyAll();
         }
-        Monitored.await(this, Deadline.never(), () -> pending != null || closing);
+        lock.await(Deadline.never(), () -> pending != null || closing);
         Draft draft = pending;
         pending = null;
         return draft;
     }
+}
 
-    private synchronized void fail(WakelineException cause) {
+    private void fail(WakelineException cause) {
+try (Guarded.Held held = lock.enter()) {
         failure = cause;
-        notifyAll();
     }
+}
 
     @Override
     public void close() throws IOException {
-        synchronized (this) {
+        try (Guarded.Held held = lock.enter()) {
             closing = true;
-            notifyAll();
         }
-        Threads.join(thread, Deadline.never());
+        Threads.awaitEnd(thread, Deadline.never());
         live.close();
         writer.close();
     }

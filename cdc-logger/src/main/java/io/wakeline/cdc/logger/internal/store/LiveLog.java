@@ -1,7 +1,7 @@
 package io.wakeline.cdc.logger.internal.store;
 
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class LiveLog {
     private static final Map<Path, LiveLog> RUNNING = new ConcurrentHashMap<>();
 
+    private final Guarded lock = new Guarded();
     private final Path realRoot;
     private volatile Commit commit;
     private boolean closed;
@@ -34,18 +35,20 @@ final class LiveLog {
         return commit;
     }
 
-    synchronized void publish(Commit durable) {
+    void publish(Commit durable) {
+try (Guarded.Held held = lock.enter()) {
         commit = durable;
-        notifyAll();
     }
+}
 
     void awaitCommit(long seen, Deadline deadline) {
-        Monitored.await(this, deadline, () -> closed || commit.record().sequence() != seen);
+        lock.await(deadline, () -> closed || commit.record().sequence() != seen);
     }
 
-    synchronized void close() {
+    void close() {
+try (Guarded.Held held = lock.enter()) {
         RUNNING.remove(realRoot, this);
         closed = true;
-        notifyAll();
     }
+}
 }

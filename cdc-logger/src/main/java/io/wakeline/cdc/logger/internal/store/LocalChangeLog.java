@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger.internal.store;
 
+import io.wakeline.cdc.internal.Threads;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ConfigurationException;
@@ -7,7 +8,6 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Monitored;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
@@ -70,7 +70,7 @@ public final class LocalChangeLog implements ChangeLog {
             } else {
                 // The longer the log has been quiet, the less often it is worth a look.
                 long pause = Math.max(SHORTEST_POLL, Math.min(LONGEST_POLL, (System.nanoTime() - lastSeenAt) / 10));
-                Monitored.sleep(Deadline.after(Duration.ofNanos(pause)).orEarlier(deadline));
+                Threads.sleep(Deadline.after(Duration.ofNanos(pause)).orEarlier(deadline));
             }
         }
     }

@@ -1,0 +1,29 @@
+package io.wakeline.cdc.internal;
+
+import java.util.function.BooleanSupplier;
+import com.google.common.util.concurrent.Monitor;
+
+/** A lock for state that threads share. Leaving it wakes whoever waits for a condition that now holds. */
+public final class Guarded {
+    private final Monitor monitor = new Monitor();
+
+    /** The lock, until it is closed. */
+    public interface Held extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    public Held enter() {
+        monitor.enter();
+        return monitor::leave;
+    }
+
+    /** Waits until the condition holds or the time is up, and returns whether it holds. Any thread may test it. */
+    public boolean await(Deadline deadline, BooleanSupplier condition) {
+        try (Held held = enter()) {
+            return condition.getAsBoolean() || monitor.waitFor(monitor.newGuard(condition), deadline.left());
+        } catch (InterruptedException interrupted) {
+            throw Threads.interrupted(interrupted);
+        }
+    }
+}
