@@ -1,7 +1,7 @@
 package io.wakeline.cdc.internal;
 
-import java.util.function.BooleanSupplier;
 import com.google.common.util.concurrent.Monitor;
+import java.util.function.BooleanSupplier;
 
 /** A lock for state that threads share. Leaving it wakes whoever waits for a condition that now holds. */
 public final class Guarded {

@@ -39,10 +39,10 @@ public final class Threads {
         return new WakelineException("Interrupted while waiting", cause);
     }
 
-
     /** Whether a failure only says that its thread was interrupted. */
     public static boolean isInterruption(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(10)
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .limit(10)
                 .anyMatch(cause -> cause instanceof InterruptedException
                         || cause instanceof InterruptedIOException
                         || cause instanceof ClosedByInterruptException);

@@ -227,7 +227,6 @@ public final class SimulatedDisk {
         return name.substring(0, Math.max(1, name.lastIndexOf('/')));
     }
 
-
     private synchronized void awaitRelease() {
         try {
             while (holding) {

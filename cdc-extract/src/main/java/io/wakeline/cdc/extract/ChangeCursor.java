@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** The one place that an extraction has reached, which all its iterators share. Any thread may close it. */
 final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     private final MappedFeed feed;
-    private final @Nullable Ending ending;
+    private final @Nullable StopCondition stop;
     private final @Nullable Bookmark bookmark;
     private final Consumer<TableNotice> notices;
     private volatile boolean closing;
@@ -29,11 +29,12 @@ final class ChangeCursor implements Iterator<Change>, AutoCloseable {
 
     private @Nullable Change lastReturned;
 
-    /** With no ending, it is a batch. */
-    ChangeCursor(MappedFeed feed, @Nullable Ending ending, @Nullable Bookmark bookmark, Consumer<TableNotice> notices) {
+    /** With no stop, it is a batch. */
+    ChangeCursor(
+            MappedFeed feed, @Nullable StopCondition stop, @Nullable Bookmark bookmark, Consumer<TableNotice> notices) {
         this.notices = notices;
         this.feed = feed;
-        this.ending = ending;
+        this.stop = stop;
         this.bookmark = bookmark;
         this.last = feed.checkpoint();
         if (bookmark != null) {
@@ -46,14 +47,14 @@ final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     public synchronized boolean hasNext() {
         Deadline waitLimit = null;
         while (next == null && !closing && !ended) {
-            if (ending != null && !feed.inTransaction() && ending.isReached()) {
+            if (stop != null && !feed.inTransaction() && stop.isReached()) {
                 ended = true;
             } else if (feed.isReady()) {
                 look();
-            } else if (ending == null) {
+            } else if (stop == null) {
                 ended = true;
             } else {
-                waitLimit = waitLimit == null ? ending.waitLimit() : waitLimit;
+                waitLimit = waitLimit == null ? stop.waitLimit() : waitLimit;
                 if (bookmark != null && !uncommitted) {
                     bookmark.drift(feed.checkpoint());
                 }

@@ -8,7 +8,7 @@ import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Threads;
-import io.wakeline.cdc.logger.internal.status.Heartbeat;
+import io.wakeline.cdc.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;

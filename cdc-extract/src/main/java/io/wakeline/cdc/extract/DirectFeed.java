@@ -11,9 +11,9 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.internal.capture.Capture;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
-import io.wakeline.cdc.logger.internal.capture.Conduit;
-import io.wakeline.cdc.logger.internal.capture.DirectPoint;
 import io.wakeline.cdc.logger.internal.capture.Preflight;
+import io.wakeline.cdc.logger.internal.direct.DirectJournal;
+import io.wakeline.cdc.logger.internal.direct.DirectPoint;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Feeds from a source through a capture thread of its own. A transaction's first entries come before its last have arrived. */
 final class DirectFeed implements Feed {
     private final LogId log;
-    private final Conduit conduit;
+    private final DirectJournal journal;
     private final Capture capture;
     private final ArrayDeque<Object> items = new ArrayDeque<>();
     private DirectPoint point;
@@ -41,20 +41,20 @@ final class DirectFeed implements Feed {
         this.log = log;
         this.point = DirectPoint.of(checkpoint, log);
         this.taken = checkpoint.position().map(Position::endOfTransaction).orElse(Position.endOf(log, 0, 0));
-        this.conduit = new Conduit(log, point, settings.source().mayRollBack() ? folder.path() : null);
+        this.journal = new DirectJournal(log, point, settings.source().mayRollBack() ? folder.path() : null);
         if (folder.loadRequests().contains(InstanceFolder.ALL)) {
-            conduit.requestLoadOfAll();
+            journal.requestLoadOfAll();
         }
-        this.capture = Capture.direct(settings, conduit);
+        this.capture = Capture.direct(settings, journal);
         capture.start();
-        items.addAll(conduit.take(Deadline.now()));
+        items.addAll(journal.take(Deadline.now()));
     }
 
     @Override
     public @Nullable LogEntry peek() {
         while (!items.isEmpty() && !(items.peek() instanceof LogEntry)) {
             Object item = items.remove();
-            if (item instanceof Conduit.Boundary boundary) {
+            if (item instanceof DirectJournal.Boundary boundary) {
                 // A source that starts over has no position until its next commit.
                 point = boundary.point().sourcePosition() == null ? point : boundary.point();
                 open = false;
@@ -80,7 +80,7 @@ final class DirectFeed implements Feed {
     @Override
     public void await(Deadline deadline) {
         boolean failed = capture.progress().status().state() == LoggerStatus.State.FAILED;
-        items.addAll(conduit.take(deadline.orEarlier(Deadline.after(SLICE))));
+        items.addAll(journal.take(deadline.orEarlier(Deadline.after(SLICE))));
         if (failed && items.isEmpty()) {
             capture.progress().awaitEnd();
         }
@@ -127,17 +127,17 @@ final class DirectFeed implements Feed {
 
     @Override
     public void committed(Checkpoint checkpoint) {
-        conduit.acknowledge(DirectPoint.of(checkpoint, log));
+        journal.acknowledge(DirectPoint.of(checkpoint, log));
     }
 
     @Override
     public void requestLoad(Set<TableName> tables) {
-        conduit.requestLoad(tables);
+        journal.requestLoad(tables);
     }
 
     @Override
     public void close() {
-        conduit.abandon();
+        journal.abandon();
         capture.close();
     }
 }

@@ -188,7 +188,7 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         /** Opens an extraction that waits for more, and for the log if there is none yet. */
         public Extraction continuous() {
             ConfigurationException.throwIfAny(problems());
-            return open(new Ending(idleTime, timeLimit, eventTables));
+            return open(new StopCondition(idleTime, timeLimit, eventTables));
         }
 
         @Override
@@ -221,22 +221,22 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             folder.forget(asked);
         }
 
-        private Extraction open(@Nullable Ending ending) {
+        private Extraction open(@Nullable StopCondition stop) {
             Selection selection = selection();
             Bookmark bookmark = name == null ? null : new Bookmark(origin, name);
             MappedFeed feed = null;
             try {
                 Optional<Checkpoint> stored = bookmark == null ? Optional.empty() : bookmark.stored();
                 Predicate<TableSchema> wanted =
-                        schema -> selection.reads(schema) || (ending != null && ending.watches(schema));
+                        schema -> selection.reads(schema) || (stop != null && stop.watches(schema));
                 feed = new MappedFeed(
                         origin.open(Objects.toString(name, ""), wanted, startPoint(), stored),
                         selection,
-                        ending == null ? entry -> {} : ending::observe);
+                        stop == null ? entry -> {} : stop::observe);
                 if (name != null && log == null) {
                     askForLoads(feed.source(), new InstanceFolder(origin.directory(name)));
                 }
-                return new Extraction(new ChangeCursor(feed, ending, bookmark, notices));
+                return new Extraction(new ChangeCursor(feed, stop, bookmark, notices));
             } catch (RuntimeException failure) {
                 try (bookmark;
                         MappedFeed opened = feed) {

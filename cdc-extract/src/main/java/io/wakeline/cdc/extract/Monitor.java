@@ -1,9 +1,9 @@
 package io.wakeline.cdc.extract;
 
-import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
 import java.io.IOException;
 import java.nio.file.Path;

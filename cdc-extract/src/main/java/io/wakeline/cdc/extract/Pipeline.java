@@ -1,10 +1,10 @@
 package io.wakeline.cdc.extract;
 
-import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.GroupDefinitions;

@@ -1,13 +1,13 @@
 package io.wakeline.cdc.extract;
 
-import io.wakeline.cdc.internal.Guarded;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.logger.internal.status.Counts;
-import io.wakeline.cdc.logger.internal.status.StageReport;
+import io.wakeline.cdc.internal.Guarded;
+import io.wakeline.cdc.internal.status.Counts;
+import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Duration;
 import java.util.List;
@@ -45,37 +45,37 @@ final class PublisherProgress {
     }
 
     StageReport report() {
-try (Guarded.Held held = lock.enter()) {
-        return StageReport.of(state.name(), error, counts);
-    }
-}
-
-    PublisherStatus status() {
-try (Guarded.Held held = lock.enter()) {
-        return new PublisherStatus(name, state, committed, Optional.ofNullable(error));
-    }
-}
-
-    void awaitCaughtUp(Duration timeout) {
-try (Guarded.Held held = lock.enter()) {
-        long request = requested.incrementAndGet();
-        lock.await(Deadline.after(timeout), () -> confirmed >= request || hasEnded());
-        throwIfFailed();
-        if (confirmed >= request && !problems.isEmpty()) {
-            throw new WakelineException(String.join("\n", problems));
-        } else if (confirmed < request) {
-            throw new WakelineException("Instance " + name + " has not caught up. It is "
-                    + state.name().toLowerCase(Locale.ROOT) + (error == null ? "" : ": " + error.getMessage()));
+        try (Guarded.Held held = lock.enter()) {
+            return StageReport.of(state.name(), error, counts);
         }
     }
-}
+
+    PublisherStatus status() {
+        try (Guarded.Held held = lock.enter()) {
+            return new PublisherStatus(name, state, committed, Optional.ofNullable(error));
+        }
+    }
+
+    void awaitCaughtUp(Duration timeout) {
+        try (Guarded.Held held = lock.enter()) {
+            long request = requested.incrementAndGet();
+            lock.await(Deadline.after(timeout), () -> confirmed >= request || hasEnded());
+            throwIfFailed();
+            if (confirmed >= request && !problems.isEmpty()) {
+                throw new WakelineException(String.join("\n", problems));
+            } else if (confirmed < request) {
+                throw new WakelineException("Instance " + name + " has not caught up. It is "
+                        + state.name().toLowerCase(Locale.ROOT) + (error == null ? "" : ": " + error.getMessage()));
+            }
+        }
+    }
 
     void awaitEnd() {
-try (Guarded.Held held = lock.enter()) {
-        lock.await(Deadline.never(), this::hasEnded);
-        throwIfFailed();
+        try (Guarded.Held held = lock.enter()) {
+            lock.await(Deadline.never(), this::hasEnded);
+            throwIfFailed();
+        }
     }
-}
 
     /** Counts the waits for catching up. */
     long requested() {
@@ -83,46 +83,46 @@ try (Guarded.Held held = lock.enter()) {
     }
 
     void confirm(long request, List<String> problemsNow) {
-try (Guarded.Held held = lock.enter()) {
-        confirmed = request;
-        problems = problemsNow;
-    }
-}
-
-    void loadRequested() {
-try (Guarded.Held held = lock.enter()) {
-        loadRequests++;
-    }
-}
-
-    int loadRequests() {
-try (Guarded.Held held = lock.enter()) {
-        return loadRequests;
-    }
-}
-
-    void committed(Checkpoint checkpoint) {
-try (Guarded.Held held = lock.enter()) {
-        committed = checkpoint.position();
-        enter(PublisherStatus.State.RUNNING, null);
-    }
-}
-
-    void enter(PublisherStatus.State now, @Nullable WakelineException cause) {
-try (Guarded.Held held = lock.enter()) {
-        state = now;
-        error = cause;
-    }
-}
-
-    void stop() {
-try (Guarded.Held held = lock.enter()) {
-        if (stopBy == null) {
-            stopBy = Deadline.after(GRACE);
-            cancelAt = Deadline.after(CANCEL_AFTER);
+        try (Guarded.Held held = lock.enter()) {
+            confirmed = request;
+            problems = problemsNow;
         }
     }
-}
+
+    void loadRequested() {
+        try (Guarded.Held held = lock.enter()) {
+            loadRequests++;
+        }
+    }
+
+    int loadRequests() {
+        try (Guarded.Held held = lock.enter()) {
+            return loadRequests;
+        }
+    }
+
+    void committed(Checkpoint checkpoint) {
+        try (Guarded.Held held = lock.enter()) {
+            committed = checkpoint.position();
+            enter(PublisherStatus.State.RUNNING, null);
+        }
+    }
+
+    void enter(PublisherStatus.State now, @Nullable WakelineException cause) {
+        try (Guarded.Held held = lock.enter()) {
+            state = now;
+            error = cause;
+        }
+    }
+
+    void stop() {
+        try (Guarded.Held held = lock.enter()) {
+            if (stopBy == null) {
+                stopBy = Deadline.after(GRACE);
+                cancelAt = Deadline.after(CANCEL_AFTER);
+            }
+        }
+    }
 
     boolean isStopping() {
         return stopBy != null;

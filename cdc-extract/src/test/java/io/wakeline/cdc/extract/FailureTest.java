@@ -1,6 +1,5 @@
 package io.wakeline.cdc.extract;
 
-import io.wakeline.cdc.internal.Threads;
 import static io.wakeline.cdc.logger.testing.Logs.PATIENCE;
 import static io.wakeline.cdc.logger.testing.QueueSource.NOTES;
 import static io.wakeline.cdc.logger.testing.QueueSource.ORDERS;
@@ -14,6 +13,7 @@ import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.spi.ChangeSink;

@@ -10,7 +10,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.internal.capture.Capture;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.capture.Preflight;
-import io.wakeline.cdc.logger.internal.capture.RegistrationEdits;
+import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;

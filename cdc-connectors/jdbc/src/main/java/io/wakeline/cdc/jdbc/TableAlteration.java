@@ -207,7 +207,7 @@ final class TableAlteration {
 
     private boolean mustWiden(Column column) {
         return !lineage.was(column).type().equals(column.type())
-                && !Fit.always(
+                && !ValueRange.always(
                         column.type(), lineage.inTarget(column).orElseThrow().type());
     }
 
@@ -221,8 +221,8 @@ final class TableAlteration {
         }
         boolean holdsAll = has.kind() == ValueKind.OTHER
                 ? has.sourceName().matches("(?i)(long)?text")
-                : Fit.always(column.type(), has);
-        return created || !holdsAll || Fit.never(column.type(), has, dialect);
+                : ValueRange.always(column.type(), has);
+        return created || !holdsAll || ValueRange.never(column.type(), has, dialect);
     }
 
     /** The ordinary type may be what it has to go back to. */

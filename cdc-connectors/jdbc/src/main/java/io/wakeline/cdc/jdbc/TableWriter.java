@@ -57,7 +57,7 @@ final class TableWriter {
                         table.column(column.name()).map(TargetColumn::type).orElse(column.type()))
                 .toArray(ColumnType[]::new);
         this.doubtful = IntStream.range(0, targetTypes.length)
-                .filter(index -> !Fit.always(schema.columns().get(index).type(), targetTypes[index]))
+                .filter(index -> !ValueRange.always(schema.columns().get(index).type(), targetTypes[index]))
                 .toArray();
         boolean onlyKeyIsUnique = table.uniqueIndexes() <= 1
                 && !schema.key().isEmpty()
@@ -135,7 +135,7 @@ final class TableWriter {
     private void requireFit(Row row, LogEntry entry) {
         for (int index : doubtful) {
             Cell cell = row.cell(index);
-            if (cell.hasValue() && !Fit.holds(targetTypes[index], cell)) {
+            if (cell.hasValue() && !ValueRange.holds(targetTypes[index], cell)) {
                 throw new UnfitValueException(
                         "The target's type " + targetTypes[index],
                         cell.column(),
@@ -153,7 +153,8 @@ final class TableWriter {
             if (column.sent() && found.isEmpty()) {
                 problems.add("Table " + table.name() + " of the target has no column " + column.name()
                         + ". Add it, or leave it out in a map");
-            } else if (column.sent() && Fit.never(column.type(), found.get().type(), dialect)) {
+            } else if (column.sent()
+                    && ValueRange.never(column.type(), found.get().type(), dialect)) {
                 problems.add("Column " + column.name() + " of " + table.name() + " is "
                         + found.get().type() + ", which would alter values of " + column.type()
                         + ". Give it the source's type, or one for text");

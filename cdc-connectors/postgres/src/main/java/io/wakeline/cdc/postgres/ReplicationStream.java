@@ -120,7 +120,7 @@ final class ReplicationStream implements AutoCloseable {
         }
     }
 
-    /** Ending the copy in order would queue all that the server still has, so this just hangs up after a last status. */
+    /** StopCondition the copy in order would queue all that the server still has, so this just hangs up after a last status. */
     @Override
     public void close() {
         try (database) {

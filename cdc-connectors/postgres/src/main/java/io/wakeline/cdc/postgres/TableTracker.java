@@ -118,7 +118,7 @@ final class TableTracker {
             // An attached partition that is empty now counts only once the stream has shown that nothing emptied it.
             if (now != null
                     && now.shape().schema(table.idOffset()).equals(table.schema())
-                    && Doubts.attached(table.shape(), now).isEmpty()) {
+                    && ReloadReasons.attached(table.shape(), now).isEmpty()) {
                 remember(successor(now.shape()));
             } else if (now != null || (catalog.wants(name) && table.shape().oid() != 0)) {
                 Pending before = earlier.get(name);
@@ -203,7 +203,7 @@ final class TableTracker {
     }
 
     private boolean isInDoubt(SourceState.KnownTable table, CatalogTable now, ChangeWriter out) {
-        Optional<String> doubt = Doubts.between(
+        Optional<String> doubt = ReloadReasons.between(
                 table.shape(),
                 now,
                 partition -> !catalog.missesAttachments() && catalog.wasEmpty(now.shape(), partition),

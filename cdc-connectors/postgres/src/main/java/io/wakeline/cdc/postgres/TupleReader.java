@@ -35,7 +35,7 @@ final class TupleReader {
         this.schema = schema;
         this.partitions =
                 (present == null ? shape : present.shape()).partitions().keySet();
-        this.attached = present == null ? List.of() : Doubts.attached(shape, present);
+        this.attached = present == null ? List.of() : ReloadReasons.attached(shape, present);
         this.builder = new RowBuilder(schema);
         int size = shape.columns().size();
 

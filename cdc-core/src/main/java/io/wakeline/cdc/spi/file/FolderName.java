@@ -1,9 +1,9 @@
 package io.wakeline.cdc.spi.file;
 
-import com.google.common.escape.Escaper;
-import com.google.common.net.PercentEscaper;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.escape.Escaper;
+import com.google.common.net.PercentEscaper;
 import io.wakeline.cdc.TableName;
 import java.util.UUID;
 

@@ -1,12 +1,12 @@
 package io.wakeline.cdc.cli;
 
-import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerStatus;
 import java.io.Closeable;

@@ -1,9 +1,9 @@
 package io.wakeline.cdc.cli;
 
-import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.cli.config.Configuration;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.remote.Listener;
 import picocli.CommandLine.Command;

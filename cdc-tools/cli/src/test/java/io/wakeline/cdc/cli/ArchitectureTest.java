@@ -1,8 +1,8 @@
 package io.wakeline.cdc.cli;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -18,7 +18,9 @@ class ArchitectureTest {
             .withImportOption(location -> !location.contains("test-classes") && !location.contains("-tests.jar"))
             .importPackages(ROOT);
 
-    private static final String[] BASE = {"java..", "javax..", "org.jspecify..", "org.slf4j..", "com.google.common..", ROOT, ROOT + ".spi.."};
+    private static final String[] BASE = {
+        "java..", "javax..", "org.jspecify..", "org.slf4j..", "com.google.common..", ROOT, ROOT + ".spi.."
+    };
 
     private static void onlyUses(String module, String... others) {
         classes()
@@ -72,11 +74,11 @@ class ArchitectureTest {
                 .check(ALL);
     }
 
-
     @Test
     void guavaStaysOutOfPublicSignatures() {
         for (JavaClass type : ALL) {
-            if (type.getModifiers().contains(JavaModifier.PUBLIC) && !type.getName().contains(".internal.")) {
+            if (type.getModifiers().contains(JavaModifier.PUBLIC)
+                    && !type.getName().contains(".internal.")) {
                 assertThat(type.getMembers())
                         .filteredOn(member -> member.getModifiers().contains(JavaModifier.PUBLIC))
                         .flatMap(JavaMember::getAllInvolvedRawTypes)

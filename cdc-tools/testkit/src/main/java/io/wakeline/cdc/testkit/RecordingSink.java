@@ -1,8 +1,8 @@
 package io.wakeline.cdc.testkit;
 
-import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
@@ -35,10 +35,10 @@ public final class RecordingSink implements ChangeSink, AssertProvider<Recording
 
     /** What has been committed so far, in order. */
     public List<Change> changes() {
-try (Guarded.Held held = lock.enter()) {
-        return List.copyOf(committed);
+        try (Guarded.Held held = lock.enter()) {
+            return List.copyOf(committed);
+        }
     }
-}
 
     @Override
     public RecordingSinkAssert assertThat() {
@@ -47,27 +47,27 @@ try (Guarded.Held held = lock.enter()) {
 
     @Override
     public Optional<Checkpoint> open(SinkContext context) {
-try (Guarded.Held held = lock.enter()) {
-        pending.clear();
-        return Optional.of(checkpoint);
+        try (Guarded.Held held = lock.enter()) {
+            pending.clear();
+            return Optional.of(checkpoint);
+        }
     }
-}
 
     @Override
     public void write(Change change) {
-try (Guarded.Held held = lock.enter()) {
-        pending.add(change);
+        try (Guarded.Held held = lock.enter()) {
+            pending.add(change);
+        }
     }
-}
 
     @Override
     public void commit(Checkpoint reached) {
-try (Guarded.Held held = lock.enter()) {
-        committed.addAll(pending);
-        pending.clear();
-        checkpoint = reached;
+        try (Guarded.Held held = lock.enter()) {
+            committed.addAll(pending);
+            pending.clear();
+            checkpoint = reached;
+        }
     }
-}
 
     @Override
     public Duration flushLatency() {

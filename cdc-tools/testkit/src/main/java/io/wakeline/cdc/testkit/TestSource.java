@@ -1,11 +1,11 @@
 package io.wakeline.cdc.testkit;
 
-import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
@@ -64,47 +64,47 @@ public final class TestSource implements ChangeSource {
 
     @Override
     public SourceSession open(SourceContext context) {
-try (Guarded.Held held = lock.enter()) {
-        int position = context.resumeAfter()
-                .map(point -> ByteReader.intAt(point.position(), 0))
-                .orElse(history.size());
-        if (position > history.size()) {
-            throw new GapException("This log was written from another test source");
+        try (Guarded.Held held = lock.enter()) {
+            int position = context.resumeAfter()
+                    .map(point -> ByteReader.intAt(point.position(), 0))
+                    .orElse(history.size());
+            if (position > history.size()) {
+                throw new GapException("This log was written from another test source");
+            }
+            return new TestSession(this, List.copyOf(history.subList(0, position)));
         }
-        return new TestSession(this, List.copyOf(history.subList(0, position)));
     }
-}
 
     TableSchema schema(TableName table) {
-try (Guarded.Held held = lock.enter()) {
-        return tables.schema(table);
+        try (Guarded.Held held = lock.enter()) {
+            return tables.schema(table);
+        }
     }
-}
 
     /** Applies all steps or none. */
     void commit(List<Step> steps) {
-try (Guarded.Held held = lock.enter()) {
-        try {
-            steps.forEach(step -> tables.apply(step, null));
-        } catch (RuntimeException refused) {
-            tables = Tables.after(history);
-            throw refused;
+        try (Guarded.Held held = lock.enter()) {
+            try {
+                steps.forEach(step -> tables.apply(step, null));
+            } catch (RuntimeException refused) {
+                tables = Tables.after(history);
+                throw refused;
+            }
+            history.add(new Committed(Instant.now(), List.copyOf(steps)));
         }
-        history.add(new Committed(Instant.now(), List.copyOf(steps)));
     }
-}
 
     int size() {
-try (Guarded.Held held = lock.enter()) {
-        return history.size();
+        try (Guarded.Held held = lock.enter()) {
+            return history.size();
+        }
     }
-}
 
     Optional<Committed> await(int position, Duration patience) {
-try (Guarded.Held held = lock.enter()) {
-        return lock.await(Deadline.after(patience), () -> position < history.size())
-                ? Optional.of(history.get(position))
-                : Optional.empty();
+        try (Guarded.Held held = lock.enter()) {
+            return lock.await(Deadline.after(patience), () -> position < history.size())
+                    ? Optional.of(history.get(position))
+                    : Optional.empty();
+        }
     }
-}
 }

@@ -5,9 +5,11 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.internal.status.Counts;
+import io.wakeline.cdc.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.LoggerStatus;
-import io.wakeline.cdc.logger.internal.status.Counts;
-import io.wakeline.cdc.logger.internal.status.Heartbeat;
+import io.wakeline.cdc.logger.internal.direct.DirectJournal;
+import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.spi.RetryableException;
@@ -27,7 +29,7 @@ public final class Capture {
     private final Journal journal;
     private final Recorder recorder;
     private final Reconciler reconciler;
-    private final Chores chores;
+    private final Upkeep upkeep;
     private final CaptureProgress progress = new CaptureProgress();
     private final CaptureContext context;
     private final Thread thread;
@@ -35,23 +37,23 @@ public final class Capture {
     private boolean mayPassOverFailure = true;
 
     public static Capture toLog(CaptureSettings settings, LogWriter log) {
-        Capture capture = new Capture(settings, log, (recorder, progress) -> new LogChores(log, recorder, progress));
+        Capture capture = new Capture(settings, log, (recorder, progress) -> new LogUpkeep(log, recorder, progress));
         capture.heartbeat =
                 new Heartbeat(log.directory().root(), () -> capture.progress.report(capture.recorder.counts()));
         return capture;
     }
 
-    public static Capture direct(CaptureSettings settings, Conduit conduit) {
-        return new Capture(settings, conduit, (recorder, progress) -> conduit.chores(recorder));
+    public static Capture direct(CaptureSettings settings, DirectJournal journal) {
+        return new Capture(settings, journal, (recorder, progress) -> journal.upkeep(recorder));
     }
 
-    private Capture(CaptureSettings settings, Journal journal, BiFunction<Recorder, CaptureProgress, Chores> chores) {
+    private Capture(CaptureSettings settings, Journal journal, BiFunction<Recorder, CaptureProgress, Upkeep> upkeep) {
         this.settings = settings;
         this.journal = journal;
         this.recorder = new Recorder(journal, settings.groups());
         this.context = new CaptureContext(journal, recorder.tables());
         this.reconciler = new Reconciler(recorder, settings);
-        this.chores = chores.apply(recorder, progress);
+        this.upkeep = upkeep.apply(recorder, progress);
         this.thread = Threads.create("capture-" + journal.log(), this::run);
     }
 
@@ -87,7 +89,7 @@ public final class Capture {
             recorder.tables()
                     .registrations(RegistrationEdits.configure(
                             recorder.tables().registrations().book(), settings));
-            chores.serveRequests();
+            upkeep.serveRequests();
             Backoff backoff = new Backoff();
             while (!progress.isStopping()) {
                 serve(backoff);
@@ -109,7 +111,7 @@ public final class Capture {
         context.forgetSession();
         SessionLoop loop = null;
         try (SourceSession session = settings.source().open(context)) {
-            loop = new SessionLoop(session, journal, recorder, reconciler, chores, progress);
+            loop = new SessionLoop(session, journal, recorder, reconciler, upkeep, progress);
             loop.run(backoff::reset);
         } catch (RetryableException lost) {
             if (progress.isStarting() && !progress.isStopping()) {
@@ -122,10 +124,10 @@ public final class Capture {
                 LOG.warn("{} Trying again in {} ms", lost.getMessage(), pause.toMillis());
                 progress.enter(LoggerStatus.State.RECONNECTING, lost);
                 for (Deadline retry = Deadline.after(pause); !retry.passed() && !progress.isStopping(); ) {
-                    chores.serveRequests();
-                    chores.hasRoom();
+                    upkeep.serveRequests();
+                    upkeep.makeRoom();
                     journal.submit();
-                    progress.pause(Chores.INTERVAL);
+                    progress.pause(Upkeep.INTERVAL);
                 }
             }
         } catch (GapException gap) {

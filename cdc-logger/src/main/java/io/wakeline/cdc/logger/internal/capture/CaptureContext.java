@@ -4,6 +4,7 @@ import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourcePoint;
 import java.util.List;

@@ -1,14 +1,14 @@
 package io.wakeline.cdc.logger.internal.capture;
 
-import io.wakeline.cdc.internal.Guarded;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
+import io.wakeline.cdc.internal.status.Counts;
+import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.LoggerStatus;
-import io.wakeline.cdc.logger.internal.status.Counts;
-import io.wakeline.cdc.logger.internal.status.StageReport;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -37,20 +37,20 @@ public final class CaptureProgress {
     private volatile @Nullable Instant reached;
 
     StageReport report(Counts counts) {
-try (Guarded.Held held = lock.enter()) {
-        LoggerStatus status = status();
-        Instant time = reached;
-        boolean knowsLag = status.state() == LoggerStatus.State.STREAMING;
-        long lag = !knowsLag ? -1 : time == null ? 0 : Math.max(0, contactMillis - time.toEpochMilli());
-        List<String> all = Stream.concat(
-                        problems.stream(),
-                        stale.stream().map(table -> "Table " + table + " is stale until its load has ended"))
-                .toList();
-        return StageReport.of(status.state().name(), status.error().orElse(null), counts)
-                .withSource(new StageReport.Source(
-                        Instant.ofEpochMilli(contactMillis), retainedBytes.orElse(-1), lag, all));
+        try (Guarded.Held held = lock.enter()) {
+            LoggerStatus status = status();
+            Instant time = reached;
+            boolean knowsLag = status.state() == LoggerStatus.State.STREAMING;
+            long lag = !knowsLag ? -1 : time == null ? 0 : Math.max(0, contactMillis - time.toEpochMilli());
+            List<String> all = Stream.concat(
+                            problems.stream(),
+                            stale.stream().map(table -> "Table " + table + " is stale until its load has ended"))
+                    .toList();
+            return StageReport.of(status.state().name(), status.error().orElse(null), counts)
+                    .withSource(new StageReport.Source(
+                            Instant.ofEpochMilli(contactMillis), retainedBytes.orElse(-1), lag, all));
+        }
     }
-}
 
     void busy(Instant commitTime) {
         reached = commitTime;
@@ -63,116 +63,116 @@ try (Guarded.Held held = lock.enter()) {
     }
 
     void surveyed(OptionalLong retained, List<TableName> staleNow) {
-try (Guarded.Held held = lock.enter()) {
-        retainedBytes = retained;
-        stale = staleNow;
+        try (Guarded.Held held = lock.enter()) {
+            retainedBytes = retained;
+            stale = staleNow;
+        }
     }
-}
 
     public LoggerStatus status() {
-try (Guarded.Held held = lock.enter()) {
-        return pause.isPresent() && error == null && !hasEnded()
-                ? new LoggerStatus(LoggerStatus.State.PAUSED, problems, pause.map(WakelineException::new))
-                : new LoggerStatus(state, problems, Optional.ofNullable(error));
+        try (Guarded.Held held = lock.enter()) {
+            return pause.isPresent() && error == null && !hasEnded()
+                    ? new LoggerStatus(LoggerStatus.State.PAUSED, problems, pause.map(WakelineException::new))
+                    : new LoggerStatus(state, problems, Optional.ofNullable(error));
+        }
     }
-}
 
     public void awaitCaughtUp(Duration timeout) {
-try (Guarded.Held held = lock.enter()) {
-        long barrier = requestBarrier();
-        lock.await(Deadline.after(timeout), () -> confirmedBarrier >= barrier || hasEnded());
-        throwIfFailed();
-        if (confirmedBarrier < barrier) {
-            throw new WakelineException(
-                    hasEnded()
-                            ? "The logger was closed before it caught up"
-                            : "The logger has not caught up after " + timeout + ". It is "
-                                    + status().state().name().toLowerCase(Locale.ROOT)
-                                    + status().error()
-                                            .map(cause -> ": " + cause.getMessage())
-                                            .orElse(""));
+        try (Guarded.Held held = lock.enter()) {
+            long barrier = requestBarrier();
+            lock.await(Deadline.after(timeout), () -> confirmedBarrier >= barrier || hasEnded());
+            throwIfFailed();
+            if (confirmedBarrier < barrier) {
+                throw new WakelineException(
+                        hasEnded()
+                                ? "The logger was closed before it caught up"
+                                : "The logger has not caught up after " + timeout + ". It is "
+                                        + status().state().name().toLowerCase(Locale.ROOT)
+                                        + status().error()
+                                                .map(cause -> ": " + cause.getMessage())
+                                                .orElse(""));
+            }
+            throwIfProblems();
         }
-        throwIfProblems();
     }
-}
 
-    void throwIfProblems() {
-try (Guarded.Held held = lock.enter()) {
-        if (!problems.isEmpty()) {
-            throw new WakelineException(String.join("\n", problems));
+    public void throwIfProblems() {
+        try (Guarded.Held held = lock.enter()) {
+            if (!problems.isEmpty()) {
+                throw new WakelineException(String.join("\n", problems));
+            }
         }
     }
-}
 
     public long requestBarrier() {
         return requestedBarrier.incrementAndGet();
     }
 
     public boolean isConfirmed(long barrier) {
-try (Guarded.Held held = lock.enter()) {
-        return confirmedBarrier >= barrier;
+        try (Guarded.Held held = lock.enter()) {
+            return confirmedBarrier >= barrier;
+        }
     }
-}
 
     public void awaitEnd() {
-try (Guarded.Held held = lock.enter()) {
-        lock.await(Deadline.never(), this::hasEnded);
-        throwIfFailed();
+        try (Guarded.Held held = lock.enter()) {
+            lock.await(Deadline.never(), this::hasEnded);
+            throwIfFailed();
+        }
     }
-}
 
     void awaitStart() {
-try (Guarded.Held held = lock.enter()) {
-        lock.await(Deadline.never(), () -> state != LoggerStatus.State.STARTING);
-        throwIfFailed();
+        try (Guarded.Held held = lock.enter()) {
+            lock.await(Deadline.never(), () -> state != LoggerStatus.State.STARTING);
+            throwIfFailed();
+        }
     }
-}
 
     boolean isStarting() {
-try (Guarded.Held held = lock.enter()) {
-        return state == LoggerStatus.State.STARTING;
+        try (Guarded.Held held = lock.enter()) {
+            return state == LoggerStatus.State.STARTING;
+        }
     }
-}
 
     void running(LoggerStatus.State now, List<String> problemsNow) {
-try (Guarded.Held held = lock.enter()) {
-        problems = problemsNow;
-        enter(now, null);
+        try (Guarded.Held held = lock.enter()) {
+            problems = problemsNow;
+            enter(now, null);
+        }
     }
-}
 
     void enter(LoggerStatus.State now, @Nullable WakelineException cause) {
-try (Guarded.Held held = lock.enter()) {
-        state = now;
-        error = cause;
+        try (Guarded.Held held = lock.enter()) {
+            state = now;
+            error = cause;
+        }
     }
-}
 
     void pausedBy(Optional<String> reason) {
-try (Guarded.Held held = lock.enter()) {
-        pause = reason;
+        try (Guarded.Held held = lock.enter()) {
+            pause = reason;
+        }
     }
-}
 
     long requestedBarrier() {
         return requestedBarrier.get();
     }
 
     void confirmBarrier(long id) {
-try (Guarded.Held held = lock.enter()) {
-        confirmedBarrier = id;
+        try (Guarded.Held held = lock.enter()) {
+            confirmedBarrier = id;
+        }
     }
-}
 
     boolean isStopping() {
         return stopping;
     }
 
     void stop() {
-try (Guarded.Held held = lock.enter()) {
-        stopping = true;
+        try (Guarded.Held held = lock.enter()) {
+            stopping = true;
+        }
     }
-}
 
     /** Waits, unless the logger is being closed. */
     void pause(Duration duration) {

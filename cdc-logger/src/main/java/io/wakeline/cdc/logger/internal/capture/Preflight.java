@@ -5,9 +5,14 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.Preview;
+import io.wakeline.cdc.logger.internal.direct.DirectJournal;
+import io.wakeline.cdc.logger.internal.direct.DirectPoint;
 import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
+import io.wakeline.cdc.logger.internal.registration.Registrations;
 import io.wakeline.cdc.logger.internal.store.Commit;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.SourceSession;
 import java.time.Instant;
 import java.util.Collections;
@@ -28,7 +33,7 @@ public final class Preflight {
     }
 
     public static Preview of(LogId log, Catalog catalog, CaptureSettings settings) {
-        Conduit nowhere = new Conduit(log, new DirectPoint(0, null, catalog, Instant.EPOCH, 0), null);
+        DirectJournal nowhere = new DirectJournal(log, new DirectPoint(0, null, catalog, Instant.EPOCH, 0), null);
         CapturedTables tables = new Recorder(nowhere, settings.groups()).tables();
         if (!settings.registrations().isEmpty()) {
             tables.registrations(RegistrationEdits.configure(catalog.registrations(), settings));

@@ -4,6 +4,8 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.internal.registration.Admission;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SourceSession;

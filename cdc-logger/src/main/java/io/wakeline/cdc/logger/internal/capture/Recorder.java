@@ -6,9 +6,11 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.status.Counts;
 import io.wakeline.cdc.logger.GroupDefinitions;
-import io.wakeline.cdc.logger.internal.status.Counts;
+import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
 import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.time.Instant;
 import java.util.Arrays;
@@ -16,7 +18,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a source writes to. It frames transactions, and passes each change to the journal as its table's route says. */
-final class Recorder implements ChangeWriter {
+public final class Recorder implements ChangeWriter {
     private final Journal journal;
     private final CapturedTables tables;
     private final Counts counts = new Counts();
@@ -24,7 +26,7 @@ final class Recorder implements ChangeWriter {
     private @Nullable Instant committedAt;
     private long barrier;
 
-    Recorder(Journal journal, GroupDefinitions groups) {
+    public Recorder(Journal journal, GroupDefinitions groups) {
         this.journal = journal;
         this.tables = new CapturedTables(journal, groups, this::timeOfNotice);
     }
@@ -33,7 +35,7 @@ final class Recorder implements ChangeWriter {
         return counts;
     }
 
-    CapturedTables tables() {
+    public CapturedTables tables() {
         return tables;
     }
 
@@ -119,7 +121,7 @@ final class Recorder implements ChangeWriter {
     }
 
     /** Commits the logger's own notices, at the position where the source already stands. */
-    void commitNotices() {
+    public void commitNotices() {
         if (inTransaction()) {
             end(journal.sourcePosition());
         }

@@ -20,7 +20,7 @@ final class SessionLoop {
     private final Journal journal;
     private final Recorder recorder;
     private final Reconciler reconciler;
-    private final Chores chores;
+    private final Upkeep upkeep;
     private final CaptureProgress progress;
     private final Backoff loadBackoff = new Backoff();
 
@@ -38,9 +38,9 @@ final class SessionLoop {
             Journal journal,
             Recorder recorder,
             Reconciler reconciler,
-            Chores chores,
+            Upkeep upkeep,
             CaptureProgress progress) {
-        this.chores = chores;
+        this.upkeep = upkeep;
         this.session = session;
         this.journal = journal;
         this.recorder = recorder;
@@ -55,10 +55,10 @@ final class SessionLoop {
         journal.flush();
         follow(first);
         while (!progress.isStopping()) {
-            if (!chores.hasRoom()) {
+            if (!upkeep.makeRoom()) {
                 journal.submit();
                 session.keepAlive();
-                progress.pause(Chores.INTERVAL);
+                progress.pause(Upkeep.INTERVAL);
             } else if (step()) {
                 journal.submitIfIdle();
                 progress.busy(journal.time());
@@ -101,7 +101,7 @@ final class SessionLoop {
     private void betweenTransactions() {
         long wanted = progress.requestedBarrier();
         boolean due = loadOutstanding ? nextLoad.passed() : wanted > sentBarrier || nextSurvey.passed();
-        boolean requested = chores.serveRequests();
+        boolean requested = upkeep.serveRequests();
         if (recorder.tables().takeStaleMarked() || requested || due) {
             follow(reconciler.reconcile(session));
             if (wanted > sentBarrier && !loadOutstanding) {

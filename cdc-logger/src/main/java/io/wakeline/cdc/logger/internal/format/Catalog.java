@@ -10,6 +10,7 @@ import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
+import io.wakeline.cdc.spi.io.FormatVersion;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
@@ -36,7 +37,7 @@ public record Catalog(
         RegistrationBook registrations,
         byte[] sourceState,
         List<String> sourceIdentity) {
-    private static final int VERSION = 2;
+    private static final FormatVersion VERSION = new FormatVersion(2);
 
     public static Catalog empty() {
         return new Catalog(List.of(), List.of(), List.of(), RegistrationBook.empty(), new byte[0], List.of());
@@ -68,7 +69,7 @@ public record Catalog(
 
     public byte[] encode(LogId log, long generation) {
         return Checksummed.wrap(out -> {
-            out.write(VERSION);
+            VERSION.write(out);
             out.writeLong(log.value());
             out.writeVarint(generation);
             out.writeAll(epochs, epoch -> {
@@ -87,7 +88,7 @@ public record Catalog(
     public static Catalog decode(byte[] bytes, LogId log, long generation, Path file) {
         ByteReader in =
                 Checksummed.unwrap(bytes).orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"));
-        int version = Frames.readVersion(in, file, VERSION);
+        int version = VERSION.read(in, file);
         if (in.readLong() != log.value() || in.readVarint() != generation) {
             throw new LogDamageException(file, 0, "it belongs to another log or commit");
         }

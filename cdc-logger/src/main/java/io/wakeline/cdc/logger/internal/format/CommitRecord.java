@@ -3,6 +3,7 @@ package io.wakeline.cdc.logger.internal.format;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
+import io.wakeline.cdc.spi.io.FormatVersion;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -16,9 +17,11 @@ import java.util.Optional;
  * </pre>
  */
 public record CommitRecord(LogId log, long sequence, long generation, LogEnd end) {
+    private static final FormatVersion VERSION = new FormatVersion(1);
+
     public byte[] encode() {
         return Checksummed.wrap(out -> {
-            out.write(Frames.FORMAT_VERSION);
+            VERSION.write(out);
             out.writeLong(log.value());
             out.writeVarint(sequence);
             out.writeVarint(generation);
@@ -39,7 +42,7 @@ public record CommitRecord(LogId log, long sequence, long generation, LogEnd end
     /** Empty if the record is torn or damaged. */
     public static Optional<CommitRecord> decode(byte[] bytes, Path file) {
         return Checksummed.unwrap(bytes).map(in -> {
-            Frames.checkVersion(in, file);
+            VERSION.read(in, file);
             return new CommitRecord(
                     new LogId(in.readLong()),
                     in.readVarint(),

@@ -1,6 +1,5 @@
 package io.wakeline.cdc.logger.internal.format;
 
-import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
@@ -16,7 +15,6 @@ import io.wakeline.cdc.spi.io.Checksummed;
  * </pre>
  */
 public final class Frames {
-    public static final int FORMAT_VERSION = 1;
     public static final int HEADER_SIZE = 12;
 
     public static final int SEGMENT_HEADER = 1;
@@ -57,20 +55,5 @@ public final class Frames {
     /** The type of a frame whose body has not been read from. */
     public static int type(ByteReader body) {
         return body.array()[body.skip(0)];
-    }
-
-    /** Reads a format version, and refuses one that this release does not know. */
-    public static void checkVersion(ByteReader in, Object file) {
-        readVersion(in, file, FORMAT_VERSION);
-    }
-
-    /** The same for a format that has had several. */
-    static int readVersion(ByteReader in, Object file, int newest) {
-        int version = in.readByte();
-        if (version < 1 || version > newest) {
-            throw new WakelineException(file + " has format " + version + ", and this release reads up to format "
-                    + newest + ". Use the release that wrote it, or a later one");
-        }
-        return version;
     }
 }

@@ -1,9 +1,11 @@
 package io.wakeline.cdc.logger.internal.format;
 
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.spi.io.FormatVersion;
 import java.nio.file.Path;
 import java.time.Instant;
 
@@ -20,9 +22,11 @@ import java.time.Instant;
  * @param created the wall clock then, which is also when the segment before it was sealed
  */
 public record SegmentHeader(LogId log, int group, long segment, long afterTransaction, long logTime, Instant created) {
+    private static final FormatVersion VERSION = new FormatVersion(1);
+
     public void writeFrame(ByteWriter out) {
         int start = Frames.begin(out, Frames.SEGMENT_HEADER);
-        out.write(Frames.FORMAT_VERSION);
+        VERSION.write(out);
         out.writeLong(log.value());
         out.writeVarint(group);
         out.writeVarint(segment);
@@ -36,7 +40,7 @@ public record SegmentHeader(LogId log, int group, long segment, long afterTransa
         if (body.readByte() != Frames.SEGMENT_HEADER) {
             throw new LogDamageException(file, 0, "it does not start with a segment header");
         }
-        Frames.checkVersion(body, file);
+        VERSION.read(body, file);
         return new SegmentHeader(
                 new LogId(body.readLong()),
                 body.readSize(),

@@ -1,8 +1,8 @@
 package io.wakeline.cdc.logger.internal.store;
 
-import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
@@ -36,16 +36,16 @@ final class Committer implements Closeable {
     }
 
     void submit(LogEnd end, Catalog catalog, FileWork work) {
-try (Guarded.Held held = lock.enter()) {
-        FileWork all = work;
-        if (pending != null) {
-            all = pending.work();
-            all.addAll(work);
+        try (Guarded.Held held = lock.enter()) {
+            FileWork all = work;
+            if (pending != null) {
+                all = pending.work();
+                all.addAll(work);
+            }
+            pending = new Draft(end, catalog, all);
+            busy = true;
         }
-        pending = new Draft(end, catalog, all);
-        busy = true;
     }
-}
 
     boolean isBusy() {
         return busy;
@@ -78,22 +78,22 @@ try (Guarded.Held held = lock.enter()) {
     }
 
     private @Nullable Draft take() {
-try (Guarded.Held held = lock.enter()) {
-        if (pending == null) {
-            busy = false;
+        try (Guarded.Held held = lock.enter()) {
+            if (pending == null) {
+                busy = false;
+            }
+            lock.await(Deadline.never(), () -> pending != null || closing);
+            Draft draft = pending;
+            pending = null;
+            return draft;
         }
-        lock.await(Deadline.never(), () -> pending != null || closing);
-        Draft draft = pending;
-        pending = null;
-        return draft;
     }
-}
 
     private void fail(WakelineException cause) {
-try (Guarded.Held held = lock.enter()) {
-        failure = cause;
+        try (Guarded.Held held = lock.enter()) {
+            failure = cause;
+        }
     }
-}
 
     @Override
     public void close() throws IOException {

@@ -2,12 +2,12 @@ package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.internal.format.Entries;
 import io.wakeline.cdc.logger.internal.format.EntryFrame;
 import io.wakeline.cdc.logger.internal.format.Frames;
 import io.wakeline.cdc.logger.internal.format.IndexEntry;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
-import io.wakeline.cdc.logger.internal.format.Micros;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteWriter;

@@ -1,7 +1,7 @@
 package io.wakeline.cdc.logger.internal.store;
 
-import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -36,19 +36,19 @@ final class LiveLog {
     }
 
     void publish(Commit durable) {
-try (Guarded.Held held = lock.enter()) {
-        commit = durable;
+        try (Guarded.Held held = lock.enter()) {
+            commit = durable;
+        }
     }
-}
 
     void awaitCommit(long seen, Deadline deadline) {
         lock.await(deadline, () -> closed || commit.record().sequence() != seen);
     }
 
     void close() {
-try (Guarded.Held held = lock.enter()) {
-        RUNNING.remove(realRoot, this);
-        closed = true;
+        try (Guarded.Held held = lock.enter()) {
+            RUNNING.remove(realRoot, this);
+            closed = true;
+        }
     }
-}
 }

@@ -1,6 +1,5 @@
 package io.wakeline.cdc.logger.internal.store;
 
-import io.wakeline.cdc.internal.Threads;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ConfigurationException;
@@ -9,6 +8,7 @@ import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Names;
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggerControl;

@@ -2,13 +2,13 @@ package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LogDamageException;
-import io.wakeline.cdc.logger.internal.format.Frames;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
 import io.wakeline.cdc.spi.io.DirectoryLock;
 import io.wakeline.cdc.spi.io.DurableFiles;
+import io.wakeline.cdc.spi.io.FormatVersion;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -17,6 +17,8 @@ import java.util.Optional;
 
 /** A consumer's checkpoint in {@code instances/NAME/checkpoint}: a checksum, the format version, and its text. */
 final class LocalHold implements ConsumerHold {
+    private static final FormatVersion VERSION = new FormatVersion(1);
+
     private final Path folder;
     private final DirectoryLock lock;
 
@@ -44,7 +46,7 @@ final class LocalHold implements ConsumerHold {
         try {
             ByteReader in = Checksummed.unwrap(Files.readAllBytes(file))
                     .orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"));
-            Frames.checkVersion(in, file);
+            VERSION.read(in, file);
             return Optional.of(Checkpoint.parse(in.readText()));
         } catch (NoSuchFileException none) {
             return Optional.empty();
@@ -62,7 +64,7 @@ final class LocalHold implements ConsumerHold {
     public void store(Checkpoint checkpoint) {
         try {
             DurableFiles.replace(folder.resolve("checkpoint"), Checksummed.wrap(out -> {
-                out.write(Frames.FORMAT_VERSION);
+                VERSION.write(out);
                 out.writeText(checkpoint.toString());
             }));
         } catch (IOException failure) {

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.requests;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.TablePattern;

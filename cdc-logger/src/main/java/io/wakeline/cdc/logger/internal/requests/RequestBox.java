@@ -1,18 +1,22 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.requests;
 
-import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Micros;
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.RegisteredTable;
-import io.wakeline.cdc.logger.internal.format.Micros;
+import io.wakeline.cdc.logger.internal.capture.CaptureProgress;
+import io.wakeline.cdc.logger.internal.capture.Recorder;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
+import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
@@ -57,7 +61,7 @@ public final class RequestBox {
     private final Map<Path, Long> barriers = new HashMap<>();
 
     /** With no progress, there is no source to catch up with. */
-    RequestBox(LogWriter writer, Recorder recorder, @Nullable CaptureProgress progress) {
+    public RequestBox(LogWriter writer, Recorder recorder, @Nullable CaptureProgress progress) {
         this.progress = progress;
         this.folder = writer.directory().requests();
         this.writer = writer;
@@ -105,7 +109,7 @@ public final class RequestBox {
     }
 
     /** Applies what is waiting, between transactions. Returns whether anything was applied. */
-    boolean serve() {
+    public boolean serve() {
         try {
             List<Path> files = Files.exists(folder) ? DurableFiles.list(folder) : List.of();
             barriers.keySet().retainAll(files);

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.direct;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

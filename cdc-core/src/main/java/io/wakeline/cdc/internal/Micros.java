@@ -1,4 +1,4 @@
-package io.wakeline.cdc.logger.internal.format;
+package io.wakeline.cdc.internal;
 
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;

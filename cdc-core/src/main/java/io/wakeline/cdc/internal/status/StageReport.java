@@ -1,12 +1,12 @@
-package io.wakeline.cdc.logger.internal.status;
+package io.wakeline.cdc.internal.status;
 
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.logger.internal.format.Frames;
-import io.wakeline.cdc.logger.internal.format.Micros;
+import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
+import io.wakeline.cdc.spi.io.FormatVersion;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,6 +29,8 @@ public record StageReport(
         Map<TableName, Map<Operation, Long>> counts,
         long rate,
         Source source) {
+    private static final FormatVersion VERSION = new FormatVersion(1);
+
     static final String FILE = "status";
 
     /** What only a logger knows. A figure is -1 if it is unknown. */
@@ -50,7 +52,7 @@ public record StageReport(
             for (int attempt = 0; attempt < 3; attempt++) {
                 Optional<ByteReader> content = Checksummed.unwrap(Files.readAllBytes(folder.resolve(FILE)));
                 if (content.isPresent()) {
-                    return content.filter(in -> in.readByte() == Frames.FORMAT_VERSION)
+                    return content.filter(in -> in.readByte() == VERSION.newest())
                             .map(StageReport::decode);
                 }
             }
@@ -86,7 +88,7 @@ public record StageReport(
 
     byte[] encode(long perSecond) {
         return Checksummed.wrap(out -> {
-            out.write(Frames.FORMAT_VERSION);
+            VERSION.write(out);
             out.writeSigned(Micros.of(written));
             out.writeText(state);
             out.writeText(error);

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.registration;
 
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;
@@ -18,7 +18,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Applies a registration's column list to one schema. It fails closed: if the list does not fit, it passes nothing. */
-final class ColumnFilter {
+public final class ColumnFilter {
     private final List<String> problems = new ArrayList<>();
     private final List<Integer> withheld;
     private final boolean inDoubt;
@@ -27,7 +27,7 @@ final class ColumnFilter {
     private final @Nullable RowBuilder builder;
 
     /** The row has the source's schema, and what existing rows hold in its new columns. */
-    ColumnFilter(Row backfill, Admission admission, @Nullable LoggedTable logged) {
+    public ColumnFilter(Row backfill, Admission admission, @Nullable LoggedTable logged) {
         TableSchema source = backfill.schema();
         List<String> list = admission.columns();
         Set<Column> listed = new HashSet<>(list.isEmpty() ? source.columns() : List.of());
@@ -77,16 +77,16 @@ final class ColumnFilter {
     }
 
     /** Why nothing may be written; empty if the list fits. */
-    String problem() {
+    public String problem() {
         return inDoubt ? "the source cannot tell which columns its column list means" : String.join("\n", problems);
     }
 
     /** The schema as it is logged. */
-    TableSchema schema() {
+    public TableSchema schema() {
         return schema;
     }
 
-    List<Integer> withheld() {
+    public List<Integer> withheld() {
         return withheld;
     }
 
@@ -124,7 +124,7 @@ final class ColumnFilter {
         return schema.withBackfill(values.build());
     }
 
-    Row apply(Row row) {
+    public Row apply(Row row) {
         if (builder == null) {
             return row.as(schema);
         }

@@ -1,16 +1,16 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.direct;
 
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.internal.format.Catalog;
-import io.wakeline.cdc.logger.internal.format.Frames;
-import io.wakeline.cdc.logger.internal.format.Micros;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.spi.io.FormatVersion;
 import java.nio.file.Path;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
 public record DirectPoint(
         long transaction, byte @Nullable [] sourcePosition, Catalog catalog, Instant splitTime, long splitChanges) {
+    private static final FormatVersion VERSION = new FormatVersion(1);
+
     public static DirectPoint of(Checkpoint checkpoint, LogId log) {
         Position position = checkpoint.position().orElse(null);
         if (position == null) {
@@ -37,7 +39,7 @@ public record DirectPoint(
             throw new GapException("The checkpoint at " + position + " is not from this consumer's own stream, " + log);
         }
         ByteReader in = new ByteReader(checkpoint.source());
-        Frames.checkVersion(in, "The checkpoint");
+        VERSION.read(in, "The checkpoint");
         // The rest of a split transaction gets the next number, so that no position is given out twice.
         return new DirectPoint(
                 position.transaction(),
@@ -49,7 +51,7 @@ public record DirectPoint(
 
     public Checkpoint toCheckpoint(Position position) {
         ByteWriter out = new ByteWriter();
-        out.write(Frames.FORMAT_VERSION);
+        VERSION.write(out);
         out.writeSized(requireNonNull(sourcePosition));
         out.writeSized(catalog.encode(position.log(), 0));
         out.writeSigned(Micros.of(splitTime));

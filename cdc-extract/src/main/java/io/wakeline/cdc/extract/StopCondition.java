@@ -10,13 +10,13 @@ import java.time.Duration;
 import java.util.List;
 
 /** When an extraction ends by itself, which is only ever between transactions. */
-final class Ending {
+final class StopCondition {
     private final Duration idleTime;
     private final Deadline timeLimit;
     private final List<TablePattern> eventTables;
     private boolean eventSeen;
 
-    Ending(Duration idleTime, Duration timeLimit, List<TablePattern> eventTables) {
+    StopCondition(Duration idleTime, Duration timeLimit, List<TablePattern> eventTables) {
         this.idleTime = idleTime;
         this.timeLimit = Deadline.after(timeLimit);
         this.eventTables = List.copyOf(eventTables);

@@ -1,6 +1,5 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.direct;
 
-import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
@@ -8,7 +7,10 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.internal.capture.Recorder;
+import io.wakeline.cdc.logger.internal.capture.Upkeep;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.spi.RetryableException;
@@ -27,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * The journal of direct mode: a bounded queue from the capture thread to one consumer. Nothing is durable until that
  * consumer has committed it.
  */
-public final class Conduit implements Journal {
+public final class DirectJournal implements Journal {
     /** Past this many bytes capture pauses and keeps its connection alive. Past twice that it blocks. */
     private static final long CAPACITY = 4 << 20;
 
@@ -63,7 +65,7 @@ public final class Conduit implements Journal {
     private volatile byte @Nullable [] committed;
 
     /** With a folder, it holds each transaction until its commit, there if it is large. With none, the source must not roll back. */
-    public Conduit(LogId log, DirectPoint start, @Nullable Path folder) {
+    public DirectJournal(LogId log, DirectPoint start, @Nullable Path folder) {
         this.held = folder == null ? null : new HeldTransaction(folder);
         this.log = log;
         this.point = start;
@@ -74,18 +76,18 @@ public final class Conduit implements Journal {
 
     /** All that has been submitted, waiting until the deadline if there is nothing. */
     public List<Object> take(Deadline deadline) {
-try (Guarded.Held locked = lock.enter()) {
-        lock.await(deadline, () -> !queue.isEmpty() || broken);
-        if (queue.isEmpty() && broken) {
-            throw new RetryableException(
-                    "The source was lost inside a transaction, which has to be read again from its start.");
+        try (Guarded.Held locked = lock.enter()) {
+            lock.await(deadline, () -> !queue.isEmpty() || broken);
+            if (queue.isEmpty() && broken) {
+                throw new RetryableException(
+                        "The source was lost inside a transaction, which has to be read again from its start.");
+            }
+            List<Object> taken = queue;
+            queue = new ArrayList<>();
+            queuedBytes = 0;
+            return taken;
         }
-        List<Object> taken = queue;
-        queue = new ArrayList<>();
-        queuedBytes = 0;
-        return taken;
     }
-}
 
     public void acknowledge(DirectPoint reached) {
         committed = reached.sourcePosition();
@@ -102,13 +104,13 @@ try (Guarded.Held locked = lock.enter()) {
 
     /** Says that nobody will take anything more. */
     public void abandon() {
-try (Guarded.Held locked = lock.enter()) {
-        abandoned = true;
+        try (Guarded.Held locked = lock.enter()) {
+            abandoned = true;
+        }
     }
-}
 
-    Chores chores(Recorder recorder) {
-        return new Chores() {
+    public Upkeep upkeep(Recorder recorder) {
+        return new Upkeep() {
             @Override
             public boolean serveRequests() {
                 if (reloadAll.getAndSet(false)) {
@@ -122,7 +124,7 @@ try (Guarded.Held locked = lock.enter()) {
             }
 
             @Override
-            public boolean hasRoom() {
+            public boolean makeRoom() {
                 return lock.await(Deadline.after(INTERVAL), () -> queuedBytes < CAPACITY);
             }
         };
@@ -255,16 +257,16 @@ try (Guarded.Held locked = lock.enter()) {
 
     @Override
     public void submit() {
-try (Guarded.Held locked = lock.enter()) {
-        lock.await(Deadline.never(), () -> queuedBytes < 2 * CAPACITY || batch.isEmpty() || abandoned);
-        if (!abandoned && !batch.isEmpty()) {
-            queue.addAll(batch);
-            queuedBytes += batchBytes;
+        try (Guarded.Held locked = lock.enter()) {
+            lock.await(Deadline.never(), () -> queuedBytes < 2 * CAPACITY || batch.isEmpty() || abandoned);
+            if (!abandoned && !batch.isEmpty()) {
+                queue.addAll(batch);
+                queuedBytes += batchBytes;
+            }
+            batch = new ArrayList<>();
+            batchBytes = 0;
         }
-        batch = new ArrayList<>();
-        batchBytes = 0;
     }
-}
 
     @Override
     public void flush() {

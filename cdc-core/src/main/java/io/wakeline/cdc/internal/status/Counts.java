@@ -1,4 +1,4 @@
-package io.wakeline.cdc.logger.internal.status;
+package io.wakeline.cdc.internal.status;
 
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableName;

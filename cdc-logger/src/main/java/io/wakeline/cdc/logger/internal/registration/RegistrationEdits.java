@@ -1,4 +1,4 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.registration;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
@@ -7,6 +7,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.RegisteredTable;
+import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.spi.Remedies;
 import java.util.ArrayList;
@@ -33,7 +34,7 @@ public final class RegistrationEdits {
     }
 
     /** The configuration selects tables, but a change made while running stands until the configuration itself changes. */
-    static RegistrationBook configure(RegistrationBook book, CaptureSettings settings) {
+    public static RegistrationBook configure(RegistrationBook book, CaptureSettings settings) {
         Map<String, RegistrationBook.Definition> stored = byKey(book);
         List<RegistrationBook.Definition> definitions = new ArrayList<>();
         for (CaptureRegistration registration : settings.registrations()) {
@@ -49,7 +50,7 @@ public final class RegistrationEdits {
         return checked(book.withDefinitions(definitions).withExcludes(settings.excludes()));
     }
 
-    static RegistrationBook register(RegistrationBook book, CaptureRegistration registration) {
+    public static RegistrationBook register(RegistrationBook book, CaptureRegistration registration) {
         Map<String, RegistrationBook.Definition> definitions = byKey(book);
         definitions.merge(
                 keyOf(registration),
@@ -60,7 +61,7 @@ public final class RegistrationEdits {
     }
 
     /** A move to the status that a registration already has does nothing, so that a request can be repeated. */
-    static RegistrationBook move(RegistrationBook book, String name, CaptureRegistration.Status next) {
+    public static RegistrationBook move(RegistrationBook book, String name, CaptureRegistration.Status next) {
         NamePattern pattern = NamePattern.parse(name);
         List<RegisteredTable> all = list(book);
         List<RegisteredTable> moved =

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.direct;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,8 +7,8 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.internal.format.Entries;
-import io.wakeline.cdc.logger.internal.format.Micros;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.DurableFiles;

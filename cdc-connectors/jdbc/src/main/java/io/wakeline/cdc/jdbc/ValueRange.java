@@ -7,8 +7,8 @@ import io.wakeline.cdc.jdbc.spi.Dialect;
 import java.math.BigDecimal;
 
 /** Says whether a target column holds a value exactly. Databases round, cut and pad without a word. */
-final class Fit {
-    private Fit() {}
+final class ValueRange {
+    private ValueRange() {}
 
     /** Whether the target would convert values in a way that {@link #holds} cannot foresee. */
     static boolean never(ColumnType source, ColumnType target, Dialect dialect) {

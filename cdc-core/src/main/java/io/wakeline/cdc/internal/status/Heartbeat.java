@@ -1,7 +1,7 @@
-package io.wakeline.cdc.logger.internal.status;
+package io.wakeline.cdc.internal.status;
 
-import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;

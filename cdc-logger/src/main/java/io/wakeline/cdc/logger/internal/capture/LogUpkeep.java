@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.capture;
 
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.internal.requests.RequestBox;
 import io.wakeline.cdc.logger.internal.store.Housekeeper;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import java.time.Duration;
@@ -9,9 +10,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What a log needs besides capturing, each at its own pace: requests, file switches and retention. */
-final class LogChores implements Chores {
+final class LogUpkeep implements Upkeep {
 
-    private static final Logger LOG = LoggerFactory.getLogger(LogChores.class);
+    private static final Logger LOG = LoggerFactory.getLogger(LogUpkeep.class);
     private static final Duration TEND_INTERVAL = Duration.ofSeconds(1);
 
     private final Recorder recorder;
@@ -23,7 +24,7 @@ final class LogChores implements Chores {
     private Deadline nextSpaceCheck = Deadline.now();
     private Optional<String> pause = Optional.empty();
 
-    LogChores(LogWriter writer, Recorder recorder, CaptureProgress progress) {
+    LogUpkeep(LogWriter writer, Recorder recorder, CaptureProgress progress) {
         this.recorder = recorder;
         this.progress = progress;
         this.housekeeper = new Housekeeper(writer);
@@ -41,7 +42,7 @@ final class LogChores implements Chores {
 
     /** The cap never stops a transaction, since only its end can make room. */
     @Override
-    public boolean hasRoom() {
+    public boolean makeRoom() {
         if (recorder.inTransaction()) {
             if (nextSpaceCheck.passed()) {
                 nextSpaceCheck = Deadline.after(INTERVAL);

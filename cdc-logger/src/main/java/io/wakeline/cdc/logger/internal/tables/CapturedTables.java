@@ -1,4 +1,4 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.tables;
 
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
@@ -7,6 +7,9 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
+import io.wakeline.cdc.logger.internal.registration.Admission;
+import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
+import io.wakeline.cdc.logger.internal.registration.Registrations;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,13 +26,13 @@ import org.slf4j.LoggerFactory;
  * The catalog's account of each table: its registration, whether it was delivered, its schema, and whether it is stale.
  * That account changes only together with the notice that says so.
  */
-final class CapturedTables {
+public final class CapturedTables {
     private static final String ALL_ASKED_FOR = LoggedTable.ASKED_FOR + ", of all tables";
 
     private static final Logger LOG = LoggerFactory.getLogger(CapturedTables.class);
 
     /** Where the changes of one source schema go; nowhere if the filter is null. */
-    record Route(TableSchema source, @Nullable ColumnFilter filter, Row empty, int group, boolean stale) {}
+    public record Route(TableSchema source, @Nullable ColumnFilter filter, Row empty, int group, boolean stale) {}
 
     private final Journal journal;
     private final Supplier<Instant> timeOfNotice;
@@ -39,19 +42,19 @@ final class CapturedTables {
     private boolean changed;
     private boolean staleMarked;
 
-    CapturedTables(Journal journal, GroupDefinitions groups, Supplier<Instant> timeOfNotice) {
+    public CapturedTables(Journal journal, GroupDefinitions groups, Supplier<Instant> timeOfNotice) {
         this.journal = journal;
         this.timeOfNotice = timeOfNotice;
         this.registrations = new Registrations(journal.catalog().registrations(), groups);
         readCatalog();
     }
 
-    Registrations registrations() {
+    public Registrations registrations() {
         return registrations;
     }
 
     /** Changes the registrations, between transactions. */
-    void registrations(RegistrationBook book) {
+    public void registrations(RegistrationBook book) {
         if (!book.equals(registrations.book())) {
             registrations = registrations.with(book);
             journal.catalog(journal.catalog().withRegistrations(book));
@@ -59,38 +62,38 @@ final class CapturedTables {
         }
     }
 
-    List<LoggedTable> all() {
+    public List<LoggedTable> all() {
         return List.copyOf(tables.values());
     }
 
     @Nullable
-    LoggedTable find(TableName name) {
+    public LoggedTable find(TableName name) {
         return tables.get(name);
     }
 
-    Route route(TableSchema source) {
+    public Route route(TableSchema source) {
         Route route = routes.get(source.table());
         return route != null && route.source().equals(source) ? route : alter(Row.empty(source));
     }
 
     /** Takes the row's schema for its table's from now on. */
-    Route alter(Row backfill) {
+    public Route alter(Row backfill) {
         Route route = plan(backfill);
         routes.put(backfill.schema().table(), route);
         return route;
     }
 
     /** Returns false if the table is not captured. */
-    boolean startLoad(TableSchema source) {
+    public boolean startLoad(TableSchema source) {
         return admit(source, TableNotice.Kind.LOADING, journal.nextPosition().transaction());
     }
 
     /** Starts to capture a table without its existing rows. */
-    void adopt(TableSchema source) {
+    public void adopt(TableSchema source) {
         admit(source, TableNotice.Kind.SCHEMA, 0);
     }
 
-    void stale(TableName name, String reason) {
+    public void stale(TableName name, String reason) {
         LoggedTable table = tables.get(name);
         if (table != null && !table.stale()) {
             mark(table, reason.isEmpty() ? "the source gave no reason" : reason);
@@ -98,7 +101,7 @@ final class CapturedTables {
     }
 
     /** Asks for a load, however large the table is. */
-    void reload(TableName name, String reason) {
+    public void reload(TableName name, String reason) {
         LoggedTable table = tables.get(name);
         if (table != null && !table.staleReason().startsWith(reason)) {
             mark(table, reason);
@@ -106,7 +109,7 @@ final class CapturedTables {
     }
 
     /** The same for every table, which also lets the source {@linkplain #mayStartOver start over}. Between transactions. */
-    void reloadAll() {
+    public void reloadAll() {
         if (tables.isEmpty()) {
             // No mark can say it, and there is nothing to lose.
             journal.commit(null);
@@ -115,27 +118,27 @@ final class CapturedTables {
     }
 
     /** Whether a table was marked stale since the last call. */
-    boolean takeStaleMarked() {
+    public boolean takeStaleMarked() {
         boolean marked = staleMarked;
         staleMarked = false;
         return marked;
     }
 
     /** With every table about to be loaded, a gap at the source loses nothing that the loads will not bring. */
-    boolean mayStartOver() {
+    public boolean mayStartOver() {
         return !tables.isEmpty()
                 && tables.values().stream()
                         .allMatch(table -> table.staleReason().startsWith(ALL_ASKED_FOR));
     }
 
-    void commit() {
+    public void commit() {
         if (changed) {
             journal.catalog(journal.catalog().withTables(tables.values()));
             changed = false;
         }
     }
 
-    void rollback() {
+    public void rollback() {
         if (changed) {
             readCatalog();
             changed = false;

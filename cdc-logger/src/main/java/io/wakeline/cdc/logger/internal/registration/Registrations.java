@@ -1,4 +1,4 @@
-package io.wakeline.cdc.logger.internal.capture;
+package io.wakeline.cdc.logger.internal.registration;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.TableName;
@@ -74,16 +74,16 @@ public final class Registrations {
                 .toList();
     }
 
-    RegistrationBook book() {
+    public RegistrationBook book() {
         return book;
     }
 
-    Registrations with(RegistrationBook changed) {
+    public Registrations with(RegistrationBook changed) {
         return new Registrations(changed, groups);
     }
 
     /** Whether a survey should look at the table: it is registered in any status, or a SCHEMA rule may take it. */
-    boolean concerns(TableName table) {
+    public boolean concerns(TableName table) {
         return !own(table).isEmpty()
                 || (!excludes(table)
                         && rules().anyMatch(rule -> overrides(rule, table))
@@ -92,19 +92,19 @@ public final class Registrations {
                                         .anyMatch(each -> each.table().name().matches(table.name()))));
     }
 
-    boolean excludes(TableName table) {
+    public boolean excludes(TableName table) {
         return book.excludes().stream().anyMatch(pattern -> pattern.matches(table));
     }
 
     /** Empty unless the table is captured. */
-    Optional<Admission> admit(TableName table) {
+    public Optional<Admission> admit(TableName table) {
         return admissions.computeIfAbsent(
                 table,
                 name -> resolve(name).filter(admission -> admission.registered().isCaptured() && !excludes(name)));
     }
 
     /** The active registrations that match none of these tables. */
-    List<CaptureRegistration> unmatched(Collection<TableName> tables) {
+    public List<CaptureRegistration> unmatched(Collection<TableName> tables) {
         Set<TableName> present = Set.copyOf(tables);
         return Stream.concat(
                         exact.stream().filter(named -> !present.contains(tableOf(named)) && isCaptured(named)),
@@ -114,7 +114,7 @@ public final class Registrations {
     }
 
     /** The REG statements that match no registration. */
-    List<String> unmatchedRules() {
+    public List<String> unmatchedRules() {
         List<RegisteredTable> all = groups.groups().isEmpty() ? List.of() : list();
         return rules().filter(rule -> !rule.registration().toString().equals("*"))
                 .filter(rule -> all.stream().noneMatch(registered -> registered.isCalled(rule.registration())))
@@ -123,7 +123,7 @@ public final class Registrations {
     }
 
     /** The SCHEMA statements that take none of these tables. */
-    List<String> unmatchedSchemas(Collection<TableName> tables) {
+    public List<String> unmatchedSchemas(Collection<TableName> tables) {
         return rules().filter(
                         rule -> rule.schema().isPresent() && tables.stream().noneMatch(table -> overrides(rule, table)))
                 .map(rule ->

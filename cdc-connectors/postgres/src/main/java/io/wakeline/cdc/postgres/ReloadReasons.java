@@ -10,8 +10,8 @@ import java.util.stream.IntStream;
  * Compares a table as the log knows it with the catalog, and says whether its rows may have changed with nothing sent.
  * What is left after these checks can be said exactly: a column renamed, dropped, widened, or added with a constant.
  */
-final class Doubts {
-    private Doubts() {}
+final class ReloadReasons {
+    private ReloadReasons() {}
 
     /** The doubt, if there is one. The predicate tells whether a partition was found empty. */
     static Optional<String> between(

@@ -1,0 +1,24 @@
+package io.wakeline.cdc.spi.io;
+
+import io.wakeline.cdc.WakelineException;
+
+/**
+ * The version of one stored format, which is its first byte. Each format has its own.
+ *
+ * @param newest what this release writes. It reads every version from 1 on
+ */
+public record FormatVersion(int newest) {
+    public void write(ByteWriter out) {
+        out.write(newest);
+    }
+
+    /** Refuses a version that this release does not know. */
+    public int read(ByteReader in, Object file) {
+        int version = in.readByte();
+        if (version < 1 || version > newest) {
+            throw new WakelineException(file + " has format " + version + ", and this release reads up to format "
+                    + newest + ". Use the release that wrote it, or a later one");
+        }
+        return version;
+    }
+}
