@@ -41,6 +41,9 @@ public interface ChangeWriter {
     /** Replaces the source's state, together with the next commit. Call it only when the state has changed. */
     void state(byte[] state);
 
+    /** The same for one named part of the state, such as a table's, so that a change need not write all the rest again. */
+    void state(String part, byte[] state);
+
     /** Ends the transaction. A session that resumes after this position starts with the next one. */
     void commit(byte[] position);
 

@@ -3,6 +3,7 @@ package io.wakeline.cdc.spi;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
+import java.util.Map;
 import java.util.Optional;
 
 /** What a source is told when it is opened. */
@@ -15,6 +16,9 @@ public interface SourceContext {
 
     /** On a start with no position, the state from before a gap, if there was one; it keeps column ids from being reused. */
     byte[] formerState();
+
+    /** The {@linkplain ChangeWriter#state(String, byte[]) named parts} that go with either state. */
+    Map<String, byte[]> stateParts();
 
     /** The registration that captures a table. Ask on the session's thread. */
     Optional<CaptureRegistration> registration(TableName table);

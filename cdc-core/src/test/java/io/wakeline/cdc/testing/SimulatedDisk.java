@@ -54,6 +54,7 @@ public final class SimulatedDisk {
     private int syncsUntilHold;
     private boolean holding;
     private long bytesRead;
+    private long bytesWritten;
     private long filesOpened;
 
     public Path path(String name) {
@@ -90,6 +91,10 @@ public final class SimulatedDisk {
 
     public synchronized long used() {
         return names.values().stream().mapToLong(inode -> inode.seen.size).sum();
+    }
+
+    public synchronized long bytesWritten() {
+        return bytesWritten;
     }
 
     public synchronized long bytesRead() {
@@ -177,6 +182,7 @@ public final class SimulatedDisk {
     /** With no bytes, truncates. */
     synchronized void write(String name, Inode inode, long offset, byte[] bytes) throws IOException {
         watcher.before(bytes == null ? "truncate" : "write", name);
+        bytesWritten += bytes == null ? 0 : bytes.length;
         long room = Math.max(0, inode.seen.size - offset) + Math.min(free(), Integer.MAX_VALUE);
         inode.write(new Inode.Write(
                 (int) offset, bytes == null || bytes.length <= room ? bytes : Arrays.copyOf(bytes, (int) room)));

@@ -111,7 +111,7 @@ final class DirectFeed implements Feed {
 
     @Override
     public List<LoggedTable> tables() {
-        return point.catalog().tables();
+        return point.catalog().tables().values();
     }
 
     @Override

@@ -6,7 +6,9 @@ import static io.wakeline.cdc.logger.testing.QueueSource.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.logger.internal.read.LogReader;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.testing.Programs;
@@ -85,6 +87,38 @@ class ScaleTest {
 
         assertThat(share).isLessThan(0.01);
         assertThat(growth).isLessThan(1.6);
+    }
+
+    @Test
+    void aMigrationOfEveryTableWritesInProportionToTheirNumber() {
+        assertThat(bytesOfMigration(1000)).isLessThan(15 * bytesOfMigration(100));
+    }
+
+    /** Each table's change is a commit of its own, as when the logger keeps up. */
+    private static long bytesOfMigration(int count) {
+        List<TableSchema> tables = IntStream.range(0, count)
+                .mapToObj(number -> QueueSource.table("public.t" + number))
+                .toList();
+        QueueSource source = new QueueSource(tables.toArray(TableSchema[]::new));
+        SimulatedDisk disk = new SimulatedDisk();
+        try (ChangeLogger logger = ChangeLogger.builder(disk.path("/data"))
+                .source(source)
+                .register("public.*")
+                .start()) {
+            logger.awaitCaughtUp(PATIENCE);
+            long before = disk.bytesWritten();
+            for (TableSchema table : tables) {
+                long seen = logger.log().state().orElseThrow().commit();
+                source.commit(out -> {
+                    out.alter(Row.empty(
+                            table.toBuilder().column("more", ValueKind.INT32).build()));
+                    out.state(table.table().toString(), new byte[300]);
+                });
+                logger.log().awaitCommit(seen, PATIENCE);
+            }
+            logger.awaitCaughtUp(PATIENCE);
+            return disk.bytesWritten() - before;
+        }
     }
 
     @Test

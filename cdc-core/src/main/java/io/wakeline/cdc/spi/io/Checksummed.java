@@ -25,9 +25,16 @@ public final class Checksummed {
 
     /** The content, or empty if the bytes are torn or damaged. */
     public static Optional<ByteReader> unwrap(byte[] bytes) {
-        int length = bytes.length < 8 ? -1 : ByteReader.intAt(bytes, 4);
-        return length >= 0 && length <= bytes.length - 8 && ByteReader.intAt(bytes, 0) == crc(bytes, 4, length + 4)
-                ? Optional.of(new ByteReader(bytes, 8, length))
+        return unwrap(bytes, 0);
+    }
+
+    /** The same for a wrapping that starts at an offset. */
+    public static Optional<ByteReader> unwrap(byte[] bytes, int at) {
+        int length = bytes.length - at < 8 ? -1 : ByteReader.intAt(bytes, at + 4);
+        return length >= 0
+                        && length <= bytes.length - at - 8
+                        && ByteReader.intAt(bytes, at) == crc(bytes, at + 4, length + 4)
+                ? Optional.of(new ByteReader(bytes, at + 8, length))
                 : Optional.empty();
     }
 

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger.internal.capture;
 
+import com.google.common.collect.Maps;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
@@ -8,6 +9,7 @@ import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourcePoint;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 
@@ -36,6 +38,11 @@ final class CaptureContext implements SourceContext {
     @Override
     public byte[] formerState() {
         return journal.catalog().sourceState().clone();
+    }
+
+    @Override
+    public Map<String, byte[]> stateParts() {
+        return Map.copyOf(Maps.transformValues(journal.catalog().sourceParts().toMap(), byte[]::clone));
     }
 
     @Override

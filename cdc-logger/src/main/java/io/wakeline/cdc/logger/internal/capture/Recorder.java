@@ -14,7 +14,9 @@ import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a source writes to. It frames transactions, and passes each change to the journal as its table's route says. */
@@ -22,6 +24,7 @@ public final class Recorder implements ChangeWriter {
     private final Journal journal;
     private final CapturedTables tables;
     private final Counts counts = new Counts();
+    private final Map<String, byte[]> stateParts = new HashMap<>();
     private byte @Nullable [] state;
     private @Nullable Instant committedAt;
     private long barrier;
@@ -116,6 +119,11 @@ public final class Recorder implements ChangeWriter {
     }
 
     @Override
+    public void state(String part, byte[] newState) {
+        stateParts.put(part, newState.clone());
+    }
+
+    @Override
     public void commit(byte[] position) {
         end(position.clone());
     }
@@ -132,6 +140,7 @@ public final class Recorder implements ChangeWriter {
         journal.rollback();
         tables.rollback();
         state = null;
+        stateParts.clear();
         committedAt = null;
     }
 
@@ -149,15 +158,22 @@ public final class Recorder implements ChangeWriter {
     }
 
     private void end(byte @Nullable [] position) {
-        if (!inTransaction() && state == null && Arrays.equals(position, journal.sourcePosition())) {
+        if (!inTransaction()
+                && state == null
+                && stateParts.isEmpty()
+                && Arrays.equals(position, journal.sourcePosition())) {
             return;
         }
         tables.commit();
         if (state != null) {
             journal.catalog(journal.catalog().withSourceState(state));
         }
+        if (!stateParts.isEmpty()) {
+            journal.catalog(journal.catalog().withSourceParts(stateParts));
+        }
         journal.commit(position);
         state = null;
+        stateParts.clear();
         committedAt = null;
     }
 

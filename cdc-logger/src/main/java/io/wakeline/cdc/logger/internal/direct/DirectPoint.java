@@ -7,11 +7,11 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.CatalogCodec;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.FormatVersion;
-import java.nio.file.Path;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +44,7 @@ public record DirectPoint(
         return new DirectPoint(
                 position.transaction(),
                 in.readSized(),
-                Catalog.decode(in.readSized(), log, 0, Path.of("checkpoint")),
+                CatalogCodec.decode(Catalog.empty(), in.readSized(), log, 0, "The checkpoint", 0),
                 Micros.toInstant(in.readSigned()),
                 in.readVarint());
     }
@@ -53,7 +53,7 @@ public record DirectPoint(
         ByteWriter out = new ByteWriter();
         VERSION.write(out);
         out.writeSized(requireNonNull(sourcePosition));
-        out.writeSized(catalog.encode(position.log(), 0));
+        out.writeSized(CatalogCodec.encode(Catalog.empty(), catalog, position.log(), 0));
         out.writeSigned(Micros.of(splitTime));
         out.writeVarint(splitChanges);
         return Checkpoint.at(position, out.toByteArray());

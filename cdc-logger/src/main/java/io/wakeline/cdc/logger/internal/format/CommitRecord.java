@@ -12,19 +12,22 @@ import java.util.Optional;
  *
  * <pre>
  * u32 CRC32C, u32 length, u8 format version, u64 log, varint sequence, varint catalog generation,
+ * from version 2: varint catalog base, varint catalog length,
  * varint transaction, signed log time, u8 has position, [bytes source position],
  * list of: varint segment, varint length
  * </pre>
  */
-public record CommitRecord(LogId log, long sequence, long generation, LogEnd end) {
-    private static final FormatVersion VERSION = new FormatVersion(1);
+public record CommitRecord(LogId log, long sequence, CatalogPlace catalog, LogEnd end) {
+    private static final FormatVersion VERSION = new FormatVersion(2);
 
     public byte[] encode() {
         return Checksummed.wrap(out -> {
             VERSION.write(out);
             out.writeLong(log.value());
             out.writeVarint(sequence);
-            out.writeVarint(generation);
+            out.writeVarint(catalog.generation());
+            out.writeVarint(catalog.base());
+            out.writeVarint(catalog.length());
             out.writeVarint(end.transaction());
             out.writeSigned(end.logTime());
             byte[] position = end.sourcePosition();
@@ -42,11 +45,13 @@ public record CommitRecord(LogId log, long sequence, long generation, LogEnd end
     /** Empty if the record is torn or damaged. */
     public static Optional<CommitRecord> decode(byte[] bytes, Path file) {
         return Checksummed.unwrap(bytes).map(in -> {
-            VERSION.read(in, file);
+            int version = VERSION.read(in, file);
             return new CommitRecord(
                     new LogId(in.readLong()),
                     in.readVarint(),
-                    in.readVarint(),
+                    version == 1
+                            ? new CatalogPlace(in.readVarint(), 0, 0)
+                            : new CatalogPlace(in.readVarint(), in.readVarint(), in.readVarint()),
                     new LogEnd(
                             in.readVarint(),
                             in.readSigned(),

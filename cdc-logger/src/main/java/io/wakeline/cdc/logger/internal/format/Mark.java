@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger.internal.format;
 
+import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -28,7 +29,8 @@ public record Mark(long sequence, OptionalInt failed) {
                         new Mark(in.readLong(), in.readBoolean() ? OptionalInt.of(in.readInt()) : OptionalInt.empty()));
     }
 
-    public boolean disowns(CommitRecord record) {
-        return record.sequence() == sequence + 1 && failed.isPresent() && failed.getAsInt() == record.checksum();
+    /** Whether the record of this number, with these bytes, is the one that failed. */
+    public boolean disowns(long number, byte[] record) {
+        return number == sequence + 1 && failed.isPresent() && failed.getAsInt() == ByteReader.intAt(record, 0);
     }
 }

@@ -7,15 +7,9 @@ import io.wakeline.cdc.logger.internal.format.LogEnd;
 
 /** A durable commit record with its catalog. */
 public record Commit(CommitRecord record, Catalog catalog) {
+
     public LogState state() {
-        return new LogState(
-                record.log(),
-                record.sequence(),
-                record.end().transaction(),
-                catalog.epochs(),
-                catalog.tables(),
-                catalog.groups(),
-                catalog.sourceIdentity());
+        return catalog.stateAt(record.log(), record.sequence(), record.end().transaction());
     }
 
     LogEnd.Extent extent(int group) {

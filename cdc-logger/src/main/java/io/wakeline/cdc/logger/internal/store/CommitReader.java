@@ -2,10 +2,13 @@ package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.CatalogCodec;
+import io.wakeline.cdc.logger.internal.format.CatalogPlace;
 import io.wakeline.cdc.logger.internal.format.CommitRecord;
 import io.wakeline.cdc.logger.internal.format.Mark;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -40,10 +43,11 @@ final class CommitReader {
         CommitRecord newest = null;
         for (int slot = 0; slot < 2; slot++) {
             Path file = directory.commitSlot(slot);
-            CommitRecord record = CommitRecord.decode(bytesOf(file), file).orElse(null);
+            byte[] bytes = bytesOf(file);
+            CommitRecord record = CommitRecord.decode(bytes, file).orElse(null);
             if (record != null
                     && (newest == null || record.sequence() > newest.sequence())
-                    && !(mark.isPresent() && mark.get().disowns(record))) {
+                    && !(mark.isPresent() && mark.get().disowns(record.sequence(), bytes))) {
                 newest = record;
             }
         }
@@ -57,13 +61,36 @@ final class CommitReader {
             // Either its sync is under way, or a crash lost the mark. It may be shown only once it is durable.
             DurableFiles.sync(directory.commitSlot(newest.sequence()));
         }
-        if (known != null
-                && known.record().log().equals(newest.log())
-                && known.record().generation() == newest.generation()) {
-            return new Commit(newest, known.catalog());
+        return new Commit(newest, catalogOf(newest, directory, known));
+    }
+
+    private static Catalog catalogOf(CommitRecord record, LogDirectory directory, @Nullable Commit known)
+            throws IOException {
+        CatalogPlace place = record.catalog();
+        Catalog from = Catalog.empty();
+        long offset = 0;
+        if (known != null && known.record().log().equals(record.log())) {
+            if (place.equals(known.record().catalog())) {
+                return known.catalog();
+            } else if (place.continues(known.record().catalog())) {
+                from = known.catalog();
+                offset = known.record().catalog().length();
+            }
         }
-        Path file = directory.catalog(newest.generation());
-        return new Commit(newest, Catalog.decode(bytesOf(file), newest.log(), newest.generation(), file));
+        Path file = directory.catalog(place.generation());
+        byte[] bytes = place.length() == 0 ? bytesOf(file) : bytesOf(file, offset, place.length());
+        return CatalogCodec.decode(from, bytes, record.log(), place.generation(), file, offset);
+    }
+
+    /** What the file lacks reads as zeros, which fail their checksum. */
+    private static byte[] bytesOf(Path file, long from, long to) throws IOException {
+        byte[] bytes = new byte[Math.toIntExact(to - from)];
+        try (FileChannel channel = FileChannel.open(file)) {
+            DurableFiles.read(channel, from, bytes, 0, bytes.length);
+            return bytes;
+        } catch (NoSuchFileException missing) {
+            return bytes;
+        }
     }
 
     /** Whether all that is here can be left from a first commit that never completed. */

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.CatalogCodec;
+import io.wakeline.cdc.logger.internal.format.CatalogPlace;
 import io.wakeline.cdc.logger.internal.format.CommitRecord;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
 import io.wakeline.cdc.logger.internal.format.Mark;
@@ -36,11 +38,8 @@ final class CommitWriter implements Closeable {
     Commit commit(LogEnd end, Catalog catalog, FileWork work) throws IOException {
         Commit before = last;
         long sequence = before == null ? 1 : before.record().sequence() + 1;
-        long generation = before == null ? 0 : before.record().generation();
-        if (before == null || before.catalog() != catalog) {
-            work.obsolete.add(directory.catalog(generation));
-            writeCatalog(catalog, ++generation, work);
-        }
+        CatalogPlace place =
+                before != null && before.catalog() == catalog ? before.record().catalog() : writeCatalog(catalog, work);
         if (channels.isEmpty()) {
             openFiles(work);
         }
@@ -52,8 +51,8 @@ final class CommitWriter implements Closeable {
             // Or it could lose a new file's name.
             DurableFiles.syncDirectory(folder);
         }
-        writeRecord(new CommitRecord(log, sequence, generation, end));
-        last = new Commit(new CommitRecord(log, sequence, generation, end), catalog);
+        writeRecord(new CommitRecord(log, sequence, place, end));
+        last = new Commit(new CommitRecord(log, sequence, place, end), catalog);
         return last;
     }
 
@@ -64,15 +63,23 @@ final class CommitWriter implements Closeable {
         work.folders.add(directory.root());
     }
 
-    private void writeCatalog(Catalog catalog, long generation, FileWork work) throws IOException {
-        Path file = directory.catalog(generation);
-        byte[] bytes = catalog.encode(log, generation);
+    /** Adds what has changed to the catalog's file, or starts the next file. */
+    private CatalogPlace writeCatalog(Catalog catalog, FileWork work) throws IOException {
+        CatalogPlace place = last == null ? CatalogPlace.NONE : last.record().catalog();
+        byte[] bytes = CatalogCodec.encode(last == null ? catalog : last.catalog(), catalog, log, place.generation());
+        if (!place.hasRoomFor(bytes.length)) {
+            work.obsolete.add(directory.catalog(place.generation()));
+            work.folders.add(directory.root());
+            bytes = CatalogCodec.encode(Catalog.empty(), catalog, log, place.generation() + 1);
+            place = new CatalogPlace(place.generation() + 1, bytes.length, 0);
+        }
+        Path file = directory.catalog(place.generation());
         try (FileChannel channel = DurableFiles.openForWriting(file)) {
-            channel.truncate(0);
-            DurableFiles.write(channel, 0, bytes, bytes.length);
+            channel.truncate(place.length());
+            DurableFiles.write(channel, place.length(), bytes, bytes.length);
         }
         work.written.add(file);
-        work.folders.add(directory.root());
+        return new CatalogPlace(place.generation(), place.base(), place.length() + bytes.length);
     }
 
     private void writeRecord(CommitRecord record) throws IOException {

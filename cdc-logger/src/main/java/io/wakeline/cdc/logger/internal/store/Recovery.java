@@ -56,7 +56,7 @@ final class Recovery {
         }
         for (Path file : DurableFiles.list(directory.root())) {
             if (String.valueOf(file.getFileName()).matches(LogDirectory.CATALOG_PREFIX + "\\d+")
-                    && !file.equals(directory.catalog(commit.record().generation()))) {
+                    && !file.equals(directory.catalog(commit.record().catalog().generation()))) {
                 Files.delete(file);
             }
         }

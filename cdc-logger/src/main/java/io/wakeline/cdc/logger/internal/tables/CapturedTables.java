@@ -39,7 +39,7 @@ public final class CapturedTables {
     private final Map<TableName, LoggedTable> tables = new TreeMap<>();
     private final Map<TableName, Route> routes = new HashMap<>();
     private Registrations registrations;
-    private boolean changed;
+    private final Map<TableName, LoggedTable> changed = new HashMap<>();
     private boolean staleMarked;
 
     public CapturedTables(Journal journal, GroupDefinitions groups, Supplier<Instant> timeOfNotice) {
@@ -132,16 +132,16 @@ public final class CapturedTables {
     }
 
     public void commit() {
-        if (changed) {
-            journal.catalog(journal.catalog().withTables(tables.values()));
-            changed = false;
+        if (!changed.isEmpty()) {
+            journal.catalog(journal.catalog().withTables(changed.values()));
+            changed.clear();
         }
     }
 
     public void rollback() {
-        if (changed) {
+        if (!changed.isEmpty()) {
             readCatalog();
-            changed = false;
+            changed.clear();
         }
     }
 
@@ -234,12 +234,12 @@ public final class CapturedTables {
                 new TableNotice(journal.nextPosition(), timeOfNotice.get(), kind, backfill, table.staleReason()));
         tables.put(table.name(), table);
         routes.remove(table.name());
-        changed = true;
+        changed.put(table.name(), table);
     }
 
     private void readCatalog() {
         tables.clear();
         routes.clear();
-        journal.catalog().tables().forEach(table -> tables.put(table.name(), table));
+        journal.catalog().tables().values().forEach(table -> tables.put(table.name(), table));
     }
 }

@@ -19,6 +19,7 @@ import io.wakeline.cdc.testing.SimulatedDisk;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -97,6 +98,7 @@ final class Workload {
         }
         Commit commit = new LogDirectory(disk.path(ROOT)).requireCommit();
         assertThat(commit.record().end().sourcePosition()).isEqualTo(new byte[] {(byte) last});
+        assertThat(commit.catalog().sourceParts().get("last")).isEqualTo(new byte[] {(byte) last});
         assertThat(commit.catalog().sourceState()).isEqualTo(new byte[] {(byte) (last / 5)});
         long held = LocalHold.read(disk.path(ROOT + "/instances/reader"))
                 .orElseThrow(() -> new AssertionError("The consumer's checkpoint is lost"))
@@ -150,6 +152,7 @@ final class Workload {
         if (transaction % 5 == 0) {
             writer.catalog(writer.catalog().withSourceState(new byte[] {(byte) (transaction / 5)}));
         }
+        writer.catalog(writer.catalog().withSourceParts(Map.of("last", new byte[] {(byte) transaction})));
         writer.commit(new byte[] {(byte) transaction});
     }
 

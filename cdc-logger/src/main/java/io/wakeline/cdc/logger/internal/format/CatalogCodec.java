@@ -1,0 +1,144 @@
+package io.wakeline.cdc.logger.internal.format;
+
+import com.google.common.collect.ImmutableMap;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.logger.Epoch;
+import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.LoggedGroup;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.spi.io.Checksummed;
+import io.wakeline.cdc.spi.io.FormatVersion;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * A catalog is stored as a run of records, each with what has changed since the one before. So a change costs its own
+ * size, however many tables there are.
+ *
+ * <pre>
+ * u32 CRC32C of the rest, u32 length, u8 format version, u64 log, varint generation
+ * each after a u8 that says whether it follows:
+ *     list of epochs: u32 id, varint first transaction
+ *     list of groups: text name, text mask, varint first segment, varint deleted through, signed deleted time
+ *     registrations, list of text excluded pattern
+ *     bytes source state
+ *     list of text source identity
+ * list of tables, as {@link TableCodec} draws them
+ * list of parts of the source's state: text name, bytes
+ * </pre>
+ *
+ * Versions 1 and 2 have one record: epochs, groups, tables, registrations and source state, and in version 2 the
+ * excluded patterns and the source's identity.
+ */
+public final class CatalogCodec {
+    private static final FormatVersion VERSION = new FormatVersion(3);
+    private static final int HEADER_SIZE = 8;
+
+    private CatalogCodec() {}
+
+    /** The record that leads from one catalog to a later one. */
+    public static byte[] encode(Catalog from, Catalog to, LogId log, long generation) {
+        return Checksummed.wrap(out -> {
+            VERSION.write(out);
+            out.writeLong(log.value());
+            out.writeVarint(generation);
+            if (differ(from.epochs(), to.epochs(), out)) {
+                out.writeAll(to.epochs(), epoch -> {
+                    out.writeInt(epoch.id());
+                    out.writeVarint(epoch.firstTransaction());
+                });
+            }
+            if (differ(from.groups(), to.groups(), out)) {
+                out.writeAll(to.groups(), group -> write(group, out));
+            }
+            if (differ(from.registrations(), to.registrations(), out)) {
+                to.registrations().write(out);
+                out.writeAll(to.registrations().excludes(), pattern -> out.writeText(pattern.toString()));
+            }
+            if (differ(from.sourceState(), to.sourceState(), out)) {
+                out.writeSized(to.sourceState());
+            }
+            if (differ(from.sourceIdentity(), to.sourceIdentity(), out)) {
+                out.writeAll(to.sourceIdentity(), out::writeText);
+            }
+            out.writeAll(to.tables().since(from.tables()).values(), table -> TableCodec.write(table, out));
+            out.writeAll(to.sourceParts().since(from.sourceParts()).entrySet(), part -> {
+                out.writeText(part.getKey());
+                out.writeSized(part.getValue());
+            });
+        });
+    }
+
+    /** Applies one record or more, which lie at an offset of a file. */
+    public static Catalog decode(Catalog from, byte[] bytes, LogId log, long generation, Object file, long offset) {
+        Catalog catalog = from;
+        int at = 0;
+        do {
+            long start = offset + at;
+            ByteReader in = Checksummed.unwrap(bytes, at)
+                    .orElseThrow(() -> new LogDamageException(file, start, "its checksum is wrong"));
+            at += HEADER_SIZE + in.remaining();
+            int version = VERSION.read(in, file);
+            if (in.readLong() != log.value() || in.readVarint() != generation) {
+                throw new LogDamageException(file, start, "it belongs to another log or commit");
+            }
+            catalog = version < 3 ? readWhole(in, version) : readChanges(in, catalog);
+        } while (at < bytes.length);
+        return catalog;
+    }
+
+    private static Catalog readChanges(ByteReader in, Catalog from) {
+        Catalog catalog = in.readBoolean() ? from.withEpochs(readEpochs(in)) : from;
+        catalog = in.readBoolean() ? catalog.withGroups(readGroups(in)) : catalog;
+        catalog = in.readBoolean()
+                ? catalog.withRegistrations(RegistrationBook.read(in).withExcludes(readPatterns(in)))
+                : catalog;
+        catalog = in.readBoolean() ? catalog.withSourceState(in.readSized()) : catalog;
+        catalog = in.readBoolean() ? catalog.withSourceIdentity(in.readAll(in::readText)) : catalog;
+        return catalog.withTables(in.readAll(() -> TableCodec.read(in)))
+                .withSourceParts(ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readSized()))));
+    }
+
+    private static Catalog readWhole(ByteReader in, int version) {
+        Catalog catalog = Catalog.empty()
+                .withEpochs(readEpochs(in))
+                .withGroups(readGroups(in))
+                .withTables(in.readAll(() -> TableCodec.readWithSentence(in)))
+                .withRegistrations(RegistrationBook.read(in))
+                .withSourceState(in.readSized());
+        return version == 1
+                ? catalog
+                : catalog.withRegistrations(catalog.registrations().withExcludes(readPatterns(in)))
+                        .withSourceIdentity(in.readAll(in::readText));
+    }
+
+    private static boolean differ(Object from, Object to, ByteWriter out) {
+        boolean differ = !Objects.deepEquals(from, to);
+        out.writeBoolean(differ);
+        return differ;
+    }
+
+    private static List<Epoch> readEpochs(ByteReader in) {
+        return in.readAll(() -> new Epoch(in.readInt(), in.readVarint()));
+    }
+
+    private static List<LoggedGroup> readGroups(ByteReader in) {
+        return in.readAll(
+                () -> new LoggedGroup(in.readText(), in.readText(), in.readVarint(), in.readVarint(), in.readSigned()));
+    }
+
+    private static List<TablePattern> readPatterns(ByteReader in) {
+        return in.readAll(() -> TablePattern.parse(in.readText()));
+    }
+
+    private static void write(LoggedGroup group, ByteWriter out) {
+        out.writeText(group.name());
+        out.writeText(group.mask());
+        out.writeVarint(group.firstSegment());
+        out.writeVarint(group.deletedThrough());
+        out.writeSigned(group.deletedTime());
+    }
+}

@@ -1,0 +1,23 @@
+package io.wakeline.cdc.logger.internal.format;
+
+/**
+ * Which bytes of which file are a commit's catalog.
+ *
+ * @param base the size of the file's first record
+ * @param length how many of its bytes count; 0 for all, in a file of a version that cannot be added to
+ */
+public record CatalogPlace(long generation, long base, long length) {
+    public static final CatalogPlace NONE = new CatalogPlace(0, 0, 0);
+
+    /** Starting the next file at this ratio keeps both the files and all that is ever written within a fixed factor. */
+    private static final int GROWTH = 4;
+
+    public boolean hasRoomFor(int bytes) {
+        return length + bytes <= GROWTH * base;
+    }
+
+    /** Whether it is an earlier place with records added. */
+    public boolean continues(CatalogPlace earlier) {
+        return generation == earlier.generation && earlier.length > 0 && length > earlier.length;
+    }
+}
