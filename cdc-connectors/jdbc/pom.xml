@@ -50,6 +50,13 @@
     </dependency>
     <dependency>
       <groupId>io.wakeline</groupId>
+      <artifactId>cdc-testkit</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <type>test-jar</type>
+    </dependency>
+    <dependency>
+      <groupId>io.wakeline</groupId>
       <artifactId>cdc-core</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

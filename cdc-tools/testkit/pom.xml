@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.testkit</module.name>
+    <fixtures.none>false</fixtures.none>
   </properties>
 
   <dependencies>

@@ -9,7 +9,8 @@ import java.util.function.UnaryOperator;
  * @param before the old row of an update or delete, as far as the source sends it (see {@link
  *     TableSchema#identity}); else empty
  * @param after the new row of a load, insert or update; else empty
- * @param stale whether the table is between a {@linkplain TableNotice.Kind#STALE stale mark} and its next load
+ * @param stale whether a load that is still to come has its effect. A consumer that keeps a copy skips it, since it may
+ *     not fit that copy
  */
 public record Change(Position position, Instant committedAt, Operation operation, Row before, Row after, boolean stale)
         implements LogEntry {
@@ -42,6 +43,10 @@ public record Change(Position position, Instant committedAt, Operation operation
                 before.isEmpty() ? before : replace.apply(before),
                 after.isEmpty() ? after : replace.apply(after),
                 stale);
+    }
+
+    public Change asStale() {
+        return new Change(position, committedAt, operation, before, after, true);
     }
 
     /** The delete of an update's old row, at the position just before it. */

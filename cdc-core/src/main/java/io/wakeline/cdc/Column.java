@@ -45,4 +45,9 @@ public record Column(
     public boolean derived() {
         return id < 0;
     }
+
+    /** Whether both are one column of a table, with values of one kind, whatever it is called. */
+    public boolean isSameAs(Column other) {
+        return id == other.id && id != IN_DOUBT && type.kind() == other.type.kind();
+    }
 }

@@ -7,6 +7,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Optional;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -79,6 +80,38 @@ public final class Row implements Iterable<Cell> {
             offsets = known;
         }
         return new Cell(schema, index, bytes, known.starts[index], known.starts[index + 1]);
+    }
+
+    /** The cell of {@linkplain Column#isSameAs the same column} as one of another schema, if it is present. */
+    public Optional<Cell> find(Column column) {
+        for (int index = 0; index < schema.size(); index++) {
+            if (schema.columns().get(index).isSameAs(column)) {
+                return Optional.of(cell(index)).filter(Cell::isPresent);
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Whether every cell that the source ever sends is present. */
+    public boolean isWhole() {
+        for (Cell cell : this) {
+            if (!cell.isPresent() && cell.column().sent()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** This row, with the cells of an earlier image of the same schema where it has none. */
+    public Row over(Row earlier) {
+        if (isWhole()) {
+            return this;
+        }
+        RowBuilder merged = new RowBuilder(schema);
+        for (int index = 0; index < schema.size(); index++) {
+            merged.addCell((cell(index).isPresent() ? this : earlier).cell(index));
+        }
+        return merged.build();
     }
 
     /** Short for {@code cell(column).value()}. */

@@ -35,8 +35,14 @@ public final class TableMapping {
     public void apply(LogEntry entry, Consumer<LogEntry> out) {
         if (entry instanceof TableNotice notice) {
             Row backfill = unchanged ? notice.backfill() : map(notice, notice.backfill(), MappingPlan.Field::isLogged);
-            out.accept(
-                    new TableNotice(notice.position(), notice.committedAt(), notice.kind(), backfill, notice.reason()));
+            out.accept(new TableNotice(
+                    notice.position(),
+                    notice.committedAt(),
+                    notice.kind(),
+                    backfill,
+                    notice.reason(),
+                    notice.bounds().in(schema).orElse(notice.bounds()),
+                    notice.span()));
         } else if (entry instanceof Change change) {
             if (missingBeforeImages.isPresent() && change.operation() == Operation.UPDATE) {
                 throw new ConfigurationException("Cannot deliver the " + change + ". " + missingBeforeImages.get());

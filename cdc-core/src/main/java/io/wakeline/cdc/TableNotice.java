@@ -8,9 +8,16 @@ import java.time.Instant;
  * @param backfill for a new schema, what the rows that existed before hold in each new column; a cell that is not
  *     present means NULL
  * @param reason why the table is stale; empty if it is not
+ * @param bounds the rows that a load or a stale mark is about
+ * @param span whether a load goes on past this transaction
  */
-public record TableNotice(Position position, Instant committedAt, Kind kind, Row backfill, String reason)
+public record TableNotice(
+        Position position, Instant committedAt, Kind kind, Row backfill, String reason, Bounds bounds, Span span)
         implements LogEntry {
+    /** A notice about the whole table, and about this transaction alone. */
+    public TableNotice(Position position, Instant committedAt, Kind kind, Row backfill, String reason) {
+        this(position, committedAt, kind, backfill, reason, Bounds.ALL, Span.ONE_TRANSACTION);
+    }
     /** What text formats write in place of an operation, for a notice that {@linkplain #fillsRows fills rows}. */
     public static final String BACKFILL = "backfill";
 
@@ -30,16 +37,35 @@ public record TableNotice(Position position, Instant committedAt, Kind kind, Row
         return kind + " " + table() + " at " + position;
     }
 
+    /** Whether it starts a load of a partition's rows alone. */
+    public boolean replacesPartition() {
+        return kind == Kind.LOADING && !bounds.isAll();
+    }
+
     /** What happened. */
     public enum Kind {
         /**
-         * The table is loaded in this transaction, and is not stale. If it was delivered before, a truncate follows;
-         * then its rows, if it has any.
+         * A load starts, and replaces all rows within the bounds. If it is of a whole table that was delivered before, a
+         * truncate follows. Any earlier load of the table that has not ended is given up.
          */
         LOADING,
         /** The table has this schema from here on. */
         SCHEMA,
-        /** The changes no longer add up to the table's rows, until it is loaded again. */
-        STALE
+        /**
+         * The changes no longer add up to the rows within the bounds, until those are loaded again. If that is the whole
+         * table, any load of it is given up.
+         */
+        STALE,
+        /** The load has delivered its last row. A log of format 1 has no such notice, and only loads of one transaction. */
+        LOADED,
+        /** A load for this consumer was cancelled. The table is stale for it, until it is loaded again. */
+        CANCELLED
+    }
+
+    /** How far a load reaches. */
+    public enum Span {
+        ONE_TRANSACTION,
+        /** Each chunk is a transaction, with the stream's in between. {@link Kind#LOADED} then has one of its own. */
+        CHUNKS
     }
 }

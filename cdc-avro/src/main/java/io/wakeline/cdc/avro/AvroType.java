@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.SpecialValue;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.UUID;
 import org.apache.avro.LogicalTypes;
@@ -74,7 +75,7 @@ enum AvroType {
     /**
      * Writes a cell that has a value.
      *
-     * @throws ArithmeticException if this type cannot hold it exactly
+     * @throws ValueRefusedException if this type cannot hold it exactly
      */
     void write(Cell cell, ByteWriter out) {
         if (cell.isSpecial()) {
@@ -118,7 +119,7 @@ enum AvroType {
         } else if (infinite && (this == TIMESTAMP_MICROS || this == LOCAL_TIMESTAMP_MICROS)) {
             out.writeSigned(latest ? Long.MAX_VALUE : Long.MIN_VALUE);
         } else {
-            throw new ArithmeticException();
+            throw new ValueRefusedException();
         }
     }
 
@@ -157,14 +158,14 @@ enum AvroType {
     /** The ends of the range stand for infinity. */
     private static long finite(long value, long largest) {
         if (value >= largest || value < -largest) {
-            throw new ArithmeticException();
+            throw new ValueRefusedException();
         }
         return value;
     }
 
     private static long micros(long nanos) {
         if (nanos % 1000 != 0) {
-            throw new ArithmeticException();
+            throw new ValueRefusedException();
         }
         return nanos / 1000;
     }

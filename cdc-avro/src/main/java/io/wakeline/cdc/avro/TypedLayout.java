@@ -11,6 +11,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -112,7 +113,7 @@ final class TypedLayout implements TableLayout {
         if (cell.hasValue()) {
             try {
                 types[index].write(cell, out);
-            } catch (ArithmeticException unfit) {
+            } catch (ValueRefusedException | ArithmeticException unfit) {
                 throw new UnfitValueException("Avro", table.columns().get(index), change);
             }
         }
@@ -185,7 +186,7 @@ final class TypedLayout implements TableLayout {
                 throw unfitDefault(cell);
             }
             return value instanceof ByteBuffer bytes ? ISO_8859_1.decode(bytes).toString() : value;
-        } catch (ArithmeticException | IOException unfit) {
+        } catch (ValueRefusedException | ArithmeticException | IOException unfit) {
             throw unfitDefault(cell);
         }
     }

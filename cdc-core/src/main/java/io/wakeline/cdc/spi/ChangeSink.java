@@ -14,7 +14,7 @@ import java.util.Optional;
  * <p>One thread makes all calls, in this order:
  *
  * <pre>
- * open, ( (write | notice)*, commit )*, [abort], close      and again from open, after a {@link RetryableException}
+ * open, ( (write | notice)*, commit )*, [abort], close      and again from open, after a {@link RetryableException} or a {@link ReplayException}
  * </pre>
  *
  * A commit may span many source transactions, or none. It falls inside one only if {@link #commitNeed} asks for that.
@@ -64,8 +64,21 @@ public interface ChangeSink {
      */
     default void cancel() {}
 
-    /** Whether it keeps a copy of the tables. If so, it gets no changes of a stale table until that is loaded again. */
+    /** Whether it keeps a copy of the tables. If so, it gets no {@linkplain Change#stale stale} change. */
     default boolean keepsState() {
+        return false;
+    }
+
+    /**
+     * Whether it will itself remove the rows within the bounds of a notice that {@linkplain TableNotice#replacesPartition
+     * replaces a partition}. No truncate follows such a notice. If not, it gets a load of the whole table instead.
+     */
+    default boolean replaces(TableNotice partition) throws IOException {
+        return false;
+    }
+
+    /** Whether it wants a commit before a transaction that starts with this notice. */
+    default boolean commitsBefore(TableNotice notice) {
         return false;
     }
 

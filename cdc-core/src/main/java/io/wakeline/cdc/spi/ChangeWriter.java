@@ -1,5 +1,6 @@
 package io.wakeline.cdc.spi;
 
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -14,6 +15,9 @@ import java.time.Instant;
  */
 public interface ChangeWriter {
     void begin(Instant committedAt);
+
+    /** The same with the source's own id for the transaction, by which a {@link Chunk} tells whether it has its changes. */
+    void begin(Instant committedAt, long id);
 
     void insert(Row after);
 
@@ -38,6 +42,9 @@ public interface ChangeWriter {
     /** Says that the source no longer vouches for the table, before the first doubtful change, and asks for a load. */
     void stale(TableName table, String reason);
 
+    /** The same for the rows of one partition. Only they are loaded again, if the source reads chunks. */
+    void stale(TableName table, Bounds bounds, String reason);
+
     /** Replaces the source's state, together with the next commit. Call it only when the state has changed. */
     void state(byte[] state);
 
@@ -52,4 +59,7 @@ public interface ChangeWriter {
 
     /** Says, between transactions, that the stream has reached {@link SourceSession#barrier}. */
     void barrier(long id);
+
+    /** Says, between transactions, that the chunks of a {@linkplain ChunkReader#prepare reading} belong here, and when that is. */
+    void marker(long id, Instant time);
 }

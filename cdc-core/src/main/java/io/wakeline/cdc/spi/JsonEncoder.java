@@ -2,6 +2,7 @@ package io.wakeline.cdc.spi;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
@@ -18,6 +19,7 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * A cell that is not present is left out, and an image that the operation lacks is null. Booleans, integers and finite
- * floats are JSON's own; any other value is its {@linkplain Cell#asText text}. A change of a stale table also has
+ * floats are JSON's own; any other value is its {@linkplain Cell#asText text}. A stale change also has
  * {@code "stale":true}.
  */
 public final class JsonEncoder implements ChangeEncoder {
@@ -70,6 +72,51 @@ public final class JsonEncoder implements ChangeEncoder {
             json.writeEndObject();
         } catch (IOException failure) {
             throw WakelineException.cannot("write " + notice + " as JSON", failure);
+        }
+    }
+
+    /**
+     * Writes a notice that {@linkplain TableNotice#replacesPartition replaces a partition} as the operation {@code clear},
+     * with {@code "bounds":[{"column":"region","in":["north"]},{"column":"day","from":"2026-01-01","to":null}]}.
+     */
+    public void encodeClear(TableNotice notice, ByteWriter out) {
+        try (JsonGenerator json = FACTORY.createGenerator(out)) {
+            begin(notice, "clear", json);
+            json.writeNullField("before");
+            json.writeNullField("after");
+            json.writeArrayFieldStart("bounds");
+            for (Bounds.Condition condition : notice.bounds().conditions()) {
+                write(condition, json);
+            }
+            json.writeEndArray();
+            json.writeEndObject();
+        } catch (IOException failure) {
+            throw WakelineException.cannot("write " + notice + " as JSON", failure);
+        }
+    }
+
+    private void write(Bounds.Condition condition, JsonGenerator json) throws IOException {
+        json.writeStartObject();
+        json.writeStringField("column", condition.column().name());
+        if (condition instanceof Bounds.Range range) {
+            writeEnd("from", range.from().map(range::cell), json);
+            writeEnd("to", range.to().map(range::cell), json);
+        } else {
+            json.writeArrayFieldStart("in");
+            for (Object value : ((Bounds.OneOf) condition).values()) {
+                write(condition.cell(value), json);
+            }
+            json.writeEndArray();
+        }
+        json.writeEndObject();
+    }
+
+    private void writeEnd(String name, Optional<Cell> end, JsonGenerator json) throws IOException {
+        json.writeFieldName(name);
+        if (end.isPresent()) {
+            write(end.get(), json);
+        } else {
+            json.writeNull();
         }
     }
 

@@ -2,7 +2,9 @@ package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -12,8 +14,9 @@ import java.util.function.Predicate;
  *
  * <pre>
  * survey, follow     first; again between transactions, every few seconds and before each barrier
- * load               after follow, if a table is new or stale; then Load.step until it returns false
- * poll, barrier      when no load is under way
+ * chunks             once
+ * load               only with no chunks: after follow, if a table needs it; then Load.step until it returns false
+ * poll, barrier      when no such load is under way
  * acknowledge        at any time, with positions that only move forward
  * close              last; a transaction that is still open is discarded
  * </pre>
@@ -37,15 +40,22 @@ public interface SourceSession extends AutoCloseable {
      */
     boolean poll(ChangeWriter out);
 
+    /** With a reader of chunks, loads run beside the stream, resume after a crash, and reach only who needs them. */
+    default Optional<ChunkReader> chunks() {
+        return Optional.empty();
+    }
+
     /**
-     * Starts to load these tables. The load takes a snapshot, writes the stream up to the snapshot's point, and then
+     * For a source that reads no chunks: starts to load these tables, for every consumer. The load takes a snapshot, writes the stream up to the snapshot's point, and then
      * writes one transaction with {@link ChangeWriter#startLoad} and the rows of each table. It may end without that
      * transaction, if a table changed under it; it is then asked again.
      *
      * @throws GapException if this source cannot load these tables while it streams others. It says so beforehand in
      *     {@link ChangeSource#advise}, and is opened afresh once a load of all tables has been asked for
      */
-    Load load(Set<TableName> tables);
+    default Load load(Set<TableName> tables) {
+        throw new WakelineException("This source can load no table. It has to implement chunks() or load()");
+    }
 
     /** When the source was last heard from. Asked whenever a poll finds nothing, so that silence never passes for calm. */
     default Instant lastContact() {

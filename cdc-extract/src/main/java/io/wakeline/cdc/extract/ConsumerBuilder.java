@@ -2,6 +2,8 @@ package io.wakeline.cdc.extract;
 
 import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.extract.internal.read.Selection;
+import io.wakeline.cdc.extract.internal.read.Start;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,29 +2,18 @@ package io.wakeline.cdc.extract;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TablePattern;
-import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.logger.ChangeLog;
-import io.wakeline.cdc.logger.GroupDefinitions;
-import io.wakeline.cdc.logger.LogDamageException;
-import io.wakeline.cdc.logger.Preview;
-import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
-import io.wakeline.cdc.logger.internal.capture.Preflight;
-import io.wakeline.cdc.logger.internal.format.Catalog;
-import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
+import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
+import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.DirectCapture;
 import io.wakeline.cdc.spi.ChangeSource;
-import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.io.Checksummed;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -34,32 +23,18 @@ import java.util.stream.Stream;
  */
 public final class DirectSource {
     private final Path home;
-    private final ChangeLog holds;
-    private final CaptureSettings settings;
+    private final DirectCapture capture;
 
-    private DirectSource(Path directory, CaptureSettings settings) {
+    private DirectSource(Path directory, DirectCapture capture) {
         this.home = directory;
-        this.holds = ChangeLog.open(directory.resolve("direct"));
-        this.settings = settings;
+        this.capture = capture;
     }
 
     /** The directory keeps only each consumer's identity, checkpoint and schemas. */
     public static DirectSource of(Path directory, ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(
                 DurableFiles.problem(directory).stream().toList());
-        ConfigurationException.throwIfAny(
-                registrations.isEmpty()
-                        ? List.of("No table is registered")
-                        : RegistrationEdits.conflicts(registrations));
-        return new DirectSource(
-                directory,
-                new CaptureSettings(
-                        source,
-                        List.copyOf(registrations),
-                        List.of(),
-                        GroupDefinitions.none(),
-                        true,
-                        CaptureSettings.RELOAD_LIMIT));
+        return new DirectSource(directory, DirectCapture.of(source, registrations));
     }
 
     /** Registers all columns of these tables or patterns. */
@@ -72,18 +47,29 @@ public final class DirectSource {
 
     /** The same, but for these tables or patterns. */
     public DirectSource exclude(String... tables) {
-        List<TablePattern> excludes = Stream.concat(
-                        settings.excludes().stream(), Stream.of(tables).map(TablePattern::parse))
-                .toList();
         return new DirectSource(
-                home,
-                new CaptureSettings(
-                        settings.source(),
-                        settings.registrations(),
-                        excludes,
-                        settings.groups(),
-                        true,
-                        settings.reloadLimit()));
+                home, capture.exclude(Stream.of(tables).map(TablePattern::parse).toList()));
+    }
+
+    /** The same, with each consumer's loads capped at this many rows a second. */
+    public DirectSource loadRate(long rowsPerSecond) {
+        return new DirectSource(home, capture.loadRate(rowsPerSecond));
+    }
+
+    /** The same, with at most this many rows in one chunk of a load. */
+    public DirectSource chunkRows(int rows) {
+        return new DirectSource(home, capture.chunkRows(rows));
+    }
+
+    /** Has a consumer end its loads of these tables or patterns, now or when it next runs. They stay stale until it reloads them. */
+    public void cancelLoad(String name, String... tables) {
+        ConsumerFolder folder = new ConsumerFolder(instanceDirectory(name));
+        if (!Files.isDirectory(folder.path())) {
+            throw new ConfigurationException("Instance " + name + " has never run, so it has no load");
+        }
+        Stream.of(tables)
+                .map(TablePattern::parse)
+                .forEach(pattern -> folder.request(ConsumerFolder.Request.CANCEL, pattern));
     }
 
     /**
@@ -95,7 +81,7 @@ public final class DirectSource {
             return false;
         }
         try (ConsumerHold hold = origin().hold(name)) {
-            settings.source().drop(identity(name));
+            capture.source().drop(origin().identity(name));
             DurableFiles.deleteTree(origin().directory(name));
             return true;
         } catch (IOException failure) {
@@ -112,77 +98,7 @@ public final class DirectSource {
         return home;
     }
 
-    Origin origin() {
-        return new Origin() {
-            @Override
-            public ConsumerHold hold(String name) {
-                return holds.hold(name);
-            }
-
-            @Override
-            public Path directory(String name) {
-                return holds.instanceDirectory(name);
-            }
-
-            @Override
-            public Optional<LogId> awaitIdentity(String name) {
-                return Optional.of(identity(name));
-            }
-
-            @Override
-            public Preview preview(String name) {
-                return Preflight.of(
-                        Files.exists(directory(name).resolve("identity")) ? identity(name) : LogId.random(),
-                        Catalog.empty(),
-                        settings);
-            }
-
-            @Override
-            public String afterGap(String name) {
-                return "";
-            }
-
-            @Override
-            public Start pin(Start start) {
-                if (start instanceof Start.After || start instanceof Start.Time) {
-                    throw new ConfigurationException(
-                            "Direct mode has no history. It starts with a load, or fromEnd() without one");
-                }
-                return start;
-            }
-
-            @Override
-            public Feed open(String name, Predicate<TableSchema> wanted, Start start, Optional<Checkpoint> checkpoint) {
-                CaptureSettings capture = new CaptureSettings(
-                        settings.source(),
-                        settings.registrations(),
-                        settings.excludes(),
-                        settings.groups(),
-                        !(pin(start) instanceof Start.End),
-                        settings.reloadLimit());
-                return new DirectFeed(
-                        identity(name),
-                        capture,
-                        checkpoint.orElse(Checkpoint.START),
-                        new InstanceFolder(directory(name)));
-            }
-        };
-    }
-
-    /** It is durable before the source creates anything under it. */
-    private LogId identity(String name) {
-        Path file = origin().directory(name).resolve("identity");
-        try {
-            if (!Files.exists(file)) {
-                DurableFiles.replace(
-                        file,
-                        Checksummed.wrap(out -> out.writeLong(LogId.random().value())));
-            }
-            return new LogId(Checksummed.unwrap(Files.readAllBytes(file))
-                    .orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"))
-                    .readLong());
-        } catch (IOException failure) {
-            throw WakelineException.cannot("keep an identity in " + file, failure);
-        }
+    DirectOrigin origin() {
+        return new DirectOrigin(home.resolve("direct"), capture);
     }
 }

@@ -5,25 +5,22 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
-import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.extract.internal.iterate.ChangeCursor;
+import io.wakeline.cdc.extract.internal.iterate.StopCondition;
+import io.wakeline.cdc.extract.internal.read.FeedReader;
+import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.logger.ChangeLog;
-import io.wakeline.cdc.logger.LoggedTable;
-import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -117,27 +114,16 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
     }
 
     /** Ends with {@link #batch} or {@link #continuous}. */
-    public static final class Builder extends ConsumerBuilder<Builder> {
-        private final Origin origin;
+    public static final class Builder extends ReaderBuilder<Builder> {
         private final @Nullable ChangeLog log;
         private final List<TablePattern> eventTables = new ArrayList<>();
-        private @Nullable String name;
         private Consumer<TableNotice> notices = notice -> {};
         private Duration idleTime = Deadline.FOREVER;
         private Duration timeLimit = Deadline.FOREVER;
 
         private Builder(Origin origin, @Nullable ChangeLog log) {
-            this.origin = origin;
+            super(origin);
             this.log = log;
-        }
-
-        /**
-         * Makes it a named consumer: it resumes after its last {@link Extraction#commit}, whatever start it is given,
-         * and retention keeps all that it has yet to read. One of a name runs at a time.
-         */
-        public Builder name(String consumer) {
-            name = consumer;
-            return this;
         }
 
         /**
@@ -196,53 +182,18 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             return this;
         }
 
-        private List<String> problems() {
-            List<String> problems = new ArrayList<>();
-            if (name != null) {
-                Names.problem("a consumer", name).ifPresent(problems::add);
-            } else if (log == null) {
-                problems.add("An extraction in direct mode needs a name, by which the source keeps its place");
-            }
+        @Override
+        List<String> problems() {
+            List<String> problems = super.problems();
             if (idleTime.isNegative() || timeLimit.isNegative()) {
                 problems.add("An idle time or a time limit must not be negative");
             }
             return problems;
         }
 
-        /** In direct mode nobody else can. A request for all tables is one that the feed has taken up by itself. */
-        private static void askForLoads(Feed feed, InstanceFolder folder) {
-            List<TablePattern> asked = folder.loadRequests();
-            if (!asked.contains(InstanceFolder.ALL)) {
-                feed.requestLoad(feed.tables().stream()
-                        .map(LoggedTable::name)
-                        .filter(table -> asked.stream().anyMatch(pattern -> pattern.matches(table)))
-                        .collect(Collectors.toSet()));
-            }
-            folder.forget(asked);
-        }
-
         private Extraction open(@Nullable StopCondition stop) {
-            Selection selection = selection();
-            Bookmark bookmark = name == null ? null : new Bookmark(origin, name);
-            MappedFeed feed = null;
-            try {
-                Optional<Checkpoint> stored = bookmark == null ? Optional.empty() : bookmark.stored();
-                Predicate<TableSchema> wanted =
-                        schema -> selection.reads(schema) || (stop != null && stop.watches(schema));
-                feed = new MappedFeed(
-                        origin.open(Objects.toString(name, ""), wanted, startPoint(), stored),
-                        selection,
-                        stop == null ? entry -> {} : stop::observe);
-                if (name != null && log == null) {
-                    askForLoads(feed.source(), new InstanceFolder(origin.directory(name)));
-                }
-                return new Extraction(new ChangeCursor(feed, stop, bookmark, notices));
-            } catch (RuntimeException failure) {
-                try (bookmark;
-                        MappedFeed opened = feed) {
-                    throw failure;
-                }
-            }
+            FeedReader reader = stop == null ? open(schema -> false, entry -> {}) : open(stop::watches, stop::observe);
+            return new Extraction(new ChangeCursor(reader, stop, notices));
         }
     }
 }

@@ -3,6 +3,9 @@ package io.wakeline.cdc.extract;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
+import io.wakeline.cdc.extract.internal.read.ConsumerTables;
+import io.wakeline.cdc.extract.internal.read.Selection;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
@@ -28,13 +31,13 @@ public final class InstanceView {
     public static InstanceView of(ChangeLog log, String instance, Consumer<Publisher.Builder> settings) {
         Publisher.Builder builder = Publisher.builder(log).name(instance);
         settings.accept(builder);
-        Selection selection = new InstanceFolder(log.instanceDirectory(instance)).withLists(builder.selection());
+        Selection selection = new ConsumerFolder(log.instanceDirectory(instance)).withLists(builder.selection());
         return new InstanceView(selection::reads, selection::deliveredAs);
     }
 
     /** As its folder has recorded. It is taken to read every table but those that it has met and passed over. */
     public static InstanceView recorded(ChangeLog log, String instance, Position reached) {
-        Optional<Set<TableName>> read = InstanceTables.recorded(log.instanceDirectory(instance));
+        Optional<Set<TableName>> read = ConsumerTables.recorded(log.instanceDirectory(instance));
         Set<TableName> passedOver = log.state().map(LogState::tables).orElse(List.of()).stream()
                 .filter(table -> table.firstIn() <= reached.transaction())
                 .map(LoggedTable::name)

@@ -2,6 +2,8 @@ package io.wakeline.cdc.extract;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.monitor.Sampler;
+import io.wakeline.cdc.extract.internal.monitor.Thresholds;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;

@@ -8,6 +8,13 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.publish.Delivery;
+import io.wakeline.cdc.extract.internal.publish.InstanceCheck;
+import io.wakeline.cdc.extract.internal.publish.InstanceSettings;
+import io.wakeline.cdc.extract.internal.publish.PublisherProgress;
+import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
+import io.wakeline.cdc.extract.internal.read.ConsumerTables;
+import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.internal.Threads;
@@ -125,6 +132,7 @@ public final class Publisher implements AutoCloseable {
         private @Nullable ChangeSink sink;
         private long transactions = Long.MAX_VALUE;
         private @Nullable Duration latency;
+        private boolean transforms;
 
         private Builder(Origin origin) {
             this.origin = origin;
@@ -150,6 +158,7 @@ public final class Publisher implements AutoCloseable {
         /** Replaces each change, as with {@link Change#withRows}. It may be called again for a change after a retry. */
         public Builder transform(UnaryOperator<Change> replace) {
             steps.add(replace);
+            transforms = true;
             return this;
         }
 
@@ -197,26 +206,26 @@ public final class Publisher implements AutoCloseable {
         }
 
         /**
-         * Has these tables or patterns loaded again when the instance next starts. It passes over their changes until that
-         * load, and misses nothing of any other table. In direct mode, {@code *.*} is also the way back from a gap. It needs
-         * no sink.
+         * Has these tables or patterns loaded again for this instance alone, now or when it next runs. If it has failed, it
+         * passes over their changes until that load, and misses nothing of any other table. In direct mode, {@code *.*} is also
+         * the way back from a gap. It needs no sink.
          */
         public void reload(String... tables) {
-            InstanceFolder folder = new InstanceFolder(origin.directory(name));
+            ConsumerFolder folder = new ConsumerFolder(origin.directory(name));
             if (!Files.isDirectory(folder.path())) {
                 throw new ConfigurationException("Instance " + name + " has never run, so it needs no new load");
             }
             List<TablePattern> patterns =
                     Stream.of(tables).map(TablePattern::parse).toList();
-            Optional<Set<TableName>> read = InstanceTables.recorded(folder.path());
+            Optional<Set<TableName>> read = ConsumerTables.recorded(folder.path());
             ConfigurationException.throwIfAny(patterns.stream()
-                    .filter(pattern -> !pattern.equals(InstanceFolder.ALL)
+                    .filter(pattern -> !pattern.equals(ConsumerFolder.ALL)
                             && read.filter(names ->
                                             !names.isEmpty() && names.stream().noneMatch(pattern::matches))
                                     .isPresent())
                     .map(pattern -> "Instance " + name + " reads no table that matches " + pattern)
                     .toList());
-            patterns.forEach(folder::requestLoad);
+            patterns.forEach(pattern -> folder.request(ConsumerFolder.Request.RELOAD, pattern));
         }
 
         /** With no preview, only the sink's target is tried. */
@@ -259,13 +268,14 @@ public final class Publisher implements AutoCloseable {
             return new InstanceSettings(
                     name,
                     origin,
-                    new InstanceFolder(origin.directory(name)).withLists(selection()),
+                    new ConsumerFolder(origin.directory(name)).withLists(selection()),
                     origin.pin(startPoint()),
                     isToldToStart(),
                     target,
                     transactions,
                     latency == null ? target.flushLatency() : latency,
-                    List.copyOf(steps));
+                    List.copyOf(steps),
+                    transforms);
         }
 
         @Override

@@ -1,7 +1,9 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.LoadStatus;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -9,9 +11,14 @@ import java.util.Optional;
  *
  * @param committed how far its sink has committed
  * @param error what it failed of, or why it is retrying
+ * @param loads in direct mode, those of its own stream
  */
 public record PublisherStatus(
-        String name, State state, Optional<Position> committed, Optional<WakelineException> error) {
+        String name,
+        State state,
+        Optional<Position> committed,
+        Optional<WakelineException> error,
+        List<LoadStatus> loads) {
     /** The stages of a publisher's life. */
     public enum State {
         STARTING,

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.LoadStatus;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableName;
 import java.time.Duration;
@@ -38,13 +39,15 @@ public record Snapshot(
      * @param counts the changes since it was started
      * @param rate changes in the last second
      * @param lag how far the oldest change that it has yet to deal with lies behind the newest; empty if that is not known
+     * @param loads the logger's or, in direct mode, the instance's: those that have begun, and the first twenty that wait
      */
     public record Activity(
             State state,
             Optional<String> lastError,
             Map<TableName, Map<Operation, Long>> counts,
             long rate,
-            Optional<Duration> lag) {
+            Optional<Duration> lag,
+            List<LoadStatus> loads) {
         public long changes() {
             return counts.values().stream()
                     .flatMap(table -> table.values().stream())

@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.iterate.ChangeCursor;
 import java.time.Instant;
 import java.util.Iterator;
 import java.util.NoSuchElementException;

@@ -156,14 +156,14 @@ class FailureTest extends LogFixture {
     }
 
     @Test
-    void aReloadForOneInstancePassesOverOnlyThatTable() {
+    void aReloadForAFailedInstancePassesOverOnlyThatTable() {
         List<String> seen = new ArrayList<>();
         Supplier<Pipeline> pipeline = () -> Pipeline.builder(directory)
                 .readFrom(log)
-                .publish(
-                        "one",
-                        change -> seen.add(
-                                change.operation() + " " + change.table().name()))
+                .publish("one", change -> {
+                    assertThat(change.operation() + " " + change.table().name()).isNotEqualTo("insert orders");
+                    seen.add(change.operation() + " " + change.table().name());
+                })
                 .start();
         catchUp();
         try (Pipeline first = pipeline.get()) {
@@ -171,6 +171,10 @@ class FailureTest extends LogFixture {
         }
         source.insert(ORDERS, 1);
         source.insert(NOTES, 2);
+        catchUp();
+        try (Pipeline failing = pipeline.get()) {
+            assertThatThrownBy(() -> failing.awaitCaughtUp(PATIENCE)).hasMessageContaining("insert public.orders");
+        }
         assertThatThrownBy(() -> Publisher.builder(log).name("one").reload("public.odres"))
                 .hasMessageContaining("reads no table that matches public.odres");
 

@@ -106,7 +106,7 @@ class InstanceTest extends LogFixture {
                     closeLogger();
                     instance().runBatch();
                 }))
-                .hasMessageContaining("lacks the first rows of public.notes");
+                .hasMessageContaining("lacks rows of public.notes");
         catchUp();
         source.insert(NOTES, 4);
         catchUp();

@@ -1,6 +1,5 @@
 package io.wakeline.cdc.logger;
 
-import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.internal.store.LocalChangeLog;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
@@ -12,7 +11,6 @@ import io.wakeline.cdc.spi.RetryableException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * A log, for reading: its committed state, and its committed frames. Any thread of any process may use it, while the
@@ -58,6 +56,6 @@ public interface ChangeLog {
     /** The folder on this machine where a named consumer keeps its configuration, schemas and run log. */
     Path instanceDirectory(String name);
 
-    /** Has the logger load these tables afresh, for a consumer that lacks their first rows. */
-    void requestLoad(Set<TableName> tables);
+    /** Returns as soon as the request is durable. The logger takes it up when it runs. */
+    void requestLoad(LoadRequest request);
 }

@@ -10,6 +10,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.internal.capture.Capture;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.capture.Preflight;
+import io.wakeline.cdc.logger.internal.load.LoadSettings;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
@@ -29,7 +30,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Captures a source's committed transactions into the log in a directory, on two threads of its own. The source is
+ * Captures a source's committed transactions into the log in a directory, on threads of its own. The source is
  * acknowledged only up to what is durable. After a crash, the next start goes on exactly where the log ends.
  *
  * <p>Any thread may call it. A failure in the background surfaces in every wait and in the status.
@@ -116,7 +117,7 @@ public final class ChangeLogger implements AutoCloseable {
         private Retention retention = Retention.defaults();
         private InstantSource clock = InstantSource.system();
         private boolean initialLoad = true;
-        private long reloadLimit = CaptureSettings.RELOAD_LIMIT;
+        private LoadSettings loads = LoadSettings.DEFAULTS;
 
         private Builder(Path directory) {
             this.directory = directory;
@@ -166,9 +167,21 @@ public final class ChangeLogger implements AutoCloseable {
             return this;
         }
 
-        /** A stale table of more bytes than this, 10 GB by default, stays stale until {@link LoggerControl#reload} asks for it. */
+        /** A stale table of more bytes than this stays stale until {@link LoggerControl#reload} asks for it. There is no limit by default. */
         public Builder reloadLimit(long bytes) {
-            reloadLimit = bytes;
+            loads = loads.withReloadLimit(bytes);
+            return this;
+        }
+
+        /** The most rows a second that all loads together deliver. There is no cap by default. */
+        public Builder loadRate(long rowsPerSecond) {
+            loads = loads.withRate(rowsPerSecond);
+            return this;
+        }
+
+        /** The most rows in one chunk of a load, 50,000 by default. A chunk also ends at 4 MB. */
+        public Builder chunkRows(int rows) {
+            loads = loads.withChunkRows(rows);
             return this;
         }
 
@@ -197,6 +210,7 @@ public final class ChangeLogger implements AutoCloseable {
             if (segmentSize <= 0 || segmentAge.isNegative() || segmentAge.isZero()) {
                 problems.add("A segment's size and age must be above zero");
             }
+            problems.addAll(loads.problems());
             problems.addAll(RegistrationEdits.conflicts(registrations));
             return problems;
         }
@@ -223,7 +237,7 @@ public final class ChangeLogger implements AutoCloseable {
                     List.copyOf(excludes),
                     groups,
                     initialLoad,
-                    reloadLimit);
+                    loads);
         }
 
         /**

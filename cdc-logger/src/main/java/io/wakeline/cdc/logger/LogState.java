@@ -57,7 +57,9 @@ public record LogState(
     /** Whether the database that has this identity is the source, and this table of it is captured. */
     public boolean captures(List<String> identity, TableName table) {
         return !Collections.disjoint(identity, sourceIdentity)
-                && tables.stream().anyMatch(logged -> logged.name().equals(table) && !logged.deregistered());
+                && tables.stream()
+                        .anyMatch(logged ->
+                                logged.name().equals(table) && !(logged.state() instanceof TableState.Suspended));
     }
 
     /** Throws a {@link GapException} unless the position is part of this log's history. */

@@ -3,6 +3,7 @@ package io.wakeline.cdc.logger;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What the log knows of a table.
@@ -12,8 +13,6 @@ import java.util.List;
  * @param columnList the column list of its registration when it was loaded; empty for all columns
  * @param withheld the ids of the columns that this list left out
  * @param firstIn the first transaction that told of it
- * @param loadedIn the transaction of its last load; 0 if it was never loaded
- * @param staleReason why it is stale; empty if it is not
  */
 public record LoggedTable(
         TableSchema schema,
@@ -21,43 +20,47 @@ public record LoggedTable(
         List<String> columnList,
         List<Integer> withheld,
         long firstIn,
-        long loadedIn,
-        String staleReason) {
-
-    /** How the reason of a stale mark begins if somebody has asked for the load. */
-    public static final String ASKED_FOR = "a load was asked for";
-
-    /** How that reason ends once it has turned out that there is nothing to load. */
-    public static final String IN_VAIN = ", but it is dropped, renamed or no longer registered";
-
-    /** How it begins if the table's registration is the cause. */
-    public static final String REGISTRATION = "its registration ";
-
+        TableState state,
+        TableLoads loads) {
     /** A table that has yet to be logged. */
     public static LoggedTable planned(TableSchema schema) {
-        return new LoggedTable(schema, List.of(), List.of(), List.of(), 0, 0, "");
+        return new LoggedTable(schema, List.of(), List.of(), List.of(), 0, new TableState.Live(), TableLoads.NONE);
     }
 
     public TableName name() {
         return schema.table();
     }
 
+    /** Whether its changes add up to its rows for no consumer. */
     public boolean stale() {
-        return !staleReason.isEmpty();
+        return !(state instanceof TableState.Live || state instanceof TableState.Loading);
     }
 
-    /** Whether a load has been asked for, and can be expected. */
-    public boolean awaitsLoad() {
-        return staleReason.startsWith(ASKED_FOR) && !staleReason.endsWith(IN_VAIN);
+    /** Why it is stale, for people; empty if it is not. */
+    public String staleReason() {
+        if (state instanceof TableState.Doubted doubted) {
+            return doubted.reason();
+        } else if (state instanceof TableState.Suspended suspended) {
+            return suspended.reason();
+        }
+        return state instanceof TableState.Dropped ? "it was dropped or renamed" : "";
     }
 
-    /** Whether its registration has stopped capturing it. */
-    public boolean deregistered() {
-        return staleReason.startsWith(REGISTRATION);
+    /** The load that has begun and not ended. */
+    public Optional<TableLoad> load() {
+        return state instanceof TableState.Loading loading ? Optional.of(loading.load()) : Optional.empty();
     }
 
     /** The number of the group that gets its changes now. */
     public int group() {
         return groups.get(groups.size() - 1);
+    }
+
+    public LoggedTable with(TableState next) {
+        return new LoggedTable(schema, groups, columnList, withheld, firstIn, next, loads);
+    }
+
+    public LoggedTable with(TableLoads next) {
+        return new LoggedTable(schema, groups, columnList, withheld, firstIn, state, next);
     }
 }

@@ -6,7 +6,7 @@ import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.internal.registration.Registrations;
 import io.wakeline.cdc.logger.internal.requests.Request;
-import io.wakeline.cdc.logger.internal.requests.RequestBox;
+import io.wakeline.cdc.logger.internal.requests.RequestSender;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 
 /**
  * Changes what the logger of a directory does, from any thread or process, whether it runs or not. A running logger
- * applies each request between transactions, after any load that is under way. A call returns once its request is
+ * applies each request between transactions. A call returns once its request is
  * durable, and throws if it was refused.
  */
 public final class LoggerControl {
@@ -63,7 +63,7 @@ public final class LoggerControl {
         send(new Request.Move(registration, CaptureRegistration.Status.HISTORY));
     }
 
-    /** Marks these tables or patterns stale, so that the logger loads them afresh, now or at its next start. */
+    /** Has these tables or patterns loaded afresh for every consumer, now or at the logger's next start. */
     public void reload(String... tables) {
         if (tables.length == 0) {
             throw new ConfigurationException("Name the tables to load, or ask for all");
@@ -79,9 +79,20 @@ public final class LoggerControl {
         send(new Request.Reload(List.of()));
     }
 
+    /**
+     * Ends the loads of these tables or patterns, and withdraws those that wait. Whoever has part of a load, or needed one, is
+     * left with a stale table until it is loaded again.
+     */
+    public void cancelLoad(String... tables) {
+        if (tables.length == 0) {
+            throw new ConfigurationException("Name the tables whose loads are to end");
+        }
+        send(new Request.Cancel(Stream.of(tables).map(TablePattern::parse).toList()));
+    }
+
     /** Does what {@link ChangeLogger#awaitCaughtUp} does. With no logger running, it returns false at once. */
     public boolean awaitCaughtUp() {
-        return RequestBox.send(directory, new Request.CatchUp(), timeout);
+        return RequestSender.send(directory, new Request.CatchUp(), timeout);
     }
 
     /** Seals each group's segment, unless it is empty, and begins the next. */
@@ -91,6 +102,6 @@ public final class LoggerControl {
 
     private void send(Request request) {
         directory.requireCommit();
-        RequestBox.send(directory, request, timeout);
+        RequestSender.send(directory, request, timeout);
     }
 }

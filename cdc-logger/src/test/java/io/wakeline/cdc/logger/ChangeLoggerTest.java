@@ -320,7 +320,7 @@ class ChangeLoggerTest {
                 .map(entry -> entry instanceof Change change
                         ? change.operation() + (change.stale() ? " (stale)" : "")
                         : ((TableNotice) entry).kind().name())
-                .containsExactly("LOADING", "STALE", "insert (stale)", "LOADING", "truncate");
+                .containsExactly("LOADING", "LOADED", "STALE", "insert (stale)", "LOADING", "truncate", "LOADED");
     }
 
     @Test

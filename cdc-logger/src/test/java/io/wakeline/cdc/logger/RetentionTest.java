@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.wakeline.cdc.logger.internal.read.LogReader;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.LogReader;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.spi.Checkpoint;

@@ -9,7 +9,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.logger.internal.read.LogReader;
+import io.wakeline.cdc.logger.spi.LogReader;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.testing.Programs;
 import io.wakeline.cdc.testing.SimulatedDisk;

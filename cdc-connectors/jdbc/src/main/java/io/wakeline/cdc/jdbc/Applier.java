@@ -25,19 +25,27 @@ import org.jspecify.annotations.Nullable;
 final class Applier implements AutoCloseable {
     private static final long MAX_PENDING = 6 << 20;
 
+    /** A transaction keeps a lock on each table and index that it has touched, and a server has only so many. */
+    private static final int TABLES_PER_COMMIT = 100;
+
+    /** Each has prepared statements. */
+    private static final int KEPT_DESTINATIONS = 2000;
+
     private final Target target;
     private final String instance;
     private final Session session;
     private final Ledger ledger;
     private final TableKeeper keeper;
-    private final Map<TableName, TableWriter> writers = new LinkedHashMap<>();
+    private final Stages stages;
+    private final Map<TableName, Destination> destinations = new HashMap<>();
     /** The last source transaction that touched each table since the last commit. */
-    private final Map<TableName, Long> touched = new HashMap<>();
+    private final Map<TableName, Long> touched = new LinkedHashMap<>();
 
     private volatile @Nullable Session ddl;
     private @Nullable LogEntry last;
     private @Nullable Position endOfPrevious;
     private long pending;
+    private boolean switched;
 
     /** A suspect transaction may have the change that the target refused before. */
     Applier(Target target, SinkContext context, LongPredicate suspect) {
@@ -46,11 +54,14 @@ final class Applier implements AutoCloseable {
         this.session = target.connect();
         this.ledger = new Ledger(session, context.key());
         this.keeper = new TableKeeper(target, session, ledger, context, suspect);
+        this.stages = new Stages(target, session, ledger, keeper);
     }
 
     Checkpoint open() {
         try {
-            return ledger.takeOver();
+            Checkpoint checkpoint = ledger.takeOver();
+            stages.open();
+            return checkpoint;
         } catch (SQLException failure) {
             throw session.translate(failure, "reading the checkpoint");
         }
@@ -61,24 +72,18 @@ final class Applier implements AutoCloseable {
             endOfPrevious = last.position();
         }
         try {
-            TableWriter writer = writers.get(entry.table());
-            if (entry instanceof TableNotice notice && notice.kind() == TableNotice.Kind.STALE) {
-                return;
-            }
-            if (entry instanceof TableNotice
-                    || writer == null
-                    || !writer.schema().equals(entry.schema())) {
-                if (writer != null) {
-                    writer.flush();
-                    writer.close();
-                }
-                writer = keeper.prepare(entry, () -> ddlSession(entry));
-                writers.put(entry.table(), writer);
-            }
+            Destination destination = destinations.computeIfAbsent(
+                    entry.table(), table -> new Destination(table, target, session, keeper, stages, this::ddlSession));
             if (entry instanceof Change change) {
-                pending += writer.add(change);
+                pending += destination.add(change);
+            } else if (entry instanceof TableNotice notice) {
+                destination.follow(notice);
+                switched |= endsLongLoad(notice);
             }
-            if (!session.dialect.hasTransactionalDdl()) {
+            if (last == null
+                    || touched.isEmpty()
+                    || last.transaction() != entry.transaction()
+                    || !last.table().equals(entry.table())) {
                 touched.put(entry.table(), entry.transaction());
             }
             last = entry;
@@ -92,12 +97,37 @@ final class Applier implements AutoCloseable {
         }
     }
 
+    boolean replaces(TableNotice partition) {
+        try {
+            return keeper.rowsOf(partition).isPresent();
+        } catch (SQLException failure) {
+            throw session.translate(failure, "looking at " + partition);
+        }
+    }
+
+    /** A stage's rows are committed before they are shown, and DDL that commits by itself comes after all that it touches. */
+    boolean commitsBefore(TableNotice notice) {
+        return endsLongLoad(notice) || (!session.dialect.hasTransactionalDdl() && touched.containsKey(notice.table()));
+    }
+
+    boolean wantsCommit() {
+        return switched || touched.size() >= TABLES_PER_COMMIT;
+    }
+
     void commit(Checkpoint checkpoint) {
         try {
             flush();
             ledger.store(checkpoint);
             session.commit();
             touched.clear();
+            switched = false;
+            stages.tidy();
+            if (destinations.size() > KEPT_DESTINATIONS) {
+                for (Destination destination : destinations.values()) {
+                    destination.close();
+                }
+                destinations.clear();
+            }
         } catch (SQLException failure) {
             throw session.translate(
                     failure,
@@ -110,7 +140,8 @@ final class Applier implements AutoCloseable {
 
     void rollback() {
         try {
-            writers.clear();
+            destinations.clear();
+            touched.clear();
             session.rollback();
         } catch (SQLException failure) {
             throw session.translate(failure, "rolling back");
@@ -121,7 +152,7 @@ final class Applier implements AutoCloseable {
     public void close() {
         try (session;
                 Session second = ddl) {
-            writers.clear();
+            destinations.clear();
         }
     }
 
@@ -132,10 +163,14 @@ final class Applier implements AutoCloseable {
     }
 
     private void flush() throws SQLException {
-        for (TableWriter writer : writers.values()) {
-            writer.flush();
+        for (TableName table : touched.keySet()) {
+            requireNonNull(destinations.get(table)).flush();
         }
         pending = 0;
+    }
+
+    private static boolean endsLongLoad(TableNotice notice) {
+        return notice.kind() == TableNotice.Kind.LOADED && notice.span() == TableNotice.Span.CHUNKS;
     }
 
     /** DDL that commits by itself would wait for good on a table that our own open transaction has touched. */

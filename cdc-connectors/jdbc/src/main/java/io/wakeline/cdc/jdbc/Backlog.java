@@ -10,6 +10,7 @@ import io.wakeline.cdc.extract.Monitor;
 import io.wakeline.cdc.extract.Snapshot;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
 import java.sql.SQLException;
@@ -66,6 +67,25 @@ final class Backlog {
         Optional<Checkpoint> checkpoint = recorded ? ledger.checkpoint() : Optional.empty();
         session.rollback();
         return checkpoint.flatMap(Checkpoint::position).orElse(state().endOf(0));
+    }
+
+    /** Whether a load of the table for this instance is asked for, under way, or not all in the target yet. */
+    boolean awaitsLoad(LoggedTable table) throws SQLException {
+        boolean staged = recorded
+                && ledger.stages().stream()
+                        .anyMatch(stage -> stage.schema().table().equals(table.name())
+                                && !stage.stage().orElseThrow().discarded());
+        return staged || table.loads().requests().containsKey(instance) || isLoadedSince(applied(), table);
+    }
+
+    /** A reader with no name does not see a load that is for the instance alone. */
+    boolean hadNoLoadSince(Position applied, TableName name) {
+        return state().tables().stream().noneMatch(table -> table.name().equals(name) && isLoadedSince(applied, table));
+    }
+
+    private boolean isLoadedSince(Position applied, LoggedTable table) {
+        return table.load().filter(load -> load.audience().includes(instance)).isPresent()
+                || table.loads().lastReaching(instance) > applied.completedTransaction();
     }
 
     /** Waits until the log has what the source has, if a logger runs. What that logger cannot capture is named table by table. */

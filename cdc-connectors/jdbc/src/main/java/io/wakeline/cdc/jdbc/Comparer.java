@@ -15,6 +15,7 @@ import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.Preview;
+import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Remedies;
 import java.sql.SQLException;
@@ -77,6 +78,8 @@ final class Comparer {
             Optional<String> obstacle = obstacle(table, logged.get(name));
             if (obstacle.isEmpty() && reshaped.contains(name)) {
                 obstacle = Optional.of("the instance has yet to apply its load, or a change of its columns");
+            } else if (obstacle.isEmpty() && backlog.awaitsLoad(requireNonNull(logged.get(name)))) {
+                obstacle = Optional.of("the instance has yet to get all of its load");
             }
             if (obstacle.isEmpty()) {
                 compare(requireNonNull(logged.get(name)).schema(), view);
@@ -95,6 +98,8 @@ final class Comparer {
             return Optional.of("it is not captured yet");
         } else if (logged.stale()) {
             return Optional.of("it is stale, because " + logged.staleReason());
+        } else if (!logged.loads().staleParts().isEmpty()) {
+            return Optional.of("a partition of it is stale");
         }
         return namesAndTypes(table.schema()).equals(namesAndTypes(logged.schema()))
                 ? Optional.empty()
@@ -103,7 +108,7 @@ final class Comparer {
 
     private boolean isGoneEverywhere(Preview.Table table, @Nullable LoggedTable logged) throws SQLException {
         return logged != null
-                && !logged.deregistered()
+                && !(logged.state() instanceof TableState.Suspended)
                 && table.schema().columns().isEmpty()
                 && describe(logged.name()).isEmpty();
     }
@@ -173,7 +178,9 @@ final class Comparer {
                     }
                 });
             }
-            if (!keys.isEmpty() && !excuse(keys.keySet(), table, digests, applied)) {
+            if (!keys.isEmpty()
+                    && !(excuse(keys.keySet(), table, digests, applied)
+                            && backlog.hadNoLoadSince(applied, table.table()))) {
                 notCompared.put(table.table(), "it was loaded, truncated or altered meanwhile");
                 return;
             }

@@ -12,7 +12,7 @@ import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.PlannedTable;
-import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -116,7 +116,17 @@ public final class JdbcSink implements ChangeSink {
 
     @Override
     public CommitNeed commitNeed() {
-        return need;
+        return need == CommitNeed.NONE && requireNonNull(applier).wantsCommit() ? CommitNeed.AFTER_TRANSACTION : need;
+    }
+
+    @Override
+    public boolean replaces(TableNotice partition) {
+        return requireNonNull(applier).replaces(partition);
+    }
+
+    @Override
+    public boolean commitsBefore(TableNotice notice) {
+        return requireNonNull(applier).commitsBefore(notice);
     }
 
     Target target() {
@@ -131,7 +141,7 @@ public final class JdbcSink implements ChangeSink {
             throw lookCloser();
         } catch (CommitFirst first) {
             commitFirst = first;
-            throw new RetryableException("The target cannot alter " + entry.table()
+            throw new ReplayException("The target cannot alter " + entry.table()
                     + " inside a transaction, so what came before is committed first.");
         }
         if (commitFirst != null && commitFirst.isAfter(entry.position())) {
@@ -140,9 +150,9 @@ public final class JdbcSink implements ChangeSink {
         }
     }
 
-    private RetryableException lookCloser() {
+    private ReplayException lookCloser() {
         suspect = reached;
-        return new RetryableException(
+        return new ReplayException(
                 "The target refused a batch of changes, so they are applied again in their order, to find out which.");
     }
 

@@ -1,15 +1,18 @@
 package io.wakeline.cdc.jdbc;
 
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.BoundsCodec;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.spi.io.FormatVersion;
 import io.wakeline.cdc.spi.io.Sql;
 import java.security.SecureRandom;
 import java.sql.ResultSet;
@@ -27,7 +30,17 @@ import java.util.TreeMap;
  * {@code wakeline_tables} says, for each target table, whose it is and which schema its rows have.
  */
 final class Ledger {
-    private static final int VERSION = 1;
+    /** An entry is, in Base64: u8 version, schema, u8 owned, u8 created, and from version 2 a list of at most one
+     * stage: bounds, text definition, u8 discarded. */
+    private static final FormatVersion VERSION = new FormatVersion(2);
+
+    /**
+     * What is known of a table that a load is filling in another's stead.
+     *
+     * @param definition a digest of that other table, as it was when the stage was made
+     * @param discarded whether it only has yet to be dropped
+     */
+    record Stage(Bounds bounds, String definition, boolean discarded) {}
 
     /**
      * What is known of one target table.
@@ -35,7 +48,11 @@ final class Ledger {
      * @param owned whether the sink created or loaded it, and so may empty it
      * @param created whether the sink created it, and so may drop it
      */
-    record Entry(String consumer, TableSchema schema, boolean owned, boolean created) {}
+    record Entry(String consumer, TableSchema schema, boolean owned, boolean created, Optional<Stage> stage) {
+        Entry with(TableSchema later) {
+            return new Entry(consumer, later, owned, created, stage);
+        }
+    }
 
     private final Session session;
     private final String consumer;
@@ -80,7 +97,7 @@ final class Ledger {
 
     /** The entry of a table that this instance is yet to create. */
     Entry entryFor(TableSchema schema) {
-        return new Entry(consumer, schema, true, true);
+        return new Entry(consumer, schema, true, true, Optional.empty());
     }
 
     Optional<Checkpoint> checkpoint() throws SQLException {
@@ -126,25 +143,39 @@ final class Ledger {
                 .findFirst();
     }
 
-    List<Entry> all() throws SQLException {
+    List<Entry> stages() throws SQLException {
         return Sql.query(
-                session.connection(),
-                "select consumer, entry from wakeline_tables where consumer = ?",
-                Ledger::entry,
-                consumer);
+                        session.connection(),
+                        "select consumer, entry from wakeline_tables where consumer = ? and target like ?",
+                        Ledger::entry,
+                        consumer,
+                        "%" + Stages.PREFIX + "%")
+                .stream()
+                .filter(entry -> entry.stage().isPresent())
+                .toList();
+    }
+
+    void delete(TableName target) throws SQLException {
+        session.update("delete from wakeline_tables where target = ?", keyOf(target));
     }
 
     boolean isOurs(Entry entry) {
         return entry.consumer().equals(consumer);
     }
 
-    void save(TableName target, TableSchema schema, boolean owned, boolean created) throws SQLException {
+    /** Records it as this instance's. */
+    void save(TableName target, Entry entry) throws SQLException {
         ByteWriter out = new ByteWriter();
-        out.write(VERSION);
-        SchemaCodec.write(schema, out);
-        out.writeBoolean(owned);
-        out.writeBoolean(created);
-        session.update("delete from wakeline_tables where target = ?", keyOf(target));
+        VERSION.write(out);
+        SchemaCodec.write(entry.schema(), out);
+        out.writeBoolean(entry.owned());
+        out.writeBoolean(entry.created());
+        out.writeAll(entry.stage().stream().toList(), stage -> {
+            BoundsCodec.write(stage.bounds(), out);
+            out.writeText(stage.definition());
+            out.writeBoolean(stage.discarded());
+        });
+        delete(target);
         session.update(
                 "insert into wakeline_tables values (?, ?, ?)",
                 keyOf(target),
@@ -202,9 +233,15 @@ final class Ledger {
 
     private static Entry entry(ResultSet row) throws SQLException {
         ByteReader in = new ByteReader(Base64.getDecoder().decode(row.getString(2)));
-        if (in.readByte() != VERSION) {
-            throw new WakelineException("The target's wakeline_tables was written by a later release");
-        }
-        return new Entry(row.getString(1), SchemaCodec.read(in), in.readBoolean(), in.readBoolean());
+        int version = VERSION.read(in, "The target's wakeline_tables");
+        return new Entry(
+                row.getString(1),
+                SchemaCodec.read(in),
+                in.readBoolean(),
+                in.readBoolean(),
+                version == 1
+                        ? Optional.empty()
+                        : in.readAll(() -> new Stage(BoundsCodec.read(in), in.readText(), in.readBoolean())).stream()
+                                .findFirst());
     }
 }

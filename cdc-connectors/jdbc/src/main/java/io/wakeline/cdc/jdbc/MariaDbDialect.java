@@ -6,8 +6,10 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.Identities;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
@@ -226,6 +228,11 @@ final class MariaDbDialect implements Dialect {
     }
 
     @Override
+    public Staging staging() {
+        return new MariaDbStaging(this);
+    }
+
+    @Override
     public String sameValue(TargetColumn column) {
         return column.type().sourceName().matches(".*(char|text).*")
                 ? "binary convert(" + quote(column.name()) + " using utf8mb4) <=> binary ?"
@@ -262,7 +269,7 @@ final class MariaDbDialect implements Dialect {
 
     private static String require(String text, boolean fits) {
         if (!fits) {
-            throw new ArithmeticException();
+            throw new ValueRefusedException();
         }
         return text;
     }

@@ -3,7 +3,6 @@ package io.wakeline.cdc.jdbc;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
-import io.wakeline.cdc.RowBuilder;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,7 +43,7 @@ final class NetChanges {
                             earlier.committedAt(),
                             earlier.operation(),
                             earlier.before(),
-                            over(earlier.after(), change.after()),
+                            change.after().over(earlier.after()),
                             false);
         } else {
             net.write = null;
@@ -74,22 +73,5 @@ final class NetChanges {
         changes.addAll(updates);
         changes.addAll(inserts);
         return changes;
-    }
-
-    /** The later row, with the earlier one's cells where it has none. */
-    private static Row over(Row earlier, Row later) {
-        int size = later.schema().columns().size();
-        int present = 0;
-        while (present < size && later.cell(present).isPresent()) {
-            present++;
-        }
-        if (present == size) {
-            return later;
-        }
-        RowBuilder merged = new RowBuilder(later.schema());
-        for (int index = 0; index < size; index++) {
-            merged.addCell((later.cell(index).isPresent() ? later : earlier).cell(index));
-        }
-        return merged.build();
     }
 }

@@ -11,8 +11,10 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.Identities;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
@@ -286,6 +288,11 @@ final class PostgresDialect implements Dialect {
     }
 
     @Override
+    public Staging staging() {
+        return new PostgresStaging(this);
+    }
+
+    @Override
     public String insertOptions() {
         return "overriding system value";
     }
@@ -309,7 +316,7 @@ final class PostgresDialect implements Dialect {
                 ? cell.asText()
                 : "\\x" + HexFormat.of().formatHex(cell.asBytes());
         if (text.indexOf(0) >= 0 || (cell.isSpecial() && !text.matches("NaN|-?Infinity|24:00:00"))) {
-            throw new ArithmeticException();
+            throw new ValueRefusedException();
         }
         boolean dated =
                 cell.kind() == ValueKind.DATE || cell.kind() == ValueKind.TIMESTAMP || cell.kind() == ValueKind.INSTANT;

@@ -6,6 +6,7 @@ import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -81,7 +82,7 @@ final class PostgresDriver {
         for (int at = 0; at < value.size(); at++) {
             byte next = bytes[at];
             if (next == 0) {
-                throw new ArithmeticException();
+                throw new ValueRefusedException();
             } else if (next == '\\' || next == '\t' || next == '\n' || next == '\r') {
                 out.write(bytes, start, at - start);
                 out.write('\\');

@@ -10,6 +10,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.math.BigDecimal;
 import java.security.MessageDigest;
@@ -138,7 +139,7 @@ final class RowDigests {
                                         kind != cell.kind() || kind == ValueKind.BYTES
                                                 ? cell.asText()
                                                 : session.dialect.text(cell));
-            } catch (ArithmeticException targetCannotHoldIt) {
+            } catch (ValueRefusedException targetCannotHoldIt) {
                 return cell.asText();
             }
         });

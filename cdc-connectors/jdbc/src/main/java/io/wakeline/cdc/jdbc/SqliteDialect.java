@@ -5,8 +5,10 @@ import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -14,6 +16,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** SQLite. It has no schemas, so a table keeps only its own name. What it has no exact type for is text. */
@@ -117,6 +120,21 @@ final class SqliteDialect implements Dialect {
     }
 
     @Override
+    public Staging staging() {
+        return new SqliteStaging(this);
+    }
+
+    /** Times are ISO text here. It sorts as they do, but for the sign of a year past 9999 and the zone after a fraction. */
+    @Override
+    public Optional<String> sortable(String operand, ValueKind kind, ColumnType target) {
+        return target.kind() == ValueKind.TEXT
+                        && Set.of(ValueKind.DATE, ValueKind.TIMESTAMP, ValueKind.INSTANT)
+                                .contains(kind)
+                ? Optional.of("rtrim(replace(" + operand + ", '+', 'A'), 'Z')")
+                : Dialect.super.sortable(operand, kind, target);
+    }
+
+    @Override
     public String sameValue(TargetColumn column) {
         return quote(column.name()) + " is ?";
     }
@@ -131,7 +149,7 @@ final class SqliteDialect implements Dialect {
     public String text(Cell cell) {
         String text = cell.kind() == ValueKind.FLOAT32 ? Double.toString(cell.asFloat()) : cell.asText();
         if ((cell.kind() == ValueKind.FLOAT32 || cell.kind() == ValueKind.FLOAT64) && text.equals("NaN")) {
-            throw new ArithmeticException();
+            throw new ValueRefusedException();
         }
         return text;
     }

@@ -15,6 +15,7 @@ import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.spi.UnfitValueException;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -205,7 +206,7 @@ final class Statements {
                     table,
                     written.stream().mapToObj(this::column).toList(),
                     rows);
-        } catch (ArithmeticException unfit) {
+        } catch (ValueRefusedException unfit) {
             // Statements will come upon the same value, and can say where it is.
             return false;
         }
@@ -284,7 +285,7 @@ final class Statements {
                 } else {
                     dialect.bind(statement, parameter++, cell);
                 }
-            } catch (ArithmeticException unfit) {
+            } catch (ValueRefusedException unfit) {
                 throw new UnfitValueException("The target", cell.column(), entry);
             }
         }

@@ -47,7 +47,8 @@ final class TableAlteration {
         return after.columns().stream()
                 .allMatch(column -> before.columns().stream()
                         .filter(old -> old.id() == column.id())
-                        .allMatch(old -> old.type().widensTo(column.type()) && old.sent() == column.sent()));
+                        .allMatch(old -> (old.type().widensTo(column.type()) || isRenamed(old.type(), column.type()))
+                                && old.sent() == column.sent()));
     }
 
     /** Makes a change that {@linkplain #keepsValues keeps the values}. */
@@ -62,10 +63,15 @@ final class TableAlteration {
         addAndIndex();
     }
 
+    /** Whether a load finds nothing of the table to keep, or another key. */
+    boolean needsNewTable() {
+        lineage.matchForLoad();
+        return lineage.isEmpty() || !lineage.keyStays();
+    }
+
     /** Makes any change, since every row is about to be replaced. */
     void beforeLoad() throws SQLException {
-        lineage.matchForLoad();
-        if (lineage.isEmpty() || !lineage.keyStays()) {
+        if (needsNewTable()) {
             replace();
             return;
         }
@@ -288,6 +294,11 @@ final class TableAlteration {
     private WakelineException cannot(Column column, String needed, String reason) {
         return new WakelineException("Column " + column.name() + " of " + actual.name() + " has to " + needed
                 + ", as in " + after.table() + ", but: " + reason + ". Change it there, and start again");
+    }
+
+    /** Short of a load, a type of the source's own can only have changed its name. */
+    private static boolean isRenamed(ColumnType old, ColumnType now) {
+        return old.kind() == ValueKind.OTHER && now.kind() == ValueKind.OTHER;
     }
 
     /** The target leaves out a type's schema if that is on its search path. */

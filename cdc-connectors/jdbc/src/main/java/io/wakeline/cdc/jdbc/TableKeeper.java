@@ -39,10 +39,9 @@ final class TableKeeper {
     }
 
     /** The supplier gives the session for DDL, and is asked only if there is any. */
-    TableWriter prepare(LogEntry entry, Supplier<Session> ddl) throws SQLException {
+    TableWriter prepare(LogEntry entry, TableName name, Supplier<Session> ddl) throws SQLException {
         TableSchema schema = entry.schema();
-        TableName name = target.nameOf(schema.table());
-        boolean loading = entry instanceof TableNotice notice && notice.kind() == TableNotice.Kind.LOADING;
+        boolean loading = isWholeLoad(entry);
         PlannedTable planned = new PlannedTable(schema, loading);
         Ledger.Entry known = claim(planned, ledger.find(name)).orElse(null);
         TargetTable table = describe(name).orElse(null);
@@ -50,7 +49,8 @@ final class TableKeeper {
         boolean owned = (known != null && known.owned()) || loading || table == null;
         boolean created = table == null || (known != null && known.created());
 
-        Optional<String> loss = known == null || loading ? Optional.empty() : lossOf(known.schema(), schema, table);
+        Optional<String> loss =
+                known == null || loading ? Optional.empty() : lossOf(name, known.schema(), schema, table);
         if (loss.isPresent()) {
             throw new DriftException(loss.get(), entry, "Restore that with what it held");
         } else if (table == null) {
@@ -65,7 +65,10 @@ final class TableKeeper {
             }
         }
         if (known == null || known.owned() != owned || !known.schema().equals(schema)) {
-            ledger.save(name, schema, owned, created);
+            ledger.save(
+                    name,
+                    new Ledger.Entry(
+                            context.key(), schema, owned, created, known == null ? Optional.empty() : known.stage()));
         }
         TableWriter writer = new TableWriter(
                 session, schema, describe(name).orElseThrow(), owned || target.replaceExisting(), suspect);
@@ -77,12 +80,49 @@ final class TableKeeper {
         return writer;
     }
 
+    /**
+     * What a stage for this load starts from. Empty if the load fills the table in place: one that is not there, that has never
+     * been loaded and is empty, or that the user has had to empty for a new key.
+     */
+    Optional<Ledger.Entry> inUse(TableNotice loading) throws SQLException {
+        TableName name = target.nameOf(loading.table());
+        PlannedTable planned = new PlannedTable(loading.schema(), true);
+        Ledger.Entry known = claim(planned, ledger.find(name)).orElse(null);
+        TargetTable table = describe(name).orElse(null);
+        if (table == null) {
+            return Optional.empty();
+        }
+        requireReplaceable(planned, known, table);
+        if (known == null) {
+            return session.hasRows(table)
+                    ? Optional.of(new Ledger.Entry(context.key(), loading.schema(), true, false, Optional.empty()))
+                    : Optional.empty();
+        }
+        TableAlteration alteration = new TableAlteration(
+                session, new TableDdl(session.dialect, name, () -> session), known, loading.schema(), table);
+        return !known.created() && alteration.needsNewTable() ? Optional.empty() : Optional.of(known);
+    }
+
+    /** The rows that a load of a partition replaces. Empty if the table is not this instance's to empty, or cannot be searched so. */
+    Optional<PartitionRows> rowsOf(TableNotice partition) throws SQLException {
+        TableName name = target.nameOf(partition.table());
+        boolean ours = ledger.find(name)
+                .filter(known -> ledger.isOurs(known)
+                        && known.schema().table().equals(partition.table())
+                        && (known.owned() || target.replaceExisting()))
+                .isPresent();
+        return ours
+                ? describe(name).flatMap(table -> PartitionRows.of(partition.bounds(), table, session.dialect))
+                : Optional.empty();
+    }
+
     /** Throws what {@link #prepare} would. The caller rolls back. */
     void check(PlannedTable planned, Optional<Ledger.Entry> recorded) throws SQLException {
         TableName name = target.nameOf(planned.schema().table());
         Ledger.Entry known = claim(planned, recorded).orElse(null);
         TargetTable table = describe(name).orElse(null);
-        Optional<String> loss = known == null ? Optional.empty() : lossOf(known.schema(), planned.schema(), table);
+        Optional<String> loss =
+                known == null ? Optional.empty() : lossOf(name, known.schema(), planned.schema(), table);
         if (loss.isPresent()) {
             throw new TableRefusedException(
                     "The target has drifted from " + planned.schema().table() + ": " + loss.get()
@@ -120,8 +160,9 @@ final class TableKeeper {
     }
 
     /** What has been written and is gone, though the source still has it. Made anew, it would lack the old values. */
-    private Optional<String> lossOf(TableSchema written, TableSchema now, @Nullable TargetTable table) {
-        String name = "its table " + target.nameOf(now.table());
+    private Optional<String> lossOf(
+            TableName inTarget, TableSchema written, TableSchema now, @Nullable TargetTable table) {
+        String name = "its table " + inTarget;
         if (table == null) {
             return Optional.of(name + " is gone");
         }
@@ -151,7 +192,7 @@ final class TableKeeper {
 
     /** Returns false if the table has changed in a way that takes a load. */
     private boolean follow(LogEntry entry, TableAlteration alteration, Ledger.Entry known) throws SQLException {
-        if (entry instanceof TableNotice notice && notice.kind() == TableNotice.Kind.LOADING) {
+        if (isWholeLoad(entry)) {
             alteration.beforeLoad();
             return true;
         } else if (entry instanceof TableNotice && alteration.keepsValues()) {
@@ -179,7 +220,8 @@ final class TableKeeper {
             return known;
         }
         if (!ledger.isOurs(known.get()) && planned.withLoad() && target.replaceExisting()) {
-            return known.map(entry -> new Ledger.Entry(entry.consumer(), entry.schema(), false, entry.created()));
+            return known.map(
+                    entry -> new Ledger.Entry(entry.consumer(), entry.schema(), false, entry.created(), entry.stage()));
         }
         throw new TableRefusedException("Table " + name + " of the target already holds "
                 + known.get().schema().table() + " of " + known.get().consumer() + ", so " + source
@@ -201,8 +243,14 @@ final class TableKeeper {
         }
     }
 
-    private Optional<TargetTable> describe(TableName name) throws SQLException {
+    Optional<TargetTable> describe(TableName name) throws SQLException {
         return session.dialect.describe(session.connection(), name);
+    }
+
+    private static boolean isWholeLoad(LogEntry entry) {
+        return entry instanceof TableNotice notice
+                && notice.kind() == TableNotice.Kind.LOADING
+                && notice.bounds().isAll();
     }
 
     /** A map may leave out a generated column that is not sent, or let it in, with no change to what is written. */

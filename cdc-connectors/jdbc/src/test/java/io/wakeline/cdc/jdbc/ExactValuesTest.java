@@ -98,7 +98,7 @@ class ExactValuesTest {
             replication.source.run("alter table t alter n type text");
             replication.sync();
 
-            assertThat(replication.reloads()).isOne();
+            assertThat(replication.reloads()).hasSize(1);
             replication.source.run("alter type mood add value 'meh'");
             assertThatThrownBy(replication::catchUp).hasMessageContainingAll("Column m of", "view v");
 
@@ -233,7 +233,7 @@ class ExactValuesTest {
                     "create view s.fresh as select 1", "insert into t values (1, 's.fresh'), (2, 'pg_class')");
             replication.sync();
 
-            assertThat(replication.reloads()).isZero();
+            assertThat(replication.reloads()).isEmpty();
         }
     }
 

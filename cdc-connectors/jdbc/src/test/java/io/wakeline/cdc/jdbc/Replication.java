@@ -3,13 +3,14 @@ package io.wakeline.cdc.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
-import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.spi.io.DurableFiles;
@@ -17,7 +18,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -97,12 +101,21 @@ final class Replication implements AutoCloseable {
                 directory, source.source().build(), "replica", sink.get().build());
     }
 
-    /** How often a table has been loaded again. */
-    long reloads() {
-        LogState state = ChangeLog.open(directory).state().orElseThrow();
-        return state.tables().stream()
-                .filter(table -> table.loadedIn() > table.firstIn())
-                .count();
+    /** The loads for everyone after each table's first, as {@code t} or {@code t where id in (1)}. */
+    List<String> reloads() {
+        Set<TableName> loaded = new HashSet<>();
+        List<String> reloads = new ArrayList<>();
+        try (Extraction all = Extraction.builder(ChangeLog.open(directory))
+                .onNotice(notice -> {
+                    if (notice.kind() == TableNotice.Kind.LOADING && !loaded.add(notice.table())) {
+                        reloads.add(
+                                notice.table().name() + (notice.bounds().isAll() ? "" : " where " + notice.bounds()));
+                    }
+                })
+                .batch()) {
+            all.forEach(change -> {});
+        }
+        return reloads;
     }
 
     @Override

@@ -27,8 +27,10 @@ class SchemaChangeTest {
         try (Replication replication = new Replication("")) {
             replication.source.run(SET_UP);
             replication.catchUp();
-            replication.source.run(statements.split("; "));
-            replication.sync();
+            for (String part : statements.split("; SYNC; ", -1)) {
+                replication.source.run(part.split("; "));
+                replication.sync();
+            }
             check.accept(replication);
         }
     }
@@ -41,17 +43,15 @@ class SchemaChangeTest {
                 "alter table t add d date default '2026-01-01', add b box default '(1,1),(0,0)', add a int[] default '{1,2}'; alter table p add k int default 7",
                 "alter table t add k int default 7; SYNC; create index on t (v); vacuum full t; cluster t using t_pkey; analyze",
                 "create table p2 partition of p for values from (10) to (20); insert into p values (11)",
+                "alter type mood add value 'glad' before 'ok'; insert into t (id, m) values (2, 'glad'); SYNC; alter type mood add value 'mad'",
+                "alter table t add ms mood[]; SYNC; alter type mood add value 'a \"b\", \\'; update t set ms = array['a \"b\", \\', null, 'ok']::mood[]",
+                "alter type mood rename to temper; update t set m = 'ok'; SYNC; create schema other; alter type temper set schema other; SYNC; update t set m = 'sad'",
+                "alter table t add k boolean not null default true; alter table t alter k drop default; SYNC; vacuum full t",
+                "alter table t add k varchar(9); update t set k = 'x'; alter table t alter k type varchar(20)",
+                "alter table t alter v type varchar(20); update t set v = 'x'; alter table t alter v type varchar(30)",
             })
     void whatCanBeSaidExactlyReloadsNothing(String statements) throws IOException {
-        try (Replication replication = new Replication("")) {
-            replication.source.run(SET_UP);
-            replication.catchUp();
-            for (String part : statements.split("; SYNC; ", -1)) {
-                replication.source.run(part.split("; "));
-                replication.sync();
-            }
-            assertThat(replication.reloads()).isZero();
-        }
+        run(statements, replication -> assertThat(replication.reloads()).isEmpty());
     }
 
     @ParameterizedTest
@@ -61,6 +61,10 @@ class SchemaChangeTest {
                 "alter table t drop v; alter table t add v varchar(10)",
                 "alter table t add k int default 7; vacuum full t",
                 "alter type mood rename value 'sad' to 'blue'",
+                "alter type mood add value 'x'; insert into t (id, m) values (2, 'x'); alter type mood rename value 'x' to 'y'",
+                "alter type mood add value 'x'; insert into t (id, m) values (2, 'x'); alter type mood rename value 'x' to 'y'; alter type mood add value 'x'",
+                "alter table t add k int default 7; alter table t alter k drop default; SYNC; alter table t alter k type int using k + 1; alter table t alter k set not null",
+                "alter table p alter v type text using upper(v)",
                 "alter type mood rename value 'sad' to 'x'; insert into t (id, m) values (2, 'x'); alter type mood rename value 'x' to 'sad'",
                 "alter table t rename v to x; alter table t rename n to v; alter table t rename x to n",
                 "alter table t drop n; alter table t rename v to n",
@@ -76,7 +80,23 @@ class SchemaChangeTest {
                 "alter table t drop constraint t_pkey, add primary key (v); insert into t values (1, 'b')",
             })
     void whatCannotIsLoadedAfresh(String statements) throws IOException {
-        run(statements, replication -> assertThat(replication.reloads()).isPositive());
+        run(statements, replication -> assertThat(replication.reloads()).isNotEmpty());
+    }
+
+    @Test
+    void aLabelThatIsAddedAndRenamedWhileCaptureRunsIsNoticed() throws IOException {
+        run("select 1", replication -> {
+            try (Pipeline pipeline = replication.start()) {
+                replication.source.run("update t set v = 'b'");
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+                replication.source.run("alter type mood add value 'x'", "update t set m = 'x'");
+                await().until(() -> replication.replica.value("select m from t").equals("x"));
+                assertThat(replication.reloads()).isEmpty();
+                replication.source.run("alter type mood rename value 'x' to 'y'");
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+            }
+            replication.assertEqual();
+        });
     }
 
     @Test
@@ -115,7 +135,7 @@ class SchemaChangeTest {
             });
             replication.sync();
 
-            assertThat(replication.reloads()).isEqualTo(replication.source.version() < 15 ? 1 : 0);
+            assertThat(replication.reloads()).hasSize(replication.source.version() < 15 ? 1 : 0);
         });
     }
 

@@ -69,7 +69,9 @@ class VerdictsTest {
     @Test
     void soIsOneThatIsStaleOrSuspended() {
         LoggerControl control = LoggerControl.of(replication.directory);
-        control.reload("public.u");
+        replication.source.run("alter table u add r float8 default random(), add big text");
+        replication.logger = logger -> logger.reloadLimit(0);
+        assertThatThrownBy(replication::catchUp).hasMessageContaining("public.u is stale");
         assertNames("public.u", "stale");
         control.suspend("public.u");
         assertNames("public.u", "suspended");

@@ -15,6 +15,7 @@ import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -133,7 +134,7 @@ final class DebeziumJson implements MessageFormat {
                 json.writeFieldName(cell.column().name());
                 try {
                     write(cell, json);
-                } catch (ArithmeticException unfit) {
+                } catch (ValueRefusedException | ArithmeticException unfit) {
                     throw new UnfitValueException("The format debezium-json", cell.column(), change);
                 }
             } else if (!cell.column().derived()) {
@@ -155,7 +156,7 @@ final class DebeziumJson implements MessageFormat {
             return;
         }
         if (cell.isSpecial()) {
-            throw new ArithmeticException();
+            throw new ValueRefusedException();
         }
         switch (cell.kind()) {
             case BOOLEAN -> json.writeBoolean(cell.asBoolean());
@@ -173,7 +174,7 @@ final class DebeziumJson implements MessageFormat {
         int precision = cell.column().type().precision();
         long unit = precision > 6 ? 1 : precision > 3 || precision == ColumnType.UNLIMITED ? 1000 : 1_000_000;
         if (nanos % unit != 0) {
-            throw new ArithmeticException();
+            throw new ValueRefusedException();
         }
         return Math.addExact(Math.multiplyExact(seconds, 1_000_000_000 / unit), nanos / unit);
     }

@@ -8,6 +8,7 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import io.wakeline.cdc.LoadStatus;
 import io.wakeline.cdc.extract.Alarm;
 import io.wakeline.cdc.extract.Monitor;
 import io.wakeline.cdc.extract.Snapshot;
@@ -108,6 +109,16 @@ public final class WakelineMetrics implements MeterBinder {
                 "lag.seconds",
                 stage,
                 activity.lag().map(WakelineMetrics::seconds).orElse(Double.NaN));
+        for (LoadStatus load : activity.loads()) {
+            Tags tags = stage.and(
+                    "table", load.table().toString(), "cause", load.cause().replaceAll("(?s)\n.*", ""));
+            put(figures, "load.rows", tags, (double) load.rows());
+            put(
+                    figures,
+                    "load.estimated.rows",
+                    tags,
+                    load.estimate().stream().asDoubleStream().findFirst().orElse(Double.NaN));
+        }
         activity.counts()
                 .forEach((table, counts) -> counts.forEach((operation, count) -> figures.put(
                         new Key(COUNTER, stage.and("table", table.toString(), "operation", operation.toString())),

@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.ValueKind;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,7 @@ record Attribute(
         long version,
         boolean fastDefault,
         long defaultOid) {
+    private static final long FIRST_USER_OID = 16_384;
 
     Attribute named(String newName) {
         return new Attribute(
@@ -44,6 +46,32 @@ record Attribute(
                 version,
                 fastDefault,
                 defaultOid);
+    }
+
+    Attribute typed(long oid, int typeModifier, ColumnType newType, String digest) {
+        return new Attribute(
+                number,
+                name,
+                oid,
+                typeModifier,
+                newType,
+                digest,
+                nullable,
+                expression,
+                sent,
+                ordering,
+                version,
+                fastDefault,
+                defaultOid);
+    }
+
+    /** Whether the other holds this one's values as they are: its type is wider, or the same one under another name. */
+    boolean widensTo(Attribute other) {
+        boolean sameOwnType = typeOid >= FIRST_USER_OID
+                && hasType(other.typeOid, other.modifier)
+                && type.kind() == ValueKind.OTHER
+                && other.type.kind() == ValueKind.OTHER;
+        return sameOwnType || type.widensTo(other.type);
     }
 
     Column toColumn(int id) {

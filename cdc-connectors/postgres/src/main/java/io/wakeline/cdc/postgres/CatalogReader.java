@@ -1,5 +1,8 @@
 package io.wakeline.cdc.postgres;
 
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.ResultSet;
@@ -14,6 +17,7 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads tables from the system catalog. It avoids the functions that lock a table, so that a long {@code ALTER TABLE}
@@ -57,20 +61,30 @@ final class CatalogReader {
               left join pg_publication_rel r on r.prpubid = p.oid and r.prrelid = c.oid
              where c.oid = any (?::oid[])""".replace("{identity}", IDENTITY);
 
+    /** The one column that a parent is partitioned by, unless values of it can be equal that differ in their text. */
+    private static final String PARTITION_KEY = """
+            select attname from pg_partitioned_table p
+                join pg_attribute on attrelid = partrelid and attnum = partattrs[0]
+                join pg_opclass o on o.oid = partclass[0] join pg_type t on t.oid = atttypid
+                left join pg_collation k on k.oid = partcollation[0]
+            where partrelid = parent and partnatts = 1 and opcdefault and coalesce(collisdeterministic, true)
+                and (typtype = 'e' or opcname ~ '^(int[248]|numeric|bool|uuid|date|time|timestamp|timestamptz|text)_ops$')""";
+
     /** Attaching updates the catalog row of every column, so a row that is as old as the table shows it never was. */
     private static final String PARTITIONS = """
-            with recursive tree (root, oid, attached) as (
-                select inhparent, inhrelid, xmin::text from pg_inherits where inhparent = any (?::oid[])
+            with recursive tree (root, oid, parent, depth, attached) as (
+                select inhparent, inhrelid, inhparent, 1, xmin::text from pg_inherits where inhparent = any (?::oid[])
                  union all
-                select root, inhrelid, i.xmin::text from tree join pg_inherits i on inhparent = tree.oid)
-            select root, c.oid, n.nspname, c.relname, c.relkind <> 'p' as leaf, attached || '/' || c.relfilenode as token,
+                select root, inhrelid, inhparent, depth + 1, i.xmin::text from tree join pg_inherits i on inhparent = tree.oid)
+            select root, parent, pg_get_expr(c.relpartbound, 0) as definition, ({key}) as key_column,
+                c.oid, n.nspname, c.relname, c.relkind <> 'p' as leaf, attached || '/' || c.relfilenode as token,
                    c.relkind <> 'f' and c.relpersistence = 'p' as logged, c.relreplident = 'f' as whole,
                    array(select attname::text from pg_attribute where attrelid = c.oid and attnum = any ({identity})) as identity,
                    c.relfilenode in (0, c.oid) and exists (
                        select from pg_attribute a join pg_attribute s on s.attrelid = a.attrelid and s.attnum = -1
                         where a.attrelid = c.oid and a.attnum > 0 and a.xmin = s.xmin and a.cmin = s.cmin) as born_empty
               from tree join pg_class c on c.oid = tree.oid and c.relispartition join pg_namespace n on n.oid = c.relnamespace
-             order by c.oid""".replace("{identity}", IDENTITY);
+             order by depth, c.oid""".replace("{identity}", IDENTITY).replace("{key}", PARTITION_KEY);
 
     private static final String BACKFILLS = """
             select attrelid, attname, array_to_string(attmissingval, '')
@@ -101,14 +115,20 @@ final class CatalogReader {
             Map<Long, List<TableName>> heirs,
             Map<Long, List<CatalogTable.Index>> indexes) {}
 
-    private record PartitionRow(long root, String token, CatalogTable.Partition partition) {}
+    private record PartitionRow(
+            long root,
+            long parent,
+            String token,
+            String definition,
+            @Nullable String keyColumn,
+            CatalogTable.Partition partition) {}
 
     private record Backfill(long table, String column, String text) {}
 
     private final Database database;
     private final String publication;
     private final boolean sendsGenerated;
-    private final Map<String, String> expressions;
+    private final PrintedExpressions expressions;
     private final Predicate<TableName> insisted;
 
     /** An extension's table is read only if the predicate insists on it. */
@@ -116,7 +136,7 @@ final class CatalogReader {
             Database database,
             String publication,
             boolean sendsGenerated,
-            Map<String, String> expressions,
+            PrintedExpressions expressions,
             Predicate<TableName> insisted) {
         this.insisted = insisted;
         this.expressions = expressions;
@@ -127,13 +147,30 @@ final class CatalogReader {
 
     /** Permanent tables and partition roots; never partitions, unlogged tables, the system's or Wakeline's own. */
     Map<TableName, CatalogTable> read(Predicate<TableName> wanted) {
-        List<Long> oids = database
-                .query(CANDIDATES, row -> new Candidate(row.getLong(1), nameOf(row), row.getBoolean("of_extension")))
-                .stream()
-                .filter(candidate ->
-                        wanted.test(candidate.name()) && (!candidate.ofExtension() || insisted.test(candidate.name())))
+        return read(database.query(CANDIDATES, CatalogReader::candidate).stream()
+                .filter(candidate -> wanted.test(candidate.name())));
+    }
+
+    Optional<CatalogTable> read(TableName table) {
+        return Optional.ofNullable(read(database
+                        .query(
+                                CANDIDATES + " and n.nspname = ? and c.relname = ?",
+                                CatalogReader::candidate,
+                                table.schema(),
+                                table.name())
+                        .stream())
+                .get(table));
+    }
+
+    private Map<TableName, CatalogTable> read(Stream<Candidate> candidates) {
+        return readOids(candidates
+                .filter(candidate -> !candidate.ofExtension() || insisted.test(candidate.name()))
                 .map(Candidate::oid)
-                .toList();
+                .toList());
+    }
+
+    /** Those of these tables that still exist. */
+    Map<TableName, CatalogTable> readOids(List<Long> oids) {
         String array = oidArray(oids.stream());
         ColumnReader.Columns columns = new ColumnReader(database).read(array, sendsGenerated, expressions);
         Map<Long, List<PartitionRow>> partitions = database.query(PARTITIONS, CatalogReader::partition, array).stream()
@@ -157,6 +194,10 @@ final class CatalogReader {
         database.query(tablesQuery(), row -> table(row, details), publication, array)
                 .forEach(table -> tables.put(table.shape().name(), table));
         return tables;
+    }
+
+    private static Candidate candidate(ResultSet row) throws SQLException {
+        return new Candidate(row.getLong(1), nameOf(row), row.getBoolean("of_extension"));
     }
 
     static String oidArray(Stream<Long> oids) {
@@ -204,8 +245,7 @@ final class CatalogReader {
                 row.getBoolean("deferrable") || !ofPartitions.isEmpty(),
                 row.getBoolean("whole"),
                 ofPartitions.isEmpty() ? identity : ofPartitions,
-                partitions.stream()
-                        .collect(Collectors.toMap(each -> each.partition().oid(), PartitionRow::token)));
+                bounded(partitions, columns));
         CatalogTable.Access access = new CatalogTable.Access(
                 row.getString("role"),
                 Objects.toString(row.getString("owner"), ""),
@@ -224,8 +264,30 @@ final class CatalogReader {
                         .collect(Collectors.toMap(
                                 Attribute::number,
                                 column -> all.columns().builtIns().getOrDefault(column.typeOid(), Set.of()))),
+                columns.stream()
+                        .filter(column -> all.columns().enums().containsKey(column.typeOid()))
+                        .collect(Collectors.toMap(
+                                Attribute::number,
+                                column -> requireNonNull(all.columns().enums().get(column.typeOid())))),
                 all.heirs().getOrDefault(oid, List.of()),
                 all.indexes().getOrDefault(oid, List.of()).stream().findFirst());
+    }
+
+    /** Each comes after its parent. */
+    private static Map<Long, TableShape.Partition> bounded(List<PartitionRow> rows, List<Attribute> columns) {
+        Map<Long, TableShape.Partition> partitions = new HashMap<>();
+        for (PartitionRow row : rows) {
+            Bounds parent = Optional.ofNullable(partitions.get(row.parent()))
+                    .map(TableShape.Partition::bounds)
+                    .orElse(Bounds.ALL);
+            Bounds bounds = columns.stream()
+                    .filter(column -> column.name().equals(row.keyColumn()))
+                    .findFirst()
+                    .map(key -> PartitionBounds.within(parent, key, row.definition()))
+                    .orElse(parent);
+            partitions.put(row.partition().oid(), new TableShape.Partition(row.token(), bounds));
+        }
+        return partitions;
     }
 
     /** The columns that identify the rows of every partition that has such, if they agree. */
@@ -266,7 +328,10 @@ final class CatalogReader {
     private static PartitionRow partition(ResultSet row) throws SQLException {
         return new PartitionRow(
                 row.getLong("root"),
+                row.getLong("parent"),
                 row.getString("token"),
+                row.getString("definition"),
+                row.getString("key_column"),
                 new CatalogTable.Partition(
                         row.getLong("oid"),
                         nameOf(row),

@@ -12,6 +12,7 @@ import java.util.Set;
  * @param backfills for a column that was added with a constant default, the text of what older rows hold; empty where
  *     partitions disagree about it
  * @param builtIns by a column's number, the types inside it whose text does not tell all: money, oid, aclitem and reg*
+ * @param enums by a column's number, its labels if it is an enum or an array of one
  * @param heirs the tables that inherit from it, and are not its partitions
  * @param fitIndex a unique index that could identify its rows
  */
@@ -21,6 +22,7 @@ record CatalogTable(
         List<Partition> partitions,
         Map<Integer, Optional<String>> backfills,
         Map<Integer, Set<String>> builtIns,
+        Map<Integer, EnumLabels> enums,
         List<TableName> heirs,
         Optional<Index> fitIndex) {
     /** The name and the list of columns, as SQL writes them. */

@@ -7,16 +7,18 @@ import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.spi.io.Identities;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Reads columns and their types from the system catalog. */
 final class ColumnReader {
     /** Follows a domain down to its base type. */
-    private static final String BASE_TYPE = """
+    static final String BASE_TYPE = """
             lateral (with recursive chain (oid, modifier, depth) as (
                          select atttypid, atttypmod, 0
                           union all
@@ -25,15 +27,27 @@ final class ColumnReader {
                      select oid as base, modifier, format_type(oid, modifier) as type_name
                        from chain order by depth desc limit 1) base_type""";
 
-    private static final String COLUMNS = """
+    private static final String COLUMNS =
+            """
             select attrelid, attnum, attname, atttypid, atttypmod, base, modifier, type_name, attnotnull, attgenerated,
-                   expression_key, case when attgenerated <> '' and expression_key <> all (?::text[]) then pg_get_expr(adbin, adrelid) end as expression,
+                   expression_key, case when attgenerated <> '' and expression_key <> all (?::text[]) and {free} then pg_get_expr(adbin, adrelid) end as expression,
                    a.xmin::text::bigint as version, atthasmissing, d.oid as default_oid
               from pg_attribute a left join pg_attrdef d on adrelid = attrelid and adnum = attnum, {baseType},
                    lateral (select d.oid || '-' || sum(o.xmin::text::bigint) from pg_attribute o
                              where o.attrelid = a.attrelid and a.attgenerated <> '') k (expression_key)
              where attrelid = any (?::oid[]) and attnum > 0 and not attisdropped
-             order by attrelid, attnum""".replace("{baseType}", BASE_TYPE);
+             order by attrelid, attnum""".replace("{baseType}", BASE_TYPE).replace("{free}", Locks.isFree("attrelid"));
+
+    /** For each type that is an enum, or one array of it, under any domains. */
+    private static final String LABELS = """
+            with recursive chain (root, oid, arrays) as (
+                select distinct atttypid, atttypid, 0 from pg_attribute where attrelid = any (?::oid[]) and atttypid >= 16384
+                union
+                select root, part, arrays + step from chain join pg_type t using (oid),
+                    lateral (values (typbasetype, 0), (typelem, 1)) p (part, step)
+                where part <> 0)
+            select root, arrays = 1, enumlabel, e.oid || quote_literal(enumlabel) || e.xmin, age(e.xmin) >= 0, e.xmin::text::bigint
+            from chain join pg_enum e on enumtypid = chain.oid where arrays <= 1 order by root, e.oid""";
 
     /**
      * For each type, what lies anywhere inside it: a digest of the enum labels and composite fields, with the number of
@@ -74,8 +88,8 @@ final class ColumnReader {
     /** What lies inside a type. */
     private record Inside(String digest, Set<String> builtIn) {}
 
-    /** The columns of some tables, by table, and for each of their types which of those built-in types it holds. */
-    record Columns(Map<Long, List<Attribute>> byTable, Map<Long, Set<String>> builtIns) {}
+    /** The columns of some tables, by table, and for each of their types which of those built-in types it holds, and its labels. */
+    record Columns(Map<Long, List<Attribute>> byTable, Map<Long, Set<String>> builtIns, Map<Long, EnumLabels> enums) {}
 
     private final Database database;
 
@@ -83,8 +97,7 @@ final class ColumnReader {
         this.database = database;
     }
 
-    /** Printing an expression locks its table, so each is printed once and kept, until one of the table's columns changes. */
-    Columns read(String oidArray, boolean sendsGenerated, Map<String, String> expressions) {
+    Columns read(String oidArray, boolean sendsGenerated, PrintedExpressions expressions) {
         Map<Long, Inside> insides = toMap(database.query(
                 INSIDES,
                 row -> Map.entry(row.getLong(1), new Inside(row.getString(2), Set.copyOf(texts(row, 3)))),
@@ -100,7 +113,7 @@ final class ColumnReader {
                         row -> Map.entry(
                                 row.getLong("attrelid"),
                                 attribute(row, insides, orderings, sendsGenerated, expressions)),
-                        "{" + String.join(",", expressions.keySet()) + "}",
+                        expressions.known(),
                         oidArray)
                 .stream()
                 .collect(Collectors.groupingBy(
@@ -109,7 +122,29 @@ final class ColumnReader {
                 byTable,
                 insides.entrySet().stream()
                         .collect(Collectors.toMap(
-                                Map.Entry::getKey, type -> type.getValue().builtIn())));
+                                Map.Entry::getKey, type -> type.getValue().builtIn())),
+                enums(oidArray));
+    }
+
+    private Map<Long, EnumLabels> enums(String oidArray) {
+        Map<Long, EnumLabels> enums = new HashMap<>();
+        database.query(
+                LABELS,
+                row -> {
+                    boolean inArray = row.getBoolean(2);
+                    enums.computeIfAbsent(row.getLong(1), type -> new EnumLabels(inArray, new LinkedHashMap<>()))
+                            .labels()
+                            .put(
+                                    row.getString(3),
+                                    new EnumLabels.Label(
+                                            row.getString(4),
+                                            row.getBoolean(5)
+                                                    ? OptionalInt.of((int) row.getLong(6))
+                                                    : OptionalInt.empty()));
+                    return true;
+                },
+                oidArray);
+        return enums;
     }
 
     /** A type that the stream names. One that has been dropped since travels as text. */
@@ -126,11 +161,11 @@ final class ColumnReader {
             Map<Long, Inside> insides,
             Map<String, Column.Ordering> orderings,
             boolean sendsGenerated,
-            Map<String, String> expressions)
+            PrintedExpressions expressions)
             throws SQLException {
-        String printed = row.getString("expression");
+        String key = row.getString("expression_key");
         String expression =
-                expressions.computeIfAbsent(Objects.toString(row.getString("expression_key"), ""), key -> printed);
+                key == null ? null : expressions.text(key, row.getLong("default_oid"), row.getString("expression"));
         boolean sent = expression == null
                 || (sendsGenerated && row.getString("attgenerated").equals("s"));
         return new Attribute(

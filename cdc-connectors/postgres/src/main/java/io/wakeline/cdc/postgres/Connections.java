@@ -42,6 +42,13 @@ final class Connections {
         return connect(new Properties());
     }
 
+    /** A chunk of a large table can take a while to start. */
+    Database connectForLoads() {
+        Database database = connect();
+        database.allowSilence(settings.timeout().multipliedBy(10));
+        return database;
+    }
+
     Database connectForReplication() {
         Properties properties = new Properties();
         properties.setProperty("replication", "database");

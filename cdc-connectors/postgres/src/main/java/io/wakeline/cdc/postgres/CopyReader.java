@@ -3,15 +3,14 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyOut;
 
 /** Reads one table's rows with {@code COPY}, in the same text and the same columns as the stream. */
 final class CopyReader {
-    private static final int ROWS_PER_STEP = 1024;
 
     private final Database database;
     private final Database.Call<byte @Nullable []> receive;
@@ -20,8 +19,8 @@ final class CopyReader {
 
     private final RowBuilder builder;
 
-    /** A partitioned table has its rows in its partitions; any other table's heirs are tables of their own. */
-    CopyReader(Database database, TableSchema schema, boolean partitioned) {
+    /** The text is the query from its FROM on. */
+    CopyReader(Database database, TableSchema schema, String from) {
         this.database = database;
         this.parsers = schema.columns().stream()
                 .map(column -> column.sent() ? TextForms.parserOf(column.type()) : null)
@@ -31,22 +30,33 @@ final class CopyReader {
                 .filter(Column::sent)
                 .map(column -> Database.quote(column.name()))
                 .collect(Collectors.joining(", "));
-        String sql = "copy (select " + list + " from " + (partitioned ? "" : "only ") + Database.quote(schema.table())
-                + ") to stdout";
+        String sql = "copy (select " + list + " " + from + ") to stdout";
         CopyOut copy = database.call(() -> database.copies().copyOut(sql));
         this.receive = copy::readFromCopy;
     }
 
-    /** Returns whether there are more rows. */
-    boolean step(Consumer<Row> out) {
-        for (int count = 0; count < ROWS_PER_STEP; count++) {
+    /** A partitioned table has its rows in its partitions; any other table's heirs are tables of their own. */
+    static String rowsOf(TableName table, boolean partitioned) {
+        return (partitioned ? "" : "only ") + Database.quote(table);
+    }
+
+    /** Null at the end. */
+    @Nullable
+    Row next() {
+        byte[] line = database.call(receive);
+        return line == null ? null : parse(line);
+    }
+
+    /** Passes over the rest, if that is no more than this many bytes. If it is, the connection can only be closed. */
+    boolean skipRest(long bytes) {
+        for (long skipped = 0; skipped <= bytes; ) {
             byte[] line = database.call(receive);
             if (line == null) {
-                return false;
+                return true;
             }
-            out.accept(parse(line));
+            skipped += line.length;
         }
-        return true;
+        return false;
     }
 
     /** Cells end at a tab or the final line feed, which are escaped inside them. */

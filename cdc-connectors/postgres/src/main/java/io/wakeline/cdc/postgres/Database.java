@@ -147,10 +147,16 @@ final class Database implements AutoCloseable {
         return inTransaction("begin isolation level read committed read write", work);
     }
 
-    /** Begins a transaction, with these statements, that lasts until the connection is closed. */
+    /** Begins a transaction, with these statements, that lasts until {@link #end} or until the connection is closed. */
     void begin(String statements) {
         inTransaction = true;
         send(eachTransaction.isEmpty() ? statements : statements + "; " + eachTransaction);
+    }
+
+    /** Ends the transaction with this statement. */
+    void end(String statement) {
+        inTransaction = false;
+        send(statement);
     }
 
     private <T> T inTransaction(String begin, Supplier<T> work) {

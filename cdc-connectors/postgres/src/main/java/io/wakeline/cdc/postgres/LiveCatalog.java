@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
-import java.util.HashMap;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.RetryableException;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** The catalog as it is now, read again only when the stream has moved past the last reading. */
@@ -17,7 +19,7 @@ final class LiveCatalog {
     private final String publication;
     private Predicate<TableName> wanted = table -> false;
     private Predicate<TableName> insisted = table -> false;
-    private final Map<String, String> expressions = new HashMap<>();
+    private final PrintedExpressions expressions = new PrintedExpressions();
     private final Set<Map.Entry<Long, String>> foundEmpty = new HashSet<>();
     private long lastFoundEmpty;
     private boolean sendsGenerated;
@@ -54,13 +56,22 @@ final class LiveCatalog {
 
     /** A table as it is at some point after the commit at this position. Empty if it is gone. */
     Optional<CatalogTable> tableAfter(TableName table, long commit) {
-        return Optional.ofNullable((commit < view.after()
-                        ? view.tables()
-                        : database.inSnapshot(() -> reader(database).read(table::equals)))
-                .get(table));
+        return commit < view.after()
+                ? Optional.ofNullable(view.tables().get(table))
+                : database.inSnapshot(() -> reader(database).read(table));
     }
 
-    CatalogReader reader(Database through) {
+    /** Makes readers for other connections, on any thread. */
+    Function<Database, CatalogReader> readers() {
+        boolean generated = sendsGenerated;
+        return through -> new CatalogReader(through, publication, generated, expressions, table -> true);
+    }
+
+    PrintedExpressions expressions() {
+        return expressions;
+    }
+
+    private CatalogReader reader(Database through) {
         return new CatalogReader(through, publication, sendsGenerated, expressions, insisted);
     }
 
@@ -75,16 +86,43 @@ final class LiveCatalog {
     /** Whether a partition, as it is attached now, was ever found with no pages and never truncated. */
     boolean wasEmpty(TableShape table, long oid) {
         Map.Entry<Long, String> attachment =
-                Map.entry(oid, requireNonNull(table.partitions().get(oid)));
+                Map.entry(oid, requireNonNull(table.partitions().get(oid)).token());
         if (!foundEmpty.contains(attachment)
                 && database.queryOne(
-                        "select pg_relation_size(o) = 0 and pg_relation_filenode(o) = o from (select ?::oid) t (o)",
+                        "select case when " + Locks.isFree("o")
+                                + " then pg_relation_size(o) = 0 and pg_relation_filenode(o) = o end from (select ?::oid) t (o)",
                         row -> row.getBoolean(1),
                         oid)) {
             foundEmpty.add(attachment);
             lastFoundEmpty = position("pg_current_wal_insert_lsn()");
         }
         return foundEmpty.contains(attachment);
+    }
+
+    /**
+     * Whether a row is as old as one version of a column, and older than the next. VACUUM FULL and CLUSTER keep each row's
+     * transaction id, while a rewrite that can change values gives all rows its own. False if the table is locked.
+     */
+    boolean keptRows(TableName table, long earlier, long later) {
+        try {
+            return database.inTransaction(() -> {
+                database.execute("lock table only " + Database.quote(table) + " in access share mode nowait");
+                return !database.query(
+                                "select from (select age(xmin) from only " + Database.quote(table)
+                                        + " limit 1000) r (made), (select age(?::text::xid), age(?::text::xid)) v (earlier, later)"
+                                        + " where made >= earlier and earlier > later and later >= 0 limit 1",
+                                row -> true,
+                                earlier,
+                                later)
+                        .isEmpty();
+            });
+        } catch (WakelineException failure) {
+            if (failure instanceof RetryableException
+                    && !Database.stateOf(failure).equals(Database.LOCK_TIMEOUT)) {
+                throw failure;
+            }
+            return false;
+        }
     }
 
     /** No commit from this position on is reflected in the view, or in what was found empty. */

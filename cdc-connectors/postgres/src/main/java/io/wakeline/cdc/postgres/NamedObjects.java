@@ -3,7 +3,6 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.RetryableException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
 /**
@@ -67,8 +67,8 @@ final class NamedObjects {
         return was;
     }
 
-    /** Marks stale each table that may refer to an object that has lost its name. */
-    void review(Collection<CatalogTable> tables, ChangeWriter out) {
+    /** Tells of each table that may refer to an object that has lost its name. */
+    void review(Collection<CatalogTable> tables, BiConsumer<TableName, String> stale) {
         Map<String, Set<TableName>> users = new HashMap<>();
         for (CatalogTable table : tables) {
             table.shape().columns().stream()
@@ -83,7 +83,7 @@ final class NamedObjects {
             changed |= !now.equals(before);
             if (before != null && !now.containsAll(before)) {
                 names.forEach(table ->
-                        out.stale(table, "an object that its " + type + " values may name was renamed or dropped"));
+                        stale.accept(table, "an object that its " + type + " values may name was renamed or dropped"));
             }
         });
         checked.clear();

@@ -28,6 +28,11 @@ final class PgOutput {
     /** Descriptions from transactions that the log already holds. The server will not repeat them. */
     private final Map<Integer, Relation> deferred = new HashMap<>();
 
+    /** The last description of each table, and the transaction in which it was last compared with the catalog. */
+    private final Map<Integer, Relation> relations = new HashMap<>();
+
+    private final Map<Integer, Long> resolvedIn = new HashMap<>();
+
     /** The transaction in which this stream first described each partition. */
     private final Map<Long, Long> partitions = new HashMap<>();
 
@@ -36,10 +41,15 @@ final class PgOutput {
     private int lastOid;
     private @Nullable TupleReader lastReader;
     private long barrier;
+    private long marker;
 
     PgOutput(TableTracker tracker, String barrierPrefix) {
         this.tracker = tracker;
         this.barrierPrefix = barrierPrefix;
+    }
+
+    static String markerPrefix(String barrierPrefix) {
+        return barrierPrefix + "_chunk";
     }
 
     static String readString(ByteReader in) {
@@ -55,6 +65,17 @@ final class PgOutput {
         return barrier;
     }
 
+    /** The marker of chunks that the transaction holds; 0 if it has none. */
+    long marker() {
+        return marker;
+    }
+
+    /** Has the table's next change compare its description with what is known by then. */
+    void describeAgain(long oid) {
+        Optional.ofNullable(relations.get((int) oid)).ifPresent(relation -> deferred.putIfAbsent((int) oid, relation));
+        lastOid = 0;
+    }
+
     /** Takes a message of a transaction that the log already holds. */
     void passOver(int type, ByteReader in) {
         if (type == 'R') {
@@ -66,6 +87,7 @@ final class PgOutput {
     void begin(long commitLsn, int transactionId) {
         commit = commitLsn;
         xid = transactionId;
+        marker = 0;
     }
 
     void decode(int type, ByteReader in, ChangeWriter out) {
@@ -87,7 +109,7 @@ final class PgOutput {
         if (!described.isEmpty()) {
             Relation partition = described.get(described.size() - 1);
             if ((int) partition.oid() != oid) {
-                out.stale(partition.name(), "it was attached to another table as a partition");
+                tracker.distrust(partition.name(), "it was attached to another table as a partition", out);
                 if (reader != null) {
                     checkPartition(reader, partition, out);
                 }
@@ -95,18 +117,21 @@ final class PgOutput {
             described.clear();
         }
         if (reader == null) {
+            tracker.passOver(requireNonNull(relations.get(oid)).name());
             return;
         }
         try {
-            write(type, reader, in, out);
+            write(type, oid, reader, in, out);
         } catch (TupleReader.UndecodableException misfit) {
-            out.stale(reader.schema().table(), "one of its rows could not be decoded");
+            tracker.distrust(reader.schema().table(), "one of its rows could not be decoded", out);
             readers.put(oid, Optional.empty());
             lastOid = 0;
         }
     }
 
-    private void write(int type, TupleReader reader, ByteReader in, ChangeWriter out) {
+    private void write(int type, int oid, TupleReader reader, ByteReader in, ChangeWriter out) {
+        int start = in.skip(0);
+        int length = in.remaining();
         Row before = in.readByte() == 'N' ? null : reader.oldRow(in);
         if (type == 'D') {
             out.delete(requireNonNull(before));
@@ -114,11 +139,19 @@ final class PgOutput {
         }
         in.skip(before == null ? 0 : 1);
         Row after = reader.newRow(in, before);
-        if (!reader.namesHold(after, tracker.names(), xid)) {
-            out.stale(
-                    reader.schema().table(), "an object that one of its values names may have been renamed or dropped");
-        } else if (!reader.labelsHold(after)) {
-            out.stale(reader.schema().table(), "an enum that a generated column is made of has a new label");
+        boolean labelsHold = reader.labelsHold(after, xid);
+        if (!labelsHold && resolvedIn.getOrDefault(oid, 0L) != commit) {
+            // The server does not describe a table again for a new label.
+            describeAgain(Integer.toUnsignedLong(oid));
+            change(type, new ByteReader(in.array(), start - Integer.BYTES, length + Integer.BYTES), out);
+            return;
+        } else if (!labelsHold) {
+            tracker.distrust(reader.schema().table(), "an enum label that one of its values has was renamed", out);
+        } else if (!reader.namesHold(after, tracker.names(), xid)) {
+            tracker.distrust(
+                    reader.schema().table(),
+                    "an object that one of its values names may have been renamed or dropped",
+                    out);
         }
         if (type == 'I') {
             out.insert(after);
@@ -142,7 +175,7 @@ final class PgOutput {
             }
             mayBeGone = false;
         }
-        root.checkPartition(partition, mayBeGone, out);
+        root.checkPartition(partition, mayBeGone, tracker, out);
     }
 
     private void truncate(ByteReader in, ChangeWriter out) {
@@ -159,6 +192,8 @@ final class PgOutput {
 
     private void describe(Relation relation, ChangeWriter out) {
         deferred.remove((int) relation.oid());
+        relations.put((int) relation.oid(), relation);
+        resolvedIn.put((int) relation.oid(), commit);
         readers.put((int) relation.oid(), resolve(relation, out));
         described.add(relation);
         lastOid = 0;
@@ -172,16 +207,19 @@ final class PgOutput {
             if (failure.getCause() != null) {
                 throw failure;
             }
-            out.stale(relation.name(), "the stream describes it in a way that could not be decoded");
+            tracker.distrust(relation.name(), "the stream describes it in a way that could not be decoded", out);
             return Optional.empty();
         }
     }
 
     private void message(ByteReader in) {
         in.skip(1 + Long.BYTES);
-        if (readString(in).equals(barrierPrefix)) {
+        String prefix = readString(in);
+        if (prefix.startsWith(barrierPrefix)) {
             int length = in.readInt();
-            barrier = Long.parseLong(new String(in.array(), in.skip(length), length, US_ASCII));
+            long id = Long.parseLong(new String(in.array(), in.skip(length), length, US_ASCII));
+            barrier = prefix.equals(barrierPrefix) ? id : barrier;
+            marker = prefix.equals(markerPrefix(barrierPrefix)) ? id : marker;
         }
     }
 

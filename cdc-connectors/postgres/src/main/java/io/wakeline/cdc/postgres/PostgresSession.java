@@ -4,9 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.Chunk;
+import io.wakeline.cdc.spi.ChunkReader;
+import io.wakeline.cdc.spi.KeyOrder;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.RetryableException;
@@ -16,6 +20,7 @@ import io.wakeline.cdc.spi.Survey;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,11 +28,10 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** One session: a connection to the catalog, the replication stream, and for a load two more. */
+/** One session: a connection to the catalog, the replication stream, and one more while it loads. */
 final class PostgresSession implements SourceSession {
     private static final long PROBE_NANOS = Duration.ofSeconds(1).toNanos();
 
@@ -39,7 +43,6 @@ final class PostgresSession implements SourceSession {
     private final Slot slot;
     private final Publication publication;
     private final LiveCatalog catalog;
-    private final OpenTransactions openTransactions;
     private final Setbacks setbacks;
     private final StandbyRole standbyRole;
     private final Surveyor surveyor;
@@ -48,10 +51,9 @@ final class PostgresSession implements SourceSession {
     private final String barrierPrefix = "wakeline_" + UUID.randomUUID();
 
     /** What exists once the source has a position. */
-    private record Following(TableTracker tracker, TransactionReader reader) {}
+    private record Following(TableTracker tracker, TransactionReader reader, PostgresChunks chunks) {}
 
     private @Nullable Following following;
-    private @Nullable TableLoad load;
 
     private PostgresSession(
             SourceSettings settings, Setbacks setbacks, SourceContext context, Connections connections) {
@@ -61,7 +63,7 @@ final class PostgresSession implements SourceSession {
         this.connections = connections;
         this.database = connections.connect();
         this.slot = new Slot(database, log);
-        this.openTransactions = new OpenTransactions(database);
+
         this.publication = new Publication(database, log, settings.publication());
         this.catalog = new LiveCatalog(database, publication.name());
         this.setbacks = setbacks;
@@ -76,12 +78,14 @@ final class PostgresSession implements SourceSession {
         try {
             ServerCheck.requireSupported(session.database);
             session.standbyRole.review();
-            context.resumeAfter()
-                    .ifPresent(
-                            point -> session
-                                    .resume(SourceState.decode(point.state()), StreamPosition.of(point.position()))
-                                    .reader()
-                                    .stream());
+            context.resumeAfter().ifPresent(point -> {
+                Following resumed = session.resume(
+                        SourceState.decode(point.state(), context.stateParts()), StreamPosition.of(point.position()));
+                if (SourceState.isInOnePiece(point.state())) {
+                    resumed.tracker().known().markUnsaved();
+                }
+                resumed.reader().stream();
+            });
             return session;
         } catch (RuntimeException failure) {
             session.close();
@@ -107,6 +111,7 @@ final class PostgresSession implements SourceSession {
         } else if (publication.keepOnly(tables, setbacks)) {
             catalog.refresh();
         }
+        following().chunks().tidy();
         following().tracker().review(tables, out);
         following().reader().commit(following().reader().position(), out);
     }
@@ -114,7 +119,8 @@ final class PostgresSession implements SourceSession {
     @Override
     public boolean poll(ChangeWriter out) {
         try {
-            return following().reader().poll(Long.MAX_VALUE, out);
+            following().chunks().giveWay();
+            return following().reader().poll(out);
         } catch (WakelineException failure) {
             throw explained(failure);
         }
@@ -138,28 +144,19 @@ final class PostgresSession implements SourceSession {
     }
 
     @Override
-    public Load load(Set<TableName> tables) {
-        if (!openTransactions.haveEnded()) {
-            return out -> false;
-        }
-        // The stream would time out while the snapshot waits for open transactions.
-        following().reader().close();
-        Database reader = connections.connect();
-        TableLoad started =
-                new TableLoad(reader, following().reader(), following().tracker(), setbacks);
-        load = started;
-        reader.allowSilence(settings.timeout().multipliedBy(10));
-        try (Database replication = connections.connectForReplication()) {
-            slot.shareSnapshot(replication, reader, settings)
-                    .ifPresent(point -> started.prepare(point, tables, catalog));
-        }
-        return out -> {
-            try {
-                return started.step(out);
-            } catch (WakelineException failure) {
-                throw explained(failure);
+    public Optional<ChunkReader> chunks() {
+        // The logger asks before the stream exists, and reads only once it does.
+        return Optional.of(new ChunkReader() {
+            @Override
+            public Reading prepare(long marker, List<Chunk> chunks) {
+                return following().chunks().prepare(marker, chunks);
             }
-        };
+
+            @Override
+            public Optional<BitSet> atOrBefore(KeyOrder order, List<Row> keys, Row limit) {
+                return following().chunks().atOrBefore(order, keys, limit);
+            }
+        });
     }
 
     @Override
@@ -183,10 +180,10 @@ final class PostgresSession implements SourceSession {
     public long size(TableName table) {
         CatalogTable found = requireNonNull(catalog.view().tables().get(table));
         return database.queryOne(
-                "select coalesce(sum(pg_table_size(o)), 0) from unnest(?::oid[]) o",
+                "select coalesce(sum(case when " + Locks.isFree("c.oid")
+                        + " then pg_table_size(c.oid) else relpages * 8192::bigint end), 0) from pg_class c where c.oid = any (?::oid[])",
                 row -> row.getLong(1),
-                CatalogReader.oidArray(
-                        Stream.concat(Stream.of(found.shape().oid()), found.shape().partitions().keySet().stream())));
+                CatalogReader.oidArray(found.shape().relations()));
     }
 
     /** The server's current position is no barrier: it lags behind asynchronous commits. A committed message is. */
@@ -206,6 +203,7 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public void keepAlive() {
+        following().chunks().giveWay();
         following().reader().keepAlive();
         // A server that shuts down waits for its streams to be read, which ours is not. It ends other connections at
         // once.
@@ -217,11 +215,9 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public void close() {
-        if (load != null) {
-            load.close();
-        }
         try (database) {
             if (following != null) {
+                following.chunks().close();
                 following.reader().release();
             }
         } catch (WakelineException lost) {
@@ -244,7 +240,10 @@ final class PostgresSession implements SourceSession {
                     former.tables(),
                     former.lineage(),
                     former.names());
-            resume(state, new StreamPosition(position, 0, 0)).tracker().markNew();
+            TableTracker tracker =
+                    resume(state, new StreamPosition(position, 0, 0)).tracker();
+            tracker.known().markUnsaved();
+            tracker.settle(tables);
         } catch (RuntimeException failure) {
             try (Database fresh = new Connections(settings).connect()) {
                 new Publication(fresh, log, settings.publication()).drop();
@@ -260,14 +259,13 @@ final class PostgresSession implements SourceSession {
         byte[] state = context.formerState();
         return state.length == 0
                 ? new SourceState(new ServerHistory("", 0), 0, Map.of(), Map.of(), Map.of())
-                : SourceState.decode(state);
+                : SourceState.decode(state, context.stateParts());
     }
 
     private TableTracker tracker(SourceState state) {
         return new TableTracker(
-                database,
                 catalog,
-                state,
+                new KnownTables(database, state),
                 table -> context.registration(table)
                         .filter(CaptureRegistration::keepsDroppedPartitions)
                         .isPresent());
@@ -276,7 +274,11 @@ final class PostgresSession implements SourceSession {
     private Following resume(SourceState state, StreamPosition position) {
         TableTracker tracker = tracker(state);
         StreamOpener streams = new StreamOpener(connections, settings, slot, standbyRole, publication.name(), tracker);
-        following = new Following(tracker, new TransactionReader(streams, tracker, barrierPrefix, position));
+        StreamedTransactions streamed = new StreamedTransactions(database, position.unconfirmed());
+        PostgresChunks chunks = new PostgresChunks(
+                database, connections, catalog, tracker, streamed, setbacks, PgOutput.markerPrefix(barrierPrefix));
+        following = new Following(
+                tracker, new TransactionReader(streams, tracker, barrierPrefix, position, streamed, chunks), chunks);
         return following;
     }
 
@@ -285,7 +287,7 @@ final class PostgresSession implements SourceSession {
                 following == null && publication.isOwn() ? Optional.of(publication.planned()) : publication.find();
         if (following != null
                 && facts.map(Publication.Facts::oid).orElse(0L)
-                        != following.tracker().publication()) {
+                        != following.tracker().known().publication()) {
             throw Gaps.of("Publication " + publication.name()
                     + " was dropped, or is not the one that the log was started with");
         }

@@ -14,11 +14,13 @@ import java.net.URL;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,10 +61,8 @@ public final class PostgresSource implements ChangeSource {
                     "select relkind = 'p' from pg_class where oid = ?::regclass",
                     row -> row.getBoolean(1),
                     Database.quote(table.table()));
-            CopyReader copy = new CopyReader(database, table, partitioned);
-            while (copy.step(rows)) {
-                // Each step hands over some rows.
-            }
+            CopyReader copy = new CopyReader(database, table, "from " + CopyReader.rowsOf(table.table(), partitioned));
+            Stream.generate(copy::next).takeWhile(Objects::nonNull).forEach(rows);
         }
     }
 

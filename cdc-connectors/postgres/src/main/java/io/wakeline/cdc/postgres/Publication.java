@@ -1,15 +1,21 @@
 package io.wakeline.cdc.postgres;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.RetryableException;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,11 +27,23 @@ final class Publication {
     private static final int ATTEMPTS = 3;
 
     /**
-     * Long enough for autovacuum to be told to give way. An index build may come to wait for us, and this is too short for
-     * the build to be the one that finds the deadlock and is cancelled.
-     */
+     * Long enough for autovacuum to be told to give way. Nobody else's lock is waited for, since the stream waits too. */
     private static final String BRIEF_WAIT =
             "select set_config('lock_timeout', (setting::int * 3 / 2)::text, true) from pg_settings where name = 'deadlock_timeout'";
+
+    private static final String NO_WAIT = "set local lock_timeout = 1";
+
+    /** Null if nobody holds a lock that is in the way, and true if only autovacuum does. */
+    private static final String IN_THE_WAY = """
+            select bool_and(a.pid is not null and a.usesysid is null)::text
+            from pg_locks l left join pg_stat_activity a on a.pid = l.pid
+            where relation = to_regclass(?) and database = (select oid from pg_database where datname = current_database())
+                and mode not in ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')""";
+
+    /** A vacuum against wraparound does not give way. */
+    private static final long VACUUM_PAUSE_NANOS = Duration.ofSeconds(30).toNanos();
+
+    private static final int TABLES_AT_ONCE = 50;
 
     /** Whether it sends all operations, sends partitions under their root's name, and sends generated columns. */
     record Facts(long oid, boolean allOperations, boolean viaRoot, boolean sendsGenerated) {}
@@ -35,6 +53,7 @@ final class Publication {
     private final boolean own;
     private final Map<TableName, Integer> failures = new HashMap<>();
     private final Set<TableName> locked = new HashSet<>();
+    private long nextVacuumWait = System.nanoTime();
 
     Publication(Database database, LogId log, @Nullable String administrators) {
         this.database = database;
@@ -76,9 +95,9 @@ final class Publication {
             database.execute("create publication " + Database.quote(name)
                     + " with (publish_via_partition_root = true"
                     + (planned().sendsGenerated() ? ", publish_generated_columns = stored)" : ")"));
-            do {
-                keepOnly(tables, setbacks);
-            } while (!Collections.disjoint(locked, tables));
+            for (keepOnly(tables, setbacks); !Collections.disjoint(locked, tables); keepOnly(tables, setbacks)) {
+                LockSupport.parkNanos(100_000_000);
+            }
         }
     }
 
@@ -93,8 +112,8 @@ final class Publication {
                   from pg_publication p join pg_publication_rel r on r.prpubid = p.oid
                   join pg_class c on c.oid = r.prrelid join pg_namespace n on n.oid = c.relnamespace
                  where p.pubname = ?""", row -> new TableName(row.getString(1), row.getString(2)), name));
-        published.stream().filter(table -> !tables.contains(table)).forEach(table -> alter("drop", table, setbacks));
-        tables.stream().filter(table -> !published.contains(table)).forEach(table -> alter("add", table, setbacks));
+        alter("drop", Sets.difference(published, tables), setbacks);
+        alter("add", Sets.difference(tables, published), setbacks);
         locked.removeIf(table -> tables.contains(table) == published.contains(table));
         return !published.equals(tables);
     }
@@ -105,23 +124,62 @@ final class Publication {
         }
     }
 
-    /** Without ONLY, a table's heirs would be published too. Partitions are, either way. What fails, the next survey tries again. */
+    /** What fails, the next survey tries again. */
+    private void alter(String verb, Set<TableName> tables, Setbacks setbacks) {
+        for (List<TableName> batch : Iterables.partition(tables, TABLES_AT_ONCE)) {
+            if (batch.size() == 1 || !Collections.disjoint(locked, batch) || !tryAll(verb, batch)) {
+                batch.forEach(table -> alter(verb, table, setbacks));
+            }
+        }
+    }
+
+    private boolean tryAll(String verb, List<TableName> tables) {
+        try {
+            run(NO_WAIT, verb, tables);
+            return true;
+        } catch (WakelineException oneOfThem) {
+            return false;
+        }
+    }
+
+    /** Without ONLY, a table's heirs would be published too. Partitions are, either way. */
+    private void run(String wait, String verb, List<TableName> tables) {
+        database.inTransaction(() -> {
+            database.execute(wait + "; alter publication " + Database.quote(name) + " " + verb + " table "
+                    + tables.stream()
+                            .map(table -> "only " + Database.quote(table))
+                            .collect(Collectors.joining(", ")));
+            return tables;
+        });
+    }
+
+    private void waitFor(TableName table) {
+        if (locked.add(table)) {
+            LOG.warn(
+                    "Table {} is locked, as by an index build or a migration, so the publication has to wait for it",
+                    table);
+        }
+    }
+
     private void alter(String verb, TableName table, Setbacks setbacks) {
         try {
-            database.inTransaction(() -> {
-                database.execute(BRIEF_WAIT + "; alter publication " + Database.quote(name) + " " + verb
-                        + " table only " + Database.quote(table));
-                return table;
-            });
+            String onlyVacuum =
+                    database.queryOne(IN_THE_WAY, row -> String.valueOf(row.getString(1)), Database.quote(table));
+            if (onlyVacuum.equals("true") && System.nanoTime() - nextVacuumWait >= 0) {
+                nextVacuumWait = System.nanoTime() + VACUUM_PAUSE_NANOS;
+                run(BRIEF_WAIT, verb, List.of(table));
+                nextVacuumWait = System.nanoTime();
+            } else if (onlyVacuum.equals("null")) {
+                run(NO_WAIT, verb, List.of(table));
+            } else {
+                waitFor(table);
+                return;
+            }
             locked.remove(table);
             failures.remove(table);
         } catch (WakelineException failure) {
             if (Set.of(Database.LOCK_TIMEOUT, Database.DEADLOCK).contains(Database.stateOf(failure))) {
-                if (locked.add(table)) {
-                    LOG.warn(
-                            "Table {} is locked, as by an index build or a migration, so the publication has to wait for it",
-                            table);
-                }
+                waitFor(table);
             } else if (failure instanceof RetryableException) {
                 throw failure;
             } else {

@@ -33,19 +33,15 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
 
     /**
      * The table at this point of the stream, if that is clearly a step on the way from what the log knows to what the
-     * catalog shows. Each field must be one column of either, by name and type.
+     * catalog shows. Each field must be one column of either by name, with a type on the way from the one to the other.
      */
-    Optional<TableShape> between(TableShape known, TableShape present) {
+    Optional<TableShape> between(TableShape known, TableShape present, BiFunction<Long, Integer, ColumnType> types) {
         List<Attribute> columns = new ArrayList<>();
         for (Field field : fields) {
             List<Integer> numbers = numbersOf(field, known, present);
             Optional<Attribute> column = numbers.size() != 1
                     ? Optional.empty()
-                    : Stream.of(known, present)
-                            .flatMap(shape -> shape.column(numbers.get(0)).stream())
-                            .filter(candidate ->
-                                    candidate.sent() && candidate.hasType(field.typeOid(), field.modifier()))
-                            .findFirst();
+                    : typed(field, known.column(numbers.get(0)), present.column(numbers.get(0)), types);
             int previous =
                     columns.isEmpty() ? 0 : columns.get(columns.size() - 1).number();
             // Columns keep their order, and new ones come one after another.
@@ -98,6 +94,34 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                     0));
         }
         return shapeOf(known, columns, known.columns().stream().filter(column -> !column.sent()));
+    }
+
+    /** It has the catalog's digest, so that the labels which its values may have are on record. */
+    private static Optional<Attribute> typed(
+            Field field,
+            Optional<Attribute> known,
+            Optional<Attribute> present,
+            BiFunction<Long, Integer, ColumnType> types) {
+        return Stream.concat(known.stream(), present.stream())
+                .filter(candidate -> candidate.sent() && candidate.hasType(field.typeOid(), field.modifier()))
+                .findFirst()
+                .map(found -> found.typed(
+                        found.typeOid(),
+                        found.modifier(),
+                        found.type(),
+                        present.filter(now -> now.typeOid() == found.typeOid())
+                                .orElse(found)
+                                .typeDigest()))
+                .or(() -> present.filter(Attribute::sent)
+                        .map(now -> known.orElse(now)
+                                .typed(
+                                        field.typeOid(),
+                                        field.modifier(),
+                                        types.apply(field.typeOid(), field.modifier()),
+                                        now.typeDigest()))
+                        .filter(step -> step.type()
+                                        .widensTo(present.orElseThrow().type())
+                                && known.stream().allMatch(old -> old.type().widensTo(step.type()))));
     }
 
     private static List<Integer> numbersOf(Field field, TableShape known, TableShape present) {

@@ -1,9 +1,15 @@
 package io.wakeline.cdc.postgres;
 
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.TableName;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
@@ -11,11 +17,16 @@ import java.util.stream.IntStream;
  * What is left after these checks can be said exactly: a column renamed, dropped, widened, or added with a constant.
  */
 final class ReloadReasons {
+    /** What the catalog does not show, and the table itself may. */
+    interface KeptRows {
+        /** Whether no rewrite has changed a value between two versions of a column. */
+        boolean between(long earlier, long later);
+    }
+
     private ReloadReasons() {}
 
-    /** The doubt, if there is one. The predicate tells whether a partition was found empty. */
-    static Optional<String> between(
-            TableShape known, CatalogTable table, LongPredicate isEmpty, boolean keepsDroppedPartitions) {
+    /** Why the whole table has to be loaded again, if it has to. */
+    static Optional<String> ofTable(TableShape known, CatalogTable table, KeptRows keptRows) {
         TableShape now = table.shape();
         if (known.oid() != now.oid()) {
             return Optional.of("it was replaced by another table");
@@ -32,13 +43,39 @@ final class ReloadReasons {
         if (known.filenode() != now.filenode() && !table.access().listed()) {
             return Optional.of("it was rewritten, and may have been unlogged meanwhile");
         }
-        for (Map.Entry<Long, String> partition : known.partitions().entrySet()) {
-            String token = now.partitions().get(partition.getKey());
-            if (token == null ? !keepsDroppedPartitions : !token.equals(partition.getValue())) {
-                return Optional.of("a partition was dropped, detached, truncated or rewritten");
+        return columns(known, table, keptRows);
+    }
+
+    /** The same for the rows within each partition's bounds. The predicate tells whether a partition was found empty. */
+    static Map<Bounds, String> ofPartitions(
+            TableShape known, CatalogTable table, LongPredicate isEmpty, Predicate<TableName> keepsDroppedPartitions) {
+        Map<Long, TableShape.Partition> present = table.shape().partitions();
+        Map<Bounds, String> reasons = new LinkedHashMap<>();
+        known.partitions().forEach((oid, before) -> {
+            TableShape.Partition now = present.get(oid);
+            if (now == null
+                    ? !keepsDroppedPartitions.test(known.name())
+                    : !now.token().equals(before.token())) {
+                reasons.put(before.bounds(), "a partition was dropped, detached, truncated or rewritten");
+                reasons.put(
+                        now == null ? before.bounds() : now.bounds(),
+                        "a partition was dropped, detached, truncated or rewritten");
             }
+        });
+        if (reasons.size() > 1
+                && known.partitions().values().stream()
+                        .allMatch(partition -> reasons.containsKey(partition.bounds()))) {
+            return Map.of(Bounds.ALL, "all of its partitions were dropped, detached, truncated or rewritten");
         }
-        return newPartitions(known, table, isEmpty).or(() -> columns(known, table));
+        attached(known, table).stream()
+                .filter(partition -> !isEmpty.test(partition.oid()))
+                .forEach(partition -> reasons.put(
+                        requireNonNull(present.get(partition.oid())).bounds(), attachment(partition.name())));
+        return reasons;
+    }
+
+    static String attachment(TableName partition) {
+        return "partition " + partition + " was attached, perhaps with rows";
     }
 
     /** The new partitions that were not created as such, and so may have come with rows that the stream never sent. */
@@ -53,20 +90,21 @@ final class ReloadReasons {
                 .toList();
     }
 
-    private static Optional<String> newPartitions(TableShape known, CatalogTable table, LongPredicate isEmpty) {
-        return attached(known, table).stream()
-                .filter(partition -> !isEmpty.test(partition.oid()))
-                .findFirst()
-                .map(partition -> "partition " + partition.name() + " was attached, perhaps with rows");
-    }
-
-    private static Optional<String> columns(TableShape known, CatalogTable table) {
+    private static Optional<String> columns(TableShape known, CatalogTable table, KeptRows keptRows) {
         TableShape now = table.shape();
-        boolean rewritten = known.filenode() != now.filenode();
+        boolean rewritten = known.filenode() != now.filenode()
+                || known.partitions().entrySet().stream()
+                        .anyMatch(before -> Optional.ofNullable(now.partitions().get(before.getKey()))
+                                .filter(partition -> !partition
+                                        .token()
+                                        .equals(before.getValue().token()))
+                                .isPresent());
+        KeptRows ofRewrite =
+                !rewritten ? (earlier, later) -> true : now.partitioned() ? (earlier, later) -> false : keptRows;
         for (Attribute column : now.columns()) {
             Attribute before = known.column(column.number()).orElse(null);
             Optional<String> doubt =
-                    before == null ? added(column, known, table, rewritten) : kept(before, column, rewritten);
+                    before == null ? added(column, known, table, rewritten) : kept(before, column, table, ofRewrite);
             if (before != null
                     && known.column(column.name())
                             .filter(other -> other.number() != column.number())
@@ -101,15 +139,20 @@ final class ReloadReasons {
                 .map(old -> "may have replaced " + old.name());
     }
 
-    private static Optional<String> kept(Attribute before, Attribute now, boolean rewritten) {
+    private static Optional<String> kept(Attribute before, Attribute now, CatalogTable table, KeptRows keptRows) {
         // VACUUM FULL and TRUNCATE leave a column's catalog row alone, but for clearing a fast default. ALTER TYPE does
         // not, and it also makes the default anew.
         boolean onlyCleared =
                 before.fastDefault() && before.defaultOid() != 0 && before.defaultOid() == now.defaultOid();
-        if (rewritten && before.version() != now.version() && !onlyCleared) {
+        if (before.version() != now.version() && !onlyCleared && !keptRows.between(before.version(), now.version())) {
             return Optional.of("was altered, and the table rewritten");
         }
-        if (!before.type().widensTo(now.type()) || !now.hasDigestOf(before)) {
+        // A target that computes a generated column from an enum has its own copy of the labels.
+        boolean onlyNewLabels = before.ordering().labels().isEmpty()
+                && Optional.ofNullable(table.enums().get(now.number()))
+                        .filter(labels -> !now.hasDigestOf(before) && labels.grewFrom(before.typeDigest()))
+                        .isPresent();
+        if (!before.widensTo(now) || !(now.hasDigestOf(before) || onlyNewLabels)) {
             return Optional.of("has another type, or an enum or composite in its type was altered");
         }
         boolean generationChanged = (before.expression() == null) != (now.expression() == null)

@@ -19,7 +19,7 @@ final class ServerCheck {
                    ) as replicates,
                    has_database_privilege(current_database(), 'create') as creates,
                    r.rolsuper or r.rolconnlimit not between 0 and 2 as connects,
-                   (select count(*) from pg_replication_slots where not starts_with(slot_name, ?)) + 2 as slots_needed,
+                   (select count(*) from pg_replication_slots where not starts_with(slot_name, ?)) + 1 as slots_needed,
                    current_setting('max_replication_slots')::int as slots,
                    (select count(*) from pg_stat_replication) + 1 as senders_needed,
                    current_setting('max_wal_senders')::int as senders,
@@ -69,9 +69,8 @@ final class ServerCheck {
                     "GRANT CREATE ON DATABASE " + facts.getString("database") + " TO " + role));
         }
         if (facts.getInt("slots") < facts.getInt("slots_needed")) {
-            problems.add(restart(
-                    "Capture needs two free replication slots, one of them only while it loads",
-                    "max_replication_slots = " + facts.getInt("slots_needed")));
+            problems.add(
+                    restart("No replication slot is free", "max_replication_slots = " + facts.getInt("slots_needed")));
         }
         if (facts.getInt("senders") < facts.getInt("senders_needed")) {
             problems.add(restart("No WAL sender is free", "max_wal_senders = " + (facts.getInt("senders_needed") + 1)));

@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * The tables that the server would not publish or read. Each is refused for a minute, so that the others go on, and is then
- * tried again. It outlives sessions, since a load that fails ends its own.
+ * tried again. It outlives sessions, and any thread may use it.
  */
 final class Setbacks {
     private static final long PAUSE_NANOS = Duration.ofMinutes(1).toNanos();

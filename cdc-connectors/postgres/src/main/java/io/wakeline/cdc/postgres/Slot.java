@@ -3,19 +3,19 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.spi.RetryableException;
-import java.security.SecureRandom;
 import java.time.Duration;
-import java.util.HexFormat;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalLong;
+import org.slf4j.LoggerFactory;
 
 /** The log's replication slot. */
 final class Slot {
     private static final Duration FIRST_PATIENCE = Duration.ofSeconds(5);
 
-    /** A slot's starting point, and the name of the snapshot that shows the database exactly there. */
-    record Start(long lsn, String snapshot) {}
+    private static final String BLOCKERS = """
+            select 'process ' || pid || coalesce(' of role ' || usename, '') from pg_stat_activity where backend_xid is not null
+            union all
+            select 'prepared transaction ' || quote_literal(gid) from pg_prepared_xacts
+            limit 10""";
 
     private record Facts(long confirmed, boolean lost, boolean here) {}
 
@@ -35,28 +35,11 @@ final class Slot {
     /** Creates the slot, and waits for as long as open transactions make that take. */
     long create(Database replication, SourceSettings settings) {
         String options = settings.failover() ? "(SNAPSHOT 'nothing', FAILOVER)" : "NOEXPORT_SNAPSHOT";
-        Optional<Start> start = Optional.empty();
+        Optional<Long> start = Optional.empty();
         while (start.isEmpty()) {
             start = tryCreate(replication, name + " LOGICAL pgoutput " + options, settings);
         }
-        return start.get().lsn();
-    }
-
-    /**
-     * Hands a snapshot that matches a point of the stream to another connection, through a slot that lives no longer
-     * than that takes. Empty if open transactions are in the way.
-     */
-    OptionalLong shareSnapshot(Database replication, Database reader, SourceSettings settings) {
-        String temporary = name + "_" + HexFormat.of().toHexDigits(new SecureRandom().nextInt());
-        Start start = tryCreate(replication, temporary + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT", settings)
-                .orElse(null);
-        if (start == null) {
-            return OptionalLong.empty();
-        }
-        patience = FIRST_PATIENCE;
-        reader.begin(Database.SNAPSHOT + "; set transaction snapshot " + Database.literal(start.snapshot()));
-        replication.execute("DROP_REPLICATION_SLOT " + temporary);
-        return OptionalLong.of(start.lsn());
+        return start.get();
     }
 
     /** The server starts at the later of our position and the slot's without a word, so this has to notice. Returns the slot's. */
@@ -113,18 +96,20 @@ final class Slot {
     }
 
     /** A timeout is the chance to say who is in the way. Each is twice the last, so that a busy server is outwaited. */
-    private Optional<Start> tryCreate(Database replication, String definition, SourceSettings settings) {
+    private Optional<Long> tryCreate(Database replication, String definition, SourceSettings settings) {
         replication.execute("set lock_timeout = " + patience.toMillis());
         replication.allowSilence(patience.plus(settings.timeout()).multipliedBy(10));
         try {
-            return Optional.of(replication.queryOne(
-                    "CREATE_REPLICATION_SLOT " + definition,
-                    row -> new Start(Lsn.parse(row.getString(2)), Objects.toString(row.getString(3), ""))));
+            return Optional.of(
+                    replication.queryOne("CREATE_REPLICATION_SLOT " + definition, row -> Lsn.parse(row.getString(2))));
         } catch (RetryableException failure) {
             if (!Database.stateOf(failure).equals(Database.LOCK_TIMEOUT)) {
                 throw failure;
             }
-            new OpenTransactions(database).report();
+            LoggerFactory.getLogger(Slot.class)
+                    .warn(
+                            "The new slot has to wait until these transactions end: {}",
+                            String.join(", ", database.query(BLOCKERS, row -> row.getString(1))));
             patience = patience.toHours() < 1 ? patience.multipliedBy(2) : patience;
             return Optional.empty();
         }

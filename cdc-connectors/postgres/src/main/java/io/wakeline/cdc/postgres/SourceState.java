@@ -1,9 +1,12 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.BoundsCodec;
+import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
@@ -17,9 +20,14 @@ import java.util.stream.Collectors;
  * What the source keeps with each commit: whose changes these are, and each table as it was at that point.
  *
  * <pre>
- * u8 version, text system identifier, varint timeline, varint publication oid, list of: varint id offset, table;
- * list of: varint oid, table name; from version 2, list of: text type, list of u64 name
+ * whole:          u8 version, text system identifier, varint timeline, varint publication oid,
+ *                 list of: text type, list of u64 name
+ * "table NAME":   u8 version, varint id offset, table, text settled membership
+ * "oid NUMBER":   table name
  * </pre>
+ *
+ * Versions 1 and 2 had no parts. A list of id offset and table, and one of oid and table name, followed the publication.
+ * Their partitions have no bounds, and version 1 has no names.
  *
  * @param lineage for each table and partition that was ever captured, the name that it was last captured under
  * @param names what {@link NamedObjects} has seen
@@ -30,37 +38,69 @@ record SourceState(
         Map<TableName, KnownTable> tables,
         Map<Long, TableName> lineage,
         Map<String, Set<Long>> names) {
-    private static final int VERSION = 2;
+    private static final int VERSION = 3;
+    private static final String TABLE = "table ";
+    private static final String OID = "oid ";
 
-    /** A table as the log knows it. The offset grows each time the table is replaced, so that no column id comes back. */
-    record KnownTable(int idOffset, TableShape shape) {
+    /**
+     * A table as the log knows it.
+     *
+     * @param idOffset grows each time the table is replaced, so that no column id comes back
+     * @param settled the membership since whose start every transaction that wrote to it earlier is known to have ended
+     */
+    record KnownTable(int idOffset, TableShape shape, String settled) {
         TableSchema schema() {
             return shape.schema(idOffset);
         }
+
+        KnownTable with(TableShape later) {
+            return new KnownTable(idOffset, later, settled);
+        }
+
+        KnownTable settle() {
+            return new KnownTable(idOffset, shape, shape.membership());
+        }
+
+        boolean isSettledIn(TableShape now) {
+            return shape.oid() == now.oid() && settled.equals(now.membership());
+        }
     }
 
-    byte[] encode() {
+    /** Hands over all but the tables and the lineage. */
+    void saveWhole(ChangeWriter writer) {
         ByteWriter out = new ByteWriter();
         out.write(VERSION);
         out.writeText(history.system());
         out.writeVarint(history.timeline());
         out.writeVarint(publication);
-        out.writeAll(tables.values(), table -> {
-            out.writeVarint(table.idOffset());
-            write(table.shape(), out);
-        });
-        out.writeAll(lineage.entrySet(), entry -> {
-            out.writeVarint(entry.getKey());
-            SchemaCodec.write(entry.getValue(), out);
-        });
         out.writeAll(names.entrySet(), type -> {
             out.writeText(type.getKey());
             out.writeAll(type.getValue(), out::writeLong);
         });
-        return out.toByteArray();
+        writer.state(out.toByteArray());
     }
 
-    static SourceState decode(byte[] bytes) {
+    static void save(KnownTable table, ChangeWriter writer) {
+        ByteWriter out = new ByteWriter();
+        out.write(VERSION);
+        out.writeVarint(table.idOffset());
+        write(table.shape(), out);
+        out.writeText(table.settled());
+        writer.state(TABLE + table.shape().name(), out.toByteArray());
+    }
+
+    static void save(long oid, TableName capturedAs, ChangeWriter writer) {
+        ByteWriter out = new ByteWriter();
+        SchemaCodec.write(capturedAs, out);
+        writer.state(OID + oid, out.toByteArray());
+    }
+
+    /** Whether it is of a version with no parts, all of which then have to be saved. */
+    static boolean isInOnePiece(byte[] bytes) {
+        return bytes.length > 0 && bytes[0] < 3;
+    }
+
+    static SourceState decode(byte[] bytes, Map<String, byte[]> parts) {
         ByteReader in = new ByteReader(bytes);
         int version = bytes.length == 0 ? 0 : in.readByte();
         if (version < 1 || version > VERSION) {
@@ -69,12 +109,24 @@ record SourceState(
         ServerHistory history = new ServerHistory(in.readText(), in.readSize());
         long publication = in.readVarint();
         Map<TableName, KnownTable> tables = new TreeMap<>();
-        in.readAll(() -> new KnownTable(in.readSize(), readShape(in)))
-                .forEach(table -> tables.put(table.shape().name(), table));
         Map<Long, TableName> lineage = new HashMap<>();
-        for (int left = in.readSize(); left > 0; left--) {
-            lineage.put(in.readVarint(), SchemaCodec.readName(in));
+        if (version < 3) {
+            in.readAll(() -> new KnownTable(in.readSize(), readShape(in, version), ""))
+                    .forEach(table -> tables.put(table.shape().name(), table));
+            for (int left = in.readSize(); left > 0; left--) {
+                lineage.put(in.readVarint(), SchemaCodec.readName(in));
+            }
         }
+        parts.forEach((name, content) -> {
+            ByteReader part = new ByteReader(content);
+            if (name.startsWith(OID)) {
+                lineage.put(Long.parseLong(name.substring(OID.length())), SchemaCodec.readName(part));
+            } else {
+                int ofPart = part.readByte();
+                KnownTable table = new KnownTable(part.readSize(), readShape(part, ofPart), part.readText());
+                tables.put(table.shape().name(), table);
+            }
+        });
         Map<String, Set<Long>> names = new HashMap<>();
         for (int left = version == 1 ? 0 : in.readSize(); left > 0; left--) {
             names.put(in.readText(), Set.copyOf(in.readAll(in::readLong)));
@@ -97,11 +149,12 @@ record SourceState(
         out.writeAll(shape.identity(), number -> out.writeVarint(number));
         out.writeAll(shape.partitions().entrySet(), partition -> {
             out.writeVarint(partition.getKey());
-            out.writeText(partition.getValue());
+            out.writeText(partition.getValue().token());
+            BoundsCodec.write(partition.getValue().bounds(), out);
         });
     }
 
-    private static TableShape readShape(ByteReader in) {
+    private static TableShape readShape(ByteReader in, int version) {
         return new TableShape(
                 in.readVarint(),
                 SchemaCodec.readName(in),
@@ -115,7 +168,12 @@ record SourceState(
                 in.readBoolean(),
                 in.readBoolean(),
                 in.readAll(in::readSize),
-                in.readAll(() -> Map.entry(in.readVarint(), in.readText())).stream()
+                in
+                        .readAll(() -> Map.entry(
+                                in.readVarint(),
+                                new TableShape.Partition(
+                                        in.readText(), version < 3 ? Bounds.ALL : BoundsCodec.read(in))))
+                        .stream()
                         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)));
     }
 

@@ -34,7 +34,7 @@ record StreamOpener(
     private ReplicationStream open(long position, Function<Database, ReplicationStream> start) {
         Database replication = connections.connectForReplication();
         try {
-            tracker.checkHistory(replication, position);
+            tracker.known().checkHistory(replication, position);
             return start.apply(replication);
         } catch (RuntimeException failure) {
             replication.close();

@@ -2,29 +2,45 @@ package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 
 /**
- * Where the stream resumes, and the last transaction before that point that held anything. A server that was restored
- * from a copy writes other transactions at the same positions, and nothing else gives it away.
+ * Where the stream resumes, and the last transaction before that point that held anything. A server that was restored from a
+ * copy writes other transactions at the same positions, and nothing else gives it away.
+ *
+ * <pre>
+ * u64 lsn, u64 last commit, u64 last time, [u32 first and u32 last of the transactions that may not be visible yet]
+ * </pre>
  *
  * @param lastCommit where that transaction's commit starts; 0 if there was none
  * @param lastTime its commit time, as the server counts it
  */
-record StreamPosition(long lsn, long lastCommit, long lastTime) {
-    static StreamPosition of(byte[] bytes) {
-        ByteReader in = new ByteReader(bytes);
-        return new StreamPosition(in.readLong(), in.readLong(), in.readLong());
+record StreamPosition(long lsn, long lastCommit, long lastTime, Optional<StreamedTransactions.Span> unconfirmed) {
+    StreamPosition(long lsn, long lastCommit, long lastTime) {
+        this(lsn, lastCommit, lastTime, Optional.empty());
     }
 
-    StreamPosition at(long later) {
-        return new StreamPosition(later, lastCommit, lastTime);
+    static StreamPosition of(byte[] bytes) {
+        ByteReader in = new ByteReader(bytes);
+        return new StreamPosition(
+                in.readLong(),
+                in.readLong(),
+                in.readLong(),
+                in.remaining() == 0
+                        ? Optional.empty()
+                        : Optional.of(new StreamedTransactions.Span(in.readInt(), in.readInt())));
+    }
+
+    StreamPosition at(long later, Optional<StreamedTransactions.Span> unconfirmedThen) {
+        return new StreamPosition(later, lastCommit, lastTime, unconfirmedThen);
     }
 
     byte[] toBytes() {
-        return ByteBuffer.allocate(3 * Long.BYTES)
+        ByteBuffer bytes = ByteBuffer.allocate((unconfirmed.isPresent() ? 4 : 3) * Long.BYTES)
                 .putLong(lsn)
                 .putLong(lastCommit)
-                .putLong(lastTime)
-                .array();
+                .putLong(lastTime);
+        unconfirmed.ifPresent(span -> bytes.putInt(span.first()).putInt(span.last()));
+        return bytes.array();
     }
 }

@@ -1,11 +1,13 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * All about a table that decides whether its stream of changes still adds up to its rows.
@@ -15,7 +17,7 @@ import java.util.Optional;
  * @param lastNumber the highest column number ever given out
  * @param keyOid the primary key's constraint, which tells a key that was dropped and restored from one that stayed
  * @param identity the columns that the server sends of an old row, unless it sends whole rows
- * @param partitions for each partition at any depth, a text that changes when it is attached again or rewritten
+ * @param partitions its partitions at any depth, by their oids
  */
 record TableShape(
         long oid,
@@ -30,7 +32,14 @@ record TableShape(
         boolean deferrableKey,
         boolean wholeRows,
         List<Integer> identity,
-        Map<Long, String> partitions) {
+        Map<Long, Partition> partitions) {
+    /**
+     * One partition.
+     *
+     * @param token changes when it is attached again or rewritten
+     * @param bounds with the columns' numbers as their ids; the whole table if they cannot be said
+     */
+    record Partition(String token, Bounds bounds) {}
 
     /** Past the numbers that the server gives out. */
     static final int FIRST_DOUBTFUL_NUMBER = 2000;
@@ -38,6 +47,11 @@ record TableShape(
     /** Stands for a table that no longer exists, and equals none that ever will. */
     static TableShape gone(TableName name) {
         return new TableShape(0, name, false, "", 0, 0, List.of(), List.of(), 0, false, true, List.of(), Map.of());
+    }
+
+    /** Its own oid and those of its partitions. */
+    Stream<Long> relations() {
+        return Stream.concat(Stream.of(oid), partitions.keySet().stream());
     }
 
     Optional<Attribute> column(int number) {

@@ -3,57 +3,57 @@ package io.wakeline.cdc.postgres;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.Chunk;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the log's idea of each table true. The stream shows when a table's columns change, but not which column is
- * which; the catalog shows that, but only as things are now. Where the two leave one reading, it is recorded at the
- * right point of the stream. Anything else makes the table stale.
+ * Keeps the log's idea of each table true. The stream shows when a table's columns change, but not which column is which; the
+ * catalog shows that, but only as things are now. Where the two leave one reading, it is recorded at the right point of the
+ * stream. Anything else makes the table stale, or the rows of a partition.
  */
 final class TableTracker {
-    /** Above the 1,600 columns that a table can ever have. */
-    private static final int IDS_PER_TABLE = 2000;
-
     /** A change that the catalog shows, to be recorded once the stream is past it. No table means that it is gone. */
     private record Pending(@Nullable CatalogTable table, long position) {}
 
-    private final LiveCatalog catalog;
-    private final Map<TableName, SourceState.KnownTable> known;
-    private final Map<Long, TableName> lineage;
-    private final NamedObjects names;
-    private final long publication;
-    private final Predicate<TableName> keepsDroppedPartitions;
-    private final Map<TableName, Pending> pending = new HashMap<>();
-    private ServerHistory history;
-    private boolean changed;
-
-    TableTracker(
-            Database database, LiveCatalog catalog, SourceState state, Predicate<TableName> keepsDroppedPartitions) {
-        this.names = new NamedObjects(database, state.names());
-        this.keepsDroppedPartitions = keepsDroppedPartitions;
-        this.catalog = catalog;
-        this.known = new TreeMap<>(state.tables());
-        this.lineage = new HashMap<>(state.lineage());
-        this.publication = state.publication();
-        this.history = state.history();
+    /** How much of a table the catalog leaves in doubt. */
+    private enum Doubt {
+        NONE,
+        PARTITIONS,
+        TABLE
     }
 
-    /** Makes the next commit carry the state, which is that of a new stream. */
-    void markNew() {
-        changed = true;
+    private final LiveCatalog catalog;
+    private final KnownTables known;
+    private final Predicate<TableName> keepsDroppedPartitions;
+    private final Map<TableName, Pending> pending = new HashMap<>();
+    private long firstPending = Long.MAX_VALUE;
+    private Consumer<TableName> unaccounted = table -> {};
+
+    TableTracker(LiveCatalog catalog, KnownTables known, Predicate<TableName> keepsDroppedPartitions) {
+        this.keepsDroppedPartitions = keepsDroppedPartitions;
+        this.catalog = catalog;
+        this.known = known;
+        known.all().forEach(table -> catalog.expressions().recall(table.shape()));
+    }
+
+    KnownTables known() {
+        return known;
     }
 
     boolean keepsDroppedPartitions(TableName table) {
@@ -61,65 +61,103 @@ final class TableTracker {
     }
 
     NamedObjects names() {
-        return names;
+        return known.names();
     }
 
     boolean knows(TableName table) {
-        return known.containsKey(table) && known.get(table).shape().oid() != 0;
+        return Optional.ofNullable(known.find(table))
+                .filter(found -> found.shape().oid() != 0)
+                .isPresent();
     }
 
     boolean mayMissPartitions() {
         return catalog.missesAttachments()
-                && known.values().stream().anyMatch(table -> table.shape().partitioned());
-    }
-
-    long publication() {
-        return publication;
-    }
-
-    void checkHistory(Database replication, long position) {
-        ServerHistory now = history.continuedBy(replication, position);
-        changed |= !now.equals(history);
-        history = now;
+                && known.all().stream().anyMatch(table -> table.shape().partitioned());
     }
 
     /** The schema that a load would give the table. */
     TableSchema describe(TableShape shape) {
-        return successor(shape).schema();
+        return known.successor(shape).schema();
     }
 
     /** The surveyed tables that were captured under another name before, and that name. */
     Map<TableName, TableName> origins() {
-        return catalog.view().tables().values().stream()
-                .map(CatalogTable::shape)
-                .filter(shape ->
-                        !lineage.getOrDefault(shape.oid(), shape.name()).equals(shape.name()))
-                .collect(Collectors.toMap(TableShape::name, shape -> requireNonNull(lineage.get(shape.oid()))));
+        Map<TableName, TableName> origins = new HashMap<>();
+        catalog.view()
+                .tables()
+                .forEach((name, table) ->
+                        known.formerName(table.shape().oid(), name).ifPresent(former -> origins.put(name, former)));
+        return origins;
     }
 
-    /** Takes the table as it is loaded for the truth. */
-    TableSchema loaded(TableShape shape) {
+    ChunkJob jobFor(Chunk chunk, TableShape surveyed) {
+        return new ChunkJob(
+                chunk,
+                surveyed,
+                requireNonNull(known.find(surveyed.name())),
+                known.successor(surveyed).idOffset());
+    }
+
+    /** Tells of each table that has had a change which was passed over, or a doubt that the catalog will not raise again. */
+    void onUnaccounted(Consumer<TableName> listener) {
+        unaccounted = listener;
+    }
+
+    void passOver(TableName table) {
+        unaccounted.accept(table);
+    }
+
+    /** Raises a doubt that only this moment shows. */
+    void distrust(TableName table, String reason, ChangeWriter out) {
+        out.stale(table, reason);
+        unaccounted.accept(table);
+    }
+
+    /**
+     * Takes a table as a chunk found it for the truth, at that chunk's marker, and raises the doubts that lie on the way.
+     * Returns false if the log's idea of it has moved since the chunk was asked for, and so may be the later one.
+     */
+    boolean adopt(CatalogTable table, SourceState.KnownTable whenAsked, ChangeWriter out) {
+        TableShape shape = table.shape();
+        SourceState.KnownTable before = requireNonNull(known.find(shape.name()));
+        if (!before.equals(whenAsked) && !before.shape().equals(shape)) {
+            return false;
+        }
         pending.remove(shape.name());
-        return remember(successor(shape)).schema();
+        names().extend();
+        if (raiseDoubts(before, table, partition -> false, out) != Doubt.TABLE) {
+            alter(before, shape, table, out);
+        }
+        known.remember(known.successor(shape).settle());
+        return true;
+    }
+
+    /** Takes the published tables as they are, on a new stream. Making its slot has outwaited every earlier transaction. */
+    void settle(Set<TableName> followed) {
+        followed.stream()
+                .map(catalog.view().tables()::get)
+                .filter(Objects::nonNull)
+                .filter(table -> known.find(table.shape().name()) == null)
+                .forEach(table -> known.remember(known.successor(table.shape()).settle()));
     }
 
     /** Compares each table with the last survey. */
     void review(Set<TableName> followed, ChangeWriter out) {
         CatalogView view = catalog.view();
-        names.review(view.tables().values(), out);
+        names().review(view.tables().values(), (table, reason) -> distrust(table, reason, out));
         Map<TableName, Pending> earlier = new HashMap<>(pending);
         pending.clear();
-        for (SourceState.KnownTable table : List.copyOf(known.values())) {
+        for (SourceState.KnownTable table : known.all()) {
             TableName name = table.shape().name();
             CatalogTable now = view.tables().get(name);
-            if (now != null && isInDoubt(table, now, out)) {
+            if (now != null && raiseDoubts(table, now, out) != Doubt.NONE) {
                 continue;
             }
             // An attached partition that is empty now counts only once the stream has shown that nothing emptied it.
             if (now != null
                     && now.shape().schema(table.idOffset()).equals(table.schema())
                     && ReloadReasons.attached(table.shape(), now).isEmpty()) {
-                remember(successor(now.shape()));
+                known.remember(table.with(now.shape()));
             } else if (now != null || (catalog.wants(name) && table.shape().oid() != 0)) {
                 Pending before = earlier.get(name);
                 pending.put(
@@ -129,93 +167,103 @@ final class TableTracker {
                                 : new Pending(now, catalog.readBefore()));
             }
         }
+        findFirstPending();
         for (TableName name : followed) {
             CatalogTable now = view.tables().get(name);
-            if (now != null && !known.containsKey(name)) {
-                remember(successor(now.shape()));
+            if (now != null && known.find(name) == null) {
+                known.remember(known.successor(now.shape()));
             }
         }
     }
 
     /** Records what the catalog showed before this position. Returns whether there was anything. */
     boolean reach(long position, ChangeWriter out) {
-        if (pending.isEmpty()) {
+        if (position < firstPending) {
             return false;
         }
-        List<TableName> due = pending.keySet().stream()
-                .filter(name -> requireNonNull(pending.get(name)).position() <= position)
+        List<TableName> due = Maps.filterValues(pending, change -> change.position() <= position).keySet().stream()
                 .sorted()
                 .toList();
         for (TableName name : due) {
             CatalogTable now = requireNonNull(pending.remove(name)).table();
-            SourceState.KnownTable table = requireNonNull(known.get(name));
+            SourceState.KnownTable table = requireNonNull(known.find(name));
             if (now == null) {
                 out.stale(name, "it was dropped or renamed");
-                remember(new SourceState.KnownTable(table.idOffset(), TableShape.gone(name)));
+                known.remember(table.with(TableShape.gone(name)));
             } else {
                 alter(table, now.shape(), now, out);
             }
         }
+        findFirstPending();
         return !due.isEmpty();
     }
 
     /** How to read the changes that follow a description in the transaction at this position. Null to pass them over. */
     @Nullable
     TupleReader resolve(Relation relation, long commit, ChangeWriter out) {
-        known.values().stream()
-                .filter(other -> other.shape().oid() == relation.oid()
-                        && !other.shape().name().equals(relation.name()))
-                .forEach(renamed -> out.stale(renamed.shape().name(), "it was renamed"));
-        SourceState.KnownTable table = known.get(relation.name());
+        known.withOid(relation.oid()).stream()
+                .filter(other -> !other.equals(relation.name()))
+                .forEach(renamed -> distrust(renamed, "it was renamed", out));
+        SourceState.KnownTable table = known.find(relation.name());
         if (table == null || !catalog.wants(relation.name())) {
             return null;
         }
-        if (!lineage.getOrDefault(relation.oid(), relation.name()).equals(relation.name())) {
+        if (known.formerName(relation.oid(), relation.name()).isPresent()) {
             // Its rows were captured under another name, perhaps with fewer columns. The logger decides at its load.
             out.stale(relation.name(), "it was replaced by another table");
             return null;
         }
         CatalogTable now = catalog.tableAfter(relation.name(), commit).orElse(null);
-        boolean inDoubt = now != null && isInDoubt(table, now, out);
+        boolean inDoubt = now != null && raiseDoubts(table, now, out) == Doubt.TABLE;
         // What the catalog says of another table of the same name is no help.
         TableShape present = now == null || now.shape().oid() != table.shape().oid() ? table.shape() : now.shape();
-        Optional<TableShape> shape =
-                relation.oid() == table.shape().oid() ? relation.between(table.shape(), present) : Optional.empty();
+        Optional<TableShape> shape = relation.oid() == table.shape().oid()
+                ? relation.between(table.shape(), present, catalog::type)
+                : Optional.empty();
         if (inDoubt || shape.isEmpty()) {
             out.stale(relation.name(), "the stream describes it in a way that the catalog does not explain");
             pending.remove(relation.name());
             TableShape guess = shape.orElseGet(() -> relation.guess(table.shape(), present, catalog::type));
-            return new TupleReader(guess, guess.schema(table.idOffset()), now);
+            return new TupleReader(table.with(guess), now, TupleReader.Trust.DOUBTED);
         }
         if (!shape.get().equals(table.shape())) {
             // What is pending may be older than this. The next survey finds whatever is left.
             pending.remove(relation.name());
         }
-        return new TupleReader(shape.get(), alter(table, shape.get(), now, out), now);
+        return new TupleReader(alter(table, shape.get(), now, out), now, TupleReader.Trust.EXACT);
     }
 
-    /** Hands the state over if it has changed. */
-    void save(ChangeWriter out) {
-        if (names.takeChanged() || changed) {
-            out.state(new SourceState(history, publication, known, lineage, names.state()).encode());
-            changed = false;
+    private void findFirstPending() {
+        firstPending =
+                pending.values().stream().mapToLong(Pending::position).min().orElse(Long.MAX_VALUE);
+    }
+
+    private Doubt raiseDoubts(SourceState.KnownTable table, CatalogTable now, ChangeWriter out) {
+        return raiseDoubts(
+                table, now, partition -> !catalog.missesAttachments() && catalog.wasEmpty(now.shape(), partition), out);
+    }
+
+    private Doubt raiseDoubts(SourceState.KnownTable table, CatalogTable now, LongPredicate isEmpty, ChangeWriter out) {
+        TableName name = now.shape().name();
+        Map<Bounds, String> reasons = new LinkedHashMap<>();
+        ReloadReasons.ofTable(table.shape(), now, (earlier, later) -> catalog.keptRows(name, earlier, later))
+                .ifPresentOrElse(
+                        reason -> reasons.put(Bounds.ALL, reason),
+                        () -> ReloadReasons.ofPartitions(table.shape(), now, isEmpty, keepsDroppedPartitions)
+                                .forEach((bounds, reason) -> reasons.put(PartitionBounds.in(table, bounds), reason)));
+        String ofTable = reasons.get(Bounds.ALL);
+        if (ofTable != null) {
+            out.stale(name, ofTable);
+            return Doubt.TABLE;
         }
+        reasons.forEach((bounds, reason) -> out.stale(name, bounds, reason));
+        return reasons.isEmpty() ? Doubt.NONE : Doubt.PARTITIONS;
     }
 
-    private boolean isInDoubt(SourceState.KnownTable table, CatalogTable now, ChangeWriter out) {
-        Optional<String> doubt = ReloadReasons.between(
-                table.shape(),
-                now,
-                partition -> !catalog.missesAttachments() && catalog.wasEmpty(now.shape(), partition),
-                keepsDroppedPartitions(now.shape().name()));
-        doubt.ifPresent(reason -> out.stale(now.shape().name(), reason));
-        return doubt.isPresent();
-    }
-
-    private TableSchema alter(
+    private SourceState.KnownTable alter(
             SourceState.KnownTable table, TableShape shape, @Nullable CatalogTable now, ChangeWriter out) {
-        TableSchema schema =
-                remember(new SourceState.KnownTable(table.idOffset(), shape)).schema();
+        SourceState.KnownTable altered = known.remember(table.with(shape));
+        TableSchema schema = altered.schema();
         if (!schema.equals(table.schema())) {
             RowBuilder backfill = new RowBuilder(schema);
             for (Attribute column : shape.columns()) {
@@ -230,22 +278,6 @@ final class TableTracker {
             }
             out.alter(backfill.build());
         }
-        return schema;
-    }
-
-    private SourceState.KnownTable successor(TableShape shape) {
-        SourceState.KnownTable before = known.get(shape.name());
-        int offset = before == null ? 0 : before.idOffset() + (before.shape().oid() == shape.oid() ? 0 : IDS_PER_TABLE);
-        return new SourceState.KnownTable(offset, shape);
-    }
-
-    private SourceState.KnownTable remember(SourceState.KnownTable table) {
-        TableShape shape = table.shape();
-        if (!table.equals(known.put(shape.name(), table))) {
-            changed = true;
-            lineage.put(shape.oid(), shape.name());
-            shape.partitions().keySet().forEach(partition -> lineage.put(partition, shape.name()));
-        }
-        return table;
+        return altered;
     }
 }

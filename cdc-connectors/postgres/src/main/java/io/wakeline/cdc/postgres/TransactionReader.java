@@ -3,6 +3,7 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,8 @@ final class TransactionReader implements AutoCloseable {
     private final StreamOpener streams;
     private final TableTracker tracker;
     private final String barrierPrefix;
+    private final StreamedTransactions streamed;
+    private final PostgresChunks chunks;
     private PgOutput decoder;
     private @Nullable ReplicationStream stream;
     private StreamPosition position;
@@ -35,9 +38,19 @@ final class TransactionReader implements AutoCloseable {
     private boolean open;
     private long commit;
     private long commitTime;
+    private int xid;
     private boolean begun;
+    private boolean reopens;
 
-    TransactionReader(StreamOpener streams, TableTracker tracker, String barrierPrefix, StreamPosition position) {
+    TransactionReader(
+            StreamOpener streams,
+            TableTracker tracker,
+            String barrierPrefix,
+            StreamPosition position,
+            StreamedTransactions streamed,
+            PostgresChunks chunks) {
+        this.streamed = streamed;
+        this.chunks = chunks;
         this.streams = streams;
         this.tracker = tracker;
         this.barrierPrefix = barrierPrefix;
@@ -51,13 +64,17 @@ final class TransactionReader implements AutoCloseable {
         return position.lsn();
     }
 
-    /** Whether every transaction that committed before this position has been written. */
-    boolean hasPassed(long lsn) {
-        return passed >= lsn;
+    void describeAgain(long oid) {
+        decoder.describeAgain(oid);
     }
 
-    /** Reads up to the end of one transaction, and none that commits at the limit or later. */
-    boolean poll(long limit, ChangeWriter out) {
+    /** Has a new stream go on after the open transaction. */
+    void reopenAfterCommit() {
+        reopens = true;
+    }
+
+    /** Reads up to the end of one transaction. */
+    boolean poll(ChangeWriter out) {
         if (!open && overlap.isOver() && streams.standbyRole().isAdvanceDue(confirmed)) {
             overlapChecked |= stream != null;
             release();
@@ -68,12 +85,12 @@ final class TransactionReader implements AutoCloseable {
             ByteReader message = from.next();
             if (message == null) {
                 if (!open) {
-                    idle(Math.min(from.serverPosition(), limit), out);
+                    idle(from.serverPosition(), out);
                 }
                 return false;
             }
             int type = message.readByte();
-            if (type == 'B' && !begin(message, limit, out)) {
+            if (type == 'B' && !begin(message, out)) {
                 return true;
             } else if (type == 'C') {
                 message.skip(1 + Long.BYTES);
@@ -91,8 +108,8 @@ final class TransactionReader implements AutoCloseable {
         if (stream != null) {
             stream.requireNothingSkipped();
         }
-        tracker.save(out);
-        position = position.at(lsn);
+        tracker.known().save(out);
+        position = position.at(lsn, streamed.span());
         out.commit(position.toBytes());
         passed = Math.max(passed, lsn);
     }
@@ -139,22 +156,19 @@ final class TransactionReader implements AutoCloseable {
         }
     }
 
-    /** Returns false, and disconnects, if the transaction lies at the limit or past it, or has to come in a new stream. */
-    private boolean begin(ByteReader message, long limit, ChangeWriter out) {
+    /** Returns false, and disconnects, if the transaction has to come in a new stream. */
+    private boolean begin(ByteReader message, ChangeWriter out) {
         commit = message.readLong();
         commitTime = message.readLong();
         leaveOverlap(commit);
         if (stream == null) {
             return false;
-        } else if (commit >= limit) {
-            passed = limit;
-            close();
-            return false;
         }
         if (overlap.isOver() && tracker.reach(commit, out)) {
             commit(position.lsn(), out);
         }
-        decoder.begin(commit, message.readInt());
+        xid = message.readInt();
+        decoder.begin(commit, xid);
         open = true;
         return true;
     }
@@ -167,7 +181,7 @@ final class TransactionReader implements AutoCloseable {
         }
         if (!begun) {
             begun = true;
-            out.begin(ReplicationStream.EPOCH.plus(commitTime, ChronoUnit.MICROS));
+            out.begin(time(), Integer.toUnsignedLong(xid));
         }
         decoder.decode(type, message, out);
     }
@@ -189,8 +203,22 @@ final class TransactionReader implements AutoCloseable {
         if (begun) {
             begun = false;
             position = new StreamPosition(lsn, commit, commitTime);
+            long marker = decoder.marker();
+            if (marker == 0) {
+                streamed.add(xid);
+            } else {
+                chunks.reach(marker, out, this);
+            }
             commit(lsn, out);
             out.barrier(decoder.barrier());
+            if (reopens) {
+                reopens = false;
+                close();
+                overlapChecked = true;
+            }
+            if (marker != 0) {
+                out.marker(marker, time());
+            }
         } else {
             idle(lsn, out);
         }
@@ -205,5 +233,9 @@ final class TransactionReader implements AutoCloseable {
             lastAdvance = System.nanoTime();
             commit(passed, out);
         }
+    }
+
+    private Instant time() {
+        return ReplicationStream.EPOCH.plus(commitTime, ChronoUnit.MICROS);
     }
 }

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
@@ -15,26 +17,33 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the stream's changes to one table, for as long as its description holds. */
 final class TupleReader {
+    private final SourceState.KnownTable table;
     private final TableShape shape;
     private final TableSchema schema;
-    private final Set<Long> partitions;
+    private final Map<Long, TableShape.Partition> partitions;
     private final List<CatalogTable.Partition> attached;
     private final TextForms.Parser[] parsers;
     private final boolean[] sent;
     private final int sentCount;
     private final boolean[] inOldRows;
     private final Map<Integer, Set<String>> naming = new HashMap<>();
-    private final Map<Integer, Set<String>> labels = new HashMap<>();
+    private final Map<Integer, EnumLabels> labels = new HashMap<>();
     private final RowBuilder builder;
 
     /** A row that does not fit what is known of its table. It says no more, since the cause may show a value. */
     static final class UndecodableException extends RuntimeException {}
 
-    TupleReader(TableShape shape, TableSchema schema, @Nullable CatalogTable present) {
-        this.shape = shape;
-        this.schema = schema;
-        this.partitions =
-                (present == null ? shape : present.shape()).partitions().keySet();
+    /** Whether the table's shape is known to be the stream's, or is a guess for a table that is stale anyway. */
+    enum Trust {
+        EXACT,
+        DOUBTED
+    }
+
+    TupleReader(SourceState.KnownTable table, @Nullable CatalogTable present, Trust trust) {
+        this.table = table;
+        this.shape = table.shape();
+        this.schema = table.schema();
+        this.partitions = (present == null ? shape : present.shape()).partitions();
         this.attached = present == null ? List.of() : ReloadReasons.attached(shape, present);
         this.builder = new RowBuilder(schema);
         int size = shape.columns().size();
@@ -50,8 +59,8 @@ final class TupleReader {
             if (present != null && !NamedObjects.typesIn(present, column).isEmpty()) {
                 naming.put(index, NamedObjects.typesIn(present, column));
             }
-            if (!column.ordering().labels().isEmpty()) {
-                labels.put(index, Set.copyOf(column.ordering().labels()));
+            if (trust == Trust.EXACT && present != null && present.enums().containsKey(column.number())) {
+                labels.put(index, present.enums().get(column.number()));
             }
             inOldRows[index] = shape.wholeRows() || shape.identity().contains(column.number());
         }
@@ -62,7 +71,7 @@ final class TupleReader {
     }
 
     boolean lacks(Relation partition) {
-        return shape.partitioned() && !partitions.contains(partition.oid());
+        return shape.partitioned() && !partitions.containsKey(partition.oid());
     }
 
     /** Whether each object that a new row names still has that name. */
@@ -70,12 +79,12 @@ final class TupleReader {
         return holds(row, naming, (cell, kinds) -> names.stillHolds(cell, kinds, xid));
     }
 
-    /** Whether a new row has only the enum labels that its schema lists. A target that computes from them has no others. */
-    boolean labelsHold(Row row) {
-        return holds(row, labels, (cell, known) -> known.contains(cell.asText()));
+    /** Whether each enum label in a new row was in the catalog, under that name, when this was made. */
+    boolean labelsHold(Row row, int xid) {
+        return holds(row, labels, (cell, known) -> known.hold(cell.asText(), xid));
     }
 
-    private static boolean holds(Row row, Map<Integer, Set<String>> columns, BiPredicate<Cell, Set<String>> test) {
+    private static <T> boolean holds(Row row, Map<Integer, T> columns, BiPredicate<Cell, T> test) {
         return columns.isEmpty()
                 || columns.entrySet().stream()
                         .allMatch(column -> !row.cell(column.getKey()).hasValue()
@@ -83,7 +92,7 @@ final class TupleReader {
     }
 
     /** The stream describes a partition once, between its root and its first change. */
-    void checkPartition(Relation partition, boolean mayBeGone, ChangeWriter out) {
+    void checkPartition(Relation partition, boolean mayBeGone, TableTracker tracker, ChangeWriter out) {
         if (!shape.partitioned()) {
             return;
         }
@@ -92,13 +101,24 @@ final class TupleReader {
                 .map(Relation.Field::name)
                 .toList();
         if (lacks(partition) && !mayBeGone) {
-            out.stale(schema.table(), "partition " + partition.name() + " came and went");
+            // One that the log knows has had its rows doubted already.
+            if (!shape.partitions().containsKey(partition.oid())
+                    || tracker.keepsDroppedPartitions(schema.table())
+                    || tracker.mayMissPartitions()) {
+                tracker.distrust(schema.table(), "partition " + partition.name() + " came and went", out);
+            }
         } else if (attached.stream().anyMatch(each -> each.oid() == partition.oid())) {
-            out.stale(schema.table(), "partition " + partition.name() + " was attached, perhaps with rows");
-        } else if (!partition.wholeRows() && (shape.wholeRows() || !identity.containsAll(schema.identity()))) {
             out.stale(
                     schema.table(),
-                    "the replica identity of partition " + partition.name() + " does not cover the table's");
+                    PartitionBounds.in(
+                            table,
+                            requireNonNull(partitions.get(partition.oid())).bounds()),
+                    ReloadReasons.attachment(partition.name()));
+        } else if (!partition.wholeRows() && (shape.wholeRows() || !identity.containsAll(schema.identity()))) {
+            tracker.distrust(
+                    schema.table(),
+                    "the replica identity of partition " + partition.name() + " does not cover the table's",
+                    out);
         }
     }
 

@@ -14,10 +14,9 @@ import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,11 +24,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What happens to databases every day does not end capture. */
 class OrdinaryEventsTest extends PostgresFixture {
-    private void awaitOurWaitForALock() {
-        await().until(() -> !db.values(
-                        "select 1 from pg_stat_activity where datname = current_database() and query like '%alter publication%' and wait_event_type = 'Lock'")
-                .isEmpty());
-    }
 
     @Test
     void aWriteFromBeforeDropExpressionIsStillLogged() {
@@ -93,11 +87,13 @@ class OrdinaryEventsTest extends PostgresFixture {
         try (Connection migration = db.connect()) {
             migration.setAutoCommit(false);
             Sql.execute(migration, ddl);
-            CompletableFuture<Void> logging = CompletableFuture.runAsync(this::sync);
-            awaitOurWaitForALock();
-            Sql.execute(migration, "insert into other values (1)");
-            migration.commit();
-            logging.join();
+            try (ChangeLogger logger = logger().start()) {
+                await().until(() -> logger.status().loads().stream()
+                        .anyMatch(load -> load.waiting().contains("has yet to be published")));
+                Sql.execute(migration, "insert into other values (1)");
+                migration.commit();
+                logger.awaitCaughtUp(PATIENCE);
+            }
         }
         sync();
         assertThat(story()).contains("insert other {id=1}");
@@ -115,13 +111,9 @@ class OrdinaryEventsTest extends PostgresFixture {
             await().until(() -> !db.values("select 1 from pg_locks where locktype = 'advisory' and not granted")
                     .isEmpty());
             CompletableFuture<Void> logging = CompletableFuture.runAsync(this::sync);
-            Set<String> attempts = new HashSet<>();
-            await().atMost(PATIENCE).until(() -> {
-                attempts.addAll(
-                        db.values(
-                                "select xact_start from pg_stat_activity where datname = current_database() and application_name = 'wakeline' and wait_event_type = 'Lock'"));
-                return attempts.size() > 1;
-            });
+            await().atMost(PATIENCE)
+                    .until(() -> !db.values("select 1 from pg_publication").isEmpty());
+            await().during(Duration.ofMillis(300)).until(() -> !logging.isDone());
             Sql.execute(brake, "select pg_advisory_unlock(1)");
             build.join();
             logging.join();

@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.spi.ChangeWriter;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** The log in {@code format-1} was written by commit 8f02b42, from PostgreSQL 15. */
@@ -16,7 +20,7 @@ class ReleasedStateTest {
                 .requireCommit()
                 .catalog()
                 .sourceState();
-        SourceState state = SourceState.decode(stored);
+        SourceState state = SourceState.decode(stored, Map.of());
 
         assertThat(state.tables().values())
                 .map(table -> table.schema() + " " + table.schema().key() + " "
@@ -24,7 +28,7 @@ class ReleasedStateTest {
                 .containsExactly(
                         "public.p(id integer) [id] 1",
                         "public.t(id integer, m public.mood, c public.pair, twice integer) [id] 0");
-        assertThat(SourceState.decode(state.encode())).isEqualTo(state);
+        assertThat(savedAndRead(state)).isEqualTo(state);
 
         Attribute composite = state.tables()
                 .get(TableName.parse("public.t"))
@@ -46,5 +50,18 @@ class ReleasedStateTest {
                 false,
                 0);
         assertThat(now.hasDigestOf(composite)).isTrue();
+    }
+
+    private static SourceState savedAndRead(SourceState state) {
+        Map<String, byte[]> parts = new HashMap<>();
+        ChangeWriter out = (ChangeWriter) Proxy.newProxyInstance(
+                ChangeWriter.class.getClassLoader(),
+                new Class<?>[] {ChangeWriter.class},
+                (self, method, arguments) -> parts.put(
+                        arguments.length == 1 ? "" : (String) arguments[0], (byte[]) arguments[arguments.length - 1]));
+        KnownTables known = new KnownTables(null, state);
+        known.markUnsaved();
+        known.save(out);
+        return SourceState.decode(parts.remove(""), parts);
     }
 }

@@ -170,11 +170,11 @@ class SetUpTest extends PostgresFixture {
 
     @Test
     void aServerThatCannotDecodeSaysSo() throws IOException {
-        try (TestServer server = new TestServer(Map.of("wal_level", "replica", "max_replication_slots", "1"))) {
+        try (TestServer server = new TestServer(Map.of("wal_level", "replica", "max_replication_slots", "0"))) {
             assertThatThrownBy(
                             () -> logger(server.database("postgres").source()).start())
                     .hasMessageContainingAll(
-                            "ALTER SYSTEM SET wal_level = logical", "ALTER SYSTEM SET max_replication_slots = 2");
+                            "ALTER SYSTEM SET wal_level = logical", "ALTER SYSTEM SET max_replication_slots = 1");
         }
     }
 

@@ -85,8 +85,8 @@ final class HttpConnection implements Runnable {
             return answer("401 Unauthorized", new byte[0], out);
         }
         known = true;
-        Optional<LogService.Call> call = head.get(0).matches("POST /v1/\\w+ HTTP/1\\.1")
-                ? service.find(head.get(0).split("[ /]", -1)[3])
+        Optional<LogService.Call> call = head.get(0).matches("POST \\S+ HTTP/1\\.1")
+                ? service.find(head.get(0).split(" ", -1)[1])
                 : Optional.empty();
         String length = header(head, "content-length");
         if (call.isEmpty()) {

@@ -5,6 +5,7 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.HistoryDeletedException;
+import io.wakeline.cdc.logger.LoadRequest;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
@@ -14,7 +15,6 @@ import io.wakeline.cdc.logger.spi.LogStateCodec;
 import io.wakeline.cdc.logger.spi.SeekTarget;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
@@ -26,6 +26,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
 
 /** The listener's side of the {@link Protocol}. A client names groups by number and consumers by name, never a file. */
@@ -61,8 +62,19 @@ final class LogService {
         this.log = log;
     }
 
-    Optional<Call> find(String name) {
-        return Optional.ofNullable(calls.get(name));
+    /** The call at a path. One of another version of the protocol is answered with which side to upgrade. */
+    Optional<Call> find(String path) {
+        if (path.startsWith(Protocol.PREFIX)) {
+            return Optional.ofNullable(calls.get(path.substring(Protocol.PREFIX.length())));
+        }
+        return Optional.of(Protocol.ANY_VERSION.matcher(path))
+                .filter(Matcher::matches)
+                .map(version -> (in, out) -> {
+                    throw new WakelineException(
+                            Integer.parseInt(version.group(1)) < Protocol.VERSION
+                                    ? "The listener is of a later release than this consumer. Upgrade the consumer"
+                                    : "The listener is of an earlier release than this consumer. Upgrade the listener and its logger");
+                });
     }
 
     static byte[] answer(Call call, ByteReader request) {
@@ -157,7 +169,15 @@ final class LogService {
             }
             out.writeText(hold.checkpoint().map(Checkpoint::toString).orElse(""));
             if (!checkpoint.isEmpty()) {
-                hold.store(Checkpoint.parse(checkpoint));
+                Checkpoint stored = Checkpoint.parse(checkpoint);
+                hold.store(stored);
+                // A load is paced by what a remote consumer has committed.
+                boolean loading = log.state().stream()
+                        .flatMap(state -> state.tables().stream())
+                        .anyMatch(table -> table.load().isPresent());
+                hold.reading(stored.position().filter(any -> loading).stream()
+                        .mapToLong(Position::completedTransaction)
+                        .findFirst());
             }
         } catch (IOException failure) {
             throw WakelineException.cannot("record who holds " + name, failure);
@@ -165,7 +185,7 @@ final class LogService {
     }
 
     private void load(ByteReader in, ByteWriter out) {
-        log.requestLoad(Set.copyOf(in.readAll(() -> SchemaCodec.readName(in))));
+        log.requestLoad(LoadRequest.readFrom(in));
     }
 
     private void catchUp(ByteReader in, ByteWriter out) {

@@ -1,23 +1,28 @@
 package io.wakeline.cdc.remote;
 
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
- * Each call is a POST to {@code /v1/NAME} with a bearer token. Both bodies are checksummed. No call depends on the one
+ * Each call is a POST to {@code /v2/NAME} with a bearer token. Both bodies are checksummed. No call depends on the one
  * before, so after a break the client only has to repeat it.
  *
  * <pre>
  * state    seen commit, wait millis, catalog checksum    has log, [log, commit, last transaction, catalog or no bytes]
  * frames   reader's end, group, exact, place or target   frames, no bytes, place, whether that is the end
  * hold     name, owner, checkpoint or no text            the checkpoint before, or no text
- * load     tables                                        nothing
+ * load     consumer, cause, tables                       nothing
  * catchup  wait millis                                   whether a logger runs, whether it has caught up
  * </pre>
  *
  * An answer starts with one of the outcomes below; any but the first is followed by a message.
  */
 final class Protocol {
-    static final String PREFIX = "/v1/";
+    /** It also goes up with the format of frames or of the catalog, which travel as they are stored. */
+    static final int VERSION = 2;
+
+    static final String PREFIX = "/v" + VERSION + "/";
+    static final Pattern ANY_VERSION = Pattern.compile("/v(\\d{1,4})/\\w+");
 
     static final int DONE = 0;
     static final int FAILED = 1;

@@ -2,9 +2,9 @@ package io.wakeline.cdc.remote;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
-import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LoadRequest;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.FrameCursor;
@@ -13,7 +13,6 @@ import io.wakeline.cdc.logger.spi.LogStateCodec;
 import io.wakeline.cdc.logger.spi.SeekTarget;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.net.URI;
 import java.nio.file.Path;
@@ -22,7 +21,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import javax.net.ssl.SSLContext;
@@ -147,8 +145,8 @@ public final class RemoteLog implements ChangeLog {
     }
 
     @Override
-    public void requestLoad(Set<TableName> tables) {
-        transport.call("load", out -> out.writeAll(tables, table -> SchemaCodec.write(table, out)));
+    public void requestLoad(LoadRequest request) {
+        transport.call("load", request::writeTo);
     }
 
     @Override

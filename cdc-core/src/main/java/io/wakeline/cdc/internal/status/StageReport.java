@@ -1,5 +1,6 @@
 package io.wakeline.cdc.internal.status;
 
+import io.wakeline.cdc.LoadStatus;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Micros;
@@ -14,6 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -28,22 +30,24 @@ public record StageReport(
         String error,
         Map<TableName, Map<Operation, Long>> counts,
         long rate,
-        Source source) {
-    private static final FormatVersion VERSION = new FormatVersion(1);
+        Source source,
+        List<LoadStatus> loads) {
+    private static final FormatVersion VERSION = new FormatVersion(2);
 
     static final String FILE = "status";
 
     /** What only a logger knows. A figure is -1 if it is unknown. */
     public record Source(Instant lastContact, long retainedBytes, long lagMillis, List<String> problems) {}
 
-    public static StageReport of(String state, @Nullable Throwable error, Counts counts) {
+    public static StageReport of(String state, @Nullable Throwable error, Counts counts, List<LoadStatus> loads) {
         return new StageReport(
                 Instant.now(),
                 state,
                 error == null ? "" : String.valueOf(error.getMessage()),
                 counts.copy(),
                 0,
-                new Source(Instant.EPOCH, -1, -1, List.of()));
+                new Source(Instant.EPOCH, -1, -1, List.of()),
+                loads);
     }
 
     /** A reader can meet a write that is under way, so it looks more than once. */
@@ -52,8 +56,8 @@ public record StageReport(
             for (int attempt = 0; attempt < 3; attempt++) {
                 Optional<ByteReader> content = Checksummed.unwrap(Files.readAllBytes(folder.resolve(FILE)));
                 if (content.isPresent()) {
-                    return content.filter(in -> in.readByte() == VERSION.newest())
-                            .map(StageReport::decode);
+                    int version = content.get().readByte();
+                    return content.filter(in -> version <= VERSION.newest()).map(in -> decode(in, version));
                 }
             }
             return Optional.empty();
@@ -63,7 +67,7 @@ public record StageReport(
     }
 
     public StageReport withSource(Source figures) {
-        return new StageReport(written, state, error, counts, rate, figures);
+        return new StageReport(written, state, error, counts, rate, figures, loads);
     }
 
     /** Whether its stage has died without saying so. */
@@ -104,10 +108,20 @@ public record StageReport(
             out.writeSigned(source.retainedBytes());
             out.writeSigned(source.lagMillis());
             out.writeAll(source.problems(), out::writeText);
+            out.writeAll(loads, load -> {
+                SchemaCodec.write(load.table(), out);
+                out.writeText(load.bounds());
+                out.writeAll(load.consumers(), out::writeText);
+                out.writeText(load.cause());
+                out.writeVarint(load.rows());
+                out.writeBoolean(load.estimate().isPresent());
+                load.estimate().ifPresent(out::writeVarint);
+                out.writeText(load.waiting());
+            });
         });
     }
 
-    private static StageReport decode(ByteReader in) {
+    private static StageReport decode(ByteReader in, int version) {
         return new StageReport(
                 Micros.toInstant(in.readSigned()),
                 in.readText(),
@@ -117,7 +131,19 @@ public record StageReport(
                         map(in.readAll(() -> Map.entry(Operation.valueOf(in.readText()), in.readVarint())))))),
                 in.readVarint(),
                 new Source(
-                        Micros.toInstant(in.readSigned()), in.readSigned(), in.readSigned(), in.readAll(in::readText)));
+                        Micros.toInstant(in.readSigned()), in.readSigned(), in.readSigned(), in.readAll(in::readText)),
+                version == 1 ? List.of() : in.readAll(() -> readLoad(in)));
+    }
+
+    private static LoadStatus readLoad(ByteReader in) {
+        return new LoadStatus(
+                SchemaCodec.readName(in),
+                in.readText(),
+                in.readAll(in::readText),
+                in.readText(),
+                in.readVarint(),
+                in.readBoolean() ? OptionalLong.of(in.readVarint()) : OptionalLong.empty(),
+                in.readText());
     }
 
     private static <K extends Comparable<K>, V> Map<K, V> map(List<Map.Entry<K, V>> entries) {

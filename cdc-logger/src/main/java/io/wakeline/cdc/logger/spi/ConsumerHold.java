@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.spi;
 
 import io.wakeline.cdc.spi.Checkpoint;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** A named consumer's durable place in the log. Retention deletes nothing after it. For one thread. */
 public interface ConsumerHold extends AutoCloseable {
@@ -13,6 +14,12 @@ public interface ConsumerHold extends AutoCloseable {
 
     /** Durable when it returns. */
     void store(Checkpoint checkpoint);
+
+    /**
+     * Says how far the consumer has read, committed or not, so that a load does not run ahead of it. Empty says that no load
+     * need wait for it.
+     */
+    default void reading(OptionalLong transaction) {}
 
     /** Lets another consumer take the name. The hold itself stays. */
     @Override

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.logger.ChangeLog;
-import io.wakeline.cdc.logger.internal.read.LogReader;
+import io.wakeline.cdc.logger.spi.LogReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -37,7 +37,7 @@ record Bench(TestServer server, Path folder, int runs) {
                 Job job = new Job(contender, task, server.port(), source.name(), name, workload.changes());
                 if (task == Task.DRAIN && contender == Contender.WAKELINE) {
                     job.doing(Task.PREPARE).run(folder);
-                } else if (task != Task.LOAD && contender != Contender.WAKELINE) {
+                } else if (task != Task.LOAD && task != Task.RELOAD && contender != Contender.WAKELINE) {
                     source.run("select pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
                 }
                 jobs.add(job);

@@ -23,6 +23,7 @@ final class Benchmarks {
                     case "backlog" -> measures.backlog();
                     case "shapes" -> measures.shapes();
                     case "load" -> measures.load();
+                    case "reload" -> measures.reload();
                     case "latency" -> measures.latency();
                     case "disk" -> measures.slowDisk();
                     case "kafka" -> measures.kafka();

@@ -3,11 +3,13 @@ package io.wakeline.cdc.benchmarks;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.ChangeEventFormat;
+import java.sql.SQLException;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.apache.kafka.connect.data.Struct;
 
 /** Debezium's embedded engine, handing Connect records to a callback that counts them and stores nothing. */
@@ -42,30 +44,57 @@ final class DebeziumRun {
         if (job.contender() == Job.Contender.DEBEZIUM_TUNED) {
             properties.putAll(Map.of("max.batch.size", "8192", "max.queue.size", "32768", "poll.interval.ms", "5"));
         }
+        return job.task() == Job.Task.RELOAD ? reload(job, properties) : count(job, properties);
+    }
+
+    private static long count(Job job, Properties properties) throws Exception {
         AtomicLong count = new AtomicLong();
         CompletableFuture<Long> done = new CompletableFuture<>();
         Pinger pinger = job.task() == Job.Task.LATENCY ? new Pinger(job) : null;
-        new Thread(DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
-                        .using(properties)
-                        .using((success, message, failure) ->
-                                done.completeExceptionally(new IllegalStateException(message, failure)))
-                        .notifying(event -> {
-                            if (event.record().value() instanceof Struct value
-                                    && value.schema().field("op") != null) {
-                                if (pinger != null) {
-                                    pinger.arrived(value.getStruct("after").getInt64("sent"));
-                                }
-                                if (count.incrementAndGet() == job.changes()) {
-                                    done.complete(count.get());
-                                }
-                            }
-                        })
-                        .build())
-                .start();
+        start(properties, done::completeExceptionally, change -> {
+            if (pinger != null) {
+                pinger.arrived(change.getStruct("after").getInt64("sent"));
+            }
+            if (count.incrementAndGet() == job.changes()) {
+                done.complete(count.get());
+            }
+        });
         long delivered = done.get(4, TimeUnit.MINUTES);
         if (pinger != null) {
             pinger.print();
         }
         return delivered;
+    }
+
+    /** With its incremental snapshot. */
+    private static long reload(Job job, Properties properties) throws SQLException {
+        properties.put("signal.data.collection", "public.signals");
+        PingsDuringLoad pings = new PingsDuringLoad(job);
+        start(properties, failure -> Runtime.getRuntime().halt(1), change -> {
+            String table = change.getStruct("source").getString("table");
+            if (table.equals("orders")) {
+                pings.loaded();
+            } else if (table.equals("pings")) {
+                pings.pinged(change.getStruct("after").getInt64("sent"));
+            }
+        });
+        return pings.run(
+                () -> job.source()
+                        .run(
+                                "insert into signals values (gen_random_uuid(), 'execute-snapshot', '{\"data-collections\": [\"public.orders\"]}')"));
+    }
+
+    private static void start(Properties properties, Consumer<Throwable> ended, Consumer<Struct> changes) {
+        new Thread(DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
+                        .using(properties)
+                        .using((success, message, failure) -> ended.accept(new IllegalStateException(message, failure)))
+                        .notifying(event -> {
+                            if (event.record().value() instanceof Struct value
+                                    && value.schema().field("op") != null) {
+                                changes.accept(value);
+                            }
+                        })
+                        .build())
+                .start();
     }
 }

@@ -34,6 +34,8 @@ record Job(Contender contender, Task task, int port, String database, String nam
         PREPARE,
         DRAIN,
         LOAD,
+        /** Loads a table again, while another is written to. */
+        RELOAD,
         LATENCY,
         /** Drains into the database named like the run. */
         REPLICATE,

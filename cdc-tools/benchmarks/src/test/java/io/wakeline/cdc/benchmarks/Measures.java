@@ -82,9 +82,30 @@ record Measures(Bench bench, Report report) {
         Workload workload = Workload.existingRows();
         TestDatabase source = bench.newSource(workload);
         workload.write(source);
-        compare(
-                workload,
-                bench.prepare(source, workload, Task.LOAD, bench.runs(), Contender.WAKELINE, Contender.DEBEZIUM));
+        List<Job> loads =
+                bench.prepare(source, workload, Task.LOAD, 2 * bench.runs(), Contender.WAKELINE, Contender.DEBEZIUM);
+        Figures usual = compare(workload, loads.subList(0, 2 * bench.runs()));
+        List<Job> again = loads.stream()
+                .skip(2L * bench.runs())
+                .filter(job -> job.contender() == Contender.WAKELINE)
+                .toList();
+        report.pair(
+                "That load",
+                "Default heap",
+                usual,
+                "Heap of 64 MB",
+                bench.median(again, Programs.JAVA, "-Xmx64m"),
+                COSTS);
+    }
+
+    void reload() throws IOException {
+        Workload workload = Workload.existingRows();
+        TestDatabase source = bench.newSource(workload);
+        source.run(PingsDuringLoad.TABLES);
+        workload.write(source);
+        List<Job> jobs = bench.prepare(
+                source, workload, Task.RELOAD, bench.runs(), Contender.WAKELINE, Contender.DEBEZIUM_TUNED);
+        report.table("A load in s, and another table's delay in ms", bench.medians(jobs), "load", "p50", "longest");
     }
 
     void latency() {

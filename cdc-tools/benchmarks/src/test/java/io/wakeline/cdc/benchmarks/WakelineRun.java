@@ -11,6 +11,7 @@ import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.stream.Stream;
@@ -21,9 +22,10 @@ final class WakelineRun {
 
     private WakelineRun() {}
 
-    static long run(Job job) {
+    static long run(Job job) throws SQLException {
         return switch (job.task()) {
             case PREPARE, DRAIN, LOAD -> capture(job);
+            case RELOAD -> reload(job);
             case LATENCY -> follow(job);
             case REPLICATE -> replicate(job);
             case EXTRACT -> extract(job);
@@ -60,6 +62,24 @@ final class WakelineRun {
                 .start()) {
             pipeline.awaitCaughtUp(PATIENCE);
             return countOf(pipeline.logger().orElseThrow());
+        }
+    }
+
+    private static long reload(Job job) throws SQLException {
+        PingsDuringLoad pings = new PingsDuringLoad(job);
+        try (Pipeline pipeline = Pipeline.builder(Path.of(job.name()))
+                .source(job.source().source().build())
+                .register("public.orders", "public.pings")
+                .logger(ChangeLogger.Builder::skipInitialLoad)
+                .publish("callback", change -> {
+                    if (change.operation() == Operation.LOAD) {
+                        pings.loaded();
+                    } else if (change.operation() == Operation.INSERT) {
+                        pings.pinged(change.after().cell(1).asLong());
+                    }
+                })
+                .start()) {
+            return pings.run(() -> pipeline.logger().orElseThrow().control().reload("public.orders"));
         }
     }
 

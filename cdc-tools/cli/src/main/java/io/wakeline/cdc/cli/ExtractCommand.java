@@ -61,8 +61,12 @@ final class ExtractCommand extends ConfiguredCommand {
     }
 
     private void print(TableNotice notice) {
-        if (notice.fillsRows()) {
-            json.encodeBackfill(notice, lines);
+        if (notice.fillsRows() || notice.replacesPartition()) {
+            if (notice.fillsRows()) {
+                json.encodeBackfill(notice, lines);
+            } else {
+                json.encodeClear(notice, lines);
+            }
             lines.write('\n');
             try {
                 flush();

@@ -1,16 +1,20 @@
 package io.wakeline.cdc.cli;
 
-import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.LoadStatus;
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerStatus;
 import java.io.Closeable;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
@@ -20,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class Progress implements BiConsumer<Long, Long>, AutoCloseable {
     private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);
 
-    private final String task;
+    private String task;
     private final String unit;
     private @Nullable ProgressBar bar;
     private Deadline nextLine = Deadline.after(LINE_INTERVAL);
@@ -30,17 +34,19 @@ final class Progress implements BiConsumer<Long, Long>, AutoCloseable {
         this.unit = unit;
     }
 
-    /** Follows a logger's loads, until the result is closed. */
-    static Closeable ofLoads(ChangeLogger logger) {
+    /** Follows the load that has come furthest, until the result is closed. */
+    static Closeable ofLoads(Pipeline pipeline) {
         Progress progress = new Progress("Loading", "rows");
         ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
         Future<?> unused = timer.scheduleWithFixedDelay(
                 () -> {
-                    if (logger.status().state() == LoggerStatus.State.LOADING) {
-                        progress.accept(logger.count(Operation.LOAD), -1L);
-                    } else {
-                        progress.close();
-                    }
+                    Pipeline.Status status = pipeline.status();
+                    Stream.concat(
+                                    status.logger().stream().map(LoggerStatus::loads),
+                                    status.instances().stream().map(PublisherStatus::loads))
+                            .flatMap(List::stream)
+                            .max(Comparator.comparingLong(LoadStatus::rows))
+                            .ifPresentOrElse(progress::show, progress::close);
                 },
                 300,
                 300,
@@ -49,6 +55,15 @@ final class Progress implements BiConsumer<Long, Long>, AutoCloseable {
             timer.shutdownNow();
             progress.close();
         };
+    }
+
+    private synchronized void show(LoadStatus load) {
+        String next = "Loading " + load.table() + " (" + load.cause() + ")";
+        if (!next.equals(task)) {
+            close();
+            task = next;
+        }
+        accept(load.rows(), load.estimate().orElse(-1));
     }
 
     /** The total is -1 if it is not known. */
@@ -65,7 +80,7 @@ final class Progress implements BiConsumer<Long, Long>, AutoCloseable {
                         .setUpdateIntervalMillis(200)
                         .build();
             }
-            bar.stepTo(done);
+            bar.maxHint(total).stepTo(done);
         } else if (nextLine.passed()) {
             nextLine = Deadline.after(LINE_INTERVAL);
             System.err.println(task + ": " + done + (total < 0 ? "" : " of " + total) + " " + unit);

@@ -23,19 +23,28 @@ final class ReloadCommand extends ConfiguredCommand {
     @Option(
             names = "--instance",
             paramLabel = "NAME",
-            description = "For this instance, which passes over these tables from its next start until their load.")
+            description = "For this instance alone. If it has failed, it passes over these tables until their load.")
     private @Nullable String instance;
+
+    @Option(
+            names = "--cancel",
+            description = "End these tables' loads. Whoever has part of one is left with a stale table.")
+    private boolean cancel;
 
     @Override
     int run(Configuration configuration) {
         if (all != tables.isEmpty()) {
             throw new ConfigurationException("Name the tables to load, or give --all");
         }
-        if (instance != null || configuration.direct()) {
-            for (InstanceConfig each :
-                    instance == null ? configuration.instances() : List.of(configuration.instance(instance))) {
-                configuration.publisher(each.name()).reload(all ? new String[] {"*.*"} : tables.toArray(String[]::new));
-                System.err.println("Instance " + each.name() + " asks for the load when it next starts");
+        String[] patterns = all ? new String[] {"*.*"} : tables.toArray(String[]::new);
+        if (cancel) {
+            cancel(configuration, patterns);
+            return 0;
+        } else if (instance != null || configuration.direct()) {
+            for (InstanceConfig each : instances(configuration)) {
+                configuration.publisher(each.name()).reload(patterns);
+                System.err.println("Instance " + each.name()
+                        + " asks for the load now if it is running, or else when it next starts");
             }
             return 0;
         }
@@ -43,10 +52,27 @@ final class ReloadCommand extends ConfiguredCommand {
         if (all) {
             control.reloadAll();
         } else {
-            control.reload(tables.toArray(String[]::new));
+            control.reload(patterns);
         }
         System.err.println(
                 "The load is asked for. A running logger starts it now, and a stopped one when it is started");
         return 0;
+    }
+
+    private void cancel(Configuration configuration, String[] patterns) {
+        if (configuration.direct()) {
+            instances(configuration)
+                    .forEach(each -> configuration.directSource().cancelLoad(each.name(), patterns));
+            System.err.println("A running instance ends the load now, and a stopped one when it is started");
+        } else if (instance != null) {
+            throw new ConfigurationException("A table has one load at a time, so --cancel takes no --instance");
+        } else {
+            LoggerControl.of(configuration.directory()).cancelLoad(patterns);
+            System.err.println("The load is cancelled");
+        }
+    }
+
+    private List<InstanceConfig> instances(Configuration configuration) {
+        return instance == null ? configuration.instances() : List.of(configuration.instance(instance));
     }
 }

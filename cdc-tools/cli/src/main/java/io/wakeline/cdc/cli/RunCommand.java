@@ -75,7 +75,7 @@ final class RunCommand extends ConfiguredCommand {
 
     private void run(Pipeline pipeline, Configuration configuration) {
         try (pipeline;
-                Closeable loads = pipeline.logger().map(Progress::ofLoads).orElse(null);
+                Closeable loads = Progress.ofLoads(pipeline);
                 MetricsServer metrics = configuration
                         .metrics()
                         .filter(address -> instances.isEmpty())

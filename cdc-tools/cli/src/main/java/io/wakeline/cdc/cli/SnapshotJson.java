@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.std.StdKeySerializers;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.extract.Snapshot;
 import java.io.IOException;
 import java.time.Duration;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class SnapshotJson {
     private static final ObjectMapper MAPPER = new ObjectMapper()
             .registerModule(new SimpleModule()
+                    .addSerializer(TableName.class, ToStringSerializer.instance)
                     .addSerializer(Instant.class, ToStringSerializer.instance)
                     .addSerializer(Duration.class, as(time -> time.toMillis() / 1000.0))
                     .addSerializer(OptionalLong.class, as(value -> value.isPresent() ? value.getAsLong() : null))

@@ -40,7 +40,7 @@ class ArchitectureTest {
         onlyUses(ROOT + ".internal..");
         onlyUses(ROOT + ".spi..", "com.fasterxml.jackson..");
         onlyUses(ROOT + ".logger..", ROOT + ".internal..");
-        onlyUses(ROOT + ".extract..", ROOT + ".internal..", ROOT + ".logger..");
+        onlyUses(ROOT + ".extract..", ROOT + ".internal..", ROOT + ".logger", ROOT + ".logger.spi");
         onlyUses(ROOT + ".avro..", "org.apache.avro..");
     }
 

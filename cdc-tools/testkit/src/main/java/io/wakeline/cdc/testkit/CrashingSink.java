@@ -62,6 +62,16 @@ final class CrashingSink implements ChangeSink {
     }
 
     @Override
+    public boolean replaces(TableNotice partition) throws IOException {
+        return sink.replaces(partition);
+    }
+
+    @Override
+    public boolean commitsBefore(TableNotice notice) {
+        return sink.commitsBefore(notice);
+    }
+
+    @Override
     public CommitNeed commitNeed() {
         return sink.commitNeed();
     }

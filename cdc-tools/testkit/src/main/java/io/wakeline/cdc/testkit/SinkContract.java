@@ -11,6 +11,8 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
@@ -18,6 +20,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -157,6 +160,52 @@ public abstract class SinkContract {
         assertHoldsTheLog("name");
     }
 
+    @Test
+    void followsALoadInChunksUnderWritesAndCrashes() throws Exception {
+        cdc.source().createTable(ITEMS);
+        for (int id = 0; id < 20; id++) {
+            cdc.source().insert(TABLE, 10 * id, "old " + id);
+        }
+        publish(newSink());
+        cdc.logger().close();
+        // Each write lands between one chunk's snapshot and its marker, and the second moves a key across the cursor.
+        Iterator<Runnable> writes = List.<Runnable>of(
+                        () -> cdc.source()
+                                .begin()
+                                .update(TABLE, 0, "first")
+                                .update(TABLE, 190, "last")
+                                .commit(),
+                        () -> cdc.source()
+                                .begin()
+                                .updateKey(TABLE, List.of(10), 185, "moved")
+                                .delete(TABLE, 180)
+                                .commit(),
+                        () -> cdc.source()
+                                .begin()
+                                .delete(TABLE, 20)
+                                .insert(TABLE, 5, "new")
+                                .commit())
+                .iterator();
+        cdc.source().lagChunks(available -> {
+            if (available == 0 && writes.hasNext()) {
+                writes.next().run();
+            }
+            return available;
+        });
+        LoggerControl.of(cdc.directory()).reload(TABLE);
+        try (ChangeLogger logger = ChangeLogger.builder(cdc.directory())
+                .source(cdc.source())
+                .register("*.*")
+                .chunkRows(3)
+                .start()) {
+            logger.awaitCaughtUp(Duration.ofMinutes(1));
+        }
+        cdc.restart();
+        publish(new CrashingSink(this::newSink));
+        assertThat(logged()).anyMatch(Change::stale);
+        assertHoldsTheLog("name");
+    }
+
     private SinkContext context() {
         return new SinkContext(
                 cdc.log().state().orElseThrow().id(), "contract", cdc.log().instanceDirectory("contract"));
@@ -191,8 +240,10 @@ public abstract class SinkContract {
                 state.clear();
             } else {
                 events.add(change.row());
-                state.remove(change.oldKey().cell("id").asLong());
-                if (change.operation() != Operation.DELETE) {
+                if (!change.stale()) {
+                    state.remove(change.oldKey().cell("id").asLong());
+                }
+                if (!change.stale() && change.operation() != Operation.DELETE) {
                     state.put(change.key().cell("id").asLong(), change.after());
                 }
             }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.logger.ChangeLog;
@@ -14,8 +15,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
@@ -91,7 +95,7 @@ public abstract class SourceContract {
     @Test
     void neitherLosesNorRepeatsAChangeWhenItCrashesAndIsNeverAcknowledged() throws Exception {
         insert(IntStream.range(0, 10).toArray());
-        CrashingSource source = new CrashingSource(this::newSource, Set.of(5, 22, 33, 34));
+        CrashingSource source = new CrashingSource(this::newSource, Set.of(5, 22, 33, 34), () -> {});
         catchUp(source);
         for (int first = 10; first < 40; first += 10) {
             insert(IntStream.range(first, first + 10).toArray());
@@ -119,6 +123,50 @@ public abstract class SourceContract {
                 .isEqualTo(LongStream.range(0, count).boxed().toList());
     }
 
+    /** A source that reads no chunks loads the table in one piece, and so meets none of the writes. */
+    @Test
+    void aLoadInChunksResumesAfterCrashesAndFitsTheWritesThatOvertakeIt() throws Exception {
+        insert(IntStream.range(0, 30).toArray());
+        Map<Long, String> expected = new TreeMap<>();
+        LongStream.range(0, 30).forEach(id -> expected.put(id, "row " + id));
+        AtomicInteger snapshots = new AtomicInteger();
+        CrashingSource source = new CrashingSource(
+                this::newSource, Set.of(8, 19), () -> overtake(snapshots.incrementAndGet(), expected));
+        try (ChangeLogger logger = logger(source).chunkRows(4).start()) {
+            logger.awaitCaughtUp(PATIENCE);
+        }
+        catchUp(newSource());
+
+        Map<Long, String> copy = new TreeMap<>();
+        for (Change change : logged()) {
+            assertThat(change.operation()).as("a first load starts only once").isNotEqualTo(Operation.TRUNCATE);
+            boolean adds = change.operation() == Operation.LOAD || change.operation() == Operation.INSERT;
+            String old = change.operation() == Operation.DELETE
+                    ? copy.remove(idOf(change))
+                    : copy.put(idOf(change), cell(change, "name").asText());
+            assertThat(old == null).as("a copy lacks the row of the %s", change).isEqualTo(adds);
+        }
+        assertThat(copy).isEqualTo(expected);
+        assertThat(source.crashes()).isEqualTo(2);
+    }
+
+    /** Changes rows behind the nth chunk, in or near it, and ahead of it. */
+    private void overtake(int nth, Map<Long, String> expected) {
+        if (nth > 5) {
+            return;
+        }
+        try {
+            for (int id : new int[] {0, 4 * nth - 2, 29}) {
+                rename(id, "after snapshot " + nth);
+                expected.put((long) id, "after snapshot " + nth);
+            }
+            delete(4 * nth - 1);
+            expected.remove(4L * nth - 1);
+        } catch (Exception failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+
     @Test
     void eachChangeHasTheShapeThatItsTableHadThen() throws Exception {
         catchUp(newSource());
@@ -132,12 +180,13 @@ public abstract class SourceContract {
     }
 
     private void catchUp(ChangeSource source) {
-        try (ChangeLogger logger = ChangeLogger.builder(directories.get(0))
-                .source(source)
-                .register(String.valueOf(table))
-                .start()) {
+        try (ChangeLogger logger = logger(source).start()) {
             logger.awaitCaughtUp(PATIENCE);
         }
+    }
+
+    private ChangeLogger.Builder logger(ChangeSource source) {
+        return ChangeLogger.builder(directories.get(0)).source(source).register(String.valueOf(table));
     }
 
     private List<Change> logged() {

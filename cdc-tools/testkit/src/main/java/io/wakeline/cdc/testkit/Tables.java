@@ -81,7 +81,7 @@ final class Tables {
         if (write.oldKey() != null && old == null) {
             throw new WakelineException("Table " + write.table() + " has no row with the key " + write.oldKey());
         }
-        if (after != null && table.put(keyOf(after), after) != null) {
+        if (after != null && table.put(keyOf(after), old == null ? after : after.over(old)) != null) {
             throw new WakelineException("Table " + write.table() + " already has a row with the key " + keyOf(after));
         }
         if (old == null) {

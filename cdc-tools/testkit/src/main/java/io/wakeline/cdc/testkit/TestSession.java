@@ -2,11 +2,11 @@ package io.wakeline.cdc.testkit;
 
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.ChunkReader;
 import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.spi.Survey;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -18,6 +18,7 @@ final class TestSession implements SourceSession {
 
     private final TestSource source;
     private final Tables tables;
+    private final TestChunks chunks;
     private int position;
     private boolean idle;
     private long barrier;
@@ -27,6 +28,7 @@ final class TestSession implements SourceSession {
         this.source = source;
         this.tables = Tables.after(past);
         this.position = past.size();
+        this.chunks = new TestChunks(source, () -> position, tables);
     }
 
     @Override
@@ -43,13 +45,16 @@ final class TestSession implements SourceSession {
 
     @Override
     public boolean poll(ChangeWriter out) {
-        if (position >= barrierPosition) {
+        if (chunks.tryMarker(out)) {
+            idle = false;
+            return true;
+        } else if (position >= barrierPosition) {
             out.barrier(barrier);
         }
         Optional<TestSource.Committed> next = source.await(position, idle ? IDLE_WAIT : Duration.ZERO);
         idle = next.isEmpty();
         if (next.isPresent()) {
-            out.begin(next.get().time());
+            out.begin(next.get().time(), position);
             next.get().steps().forEach(step -> tables.apply(step, out));
             position++;
             commit(out);
@@ -58,16 +63,8 @@ final class TestSession implements SourceSession {
     }
 
     @Override
-    public Load load(Set<TableName> names) {
-        return out -> {
-            out.begin(Instant.now());
-            for (TableName name : names) {
-                out.startLoad(tables.schema(name));
-                tables.rows(name).values().forEach(out::load);
-            }
-            commit(out);
-            return false;
-        };
+    public Optional<ChunkReader> chunks() {
+        return Optional.of(chunks);
     }
 
     @Override

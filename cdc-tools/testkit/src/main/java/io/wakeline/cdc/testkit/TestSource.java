@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +26,13 @@ public final class TestSource implements ChangeSource {
     /** One committed transaction. */
     record Committed(Instant time, List<Step> steps) {}
 
+    /** How many transactions a chunk's snapshot sees, and how many come before its marker. */
+    record Window(int snapshot, int marker) {}
+
     private final Guarded lock = new Guarded();
     private final List<Committed> history = new ArrayList<>();
     private Tables tables = new Tables();
+    private volatile IntUnaryOperator lag = available -> 0;
 
     /** Creates an empty table, which must have a key. */
     public TestSource createTable(TableSchema schema) {
@@ -105,6 +110,22 @@ public final class TestSource implements ChangeSource {
             return lock.await(Deadline.after(patience), () -> position < history.size())
                     ? Optional.of(history.get(position))
                     : Optional.empty();
+        }
+    }
+
+    /** Has a snapshot lie this many of the available transactions past the stream, and its marker past that. By default none. */
+    void lagChunks(IntUnaryOperator ofAvailable) {
+        lag = ofAvailable;
+    }
+
+    Window window(int position) {
+        int snapshot = position + lag.applyAsInt(size() - position);
+        return new Window(snapshot, snapshot + lag.applyAsInt(size() - snapshot));
+    }
+
+    Tables tablesAt(int position) {
+        try (Guarded.Held held = lock.enter()) {
+            return Tables.after(history.subList(0, position));
         }
     }
 }

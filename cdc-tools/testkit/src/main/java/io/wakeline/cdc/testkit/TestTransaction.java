@@ -1,6 +1,7 @@
 package io.wakeline.cdc.testkit;
 
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import java.util.ArrayList;
@@ -9,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A transaction on a {@link TestSource}. Nothing of it is seen before {@link #commit}. Values go in column order. */
 public final class TestTransaction {
+    /** In an update, leaves a column as it is and out of the change, as PostgreSQL does with a large value. */
+    public static final Object UNSENT = new Object();
+
     private final TestSource source;
     private final List<Step> steps = new ArrayList<>();
     private boolean ended;
@@ -51,7 +55,15 @@ public final class TestTransaction {
     }
 
     private Row row(String table, @Nullable Object[] values) {
-        return Row.of(source.schema(TableName.parse(table)), values);
+        RowBuilder row = new RowBuilder(source.schema(TableName.parse(table)));
+        for (Object value : values) {
+            if (UNSENT.equals(value)) {
+                row.addAbsent();
+            } else {
+                row.add(value);
+            }
+        }
+        return row.build();
     }
 
     private Row key(String table, Object[] values) {

@@ -8,6 +8,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.spi.Survey;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -16,6 +17,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** What is particular to one kind of target database. One that is not built in is given to the sink's builder, or found through {@link ServiceLoader}. */
 public interface Dialect {
@@ -138,6 +141,36 @@ public interface Dialect {
         Sql.execute(connection, "drop index if exists " + quote(new TableName(table.schema(), index)));
     }
 
+    /** By default a stage is a bare copy, whose rows are copied over. */
+    default Staging staging() {
+        return (connection, table, stage, key) -> {
+            Sql.execute(
+                    connection, "create table " + quote(stage) + " as select * from " + quote(table) + " where 1 = 0");
+            if (!key.isEmpty()) {
+                Sql.execute(
+                        connection,
+                        "create index " + quote(stage.name() + "_key") + " on " + quote(stage)
+                                + key.stream().map(this::quote).collect(Collectors.joining(", ", " (", ")")));
+            }
+        };
+    }
+
+    /**
+     * An expression that sorts as the source's values of a kind do, of a column or a parameter of the column's type. Empty if there
+     * is none, so that a partition's range cannot be found in the target.
+     */
+    default Optional<String> sortable(String operand, ValueKind kind, ColumnType target) {
+        boolean sorts = switch (kind) {
+            case INT16, INT32, INT64 ->
+                Set.of(ValueKind.INT16, ValueKind.INT32, ValueKind.INT64, ValueKind.DECIMAL)
+                        .contains(target.kind());
+            case TIMESTAMP, INSTANT -> target.kind() == ValueKind.TIMESTAMP || target.kind() == ValueKind.INSTANT;
+            case DECIMAL, DATE, TIME -> target.kind() == kind;
+            default -> false;
+        };
+        return sorts ? Optional.of(operand) : Optional.empty();
+    }
+
     /** What stands between an insert's columns and its values. */
     default String insertOptions() {
         return "";
@@ -157,7 +190,7 @@ public interface Dialect {
     /**
      * A value as this database reads it from text.
      *
-     * @throws ArithmeticException if the database cannot hold it
+     * @throws ValueRefusedException if the database cannot hold it
      */
     String text(Cell cell);
 

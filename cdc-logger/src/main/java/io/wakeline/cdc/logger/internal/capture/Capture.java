@@ -9,9 +9,13 @@ import io.wakeline.cdc.internal.status.Counts;
 import io.wakeline.cdc.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.internal.direct.DirectJournal;
+import io.wakeline.cdc.logger.internal.load.Loader;
+import io.wakeline.cdc.logger.internal.load.Schedule;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.internal.tables.LoadRequests;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceSession;
 import java.time.Duration;
@@ -27,7 +31,8 @@ public final class Capture {
 
     private final CaptureSettings settings;
     private final Journal journal;
-    private final Recorder recorder;
+    private final EntryWriter out;
+    private final Schedule schedule;
     private final Reconciler reconciler;
     private final Upkeep upkeep;
     private final CaptureProgress progress = new CaptureProgress();
@@ -37,28 +42,29 @@ public final class Capture {
     private boolean mayPassOverFailure = true;
 
     public static Capture toLog(CaptureSettings settings, LogWriter log) {
-        Capture capture = new Capture(settings, log, (recorder, progress) -> new LogUpkeep(log, recorder, progress));
-        capture.heartbeat =
-                new Heartbeat(log.directory().root(), () -> capture.progress.report(capture.recorder.counts()));
+        Capture capture = new Capture(settings, log, (out, progress) -> new LogUpkeep(log, out, progress));
+        capture.heartbeat = new Heartbeat(log.directory().root(), () -> capture.progress.report(capture.counts()));
         return capture;
     }
 
     public static Capture direct(CaptureSettings settings, DirectJournal journal) {
-        return new Capture(settings, journal, (recorder, progress) -> journal.upkeep(recorder));
+        return new Capture(settings, journal, (out, progress) -> journal.upkeep(out));
     }
 
-    private Capture(CaptureSettings settings, Journal journal, BiFunction<Recorder, CaptureProgress, Upkeep> upkeep) {
+    private Capture(
+            CaptureSettings settings, Journal journal, BiFunction<EntryWriter, CaptureProgress, Upkeep> upkeep) {
         this.settings = settings;
         this.journal = journal;
-        this.recorder = new Recorder(journal, settings.groups());
-        this.context = new CaptureContext(journal, recorder.tables());
-        this.reconciler = new Reconciler(recorder, settings);
-        this.upkeep = upkeep.apply(recorder, progress);
+        this.out = new EntryWriter(journal, settings.groups());
+        this.schedule = new Schedule(out.tables());
+        this.context = new CaptureContext(journal, out.tables());
+        this.reconciler = new Reconciler(out, settings);
+        this.upkeep = upkeep.apply(out, progress);
         this.thread = Threads.create("capture-" + journal.log(), this::run);
     }
 
     public Counts counts() {
-        return recorder.counts();
+        return out.counts();
     }
 
     public CaptureProgress progress() {
@@ -86,10 +92,10 @@ public final class Capture {
     private void run() {
         WakelineException failure = null;
         try (journal) {
-            recorder.tables()
+            out.tables()
                     .registrations(RegistrationEdits.configure(
-                            recorder.tables().registrations().book(), settings));
-            upkeep.serveRequests();
+                            out.tables().registrations().book(), settings));
+            upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
             Backoff backoff = new Backoff();
             while (!progress.isStopping()) {
                 serve(backoff);
@@ -110,21 +116,33 @@ public final class Capture {
     private void serve(Backoff backoff) {
         context.forgetSession();
         SessionLoop loop = null;
-        try (SourceSession session = settings.source().open(context)) {
-            loop = new SessionLoop(session, journal, recorder, reconciler, upkeep, progress);
-            loop.run(backoff::reset);
+        try {
+            try (SourceSession session = settings.source().open(context)) {
+                loop = new SessionLoop(
+                        session,
+                        out,
+                        reconciler,
+                        upkeep,
+                        progress,
+                        awaited -> new Loader(session, out, settings.loads(), schedule, awaited));
+                loop.run(backoff::reset);
+            } finally {
+                if (loop != null) {
+                    loop.close();
+                }
+            }
         } catch (RetryableException lost) {
             if (progress.isStarting() && !progress.isStopping()) {
                 throw lost;
             }
-            recorder.rollback();
+            out.rollback();
             journal.flush();
             if (!progress.isStopping()) {
                 Duration pause = backoff.next();
                 LOG.warn("{} Trying again in {} ms", lost.getMessage(), pause.toMillis());
                 progress.enter(LoggerStatus.State.RECONNECTING, lost);
                 for (Deadline retry = Deadline.after(pause); !retry.passed() && !progress.isStopping(); ) {
-                    upkeep.serveRequests();
+                    upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
                     upkeep.makeRoom();
                     journal.submit();
                     progress.pause(Upkeep.INTERVAL);
@@ -146,15 +164,15 @@ public final class Capture {
     /** Gives up the source's position if a load of all tables was asked for, and else throws. */
     private void startOver(RuntimeException failure) {
         try {
-            recorder.rollback();
+            out.rollback();
         } catch (WakelineException also) {
             throw failure;
         }
-        if (!recorder.tables().mayStartOver() || journal.sourcePosition() == null) {
+        if (!new LoadRequests(out).mayStartOver() || journal.sourcePosition() == null) {
             throw failure;
         }
         LOG.warn("The source cannot go on where the log ends, so it starts afresh, with a load of every table");
-        journal.commit(null);
+        new LoadRequests(out).startOver();
         journal.flush();
     }
 }

@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.capture;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.LoadStatus;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
@@ -31,6 +32,7 @@ public final class CaptureProgress {
     private volatile boolean stopping;
 
     private OptionalLong retainedBytes = OptionalLong.empty();
+    private List<LoadStatus> loads = List.of();
     private List<TableName> stale = List.of();
     private volatile long contactMillis = System.currentTimeMillis();
     /** The commit time that capture has reached while it is busy; null while there is nothing more to read. */
@@ -40,13 +42,14 @@ public final class CaptureProgress {
         try (Guarded.Held held = lock.enter()) {
             LoggerStatus status = status();
             Instant time = reached;
-            boolean knowsLag = status.state() == LoggerStatus.State.STREAMING;
+            boolean knowsLag =
+                    status.state() == LoggerStatus.State.STREAMING || status.state() == LoggerStatus.State.LOADING;
             long lag = !knowsLag ? -1 : time == null ? 0 : Math.max(0, contactMillis - time.toEpochMilli());
             List<String> all = Stream.concat(
                             problems.stream(),
                             stale.stream().map(table -> "Table " + table + " is stale until its load has ended"))
                     .toList();
-            return StageReport.of(status.state().name(), status.error().orElse(null), counts)
+            return StageReport.of(status.state().name(), status.error().orElse(null), counts, status.loads())
                     .withSource(new StageReport.Source(
                             Instant.ofEpochMilli(contactMillis), retainedBytes.orElse(-1), lag, all));
         }
@@ -69,11 +72,17 @@ public final class CaptureProgress {
         }
     }
 
+    void loading(List<LoadStatus> loadsNow) {
+        try (Guarded.Held held = lock.enter()) {
+            loads = loadsNow;
+        }
+    }
+
     public LoggerStatus status() {
         try (Guarded.Held held = lock.enter()) {
             return pause.isPresent() && error == null && !hasEnded()
-                    ? new LoggerStatus(LoggerStatus.State.PAUSED, problems, pause.map(WakelineException::new))
-                    : new LoggerStatus(state, problems, Optional.ofNullable(error));
+                    ? new LoggerStatus(LoggerStatus.State.PAUSED, problems, pause.map(WakelineException::new), loads)
+                    : new LoggerStatus(state, problems, Optional.ofNullable(error), loads);
         }
     }
 

@@ -3,6 +3,7 @@ package io.wakeline.cdc.logger.internal.capture;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.internal.load.LoadSettings;
 import io.wakeline.cdc.spi.ChangeSource;
 import java.util.List;
 
@@ -13,6 +14,4 @@ public record CaptureSettings(
         List<TablePattern> excludes,
         GroupDefinitions groups,
         boolean initialLoad,
-        long reloadLimit) {
-    public static final long RELOAD_LIMIT = 10L << 30;
-}
+        LoadSettings loads) {}

@@ -124,7 +124,7 @@ final class Findings {
                         new Preview.Table(
                                 new ColumnFilter(Row.empty(schema), admission, tables.find(name)).schema(),
                                 Optional.ofNullable(tables.find(name))
-                                        .map(table -> table.loadedIn() > 0)
+                                        .map(table -> table.loads().lastForAll() > 0)
                                         .orElse(loadsNew),
                                 refusal(name)
                                         .or(() -> Optional.ofNullable(omissions.get(name))

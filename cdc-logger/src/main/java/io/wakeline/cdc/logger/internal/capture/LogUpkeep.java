@@ -4,6 +4,7 @@ import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.internal.requests.RequestBox;
 import io.wakeline.cdc.logger.internal.store.Housekeeper;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import java.time.Duration;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -15,7 +16,7 @@ final class LogUpkeep implements Upkeep {
     private static final Logger LOG = LoggerFactory.getLogger(LogUpkeep.class);
     private static final Duration TEND_INTERVAL = Duration.ofSeconds(1);
 
-    private final Recorder recorder;
+    private final EntryWriter out;
     private final CaptureProgress progress;
     private final Housekeeper housekeeper;
     private final RequestBox requests;
@@ -24,26 +25,25 @@ final class LogUpkeep implements Upkeep {
     private Deadline nextSpaceCheck = Deadline.now();
     private Optional<String> pause = Optional.empty();
 
-    LogUpkeep(LogWriter writer, Recorder recorder, CaptureProgress progress) {
-        this.recorder = recorder;
+    LogUpkeep(LogWriter writer, EntryWriter out, CaptureProgress progress) {
+        this.out = out;
         this.progress = progress;
         this.housekeeper = new Housekeeper(writer);
-        this.requests = new RequestBox(writer, recorder, progress);
+        this.requests = new RequestBox(writer, out, progress);
     }
 
     @Override
-    public boolean serveRequests() {
-        if (!nextRequests.passed()) {
-            return false;
+    public void serveRequests(Urgency urgency) {
+        if (urgency == Urgency.NOW || nextRequests.passed()) {
+            nextRequests = Deadline.after(INTERVAL);
+            requests.serve();
         }
-        nextRequests = Deadline.after(INTERVAL);
-        return requests.serve();
     }
 
     /** The cap never stops a transaction, since only its end can make room. */
     @Override
     public boolean makeRoom() {
-        if (recorder.inTransaction()) {
+        if (out.inTransaction()) {
             if (nextSpaceCheck.passed()) {
                 nextSpaceCheck = Deadline.after(INTERVAL);
                 report(housekeeper.tendInsideTransaction());

@@ -13,7 +13,9 @@ import io.wakeline.cdc.logger.internal.registration.Registrations;
 import io.wakeline.cdc.logger.internal.store.Commit;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.spi.SourceSession;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
@@ -33,8 +35,9 @@ public final class Preflight {
     }
 
     public static Preview of(LogId log, Catalog catalog, CaptureSettings settings) {
-        DirectJournal nowhere = new DirectJournal(log, new DirectPoint(0, null, catalog, Instant.EPOCH, 0), null);
-        CapturedTables tables = new Recorder(nowhere, settings.groups()).tables();
+        DirectJournal nowhere =
+                new DirectJournal(log, new DirectPoint(0, null, catalog, Instant.EPOCH, 0), Path.of(""), null);
+        CapturedTables tables = new EntryWriter(nowhere, settings.groups()).tables();
         if (!settings.registrations().isEmpty()) {
             tables.registrations(RegistrationEdits.configure(catalog.registrations(), settings));
         }

@@ -3,9 +3,16 @@ package io.wakeline.cdc.logger.internal.capture;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.TableState;
+import io.wakeline.cdc.logger.internal.load.DueLoad;
 import io.wakeline.cdc.logger.internal.registration.Admission;
+import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SourceSession;
@@ -27,55 +34,67 @@ final class Reconciler {
     /** The tables that need a load and can have one, and why other registered tables are not captured. */
     record Outcome(Set<TableName> toLoad, List<String> problems) {}
 
-    private final Recorder recorder;
+    private final EntryWriter out;
     private final CapturedTables tables;
     private final CaptureSettings settings;
     private boolean groupsChecked;
     private Set<String> reported = Set.of();
 
-    Reconciler(Recorder recorder, CaptureSettings settings) {
-        this.recorder = recorder;
-        this.tables = recorder.tables();
+    Reconciler(EntryWriter out, CaptureSettings settings) {
+        this.out = out;
+        this.tables = out.tables();
         this.settings = settings;
     }
 
     /** Checks everything before the source creates anything, and refuses if any registered table is unfit. */
-    Outcome firstStart(SourceSession session) {
+    Outcome firstStart(SourceSession session, ChangeWriter recorder) {
         Findings findings = new Findings(session, tables);
-        boolean afterGap = !tables.all().isEmpty() || recorder.hasSourceState();
+        boolean afterGap = !tables.all().isEmpty() || out.journal().catalog().sourceState().length > 0;
         refuseIfAny(
                 Stream.concat(findings.ofSource().stream(), afterGap ? Stream.empty() : findings.ofTables().stream())
                         .toList());
-        recorder.sourceIdentity(findings.identity());
+        identify(findings.identity());
         session.follow(findings.fit().keySet(), recorder);
         if (!settings.initialLoad() && !afterGap) {
             findings.fit().values().forEach(tables::adopt);
-            recorder.commitNotices();
+            out.commit();
         }
         return outcome(findings, session);
     }
 
     /** An unfit table now goes stale, and the others go on. */
-    Outcome reconcile(SourceSession session) {
+    Outcome reconcile(SourceSession session, ChangeWriter recorder) {
         Findings findings = new Findings(session, tables);
         refuseIfAny(findings.ofSource());
-        recorder.sourceIdentity(findings.identity());
-        for (LoggedTable table : tables.all()) {
-            Admission admission = tables.registrations().admit(table.name()).orElse(null);
-            Optional<String> refusal = findings.refusal(table.name());
-            if (table.awaitsLoad() && refusal.isEmpty() && !findings.fit().containsKey(table.name())) {
-                tables.reload(table.name(), table.staleReason() + LoggedTable.IN_VAIN);
-            } else if (admission == null) {
-                tables.stale(table.name(), LoggedTable.REGISTRATION + "no longer captures it");
-            } else if (refusal.isPresent()) {
-                tables.stale(table.name(), refusal.get());
-            } else if (!admission.columns().equals(table.columnList())) {
-                tables.stale(table.name(), LoggedTable.REGISTRATION + "has another column list");
-            }
-        }
-        recorder.commitNotices();
+        identify(findings.identity());
+        tables.all().forEach(table -> review(table, findings));
+        out.commit();
         session.follow(findings.fit().keySet(), recorder);
         return outcome(findings, session);
+    }
+
+    private void review(LoggedTable table, Findings findings) {
+        Admission admission = tables.registrations().admit(table.name()).orElse(null);
+        Optional<String> refusal = findings.refusal(table.name());
+        if (admission == null) {
+            if (!(table.state() instanceof TableState.Suspended)) {
+                tables.enter(table, new TableState.Suspended("its registration no longer captures it"));
+            }
+        } else if (refusal.isPresent()) {
+            tables.doubt(table.name(), LoadCause.REFUSED, refusal.get());
+        } else if (!admission.columns().equals(table.columnList()) && !table.stale()) {
+            tables.doubt(table.name(), LoadCause.REGISTRATION, "its registration has another column list");
+        } else if (table.stale() && !findings.fit().containsKey(table.name())) {
+            // The source marks it stale where its last change lies in the stream, which may be later than this.
+            tables.enter(table, new TableState.Dropped());
+        }
+    }
+
+    private void identify(List<String> identity) {
+        Journal journal = out.journal();
+        if (!identity.equals(journal.catalog().sourceIdentity())) {
+            journal.catalog(journal.catalog().withSourceIdentity(identity));
+        }
     }
 
     private void refuseIfAny(List<Problem> problems) {
@@ -96,13 +115,20 @@ final class Reconciler {
         Set<TableName> toLoad = new TreeSet<>();
         for (TableName name : findings.fit().keySet()) {
             LoggedTable table = tables.find(name);
-            boolean asked =
-                    table == null || table.staleReason().startsWith(LoggedTable.ASKED_FOR) || table.deregistered();
-            if (table != null && table.stale() && !asked && session.size(name) > settings.reloadLimit()) {
-                problems.add("Table " + name + " is stale, because " + table.staleReason()
-                        + ". It is larger than " + settings.reloadLimit()
-                        + " bytes, so it is not loaded unasked. Run: " + Remedies.reload(name));
-            } else if (table == null || table.stale()) {
+            Optional<TableLoad> due = DueLoad.of(table);
+            long limit = settings.loads().reloadLimit();
+            if (table != null && table.stale() && due.isEmpty()) {
+                problems.add("Table " + name + " is stale, because " + table.staleReason() + ". To load it, run: "
+                        + Remedies.reload(name));
+            } else if (limit < Long.MAX_VALUE
+                    && table != null
+                    && table.stale()
+                    && table.loads().requests().isEmpty()
+                    && due.orElseThrow().cause().isUnasked()
+                    && session.size(name) > limit) {
+                problems.add("Table " + name + " is stale, because " + table.staleReason() + ". It is larger than "
+                        + limit + " bytes, so it is not loaded unasked. Run: " + Remedies.reload(name));
+            } else if (due.isPresent()) {
                 toLoad.add(name);
             }
         }
@@ -110,7 +136,7 @@ final class Reconciler {
         messages.addAll(findings.warnings());
         messages.stream().filter(message -> !reported.contains(message)).forEach(LOG::warn);
         reported = messages;
-        tables.takeStaleMarked();
+        tables.reviewed();
         return new Outcome(toLoad, List.copyOf(problems));
     }
 }

@@ -1,61 +1,77 @@
 package io.wakeline.cdc.logger.internal.capture;
 
-import io.wakeline.cdc.internal.Backoff;
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Comparators;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.internal.load.Loader;
 import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.spi.SourceSession;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Drives one session with the source, until the logger stops or the session fails. */
-final class SessionLoop {
-    private static final Logger LOG = LoggerFactory.getLogger(SessionLoop.class);
+final class SessionLoop implements AutoCloseable {
     private static final Duration SURVEY_INTERVAL = Duration.ofSeconds(5);
+    private static final Duration HELD_UP_INTERVAL = Duration.ofMillis(250);
+
+    /** The stream waits for each survey, which takes a while with thousands of tables. So it gets this many times as long. */
+    private static final int STREAMING_PER_SURVEY = 4;
 
     private final SourceSession session;
+    private final EntryWriter out;
     private final Journal journal;
+    private final Loader loader;
     private final Recorder recorder;
     private final Reconciler reconciler;
     private final Upkeep upkeep;
     private final CaptureProgress progress;
-    private final Backoff loadBackoff = new Backoff();
 
-    private SourceSession.@Nullable Load load;
-    private boolean loadOutstanding;
     private boolean reading;
-    private Deadline nextLoad = Deadline.now();
+    private boolean wasLoading;
+    private Deadline earliestSurvey = Deadline.now();
     private Deadline nextSurvey = Deadline.now();
+    private Deadline nextLoadStatus = Deadline.now();
     private long sentBarrier;
     private long passedBarrier;
     private byte @Nullable [] acknowledged;
 
     SessionLoop(
             SourceSession session,
-            Journal journal,
-            Recorder recorder,
+            EntryWriter out,
             Reconciler reconciler,
             Upkeep upkeep,
-            CaptureProgress progress) {
-        this.upkeep = upkeep;
+            CaptureProgress progress,
+            Function<BooleanSupplier, Loader> loaders) {
         this.session = session;
-        this.journal = journal;
-        this.recorder = recorder;
+        this.out = out;
+        this.journal = out.journal();
         this.reconciler = reconciler;
+        this.upkeep = upkeep;
         this.progress = progress;
+        this.loader = loaders.apply(() -> !progress.isConfirmed(progress.requestedBarrier()));
+        this.recorder = new Recorder(out, loader);
     }
 
     /** Calls back whenever the source has shown that it works. */
     void run(Runnable onProgress) {
-        Reconciler.Outcome first =
-                journal.sourcePosition() == null ? reconciler.firstStart(session) : reconciler.reconcile(session);
-        journal.flush();
-        follow(first);
+        survey(() -> {
+            Reconciler.Outcome first = journal.sourcePosition() == null
+                    ? reconciler.firstStart(session, recorder)
+                    : reconciler.reconcile(session, recorder);
+            journal.flush();
+            return first;
+        });
         while (!progress.isStopping()) {
             if (!upkeep.makeRoom()) {
+                loader.pause();
                 journal.submit();
                 session.keepAlive();
                 progress.pause(Upkeep.INTERVAL);
@@ -68,7 +84,7 @@ final class SessionLoop {
                 onProgress.run();
             }
             acknowledge();
-            if (load == null && !recorder.inTransaction()) {
+            if (!loader.holdsStream() && !out.inTransaction()) {
                 betweenTransactions();
             }
         }
@@ -82,62 +98,79 @@ final class SessionLoop {
         return reading;
     }
 
+    /** The session has to be closed first. */
+    @Override
+    public void close() {
+        loader.close();
+    }
+
     private boolean step() {
+        if (!out.inTransaction() && !loader.holdsStream()) {
+            loader.advance();
+            journal.submitIfIdle();
+        }
         reading = true;
-        boolean more = load == null ? session.poll(recorder) : load.step(recorder);
+        boolean more = loader.holdsStream();
+        if (more) {
+            loader.stepWhole(recorder);
+        } else {
+            more = session.poll(recorder);
+        }
         reading = false;
-        if (load == null) {
-            return more;
-        }
-        if (!more) {
-            load = null;
-            // If the load was given up, or a table is stale again at once, the stream gets a turn first.
-            nextLoad = Deadline.after(loadBackoff.next());
-            follow(reconciler.reconcile(session));
-        }
-        return true;
+        return more;
     }
 
     private void betweenTransactions() {
         long wanted = progress.requestedBarrier();
-        boolean due = loadOutstanding ? nextLoad.passed() : wanted > sentBarrier || nextSurvey.passed();
-        boolean requested = upkeep.serveRequests();
-        if (recorder.tables().takeStaleMarked() || requested || due) {
-            follow(reconciler.reconcile(session));
-            if (wanted > sentBarrier && !loadOutstanding) {
+        boolean sendsBarrier = wanted > sentBarrier && !loader.isOutstanding();
+        // A barrier has to come after the loads that were asked for before it.
+        upkeep.serveRequests(sendsBarrier ? Upkeep.Urgency.NOW : Upkeep.Urgency.IN_TURN);
+        boolean loadsEnded = wasLoading && !loader.isOutstanding();
+        if (nextLoadStatus.passed()) {
+            nextLoadStatus = Deadline.after(HELD_UP_INTERVAL);
+            progress.loading(loader.status());
+            nextSurvey = loader.isHeldUp() ? nextSurvey.orEarlier(earliestSurvey) : nextSurvey;
+        }
+        if (sendsBarrier
+                || loadsEnded
+                || nextSurvey.passed()
+                || (out.tables().needsReview() && earliestSurvey.passed())) {
+            survey(() -> reconciler.reconcile(session, recorder));
+            if (sendsBarrier && !loader.isOutstanding()) {
                 sentBarrier = wanted;
                 session.barrier(wanted);
             }
         }
         long reached = recorder.barrier();
-        if (reached > passedBarrier && !loadOutstanding) {
+        if (reached > passedBarrier && !loader.isOutstanding() && !out.tables().needsReview()) {
             passedBarrier = reached;
             journal.whenDurable(() -> progress.confirmBarrier(reached));
             journal.submit();
         }
     }
 
-    private void follow(Reconciler.Outcome outcome) {
-        nextSurvey = Deadline.after(SURVEY_INTERVAL);
-        if (!loadOutstanding && !outcome.toLoad().isEmpty()) {
-            int count = outcome.toLoad().size();
-            LOG.info("Loading {}", count <= 5 ? outcome.toLoad() : count + " tables");
-        }
-        loadOutstanding = !outcome.toLoad().isEmpty();
+    private void survey(Supplier<Reconciler.Outcome> survey) {
+        Stopwatch watch = Stopwatch.createStarted();
+        Reconciler.Outcome outcome = survey.get();
+        Duration pause = watch.elapsed().multipliedBy(STREAMING_PER_SURVEY);
+        earliestSurvey = Deadline.after(pause);
+        nextSurvey = Deadline.after(Comparators.max(SURVEY_INTERVAL, pause.multipliedBy(2)));
+        wasLoading = !outcome.toLoad().isEmpty();
         progress.surveyed(
                 session.retainedBytes(),
-                outcome.toLoad().stream()
-                        .filter(table -> recorder.tables().find(table) != null)
-                        .toList());
-        progress.running(
-                loadOutstanding ? LoggerStatus.State.LOADING : LoggerStatus.State.STREAMING, outcome.problems());
-        if (!loadOutstanding) {
-            loadBackoff.reset();
-            nextLoad = Deadline.now();
-        } else if (nextLoad.passed()) {
-            journal.submit();
-            load = session.load(outcome.toLoad());
-        }
+                outcome.toLoad().stream().filter(this::isStale).toList());
+        progress.running(wasLoading ? LoggerStatus.State.LOADING : LoggerStatus.State.STREAMING, outcome.problems());
+        loader.plan(outcome.toLoad());
+        progress.loading(loader.status());
+    }
+
+    private boolean isStale(TableName name) {
+        LoggedTable table = out.tables().find(name);
+        return table != null
+                && (table.stale()
+                        || table.load()
+                                .filter(load -> load.isTotal() && load.cause().isUnasked())
+                                .isPresent());
     }
 
     private void acknowledge() {

@@ -6,8 +6,14 @@ import java.time.Duration;
 public interface Upkeep {
     Duration INTERVAL = Duration.ofMillis(100);
 
-    /** Between transactions, with no load under way. Returns whether there were any. */
-    boolean serveRequests();
+    /** Whether requests may wait for their next turn. */
+    enum Urgency {
+        NOW,
+        IN_TURN
+    }
+
+    /** Between transactions, with no load holding the stream. */
+    void serveRequests(Urgency urgency);
 
     /** Frees what it may, and returns whether capture can go on. */
     boolean makeRoom();

@@ -5,24 +5,22 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
-import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
-import io.wakeline.cdc.logger.LoggedTable;
-import io.wakeline.cdc.logger.internal.capture.Recorder;
+import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.internal.capture.Upkeep;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.internal.tables.LoadRequests;
 import io.wakeline.cdc.spi.RetryableException;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,37 +34,46 @@ public final class DirectJournal implements Journal {
     private static final long BATCH = 64 << 10;
     private static final int ENTRY_OVERHEAD = 150;
 
-    /** Ends a transaction. The queue also carries entries, and listeners to run. */
-    public record Boundary(DirectPoint point) {}
+    /** What the queue carries. */
+    sealed interface Item {
+        /** The step counts the halves of the source's changes in the transaction so far. */
+        record Entry(long step, LogEntry entry) implements Item {}
+
+        /** Ends a transaction. */
+        record Boundary(DirectPoint point) implements Item {}
+
+        record Listener(Runnable action) implements Item {}
+    }
 
     private final Guarded lock = new Guarded();
     private final LogId log;
     private final int epoch = new SecureRandom().nextInt();
     private final boolean resumed;
-    private final Set<TableName> reloads = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean reloadAll = new AtomicBoolean();
+    private final Path folder;
+    private final ConcurrentLinkedQueue<Consumer<LoadRequests>> requests = new ConcurrentLinkedQueue<>();
     private final @Nullable HeldTransaction held;
 
     // The capture thread's.
     private DirectPoint point;
     private Catalog catalog;
-    private List<Object> batch = new ArrayList<>();
+    private List<Item> batch = new ArrayList<>();
     private long batchBytes;
     private long nextIndex;
-    private long changes;
+    private long step;
     private boolean skipped;
     private Instant time = Instant.EPOCH;
 
     // Shared.
-    private List<Object> queue = new ArrayList<>();
+    private List<Item> queue = new ArrayList<>();
     private long queuedBytes;
     private boolean broken;
     private boolean abandoned;
     private volatile byte @Nullable [] committed;
 
-    /** With a folder, it holds each transaction until its commit, there if it is large. With none, the source must not roll back. */
-    public DirectJournal(LogId log, DirectPoint start, @Nullable Path folder) {
-        this.held = folder == null ? null : new HeldTransaction(folder);
+    /** With nothing to hold each transaction until its commit, the source must not roll back. */
+    public DirectJournal(LogId log, DirectPoint start, Path folder, @Nullable HeldTransaction held) {
+        this.folder = folder;
+        this.held = held;
         this.log = log;
         this.point = start;
         this.catalog = start.catalog();
@@ -75,14 +82,14 @@ public final class DirectJournal implements Journal {
     }
 
     /** All that has been submitted, waiting until the deadline if there is nothing. */
-    public List<Object> take(Deadline deadline) {
+    List<Item> take(Deadline deadline) {
         try (Guarded.Held locked = lock.enter()) {
             lock.await(deadline, () -> !queue.isEmpty() || broken);
             if (queue.isEmpty() && broken) {
                 throw new RetryableException(
                         "The source was lost inside a transaction, which has to be read again from its start.");
             }
-            List<Object> taken = queue;
+            List<Item> taken = queue;
             queue = new ArrayList<>();
             queuedBytes = 0;
             return taken;
@@ -93,13 +100,9 @@ public final class DirectJournal implements Journal {
         committed = reached.sourcePosition();
     }
 
-    public void requestLoad(Collection<TableName> tables) {
-        reloads.addAll(tables);
-    }
-
-    /** Before capture starts, this also lets a source that has lost its position start over. */
-    public void requestLoadOfAll() {
-        reloadAll.set(true);
+    /** Has the capture thread carry out a request, between transactions. */
+    void request(Consumer<LoadRequests> request) {
+        requests.add(request);
     }
 
     /** Says that nobody will take anything more. */
@@ -109,18 +112,14 @@ public final class DirectJournal implements Journal {
         }
     }
 
-    public Upkeep upkeep(Recorder recorder) {
+    public Upkeep upkeep(EntryWriter out) {
         return new Upkeep() {
+
             @Override
-            public boolean serveRequests() {
-                if (reloadAll.getAndSet(false)) {
-                    recorder.tables().reloadAll();
+            public void serveRequests(Urgency urgency) {
+                while (!requests.isEmpty()) {
+                    requests.remove().accept(new LoadRequests(out));
                 }
-                List<TableName> tables = List.copyOf(reloads);
-                tables.forEach(table -> recorder.tables().reload(table, LoggedTable.ASKED_FOR));
-                tables.forEach(reloads::remove);
-                recorder.commitNotices();
-                return !tables.isEmpty();
             }
 
             @Override
@@ -142,7 +141,7 @@ public final class DirectJournal implements Journal {
 
     @Override
     public void catalog(Catalog changed) {
-        if (point.splitChanges() > 0
+        if (point.splitSteps() > 0
                 && !(changed.registrations()
                                 .definitions()
                                 .equals(catalog.registrations().definitions())
@@ -186,26 +185,37 @@ public final class DirectJournal implements Journal {
     }
 
     @Override
-    public void append(int group, LogEntry entry) {
+    public Path scratch() {
+        return folder;
+    }
+
+    @Override
+    public void step(int halves) {
+        step += halves;
+    }
+
+    /** Every load here is for everyone, which is the one consumer. */
+    @Override
+    public void append(int group, Audience audience, LogEntry entry) {
         nextIndex++;
         time = entry.committedAt();
         if (held != null) {
-            held.add(entry);
+            held.add(new Item.Entry(step, entry));
         } else {
-            pass(entry);
+            pass(new Item.Entry(step, entry));
         }
     }
 
     /** Passes over the changes of a split transaction that the consumer already has. */
-    private void pass(LogEntry entry) {
-        if (entry instanceof Change change) {
-            skipped |= point.isSplit(entry.committedAt());
-            if (skipped && ++changes <= point.splitChanges()) {
+    private void pass(Item.Entry item) {
+        if (item.entry() instanceof Change change) {
+            skipped |= item.step() > 0 && point.isSplit(change.committedAt());
+            if (skipped && item.step() <= point.splitSteps()) {
                 return;
             }
             batchBytes += change.before().size() + change.after().size();
         }
-        batch.add(entry);
+        batch.add(item);
         batchBytes += ENTRY_OVERHEAD;
         submitIfIdle();
     }
@@ -220,17 +230,18 @@ public final class DirectJournal implements Journal {
                 position,
                 catalog,
                 point.splitTime(),
-                skipped ? 0 : point.splitChanges());
-        batch.add(new Boundary(point));
+                skipped ? 0 : point.splitSteps());
+        batch.add(new Item.Boundary(point));
         batchBytes += ENTRY_OVERHEAD;
         nextIndex = 0;
-        changes = 0;
+        step = 0;
         skipped = false;
     }
 
     /** What has been passed on cannot be taken back, so the consumer has to start over from its checkpoint. */
     @Override
     public void rollback() {
+        step = 0;
         if (held != null) {
             held.close();
             nextIndex = 0;
@@ -245,7 +256,7 @@ public final class DirectJournal implements Journal {
 
     @Override
     public void whenDurable(Runnable listener) {
-        batch.add(listener);
+        batch.add(new Item.Listener(listener));
     }
 
     @Override

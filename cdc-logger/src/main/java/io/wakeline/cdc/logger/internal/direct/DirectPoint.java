@@ -5,7 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Micros;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.format.CatalogCodec;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -13,6 +17,9 @@ import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.FormatVersion;
 import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,15 +27,16 @@ import org.jspecify.annotations.Nullable;
  * last whole transaction.
  *
  * <pre>
- * u8 format version, bytes source position, bytes catalog, signed split time, varint split changes
+ * u8 format version, bytes source position, bytes catalog, signed split time, varint split steps
  * </pre>
  *
- * @param splitChanges how many changes of the transaction that committed at {@code splitTime} the consumer has already
+ * @param splitSteps how many halves of the changes of the transaction that committed at {@code splitTime} the consumer has
+ *     already. Version 1 counted whole changes
  */
 @SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
 public record DirectPoint(
-        long transaction, byte @Nullable [] sourcePosition, Catalog catalog, Instant splitTime, long splitChanges) {
-    private static final FormatVersion VERSION = new FormatVersion(1);
+        long transaction, byte @Nullable [] sourcePosition, Catalog catalog, Instant splitTime, long splitSteps) {
+    private static final FormatVersion VERSION = new FormatVersion(2);
 
     public static DirectPoint of(Checkpoint checkpoint, LogId log) {
         Position position = checkpoint.position().orElse(null);
@@ -39,14 +47,14 @@ public record DirectPoint(
             throw new GapException("The checkpoint at " + position + " is not from this consumer's own stream, " + log);
         }
         ByteReader in = new ByteReader(checkpoint.source());
-        VERSION.read(in, "The checkpoint");
+        int version = VERSION.read(in, "The checkpoint");
         // The rest of a split transaction gets the next number, so that no position is given out twice.
         return new DirectPoint(
                 position.transaction(),
                 in.readSized(),
                 CatalogCodec.decode(Catalog.empty(), in.readSized(), log, 0, "The checkpoint", 0),
                 Micros.toInstant(in.readSigned()),
-                in.readVarint());
+                in.readVarint() * (version == 1 ? 2 : 1));
     }
 
     public Checkpoint toCheckpoint(Position position) {
@@ -55,22 +63,32 @@ public record DirectPoint(
         out.writeSized(requireNonNull(sourcePosition));
         out.writeSized(CatalogCodec.encode(Catalog.empty(), catalog, position.log(), 0));
         out.writeSigned(Micros.of(splitTime));
-        out.writeVarint(splitChanges);
+        out.writeVarint(splitSteps);
         return Checkpoint.at(position, out.toByteArray());
     }
 
-    public DirectPoint plus(Instant committedAt, long changes) {
-        return changes == 0
+    /** The same point, for a consumer that has come this far into the next transaction. */
+    DirectPoint into(Instant committedAt, long steps) {
+        return steps == 0
                 ? this
                 : new DirectPoint(
                         transaction,
                         sourcePosition,
                         catalog,
                         committedAt,
-                        changes + (isSplit(committedAt) ? splitChanges : 0));
+                        Math.max(steps, isSplit(committedAt) ? splitSteps : 0));
+    }
+
+    /** The same point, for a consumer that has part of a chunk of these tables. No cursor can say which part. */
+    DirectPoint insideChunks(Set<TableName> tables) {
+        List<LoggedTable> interrupted = tables.stream()
+                .flatMap(name -> Stream.ofNullable(catalog.tables().get(name)))
+                .map(table -> table.with(new TableState.Doubted(LoadCause.INTERRUPTED)))
+                .toList();
+        return new DirectPoint(transaction, sourcePosition, catalog.withTables(interrupted), splitTime, splitSteps);
     }
 
     boolean isSplit(Instant committedAt) {
-        return splitChanges > 0 && Micros.of(committedAt) == Micros.of(splitTime);
+        return splitSteps > 0 && Micros.of(committedAt) == Micros.of(splitTime);
     }
 }

@@ -22,7 +22,7 @@ import java.time.Instant;
  * @param created the wall clock then, which is also when the segment before it was sealed
  */
 public record SegmentHeader(LogId log, int group, long segment, long afterTransaction, long logTime, Instant created) {
-    private static final FormatVersion VERSION = new FormatVersion(1);
+    private static final FormatVersion VERSION = new FormatVersion(2);
 
     public void writeFrame(ByteWriter out) {
         int start = Frames.begin(out, Frames.SEGMENT_HEADER);

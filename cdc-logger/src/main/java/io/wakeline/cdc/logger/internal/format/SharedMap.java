@@ -76,6 +76,6 @@ public final class SharedMap<K extends Comparable<K>, V> {
     }
 
     private static int bucketOf(Object key) {
-        return key.hashCode() * 0x9E3779B9 >>> 24;
+        return (key.hashCode() * 0x9E3779B9) >>> 24;
     }
 }

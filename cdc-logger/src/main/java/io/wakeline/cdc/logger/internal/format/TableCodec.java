@@ -1,12 +1,48 @@
 package io.wakeline.cdc.logger.internal.format;
 
+import com.google.common.collect.ImmutableMap;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.TableLoads;
+import io.wakeline.cdc.logger.TableState;
+import io.wakeline.cdc.spi.BoundsCodec;
+import io.wakeline.cdc.spi.KeyOrder;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
-/** The stored form of a table. */
+/**
+ * The stored form of a table.
+ *
+ * <pre>
+ * schema, list of varint group, list of text column, list of varint withheld id, varint first in, varint last load for all
+ * u8 state: 0 live, 1 doubted (text cause, text reason), 2 loading (load), 3 suspended (text reason), 4 dropped
+ * list of: text consumer, varint its last load
+ * list of requests: text consumer, text cause
+ * list of stale parts: bounds, text reason
+ *
+ * load: text cause, text reason, bounds, audience, audience that returns, varint rows, varint estimate,
+ *       u8 cursor: 0 start, 1 key (schema, text rules, row, list of missing row), 2 spooled, 3 end
+ * </pre>
+ *
+ * Before version 3 of the catalog, the first line was followed only by a sentence that said why the table was stale.
+ */
 final class TableCodec {
+    private static final List<Class<? extends TableState>> STATES = List.of(
+            TableState.Live.class,
+            TableState.Doubted.class,
+            TableState.Loading.class,
+            TableState.Suspended.class,
+            TableState.Dropped.class);
+    private static final List<Class<? extends LoadCursor>> CURSORS =
+            List.of(LoadCursor.Start.class, LoadCursor.Key.class, LoadCursor.Spooled.class, LoadCursor.End.class);
+
     private TableCodec() {}
 
     static void write(LoggedTable table, ByteWriter out) {
@@ -15,22 +51,121 @@ final class TableCodec {
         out.writeAll(table.columnList(), out::writeText);
         out.writeAll(table.withheld(), id -> out.writeVarint(id));
         out.writeVarint(table.firstIn());
-        out.writeVarint(table.loadedIn());
-        out.writeText(table.staleReason());
+        out.writeVarint(table.loads().lastForAll());
+        write(table.state(), out);
+        out.writeAll(table.loads().lastFor().entrySet(), last -> {
+            out.writeText(last.getKey());
+            out.writeVarint(last.getValue());
+        });
+        out.writeAll(table.loads().requests().entrySet(), request -> {
+            out.writeText(request.getKey());
+            out.writeText(request.getValue().name());
+        });
+        out.writeAll(table.loads().staleParts().entrySet(), part -> {
+            BoundsCodec.write(part.getKey(), out);
+            out.writeText(part.getValue());
+        });
     }
 
     static LoggedTable read(ByteReader in) {
+        LoggedTable table = readStart(in).with(readState(in));
+        return table.with(new TableLoads(
+                table.loads().lastForAll(),
+                ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readVarint()))),
+                ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), readCause(in)))),
+                ImmutableMap.copyOf(in.readAll(() -> Map.entry(BoundsCodec.read(in), in.readText())))));
+    }
+
+    /** A request made a table stale then, and its consumers were told so. It stays doubted until its load. */
+    static LoggedTable readWithSentence(ByteReader in) {
+        LoggedTable table = readStart(in);
+        String sentence = in.readText();
+        if (sentence.startsWith("a load was asked for")) {
+            LoadCause cause = sentence.contains("of all tables") ? LoadCause.ALL_ASKED_FOR : LoadCause.ASKED_FOR;
+            return table.with(new TableState.Doubted(cause)).with(table.loads().withRequest(TableLoads.FOR_ALL, cause));
+        } else if (sentence.equals("its registration has another column list")) {
+            return table.with(new TableState.Doubted(LoadCause.REGISTRATION, sentence));
+        } else if (sentence.startsWith("its registration ")) {
+            return table.with(new TableState.Suspended(sentence));
+        }
+        return sentence.isEmpty() ? table : table.with(new TableState.Doubted(LoadCause.SOURCE, sentence));
+    }
+
+    private static LoggedTable readStart(ByteReader in) {
         return new LoggedTable(
                 SchemaCodec.read(in),
                 in.readAll(in::readSize),
                 in.readAll(in::readText),
                 in.readAll(in::readSize),
                 in.readVarint(),
-                in.readVarint(),
-                in.readText());
+                new TableState.Live(),
+                TableLoads.since(in.readVarint()));
     }
 
-    static LoggedTable readWithSentence(ByteReader in) {
-        return read(in);
+    private static void write(TableState state, ByteWriter out) {
+        out.write(STATES.indexOf(state.getClass()));
+        if (state instanceof TableState.Doubted doubted) {
+            out.writeText(doubted.cause().name());
+            out.writeText(doubted.reason());
+        } else if (state instanceof TableState.Suspended suspended) {
+            out.writeText(suspended.reason());
+        } else if (state instanceof TableState.Loading loading) {
+            write(loading.load(), out);
+        }
+    }
+
+    private static TableState readState(ByteReader in) {
+        return switch (in.readByte()) {
+            case 0 -> new TableState.Live();
+            case 1 -> new TableState.Doubted(readCause(in), in.readText());
+            case 2 ->
+                new TableState.Loading(new TableLoad(
+                        readCause(in),
+                        in.readText(),
+                        BoundsCodec.read(in),
+                        Entries.readAudience(in),
+                        Entries.readAudience(in),
+                        in.readVarint(),
+                        in.readVarint(),
+                        readCursor(in)));
+            case 3 -> new TableState.Suspended(in.readText());
+            default -> new TableState.Dropped();
+        };
+    }
+
+    private static void write(TableLoad load, ByteWriter out) {
+        out.writeText(load.cause().name());
+        out.writeText(load.reason());
+        BoundsCodec.write(load.bounds(), out);
+        Entries.write(load.audience(), out);
+        Entries.write(load.returning(), out);
+        out.writeVarint(load.rows());
+        out.writeVarint(load.estimate());
+        out.write(CURSORS.indexOf(load.cursor().getClass()));
+        if (load.cursor() instanceof LoadCursor.Key key) {
+            SchemaCodec.write(key.order().key(), out);
+            out.writeText(key.order().rules());
+            key.last().writeTo(out);
+            out.writeAll(key.missing(), missing -> missing.writeTo(out));
+        }
+    }
+
+    private static LoadCursor readCursor(ByteReader in) {
+        return switch (in.readByte()) {
+            case 0 -> new LoadCursor.Start();
+            case 1 -> {
+                KeyOrder order = new KeyOrder(SchemaCodec.read(in), in.readText());
+                yield new LoadCursor.Key(
+                        order,
+                        Row.readFrom(in, order.key()),
+                        Set.copyOf(in.readAll(() -> Row.readFrom(in, order.key()))));
+            }
+            case 2 -> new LoadCursor.Spooled();
+            default -> new LoadCursor.End();
+        };
+    }
+
+    private static LoadCause readCause(ByteReader in) {
+        return LoadCause.valueOf(in.readText());
     }
 }

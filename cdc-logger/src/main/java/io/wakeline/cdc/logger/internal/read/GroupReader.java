@@ -8,6 +8,7 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Micros;
+import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.internal.format.Entries;
 import io.wakeline.cdc.logger.internal.format.EntryFrame;
@@ -22,13 +23,14 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes one group's frames. It passes over the tables that are not wanted without copying their rows. */
+/** Decodes one group's frames. It passes over the tables that are not wanted, and what is for other consumers, without copying their rows. */
 public final class GroupReader implements AutoCloseable {
     /** A schema that the frames have defined; its empty row stands for it. */
     private record Definition(Row empty, boolean wanted) {}
 
     private final FrameCursor cursor;
     private final Predicate<TableSchema> wanted;
+    private final Predicate<Audience> addressed;
     private final Position after;
     private final long notBefore;
     private final List<Definition> definitions = new ArrayList<>();
@@ -38,10 +40,17 @@ public final class GroupReader implements AutoCloseable {
     private ByteReader body = new ByteReader(new byte[0]);
     private EntryFrame frame = new EntryFrame(false, 0, 0, 0, 0);
     private Instant committedAt = Instant.EPOCH;
+    private boolean isAddressed;
     private long nextIndex;
     private @Nullable LogEntry head;
 
-    public GroupReader(FrameCursor cursor, Predicate<TableSchema> wanted, Position after, long notBefore) {
+    public GroupReader(
+            FrameCursor cursor,
+            Predicate<TableSchema> wanted,
+            Predicate<Audience> addressed,
+            Position after,
+            long notBefore) {
+        this.addressed = addressed;
         this.cursor = cursor;
         this.wanted = wanted;
         this.after = after;
@@ -63,6 +72,8 @@ public final class GroupReader implements AutoCloseable {
             int tag = body.readByte();
             if (tag == Entries.DEFINITION) {
                 define(SchemaCodec.read(body));
+            } else if (tag == Entries.AUDIENCE) {
+                isAddressed = addressed.test(Entries.readAudience(body));
             } else {
                 head = read(tag, state);
             }
@@ -74,7 +85,7 @@ public final class GroupReader implements AutoCloseable {
         long index = nextIndex + body.readVarint();
         nextIndex = index + 1;
         Definition definition = definitions.get(body.readSize());
-        if (definition.wanted() && frame.logTime() >= notBefore) {
+        if (isAddressed && definition.wanted() && frame.logTime() >= notBefore) {
             Position position = Position.of(state.id(), state.epochOf(frame.transaction()), frame.transaction(), index);
             if (position.compareTo(after) > 0) {
                 return Entries.readBody(tag, position, committedAt, definition.empty(), body);
@@ -93,6 +104,7 @@ public final class GroupReader implements AutoCloseable {
         frame = EntryFrame.read(body);
         committedAt = Micros.toInstant(frame.commitTime());
         nextIndex = frame.firstIndex();
+        isAddressed = true;
         if (frame.restart()) {
             definitions.clear();
         }

@@ -3,6 +3,7 @@ package io.wakeline.cdc.logger.internal.requests;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.LoadRequest;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
@@ -18,6 +19,8 @@ public sealed interface Request {
             case "register" -> new Register(RegistrationBook.readRegistration(in));
             case "move" -> new Move(in.readText(), CaptureRegistration.Status.valueOf(in.readText()));
             case "reload" -> new Reload(in.readAll(() -> TablePattern.parse(in.readText())));
+            case "cancel" -> new Cancel(in.readAll(() -> TablePattern.parse(in.readText())));
+            case "load for" -> new LoadFor(LoadRequest.readFrom(in));
             case "catch up" -> new CatchUp();
             case "switch" -> new SwitchFiles();
             default -> throw new WakelineException("The running logger does not know the request '" + kind + "'");
@@ -47,6 +50,23 @@ public sealed interface Request {
         public void write(ByteWriter out) {
             out.writeText("reload");
             out.writeAll(tables, table -> out.writeText(table.toString()));
+        }
+    }
+
+    record Cancel(List<TablePattern> tables) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.writeText("cancel");
+            out.writeAll(tables, table -> out.writeText(table.toString()));
+        }
+    }
+
+    /** Nobody waits for its answer. */
+    record LoadFor(LoadRequest request) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.writeText("load for");
+            request.writeTo(out);
         }
     }
 

@@ -1,9 +1,13 @@
 package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggedGroup;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.format.CommitRecord;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
+import java.io.IOException;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** A durable commit record with its catalog. */
 public record Commit(CommitRecord record, Catalog catalog) {
@@ -18,5 +22,15 @@ public record Commit(CommitRecord record, Catalog catalog) {
 
     GroupFiles files(LogDirectory directory, int group) {
         return directory.group(record.log(), group, catalog.groups().get(group));
+    }
+
+    /** By the groups' names. */
+    public Map<String, Long> groupBytes(LogDirectory directory) throws IOException {
+        Map<String, Long> bytes = new TreeMap<>();
+        for (int number = 0; number < catalog.groups().size(); number++) {
+            LoggedGroup group = catalog.groups().get(number);
+            bytes.merge(group.name(), files(directory, number).size(group.firstSegment(), extent(number)), Long::sum);
+        }
+        return bytes;
     }
 }

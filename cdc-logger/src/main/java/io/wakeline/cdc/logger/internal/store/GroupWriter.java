@@ -3,6 +3,7 @@ package io.wakeline.cdc.logger.internal.store;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Micros;
+import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.internal.format.Entries;
 import io.wakeline.cdc.logger.internal.format.EntryFrame;
 import io.wakeline.cdc.logger.internal.format.Frames;
@@ -41,6 +42,7 @@ final class GroupWriter implements Closeable {
     private long handedOver;
     private long nextRestart;
     private int frameStart = -1;
+    private Audience audience = Audience.EVERYONE;
     private long nextIndex;
     private boolean inTransaction;
 
@@ -101,10 +103,16 @@ final class GroupWriter implements Closeable {
         return inTransaction;
     }
 
-    void append(LogEntry entry, long logTime) throws IOException {
+    @SuppressWarnings("ReferenceEquality") // Saying the same audience again does no harm.
+    void append(LogEntry entry, Audience readers, long logTime) throws IOException {
         long index = entry.position().index();
         if (frameStart < 0) {
             beginFrame(entry, logTime);
+        }
+        if (readers != audience) {
+            audience = readers;
+            buffer.write(Entries.AUDIENCE);
+            Entries.write(readers, buffer);
         }
         int schema = numberOf(entry.schema());
         buffer.write(Entries.tag(entry));
@@ -198,6 +206,7 @@ final class GroupWriter implements Closeable {
     private void beginFrame(LogEntry entry, long logTime) {
         long offset = written + buffer.size();
         boolean restart = offset >= nextRestart;
+        audience = Audience.EVERYONE;
         nextIndex = entry.position().index();
         if (restart) {
             schemas.clear();

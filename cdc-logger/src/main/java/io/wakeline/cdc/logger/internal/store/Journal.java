@@ -3,8 +3,11 @@ package io.wakeline.cdc.logger.internal.store;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.internal.format.Catalog;
+import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Where the capture thread puts transactions: the log, or in direct mode a queue to the one consumer. */
@@ -31,7 +34,21 @@ public interface Journal extends AutoCloseable {
     /** The position that the next entry must have. */
     Position nextPosition();
 
-    void append(int group, LogEntry entry);
+    void append(int group, Audience audience, LogEntry entry);
+
+    /**
+     * Says that the entries that follow come of the next change that the source wrote, or of its next half. It counts the
+     * same however a load has them delivered.
+     */
+    default void step(int halves) {}
+
+    /** The running consumers that have yet to read this transaction. */
+    default Set<String> readersBefore(long transaction) {
+        return Set.of();
+    }
+
+    /** Where files may go that are only needed while the logger runs. */
+    Path scratch();
 
     /** Ends the transaction. One with no entries gets no number, and only moves the source's position. */
     void commit(byte @Nullable [] position);
@@ -50,7 +67,7 @@ public interface Journal extends AutoCloseable {
     /** Submits, and waits for whatever the journal itself has to make durable. */
     void flush();
 
-    /** Whether a consumer may hold rows of a table that the catalog does not know, from a load that never ended. */
+    /** Whether a consumer may hold rows that the catalog does not account for, from a chunk that it never committed. */
     default boolean mayHaveLeakedLoads() {
         return false;
     }

@@ -3,15 +3,16 @@ package io.wakeline.cdc.logger.internal.store;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LoadRequest;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggerControl;
+import io.wakeline.cdc.logger.internal.requests.Request;
+import io.wakeline.cdc.logger.internal.requests.RequestSender;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.FrameCursor;
 import io.wakeline.cdc.logger.spi.FramePlace;
@@ -20,7 +21,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A log on this machine. It takes no lock on the log and never repairs it. */
@@ -124,12 +124,10 @@ public final class LocalChangeLog implements ChangeLog {
     }
 
     @Override
-    public void requestLoad(Set<TableName> tables) {
-        LoggerControl.of(directory.root())
-                .withTimeout(Deadline.FOREVER)
-                .reload(tables.stream()
-                        .map(table -> TablePattern.exactly(table).toString())
-                        .toArray(String[]::new));
+    public void requestLoad(LoadRequest request) {
+        ConfigurationException.throwIfAny(
+                Names.problem("a consumer", request.consumer()).stream().toList());
+        RequestSender.post(directory, new Request.LoadFor(request));
     }
 
     @Override

@@ -14,9 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** A consumer's checkpoint in {@code instances/NAME/checkpoint}: a checksum, the format version, and its text. */
-final class LocalHold implements ConsumerHold {
+public final class LocalHold implements ConsumerHold {
     private static final FormatVersion VERSION = new FormatVersion(1);
 
     private final Path folder;
@@ -41,7 +42,7 @@ final class LocalHold implements ConsumerHold {
         }
     }
 
-    static Optional<Checkpoint> read(Path folder) {
+    public static Optional<Checkpoint> read(Path folder) {
         Path file = folder.resolve("checkpoint");
         try {
             ByteReader in = Checksummed.unwrap(Files.readAllBytes(file))
@@ -70,6 +71,11 @@ final class LocalHold implements ConsumerHold {
         } catch (IOException failure) {
             throw WakelineException.cannot("store the checkpoint in " + folder, failure);
         }
+    }
+
+    @Override
+    public void reading(OptionalLong transaction) {
+        ReadingMarks.write(folder, transaction);
     }
 
     @Override

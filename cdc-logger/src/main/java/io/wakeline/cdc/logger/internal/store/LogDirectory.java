@@ -54,7 +54,7 @@ public record LogDirectory(Path root) {
         return root.resolve(CATALOG_PREFIX + generation);
     }
 
-    Path instances() {
+    public Path instances() {
         return root.resolve("instances");
     }
 

@@ -5,6 +5,7 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Micros;
+import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.Epoch;
 import io.wakeline.cdc.logger.LoggedGroup;
 import io.wakeline.cdc.logger.internal.format.Catalog;
@@ -12,10 +13,12 @@ import io.wakeline.cdc.logger.internal.format.LogEnd;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
 import io.wakeline.cdc.spi.io.DirectoryLock;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -185,7 +188,17 @@ public final class LogWriter implements Journal {
     }
 
     @Override
-    public void append(int group, LogEntry entry) {
+    public Set<String> readersBefore(long number) {
+        return ReadingMarks.before(directory, number);
+    }
+
+    @Override
+    public Path scratch() {
+        return directory.root();
+    }
+
+    @Override
+    public void append(int group, Audience audience, LogEntry entry) {
         if (nextIndex++ == 0) {
             openLogTime = Math.max(logTime, Micros.of(entry.committedAt()));
         }
@@ -194,7 +207,7 @@ public final class LogWriter implements Journal {
             touched.add(writer);
         }
         try {
-            writer.append(entry, openLogTime);
+            writer.append(entry, audience, openLogTime);
         } catch (IOException failure) {
             throw cannotWrite(failure);
         }

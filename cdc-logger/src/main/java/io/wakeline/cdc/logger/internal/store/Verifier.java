@@ -143,7 +143,7 @@ public final class Verifier {
             public void close() {}
         };
         Position last = state.endOf(reader.header().afterTransaction());
-        GroupReader decoder = new GroupReader(frames, table -> true, state.endOf(0), Long.MIN_VALUE);
+        GroupReader decoder = new GroupReader(frames, table -> true, audience -> true, state.endOf(0), Long.MIN_VALUE);
         while (decoder.advance(state)) {
             if (decoder.head().position().compareTo(last) <= 0) {
                 throw new LogDamageException(file, reader.offset(), "the frame before this has entries out of order");

@@ -1,11 +1,19 @@
 package io.wakeline.cdc.logger.internal.tables;
 
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.TableLoads;
+import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
@@ -16,37 +24,33 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The catalog's account of each table: its registration, whether it was delivered, its schema, and whether it is stale.
- * That account changes only together with the notice that says so.
+ * The catalog's account of each table: its registration, its schema, its state and its loads. What consumers have to know
+ * of it changes only together with the notice that says so.
  */
 public final class CapturedTables {
-    private static final String ALL_ASKED_FOR = LoggedTable.ASKED_FOR + ", of all tables";
-
     private static final Logger LOG = LoggerFactory.getLogger(CapturedTables.class);
 
-    /** Where the changes of one source schema go; nowhere if the filter is null. */
-    public record Route(TableSchema source, @Nullable ColumnFilter filter, Row empty, int group, boolean stale) {}
+    /** Each change is tried against each stale partition, so past this many the table is doubted as a whole. */
+    private static final int MAX_STALE_PARTS = 100;
 
     private final Journal journal;
     private final Supplier<Instant> timeOfNotice;
-    private final Map<TableName, LoggedTable> tables = new TreeMap<>();
+    private final Map<TableName, LoggedTable> changed = new HashMap<>();
     private final Map<TableName, Route> routes = new HashMap<>();
     private Registrations registrations;
-    private final Map<TableName, LoggedTable> changed = new HashMap<>();
-    private boolean staleMarked;
+    private boolean needsReview;
 
-    public CapturedTables(Journal journal, GroupDefinitions groups, Supplier<Instant> timeOfNotice) {
+    CapturedTables(Journal journal, GroupDefinitions groups, Supplier<Instant> timeOfNotice) {
         this.journal = journal;
         this.timeOfNotice = timeOfNotice;
         this.registrations = new Registrations(journal.catalog().registrations(), groups);
-        readCatalog();
     }
 
     public Registrations registrations() {
@@ -59,103 +63,34 @@ public final class CapturedTables {
             registrations = registrations.with(book);
             journal.catalog(journal.catalog().withRegistrations(book));
             routes.clear();
+            needsReview = true;
         }
     }
 
     public List<LoggedTable> all() {
-        return List.copyOf(tables.values());
+        return journal.catalog().tables().with(changed).values();
     }
 
-    @Nullable
-    public LoggedTable find(TableName name) {
-        return tables.get(name);
+    public @Nullable LoggedTable find(TableName name) {
+        LoggedTable table = changed.get(name);
+        return table != null ? table : journal.catalog().tables().get(name);
     }
 
-    public Route route(TableSchema source) {
+    /** Null if the changes of this schema go nowhere. */
+    public @Nullable Route route(TableSchema source) {
         Route route = routes.get(source.table());
         return route != null && route.source().equals(source) ? route : alter(Row.empty(source));
     }
 
     /** Takes the row's schema for its table's from now on. */
-    public Route alter(Row backfill) {
-        Route route = plan(backfill);
-        routes.put(backfill.schema().table(), route);
-        return route;
-    }
-
-    /** Returns false if the table is not captured. */
-    public boolean startLoad(TableSchema source) {
-        return admit(source, TableNotice.Kind.LOADING, journal.nextPosition().transaction());
-    }
-
-    /** Starts to capture a table without its existing rows. */
-    public void adopt(TableSchema source) {
-        admit(source, TableNotice.Kind.SCHEMA, 0);
-    }
-
-    public void stale(TableName name, String reason) {
-        LoggedTable table = tables.get(name);
-        if (table != null && !table.stale()) {
-            mark(table, reason.isEmpty() ? "the source gave no reason" : reason);
-        }
-    }
-
-    /** Asks for a load, however large the table is. */
-    public void reload(TableName name, String reason) {
-        LoggedTable table = tables.get(name);
-        if (table != null && !table.staleReason().startsWith(reason)) {
-            mark(table, reason);
-        }
-    }
-
-    /** The same for every table, which also lets the source {@linkplain #mayStartOver start over}. Between transactions. */
-    public void reloadAll() {
-        if (tables.isEmpty()) {
-            // No mark can say it, and there is nothing to lose.
-            journal.commit(null);
-        }
-        List.copyOf(tables.keySet()).forEach(table -> reload(table, ALL_ASKED_FOR));
-    }
-
-    /** Whether a table was marked stale since the last call. */
-    public boolean takeStaleMarked() {
-        boolean marked = staleMarked;
-        staleMarked = false;
-        return marked;
-    }
-
-    /** With every table about to be loaded, a gap at the source loses nothing that the loads will not bring. */
-    public boolean mayStartOver() {
-        return !tables.isEmpty()
-                && tables.values().stream()
-                        .allMatch(table -> table.staleReason().startsWith(ALL_ASKED_FOR));
-    }
-
-    public void commit() {
-        if (!changed.isEmpty()) {
-            journal.catalog(journal.catalog().withTables(changed.values()));
-            changed.clear();
-        }
-    }
-
-    public void rollback() {
-        if (!changed.isEmpty()) {
-            readCatalog();
-            changed.clear();
-        }
-    }
-
-    private Route plan(Row backfill) {
+    public @Nullable Route alter(Row backfill) {
         TableSchema source = backfill.schema();
+        LoggedTable table = find(source.table());
         Admission admission = registrations.admit(source.table()).orElse(null);
-        LoggedTable table = tables.get(source.table());
-        Route nowhere = new Route(source, null, Row.empty(source), 0, false);
-        if (admission == null || table == null) {
-            return nowhere;
-        }
-        ColumnFilter filter = filter(backfill, admission);
-        if (filter == null) {
-            return nowhere;
+        ColumnFilter filter = admission == null || table == null ? null : filter(backfill, admission);
+        if (table == null || admission == null || filter == null) {
+            routes.remove(source.table());
+            return null;
         }
         LoggedTable now = new LoggedTable(
                 filter.schema(),
@@ -163,43 +98,195 @@ public final class CapturedTables {
                 table.columnList(),
                 filter.withheld(),
                 table.firstIn(),
-                table.loadedIn(),
-                table.staleReason());
+                table.state(),
+                table.loads());
         if (!now.equals(table)) {
-            note(TableNotice.Kind.SCHEMA, now, filter.apply(backfill));
+            update(now);
+            append(
+                    now,
+                    Audience.EVERYONE,
+                    new TableNotice(
+                            journal.nextPosition(),
+                            timeOfNotice.get(),
+                            TableNotice.Kind.SCHEMA,
+                            filter.apply(backfill),
+                            now.staleReason()));
         }
-        return new Route(source, filter, Row.empty(filter.schema()), now.group(), now.stale());
+        Route route = new Route(source, filter, now);
+        routes.put(source.table(), route);
+        return route;
     }
 
-    private boolean admit(TableSchema source, TableNotice.Kind kind, long loadedIn) {
-        Admission admission = registrations.admit(source.table()).orElse(null);
-        ColumnFilter filter = admission == null ? null : filter(Row.empty(source), admission);
-        if (admission == null || filter == null) {
+    /** Starts to capture a table without its existing rows. */
+    public void adopt(TableSchema source) {
+        admit(source).ifPresent(table -> note(TableNotice.Kind.SCHEMA, table, Audience.EVERYONE));
+    }
+
+    /** Opens a load. Returns null, and does not, if the table is not captured. */
+    public @Nullable Route beginLoad(TableSchema source, TableLoad load, TableNotice.Span span) {
+        LoggedTable table = (load.isTotal()
+                        ? admit(source)
+                        : Optional.ofNullable(route(source)).map(Route::table))
+                .orElse(null);
+        if (table == null) {
+            return null;
+        }
+        Bounds bounds = load.bounds().in(table.schema()).orElseThrow();
+        update(table.with(new TableState.Loading(load))
+                .with(table.loads().after(load, journal.nextPosition().transaction())));
+        append(
+                table,
+                load.audience(),
+                new TableNotice(
+                        journal.nextPosition(),
+                        timeOfNotice.get(),
+                        TableNotice.Kind.LOADING,
+                        Row.empty(table.schema()),
+                        "",
+                        bounds,
+                        span));
+        return route(source);
+    }
+
+    /** Records how far a load that has begun has come. */
+    public void moveLoad(TableName name, TableLoad load) {
+        update(requireNonNull(find(name)).with(new TableState.Loading(load)));
+    }
+
+    /** Does nothing if the load has been given up. */
+    public void endLoad(TableName name, TableNotice.Span span) {
+        LoggedTable table = requireNonNull(find(name));
+        table.load().ifPresent(load -> {
+            update(table.with(new TableState.Live()));
+            append(
+                    table,
+                    load.audience(),
+                    new TableNotice(
+                            journal.nextPosition(),
+                            timeOfNotice.get(),
+                            TableNotice.Kind.LOADED,
+                            Row.empty(table.schema()),
+                            "",
+                            load.bounds().in(table.schema()).orElse(load.bounds()),
+                            span));
+        });
+    }
+
+    /** Makes a table stale, unless it is already. Any load of it is given up. */
+    public void doubt(TableName name, LoadCause cause, String reason) {
+        LoggedTable table = find(name);
+        if (table != null && !table.stale()) {
+            enter(table, new TableState.Doubted(cause, reason.isEmpty() ? cause.toString() : reason));
+        }
+    }
+
+    /** The same for the rows of one partition. */
+    public void doubt(TableName name, Bounds bounds, String reason) {
+        LoggedTable table = find(name);
+        if (table == null || table.stale() || table.loads().staleParts().containsKey(bounds)) {
+            return;
+        }
+        Optional<Bounds> logged = bounds.in(table.schema());
+        if (bounds.isAll() || logged.isEmpty() || table.loads().staleParts().size() >= MAX_STALE_PARTS) {
+            doubt(name, LoadCause.SOURCE, reason);
+            return;
+        }
+        LOG.info("The rows of {} where {} are stale until they are loaded again: {}", name, bounds, reason);
+        update(table.with(table.loads().withStalePart(bounds, reason)));
+        append(
+                table,
+                Audience.EVERYONE,
+                new TableNotice(
+                        journal.nextPosition(),
+                        timeOfNotice.get(),
+                        TableNotice.Kind.STALE,
+                        Row.empty(table.schema()),
+                        reason,
+                        logged.get(),
+                        TableNotice.Span.ONE_TRANSACTION));
+        needsReview = true;
+    }
+
+    /** Puts a table into a state in which it is stale. Consumers hear of that once. */
+    public void enter(LoggedTable table, TableState stale) {
+        LoggedTable now = table.with(stale);
+        if (!table.stale()) {
+            LOG.info("Table {} is stale until it is loaded again: {}", table.name(), now.staleReason());
+            note(TableNotice.Kind.STALE, now, Audience.EVERYONE);
+        } else if (!now.equals(table)) {
+            update(now);
+        }
+        needsReview = true;
+    }
+
+    /** Changes a table, and tells an audience. */
+    void note(TableNotice.Kind kind, LoggedTable table, Audience audience) {
+        update(table);
+        append(
+                table,
+                audience,
+                new TableNotice(
+                        journal.nextPosition(),
+                        timeOfNotice.get(),
+                        kind,
+                        Row.empty(table.schema()),
+                        table.staleReason()));
+    }
+
+    /** Changes which loads are wanted, which no consumer hears of. */
+    void want(LoggedTable table, TableLoads loads) {
+        update(table.with(loads));
+        needsReview = true;
+    }
+
+    /** Whether something has happened since the last review that may change what is captured or loaded. */
+    public boolean needsReview() {
+        return needsReview;
+    }
+
+    public void reviewed() {
+        needsReview = false;
+    }
+
+    /** Returns whether any table has changed. */
+    boolean commit() {
+        if (changed.isEmpty()) {
             return false;
         }
-        LoggedTable table = tables.get(source.table());
-        note(
-                kind,
-                new LoggedTable(
-                        filter.schema(),
-                        groups(table, admission),
-                        admission.columns(),
-                        filter.withheld(),
-                        table == null ? journal.nextPosition().transaction() : table.firstIn(),
-                        loadedIn,
-                        ""),
-                Row.empty(filter.schema()));
+        journal.catalog(journal.catalog().withTables(changed.values()));
+        changed.clear();
         return true;
+    }
+
+    void rollback() {
+        changed.keySet().forEach(routes::remove);
+        changed.clear();
+    }
+
+    /** The table as its registration takes it now. */
+    private Optional<LoggedTable> admit(TableSchema source) {
+        LoggedTable table = find(source.table());
+        return registrations
+                .admit(source.table())
+                .flatMap(admission -> Optional.ofNullable(filter(Row.empty(source), admission))
+                        .map(filter -> new LoggedTable(
+                                filter.schema(),
+                                groups(table, admission),
+                                admission.columns(),
+                                filter.withheld(),
+                                table == null ? journal.nextPosition().transaction() : table.firstIn(),
+                                new TableState.Live(),
+                                TableLoads.NONE)));
     }
 
     /** Null, and the table is stale, if its column list cannot be kept to. */
     private @Nullable ColumnFilter filter(Row backfill, Admission admission) {
-        TableSchema source = backfill.schema();
-        ColumnFilter filter = new ColumnFilter(backfill, admission, tables.get(source.table()));
+        TableName name = backfill.schema().table();
+        ColumnFilter filter = new ColumnFilter(backfill, admission, find(name));
         if (filter.problem().isEmpty()) {
             return filter;
         }
-        stale(source.table(), filter.problem());
+        doubt(name, LoadCause.REFUSED, filter.problem());
         return null;
     }
 
@@ -212,34 +299,12 @@ public final class CapturedTables {
         return List.copyOf(groups);
     }
 
-    private void mark(LoggedTable table, String reason) {
-        LOG.info("Table {} is stale until it is loaded again: {}", table.name(), reason);
-        note(
-                TableNotice.Kind.STALE,
-                new LoggedTable(
-                        table.schema(),
-                        table.groups(),
-                        table.columnList(),
-                        table.withheld(),
-                        table.firstIn(),
-                        table.loadedIn(),
-                        reason),
-                Row.empty(table.schema()));
-        staleMarked = true;
+    private void append(LoggedTable table, Audience audience, TableNotice notice) {
+        journal.append(table.group(), audience, notice);
     }
 
-    private void note(TableNotice.Kind kind, LoggedTable table, Row backfill) {
-        journal.append(
-                table.group(),
-                new TableNotice(journal.nextPosition(), timeOfNotice.get(), kind, backfill, table.staleReason()));
-        tables.put(table.name(), table);
-        routes.remove(table.name());
+    private void update(LoggedTable table) {
         changed.put(table.name(), table);
-    }
-
-    private void readCatalog() {
-        tables.clear();
-        routes.clear();
-        journal.catalog().tables().values().forEach(table -> tables.put(table.name(), table));
+        routes.remove(table.name());
     }
 }

@@ -31,9 +31,10 @@ class HeldTransactionTest {
         Path missing = directory.resolve("missing");
 
         try (HeldTransaction held = new HeldTransaction(missing)) {
-            held.add(change);
-            assertThatThrownBy(() -> IntStream.range(0, 20).forEach(index -> held.add(change)))
-                    .hasMessageContainingAll("hold a transaction in", missing.toString());
+            held.add(new DirectJournal.Item.Entry(2, change));
+            assertThatThrownBy(() ->
+                            IntStream.range(0, 20).forEach(index -> held.add(new DirectJournal.Item.Entry(2, change))))
+                    .hasMessageContainingAll("write a temporary file in", missing.toString());
         }
     }
 }

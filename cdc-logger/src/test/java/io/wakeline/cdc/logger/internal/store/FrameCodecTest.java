@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
@@ -10,7 +11,10 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Micros;
+import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoads;
+import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.testing.SimulatedDisk;
@@ -18,7 +22,9 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -36,7 +42,8 @@ class FrameCodecTest {
         try (LogWriter writer = LogWriter.open(new LogDirectory(root), StorageSettings.defaults())) {
             List<Integer> groups = List.of(writer.group("a", "a"), writer.group("b", "b"));
             writer.catalog(writer.catalog()
-                    .withTables(List.of(new LoggedTable(TABLE, groups, List.of(), List.of(), 0, 0, ""))));
+                    .withTables(List.of(new LoggedTable(
+                            TABLE, groups, List.of(), List.of(), 0, new TableState.Live(), TableLoads.NONE))));
             for (List<String> texts : transactions) {
                 Instant time = Micros.toInstant(luck.nextLong() >> 8);
                 for (String text : texts) {
@@ -45,7 +52,15 @@ class FrameCodecTest {
                             time,
                             Row.of(TABLE, luck.nextInt(), text.repeat(luck.nextInt(20) == 0 ? 3000 : 1)),
                             luck));
-                    writer.append(luck.nextInt(2), written.get(written.size() - 1));
+                    if (luck.nextInt(5) == 0) {
+                        writer.append(
+                                luck.nextInt(2), Audience.only(Set.of("another")), written.remove(written.size() - 1));
+                        continue;
+                    }
+                    writer.append(
+                            luck.nextInt(2),
+                            luck.nextBoolean() ? Audience.EVERYONE : Audience.except(Set.of("another")),
+                            written.get(written.size() - 1));
                 }
                 writer.commit(new byte[0]);
             }
@@ -63,7 +78,17 @@ class FrameCodecTest {
     private static LogEntry entry(Position position, Instant time, Row row, Random luck) {
         if (luck.nextInt(4) == 0) {
             return new TableNotice(
-                    position, time, List.of(TableNotice.Kind.values()).get(luck.nextInt(3)), row, "reason");
+                    position,
+                    time,
+                    List.of(TableNotice.Kind.values()).get(luck.nextInt(5)),
+                    row,
+                    "reason",
+                    luck.nextBoolean()
+                            ? Bounds.ALL
+                            : new Bounds(List.of(
+                                    new Bounds.Range(TABLE.columns().get(0), Optional.of(3), Optional.empty()),
+                                    new Bounds.OneOf(TABLE.columns().get(1), List.of("a", "b")))),
+                    List.of(TableNotice.Span.values()).get(luck.nextInt(2)));
         }
         Operation operation = List.of(Operation.values()).get(luck.nextInt(5));
         boolean hasBefore = operation == Operation.UPDATE || operation == Operation.DELETE;

@@ -7,12 +7,15 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.Retention;
-import io.wakeline.cdc.logger.internal.read.LogReader;
+import io.wakeline.cdc.logger.TableLoads;
+import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.LogReader;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.testing.SimulatedDisk;
@@ -127,8 +130,8 @@ final class Workload {
                         List.of(),
                         List.of(),
                         0,
-                        0,
-                        ""))
+                        new TableState.Live(),
+                        TableLoads.NONE))
                 .toList();
         writer.catalog(writer.catalog().withSourceState(new byte[] {0}).withTables(tables));
     }
@@ -160,6 +163,7 @@ final class Workload {
         TableSchema schema = TABLES.get(table);
         writer.append(
                 table,
+                Audience.EVERYONE,
                 new Change(
                         writer.nextPosition(),
                         Instant.EPOCH,

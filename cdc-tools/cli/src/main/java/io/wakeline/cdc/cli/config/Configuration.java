@@ -78,8 +78,7 @@ public record Configuration(
     }
 
     public DirectSource directSource() {
-        return DirectSource.of(directory, source(), requireCapture().logger().registrations())
-                .exclude(requireCapture().logger().excludes().toArray(String[]::new));
+        return requireCapture().logger().direct(directory, source());
     }
 
     public InstanceConfig instance(String name) {

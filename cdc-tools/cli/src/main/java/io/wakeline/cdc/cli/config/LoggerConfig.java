@@ -1,23 +1,41 @@
 package io.wakeline.cdc.cli.config;
 
+import com.google.common.primitives.Ints;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.Retention;
+import io.wakeline.cdc.spi.ChangeSource;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 
 /** The keys that configure the logger. */
 public record LoggerConfig(
-        List<CaptureRegistration> registrations, List<String> excludes, List<Consumer<ChangeLogger.Builder>> steps) {
+        List<CaptureRegistration> registrations,
+        List<String> excludes,
+        long loadRate,
+        Optional<Integer> chunkRows,
+        List<Consumer<ChangeLogger.Builder>> steps) {
     public void apply(ChangeLogger.Builder logger) {
         registrations.forEach(logger::register);
         excludes.forEach(logger::exclude);
+        logger.loadRate(loadRate);
+        chunkRows.ifPresent(logger::chunkRows);
         steps.forEach(step -> step.accept(logger));
+    }
+
+    DirectSource direct(Path directory, ChangeSource source) {
+        DirectSource direct = DirectSource.of(directory, source, registrations)
+                .exclude(excludes.toArray(String[]::new))
+                .loadRate(loadRate);
+        return chunkRows.map(direct::chunkRows).orElse(direct);
     }
 
     static LoggerConfig read(Block root, ConfigFile file) {
@@ -43,7 +61,12 @@ public record LoggerConfig(
             file.attempt(root.value("log").orElseThrow(), () -> retention(log))
                     .ifPresent(rules -> steps.add(logger -> logger.retention(rules)));
         });
-        return new LoggerConfig(registrations, excludes, steps);
+        return new LoggerConfig(
+                registrations,
+                excludes,
+                root.count("loadRate").orElse(Long.MAX_VALUE),
+                root.count("chunkRows").map(Ints::saturatedCast),
+                steps);
     }
 
     private static Retention retention(Block log) {

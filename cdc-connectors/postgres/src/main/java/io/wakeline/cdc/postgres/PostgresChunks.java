@@ -1,0 +1,259 @@
+package io.wakeline.cdc.postgres;
+
+import com.google.common.collect.Maps;
+import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Sets;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.Chunk;
+import io.wakeline.cdc.spi.ChunkReader;
+import io.wakeline.cdc.spi.KeyOrder;
+import io.wakeline.cdc.spi.RetryableException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A session's reader of chunks. It has a connection of its own while there is anything to read. */
+final class PostgresChunks implements ChunkReader, AutoCloseable {
+    private static final long LOOK_NANOS = Duration.ofMillis(200).toNanos();
+
+    private final Database database;
+    private final Connections connections;
+    private final LiveCatalog catalog;
+    private final TableTracker tracker;
+    private final StreamedTransactions streamed;
+    private final Setbacks setbacks;
+    private final String markerPrefix;
+
+    /** For each table that was published while they ran, the transactions that had written to it. */
+    private final Map<TableName, Set<Integer>> earlyWriters = new HashMap<>();
+
+    /** Before version 15: the partitions that each table had when the stream was last opened for its sake. */
+    private final Map<TableName, Map<Long, TableShape.Partition>> streamKnows = new HashMap<>();
+
+    private final Map<String, SortKey> sortKeys = new HashMap<>();
+    private Map<TableName, ChunkJob> jobs = Map.of();
+    private long marker;
+    private long lastLook;
+    private boolean used;
+
+    // Shared with the load thread.
+    private volatile @Nullable Database reader;
+    private volatile int readingProcess;
+    private volatile boolean brokenOff;
+    private volatile boolean closed;
+
+    PostgresChunks(
+            Database database,
+            Connections connections,
+            LiveCatalog catalog,
+            TableTracker tracker,
+            StreamedTransactions streamed,
+            Setbacks setbacks,
+            String markerPrefix) {
+        this.database = database;
+        this.connections = connections;
+        this.catalog = catalog;
+        this.tracker = tracker;
+        this.streamed = streamed;
+        this.setbacks = setbacks;
+        this.markerPrefix = markerPrefix;
+        tracker.onUnaccounted(table -> Optional.ofNullable(jobs.get(table)).ifPresent(job -> job.overtaken = true));
+    }
+
+    @Override
+    public Reading prepare(long nextMarker, List<Chunk> chunks) {
+        List<ChunkJob> published = new ArrayList<>();
+        for (Chunk chunk : chunks) {
+            CatalogTable table = catalog.view().tables().get(chunk.table());
+            if (table == null || table.shape().membership().isEmpty()) {
+                chunk.postpone("it is locked, as by an index build, and has yet to be published");
+            } else {
+                published.add(tracker.jobFor(chunk, table.shape()));
+            }
+        }
+        List<ChunkJob> ready = withoutUnseenWriters(published);
+        jobs = Maps.uniqueIndex(ready, job -> job.chunk.table());
+        marker = nextMarker;
+        lastLook = System.nanoTime();
+        used = true;
+        brokenOff = false;
+        tracker.names().extend();
+        Function<Database, CatalogReader> catalogs = catalog.readers();
+        return () -> !ready.isEmpty() && read(ready, catalogs, nextMarker);
+    }
+
+    /**
+     * Two kinds of transaction would be neither in a chunk nor in the stream after it: one that has been streamed and is not
+     * visible yet, and one that wrote to the table before that was published. Each holds its lock until it is visible.
+     */
+    private List<ChunkJob> withoutUnseenWriters(List<ChunkJob> all) {
+        Set<Integer> invisible = streamed.invisible();
+        if (invisible.isEmpty() && all.stream().allMatch(job -> job.known.isSettledIn(job.surveyed))) {
+            return all;
+        }
+        SetMultimap<Long, Integer> writers =
+                Locks.writers(database, all.stream().flatMap(job -> job.surveyed.relations()));
+        List<ChunkJob> ready = new ArrayList<>();
+        for (ChunkJob job : all) {
+            Set<Integer> open = job.surveyed
+                    .relations()
+                    .flatMap(oid -> writers.get(oid).stream())
+                    .collect(Collectors.toSet());
+            TableName table = job.chunk.table();
+            if (!job.known.isSettledIn(job.surveyed)
+                    && !earlyWriters
+                            .merge(table, open, (first, now) -> Set.copyOf(Sets.intersection(first, now)))
+                            .isEmpty()) {
+                job.chunk.postpone("a transaction that wrote to it before it was published is still open");
+            } else if (!awaitVisible(Sets.intersection(open, invisible))) {
+                job.chunk.postpone("a commit that changed it is waiting for a synchronous standby");
+            } else {
+                ready.add(job);
+            }
+        }
+        return ready;
+    }
+
+    /** With a healthy standby some commit is always on its way, and each takes only a moment. The stream waits meanwhile. */
+    private boolean awaitVisible(Set<Integer> xids) {
+        for (int attempt = 0; !xids.isEmpty() && !Collections.disjoint(xids, streamed.invisible()); attempt++) {
+            if (attempt == 10) {
+                return false;
+            }
+            LockSupport.parkNanos(2_000_000);
+        }
+        return true;
+    }
+
+    private boolean read(List<ChunkJob> ready, Function<Database, CatalogReader> catalogs, long id) {
+        ChunkReading.Outcome outcome = ChunkReading.Outcome.ABANDONED;
+        try {
+            Database through = reader;
+            if (through == null) {
+                through = connections.connectForLoads();
+                reader = through;
+            }
+            if (!closed) {
+                readingProcess = through.process();
+                outcome = new ChunkReading(through, catalogs.apply(through), setbacks).read(ready, markerPrefix, id);
+            }
+        } catch (WakelineException failure) {
+            if (!brokenOff) {
+                throw failure;
+            }
+            ready.forEach(job -> job.chunk.postpone("it has given way to a migration"));
+        } finally {
+            readingProcess = 0;
+            if (outcome == ChunkReading.Outcome.ABANDONED || brokenOff) {
+                disconnect();
+            }
+        }
+        return outcome == ChunkReading.Outcome.MARKED;
+    }
+
+    /** Breaks off a long reading if anybody waits for one of its locks, since all others would queue behind that one. */
+    void giveWay() {
+        int process = readingProcess;
+        if (process != 0 && System.nanoTime() - lastLook > LOOK_NANOS) {
+            lastLook = System.nanoTime();
+            if (Locks.isInTheWay(database, process)) {
+                breakOff();
+            }
+        }
+    }
+
+    /** Records each table as its chunk found it, inside the marker's transaction. */
+    void reach(long reached, ChangeWriter out, TransactionReader stream) {
+        if (reached != marker) {
+            return;
+        }
+        for (ChunkJob job : jobs.values()) {
+            CatalogTable table = job.found;
+            if (table != null) {
+                TableName name = table.shape().name();
+                boolean adopted = tracker.adopt(table, job.known, out);
+                boolean missed = catalog.missesAttachments()
+                        && table.shape().partitioned()
+                        && !table.shape()
+                                .partitions()
+                                .equals(streamKnows.put(name, table.shape().partitions()));
+                stream.describeAgain(table.shape().oid());
+                if (missed) {
+                    stream.reopenAfterCommit();
+                }
+                if (adopted) {
+                    earlyWriters.remove(name);
+                }
+                if (!adopted || missed || job.overtaken) {
+                    job.chunk.postpone("it has changed while a chunk was read");
+                }
+            }
+        }
+        jobs = Map.of();
+    }
+
+    @Override
+    public Optional<BitSet> atOrBefore(KeyOrder order, List<Row> keys, Row limit) {
+        if (SortKey.isPlain(order)) {
+            BitSet reached = new BitSet();
+            IntStream.range(0, keys.size())
+                    .filter(index -> SortKey.compare(keys.get(index), limit) <= 0)
+                    .forEach(reached::set);
+            return Optional.of(reached);
+        }
+        // The first attempt may go by the name that a type has just lost.
+        for (int attempt = 0; attempt < 2; attempt++) {
+            try {
+                return Optional.of(sortKeys.computeIfAbsent(order.rules(), rules -> SortKey.of(database, order))
+                        .atOrBefore(database, keys, limit));
+            } catch (RetryableException lost) {
+                throw lost;
+            } catch (WakelineException unknownTypeOrLabel) {
+                sortKeys.remove(order.rules());
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Gives the connection back if nothing has been read since the last call. */
+    void tidy() {
+        if (!used && jobs.isEmpty()) {
+            disconnect();
+        }
+        used = false;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        if (readingProcess != 0) {
+            breakOff();
+        }
+        disconnect();
+    }
+
+    private void breakOff() {
+        brokenOff = true;
+        Optional.ofNullable(reader).ifPresent(Database::abort);
+    }
+
+    private void disconnect() {
+        try (Database open = reader) {
+            reader = null;
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package io.wakeline.cdc;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/**
+ * The rows of a table that lie in one partition: those for which every condition holds. Values have the Java types of
+ * {@link Cell#value}, and NULL is in no bounds.
+ */
+public record Bounds(List<Condition> conditions) {
+    /** The whole table. */
+    public static final Bounds ALL = new Bounds(List.of());
+
+    /** What one column's value has to be. */
+    public sealed interface Condition {
+        Column column();
+
+        /** The same condition on another column. */
+        Condition on(Column other);
+
+        /** One of its values as a cell of that column. */
+        default Cell cell(Object value) {
+            return Row.of(
+                            TableSchema.builder("partition.bounds")
+                                    .columns(List.of(column()))
+                                    .build(),
+                            value)
+                    .cell(0);
+        }
+    }
+
+    /** The column holds one of these values. */
+    public record OneOf(Column column, List<Object> values) implements Condition {
+        @Override
+        public Condition on(Column other) {
+            return new OneOf(other, values);
+        }
+
+        @Override
+        public String toString() {
+            return values.stream()
+                    .map(value -> cell(value).asText())
+                    .collect(Collectors.joining(", ", column.name() + " in (", ")"));
+        }
+    }
+
+    /** The column holds {@code from} or more, and less than {@code to}, in the {@link ValueOrder}. An empty end is open. */
+    public record Range(Column column, Optional<Object> from, Optional<Object> to) implements Condition {
+        @Override
+        public Condition on(Column other) {
+            return new Range(other, from, to);
+        }
+
+        @Override
+        public String toString() {
+            return from.map(value -> cell(value).asText() + " <= ").orElse("")
+                    + column.name()
+                    + to.map(value -> " < " + cell(value).asText()).orElse("");
+        }
+    }
+
+    public Bounds {
+        conditions = List.copyOf(conditions);
+    }
+
+    public boolean isAll() {
+        return conditions.isEmpty();
+    }
+
+    /** Whether the row has each cell that {@link #contains} looks at. */
+    public boolean decides(Row row) {
+        return conditions.stream()
+                .allMatch(condition -> row.find(condition.column()).isPresent());
+    }
+
+    public boolean contains(Row row) {
+        for (Condition condition : conditions) {
+            Object value = row.find(condition.column()).map(Cell::value).orElse(null);
+            if (value == null || !holds(condition, value)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** The same bounds under the names that their columns have in a schema. Empty if that lacks one, or has it as another kind. */
+    public Optional<Bounds> in(TableSchema schema) {
+        List<Condition> renamed = new ArrayList<>();
+        for (Condition condition : conditions) {
+            schema.columns().stream()
+                    .filter(condition.column()::isSameAs)
+                    .findFirst()
+                    .ifPresent(column -> renamed.add(condition.on(column)));
+        }
+        return renamed.size() == conditions.size() ? Optional.of(new Bounds(renamed)) : Optional.empty();
+    }
+
+    private static boolean holds(Condition condition, Object value) {
+        return condition instanceof Range range
+                ? range.from()
+                                .filter(from -> ValueOrder.compare(value, from) < 0)
+                                .isEmpty()
+                        && range.to()
+                                .filter(to -> ValueOrder.compare(value, to) >= 0)
+                                .isEmpty()
+                : ((OneOf) condition).values().contains(value);
+    }
+
+    /** As in {@code region in (north) and 2026-01-01 <= day < 2026-02-01}. */
+    @Override
+    public String toString() {
+        return isAll() ? "all rows" : conditions.stream().map(Object::toString).collect(Collectors.joining(" and "));
+    }
+}

@@ -1,0 +1,13 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.WakelineException;
+
+/**
+ * A sink asks for its uncommitted changes again, because it has learnt how to apply them better. Nothing has failed: the
+ * publisher aborts, closes and opens it at once.
+ */
+public final class ReplayException extends WakelineException {
+    public ReplayException(String message) {
+        super(message);
+    }
+}

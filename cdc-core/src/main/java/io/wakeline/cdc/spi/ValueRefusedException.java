@@ -1,0 +1,10 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.WakelineException;
+
+/** A format or a database cannot hold a value. Whoever knows where that value is turns this into an {@link UnfitValueException}. */
+public final class ValueRefusedException extends WakelineException {
+    public ValueRefusedException() {
+        super("The target cannot hold a value");
+    }
+}

@@ -1,0 +1,86 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.extract.internal.read.Bookmark;
+import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
+import io.wakeline.cdc.extract.internal.read.ConsumerTables;
+import io.wakeline.cdc.extract.internal.read.DirectOrigin;
+import io.wakeline.cdc.extract.internal.read.FeedReader;
+import io.wakeline.cdc.extract.internal.read.MappedFeed;
+import io.wakeline.cdc.extract.internal.read.Needs;
+import io.wakeline.cdc.extract.internal.read.Origin;
+import io.wakeline.cdc.extract.internal.read.Selection;
+import io.wakeline.cdc.internal.Names;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** What a consumer is told that keeps its own place: an {@link Extraction} or a {@link ChangeReader}. */
+public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends ConsumerBuilder<B> {
+    private final Origin origin;
+    private @Nullable String name;
+    private boolean replacesPartitions;
+
+    ReaderBuilder(Origin origin) {
+        this.origin = origin;
+    }
+
+    /**
+     * Makes it a named consumer: it resumes after its last commit, whatever start it is given, and retention keeps all that it
+     * has yet to read. One of a name runs at a time.
+     */
+    public B name(String consumer) {
+        name = consumer;
+        return self();
+    }
+
+    /**
+     * Takes the load of a partition as it is: a notice that {@linkplain TableNotice#replacesPartition replaces} its rows, with
+     * no truncate. Otherwise a named consumer gets a load of the whole table instead. One with no name cannot ask for that.
+     */
+    public B acceptPartitionLoads() {
+        replacesPartitions = true;
+        return self();
+    }
+
+    List<String> problems() {
+        List<String> problems = new ArrayList<>();
+        if (name != null) {
+            Names.problem("a consumer", name).ifPresent(problems::add);
+        } else if (origin instanceof DirectOrigin) {
+            problems.add("A reader in direct mode needs a name, by which the source keeps its place");
+        }
+        return problems;
+    }
+
+    /** The observer sees every entry of the tables that are read or watched. */
+    FeedReader open(Predicate<TableSchema> watched, Consumer<LogEntry> observer) {
+        Selection selection = selection();
+        Predicate<TableSchema> wanted = watched.or(selection::reads);
+        if (name == null) {
+            return FeedReader.unnamed(
+                    new MappedFeed(origin.open("", wanted, startPoint(), Optional.empty()), selection, observer));
+        }
+        Bookmark bookmark = new Bookmark(origin, name);
+        MappedFeed feed = null;
+        try {
+            feed = new MappedFeed(origin.open(name, wanted, startPoint(), bookmark.stored()), selection, observer);
+            Needs needs = new Needs(Needs.Kind.EVENTS, partition -> replacesPartitions);
+            return FeedReader.named(
+                    feed,
+                    ConsumerTables.ofReader(new ConsumerFolder(origin.directory(name)), feed.source()),
+                    needs,
+                    bookmark);
+        } catch (RuntimeException failure) {
+            try (bookmark;
+                    MappedFeed opened = feed) {
+                throw failure;
+            }
+        }
+    }
+}

@@ -1,0 +1,55 @@
+package io.wakeline.cdc.extract.internal.publish;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.extract.internal.read.Start;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.Preview;
+import io.wakeline.cdc.spi.PlannedTable;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds what an instance's start would refuse, with the code of that start, and changes nothing. */
+public final class InstanceCheck {
+    private final InstanceSettings settings;
+    private final Preview preview;
+    private final List<LoggedTable> tables;
+
+    public InstanceCheck(InstanceSettings settings, Preview preview) {
+        this.settings = settings;
+        this.preview = preview;
+        this.tables = preview.present().stream()
+                .map(table -> LoggedTable.planned(table.schema()))
+                .toList();
+    }
+
+    public List<String> problems() {
+        List<String> problems = new ArrayList<>(settings.selection().problems(tables));
+        if (settings.start() instanceof Start.After after
+                && !after.position().log().equals(preview.log())
+                && !Files.exists(settings.folder().path())) {
+            problems.add("The start " + after.position() + " is a position of another log");
+        }
+        problems.addAll(refusedBySink());
+        return problems;
+    }
+
+    public List<String> warnings() {
+        return settings.selection().warnings(tables);
+    }
+
+    List<String> refusedBySink() {
+        List<PlannedTable> delivered = new ArrayList<>();
+        for (Preview.Table table : preview.present()) {
+            boolean withLoad = table.loaded() && settings.start() instanceof Start.Oldest;
+            try {
+                settings.selection()
+                        .deliveredAs(table.schema())
+                        .ifPresent(schema -> delivered.add(new PlannedTable(schema, withLoad)));
+            } catch (ConfigurationException amongTheProblems) {
+                // A map that does not fit gives the sink nothing to judge.
+            }
+        }
+        return settings.sink().check(settings.context(preview.log(), preview.source()), delivered);
+    }
+}

@@ -1,0 +1,263 @@
+package io.wakeline.cdc.extract.internal.read;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableState;
+import io.wakeline.cdc.logger.spi.Feed;
+import io.wakeline.cdc.spi.Remedies;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a named consumer from getting half a table. It knows which loads the consumer lacks, asks the logger for them, and
+ * says what becomes of a table's entries until its load begins. All that is recorded before the consumer commits.
+ */
+public final class ConsumerTables {
+    private static final Logger LOG = LoggerFactory.getLogger(ConsumerTables.class);
+
+    /** How an instance comes to be where it is. */
+    public enum Beginning {
+        NEW,
+        /** It was told to start at a point, and does without what lies before. */
+        AT_A_POINT,
+        RESUMED,
+        /** It had stopped on an error, which a load that is asked for now is meant to get it past. */
+        AFTER_FAILURE
+    }
+
+    private final ConsumerFolder folder;
+    private final Feed feed;
+    private final Predicate<TableSchema> recorded;
+    private final Set<TableName> read = new HashSet<>();
+    private final Map<TableName, AwaitedLoad> awaited = new HashMap<>();
+
+    /** Those whose load has been read, and not committed yet. */
+    private final List<AwaitedLoad> ended = new ArrayList<>();
+
+    private List<LoggedTable> seen = List.of();
+    private boolean unsaved;
+    private int requests;
+
+    private ConsumerTables(
+            ConsumerFolder folder, Feed feed, Predicate<TableSchema> recorded, Optional<TableFile> file) {
+        this.folder = folder;
+        this.feed = feed;
+        this.recorded = recorded;
+        Optional<Position> reached = feed.checkpoint().position();
+        // What came after the last commit is going to be read again.
+        file.stream()
+                .flatMap(stored -> stored.awaited().stream())
+                .filter(load -> reached.isEmpty()
+                        || !(load.isEndedBy(reached.get())
+                                || load.since()
+                                        .filter(since -> since.compareTo(reached.get()) > 0)
+                                        .isPresent()))
+                .forEach(load -> awaited.merge(load.table(), load.until(Optional.empty()), AwaitedLoad::and));
+        unsaved = file.isPresent();
+    }
+
+    /** For an extraction or a reader, which gets what there is of a table and asks for no first load. */
+    public static ConsumerTables ofReader(ConsumerFolder folder, Feed feed) {
+        ConsumerTables tables = new ConsumerTables(folder, feed, schema -> false, TableFile.in(folder.path()));
+        tables.askFor(tables.awaited.values());
+        tables.takeRequests(AwaitedLoad.Meanwhile.DELIVERED);
+        return tables;
+    }
+
+    /** For an instance. A table that is new to it, and whose first rows lie behind it, is passed over until a load. */
+    public static ConsumerTables ofInstance(
+            ConsumerFolder folder, Feed feed, Selection selection, Beginning beginning, Needs.Kind kind) {
+        boolean resumed = beginning == Beginning.RESUMED || beginning == Beginning.AFTER_FAILURE;
+        Optional<TableFile> file = resumed ? TableFile.in(folder.path()) : Optional.empty();
+        ConsumerTables tables = new ConsumerTables(folder, feed, selection::reads, file);
+        long reached = feed.checkpoint().position().map(Position::transaction).orElse(0L);
+        for (LoggedTable table : feed.tables()) {
+            boolean isNew = selection.reads(table.schema())
+                    && file.filter(stored -> stored.read().contains(table.name()))
+                            .isEmpty();
+            boolean wantsFirstRows = (file.isPresent() || beginning == Beginning.NEW)
+                    && table.loads().lastForAll() > 0;
+            boolean isInsideLoad = kind == Needs.Kind.COPY
+                    && table.load()
+                            .filter(load -> load.audience().includes(folder.name()))
+                            .isPresent();
+            if (isNew && table.firstIn() <= reached && (wantsFirstRows || isInsideLoad)) {
+                tables.awaited.put(
+                        table.name(),
+                        AwaitedLoad.of(table.name(), LoadCause.JOINED, AwaitedLoad.Meanwhile.PASSED_OVER, reached));
+            }
+        }
+        tables.unsaved = true;
+        tables.save();
+        tables.askFor(tables.awaited.values());
+        tables.takeRequests(
+                kind == Needs.Kind.COPY || beginning == Beginning.AFTER_FAILURE
+                        ? AwaitedLoad.Meanwhile.PASSED_OVER
+                        : AwaitedLoad.Meanwhile.DELIVERED);
+        return tables;
+    }
+
+    /** The tables that an instance read when it last ran; empty if that is not recorded. */
+    public static Optional<Set<TableName>> recorded(Path folder) {
+        return TableFile.in(folder).map(TableFile::read);
+    }
+
+    /** After a reset, the instance has what it was told to have. */
+    public static void forget(Path folder) throws IOException {
+        TableFile.delete(folder);
+    }
+
+    /** Takes up what the user has asked of this consumer. */
+    void takeRequests(AwaitedLoad.Meanwhile meanwhile) {
+        List<TablePattern> cancelled = folder.requests(ConsumerFolder.Request.CANCEL);
+        if (!cancelled.isEmpty()) {
+            feed.cancelLoad(table -> cancelled.stream().anyMatch(pattern -> pattern.matches(table)));
+            folder.forget(ConsumerFolder.Request.CANCEL, cancelled);
+        }
+        List<TablePattern> asked = folder.requests(ConsumerFolder.Request.RELOAD);
+        // A load before a start that lies in the future would be passed over like everything else.
+        if (asked.isEmpty()
+                || feed.checkpoint().notBefore().filter(Instant.now()::isBefore).isPresent()) {
+            return;
+        }
+        long reached = feed.checkpoint().position().map(Position::transaction).orElse(0L);
+        follow();
+        List<AwaitedLoad> loads = feed.latestTables().stream()
+                .filter(table -> asked.stream().anyMatch(pattern -> pattern.matches(table.name()))
+                        && (read.isEmpty() || recorded.test(table.schema())))
+                .map(table -> await(AwaitedLoad.of(
+                        table.name(),
+                        LoadCause.ASKED_FOR,
+                        meanwhile,
+                        Math.max(reached, table.loads().lastReaching(folder.name())))))
+                .toList();
+        save();
+        askFor(loads);
+        folder.forget(ConsumerFolder.Request.RELOAD, asked);
+    }
+
+    /** What becomes of the next entry. A load that it has waited for ends the wait. */
+    AwaitedLoad.Meanwhile meanwhile(LogEntry entry) {
+        AwaitedLoad load = awaited.isEmpty() ? null : awaited.get(entry.table());
+        if (load != null
+                && entry instanceof TableNotice notice
+                && notice.kind() == TableNotice.Kind.LOADING
+                && notice.bounds().isAll()
+                && notice.transaction() > load.after()) {
+            awaited.remove(entry.table());
+            ended.add(load.until(Optional.of(notice.position())));
+            unsaved = true;
+            return AwaitedLoad.Meanwhile.DELIVERED;
+        }
+        return load == null ? AwaitedLoad.Meanwhile.DELIVERED : load.meanwhile();
+    }
+
+    /** Says that this notice leaves the consumer's table stale. Unless that is a cancelled load, it asks for another. */
+    void lacksLoad(TableNotice notice, LoadCause cause) {
+        askFor(List.of(await(AwaitedLoad.from(notice, cause))));
+    }
+
+    /** Has to come before each commit. */
+    public void save() {
+        follow();
+        if (unsaved) {
+            new TableFile(
+                            read,
+                            Stream.concat(ended.stream(), awaited.values().stream())
+                                    .toList())
+                    .save(folder.path());
+            unsaved = false;
+        }
+    }
+
+    void committed(Position position) {
+        ended.removeIf(load -> load.isEndedBy(position));
+    }
+
+    /** How often it has asked the logger for loads. */
+    public int requests() {
+        return requests;
+    }
+
+    /** Says which tables it lacks a load of. The logger reports those that are stale for everyone. */
+    public List<String> problems() {
+        return feed.tables().stream()
+                .filter(table -> awaited.containsKey(table.name())
+                        && (!table.stale()
+                                || (table.state() instanceof TableState.Doubted
+                                        && !table.loads().requests().isEmpty())))
+                .map(table -> requireNonNull(awaited.get(table.name())).cause() == LoadCause.CANCELLED
+                        ? "Table " + table.name() + " is stale for instance " + folder.name()
+                                + ", because its load was cancelled. To load it, run: "
+                                + Remedies.reloadFor(folder.name(), List.of(table.name()))
+                        : "Instance " + folder.name() + " lacks rows of " + table.name()
+                                + ", and the logger has yet to load it afresh")
+                .toList();
+    }
+
+    private AwaitedLoad await(AwaitedLoad load) {
+        unsaved = true;
+        return requireNonNull(awaited.merge(load.table(), load, AwaitedLoad::and));
+    }
+
+    /** A stale table is going to be loaded for everyone, unless it waits for somebody to ask. */
+    private void askFor(Collection<AwaitedLoad> loads) {
+        if (loads.isEmpty()) {
+            return;
+        }
+        Map<TableName, LoggedTable> tables = Maps.uniqueIndex(feed.latestTables(), LoggedTable::name);
+        Map<LoadCause, Map<TableName, Long>> byCause = new EnumMap<>(LoadCause.class);
+        for (AwaitedLoad load : loads) {
+            LoggedTable table = tables.get(load.table());
+            if (table != null
+                    && load.cause() != LoadCause.CANCELLED
+                    && (!table.stale() || load.cause() == LoadCause.ASKED_FOR)
+                    && table.loads().lastReaching(folder.name()) <= load.after()) {
+                byCause.computeIfAbsent(load.cause(), cause -> new TreeMap<>()).put(load.table(), load.after());
+            }
+        }
+        byCause.forEach((cause, wanted) -> {
+            LOG.info(
+                    "{} asks for a load of {}, because {}",
+                    folder.name(),
+                    wanted.size() <= 5 ? wanted.keySet() : wanted.size() + " tables",
+                    cause);
+            feed.requestLoad(cause, wanted);
+            requests++;
+        });
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
+    private void follow() {
+        if (feed.tables() != seen) {
+            seen = feed.tables();
+            for (LoggedTable table : seen) {
+                unsaved |= !read.contains(table.name()) && recorded.test(table.schema()) && read.add(table.name());
+            }
+        }
+    }
+}

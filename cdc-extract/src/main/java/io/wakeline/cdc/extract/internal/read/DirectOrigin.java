@@ -1,0 +1,88 @@
+package io.wakeline.cdc.extract.internal.read;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.Preview;
+import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.DirectCapture;
+import io.wakeline.cdc.logger.spi.Feed;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.io.Checksummed;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** A source that is read with no log in between. The folder keeps each consumer's identity and checkpoint. */
+public record DirectOrigin(Path folder, DirectCapture capture) implements Origin {
+    @Override
+    public ConsumerHold hold(String name) {
+        return ChangeLog.open(folder).hold(name);
+    }
+
+    @Override
+    public Path directory(String name) {
+        return ChangeLog.open(folder).instanceDirectory(name);
+    }
+
+    @Override
+    public Optional<LogId> awaitIdentity(String name) {
+        return Optional.of(identity(name));
+    }
+
+    @Override
+    public Preview preview(String name) {
+        return capture.preview(Files.exists(directory(name).resolve("identity")) ? identity(name) : LogId.random());
+    }
+
+    @Override
+    public String afterGap(String name) {
+        return "";
+    }
+
+    @Override
+    public Start pin(Start start) {
+        if (start instanceof Start.After || start instanceof Start.Time) {
+            throw new ConfigurationException(
+                    "Direct mode has no history. It starts with a load, or fromEnd() without one");
+        }
+        return start;
+    }
+
+    @Override
+    public Feed open(String name, Predicate<TableSchema> wanted, Start start, Optional<Checkpoint> checkpoint) {
+        boolean reloadsAll = new ConsumerFolder(directory(name))
+                .requests(ConsumerFolder.Request.RELOAD)
+                .contains(ConsumerFolder.ALL);
+        DirectCapture.Beginning usual =
+                pin(start) instanceof Start.End ? DirectCapture.Beginning.WITHOUT_LOAD : DirectCapture.Beginning.USUAL;
+        return capture.open(
+                identity(name),
+                checkpoint.orElse(Checkpoint.START),
+                directory(name),
+                reloadsAll ? DirectCapture.Beginning.RELOAD_ALL : usual);
+    }
+
+    /** It is durable before the source creates anything under it. */
+    public LogId identity(String name) {
+        Path file = directory(name).resolve("identity");
+        try {
+            if (!Files.exists(file)) {
+                DurableFiles.replace(
+                        file,
+                        Checksummed.wrap(out -> out.writeLong(LogId.random().value())));
+            }
+            return new LogId(Checksummed.unwrap(Files.readAllBytes(file))
+                    .orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"))
+                    .readLong());
+        } catch (IOException failure) {
+            throw WakelineException.cannot("keep an identity in " + file, failure);
+        }
+    }
+}

@@ -1,0 +1,255 @@
+package io.wakeline.cdc.extract.internal.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.ChangeReader;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.Feed;
+import io.wakeline.cdc.spi.Checkpoint;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The reader of every consumer. It shows a feed's entries through the consumer's maps, less those that do not add up for it.
+ * For one thread, but for {@link #wake}.
+ */
+public final class FeedReader implements ChangeReader {
+    private static final Duration REQUEST_INTERVAL = Duration.ofSeconds(1);
+
+    private final MappedFeed feed;
+    private final @Nullable ConsumerTables tables;
+    private final Needs needs;
+    private final LoadPacer pacer;
+    private final @Nullable Bookmark bookmark;
+    private final AtomicBoolean woken = new AtomicBoolean();
+    private Deadline nextRequests = Deadline.after(REQUEST_INTERVAL);
+
+    /** What the consumer sees of the entry that is ready, once that has been looked at. */
+    private @Nullable LogEntry seen;
+
+    private boolean looked;
+
+    private FeedReader(
+            MappedFeed feed,
+            @Nullable ConsumerTables tables,
+            Needs needs,
+            Consumer<OptionalLong> reading,
+            @Nullable Bookmark bookmark) {
+        this.feed = feed;
+        this.tables = tables;
+        this.needs = needs;
+        this.bookmark = bookmark;
+        this.pacer = new LoadPacer(feed.source(), reading);
+    }
+
+    /** One that writes nothing, and so can ask for nothing. */
+    public static FeedReader unnamed(MappedFeed feed) {
+        return new FeedReader(feed, null, new Needs(Needs.Kind.EVENTS, partition -> true), transaction -> {}, null);
+    }
+
+    /** One that keeps its own checkpoint. It owns the bookmark. */
+    public static FeedReader named(MappedFeed feed, ConsumerTables tables, Needs needs, Bookmark bookmark) {
+        FeedReader reader = new FeedReader(feed, tables, needs, bookmark::reading, bookmark);
+        reader.commit(feed.checkpoint());
+        return reader;
+    }
+
+    /** One whose checkpoint a sink keeps. */
+    public static FeedReader ofInstance(MappedFeed feed, ConsumerTables tables, Needs needs, ConsumerHold hold) {
+        return new FeedReader(feed, tables, needs, hold::reading, null);
+    }
+
+    @Override
+    public Optional<LogEntry> poll(Duration timeout) {
+        Deadline deadline = Deadline.after(timeout);
+        for (boolean waited = false; ; ) {
+            if (isReady()) {
+                LogEntry entry = peek();
+                advance();
+                if (entry != null) {
+                    return Optional.of(entry);
+                }
+            } else if (woken.getAndSet(false) || (waited && deadline.passed())) {
+                return Optional.empty();
+            } else {
+                await(deadline);
+                waited = true;
+            }
+        }
+    }
+
+    @Override
+    public void wake() {
+        woken.set(true);
+    }
+
+    /** Whether an entry is ready. The consumer may see nothing of it. */
+    public boolean isReady() {
+        return feed.isReady();
+    }
+
+    /** What the consumer sees of the entry that is ready, or null if it sees nothing of it. */
+    public @Nullable LogEntry peek() {
+        if (!looked) {
+            seen = look(requireNonNull(feed.source().peek()));
+            looked = true;
+        }
+        return seen;
+    }
+
+    /** Passes what {@link #peek} looked at. */
+    public void advance() {
+        if (seen == null) {
+            feed.skip();
+        } else {
+            feed.advance();
+        }
+        looked = false;
+        if (tables != null && !feed.inTransaction()) {
+            betweenTransactions();
+        }
+    }
+
+    /** Once no entry is ready, waits for more, until the deadline or for a moment. */
+    public void await(Deadline deadline) {
+        feed.await(deadline);
+        if (tables != null && !feed.inTransaction()) {
+            betweenTransactions();
+        }
+    }
+
+    @Override
+    public boolean inTransaction() {
+        return feed.inTransaction();
+    }
+
+    /** Whether the first half of a split update is the last thing taken. */
+    public boolean inUpdate() {
+        return feed.inUpdate();
+    }
+
+    public Feed source() {
+        return feed.source();
+    }
+
+    public Checkpoint checkpoint() {
+        return feed.checkpoint();
+    }
+
+    @Override
+    public Optional<Position> position() {
+        return checkpoint().position();
+    }
+
+    /** Takes up the user's requests for loads, between transactions. */
+    public void takeRequests() {
+        nextRequests = Deadline.after(REQUEST_INTERVAL);
+        if (tables != null) {
+            tables.takeRequests(AwaitedLoad.Meanwhile.DELIVERED);
+        }
+    }
+
+    @Override
+    public void commit(Position position) {
+        Position reached = position()
+                .filter(now -> now.log().equals(position.log()) && now.compareTo(position) >= 0)
+                .orElseThrow(() ->
+                        new WakelineException("This reader has not passed " + position + ", so it cannot commit that"));
+        if (bookmark == null
+                || bookmark.stored()
+                        .flatMap(Checkpoint::position)
+                        .filter(stored -> stored.compareTo(position) > 0)
+                        .isEmpty()) {
+            commit(position.equals(reached) ? checkpoint() : feed.source().checkpointAt(position));
+        }
+    }
+
+    public boolean isNamed() {
+        return bookmark != null;
+    }
+
+    /** Also works once it is closed. */
+    public void commit(Checkpoint checkpoint) {
+        if (bookmark == null) {
+            throw new WakelineException("Only a consumer with a name can commit. Call name(...) on its builder");
+        }
+        requireNonNull(tables).save();
+        if (bookmark.store(checkpoint)) {
+            committed(checkpoint);
+        }
+    }
+
+    /** Says that the consumer has committed, after its tables were saved. */
+    public void committed(Checkpoint checkpoint) {
+        checkpoint.position().ifPresent(requireNonNull(tables)::committed);
+        feed.source().committed(checkpoint);
+    }
+
+    @Override
+    public void close() {
+        try (bookmark;
+                feed) {
+            pacer.close();
+        }
+    }
+
+    private void betweenTransactions() {
+        pacer.report();
+        if (nextRequests.passed()) {
+            takeRequests();
+        }
+    }
+
+    /** What is passed over is not mapped, since it may be passed over just because no map fits it. */
+    private @Nullable LogEntry look(LogEntry logged) {
+        if (tables == null) {
+            return feed.peek();
+        }
+        AwaitedLoad.Meanwhile meanwhile = tables.meanwhile(logged);
+        if (meanwhile == AwaitedLoad.Meanwhile.PASSED_OVER) {
+            return null;
+        } else if (logged instanceof TableNotice notice) {
+            return look(notice, meanwhile == AwaitedLoad.Meanwhile.STALE, tables);
+        }
+        Change change = (Change) logged;
+        if (meanwhile == AwaitedLoad.Meanwhile.DELIVERED) {
+            return change.stale() && needs.kind() == Needs.Kind.COPY ? null : feed.peek();
+        }
+        return needs.kind() == Needs.Kind.EVENTS
+                        && change.operation() != Operation.LOAD
+                        && feed.peek() instanceof Change mapped
+                ? mapped.asStale()
+                : null;
+    }
+
+    private @Nullable LogEntry look(TableNotice logged, boolean stale, ConsumerTables known) {
+        boolean ofLoad = logged.kind() == TableNotice.Kind.LOADING || logged.kind() == TableNotice.Kind.LOADED;
+        boolean ofStaleTable = logged.kind() == TableNotice.Kind.SCHEMA
+                && (stale || !logged.reason().isEmpty());
+        if ((stale && ofLoad)
+                || (ofStaleTable && needs.kind() == Needs.Kind.COPY)
+                || !(feed.peek() instanceof TableNotice notice)) {
+            return null;
+        } else if (notice.replacesPartition()
+                && !(notice.bounds().in(notice.schema()).isPresent()
+                        && needs.replaces().test(notice))) {
+            known.lacksLoad(notice, LoadCause.PARTITION);
+            return null;
+        } else if (notice.kind() == TableNotice.Kind.CANCELLED) {
+            known.lacksLoad(notice, LoadCause.CANCELLED);
+        }
+        return notice;
+    }
+}

@@ -1,0 +1,60 @@
+package io.wakeline.cdc.extract.internal.read;
+
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.spi.Feed;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+
+/** While the log has a load under way, tells the logger how far a consumer has read, so that the load does not run ahead of it. */
+final class LoadPacer {
+    private static final Duration INTERVAL = Duration.ofMillis(5);
+
+    private final Feed feed;
+    private final Consumer<OptionalLong> reading;
+    private List<LoggedTable> seen = List.of();
+    private boolean loading;
+    private OptionalLong reported = OptionalLong.empty();
+    private Deadline next = Deadline.now();
+
+    /** Withdraws what a run that was killed may have said. */
+    LoadPacer(Feed feed, Consumer<OptionalLong> reading) {
+        this.feed = feed;
+        this.reading = reading;
+        reading.accept(reported);
+    }
+
+    /** Between transactions. */
+    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
+    void report() {
+        if (!feed.pacesLoads()) {
+            return;
+        } else if (feed.tables() != seen) {
+            seen = feed.tables();
+            loading = seen.stream().anyMatch(table -> table.load().isPresent());
+        }
+        if (!loading) {
+            close();
+        } else if (next.passed() || feed.peek() == null) {
+            next = Deadline.after(INTERVAL);
+            report(OptionalLong.of(feed.checkpoint()
+                    .position()
+                    .map(Position::completedTransaction)
+                    .orElse(0L)));
+        }
+    }
+
+    void close() {
+        report(OptionalLong.empty());
+    }
+
+    private void report(OptionalLong transaction) {
+        if (!transaction.equals(reported)) {
+            reported = transaction;
+            reading.accept(transaction);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+package io.wakeline.cdc.extract.internal.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableMapping;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.spi.Feed;
+import io.wakeline.cdc.spi.Checkpoint;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A feed as one consumer sees it, through its maps. For one thread. */
+public final class MappedFeed implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(MappedFeed.class);
+
+    private record Binding(TableSchema logged, @Nullable TableMapping mapping) {}
+
+    private final Feed feed;
+    private final Selection selection;
+    private final Consumer<LogEntry> observer;
+    private final Map<TableName, Binding> bindings = new HashMap<>();
+    private final Set<String> warned = new HashSet<>();
+    /** What the feed's next entry maps to, less what has been taken of it. */
+    private final ArrayDeque<LogEntry> mapped = new ArrayDeque<>();
+
+    private final Consumer<LogEntry> addMapped = this::addMapped;
+    private List<LoggedTable> checked = List.of();
+    private Map<TableName, TableSchema> present = Map.of();
+    /** The first half of a split update, if that is the last thing taken. */
+    private @Nullable Position half;
+
+    private boolean closed;
+
+    /** Owns the feed. The observer sees every entry that is passed, even of a table that is not selected. */
+    public MappedFeed(Feed feed, Selection selection, Consumer<LogEntry> observer) {
+        this.feed = feed;
+        this.selection = selection;
+        this.observer = observer;
+        try {
+            half = feed.checkpoint()
+                    .position()
+                    .filter(position -> position.equals(position.firstHalf()))
+                    .orElse(null);
+            checkMaps();
+        } catch (RuntimeException failure) {
+            feed.close();
+            throw failure;
+        }
+    }
+
+    /** Whether an entry is ready. It may map to nothing. */
+    boolean isReady() {
+        return feed.peek() != null;
+    }
+
+    /** What the consumer sees of the entry that is ready, or null if it sees nothing of it. */
+    @Nullable
+    LogEntry peek() {
+        if (mapped.isEmpty()) {
+            LogEntry entry = requireNonNull(feed.peek());
+            TableMapping mapping = mappingOf(entry.schema());
+            if (mapping != null) {
+                mapping.apply(entry, addMapped);
+            }
+        }
+        return mapped.peek();
+    }
+
+    /** Passes what {@link #peek} looked at. */
+    void advance() {
+        LogEntry taken = mapped.poll();
+        half = taken != null && !mapped.isEmpty() ? taken.position() : null;
+        if (half == null) {
+            observer.accept(requireNonNull(feed.peek()));
+            feed.advance();
+        }
+    }
+
+    /** Passes the entry that is ready, unseen. */
+    void skip() {
+        mapped.clear();
+        advance();
+    }
+
+    void await(Deadline deadline) {
+        feed.await(deadline.left());
+        checkMaps();
+    }
+
+    boolean inTransaction() {
+        return half != null || feed.inTransaction();
+    }
+
+    /** Whether the first half of a split update is the last thing taken. */
+    boolean inUpdate() {
+        return half != null;
+    }
+
+    public Feed source() {
+        return feed;
+    }
+
+    Checkpoint checkpoint() {
+        return at(half, feed.checkpoint());
+    }
+
+    /** In direct mode a position alone is no checkpoint, so there the earlier one has to do. */
+    public static Checkpoint at(@Nullable Position position, Checkpoint earlier) {
+        return position == null || earlier.source().length > 0 ? earlier : Checkpoint.at(position);
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            feed.close();
+        }
+    }
+
+    private void addMapped(LogEntry entry) {
+        if (!entry.position().equals(half)) {
+            mapped.add(entry);
+        }
+    }
+
+    private @Nullable TableMapping mappingOf(TableSchema logged) {
+        Binding binding = bindings.get(logged.table());
+        if (binding == null || !binding.logged().equals(logged)) {
+            TableSchema now = present.getOrDefault(logged.table(), logged);
+            binding = new Binding(
+                    logged,
+                    selection.mapOf(logged).map(map -> map.bind(logged, now)).orElse(null));
+            bindings.put(logged.table(), binding);
+        }
+        return binding.mapping();
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
+    private void checkMaps() {
+        List<LoggedTable> tables = feed.tables();
+        if (tables != checked) {
+            checked = tables;
+            present = tables.stream().collect(Collectors.toMap(LoggedTable::name, LoggedTable::schema));
+            ConfigurationException.throwIfAny(selection.problems(tables));
+            selection.warnings(tables).stream().filter(warned::add).forEach(LOG::warn);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package io.wakeline.cdc.extract.internal.read;
+
+import io.wakeline.cdc.TableNotice;
+import java.util.function.Predicate;
+
+/**
+ * What a consumer does with what it reads.
+ *
+ * @param replaces whether it removes a partition's rows itself, given the notice as its maps show it
+ */
+public record Needs(Kind kind, Predicate<TableNotice> replaces) {
+    /** Whether it keeps a copy of the tables, and so must get no stale change. */
+    public enum Kind {
+        COPY,
+        EVENTS
+    }
+}

@@ -1,0 +1,127 @@
+package io.wakeline.cdc.extract.internal.read;
+
+import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.NamePattern;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.LoggedTable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The tables that a consumer reads, and the map for each. */
+public final class Selection {
+    private static final ExtractionMap DEFAULT = ExtractionMap.of("*.*");
+
+    /** One entry of an include or exclude list. */
+    private record Filter(NamePattern name, Optional<TablePattern> table) {
+        static Filter parse(String text) {
+            return new Filter(NamePattern.parse(text.strip()), TablePattern.tryParse(text));
+        }
+
+        boolean matches(TableSchema schema, ExtractionMap map) {
+            return table.filter(pattern -> pattern.matches(schema.table())).isPresent()
+                    || (table.isEmpty() && name.matches(schema.registration()))
+                    || (!map.name().isEmpty() && name.matches(map.name()));
+        }
+    }
+
+    private final List<ExtractionMap> maps;
+    private final List<Filter> includes;
+    private final List<Filter> excludes;
+
+    public Selection(List<ExtractionMap> maps) {
+        this(List.copyOf(maps), List.of(), List.of());
+    }
+
+    private Selection(List<ExtractionMap> maps, List<Filter> includes, List<Filter> excludes) {
+        this.maps = maps;
+        this.includes = includes;
+        this.excludes = excludes;
+    }
+
+    public Selection plus(List<String> moreIncludes, List<String> moreExcludes) {
+        return new Selection(
+                maps,
+                Stream.concat(includes.stream(), moreIncludes.stream().map(Filter::parse))
+                        .toList(),
+                Stream.concat(excludes.stream(), moreExcludes.stream().map(Filter::parse))
+                        .toList());
+    }
+
+    public boolean reads(TableSchema schema) {
+        return mapOf(schema).isPresent();
+    }
+
+    /** Empty if the table is not read. */
+    Optional<ExtractionMap> mapOf(TableSchema schema) {
+        ExtractionMap map = firstMap(schema);
+        boolean included = includes.isEmpty()
+                ? maps.isEmpty() || maps.contains(map)
+                : includes.stream().anyMatch(filter -> filter.matches(schema, map));
+        return included && excludes.stream().noneMatch(filter -> filter.matches(schema, map))
+                ? Optional.of(map)
+                : Optional.empty();
+    }
+
+    /** Empty if the table is not read. */
+    public Optional<TableSchema> deliveredAs(TableSchema schema) {
+        return mapOf(schema).map(map -> map.bind(schema, schema).schema());
+    }
+
+    /** What is wrong with the maps. A stale table is about to get a new schema, so it is not judged. */
+    public List<String> problems(List<LoggedTable> tables) {
+        Map<ExtractionMap, List<TableSchema>> matched = new LinkedHashMap<>();
+        for (LoggedTable table : tables) {
+            mapOf(table.schema())
+                    .filter(map -> maps.contains(map) && !table.stale())
+                    .ifPresent(map -> matched.computeIfAbsent(map, unused -> new ArrayList<>())
+                            .add(table.schema()));
+        }
+        // A mistyped name would let the very columns through that the map is there to keep back.
+        boolean deliversWhole = tables.stream()
+                .anyMatch(table -> mapOf(table.schema())
+                        .filter(map -> !map.withholds()
+                                && (map.equals(DEFAULT) || map.toString().contains("*")))
+                        .isPresent());
+        Stream<String> unmatched = maps.stream()
+                .filter(map -> deliversWhole
+                        && map.withholds()
+                        && tables.stream().noneMatch(table -> map.matches(table.schema())))
+                .map(map -> "Map " + map + " leaves columns out, but matches no table in the log. Check its name");
+        return Stream.concat(
+                        matched.entrySet().stream().flatMap(each -> each.getKey().problems(each.getValue()).stream()),
+                        unmatched)
+                .toList();
+    }
+
+    /** What matches no table, which may be a typing error or a table that is yet to come. */
+    public List<String> warnings(List<LoggedTable> tables) {
+        return Stream.concat(unmatched(tables).stream(), unmatched(excludes, tables))
+                .toList();
+    }
+
+    /** Says which maps and includes match no table. Says nothing while the log has no table at all. */
+    public List<String> unmatched(List<LoggedTable> tables) {
+        Stream<String> ofMaps = maps.stream()
+                .filter(map -> !tables.isEmpty() && tables.stream().noneMatch(table -> map.matches(table.schema())))
+                .map(map -> "No table in the log matches " + map);
+        return Stream.concat(ofMaps, unmatched(includes, tables)).toList();
+    }
+
+    private Stream<String> unmatched(List<Filter> filters, List<LoggedTable> tables) {
+        return filters.stream()
+                .filter(filter -> !tables.isEmpty()
+                        && tables.stream()
+                                .map(LoggedTable::schema)
+                                .noneMatch(schema -> filter.matches(schema, firstMap(schema))))
+                .map(filter -> "No table in the log matches " + filter.name());
+    }
+
+    private ExtractionMap firstMap(TableSchema schema) {
+        return maps.stream().filter(map -> map.matches(schema)).findFirst().orElse(DEFAULT);
+    }
+}

@@ -1,0 +1,44 @@
+package io.wakeline.cdc.logger;
+
+import com.google.common.collect.ImmutableSortedSet;
+import java.util.Set;
+
+/** The consumers that get an entry of the log. A reader with no name has the empty one. */
+public record Audience(Kind kind, Set<String> names) {
+    public static final Audience EVERYONE = except(Set.of());
+    public static final Audience NOBODY = only(Set.of());
+
+    /** Whether the names are those that are in or those that are out. */
+    public enum Kind {
+        ONLY,
+        EXCEPT
+    }
+
+    public Audience {
+        names = ImmutableSortedSet.copyOf(names);
+    }
+
+    public static Audience only(Set<String> names) {
+        return new Audience(Kind.ONLY, names);
+    }
+
+    public static Audience except(Set<String> names) {
+        return new Audience(Kind.EXCEPT, names);
+    }
+
+    public boolean includes(String consumer) {
+        return names.contains(consumer) == (kind == Kind.ONLY);
+    }
+
+    public boolean isEveryone() {
+        return kind == Kind.EXCEPT && names.isEmpty();
+    }
+
+    public boolean isNobody() {
+        return kind == Kind.ONLY && names.isEmpty();
+    }
+
+    public Audience others() {
+        return kind == Kind.ONLY ? except(names) : only(names);
+    }
+}

@@ -1,0 +1,36 @@
+package io.wakeline.cdc.logger;
+
+import com.google.common.collect.ImmutableMap;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * A consumer's request for loads that reach it alone.
+ *
+ * @param tables for each, the transaction after which its load has to begin. If one has, no other is made
+ */
+public record LoadRequest(String consumer, LoadCause cause, Map<TableName, Long> tables) {
+    public LoadRequest {
+        tables = ImmutableMap.copyOf(new TreeMap<>(tables));
+    }
+
+    public static LoadRequest readFrom(ByteReader in) {
+        return new LoadRequest(
+                in.readText(),
+                LoadCause.valueOf(in.readText()),
+                ImmutableMap.copyOf(in.readAll(() -> Map.entry(SchemaCodec.readName(in), in.readVarint()))));
+    }
+
+    public void writeTo(ByteWriter out) {
+        out.writeText(consumer);
+        out.writeText(cause.name());
+        out.writeAll(tables.entrySet(), table -> {
+            SchemaCodec.write(table.getKey(), out);
+            out.writeVarint(table.getValue());
+        });
+    }
+}

@@ -1,0 +1,44 @@
+package io.wakeline.cdc.logger;
+
+import io.wakeline.cdc.Bounds;
+
+/**
+ * One load, and how far it has come.
+ *
+ * @param reason the cause in words for people
+ * @param returning those of the audience that have had the table before. They get the changes beyond the cursor, marked as
+ *     stale. The others do not, since a later chunk has their effect
+ * @param rows how many it has delivered
+ * @param estimate about how many there are; 0 until the source has said so
+ */
+public record TableLoad(
+        LoadCause cause,
+        String reason,
+        Bounds bounds,
+        Audience audience,
+        Audience returning,
+        long rows,
+        long estimate,
+        LoadCursor cursor) {
+    public static TableLoad of(LoadCause cause, String reason, Bounds bounds, Audience audience, Audience returning) {
+        return new TableLoad(cause, reason, bounds, audience, returning, 0, 0, new LoadCursor.Start());
+    }
+
+    public TableLoad at(LoadCursor reached, long moreRows) {
+        return new TableLoad(cause, reason, bounds, audience, returning, rows + moreRows, estimate, reached);
+    }
+
+    public TableLoad withEstimate(long total) {
+        return new TableLoad(cause, reason, bounds, audience, returning, rows, total, cursor);
+    }
+
+    /** The same load from its start. All of its audience has had some of the table by now. */
+    public TableLoad restarted() {
+        return of(cause, reason, bounds, audience, audience);
+    }
+
+    /** Whether it replaces all that anybody has of the table. */
+    public boolean isTotal() {
+        return bounds.isAll() && audience.isEveryone();
+    }
+}

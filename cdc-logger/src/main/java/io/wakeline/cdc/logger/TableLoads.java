@@ -1,0 +1,70 @@
+package io.wakeline.cdc.logger;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import io.wakeline.cdc.Bounds;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A table's loads, past and wanted.
+ *
+ * @param lastForAll the transaction in which its last whole load for everyone began; 0 if it was never loaded
+ * @param lastFor the same for each consumer that has had one of its own since
+ * @param requests who has asked for a load, and why. The empty name asks for everyone. A request makes nothing stale
+ * @param staleParts the partitions whose rows are doubted, and why
+ */
+public record TableLoads(
+        long lastForAll, Map<String, Long> lastFor, Map<String, LoadCause> requests, Map<Bounds, String> staleParts) {
+    public static final TableLoads NONE = since(0);
+
+    /** The name under which a load is asked for that reaches every consumer. */
+    public static final String FOR_ALL = "";
+
+    public TableLoads {
+        lastFor = ImmutableMap.copyOf(lastFor);
+        requests = ImmutableMap.copyOf(requests);
+        staleParts = ImmutableMap.copyOf(staleParts);
+    }
+
+    public static TableLoads since(long transaction) {
+        return new TableLoads(transaction, Map.of(), Map.of(), Map.of());
+    }
+
+    /** The transaction in which the last load of the whole table began that reaches this consumer. */
+    public long lastReaching(String consumer) {
+        return lastFor.getOrDefault(consumer, lastForAll);
+    }
+
+    public TableLoads withRequest(String consumer, LoadCause cause) {
+        return new TableLoads(lastForAll, lastFor, plus(requests, Map.of(consumer, cause)), staleParts);
+    }
+
+    public TableLoads withoutRequests() {
+        return new TableLoads(lastForAll, lastFor, Map.of(), staleParts);
+    }
+
+    public TableLoads withStalePart(Bounds bounds, String reason) {
+        return new TableLoads(lastForAll, lastFor, requests, plus(staleParts, Map.of(bounds, reason)));
+    }
+
+    /** What is left to do once this load has begun. */
+    public TableLoads after(TableLoad load, long transaction) {
+        if (load.isTotal()) {
+            return since(transaction);
+        } else if (load.audience().isEveryone()) {
+            return new TableLoads(
+                    lastForAll, lastFor, requests, Maps.filterKeys(staleParts, part -> !part.equals(load.bounds())));
+        }
+        Set<String> served = load.audience().names();
+        return new TableLoads(
+                lastForAll,
+                plus(lastFor, Maps.asMap(served, name -> transaction)),
+                Maps.filterKeys(requests, name -> !served.contains(name)),
+                staleParts);
+    }
+
+    private static <K, V> Map<K, V> plus(Map<K, V> before, Map<K, V> more) {
+        return ImmutableMap.<K, V>builder().putAll(before).putAll(more).buildKeepingLast();
+    }
+}

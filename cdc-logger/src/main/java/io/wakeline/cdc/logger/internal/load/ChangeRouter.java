@@ -1,0 +1,262 @@
+package io.wakeline.cdc.logger.internal.load;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoadCursor;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.internal.tables.Route;
+import io.wakeline.cdc.spi.ChunkReader;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Writes each of the stream's changes for those who are to get it, so that what each consumer gets adds up.
+ *
+ * <p>A change to a row that a load has yet to deliver is stale for the load's audience, or left out for those who are new to
+ * the table. An update that moves a row across the cursor is, for that audience, a delete and an insert, and one of the two
+ * is such a change. All other consumers get the change as it is.
+ */
+final class ChangeRouter {
+    /** Only the source knows how some keys sort, so changes wait until it can be asked about many. */
+    private static final long BATCH_BYTES = 256 << 10;
+
+    /** The keys to be read by key are stored with the cursor. Past this many, starting again is cheaper. */
+    private static final int MAX_MISSING = 1000;
+
+    /** Whether the load has delivered the row before a change, and whether it counts as delivered after it. */
+    private record Sides(boolean before, boolean after) {
+        static final Sides BOTH = new Sides(true, true);
+        static final Sides NEITHER = new Sides(false, false);
+    }
+
+    private final EntryWriter out;
+    private final CapturedTables tables;
+    private final Optional<ChunkReader> reader;
+    private final Map<TableName, RowSpool> spools;
+    private final List<SourceChange> waiting = new ArrayList<>();
+    private long waitingBytes;
+
+    ChangeRouter(EntryWriter out, Optional<ChunkReader> reader, Map<TableName, RowSpool> spools) {
+        this.out = out;
+        this.tables = out.tables();
+        this.reader = reader;
+        this.spools = spools;
+    }
+
+    void add(SourceChange change) {
+        if (waiting.isEmpty()) {
+            Route route = tables.route(change.schema());
+            if (route == null) {
+                return;
+            } else if (route.plain()) {
+                count(change, 2);
+                out.append(
+                        route.group(),
+                        Audience.EVERYONE,
+                        change.operation(),
+                        route.logged(change.before()),
+                        route.logged(change.after()));
+                return;
+            }
+        }
+        waiting.add(change);
+        waitingBytes += change.size();
+        if (waitingBytes >= BATCH_BYTES) {
+            flush();
+        }
+    }
+
+    /** Writes the changes that wait. It has to come before anything else is written. */
+    void flush() {
+        if (!waiting.isEmpty()) {
+            Set<Row> reached = new HashSet<>();
+            waiting.stream()
+                    .collect(Collectors.groupingBy(change -> change.schema().table()))
+                    .forEach((table, changes) -> reached.addAll(reached(table, changes)));
+            waiting.forEach(change -> write(change, reached));
+            clear();
+        }
+    }
+
+    void clear() {
+        waiting.clear();
+        waitingBytes = 0;
+    }
+
+    /** The keys of these changes that lie at or before their table's cursor. */
+    private Set<Row> reached(TableName table, List<SourceChange> changes) {
+        TableLoad load = Optional.ofNullable(tables.find(table))
+                .flatMap(LoggedTable::load)
+                .orElse(null);
+        if (load == null || !(load.cursor() instanceof LoadCursor.Key cursor)) {
+            return Set.of();
+        }
+        Set<Optional<Row>> keys = changes.stream()
+                .flatMap(SourceChange::images)
+                .map(cursor.order()::keyOf)
+                .collect(Collectors.toSet());
+        Optional<Set<Row>> reached = reader.filter(any -> !keys.contains(Optional.<Row>empty()))
+                .flatMap(source -> ChunkPatch.atOrBefore(
+                        source,
+                        cursor.order(),
+                        keys.stream().map(Optional::orElseThrow).collect(Collectors.toSet()),
+                        cursor.last()));
+        if (reached.isEmpty()) {
+            tables.moveLoad(table, load.restarted());
+        }
+        return reached.orElse(Set.of());
+    }
+
+    private void write(SourceChange change, Set<Row> reached) {
+        Route route = tables.route(change.schema());
+        if (route != null && !route.table().stale() && !staysWithinBounds(change, route.table())) {
+            tables.doubt(
+                    route.table().name(),
+                    LoadCause.SOURCE,
+                    "a row has crossed the bounds of a partition that had yet to be loaded");
+            route = tables.route(change.schema());
+        }
+        if (route == null) {
+            return;
+        }
+        LoggedTable table = route.table();
+        Row before = route.logged(change.before());
+        Row after = route.logged(change.after());
+        Row row = change.before() != null ? before : after;
+        Entry entry = new Entry(
+                route,
+                table.stale() || table.loads().staleParts().keySet().stream().anyMatch(part -> part.contains(row)));
+        Sides sides = table.load()
+                .map(load -> sides(change, entry, load, before, after, reached))
+                .orElse(Sides.BOTH);
+        if (sides.equals(Sides.BOTH)) {
+            count(change, 2);
+            entry.write(Audience.EVERYONE, change.operation(), before, after);
+            return;
+        }
+        TableLoad load = requireNonNull(tables.find(table.name())).load().orElseThrow();
+        count(change, sides.equals(Sides.NEITHER) ? 2 : 1);
+        entry.write(load.audience().others(), change.operation(), before, after);
+        if (sides.equals(Sides.NEITHER)) {
+            writeBeyond(route, load, change.operation(), before, after);
+        } else if (sides.before()) {
+            entry.write(load.audience(), Operation.DELETE, before, route.empty());
+            out.journal().step(1);
+            writeBeyond(route, load, Operation.INSERT, route.empty(), after);
+        } else {
+            writeBeyond(route, load, Operation.DELETE, before, route.empty());
+            out.journal().step(1);
+            entry.write(load.audience(), Operation.INSERT, route.empty(), after);
+        }
+    }
+
+    /** Writes a change that no load has in its way. It is still stale if its table or its partition is. */
+    private final class Entry {
+        final Route route;
+        final boolean stale;
+
+        Entry(Route route, boolean stale) {
+            this.route = route;
+            this.stale = stale;
+        }
+
+        void write(Audience audience, Operation operation, Row before, Row after) {
+            if (audience.isNobody()) {
+                return;
+            } else if (stale) {
+                out.appendStale(route.group(), audience, operation, before, after);
+            } else {
+                out.append(route.group(), audience, operation, before, after);
+            }
+        }
+    }
+
+    private void writeBeyond(Route route, TableLoad load, Operation operation, Row before, Row after) {
+        new Entry(route, true)
+                .write(
+                        out.journal().mayHaveLeakedLoads() ? load.audience() : load.returning(),
+                        operation,
+                        before,
+                        after);
+    }
+
+    private void count(SourceChange change, int halves) {
+        out.counts().add(change.schema().table(), change.operation());
+        out.journal().step(halves);
+    }
+
+    private static boolean staysWithinBounds(SourceChange change, LoggedTable table) {
+        return Stream.concat(table.loads().staleParts().keySet().stream(), table.load().map(TableLoad::bounds).stream())
+                .allMatch(bounds -> change.images().allMatch(bounds::decides)
+                        && change.images().map(bounds::contains).distinct().count() < 2);
+    }
+
+    /** Also tells the load of the change. */
+    private Sides sides(SourceChange change, Entry entry, TableLoad load, Row before, Row after, Set<Row> reached) {
+        TableName table = change.schema().table();
+        RowSpool spool = spools.get(table);
+        if (change.operation() == Operation.TRUNCATE) {
+            if (load.cursor() instanceof LoadCursor.Spooled && spool != null) {
+                spool.close();
+            } else if (load.cursor() instanceof LoadCursor.Key cursor) {
+                tables.moveLoad(table, load.at(new LoadCursor.Key(cursor.order(), cursor.last(), Set.of()), 0));
+            }
+            return Sides.BOTH;
+        } else if (load.cursor() instanceof LoadCursor.End || !change.images().allMatch(load.bounds()::contains)) {
+            return Sides.BOTH;
+        } else if (load.cursor() instanceof LoadCursor.Key cursor) {
+            return sidesByKey(change, entry, load, cursor, after, reached);
+        } else if (load.cursor() instanceof LoadCursor.Spooled
+                && spool != null
+                && spool.schema().columns().equals(after.schema().columns())) {
+            Optional<Boolean> old = Optional.ofNullable(change.before()).map(any -> !spool.count(before, -1));
+            Optional<Boolean> now = Optional.ofNullable(change.after()).map(any -> !spool.count(after, 1));
+            return new Sides(old.or(() -> now).orElseThrow(), now.or(() -> old).orElseThrow());
+        } else if (load.cursor() instanceof LoadCursor.Spooled) {
+            tables.moveLoad(table, load.restarted());
+        }
+        return Sides.NEITHER;
+    }
+
+    private Sides sidesByKey(
+            SourceChange change, Entry entry, TableLoad load, LoadCursor.Key cursor, Row after, Set<Row> reached) {
+        List<Row> keys = change.images()
+                .map(row -> cursor.order().keyOf(row).orElseThrow())
+                .toList();
+        Row from = keys.get(0);
+        Row to = keys.get(keys.size() - 1);
+        boolean had = reached.contains(from) && !cursor.missing().contains(from);
+        boolean moves = !from.equals(to);
+        boolean has = moves ? reached.contains(to) && (had || after.isWhole()) : had;
+        boolean leavesMissing = cursor.missing().contains(from) && (moves || change.after() == null);
+        // A stale partition is going to be loaded anyway, and a copy may still have an older row under that key.
+        boolean becomesMissing = moves && reached.contains(to) && !has && !entry.stale;
+        if (leavesMissing || becomesMissing) {
+            Set<Row> missing = new HashSet<>(cursor.missing());
+            missing.remove(from);
+            if (becomesMissing) {
+                missing.add(to);
+            }
+            tables.moveLoad(
+                    change.schema().table(),
+                    missing.size() > MAX_MISSING
+                            ? load.restarted()
+                            : load.at(new LoadCursor.Key(cursor.order(), cursor.last(), Set.copyOf(missing)), 0));
+        }
+        return new Sides(had, has);
+    }
+}

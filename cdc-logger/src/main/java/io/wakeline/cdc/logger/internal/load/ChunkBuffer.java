@@ -1,0 +1,277 @@
+package io.wakeline.cdc.logger.internal.load;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.LoadCursor;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.internal.registration.Admission;
+import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
+import io.wakeline.cdc.spi.Chunk;
+import io.wakeline.cdc.spi.ChunkReader;
+import io.wakeline.cdc.spi.KeyOrder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongPredicate;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One chunk, from when it is asked for until its marker. The load thread fills it with rows, while the capture thread adds
+ * the stream's changes that its snapshot does not see. The capture thread reads the rows only once the reading has ended.
+ */
+final class ChunkBuffer implements Chunk, AutoCloseable {
+    /**
+     * What the chunks of one reading share.
+     *
+     * @param bytes how much they have read
+     * @param maySpool whether a table with no key may be read whatever its size
+     */
+    record Terms(LoadSettings settings, Path scratch, AtomicLong bytes, boolean maySpool) {}
+
+    /** What the source has said of its snapshot. The filter and the spool serve a table with no key. */
+    private record Snapshot(
+            TableSchema schema, Optional<KeyOrder> order, LongPredicate sees, ColumnFilter filter, RowSpool spool) {
+        synchronized void count(Row row, int sign) {
+            spool.count(filter.apply(row), sign);
+        }
+    }
+
+    private final TableName table;
+    private final TableLoad load;
+    private final Admission admission;
+    private final Terms terms;
+    private final int maxRows;
+
+    private volatile @Nullable Snapshot snapshot;
+    private volatile @Nullable String obstacle;
+
+    // The load thread's.
+    private final List<Row> rows = new ArrayList<>();
+    private final List<Row> byKey = new ArrayList<>();
+    private long count;
+    private long bytes;
+    private long estimate;
+    private boolean full;
+    private boolean finished;
+    private boolean misordered;
+
+    // The capture thread's.
+    private final List<SourceChange> changes = new ArrayList<>();
+    private long changeBytes;
+    private boolean sifted;
+    private boolean spoolTaken;
+
+    ChunkBuffer(TableName table, TableLoad load, Admission admission, long rowSize, Terms terms) {
+        this.table = table;
+        this.load = load;
+        this.admission = admission;
+        this.terms = terms;
+        this.maxRows = (int) Math.max(1, Math.min(terms.settings().rowsPerChunk(), LoadSettings.CHUNK_BYTES / rowSize));
+    }
+
+    @Override
+    public TableName table() {
+        return table;
+    }
+
+    @Override
+    public Bounds bounds() {
+        return load.bounds();
+    }
+
+    @Override
+    public Optional<Row> after() {
+        return from().map(LoadCursor.Key::last);
+    }
+
+    @Override
+    public List<Row> keys() {
+        return from().map(cursor -> List.copyOf(cursor.missing())).orElse(List.of());
+    }
+
+    /** One more than it takes, which shows whether there are more. */
+    @Override
+    public int limit() {
+        return maxRows + 1;
+    }
+
+    @Override
+    public boolean isWanted() {
+        return obstacle == null && terms.bytes().get() < LoadSettings.CHUNK_BYTES / 2;
+    }
+
+    @Override
+    public boolean start(TableSchema schema, Optional<KeyOrder> order, LongPredicate sees) {
+        ColumnFilter filter = new ColumnFilter(Row.empty(schema), admission, null);
+        snapshot = new Snapshot(
+                schema,
+                order,
+                sees,
+                filter,
+                new RowSpool(terms.scratch(), filter.schema(), terms.settings().rowsPerChunk()));
+        misordered = from().filter(
+                        cursor -> order.filter(cursor.order()::isSameAs).isEmpty())
+                .isPresent();
+        return !misordered;
+    }
+
+    @Override
+    public void addByKey(Row row) {
+        byKey.add(row);
+    }
+
+    @Override
+    public boolean add(Row row) {
+        Snapshot from = requireNonNull(snapshot);
+        KeyOrder order = from.order().orElse(null);
+        if (!full && (count >= maxRows || bytes >= LoadSettings.CHUNK_BYTES)) {
+            full = order == null ? !terms.maySpool() : !order.keyOf(row).equals(order.keyOf(rows.get(rows.size() - 1)));
+        }
+        if (full || obstacle != null) {
+            return false;
+        } else if (order == null) {
+            from.count(row, 1);
+        } else {
+            rows.add(row);
+        }
+        count++;
+        bytes += row.size() + LoadSettings.ROW_OVERHEAD;
+        return true;
+    }
+
+    @Override
+    public void finish(LongSupplier estimated) {
+        terms.bytes().addAndGet(bytes);
+        finished = order().isPresent() || !full;
+        full |= order().isPresent() && count > maxRows;
+        if (finished && isLarge() && load.estimate() == 0) {
+            estimate = order().isEmpty() ? count : Math.max(count, estimated.getAsLong());
+        }
+    }
+
+    @Override
+    public void postpone(String reason) {
+        obstacle = reason;
+    }
+
+    /** Takes a change of its table that the stream has brought since it was asked for. */
+    void observe(SourceChange change) {
+        if (obstacle == null) {
+            if (!sifted || !requireNonNull(snapshot).sees().test(change.transaction())) {
+                changes.add(change);
+                changeBytes += change.size();
+            }
+            sift();
+        }
+    }
+
+    /** Once the snapshot is known, drops what it sees. */
+    private void sift() {
+        Snapshot known = snapshot;
+        if (known != null && !sifted) {
+            sifted = true;
+            changes.removeIf(change -> known.sees().test(change.transaction()));
+            changeBytes = changes.stream().mapToLong(SourceChange::size).sum();
+        }
+        if (known != null && known.order().isEmpty()) {
+            changes.forEach(change -> spool(change.in(known.schema()), known));
+            changes.clear();
+            changeBytes = 0;
+        } else if (changeBytes > LoadSettings.CHUNK_BYTES) {
+            changes.clear();
+            postpone("it changes faster than a chunk can be read");
+        }
+    }
+
+    private void spool(SourceChange change, Snapshot known) {
+        if (change.operation() == Operation.TRUNCATE) {
+            postpone("it was truncated");
+        }
+        Optional.ofNullable(change.before()).filter(bounds()::contains).ifPresent(row -> known.count(row, -1));
+        Optional.ofNullable(change.after()).filter(bounds()::contains).ifPresent(row -> known.count(row, 1));
+    }
+
+    // The rest is for when the reading has ended.
+
+    /** Whether it was read whole, and is the next piece of this load, under this registration. */
+    boolean completes(TableLoad due, Optional<Admission> now) {
+        sift();
+        boolean samePlace = due.cursor() instanceof LoadCursor.Key cursor
+                ? after().equals(Optional.of(cursor.last()))
+                : due.cursor() instanceof LoadCursor.Start && after().isEmpty();
+        return finished
+                && obstacle == null
+                && samePlace
+                && due.bounds().equals(bounds())
+                && now.equals(Optional.of(admission));
+    }
+
+    /** The chunk as it is at its marker. Empty if it has to be read again. */
+    Optional<ChunkPatch.Result> patched(LoadCursor cursor, ChunkReader reader) {
+        return new ChunkPatch(order().orElseThrow(), bounds(), cursor, reader)
+                .apply(
+                        new ChunkPatch.Read(rows, byKey, keys(), !full),
+                        Lists.transform(changes, change -> change.in(schema())));
+    }
+
+    /** The rows of a table with no key. They are the caller's to close. */
+    RowSpool takeSpool() {
+        spoolTaken = true;
+        return requireNonNull(snapshot).spool();
+    }
+
+    TableSchema schema() {
+        return requireNonNull(snapshot).schema();
+    }
+
+    Optional<KeyOrder> order() {
+        return requireNonNull(snapshot).order();
+    }
+
+    boolean wasTried() {
+        return snapshot != null || obstacle != null;
+    }
+
+    /** Whether the table is no longer sorted as the load's cursor is. */
+    boolean isMisordered() {
+        return misordered;
+    }
+
+    /** Whether the table has turned out not to fit in one chunk. */
+    boolean isLarge() {
+        return full || (snapshot != null && snapshot.spool().isLarge());
+    }
+
+    OptionalLong rowSize() {
+        return count == 0 ? OptionalLong.empty() : OptionalLong.of(bytes / count);
+    }
+
+    long estimate() {
+        return estimate;
+    }
+
+    Optional<String> obstacle() {
+        return Optional.ofNullable(obstacle);
+    }
+
+    @Override
+    public void close() {
+        if (snapshot != null && !spoolTaken) {
+            snapshot.spool().close();
+        }
+    }
+
+    private Optional<LoadCursor.Key> from() {
+        return load.cursor() instanceof LoadCursor.Key key ? Optional.of(key) : Optional.empty();
+    }
+}

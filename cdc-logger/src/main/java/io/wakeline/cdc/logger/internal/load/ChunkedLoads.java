@@ -1,0 +1,333 @@
+package io.wakeline.cdc.logger.internal.load;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Maps;
+import com.google.common.util.concurrent.Futures;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoadCursor;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.internal.tables.Route;
+import io.wakeline.cdc.spi.ChunkReader;
+import io.wakeline.cdc.spi.RetryableException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Has a source read chunks on the load thread, one reading at a time, and writes each where its marker comes in the stream.
+ * Every chunk is a transaction of its own, which also moves its load's cursor.
+ */
+final class ChunkedLoads implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ChunkedLoads.class);
+    private static final Duration LOOK_INTERVAL = Duration.ofMillis(10);
+
+    /** How long chunks that are ready may keep the stream from its turn. */
+    private static final Duration SLICE = Duration.ofMillis(50);
+
+    private record Reading(long marker, Map<TableName, ChunkBuffer> chunks, Future<Boolean> marked, Thread thread) {}
+
+    private final EntryWriter out;
+    private final CapturedTables tables;
+    private final LoadWriter writer;
+    private final ChunkReader reader;
+    private final LoadSettings settings;
+    private final Schedule schedule;
+    private final BooleanSupplier awaited;
+    private final Pace pace;
+    private final Map<TableName, RowSpool> spools;
+    private @Nullable Reading reading;
+    private Deadline nextLook = Deadline.now();
+    private long markers;
+
+    ChunkedLoads(
+            EntryWriter out,
+            ChunkReader reader,
+            LoadSettings settings,
+            Schedule schedule,
+            BooleanSupplier awaited,
+            Map<TableName, RowSpool> spools) {
+        this.out = out;
+        this.tables = out.tables();
+        this.writer = new LoadWriter(out);
+        this.reader = reader;
+        this.settings = settings;
+        this.schedule = schedule;
+        this.awaited = awaited;
+        this.spools = spools;
+        this.pace = new Pace(out.journal(), settings);
+    }
+
+    /** Does what is due, between transactions. */
+    void advance() {
+        Reading last = reading;
+        if (last != null && last.marked().isDone() && !awaitEnd(last)) {
+            reading = null;
+            last.chunks().values().forEach(this::release);
+        }
+        if (reading == null && (!schedule.tables().isEmpty() || !spools.isEmpty()) && nextLook.passed()) {
+            List.copyOf(spools.keySet()).stream()
+                    .filter(table -> schedule.due(table)
+                            .filter(load -> load.cursor() instanceof LoadCursor.Spooled)
+                            .isEmpty())
+                    .forEach(table -> requireNonNull(spools.remove(table)).close());
+            for (Deadline slice = Deadline.after(SLICE); takeTurn() && reading == null && !slice.passed(); ) {
+                // Each turn writes a chunk that needed no reading.
+            }
+            nextLook = Deadline.after(LOOK_INTERVAL);
+        }
+    }
+
+    void observe(SourceChange change) {
+        ChunkBuffer chunk =
+                reading == null ? null : reading.chunks().get(change.schema().table());
+        if (chunk != null) {
+            chunk.observe(change);
+        }
+    }
+
+    /** Gives up what is being read of these tables, which lets go of the source's lock. */
+    void postpone(Predicate<TableName> which, String reason) {
+        if (reading != null) {
+            Maps.filterKeys(reading.chunks(), which::test).values().forEach(chunk -> chunk.postpone(reason));
+        }
+    }
+
+    void marker(long id, Instant time) {
+        Reading arrived = reading;
+        if (arrived == null || arrived.marker() != id) {
+            return;
+        }
+        boolean marked = awaitEnd(arrived);
+        reading = null;
+        List<ChunkBuffer> chunks = List.copyOf(arrived.chunks().values());
+        try {
+            for (ChunkBuffer chunk : chunks) {
+                schedule.read(chunk);
+                if (marked) {
+                    write(chunk, time, chunks.size() == 1 ? this::readAhead : () -> {});
+                }
+            }
+        } finally {
+            chunks.forEach(ChunkBuffer::close);
+        }
+        nextLook = Deadline.now();
+        advance();
+    }
+
+    /** The session has to be closed first, which breaks a reading off. */
+    @Override
+    public void close() {
+        postpone(table -> true, "capture has stopped");
+        if (reading != null) {
+            Threads.awaitEnd(reading.thread(), Deadline.never());
+            reading.chunks().values().forEach(ChunkBuffer::close);
+        }
+    }
+
+    /** Returns whether anything was done. */
+    private boolean takeTurn() {
+        Map<TableName, TableLoad> next = schedule.next(awaited);
+        if (next.isEmpty()) {
+            return false;
+        }
+        TableName first = next.keySet().iterator().next();
+        TableLoad load = requireNonNull(next.get(first));
+        if (load.cursor() instanceof LoadCursor.End) {
+            end(first, load);
+        } else if (load.cursor() instanceof LoadCursor.Spooled) {
+            return unspool(first, load);
+        } else if (pace.tryTurn()) {
+            read(next);
+        }
+        return load.cursor() instanceof LoadCursor.End || reading != null;
+    }
+
+    /** Has the next chunk read while this one's rows are written. */
+    private void readAhead() {
+        Map<TableName, TableLoad> next = schedule.next(awaited);
+        if (next.size() == 1 && next.values().iterator().next().cursor() instanceof LoadCursor.Key && pace.tryTurn()) {
+            read(next);
+        }
+    }
+
+    private void read(Map<TableName, TableLoad> loads) {
+        ChunkBuffer.Terms terms = new ChunkBuffer.Terms(
+                settings,
+                out.journal().scratch(),
+                new AtomicLong(),
+                loads.size() == 1 && loads.keySet().stream().allMatch(schedule::hasRoomFor));
+        Map<TableName, ChunkBuffer> chunks = new LinkedHashMap<>();
+        loads.forEach((table, load) -> tables.registrations()
+                .admit(table)
+                .ifPresent(admission ->
+                        chunks.put(table, new ChunkBuffer(table, load, admission, schedule.rowSize(table), terms))));
+        if (chunks.isEmpty()) {
+            return;
+        }
+        ChunkReader.Reading work = reader.prepare(++markers, List.copyOf(chunks.values()));
+        FutureTask<Boolean> marked = new FutureTask<>(work::read);
+        reading = new Reading(
+                markers, chunks, marked, Threads.create("load-" + out.journal().log(), marked));
+        reading.thread().start();
+    }
+
+    /** Returns whether its marker was committed. A connection that only the loads have lost does not end the stream. */
+    private boolean awaitEnd(Reading ended) {
+        Threads.awaitEnd(ended.thread(), Deadline.never());
+        try {
+            return Boolean.TRUE.equals(Futures.getDone(ended.marked()));
+        } catch (ExecutionException failure) {
+            if (!(failure.getCause() instanceof RetryableException lost)) {
+                throw Threads.failure("A load", requireNonNull(failure.getCause()));
+            }
+            LOG.warn("A load has to wait. {}", lost.getMessage());
+            ended.chunks().values().forEach(chunk -> chunk.postpone(String.valueOf(lost.getMessage())));
+            return false;
+        }
+    }
+
+    private void release(ChunkBuffer chunk) {
+        schedule.read(chunk);
+        chunk.close();
+    }
+
+    private void write(ChunkBuffer chunk, Instant time, Runnable beforeRows) {
+        TableName table = chunk.table();
+        TableLoad due = schedule.due(table).orElse(null);
+        if (due != null && chunk.isMisordered() && due.cursor() instanceof LoadCursor.Key) {
+            restart(table, due);
+        } else if (due != null
+                && chunk.completes(due, tables.registrations().admit(table))
+                && (!chunk.isLarge() || schedule.hasRoomFor(table))) {
+            TableLoad load = chunk.estimate() > 0 ? due.withEstimate(chunk.estimate()) : due;
+            if (chunk.order().isEmpty()) {
+                beginSpooled(chunk, load, time);
+            } else {
+                chunk.patched(load.cursor(), reader)
+                        .ifPresent(patched -> write(chunk.schema(), load, patched, time, beforeRows));
+            }
+        }
+    }
+
+    private void write(TableSchema schema, TableLoad load, ChunkPatch.Result chunk, Instant time, Runnable beforeRows) {
+        boolean first = load.cursor() instanceof LoadCursor.Start;
+        boolean last = chunk.cursor() instanceof LoadCursor.End;
+        TableNotice.Span span = first && last ? TableNotice.Span.ONE_TRANSACTION : TableNotice.Span.CHUNKS;
+        out.begin(time);
+        Route route = first ? begin(schema, load, span) : tables.route(schema);
+        if (route != null) {
+            tables.moveLoad(schema.table(), load.at(chunk.cursor(), chunk.rows().size()));
+            pace.wrote(chunk.rows().size(), span);
+            beforeRows.run();
+            chunk.rows().forEach(row -> writer.row(route.group(), load.audience(), route.empty(), route.logged(row)));
+            endIfWhole(schema.table(), load, span);
+        }
+        out.commit();
+    }
+
+    private void beginSpooled(ChunkBuffer chunk, TableLoad load, Instant time) {
+        TableName table = chunk.table();
+        RowSpool spool = chunk.takeSpool();
+        Optional.ofNullable(spools.put(table, spool)).ifPresent(RowSpool::close);
+
+        TableNotice.Span span = spool.isLarge() ? TableNotice.Span.CHUNKS : TableNotice.Span.ONE_TRANSACTION;
+        out.begin(time);
+        Route route = begin(chunk.schema(), load, span);
+        if (route != null) {
+            tables.moveLoad(table, load.at(new LoadCursor.Spooled(), 0));
+            if (!spool.isLarge()) {
+                writeSpooled(route.table(), load, spool, span);
+            }
+        }
+        out.commit();
+    }
+
+    /** Writes the next chunk of a table with no key, or does some of the work for that. Returns whether it did either. */
+    private boolean unspool(TableName table, TableLoad load) {
+        RowSpool spool = spools.get(table);
+        LoggedTable logged = requireNonNull(tables.find(table));
+        if (spool == null || !spool.schema().columns().equals(logged.schema().columns())) {
+            restart(table, load);
+            return true;
+        }
+        schedule.toTheEnd(table);
+        if (!spool.prepare()) {
+            return true;
+        } else if (!pace.tryTurn()) {
+            return false;
+        }
+        writeSpooled(logged, load, spool, TableNotice.Span.CHUNKS);
+        out.commit();
+        return true;
+    }
+
+    private void writeSpooled(LoggedTable logged, TableLoad load, RowSpool spool, TableNotice.Span span) {
+        TableName table = logged.name();
+        Map<Row, Integer> rows = spool.take();
+        if (rows.values().stream().anyMatch(count -> count < 0)) {
+            tables.doubt(table, LoadCause.SOURCE, "the stream has changed a row that its snapshot does not have");
+            return;
+        }
+        long total = rows.values().stream().mapToLong(Integer::longValue).sum();
+        tables.moveLoad(table, load.at(spool.isEmpty() ? new LoadCursor.End() : new LoadCursor.Spooled(), total));
+        if (total > 0) {
+            pace.wrote(total, span);
+        }
+        Row none = Row.empty(logged.schema());
+        rows.forEach((row, count) -> IntStream.range(0, count)
+                .forEach(copy -> writer.row(logged.group(), load.audience(), none, row.as(logged.schema()))));
+        endIfWhole(table, load, span);
+    }
+
+    private @Nullable Route begin(TableSchema schema, TableLoad load, TableNotice.Span span) {
+        Route route = writer.begin(schema, load, span);
+        if (route != null) {
+            schedule.begun(schema.table());
+        }
+        return route;
+    }
+
+    private void endIfWhole(TableName table, TableLoad load, TableNotice.Span span) {
+        if (span == TableNotice.Span.ONE_TRANSACTION) {
+            tables.endLoad(table, span);
+            schedule.ended(table, load);
+        }
+    }
+
+    /** The end has a transaction of its own, so that a target can commit every row before it shows them. */
+    private void end(TableName table, TableLoad load) {
+        tables.endLoad(table, TableNotice.Span.CHUNKS);
+        out.commit();
+        schedule.ended(table, load);
+        LOG.info("Loaded {} rows of {}", load.rows(), table);
+    }
+
+    private void restart(TableName table, TableLoad load) {
+        LOG.info("The load of {} starts again, since its place among the rows is lost", table);
+        tables.moveLoad(table, load.restarted());
+        out.commit();
+    }
+}

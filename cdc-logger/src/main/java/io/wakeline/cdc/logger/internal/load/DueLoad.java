@@ -1,0 +1,63 @@
+package io.wakeline.cdc.logger.internal.load;
+
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.TableLoads;
+import io.wakeline.cdc.logger.TableState;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Says which load a table needs next. A table has one at a time, and one for everyone answers all that wait. */
+public final class DueLoad {
+    private DueLoad() {}
+
+    /** For a table that can be captured. It is null if the log does not have it yet. */
+    public static Optional<TableLoad> of(@Nullable LoggedTable table) {
+        if (table == null) {
+            return Optional.of(forAll(LoadCause.NEW_TABLE, LoadCause.NEW_TABLE.toString(), Audience.NOBODY));
+        }
+        Map<String, LoadCause> requests = table.loads().requests();
+        Set<String> joining =
+                Maps.filterValues(requests, LoadCause.JOINED::equals).keySet();
+        LoadCause asked = requests.get(TableLoads.FOR_ALL);
+        if (asked != null) {
+            return Optional.of(forAll(asked, asked.toString(), Audience.except(joining)));
+        } else if (table.stale()) {
+            LoadCause cause = table.state() instanceof TableState.Doubted doubted
+                    ? doubted.cause()
+                    : table.state() instanceof TableState.Dropped ? LoadCause.NEW_TABLE : LoadCause.REGISTRATION;
+            String reason = table.state() instanceof TableState.Doubted ? table.staleReason() : cause.toString();
+            return cause == LoadCause.CANCELLED && requests.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(forAll(cause, reason, Audience.except(joining)));
+        }
+        return table.load()
+                .or(() -> table.loads().staleParts().entrySet().stream()
+                        .findFirst()
+                        .map(part -> TableLoad.of(
+                                LoadCause.PARTITION,
+                                part.getValue(),
+                                part.getKey(),
+                                Audience.EVERYONE,
+                                Audience.EVERYONE)))
+                .or(() -> requests.values().stream()
+                        .findFirst()
+                        .map(cause -> TableLoad.of(
+                                cause,
+                                cause.toString(),
+                                Bounds.ALL,
+                                Audience.only(requests.keySet()),
+                                Audience.only(Sets.difference(requests.keySet(), joining)))));
+    }
+
+    static TableLoad forAll(LoadCause cause, String reason, Audience returning) {
+        return TableLoad.of(cause, reason, Bounds.ALL, Audience.EVERYONE, returning);
+    }
+}

@@ -1,0 +1,42 @@
+package io.wakeline.cdc.logger.internal.load;
+
+import java.util.List;
+
+/**
+ * How tables are loaded.
+ *
+ * @param chunkRows the most rows in a chunk, which also ends at {@link #CHUNK_BYTES}
+ * @param rate the most rows a second, of all loads together
+ * @param reloadLimit the bytes above which a doubted table waits for somebody to ask for its load
+ */
+public record LoadSettings(int chunkRows, long rate, long reloadLimit) {
+    public static final LoadSettings DEFAULTS = new LoadSettings(50_000, Long.MAX_VALUE, Long.MAX_VALUE);
+
+    static final long CHUNK_BYTES = 4 << 20;
+
+    /** What holding a row costs besides its packed bytes. */
+    static final int ROW_OVERHEAD = 64;
+
+    public LoadSettings withChunkRows(int rows) {
+        return new LoadSettings(rows, rate, reloadLimit);
+    }
+
+    public LoadSettings withRate(long rowsPerSecond) {
+        return new LoadSettings(chunkRows, rowsPerSecond, reloadLimit);
+    }
+
+    public LoadSettings withReloadLimit(long bytes) {
+        return new LoadSettings(chunkRows, rate, bytes);
+    }
+
+    public List<String> problems() {
+        return chunkRows > 0 && rate > 0
+                ? List.of()
+                : List.of("A load's rate and the rows of a chunk must be above zero");
+    }
+
+    /** No chunk takes more than a second of the rate. */
+    int rowsPerChunk() {
+        return (int) Math.min(Math.min(chunkRows, CHUNK_BYTES / ROW_OVERHEAD), rate);
+    }
+}

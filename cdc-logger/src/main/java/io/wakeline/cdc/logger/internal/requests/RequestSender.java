@@ -1,0 +1,97 @@
+package io.wakeline.cdc.logger.internal.requests;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Micros;
+import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.store.StorageSettings;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.Checksummed;
+import io.wakeline.cdc.spi.io.DirectoryLock;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.UUID;
+
+/** Puts requests into the {@link RequestBox}. With no logger running, whoever waits for an answer takes the lock and serves them. */
+public final class RequestSender {
+    private static final Duration POLL = Duration.ofMillis(20);
+
+    private RequestSender() {}
+
+    /** Leaves a request for the logger, and does not wait. The same one again takes its place. */
+    public static void post(LogDirectory directory, Request request) {
+        byte[] bytes = Checksummed.wrap(request::write);
+        try {
+            DurableFiles.createDirectories(directory.requests());
+            DurableFiles.replace(
+                    directory.requests().resolve(UUID.nameUUIDFromBytes(bytes) + RequestBox.POSTED), bytes);
+        } catch (IOException failure) {
+            throw WakelineException.cannot("leave a request in " + directory.requests(), failure);
+        }
+    }
+
+    /** Returns false for a catch-up that no logger is there to answer. */
+    public static boolean send(LogDirectory directory, Request request, Duration timeout) {
+        boolean needsLogger = request instanceof Request.CatchUp;
+        if (needsLogger && !directory.hasRunningLogger()) {
+            return false;
+        }
+        String name = String.format(Locale.ROOT, "%020d-%s", Micros.of(Instant.now()), UUID.randomUUID());
+        Path answer = directory.requests().resolve(name + RequestBox.ANSWER);
+        Path file = directory.requests().resolve(name + RequestBox.REQUEST);
+        Deadline deadline = Deadline.after(timeout);
+        try {
+            DurableFiles.createDirectories(directory.requests());
+            DurableFiles.replace(file, Checksummed.wrap(request::write));
+            while (!Files.exists(answer) && (needsLogger || !serveIfUnlocked(directory, file))) {
+                if (needsLogger && (deadline.passed() || !directory.hasRunningLogger())) {
+                    Files.deleteIfExists(file);
+                    throw deadline.passed()
+                            ? new RetryableException("The logger has not caught up after " + timeout)
+                            : new WakelineException("The logger ended before it caught up");
+                } else if (deadline.passed()) {
+                    throw new WakelineException(
+                            "The logger is busy. The request stays queued, and takes effect after the present transaction");
+                }
+                Threads.sleep(Deadline.after(POLL));
+            }
+            ByteReader in = new ByteReader(Files.readAllBytes(answer));
+            Files.delete(answer);
+            int outcome = in.readByte();
+            if (outcome != RequestBox.DONE) {
+                throw outcome == RequestBox.MISTAKEN
+                        ? new ConfigurationException(in.readText())
+                        : new WakelineException(in.readText());
+            }
+            return true;
+        } catch (IOException failure) {
+            throw WakelineException.cannot("send a request through " + directory.requests(), failure);
+        }
+    }
+
+    private static boolean serveIfUnlocked(LogDirectory directory, Path request) throws IOException {
+        Optional<DirectoryLock> lock = DirectoryLock.tryAcquire(directory.root());
+        if (lock.isPresent()) {
+            try (LogWriter writer = LogWriter.open(directory, lock.get(), StorageSettings.defaults())) {
+                new RequestBox(writer, new EntryWriter(writer, GroupDefinitions.none()), null).serve();
+            } catch (WakelineException failure) {
+                // It must not take effect at some later start, when nobody expects it.
+                Files.deleteIfExists(request);
+                throw failure;
+            }
+        }
+        return lock.isPresent();
+    }
+}

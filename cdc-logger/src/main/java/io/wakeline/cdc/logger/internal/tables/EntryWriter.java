@@ -1,0 +1,109 @@
+package io.wakeline.cdc.logger.internal.tables;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.status.Counts;
+import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.internal.store.Journal;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Frames the transactions that go to a journal, and commits each with the tables' account and the source's state. */
+public final class EntryWriter {
+    private final Journal journal;
+    private final CapturedTables tables;
+    private final Counts counts = new Counts();
+    private final Map<String, byte[]> stateParts = new HashMap<>();
+    private byte @Nullable [] state;
+    private @Nullable Instant committedAt;
+
+    public EntryWriter(Journal journal, GroupDefinitions groups) {
+        this.journal = journal;
+        this.tables = new CapturedTables(journal, groups, this::time);
+    }
+
+    public Journal journal() {
+        return journal;
+    }
+
+    public CapturedTables tables() {
+        return tables;
+    }
+
+    public Counts counts() {
+        return counts;
+    }
+
+    public boolean inTransaction() {
+        return committedAt != null;
+    }
+
+    public void begin(Instant time) {
+        if (inTransaction()) {
+            throw new WakelineException("The source began a transaction inside another");
+        }
+        committedAt = time;
+    }
+
+    /** The rows are as they are logged. */
+    public void append(int group, Audience audience, Operation operation, Row before, Row after) {
+        journal.append(group, audience, new Change(journal.nextPosition(), time(), operation, before, after, false));
+    }
+
+    public void appendStale(int group, Audience audience, Operation operation, Row before, Row after) {
+        journal.append(group, audience, new Change(journal.nextPosition(), time(), operation, before, after, true));
+    }
+
+    public void state(byte[] whole) {
+        state = whole.clone();
+    }
+
+    public void state(String part, byte[] bytes) {
+        stateParts.put(part, bytes.clone());
+    }
+
+    /** Commits what the logger itself has written or changed, at the position where the source already stands. */
+    public void commit() {
+        commit(journal.sourcePosition());
+    }
+
+    public void commit(byte @Nullable [] position) {
+        boolean changed = tables.commit() || state != null || !stateParts.isEmpty();
+        if (state != null) {
+            journal.catalog(journal.catalog().withSourceState(state));
+        }
+        if (!stateParts.isEmpty()) {
+            journal.catalog(journal.catalog().withSourceParts(stateParts));
+        }
+        if (changed || inTransaction() || !Arrays.equals(position, journal.sourcePosition())) {
+            journal.commit(position);
+        }
+        forget();
+    }
+
+    public void rollback() {
+        journal.rollback();
+        tables.rollback();
+        forget();
+    }
+
+    private void forget() {
+        state = null;
+        stateParts.clear();
+        committedAt = null;
+    }
+
+    /** An entry outside a transaction begins one. */
+    private Instant time() {
+        if (committedAt == null) {
+            committedAt = journal.time();
+        }
+        return committedAt;
+    }
+}

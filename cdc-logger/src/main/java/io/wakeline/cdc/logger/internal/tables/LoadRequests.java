@@ -1,0 +1,94 @@
+package io.wakeline.cdc.logger.internal.tables;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoadRequest;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.TableLoads;
+import io.wakeline.cdc.logger.TableState;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Records the loads that people and consumers ask for, or no longer want. Each call commits, so it comes between transactions. */
+public record LoadRequests(EntryWriter out) {
+    /** Asks for loads that reach every consumer. */
+    public void reload(Predicate<TableName> which) {
+        out.tables().all().stream()
+                .filter(table -> which.test(table.name()))
+                .forEach(table -> ask(table, TableLoads.FOR_ALL, LoadCause.ASKED_FOR));
+        out.commit();
+    }
+
+    /** The same for every table, which also lets the source {@linkplain #mayStartOver start over}. */
+    public void reloadAll() {
+        List<LoggedTable> all = out.tables().all();
+        all.forEach(table ->
+                out.tables().want(table, table.loads().withRequest(TableLoads.FOR_ALL, LoadCause.ALL_ASKED_FOR)));
+        // With no table to hold the request, there is nothing to lose.
+        out.commit(all.isEmpty() ? null : out.journal().sourcePosition());
+    }
+
+    public void add(LoadRequest request) {
+        request.tables().forEach((name, after) -> {
+            LoggedTable table = out.tables().find(name);
+            if (table != null && table.loads().lastReaching(request.consumer()) <= after) {
+                ask(table, request.consumer(), request.cause());
+            }
+        });
+        out.commit();
+    }
+
+    /** Whether there is anything that {@link #cancel} would end. */
+    public static boolean isCancellable(LoggedTable table) {
+        return table.load().isPresent()
+                || !table.loads().requests().isEmpty()
+                || (table.state() instanceof TableState.Doubted doubted
+                        ? doubted.cause() != LoadCause.CANCELLED
+                        : !table.loads().staleParts().isEmpty());
+    }
+
+    /** Whoever has part of a load, or was waiting for one to be right again, is left with a stale table. */
+    public void cancel(Predicate<TableName> which) {
+        CapturedTables tables = out.tables();
+        for (LoggedTable table : tables.all()) {
+            if (which.test(table.name()) && isCancellable(table)) {
+                tables.want(table, table.loads().withoutRequests());
+                LoggedTable unwanted = requireNonNull(tables.find(table.name()));
+                Audience audience = table.load().map(TableLoad::audience).orElse(Audience.NOBODY);
+                if (audience.isEveryone()
+                        || table.state() instanceof TableState.Doubted
+                        || (!table.stale() && !table.loads().staleParts().isEmpty())) {
+                    tables.enter(unwanted, new TableState.Doubted(LoadCause.CANCELLED));
+                } else if (!audience.isNobody()) {
+                    tables.note(TableNotice.Kind.CANCELLED, unwanted.with(new TableState.Live()), audience);
+                }
+            }
+        }
+        out.commit();
+    }
+
+    /** With every table about to be loaded, a gap at the source loses nothing that the loads will not bring. */
+    public boolean mayStartOver() {
+        List<LoggedTable> all = out.tables().all();
+        return !all.isEmpty()
+                && all.stream()
+                        .allMatch(table -> table.loads().requests().get(TableLoads.FOR_ALL) == LoadCause.ALL_ASKED_FOR);
+    }
+
+    /** Gives up the source's position. Every table is stale from here on. */
+    public void startOver() {
+        out.tables().all().forEach(table -> out.tables().doubt(table.name(), LoadCause.GAP, ""));
+        out.commit(null);
+    }
+
+    private void ask(LoggedTable table, String consumer, LoadCause cause) {
+        if (!table.loads().requests().containsKey(consumer)) {
+            out.tables().want(table, table.loads().withRequest(consumer, cause));
+        }
+    }
+}

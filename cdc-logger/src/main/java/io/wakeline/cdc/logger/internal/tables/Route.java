@@ -1,0 +1,32 @@
+package io.wakeline.cdc.logger.internal.tables;
+
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableState;
+import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where the changes of one source schema go, for as long as its table stays as it is.
+ *
+ * @param empty a row of the logged schema with no cell
+ * @param plain whether every consumer gets each change as it is: nothing of the table is stale or loading
+ */
+public record Route(TableSchema source, ColumnFilter filter, LoggedTable table, Row empty, int group, boolean plain) {
+    Route(TableSchema source, ColumnFilter filter, LoggedTable table) {
+        this(
+                source,
+                filter,
+                table,
+                Row.empty(filter.schema()),
+                table.group(),
+                table.state() instanceof TableState.Live
+                        && table.loads().staleParts().isEmpty());
+    }
+
+    /** An image as it is logged. */
+    public Row logged(@Nullable Row image) {
+        return image == null ? empty : filter.apply(image);
+    }
+}

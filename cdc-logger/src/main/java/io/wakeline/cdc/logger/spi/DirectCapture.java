@@ -1,0 +1,92 @@
+package io.wakeline.cdc.logger.spi;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.Preview;
+import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
+import io.wakeline.cdc.logger.internal.capture.Preflight;
+import io.wakeline.cdc.logger.internal.direct.DirectFeed;
+import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.load.LoadSettings;
+import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
+import io.wakeline.cdc.logger.internal.tables.LoadRequests;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Checkpoint;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Captures a source for one consumer, with no log in between. Immutable: each method returns a new one. */
+public final class DirectCapture {
+    private final CaptureSettings settings;
+
+    /** Where a feed begins. */
+    public enum Beginning {
+        /** After its checkpoint, or with a load if it has none. */
+        USUAL,
+        /** With no checkpoint, it leaves out the rows that exist. */
+        WITHOUT_LOAD,
+        /** With a load of every table, from a new position if the source has lost the old one. */
+        RELOAD_ALL
+    }
+
+    private DirectCapture(CaptureSettings settings) {
+        ConfigurationException.throwIfAny(settings.loads().problems());
+        this.settings = settings;
+    }
+
+    public static DirectCapture of(ChangeSource source, List<CaptureRegistration> registrations) {
+        ConfigurationException.throwIfAny(
+                registrations.isEmpty()
+                        ? List.of("No table is registered")
+                        : RegistrationEdits.conflicts(registrations));
+        return new DirectCapture(new CaptureSettings(
+                source, List.copyOf(registrations), List.of(), GroupDefinitions.none(), true, LoadSettings.DEFAULTS));
+    }
+
+    public DirectCapture exclude(List<TablePattern> tables) {
+        return with(Stream.concat(settings.excludes().stream(), tables.stream()).toList(), settings.loads());
+    }
+
+    public DirectCapture loadRate(long rowsPerSecond) {
+        return with(settings.excludes(), settings.loads().withRate(rowsPerSecond));
+    }
+
+    public DirectCapture chunkRows(int rows) {
+        return with(settings.excludes(), settings.loads().withChunkRows(rows));
+    }
+
+    public ChangeSource source() {
+        return settings.source();
+    }
+
+    /** Surveys the source as a first start would, and changes nothing. */
+    public Preview preview(LogId log) {
+        return Preflight.of(log, Catalog.empty(), settings);
+    }
+
+    /** Starts a capture thread, which keeps what does not fit in memory in the folder. */
+    public Feed open(LogId log, Checkpoint checkpoint, Path folder, Beginning beginning) {
+        CaptureSettings capture = new CaptureSettings(
+                settings.source(),
+                settings.registrations(),
+                settings.excludes(),
+                settings.groups(),
+                beginning != Beginning.WITHOUT_LOAD,
+                settings.loads());
+        return new DirectFeed(
+                log,
+                capture,
+                checkpoint,
+                folder,
+                beginning == Beginning.RELOAD_ALL ? LoadRequests::reloadAll : requests -> {});
+    }
+
+    private DirectCapture with(List<TablePattern> excludes, LoadSettings loads) {
+        return new DirectCapture(new CaptureSettings(
+                settings.source(), settings.registrations(), excludes, settings.groups(), true, loads));
+    }
+}

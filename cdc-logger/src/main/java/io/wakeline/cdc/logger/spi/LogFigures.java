@@ -1,0 +1,45 @@
+package io.wakeline.cdc.logger.spi;
+
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.internal.Micros;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.internal.store.Commit;
+import io.wakeline.cdc.logger.internal.store.LocalHold;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What a log takes on disk, and where its named consumers stand. Reading them changes nothing.
+ *
+ * @param newest the latest commit time in it
+ */
+public record LogFigures(LogState state, Instant newest, Map<String, Long> groupBytes, long freeBytes) {
+    public static LogFigures read(Path root) throws IOException {
+        LogDirectory directory = new LogDirectory(root);
+        Commit commit = directory.requireCommit();
+        return new LogFigures(
+                commit.state(),
+                Micros.toInstant(commit.record().end().logTime()),
+                commit.groupBytes(directory),
+                Files.getFileStore(root).getUsableSpace());
+    }
+
+    /** Each consumer's folder, by name. */
+    public static List<Path> consumers(Path root) throws IOException {
+        return DurableFiles.list(new LogDirectory(root).instances()).stream()
+                .filter(folder -> Files.exists(folder.resolve("checkpoint")) || Files.exists(folder.resolve("status")))
+                .toList();
+    }
+
+    public static Optional<Position> positionOf(Path consumer) {
+        return LocalHold.read(consumer).flatMap(Checkpoint::position);
+    }
+}

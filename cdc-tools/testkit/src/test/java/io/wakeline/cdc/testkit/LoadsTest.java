@@ -1,0 +1,257 @@
+package io.wakeline.cdc.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
+
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.extract.DirectSource;
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.logger.LoggerControl;
+import io.wakeline.cdc.logger.Retention;
+import io.wakeline.cdc.logger.Verification;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.testkit.testing.ReadingHooks;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Who gets a load, and what an operator can do about one. The table has a hundred rows, and a chunk has ten. */
+class LoadsTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final String TABLE = "shop.items";
+
+    @TempDir
+    Path directory;
+
+    private final TestSource source = new TestSource();
+    private final ReadingHooks hooks = new ReadingHooks();
+    private final Map<String, RecordingSink> sinks = new HashMap<>();
+
+    @BeforeEach
+    void fill() {
+        source.createTable(TableSchema.builder(TABLE)
+                .column("id", ValueKind.INT32)
+                .column("v", ValueKind.TEXT)
+                .key("id")
+                .build());
+        IntStream.range(0, 100).forEach(id -> source.insert(TABLE, id, "old"));
+    }
+
+    private Pipeline.Builder pipeline(String... instances) {
+        Pipeline.Builder builder = Pipeline.builder(directory)
+                .source(hooks.around(source))
+                .register("shop.*")
+                .logger(logger -> logger.chunkRows(10));
+        Stream.of(instances)
+                .forEach(name -> builder.publish(name, sinks.computeIfAbsent(name, unused -> new RecordingSink())));
+        return builder;
+    }
+
+    private static void catchUp(Pipeline.Builder builder) {
+        try (Pipeline pipeline = builder.start()) {
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+    }
+
+    private Map<String, Long> counts(String instance) {
+        return sinks.get(instance).changes().stream()
+                .collect(Collectors.groupingBy(
+                        change -> change.operation() + (change.stale() ? " stale" : ""), Collectors.counting()));
+    }
+
+    /** Updates the first row and the last once, in the middle of the next load. */
+    private void writeDuringTheLoad() {
+        AtomicInteger readings = new AtomicInteger();
+        hooks.beforeReading = () -> {
+            if (readings.incrementAndGet() == 3) {
+                source.begin().update(TABLE, 0, "new").update(TABLE, 99, "new").commit();
+                source.lagChunks(available -> available);
+            }
+        };
+    }
+
+    @Test
+    void aFirstLoadLeavesOutTheChangesThatALaterChunkCarries() {
+        writeDuringTheLoad();
+        catchUp(pipeline("one"));
+
+        assertThat(counts("one")).isEqualTo(Map.of("load", 100L, "update", 1L));
+        assertThat(sinks.get("one").changes())
+                .last()
+                .extracting(change -> change.row().toString())
+                .isEqualTo("{id=99, v=new}");
+    }
+
+    @Test
+    void aLoadForOneRunningInstanceReachesNoOther() {
+        try (Pipeline pipeline = pipeline("one", "other").start()) {
+            pipeline.awaitCaughtUp(PATIENCE);
+            writeDuringTheLoad();
+            Publisher.builder(pipeline.log()).name("one").reload(TABLE);
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+
+        assertThat(counts("one")).isEqualTo(Map.of("load", 200L, "truncate", 1L, "update", 1L, "update stale", 1L));
+        assertThat(counts("other")).isEqualTo(Map.of("load", 100L, "update", 2L));
+        assertThat(Verification.of(directory).isSound()).isTrue();
+    }
+
+    @Test
+    void anInstanceThatJoinsAfterRetentionGetsALoadOfItsOwn() {
+        try (Pipeline pipeline = pipeline("old")
+                .logger(logger -> logger.retention(Retention.untilConsumed()))
+                .start()) {
+            pipeline.awaitCaughtUp(PATIENCE);
+            await().until(() ->
+                    pipeline.log().state().orElseThrow().groups().get(0).deletedThrough() > 0);
+        }
+        writeDuringTheLoad();
+        catchUp(pipeline("old", "new"));
+        catchUp(pipeline("old", "new"));
+
+        assertThat(counts("new")).isEqualTo(Map.of("load", 100L, "truncate", 1L, "update", 1L));
+        assertThat(counts("old")).isEqualTo(Map.of("load", 100L, "update", 2L));
+    }
+
+    @Test
+    void aSlowLoadShowsItsProgressAndCanBeCancelled() {
+        catchUp(pipeline("one"));
+        try (Pipeline pipeline =
+                pipeline("one").logger(logger -> logger.loadRate(2)).start()) {
+            LoggerControl control = pipeline.logger().orElseThrow().control();
+            assertThatThrownBy(() -> control.cancelLoad(TABLE)).hasMessageContaining("No load has begun");
+            control.reload(TABLE);
+            await().untilAsserted(() -> assertThat(pipeline.monitor()
+                            .snapshot()
+                            .logger()
+                            .orElseThrow()
+                            .activity()
+                            .loads())
+                    .singleElement()
+                    .asString()
+                    .matches("shop.items: [1-9]\\d? of about 100 rows, because a load was asked for"));
+            control.cancelLoad(TABLE);
+            source.update(TABLE, 0, "new");
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
+                    .hasMessageContainingAll("its load was cancelled", "reload(\"shop.items\")");
+            assertThat(counts("one")).containsEntry("update stale", 1L);
+        }
+        LoggerControl.of(directory).reload(TABLE);
+        catchUp(pipeline("one"));
+        assertThat(counts("one")).containsEntry("truncate", 2L);
+    }
+
+    @Test
+    void cancellingOneInstancesLoadLeavesTheTableStaleForItAlone() {
+        catchUp(pipeline("one", "other"));
+        try (Pipeline pipeline =
+                pipeline("one", "other").logger(logger -> logger.loadRate(2)).start()) {
+            Publisher.builder(pipeline.log()).name("one").reload(TABLE);
+            await().until(() -> counts("one").containsKey("truncate"));
+            pipeline.logger().orElseThrow().control().cancelLoad(TABLE);
+        }
+        source.update(TABLE, 0, "new");
+        for (int start = 0; start < 2; start++) {
+            assertThatThrownBy(() -> catchUp(pipeline("one", "other"))).hasMessageContaining("stale for instance one");
+        }
+        assertThat(counts("one")).containsEntry("update stale", 1L);
+        assertThat(counts("other")).isEqualTo(Map.of("load", 100L, "update", 1L));
+
+        Publisher.builder(ChangeLog.open(directory)).name("one").reload(TABLE);
+        catchUp(pipeline("one", "other"));
+        assertThat(counts("one")).containsEntry("truncate", 2L);
+    }
+
+    @Test
+    void aLoadInDirectModeCanBeCancelledToo() {
+        DirectSource direct = DirectSource.of(directory, source, "shop.*").loadRate(2);
+        try (Publisher publisher =
+                Publisher.builder(direct).name("one").sink(new RecordingSink()).start()) {
+            await().until(() -> publisher.status().loads().stream().anyMatch(load -> load.rows() > 0));
+            direct.cancelLoad("one", TABLE);
+            assertThatThrownBy(() -> publisher.awaitCaughtUp(PATIENCE)).hasMessageContaining("its load was cancelled");
+        }
+    }
+
+    @Test
+    void aLoadStaysJustAheadOfAConsumerAndLeavesAStuckOneBehind() {
+        catchUp(pipeline());
+        CompletableFuture<Void> unstuck = new CompletableFuture<>();
+        AtomicLong delivered = new AtomicLong();
+        AtomicLong furthestAhead = new AtomicLong();
+        AtomicReference<ChangeLogger> logger = new AtomicReference<>();
+        ChangeSink slow = change -> {
+            LockSupport.parkNanos(2_000_000);
+            furthestAhead.accumulateAndGet(logger.get().count(Operation.LOAD) - delivered.incrementAndGet(), Math::max);
+        };
+        try (Pipeline pipeline = pipeline()
+                .publish("slow", slow, Publisher.Builder::fromEnd)
+                .publish("stuck", change -> unstuck.join(), Publisher.Builder::fromEnd)
+                .start()) {
+            logger.set(pipeline.logger().orElseThrow());
+            hooks.afterSnapshot = () -> await().pollDelay(Duration.ZERO)
+                    .until(() -> logger.get().count(Operation.LOAD) < 20 || delivered.get() > 0);
+            logger.get().control().reload(TABLE);
+            logger.get().awaitCaughtUp(PATIENCE);
+            unstuck.complete(null);
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+        assertThat(furthestAhead).hasValueLessThanOrEqualTo(50);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCallbackThatFailsNowAndThenGetsThroughALoad(boolean direct) {
+        AtomicInteger calls = new AtomicInteger();
+        List<Object> ids = new ArrayList<>();
+        ChangeSink callback = change -> {
+            if (calls.incrementAndGet() % 7 == 0) {
+                throw new RetryableException("Not now.");
+            }
+            ids.add(change.row().value("id"));
+        };
+        Pipeline.Builder builder = pipeline().publish("callback", callback);
+        catchUp(direct ? builder.readFrom(DirectSource.of(directory, source, "shop.*")) : builder);
+        assertThat(ids).hasSize(100).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void oneThatStopsOnALoadedRowResumesThere() {
+        catchUp(pipeline());
+        AtomicInteger calls = new AtomicInteger();
+        List<Object> ids = new ArrayList<>();
+        Publisher.Builder publisher = Publisher.builder(ChangeLog.open(directory))
+                .sink(change -> {
+                    assertThat(calls.incrementAndGet() % 7).isPositive();
+                    ids.add(change.row().value("id"));
+                });
+        for (int run = 0; run < 20 && ids.size() < 100; run++) {
+            Throwable unused = catchThrowable(publisher::runBatch);
+        }
+        assertThat(ids).hasSize(100).doesNotHaveDuplicates();
+    }
+}
