@@ -103,7 +103,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
 
     private static final String OPEN = "select virtualxid from pg_locks where locktype = 'virtualxid' and granted";
 
-    private static final String WITH_SNAPSHOTS = OPEN + """
+    private static final String WITH_SNAPSHOTS = OPEN + " " + """
              and pid in (select pid from pg_stat_activity
                  where datname = current_database() and backend_xmin is not null and usesysid is not null and pid <> pg_backend_pid())""";
 

@@ -64,7 +64,7 @@ class PartitionLoadTest {
                     .containsExactly(
                             "t where region in (north, it's) and day < 2026-02-01",
                             "t where region in (north, it's) and 2026-02-01 <= day < 2026-03-01",
-                            "t where region in (NORTH) and 2026-01-01T00:00:00Z <= at < 2026-01-31T00:00:00.500Z",
+                            "t where region in (NORTH) and 2026-01-01T00:00:00Z <= at < 2026-01-31T00:00:00.5Z",
                             "t where region in (west)",
                             "t where region in (east)",
                             "t");

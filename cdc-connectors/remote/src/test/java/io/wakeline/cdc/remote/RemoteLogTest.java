@@ -29,6 +29,7 @@ import java.nio.file.Path;
 import java.security.KeyStore;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
@@ -138,6 +139,44 @@ class RemoteLogTest {
     }
 
     @Test
+    void aRemoteInstanceGetsALoadOfItsOwnAndItsRequestNeedsNoLogger() {
+        RecordingSink local = cdc.record();
+        RecordingSink remote = new RecordingSink();
+        write(0, 3);
+        Publisher.Builder far =
+                Publisher.builder(client(listener.port()).build()).name("far").sink(remote);
+        far.runBatch();
+        cdc.logger().close();
+        far.reload("a.quiet");
+        assertThatThrownBy(far::runBatch).hasMessageContaining("lacks rows of a.quiet");
+
+        cdc.restart();
+        cdc.awaitCaughtUp();
+        far.runBatch();
+        assertThat(remote.changes().subList(6, 10))
+                .map(change -> change.operation().toString())
+                .containsExactly("truncate", "load", "load", "load");
+        assertThat(remote.changes()).hasSize(10);
+        assertThat(local.changes()).hasSize(6);
+    }
+
+    @Test
+    void aConsumerOfAnotherVersionIsToldWhichSideToUpgrade() throws IOException {
+        byte[] body = Checksummed.wrap(out -> out.write(new byte[10]));
+        for (Map.Entry<Integer, String> version :
+                Map.of(1, "Upgrade the consumer", 3, "Upgrade the listener").entrySet()) {
+            try (Socket socket = raw("POST /v" + version.getKey() + "/state HTTP/1.1\r\nAUTH\r\nContent-Length: "
+                    + body.length + "\r\n\r\n")) {
+                socket.getOutputStream().write(body);
+                socket.shutdownOutput();
+                assertThat(new String(socket.getInputStream().readAllBytes(), US_ASCII))
+                        .startsWith("HTTP/1.1 200")
+                        .contains(version.getValue());
+            }
+        }
+    }
+
+    @Test
     void aNameHasOneHolderAcrossRestartsAndMachines() {
         try (ConsumerHold local = cdc.log().hold("near")) {
             local.store(Checkpoint.START);
@@ -188,20 +227,20 @@ class RemoteLogTest {
             out.writeText(end);
             out.write(new byte[5]);
         });
-        try (Socket mute = raw("POST /v1/sta");
+        try (Socket mute = raw("POST /v2/sta");
                 Socket deaf = raw("")) {
             for (int count = 0; count < 100; count++) {
                 deaf.getOutputStream()
-                        .write(("POST /v1/frames HTTP/1.1\r\nAuthorization: Bearer " + TOKEN + "\r\nContent-Length: "
+                        .write(("POST /v2/frames HTTP/1.1\r\nAuthorization: Bearer " + TOKEN + "\r\nContent-Length: "
                                         + frames.length + "\r\n\r\n")
                                 .getBytes(US_ASCII));
                 deaf.getOutputStream().write(frames);
             }
-            assertThat(statusOf("POST /v1/state HTTP/1.1\r\n\r\n")).isEqualTo("401");
-            assertThat(statusOf("POST /v1/../../lock HTTP/1.1\r\nAUTH\r\n\r\n")).isEqualTo("404");
-            assertThat(statusOf("POST /v1/state HTTP/1.1\r\nAUTH\r\nContent-Length: 99999999\r\n\r\n"))
+            assertThat(statusOf("POST /v2/state HTTP/1.1\r\n\r\n")).isEqualTo("401");
+            assertThat(statusOf("POST /v2/../../lock HTTP/1.1\r\nAUTH\r\n\r\n")).isEqualTo("404");
+            assertThat(statusOf("POST /v2/state HTTP/1.1\r\nAUTH\r\nContent-Length: 99999999\r\n\r\n"))
                     .isEqualTo("413");
-            assertThat(statusOf("POST /v1/state HTTP/1.1\r\nX: " + "x".repeat(8200)))
+            assertThat(statusOf("POST /v2/state HTTP/1.1\r\nX: " + "x".repeat(8200)))
                     .isEqualTo("431");
             assertThatThrownBy(client(listener.port())
                             .token("the-wrong-token-here")

@@ -3,6 +3,8 @@ package io.wakeline.cdc.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.testing.Programs;
@@ -10,6 +12,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -24,7 +27,8 @@ class ReplicaKillIT extends CommandFixture {
         try (TestServer target = new TestServer(Map.of())) {
             TestDatabase replica = target.newDatabase();
             Programs.Run traffic = startTraffic();
-            configure("instances: {replica: {sink: {type: jdbc, url: '" + replica.url() + "', user: postgres}}}");
+            configure("chunkRows: 5000\ninstances: {replica: {sink: {type: jdbc, url: '" + replica.url()
+                    + "', user: postgres}}}");
             catchUp();
             Set<String> sums = new HashSet<>();
             Random random = new Random(5);
@@ -58,5 +62,53 @@ class ReplicaKillIT extends CommandFixture {
             assertThat(comparison.status()).isOne();
             assertThat(comparison.out()).contains("replica public.pgbench_accounts differs at aid=7");
         }
+    }
+
+    @Test
+    void aLoadUnderTrafficEndsThroughKillsAndLeavesTheBalancesAgreeing() throws Exception {
+        TestDatabase replica = TestServer.shared().newDatabase();
+        scale = 5;
+        Programs.Run traffic = startTraffic();
+        configure("chunkRows: 5000\nloadRate: 50000\ninstances: {replica: {sink: {type: jdbc, url: '" + replica.url()
+                + "', user: postgres}}}");
+        for (int load = 0; load < 2; load++) {
+            for (int kill = 0; kill < 3; kill++) {
+                Programs.Run run = cdc("run");
+                long before = loadedRows();
+                await().atMost(PATIENCE).until(() -> loadedRows() > before + 20_000);
+                run.kill();
+                if (load > 0) {
+                    assertThat(replica.value("select count(*) from pgbench_accounts"))
+                            .isEqualTo("500000");
+                }
+            }
+            catchUp();
+            Programs.Run run = cdc("run");
+            Set<String> sums = new HashSet<>();
+            await().atMost(PATIENCE).until(() -> sums.add(replica.value(SUMS)) && sums.size() > 10);
+            assertThat(sums).allMatch(four -> four.matches("(\\S+) \\1 \\1 \\1"));
+            run.kill();
+            if (load == 0) {
+                cdc("reload", "public.pgbench_accounts").succeed();
+            }
+        }
+        stop(traffic);
+        catchUp();
+        cdc("compare").succeed();
+        AtomicLong loaded = new AtomicLong();
+        extract(change -> loaded.addAndGet(
+                change.get("op").asText().equals("load")
+                                && change.get("table").asText().endsWith("accounts")
+                        ? 1
+                        : 0));
+        assertThat(loaded).hasValue(2 * 500_000);
+    }
+
+    private long loadedRows() {
+        return ChangeLog.open(folder.resolve("data")).state().stream()
+                .flatMap(state -> state.tables().stream())
+                .flatMap(table -> table.load().stream())
+                .mapToLong(TableLoad::rows)
+                .sum();
     }
 }
