@@ -13,8 +13,12 @@ final class ChunkJob {
 
     final int idOffset;
 
-    /** The table as the snapshot shows it. It was locked until the marker, so that is also how it is there. */
+    /** The table as the snapshot shows it. It was locked until the marker, so that is also how it is there. Null if it is
+     * as it was for the chunk before. */
     volatile @Nullable CatalogTable found;
+
+    /** How its chunk was read. At first it is how the one before was, if the log's idea of the table has not changed since. */
+    volatile ChunkReading.@Nullable Plan plan;
 
     /** Whether the stream has had a change or a doubt that the chunk cannot account for. The session's thread owns it. */
     boolean overtaken;

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
@@ -17,6 +19,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -37,6 +40,12 @@ final class ChunkReading {
     /** Past this, breaking the connection is cheaper than reading rows that nobody wants. */
     private static final long MAX_SKIPPED = 16 << 20;
 
+    /** Changes with the table's columns, indexes and storage. The surveys notice all else in their own time. */
+    private static final String VERSION = """
+            select concat_ws(' ', oid, xmin, relfilenode, (select array_agg(xmin order by attnum) from pg_attribute where attrelid = c.oid),
+                (select array_agg(indexrelid || ':' || xmin order by indexrelid) from pg_index where indrelid = c.oid))
+            from pg_class c where oid = ?::regclass""";
+
     private static final Pattern ROWS = Pattern.compile(" rows=(\\d+) ");
 
     /** The connection is in no state to go on. */
@@ -51,6 +60,9 @@ final class ChunkReading {
         this.catalog = catalog;
         this.setbacks = setbacks;
     }
+
+    /** What a chunk has learnt from the catalog. The next can do without that while the table's version stays. */
+    record Plan(String version, TableShape shape, TableSchema schema, Optional<SortKey> key) {}
 
     /** How a reading ends. */
     enum Outcome {
@@ -67,20 +79,12 @@ final class ChunkReading {
         }
         database.execute(SETTINGS);
         Visibility snapshot = Visibility.now(database);
-        Map<TableName, CatalogTable> tables =
-                catalog.readOids(locked.stream().map(job -> job.surveyed.oid()).toList());
-        for (ChunkJob job : locked) {
-            CatalogTable table = tables.get(job.surveyed.name());
-            if (table == null
-                    || table.shape().oid() != job.surveyed.oid()
-                    || !table.shape().membership().equals(job.surveyed.membership())) {
-                job.chunk.postpone("it has changed since it was last checked");
-                continue;
-            }
-            job.found = table;
-            if (job.chunk.isWanted() && !tryToFill(job, table.shape(), snapshot)) {
-                return Outcome.ABANDONED;
-            }
+        ChunkJob first = locked.get(0);
+        Plan earlier = first.plan;
+        boolean goesOn =
+                locked.size() == 1 && earlier != null && earlier.version().equals(versionOf(first));
+        if (!(goesOn ? tryToFill(first, () -> requireNonNull(earlier), snapshot) : tryToFillAll(locked, snapshot))) {
+            return Outcome.ABANDONED;
         }
         database.query(
                 "select pg_logical_emit_message(true, ?::text, ?::text)",
@@ -89,6 +93,41 @@ final class ChunkReading {
                 Long.toString(marker));
         database.end("commit");
         return Outcome.MARKED;
+    }
+
+    private boolean tryToFillAll(List<ChunkJob> jobs, Visibility snapshot) {
+        Map<TableName, CatalogTable> tables =
+                catalog.readOids(jobs.stream().map(job -> job.surveyed.oid()).toList());
+        for (ChunkJob job : jobs) {
+            CatalogTable table = tables.get(job.surveyed.name());
+            job.plan = null;
+            if (table == null
+                    || table.shape().oid() != job.surveyed.oid()
+                    || !table.shape().membership().equals(job.surveyed.membership())) {
+                job.chunk.postpone("it has changed since it was last checked");
+                continue;
+            }
+            job.found = table;
+            if (job.chunk.isWanted() && !tryToFill(job, () -> plan(job, table.shape()), snapshot)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private Plan plan(ChunkJob job, TableShape shape) {
+        TableSchema schema = shape.schema(job.idOffset);
+        Plan plan = new Plan(
+                versionOf(job),
+                shape,
+                schema,
+                SortKey.orderOf(database, shape, schema).map(order -> SortKey.of(database, order)));
+        job.plan = plan;
+        return plan;
+    }
+
+    private String versionOf(ChunkJob job) {
+        return database.queryOne(VERSION, row -> row.getString(1), Database.quote(job.surveyed.name()));
     }
 
     /** Begins the transaction, unless no table is free. */
@@ -125,9 +164,9 @@ final class ChunkReading {
     }
 
     /** A table that cannot be read is set aside, and the others are asked for again. */
-    private boolean tryToFill(ChunkJob job, TableShape shape, Visibility snapshot) {
+    private boolean tryToFill(ChunkJob job, Supplier<Plan> plan, Visibility snapshot) {
         try {
-            fill(job, shape, snapshot);
+            fill(job, plan.get(), snapshot);
             return true;
         } catch (Abandoned tooMuch) {
             // The chunk has learnt how large the rows are.
@@ -135,6 +174,11 @@ final class ChunkReading {
         } catch (RuntimeException failure) {
             if (TRY_LATER.contains(Database.stateOf(failure))) {
                 job.chunk.postpone("it is locked, as by a migration");
+            } else if (job.found == null
+                    && !Database.stateOf(failure).isEmpty()
+                    && !(failure instanceof RetryableException)) {
+                // The plan may name a type that has been renamed. The next attempt makes a new one.
+                job.chunk.postpone("it has changed since its last chunk");
             } else if (failure instanceof RetryableException || failure.getCause() instanceof IOException) {
                 throw failure;
             } else {
@@ -154,10 +198,10 @@ final class ChunkReading {
         job.chunk.postpone("it " + finding);
     }
 
-    private void fill(ChunkJob job, TableShape shape, Visibility snapshot) {
+    private void fill(ChunkJob job, Plan plan, Visibility snapshot) {
         Chunk chunk = job.chunk;
-        TableSchema schema = shape.schema(job.idOffset);
-        Optional<KeyOrder> order = SortKey.orderOf(database, shape, schema);
+        TableSchema schema = plan.schema();
+        Optional<KeyOrder> order = plan.key().map(SortKey::order);
         Optional<Bounds> bounds = chunk.bounds().in(schema);
         if (bounds.isEmpty()) {
             chunk.postpone("it is no longer partitioned as it was");
@@ -165,12 +209,12 @@ final class ChunkReading {
             String from = "from " + job.rows() + " where " + PartitionBounds.sql(bounds.get());
             if (order.isEmpty()) {
                 copy(schema, from, chunk::add);
-            } else if (shape.isKeyedByPartitions() && hasNullKey(order.get(), from)) {
+            } else if (plan.shape().isKeyedByPartitions() && hasNullKey(order.get(), from)) {
                 setAside(
                         job,
                         "has rows with NULL in the columns that its partitions' keys are made of. Give it a primary key.");
             } else {
-                copyInOrder(chunk, schema, SortKey.of(database, order.get()), from);
+                copyInOrder(chunk, schema, plan.key().orElseThrow(), from);
             }
             chunk.finish(() -> estimate(from));
         }
@@ -198,7 +242,7 @@ final class ChunkReading {
 
     /** Returns how many rows there were, unless some were not wanted. */
     private OptionalLong copy(TableSchema schema, String from, Predicate<Row> out) {
-        CopyReader rows = new CopyReader(database, schema, from);
+        CopyReader rows = new CopyReader(database, schema, CopyReader.Form.BINARY, from);
         long count = 0;
         for (Row row = rows.next(); row != null; row = rows.next(), count++) {
             if (!out.test(row)) {

@@ -5,12 +5,29 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.io.ByteReader;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyOut;
 
-/** Reads one table's rows with {@code COPY}, in the same text and the same columns as the stream. */
+/** Reads one table's rows with {@code COPY}, in the same columns as the stream. */
 final class CopyReader {
+
+    /** The signature and two empty fields, in front of the first row. */
+    private static final int FIRST_HEADER = 19;
+
+    /** How the server sends the values. */
+    enum Form {
+        /** As the stream has them. A value of another type than was expected is never misread. */
+        TEXT,
+        /** For a table that is locked, and known to have this schema. */
+        BINARY;
+
+        Optional<TextForms.Parser> binaryParser(Column column) {
+            return this == BINARY ? BinaryForms.parserOf(column.type()) : Optional.empty();
+        }
+    }
 
     private final Database database;
     private final Database.Call<byte @Nullable []> receive;
@@ -18,19 +35,22 @@ final class CopyReader {
     private final TextForms.@Nullable Parser[] parsers;
 
     private final RowBuilder builder;
+    private int header = FIRST_HEADER;
 
     /** The text is the query from its FROM on. */
-    CopyReader(Database database, TableSchema schema, String from) {
+    CopyReader(Database database, TableSchema schema, Form form, String from) {
         this.database = database;
         this.parsers = schema.columns().stream()
-                .map(column -> column.sent() ? TextForms.parserOf(column.type()) : null)
+                .map(column -> column.sent()
+                        ? form.binaryParser(column).orElseGet(() -> TextForms.parserOf(column.type()))
+                        : null)
                 .toArray(TextForms.Parser[]::new);
         this.builder = new RowBuilder(schema);
         String list = schema.columns().stream()
                 .filter(Column::sent)
-                .map(column -> Database.quote(column.name()))
+                .map(column -> form.binaryParser(column).isPresent() ? Database.quote(column.name()) : asText(column))
                 .collect(Collectors.joining(", "));
-        String sql = "copy (select " + list + " " + from + ") to stdout";
+        String sql = "copy (select " + list + " " + from + ") to stdout (format binary)";
         CopyOut copy = database.call(() -> database.copies().copyOut(sql));
         this.receive = copy::readFromCopy;
     }
@@ -43,8 +63,14 @@ final class CopyReader {
     /** Null at the end. */
     @Nullable
     Row next() {
-        byte[] line = database.call(receive);
-        return line == null ? null : parse(line);
+        for (byte[] message = database.call(receive); message != null; message = database.call(receive)) {
+            int start = header;
+            header = 0;
+            if (BinaryForms.shortAt(message, start) >= 0) {
+                return parse(message, start + 2);
+            }
+        }
+        return null;
     }
 
     /** Passes over the rest, if that is no more than this many bytes. If it is, the connection can only be closed. */
@@ -59,40 +85,29 @@ final class CopyReader {
         return false;
     }
 
-    /** Cells end at a tab or the final line feed, which are escaped inside them. */
-    private Row parse(byte[] line) {
-        int at = 0;
+    /** Each cell follows its length, which is -1 for NULL. */
+    private Row parse(byte[] message, int start) {
+        int at = start;
         for (TextForms.Parser parser : parsers) {
             if (parser == null) {
                 builder.addAbsent();
-            } else if (line[at] == '\\' && line[at + 1] == 'N') {
+                continue;
+            }
+            int length = ByteReader.intAt(message, at);
+            at += 4;
+            if (length < 0) {
                 builder.addNull();
-                at += 3;
             } else {
-                int start = at;
-                while (line[at] != '\t' && line[at] != '\n' && line[at] != '\\') {
-                    at++;
-                }
-                int end = at;
-                for (; line[at] != '\t' && line[at] != '\n'; at++) {
-                    line[end++] = line[at] == '\\' ? unescape(line[++at]) : line[at];
-                }
-                parser.add(line, start, end, builder);
-                at++;
+                parser.add(message, at, at + length, builder);
+                at += length;
             }
         }
         return builder.build();
     }
 
-    private static byte unescape(byte letter) {
-        return switch (letter) {
-            case 'b' -> '\b';
-            case 'f' -> '\f';
-            case 'n' -> '\n';
-            case 'r' -> '\r';
-            case 't' -> '\t';
-            case 'v' -> 0x0b;
-            default -> letter;
-        };
+    /** Only {@code format} prints every type as the stream does. IS NULL would also hold for a composite of NULLs. */
+    private static String asText(Column column) {
+        String name = Database.quote(column.name());
+        return "case when num_nonnulls(" + name + ") = 1 then format('%s', " + name + ") end";
     }
 }

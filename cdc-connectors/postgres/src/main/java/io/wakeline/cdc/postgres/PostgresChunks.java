@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -44,6 +45,9 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     /** Before version 15: the partitions that each table had when the stream was last opened for its sake. */
     private final Map<TableName, Map<Long, TableShape.Partition>> streamKnows = new HashMap<>();
 
+    /** How the last chunk of a table was read, for the few that are loading. */
+    private final Map<TableName, ChunkReading.Plan> plans = new ConcurrentHashMap<>();
+
     private final Map<String, SortKey> sortKeys = new HashMap<>();
     private Map<TableName, ChunkJob> jobs = Map.of();
     private long marker;
@@ -53,6 +57,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     // Shared with the load thread.
     private volatile @Nullable Database reader;
     private volatile int readingProcess;
+
     private volatile boolean brokenOff;
     private volatile boolean closed;
 
@@ -82,7 +87,12 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
             if (table == null || table.shape().membership().isEmpty()) {
                 chunk.postpone("it is locked, as by an index build, and has yet to be published");
             } else {
-                published.add(tracker.jobFor(chunk, table.shape()));
+                ChunkJob job = tracker.jobFor(chunk, table.shape());
+                job.plan = Optional.ofNullable(plans.get(chunk.table()))
+                        .filter(plan ->
+                                chunk.after().isPresent() && plan.shape().equals(job.known.shape()))
+                        .orElse(null);
+                published.add(job);
             }
         }
         List<ChunkJob> ready = withoutUnseenWriters(published);
@@ -152,13 +162,14 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
                 outcome = new ChunkReading(through, catalogs.apply(through), setbacks).read(ready, markerPrefix, id);
             }
         } catch (WakelineException failure) {
-            if (!brokenOff) {
+            if (!brokenOff && !closed) {
                 throw failure;
             }
             ready.forEach(job -> job.chunk.postpone("it has given way to a migration"));
         } finally {
             readingProcess = 0;
             if (outcome == ChunkReading.Outcome.ABANDONED || brokenOff) {
+                plans.clear();
                 disconnect();
             }
         }
@@ -183,27 +194,31 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         }
         for (ChunkJob job : jobs.values()) {
             CatalogTable table = job.found;
-            if (table != null) {
-                TableName name = table.shape().name();
-                boolean adopted = tracker.adopt(table, job.known, out);
-                boolean missed = catalog.missesAttachments()
-                        && table.shape().partitioned()
-                        && !table.shape()
-                                .partitions()
-                                .equals(streamKnows.put(name, table.shape().partitions()));
-                stream.describeAgain(table.shape().oid());
-                if (missed) {
-                    stream.reopenAfterCommit();
-                }
-                if (adopted) {
-                    earlyWriters.remove(name);
-                }
-                if (!adopted || missed || job.overtaken) {
-                    job.chunk.postpone("it has changed while a chunk was read");
-                }
+            boolean fits = table != null ? adopt(job, table, out, stream) : tracker.isAsKnown(job.known);
+            if (!fits || job.overtaken) {
+                job.chunk.postpone("it has changed while a chunk was read");
+            } else if (job.plan != null && jobs.size() == 1) {
+                plans.put(job.chunk.table(), job.plan);
             }
         }
         jobs = Map.of();
+    }
+
+    /** Returns whether the stream up to here fits the chunk. */
+    private boolean adopt(ChunkJob job, CatalogTable table, ChangeWriter out, TransactionReader stream) {
+        TableShape shape = table.shape();
+        boolean adopted = tracker.adopt(table, job.known, out);
+        boolean missed = catalog.missesAttachments()
+                && shape.partitioned()
+                && !shape.partitions().equals(streamKnows.put(shape.name(), shape.partitions()));
+        stream.describeAgain(shape.oid());
+        if (missed) {
+            stream.reopenAfterCommit();
+        }
+        if (adopted) {
+            earlyWriters.remove(shape.name());
+        }
+        return adopted && !missed;
     }
 
     @Override
@@ -232,6 +247,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     /** Gives the connection back if nothing has been read since the last call. */
     void tidy() {
         if (!used && jobs.isEmpty()) {
+            plans.clear();
             disconnect();
         }
         used = false;

@@ -61,7 +61,8 @@ public final class PostgresSource implements ChangeSource {
                     "select relkind = 'p' from pg_class where oid = ?::regclass",
                     row -> row.getBoolean(1),
                     Database.quote(table.table()));
-            CopyReader copy = new CopyReader(database, table, "from " + CopyReader.rowsOf(table.table(), partitioned));
+            CopyReader copy = new CopyReader(
+                    database, table, CopyReader.Form.TEXT, "from " + CopyReader.rowsOf(table.table(), partitioned));
             Stream.generate(copy::next).takeWhile(Objects::nonNull).forEach(rows);
         }
     }

@@ -98,6 +98,10 @@ final class TableTracker {
                 known.successor(surveyed).idOffset());
     }
 
+    boolean isAsKnown(SourceState.KnownTable earlier) {
+        return earlier.equals(known.find(earlier.shape().name()));
+    }
+
     /** Tells of each table that has had a change which was passed over, or a doubt that the catalog will not raise again. */
     void onUnaccounted(Consumer<TableName> listener) {
         unaccounted = listener;

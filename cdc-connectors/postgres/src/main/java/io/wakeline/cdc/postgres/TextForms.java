@@ -11,13 +11,12 @@ import java.time.LocalDate;
 import java.util.UUID;
 
 /**
- * Packs values from the server's text form, under the pinned settings. The stream and a load both come through here,
- * so they cannot disagree. The common forms are read straight from the bytes.
+ * Packs values from the server's text form, under the pinned settings. The common forms are read straight from the bytes.
  */
 final class TextForms {
     private static final int LONG_DIGITS = 18;
     private static final int SECONDS_PER_DAY = 86_400;
-    private static final SpecialValue END_OF_DAY = new SpecialValue("24:00:00");
+    static final SpecialValue END_OF_DAY = new SpecialValue("24:00:00");
 
     /** One for each kind, so that the JIT compiles each once and not into every caller. */
     interface Parser {

@@ -13,6 +13,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -43,6 +44,8 @@ class TypesTest extends PostgresFixture {
             new Sample("numeric(12,2)", "NaN", SpecialValue.NAN),
             new Sample("numeric", "17.6850", new BigDecimal("17.6850")),
             new Sample("numeric", "20", new BigDecimal("20")),
+            new Sample("numeric", "Infinity", SpecialValue.INFINITY),
+            new Sample("numeric(30,20)", "0", BigDecimal.ZERO.setScale(20)),
             new Sample("numeric", "-Infinity", SpecialValue.NEGATIVE_INFINITY),
             new Sample("numeric", "9999999999999999999", new BigDecimal("9999999999999999999")),
             new Sample("numeric", "-1e-40", new BigDecimal("-1e-40")),
@@ -86,6 +89,7 @@ class TypesTest extends PostgresFixture {
             text("bytea[]", "{\"\\\\x00\"}"),
             text("mood", "it's fine"),
             text("pair", "(1,\"a,b\")"),
+            text("pair", "(,)"),
             text("inet", "::1/64"),
             text("cidr", "10.0.0.0/8"),
             text("macaddr", "08:00:2b:01:02:03"),
@@ -209,5 +213,25 @@ class TypesTest extends PostgresFixture {
         assertThat(changes())
                 .map(change -> change.table() + " " + change.after().value("größe"))
                 .containsExactly(table + " déjà", table + " smørrebrød");
+    }
+
+    @Test
+    void aLoadReadsNumbersAndTimesOfEverySizeAsTheStreamDoes() {
+        db.run(
+                "create table t (id int primary key, n numeric, f float8, d date, c time, s timestamp, z timestamptz)",
+                """
+        select setseed(0.5);
+        insert into t select id, round((random() - 0.5)::numeric * 10::numeric ^ (id % 47 - 23), id % 29 - 3),
+            (random() - 0.5) * 10 ^ (id % 600 - 300), at, at::time, at, at
+        from (select id, timestamp '2000-01-01' + (random() - 0.5) * 10 ^ (id % 12) * interval '1 s' as at
+            from generate_series(1, 5000) id) times""");
+        sync();
+        db.run("with gone as (delete from t returning *) insert into t select * from gone order by id");
+        sync();
+
+        Map<Operation, List<Row>> rows = changes().stream()
+                .collect(Collectors.groupingBy(
+                        Change::operation, Collectors.mapping(Change::after, Collectors.toList())));
+        assertThat(rows.get(Operation.LOAD)).hasSize(5000).isEqualTo(rows.get(Operation.INSERT));
     }
 }

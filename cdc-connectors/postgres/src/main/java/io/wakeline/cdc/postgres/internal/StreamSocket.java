@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class StreamSocket extends Socket {
     private static final int PROBE_MILLIS = 1;
+    private static final int FIRST_IDLE_MILLIS = 4;
     private static final int IDLE_MILLIS = 100;
     private static final int BUFFER_SIZE = 256 << 10;
     private static final int LOCAL_WINDOW = 128 << 10;
@@ -31,10 +32,13 @@ final class StreamSocket extends Socket {
     private @Nullable InputStream input;
     private volatile int timeout;
 
+    /** It doubles while nothing comes, so that whoever has just been busy is not kept from other work for long. */
+    private volatile int idleMillis = FIRST_IDLE_MILLIS;
+
     @Override
     public synchronized void setSoTimeout(int millis) throws SocketException {
         timeout = millis;
-        super.setSoTimeout(millis == PROBE_MILLIS ? IDLE_MILLIS : millis);
+        super.setSoTimeout(millis == PROBE_MILLIS ? idleMillis : millis);
     }
 
     @Override
@@ -96,7 +100,9 @@ final class StreamSocket extends Socket {
                 idle = true;
                 throw new NothingYet();
             }
+            idleMillis = Math.min(2 * idleMillis, IDLE_MILLIS);
             int count = socket.read(buffer);
+            idleMillis = FIRST_IDLE_MILLIS;
             if (count < 0) {
                 if (probing) {
                     // The driver would take the end of the stream for silence.
