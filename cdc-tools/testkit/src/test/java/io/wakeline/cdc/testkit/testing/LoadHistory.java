@@ -90,7 +90,8 @@ public final class LoadHistory {
         assertThat(seen.events.stream().filter(event -> event.startsWith("+"))).doesNotHaveDuplicates();
         seen.events.clear();
         events.clear();
-        for (int round = 0; round < 2; round++) {
+        // Whether a change meets a load is up to the threads, and a history without one would show little.
+        for (int round = 0; round < 2 || (round < 12 && seen.staleChanges.get() == 0); round++) {
             allowWrites(150);
             runFor(6);
         }
