@@ -54,7 +54,6 @@ record PostgresStaging(Dialect dialect) implements Staging {
                 or relrowsecurity or relforcerowsecurity or relreplident not in ('d', 'f')
                 or exists (select from pg_inherits where t in (inhrelid, inhparent))
                 or exists (select from pg_class where oid = c.reltoastrelid and reloptions is not null))
-            union all select 'a column''s options' from p, pg_attribute where attrelid = t and (attstattarget > 0 or attoptions is not null)
             union all select 'its clustering' from p, pg_index where indrelid = t and (indisclustered or not indisvalid)
             union all select 'a security label' from p, pg_seclabel where classoid = 'pg_class'::regclass and objoid = t
             union all select 'a publication' from p, pg_publication_tables, pg_class c
@@ -74,6 +73,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
             from p, pg_depend join pg_rewrite r on classid = 'pg_rewrite'::regclass and r.oid = objid join pg_class v on v.oid = ev_class
             where refclassid = 'pg_class'::regclass and refobjid = t""";
 
+    /** Of a column's options, users set only those for its distinct values. Some builds keep one of their own there. */
     private static final String CARRY_OVER = BOTH + """
             , grants as (
                 select null as columns, (aclexplode(coalesce(relacl, acldefault('r', relowner)))).* from p, pg_class where oid = t
@@ -89,6 +89,12 @@ record PostgresStaging(Dialect dialect) implements Staging {
                 union all select 4, format('comment on table %s is %L', s, obj_description(t, 'pg_class')) from p
                 union all
                 select 5, format('alter table %s set (%s)', s, array_to_string(reloptions, ', ')) from p, pg_class where oid = t and reloptions is not null
+                union all
+                select 5, format('alter table %s alter %I set statistics %s', s, attname, attstattarget)
+                from p, pg_attribute where attrelid = t and attnum > 0 and not attisdropped and attstattarget >= 0
+                union all
+                select 5, format('alter table %s alter %I set (%s)', s, attname, option)
+                from p, pg_attribute, unnest(attoptions) option where attrelid = t and not attisdropped and option ^@ 'n_distinct'
                 union all
                 select 6, format('alter sequence %s owned by %s.%I', objid::regclass, s, attname)
                 from p, pg_depend join pg_class q on classid = 'pg_class'::regclass and q.oid = objid

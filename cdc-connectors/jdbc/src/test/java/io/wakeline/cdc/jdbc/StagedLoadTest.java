@@ -148,6 +148,7 @@ class StagedLoadTest {
                 "true | comment on table t is 'It''s ours'; comment on column t.v is 'A value'; alter table t replica identity full",
                 "true | grant select on t to public; grant update (v) on t to pg_monitor with grant option; alter table t owner to pg_signal_backend",
                 "true | alter default privileges grant select on tables to public; create view one with (security_barrier) as select * from t; create view two as select * from one",
+                "true | alter table t alter v set statistics 7, alter v set (n_distinct = 5)",
                 "false | create table child (id int references t)",
                 "false | create materialized view kept as select * from t",
                 "false | alter table t enable row level security; create policy few on t using (id < 5)",
@@ -157,7 +158,7 @@ class StagedLoadTest {
     void postgresKeepsAllThatIsAttachedToTheTable(boolean swaps, String attachments) {
         String attached = """
                 select concat_ws(' ', relname, relacl, relowner, reloptions, relreplident, relrowsecurity, obj_description(c.oid), pg_get_indexdef(c.oid), pg_get_viewdef(c.oid),
-                    (select array_agg(concat_ws(' ', attname, attacl, attidentity, col_description(c.oid, attnum)) order by attnum) from pg_attribute where attrelid = c.oid),
+                    (select array_agg(concat_ws(' ', attname, attacl, attidentity, attstattarget, 'n_distinct=5' = any (attoptions), col_description(c.oid, attnum)) order by attnum) from pg_attribute where attrelid = c.oid),
                     (select array_agg(conname || pg_get_constraintdef(oid) order by conname) from pg_constraint where conrelid = c.oid),
                     (select count(*) from pg_depend where refobjid = c.oid))
                 from pg_class c where relnamespace = 'public'::regnamespace order by relname""";
