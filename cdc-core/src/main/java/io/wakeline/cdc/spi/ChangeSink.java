@@ -39,6 +39,14 @@ public interface ChangeSink {
     /** Makes all that was written durable and visible, with the checkpoint, or none of it. */
     default void commit(Checkpoint checkpoint) throws IOException {}
 
+    /**
+     * Stores a checkpoint that a user has moved the instance to, as the only call between {@link #open} and {@link #close}. Any
+     * load that has begun is given up.
+     */
+    default void reset(Checkpoint checkpoint) throws IOException {
+        commit(checkpoint);
+    }
+
     /** Discards what was written since the last commit. */
     default void abort() throws IOException {}
 

@@ -138,6 +138,14 @@ final class Applier implements AutoCloseable {
         }
     }
 
+    void giveUpLoads() {
+        try {
+            stages.discardAll();
+        } catch (SQLException failure) {
+            throw session.translate(failure, "giving up its loads");
+        }
+    }
+
     void rollback() {
         try {
             destinations.clear();

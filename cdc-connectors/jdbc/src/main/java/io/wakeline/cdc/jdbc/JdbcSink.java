@@ -83,6 +83,12 @@ public final class JdbcSink implements ChangeSink {
     }
 
     @Override
+    public void reset(Checkpoint checkpoint) {
+        requireNonNull(applier).giveUpLoads();
+        commit(checkpoint);
+    }
+
+    @Override
     public void abort() {
         requireNonNull(applier).rollback();
     }

@@ -14,16 +14,16 @@ import java.util.concurrent.locks.LockSupport;
  * would see a part of it.
  */
 final class OlderReaders {
-    private static final Duration PATIENCE = Duration.ofMillis(1500);
 
     private OlderReaders() {}
 
     /** The first query names the transactions that have a snapshot, and the second all that are open. Returns whether they ended. */
-    static boolean haveEnded(Connection connection, String withSnapshots, String open, Duration pause)
+    static boolean haveEnded(
+            Connection connection, String withSnapshots, String open, Duration pause, Duration patience)
             throws SQLException {
         Set<String> older = new HashSet<>(Sql.texts(connection, withSnapshots));
         for (Stopwatch watch = Stopwatch.createStarted();
-                !older.isEmpty() && watch.elapsed().compareTo(PATIENCE) < 0; ) {
+                !older.isEmpty() && watch.elapsed().compareTo(patience) < 0; ) {
             LockSupport.parkNanos(pause.toNanos());
             older.retainAll(Sql.texts(connection, open));
         }

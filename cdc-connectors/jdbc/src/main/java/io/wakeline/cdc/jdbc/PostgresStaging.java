@@ -10,6 +10,7 @@ import java.sql.Savepoint;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -51,6 +52,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
     private static final String NOT_CARRIED = BOTH + """
             select 'its kind, place or row security' from p, pg_class c
             where oid = t and (relkind <> 'r' or relpersistence <> 'p' or reltablespace <> 0 or reloftype <> 0
+                or relam <> (select relam from pg_class where oid = s)
                 or relrowsecurity or relforcerowsecurity or relreplident not in ('d', 'f')
                 or exists (select from pg_inherits where t in (inhrelid, inhparent))
                 or exists (select from pg_class where oid = c.reltoastrelid and reloptions is not null))
@@ -68,10 +70,17 @@ record PostgresStaging(Dialect dialect) implements Staging {
                 when 'pg_rewrite'::regclass then exists (select from pg_rewrite r join pg_class v on v.oid = ev_class where r.oid = objid and rulename = '_RETURN' and relkind = 'v')
                 else false end""";
 
-    private static final String VIEWS = BOTH + """
-            select distinct format('create or replace view %s %s as %s', v.oid::regclass, 'with (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(v.oid))
+    private static final String OF_VIEWS = """
             from p, pg_depend join pg_rewrite r on classid = 'pg_rewrite'::regclass and r.oid = objid join pg_class v on v.oid = ev_class
             where refclassid = 'pg_class'::regclass and refobjid = t""";
+
+    /** It changes nothing. LOCK would take all of the view's tables too. */
+    private static final String LOCK_VIEWS = BOTH
+            + "select distinct format('alter view %s owner to %s', v.oid::regclass, relowner::regrole) " + OF_VIEWS;
+
+    private static final String VIEWS = BOTH + """
+            select distinct format('create or replace view %s %s as %s', v.oid::regclass, 'with (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(v.oid))
+            """ + OF_VIEWS;
 
     /** Of a column's options, users set only those for its distinct values. Some builds keep one of their own there. */
     private static final String CARRY_OVER = BOTH + """
@@ -81,7 +90,9 @@ record PostgresStaging(Dialect dialect) implements Staging {
                 select format('(%I)', attname), (aclexplode(attacl)).* from p, pg_attribute where attrelid = t and not attisdropped)
             select statement from (
                 select 1, format('alter table %s owner to %s', s, relowner::regrole) from p, pg_class where oid = t
-                union all select 2, format('revoke all on %s from %s', s, relowner::regrole) from p, pg_class where oid = t
+                union all
+                select 2, format('revoke all on %s from %s', s, case grantee when 0 then 'public' else grantee::regrole::text end)
+                from p, pg_class, lateral (select relowner union select grantee from aclexplode(relacl)) g (grantee) where oid in (t, s)
                 union all
                 select 3, format('grant %s %s on %s to %s %s', privilege_type, columns, s,
                     case grantee when 0 then 'public' else grantee::regrole::text end, case when is_grantable then 'with grant option' end)
@@ -133,19 +144,26 @@ record PostgresStaging(Dialect dialect) implements Staging {
     }
 
     @Override
-    public boolean swap(Connection connection, TableName table, TableName stage, TableName old) throws SQLException {
-        List<String> obstacles = texts(connection, NOT_CARRIED, table, stage);
-        if (!obstacles.isEmpty()) {
-            LOG.info("Table {} stays in place, for the sake of {}", table, obstacles.get(0));
-            return false;
-        } else if (!OlderReaders.haveEnded(connection, WITH_SNAPSHOTS, OPEN, Duration.ofMillis(10))) {
-            return false;
-        }
+    public boolean awaitOlderReaders(Connection connection, Duration patience) throws SQLException {
+        return OlderReaders.haveEnded(connection, WITH_SNAPSHOTS, OPEN, Duration.ofMillis(10), patience);
+    }
+
+    @Override
+    public boolean swap(
+            Connection connection, TableName table, TableName stage, TableName old, Predicate<String> isAsCopied)
+            throws SQLException {
         String usualWait = Sql.text(connection, "show lock_timeout");
-        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        for (int attempt = 0; attempt < ATTEMPTS && carriesAll(connection, table, stage, isAsCopied); attempt++) {
             Savepoint before = connection.setSavepoint();
             try {
                 Sql.execute(connection, BRIEF_WAIT);
+                // Readers lock the views before their table too.
+                run(connection, texts(connection, LOCK_VIEWS, table, stage));
+                Sql.execute(connection, "lock table " + dialect.quote(table));
+                if (!carriesAll(connection, table, stage, isAsCopied)) {
+                    connection.rollback(before);
+                    break;
+                }
                 exchange(connection, table, stage, old);
                 Sql.texts(connection, "select set_config('lock_timeout', ?, true)", usualWait);
                 connection.releaseSavepoint(before);
@@ -161,11 +179,18 @@ record PostgresStaging(Dialect dialect) implements Staging {
         return false;
     }
 
+    private boolean carriesAll(Connection connection, TableName table, TableName stage, Predicate<String> isAsCopied)
+            throws SQLException {
+        List<String> obstacles = texts(connection, NOT_CARRIED, table, stage);
+        if (!obstacles.isEmpty()) {
+            LOG.info("Table {} stays in place, for the sake of {}", table, obstacles.get(0));
+        }
+        return obstacles.isEmpty() && isAsCopied.test(definition(connection, table));
+    }
+
     private void exchange(Connection connection, TableName table, TableName stage, TableName old) throws SQLException {
         List<String> views = texts(connection, VIEWS, table, stage);
-        // This changes nothing, but locks the views before their table, as their readers do.
-        run(connection, views);
-        Sql.execute(connection, "lock table " + dialect.quote(table));
+
         List<String> names = texts(connection, RESTORE_NAMES, table, stage);
         run(connection, texts(connection, CARRY_OVER, table, stage));
         Sql.execute(connection, "alter table " + dialect.quote(table) + " rename to " + dialect.quote(old.name()));

@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** Swaps a stage in on SQLite. An index cannot be renamed there, so the table's are built anew in the swap. */
@@ -34,9 +35,12 @@ record SqliteStaging(Dialect dialect) implements Staging {
     }
 
     @Override
-    public boolean swap(Connection connection, TableName table, TableName stage, TableName old) throws SQLException {
+    public boolean swap(
+            Connection connection, TableName table, TableName stage, TableName old, Predicate<String> isAsCopied)
+            throws SQLException {
         // An index or a view would go on using a column's former name, which SQLite then takes for a text.
-        if (!columns(connection, stage).containsAll(columns(connection, table))) {
+        if (!columns(connection, stage).containsAll(columns(connection, table))
+                || !isAsCopied.test(definition(connection, table))) {
             return false;
         }
         List<String> dependents = dialect.dependents(connection, table);

@@ -9,9 +9,13 @@ import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +34,8 @@ final class Stages {
     static final String PREFIX = "wakeline_load_";
 
     private static final Logger LOG = LoggerFactory.getLogger(Stages.class);
+
+    private static final Duration READERS_PATIENCE = Duration.ofMillis(1500);
 
     private final Target target;
     private final Session session;
@@ -142,6 +148,13 @@ final class Stages {
         stages.put(source, discarded);
     }
 
+    /** A reset may pass over the ends of their loads. */
+    void discardAll() throws SQLException {
+        for (TableName source : List.copyOf(stages.keySet())) {
+            discard(source);
+        }
+    }
+
     /** Drops what has been given up, between transactions. */
     void tidy() throws SQLException {
         for (TableName source :
@@ -159,14 +172,30 @@ final class Stages {
                 .allMatch(before -> before.key().equals(stage.schema().key())
                         && before.deferrableKey() == stage.schema().deferrableKey()
                         && before.identity().equals(stage.schema().identity()));
-        if (!sameKey
-                || keeper.describe(name).isEmpty()
-                || !definitionOf(name, ddl.get())
-                        .equals(stage.stage().orElseThrow().definition())) {
+        boolean sameTypes = table.stream()
+                .flatMap(before -> before.schema().columns().stream())
+                .allMatch(old -> stage.schema().find(old.name()).stream()
+                        .allMatch(now -> now.type().equals(old.type())));
+        Staging staging = dialect.staging();
+        Connection connection = ddl.get().connection();
+        boolean readersEnded = staging.awaitOlderReaders(connection, READERS_PATIENCE);
+        if (!readersEnded && !(sameKey && sameTypes)) {
+            // Copying the rows over would rewrite the table, which then looks empty to them.
+            LOG.info(
+                    "Table {} gets its loaded rows once the transactions that are reading the target have ended", name);
+            readersEnded = staging.awaitOlderReaders(connection, ChronoUnit.FOREVER.getDuration());
+        }
+        if (!readersEnded || !sameKey || keeper.describe(name).isEmpty()) {
             return false;
         }
         new TableDdl(dialect, nameOf(source), ddl).dropIndex();
-        return dialect.staging().swap(ddl.get().connection(), name, nameOf(source), oldNameOf(source));
+        String copied = stage.stage().orElseThrow().definition();
+        return staging.swap(
+                connection,
+                name,
+                nameOf(source),
+                oldNameOf(source),
+                definition -> digest(definition).equals(copied));
     }
 
     private void copyOver(TableNotice loaded, Supplier<Session> ddl) throws SQLException {

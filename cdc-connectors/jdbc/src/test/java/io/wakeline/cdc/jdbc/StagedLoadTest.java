@@ -8,6 +8,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.jdbc.testing.Queries;
+import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.spi.io.Sql;
 import io.wakeline.cdc.testkit.testing.ReadingHooks;
@@ -150,6 +151,7 @@ class StagedLoadTest {
                 "true | alter default privileges grant select on tables to public; create view one with (security_barrier) as select * from t; create view two as select * from one",
                 "true | alter table t alter v set statistics 7, alter v set (n_distinct = 5)",
                 "false | create table child (id int references t)",
+                "false | create access method other type table handler heap_tableam_handler; set default_table_access_method = other; create table u (like t including all); insert into u table t; drop table t; alter table u rename to t",
                 "false | create materialized view kept as select * from t",
                 "false | alter table t enable row level security; create policy few on t using (id < 5)",
                 "false | alter table t add extra int generated always as identity",
@@ -192,6 +194,121 @@ class StagedLoadTest {
 
         assertThat(Queries.rows(url, "select sum(v), count(late) from t")).containsExactly("200|0");
         assertThat(kind.indexes(url)).contains("mine");
+    }
+
+    @ParameterizedTest
+    @EnumSource(TargetKind.class)
+    void aResetGivesUpTheLoadAndLaterChangesReachTheTable(TargetKind kind) {
+        String url = kind.serve(replication);
+        replication.catchUp();
+        replication.logger = logger -> logger.loadRate(5);
+        try (Pipeline pipeline = replication.start()) {
+            Publisher.builder(pipeline.log()).name("replica").reload("public.t");
+            await().until(() -> kind.tables(url).stream().anyMatch(table -> table.startsWith(Stages.PREFIX)));
+        }
+        replication.logger = logger -> {};
+        try (ChangeLogger logger = ChangeLogger.builder(replication.directory)
+                .source(replication.source.source().build())
+                .register("public.*")
+                .start()) {
+            logger.awaitCaughtUp(Replication.PATIENCE);
+            Publisher.builder(logger.log())
+                    .name("replica")
+                    .sink(replication.sink.get().build())
+                    .fromEnd()
+                    .reset();
+        }
+        replication.source.run("update t set v = 2 where id = 1");
+        replication.catchUp();
+
+        assertThat(Queries.rows(url, SUMMARY + "t")).containsExactly("100|1|2");
+        assertThat(kind.tables(url)).noneMatch(table -> table.startsWith(Stages.PREFIX));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRES", "MARIADB"})
+    void whatIsAddedToTheTableWhileTheSwapWaitsForItsLockStays(TargetKind kind) throws SQLException {
+        String url = kind.serve(replication);
+        replication.catchUp();
+        replication.source.run("alter table t alter v type int using 2");
+        boolean postgres = kind == TargetKind.POSTGRES;
+        AtomicInteger readings = new AtomicInteger();
+        try (Connection user = DriverManager.getConnection(url)) {
+            hooks.afterSnapshot = () -> {
+                if (readings.incrementAndGet() == 4) {
+                    await().until(() -> kind.tables(url).stream().anyMatch(table -> table.startsWith(Stages.PREFIX)));
+                    await().until(() -> {
+                        Sql.execute(user, postgres ? "begin; lock table t in row share mode" : "lock tables t write");
+                        return true;
+                    });
+                }
+            };
+            CompletableFuture<Void> load = CompletableFuture.runAsync(replication::catchUp);
+            await().pollInterval(Duration.ofMillis(10))
+                    .atMost(Replication.PATIENCE)
+                    .until(() -> !Queries.rows(
+                                    url,
+                                    postgres
+                                            ? "select 1 from pg_locks where not granted and relation = 't'::regclass"
+                                            : "select 1 from information_schema.processlist where db = database() and info like 'rename%'")
+                            .isEmpty());
+            Sql.execute(user, "create index mine on t (v)");
+            Sql.execute(user, postgres ? "commit" : "unlock tables");
+            load.join();
+        }
+        assertThat(Queries.rows(url, SUMMARY + "t")).containsExactly("100|2|2");
+        assertThat(kind.indexes(url)).contains("mine");
+    }
+
+    @Test
+    void aGrantThatOnlyTheStageGotIsNotKept() {
+        replication.catchUp();
+        replication.source.run("alter table t alter v type int using 2");
+        AtomicInteger readings = new AtomicInteger();
+        hooks.afterSnapshot = () -> {
+            if (readings.incrementAndGet() == 4) {
+                await().until(() -> !replication
+                        .replica
+                        .values("select 1 from pg_tables where tablename ^@ 'wakeline_load'")
+                        .isEmpty());
+                replication.replica.run(
+                        "grant select on all tables in schema public to pg_monitor; revoke select on t from pg_monitor");
+            }
+        };
+        replication.catchUp();
+        assertThat(replication.replica.value("select has_table_privilege('pg_monitor', 't', 'select')::text"))
+                .isEqualTo("false");
+    }
+
+    @Test
+    void aVersionedTableKeepsItsHistory() {
+        String url = TargetKind.MARIADB.serve(replication);
+        replication.catchUp();
+        Queries.run(url, "alter table t add system versioning");
+        replication.source.run("alter table t alter v type int using 2");
+        replication.catchUp();
+        assertThat(Queries.rows(url, SUMMARY + "t for system_time all")).containsExactly("200|1|2");
+    }
+
+    @Test
+    void aNewTypeWaitsForOlderSnapshotsWhichWouldSeeNoRows() throws SQLException {
+        replication.catchUp();
+        replication.source.run("alter table t alter v type text using 'new'");
+        try (Connection reader = replication.replica.connect()) {
+            Sql.execute(reader, "begin isolation level repeatable read; select 1");
+            CompletableFuture<Void> load = CompletableFuture.runAsync(replication::catchUp);
+            await().atMost(Replication.PATIENCE)
+                    .until(() -> load.isDone()
+                            || !replication
+                                    .replica
+                                    .values(
+                                            "select 1 from pg_stat_activity where datname = current_database() and query ^@ 'select virtualxid' and xact_start < now() - interval '2 s'")
+                                    .isEmpty());
+            assertThat(Sql.rows(reader, SUMMARY + "t")).containsExactly(List.of("100", "1", "1"));
+            Sql.execute(reader, "commit");
+            load.join();
+        }
+        assertThat(replication.replica.value("select min(v) from t")).isEqualTo("new");
     }
 
     @ParameterizedTest

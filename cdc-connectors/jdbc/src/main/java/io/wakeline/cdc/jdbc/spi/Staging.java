@@ -3,7 +3,9 @@ package io.wakeline.cdc.jdbc.spi;
 import io.wakeline.cdc.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * How a database keeps a long load out of its readers' sight. The sink fills a second table, the stage, and then has it take
@@ -19,11 +21,24 @@ public interface Staging {
     }
 
     /**
+     * Waits out the transactions whose snapshots are older than the stage's last rows, since after a swap they would see a part
+     * of the table. Returns whether they are known to have ended.
+     */
+    default boolean awaitOlderReaders(Connection connection, Duration patience) throws SQLException {
+        return true;
+    }
+
+    /**
      * Gives the stage the table's name, with all that users have attached to the table. Returns false, with nothing changed, if
      * it cannot keep all that or would have to wait long. Where DDL commits by itself, the old table must remain under the
      * third name, which shows after a crash that the swap was made.
+     *
+     * @param isAsCopied whether a {@link #definition} is still the one that the stage was made from. It has to hold at the
+     *     moment of the swap, since a user may alter the table while the swap waits for its lock
      */
-    default boolean swap(Connection connection, TableName table, TableName stage, TableName old) throws SQLException {
+    default boolean swap(
+            Connection connection, TableName table, TableName stage, TableName old, Predicate<String> isAsCopied)
+            throws SQLException {
         return false;
     }
 }

@@ -72,7 +72,7 @@ public final class Delivery implements Runnable {
             settings.sink().open(settings.context(log, (identity, table) -> false));
             // Holds everything until the sink has answered, since the move may go either way.
             hold.store(Checkpoint.START);
-            settings.sink().commit(checkpoint);
+            settings.sink().reset(checkpoint);
             ConsumerTables.forget(settings.folder().path());
         }
         hold.store(checkpoint);
