@@ -60,4 +60,11 @@ public interface Chunk {
      * @param reason for the status, as in "it is locked"
      */
     void postpone(String reason);
+
+    /**
+     * Has the load reported as held up, and tried again after a minute. The table's changes go on.
+     *
+     * @param finding goes on from the table's name, as in "has a row that cannot be decoded." It must show no value
+     */
+    void fail(String finding);
 }

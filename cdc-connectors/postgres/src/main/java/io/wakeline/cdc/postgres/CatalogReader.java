@@ -54,7 +54,8 @@ final class CatalogReader {
                    (select quote_ident(rolname) from pg_roles where oid = c.relowner and not rolsuper) as owner,
 
                    has_schema_privilege(n.oid, 'usage') as uses, has_table_privilege(c.oid, 'select') as selects,
-                   pg_has_role(c.relowner, 'usage') as owns, row_security_active(c.oid) as secured
+                   pg_has_role(c.relowner, 'usage') as owns, row_security_active(c.oid) as secured,
+                (select pg_snapshot_xmin(pg_current_snapshot())::text::bigint) as horizon
               from pg_class c join pg_namespace n on n.oid = c.relnamespace
               left join pg_index k on k.indrelid = c.oid and k.indisprimary and k.indisvalid
               left join pg_publication p on p.pubname = ?
@@ -270,9 +271,9 @@ final class CatalogReader {
                                 Attribute::number,
                                 column -> requireNonNull(all.columns().enums().get(column.typeOid())))),
                 all.heirs().getOrDefault(oid, List.of()),
-                all.indexes().getOrDefault(oid, List.of()).stream().findFirst());
+                all.indexes().getOrDefault(oid, List.of()).stream().findFirst(),
+                row.getLong("horizon"));
     }
-
     /** Each comes after its parent. */
     private static Map<Long, TableShape.Partition> bounded(List<PartitionRow> rows, List<Attribute> columns) {
         Map<Long, TableShape.Partition> partitions = new HashMap<>();

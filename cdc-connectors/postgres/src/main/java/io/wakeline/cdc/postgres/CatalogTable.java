@@ -15,6 +15,7 @@ import java.util.Set;
  * @param enums by a column's number, its labels if it is an enum or an array of one
  * @param heirs the tables that inherit from it, and are not its partitions
  * @param fitIndex a unique index that could identify its rows
+ * @param horizon every transaction before this one had ended when it was read
  */
 record CatalogTable(
         TableShape shape,
@@ -24,7 +25,8 @@ record CatalogTable(
         Map<Integer, Set<String>> builtIns,
         Map<Integer, EnumLabels> enums,
         List<TableName> heirs,
-        Optional<Index> fitIndex) {
+        Optional<Index> fitIndex,
+        long horizon) {
     /** The name and the list of columns, as SQL writes them. */
     record Index(String name, String columns) {}
 

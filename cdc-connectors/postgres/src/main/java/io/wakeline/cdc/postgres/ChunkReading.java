@@ -23,15 +23,19 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads some chunks in one transaction, on the load thread. It locks their tables if they are free, takes its snapshot, and
  * commits the marker while it still has the locks. So no table is altered or truncated between the snapshot and the marker.
  */
 final class ChunkReading {
-    /** A table is locked, gone or forbidden by now. The next survey sorts that out. */
-    private static final Set<String> TRY_LATER =
-            Set.of(Database.LOCK_TIMEOUT, Database.DEADLOCK, "42P01", "3F000", "42501");
+    private static final Set<String> LOCKED = Set.of(Database.LOCK_TIMEOUT, Database.DEADLOCK);
+
+    private static final String FORBIDDEN = "42501";
+
+    /** A table is gone, replaced or forbidden by now. The next survey sorts that out. */
+    private static final Set<String> CHANGED = Set.of("42P01", "3F000", "42809", FORBIDDEN);
 
     /** An index can be locked by itself. A sort would read the whole rest of the table for each chunk. */
     private static final String SETTINGS =
@@ -53,12 +57,10 @@ final class ChunkReading {
 
     private final Database database;
     private final CatalogReader catalog;
-    private final Setbacks setbacks;
 
-    ChunkReading(Database database, CatalogReader catalog, Setbacks setbacks) {
+    ChunkReading(Database database, CatalogReader catalog) {
         this.database = database;
         this.catalog = catalog;
-        this.setbacks = setbacks;
     }
 
     /** What a chunk has learnt from the catalog. The next can do without that while the table's version stays. */
@@ -132,38 +134,42 @@ final class ChunkReading {
 
     /** Begins the transaction, unless no table is free. */
     private List<ChunkJob> lockFree(List<ChunkJob> jobs) {
-        if (jobs.isEmpty() || tryLock(jobs)) {
+        WakelineException failure = jobs.isEmpty() ? null : tryLock(jobs);
+        if (failure == null) {
             return jobs;
+        } else if (jobs.size() == 1) {
+            if (CHANGED.contains(Database.stateOf(failure))) {
+                jobs.get(0).chunk.postpone("it has changed since it was last checked");
+            } else {
+                putOff(jobs.get(0).chunk, failure);
+            }
+            return List.of();
         }
         List<ChunkJob> free = new ArrayList<>();
         for (ChunkJob job : jobs) {
-            if (jobs.size() > 1 && tryLock(List.of(job))) {
+            if (!lockFree(List.of(job)).isEmpty()) {
                 database.end("rollback");
                 free.add(job);
-            } else {
-                job.chunk.postpone("it is locked, as by a migration");
             }
         }
-        return free.size() < jobs.size() ? lockFree(free) : List.of();
+        return lockFree(free.size() < jobs.size() ? free : free.subList(0, 1));
     }
 
-    /** LOCK takes no snapshot. One from before it could show a table that has been rewritten since as empty. */
-    private boolean tryLock(List<ChunkJob> jobs) {
+    /** Returns the refusal, if any. LOCK takes no snapshot: one from before it could show a table that has been rewritten since as empty. */
+    private @Nullable WakelineException tryLock(List<ChunkJob> jobs) {
         try {
             database.begin("begin isolation level repeatable read read write; lock table "
                     + jobs.stream().map(ChunkJob::rows).collect(Collectors.joining(", "))
                     + " in access share mode nowait");
-            return true;
+            return null;
         } catch (WakelineException failure) {
-            if (!TRY_LATER.contains(Database.stateOf(failure))) {
-                throw failure;
-            }
+            throwIfLost(failure);
             database.end("rollback");
-            return false;
+            return failure;
         }
     }
 
-    /** A table that cannot be read is set aside, and the others are asked for again. */
+    /** After a failure, the other tables are asked for again. */
     private boolean tryToFill(ChunkJob job, Supplier<Plan> plan, Visibility snapshot) {
         try {
             fill(job, plan.get(), snapshot);
@@ -172,30 +178,37 @@ final class ChunkReading {
             // The chunk has learnt how large the rows are.
             return false;
         } catch (RuntimeException failure) {
-            if (TRY_LATER.contains(Database.stateOf(failure))) {
-                job.chunk.postpone("it is locked, as by a migration");
-            } else if (job.found == null
-                    && !Database.stateOf(failure).isEmpty()
-                    && !(failure instanceof RetryableException)) {
+            throwIfLost(failure);
+            if (job.found == null && !LOCKED.contains(Database.stateOf(failure))) {
                 // The plan may name a type that has been renamed. The next attempt makes a new one.
                 job.chunk.postpone("it has changed since its last chunk");
-            } else if (failure instanceof RetryableException || failure.getCause() instanceof IOException) {
-                throw failure;
             } else {
-                // Only the server's own message is sure to show no value.
-                setAside(
-                        job,
-                        Database.stateOf(failure).isEmpty()
-                                ? "has a row that cannot be decoded."
-                                : "cannot be read. " + failure.getMessage());
+                putOff(job.chunk, failure);
             }
             return false;
         }
     }
 
-    private void setAside(ChunkJob job, String finding) {
-        setbacks.add(job.surveyed.name(), finding);
-        job.chunk.postpone("it " + finding);
+    private static void throwIfLost(RuntimeException failure) {
+        if ((failure instanceof RetryableException && !LOCKED.contains(Database.stateOf(failure)))
+                || failure.getCause() instanceof IOException) {
+            throw failure;
+        }
+    }
+
+    /** Only the server's own message is sure to show no value. */
+    private static void putOff(Chunk chunk, RuntimeException failure) {
+        String state = Database.stateOf(failure);
+        if (LOCKED.contains(state)) {
+            chunk.postpone("it is locked, as by a migration");
+        } else if (state.isEmpty()) {
+            chunk.fail("has a row that cannot be decoded.");
+        } else {
+            chunk.fail("cannot be read. " + failure.getMessage()
+                    + (state.equals(FORBIDDEN)
+                            ? " To read it in the order of its key, the role also needs USAGE on the schemas of that key's types and collations."
+                            : ""));
+        }
     }
 
     private void fill(ChunkJob job, Plan plan, Visibility snapshot) {
@@ -210,8 +223,7 @@ final class ChunkReading {
             if (order.isEmpty()) {
                 copy(schema, from, chunk::add);
             } else if (plan.shape().isKeyedByPartitions() && hasNullKey(order.get(), from)) {
-                setAside(
-                        job,
+                chunk.fail(
                         "has rows with NULL in the columns that its partitions' keys are made of. Give it a primary key.");
             } else {
                 copyInOrder(chunk, schema, plan.key().orElseThrow(), from);

@@ -85,7 +85,7 @@ final class KnownTables {
         if (before != null && before.shape().oid() == shape.oid()) {
             return before.with(shape);
         }
-        return new SourceState.KnownTable(before == null ? 0 : before.idOffset() + IDS_PER_TABLE, shape, "");
+        return new SourceState.KnownTable(before == null ? 0 : before.idOffset() + IDS_PER_TABLE, shape, "", 0);
     }
 
     SourceState.KnownTable remember(SourceState.KnownTable table) {

@@ -100,20 +100,19 @@ final class LiveCatalog {
     }
 
     /**
-     * Whether a row is as old as one version of a column, and older than the next. VACUUM FULL and CLUSTER keep each row's
-     * transaction id, while a rewrite that can change values gives all rows its own. False if the table is locked.
+     * Whether the table has a row that was written before a horizon. VACUUM FULL and CLUSTER keep each row's transaction id,
+     * while a rewrite that can change values gives all rows its own. False if the table is locked.
      */
-    boolean keptRows(TableName table, long earlier, long later) {
+    boolean keptRows(TableName table, long horizon) {
         try {
             return database.inTransaction(() -> {
                 database.execute("lock table only " + Database.quote(table) + " in access share mode nowait");
                 return !database.query(
                                 "select from (select age(xmin) from only " + Database.quote(table)
-                                        + " limit 1000) r (made), (select age(?::text::xid), age(?::text::xid)) v (earlier, later)"
-                                        + " where made >= earlier and earlier > later and later >= 0 limit 1",
+                                        + " limit 1000) r (made), (select ?::bigint) h (horizon)"
+                                        + " where made > age((horizon % 4294967296)::text::xid) and pg_snapshot_xmax(pg_current_snapshot())::text::bigint - horizon < 2000000000 limit 1",
                                 row -> true,
-                                earlier,
-                                later)
+                                horizon)
                         .isEmpty();
             });
         } catch (WakelineException failure) {

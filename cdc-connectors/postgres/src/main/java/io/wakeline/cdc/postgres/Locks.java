@@ -30,10 +30,10 @@ final class Locks {
                 WRITERS, row -> Map.entry(row.getLong(1), (int) row.getLong(2)), CatalogReader.oidArray(relations)));
     }
 
-    /** Whether anybody waits for a lock that a connection of ours holds. */
+    /** Whether anybody waits for a table that a connection of ours has locked. */
     static boolean isInTheWay(Database database, int process) {
         return !database.query(
-                        "select from pg_locks where not granted and ? = any (pg_blocking_pids(pid)) limit 1",
+                        "select from pg_locks where not granted and locktype = 'relation' and ? = any (pg_blocking_pids(pid)) limit 1",
                         row -> true,
                         process)
                 .isEmpty();

@@ -31,12 +31,15 @@ import org.jspecify.annotations.Nullable;
 final class PostgresChunks implements ChunkReader, AutoCloseable {
     private static final long LOOK_NANOS = Duration.ofMillis(200).toNanos();
 
+    /** A reading locks each table and partition, and their indexes. The server has only so many locks for everybody. */
+    private static final int RELATIONS_PER_READING = 64;
+
     private final Database database;
     private final Connections connections;
     private final LiveCatalog catalog;
     private final TableTracker tracker;
     private final StreamedTransactions streamed;
-    private final Setbacks setbacks;
+
     private final String markerPrefix;
 
     /** For each table that was published while they ran, the transactions that had written to it. */
@@ -45,7 +48,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     /** Before version 15: the partitions that each table had when the stream was last opened for its sake. */
     private final Map<TableName, Map<Long, TableShape.Partition>> streamKnows = new HashMap<>();
 
-    /** How the last chunk of a table was read, for the few that are loading. */
+    /** How the last chunk of a table was read, for the few that are loading. A plan would not notice a new partition. */
     private final Map<TableName, ChunkReading.Plan> plans = new ConcurrentHashMap<>();
 
     private final Map<String, SortKey> sortKeys = new HashMap<>();
@@ -67,14 +70,13 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
             LiveCatalog catalog,
             TableTracker tracker,
             StreamedTransactions streamed,
-            Setbacks setbacks,
             String markerPrefix) {
         this.database = database;
         this.connections = connections;
         this.catalog = catalog;
         this.tracker = tracker;
         this.streamed = streamed;
-        this.setbacks = setbacks;
+
         this.markerPrefix = markerPrefix;
         tracker.onUnaccounted(table -> Optional.ofNullable(jobs.get(table)).ifPresent(job -> job.overtaken = true));
     }
@@ -82,11 +84,14 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     @Override
     public Reading prepare(long nextMarker, List<Chunk> chunks) {
         List<ChunkJob> published = new ArrayList<>();
+        long relations = 0;
         for (Chunk chunk : chunks) {
             CatalogTable table = catalog.view().tables().get(chunk.table());
             if (table == null || table.shape().membership().isEmpty()) {
                 chunk.postpone("it is locked, as by an index build, and has yet to be published");
-            } else {
+            } else if (published.isEmpty()
+                    || relations + table.shape().relations().count() <= RELATIONS_PER_READING) {
+                relations += table.shape().relations().count();
                 ChunkJob job = tracker.jobFor(chunk, table.shape());
                 job.plan = Optional.ofNullable(plans.get(chunk.table()))
                         .filter(plan ->
@@ -159,7 +164,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
             }
             if (!closed) {
                 readingProcess = through.process();
-                outcome = new ChunkReading(through, catalogs.apply(through), setbacks).read(ready, markerPrefix, id);
+                outcome = new ChunkReading(through, catalogs.apply(through)).read(ready, markerPrefix, id);
             }
         } catch (WakelineException failure) {
             if (!brokenOff && !closed) {
@@ -197,7 +202,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
             boolean fits = table != null ? adopt(job, table, out, stream) : tracker.isAsKnown(job.known);
             if (!fits || job.overtaken) {
                 job.chunk.postpone("it has changed while a chunk was read");
-            } else if (job.plan != null && jobs.size() == 1) {
+            } else if (job.plan != null && jobs.size() == 1 && !job.surveyed.partitioned()) {
                 plans.put(job.chunk.table(), job.plan);
             }
         }
@@ -246,7 +251,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
 
     /** Gives the connection back if nothing has been read since the last call. */
     void tidy() {
-        if (!used && jobs.isEmpty()) {
+        if (!used && readingProcess == 0) {
             plans.clear();
             disconnect();
         }

@@ -276,7 +276,7 @@ final class PostgresSession implements SourceSession {
         StreamOpener streams = new StreamOpener(connections, settings, slot, standbyRole, publication.name(), tracker);
         StreamedTransactions streamed = new StreamedTransactions(database, position.unconfirmed());
         PostgresChunks chunks = new PostgresChunks(
-                database, connections, catalog, tracker, streamed, setbacks, PgOutput.markerPrefix(barrierPrefix));
+                database, connections, catalog, tracker, streamed, PgOutput.markerPrefix(barrierPrefix));
         following = new Following(
                 tracker, new TransactionReader(streams, tracker, barrierPrefix, position, streamed, chunks), chunks);
         return following;

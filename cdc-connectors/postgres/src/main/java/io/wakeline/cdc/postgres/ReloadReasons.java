@@ -2,12 +2,14 @@ package io.wakeline.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Suppliers;
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.TableName;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -17,16 +19,11 @@ import java.util.stream.IntStream;
  * What is left after these checks can be said exactly: a column renamed, dropped, widened, or added with a constant.
  */
 final class ReloadReasons {
-    /** What the catalog does not show, and the table itself may. */
-    interface KeptRows {
-        /** Whether no rewrite has changed a value between two versions of a column. */
-        boolean between(long earlier, long later);
-    }
 
     private ReloadReasons() {}
 
-    /** Why the whole table has to be loaded again, if it has to. */
-    static Optional<String> ofTable(TableShape known, CatalogTable table, KeptRows keptRows) {
+    /** Why the whole table has to be loaded again, if it has to. The supplier says whether a rewrite has kept every value. */
+    static Optional<String> ofTable(TableShape known, CatalogTable table, BooleanSupplier keptRows) {
         TableShape now = table.shape();
         if (known.oid() != now.oid()) {
             return Optional.of("it was replaced by another table");
@@ -90,7 +87,7 @@ final class ReloadReasons {
                 .toList();
     }
 
-    private static Optional<String> columns(TableShape known, CatalogTable table, KeptRows keptRows) {
+    private static Optional<String> columns(TableShape known, CatalogTable table, BooleanSupplier keptRows) {
         TableShape now = table.shape();
         boolean rewritten = known.filenode() != now.filenode()
                 || known.partitions().entrySet().stream()
@@ -99,8 +96,8 @@ final class ReloadReasons {
                                         .token()
                                         .equals(before.getValue().token()))
                                 .isPresent());
-        KeptRows ofRewrite =
-                !rewritten ? (earlier, later) -> true : now.partitioned() ? (earlier, later) -> false : keptRows;
+        BooleanSupplier ofRewrite =
+                Suppliers.memoize(() -> !rewritten || (!now.partitioned() && keptRows.getAsBoolean()))::get;
         for (Attribute column : now.columns()) {
             Attribute before = known.column(column.number()).orElse(null);
             Optional<String> doubt =
@@ -139,12 +136,13 @@ final class ReloadReasons {
                 .map(old -> "may have replaced " + old.name());
     }
 
-    private static Optional<String> kept(Attribute before, Attribute now, CatalogTable table, KeptRows keptRows) {
+    private static Optional<String> kept(
+            Attribute before, Attribute now, CatalogTable table, BooleanSupplier keptRows) {
         // VACUUM FULL and TRUNCATE leave a column's catalog row alone, but for clearing a fast default. ALTER TYPE does
         // not, and it also makes the default anew.
         boolean onlyCleared =
                 before.fastDefault() && before.defaultOid() != 0 && before.defaultOid() == now.defaultOid();
-        if (before.version() != now.version() && !onlyCleared && !keptRows.between(before.version(), now.version())) {
+        if (before.version() != now.version() && !onlyCleared && !keptRows.getAsBoolean()) {
             return Optional.of("was altered, and the table rewritten");
         }
         // A target that computes a generated column from an enum has its own copy of the labels.

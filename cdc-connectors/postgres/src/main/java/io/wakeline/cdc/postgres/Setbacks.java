@@ -8,8 +8,8 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The tables that the server would not publish or read. Each is refused for a minute, so that the others go on, and is then
- * tried again. It outlives sessions, and any thread may use it.
+ * The tables that the server would not publish. Each is refused for a minute, so that the others go on, and is then
+ * tried again. It outlives sessions.
  */
 final class Setbacks {
     private static final long PAUSE_NANOS = Duration.ofMinutes(1).toNanos();

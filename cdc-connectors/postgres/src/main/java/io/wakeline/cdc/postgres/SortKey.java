@@ -22,19 +22,23 @@ import java.util.stream.Stream;
  * How the server sorts a table by the index of its key. Every statement names that index's own operators and collations: an
  * extension's type, such as citext, has operators outside our search path, and would be compared as text without a word.
  *
- * <p>A {@link KeyOrder}'s rules are, for each column, the oids of its type, collation and operator class.
+ * <p>A {@link KeyOrder}'s rules are, for each column, the oids of its type, collation and operator class, and its direction.
  */
 record SortKey(KeyOrder order, List<Part> parts) {
     /** Starts the rules of a key that {@link ValueOrder} sorts as the server does. */
     private static final String PLAIN = "plain ";
 
+    private static final int DESCENDING = 1;
+    private static final int NULLS_FIRST = 2;
+
     private static final String INDEX = """
             with columns as (
                 select indexrelid, indrelid, indisprimary, indisreplident, place, attname::text, atttypid, atttypmod,
-                    indcollation[place - 1] as collated, indclass[place - 1] as class
+                    indcollation[place - 1] as collated, indclass[place - 1] as class,
+                    indoption[place - 1] as direction
                 from pg_index, unnest(indkey[0:indnkeyatts - 1]) with ordinality k (number, place), pg_attribute
                 where indrelid = any (?::oid[]) and (indisprimary or indisreplident) and attrelid = indrelid and attnum = number)
-            select attname, concat_ws('/', base, collated, class), opcdefault
+            select attname, concat_ws('/', base, collated, class, direction), opcdefault and direction = 0
             from columns join pg_opclass c on c.oid = class, {baseType}
             where indexrelid = (
                 select indexrelid from columns group by indexrelid, indisprimary
@@ -45,14 +49,15 @@ record SortKey(KeyOrder order, List<Part> parts) {
             select '::' || format_type(type, -1) || case when collated = 0 then '' else ' collate ' || collated::regcollation end,
                 array(select format('operator(%s.%s)', oprnamespace::regnamespace, oprname)
                       from pg_amop join pg_operator o on o.oid = amopopr
-                      where amopfamily = opcfamily and amoplefttype = opcintype and amoprighttype = opcintype order by amopstrategy)
+                      where amopfamily = opcfamily and amoplefttype = opcintype and amoprighttype = opcintype order by amopstrategy),
+                split_part(rule, '/', 4)::int
             from unnest(?::text[]) with ordinality r (rule, place),
                 lateral (select split_part(rule, '/', 1)::oid, split_part(rule, '/', 2)::oid, split_part(rule, '/', 3)::oid) k (type, collated, class)
                 join pg_opclass c on c.oid = class
             order by place""";
 
-    /** One column: what casts it or a text to its type and collation, and its operators. */
-    record Part(String cast, String less, String equal, String greater) {}
+    /** One column: what casts it or a text to its type and collation, and how it is compared in the index's direction. */
+    record Part(String cast, String earlier, String equal, String later, String nulls) {}
 
     private record Indexed(String column, String rule, boolean usual) {}
 
@@ -90,7 +95,13 @@ record SortKey(KeyOrder order, List<Part> parts) {
                         PARTS,
                         row -> {
                             String[] operators = (String[]) row.getArray(2).getArray();
-                            return new Part(row.getString(1), operators[0], operators[2], operators[4]);
+                            boolean descends = (row.getInt(3) & DESCENDING) != 0;
+                            return new Part(
+                                    row.getString(1),
+                                    operators[descends ? 4 : 0],
+                                    operators[2],
+                                    operators[descends ? 0 : 4],
+                                    (row.getInt(3) & NULLS_FIRST) != 0 ? " nulls first" : " nulls last");
                         },
                         (Object) order.rules().replace(PLAIN, "").split(",")));
     }
@@ -119,7 +130,7 @@ record SortKey(KeyOrder order, List<Part> parts) {
         List<String> stretches = new ArrayList<>();
         for (int index = parts.size() - 1; index >= 0; index--) {
             stretches.add(equalBefore(index, key) + " and "
-                    + comparison(index, parts.get(index).greater(), key));
+                    + comparison(index, parts.get(index).later(), key));
         }
         return stretches;
     }
@@ -163,7 +174,7 @@ record SortKey(KeyOrder order, List<Part> parts) {
 
     private String sorted(IntFunction<String> name) {
         return each(index -> name.apply(index) + parts.get(index).cast() + " using "
-                + parts.get(index).less());
+                + parts.get(index).earlier() + parts.get(index).nulls());
     }
 
     private String column(int index) {

@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
  * <pre>
  * whole:          u8 version, text system identifier, varint timeline, varint publication oid,
  *                 list of: text type, list of u64 name
- * "table NAME":   u8 version, varint id offset, table, text settled membership
+ * "table NAME":   u8 version, varint id offset, table, text settled membership, varint horizon
  * "oid NUMBER":   table name
  * </pre>
  *
@@ -47,18 +47,28 @@ record SourceState(
      *
      * @param idOffset grows each time the table is replaced, so that no column id comes back
      * @param settled the membership since whose start every transaction that wrote to it earlier is known to have ended
+     * @param horizon the catalog has been checked for every rewrite by a transaction before this one; 0 if that is not known
      */
-    record KnownTable(int idOffset, TableShape shape, String settled) {
+    record KnownTable(int idOffset, TableShape shape, String settled, long horizon) {
         TableSchema schema() {
             return shape.schema(idOffset);
         }
 
         KnownTable with(TableShape later) {
-            return new KnownTable(idOffset, later, settled);
+            return new KnownTable(idOffset, later, settled, horizon);
+        }
+
+        /** The same, once that reading of the catalog has been checked. It stays equal unless there is something to store. */
+        KnownTable with(TableShape later, CatalogTable checked) {
+            return horizon != 0 && later.equals(shape) ? this : with(later).checkedBy(checked);
+        }
+
+        KnownTable checkedBy(CatalogTable reading) {
+            return new KnownTable(idOffset, shape, settled, reading.horizon());
         }
 
         KnownTable settle() {
-            return new KnownTable(idOffset, shape, shape.membership());
+            return new KnownTable(idOffset, shape, shape.membership(), horizon);
         }
 
         boolean isSettledIn(TableShape now) {
@@ -86,6 +96,7 @@ record SourceState(
         out.writeVarint(table.idOffset());
         write(table.shape(), out);
         out.writeText(table.settled());
+        out.writeVarint(table.horizon());
         writer.state(TABLE + table.shape().name(), out.toByteArray());
     }
 
@@ -111,7 +122,7 @@ record SourceState(
         Map<TableName, KnownTable> tables = new TreeMap<>();
         Map<Long, TableName> lineage = new HashMap<>();
         if (version < 3) {
-            in.readAll(() -> new KnownTable(in.readSize(), readShape(in, version), ""))
+            in.readAll(() -> new KnownTable(in.readSize(), readShape(in, version), "", 0))
                     .forEach(table -> tables.put(table.shape().name(), table));
             for (int left = in.readSize(); left > 0; left--) {
                 lineage.put(in.readVarint(), SchemaCodec.readName(in));
@@ -123,7 +134,8 @@ record SourceState(
                 lineage.put(Long.parseLong(name.substring(OID.length())), SchemaCodec.readName(part));
             } else {
                 int ofPart = part.readByte();
-                KnownTable table = new KnownTable(part.readSize(), readShape(part, ofPart), part.readText());
+                KnownTable table =
+                        new KnownTable(part.readSize(), readShape(part, ofPart), part.readText(), part.readVarint());
                 tables.put(table.shape().name(), table);
             }
         });

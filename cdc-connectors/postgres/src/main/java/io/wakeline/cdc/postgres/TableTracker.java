@@ -132,7 +132,7 @@ final class TableTracker {
         if (raiseDoubts(before, table, partition -> false, out) != Doubt.TABLE) {
             alter(before, shape, table, out);
         }
-        known.remember(known.successor(shape).settle());
+        known.remember(known.successor(shape).checkedBy(table).settle());
         return true;
     }
 
@@ -161,12 +161,12 @@ final class TableTracker {
             if (now != null
                     && now.shape().schema(table.idOffset()).equals(table.schema())
                     && ReloadReasons.attached(table.shape(), now).isEmpty()) {
-                known.remember(table.with(now.shape()));
+                known.remember(table.with(now.shape(), now));
             } else if (now != null || (catalog.wants(name) && table.shape().oid() != 0)) {
                 Pending before = earlier.get(name);
                 pending.put(
                         name,
-                        before != null && Objects.equals(before.table(), now)
+                        before != null && Objects.equals(shapeOf(before.table()), shapeOf(now))
                                 ? before
                                 : new Pending(now, catalog.readBefore()));
             }
@@ -237,6 +237,10 @@ final class TableTracker {
         return new TupleReader(alter(table, shape.get(), now, out), now, TupleReader.Trust.EXACT);
     }
 
+    private static @Nullable TableShape shapeOf(@Nullable CatalogTable table) {
+        return table == null ? null : table.shape();
+    }
+
     private void findFirstPending() {
         firstPending =
                 pending.values().stream().mapToLong(Pending::position).min().orElse(Long.MAX_VALUE);
@@ -250,7 +254,7 @@ final class TableTracker {
     private Doubt raiseDoubts(SourceState.KnownTable table, CatalogTable now, LongPredicate isEmpty, ChangeWriter out) {
         TableName name = now.shape().name();
         Map<Bounds, String> reasons = new LinkedHashMap<>();
-        ReloadReasons.ofTable(table.shape(), now, (earlier, later) -> catalog.keptRows(name, earlier, later))
+        ReloadReasons.ofTable(table.shape(), now, () -> catalog.keptRows(name, table.horizon()))
                 .ifPresentOrElse(
                         reason -> reasons.put(Bounds.ALL, reason),
                         () -> ReloadReasons.ofPartitions(table.shape(), now, isEmpty, keepsDroppedPartitions)
@@ -266,7 +270,7 @@ final class TableTracker {
 
     private SourceState.KnownTable alter(
             SourceState.KnownTable table, TableShape shape, @Nullable CatalogTable now, ChangeWriter out) {
-        SourceState.KnownTable altered = known.remember(table.with(shape));
+        SourceState.KnownTable altered = known.remember(now == null ? table.with(shape) : table.with(shape, now));
         TableSchema schema = altered.schema();
         if (!schema.equals(table.schema())) {
             RowBuilder backfill = new RowBuilder(schema);

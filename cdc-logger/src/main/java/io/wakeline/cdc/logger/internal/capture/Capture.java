@@ -58,7 +58,7 @@ public final class Capture {
         this.out = new EntryWriter(journal, settings.groups());
         this.schedule = new Schedule(out.tables());
         this.context = new CaptureContext(journal, out.tables());
-        this.reconciler = new Reconciler(out, settings);
+        this.reconciler = new Reconciler(out, settings, schedule);
         this.upkeep = upkeep.apply(out, progress);
         this.thread = Threads.create("capture-" + journal.log(), this::run);
     }

@@ -8,6 +8,7 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.internal.load.DueLoad;
+import io.wakeline.cdc.logger.internal.load.Schedule;
 import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
@@ -37,10 +38,12 @@ final class Reconciler {
     private final EntryWriter out;
     private final CapturedTables tables;
     private final CaptureSettings settings;
+    private final Schedule schedule;
     private boolean groupsChecked;
     private Set<String> reported = Set.of();
 
-    Reconciler(EntryWriter out, CaptureSettings settings) {
+    Reconciler(EntryWriter out, CaptureSettings settings, Schedule schedule) {
+        this.schedule = schedule;
         this.out = out;
         this.tables = out.tables();
         this.settings = settings;
@@ -129,7 +132,7 @@ final class Reconciler {
                 problems.add("Table " + name + " is stale, because " + table.staleReason() + ". It is larger than "
                         + limit + " bytes, so it is not loaded unasked. Run: " + Remedies.reload(name));
             } else if (due.isPresent()) {
-                toLoad.add(name);
+                schedule.problem(name).ifPresentOrElse(problems::add, () -> toLoad.add(name));
             }
         }
         Set<String> messages = new LinkedHashSet<>(problems);

@@ -47,10 +47,12 @@ final class ChangeRouter {
     private final CapturedTables tables;
     private final Optional<ChunkReader> reader;
     private final Map<TableName, RowSpool> spools;
+    private final Pace pace;
     private final List<SourceChange> waiting = new ArrayList<>();
     private long waitingBytes;
 
-    ChangeRouter(EntryWriter out, Optional<ChunkReader> reader, Map<TableName, RowSpool> spools) {
+    ChangeRouter(EntryWriter out, Optional<ChunkReader> reader, Map<TableName, RowSpool> spools, Pace pace) {
+        this.pace = pace;
         this.out = out;
         this.tables = out.tables();
         this.reader = reader;
@@ -149,6 +151,9 @@ final class ChangeRouter {
             return;
         }
         TableLoad load = requireNonNull(tables.find(table.name())).load().orElseThrow();
+        if (change.operation() == Operation.INSERT) {
+            pace.insertedAhead();
+        }
         count(change, sides.equals(Sides.NEITHER) ? 2 : 1);
         entry.write(load.audience().others(), change.operation(), before, after);
         if (sides.equals(Sides.NEITHER)) {

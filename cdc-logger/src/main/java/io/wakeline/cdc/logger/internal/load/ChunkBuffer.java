@@ -54,6 +54,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
 
     private volatile @Nullable Snapshot snapshot;
     private volatile @Nullable String obstacle;
+    private volatile @Nullable String failure;
 
     // The load thread's.
     private final List<Row> rows = new ArrayList<>();
@@ -164,6 +165,12 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         obstacle = reason;
     }
 
+    @Override
+    public void fail(String finding) {
+        failure = finding;
+        postpone("it " + finding);
+    }
+
     /** Takes a change of its table that the stream has brought since it was asked for. */
     void observe(SourceChange change) {
         if (obstacle == null) {
@@ -258,6 +265,10 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
 
     long estimate() {
         return estimate;
+    }
+
+    Optional<String> failure() {
+        return Optional.ofNullable(failure);
     }
 
     Optional<String> obstacle() {

@@ -67,6 +67,7 @@ final class ChunkedLoads implements AutoCloseable {
             ChunkReader reader,
             LoadSettings settings,
             Schedule schedule,
+            Pace pace,
             BooleanSupplier awaited,
             Map<TableName, RowSpool> spools) {
         this.out = out;
@@ -77,7 +78,7 @@ final class ChunkedLoads implements AutoCloseable {
         this.schedule = schedule;
         this.awaited = awaited;
         this.spools = spools;
-        this.pace = new Pace(out.journal(), settings);
+        this.pace = pace;
     }
 
     /** Does what is due, between transactions. */

@@ -41,6 +41,7 @@ public final class Loader implements AutoCloseable {
     private final SourceSession session;
     private final EntryWriter out;
     private final Schedule schedule;
+    private final Pace pace;
     private final ChangeRouter router;
     private final Map<TableName, RowSpool> spools = new HashMap<>();
     private final @Nullable ChunkedLoads chunked;
@@ -58,8 +59,9 @@ public final class Loader implements AutoCloseable {
         this.out = out;
         this.schedule = schedule;
         Optional<ChunkReader> reader = session.chunks();
-        this.router = new ChangeRouter(out, reader, spools);
-        this.chunked = reader.map(source -> new ChunkedLoads(out, source, settings, schedule, awaited, spools))
+        this.pace = new Pace(out.journal(), settings);
+        this.router = new ChangeRouter(out, reader, spools, pace);
+        this.chunked = reader.map(source -> new ChunkedLoads(out, source, settings, schedule, pace, awaited, spools))
                 .orElse(null);
     }
 
@@ -70,6 +72,7 @@ public final class Loader implements AutoCloseable {
             LOG.info("Loading {}", added.size() <= 5 ? added : added.size() + " tables");
         }
         if (tables.isEmpty()) {
+            pace.rest();
             wholeBackoff.reset();
             nextWhole = Deadline.now();
         } else if (chunked == null && nextWhole.passed()) {

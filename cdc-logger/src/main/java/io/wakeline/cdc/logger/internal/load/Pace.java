@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.load;
 
 import com.google.common.collect.EvictingQueue;
+import com.google.common.primitives.Ints;
 import com.google.common.util.concurrent.RateLimiter;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.internal.Deadline;
@@ -39,13 +40,22 @@ final class Pace {
         }
     }
 
+    /** A row that is inserted ahead of a load does not count, or a table that grows faster than the rate would never be loaded. */
+    void insertedAhead() {
+        owed--;
+    }
+
+    /** Says that no load is left. */
+    void rest() {
+        owed = Math.max(0, owed);
+    }
+
     /** Takes a turn for a chunk, if there is one now. */
     boolean tryTurn() {
-        if (awaitsReaders()
-                || (limiter != null && !limiter.tryAcquire(Math.max(1, (int) Math.min(owed, Integer.MAX_VALUE))))) {
+        if (awaitsReaders() || (limiter != null && !limiter.tryAcquire(Math.max(1, Ints.saturatedCast(owed))))) {
             return false;
         }
-        owed = 0;
+        owed = Math.min(0, owed);
         return true;
     }
 

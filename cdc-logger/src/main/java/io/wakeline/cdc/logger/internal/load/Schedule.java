@@ -33,6 +33,7 @@ public final class Schedule {
 
     private static final int WAITING_IN_STATUS = 20;
     private static final Duration LONGEST_RETRY = Duration.ofSeconds(1);
+    private static final Duration AFTER_FAILURE = Duration.ofMinutes(1);
     private static final Duration LONGEST_REST = Duration.ofMinutes(10);
     private static final int LONGEST_REST_IN_LOADS = 100;
 
@@ -52,7 +53,10 @@ public final class Schedule {
     /** How long the next unasked load has to wait, and until when it counts as a repeat. */
     private record Rest(int factor, Deadline until, Deadline forgotten) {}
 
+    private record Failure(String finding, Deadline until) {}
+
     private final CapturedTables tables;
+    private final Map<TableName, Failure> failures = new HashMap<>();
     private final Map<TableName, Turn> queue = new LinkedHashMap<>();
     private final Map<Kind, Rest> rests = new HashMap<>();
     private final Set<TableName> running = new HashSet<>();
@@ -76,6 +80,13 @@ public final class Schedule {
         return added;
     }
 
+    /** Why a table cannot be loaded for now, if the source has just failed to read it. */
+    public Optional<String> problem(TableName table) {
+        return Optional.ofNullable(failures.computeIfPresent(
+                        table, (name, failure) -> failure.until().passed() ? null : failure))
+                .map(failure -> "Table " + table + " " + failure.finding() + " Its load is tried again every minute");
+    }
+
     Set<TableName> tables() {
         return Collections.unmodifiableSet(queue.keySet());
     }
@@ -93,7 +104,9 @@ public final class Schedule {
             if (load == null
                     || !each.getValue().retry.passed()
                     || (isResting(table, load) && !awaited.getAsBoolean())
-                    || lacksRoom(table)) {
+                    || lacksRoom(table)
+                    || failures.containsKey(table)
+                    || awaitsReview(load)) {
                 continue;
             }
             boolean alone = each.getValue().large || running.contains(table);
@@ -122,6 +135,8 @@ public final class Schedule {
         if (turn == null || !chunk.wasTried()) {
             return;
         }
+        chunk.failure()
+                .ifPresent(finding -> failures.put(chunk.table(), new Failure(finding, Deadline.after(AFTER_FAILURE))));
         turn.large |= chunk.isLarge();
         chunk.rowSize().ifPresent(size -> turn.rowSize = size);
         turn.obstacle = chunk.obstacle().orElse("");
@@ -192,6 +207,14 @@ public final class Schedule {
                 load.rows(),
                 load.estimate() == 0 ? OptionalLong.empty() : OptionalLong.of(Math.max(load.estimate(), load.rows())),
                 waiting);
+    }
+
+    /** A survey may find the table too large to be loaded unasked. */
+    private boolean awaitsReview(TableLoad load) {
+        return tables.needsReview()
+                && load.isTotal()
+                && load.cause().isUnasked()
+                && load.cursor() instanceof LoadCursor.Start;
     }
 
     private boolean lacksRoom(TableName table) {
