@@ -42,6 +42,11 @@ public record TableNotice(
         return kind == Kind.LOADING && !bounds.isAll();
     }
 
+    /** Whether it cancels a load that had not begun. Only a consumer that cannot do without that load is left stale. */
+    public boolean withdrawsRequest() {
+        return kind == Kind.CANCELLED && span == Span.ONE_TRANSACTION;
+    }
+
     /** What happened. */
     public enum Kind {
         /**

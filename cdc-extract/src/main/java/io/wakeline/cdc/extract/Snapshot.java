@@ -72,6 +72,8 @@ public record Snapshot(
      * A named consumer.
      *
      * @param waiting how long ago the oldest transaction that it has yet to commit was committed at the source
+     * @param problems the tables that are stale for it alone
      */
-    public record Instance(String name, Activity activity, long transactionsBehind, Duration waiting) {}
+    public record Instance(
+            String name, Activity activity, long transactionsBehind, Duration waiting, List<String> problems) {}
 }

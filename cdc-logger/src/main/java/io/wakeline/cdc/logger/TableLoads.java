@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
 import io.wakeline.cdc.Bounds;
 import java.util.Map;
 import java.util.Set;
@@ -10,7 +11,7 @@ import java.util.Set;
  * A table's loads, past and wanted.
  *
  * @param lastForAll the transaction in which its last whole load for everyone began; 0 if it was never loaded
- * @param lastFor the same for each consumer that has had one of its own since
+ * @param lastFor the same for each consumer that has had one of its own since, or its request cancelled
  * @param requests who has asked for a load, and why. The empty name asks for everyone. A request makes nothing stale
  * @param staleParts the partitions whose rows are doubted, and why
  */
@@ -40,8 +41,15 @@ public record TableLoads(
         return new TableLoads(lastForAll, lastFor, plus(requests, Map.of(consumer, cause)), staleParts);
     }
 
-    public TableLoads withoutRequests() {
-        return new TableLoads(lastForAll, lastFor, Map.of(), staleParts);
+    /** A consumer that has yet to hear of this must not ask again, so it counts as their last load. */
+    public TableLoads withRequestsCancelledIn(long transaction) {
+        return new TableLoads(
+                lastForAll, plus(lastFor, Maps.asMap(waiting(), name -> transaction)), Map.of(), staleParts);
+    }
+
+    /** The consumers that have asked for a load of their own. */
+    public Set<String> waiting() {
+        return Sets.difference(requests.keySet(), Set.of(FOR_ALL));
     }
 
     public TableLoads withStalePart(Bounds bounds, String reason) {

@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.extract.Alarm;
 import io.wakeline.cdc.extract.DirectSource;
+import io.wakeline.cdc.extract.Monitor;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
@@ -178,6 +181,7 @@ class LoadsTest {
         for (int start = 0; start < 2; start++) {
             assertThatThrownBy(() -> catchUp(pipeline("one", "other"))).hasMessageContaining("stale for instance one");
         }
+        assertThat(tableAlarms()).singleElement().asString().contains("stale for instance one", "cancelled");
         assertThat(counts("one")).containsEntry("update stale", 1L);
         assertThat(counts("other")).isEqualTo(Map.of("load", 100L, "update", 1L));
 
@@ -253,5 +257,60 @@ class LoadsTest {
             Throwable unused = catchThrowable(publisher::runBatch);
         }
         assertThat(ids).hasSize(100).doesNotHaveDuplicates();
+    }
+
+    private List<String> tableAlarms() {
+        return Monitor.builder(directory).snapshot().alarms().stream()
+                .filter(alarm -> alarm.kind() == Alarm.Kind.TABLE)
+                .map(Alarm::message)
+                .toList();
+    }
+
+    @Test
+    void aRequestThatIsCancelledBeforeItsLoadLeavesStaleOnlyWhoNeededIt() {
+        ChangeSink copy = new ChangeSink() {
+            @Override
+            public void write(Change change) {}
+
+            @Override
+            public boolean keepsState() {
+                return true;
+            }
+        };
+        catchUp(pipeline("one").publish("copy", copy));
+        ChangeLog log = ChangeLog.open(directory);
+        for (String name : List.of("one", "copy")) {
+            Publisher.Builder instance =
+                    Publisher.builder(log).name(name).sink(name.equals("one") ? sinks.get(name) : copy);
+            instance.reload(TABLE);
+            assertThatThrownBy(instance::runBatch).hasMessageContaining("has yet to load it");
+        }
+        LoggerControl.of(directory).cancelLoad(TABLE);
+        source.update(TABLE, 0, "new");
+
+        catchUp(pipeline("one"));
+        assertThat(counts("one")).isEqualTo(Map.of("load", 100L, "update", 1L));
+        for (int start = 0; start < 2; start++) {
+            assertThatThrownBy(() -> catchUp(pipeline().publish("copy", copy)))
+                    .hasMessageContaining("stale for instance copy");
+        }
+        assertThat(tableAlarms()).singleElement().asString().contains("stale for instance copy");
+
+        LoggerControl.of(directory).reload(TABLE);
+        catchUp(pipeline("one").publish("copy", copy));
+        assertThat(tableAlarms()).isEmpty();
+    }
+
+    @Test
+    void rowsThatAreInsertedAheadOfALoadDoNotCountAgainstItsRate() {
+        AtomicInteger readings = new AtomicInteger();
+        hooks.beforeReading = () -> {
+            if (readings.incrementAndGet() == 2) {
+                IntStream.range(100, 4000).forEach(id -> source.insert(TABLE, id, "new"));
+            }
+        };
+        catchUp(pipeline("one").logger(logger -> logger.chunkRows(40).loadRate(40)));
+
+        assertThat(counts("one")).isEqualTo(Map.of("load", 4000L));
     }
 }

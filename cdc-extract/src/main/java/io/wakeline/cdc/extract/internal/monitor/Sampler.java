@@ -5,6 +5,7 @@ import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.extract.Snapshot;
+import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogDamageException;
@@ -79,7 +80,11 @@ public final class Sampler {
         Optional<StageReport> report = StageReport.read(folder);
         if (figures == null) {
             return new Snapshot.Instance(
-                    name, activity(report, Snapshot.State.UNKNOWN, Optional.empty()), 0, Duration.ZERO);
+                    name,
+                    activity(report, Snapshot.State.UNKNOWN, Optional.empty()),
+                    0,
+                    Duration.ZERO,
+                    ConsumerTables.cancelled(folder));
         }
         LogState state = figures.state();
         Instant newest = figures.newest();
@@ -97,7 +102,8 @@ public final class Sampler {
                     name,
                     activity(report, Snapshot.State.UNKNOWN, Optional.of(lag)),
                     behind,
-                    oldest.map(time -> Duration.between(time, Instant.now())).orElse(Duration.ZERO));
+                    oldest.map(time -> Duration.between(time, Instant.now())).orElse(Duration.ZERO),
+                    ConsumerTables.cancelled(folder));
         } catch (GapException | LogDamageException unusable) {
             return new Snapshot.Instance(
                     name,
@@ -109,7 +115,8 @@ public final class Sampler {
                             Optional.empty(),
                             List.of()),
                     0,
-                    Duration.ZERO);
+                    Duration.ZERO,
+                    List.of());
         }
     }
 

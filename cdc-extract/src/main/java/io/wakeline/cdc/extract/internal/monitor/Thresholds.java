@@ -22,6 +22,7 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes) {
                         "Instance " + instance.name() + " is not running. "
                                 + activity.lastError().orElse("It died")));
             }
+            instance.problems().forEach(problem -> alarms.add(new Alarm(Alarm.Kind.TABLE, problem, problem)));
             if (snapshot.logger().isEmpty() && activity.state() == Snapshot.State.RETRYING) {
                 // With no log here, how far it is behind cannot be measured.
                 alarms.add(new Alarm(

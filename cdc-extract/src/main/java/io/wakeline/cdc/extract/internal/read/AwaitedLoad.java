@@ -46,6 +46,10 @@ record AwaitedLoad(
         return new AwaitedLoad(table, cause, meanwhile, after, since, load);
     }
 
+    AwaitedLoad cancelled() {
+        return new AwaitedLoad(table, LoadCause.CANCELLED, meanwhile, after, since, until);
+    }
+
     /** One load answers both. A consumer that has yet to get the table stays new to it. */
     AwaitedLoad and(AwaitedLoad later) {
         return new AwaitedLoad(

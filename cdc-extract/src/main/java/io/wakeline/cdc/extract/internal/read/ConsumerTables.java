@@ -126,6 +126,21 @@ public final class ConsumerTables {
         return TableFile.in(folder).map(TableFile::read);
     }
 
+    /** Says which tables a cancelled load has left stale for a consumer, as of its last commit. */
+    public static List<String> cancelled(Path folder) {
+        return TableFile.in(folder).stream()
+                .flatMap(file -> file.awaited().stream())
+                .filter(load ->
+                        load.cause() == LoadCause.CANCELLED && load.until().isEmpty())
+                .map(load -> cancelled(new ConsumerFolder(folder).name(), load.table()))
+                .toList();
+    }
+
+    private static String cancelled(String consumer, TableName table) {
+        return "Table " + table + " is stale for instance " + consumer
+                + ", because its load was cancelled. To load it, run: " + Remedies.reloadFor(consumer, List.of(table));
+    }
+
     /** After a reset, the instance has what it was told to have. */
     public static void forget(Path folder) throws IOException {
         TableFile.delete(folder);
@@ -181,6 +196,16 @@ public final class ConsumerTables {
         askFor(List.of(await(AwaitedLoad.from(notice, cause))));
     }
 
+    /** Says that the logger has dropped its request. If the table's changes still add up, nothing more is lacking. */
+    void withdrawn(TableNotice notice) {
+        awaited.computeIfPresent(
+                notice.table(),
+                (table, load) -> load.after() >= notice.transaction()
+                        ? load
+                        : load.meanwhile() == AwaitedLoad.Meanwhile.DELIVERED ? null : load.cancelled());
+        unsaved = true;
+    }
+
     /** Has to come before each commit. */
     public void save() {
         follow();
@@ -211,9 +236,7 @@ public final class ConsumerTables {
                                 || (table.state() instanceof TableState.Doubted
                                         && !table.loads().requests().isEmpty())))
                 .map(table -> requireNonNull(awaited.get(table.name())).cause() == LoadCause.CANCELLED
-                        ? "Table " + table.name() + " is stale for instance " + folder.name()
-                                + ", because its load was cancelled. To load it, run: "
-                                + Remedies.reloadFor(folder.name(), List.of(table.name()))
+                        ? cancelled(folder.name(), table.name())
                         : "Instance " + folder.name() + " lacks rows of " + table.name()
                                 + ", and the logger has yet to load it afresh")
                 .toList();

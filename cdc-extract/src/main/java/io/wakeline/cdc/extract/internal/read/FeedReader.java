@@ -216,6 +216,9 @@ public final class FeedReader implements ChangeReader {
     private @Nullable LogEntry look(LogEntry logged) {
         if (tables == null) {
             return feed.peek();
+        } else if (logged instanceof TableNotice notice && notice.withdrawsRequest()) {
+            tables.withdrawn(notice);
+            return null;
         }
         AwaitedLoad.Meanwhile meanwhile = tables.meanwhile(logged);
         if (meanwhile == AwaitedLoad.Meanwhile.PASSED_OVER) {
@@ -246,7 +249,12 @@ public final class FeedReader implements ChangeReader {
                 && !(notice.bounds().in(notice.schema()).isPresent()
                         && needs.replaces().test(notice))) {
             known.lacksLoad(notice, LoadCause.PARTITION);
-            return null;
+            return new TableNotice(
+                    notice.position(),
+                    notice.committedAt(),
+                    TableNotice.Kind.STALE,
+                    notice.backfill(),
+                    "a partition has changed, and this consumer needs a load of the whole table");
         } else if (notice.kind() == TableNotice.Kind.CANCELLED) {
             known.lacksLoad(notice, LoadCause.CANCELLED);
         }

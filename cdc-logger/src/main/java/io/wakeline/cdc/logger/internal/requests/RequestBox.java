@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -64,7 +65,11 @@ public final class RequestBox {
         try {
             List<Path> files = Files.exists(folder) ? DurableFiles.list(folder) : List.of();
             barriers.keySet().retainAll(files);
-            for (Path file : files) {
+            // A posted request has no time in its name, and a cancel has to find the loads that were asked for before
+            // it.
+            for (Path file : files.stream()
+                    .sorted(Comparator.comparing(each -> !each.toString().endsWith(POSTED)))
+                    .toList()) {
                 String name = String.valueOf(file.getFileName());
                 byte[] answer = name.endsWith(REQUEST) || name.endsWith(POSTED) ? apply(file) : null;
                 if (answer != null) {

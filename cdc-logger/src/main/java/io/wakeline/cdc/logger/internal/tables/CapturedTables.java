@@ -219,6 +219,22 @@ public final class CapturedTables {
         needsReview = true;
     }
 
+    /** Gives up a load that is not for everyone. */
+    void cancelLoad(LoggedTable table, Audience audience) {
+        update(table.with(new TableState.Live()));
+        append(
+                table,
+                audience,
+                new TableNotice(
+                        journal.nextPosition(),
+                        timeOfNotice.get(),
+                        TableNotice.Kind.CANCELLED,
+                        Row.empty(table.schema()),
+                        "",
+                        Bounds.ALL,
+                        TableNotice.Span.CHUNKS));
+    }
+
     /** Changes a table, and tells an audience. */
     void note(TableNotice.Kind kind, LoggedTable table, Audience audience) {
         update(table);

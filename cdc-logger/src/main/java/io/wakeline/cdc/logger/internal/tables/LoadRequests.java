@@ -12,6 +12,7 @@ import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.TableLoads;
 import io.wakeline.cdc.logger.TableState;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** Records the loads that people and consumers ask for, or no longer want. Each call commits, so it comes between transactions. */
@@ -57,7 +58,11 @@ public record LoadRequests(EntryWriter out) {
         CapturedTables tables = out.tables();
         for (LoggedTable table : tables.all()) {
             if (which.test(table.name()) && isCancellable(table)) {
-                tables.want(table, table.loads().withoutRequests());
+                tables.want(
+                        table,
+                        table.loads()
+                                .withRequestsCancelledIn(
+                                        out.journal().nextPosition().transaction()));
                 LoggedTable unwanted = requireNonNull(tables.find(table.name()));
                 Audience audience = table.load().map(TableLoad::audience).orElse(Audience.NOBODY);
                 if (audience.isEveryone()
@@ -65,7 +70,14 @@ public record LoadRequests(EntryWriter out) {
                         || (!table.stale() && !table.loads().staleParts().isEmpty())) {
                     tables.enter(unwanted, new TableState.Doubted(LoadCause.CANCELLED));
                 } else if (!audience.isNobody()) {
-                    tables.note(TableNotice.Kind.CANCELLED, unwanted.with(new TableState.Live()), audience);
+                    tables.cancelLoad(unwanted, audience);
+                }
+                Set<String> waiting = table.loads().waiting();
+                if (!waiting.isEmpty()) {
+                    tables.note(
+                            TableNotice.Kind.CANCELLED,
+                            requireNonNull(tables.find(table.name())),
+                            Audience.only(waiting));
                 }
             }
         }
