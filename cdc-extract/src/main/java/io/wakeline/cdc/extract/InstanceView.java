@@ -46,6 +46,11 @@ public final class InstanceView {
         return new InstanceView(table -> !passedOver.contains(table.table()), table -> Optional.empty());
     }
 
+    /** The tables that an instance waits for a load of, or whose load was cancelled. */
+    public static Set<TableName> lackingLoads(ChangeLog log, String instance) {
+        return ConsumerTables.lacking(log.instanceDirectory(instance));
+    }
+
     public boolean reads(TableSchema logged) {
         return reads.test(logged);
     }

@@ -69,6 +69,10 @@ final class Backlog {
         return checkpoint.flatMap(Checkpoint::position).orElse(state().endOf(0));
     }
 
+    Set<TableName> lackingLoads() {
+        return InstanceView.lackingLoads(log, instance);
+    }
+
     /** Whether a load of the table for this instance is asked for, under way, or not all in the target yet. */
     boolean awaitsLoad(LoggedTable table) throws SQLException {
         boolean staged = recorded

@@ -72,13 +72,15 @@ final class Comparer {
         List<Preview.Table> tables = preview.tables().stream()
                 .filter(table -> view.reads(table.schema()))
                 .toList();
+        Set<TableName> lacking = backlog.lackingLoads();
         long done = 0;
         for (Preview.Table table : tables) {
             TableName name = table.schema().table();
             Optional<String> obstacle = obstacle(table, logged.get(name));
             if (obstacle.isEmpty() && reshaped.contains(name)) {
                 obstacle = Optional.of("the instance has yet to apply its load, or a change of its columns");
-            } else if (obstacle.isEmpty() && backlog.awaitsLoad(requireNonNull(logged.get(name)))) {
+            } else if (obstacle.isEmpty()
+                    && (lacking.contains(name) || backlog.awaitsLoad(requireNonNull(logged.get(name))))) {
                 obstacle = Optional.of("the instance has yet to get all of its load");
             }
             if (obstacle.isEmpty()) {

@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -128,12 +129,21 @@ public final class ConsumerTables {
 
     /** Says which tables a cancelled load has left stale for a consumer, as of its last commit. */
     public static List<String> cancelled(Path folder) {
-        return TableFile.in(folder).stream()
-                .flatMap(file -> file.awaited().stream())
-                .filter(load ->
-                        load.cause() == LoadCause.CANCELLED && load.until().isEmpty())
+        return awaitedIn(folder)
+                .filter(load -> load.cause() == LoadCause.CANCELLED)
                 .map(load -> cancelled(new ConsumerFolder(folder).name(), load.table()))
                 .toList();
+    }
+
+    /** The tables of which a consumer lacked a load at its last commit. */
+    public static Set<TableName> lacking(Path folder) {
+        return awaitedIn(folder).map(AwaitedLoad::table).collect(Collectors.toSet());
+    }
+
+    private static Stream<AwaitedLoad> awaitedIn(Path folder) {
+        return TableFile.in(folder).stream()
+                .flatMap(file -> file.awaited().stream())
+                .filter(load -> load.until().isEmpty());
     }
 
     private static String cancelled(String consumer, TableName table) {
