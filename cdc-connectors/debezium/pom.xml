@@ -14,7 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.debezium</module.name>
-    <argLine>-Duser.timezone=UTC</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -Duser.timezone=UTC</argLine>
   </properties>
 
   <dependencies>

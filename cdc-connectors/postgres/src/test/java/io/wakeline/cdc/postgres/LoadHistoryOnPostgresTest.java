@@ -41,9 +41,16 @@ class LoadHistoryOnPostgresTest {
     }
 
     @ParameterizedTest
-    @EnumSource(Key.class)
+    @EnumSource(names = {"COMPOSITE", "ABSENT"})
     void copiesAlwaysAddUpAndEventsComeOnce(Key key) throws Exception {
         check(key, 13);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Key.class)
+    @org.junit.jupiter.api.Tag("slow")
+    void theSameWithEveryKindOfKey(Key key) throws Exception {
+        check(key, 15);
     }
 
     @Property(seed = "14", tries = 36, shrinking = ShrinkingMode.OFF)

@@ -58,7 +58,8 @@ abstract class CommandFixture {
     }
 
     Programs.Run cdc(String verb, String... options) {
-        List<String> command = new ArrayList<>(List.of(Programs.JAVA, heap, "-jar", System.getProperty("cdc.jar")));
+        List<String> command = new ArrayList<>(
+                List.of(Programs.JAVA, heap, "-XX:TieredStopAtLevel=1", "-jar", System.getProperty("cdc.jar")));
         command.addAll(List.of(verb.split(" ")));
         command.add(folder.resolve("cdc.yaml").toString());
         command.addAll(List.of(options));
