@@ -42,6 +42,8 @@
     <excludedGroups>slow</excludedGroups>
     <!-- Tests end before the optimizing compiler pays off, and it takes a core from their servers. -->
     <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <!-- They mostly wait for those servers, and each JVM has its own. -->
+    <forkCount>3</forkCount>
     <debezium.version>3.6.1.Final</debezium.version>
     <!-- One for the sink and the Debezium source, which may share a class path. Debezium 3.6 fails on 4.4. -->
     <kafka.version>4.3.1</kafka.version>

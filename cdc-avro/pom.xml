@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.avro</module.name>
+    <forkCount>1</forkCount>
   </properties>
 
   <dependencies>

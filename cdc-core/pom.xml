@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc</module.name>
+    <forkCount>1</forkCount>
     <fixtures.none>false</fixtures.none>
   </properties>
 

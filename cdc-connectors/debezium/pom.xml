@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.debezium</module.name>
+    <forkCount>1</forkCount>
     <argLine>-XX:TieredStopAtLevel=1 -Duser.timezone=UTC</argLine>
   </properties>
 

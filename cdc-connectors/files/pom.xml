@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.files</module.name>
+    <forkCount>1</forkCount>
   </properties>
 
   <dependencies>

@@ -15,8 +15,6 @@
   <properties>
     <module.name>io.wakeline.cdc.jdbc</module.name>
     <fixtures.none>false</fixtures.none>
-    <!-- These tests mostly wait for their server, and each JVM has its own. -->
-    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>

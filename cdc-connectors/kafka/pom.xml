@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.kafka</module.name>
+    <forkCount>1</forkCount>
     <fixtures.none>false</fixtures.none>
   </properties>
 

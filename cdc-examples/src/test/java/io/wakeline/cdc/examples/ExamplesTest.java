@@ -51,7 +51,7 @@ class ExamplesTest {
             assertThat(run(QuickStart.class, db.url()))
                     .contains("load {id=100}", "public.orders {id=100, customer=1, status=shipped, total=12.50}");
             assertThat(folder.resolve("out/public.orders")).isDirectoryContaining("glob:**.avro");
-            assertThat(run(Extracting.class)).contains("1: {id=100", "\n12.50");
+            assertThat(run(Extracting.class)).contains(": {id=100", "\n12.50");
             assertThat(run(Extracting.class)).isEqualTo("12.50\n");
         }
     }

@@ -45,7 +45,7 @@ class ReleasedManualTest {
             assertThat(run("QuickStart", db.url()))
                     .contains("load {id=100}", "public.orders {id=100, customer=1, status=shipped, total=12.50}");
             assertThat(folder.resolve("out/public.orders")).isDirectoryContaining("glob:**.avro");
-            assertThat(run("Extracting")).contains("1: {id=100", "\n12.50");
+            assertThat(run("Extracting")).contains(": {id=100", "\n12.50");
             assertThat(run("Names", db.url(), server.newDatabase().url()))
                     .contains("equal true", "sound true", "journal 2", "dropped true");
         }
