@@ -3,11 +3,14 @@ package io.wakeline.cdc.examples;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.extract.ChangeReader;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Transaction;
 import io.wakeline.cdc.logger.ChangeLog;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 
 /** Ways to read the log that {@link QuickStart} wrote. */
 public final class Extracting {
@@ -17,6 +20,7 @@ public final class Extracting {
         ChangeLog log = ChangeLog.open(Path.of("data"));
         byTransaction(log);
         throughAMap(log);
+        inALoop(log);
     }
 
     private static void byTransaction(ChangeLog log) {
@@ -43,6 +47,20 @@ public final class Extracting {
                 Cell amount = change.row().cell("amount");
                 if (amount.hasValue() && !amount.isSpecial()) {
                     System.out.println(amount.asDecimal());
+                }
+            }
+        }
+    }
+
+    private static void inALoop(ChangeLog log) {
+        try (ChangeReader reader = ChangeReader.builder(log).name("mine").open()) {
+            Optional<LogEntry> next;
+            while ((next = reader.poll(Duration.ofSeconds(1))).isPresent()) {
+                if (next.get() instanceof Change change) {
+                    System.out.println(change.key());
+                }
+                if (!reader.inTransaction()) {
+                    reader.commit(next.get().position());
                 }
             }
         }

@@ -67,9 +67,9 @@ public final class DirectSource {
         if (!Files.isDirectory(folder.path())) {
             throw new ConfigurationException("Instance " + name + " has never run, so it has no load");
         }
-        Stream.of(tables)
-                .map(TablePattern::parse)
-                .forEach(pattern -> folder.request(ConsumerFolder.Request.CANCEL, pattern));
+        List<TablePattern> patterns = Stream.of(tables).map(TablePattern::parse).toList();
+        folder.withdraw(patterns);
+        patterns.forEach(pattern -> folder.request(ConsumerFolder.Request.CANCEL, pattern));
     }
 
     /**

@@ -228,6 +228,17 @@ public final class Publisher implements AutoCloseable {
             patterns.forEach(pattern -> folder.request(ConsumerFolder.Request.RELOAD, pattern));
         }
 
+        /**
+         * Takes back a {@link #reload} that the instance has yet to take up, as while it is stopped. Returns whether there was one.
+         * After that, only {@code cancelLoad} ends it.
+         */
+        public boolean withdrawReload(String... tables) {
+            ConsumerFolder folder = new ConsumerFolder(origin.directory(name));
+            return Files.isDirectory(folder.path())
+                    && folder.withdraw(
+                            Stream.of(tables).map(TablePattern::parse).toList());
+        }
+
         /** With no preview, only the sink's target is tried. */
         Readiness.Instance check(@Nullable Preview preview) {
             List<String> problems = new ArrayList<>();

@@ -81,7 +81,7 @@ final class Comparer {
                 obstacle = Optional.of("the instance has yet to apply its load, or a change of its columns");
             } else if (obstacle.isEmpty()
                     && (lacking.contains(name) || backlog.awaitsLoad(requireNonNull(logged.get(name))))) {
-                obstacle = Optional.of("the instance has yet to get all of its load");
+                obstacle = Optional.of("the instance lacks a load of it, or part of one");
             }
             if (obstacle.isEmpty()) {
                 compare(requireNonNull(logged.get(name)).schema(), view);

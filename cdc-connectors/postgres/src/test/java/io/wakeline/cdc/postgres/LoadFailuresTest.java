@@ -2,12 +2,15 @@ package io.wakeline.cdc.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.extract.Extraction;
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerControl;
@@ -179,5 +182,29 @@ class LoadFailuresTest extends PostgresFixture {
                 .filteredOn(change -> change.operation() == Operation.INSERT)
                 .extracting(change -> change.row().cell("id").asText())
                 .containsExactly(ids[0]);
+    }
+
+    @Test
+    void theLimitHoldsForAConsumerThatNeedsTheWholeTableForAPartition() {
+        db.run(
+                "create table t (id int primary key) partition by list (id); create table one partition of t for values in (1)",
+                "create table rest partition of t default; insert into t values (1), (2)");
+
+        try (Pipeline pipeline = Pipeline.builder(directory)
+                .source(db.source().build())
+                .register("public.*")
+                .logger(logger -> logger.reloadLimit(1))
+                .publish("lake", change -> {})
+                .start()) {
+            pipeline.awaitCaughtUp(PATIENCE);
+            db.run("drop table one");
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
+                    .hasMessageContainingAll("stale for lake", "not loaded unasked");
+            assertThat(pipeline.logger().orElseThrow().count(Operation.LOAD)).isEqualTo(2);
+
+            Publisher.builder(pipeline.log()).name("lake").reload("public.t");
+            await().atMost(PATIENCE).until(() -> pipeline.logger().orElseThrow().count(Operation.LOAD) == 3);
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
     }
 }

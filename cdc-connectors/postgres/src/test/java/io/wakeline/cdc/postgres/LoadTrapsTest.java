@@ -199,7 +199,7 @@ class LoadTrapsTest extends PostgresFixture {
 
         assertThat(outline())
                 .containsExactlyInAnyOrder("load 10", "load 20", "load 30", "load 35", "load 50", "load 60");
-        assertThat(hooks.rowsRead).hasValueLessThan(10);
+        assertThat(hooks.rowsRead).as("each row, and one past each full chunk").hasValue(6 + 2);
         assertCopyEndsEqual();
     }
 
@@ -310,6 +310,15 @@ class LoadTrapsTest extends PostgresFixture {
 
         assertThat(outline()).containsOnlyOnce("truncate");
         assertCopyEndsEqual();
+    }
+
+    @Test
+    void aTableWithNoKeyGetsTheChangesBetweenItsSnapshotAndItsMarker() {
+        db.run("create table t (id int); alter table t replica identity full; insert into t values (1), (1), (2), (3)");
+        hooks.afterSnapshot = at(1, "update t set id = 4 where id = 2; delete from t where ctid = '(0,1)'");
+        sync();
+
+        assertThat(outline()).containsExactlyInAnyOrder("load 1", "load 3", "load 4");
     }
 
     @Test

@@ -63,12 +63,25 @@ final class ReloadCommand extends ConfiguredCommand {
         if (configuration.direct()) {
             instances(configuration)
                     .forEach(each -> configuration.directSource().cancelLoad(each.name(), patterns));
-            System.err.println("A running instance ends the load now, and a stopped one when it is started");
+            System.err.println(
+                    "If an instance has such a load, a running one ends it now, and a stopped one when it is started");
         } else if (instance != null) {
             throw new ConfigurationException("A table has one load at a time, so --cancel takes no --instance");
         } else {
-            LoggerControl.of(configuration.directory()).cancelLoad(patterns);
-            System.err.println("The load is cancelled");
+            List<String> withdrawn = configuration.instances().stream()
+                    .map(InstanceConfig::name)
+                    .filter(name -> configuration.publisher(name).withdrawReload(patterns))
+                    .toList();
+            withdrawn.forEach(name -> System.err.println("Instance " + name + " will not ask for the load"));
+            try {
+                LoggerControl.of(configuration.directory()).cancelLoad(patterns);
+                System.err.println(
+                        "The load is cancelled, with any that were waiting. A replica that had part of it, or needed it, gets none of the table's changes until a reload. cdc status names each");
+            } catch (ConfigurationException noLoad) {
+                if (withdrawn.isEmpty()) {
+                    throw noLoad;
+                }
+            }
         }
     }
 

@@ -8,7 +8,6 @@ import io.wakeline.cdc.extract.Snapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -58,11 +57,12 @@ final class StatusCommand extends ConfiguredCommand {
                         instance.activity(),
                         snapshot.logger().isEmpty() ? "?" : instance.transactionsBehind() + " transactions",
                         stages));
-        Stream.concat(
-                        snapshot.logger().stream().map(Snapshot.Log::activity),
-                        snapshot.instances().stream().map(Snapshot.Instance::activity))
-                .flatMap(activity -> activity.loads().stream())
-                .forEach(load -> rest.append("Load of " + load + "\n"));
+        snapshot.logger()
+                .ifPresent(logger -> logger.activity().loads().forEach(load -> rest.append("Load of " + load + "\n")));
+        snapshot.instances()
+                .forEach(instance -> instance.activity()
+                        .loads()
+                        .forEach(load -> rest.append("Instance " + instance.name() + ": load of " + load + "\n")));
         snapshot.alarms().forEach(alarm -> rest.append(alarm.kind() + ": " + alarm.message() + "\n"));
         return stages + rest.toString();
     }

@@ -175,6 +175,9 @@ class LoadsTest {
                 pipeline("one", "other").logger(logger -> logger.loadRate(2)).start()) {
             Publisher.builder(pipeline.log()).name("one").reload(TABLE);
             await().until(() -> counts("one").containsKey("truncate"));
+            Publisher.builder(pipeline.log()).name("other").reload(TABLE);
+            await().until(() ->
+                    pipeline.logger().orElseThrow().status().loads().toString().contains("for other: 0 rows"));
             pipeline.logger().orElseThrow().control().cancelLoad(TABLE);
         }
         source.update(TABLE, 0, "new");
@@ -312,5 +315,30 @@ class LoadsTest {
         catchUp(pipeline("one").logger(logger -> logger.chunkRows(40).loadRate(40)));
 
         assertThat(counts("one")).isEqualTo(Map.of("load", 4000L));
+    }
+
+    @Test
+    void aRequestOfAStoppedInstanceCanBeTakenBack() {
+        catchUp(pipeline("one"));
+        Publisher.Builder one = Publisher.builder(ChangeLog.open(directory)).name("one");
+        one.reload(TABLE);
+
+        assertThat(one.withdrawReload("shop.other")).isFalse();
+        assertThat(one.withdrawReload("shop.*")).isTrue();
+        catchUp(pipeline("one"));
+        assertThat(counts("one")).isEqualTo(Map.of("load", 100L));
+    }
+
+    @Test
+    void inDirectModeACancelledLoadRaisesAnAlarm() {
+        DirectSource direct = DirectSource.of(directory, source, "shop.*").loadRate(2);
+        RecordingSink sink = new RecordingSink();
+        try (Publisher publisher =
+                Publisher.builder(direct).name("one").sink(sink).start()) {
+            await().until(() -> !sink.changes().isEmpty());
+            direct.cancelLoad("one", TABLE);
+            await().untilAsserted(() ->
+                    assertThat(tableAlarms()).singleElement().asString().contains("Instance one", TABLE, "cancelled"));
+        }
     }
 }

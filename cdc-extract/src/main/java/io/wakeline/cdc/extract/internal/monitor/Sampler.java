@@ -10,6 +10,7 @@ import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.spi.LogFigures;
 import io.wakeline.cdc.logger.spi.LogReader;
 import java.io.IOException;
@@ -23,6 +24,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -84,7 +86,12 @@ public final class Sampler {
                     activity(report, Snapshot.State.UNKNOWN, Optional.empty()),
                     0,
                     Duration.ZERO,
-                    ConsumerTables.cancelled(folder));
+                    Stream.concat(
+                                    report.stream()
+                                            .flatMap(known -> known.source().problems().stream())
+                                            .map(problem -> "Instance " + name + ": " + problem),
+                                    ConsumerTables.cancelled(folder, Set.of()).stream())
+                            .toList());
         }
         LogState state = figures.state();
         Instant newest = figures.newest();
@@ -103,7 +110,12 @@ public final class Sampler {
                     activity(report, Snapshot.State.UNKNOWN, Optional.of(lag)),
                     behind,
                     oldest.map(time -> Duration.between(time, Instant.now())).orElse(Duration.ZERO),
-                    ConsumerTables.cancelled(folder));
+                    ConsumerTables.cancelled(
+                            folder,
+                            state.tables().stream()
+                                    .filter(LoggedTable::stale)
+                                    .map(LoggedTable::name)
+                                    .collect(Collectors.toSet())));
         } catch (GapException | LogDamageException unusable) {
             return new Snapshot.Instance(
                     name,

@@ -207,7 +207,7 @@ public final class Delivery implements Runnable {
                             Optional.of(resumed)
                                     .filter(known -> known.position().isPresent()));
             openFeed = entries;
-            progress.showLoads(entries::loads);
+            progress.show(entries);
             try (MappedFeed feed = new MappedFeed(entries, settings.selection(), entry -> {})) {
                 hold.store(resumed);
                 ConsumerTables tables = ConsumerTables.ofInstance(

@@ -10,8 +10,10 @@ import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.status.Counts;
 import io.wakeline.cdc.internal.status.StageReport;
+import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -36,6 +38,7 @@ public final class PublisherProgress {
     private List<String> problems = List.of();
     private int loadRequests;
     private Supplier<List<LoadStatus>> loads = List::of;
+    private Supplier<List<String>> problemsOfFeed = List::of;
     private volatile @Nullable Deadline stopBy;
 
     public PublisherProgress(String name) {
@@ -50,7 +53,8 @@ public final class PublisherProgress {
 
     StageReport report() {
         try (Guarded.Held held = lock.enter()) {
-            return StageReport.of(state.name(), error, counts, loads.get());
+            return StageReport.of(state.name(), error, counts, loads.get())
+                    .withSource(new StageReport.Source(Instant.EPOCH, -1, -1, problemsOfFeed.get()));
         }
     }
 
@@ -100,9 +104,11 @@ public final class PublisherProgress {
         }
     }
 
-    void showLoads(Supplier<List<LoadStatus>> ofFeed) {
+    /** In direct mode, the instance speaks for its own stream. */
+    void show(Feed feed) {
         try (Guarded.Held held = lock.enter()) {
-            loads = ofFeed;
+            loads = feed::loads;
+            problemsOfFeed = feed::problems;
         }
     }
 

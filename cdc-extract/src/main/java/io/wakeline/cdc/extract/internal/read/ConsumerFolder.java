@@ -50,6 +50,18 @@ public record ConsumerFolder(Path path) {
         }
     }
 
+    /** Takes back the requests for loads that the consumer has yet to take up. Returns whether there were any. */
+    public boolean withdraw(List<TablePattern> tables) {
+        List<TablePattern> withdrawn = requests(Request.RELOAD).stream()
+                .filter(asked -> tables.stream()
+                        .anyMatch(pattern -> pattern.equals(ALL)
+                                || pattern.equals(asked)
+                                || asked.exactName().filter(pattern::matches).isPresent()))
+                .toList();
+        forget(Request.RELOAD, withdrawn);
+        return !withdrawn.isEmpty();
+    }
+
     List<TablePattern> requests(Request kind) {
         List<TablePattern> requests = new ArrayList<>();
         try {

@@ -127,10 +127,10 @@ public final class ConsumerTables {
         return TableFile.in(folder).map(TableFile::read);
     }
 
-    /** Says which tables a cancelled load has left stale for a consumer, as of its last commit. */
-    public static List<String> cancelled(Path folder) {
+    /** Says which tables a cancelled load has left stale for one consumer alone, as of its last commit. */
+    public static List<String> cancelled(Path folder, Set<TableName> staleForAll) {
         return awaitedIn(folder)
-                .filter(load -> load.cause() == LoadCause.CANCELLED)
+                .filter(load -> load.cause() == LoadCause.CANCELLED && !staleForAll.contains(load.table()))
                 .map(load -> cancelled(new ConsumerFolder(folder).name(), load.table()))
                 .toList();
     }
@@ -204,6 +204,7 @@ public final class ConsumerTables {
     /** Says that this notice leaves the consumer's table stale. Unless that is a cancelled load, it asks for another. */
     void lacksLoad(TableNotice notice, LoadCause cause) {
         askFor(List.of(await(AwaitedLoad.from(notice, cause))));
+        warnIfCancelled(notice.table());
     }
 
     /** Says that the logger has dropped its request. If the table's changes still add up, nothing more is lacking. */
@@ -214,6 +215,14 @@ public final class ConsumerTables {
                         ? load
                         : load.meanwhile() == AwaitedLoad.Meanwhile.DELIVERED ? null : load.cancelled());
         unsaved = true;
+        warnIfCancelled(notice.table());
+    }
+
+    private void warnIfCancelled(TableName table) {
+        AwaitedLoad load = awaited.get(table);
+        if (load != null && load.cause() == LoadCause.CANCELLED) {
+            LOG.warn("{}", cancelled(folder.name(), table));
+        }
     }
 
     /** Has to come before each commit. */
@@ -275,10 +284,12 @@ public final class ConsumerTables {
         }
         byCause.forEach((cause, wanted) -> {
             LOG.info(
-                    "{} asks for a load of {}, because {}",
+                    "{} asks for a load of {}{}",
                     folder.name(),
                     wanted.size() <= 5 ? wanted.keySet() : wanted.size() + " tables",
-                    cause);
+                    cause == LoadCause.ASKED_FOR
+                            ? ""
+                            : cause == LoadCause.JOINED ? ", since it lacks the first rows" : ", because " + cause);
             feed.requestLoad(cause, wanted);
             requests++;
         });

@@ -4,6 +4,7 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.TableState;
@@ -131,6 +132,17 @@ final class Reconciler {
                     && session.size(name) > limit) {
                 problems.add("Table " + name + " is stale, because " + table.staleReason() + ". It is larger than "
                         + limit + " bytes, so it is not loaded unasked. Run: " + Remedies.reload(name));
+            } else if (limit < Long.MAX_VALUE
+                    && table != null
+                    && due.filter(Reconciler::standsInForAPartition).isPresent()
+                    && table.loads().requests().values().stream().allMatch(LoadCause::isUnasked)
+                    && session.size(name) > limit) {
+                table.loads()
+                        .waiting()
+                        .forEach(consumer -> problems.add(
+                                "Table " + name + " is stale for " + consumer + ", because " + LoadCause.PARTITION
+                                        + ". It is larger than " + limit + " bytes, so it is not loaded unasked. Run: "
+                                        + Remedies.reloadFor(consumer, List.of(name))));
             } else if (due.isPresent()) {
                 schedule.problem(name).ifPresentOrElse(problems::add, () -> toLoad.add(name));
             }
@@ -141,5 +153,11 @@ final class Reconciler {
         reported = messages;
         tables.reviewed();
         return new Outcome(toLoad, List.copyOf(problems));
+    }
+
+    private static boolean standsInForAPartition(TableLoad load) {
+        return load.cause() == LoadCause.PARTITION
+                && load.bounds().isAll()
+                && load.cursor() instanceof LoadCursor.Start;
     }
 }

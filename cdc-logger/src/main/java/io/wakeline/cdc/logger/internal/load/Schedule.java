@@ -8,6 +8,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.LoadCursor;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import java.time.Duration;
@@ -189,8 +190,27 @@ public final class Schedule {
                         queue.keySet().stream()
                                 .filter(table -> !running.contains(table))
                                 .limit(WAITING_IN_STATUS))
-                .flatMap(table -> due(table).map(load -> status(table, load)).stream())
+                .flatMap(table -> due(table).stream()
+                        .flatMap(load -> Stream.concat(Stream.of(status(table, load)), queuedBehind(table, load))))
                 .toList();
+    }
+
+    /** A load for everyone answers every request. */
+    private Stream<LoadStatus> queuedBehind(TableName name, TableLoad due) {
+        LoggedTable table = tables.find(name);
+        return table == null
+                        || (due.cursor() instanceof LoadCursor.Start
+                                && due.bounds().isAll())
+                ? Stream.empty()
+                : table.loads().requests().entrySet().stream()
+                        .map(request -> new LoadStatus(
+                                name,
+                                "",
+                                List.of(request.getKey()),
+                                request.getValue().toString(),
+                                0,
+                                OptionalLong.empty(),
+                                "the table has another load first"));
     }
 
     private LoadStatus status(TableName table, TableLoad load) {
@@ -212,7 +232,7 @@ public final class Schedule {
     /** A survey may find the table too large to be loaded unasked. */
     private boolean awaitsReview(TableLoad load) {
         return tables.needsReview()
-                && load.isTotal()
+                && load.bounds().isAll()
                 && load.cause().isUnasked()
                 && load.cursor() instanceof LoadCursor.Start;
     }

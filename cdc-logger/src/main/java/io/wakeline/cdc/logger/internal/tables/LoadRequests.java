@@ -99,7 +99,8 @@ public record LoadRequests(EntryWriter out) {
     }
 
     private void ask(LoggedTable table, String consumer, LoadCause cause) {
-        if (!table.loads().requests().containsKey(consumer)) {
+        LoadCause earlier = table.loads().requests().get(consumer);
+        if (earlier == null || (earlier.isUnasked() && !cause.isUnasked())) {
             out.tables().want(table, table.loads().withRequest(consumer, cause));
         }
     }

@@ -42,7 +42,7 @@ public final class ReadingHooks {
                                 .stream()
                                         .map(chunk -> hooked(Chunk.class, (Chunk) chunk))
                                         .toList();
-                    } else if (type == Chunk.class && method.getName().equals("add")) {
+                    } else if (type == Chunk.class && method.getName().startsWith("add")) {
                         rowsRead.incrementAndGet();
                     } else if (method.getName().equals("equals")) {
                         return System.identityHashCode(self) == System.identityHashCode(passed[0]);
