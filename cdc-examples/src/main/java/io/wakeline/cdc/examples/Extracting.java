@@ -3,14 +3,12 @@ package io.wakeline.cdc.examples;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ExtractionMap;
-import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.extract.ChangeReader;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Transaction;
 import io.wakeline.cdc.logger.ChangeLog;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Optional;
 
 /** Ways to read the log that {@link QuickStart} wrote. */
 public final class Extracting {
@@ -54,8 +52,8 @@ public final class Extracting {
 
     private static void inALoop(ChangeLog log) {
         try (ChangeReader reader = ChangeReader.builder(log).name("mine").open()) {
-            Optional<LogEntry> next;
-            while ((next = reader.poll(Duration.ofSeconds(1))).isPresent()) {
+            Duration patience = Duration.ofSeconds(1);
+            for (var next = reader.poll(patience); next.isPresent(); next = reader.poll(patience)) {
                 if (next.get() instanceof Change change) {
                     System.out.println(change.key());
                 }
