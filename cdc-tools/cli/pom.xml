@@ -231,4 +231,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>slow</id>
+      <properties>
+        <!-- Each kill loop needs both cores to get anywhere between its kills. -->
+        <forkCount>1</forkCount>
+      </properties>
+    </profile>
+  </profiles>
 </project>

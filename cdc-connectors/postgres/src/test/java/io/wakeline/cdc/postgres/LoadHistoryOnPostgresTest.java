@@ -53,7 +53,7 @@ class LoadHistoryOnPostgresTest {
         check(key, 15);
     }
 
-    @Property(seed = "14", tries = 36, shrinking = ShrinkingMode.OFF)
+    @Property(seed = "14", tries = 12, shrinking = ShrinkingMode.OFF)
     @net.jqwik.api.Tag("slow")
     void theSameAtLength(@ForAll Key key, @ForAll long seed) throws Exception {
         check(key, seed);

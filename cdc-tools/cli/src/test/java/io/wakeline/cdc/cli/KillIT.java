@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.wakeline.cdc.logger.ChangeLog;
-import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
@@ -47,7 +46,13 @@ class KillIT extends CommandFixture {
             }
             assertThat(run.process().isAlive()).as(run::error).isTrue();
             run.kill();
-            duringLoad += log.state().map(LogState::lastTransaction).orElse(0L) == 0 ? 1 : 0;
+            duringLoad += log.state().stream()
+                                    .flatMap(state -> state.tables().stream())
+                                    .filter(table -> table.load().isEmpty())
+                                    .count()
+                            < KEYS.size()
+                    ? 1
+                    : 0;
         }
         stop(load);
         catchUp();
