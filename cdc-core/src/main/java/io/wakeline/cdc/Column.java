@@ -19,7 +19,8 @@ public record Column(
         boolean nullable,
         @Nullable String expression,
         boolean sent,
-        Ordering ordering) {
+        Ordering ordering,
+        Declaration declaration) {
     /**
      * What decides how a column's values compare, besides its type's name.
      *
@@ -36,7 +37,7 @@ public record Column(
     }
 
     public Column(int id, String name, ColumnType type, boolean nullable, @Nullable String expression, boolean sent) {
-        this(id, name, type, nullable, expression, sent, Ordering.NONE);
+        this(id, name, type, nullable, expression, sent, Ordering.NONE, Declaration.NONE);
     }
     /** The id of a stale table's column when the source cannot tell which column it is. */
     public static final int IN_DOUBT = 0;

@@ -30,6 +30,7 @@ public final class ExtractionMap {
     private List<String> dropped = List.of();
     private Map<String, String> renames = Map.of();
     private List<String> textColumns = List.of();
+    private Map<String, Integer> lengths = Map.of();
     private @Nullable List<String> beforeImages;
     private @Nullable List<String> changeIndicators;
     private boolean captureColumns;
@@ -87,6 +88,19 @@ public final class ExtractionMap {
     }
 
     /**
+     * Bounds a column to so many characters or, if it is binary, bytes, for a target whose records have a fixed length. A column of
+     * any other type is delivered as text. A longer value stops the consumer; it is never cut.
+     */
+    public ExtractionMap length(String column, int length) {
+        if (length <= 0) {
+            throw new ConfigurationException("The length of column " + column + " in " + this + " must be above zero");
+        }
+        Map<String, Integer> more = new LinkedHashMap<>(lengths);
+        more.put(column, length);
+        return with(copy -> copy.lengths = more);
+    }
+
+    /**
      * Adds {@code DTL__BI_<column>}, the value before an update, for these columns, or for all if none is given. Needs
      * whole before images.
      */
@@ -131,7 +145,7 @@ public final class ExtractionMap {
             problems.addAll(plan.problems());
             plan.missingBeforeImages().ifPresent(problems::add);
         }
-        Stream.of(dropped, renames.keySet(), textColumns)
+        Stream.of(dropped, renames.keySet(), textColumns, lengths.keySet())
                 .flatMap(Collection::stream)
                 .filter(column -> !present.isEmpty()
                         && present.stream()
@@ -155,7 +169,7 @@ public final class ExtractionMap {
 
     private MappingPlan plan(TableSchema logged, TableSchema present) {
         MappingPlan plan = new MappingPlan(logged, present, toString());
-        plan.pick(columns, dropped, renames, textColumns);
+        plan.pick(columns, dropped, renames, textColumns, lengths);
         if (captureColumns) {
             plan.addCaptureColumns();
         }
@@ -184,6 +198,7 @@ public final class ExtractionMap {
         copy.dropped = dropped;
         copy.renames = renames;
         copy.textColumns = textColumns;
+        copy.lengths = lengths;
         copy.beforeImages = beforeImages;
         copy.changeIndicators = changeIndicators;
         copy.captureColumns = captureColumns;

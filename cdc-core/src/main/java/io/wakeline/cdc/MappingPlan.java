@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 
 /** Works out, once for a schema, which columns an extraction map gives and where each cell comes from. */
 final class MappingPlan {
+    private static final String BOUNDED = "mapped with a length";
     private static final ColumnType TEXT = ColumnType.of(ValueKind.TEXT);
     private static final DateTimeFormatter TIMESTAMP =
             DateTimeFormatter.ofPattern("uuuuMMddHHmmssSSSSSS", Locale.ROOT).withZone(ZoneOffset.UTC);
@@ -52,27 +53,50 @@ final class MappingPlan {
         this.map = map;
     }
 
-    void pick(List<String> columns, List<String> dropped, Map<String, String> renames, List<String> textColumns) {
+    void pick(
+            List<String> columns,
+            List<String> dropped,
+            Map<String, String> renames,
+            List<String> textColumns,
+            Map<String, Integer> lengths) {
         List<Column> kept = new ArrayList<>(columns.isEmpty() ? logged.columns() : resolve(columns));
         dropped.stream().flatMap(this::everyMeaning).forEach(kept::remove);
-        List<Column> asText = textColumns.stream().flatMap(this::meanings).toList();
+        Map<Column, ColumnType> types = new HashMap<>();
+        textColumns.stream().flatMap(this::meanings).forEach(column -> types.put(column, ColumnType.MAPPED_TEXT));
+        lengths.forEach((name, length) -> meanings(name)
+                .forEach(column -> types.put(
+                        column,
+                        new ColumnType(
+                                types.getOrDefault(column, column.type()).kind() == ValueKind.BYTES
+                                        ? ValueKind.BYTES
+                                        : ValueKind.TEXT,
+                                length,
+                                0,
+                                BOUNDED))));
         Map<Column, String> names = new HashMap<>();
         renames.forEach((from, to) -> meanings(from).limit(1).forEach(column -> names.put(column, to)));
         for (Column from : kept) {
             String name = names.getOrDefault(from, from.name());
-            ColumnType type = asText.contains(from) ? ColumnType.MAPPED_TEXT : from.type();
+            ColumnType type = types.getOrDefault(from, from.type());
             String expression = from.expression();
             boolean misleads = expression != null
-                    && Stream.concat(names.keySet().stream(), asText.stream())
+                    && Stream.concat(names.keySet().stream(), types.keySet().stream())
                             .anyMatch(altered -> Pattern.compile("(?<!\\w)"
                                             + Pattern.quote(altered.name().replace("\"", "\"\"")) + "(?!\\w)")
                                     .matcher(expression)
                                     .find());
             Column to = new Column(
-                    from.id(), name, type, from.nullable(), misleads ? "" : expression, from.sent(), from.ordering());
+                    from.id(),
+                    name,
+                    type,
+                    from.nullable(),
+                    misleads ? "" : expression,
+                    from.sent(),
+                    from.ordering(),
+                    types.containsKey(from) ? Declaration.NONE : from.declaration());
             int index = logged.indexOf(from.name());
             picked.put(from, to);
-            fields.add(new Field(to, (out, entry, image) -> copy(image.cell(index), type, out)));
+            fields.add(new Field(to, (out, entry, image) -> copy(bounded(image.cell(index), type, entry), type, out)));
         }
     }
 
@@ -104,7 +128,9 @@ final class MappingPlan {
             int index = logged.indexOf(from.name());
             Column image = new Column(-100 - 2 * from.id(), "DTL__BI_" + to.name(), to.type(), true, null);
             fields.add(new Field(
-                    image, ofUpdates((out, change) -> copy(change.before().cell(index), to.type(), out))));
+                    image,
+                    ofUpdates((out, change) ->
+                            copy(bounded(change.before().cell(index), to.type(), change), to.type(), out))));
         }
     }
 
@@ -241,6 +267,20 @@ final class MappingPlan {
                 out.addNull();
             }
         };
+    }
+
+    private Cell bounded(Cell cell, ColumnType type, LogEntry entry) {
+        if (type.sourceName().equals(BOUNDED) && cell.hasValue()) {
+            long length = type.kind() == ValueKind.BYTES
+                    ? cell.byteLength()
+                    : cell.asText().codePoints().count();
+            if (length > type.precision()) {
+                throw new WakelineException("Column " + cell.column().name() + " of " + entry.table()
+                        + " has a value of length " + length + " at position " + entry.position() + ", and map " + map
+                        + " allows " + type.precision() + ". Give it a greater length there");
+            }
+        }
+        return cell;
     }
 
     private static void copy(Cell cell, ColumnType type, RowBuilder out) {

@@ -33,6 +33,11 @@ public interface ChangeSource {
         throw new WakelineException("This source cannot read " + table.table() + " for a comparison");
     }
 
+    /** Lists what the database has besides rows, for a cutover. It needs no session and changes nothing. */
+    default Inventory inventory() {
+        throw new WakelineException("This source cannot list its sequences, so it has no cutover");
+    }
+
     /**
      * Whether a session may write changes and then {@linkplain ChangeWriter#rollback roll them back}. If so, direct mode
      * holds each transaction until its commit, on disk if it is large.

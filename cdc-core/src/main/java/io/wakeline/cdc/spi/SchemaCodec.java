@@ -2,6 +2,7 @@ package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -15,8 +16,8 @@ import io.wakeline.cdc.spi.io.ByteWriter;
  * <pre>
  * text schema, text table, text registration
  * list of: signed id, text name, text kind, signed precision, signed scale, text source type,
- *          u8 flags (1 nullable, 2 generated, 4 not sent, 8 ordered), [text expression],
- *          [text collation, list of text label]
+ *          u8 flags (1 nullable, 2 generated, 4 not sent, 8 ordered, 16 declared), [text expression],
+ *          [text collation, list of text label], [declaration]
  * list of text key, u8 flags (1 deferrable, 2 backfilled), list of text identity, text remedy
  * list of former names: signed id, text name
  * [backfill row]
@@ -27,6 +28,7 @@ public final class SchemaCodec {
     private static final int GENERATED = 2;
     private static final int NOT_SENT = 4;
     private static final int ORDERED = 8;
+    private static final int DECLARED = 16;
     private static final int DEFERRABLE = 1;
     private static final int BACKFILLED = 2;
 
@@ -82,7 +84,9 @@ public final class SchemaCodec {
         out.writeText(column.type().sourceName());
         String expression = column.expression();
         boolean ordered = !column.ordering().equals(Column.Ordering.NONE);
-        out.write((column.nullable() ? NULLABLE : 0)
+        boolean declared = !column.declaration().database().isEmpty();
+        out.write((declared ? DECLARED : 0)
+                | (column.nullable() ? NULLABLE : 0)
                 | (expression != null ? GENERATED : 0)
                 | (column.sent() ? 0 : NOT_SENT)
                 | (ordered ? ORDERED : 0));
@@ -92,6 +96,9 @@ public final class SchemaCodec {
         if (ordered) {
             out.writeText(column.ordering().collation());
             out.writeAll(column.ordering().labels(), out::writeText);
+        }
+        if (declared) {
+            DeclarationCodec.write(column.declaration(), out);
         }
     }
 
@@ -110,6 +117,7 @@ public final class SchemaCodec {
                 (flags & NOT_SENT) == 0,
                 (flags & ORDERED) != 0
                         ? new Column.Ordering(in.readText(), in.readAll(in::readText))
-                        : Column.Ordering.NONE);
+                        : Column.Ordering.NONE,
+                (flags & DECLARED) != 0 ? DeclarationCodec.read(in) : Declaration.NONE);
     }
 }

@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.ValueKind;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,7 @@ record Attribute(
         @Nullable String expression,
         boolean sent,
         Column.Ordering ordering,
+        Declaration declaration,
         long version,
         boolean fastDefault,
         long defaultOid) {
@@ -43,6 +45,7 @@ record Attribute(
                 expression,
                 sent,
                 ordering,
+                declaration,
                 version,
                 fastDefault,
                 defaultOid);
@@ -60,9 +63,36 @@ record Attribute(
                 expression,
                 sent,
                 ordering,
+                declaration,
                 version,
                 fastDefault,
                 defaultOid);
+    }
+
+    Attribute declared(Declaration newDeclaration) {
+        return new Attribute(
+                number,
+                name,
+                typeOid,
+                modifier,
+                type,
+                typeDigest,
+                nullable,
+                expression,
+                sent,
+                ordering,
+                newDeclaration,
+                version,
+                fastDefault,
+                defaultOid);
+    }
+
+    /** Whether the server may accept other values for it, with no new description of its table. Labels are checked in each row. */
+    boolean hasChangeableType() {
+        return declaration.needs().stream()
+                .anyMatch(part -> part.kind() == Declaration.Part.Kind.COMPOSITE
+                        || (part.kind() == Declaration.Part.Kind.DOMAIN
+                                && !part.members().isEmpty()));
     }
 
     /** Whether the other holds this one's values as they are: its type is wider, or the same one under another name. */
@@ -75,7 +105,7 @@ record Attribute(
     }
 
     Column toColumn(int id) {
-        return new Column(id, name, type, nullable, expression, sent, ordering);
+        return new Column(id, name, type, nullable, expression, sent, ordering, declaration);
     }
 
     /** Format 1 stored a digest without the count of composites' attributes, and says nothing against any count. */

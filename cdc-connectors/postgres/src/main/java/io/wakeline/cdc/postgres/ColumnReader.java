@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.spi.io.Identities;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -107,12 +108,13 @@ final class ColumnReader {
                 row -> Map.entry(row.getString(1), new Column.Ordering(row.getString(2), texts(row, 3))),
                 oidArray,
                 sendsGenerated));
+        Map<String, Declaration> declarations = new DeclarationReader(database).read(oidArray);
         Map<Long, List<Attribute>> byTable = database
                 .query(
                         COLUMNS,
                         row -> Map.entry(
                                 row.getLong("attrelid"),
-                                attribute(row, insides, orderings, sendsGenerated, expressions)),
+                                attribute(row, insides, orderings, declarations, sendsGenerated, expressions)),
                         expressions.known(),
                         oidArray)
                 .stream()
@@ -160,6 +162,7 @@ final class ColumnReader {
             ResultSet row,
             Map<Long, Inside> insides,
             Map<String, Column.Ordering> orderings,
+            Map<String, Declaration> declarations,
             boolean sendsGenerated,
             PrintedExpressions expressions)
             throws SQLException {
@@ -168,6 +171,7 @@ final class ColumnReader {
                 key == null ? null : expressions.text(key, row.getLong("default_oid"), row.getString("expression"));
         boolean sent = expression == null
                 || (sendsGenerated && row.getString("attgenerated").equals("s"));
+        String column = row.getLong("attrelid") + "/" + row.getInt("attnum");
         return new Attribute(
                 row.getInt("attnum"),
                 row.getString("attname"),
@@ -178,7 +182,8 @@ final class ColumnReader {
                 !row.getBoolean("attnotnull"),
                 expression,
                 sent,
-                orderings.getOrDefault(row.getLong("attrelid") + "/" + row.getInt("attnum"), Column.Ordering.NONE),
+                orderings.getOrDefault(column, Column.Ordering.NONE),
+                declarations.getOrDefault(column, DeclarationReader.PLAIN),
                 row.getLong("version"),
                 row.getBoolean("atthasmissing"),
                 row.getLong("default_oid"));

@@ -2,7 +2,9 @@ package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.io.PostgresInventory;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -136,6 +138,10 @@ final class Database implements AutoCloseable {
 
     <T> T queryOne(String sql, Sql.RowReader<T> reader, Object... parameters) {
         return query(sql, reader, parameters).get(0);
+    }
+
+    Inventory inventory() {
+        return inSnapshot(() -> call(() -> PostgresInventory.read(connection)));
     }
 
     /** Runs reads that see the catalog at one moment. */

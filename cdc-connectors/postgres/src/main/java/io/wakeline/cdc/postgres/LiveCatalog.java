@@ -3,15 +3,18 @@ package io.wakeline.cdc.postgres;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.RetryableException;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** The catalog as it is now, read again only when the stream has moved past the last reading. */
 final class LiveCatalog {
@@ -39,9 +42,8 @@ final class LiveCatalog {
     }
 
     CatalogView refresh() {
-        long after = position("pg_current_wal_flush_lsn()");
-        Map<TableName, CatalogTable> tables =
-                database.inSnapshot(() -> reader(database).read(wanted));
+        long after = flushed();
+        Map<TableName, CatalogTable> tables = inSnapshot(() -> reader(database).read(wanted));
         view = new CatalogView(tables, after, position("pg_current_wal_insert_lsn()"));
         return view;
     }
@@ -58,7 +60,7 @@ final class LiveCatalog {
     Optional<CatalogTable> tableAfter(TableName table, long commit) {
         return commit < view.after()
                 ? Optional.ofNullable(view.tables().get(table))
-                : database.inSnapshot(() -> reader(database).read(table));
+                : inSnapshot(() -> reader(database).read(table));
     }
 
     /** Makes readers for other connections, on any thread. */
@@ -127,6 +129,27 @@ final class LiveCatalog {
     /** No commit from this position on is reflected in the view, or in what was found empty. */
     long readBefore() {
         return Math.max(view.before(), lastFoundEmpty);
+    }
+
+    long flushed() {
+        return position("pg_current_wal_flush_lsn()");
+    }
+
+    Map<Long, List<Declaration.Part>> types(Set<Long> oids) {
+        return inSnapshot(() -> new DeclarationReader(database).types(oids));
+    }
+
+    /** The server prints an expression by its newest catalog, and fails if something in it has just been dropped. */
+    private <T> T inSnapshot(Supplier<T> reads) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return database.inSnapshot(reads);
+            } catch (WakelineException failure) {
+                if (attempt == 5 || !Set.of("XX000", "22P03", "42704").contains(Database.stateOf(failure))) {
+                    throw failure;
+                }
+            }
+        }
     }
 
     ColumnType type(long oid, int modifier) {

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the messages inside a transaction of pgoutput's protocol 1, in text mode. */
@@ -32,6 +33,8 @@ final class PgOutput {
     private final Map<Integer, Relation> relations = new HashMap<>();
 
     private final Map<Integer, Long> resolvedIn = new HashMap<>();
+
+    private final Map<TupleReader, TypeWatch> watches = new WeakHashMap<>();
 
     /** The transaction in which this stream first described each partition. */
     private final Map<Long, Long> partitions = new HashMap<>();
@@ -140,8 +143,8 @@ final class PgOutput {
         in.skip(before == null ? 0 : 1);
         Row after = reader.newRow(in, before);
         boolean labelsHold = reader.labelsHold(after, xid);
-        if (!labelsHold && resolvedIn.getOrDefault(oid, 0L) != commit) {
-            // The server does not describe a table again for a new label.
+        if ((!labelsHold || !typesHold(reader)) && resolvedIn.getOrDefault(oid, 0L) != commit) {
+            // The server does not describe a table again for a new label, or any other change of a type.
             describeAgain(Integer.toUnsignedLong(oid));
             change(type, new ByteReader(in.array(), start - Integer.BYTES, length + Integer.BYTES), out);
             return;
@@ -178,6 +181,11 @@ final class PgOutput {
         root.checkPartition(partition, mayBeGone, tracker, out);
     }
 
+    private boolean typesHold(TupleReader reader) {
+        return reader.changeable().isEmpty()
+                || requireNonNull(watches.get(reader)).holdsAt(commit);
+    }
+
     private void truncate(ByteReader in, ChangeWriter out) {
         described.clear();
         int count = in.readInt();
@@ -201,7 +209,10 @@ final class PgOutput {
 
     private Optional<TupleReader> resolve(Relation relation, ChangeWriter out) {
         try {
-            return Optional.ofNullable(tracker.resolve(relation, commit, out));
+            Optional<TupleReader> reader = Optional.ofNullable(tracker.resolve(relation, commit, out));
+            reader.filter(found -> !found.changeable().isEmpty())
+                    .ifPresent(found -> watches.put(found, tracker.watch(found, commit)));
+            return reader;
         } catch (RuntimeException failure) {
             // A failure of the server or of the log has a cause, and is not this table's.
             if (failure.getCause() != null) {

@@ -7,6 +7,7 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.Secrets;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
@@ -64,6 +65,14 @@ public final class PostgresSource implements ChangeSource {
             CopyReader copy = new CopyReader(
                     database, table, CopyReader.Form.TEXT, "from " + CopyReader.rowsOf(table.table(), partitioned));
             Stream.generate(copy::next).takeWhile(Objects::nonNull).forEach(rows);
+        }
+    }
+
+    @Override
+    public Inventory inventory() {
+        try (Database database = new Connections(settings).connect()) {
+            database.allowSilence(settings.timeout().multipliedBy(10));
+            return database.inventory();
         }
     }
 

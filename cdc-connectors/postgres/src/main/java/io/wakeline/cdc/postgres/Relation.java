@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.util.ArrayList;
@@ -50,7 +51,7 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                     || column.get().number() > Math.max(previous, known.lastNumber()) + 1) {
                 return Optional.empty();
             }
-            columns.add(column.get().named(field.name()));
+            columns.add(declared(column.get().named(field.name()), known, present));
         }
         TableShape shape = shapeOf(
                 known,
@@ -89,6 +90,7 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                     null,
                     true,
                     Column.Ordering.NONE,
+                    Declaration.NONE,
                     0,
                     false,
                     0));
@@ -122,6 +124,19 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                         .filter(step -> step.type()
                                         .widensTo(present.orElseThrow().type())
                                 && known.stream().allMatch(old -> old.type().widensTo(step.type()))));
+    }
+
+    /** The catalog may be ahead of the stream, so a rule that is new there does not hold yet. A survey records it in its place. */
+    private static Attribute declared(Attribute column, TableShape known, TableShape present) {
+        Optional<Attribute> earlier = known.column(column.number());
+        return present.column(column.number())
+                .filter(now -> now.typeOid() == column.typeOid())
+                .map(now -> column.declared(now.declaration()
+                        .since(earlier.map(old -> old.declaration().equals(Declaration.NONE) && !old.nullable()
+                                        ? now.declaration()
+                                        : old.declaration())
+                                .orElse(Declaration.NONE))))
+                .orElseGet(() -> column.declared(column.declaration().since(DeclarationReader.PLAIN)));
     }
 
     private static List<Integer> numbersOf(Field field, TableShape known, TableShape present) {

@@ -213,6 +213,7 @@ record SourceState(
                 column.expression(),
                 column.sent(),
                 column.ordering(),
+                column.declaration(),
                 in.readVarint(),
                 in.readBoolean(),
                 in.readVarint());

@@ -136,6 +136,12 @@ final class TableTracker {
         return true;
     }
 
+    /** Watches the types of a table that has just been resolved in the transaction at this position. */
+    TypeWatch watch(TupleReader reader, long commit) {
+        return new TypeWatch(
+                catalog, reader.changeable(), Math.max(catalog.view().after(), commit + 1));
+    }
+
     /** Takes the published tables as they are, on a new stream. Making its slot has outwaited every earlier transaction. */
     void settle(Set<TableName> followed) {
         followed.stream()
@@ -230,7 +236,8 @@ final class TableTracker {
             TableShape guess = shape.orElseGet(() -> relation.guess(table.shape(), present, catalog::type));
             return new TupleReader(table.with(guess), now, TupleReader.Trust.DOUBTED);
         }
-        if (!shape.get().equals(table.shape())) {
+        Pending due = pending.get(relation.name());
+        if (!shape.get().equals(table.shape()) && due != null && !present.equals(shapeOf(due.table()))) {
             // What is pending may be older than this. The next survey finds whatever is left.
             pending.remove(relation.name());
         }

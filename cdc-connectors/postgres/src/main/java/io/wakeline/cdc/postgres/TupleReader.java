@@ -29,6 +29,7 @@ final class TupleReader {
     private final Map<Integer, Set<String>> naming = new HashMap<>();
     private final Map<Integer, EnumLabels> labels = new HashMap<>();
     private final RowBuilder builder;
+    private final List<Attribute> changeable;
 
     /** A row that does not fit what is known of its table. It says no more, since the cause may show a value. */
     static final class UndecodableException extends RuntimeException {}
@@ -46,6 +47,11 @@ final class TupleReader {
         this.partitions = (present == null ? shape : present.shape()).partitions();
         this.attached = present == null ? List.of() : ReloadReasons.attached(shape, present);
         this.builder = new RowBuilder(schema);
+        this.changeable = trust == Trust.EXACT && present != null
+                ? present.shape().columns().stream()
+                        .filter(Attribute::hasChangeableType)
+                        .toList()
+                : List.of();
         int size = shape.columns().size();
 
         sentCount = (int) shape.columns().stream().filter(Attribute::sent).count();
@@ -68,6 +74,11 @@ final class TupleReader {
 
     TableSchema schema() {
         return schema;
+    }
+
+    /** Those of the catalog's columns that a {@link TypeWatch} has to watch. */
+    List<Attribute> changeable() {
+        return changeable;
     }
 
     boolean lacks(Relation partition) {

@@ -3,6 +3,7 @@ package io.wakeline.cdc.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.spi.ChangeWriter;
@@ -46,6 +47,7 @@ class ReleasedStateTest {
                 null,
                 true,
                 Column.Ordering.NONE,
+                Declaration.NONE,
                 0,
                 false,
                 0);

@@ -1,0 +1,51 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.TableName;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What a database has besides its rows, for a cutover. Source and target each give one, and they are compared.
+ *
+ * @param beingWritten the tables that open transactions have written to
+ */
+public record Inventory(List<Sequence> sequences, List<Item> items, Set<TableName> beingWritten) {
+    /**
+     * A sequence, or the counter of an identity column.
+     *
+     * @param users the tables whose defaults draw from it
+     * @param column the one that owns it, in the first of those tables; empty if none does
+     * @param value empty if the role may not read it
+     */
+    public record Sequence(TableName name, List<TableName> users, Optional<String> column, Optional<Value> value) {}
+
+    /**
+     * Where a sequence stands.
+     *
+     * @param used whether that number has been given out, or is the next to be
+     */
+    public record Value(long last, boolean used, long increment) {
+        public BigInteger next() {
+            return BigInteger.valueOf(last).add(BigInteger.valueOf(used ? increment : 0));
+        }
+
+        /** Whether it would give none of the numbers that the other has given out. */
+        public boolean hasReached(Value other) {
+            return Long.signum(increment) == Long.signum(other.increment)
+                    && ((last == other.last && used == other.used)
+                            || next().compareTo(other.next()) * Long.signum(increment) >= 0);
+        }
+    }
+
+    /**
+     * A part of the schema.
+     *
+     * @param relation the table, view or type that it is, or belongs to
+     * @param ofTable whether that is a table
+     * @param likeness is equal for two items that do the same
+     * @param description for people, as in "index orders_day on public.orders"
+     */
+    public record Item(TableName relation, boolean ofTable, String likeness, String description) {}
+}
