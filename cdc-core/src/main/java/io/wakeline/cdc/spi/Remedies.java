@@ -78,11 +78,22 @@ public final class Remedies {
     }
 
     public static String mapAsText(TableName table, String column) {
-        return map(table, "text", "asText", List.of(column));
+        return map(table, "text: [" + yaml(column) + "]", ".asText(" + java(column) + ")");
+    }
+
+    /** The lengths are examples. */
+    public static String mapLengths(TableName table, List<String> columns) {
+        return map(
+                table,
+                "lengths: {" + each(columns, column -> yaml(column) + ": 100", ", ") + "}",
+                each(columns, column -> ".length(" + java(column) + ", 100)", ""));
     }
 
     public static String mapWithout(TableName table, String... columns) {
-        return map(table, "without", "without", List.of(columns));
+        return map(
+                table,
+                "without: [" + each(List.of(columns), Remedies::yaml, ", ") + "]",
+                ".without(" + each(List.of(columns), Remedies::java, ", ") + ")");
     }
 
     /** A setting, as the file has it and as a builder does. */
@@ -94,13 +105,11 @@ public final class Remedies {
      * In Java a map also selects, so one by itself would leave every other table out. A second map for a table would do
      * nothing, or let through what the first keeps back.
      */
-    private static String map(TableName table, String key, String method, List<String> columns) {
+    private static String map(TableName table, String setting, String calls) {
         return either(
-                        "maps: [{table: " + yaml(table) + ", " + key + ": [" + each(columns, Remedies::yaml, ", ")
-                                + "]}]",
-                        ".map(ExtractionMap.of(" + java(table) + ")." + method + "("
-                                + each(columns, Remedies::java, ", ")
-                                + ")), and after it .map(ExtractionMap.of(\"*.*\")) if the consumer had no map before")
+                        "maps: [{table: " + yaml(table) + ", " + setting + "}]",
+                        ".map(ExtractionMap.of(" + java(table) + ")" + calls
+                                + "), and after it .map(ExtractionMap.of(\"*.*\")) if the consumer had no map before")
                 + ". If a map already matches that table, add no second one: put that " + either("key", "call")
                 + " into it, with the source's name for a column that it renames";
     }

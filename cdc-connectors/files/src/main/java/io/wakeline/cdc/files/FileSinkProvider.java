@@ -1,5 +1,6 @@
 package io.wakeline.cdc.files;
 
+import com.google.common.base.Strings;
 import io.wakeline.cdc.avro.AvroFileSink;
 import io.wakeline.cdc.avro.AvroFormat;
 import io.wakeline.cdc.spi.ChangeSink;
@@ -7,6 +8,7 @@ import io.wakeline.cdc.spi.Settings;
 import io.wakeline.cdc.spi.SinkProvider;
 import io.wakeline.cdc.spi.file.FileSinkBuilder;
 import io.wakeline.cdc.spi.file.Readers;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -17,7 +19,8 @@ public final class FileSinkProvider implements SinkProvider {
         AVRO,
         JSONL,
         DELIMITED,
-        XML
+        XML,
+        COPYBOOK
     }
 
     @Override
@@ -36,10 +39,22 @@ public final class FileSinkProvider implements SinkProvider {
             case JSONL -> FileSinks.jsonLines(directory);
             case DELIMITED -> FileSinks.delimited(directory);
             case XML -> FileSinks.xml(directory);
+            case COPYBOOK -> FileSinks.copybook(directory, codePage(settings));
         };
         rollSize.ifPresent(sink::rollSize);
         readers.ifPresent(sink::readableBy);
         rollInterval.ifPresent(sink::rollInterval);
         return sink.build();
+    }
+
+    /** Mainframe people give the number alone. */
+    private static Charset codePage(Settings settings) {
+        String name = settings.optionalText("codePage").orElse("037");
+        try {
+            return Charset.forName(name.matches("\\d{1,4}") ? "cp" + Strings.padStart(name, 3, '0') : name);
+        } catch (IllegalArgumentException unknown) {
+            settings.reject("codePage", "There is no code page " + name + ". Use one such as 037, 1047 or 1140");
+            return Charset.forName("IBM037");
+        }
     }
 }

@@ -5,6 +5,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeEncoder;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.Optional;
 
 /** How a {@link FileSink} lays changes out in a file. A file holds one table in one schema. */
 public interface FileFormat {
@@ -16,6 +17,14 @@ public interface FileFormat {
 
     /** Starts a file, and appends its header. */
     Layout start(TableSchema schema, ByteWriter out);
+
+    /** A file that describes the layout, to lie beside each file under the same name. */
+    default Optional<Description> describe(TableSchema schema) {
+        return Optional.empty();
+    }
+
+    /** The extension has no dot. */
+    record Description(String extension, String text) {}
 
     /** The rest of one file: blocks of encoded changes, then a footer. */
     @FunctionalInterface

@@ -91,6 +91,10 @@ final class FileSink implements ChangeSink {
         if (file == null) {
             file = new StagedFile(staging().add(entry, format.extension()), entry.schema(), format, scratch);
             files.put(entry.table(), file);
+            Optional<FileFormat.Description> description = format.describe(entry.schema());
+            if (description.isPresent()) {
+                staging().addBeside(description.get());
+            }
         }
         buffered += file.add(entry);
         if (file.size() >= rollSize) {

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.spi.file;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -114,6 +116,21 @@ final class Staging implements Closeable {
         Move move = new Move(next++ + ".part", FolderName.of(first.table()), name);
         moves.add(move);
         return staging.resolve(move.part());
+    }
+
+    /** Writes a file that appears just before the one that was added last, under its name. */
+    void addBeside(FileFormat.Description description) throws IOException {
+        Move last = moves.get(moves.size() - 1);
+        Move move = new Move(
+                description.extension() + last.part(),
+                last.folder(),
+                last.name().replaceFirst("[^.]*$", description.extension()));
+        moves.add(moves.size() - 1, move);
+        byte[] bytes = description.text().getBytes(UTF_8);
+        CRC32C checksum = new CRC32C();
+        checksum.update(bytes);
+        DurableFiles.replace(staging.resolve(move.part()), bytes);
+        finished(staging.resolve(move.part()), checksum.getValue());
     }
 
     /** Takes note of what a part holds, once its bytes are durable. */

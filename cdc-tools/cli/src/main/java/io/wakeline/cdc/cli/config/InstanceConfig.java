@@ -1,5 +1,6 @@
 package io.wakeline.cdc.cli.config;
 
+import com.google.common.primitives.Ints;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.Position;
@@ -74,6 +75,14 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
         list(block, "without").ifPresent(names -> steps.add(map -> map.without(names)));
         list(block, "text").ifPresent(names -> steps.add(map -> map.asText(names)));
         block.properties("rename").forEach((from, to) -> steps.add(map -> map.rename(from, to)));
+        block.properties("lengths")
+                .forEach((column, length) -> Optional.ofNullable(Ints.tryParse(length))
+                        .filter(number -> number > 0)
+                        .ifPresentOrElse(
+                                number -> steps.add(map -> map.length(column, number)),
+                                () -> block.reject(
+                                        "lengths",
+                                        "The length of column " + column + " must be a whole number above zero")));
         allOrList(block, "beforeImages").ifPresent(names -> steps.add(map -> map.withBeforeImages(names)));
         allOrList(block, "changeIndicators").ifPresent(names -> steps.add(map -> map.withChangeIndicators(names)));
         block.flag("captureColumns").filter(on -> on).ifPresent(on -> steps.add(ExtractionMap::withCaptureColumns));
