@@ -3,6 +3,7 @@ package io.wakeline.cdc.jdbc;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One opening of the sink: routes entries to their tables' writers, and commits them with the checkpoint. */
@@ -63,7 +65,9 @@ final class Applier implements AutoCloseable {
             stages.open();
             return checkpoint;
         } catch (SQLException failure) {
-            throw session.translate(failure, "reading the checkpoint");
+            throw withGrants(session.translate(failure, "reading the checkpoint"), Stream.empty());
+        } catch (ForbiddenException refusal) {
+            throw withGrants(refusal, Stream.empty());
         }
     }
 
@@ -91,7 +95,9 @@ final class Applier implements AutoCloseable {
                 flush();
             }
         } catch (SQLException failure) {
-            throw session.translate(failure, "applying " + entry);
+            throw withGrants(session.translate(failure, "applying " + entry), Stream.of(entry.table()));
+        } catch (ForbiddenException refusal) {
+            throw withGrants(refusal, Stream.of(entry.table()));
         } catch (DriftException drift) {
             throw explain(drift);
         }
@@ -107,7 +113,15 @@ final class Applier implements AutoCloseable {
 
     /** A stage's rows are committed before they are shown, and DDL that commits by itself comes after all that it touches. */
     boolean commitsBefore(TableNotice notice) {
-        return endsLongLoad(notice) || (!session.dialect.hasTransactionalDdl() && touched.containsKey(notice.table()));
+        // A label that is renamed for a load is committed at once, and earlier changes may still have its old name.
+        boolean mayRenameLabels = notice.kind() == TableNotice.Kind.LOADING
+                && notice.schema().columns().stream()
+                        .anyMatch(column -> !column.declaration()
+                                .parts(Declaration.Part.Kind.ENUM)
+                                .isEmpty());
+        return endsLongLoad(notice)
+                || mayRenameLabels
+                || (!session.dialect.hasTransactionalDdl() && touched.containsKey(notice.table()));
     }
 
     boolean wantsCommit() {
@@ -129,10 +143,14 @@ final class Applier implements AutoCloseable {
                 destinations.clear();
             }
         } catch (SQLException failure) {
-            throw session.translate(
-                    failure,
-                    last == null ? "committing" : "committing the transaction that has the " + last,
-                    List.of());
+            throw withGrants(
+                    session.translate(
+                            failure,
+                            last == null ? "committing" : "committing the transaction that has the " + last,
+                            List.of()),
+                    Stream.empty());
+        } catch (ForbiddenException refusal) {
+            throw withGrants(refusal, Stream.empty());
         } catch (DriftException drift) {
             throw explain(drift);
         }
@@ -210,5 +228,16 @@ final class Applier implements AutoCloseable {
         return new WakelineException(drift.getMessage()
                 + ", or have the table loaded again: "
                 + Remedies.reloadFor(instance, List.of(drift.source())) + ". Then start the instance");
+    }
+
+    private WakelineException withGrants(WakelineException failure, Stream<TableName> more) {
+        return failure instanceof ForbiddenException refusal
+                ? session.withGrants(
+                        refusal,
+                        Stream.concat(touched.keySet().stream(), more)
+                                .distinct()
+                                .map(target::nameOf)
+                                .toList())
+                : failure;
     }
 }

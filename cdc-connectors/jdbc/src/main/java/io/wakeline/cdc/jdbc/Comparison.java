@@ -41,6 +41,14 @@ public record Comparison(
         return differences.isEmpty() && notCompared.isEmpty();
     }
 
+    /**
+     * Has each table that differs loaded again for this instance alone, now or when it next runs. Compare again once it has caught
+     * up.
+     */
+    public void repair(Publisher.Builder instance) {
+        instance.reload(differences.keySet().stream().map(TableName::toString).toArray(String[]::new));
+    }
+
     /** Takes the pipeline's settings, which may have changed since it last ran. */
     public static final class Builder {
         private final ChangeLog log;

@@ -1,8 +1,14 @@
 package io.wakeline.cdc.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
@@ -22,6 +28,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** MariaDB and MySQL. A source schema is a database there. Text compares byte for byte, so that no two keys merge. */
 final class MariaDbDialect implements Dialect {
@@ -52,7 +59,14 @@ final class MariaDbDialect implements Dialect {
             Pattern.compile("(?:Column|Field) '(.*)' (?:cannot be null|doesn't have a default value)$");
     private static final int UNKNOWN_DATABASE = 1049;
 
+    /** For a missing privilege on a database, a table or a column. */
+    private static final Set<Integer> FORBIDDEN = Set.of(1044, 1142, 1143);
+
+    /** What a statement takes besides its values, at most, for each column. */
+    private static final int BYTES_PER_COLUMN = 200;
+
     private String exactText = "";
+    private long maxPacket;
 
     @Override
     public boolean accepts(String product) {
@@ -65,6 +79,7 @@ final class MariaDbDialect implements Dialect {
                 + (Sql.texts(connection, "select version()").get(0).contains("MariaDB")
                         ? "utf8mb4_nopad_bin"
                         : "utf8mb4_0900_bin");
+        maxPacket = Long.parseLong(Sql.text(connection, "select @@max_allowed_packet"));
         List<String> undo = Sql.texts(
                 connection,
                 "select concat('set sql_mode = ', quote(@@sql_mode), ', time_zone = ', quote(@@time_zone), ', foreign_key_checks = 1')");
@@ -158,6 +173,70 @@ final class MariaDbDialect implements Dialect {
             case TIME -> precision > 6 ? text : "time(6)";
             case TIMESTAMP, INSTANT -> precision > 6 ? text : "datetime(6)";
         };
+    }
+
+    @Override
+    public String typeOf(Connection connection, Column column, TableSchema table) throws SQLException {
+        String usual = Dialect.super.typeOf(connection, column, table);
+        return new MariaDbSizes(table, each -> typeOf(connection, each.type(), MariaDbSizes.isIndexed(each, table)))
+                .fit(column, usual);
+    }
+
+    /** The server would only close the connection. */
+    @Override
+    public Optional<String> excessOf(Change change) {
+        long overhead = (long) BYTES_PER_COLUMN * change.schema().columns().size();
+        if (4L * (change.before().size() + change.after().size()) + overhead < maxPacket) {
+            return Optional.empty();
+        }
+        // An old row that has no key is sent twice.
+        long needed = overhead
+                + escapedSize(change.after())
+                + (change.schema().keyless() ? 2 * escapedSize(change.before()) : 0);
+        return needed < maxPacket
+                ? Optional.empty()
+                : Optional.of("It takes about " + needed + " bytes, and max_allowed_packet is " + maxPacket
+                        + ". Run there: SET GLOBAL max_allowed_packet = " + Long.highestOneBit(needed) * 2);
+    }
+
+    /** The driver sends a batch as one packet, and does not know the limit. */
+    @Override
+    public long maxBatchBytes() {
+        return maxPacket / 4;
+    }
+
+    private static long escapedSize(Row row) {
+        long size = 0;
+        for (Cell cell : row) {
+            for (byte each : !cell.hasValue()
+                    ? new byte[0]
+                    : cell.kind() == ValueKind.BYTES
+                            ? cell.asBytes()
+                            : cell.asText().getBytes(UTF_8)) {
+                size += each == 0 || each == '\'' || each == '"' || each == '\\' ? 2 : 1;
+            }
+        }
+        return size;
+    }
+
+    @Override
+    public boolean isForbidden(SQLException failure) {
+        return FORBIDDEN.contains(failure.getErrorCode());
+    }
+
+    /** Roles and patterns make it hard to say what is missing, so it is all that the sink may need. */
+    @Override
+    public List<String> missingGrants(Connection connection, List<TableName> tables) throws SQLException {
+        String user = Sql.text(connection, "select current_user()");
+        String grantee = quote(user.substring(0, user.lastIndexOf('@'))) + "@"
+                + quote(user.substring(user.lastIndexOf('@') + 1));
+        return Stream.concat(
+                        tables.stream().map(TableName::schema), Stream.of(Sql.text(connection, "select database()")))
+                .filter(database -> !database.isEmpty())
+                .distinct()
+                .map(database -> "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX, DROP ON "
+                        + quote(database) + ".* TO " + grantee)
+                .toList();
     }
 
     @Override

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * What a run of changes to one table comes to, key by key. With the key as the only unique constraint, and no trigger or
  * foreign key in force, the order among keys cannot matter, and nobody can see the states between.
  */
-final class NetChanges {
+final class NetChanges implements Netting {
     /** The delete of the row that was there, if any; then the insert or update that leaves the key as it ends. */
     private static final class Net {
         @Nullable
@@ -25,8 +25,12 @@ final class NetChanges {
 
     private final Map<Row, Net> byKey = new LinkedHashMap<>();
 
-    /** Returns false, and takes nothing, for a change that does not follow from those before it. */
-    boolean add(Row key, Change change) {
+    @Override
+    public boolean add(Change change) {
+        Row key = change.key();
+        if (change.operation() == Operation.UPDATE && !key.equals(change.oldKey())) {
+            return false;
+        }
         Net net = byKey.computeIfAbsent(key, unused -> new Net());
         Change earlier = net.write;
         boolean exists = earlier != null || net.delete == null;
@@ -57,7 +61,8 @@ final class NetChanges {
     }
 
     /** Deletes, then updates, then inserts. */
-    List<Change> drain() {
+    @Override
+    public List<Change> drain() {
         List<Change> changes = new ArrayList<>();
         List<Change> updates = new ArrayList<>();
         List<Change> inserts = new ArrayList<>();

@@ -5,17 +5,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.spi.Declarations;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.Identities;
+import io.wakeline.cdc.spi.io.PostgresInventory;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -220,6 +224,21 @@ final class PostgresDialect implements Dialect {
     }
 
     @Override
+    public String typeOf(Connection connection, Column column, TableSchema table) throws SQLException {
+        String ordinary = Dialect.super.typeOf(connection, column, table);
+        return column.declaration().database().equals(Declaration.POSTGRESQL)
+                ? new PostgresTypes(connection, this)
+                        .declare(column, table, ordinary)
+                        .orElse(ordinary)
+                : ordinary;
+    }
+
+    @Override
+    public Declarations declarations() {
+        return new PostgresDeclarations(this);
+    }
+
+    @Override
     public Optional<String> generated(String expression) {
         return Optional.of("generated always as (" + expression + ") stored");
     }
@@ -297,10 +316,10 @@ final class PostgresDialect implements Dialect {
         return "overriding system value";
     }
 
-    /** Some types have no equality, and others find 1.0 equal to 1.00. */
+    /** Some types have no equality, others find 1.0 equal to 1.00, and a collation may ignore letter case. */
     @Override
     public String sameValue(TargetColumn column) {
-        return quote(column.name()) + "::text is not distinct from cast(? as "
+        return quote(column.name()) + "::text collate \"C\" is not distinct from cast(? as "
                 + column.type().sourceName() + ")::text";
     }
 
@@ -345,6 +364,39 @@ final class PostgresDialect implements Dialect {
                 .toArray();
         return PostgresDriver.copy(
                 connection, "copy " + table.name() + " (" + list + ") from stdin", rows, indexes, this);
+    }
+
+    @Override
+    public Optional<Map<Row, Integer>> deleteCopies(
+            Connection connection,
+            TargetTable table,
+            List<TargetColumn> columns,
+            List<TargetColumn> telling,
+            Map<Row, Integer> copies)
+            throws SQLException {
+        return Optional.of(new PostgresDeletes(this, table, columns).run(connection, telling, copies));
+    }
+
+    @Override
+    public Optional<Inventory> inventory(Connection connection) throws SQLException {
+        Sql.execute(connection, "set local search_path = pg_catalog, pg_temp; set local quote_all_identifiers = off");
+        return Optional.of(PostgresInventory.read(connection));
+    }
+
+    @Override
+    public void setSequence(Connection connection, Inventory.Sequence sequence, Inventory.Value value)
+            throws SQLException {
+        Sql.texts(connection, "select setval(?::regclass, ?, ?)", quote(sequence.name()), value.last(), value.used());
+    }
+
+    @Override
+    public boolean isForbidden(SQLException failure) {
+        return "42501".equals(failure.getSQLState());
+    }
+
+    @Override
+    public List<String> missingGrants(Connection connection, List<TableName> tables) throws SQLException {
+        return PostgresGrants.missing(connection, tables);
     }
 
     @Override

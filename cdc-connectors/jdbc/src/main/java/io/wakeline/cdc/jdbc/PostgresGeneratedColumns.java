@@ -2,6 +2,7 @@ package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
@@ -10,18 +11,16 @@ import io.wakeline.cdc.spi.io.Identities;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Savepoint;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Has a PostgreSQL target compute generated columns as the source does. Their inputs have to compare as they do there: an enum that is text here, or text in another collation, would give other values.
  */
 final class PostgresGeneratedColumns {
-    private static final String OURS = "Kept by Wakeline";
+
     private static final int DEFAULT_COLLATION = 100;
 
     /**
@@ -37,7 +36,7 @@ final class PostgresGeneratedColumns {
                        and coalesce(proname::text, '') !~ '^((any)?text(any)?cat|text(eq|ne)?|varchar|[lr]pad|[blr]trim|left|right|substr(ing)?)$')""".replace("{collations}", Identities.POSTGRES_COLLATIONS);
 
     private static final String FACTS = """
-            select format_type(atttypid, atttypmod), atttypmod < 0 and atttypid = to_regtype(?), attcollation,
+            select format_type(atttypid, atttypmod), atttypmod < 0 and atttypid in (to_regtype(?), to_regtype(?)), attcollation,
                    (select rules from {collations} c where c.oid = coalesce(nullif(attcollation, 0), 100)),
                    array(select enumlabel::text from pg_enum where enumtypid = atttypid order by enumsortorder)
               from pg_attribute where attrelid = ?::regclass and attname = ?""".replace("{collations}", Identities.POSTGRES_COLLATIONS);
@@ -144,7 +143,11 @@ final class PostgresGeneratedColumns {
         String name = column.type().sourceName();
         boolean same = name.equals(facts.type())
                 || name.replaceFirst("^(time\\w*)\\(6\\)", "$1").equals(facts.type())
-                || (facts.sameType() && !name.contains("("));
+                || (facts.sameType()
+                        && (!name.contains("(")
+                                || !column.declaration()
+                                        .parts(Declaration.Part.Kind.DOMAIN)
+                                        .isEmpty()));
         return same && facts.labels().equals(column.ordering().labels());
     }
 
@@ -161,64 +164,23 @@ final class PostgresGeneratedColumns {
                                                 [])
                                         row.getArray(5).getArray())),
                         type,
+                        column.declaration().type().isEmpty()
+                                ? type
+                                : column.declaration().type(),
                         dialect.quote(table),
                         name)
                 .stream()
                 .findFirst();
     }
 
-    /** Empty if the name is taken by a type of the user's with other labels, or the role may not create it. */
+    /** It is the enum itself, also under a domain. Empty if the role may not create it. */
     private Optional<String> enumOf(Column column) throws SQLException {
-        Savepoint attempt = connection.setSavepoint();
-        try {
-            List<String> parts = Sql.texts(
-                    connection, "select unnest(parse_ident(?))", column.type().sourceName());
-            TableName name = new TableName(parts.get(0), parts.get(parts.size() - 1));
-            Optional<String> type = ensure(name, column.ordering().labels());
-            connection.releaseSavepoint(attempt);
-            return type;
-        } catch (SQLException refused) {
-            connection.rollback(attempt);
-            return Optional.empty();
-        }
-    }
-
-    /** A label that is added cannot be used in the same transaction, so an outdated type of ours makes way for a new one. */
-    private Optional<String> ensure(TableName name, List<String> labels) throws SQLException {
-        String type = dialect.quote(name);
-        if (labels.equals(Sql.texts(
-                connection,
-                "select enumlabel from pg_enum where enumtypid = to_regtype(?) order by enumsortorder",
-                type))) {
-            return Optional.of(type);
-        }
-        dropOutdated();
-        for (List<String> found : Sql.rows(
-                connection,
-                "select oid, obj_description(oid, 'pg_type') from pg_type where oid = to_regtype(?)",
-                type)) {
-            if (!found.get(1).equals(OURS)) {
-                return Optional.empty();
-            }
-            Sql.execute(connection, "alter type " + type + " rename to wakeline_outdated_" + found.get(0));
-        }
-        dialect.createSchema(connection, name.schema());
-        String list = labels.stream()
-                .map(label -> "'" + label.replace("'", "''") + "'")
-                .collect(Collectors.joining(", "));
-        Sql.execute(
-                connection,
-                "create type " + type + " as enum (" + list + "); comment on type " + type + " is '" + OURS + "'");
-        return Optional.of(type);
-    }
-
-    private void dropOutdated() throws SQLException {
-        String unused = """
-                select oid::regtype from pg_type t
-                 where starts_with(typname, 'wakeline_outdated_') and pg_has_role(typowner, 'usage')
-                   and not exists (select from pg_depend where refobjid in (t.oid, t.typarray) and deptype = 'n')""";
-        for (String type : Sql.texts(connection, unused)) {
-            Sql.execute(connection, "drop type " + type);
-        }
+        boolean made = !column.declaration().type().isEmpty()
+                && Attempt.of(
+                                connection,
+                                dialect,
+                                () -> new PostgresTypes(connection, dialect).ensureAll(column.declaration()))
+                        .isEmpty();
+        return made ? Optional.of(column.type().sourceName()) : Optional.empty();
     }
 }

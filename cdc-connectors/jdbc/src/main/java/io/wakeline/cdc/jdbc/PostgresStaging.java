@@ -1,5 +1,6 @@
 package io.wakeline.cdc.jdbc;
 
+import com.google.common.collect.Lists;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.Staging;
@@ -42,11 +43,13 @@ record PostgresStaging(Dialect dialect) implements Staging {
 
     private static final String DEFINITION = """
             select string_agg(fact, ',' order by fact) from (select ?::regclass) p (t), lateral (
-                select concat_ws(' ', attname, atttypid, atttypmod, attcollation, attnotnull, attstorage, col_description(t, attnum))
+                select concat_ws(' ', attname, atttypid, atttypmod, attcollation, attnotnull, attidentity, attstorage, col_description(t, attnum))
                 from pg_attribute where attrelid = t and attnum > 0
                 union all select oid::text from pg_attrdef where adrelid = t
                 union all select oid || conname from pg_constraint where conrelid = t
                 union all select indexrelid::text from pg_index where indrelid = t
+                union all select q::text from pg_sequence q join pg_depend on classid = 'pg_class'::regclass and objid = seqrelid
+                    where refobjid = t and deptype = 'i'
                 union all select relreplident::text from pg_class where oid = t) f (fact)""";
 
     private static final String NOT_CARRIED = BOTH + """
@@ -66,7 +69,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
                 when 'pg_type'::regclass then deptype = 'i'
                 when 'pg_attrdef'::regclass then true
                 when 'pg_constraint'::regclass then exists (select from pg_constraint where oid = objid and contype not in ('f', 't') and convalidated)
-                when 'pg_class'::regclass then objid = t or exists (select from pg_class where oid = objid and (relkind in ('i', 't') or relkind = 'S' and deptype = 'a'))
+                when 'pg_class'::regclass then objid = t or exists (select from pg_class where oid = objid and (relkind in ('i', 't') or relkind = 'S' and (deptype = 'a' or relacl is null)))
                 when 'pg_rewrite'::regclass then exists (select from pg_rewrite r join pg_class v on v.oid = ev_class where r.oid = objid and rulename = '_RETURN' and relkind = 'v')
                 else false end""";
 
@@ -110,13 +113,24 @@ record PostgresStaging(Dialect dialect) implements Staging {
                 select 6, format('alter sequence %s owned by %s.%I', objid::regclass, s, attname)
                 from p, pg_depend join pg_class q on classid = 'pg_class'::regclass and q.oid = objid
                     join pg_attribute on attrelid = refobjid and attnum = refobjsubid
-                where refobjid = t and relkind = 'S') steps (step, statement)
+                where refobjid = t and relkind = 'S' and deptype = 'a') steps (step, statement)
             order by step""";
 
     private static final String RESTORE_NAMES = BOTH + """
             select format('alter index %s rename to %I', b.indexrelid::regclass, a.relname)
             from p, pg_index b join pg_class copy on copy.oid = b.indexrelid, pg_index i join pg_class a on a.oid = i.indexrelid
             where b.indrelid = s and i.indrelid = t and copy.relname = 'wakeline_copy_' || a.oid""";
+
+    /** An identity column of the stage has a sequence of its own, which takes over the place and the name of the table's. */
+    private static final String IDENTITIES = BOTH + """
+            select format('select setval(%1$L, o.last_value, o.is_called) from %2$s o, %1$s c', copy, coalesce(original, copy))
+                    || ' where not c.is_called or o.last_value > c.last_value',
+                format('alter sequence %s rename to %I', copy,
+                    coalesce((select relname from pg_class where oid = original::regclass), format('%s_%s_seq', c.relname, b.attname)::name))
+            from p join pg_class c on c.oid = t join pg_attribute b on b.attrelid = s
+            left join pg_attribute a on a.attrelid = t and a.attname = b.attname and a.attidentity <> '',
+                lateral (select pg_get_serial_sequence(s::text, b.attname), pg_get_serial_sequence(t::text, a.attname) offset 0) q (copy, original)
+            where b.attidentity <> '' and not b.attisdropped""";
 
     private static final String OPEN = "select virtualxid from pg_locks where locktype = 'virtualxid' and granted";
 
@@ -134,7 +148,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
         Sql.execute(
                 connection,
                 "create table " + dialect.quote(stage) + " (like " + dialect.quote(table)
-                        + " including all excluding identity excluding statistics)");
+                        + " including all excluding statistics)");
         run(connection, texts(connection, NAME_COPIES, table, stage));
     }
 
@@ -192,12 +206,15 @@ record PostgresStaging(Dialect dialect) implements Staging {
         List<String> views = texts(connection, VIEWS, table, stage);
 
         List<String> names = texts(connection, RESTORE_NAMES, table, stage);
+        List<List<String>> identities = Sql.rows(connection, IDENTITIES, dialect.quote(table), dialect.quote(stage));
+        run(connection, Lists.transform(identities, statements -> statements.get(0)));
         run(connection, texts(connection, CARRY_OVER, table, stage));
         Sql.execute(connection, "alter table " + dialect.quote(table) + " rename to " + dialect.quote(old.name()));
         Sql.execute(connection, "alter table " + dialect.quote(stage) + " rename to " + dialect.quote(table.name()));
         run(connection, views);
         Sql.execute(connection, "drop table " + dialect.quote(old));
         run(connection, names);
+        run(connection, Lists.transform(identities, statements -> statements.get(1)));
     }
 
     private List<String> texts(Connection connection, String query, TableName table, TableName stage)

@@ -97,7 +97,7 @@ final class Refusals {
         return Objects.toString(causeOf(failure).getSQLState(), "");
     }
 
-    private static String firstLine(SQLException failure) {
+    static String firstLine(SQLException failure) {
         return String.valueOf(causeOf(failure).getMessage()).lines().findFirst().orElse("");
     }
 }

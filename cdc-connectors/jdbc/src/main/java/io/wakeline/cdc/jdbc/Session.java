@@ -1,5 +1,6 @@
 package io.wakeline.cdc.jdbc;
 
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
@@ -93,6 +94,21 @@ final class Session implements AutoCloseable {
         return translate(failure, doing, Refusals.ofValues(failure, dialect, columns));
     }
 
+    /** Rolls back, and adds the statements that would let it write these tables. */
+    WakelineException withGrants(ForbiddenException refusal, List<TableName> tables) {
+        try {
+            rollback();
+            List<String> grants = dialect.missingGrants(connection(), tables);
+            rollback();
+            return grants.isEmpty()
+                    ? refusal
+                    : new WakelineException(String.valueOf(refusal.getMessage()).replaceFirst("\\.?$", ". Run there: ")
+                            + String.join("; ", grants));
+        } catch (SQLException also) {
+            return refusal;
+        }
+    }
+
     @Override
     public String toString() {
         return name;
@@ -100,6 +116,9 @@ final class Session implements AutoCloseable {
 
     private WakelineException translate(SQLException failure, String doing, String reason) {
         String message = name + " failed while " + doing + ": " + reason;
+        if (dialect.isForbidden(Refusals.causeOf(failure))) {
+            return new ForbiddenException(message);
+        }
         return isPassing(failure)
                 ? new RetryableException(message.endsWith(".") ? message : message + ".")
                 : new WakelineException(message);

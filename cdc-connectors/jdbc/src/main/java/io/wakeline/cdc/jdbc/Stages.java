@@ -6,6 +6,7 @@ import com.google.common.collect.Maps;
 import com.google.common.hash.Hashing;
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.jdbc.spi.Dialect;
@@ -175,7 +176,9 @@ final class Stages {
         boolean sameTypes = table.stream()
                 .flatMap(before -> before.schema().columns().stream())
                 .allMatch(old -> stage.schema().find(old.name()).stream()
-                        .allMatch(now -> now.type().equals(old.type())));
+                        .allMatch(now -> now.type().equals(old.type())
+                                && (old.declaration().equals(Declaration.NONE)
+                                        || now.declaration().hasTypeOf(old.declaration()))));
         Staging staging = dialect.staging();
         Connection connection = ddl.get().connection();
         boolean readersEnded = staging.awaitOlderReaders(connection, READERS_PATIENCE);

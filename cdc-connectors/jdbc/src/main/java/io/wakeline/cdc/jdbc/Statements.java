@@ -35,10 +35,12 @@ import java.util.stream.Stream;
 /** Writes a list of changes to one table, in order. Neighbours of one form go in one batch, and each must find what it expects. */
 final class Statements {
     private static final int BULK_THRESHOLD = 20;
+    private static final int SEARCH_THRESHOLD = 4;
+    private static final int BYTES_PER_CELL = 24;
     private static final int KEPT_STATEMENTS = 16;
 
-    /** Which statement a change needs: its operation, the columns that it writes, and those that must hold the new value already. */
-    private record Form(Operation operation, BitSet written, BitSet expected) {}
+    /** Which statement a change needs: its operation, the columns that it writes, those that must hold the new value already, and those by whose old values an index may find the row. */
+    private record Form(Operation operation, BitSet written, BitSet expected, BitSet sought) {}
 
     private final Session session;
     private final Dialect dialect;
@@ -86,12 +88,22 @@ final class Statements {
     void run(List<Change> changes) throws SQLException {
         for (int start = 0, end; start < changes.size(); start = end) {
             Form form = formOf(changes.get(start));
+            boolean keylessDelete = schema.keyless() && form.operation() == Operation.DELETE && !whole.isEmpty();
             end = start + 1;
-            while (end < changes.size() && formOf(changes.get(end)).equals(form)) {
-                end++;
+            long bytes = sizeOf(changes.get(start));
+            while (end < changes.size()
+                    && bytes + sizeOf(changes.get(end)) <= dialect.maxBatchBytes()
+                    && (keylessDelete
+                            ? changes.get(end).operation() == Operation.DELETE
+                            : formOf(changes.get(end)).equals(form))) {
+                bytes += sizeOf(changes.get(end++));
             }
             try {
-                run(form, changes.subList(start, end));
+                if (keylessDelete) {
+                    delete(changes.subList(start, end));
+                } else {
+                    run(form, changes.subList(start, end));
+                }
             } catch (SQLException failure) {
                 throw session.isPassing(failure)
                         ? session.translate(failure, "applying the " + changes.get(start), List.of())
@@ -114,6 +126,29 @@ final class Statements {
             changes.forEach(this::runAlone);
         }
         session.connection().releaseSavepoint(before);
+    }
+
+    private long sizeOf(Change change) {
+        return change.before().size() + change.after().size() + BYTES_PER_CELL * (long) columns.size();
+    }
+
+    private void delete(List<Change> keyless) throws SQLException {
+        KeylessDeletes.Rest rest = new KeylessDeletes.Rest(keyless, List.of());
+        try {
+            if (keyless.size() >= SEARCH_THRESHOLD) {
+                rest = new KeylessDeletes(
+                                session,
+                                table,
+                                whole.stream().mapToObj(this::column).toList())
+                        .run(keyless);
+            }
+        } catch (ValueRefusedException unfit) {
+            throw new BatchRefusedException();
+        }
+        run(rest.inserts());
+        for (Change change : rest.deletes()) {
+            run(formOf(change), List.of(change));
+        }
     }
 
     private void runAlone(Change change) {
@@ -176,7 +211,12 @@ final class Statements {
             int next = bind(statement, 1, change.after(), form.written(), change);
             if (!inserts) {
                 next = bind(statement, next, change.after(), form.expected(), change);
-                bind(statement, bind(statement, next, change.before(), key, change), change.before(), whole, change);
+                bind(
+                        statement,
+                        bind(statement, next, change.before(), form.sought(), change),
+                        change.before(),
+                        whole,
+                        change);
             }
             statement.addBatch();
         }
@@ -230,7 +270,20 @@ final class Statements {
             written = written.isEmpty() ? all : written;
         }
         return new Form(
-                change.operation() == Operation.LOAD ? Operation.INSERT : change.operation(), written, expected);
+                change.operation() == Operation.LOAD ? Operation.INSERT : change.operation(),
+                written,
+                expected,
+                schema.keyless() ? comparable(change.before()) : key);
+    }
+
+    private BitSet comparable(Row row) {
+        BitSet comparable = new BitSet();
+        if (!row.isEmpty()) {
+            whole.stream()
+                    .filter(index -> row.cell(index).hasValue() && KeylessDeletes.hasEquality(column(index)))
+                    .forEach(comparable::set);
+        }
+        return comparable;
     }
 
     private BitSet present(Row row) {
@@ -251,7 +304,7 @@ final class Statements {
         }
         String condition = Stream.of(
                         each(form.expected(), " and ", dialect::sameValue),
-                        each(key, " and ", column -> dialect.quote(column.name()) + " = ?"),
+                        each(form.sought(), " and ", column -> dialect.quote(column.name()) + " = ?"),
                         each(whole, " and ", dialect::sameValue))
                 .filter(part -> !part.isEmpty())
                 .collect(Collectors.joining(" and "));

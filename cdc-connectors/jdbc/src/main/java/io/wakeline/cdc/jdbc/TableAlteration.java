@@ -54,9 +54,10 @@ final class TableAlteration {
     /** Makes a change that {@linkplain #keepsValues keeps the values}. */
     void withValues() throws SQLException {
         lineage.matchByIds();
+        release();
         dropAndRename();
         for (Column column : after.columns()) {
-            if (lineage.isKept(column) && column.sent() && (mustWiden(column) || leavesOurEnum(column))) {
+            if (lineage.isKept(column) && column.sent() && mustWiden(column)) {
                 retype(column, type -> dialect.retype(ddl.session().connection(), ddl.name(), column.name(), type));
             }
         }
@@ -75,9 +76,10 @@ final class TableAlteration {
             replace();
             return;
         }
+        release();
         Set<Column> converted = new HashSet<>();
         for (Column column : after.columns()) {
-            if (lineage.isKept(column) && (mustConvert(column) || leavesOurEnum(column) || lacksOrdering(column))) {
+            if (lineage.isKept(column) && (mustConvert(column) || lacksOrdering(column))) {
                 converted.add(column);
             }
         }
@@ -245,14 +247,12 @@ final class TableAlteration {
                         || dialect.orderedTypeOf(session.connection(), column).isPresent());
     }
 
-    /** Once no generated column needs it, nothing keeps its labels in step. */
-    private boolean leavesOurEnum(Column column) {
-        return created
-                && !lineage.was(column).ordering().labels().isEmpty()
-                && column.ordering().labels().isEmpty()
-                && isNamed(
-                        lineage.inTarget(column).orElseThrow().type(),
-                        lineage.was(column).type().sourceName());
+    private void release() throws SQLException {
+        for (Column column : after.columns()) {
+            if (lineage.isKept(column)) {
+                ddl.declarations().kept(lineage.was(column), column);
+            }
+        }
     }
 
     private interface Retyping {

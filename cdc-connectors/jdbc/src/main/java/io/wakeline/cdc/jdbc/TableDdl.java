@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The statements that create and change one target table. Only keys are NOT NULL: the source has checked the rest. */
+/** The statements that create and change one target table. Defaults and NOT NULL come afterwards, in its {@link #declarations}. */
 final class TableDdl {
     private static final Logger LOG = LoggerFactory.getLogger(TableDdl.class);
 
@@ -26,12 +26,18 @@ final class TableDdl {
     private final TableName name;
     private final String table;
     private final Supplier<Session> session;
+    private final DeclarationSteps declarations;
 
     TableDdl(Dialect dialect, TableName name, Supplier<Session> session) {
         this.dialect = dialect;
         this.name = name;
         this.table = dialect.quote(name);
         this.session = session;
+        this.declarations = new DeclarationSteps(dialect, name, session);
+    }
+
+    DeclarationSteps declarations() {
+        return declarations;
     }
 
     TableName name() {
@@ -45,6 +51,7 @@ final class TableDdl {
     void create(TableSchema schema) throws SQLException {
         dialect.createSchema(connection(), name.schema());
         run(creation(schema));
+        declarations.created(schema);
         for (Column column : schema.columns()) {
             if (!column.sent()) {
                 add(column, schema);
@@ -82,6 +89,7 @@ final class TableDdl {
         String add = "alter table " + table + " add column ";
         if (column.sent()) {
             run(add + definition(column, schema));
+            declarations.added(column);
             return;
         }
         Optional<String> clause = Optional.ofNullable(column.expression())
@@ -138,13 +146,7 @@ final class TableDdl {
         Optional<String> ordered = column.ordering().equals(Column.Ordering.NONE)
                 ? Optional.empty()
                 : dialect.orderedTypeOf(connection(), column);
-        return ordered.isPresent()
-                ? ordered.get()
-                : dialect.typeOf(
-                        connection(),
-                        column.type(),
-                        schema.key().contains(column.name())
-                                || schema.identity().contains(column.name()));
+        return ordered.isPresent() ? ordered.get() : dialect.typeOf(connection(), column, schema);
     }
 
     private String creation(TableSchema schema) throws SQLException {

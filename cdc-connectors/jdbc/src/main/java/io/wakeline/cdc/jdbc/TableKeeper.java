@@ -43,7 +43,8 @@ final class TableKeeper {
         TableSchema schema = entry.schema();
         boolean loading = isWholeLoad(entry);
         PlannedTable planned = new PlannedTable(schema, loading);
-        Ledger.Entry known = claim(planned, ledger.find(name)).orElse(null);
+        Ledger.Entry known =
+                claim(planned, claimOn(name, planned.schema().table())).orElse(null);
         TargetTable table = describe(name).orElse(null);
         TableDdl statements = new TableDdl(session.dialect, name, ddl);
         boolean owned = (known != null && known.owned()) || loading || table == null;
@@ -70,12 +71,20 @@ final class TableKeeper {
                     new Ledger.Entry(
                             context.key(), schema, owned, created, known == null ? Optional.empty() : known.stage()));
         }
+        if (loading && table != null) {
+            session.execute("delete from " + table.only() + table.name());
+        }
+        statements.declarations().admit(planned);
         TableWriter writer = new TableWriter(
                 session, schema, describe(name).orElseThrow(), owned || target.replaceExisting(), suspect);
-        if (loading && table != null) {
-            writer.empty();
+        if (loading) {
+            writer.emptied();
         } else if (entry instanceof TableNotice notice) {
             writer.backfill(notice);
+        }
+        statements.declarations().apply(known == null ? null : known.schema(), schema);
+        if (created) {
+            writer.relaxForNulls();
         }
         return writer;
     }
@@ -87,7 +96,8 @@ final class TableKeeper {
     Optional<Ledger.Entry> inUse(TableNotice loading) throws SQLException {
         TableName name = target.nameOf(loading.table());
         PlannedTable planned = new PlannedTable(loading.schema(), true);
-        Ledger.Entry known = claim(planned, ledger.find(name)).orElse(null);
+        Ledger.Entry known =
+                claim(planned, claimOn(name, planned.schema().table())).orElse(null);
         TargetTable table = describe(name).orElse(null);
         if (table == null) {
             return Optional.empty();
@@ -225,7 +235,7 @@ final class TableKeeper {
         }
         throw new TableRefusedException("Table " + name + " of the target already holds "
                 + known.get().schema().table() + " of " + known.get().consumer() + ", so " + source
-                + " cannot land there too. Map one of them to another name"
+                + " cannot land there too. Map one of them to another name, or drop that table from the target if its source is gone"
                 + (ledger.isOurs(known.get()) ? "" : ", or set replaceExistingRows if that instance is gone"));
     }
 
@@ -241,6 +251,15 @@ final class TableKeeper {
                             + planned.schema().table()
                             + " would replace them. Map the table to another name. If those rows may go, empty it or set replaceExistingRows");
         }
+    }
+
+    /** The ledger's entry. Another's claim lasts only as long as the table does. */
+    Optional<Ledger.Entry> claimOn(TableName name, TableName source) throws SQLException {
+        Optional<Ledger.Entry> entry = ledger.find(name);
+        boolean anothers = entry.filter(known ->
+                        !ledger.isOurs(known) || !known.schema().table().equals(source))
+                .isPresent();
+        return anothers && describe(name).isEmpty() ? Optional.empty() : entry;
     }
 
     Optional<TargetTable> describe(TableName name) throws SQLException {

@@ -17,6 +17,7 @@ import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -36,11 +37,14 @@ final class TableWriter {
     private final Statements statements;
     private final int[] doubtful;
     private final ColumnType[] targetTypes;
-    private final @Nullable NetChanges net;
+    private final @Nullable Netting net;
     private final LongPredicate suspect;
     private final List<Change> inOrder = new ArrayList<>();
     private boolean isEmpty;
     private boolean careful;
+
+    /** The columns that the sink has made NOT NULL. */
+    private final BitSet strict = new BitSet();
 
     /** A suspect transaction may have the change that the target refused before. */
     TableWriter(Session session, TableSchema schema, TargetTable table, boolean mayEmpty, LongPredicate suspect)
@@ -66,11 +70,28 @@ final class TableWriter {
                         .map(Column::name)
                         .toList()
                         .equals(schema.key());
-        this.net = onlyKeyIsUnique ? new NetChanges() : null;
+        boolean onlyRowsCount = schema.keyless()
+                && table.uniqueIndexes() <= 1
+                && schema.columns().stream().noneMatch(Column::derived)
+                && table.columns().stream()
+                        .allMatch(column -> schema.find(column.name()).isPresent());
+        this.net = onlyKeyIsUnique ? new NetChanges() : onlyRowsCount ? new NetRows() : null;
     }
 
     TableSchema schema() {
         return schema;
+    }
+
+    /** Says that a load has just emptied the table, so that its truncate has nothing to do. */
+    void emptied() {
+        isEmpty = true;
+    }
+
+    /** For a table of the sink's own. A NULL that a transform has made then lifts its column's NOT NULL. */
+    void relaxForNulls() {
+        schema.columns().stream()
+                .filter(column -> column.declaration().notNull())
+                .forEach(column -> strict.set(schema.indexOf(column.name())));
     }
 
     /** Returns about how much memory the change holds until the next flush. */
@@ -81,21 +102,35 @@ final class TableWriter {
         }
         isEmpty = false;
         requireFit(change.after(), change);
+        for (int index = strict.nextSetBit(0);
+                index >= 0 && !change.after().isEmpty();
+                index = strict.nextSetBit(index + 1)) {
+            if (change.after().cell(index).isNull()) {
+                strict.clear(index);
+                session.dialect
+                        .declarations()
+                        .allowNull(
+                                session.connection(),
+                                table,
+                                schema.columns().get(index).name());
+            }
+        }
+        Optional<String> excess = session.dialect.excessOf(change);
+        if (excess.isPresent()) {
+            throw new WakelineException("The " + change + " is too large for " + session + ". " + excess.get());
+        }
         careful |= suspect.test(change.transaction());
         if (net == null || careful || change.operation() == Operation.LOAD) {
             inOrder.add(change);
-        } else {
-            Row key = change.key();
-            if ((change.operation() == Operation.UPDATE && !key.equals(change.oldKey())) || !net.add(key, change)) {
-                inOrder.addAll(net.drain());
-                inOrder.add(change);
-            }
+        } else if (!net.add(change)) {
+            inOrder.addAll(net.drain());
+            inOrder.add(change);
         }
         return change.before().size() + change.after().size() + OVERHEAD;
     }
 
     /** TRUNCATE would show readers an empty table before the commit, or commit by itself. */
-    void empty() throws SQLException {
+    private void empty() throws SQLException {
         if (!mayEmpty) {
             throw new WakelineException(
                     "Table " + schema.table() + " was truncated, but this instance neither created nor loaded "

@@ -35,7 +35,13 @@ final class TargetCheck {
             if (session.connection().isReadOnly()) {
                 return List.of(target + " is read-only");
             }
-            new Ledger(session, "").tryOut();
+            try {
+                new Ledger(session, "").tryOut();
+            } catch (SQLException failure) {
+                return List.of(explained(session.translate(failure, "trying its own tables"), session, List.of()));
+            } catch (ForbiddenException refusal) {
+                return List.of(explained(refusal, session, List.of()));
+            }
             return List.of();
         } catch (SQLException | WakelineException failure) {
             return List.of(String.valueOf(failure.getMessage()));
@@ -55,14 +61,18 @@ final class TargetCheck {
                     try {
                         Optional<Ledger.Entry> planned = Optional.ofNullable(
                                 claims.putIfAbsent(session.dialect.quote(name), ledger.entryFor(table.schema())));
-                        keeper.check(table, planned.isEmpty() && recorded ? ledger.find(name) : planned);
+                        keeper.check(
+                                table,
+                                planned.isEmpty() && recorded
+                                        ? keeper.claimOn(name, table.schema().table())
+                                        : planned);
                     } catch (RetryableException lost) {
                         throw lost;
                     } catch (WakelineException refusal) {
-                        problems.add(String.valueOf(refusal.getMessage()));
+                        problems.add(explained(refusal, session, List.of(name)));
                     } catch (SQLException failure) {
-                        problems.add(String.valueOf(session.translate(failure, "trying table " + name)
-                                .getMessage()));
+                        problems.add(
+                                explained(session.translate(failure, "trying table " + name), session, List.of(name)));
                     }
                     session.rollback();
                 }
@@ -81,5 +91,11 @@ final class TargetCheck {
                         .replaceFirst("^file:", "")
                         .replaceFirst("\\?.*", "")))
                 .filter(Files::notExists);
+    }
+
+    private static String explained(WakelineException failure, Session session, List<TableName> tables) {
+        return String.valueOf(
+                (failure instanceof ForbiddenException refusal ? session.withGrants(refusal, tables) : failure)
+                        .getMessage());
     }
 }

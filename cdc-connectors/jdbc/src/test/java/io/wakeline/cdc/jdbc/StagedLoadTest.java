@@ -154,7 +154,7 @@ class StagedLoadTest {
                 "false | create access method other type table handler heap_tableam_handler; set default_table_access_method = other; create table u (like t including all); insert into u table t; drop table t; alter table u rename to t",
                 "false | create materialized view kept as select * from t",
                 "false | alter table t enable row level security; create policy few on t using (id < 5)",
-                "false | alter table t add extra int generated always as identity",
+                "true | alter table t add extra int generated always as identity",
                 "false | create function f() returns trigger language plpgsql as 'begin return new; end'; create trigger f before insert on t for each row execute function f()",
             })
     void postgresKeepsAllThatIsAttachedToTheTable(boolean swaps, String attachments) {

@@ -1,19 +1,23 @@
 package io.wakeline.cdc.jdbc.spi;
 
 import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.Survey;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceLoader;
@@ -66,6 +70,14 @@ public interface Dialect {
 
     /** The closest type that loses nothing. */
     String typeOf(Connection connection, ColumnType type, boolean inKey) throws SQLException;
+
+    /** The same for a column of a table, whose key and rows may have limits of their own. */
+    default String typeOf(Connection connection, Column column, TableSchema table) throws SQLException {
+        return typeOf(
+                connection,
+                column.type(),
+                table.key().contains(column.name()) || table.identity().contains(column.name()));
+    }
 
     /** What follows the type of a generated column with the source's expression, if this database may understand it. */
     default Optional<String> generated(String expression) {
@@ -209,6 +221,58 @@ public interface Dialect {
     default boolean bulkInsert(Connection connection, TargetTable table, List<TargetColumn> columns, List<Row> rows)
             throws SQLException {
         return false;
+    }
+
+    /**
+     * Deletes up to so many copies of each row in one statement, if there is a way, and says how many it found.
+     *
+     * @param columns those in which a row has to have the {@linkplain #sameValue same values}
+     * @param telling those among them that can be compared with {@code =}, and that few of these rows share
+     */
+    default Optional<Map<Row, Integer>> deleteCopies(
+            Connection connection,
+            TargetTable table,
+            List<TargetColumn> columns,
+            List<TargetColumn> telling,
+            Map<Row, Integer> copies)
+            throws SQLException {
+        return Optional.empty();
+    }
+
+    /** What the database has besides rows, in the terms of a source of its own kind. Empty if it cannot say. */
+    default Optional<Inventory> inventory(Connection connection) throws SQLException {
+        return Optional.empty();
+    }
+
+    /** Moves one of the inventory's sequences. */
+    default void setSequence(Connection connection, Inventory.Sequence sequence, Inventory.Value value)
+            throws SQLException {
+        throw new SQLFeatureNotSupportedException("The dialect cannot set a sequence");
+    }
+
+    /** What to do about a change that is too large to be sent; empty if it is not. */
+    default Optional<String> excessOf(Change change) {
+        return Optional.empty();
+    }
+
+    /** About how many bytes of changes one batch of statements may have. */
+    default long maxBatchBytes() {
+        return Long.MAX_VALUE;
+    }
+
+    /** By default a column has only its type. */
+    default Declarations declarations() {
+        return new Declarations() {};
+    }
+
+    /** Whether a failure is for want of a privilege. */
+    default boolean isForbidden(SQLException failure) {
+        return false;
+    }
+
+    /** The statements that give the role what it lacks for keeping these tables. */
+    default List<String> missingGrants(Connection connection, List<TableName> tables) throws SQLException {
+        return List.of();
     }
 
     /** Whether connecting again may mend a failure. */

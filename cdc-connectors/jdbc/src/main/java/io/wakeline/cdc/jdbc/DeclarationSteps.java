@@ -1,0 +1,89 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.jdbc.spi.Declarations;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.spi.PlannedTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Takes one table through the steps of {@link Declarations}, as its columns are created or altered. */
+final class DeclarationSteps {
+    private final Dialect dialect;
+    private final TableName table;
+    private final Supplier<Session> ddl;
+
+    /** For each column that has been made or altered, what it was. */
+    private final Map<Column, Optional<Column>> earlier = new LinkedHashMap<>();
+
+    private boolean isNew;
+
+    DeclarationSteps(Dialect dialect, TableName table, Supplier<Session> ddl) {
+        this.dialect = dialect;
+        this.table = table;
+        this.ddl = ddl;
+    }
+
+    void created(TableSchema schema) {
+        isNew = true;
+        schema.columns().forEach(this::added);
+    }
+
+    void added(Column column) {
+        earlier.put(column, Optional.empty());
+    }
+
+    /** Comes before the column is altered. */
+    void kept(Column before, Column after) throws SQLException {
+        if (isOn() && !before.equals(after)) {
+            earlier.put(after, Optional.of(before));
+            declarations().release(connection(), table, before, after);
+        }
+    }
+
+    /** Comes before any value is written. */
+    void admit(PlannedTable planned) throws SQLException {
+        for (Column column : isOn() ? planned.schema().columns() : List.<Column>of()) {
+            Column before = earlier.getOrDefault(column, Optional.empty()).orElse(null);
+            if (before != null) {
+                declarations().convert(connection(), table, before, column, planned);
+            }
+            if (!column.declaration().needs().isEmpty()) {
+                declarations().admit(connection(), table, before, column);
+            }
+        }
+    }
+
+    /** Comes once the rows have their new columns' values. */
+    void apply(@Nullable TableSchema before, TableSchema after) throws SQLException {
+        if (isOn()) {
+            for (Map.Entry<Column, Optional<Column>> column : earlier.entrySet()) {
+                declarations().apply(connection(), table, column.getValue().orElse(null), column.getKey());
+            }
+            if (isNew || before != null) {
+                declarations().identify(connection(), table, isNew ? null : before, after);
+            }
+        }
+    }
+
+    /** Elsewhere, asking for the session would commit. */
+    private boolean isOn() {
+        return dialect.hasTransactionalDdl();
+    }
+
+    private Declarations declarations() {
+        return dialect.declarations();
+    }
+
+    private Connection connection() throws SQLException {
+        return ddl.get().connection();
+    }
+}

@@ -1,0 +1,12 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.Change;
+import java.util.List;
+
+/** Reduces a run of changes to one table to its net effect. */
+interface Netting {
+    /** Returns false, and takes nothing, for a change that has to be applied after all that it has. */
+    boolean add(Change change);
+
+    List<Change> drain();
+}

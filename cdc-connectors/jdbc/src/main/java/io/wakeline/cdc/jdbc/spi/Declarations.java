@@ -1,0 +1,42 @@
+package io.wakeline.cdc.jdbc.spi;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Declaration;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.PlannedTable;
+import io.wakeline.cdc.spi.ReplayException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a target's columns the rest of their source's {@link Declaration}, where the two databases are of one kind. What cannot
+ * be carried over is left out: the rows arrive all the same, and a cutover lists it. A column's {@code before} is null if it is new.
+ */
+public interface Declarations {
+    /** Before a table is altered: takes away what a column no longer has, and what would be in the way of its new type. */
+    default void release(Connection connection, TableName table, Column before, Column after) throws SQLException {}
+
+    /** Gives a column the type or collation that has taken the place of its own. For a load, the table is empty by now. */
+    default void convert(Connection connection, TableName table, Column before, Column after, PlannedTable planned)
+            throws SQLException {}
+
+    /**
+     * Before any value is written: lets the column's type take every value of the source's. If that needs a commit, it rolls back,
+     * commits only that, and throws a {@link ReplayException}.
+     */
+    default void admit(Connection connection, TableName table, @Nullable Column before, Column after)
+            throws SQLException {}
+
+    /** Once the rows that exist have their values: adds what is new. */
+    default void apply(Connection connection, TableName table, @Nullable Column before, Column after)
+            throws SQLException {}
+
+    /** Has the table's changes identify their rows as the source's do, for whoever captures the target. */
+    default void identify(Connection connection, TableName table, @Nullable TableSchema before, TableSchema after)
+            throws SQLException {}
+
+    /** Takes back a NOT NULL that it has applied, since the instance's transform has left a value out. */
+    default void allowNull(Connection connection, TargetTable table, String column) throws SQLException {}
+}

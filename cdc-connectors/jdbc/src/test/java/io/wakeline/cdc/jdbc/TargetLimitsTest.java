@@ -1,0 +1,145 @@
+package io.wakeline.cdc.jdbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.wakeline.cdc.jdbc.testing.Queries;
+import io.wakeline.cdc.jdbc.testing.TestMariaDb;
+import java.io.IOException;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class TargetLimitsTest {
+    private Replication replication;
+
+    @BeforeEach
+    void open() throws IOException {
+        replication = new Replication("");
+    }
+
+    @AfterEach
+    void close() throws IOException {
+        replication.close();
+    }
+
+    /** Runs what each failure says, until there is none. */
+    private void followGrants(Consumer<String> administrator) {
+        for (int advice = 0; advice < 5; advice++) {
+            Throwable failure = catchThrowable(replication::catchUp);
+            if (failure == null) {
+                assertThat(advice).isPositive();
+                return;
+            }
+            assertThat(failure).hasMessageContaining("Run there: ");
+            Stream.of(failure.getMessage().replaceFirst("(?s).*Run there: ", "").split("; ", -1))
+                    .forEach(administrator);
+        }
+        throw new AssertionError("The advice does not help");
+    }
+
+    @Test
+    void mariaDbTakesALongKeyAndManyShortTexts() {
+        TargetKind.MARIADB.serve(replication);
+        String many = IntStream.range(0, 120)
+                .mapToObj(n -> ", c" + n + " varchar(40) default repeat('€', 40)")
+                .collect(Collectors.joining());
+        replication.source.run(
+                "create table keyed (a text, b text, c text, d text, e varchar(3), f int, primary key (a, b, c, d, e, f))",
+                "insert into keyed values (repeat('€', 180), 'b', 'c', 'd', 'e', 1)",
+                "create table wide (id int primary key" + many + "); insert into wide values (1)");
+        replication.catchUp();
+        assertThat(replication.compare().isEqual()).isTrue();
+
+        replication.source.run("update keyed set b = repeat('x', 250)");
+        assertThatThrownBy(replication::catchUp).hasMessageContainingAll("column b", "Widen");
+    }
+
+    @Test
+    void aValueAboveThePacketLimitNamesTheSetting() {
+        String url = TargetKind.MARIADB.serve(replication);
+        String usual = Queries.rows(url, "select @@global.max_allowed_packet").get(0);
+        Queries.run(url, "set global max_allowed_packet = 1048576");
+        try {
+            replication.source.run(
+                    "create table t (id int primary key, v text); insert into t select g, repeat('x', 300000) from generate_series(1, 30) g");
+            replication.catchUp();
+            replication.source.run("update t set v = repeat('''', 600000) where id = 1");
+            assertThatThrownBy(replication::catchUp)
+                    .hasMessageContainingAll("public.t", "max_allowed_packet is 1048576");
+            followGrants(statement -> Queries.run(url, statement));
+            assertThat(replication.compare().isEqual()).isTrue();
+        } finally {
+            Queries.run(url, "set global max_allowed_packet = " + usual);
+        }
+    }
+
+    @Test
+    void aViewThatBlocksAWideningIsNamed() {
+        replication.source.run("create table t (id int primary key, name varchar(50)); insert into t values (1, 'a')");
+        replication.catchUp();
+        replication.replica.run("create view weekly_report as select name from t");
+        replication.source.run("alter table t alter name type varchar(100); insert into t values (2, 'b')");
+
+        assertThatThrownBy(replication::catchUp).hasMessageContaining("weekly_report");
+        replication.replica.run("drop view weekly_report");
+        replication.sync();
+    }
+
+    @Test
+    void aTableThatIsGoneGivesUpItsName() {
+        String url = TargetKind.SQLITE.serve(replication);
+        replication.source.run(
+                "create schema a; create schema b; create table a.t (id int primary key); insert into a.t values (1)");
+        replication.catchUp();
+        replication.source.run("drop table a.t; create table b.t (id int primary key); insert into b.t values (2)");
+        assertThatThrownBy(replication::catchUp).hasMessageContainingAll("already holds a.t", "drop that table");
+
+        Queries.run(url, "drop table t");
+        assertThat(replication.check()).isEmpty();
+        replication.catchUp();
+        assertThat(Queries.rows(url, "select id from t")).containsExactly("2");
+    }
+
+    @Test
+    void postgresSaysWhatToGrant() {
+        String role = "\"Writer " + replication.replica.name() + "\"";
+        replication.replica.run(
+                "create role " + role
+                        + " login; revoke create on schema public from public; create schema theirs; create table theirs.t (id int primary key)");
+        replication.sink = () -> JdbcSink.builder(replication.replica.url()).user(role.replace("\"", ""));
+        replication.source.run(
+                "create schema theirs; create schema ours; create table theirs.t (id int primary key); create table ours.t (id int primary key)",
+                "insert into theirs.t values (1); insert into ours.t values (1)");
+        assertThat(replication.check())
+                .singleElement()
+                .asString()
+                .contains("GRANT USAGE, CREATE ON SCHEMA public TO " + role);
+        followGrants(replication.replica::run);
+
+        replication.source.run("alter table theirs.t add v int");
+        followGrants(replication.replica::run);
+        replication.assertEqual();
+    }
+
+    @Test
+    void mariaDbSaysWhatToGrant() {
+        String database = TestMariaDb.shared().newDatabase();
+        String url = TestMariaDb.shared().url(database);
+        Queries.run(
+                url,
+                "create user " + database + "@localhost",
+                "grant select on " + database + ".* to " + database + "@localhost");
+        replication.sink = () -> JdbcSink.builder(url.replaceFirst("user=\\w+", "user=" + database))
+                .mapSchema("public", database);
+        replication.source.run("create table t (id int primary key); insert into t values (1)");
+
+        followGrants(statement -> Queries.run(url, statement));
+        assertThat(replication.compare().isEqual()).isTrue();
+    }
+}
