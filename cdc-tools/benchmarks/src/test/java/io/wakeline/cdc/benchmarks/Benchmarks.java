@@ -22,6 +22,7 @@ final class Benchmarks {
                 switch (name) {
                     case "backlog" -> measures.backlog();
                     case "shapes" -> measures.shapes();
+                    case "keyless" -> measures.keyless();
                     case "load" -> measures.load();
                     case "reload" -> measures.reload();
                     case "latency" -> measures.latency();

@@ -32,14 +32,7 @@ record Measures(Bench bench, Report report) {
         List<Job> replicas = new ArrayList<>();
         List<Subscriber> subscribers = new ArrayList<>();
         for (int run = 0; run < bench.runs(); run++) {
-            replicas.add(new Job(
-                    Contender.WAKELINE,
-                    Task.REPLICATE,
-                    source.port(),
-                    source.name(),
-                    bench.server().newDatabase().name(),
-                    workload.changes()));
-            replicas.get(run).doing(Task.PREPARE).run(bench.folder());
+            replicas.add(replica(source, workload));
             subscribers.add(new Subscriber(source, bench.server().newDatabase()));
             subscribers.get(run).prepare(workload);
         }
@@ -70,6 +63,45 @@ record Measures(Bench bench, Report report) {
                     Locale.ROOT, "%nThe log has %.0f MB, %.0f%% of pgoutput's bytes.%n", size / 1e6, 100 * size / sent);
         }
         replicate(source, replicas, subscribers);
+    }
+
+    /** The same backlog into a replica, with the table's key and without. The source keeps an index for its own updates. */
+    void keyless() throws IOException {
+        Workload keyed = Workload.orders(1);
+        Workload keyless = new Workload(
+                keyed.title(), keyed.table().replace("primary key", "unique"), keyed.statements(), keyed.changes());
+        report.pair(
+                "The backlog into a replica",
+                "With a key",
+                replicated(keyed),
+                "With none, and no index in the replica",
+                replicated(keyless),
+                COSTS);
+    }
+
+    private Figures replicated(Workload workload) {
+        TestDatabase source = bench.newSource(workload);
+        List<Job> replicas = Stream.generate(() -> replica(source, workload))
+                .limit(bench.runs())
+                .toList();
+        workload.write(source);
+        Figures figures = bench.median(replicas, Programs.JAVA);
+        assertThat(replicas)
+                .map(job -> bench.server().database(job.name()).value(CHECKSUM))
+                .containsOnly(source.value(CHECKSUM));
+        return figures;
+    }
+
+    private Job replica(TestDatabase source, Workload workload) {
+        Job job = new Job(
+                Contender.WAKELINE,
+                Task.REPLICATE,
+                source.port(),
+                source.name(),
+                bench.server().newDatabase().name(),
+                workload.changes());
+        job.doing(Task.PREPARE).run(bench.folder());
+        return job;
     }
 
     void shapes() {
