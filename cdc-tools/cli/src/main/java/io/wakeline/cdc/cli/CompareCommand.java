@@ -7,12 +7,16 @@ import io.wakeline.cdc.jdbc.Comparison;
 import io.wakeline.cdc.jdbc.JdbcSink;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** {@code cdc compare}. */
 @Command(
         name = "compare",
         description = "Compares the source's rows with each JDBC target's, and lists the keys that differ.")
 final class CompareCommand extends ConfiguredCommand {
+    @Option(names = "--repair", description = "Have each table that differs loaded again, for that instance alone.")
+    private boolean repair;
+
     @Override
     int run(Configuration configuration) {
         List<InstanceConfig> targets = configuration.instances().stream()
@@ -33,19 +37,29 @@ final class CompareCommand extends ConfiguredCommand {
                         .progress(progress)
                         .run();
             }
-            result.differences()
-                    .forEach((table, keys) -> keys.forEach(
-                            key -> System.out.println(instance.name() + " " + table + " differs at " + key)));
-            result.notCompared()
-                    .forEach((table, reason) ->
-                            System.out.println(instance.name() + " " + table + " was not compared: " + reason));
-            String verdict = result.isEqual()
-                    ? " is equal: "
-                    : result.differences().isEmpty() ? " is not known to be equal: " : " differs: ";
-            System.out.println(instance.name() + verdict + result.rows() + " rows compared, " + result.inFlight()
-                    + " on their way");
+            print(instance.name(), result);
+            if (repair && !result.differences().isEmpty()) {
+                result.repair(configuration.publisher(instance.name()));
+                System.out.println(
+                        instance.name() + " loads " + result.differences().keySet()
+                                + " again, now or when it next starts. Compare again after that");
+            }
             equal &= result.isEqual();
         }
         return equal ? 0 : Main.FAILURE;
+    }
+
+    static void print(String instance, Comparison result) {
+        result.differences()
+                .forEach((table, keys) ->
+                        keys.forEach(key -> System.out.println(instance + " " + table + " differs at " + key)));
+        result.notCompared()
+                .forEach(
+                        (table, reason) -> System.out.println(instance + " " + table + " was not compared: " + reason));
+        String verdict = result.isEqual()
+                ? " is equal: "
+                : result.differences().isEmpty() ? " is not known to be equal: " : " differs: ";
+        System.out.println(
+                instance + verdict + result.rows() + " rows compared, " + result.inFlight() + " on their way");
     }
 }

@@ -37,6 +37,7 @@ import picocli.CommandLine.Command;
             ResetCommand.class,
             ReloadCommand.class,
             CompareCommand.class,
+            CutoverCommand.class,
             SwitchCommand.class,
             DropCommand.class
         })

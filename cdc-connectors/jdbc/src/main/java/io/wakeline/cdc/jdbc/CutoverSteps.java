@@ -1,0 +1,138 @@
+package io.wakeline.cdc.jdbc;
+
+import com.google.common.base.Joiner;
+import com.google.common.collect.Sets;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.extract.InstanceView;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Inventory;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** Makes a {@link Cutover}, while the logger and the instance run. */
+final class CutoverSteps {
+    private final ChangeSource source;
+    private final Target target;
+    private final Session session;
+    private final Backlog backlog;
+    private final InstanceView view;
+    private final LogState start;
+    private final Map<TableName, TableSchema> read;
+    private final Set<String> schemas;
+
+    /** The logger has just caught up. */
+    CutoverSteps(ChangeSource source, Target target, Session session, Backlog backlog, InstanceView view) {
+        this.source = source;
+        this.target = target;
+        this.session = session;
+        this.backlog = backlog;
+        this.view = view;
+        this.start = backlog.state();
+        this.read = start.tables().stream()
+                .map(LoggedTable::schema)
+                .filter(view::reads)
+                .collect(Collectors.toMap(TableSchema::table, schema -> schema));
+        this.schemas = read.keySet().stream().map(TableName::schema).collect(Collectors.toSet());
+    }
+
+    Cutover run(Supplier<Comparison> compare, Runnable awaitLogger) throws SQLException {
+        backlog.awaitInstance();
+        Inventory before = source.inventory();
+        List<Inventory.Sequence> sequences =
+                before.sequences().stream().filter(this::concerns).toList();
+        List<String> problems =
+                new ArrayList<>(new SequenceSetter(target, session, this::columnInTarget).set(sequences));
+        Comparison comparison = compare.get();
+
+        // In this order, a transaction that is open at the first look has either ended by the second, or is seen by the
+        // first.
+        Inventory after = source.inventory();
+        awaitLogger.run();
+        Set<TableName> written = new TreeSet<>();
+        backlog.read(start.end(), "*.*", entry -> {
+            if (view.reads(entry.schema())) {
+                written.add(entry.table());
+            }
+        });
+        complain("The source was written to during the cutover: ", written, problems);
+        complain(
+                "Transactions that are still open at the source have written to ",
+                Sets.intersection(after.beingWritten(), read.keySet()),
+                problems);
+        complain(
+                "Sequences have moved at the source during the cutover: ",
+                Sets.difference(Set.copyOf(after.sequences()), Set.copyOf(before.sequences())).stream()
+                        .filter(this::concerns)
+                        .map(Inventory.Sequence::name)
+                        .toList(),
+                problems);
+        if (comparison.inFlight() > 0 && written.isEmpty()) {
+            problems.add("The instance had not caught up when the rows were compared. Run the cutover again");
+        }
+        return new Cutover(comparison, sequences.size(), problems, lacking(after));
+    }
+
+    private static void complain(String finding, Collection<TableName> names, List<String> problems) {
+        if (!names.isEmpty()) {
+            problems.add(finding + Joiner.on(", ").join(new TreeSet<>(names))
+                    + ". Stop all writes, and run the cutover again");
+        }
+    }
+
+    /** The application may draw from one that no default uses. */
+    private boolean concerns(Inventory.Sequence sequence) {
+        return sequence.users().isEmpty()
+                ? schemas.contains(sequence.name().schema())
+                : sequence.users().stream().anyMatch(read::containsKey);
+    }
+
+    private Optional<String> columnInTarget(Inventory.Sequence sequence) {
+        return sequence.column()
+                .map(owner -> Optional.ofNullable(read.get(sequence.users().get(0)))
+                        .flatMap(logged -> logged.find(owner)
+                                .flatMap(column -> view.deliveredAs(logged).stream()
+                                        .flatMap(delivered -> delivered.columns().stream())
+                                        .filter(each -> each.id() == column.id())
+                                        .findFirst()))
+                        .map(Column::name)
+                        .orElse(owner));
+    }
+
+    private List<String> lacking(Inventory ofSource) throws SQLException {
+        Optional<Inventory> ofTarget = session.dialect.inventory(session.connection());
+        session.rollback();
+        if (ofTarget.isEmpty()) {
+            return List.of("an unknown part of the schema, since that of " + session
+                    + " cannot be compared with the source's");
+        }
+        Set<Map.Entry<TableName, String>> present = ofTarget.get().items().stream()
+                .map(item -> Map.entry(item.relation(), item.likeness()))
+                .collect(Collectors.toSet());
+        List<String> lacking = new ArrayList<>();
+        Set<TableName> unread = new HashSet<>();
+        for (Inventory.Item item : ofSource.items()) {
+            if (item.ofTable() && !read.containsKey(item.relation())) {
+                if (schemas.contains(item.relation().schema()) && unread.add(item.relation())) {
+                    lacking.add("the rows of " + item.relation() + ", which this instance does not replicate");
+                }
+            } else if (schemas.contains(item.relation().schema())
+                    && !present.contains(Map.entry(target.nameOf(item.relation()), item.likeness()))) {
+                lacking.add(item.description());
+            }
+        }
+        return lacking;
+    }
+}

@@ -1,0 +1,105 @@
+package io.wakeline.cdc.jdbc;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.Inventory;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Sets a target's sequences at or past those of the source, and never back. */
+record SequenceSetter(Target target, Session session, Function<Inventory.Sequence, Optional<String>> columnInTarget) {
+    /** Returns why any is not set, as read back from the target. */
+    List<String> set(List<Inventory.Sequence> ofSource) throws SQLException {
+        Map<TableName, String> refusals = new HashMap<>();
+        Map<Object, Inventory.Sequence> before = present();
+        for (Inventory.Sequence sequence : ofSource) {
+            Optional<Inventory.Sequence> twin = twinOf(sequence, before);
+            Optional<Inventory.Value> value = twin.flatMap(Inventory.Sequence::value);
+            if (sequence.value().isPresent()
+                    && value.isPresent()
+                    && value.get().increment() > 0 == sequence.value().get().increment() > 0
+                    && !value.get().hasReached(sequence.value().get())) {
+                try {
+                    session.dialect.setSequence(
+                            session.connection(),
+                            twin.orElseThrow(),
+                            sequence.value().get());
+                    session.commit();
+                } catch (SQLException refused) {
+                    session.rollback();
+                    refusals.put(
+                            sequence.name(),
+                            Refusals.firstLine(refused)
+                                    + (session.dialect.isForbidden(refused) ? ". " + grant(twin.orElseThrow()) : ""));
+                }
+            }
+        }
+        Map<Object, Inventory.Sequence> after = present();
+        List<String> problems = new ArrayList<>();
+        for (Inventory.Sequence sequence : ofSource) {
+            whyNot(sequence, twinOf(sequence, after).orElse(null))
+                    .ifPresent(reason -> problems.add("Sequence " + sequence.name() + " is not set: "
+                            + refusals.getOrDefault(sequence.name(), reason)));
+        }
+        return problems;
+    }
+
+    private Optional<String> whyNot(Inventory.Sequence sequence, Inventory.@Nullable Sequence twin)
+            throws SQLException {
+        if (sequence.value().isEmpty()) {
+            return Optional.of(
+                    "the source's role may not read it. Run at the source, with that role's name: GRANT SELECT ON SEQUENCE "
+                            + sequence.name() + " TO <role>");
+        } else if (twin == null) {
+            return Optional.of("the target has none"
+                    + sequence.column()
+                            .map(column -> " for column " + column + " of "
+                                    + target.nameOf(sequence.users().get(0)))
+                            .orElse(" of that name")
+                    + ". Create it there, as pg_dump --schema-only does");
+        } else if (twin.value().isEmpty()) {
+            return Optional.of("the target's role may not read it. " + grant(twin));
+        }
+        return twin.value().get().hasReached(sequence.value().get())
+                ? Optional.empty()
+                : Optional.of(
+                        "the target's next number is " + twin.value().get().next() + ", and the source's "
+                                + sequence.value().get().next() + ". They have to count in the same direction");
+    }
+
+    private String grant(Inventory.Sequence twin) throws SQLException {
+        return "Run there: GRANT SELECT, UPDATE ON SEQUENCE " + session.dialect.quote(twin.name()) + " TO "
+                + session.dialect.quote(session.connection().getMetaData().getUserName());
+    }
+
+    /** By name, and by table and column. */
+    private Map<Object, Inventory.Sequence> present() throws SQLException {
+        Map<Object, Inventory.Sequence> present = new HashMap<>();
+        for (Inventory.Sequence sequence : session.dialect
+                .inventory(session.connection())
+                .map(Inventory::sequences)
+                .orElse(List.of())) {
+            present.put(sequence.name(), sequence);
+            sequence.column()
+                    .ifPresent(column -> present.put(List.of(sequence.users().get(0), column), sequence));
+        }
+        session.rollback();
+        return present;
+    }
+
+    /** The one that its column owns in the target, or else its namesake, unless another column owns that. */
+    private Optional<Inventory.Sequence> twinOf(Inventory.Sequence sequence, Map<Object, Inventory.Sequence> present) {
+        return columnInTarget
+                .apply(sequence)
+                .map(column ->
+                        present.get(List.of(target.nameOf(sequence.users().get(0)), column)))
+                .or(() -> Optional.ofNullable(present.get(target.nameOf(sequence.name())))
+                        .filter(namesake ->
+                                namesake.column().isEmpty() || sequence.column().isEmpty()));
+    }
+}

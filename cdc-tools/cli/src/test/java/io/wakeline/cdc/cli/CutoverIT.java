@@ -1,0 +1,102 @@
+package io.wakeline.cdc.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.wakeline.cdc.postgres.testing.TestDatabase;
+import io.wakeline.cdc.testing.Manual;
+import io.wakeline.cdc.testing.Programs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Runs the manual's migration under pgbench. pg_dump refuses a server newer than itself, so this one is the system's own. */
+class CutoverIT extends CommandFixture {
+    /** The server refuses to run as root. */
+    private static final String TOOLS = """
+            PATH=$(ls -d /usr/lib/postgresql/*/bin | sort -V | tail -1):$PATH
+            as_user=$([ $(id -u) != 0 ] || echo unshare -U)
+            """;
+
+    private final int port = Programs.freePort();
+
+    private Programs.Run shell(String script) {
+        return start(List.of(
+                "env",
+                "PGHOST=127.0.0.1",
+                "PGPORT=" + port,
+                "PGUSER=postgres",
+                "sh",
+                "-ec",
+                "cd \"$0\"\n" + TOOLS
+                        + script.replaceAll("(?m)(?<=^|exec )cdc ", "\"\\$1\" -XX:TieredStopAtLevel=1 -jar \"\\$2\" "),
+                folder.toString(),
+                Programs.JAVA,
+                System.getProperty("cdc.jar")));
+    }
+
+    @Test
+    void theManualsRunbookUnderTraffic() throws IOException {
+        Programs.require("postgresql-postgis", "ls /usr/share/postgresql/*/extension/postgis.control");
+        shell(
+                        "$as_user initdb -N -A trust -U postgres -E UTF8 --locale=C -D pg; $as_user pg_ctl -D pg -l log -w start -o '-h 127.0.0.1 -k \"\" -c wal_level=logical -c fsync=off'")
+                .succeed();
+        try {
+            migrate();
+        } finally {
+            shell("$as_user pg_ctl -D pg -m immediate stop").succeed();
+        }
+    }
+
+    private void migrate() throws IOException {
+        shell("createdb old; createdb new; pgbench -i -q --foreign-keys old").succeed();
+        TestDatabase source = new TestDatabase(port, "old");
+        TestDatabase target = new TestDatabase(port, "new");
+        source.run(
+                "alter table pgbench_history add hid bigint generated always as identity primary key",
+                "create extension postgis; create table place (id serial primary key, at geometry(Point, 4326)); create index on place using gist (at)",
+                "insert into place (at) values (st_point(1.5, 2)); create materialized view balance as select sum(bbalance) from pgbench_branches");
+        List<String> steps = Manual.blocks("sh", "docs/migration.md").stream()
+                .map(step -> step.replace("\"$OLD\"", "old").replace("\"$NEW\"", "new"))
+                .toList();
+        Files.writeString(
+                folder.resolve("cdc.yaml"),
+                Manual.blocks("yaml", "docs/migration.md")
+                        .get(0)
+                        .replace("jdbc:postgresql://old:5432/shop", source.url())
+                        .replace("jdbc:postgresql://new:5432/shop", target.url())
+                        .replace("user: cdc", "user: postgres")
+                        .replaceAll("(?m)^ *password:.*", ""));
+
+        Programs.Run traffic = shell("exec pgbench -n -c 2 -R 100 -T 600 old");
+        shell(steps.get(0)).succeed();
+        Programs.Run pipeline = shell("exec " + steps.get(1));
+        await().atMost(PATIENCE)
+                .until(() -> Integer.parseInt(target.value("select count(*) from pgbench_history")) > 0
+                        && target.value("select count(*) from pgbench_accounts").equals("100000"));
+        Programs.Run early = shell(steps.get(2));
+        assertThat(early.status()).isOne();
+        assertThat(early.out()).contains("written to during the cutover", "is not ready");
+
+        traffic.kill();
+        await().until(() -> source.values("select 1 from pg_stat_activity where application_name = 'pgbench'")
+                .isEmpty());
+        assertThat(shell(steps.get(2)).succeed().out().lines().filter(line -> line.contains(" lacks ")))
+                .singleElement()
+                .asString()
+                .contains("REFRESH MATERIALIZED VIEW public.balance");
+        pipeline.process().destroy();
+        pipeline.status();
+        shell(steps.get(3)).succeed();
+
+        shell("pgbench -n -t 20 new").succeed();
+        assertThat(target.value("insert into place (at) values (st_point(0, 0)) returning id"))
+                .isEqualTo("2");
+        assertThat(target.value("select st_astext(at) from place where id = 1")).isEqualTo("POINT(1.5 2)");
+        assertThat(target.value(
+                        "select sum(delta) = (select sum(abalance) from pgbench_accounts) from pgbench_history"))
+                .isEqualTo("t");
+        assertThat(source.values("select slot_name from pg_replication_slots")).isEmpty();
+    }
+}
