@@ -29,7 +29,7 @@ public record Declaration(
      *
      * @param id stays through a rename, and changes if another takes the name
      * @param body what defines it, apart from its members
-     * @param members an enum's labels in their order, or a domain's constraints
+     * @param members an enum's labels in their order, or a domain's constraints. One that was dropped and added again differs
      */
     public record Part(Kind kind, long id, String name, String body, List<String> members) {
         /** What a part is. */
@@ -84,6 +84,10 @@ public record Declaration(
                                         .toList()))
                 .toList();
         return new Declaration(database, type, collation, lenient, notNull && earlier.notNull, defaultValue, counter);
+    }
+
+    public Declaration nullable() {
+        return new Declaration(database, type, collation, needs, false, defaultValue, counter);
     }
 
     private List<Object> outline() {

@@ -38,7 +38,7 @@ final class DeclarationReader {
                         'collate ' || nullif(nullif(attcollation, 0), 100)::regcollation), ', ' order by attnum)
                     from pg_attribute where attrelid = typrelid and attnum > 0 and not attisdropped)),
                 array(select enumlabel::text from pg_enum where enumtypid = t.oid order by enumsortorder)
-                || array(select format('%I check (%s)', conname, pg_get_expr(conbin, 0)) from pg_constraint
+                || array(select format('%I check (%s) /* %s */', conname, pg_get_expr(conbin, 0), oid) from pg_constraint
                     where contypid = t.oid and contype = 'c' and convalidated and conbin::text !~ '[{](NULLTEST|COALESCE|SQLVALUE|COERCEVIAIO|BOOLEANTEST|DISTINCT|CASE)'
                         and not exists (select from regexp_matches(conbin::text, 'funcid (\\d+)', 'g') m
                             join pg_proc p on p.oid = m[1]::oid where provolatile <> 'i')
@@ -62,7 +62,7 @@ final class DeclarationReader {
             left join pg_attrdef d on adrelid = attrelid and adnum = attnum
             left join lateral (
                 select case when attidentity <> '' then 'IDENTITY' when bool_or(owns) then 'OWNED' else 'SHARED' end as counter, s.relname as sequence,
-                    format('increment %s minvalue %s maxvalue %s start %s %s', seqincrement, seqmin, seqmax, seqstart, case when seqcycle then 'cycle' end) as options
+                    format('increment %s minvalue %s maxvalue %s start %s %s', seqincrement, seqmin, seqmax, seqstart, case when seqcycle then 'cycle' else 'no cycle' end) as options
                 from (select objid, true from pg_depend where classid = 'pg_class'::regclass and refclassid = 'pg_class'::regclass and refobjid = attrelid and refobjsubid = attnum
                     union all select refobjid, false from pg_depend where classid = 'pg_attrdef'::regclass and objid = d.oid) u (oid, owns)
                 join pg_class s using (oid) join pg_sequence on seqrelid = s.oid

@@ -143,7 +143,11 @@ final class PgOutput {
         in.skip(before == null ? 0 : 1);
         Row after = reader.newRow(in, before);
         boolean labelsHold = reader.labelsHold(after, xid);
-        if ((!labelsHold || !typesHold(reader)) && resolvedIn.getOrDefault(oid, 0L) != commit) {
+        boolean nulled = !reader.nulled().isEmpty();
+        if (nulled) {
+            tracker.allowNull(reader.schema().table(), reader.nulled(), commit, out);
+        }
+        if (nulled || ((!labelsHold || !typesHold(reader)) && resolvedIn.getOrDefault(oid, 0L) != commit)) {
             // The server does not describe a table again for a new label, or any other change of a type.
             describeAgain(Integer.toUnsignedLong(oid));
             change(type, new ByteReader(in.array(), start - Integer.BYTES, length + Integer.BYTES), out);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -18,6 +19,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -136,6 +138,34 @@ final class TableTracker {
         return true;
     }
 
+    /** These columns have had a NULL, between two moments at which they were NOT NULL. */
+    void allowNull(TableName name, Set<Integer> numbers, long commit, ChangeWriter out) {
+        SourceState.KnownTable table = requireNonNull(known.find(name));
+        TableShape shape = table.shape();
+        alter(
+                table,
+                shape.with(
+                        shape.columns().stream()
+                                .map(column -> numbers.contains(column.number())
+                                        ? column.declared((column.declaration().equals(Declaration.NONE)
+                                                        ? DeclarationReader.PLAIN
+                                                        : column.declaration())
+                                                .nullable())
+                                        : column)
+                                .toList(),
+                        shape.wholeRows(),
+                        shape.identity()),
+                null,
+                out);
+        CatalogTable surveyed = catalog.view().tables().get(name);
+        if (surveyed != null
+                && surveyed.shape().equals(shape)
+                && commit < catalog.view().after()) {
+            pending.putIfAbsent(name, new Pending(surveyed, catalog.readBefore()));
+            findFirstPending();
+        }
+    }
+
     /** Watches the types of a table that has just been resolved in the transaction at this position. */
     TypeWatch watch(TupleReader reader, long commit) {
         return new TypeWatch(
@@ -186,8 +216,8 @@ final class TableTracker {
         }
     }
 
-    /** Records what the catalog showed before this position. Returns whether there was anything. */
-    boolean reach(long position, ChangeWriter out) {
+    /** Records what the catalog showed before this position. Returns whether there was anything, and tells of each table's oid. */
+    boolean reach(long position, ChangeWriter out, LongConsumer altered) {
         if (position < firstPending) {
             return false;
         }
@@ -202,6 +232,7 @@ final class TableTracker {
                 known.remember(table.with(TableShape.gone(name)));
             } else {
                 alter(table, now.shape(), now, out);
+                altered.accept(now.shape().oid());
             }
         }
         findFirstPending();

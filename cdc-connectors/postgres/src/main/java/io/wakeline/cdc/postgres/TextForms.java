@@ -20,7 +20,7 @@ final class TextForms {
 
     /** One for each kind, so that the JIT compiles each once and not into every caller. */
     interface Parser {
-        /** May overwrite the text. */
+
         void add(byte[] text, int start, int end, RowBuilder row);
     }
 
@@ -70,11 +70,11 @@ final class TextForms {
 
     /** The text is {@code \x} and then pairs of hexadecimal digits. */
     private static void addBytes(byte[] text, int start, int end, RowBuilder row) {
-        int length = (end - start - 2) / 2;
-        for (int index = 0, from = start + 2; index < length; index++, from += 2) {
-            text[start + index] = (byte) (hex(text[from]) << 4 | hex(text[from + 1]));
+        byte[] bytes = new byte[(end - start - 2) / 2];
+        for (int index = 0, from = start + 2; index < bytes.length; index++, from += 2) {
+            bytes[index] = (byte) (hex(text[from]) << 4 | hex(text[from + 1]));
         }
-        row.addBytes(text, start, length);
+        row.addBytes(bytes, 0, bytes.length);
     }
 
     /** The groups have 8, 4, 4, 4 and 12 digits. */

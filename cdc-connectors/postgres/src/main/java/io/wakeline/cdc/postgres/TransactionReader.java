@@ -164,7 +164,7 @@ final class TransactionReader implements AutoCloseable {
         if (stream == null) {
             return false;
         }
-        if (overlap.isOver() && tracker.reach(commit, out)) {
+        if (overlap.isOver() && tracker.reach(commit, out, decoder::describeAgain)) {
             commit(position.lsn(), out);
         }
         xid = message.readInt();
@@ -228,7 +228,7 @@ final class TransactionReader implements AutoCloseable {
         leaveOverlap(sent);
         passed = Math.max(passed, sent);
         if (overlap.isOver()
-                && (tracker.reach(passed, out)
+                && (tracker.reach(passed, out, decoder::describeAgain)
                         || (passed > position.lsn() && System.nanoTime() - lastAdvance > ADVANCE_NANOS))) {
             lastAdvance = System.nanoTime();
             commit(passed, out);

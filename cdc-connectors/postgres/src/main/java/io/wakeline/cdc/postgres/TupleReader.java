@@ -9,6 +9,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,6 +31,8 @@ final class TupleReader {
     private final Map<Integer, EnumLabels> labels = new HashMap<>();
     private final RowBuilder builder;
     private final List<Attribute> changeable;
+    private final boolean[] notNull;
+    private final Set<Integer> nulled = new HashSet<>();
 
     /** A row that does not fit what is known of its table. It says no more, since the cause may show a value. */
     static final class UndecodableException extends RuntimeException {}
@@ -57,11 +60,13 @@ final class TupleReader {
         sentCount = (int) shape.columns().stream().filter(Attribute::sent).count();
         parsers = new TextForms.Parser[size];
         sent = new boolean[size];
+        notNull = new boolean[size];
         inOldRows = new boolean[size];
         for (int index = 0; index < size; index++) {
             Attribute column = shape.columns().get(index);
             parsers[index] = TextForms.parserOf(column.type());
             sent[index] = column.sent();
+            notNull[index] = trust == Trust.EXACT && column.declaration().notNull();
             if (present != null && !NamedObjects.typesIn(present, column).isEmpty()) {
                 naming.put(index, NamedObjects.typesIn(present, column));
             }
@@ -79,6 +84,11 @@ final class TupleReader {
     /** Those of the catalog's columns that a {@link TypeWatch} has to watch. */
     List<Attribute> changeable() {
         return changeable;
+    }
+
+    /** The numbers of the columns that are declared NOT NULL, and were NULL in a new row. */
+    Set<Integer> nulled() {
+        return nulled;
     }
 
     boolean lacks(Relation partition) {
@@ -177,6 +187,9 @@ final class TupleReader {
         requireCount(in);
         for (int index = 0; index < parsers.length; index++) {
             int tag = sent[index] ? in.readByte() : 'u';
+            if (tag == 'n' && notNull[index]) {
+                nulled.add(shape.columns().get(index).number());
+            }
             if (tag != 'u') {
                 readCell(tag, index, in);
             } else if (before != null) {
