@@ -10,8 +10,9 @@ import java.util.Set;
  * What a database has besides its rows, for a cutover. Source and target each give one, and they are compared.
  *
  * @param beingWritten the tables that open transactions have written to
+ * @param beingCreated whether an open transaction has created a table
  */
-public record Inventory(List<Sequence> sequences, List<Item> items, Set<TableName> beingWritten) {
+public record Inventory(List<Sequence> sequences, List<Item> items, Set<TableName> beingWritten, boolean beingCreated) {
     /**
      * A sequence, or the counter of an identity column.
      *
@@ -34,8 +35,14 @@ public record Inventory(List<Sequence> sequences, List<Item> items, Set<TableNam
         /** Whether it would give none of the numbers that the other has given out. */
         public boolean hasReached(Value other) {
             return Long.signum(increment) == Long.signum(other.increment)
-                    && ((last == other.last && used == other.used)
-                            || next().compareTo(other.next()) * Long.signum(increment) >= 0);
+                    && next().compareTo(other.next()) * Long.signum(increment) >= 0;
+        }
+
+        /** The same point, for a sequence that counts in these steps. */
+        public Value inStepsOf(long step) {
+            return step == increment || next().bitLength() >= Long.SIZE
+                    ? this
+                    : new Value(next().longValue(), false, step);
         }
     }
 

@@ -3,6 +3,7 @@ package io.wakeline.cdc.files;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Strings;
+import com.google.common.primitives.Ints;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
@@ -169,7 +170,7 @@ sealed interface CobolField {
 
         @Override
         public int size() {
-            return LENGTH.size() + length;
+            return Ints.saturatedCast((long) LENGTH.size() + length);
         }
 
         @Override

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -51,10 +52,12 @@ final class CutoverSteps {
     Cutover run(Supplier<Comparison> compare, Runnable awaitLogger) throws SQLException {
         backlog.awaitInstance();
         Inventory before = source.inventory();
+        SequenceSetter setter = new SequenceSetter(target, session, this::columnInTarget);
+        Set<Object> inTarget = setter.present().keySet();
+        Predicate<Inventory.Sequence> concerns = sequence -> concerns(sequence, inTarget);
         List<Inventory.Sequence> sequences =
-                before.sequences().stream().filter(this::concerns).toList();
-        List<String> problems =
-                new ArrayList<>(new SequenceSetter(target, session, this::columnInTarget).set(sequences));
+                before.sequences().stream().filter(concerns).toList();
+        List<String> problems = new ArrayList<>(setter.set(sequences));
         Comparison comparison = compare.get();
 
         // In this order, a transaction that is open at the first look has either ended by the second, or is seen by the
@@ -75,14 +78,22 @@ final class CutoverSteps {
         complain(
                 "Sequences have moved at the source during the cutover: ",
                 Sets.difference(Set.copyOf(after.sequences()), Set.copyOf(before.sequences())).stream()
-                        .filter(this::concerns)
+                        .filter(concerns)
                         .map(Inventory.Sequence::name)
                         .toList(),
                 problems);
+        if (after.beingCreated()) {
+            problems.add(
+                    "A transaction that is still open at the source has created a table. Stop all writes, and run the cutover again");
+        }
+        List<String> lacking = new ArrayList<>(lacking(after));
+        after.sequences().stream()
+                .filter(sequence -> sequence.users().isEmpty() && !concerns.test(sequence))
+                .forEach(sequence -> lacking.add("sequence " + sequence.name()));
         if (comparison.inFlight() > 0 && written.isEmpty()) {
             problems.add("The instance had not caught up when the rows were compared. Run the cutover again");
         }
-        return new Cutover(comparison, sequences.size(), problems, lacking(after));
+        return new Cutover(comparison, sequences.size(), problems, lacking);
     }
 
     private static void complain(String finding, Collection<TableName> names, List<String> problems) {
@@ -93,9 +104,9 @@ final class CutoverSteps {
     }
 
     /** The application may draw from one that no default uses. */
-    private boolean concerns(Inventory.Sequence sequence) {
+    private boolean concerns(Inventory.Sequence sequence, Set<Object> inTarget) {
         return sequence.users().isEmpty()
-                ? schemas.contains(sequence.name().schema())
+                ? schemas.contains(sequence.name().schema()) || inTarget.contains(target.nameOf(sequence.name()))
                 : sequence.users().stream().anyMatch(read::containsKey);
     }
 
@@ -125,11 +136,10 @@ final class CutoverSteps {
         Set<TableName> unread = new HashSet<>();
         for (Inventory.Item item : ofSource.items()) {
             if (item.ofTable() && !read.containsKey(item.relation())) {
-                if (schemas.contains(item.relation().schema()) && unread.add(item.relation())) {
+                if (unread.add(item.relation())) {
                     lacking.add("the rows of " + item.relation() + ", which this instance does not replicate");
                 }
-            } else if (schemas.contains(item.relation().schema())
-                    && !present.contains(Map.entry(target.nameOf(item.relation()), item.likeness()))) {
+            } else if (!present.contains(Map.entry(target.nameOf(item.relation()), item.likeness()))) {
                 lacking.add(item.description());
             }
         }

@@ -46,13 +46,18 @@ final class DeclarationSteps {
         if (isOn() && !before.equals(after)) {
             earlier.put(after, Optional.of(before));
             declarations().release(connection(), table, before, after);
+            if (before.declaration().hasTypeOf(after.declaration())
+                    && before.name().equals(after.name())) {
+                // A generated column is kept only if its inputs have the source's labels.
+                declarations().admit(connection(), table, before, after);
+            }
         }
     }
 
     /** Comes before any value is written. */
     void admit(PlannedTable planned) throws SQLException {
         for (Column column : isOn() ? planned.schema().columns() : List.<Column>of()) {
-            Column before = earlier.getOrDefault(column, Optional.empty()).orElse(null);
+            Column before = earlier.getOrDefault(column, Optional.of(column)).orElse(null);
             if (before != null) {
                 declarations().convert(connection(), table, before, column, planned);
             }

@@ -11,7 +11,9 @@ import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,10 +29,30 @@ record PostgresDeclarations(Dialect dialect) implements Declarations {
     private static final String HAS_OWN_TYPE =
             "select 1 from pg_attribute where attrelid = ?::regclass and attname = ? and atttypid >= 16384";
 
+    /** The sequences that a table's columns own, and that another table draws from. */
+    private static final String SHARED = """
+            select distinct attname, o.objid::regclass from pg_depend o join pg_attribute on attrelid = o.refobjid and attnum = o.refobjsubid
+            join pg_depend u on u.refclassid = o.classid and u.refobjid = o.objid and u.classid = 'pg_attrdef'::regclass join pg_attrdef d on d.oid = u.objid
+            where o.refclassid = 'pg_class'::regclass and o.refobjid = ?::regclass and o.classid = 'pg_class'::regclass and o.deptype = 'a' and adrelid <> attrelid""";
+
     /** A stage's sequence would go with it. */
     private static final String HAS_OWNER = """
             select 1 from pg_depend join pg_class c on refclassid = 'pg_class'::regclass and c.oid = refobjid
             where classid = 'pg_class'::regclass and objid = ?::regclass and not starts_with(relname, ?)""";
+
+    @Override
+    public void makeWayFor(Connection connection, TableName table) throws SQLException {
+        new PostgresTypes(connection, dialect).makeWayFor(table);
+    }
+
+    @Override
+    public void spare(Connection connection, TableName table, Predicate<String> columns) throws SQLException {
+        for (List<String> shared : Sql.rows(connection, SHARED, dialect.quote(table))) {
+            if (columns.test(shared.get(0))) {
+                Sql.execute(connection, "alter sequence " + shared.get(1) + " owned by none");
+            }
+        }
+    }
 
     @Override
     public void release(Connection connection, TableName table, Column before, Column after) throws SQLException {
@@ -96,6 +118,27 @@ record PostgresDeclarations(Dialect dialect) implements Declarations {
                 attempt(connection, table, after, () -> number(connection, table, after, counter));
             }
         }
+        if (counter != null
+                && before != null
+                && before.declaration()
+                        .counter()
+                        .filter(old -> !old.options().equals(counter.options()))
+                        .isPresent()) {
+            attempt(
+                    connection,
+                    table,
+                    after,
+                    () -> Sql.execute(
+                            connection,
+                            "alter sequence "
+                                    + Sql.text(
+                                            connection,
+                                            "select coalesce(pg_get_serial_sequence(?, ?), ?)",
+                                            dialect.quote(table),
+                                            after.name(),
+                                            dialect.quote(new TableName(table.schema(), counter.name())))
+                                    + (isIdentity(after) ? " " : " as bigint ") + counter.options()));
+        }
         new PostgresMembers(connection, dialect).constrain(table, before, after);
     }
 
@@ -135,6 +178,13 @@ record PostgresDeclarations(Dialect dialect) implements Declarations {
         Sql.execute(connection, "create sequence if not exists " + sequence + " " + counter.options());
         if (counter.bond() == Declaration.Counter.Bond.OWNED
                 && Sql.texts(connection, HAS_OWNER, sequence, Stages.PREFIX).isEmpty()) {
+            Sql.execute(
+                    connection,
+                    "alter sequence " + sequence + " owner to "
+                            + Sql.text(
+                                    connection,
+                                    "select relowner::regrole from pg_class where oid = ?::regclass",
+                                    dialect.quote(table)));
             Sql.execute(
                     connection,
                     "alter sequence " + sequence + " owned by " + dialect.quote(table) + "."

@@ -26,9 +26,10 @@ final class PostgresGrants {
                     and not (select bool_and(has_table_privilege(oid, p)) from unnest(array['select', 'insert', 'update', 'delete']) p)) s (statement)
             order by 1""";
 
-    /** Only an owner may alter a table. */
+    /** Only an owner may alter a table. A new owner would lock an ordinary one out of it, and a superuser's role gives far too much. */
     private static final String NOT_OWNED = """
-            select format('ALTER TABLE %I.%I OWNER TO %I', nspname, relname, current_user)
+            select distinct case when (select rolsuper from pg_roles where oid = relowner)
+                then format('ALTER TABLE %I.%I OWNER TO %I', nspname, relname, current_user) else format('GRANT %s TO %I', relowner::regrole, current_user) end
             from unnest(?::text[], ?::text[]) w (nspname, relname) join pg_namespace n using (nspname) join pg_class c using (relname)
             where c.relnamespace = n.oid and not pg_has_role(relowner, 'usage')""";
 
@@ -42,6 +43,10 @@ final class PostgresGrants {
                     "text", tables.stream().map(TableName::name).toArray())
         };
         List<String> grants = Sql.texts(connection, MISSING, names);
-        return grants.isEmpty() ? Sql.texts(connection, NOT_OWNED, names) : grants;
+        List<String> owning = Sql.texts(connection, NOT_OWNED, names);
+        // Membership also gives the rest, and is needed at the first migration anyway.
+        return grants.isEmpty() || owning.stream().anyMatch(statement -> statement.startsWith("GRANT"))
+                ? owning
+                : grants;
     }
 }

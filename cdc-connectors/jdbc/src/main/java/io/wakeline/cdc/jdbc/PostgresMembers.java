@@ -15,6 +15,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,8 +59,14 @@ record PostgresMembers(Connection connection, Dialect dialect) {
             }
         }
         for (Declaration.Part part : declared.parts(Declaration.Part.Kind.DOMAIN)) {
-            for (String constraint : membersOf(part, before).orElse(List.of())) {
-                if (!part.members().contains(constraint)) {
+            for (String constraint : membersOf(part, before).isPresent()
+                    ? membersOf(part, before).get()
+                    : ourConstraints(part, table, after).orElse(List.of())) {
+                if (!part.members().contains(constraint)
+                        && !part.members().stream()
+                                .map(PostgresMembers::withoutId)
+                                .toList()
+                                .contains(constraint)) {
                     alterDomain(part, table, after, "drop constraint if exists " + nameOf(constraint));
                 }
             }
@@ -69,9 +77,11 @@ record PostgresMembers(Connection connection, Dialect dialect) {
     void constrain(TableName table, @Nullable Column before, Column after) throws SQLException {
         for (Declaration.Part part : after.declaration().parts(Declaration.Part.Kind.DOMAIN)) {
             for (String constraint : part.members()) {
-                if (membersOf(part, before)
-                        .filter(earlier -> !earlier.contains(constraint))
-                        .isPresent()) {
+                if (membersOf(part, before).isPresent()
+                        ? !membersOf(part, before).get().contains(constraint)
+                        : ourConstraints(part, table, after)
+                                .filter(present -> !present.contains(withoutId(constraint)))
+                                .isPresent()) {
                     alterDomain(part, table, after, "add constraint " + constraint);
                 }
             }
@@ -86,6 +96,9 @@ record PostgresMembers(Connection connection, Dialect dialect) {
                 "select enumlabel from pg_enum where enumtypid = ?::oid order by enumsortorder",
                 twin.oid()));
         Set<String> has = new HashSet<>(present);
+        if (!present.equals(wanted) && earlier.equals(Optional.of(present)) && has.equals(Set.copyOf(wanted))) {
+            return permuting(twin, present, wanted);
+        }
         List<String> statements = new ArrayList<>();
         for (int index = 0; index < wanted.size(); index++) {
             String label = wanted.get(index);
@@ -107,6 +120,37 @@ record PostgresMembers(Connection connection, Dialect dialect) {
             }
         }
         return statements;
+    }
+
+    /** What a domain of ours has now. The source may have changed its own while no captured column had it. */
+    private Optional<List<String>> ourConstraints(Declaration.Part part, TableName table, Column column)
+            throws SQLException {
+        Optional<Twin> twin = twinOf(part, table, column, "d");
+        return twin.isEmpty()
+                        || !new PostgresTypes(connection, dialect)
+                                .isOurs(twin.get().oid())
+                ? Optional.empty()
+                : Optional.of(Sql.texts(
+                        connection,
+                        "select format('%I check (%s)', conname, pg_get_expr(conbin, 0)) from pg_constraint where contypid = ?::oid and contype = 'c'",
+                        twin.get().oid()));
+    }
+
+    private static String withoutId(String constraint) {
+        return constraint.replaceFirst(" /\\* \\d+ \\*/$", "");
+    }
+
+    /** Labels have only changed their names among themselves, so each goes by way of a free one. */
+    private static List<String> permuting(Twin twin, List<String> present, List<String> wanted) {
+        String rename = "alter type " + twin.name() + " rename value ";
+        return Stream.concat(
+                        IntStream.range(0, wanted.size())
+                                .mapToObj(index -> rename + PostgresTypes.literal(present.get(index)) + " to 'wakeline "
+                                        + index + "'"),
+                        IntStream.range(0, wanted.size())
+                                .mapToObj(index -> rename + "'wakeline " + index + "' to "
+                                        + PostgresTypes.literal(wanted.get(index))))
+                .toList();
     }
 
     private void alterDomain(Declaration.Part part, TableName table, Column column, String clause) throws SQLException {

@@ -49,7 +49,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
                 union all select oid || conname from pg_constraint where conrelid = t
                 union all select indexrelid::text from pg_index where indrelid = t
                 union all select q::text from pg_sequence q join pg_depend on classid = 'pg_class'::regclass and objid = seqrelid
-                    where refobjid = t and deptype = 'i'
+                    where refclassid = 'pg_class'::regclass and refobjid = t and deptype = 'i'
                 union all select relreplident::text from pg_class where oid = t) f (fact)""";
 
     private static final String NOT_CARRIED = BOTH + """
@@ -113,7 +113,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
                 select 6, format('alter sequence %s owned by %s.%I', objid::regclass, s, attname)
                 from p, pg_depend join pg_class q on classid = 'pg_class'::regclass and q.oid = objid
                     join pg_attribute on attrelid = refobjid and attnum = refobjsubid
-                where refobjid = t and relkind = 'S' and deptype = 'a') steps (step, statement)
+                where refclassid = 'pg_class'::regclass and refobjid = t and relkind = 'S' and deptype = 'a') steps (step, statement)
             order by step""";
 
     private static final String RESTORE_NAMES = BOTH + """

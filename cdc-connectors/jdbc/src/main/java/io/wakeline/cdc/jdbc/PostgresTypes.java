@@ -137,6 +137,22 @@ record PostgresTypes(Connection connection, Dialect dialect) {
         }
     }
 
+    /** A table has a type of its name. Columns that have yet to be loaded may still use ours. */
+    void makeWayFor(TableName table) throws SQLException {
+        for (String oid : Sql.texts(
+                connection,
+                "select oid from pg_type where oid = to_regtype(?) and starts_with(obj_description(oid, 'pg_type'), ?)",
+                dialect.quote(table),
+                OURS)) {
+            Sql.execute(connection, "alter type " + dialect.quote(table) + " rename to wakeline_outdated_" + oid);
+        }
+    }
+
+    boolean isOurs(long type) throws SQLException {
+        return Sql.text(connection, "select obj_description(?::oid, 'pg_type')", type)
+                .startsWith(OURS);
+    }
+
     void dropUnused() throws SQLException {
         for (List<String> unused = Sql.texts(connection, UNUSED);
                 !unused.isEmpty();

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.jdbc;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.Inventory;
 import java.sql.SQLException;
@@ -16,10 +18,13 @@ record SequenceSetter(Target target, Session session, Function<Inventory.Sequenc
     /** Returns why any is not set, as read back from the target. */
     List<String> set(List<Inventory.Sequence> ofSource) throws SQLException {
         Map<TableName, String> refusals = new HashMap<>();
-        Map<Object, Inventory.Sequence> before = present();
+        Map<TableName, Inventory.Value> moved = new HashMap<>();
+        ListMultimap<Object, Inventory.Sequence> before = present();
         for (Inventory.Sequence sequence : ofSource) {
             Optional<Inventory.Sequence> twin = twinOf(sequence, before);
-            Optional<Inventory.Value> value = twin.flatMap(Inventory.Sequence::value);
+            // Two of the source's can have one twin.
+            Optional<Inventory.Value> value = twin.flatMap(
+                    found -> Optional.ofNullable(moved.get(found.name())).or(found::value));
             if (sequence.value().isPresent()
                     && value.isPresent()
                     && value.get().increment() > 0 == sequence.value().get().increment() > 0
@@ -28,8 +33,9 @@ record SequenceSetter(Target target, Session session, Function<Inventory.Sequenc
                     session.dialect.setSequence(
                             session.connection(),
                             twin.orElseThrow(),
-                            sequence.value().get());
+                            sequence.value().get().inStepsOf(value.get().increment()));
                     session.commit();
+                    moved.put(twin.orElseThrow().name(), sequence.value().get());
                 } catch (SQLException refused) {
                     session.rollback();
                     refusals.put(
@@ -39,7 +45,7 @@ record SequenceSetter(Target target, Session session, Function<Inventory.Sequenc
                 }
             }
         }
-        Map<Object, Inventory.Sequence> after = present();
+        ListMultimap<Object, Inventory.Sequence> after = present();
         List<String> problems = new ArrayList<>();
         for (Inventory.Sequence sequence : ofSource) {
             whyNot(sequence, twinOf(sequence, after).orElse(null))
@@ -78,8 +84,8 @@ record SequenceSetter(Target target, Session session, Function<Inventory.Sequenc
     }
 
     /** By name, and by table and column. */
-    private Map<Object, Inventory.Sequence> present() throws SQLException {
-        Map<Object, Inventory.Sequence> present = new HashMap<>();
+    ListMultimap<Object, Inventory.Sequence> present() throws SQLException {
+        ListMultimap<Object, Inventory.Sequence> present = ArrayListMultimap.create();
         for (Inventory.Sequence sequence : session.dialect
                 .inventory(session.connection())
                 .map(Inventory::sequences)
@@ -92,14 +98,19 @@ record SequenceSetter(Target target, Session session, Function<Inventory.Sequenc
         return present;
     }
 
-    /** The one that its column owns in the target, or else its namesake, unless another column owns that. */
-    private Optional<Inventory.Sequence> twinOf(Inventory.Sequence sequence, Map<Object, Inventory.Sequence> present) {
-        return columnInTarget
+    /** Its namesake, unless another column owns that, or else the only one that its column owns in the target. */
+    private Optional<Inventory.Sequence> twinOf(
+            Inventory.Sequence sequence, ListMultimap<Object, Inventory.Sequence> present) {
+        List<Inventory.Sequence> owned = columnInTarget
                 .apply(sequence)
                 .map(column ->
                         present.get(List.of(target.nameOf(sequence.users().get(0)), column)))
-                .or(() -> Optional.ofNullable(present.get(target.nameOf(sequence.name())))
-                        .filter(namesake ->
-                                namesake.column().isEmpty() || sequence.column().isEmpty()));
+                .orElse(List.of());
+        return present.get(target.nameOf(sequence.name())).stream()
+                .filter(namesake -> owned.contains(namesake)
+                        || sequence.column().isEmpty()
+                        || (namesake.column().isEmpty() && owned.isEmpty()))
+                .findFirst()
+                .or(() -> owned.size() == 1 ? Optional.of(owned.get(0)) : Optional.empty());
     }
 }

@@ -136,7 +136,7 @@ final class SqliteDialect implements Dialect {
 
     @Override
     public String sameValue(TargetColumn column) {
-        return quote(column.name()) + " is ?";
+        return quote(column.name()) + " collate binary is ?";
     }
 
     @Override

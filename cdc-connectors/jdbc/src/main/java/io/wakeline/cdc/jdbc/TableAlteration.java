@@ -2,6 +2,7 @@ package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
@@ -79,7 +80,10 @@ final class TableAlteration {
         release();
         Set<Column> converted = new HashSet<>();
         for (Column column : after.columns()) {
-            if (lineage.isKept(column) && (mustConvert(column) || lacksOrdering(column))) {
+            if (lineage.isKept(column) && feedsWithAnotherType(column)) {
+                converted.add(column);
+                ddl.declarations().added(column);
+            } else if (lineage.isKept(column) && (mustConvert(column) || lacksOrdering(column))) {
                 converted.add(column);
             }
         }
@@ -245,6 +249,18 @@ final class TableAlteration {
                         column)
                 && (!lineage.was(column).ordering().equals(column.ordering())
                         || dialect.orderedTypeOf(session.connection(), column).isPresent());
+    }
+
+    /** The generated column that it feeds has to go before it can have its new type. */
+    private boolean feedsWithAnotherType(Column column) {
+        Declaration was = lineage.was(column).declaration();
+        return created
+                && column.sent()
+                && !was.equals(Declaration.NONE)
+                && !was.hasTypeOf(column.declaration())
+                && after.columns().stream()
+                        .anyMatch(other ->
+                                !other.sent() && Expressions.namesIn(other).contains(column.name()));
     }
 
     private void release() throws SQLException {

@@ -50,6 +50,7 @@ final class TableDdl {
 
     void create(TableSchema schema) throws SQLException {
         dialect.createSchema(connection(), name.schema());
+        dialect.declarations().makeWayFor(connection(), name);
         run(creation(schema));
         declarations.created(schema);
         for (Column column : schema.columns()) {
@@ -70,6 +71,7 @@ final class TableDdl {
     }
 
     void recreate(TableSchema schema) throws SQLException {
+        dialect.declarations().spare(connection(), name, column -> true);
         run("drop table " + table);
         create(schema);
     }
@@ -118,6 +120,7 @@ final class TableDdl {
     }
 
     void drop(String column) throws SQLException {
+        dialect.declarations().spare(connection(), name, column::equals);
         run("alter table " + table + " drop column " + dialect.quote(column));
     }
 

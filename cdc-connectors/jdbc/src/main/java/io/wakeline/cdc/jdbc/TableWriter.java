@@ -201,9 +201,8 @@ final class TableWriter {
             }
         }
         if (!table.interference().isEmpty()) {
-            problems.add("The source has already done what " + String.join(", ", table.interference()) + " of "
-                    + table.name() + " would do again. Remove "
-                    + "them from the target or, on PostgreSQL, run: GRANT SET ON PARAMETER session_replication_role TO "
+            problems.add("Writing to " + table.name() + " would set off " + String.join(", ", table.interference())
+                    + ", which has acted at the source already. Remove that from the target or, to have PostgreSQL turn it off for the sink alone, run: GRANT SET ON PARAMETER session_replication_role TO "
                     + dialect.quote(
                             Objects.toString(session.connection().getMetaData().getUserName(), "role")));
         }

@@ -61,6 +61,21 @@ class CutoverTest {
     }
 
     @Test
+    void eachSequenceIsFoundWhereverItIsAndNoneGoesBack() {
+        String more =
+                "create sequence big start 100 owned by t.id; alter table t alter id set default nextval('big'); create schema util; create sequence util.ids";
+        replication.replica.run(more, "select setval('unused', 100)");
+        replication.source.run(
+                more,
+                "insert into t (v) values ('c'); select setval('util.ids', 8), setval('unused', 60); alter sequence unused increment 50");
+
+        assertThat(alone().run().problems()).isEmpty();
+        assertThat(replication.replica.value(
+                        "select concat_ws(' ', nextval('big'), nextval('util.ids'), nextval('unused'))"))
+                .isEqualTo("101 9 110");
+    }
+
+    @Test
     void itListsWhatTheTargetsSchemaLacks() {
         replication.replica.run(
                 "create materialized view kept as select 1 with no data; create index named_otherwise on t (n)");
@@ -90,6 +105,7 @@ class CutoverTest {
             delimiter = '|',
             value = {
                 "update t set v = v | written to during the cutover: public.t",
+                "begin; create table late (id int primary key); prepare transaction 'cutover' | has created a table",
                 "select nextval('unused') | moved at the source during the cutover: public.unused",
                 "begin; delete from t; prepare transaction 'cutover' | still open at the source have written to public.t"
             })

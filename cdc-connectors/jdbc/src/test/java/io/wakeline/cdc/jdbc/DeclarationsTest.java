@@ -9,6 +9,7 @@ import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -67,6 +68,7 @@ class DeclarationsTest {
             for (String migration : List.of(
                     "select",
                     "alter table t add currency text not null default 'EUR' | insert into t default values",
+                    "insert into t default values",
                     "alter table t add later int | insert into t default values | update t set later = 1 | alter table t alter later set not null, alter later set default 2",
                     "alter table t alter later drop not null, alter at drop default | insert into t (later) values (null)",
                     "alter domain cents drop constraint cents_check | update t set c = -1",
@@ -140,5 +142,55 @@ class DeclarationsTest {
             logger.awaitCaughtUp(Replication.PATIENCE);
             assertThat(logger.count(Operation.DELETE)).isOne();
         }
+    }
+
+    /** Each line is a table and its migration, which waits in the backlog. */
+    @Test
+    void migrationsInABacklogNeitherStopTheReplicaNorLoseADeclaration() {
+        List<List<String>> cases = Stream.of(
+                        "create type status as enum ('x'); create table a (id int primary key, s status) | alter table a alter s type text; drop type status; create table status (name text primary key)",
+                        "create table b (id serial primary key, v int not null); create table b2 (like b including all) | alter table b drop constraint b_pkey, add primary key (id, v)",
+                        "create domain d as int constraint pos check (value > 0); create table c (id int primary key, v d) | alter domain d drop constraint pos; insert into c values (2, -1); alter table c add n int; update c set v = 1; alter domain d add constraint pos check (value > 0)",
+                        "create type two as (a int); create table e (id int primary key, c two, w int generated always as ((c).a) stored) | alter type two add attribute z int; insert into e values (2, '(2,3)')",
+                        "create domain d2 as int constraint pos check (value > 0); create table f (id int primary key, v d2) | alter table f drop v; alter domain d2 drop constraint pos; create table f2 (id int primary key, v d2); insert into f2 values (1, 0)",
+                        "create table g (id serial primary key) | alter table g alter id type bigint; alter sequence g_id_seq as bigint; select setval('g_id_seq', 3000000000)",
+                        "create type xy as enum ('x', 'y'); create table h (id int primary key, v xy) | alter type xy rename value 'x' to 'z'; alter type xy rename value 'y' to 'x'; alter type xy rename value 'z' to 'y'",
+                        "select | alter table t alter s drop not null; insert into t (s) values (null); update t set s = 'new'; alter table t alter s set not null")
+                .map(line -> List.of(line.split(" \\| ", -1)))
+                .toList();
+        target.run("create extension citext; create extension hstore");
+        cases.forEach(steps -> replication.source.run(steps.get(0)));
+        replication.catchUp();
+        cases.forEach(steps -> replication.source.run(steps.get(1)));
+        try (Pipeline pipeline = replication.start()) {
+            pipeline.awaitCaughtUp(Replication.PATIENCE);
+            assertThat(Cutover.builder(
+                                    replication.directory,
+                                    replication.source.source().build(),
+                                    "replica",
+                                    replication.sink.get().build())
+                            .run()
+                            .problems())
+                    .isEmpty();
+            assertThat(replication.compare().isEqual()).isTrue();
+        }
+        assertThat(target.values(COLUMNS)).isEqualTo(replication.source.values(COLUMNS));
+        assertThat(target.value("select enum_range(null::xy)")).isEqualTo("{y,x}");
+    }
+
+    @Test
+    void aLabelThatIsNewInTheStreamLeavesTheRowsBytesAlone() {
+        replication.source.run(
+                "create type size as enum ('s'); create table b (id int primary key, raw bytea, z size)");
+        try (Pipeline pipeline = replication.start()) {
+            for (String statement : List.of(
+                    "select",
+                    "insert into b values (1, '', 's')",
+                    "alter type size add value 'm'; commit; insert into b values (2, '\\x0123456789', 'm')")) {
+                replication.source.run(statement);
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+            }
+        }
+        assertThat(target.value("select raw from b where id = 2")).isEqualTo("\\x0123456789");
     }
 }

@@ -100,6 +100,11 @@ class ExactValuesTest {
 
             assertThat(replication.reloads()).hasSize(1);
             replication.source.run("alter type mood add value 'meh'");
+            replication.sync();
+
+            replication.source.run(
+                    "alter table t drop g; alter type mood rename to old; create type mood as enum ('sad'); alter table t alter m type mood using 'sad', "
+                            + "add g text generated always as (case when m = 'sad' then upper(j) end) stored");
             assertThatThrownBy(replication::catchUp).hasMessageContainingAll("Column m of", "view v");
 
             replication.replica.run(
@@ -157,7 +162,6 @@ class ExactValuesTest {
     void aGeneratedColumnThatCouldDifferIsLeftOutAndCompareSaysSo(String options, String columns) throws IOException {
         try (Replication replication = new Replication(options)) {
             assumeTrue(replication.source.version() < 18, "the server sends stored columns");
-            replication.replica.run("create extension citext");
             replication.source.run("create extension citext; create table t (id int primary key, " + columns + ")");
             replication.catchUp();
 

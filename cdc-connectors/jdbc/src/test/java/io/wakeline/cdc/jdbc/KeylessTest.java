@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -88,5 +89,18 @@ class KeylessTest {
         assertThat(Integer.parseInt(
                         replication.replica.value("select seq_scan from pg_stat_user_tables where relname = 't'")))
                 .isLessThan(20);
+    }
+
+    @Test
+    void aCollationOfTheTargetsDoesNotMakeTwoRowsOne() {
+        String url = TargetKind.SQLITE.serve(replication);
+        Queries.run(url, "create table t (a text collate nocase)");
+        replication.source.run(
+                "create table t (a text); alter table t replica identity full; insert into t values ('a'), ('A'), ('b'), ('c'), ('d')");
+        replication.catchUp();
+        replication.source.run("delete from t where a <> 'a'");
+        replication.catchUp();
+
+        assertThat(Queries.rows(url, "select a from t")).containsExactly("a");
     }
 }

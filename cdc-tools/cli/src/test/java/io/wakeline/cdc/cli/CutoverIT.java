@@ -82,7 +82,7 @@ class CutoverIT extends CommandFixture {
         traffic.kill();
         await().until(() -> source.values("select 1 from pg_stat_activity where application_name = 'pgbench'")
                 .isEmpty());
-        assertThat(shell(steps.get(2)).succeed().out().lines().filter(line -> line.contains(" lacks ")))
+        assertThat(shell(steps.get(2)).succeed().out().lines().filter(line -> line.startsWith("new lacks ")))
                 .singleElement()
                 .asString()
                 .contains("REFRESH MATERIALIZED VIEW public.balance");

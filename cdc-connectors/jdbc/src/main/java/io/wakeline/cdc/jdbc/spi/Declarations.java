@@ -8,6 +8,7 @@ import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.ReplayException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,12 @@ import org.jspecify.annotations.Nullable;
  * be carried over is left out: the rows arrive all the same, and a cutover lists it. A column's {@code before} is null if it is new.
  */
 public interface Declarations {
+    /** Before a table is created: frees its name of anything that these steps have made. */
+    default void makeWayFor(Connection connection, TableName table) throws SQLException {}
+
+    /** Before these columns are dropped, or their table: saves what other tables have come to depend on. */
+    default void spare(Connection connection, TableName table, Predicate<String> columns) throws SQLException {}
+
     /** Before a table is altered: takes away what a column no longer has, and what would be in the way of its new type. */
     default void release(Connection connection, TableName table, Column before, Column after) throws SQLException {}
 
