@@ -60,9 +60,8 @@ class ExistingTablesTest {
         replication.sink = () -> JdbcSink.builder(replication.replica.url()).user(role);
 
         String[] said = {
-            "trigger note",
-            "child_parent_fkey of \"public\".\"parent\"",
-            "of \"public\".\"child\"",
+            "\"public\".\"child\" would set off trigger note, constraint child_parent_fkey",
+            "\"public\".\"parent\" would set off constraint child_parent_fkey",
             "session_replication_role"
         };
         assertThat(String.join("\n", replication.check())).contains(said);
