@@ -13,6 +13,7 @@ import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -111,6 +112,20 @@ public final class Cell {
             case INSTANT -> isoDateTime() + "Z";
             default -> String.valueOf(value());
         };
+    }
+
+    /** Whether its column is one of PostgreSQL's arrays. */
+    public boolean isArray() {
+        return ArrayColumn.isArray(column().type());
+    }
+
+    /**
+     * An array's elements, each a cell of its own kind that may be NULL. In an array of several dimensions, each is an
+     * array in turn. An element of a domain, an enum or any other type with no counterpart is text.
+     */
+    public List<Cell> elements() {
+        require(isArray());
+        return schema.array(index).elements(utf8());
     }
 
     public boolean asBoolean() {
@@ -262,13 +277,13 @@ public final class Cell {
         }
     }
 
-    private WakelineException misread() {
+    private RowMismatchException misread() {
         String reason = switch (state) {
             case RowFormat.ABSENT -> "is not present: the source did not send it. Ask isPresent() first";
             case RowFormat.NULL -> "is NULL. Ask hasValue() first";
             case RowFormat.SPECIAL -> "holds a special value. Ask isSpecial() first, or use value()";
             default -> "is " + kind() + ", which this accessor does not read";
         };
-        return new WakelineException("Column " + column().name() + " of " + schema.table() + " " + reason);
+        return new RowMismatchException("Column " + column().name() + " of " + schema.table() + " " + reason);
     }
 }

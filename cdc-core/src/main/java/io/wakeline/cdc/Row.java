@@ -1,5 +1,6 @@
 package io.wakeline.cdc;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.Arrays;
@@ -63,6 +64,25 @@ public final class Row implements Iterable<Cell> {
             throw new WakelineException("A row of " + schema + " does not fit " + other);
         }
         return new Row(other, bytes);
+    }
+
+    /**
+     * This row as a record or a bean, or as a single value if it has one column. Each component is filled from the column
+     * of its name, where {@code unitPrice} matches {@code unit_price}. Other columns are passed over. The matching is done
+     * once for each schema.
+     *
+     * @throws RowMismatchException naming column and component, if a value would be rounded or cut, or a cell that is
+     *     not present would pass for null. A component that can do without its cell is declared as {@link Sent}
+     */
+    @SuppressWarnings("unchecked") // Class.cast would refuse a primitive type.
+    public <T> T as(Class<T> type) {
+        return (T) schema.binding(type, null).read(this);
+    }
+
+    /** The same, with a mapper of your own for the columns that hold JSON. Keep using the same one. */
+    @SuppressWarnings("unchecked") // As above.
+    public <T> T as(Class<T> type, ObjectMapper json) {
+        return (T) schema.binding(type, json).read(this);
     }
 
     public TableSchema schema() {

@@ -1,11 +1,13 @@
 package io.wakeline.cdc;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,10 @@ public final class TableSchema {
     private final Map<String, Integer> indexes = new HashMap<>();
     private final ValueKind[] kinds;
     private volatile @Nullable TableSchema keySchema;
+    private final Map<Class<?>, Bound> bindings = new ConcurrentHashMap<>();
+    private final Map<Integer, ArrayColumn> arrays = new ConcurrentHashMap<>();
+
+    private record Bound(@Nullable ObjectMapper mapper, RowBinding binding) {}
 
     /** A name that the column with this id had in an earlier schema. */
     public record FormerName(int id, String name) {}
@@ -123,7 +129,7 @@ public final class TableSchema {
     public int indexOf(String column) {
         Integer index = indexes.get(column);
         if (index == null) {
-            throw new WakelineException("Table " + table + " has no column " + column + ". It has: "
+            throw new RowMismatchException("Table " + table + " has no column " + column + ". It has: "
                     + columns.stream().map(Column::name).collect(Collectors.joining(", ")));
         }
         return index;
@@ -168,6 +174,25 @@ public final class TableSchema {
         builder.formerNames = formerNames;
         builder.withheldBackfills = withheldBackfills;
         return builder.identity(identity, beforeImageRemedy);
+    }
+
+    /** Throws what {@link Row#as(Class)} would throw for every row of this schema. */
+    public void requireFits(Class<?> type) {
+        binding(type, null);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Mappers have no other.
+    RowBinding binding(Class<?> type, @Nullable ObjectMapper mapper) {
+        Bound known = bindings.get(type);
+        if (known == null || known.mapper() != mapper) {
+            known = new Bound(mapper, new RowBinding(this, type, mapper));
+            bindings.put(type, known);
+        }
+        return known.binding();
+    }
+
+    ArrayColumn array(int index) {
+        return arrays.computeIfAbsent(index, unused -> new ArrayColumn(table, columns.get(index)));
     }
 
     ValueKind kind(int index) {

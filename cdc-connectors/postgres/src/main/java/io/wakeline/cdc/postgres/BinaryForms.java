@@ -5,6 +5,7 @@ import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.SpecialValue;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.PostgresText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Packs values from the server's binary form, which costs both sides less than text. Each must give the very bytes that {@link
- * TextForms} gives for the same value in the stream.
+ * PostgresText} gives for the same value in the stream.
  */
 final class BinaryForms {
     /** The server counts from 2000-01-01. */
@@ -28,11 +29,11 @@ final class BinaryForms {
     private BinaryForms() {}
 
     /** Empty for a type that is carried as its text. */
-    static Optional<TextForms.Parser> parserOf(ColumnType type) {
+    static Optional<PostgresText.Parser> parserOf(ColumnType type) {
         return Money.parserOf(type).isPresent() ? Optional.empty() : Optional.ofNullable(parserOf(type.kind()));
     }
 
-    private static TextForms.@Nullable Parser parserOf(ValueKind kind) {
+    private static PostgresText.@Nullable Parser parserOf(ValueKind kind) {
         return switch (kind) {
             case OTHER -> null;
             case TEXT, BYTES -> (bytes, start, end, row) -> row.addBytes(bytes, start, end - start);
@@ -89,7 +90,7 @@ final class BinaryForms {
     private static void addTime(byte[] bytes, int start, int end, RowBuilder row) {
         long micros = longAt(bytes, start);
         if (micros == SECONDS_PER_DAY * MICROS) {
-            row.addSpecial(TextForms.END_OF_DAY);
+            row.addSpecial(PostgresText.END_OF_DAY);
         } else {
             row.addTime(micros * 1000);
         }

@@ -6,6 +6,7 @@ import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.PostgresText;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,7 @@ final class CopyReader {
         /** For a table that is locked, and known to have this schema. */
         BINARY;
 
-        Optional<TextForms.Parser> binaryParser(Column column) {
+        Optional<PostgresText.Parser> binaryParser(Column column) {
             return this == BINARY ? BinaryForms.parserOf(column.type()) : Optional.empty();
         }
     }
@@ -32,7 +33,7 @@ final class CopyReader {
     private final Database database;
     private final Database.Call<byte @Nullable []> receive;
     /** Null for a column that is not sent. */
-    private final TextForms.@Nullable Parser[] parsers;
+    private final PostgresText.@Nullable Parser[] parsers;
 
     private final RowBuilder builder;
     private int header = FIRST_HEADER;
@@ -42,9 +43,9 @@ final class CopyReader {
         this.database = database;
         this.parsers = schema.columns().stream()
                 .map(column -> column.sent()
-                        ? form.binaryParser(column).orElseGet(() -> TextForms.parserOf(column.type()))
+                        ? form.binaryParser(column).orElseGet(() -> PgTypes.parserOf(column.type()))
                         : null)
-                .toArray(TextForms.Parser[]::new);
+                .toArray(PostgresText.Parser[]::new);
         this.builder = new RowBuilder(schema);
         String list = schema.columns().stream()
                 .filter(Column::sent)
@@ -88,7 +89,7 @@ final class CopyReader {
     /** Each cell follows its length, which is -1 for NULL. */
     private Row parse(byte[] message, int start) {
         int at = start;
-        for (TextForms.Parser parser : parsers) {
+        for (PostgresText.Parser parser : parsers) {
             if (parser == null) {
                 builder.addAbsent();
                 continue;

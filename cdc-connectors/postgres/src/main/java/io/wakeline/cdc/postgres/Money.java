@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.io.PostgresText;
 import java.math.BigDecimal;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -36,7 +37,7 @@ final class Money {
     }
 
     /** Empty unless the type came from {@link #typeOf}. */
-    static Optional<TextForms.Parser> parserOf(ColumnType type) {
+    static Optional<PostgresText.Parser> parserOf(ColumnType type) {
         if (type.equals(typeOf(Oid.MONEY, type.scale()).orElse(null))) {
             return Optional.of((text, start, end, row) ->
                     row.addDecimal(amount(new String(text, start, end - start, US_ASCII), type)));

@@ -102,7 +102,7 @@ final class PartitionBounds {
         byte[] bytes = (column.type().kind() == ValueKind.BOOLEAN ? text.substring(0, 1) : text).getBytes(UTF_8);
         RowBuilder row = new RowBuilder(
                 TableSchema.builder("partition.bounds").columns(List.of(column)).build());
-        TextForms.parserOf(column.type()).add(bytes, 0, bytes.length, row);
+        PgTypes.parserOf(column.type()).add(bytes, 0, bytes.length, row);
         return requireNonNull(row.build().cell(0).value());
     }
 }

@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.io.PostgresText;
 import org.postgresql.core.Oid;
 
 /** Which kind of value each of PostgreSQL's types has. */
@@ -39,5 +40,9 @@ final class PgTypes {
         // The scale is the low 11 bits, with a sign.
         int scale = kind == ValueKind.DECIMAL && modifier >= 0 ? (modifier - HEADER) << 21 >> 21 : 0;
         return new ColumnType(kind, precision, scale, name);
+    }
+
+    static PostgresText.Parser parserOf(ColumnType type) {
+        return Money.parserOf(type).orElseGet(() -> PostgresText.parserOf(type.kind()));
     }
 }

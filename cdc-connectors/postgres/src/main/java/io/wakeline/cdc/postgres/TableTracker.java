@@ -319,7 +319,7 @@ final class TableTracker {
                                 : now.backfills().getOrDefault(column.number(), Optional.empty());
                 text.map(value -> value.getBytes(UTF_8))
                         .ifPresentOrElse(
-                                bytes -> TextForms.parserOf(column.type()).add(bytes, 0, bytes.length, backfill),
+                                bytes -> PgTypes.parserOf(column.type()).add(bytes, 0, bytes.length, backfill),
                                 backfill::addAbsent);
             }
             out.alter(backfill.build());

@@ -8,6 +8,7 @@ import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.PostgresText;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -23,7 +24,7 @@ final class TupleReader {
     private final TableSchema schema;
     private final Map<Long, TableShape.Partition> partitions;
     private final List<CatalogTable.Partition> attached;
-    private final TextForms.Parser[] parsers;
+    private final PostgresText.Parser[] parsers;
     private final boolean[] sent;
     private final int sentCount;
     private final boolean[] inOldRows;
@@ -58,13 +59,13 @@ final class TupleReader {
         int size = shape.columns().size();
 
         sentCount = (int) shape.columns().stream().filter(Attribute::sent).count();
-        parsers = new TextForms.Parser[size];
+        parsers = new PostgresText.Parser[size];
         sent = new boolean[size];
         notNull = new boolean[size];
         inOldRows = new boolean[size];
         for (int index = 0; index < size; index++) {
             Attribute column = shape.columns().get(index);
-            parsers[index] = TextForms.parserOf(column.type());
+            parsers[index] = PgTypes.parserOf(column.type());
             sent[index] = column.sent();
             notNull[index] = trust == Trust.EXACT && column.declaration().notNull();
             if (present != null && !NamedObjects.typesIn(present, column).isEmpty()) {

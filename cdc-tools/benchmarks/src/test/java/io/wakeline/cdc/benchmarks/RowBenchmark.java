@@ -7,6 +7,9 @@ import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.spi.JsonEncoder;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.UUID;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Measurement;
@@ -43,6 +46,39 @@ public class RowBenchmark {
         for (Cell cell : Row.readFrom(new ByteReader(packed), Samples.ORDERS)) {
             reader.consume(cell.value());
         }
+    }
+
+    /** A row of the samples' table. */
+    public record Order(
+            long id,
+            int customerId,
+            String status,
+            BigDecimal amount,
+            Instant createdAt,
+            String note,
+            boolean flag,
+            UUID uid) {}
+
+    @Benchmark
+    public Order asRecord() {
+        return Row.readFrom(new ByteReader(packed), Samples.ORDERS).as(Order.class);
+    }
+
+    /** The quickest way by hand: by index, with the accessors that box nothing. */
+    @Benchmark
+    public Order byHand() {
+        Row row = Row.readFrom(new ByteReader(packed), Samples.ORDERS);
+        Cell time = row.cell(4);
+        Cell uid = row.cell(7);
+        return new Order(
+                row.cell(0).asLong(),
+                (int) row.cell(1).asLong(),
+                row.cell(2).asText(),
+                row.cell(3).asDecimal(),
+                Instant.ofEpochSecond(time.epochSecond(), time.nano()),
+                row.cell(5).asText(),
+                row.cell(6).asBoolean(),
+                new UUID(uid.uuidHigh(), uid.uuidLow()));
     }
 
     @Benchmark

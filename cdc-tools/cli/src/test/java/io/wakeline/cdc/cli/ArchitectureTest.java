@@ -36,7 +36,7 @@ class ArchitectureTest {
 
     @Test
     void theSdkDependsOnlyDownwards() {
-        onlyUses(ROOT);
+        onlyUses(ROOT, "com.fasterxml.jackson..");
         onlyUses(ROOT + ".internal..");
         onlyUses(ROOT + ".spi..", "com.fasterxml.jackson..");
         onlyUses(ROOT + ".logger..", ROOT + ".internal..");

@@ -1,8 +1,7 @@
-package io.wakeline.cdc.postgres;
+package io.wakeline.cdc.spi.io;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.SpecialValue;
 import io.wakeline.cdc.ValueKind;
@@ -11,37 +10,34 @@ import java.time.LocalDate;
 import java.util.UUID;
 
 /**
- * Packs values from the server's text form, under the pinned settings. The common forms are read straight from the bytes.
+ * Packs values from PostgreSQL's text form, with ISO dates, the zone UTC and bytes in hexadecimal. The common forms are
+ * read straight from the bytes.
  */
-final class TextForms {
+public final class PostgresText {
     private static final int LONG_DIGITS = 18;
     private static final int SECONDS_PER_DAY = 86_400;
-    static final SpecialValue END_OF_DAY = new SpecialValue("24:00:00");
+    public static final SpecialValue END_OF_DAY = new SpecialValue("24:00:00");
 
     /** One for each kind, so that the JIT compiles each once and not into every caller. */
-    interface Parser {
+    public interface Parser {
 
         void add(byte[] text, int start, int end, RowBuilder row);
     }
 
-    private TextForms() {}
+    private PostgresText() {}
 
-    static Parser parserOf(ColumnType type) {
-        return Money.parserOf(type).orElseGet(() -> parserOf(type.kind()));
-    }
-
-    private static Parser parserOf(ValueKind kind) {
+    public static Parser parserOf(ValueKind kind) {
         return switch (kind) {
             case TEXT, OTHER -> (text, start, end, row) -> row.addBytes(text, start, end - start);
             case BOOLEAN -> (text, start, end, row) -> row.addBoolean(text[start] == 't');
-            case INT16, INT32, INT64 -> TextForms::addInteger;
+            case INT16, INT32, INT64 -> PostgresText::addInteger;
             case FLOAT32 -> (text, start, end, row) -> row.addFloat(Float.parseFloat(ascii(text, start, end)));
             case FLOAT64 -> (text, start, end, row) -> row.addDouble(Double.parseDouble(ascii(text, start, end)));
-            case DECIMAL -> TextForms::addDecimal;
-            case BYTES -> TextForms::addBytes;
-            case UUID -> TextForms::addUuid;
-            case TIME -> TextForms::addTime;
-            case DATE, TIMESTAMP, INSTANT -> TextForms::addDated;
+            case DECIMAL -> PostgresText::addDecimal;
+            case BYTES -> PostgresText::addBytes;
+            case UUID -> PostgresText::addUuid;
+            case TIME -> PostgresText::addTime;
+            case DATE, TIMESTAMP, INSTANT -> PostgresText::addDated;
         };
     }
 

@@ -1,0 +1,71 @@
+package io.wakeline.cdc;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonMappingException;
+import com.fasterxml.jackson.databind.MapperFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import java.io.IOException;
+import java.lang.reflect.Type;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Binds JSON through Jackson, whose classes are loaded only once a row needs them. */
+final class JsonReader implements CellReader {
+    /** As with rows, what the type does not ask for is passed over, and no number is rounded. */
+    private static final ObjectMapper DEFAULT = JsonMapper.builder(JsonFactory.builder()
+                    .streamReadConstraints(StreamReadConstraints.builder()
+                            .maxStringLength(Integer.MAX_VALUE)
+                            .build())
+                    .build())
+            .addModule(new JavaTimeModule())
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS)
+            .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
+            .build();
+
+    private final ObjectReader reader;
+
+    private JsonReader(ObjectReader reader) {
+        this.reader = reader;
+    }
+
+    static CellReader of(Type target, @Nullable ObjectMapper own) {
+        ObjectMapper mapper = own == null ? DEFAULT : own;
+        ObjectReader reader = mapper.readerFor(mapper.constructType(target));
+        return new JsonReader(
+                target instanceof Class<?> type && type.isPrimitive()
+                        ? reader.with(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+                        : reader);
+    }
+
+    /** Jackson's messages quote the value, except those about a class. */
+    @Override
+    public @Nullable Object read(Cell cell) {
+        try {
+            return reader.readValue(cell.asBytes());
+        } catch (InvalidDefinitionException ofClass) {
+            throw new Misfit(
+                    "Jackson cannot make a " + ofClass.getType() + ". Give it a creator, or pass a mapper that can");
+        } catch (JsonMappingException unfit) {
+            String path = unfit.getPath().stream()
+                    .map(step -> step.getFieldName() == null
+                            ? "[" + step.getIndex() + "]"
+                            : step.getFrom() instanceof Map ? ".*" : "." + step.getFieldName())
+                    .collect(Collectors.joining());
+            throw new Misfit("its JSON does not fit at $" + path + " ("
+                    + unfit.getClass().getSimpleName() + ")");
+        } catch (IOException malformed) {
+            throw new Misfit("it does not hold JSON that Jackson reads ("
+                    + malformed.getClass().getSimpleName() + ")");
+        }
+    }
+}

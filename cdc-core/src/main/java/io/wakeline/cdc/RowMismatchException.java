@@ -1,0 +1,8 @@
+package io.wakeline.cdc;
+
+/** A row does not have what it was asked for: a column, a cell, or a value of that type. Asking again does not help. */
+public final class RowMismatchException extends WakelineException {
+    public RowMismatchException(String message) {
+        super(message);
+    }
+}

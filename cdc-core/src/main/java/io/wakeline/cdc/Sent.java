@@ -1,0 +1,61 @@
+package io.wakeline.cdc;
+
+import java.util.Arrays;
+import java.util.NoSuchElementException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A component of a record that {@link Row#as(Class)} fills only if the source has sent its cell. PostgreSQL leaves out
+ * a large value that an update did not change, and all of an old row but its key. A row from before its column was
+ * added lacks the cell too. One that was sent may be null.
+ */
+public final class Sent<T> {
+    private final boolean present;
+    private final @Nullable T value;
+
+    private Sent(boolean present, @Nullable T value) {
+        this.present = present;
+        this.value = value;
+    }
+
+    public static <T> Sent<T> of(@Nullable T value) {
+        return new Sent<>(true, value);
+    }
+
+    public static <T> Sent<T> nothing() {
+        return new Sent<>(false, null);
+    }
+
+    public boolean isPresent() {
+        return present;
+    }
+
+    /** Null for NULL. Throws if the cell was not sent. */
+    public @Nullable T get() {
+        if (!present) {
+            throw new NoSuchElementException("The source did not send this cell. Ask isPresent() first");
+        }
+        return value;
+    }
+
+    /** The value, or the one that the caller has from before if none was sent. */
+    public @Nullable T orElse(@Nullable T unchanged) {
+        return present ? value : unchanged;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Sent<?> that && present == that.present && Objects.deepEquals(value, that.value);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.deepHashCode(new Object[] {present, value});
+    }
+
+    @Override
+    public String toString() {
+        return present ? String.valueOf(value) : "(not present)";
+    }
+}
