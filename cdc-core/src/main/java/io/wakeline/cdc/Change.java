@@ -11,9 +11,22 @@ import java.util.function.UnaryOperator;
  * @param after the new row of a load, insert or update; else empty
  * @param stale whether a load that is still to come has its effect. A consumer that keeps a copy skips it, since it may
  *     not fit that copy
+ * @param source the source's own id and position of the transaction
  */
-public record Change(Position position, Instant committedAt, Operation operation, Row before, Row after, boolean stale)
+public record Change(
+        Position position,
+        Instant committedAt,
+        Operation operation,
+        Row before,
+        Row after,
+        boolean stale,
+        SourceTransaction source)
         implements LogEntry {
+    /** One of which the source's own transaction is not known. */
+    public Change(Position position, Instant committedAt, Operation operation, Row before, Row after, boolean stale) {
+        this(position, committedAt, operation, before, after, stale, SourceTransaction.NONE);
+    }
+
     @Override
     public TableSchema schema() {
         return after.schema();
@@ -42,21 +55,23 @@ public record Change(Position position, Instant committedAt, Operation operation
                 operation,
                 before.isEmpty() ? before : replace.apply(before),
                 after.isEmpty() ? after : replace.apply(after),
-                stale);
+                stale,
+                source);
     }
 
     public Change asStale() {
-        return new Change(position, committedAt, operation, before, after, true);
+        return new Change(position, committedAt, operation, before, after, true, source);
     }
 
     /** The delete of an update's old row, at the position just before it. */
     public Change deleteHalf() {
-        return new Change(position.firstHalf(), committedAt, Operation.DELETE, before, Row.empty(schema()), stale);
+        return new Change(
+                position.firstHalf(), committedAt, Operation.DELETE, before, Row.empty(schema()), stale, source);
     }
 
     /** The insert of an update's new row. */
     public Change insertHalf() {
-        return new Change(position, committedAt, Operation.INSERT, Row.empty(schema()), after, stale);
+        return new Change(position, committedAt, Operation.INSERT, Row.empty(schema()), after, stale, source);
     }
 
     private static Row keyOf(Row row) {

@@ -63,9 +63,15 @@ public final class TableMapping {
         Operation operation = change.operation();
         Row row = operation == Operation.TRUNCATE ? empty : map(change, change.row(), field -> true);
         Row before = operation == Operation.UPDATE ? map(change, change.before(), MappingPlan.Field::isLogged) : empty;
-        return operation == Operation.DELETE
-                ? new Change(change.position(), change.committedAt(), operation, row, empty, change.stale())
-                : new Change(change.position(), change.committedAt(), operation, before, row, change.stale());
+        boolean deletes = operation == Operation.DELETE;
+        return new Change(
+                change.position(),
+                change.committedAt(),
+                operation,
+                deletes ? row : before,
+                deletes ? empty : row,
+                change.stale(),
+                change.source());
     }
 
     private Row map(LogEntry entry, Row image, Predicate<MappingPlan.Field> filled) {

@@ -2,6 +2,7 @@ package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import java.time.Instant;
@@ -18,6 +19,9 @@ public interface ChangeWriter {
 
     /** The same with the source's own id for the transaction, by which a {@link Chunk} tells whether it has its changes. */
     void begin(Instant committedAt, long id);
+
+    /** Tells consumers, after {@link #begin}, how the source knows the transaction. */
+    void identify(SourceTransaction transaction);
 
     void insert(Row after);
 

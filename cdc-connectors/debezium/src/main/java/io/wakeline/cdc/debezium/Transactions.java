@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
@@ -150,6 +151,8 @@ final class Transactions {
         }
         if (!open && !inSnapshot()) {
             out.begin(Instant.ofEpochMilli(source.getInt64("ts_ms")));
+            out.identify(
+                    new SourceTransaction(Objects.toString(record.sourceOffset().get(Offsets.TRANSACTION), ""), ""));
             open = true;
         }
         lastChange = record.sourceOffset();

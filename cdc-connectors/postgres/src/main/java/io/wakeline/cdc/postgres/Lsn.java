@@ -1,5 +1,6 @@
 package io.wakeline.cdc.postgres;
 
+import java.util.Locale;
 import org.postgresql.replication.LogSequenceNumber;
 
 /** Positions in the server's write-ahead log. */
@@ -10,7 +11,8 @@ final class Lsn {
         return LogSequenceNumber.valueOf(text).asLong();
     }
 
+    /** The driver's own goes through {@code String.format}, which is too slow to run for each transaction. */
     static String format(long lsn) {
-        return LogSequenceNumber.valueOf(lsn).asString();
+        return (Long.toHexString(lsn >>> Integer.SIZE) + "/" + Integer.toHexString((int) lsn)).toUpperCase(Locale.ROOT);
     }
 }

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.time.Duration;
@@ -182,6 +183,7 @@ final class TransactionReader implements AutoCloseable {
         if (!begun) {
             begun = true;
             out.begin(time(), Integer.toUnsignedLong(xid));
+            out.identify(new SourceTransaction(Integer.toUnsignedString(xid), Lsn.format(commit)));
         }
         decoder.decode(type, message, out);
     }

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerStatus;
@@ -12,6 +13,7 @@ import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.testing.Relay;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
@@ -267,5 +269,23 @@ class StreamTest extends PostgresFixture {
 
         assertThat(db.slots()).isEmpty();
         assertThat(db.values("select pubname from pg_publication")).isEmpty();
+    }
+
+    @Test
+    void aChangeTellsTheServersOwnTransactionAndWhereItCommitted() {
+        db.run("create table t (id int primary key, v text)", "insert into t values (0)");
+        sync();
+        String before = db.value("select pg_current_wal_insert_lsn()");
+        db.run("insert into t select g, repeat('x', 100) from generate_series(1, 2000) g");
+        String after = db.value("select pg_current_wal_insert_lsn()");
+        sync();
+
+        List<SourceTransaction> sources =
+                changes().stream().map(Change::source).distinct().toList();
+        assertThat(sources).hasSize(2).first().isEqualTo(SourceTransaction.NONE);
+        assertThat(sources.get(1).id()).isEqualTo(db.value("select xmin from t where id = 1"));
+        assertThat(db.value("select '%s'::pg_lsn between '%s' and '%s'"
+                        .formatted(sources.get(1).position(), before, after)))
+                .isEqualTo("t");
     }
 }

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.testkit;
 
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.ChunkReader;
@@ -55,6 +56,7 @@ final class TestSession implements SourceSession {
         idle = next.isEmpty();
         if (next.isPresent()) {
             out.begin(next.get().time(), position);
+            out.identify(new SourceTransaction(Integer.toString(position + 1), Integer.toString(position + 1)));
             next.get().steps().forEach(step -> tables.apply(step, out));
             position++;
             commit(out);

@@ -3,6 +3,7 @@ package io.wakeline.cdc.logger.internal.capture;
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
@@ -39,6 +40,11 @@ final class Recorder implements ChangeWriter {
     public void begin(Instant time, long id) {
         out.begin(time);
         transaction = id;
+    }
+
+    @Override
+    public void identify(SourceTransaction source) {
+        out.identify(source);
     }
 
     @Override

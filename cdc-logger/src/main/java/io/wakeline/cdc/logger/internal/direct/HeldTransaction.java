@@ -1,8 +1,10 @@
 package io.wakeline.cdc.logger.internal.direct;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.internal.format.Entries;
@@ -29,6 +31,7 @@ public final class HeldTransaction implements AutoCloseable {
     private final List<Row> schemas = new ArrayList<>();
     private final ByteWriter block = new ByteWriter();
     private final SpillFile spilled;
+    private SourceTransaction source = SourceTransaction.NONE;
 
     HeldTransaction(Path folder) {
         this.spilled = new SpillFile(folder);
@@ -36,6 +39,9 @@ public final class HeldTransaction implements AutoCloseable {
 
     void add(DirectJournal.Item.Entry item) {
         LogEntry entry = item.entry();
+        if (entry instanceof Change change) {
+            source = change.source();
+        }
         block.writeVarint(item.step());
         block.write(Entries.tag(entry));
         block.writeVarint(entry.position().index());
@@ -76,6 +82,7 @@ public final class HeldTransaction implements AutoCloseable {
                             in.readByte(),
                             Position.of(any.log(), any.epoch(), any.transaction(), in.readVarint()),
                             Micros.toInstant(in.readSigned()),
+                            source,
                             schemas.get(in.readSize()),
                             in)));
         }

@@ -5,6 +5,7 @@ import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
@@ -21,6 +22,7 @@ import java.util.Set;
  * <pre>
  * definition   u8 0, schema                   gives the schema the next number, from 0 at each restart frame
  * audience     u8 15, audience                who gets the entries that follow in this frame; at first, everyone
+ * source       u8 14, text id, text position  the source's own transaction, for the changes that follow in this frame
  * entry        u8 tag, varint gap, varint schema number, then by tag:
  *   1 load, 2 insert   row                    a row is a varint length and its packed bytes
  *   3 update           old row, new row
@@ -32,12 +34,13 @@ import java.util.Set;
  * an audience is: u8 whether its names are those that are in, list of text name
  * </pre>
  *
- * Tags 9 and 15 came with version 2 of the segment. A stale change has 16 added to its tag. The gap counts the entries since the one before that went to other
+ * Tags 9, 14 and 15 came with version 2 of the segment. A stale change has 16 added to its tag. The gap counts the entries since the one before that went to other
  * groups.
  */
 public final class Entries {
     public static final int DEFINITION = 0;
 
+    public static final int SOURCE = 14;
     public static final int AUDIENCE = 15;
 
     private static final int LOAD = 1;
@@ -50,6 +53,9 @@ public final class Entries {
     private static final int STALE = 8;
     private static final int NOTICE = 9;
     private static final int OF_STALE_TABLE = 16;
+    private static final Operation[] OPERATIONS = {
+        Operation.LOAD, Operation.INSERT, Operation.UPDATE, Operation.DELETE, Operation.TRUNCATE
+    };
 
     private Entries() {}
 
@@ -88,16 +94,16 @@ public final class Entries {
     }
 
     /** Reads what follows the schema number. The empty row stands for the entry's schema. */
-    public static LogEntry readBody(int tag, Position position, Instant time, Row empty, ByteReader in) {
+    public static LogEntry readBody(
+            int tag, Position position, Instant time, SourceTransaction source, Row empty, ByteReader in) {
         TableSchema schema = empty.schema();
-        boolean stale = tag >= OF_STALE_TABLE;
-        return switch (tag % OF_STALE_TABLE) {
-            case LOAD -> new Change(position, time, Operation.LOAD, empty, Row.readFrom(in, schema), stale);
-            case INSERT -> new Change(position, time, Operation.INSERT, empty, Row.readFrom(in, schema), stale);
-            case UPDATE ->
-                new Change(position, time, Operation.UPDATE, Row.readFrom(in, schema), Row.readFrom(in, schema), stale);
-            case DELETE -> new Change(position, time, Operation.DELETE, Row.readFrom(in, schema), empty, stale);
-            case TRUNCATE -> new Change(position, time, Operation.TRUNCATE, empty, empty, stale);
+        int kind = tag % OF_STALE_TABLE;
+        if (kind >= LOAD && kind <= TRUNCATE) {
+            Row before = kind == UPDATE || kind == DELETE ? Row.readFrom(in, schema) : empty;
+            Row after = kind <= UPDATE ? Row.readFrom(in, schema) : empty;
+            return new Change(position, time, OPERATIONS[kind - LOAD], before, after, tag >= OF_STALE_TABLE, source);
+        }
+        return switch (kind) {
             case LOADING ->
                 new TableNotice(position, time, TableNotice.Kind.LOADING, Row.readFrom(in, schema), in.readText());
             case SCHEMA ->
@@ -121,6 +127,15 @@ public final class Entries {
     public static void write(Audience audience, ByteWriter out) {
         out.writeBoolean(audience.kind() == Audience.Kind.ONLY);
         out.writeAll(audience.names(), out::writeText);
+    }
+
+    public static void write(SourceTransaction source, ByteWriter out) {
+        out.writeText(source.id());
+        out.writeText(source.position());
+    }
+
+    public static SourceTransaction readSource(ByteReader in) {
+        return new SourceTransaction(in.readText(), in.readText());
     }
 
     public static Audience readAudience(ByteReader in) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Micros;
@@ -40,6 +41,7 @@ public final class GroupReader implements AutoCloseable {
     private ByteReader body = new ByteReader(new byte[0]);
     private EntryFrame frame = new EntryFrame(false, 0, 0, 0, 0);
     private Instant committedAt = Instant.EPOCH;
+    private SourceTransaction source = SourceTransaction.NONE;
     private boolean isAddressed;
     private long nextIndex;
     private @Nullable LogEntry head;
@@ -72,6 +74,8 @@ public final class GroupReader implements AutoCloseable {
             int tag = body.readByte();
             if (tag == Entries.DEFINITION) {
                 define(SchemaCodec.read(body));
+            } else if (tag == Entries.SOURCE) {
+                source = Entries.readSource(body);
             } else if (tag == Entries.AUDIENCE) {
                 isAddressed = addressed.test(Entries.readAudience(body));
             } else {
@@ -88,7 +92,7 @@ public final class GroupReader implements AutoCloseable {
         if (isAddressed && definition.wanted() && frame.logTime() >= notBefore) {
             Position position = Position.of(state.id(), state.epochOf(frame.transaction()), frame.transaction(), index);
             if (position.compareTo(after) > 0) {
-                return Entries.readBody(tag, position, committedAt, definition.empty(), body);
+                return Entries.readBody(tag, position, committedAt, source, definition.empty(), body);
             }
         }
         Entries.skipBody(tag, body);
@@ -105,6 +109,7 @@ public final class GroupReader implements AutoCloseable {
         committedAt = Micros.toInstant(frame.commitTime());
         nextIndex = frame.firstIndex();
         isAddressed = true;
+        source = SourceTransaction.NONE;
         if (frame.restart()) {
             definitions.clear();
         }

@@ -1,6 +1,8 @@
 package io.wakeline.cdc.logger.internal.store;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.Audience;
@@ -43,6 +45,7 @@ final class GroupWriter implements Closeable {
     private long nextRestart;
     private int frameStart = -1;
     private Audience audience = Audience.EVERYONE;
+    private SourceTransaction source = SourceTransaction.NONE;
     private long nextIndex;
     private boolean inTransaction;
 
@@ -103,7 +106,7 @@ final class GroupWriter implements Closeable {
         return inTransaction;
     }
 
-    @SuppressWarnings("ReferenceEquality") // Saying the same audience again does no harm.
+    @SuppressWarnings("ReferenceEquality") // Saying the same audience or source again does no harm.
     void append(LogEntry entry, Audience readers, long logTime) throws IOException {
         long index = entry.position().index();
         if (frameStart < 0) {
@@ -113,6 +116,11 @@ final class GroupWriter implements Closeable {
             audience = readers;
             buffer.write(Entries.AUDIENCE);
             Entries.write(readers, buffer);
+        }
+        if (entry instanceof Change change && change.source() != source) {
+            source = change.source();
+            buffer.write(Entries.SOURCE);
+            Entries.write(source, buffer);
         }
         int schema = numberOf(entry.schema());
         buffer.write(Entries.tag(entry));
@@ -207,6 +215,7 @@ final class GroupWriter implements Closeable {
         long offset = written + buffer.size();
         boolean restart = offset >= nextRestart;
         audience = Audience.EVERYONE;
+        source = SourceTransaction.NONE;
         nextIndex = entry.position().index();
         if (restart) {
             schemas.clear();

@@ -3,6 +3,7 @@ package io.wakeline.cdc.logger.internal.tables;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.status.Counts;
 import io.wakeline.cdc.logger.Audience;
@@ -22,6 +23,7 @@ public final class EntryWriter {
     private final Map<String, byte[]> stateParts = new HashMap<>();
     private byte @Nullable [] state;
     private @Nullable Instant committedAt;
+    private SourceTransaction source = SourceTransaction.NONE;
 
     public EntryWriter(Journal journal, GroupDefinitions groups) {
         this.journal = journal;
@@ -51,13 +53,19 @@ public final class EntryWriter {
         committedAt = time;
     }
 
+    public void identify(SourceTransaction transaction) {
+        source = transaction;
+    }
+
     /** The rows are as they are logged. */
     public void append(int group, Audience audience, Operation operation, Row before, Row after) {
-        journal.append(group, audience, new Change(journal.nextPosition(), time(), operation, before, after, false));
+        journal.append(
+                group, audience, new Change(journal.nextPosition(), time(), operation, before, after, false, source));
     }
 
     public void appendStale(int group, Audience audience, Operation operation, Row before, Row after) {
-        journal.append(group, audience, new Change(journal.nextPosition(), time(), operation, before, after, true));
+        journal.append(
+                group, audience, new Change(journal.nextPosition(), time(), operation, before, after, true, source));
     }
 
     public void state(byte[] whole) {
@@ -97,6 +105,7 @@ public final class EntryWriter {
         state = null;
         stateParts.clear();
         committedAt = null;
+        source = SourceTransaction.NONE;
     }
 
     /** An entry outside a transaction begins one. */
