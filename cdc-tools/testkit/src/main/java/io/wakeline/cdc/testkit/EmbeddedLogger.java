@@ -47,6 +47,11 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
         return create(source -> {}, logger -> {});
     }
 
+    /** The same, on a source that {@linkplain TestSource#likePostgres leaves out} what PostgreSQL does. */
+    public static EmbeddedLogger likePostgres() {
+        return create(TestSource::likePostgres, logger -> {});
+    }
+
     /** Fills the source before the first start, so that further settings, such as groups or column lists, can name its tables. */
     public static EmbeddedLogger create(Consumer<TestSource> setUp, Consumer<ChangeLogger.Builder> settings) {
         return new EmbeddedLogger(setUp, settings);

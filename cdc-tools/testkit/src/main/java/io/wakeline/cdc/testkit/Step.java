@@ -15,5 +15,5 @@ sealed interface Step {
 
     /** With no old key it inserts, and with no row it deletes. */
     record Write(
-            TableName table, @Nullable Row oldKey, @Nullable Row row) implements Step {}
+            TableName table, @Nullable Row oldKey, @Nullable Row row, boolean omitsLargeValues) implements Step {}
 }

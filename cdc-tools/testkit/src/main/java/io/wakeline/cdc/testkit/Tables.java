@@ -7,6 +7,7 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.util.Collection;
@@ -15,12 +16,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a test source at one point of its history. */
 final class Tables {
+    /** About where PostgreSQL moves a value that does not compress out of its row. */
+    private static final int LARGE_VALUE = 2000;
+
     private final Map<TableName, TableSchema> schemas = new TreeMap<>();
     private final Map<TableName, Map<Row, Row>> rows = new HashMap<>();
 
@@ -89,7 +94,25 @@ final class Tables {
         }
         return after == null
                 ? writer -> writer.delete(beforeImage(old))
-                : writer -> writer.update(beforeImage(old), after);
+                : writer -> writer.update(
+                        beforeImage(old), write.omitsLargeValues() ? withoutLargeValues(after, old) : after);
+    }
+
+    private static Row withoutLargeValues(Row after, Row old) {
+        RowBuilder image = new RowBuilder(after.schema());
+        for (Cell cell : after) {
+            String name = cell.column().name();
+            boolean large = cell.hasValue()
+                    && !cell.isSpecial()
+                    && Set.of(ValueKind.TEXT, ValueKind.OTHER, ValueKind.BYTES).contains(cell.kind())
+                    && cell.byteLength() > LARGE_VALUE;
+            if (large && cell.sameAs(old.cell(name)) && !after.schema().key().contains(name)) {
+                image.addAbsent();
+            } else {
+                image.addCell(cell);
+            }
+        }
+        return image.build();
     }
 
     private static Row beforeImage(Row old) {

@@ -15,6 +15,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -33,19 +35,38 @@ public final class TestSource implements ChangeSource {
     private final List<Committed> history = new ArrayList<>();
     private Tables tables = new Tables();
     private volatile IntUnaryOperator lag = available -> 0;
+    private volatile boolean likePostgres;
+    private final Set<TableName> fullIdentity = ConcurrentHashMap.newKeySet();
+
+    /**
+     * Sends as little as PostgreSQL does by default, for the tables that are created from now on. An old row has only its
+     * key, and an update leaves out each value of more than 2,000 bytes that it has not changed.
+     */
+    public TestSource likePostgres() {
+        likePostgres = true;
+        return this;
+    }
+
+    /** Has a table send whole rows again, old and new, as {@code REPLICA IDENTITY FULL} does. */
+    public TestSource replicaIdentityFull(String table) {
+        TableSchema schema = schema(TableName.parse(table));
+        fullIdentity.add(schema.table());
+        alterTable(schema.toBuilder().identity(List.of(), "").build());
+        return this;
+    }
 
     /** Creates an empty table, which must have a key. */
     public TestSource createTable(TableSchema schema) {
         if (schema.key().isEmpty()) {
             throw new WakelineException("Table " + schema.table() + " needs a key in a test source");
         }
-        commit(List.of(new Step.Create(schema)));
+        commit(List.of(new Step.Create(asSent(schema))));
         return this;
     }
 
     /** Gives a table a new schema. Columns are matched by id, and new ones hold NULL. */
     public void alterTable(TableSchema schema) {
-        commit(List.of(new Step.Alter(schema)));
+        commit(List.of(new Step.Alter(asSent(schema))));
     }
 
     public TestTransaction begin() {
@@ -78,6 +99,18 @@ public final class TestSource implements ChangeSource {
             }
             return new TestSession(this, List.copyOf(history.subList(0, position)));
         }
+    }
+
+    private TableSchema asSent(TableSchema schema) {
+        return likePostgres && schema.identity().isEmpty() && !fullIdentity.contains(schema.table())
+                ? schema.toBuilder()
+                        .identity(schema.key(), "ALTER TABLE " + schema.table() + " REPLICA IDENTITY FULL")
+                        .build()
+                : schema;
+    }
+
+    boolean omitsLargeValues(TableName table) {
+        return likePostgres && !schema(table).identity().isEmpty();
     }
 
     TableSchema schema(TableName table) {

@@ -22,22 +22,22 @@ public final class TestTransaction {
     }
 
     public TestTransaction insert(String table, @Nullable Object... values) {
-        return add(new Step.Write(TableName.parse(table), null, row(table, values)));
+        return write(table, null, row(table, values));
     }
 
     /** Replaces the row that has the same key. */
     public TestTransaction update(String table, @Nullable Object... values) {
         Row row = row(table, values);
-        return add(new Step.Write(TableName.parse(table), Tables.keyOf(row), row));
+        return write(table, Tables.keyOf(row), row);
     }
 
     /** Replaces the row that has the old key with one that has another. */
     public TestTransaction updateKey(String table, List<?> oldKey, @Nullable Object... values) {
-        return add(new Step.Write(TableName.parse(table), key(table, oldKey.toArray()), row(table, values)));
+        return write(table, key(table, oldKey.toArray()), row(table, values));
     }
 
     public TestTransaction delete(String table, Object... key) {
-        return add(new Step.Write(TableName.parse(table), key(table, key), null));
+        return write(table, key(table, key), null);
     }
 
     public TestTransaction truncate(String table) {
@@ -68,6 +68,11 @@ public final class TestTransaction {
 
     private Row key(String table, Object[] values) {
         return Row.of(Tables.keySchema(source.schema(TableName.parse(table))), values);
+    }
+
+    private TestTransaction write(String table, @Nullable Row oldKey, @Nullable Row row) {
+        TableName name = TableName.parse(table);
+        return add(new Step.Write(name, oldKey, row, source.omitsLargeValues(name)));
     }
 
     private TestTransaction add(Step step) {
