@@ -6,6 +6,7 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.extract.internal.iterate.ChangeCursor;
+import io.wakeline.cdc.extract.internal.iterate.RowHistory;
 import io.wakeline.cdc.extract.internal.iterate.StopCondition;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
 import io.wakeline.cdc.extract.internal.read.Origin;
@@ -14,8 +15,11 @@ import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Spliterator;
@@ -118,6 +122,7 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         private final @Nullable ChangeLog log;
         private final List<TablePattern> eventTables = new ArrayList<>();
         private Consumer<TableNotice> notices = notice -> {};
+        private final Map<String, String> key = new HashMap<>();
         private Duration idleTime = Deadline.FOREVER;
         private Duration timeLimit = Deadline.FOREVER;
 
@@ -132,6 +137,17 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
          */
         public Builder onNotice(Consumer<TableNotice> listener) {
             notices = notices.andThen(listener);
+            return this;
+        }
+
+        /**
+         * Reads only the history of the row that has this value in a column of its key, with every truncate of its table. It
+         * follows the row if an update changes its key. Call it for each column of a key that has several.
+         */
+        public Builder key(String column, Object value) {
+            key.put(
+                    column,
+                    value instanceof byte[] bytes ? Base64.getEncoder().encodeToString(bytes) : value.toString());
             return this;
         }
 
@@ -188,12 +204,21 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             if (idleTime.isNegative() || timeLimit.isNegative()) {
                 problems.add("An idle time or a time limit must not be negative");
             }
+            if (log != null && !key.isEmpty()) {
+                log.state()
+                        .flatMap(state -> new RowHistory(key)
+                                .problem(state.tables().stream()
+                                        .flatMap(table -> selection().deliveredAs(table.schema()).stream())
+                                        .toList()))
+                        .ifPresent(problems::add);
+            }
             return problems;
         }
 
         private Extraction open(@Nullable StopCondition stop) {
             FeedReader reader = stop == null ? open(schema -> false, entry -> {}) : open(stop::watches, stop::observe);
-            return new Extraction(new ChangeCursor(reader, stop, notices));
+            return new Extraction(
+                    new ChangeCursor(reader, stop, notices, key.isEmpty() ? change -> true : new RowHistory(key)));
         }
     }
 }

@@ -3,10 +3,10 @@ package io.wakeline.cdc.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
-import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.cli.config.InstanceConfig;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Transaction;
 import io.wakeline.cdc.spi.JsonEncoder;
@@ -18,7 +18,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -31,8 +33,17 @@ final class ExtractCommand extends ConfiguredCommand {
     @Option(names = "--table", paramLabel = "T", description = "Only this table or pattern. May be repeated.")
     private List<String> tables = new ArrayList<>();
 
-    @Option(names = "--from", paramLabel = "TOKEN", description = "Start after this position.")
+    @Option(
+            names = "--from",
+            paramLabel = "POINT",
+            description = "Start after this position, or at a time such as 2026-01-05T10:00:00Z.")
     private @Nullable String from;
+
+    @Option(
+            names = "--key",
+            paramLabel = "COLUMN=VALUE",
+            description = "Only the history of the row with this key. Repeat it for each column of the key.")
+    private Map<String, String> key = new LinkedHashMap<>();
 
     @Option(names = "--follow", description = "Wait for more changes, until stopped.")
     private boolean follow;
@@ -46,8 +57,9 @@ final class ExtractCommand extends ConfiguredCommand {
         Extraction.Builder extraction = Extraction.builder(configuration.log()).onNotice(this::print);
         tables.forEach(extraction::include);
         if (from != null) {
-            extraction.after(Position.parse(from));
+            InstanceConfig.startAt(from).accept(extraction);
         }
+        key.forEach(extraction::key);
         if (follow) {
             Termination.untilSignalled(() -> print(extraction.continuous()));
         } else {

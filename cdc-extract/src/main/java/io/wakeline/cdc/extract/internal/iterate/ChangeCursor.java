@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The one place that an extraction has reached, which all its iterators share. Any thread may close it. */
@@ -23,6 +24,7 @@ public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     private final FeedReader feed;
     private final @Nullable StopCondition stop;
     private final Consumer<TableNotice> notices;
+    private final Predicate<Change> wanted;
     private volatile boolean closing;
     private Deadline nextDrift = Deadline.now();
     private boolean closed;
@@ -35,7 +37,9 @@ public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     private @Nullable Change lastReturned;
 
     /** With no condition to stop at, it is a batch. */
-    public ChangeCursor(FeedReader feed, @Nullable StopCondition stop, Consumer<TableNotice> notices) {
+    public ChangeCursor(
+            FeedReader feed, @Nullable StopCondition stop, Consumer<TableNotice> notices, Predicate<Change> wanted) {
+        this.wanted = wanted;
         this.notices = notices;
         this.feed = feed;
         this.stop = stop;
@@ -137,7 +141,7 @@ public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
 
     private void look() {
         LogEntry entry = feed.peek();
-        if (entry instanceof Change change) {
+        if (entry instanceof Change change && wanted.test(change)) {
             next = change;
         } else {
             if (entry instanceof TableNotice notice) {

@@ -4,6 +4,7 @@ import com.google.common.primitives.Ints;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.extract.ConsumerBuilder;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.spi.ChangeSink;
@@ -31,7 +32,7 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
         List<ExtractionMap> maps = block.items("maps").stream()
                 .flatMap(item -> file.attempt(item, () -> readMap(file.block(item, "a map"))).stream())
                 .toList();
-        Optional<Consumer<Publisher.Builder>> start = block.optionalText("start")
+        Optional<Consumer<ConsumerBuilder<?>>> start = block.optionalText("start")
                 .flatMap(point -> file.attempt(block.value("start").orElseThrow(), () -> startAt(point)));
         Optional<Long> commitEvery = block.count("commitEvery");
         Optional<Duration> flushLatency = block.duration("flushLatency");
@@ -50,21 +51,21 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
     }
 
     /** Reads {@code start}, {@code end}, a position or a time. */
-    public static Consumer<Publisher.Builder> startAt(String point) {
+    public static Consumer<ConsumerBuilder<?>> startAt(String point) {
         if (point.equalsIgnoreCase("start")) {
-            return Publisher.Builder::fromOldest;
+            return ConsumerBuilder::fromOldest;
         } else if (point.equalsIgnoreCase("end")) {
-            return Publisher.Builder::fromEnd;
-        } else if (point.length() == Position.TOKEN_LENGTH) {
+            return ConsumerBuilder::fromEnd;
+        } else if (point.strip().length() == Position.TOKEN_LENGTH) {
             Position position = Position.parse(point);
-            return publisher -> publisher.after(position);
+            return consumer -> consumer.after(position);
         }
         try {
-            Instant time = OffsetDateTime.parse(point).toInstant();
-            return publisher -> publisher.from(time);
+            Instant time = OffsetDateTime.parse(point.strip().replace(' ', 'T')).toInstant();
+            return consumer -> consumer.from(time);
         } catch (DateTimeParseException other) {
             throw new ConfigurationException("'" + point
-                    + "' is not start, end, a position, or a time with its zone, such as 2026-01-05T10:00:00Z");
+                    + "' is not a position, start, end, or a time with its zone, such as 2026-01-05T10:00:00Z");
         }
     }
 
