@@ -1,5 +1,6 @@
 package io.wakeline.cdc;
 
+import io.wakeline.cdc.spi.ChangeRefusedException;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
@@ -275,9 +276,13 @@ final class MappingPlan {
                     ? cell.byteLength()
                     : cell.asText().codePoints().count();
             if (length > type.precision()) {
-                throw new WakelineException("Column " + cell.column().name() + " of " + entry.table()
-                        + " has a value of length " + length + " at position " + entry.position() + ", and map " + map
-                        + " allows " + type.precision() + ". Give it a greater length there");
+                throw new ChangeRefusedException(
+                        entry,
+                        "Column " + cell.column().name() + " of " + entry.table()
+                                + " has a value of length " + length + " at position " + entry.position() + ", and map "
+                                + map
+                                + " allows " + type.precision() + ". Give it a greater length there",
+                        null);
             }
         }
         return cell;

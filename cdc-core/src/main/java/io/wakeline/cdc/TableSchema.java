@@ -18,6 +18,7 @@ public final class TableSchema {
     private final List<Column> columns;
     private final List<String> key;
     private final boolean deferrableKey;
+    private final boolean eventsOnly;
     private final List<String> identity;
     private final String beforeImageRemedy;
     private final List<FormerName> formerNames;
@@ -44,6 +45,7 @@ public final class TableSchema {
         columns = List.copyOf(builder.columns);
         key = builder.key;
         deferrableKey = builder.deferrableKey;
+        eventsOnly = builder.eventsOnly;
         identity = builder.identity;
         beforeImageRemedy = builder.beforeImageRemedy;
         kinds = columns.stream().map(column -> column.type().kind()).toArray(ValueKind[]::new);
@@ -85,6 +87,11 @@ public final class TableSchema {
     /** Whether two rows may share a key: until their transaction ends or, where each partition has its own key, for good. */
     public boolean deferrableKey() {
         return deferrableKey;
+    }
+
+    /** Whether the table is never loaded, so that its changes do not add up to its rows. A copy of it gets only the inserts. */
+    public boolean eventsOnly() {
+        return eventsOnly;
     }
 
     /** The only columns that a before image holds; empty if the source sends whole old rows. */
@@ -171,6 +178,7 @@ public final class TableSchema {
         Builder builder =
                 builder(table).registration(registration).columns(columns).key(key);
         builder.deferrableKey = deferrableKey;
+        builder.eventsOnly = eventsOnly;
         builder.formerNames = formerNames;
         builder.withheldBackfills = withheldBackfills;
         return builder.identity(identity, beforeImageRemedy);
@@ -216,6 +224,7 @@ public final class TableSchema {
                         && columns.equals(that.columns)
                         && key.equals(that.key)
                         && deferrableKey == that.deferrableKey
+                        && eventsOnly == that.eventsOnly
                         && identity.equals(that.identity)
                         && formerNames.equals(that.formerNames)
                         && withheldBackfills.equals(that.withheldBackfills)
@@ -242,6 +251,7 @@ public final class TableSchema {
         private String registration;
         private List<String> key = List.of();
         private boolean deferrableKey;
+        private boolean eventsOnly;
         private List<String> identity = List.of();
         private String beforeImageRemedy = "";
         private List<FormerName> formerNames = List.of();
@@ -301,6 +311,12 @@ public final class TableSchema {
         /** Set by the logger; a source need not. */
         public Builder formerNames(List<FormerName> names) {
             formerNames = List.copyOf(names);
+            return this;
+        }
+
+        /** Set by the logger; a source need not. */
+        public Builder eventsOnly() {
+            eventsOnly = true;
             return this;
         }
 

@@ -72,6 +72,20 @@ public interface ChangeSink {
      */
     default void cancel() {}
 
+    /**
+     * False for a sink that stores no checkpoint, and acts on changes before its commit in a way that {@link #abort} cannot
+     * take back. When it throws a {@link ChangeRefusedException}, it must have dealt with every change before that one.
+     * None of those is delivered again.
+     */
+    default boolean canAbort() {
+        return true;
+    }
+
+    /** The patterns of the only tables that it has a use for, which apply if the instance includes none. Empty for all. */
+    default List<String> tables() {
+        return List.of();
+    }
+
     /** Whether it keeps a copy of the tables. If so, it gets no {@linkplain Change#stale stale} change. */
     default boolean keepsState() {
         return false;
@@ -104,6 +118,8 @@ public interface ChangeSink {
     enum CommitNeed {
         NONE,
         AFTER_TRANSACTION,
+        /** Inside a source transaction too, wherever a restart can go on from. */
+        SOON,
         /** It cannot hold more, even if that splits a source transaction. */
         NOW
     }

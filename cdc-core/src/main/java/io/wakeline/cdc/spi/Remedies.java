@@ -54,6 +54,13 @@ public final class Remedies {
                 + reloadFor(instance, List.of("*.*"));
     }
 
+    /** Has an instance pass over the change on which it has stopped. */
+    public static String skip(String instance) {
+        return either(
+                command("skip") + " --instance " + shell(instance),
+                "pipeline.skip(" + java(instance) + "), or InstanceControl.of(log, " + java(instance) + ").skip()");
+    }
+
     public static String drop(String instance) {
         return either(
                 command("drop") + " --instance " + shell(instance), "Publisher.drop(log, " + java(instance) + ")");

@@ -1,8 +1,11 @@
 package io.wakeline.cdc.spi;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -10,8 +13,46 @@ import java.util.List;
  *
  * @param directory the instance's own folder, where a sink may keep such things as a cache of schemas
  * @param source tells a target from the source itself
+ * @param failures serves a sink that deals with its own failures
  */
-public record SinkContext(LogId log, String instance, Path directory, Source source) {
+public record SinkContext(LogId log, String instance, Path directory, Source source, Failures failures) {
+    /** What a sink may ask of its publisher when a change has failed. Any thread may, but for the flush. */
+    public interface Failures {
+        /** For a sink that no publisher runs. It never waits, and has no dead-letter sink. */
+        Failures UNATTENDED = new Failures() {
+            @Override
+            public void pause(Duration time, WakelineException why) {
+                // Nobody is there to end a wait.
+            }
+
+            @Override
+            public boolean deadLetter(Change change, Throwable error) {
+                return false;
+            }
+
+            @Override
+            public void flushDeadLetters() {
+                // It has taken none.
+            }
+        };
+
+        /**
+         * Waits before another attempt, while the status shows why.
+         *
+         * @throws RetryableException if the instance is being closed
+         */
+        void pause(Duration time, WakelineException why);
+
+        /** Has the change given to the instance's dead-letter sink before the next commit. False if it has none. */
+        boolean deadLetter(Change change, Throwable error);
+
+        /** Makes those changes durable there. A sink that adds any inside its commit calls this before it commits. */
+        void flushDeadLetters();
+    }
+
+    public SinkContext(LogId log, String instance, Path directory, Source source) {
+        this(log, instance, directory, source, Failures.UNATTENDED);
+    }
     /** What a sink may ask about the source. */
     @FunctionalInterface
     public interface Source {

@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
@@ -40,7 +39,7 @@ public final class Pipeline implements AutoCloseable {
     private final ChangeLog log;
     private final Consumer<Duration> sourceBarrier;
     private final @Nullable ChangeLogger logger;
-    private final List<Publisher> publishers;
+    private final Instances instances = new Instances();
     private volatile boolean closed;
 
     /** What every stage is doing. There is no logger's status if this pipeline runs none. */
@@ -48,17 +47,11 @@ public final class Pipeline implements AutoCloseable {
 
     private final Monitor monitor;
 
-    private Pipeline(
-            ChangeLog log,
-            Consumer<Duration> sourceBarrier,
-            @Nullable ChangeLogger logger,
-            List<Publisher> publishers,
-            Monitor monitor) {
+    private Pipeline(ChangeLog log, Consumer<Duration> sourceBarrier, @Nullable ChangeLogger logger, Monitor monitor) {
         this.monitor = monitor;
         this.log = log;
         this.sourceBarrier = sourceBarrier;
         this.logger = logger;
-        this.publishers = publishers;
     }
 
     public static Builder builder(Path directory) {
@@ -87,6 +80,7 @@ public final class Pipeline implements AutoCloseable {
      */
     public void awaitCaughtUp(Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
+        List<Publisher> publishers = instances.publishers();
         List<Runnable> waits = new ArrayList<>();
         waits.add(() -> sourceBarrier.accept(deadline.left()));
         publishers.forEach(publisher -> waits.add(() -> publisher.awaitCaughtUp(deadline.left())));
@@ -111,7 +105,7 @@ public final class Pipeline implements AutoCloseable {
             if (logger != null && logger.status().state() == LoggerStatus.State.FAILED) {
                 logger.await();
             }
-            publishers.stream()
+            instances.publishers().stream()
                     .filter(publisher -> publisher.status().state() == PublisherStatus.State.FAILED)
                     .forEach(Publisher::await);
             Threads.sleep(Deadline.after(Feed.SLICE));
@@ -121,16 +115,31 @@ public final class Pipeline implements AutoCloseable {
     public Status status() {
         return new Status(
                 logger().map(ChangeLogger::status),
-                publishers.stream().map(Publisher::status).toList());
+                instances.publishers().stream().map(Publisher::status).toList());
+    }
+
+    /** Closes one instance, while the rest go on. It keeps its place in the log. */
+    public void stop(String instance) {
+        instances.named(instance).stop();
+    }
+
+    /** Starts one instance again from its checkpoint, whether it runs, was stopped or has failed. */
+    public void restart(String instance) {
+        instances.named(instance).restart();
+    }
+
+    /** Restarts an instance that has failed, without the one change on which it did. Returns that change in words. */
+    public String skip(String instance) {
+        return instances.named(instance).skip();
     }
 
     /** Closes the logger and every publisher. What they have yet to deliver stays in the log for the next start. */
     @Override
     public void close() {
         monitor.close();
-        publishers.forEach(Publisher::stop);
+        instances.stop();
         logger().ifPresent(ChangeLogger::close);
-        publishers.forEach(Publisher::close);
+        instances.close();
         closed = true;
     }
 
@@ -277,9 +286,9 @@ public final class Pipeline implements AutoCloseable {
                 case LOGGER_FAILED, LOGGER_PAUSED, TABLE -> own != null;
                 default -> false;
             });
-            Pipeline pipeline = new Pipeline(log, barrier, own, new CopyOnWriteArrayList<>(), monitor.start());
+            Pipeline pipeline = new Pipeline(log, barrier, own, monitor.start());
             try {
-                publishers.forEach(publisher -> pipeline.publishers.add(publisher.start()));
+                pipeline.instances.start(publishers);
                 return pipeline;
             } catch (RuntimeException failure) {
                 pipeline.close();

@@ -8,6 +8,8 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.publish.DeadLetterSink;
+import io.wakeline.cdc.extract.internal.publish.DeadLetterTable;
 import io.wakeline.cdc.extract.internal.publish.Delivery;
 import io.wakeline.cdc.extract.internal.publish.InstanceCheck;
 import io.wakeline.cdc.extract.internal.publish.InstanceSettings;
@@ -33,6 +35,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -51,10 +54,10 @@ public final class Publisher implements AutoCloseable {
     private final PublisherProgress progress;
     private final Thread thread;
 
-    private final ChangeSink sink;
+    private final InstanceSettings settings;
 
-    private Publisher(PublisherProgress progress, Thread thread, ChangeSink sink) {
-        this.sink = sink;
+    private Publisher(PublisherProgress progress, Thread thread, InstanceSettings settings) {
+        this.settings = settings;
         this.progress = progress;
         this.thread = thread;
     }
@@ -96,7 +99,8 @@ public final class Publisher implements AutoCloseable {
         for (Deadline patience = progress.cancelAt();
                 !Threads.awaitEnd(thread, patience);
                 patience = Deadline.after(CANCEL_INTERVAL)) {
-            sink.cancel();
+            settings.sink().cancel();
+            settings.deadLetters().ifPresent(DeadLetterSink::cancel);
             thread.interrupt();
         }
     }
@@ -133,6 +137,7 @@ public final class Publisher implements AutoCloseable {
         private long transactions = Long.MAX_VALUE;
         private @Nullable Duration latency;
         private boolean transforms;
+        private @Nullable DeadLetterSink deadLetters;
 
         private Builder(Origin origin) {
             this.origin = origin;
@@ -162,6 +167,21 @@ public final class Publisher implements AutoCloseable {
             return this;
         }
 
+        /**
+         * In place of stopping on a change that the sink refuses, hands it over with its error, at least once, and goes on. The
+         * call comes on the publisher's thread, before the instance commits past the change.
+         */
+        public Builder deadLetters(BiConsumer<Change, Throwable> callback) {
+            deadLetters = DeadLetterSink.of(callback);
+            return this;
+        }
+
+        /** The same into any other sink, as inserts into the table {@code wakeline.dead_letters}. */
+        public Builder deadLetters(ChangeSink target) {
+            deadLetters = new DeadLetterTable(target);
+            return this;
+        }
+
         /** Commits after this many source transactions at the latest. By default there is no such count. */
         public Builder commitEvery(long sourceTransactions) {
             transactions = sourceTransactions;
@@ -182,7 +202,7 @@ public final class Publisher implements AutoCloseable {
             PublisherProgress progress = new PublisherProgress(name);
             Thread thread = Threads.create("publisher-" + name, new Delivery(settings, hold, progress));
             thread.start();
-            return new Publisher(progress, thread, settings.sink());
+            return new Publisher(progress, thread, settings);
         }
 
         /** A batch run: delivers what is committed now, and closes. */
@@ -247,6 +267,7 @@ public final class Publisher implements AutoCloseable {
             try {
                 InstanceSettings settings = settings();
                 problems.addAll(settings.sink().check());
+                settings.deadLetters().ifPresent(letters -> problems.addAll(letters.check()));
                 if (preview != null && problems.isEmpty()) {
                     checkedTables = true;
                     InstanceCheck check = new InstanceCheck(settings, preview);
@@ -279,19 +300,26 @@ public final class Publisher implements AutoCloseable {
             return new InstanceSettings(
                     name,
                     origin,
-                    new ConsumerFolder(origin.directory(name)).withLists(selection()),
+                    new ConsumerFolder(origin.directory(name))
+                            .withLists(selection())
+                            .orIncluding(target.tables()),
                     origin.pin(startPoint()),
                     isToldToStart(),
                     target,
                     transactions,
                     latency == null ? target.flushLatency() : latency,
                     List.copyOf(steps),
-                    transforms);
+                    transforms,
+                    Optional.ofNullable(deadLetters));
         }
 
         @Override
         Builder self() {
             return this;
+        }
+
+        InstanceControl control() {
+            return new InstanceControl(name, origin.directory(name));
         }
 
         String instance() {

@@ -11,7 +11,6 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SinkContext;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -225,9 +224,7 @@ final class Applier implements AutoCloseable {
         } catch (SQLException also) {
             return session.translate(also, "looking into drift");
         }
-        return new WakelineException(drift.getMessage()
-                + ", or have the table loaded again: "
-                + Remedies.reloadFor(instance, List.of(drift.source())) + ". Then start the instance");
+        return drift.advised(instance);
     }
 
     private WakelineException withGrants(WakelineException failure, Stream<TableName> more) {

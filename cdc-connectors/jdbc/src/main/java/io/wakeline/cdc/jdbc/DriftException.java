@@ -1,24 +1,40 @@
 package io.wakeline.cdc.jdbc;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
-import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.ChangeRefusedException;
+import io.wakeline.cdc.spi.Remedies;
+import java.util.List;
 
 /** The target does not hold what the changes before say that it does. The message says what the user can do by hand. */
 final class DriftException extends WakelineException {
-    private final transient TableName source;
+    private final transient LogEntry entry;
+    private final boolean ofOneRow;
 
-    DriftException(String finding, LogEntry entry) {
-        this(finding, entry, "Put the row right as it was before that change");
-    }
-
-    DriftException(String finding, LogEntry entry, String byHand) {
+    private DriftException(String finding, LogEntry entry, String byHand, boolean ofOneRow) {
         super("The target has drifted from " + entry.table() + ": " + finding + ", at position " + entry.position()
                 + ". " + byHand);
-        this.source = entry.table();
+        this.entry = entry;
+        this.ofOneRow = ofOneRow;
     }
 
-    TableName source() {
-        return source;
+    static DriftException ofTable(String finding, LogEntry entry, String byHand) {
+        return new DriftException(finding, entry, byHand, false);
+    }
+
+    static DriftException ofRow(String finding, Change change, String byHand) {
+        return new DriftException(finding, change, byHand, true);
+    }
+
+    static DriftException ofRow(String finding, Change change) {
+        return ofRow(finding, change, "Put the row right as it was before that change");
+    }
+
+    /** What the instance stops with. */
+    WakelineException advised(String instance) {
+        String message = getMessage() + ", or have the table loaded again: "
+                + Remedies.reloadFor(instance, List.of(entry.table())) + ". Then start the instance";
+        return ofOneRow ? new ChangeRefusedException(entry, message, null) : new WakelineException(message);
     }
 }

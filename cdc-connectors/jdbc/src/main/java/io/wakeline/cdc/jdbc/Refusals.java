@@ -45,6 +45,14 @@ final class Refusals {
         return stateOf(failure).matches("2[23]...|01000|P0...") || failure.getErrorCode() == INCORRECT_VALUE;
     }
 
+    /** Whether it objects to the one row that a statement carried. SQLite gives no state. */
+    static boolean isAboutRow(SQLException failure, Dialect dialect) {
+        return isAboutData(failure)
+                || stateOf(failure).matches("45000|54000")
+                || dialect.constraintOf(causeOf(failure)).isPresent()
+                || (stateOf(failure).isEmpty() && firstLine(failure).contains("SQLITE_CONSTRAINT"));
+    }
+
     static String ofStatement(SQLException failure, Dialect dialect) {
         if (DEPENDED_ON.contains(stateOf(failure)) && !dialect.isRaisedByRoutine(causeOf(failure))) {
             return String.valueOf(failure.getMessage())

@@ -1,10 +1,12 @@
 package io.wakeline.cdc.jdbc;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
@@ -92,6 +94,14 @@ final class Session implements AutoCloseable {
     /** For one that did. The columns are those of its first parameters. */
     WakelineException translate(SQLException failure, String doing, List<TargetColumn> columns) {
         return translate(failure, doing, Refusals.ofValues(failure, dialect, columns));
+    }
+
+    /** For one that carried a single change. */
+    WakelineException translate(SQLException failure, Change change, List<TargetColumn> columns) {
+        WakelineException translated = translate(failure, "applying the " + change, columns);
+        return !isPassing(failure) && Refusals.isAboutRow(failure, dialect)
+                ? new ChangeRefusedException(change, String.valueOf(translated.getMessage()), null)
+                : translated;
     }
 
     /** Rolls back, and adds the statements that would let it write these tables. */

@@ -120,7 +120,7 @@ final class Stages {
         Optional<Ledger.Entry> table = ledger.find(name);
         boolean swapped = keeper.describe(oldNameOf(source)).isPresent();
         if (!swapped && keeper.describe(nameOf(source)).isEmpty()) {
-            throw new DriftException(
+            throw DriftException.ofTable(
                     "the table that it was being loaded into, " + nameOf(source) + ", is gone",
                     loaded,
                     "Restore that with what it held");
@@ -220,7 +220,7 @@ final class Stages {
                     .close();
         } else {
             keeper.rowsOf(loaded)
-                    .orElseThrow(() -> new DriftException(
+                    .orElseThrow(() -> DriftException.ofTable(
                             "its partition can no longer be found in " + name, loaded, "Restore that table as it was"))
                     .delete(session);
         }

@@ -158,14 +158,14 @@ final class Statements {
         } catch (SQLException failure) {
             String constraint = dialect.constraintOf(Refusals.causeOf(failure)).orElse("a unique constraint");
             throw Refusals.isDuplicate(failure)
-                    ? new DriftException(
+                    ? DriftException.ofRow(
                             "the " + change.operation() + " violates " + constraint
                                     + ", since another row has the same values",
                             change,
                             "If the source allows such rows, drop that constraint from the target. If not, put the other row right")
                     : session.translate(
                             failure,
-                            "applying the " + change,
+                            change,
                             form.written().stream().mapToObj(this::column).toList());
         }
     }
@@ -226,13 +226,13 @@ final class Statements {
                 throw new WakelineException(
                         "The driver does not say how many rows a statement changed, so drift would go unseen. Turn off its bulk statements");
             } else if (counts[index] > 1 && !schema.identity().isEmpty() && schema.deferrableKey()) {
-                throw new DriftException(
+                throw DriftException.ofRow(
                         "the " + batch.get(index).operation() + " found " + counts[index]
                                 + " rows. If the source has as many, it has to send whole rows. Run there: "
                                 + schema.beforeImageRemedy(),
                         batch.get(index));
             } else if (counts[index] != 1 && counts[index] != Statement.SUCCESS_NO_INFO) {
-                throw new DriftException(
+                throw DriftException.ofRow(
                         "the " + batch.get(index).operation() + " found " + counts[index] + " rows", batch.get(index));
             }
         }

@@ -53,7 +53,7 @@ final class TableKeeper {
         Optional<String> loss =
                 known == null || loading ? Optional.empty() : lossOf(name, known.schema(), schema, table);
         if (loss.isPresent()) {
-            throw new DriftException(loss.get(), entry, "Restore that with what it held");
+            throw DriftException.ofTable(loss.get(), entry, "Restore that with what it held");
         } else if (table == null) {
             statements.create(schema);
         } else {

@@ -13,6 +13,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
 import java.sql.SQLException;
@@ -117,7 +118,8 @@ final class TableWriter {
         }
         Optional<String> excess = session.dialect.excessOf(change);
         if (excess.isPresent()) {
-            throw new WakelineException("The " + change + " is too large for " + session + ". " + excess.get());
+            throw new ChangeRefusedException(
+                    change, "The " + change + " is too large for " + session + ". " + excess.get(), null);
         }
         careful |= suspect.test(change.transaction());
         if (net == null || careful || change.operation() == Operation.LOAD) {
@@ -157,7 +159,12 @@ final class TableWriter {
         if (careful) {
             statements.runCarefully(inOrder);
         } else {
-            statements.run(inOrder);
+            try {
+                statements.run(inOrder);
+            } catch (ChangeRefusedException | DriftException ofNettedChange) {
+                // It may stand for several changes, of which only one is at fault.
+                throw new BatchRefusedException();
+            }
         }
         careful = false;
         inOrder.clear();

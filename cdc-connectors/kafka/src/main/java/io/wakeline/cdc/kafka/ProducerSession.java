@@ -2,7 +2,11 @@ package io.wakeline.cdc.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
@@ -14,7 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -73,7 +77,7 @@ final class ProducerSession implements AutoCloseable {
         Optional<Checkpoint> found =
                 CompactedTopic.lastCommitted(clients, former, context.key()).map(Checkpoint::parse);
         found.ifPresent(checkpoint -> {
-            send(new ProducerRecord<>(former, 0, context.key().getBytes(UTF_8), null), () -> "the checkpoint");
+            send(new ProducerRecord<>(former, 0, context.key().getBytes(UTF_8), null), "the checkpoint");
             commit(checkpoint);
         });
         return found;
@@ -87,8 +91,23 @@ final class ProducerSession implements AutoCloseable {
         });
     }
 
-    /** The subject names the message if it turns out to be too large. */
-    void send(ProducerRecord<byte[], byte[]> record, Supplier<String> subject) {
+    /** Sends one of the sink's own messages. */
+    void send(ProducerRecord<byte[], byte[]> record, String subject) {
+        send(record, tooLarge -> new WakelineException(tooLarge(subject, tooLarge), tooLarge));
+    }
+
+    /** While the message is on its way it keeps no row, but for a loaded one, which direct mode knows by its key. */
+    void send(ProducerRecord<byte[], byte[]> record, Change change) {
+        Change bare = change.operation() == Operation.LOAD ? change : change.withRows(row -> Row.empty(row.schema()));
+        send(
+                record,
+                tooLarge -> new ChangeRefusedException(
+                        bare,
+                        tooLarge("the change to " + bare.table() + " at position " + bare.position(), tooLarge),
+                        tooLarge));
+    }
+
+    private void send(ProducerRecord<byte[], byte[]> record, Function<Exception, WakelineException> ifTooLarge) {
         if (!open) {
             producer.beginTransaction();
             open = true;
@@ -100,7 +119,7 @@ final class ProducerSession implements AutoCloseable {
                 firstFailure.compareAndSet(
                         null,
                         failure instanceof RecordTooLargeException
-                                ? tooLarge(subject.get(), failure)
+                                ? ifTooLarge.apply(failure)
                                 : new KafkaException(failure));
             }
         });
@@ -114,7 +133,7 @@ final class ProducerSession implements AutoCloseable {
                         0,
                         context.key().getBytes(UTF_8),
                         checkpoint.toString().getBytes(UTF_8)),
-                () -> "the checkpoint");
+                "the checkpoint");
         producer.flush();
         throwIfFailed();
         inDoubt = true;
@@ -180,10 +199,8 @@ final class ProducerSession implements AutoCloseable {
         }
     }
 
-    private static WakelineException tooLarge(String what, Exception cause) {
-        return new WakelineException(
-                "Kafka refused " + what + ": " + cause.getMessage()
-                        + " Raise max.request.size and the topic's max.message.bytes, or leave the large column out",
-                cause);
+    private static String tooLarge(String what, Exception cause) {
+        return "Kafka refused " + what + ": " + cause.getMessage()
+                + " Raise max.request.size and the topic's max.message.bytes, or leave the large column out";
     }
 }

@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
-import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
@@ -25,7 +24,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
@@ -187,7 +185,7 @@ final class TransactionalSink implements ChangeSink {
         byte[] keyBytes = key == null ? null : keyOf(to, key);
         send(to, partition, keyBytes, change);
         if (routing.tombstones() && keyBytes != null && change.operation() == Operation.DELETE) {
-            session().send(new ProducerRecord<>(to.topic(), partition, keyBytes, null), nameOf(change));
+            session().send(new ProducerRecord<>(to.topic(), partition, keyBytes, null), change);
         }
     }
 
@@ -195,14 +193,7 @@ final class TransactionalSink implements ChangeSink {
         value.clear();
         to.plan().value().encode(change, value);
         List<Header> headers = to.plan().headers();
-        session().send(new ProducerRecord<>(to.topic(), partition, key, value.toByteArray(), headers), nameOf(change));
-    }
-
-    /** It must not keep the rows while the message is on its way. */
-    private static Supplier<String> nameOf(Change change) {
-        TableName table = change.table();
-        Position position = change.position();
-        return () -> "the change to " + table + " at position " + position;
+        session().send(new ProducerRecord<>(to.topic(), partition, key, value.toByteArray(), headers), change);
     }
 
     /** In a shared topic, two tables' equal keys must differ. */
@@ -233,7 +224,7 @@ final class TransactionalSink implements ChangeSink {
         session()
                 .send(
                         new ProducerRecord<>(routing.schemaTopic(), 0, hash.getBytes(UTF_8), schema.getBytes(UTF_8)),
-                        () -> "a schema");
+                        "a schema");
     }
 
     private ProducerSession session() {

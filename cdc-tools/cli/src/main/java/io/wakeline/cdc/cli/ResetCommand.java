@@ -31,10 +31,7 @@ final class ResetCommand extends ConfiguredCommand {
                     "Direct mode has no history to move in. To have every table loaded again, run: "
                             + Remedies.reloadAll());
         }
-        if (instance == null && configuration.instances().size() != 1) {
-            throw new ConfigurationException("Say which instance, with --instance NAME");
-        }
-        InstanceConfig chosen = instance == null ? configuration.instances().get(0) : configuration.instance(instance);
+        InstanceConfig chosen = configuration.chosen(instance);
         Publisher.Builder publisher = configuration.publisher(chosen.name()).sink(chosen.sink());
         chosen.settings().accept(publisher);
         InstanceConfig.startAt(point).accept(publisher);

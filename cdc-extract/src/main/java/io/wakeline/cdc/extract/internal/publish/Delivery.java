@@ -14,6 +14,7 @@ import io.wakeline.cdc.internal.status.Heartbeat;
 import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.Feed;
+import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.ReplayException;
@@ -44,6 +45,7 @@ public final class Delivery implements Runnable {
     private final ChangeSink sink;
     private final ConsumerHold hold;
     private final PublisherProgress progress;
+    private final BadChanges badChanges;
     private final Backoff backoff = new Backoff();
     private @Nullable DeliveryLoop failedLoop;
     private @Nullable Feed openFeed;
@@ -56,6 +58,7 @@ public final class Delivery implements Runnable {
         this.sink = settings.sink();
         this.hold = hold;
         this.progress = progress;
+        this.badChanges = new BadChanges(settings, progress);
     }
 
     /** Moves an instance to its start, through its sink. */
@@ -69,11 +72,14 @@ public final class Delivery implements Runnable {
             checkpoint = feed.checkpoint();
         }
         try (Closeable closing = settings.sink()::close) {
-            settings.sink().open(settings.context(log, (identity, table) -> false));
+            settings.sink()
+                    .open(new SinkContext(
+                            log, settings.name(), settings.folder().path()));
             // Holds everything until the sink has answered, since the move may go either way.
             hold.store(Checkpoint.START);
             settings.sink().reset(checkpoint);
             ConsumerTables.forget(settings.folder().path());
+            new SkipFiles(settings.folder().path()).clear();
         }
         hold.store(checkpoint);
         Position position = checkpoint.position().orElseThrow();
@@ -91,6 +97,7 @@ public final class Delivery implements Runnable {
                 .isPresent();
         Heartbeat heartbeat = new Heartbeat(settings.folder().path(), progress::report);
         try (hold) {
+            badChanges.takeRequests();
             while (!progress.isStopping()) {
                 attempt();
             }
@@ -123,7 +130,10 @@ public final class Delivery implements Runnable {
             progress.enter(PublisherStatus.State.RETRYING, lost);
             progress.pause(pause);
         } catch (RuntimeException failure) {
-            throw explained(narrowed(failure));
+            if (!(failure instanceof ChangeRefusedException refused && badChanges.deadLetterNextTime(refused))) {
+                RuntimeException first = narrowed(failure);
+                throw first instanceof ChangeRefusedException refused ? badChanges.stopAt(refused) : explained(first);
+            }
         }
     }
 
@@ -133,7 +143,7 @@ public final class Delivery implements Runnable {
      */
     private RuntimeException narrowed(RuntimeException first) {
         DeliveryLoop loop = failedLoop;
-        if (loop == null || loop.firstUncommitted() == 0 || settings.isCallback()) {
+        if (loop == null || loop.firstUncommitted() == 0 || settings.isCallback() || !sink.canAbort()) {
             return first;
         }
         RuntimeException failure = first;
@@ -189,9 +199,10 @@ public final class Delivery implements Runnable {
         if (log == null) {
             return;
         }
-        try (Closeable closing = sink::close) {
+        try (badChanges;
+                Closeable closing = sink::close) {
             SinkContext context =
-                    settings.context(log, (identity, table) -> openFeed != null && openFeed.captures(identity, table));
+                    badChanges.open(log, (identity, table) -> openFeed != null && openFeed.captures(identity, table));
             Optional<Checkpoint> stored = sink.open(context);
             Checkpoint resumed = stored.or(hold::checkpoint).orElse(Checkpoint.START);
             if (lastTransaction != Long.MAX_VALUE && !resumed.equals(reached)) {
@@ -218,8 +229,8 @@ public final class Delivery implements Runnable {
                         settings.needs().kind());
                 hadFailed = false;
                 FeedReader reader = FeedReader.ofInstance(feed, tables, settings.needs(), hold);
-                DeliveryLoop loop =
-                        new DeliveryLoop(settings, context, reader, tables, progress, resumed, this::committed);
+                DeliveryLoop loop = new DeliveryLoop(
+                        settings, context, reader, tables, progress, badChanges, resumed, this::committed);
                 settings.folder()
                         .record("Delivering after "
                                 + resumed.position().map(Position::toString).orElse("the start"));
@@ -237,9 +248,7 @@ public final class Delivery implements Runnable {
         } catch (IOException | RuntimeException | Error failure) {
             failedLoop = loop;
             try (Closeable aborting = sink::abort;
-                    Closeable keeping = settings.isCallback() && !(failure instanceof RetryableException)
-                            ? loop::keepWhatWasDelivered
-                            : null) {
+                    Closeable keeping = () -> loop.keepWhatWasDone(failure)) {
                 throw failure;
             }
         }
@@ -255,6 +264,7 @@ public final class Delivery implements Runnable {
     private void committed(Checkpoint checkpoint) {
         reached = checkpoint;
         hold.store(checkpoint);
+        badChanges.committed(checkpoint);
         progress.committed(checkpoint);
         backoff.reset();
     }

@@ -3,22 +3,20 @@ package io.wakeline.cdc.extract.internal.publish;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
-import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableNotice;
-import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
 import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -31,12 +29,13 @@ final class DeliveryLoop {
 
     private final InstanceSettings settings;
     private final ChangeSink sink;
-    private final SinkContext context;
+
     private final FeedReader feed;
     private final ConsumerTables tables;
     private final PublisherProgress progress;
     private final Consumer<Checkpoint> onCommit;
-    private final boolean callback;
+    private final BadChanges badChanges;
+    private final EntryDelivery entries;
 
     private Checkpoint committed;
     private boolean written;
@@ -57,6 +56,7 @@ final class DeliveryLoop {
             FeedReader feed,
             ConsumerTables tables,
             PublisherProgress progress,
+            BadChanges badChanges,
             Checkpoint committed,
             Consumer<Checkpoint> onCommit) {
         this.settings = settings;
@@ -66,8 +66,9 @@ final class DeliveryLoop {
         this.progress = progress;
         this.committed = committed;
         this.onCommit = onCommit;
-        this.context = context;
-        this.callback = settings.isCallback();
+
+        this.badChanges = badChanges;
+        this.entries = new EntryDelivery(settings, context, feed, badChanges, progress, this::beginBatch);
     }
 
     /** Returns when the publisher is closed or that transaction is delivered, with the sink committed or aborted. */
@@ -101,10 +102,7 @@ final class DeliveryLoop {
             } else if (!feed.isReady()) {
                 feed.await(due);
             } else if (!deliverTransaction()) {
-                sink.abort();
-                if (callback) {
-                    keepWhatWasDelivered();
-                }
+                stopInsideTransaction();
                 return;
             }
         }
@@ -123,23 +121,72 @@ final class DeliveryLoop {
         return current > lastWhole || committing ? current : current + 1;
     }
 
+    /** After a failure, records what a sink that cannot abort has dealt with, so that it does not get that again. */
+    void keepWhatWasDone(Throwable failure) {
+        if (settings.isCallback() && !(failure instanceof RetryableException)) {
+            keepWhatWasDelivered();
+        } else if (!sink.canAbort()
+                && failure instanceof ChangeRefusedException refused
+                && !(refused instanceof Refusal)) {
+            keepAllBefore(refused.entry().position());
+        }
+    }
+
     /**
      * When a sink that has nothing to commit is cut short, records all before the transaction at hand as done. A chunk is no
      * transaction of the source's, so there each row counts. In direct mode no checkpoint can say which those are.
      */
-    void keepWhatWasDelivered() {
+    private void keepWhatWasDelivered() {
         boolean inChunk = current > lastWhole
                 && lastWritten instanceof Change change
                 && change.operation() == Operation.LOAD
                 && change.transaction() == current;
         if (inChunk || lastWhole > 0) {
-            Checkpoint exact = feed.checkpoint();
-            tables.save();
-            onCommit.accept(
-                    current <= lastWhole || (inChunk && exact.source().length == 0)
-                            ? exact
+            keep(
+                    current <= lastWhole || (inChunk && !settings.isDirect())
+                            ? feed.checkpoint()
                             : feed.source().checkpointBefore(current));
         }
+    }
+
+    private void keepAllBefore(Position refused) {
+        long transaction = refused.transaction();
+        Position before = settings.isDirect() || refused.index() == 0
+                ? Position.endOf(refused.log(), refused.epoch(), transaction - 1)
+                : Position.of(refused.log(), refused.epoch(), transaction, refused.index() - 1);
+        if (committed
+                .position()
+                .filter(reached -> reached.compareTo(before) < 0)
+                .isPresent()) {
+            keep(
+                    settings.isDirect() || before.transaction() == transaction
+                            ? feed.source().checkpointAt(before)
+                            : feed.source().checkpointBefore(transaction));
+        }
+    }
+
+    private void keep(Checkpoint checkpoint) {
+        badChanges.flushDeadLetters();
+        tables.save();
+        onCommit.accept(checkpoint);
+    }
+
+    private void stopInsideTransaction() throws IOException {
+        if (!sink.canAbort() && canResumeHere()) {
+            commit();
+        } else {
+            sink.abort();
+            if (settings.isCallback()) {
+                keepWhatWasDelivered();
+            }
+        }
+    }
+
+    /** In direct mode, a commit inside a chunk would have that table's whole load start again. */
+    private boolean canResumeHere() {
+        return !feed.inUpdate()
+                && (!settings.isDirect()
+                        || (lastWritten instanceof Change change && change.operation() != Operation.LOAD));
     }
 
     private boolean isPast(long transaction) {
@@ -177,57 +224,12 @@ final class DeliveryLoop {
     }
 
     private void deliverEntry() {
-        LogEntry entry = next();
-        try {
-            if (entry instanceof TableNotice notice) {
-                beginBatch(entry);
-                sink.notice(notice);
-            } else if (entry instanceof Change change) {
-                Change reshaped = settings.reshape(change);
-                if (reshaped != null) {
-                    beginBatch(entry);
-                    write(reshaped);
-                    progress.counts().add(reshaped.table(), reshaped.operation());
-                }
-            }
-        } catch (IOException | RuntimeException | AssertionError failure) {
-            throw placed(failure, "on the " + entry);
-        }
-        feed.advance();
-        if (entry != null && sink.commitNeed() == ChangeSink.CommitNeed.NOW && !feed.inUpdate()) {
+        ChangeSink.CommitNeed need = entries.deliverNext() == null ? ChangeSink.CommitNeed.NONE : sink.commitNeed();
+        if (need == ChangeSink.CommitNeed.NOW
+                ? !feed.inUpdate()
+                : need == ChangeSink.CommitNeed.SOON && canResumeHere()) {
             commit();
         }
-    }
-
-    private void write(Change change) throws IOException {
-        try {
-            sink.write(change);
-        } catch (RetryableException lost) {
-            if (!callback || change.operation() != Operation.LOAD) {
-                throw lost;
-            }
-            new CallbackRetry(settings, context, progress).retry(change, lost);
-        }
-    }
-
-    private @Nullable LogEntry next() {
-        try {
-            return feed.peek();
-        } catch (ConfigurationException unfit) {
-            throw new ConfigurationException(
-                    unfit.getMessage() + ". To pass over that table's changes until it is loaded again, run: "
-                            + Remedies.reloadFor(
-                                    settings.name(),
-                                    List.of(requireNonNull(feed.source().peek()).table())));
-        }
-    }
-
-    /** A sink that speaks our language has said itself where it failed. A callback has not, even if it was a cell that threw. */
-    private WakelineException placed(Throwable failure, String where) {
-        return failure instanceof WakelineException known && (failure instanceof RetryableException || !callback)
-                ? known
-                : new WakelineException(
-                        "The sink of instance " + settings.name() + " failed " + where + ": " + failure, failure);
     }
 
     private void beginBatch(LogEntry entry) {
@@ -251,13 +253,16 @@ final class DeliveryLoop {
         Checkpoint checkpoint = feed.checkpoint();
         if (written || !checkpoint.equals(committed)) {
             tables.save();
+            badChanges.flushDeadLetters();
             committing = true;
             try {
                 sink.commit(checkpoint);
             } catch (IOException | RuntimeException | AssertionError failure) {
-                throw placed(failure, written ? "to commit the transaction that has the " + lastWritten : "to commit");
+                throw entries.placed(
+                        failure, written ? "to commit the transaction that has the " + lastWritten : "to commit");
             }
             committing = false;
+
             committed = checkpoint;
             onCommit.accept(checkpoint);
             feed.committed(checkpoint);

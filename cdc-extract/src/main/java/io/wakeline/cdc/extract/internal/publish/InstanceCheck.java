@@ -5,6 +5,7 @@ import io.wakeline.cdc.extract.internal.read.Start;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.spi.PlannedTable;
+import io.wakeline.cdc.spi.SinkContext;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,6 +51,13 @@ public final class InstanceCheck {
                 // A map that does not fit gives the sink nothing to judge.
             }
         }
-        return settings.sink().check(settings.context(preview.log(), preview.source()), delivered);
+        return settings.sink()
+                .check(
+                        new SinkContext(
+                                preview.log(),
+                                settings.name(),
+                                settings.folder().path(),
+                                preview.source()),
+                        delivered);
     }
 }

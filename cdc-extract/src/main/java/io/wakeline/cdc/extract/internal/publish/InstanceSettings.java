@@ -1,19 +1,19 @@
 package io.wakeline.cdc.extract.internal.publish;
 
 import io.wakeline.cdc.Change;
-import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
+import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.extract.internal.read.Needs;
 import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.extract.internal.read.Selection;
 import io.wakeline.cdc.extract.internal.read.Start;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +34,11 @@ public record InstanceSettings(
         long transactions,
         Duration latency,
         List<Function<Change, @Nullable Change>> steps,
-        boolean transforms) {
+        boolean transforms,
+        Optional<DeadLetterSink> deadLetters) {
+    boolean isDirect() {
+        return origin instanceof DirectOrigin;
+    }
     /** Whether the sink has no commit, so that what it was given is done with. */
     boolean isCallback() {
         try {
@@ -57,10 +61,6 @@ public record InstanceSettings(
 
     ConsumerFolder folder() {
         return new ConsumerFolder(origin.directory(name));
-    }
-
-    SinkContext context(LogId log, SinkContext.Source source) {
-        return new SinkContext(log, name, folder().path(), source);
     }
 
     @Nullable

@@ -103,6 +103,7 @@ public final class FeedReader implements ChangeReader {
     /** What the consumer sees of the entry that is ready, or null if it sees nothing of it. */
     public @Nullable LogEntry peek() {
         if (!looked) {
+            seen = null;
             seen = look(requireNonNull(feed.source().peek()));
             looked = true;
         }
@@ -120,6 +121,12 @@ public final class FeedReader implements ChangeReader {
         if (tables != null && !feed.inTransaction()) {
             betweenTransactions();
         }
+    }
+
+    /** Passes the entry that is ready, unseen and unmapped. */
+    public void skip() {
+        seen = null;
+        advance();
     }
 
     /** Once no entry is ready, waits for more, until the deadline or for a moment. */

@@ -52,6 +52,11 @@ public final class Selection {
                         .toList());
     }
 
+    /** The same, with these includes if it has none. */
+    public Selection orIncluding(List<String> patterns) {
+        return includes.isEmpty() ? plus(patterns, List.of()) : this;
+    }
+
     public boolean reads(TableSchema schema) {
         return mapOf(schema).isPresent();
     }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that a configuration file says. Reading it connects to nothing and changes nothing.
@@ -87,6 +88,14 @@ public record Configuration(
                 .findFirst()
                 .orElseThrow(() -> new ConfigurationException("There is no instance " + name + ". There are: "
                         + instances.stream().map(InstanceConfig::name).toList()));
+    }
+
+    /** The instance of this name, which may be left out if there is only one. */
+    public InstanceConfig chosen(@Nullable String name) {
+        if (name == null && instances.size() != 1) {
+            throw new ConfigurationException("Say which instance, with --instance NAME");
+        }
+        return name == null ? instances.get(0) : instance(name);
     }
 
     public Path instanceDirectory(String name) {

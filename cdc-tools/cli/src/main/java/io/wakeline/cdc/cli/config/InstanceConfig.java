@@ -36,6 +36,8 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
                 .flatMap(point -> file.attempt(block.value("start").orElseThrow(), () -> startAt(point)));
         Optional<Long> commitEvery = block.count("commitEvery");
         Optional<Duration> flushLatency = block.duration("flushLatency");
+        Optional<ChangeSink> deadLetters =
+                block.value("deadLetters").flatMap(given -> providers.create(block, "deadLetters", SinkProvider.class));
         return providers
                 .create(block, "sink", SinkProvider.class)
                 .map(sink -> new InstanceConfig(name, sink, publisher -> {
@@ -47,6 +49,7 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
                     start.ifPresent(point -> point.accept(publisher));
                     commitEvery.ifPresent(publisher::commitEvery);
                     flushLatency.ifPresent(publisher::flushLatency);
+                    deadLetters.ifPresent(publisher::deadLetters);
                 }));
     }
 

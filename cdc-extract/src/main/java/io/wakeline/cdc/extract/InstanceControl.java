@@ -1,0 +1,80 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.publish.Orders;
+import io.wakeline.cdc.extract.internal.publish.SkipFiles;
+import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
+import io.wakeline.cdc.internal.status.StageReport;
+import io.wakeline.cdc.logger.ChangeLog;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/** Stops, restarts and skips one instance of a {@link Pipeline} from any process, through the instance's folder. */
+public final class InstanceControl {
+    /** A pipeline looks five times a second. One that is known to run gets longer, since it may be closing another instance. */
+    private static final Duration FOR_ANY = Duration.ofMillis(1500);
+
+    private static final Duration FOR_RUNNING = Duration.ofSeconds(15);
+
+    private final String name;
+    private final Path folder;
+
+    InstanceControl(String name, Path folder) {
+        this.name = name;
+        this.folder = folder;
+    }
+
+    public static InstanceControl of(ChangeLog log, String instance) {
+        return new InstanceControl(instance, log.instanceDirectory(instance));
+    }
+
+    public static InstanceControl of(DirectSource source, String instance) {
+        return new InstanceControl(instance, source.instanceDirectory(instance));
+    }
+
+    /**
+     * Has the instance pass over the one change on which it has stopped, when it next starts. The rest of that transaction
+     * is delivered. Its run log records both the request and the skip.
+     *
+     * @return the change's operation, table and position, in words
+     * @throws WakelineException if it has not stopped on a change
+     */
+    public String skip() {
+        String change = new SkipFiles(folder)
+                .request()
+                .orElseThrow(
+                        () -> new WakelineException(
+                                "Instance " + name
+                                        + " has not stopped on any one change, or is going to skip that already. So there is nothing to skip"));
+        new ConsumerFolder(folder).record("Told to skip the " + change);
+        return change;
+    }
+
+    /** Returns once it has stopped, which lasts until it or its process is restarted. False if it was not running. */
+    public boolean stop() {
+        return send(Orders.Kind.STOP);
+    }
+
+    /** Starts it again, whether it runs, was stopped or has failed. False if no running pipeline has it. */
+    public boolean restart() {
+        return send(Orders.Kind.RESTART);
+    }
+
+    Orders orders() {
+        return new Orders(folder);
+    }
+
+    boolean isRunning() {
+        return StageReport.read(folder).filter(StageReport::isAlive).isPresent();
+    }
+
+    private boolean send(Orders.Kind kind) {
+        boolean taken = Files.isDirectory(folder) && orders().send(kind, isRunning() ? FOR_RUNNING : FOR_ANY);
+        if (!taken && isRunning()) {
+            throw new WakelineException(
+                    "Instance " + name + " runs outside any Pipeline, so only its own program can stop it");
+        }
+        return taken;
+    }
+}

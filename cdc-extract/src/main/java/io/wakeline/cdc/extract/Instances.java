@@ -1,0 +1,121 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.publish.Orders;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
+import io.wakeline.cdc.internal.Threads;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A pipeline's publishers, each of which can be stopped and started alone, and the thread that takes orders for them. */
+final class Instances {
+    private static final Logger LOG = LoggerFactory.getLogger(Instances.class);
+    private static final Duration INTERVAL = Duration.ofMillis(200);
+
+    private final List<Instance> all = new CopyOnWriteArrayList<>();
+    private final Guarded waiting = new Guarded();
+    private final Thread thread = Threads.create("instances", this::serve);
+    private volatile boolean closing;
+
+    /** One name, and its latest publisher. */
+    final class Instance {
+        private final Publisher.Builder builder;
+        private final InstanceControl control;
+        private volatile Publisher publisher;
+
+        private Instance(Publisher.Builder builder) {
+            this.builder = builder;
+            this.control = builder.control();
+            this.publisher = builder.start();
+        }
+
+        synchronized void stop() {
+            publisher.close();
+        }
+
+        synchronized void restart() {
+            publisher.close();
+            if (closing) {
+                throw new WakelineException("The pipeline is closed");
+            }
+            publisher = builder.start();
+        }
+
+        synchronized String skip() {
+            String change = control.skip();
+            restart();
+            return change;
+        }
+
+        /** Another process may have started an instance that has ended here. */
+        private boolean takes(Orders.Kind order) {
+            PublisherStatus.State state = publisher.status().state();
+            return (state != PublisherStatus.State.STOPPED && state != PublisherStatus.State.FAILED)
+                    || (order == Orders.Kind.RESTART && !control.isRunning());
+        }
+    }
+
+    void start(List<Publisher.Builder> builders) {
+        builders.forEach(builder -> all.add(new Instance(builder)));
+        all.forEach(instance -> instance.control.orders().clear());
+        if (!all.isEmpty()) {
+            thread.start();
+        }
+    }
+
+    List<Publisher> publishers() {
+        return all.stream().map(instance -> instance.publisher).toList();
+    }
+
+    Instance named(String name) {
+        return all.stream()
+                .filter(instance -> instance.builder.instance().equalsIgnoreCase(name))
+                .findFirst()
+                .orElseThrow(() -> new ConfigurationException("There is no instance " + name + ". There are: "
+                        + all.stream()
+                                .map(instance -> instance.builder.instance())
+                                .toList()));
+    }
+
+    /** Begins to close, without waiting. */
+    void stop() {
+        try (Guarded.Held held = waiting.enter()) {
+            closing = true;
+        }
+        publishers().forEach(Publisher::stop);
+    }
+
+    void close() {
+        all.forEach(Instance::stop);
+        Threads.awaitEnd(thread, Deadline.never());
+    }
+
+    private void serve() {
+        while (!waiting.await(Deadline.after(INTERVAL), () -> closing)) {
+            for (Instance instance : all) {
+                try {
+                    instance.control.orders().serve(instance::takes, order -> {
+                        LOG.info(
+                                "Instance {} is told to {}",
+                                instance.builder.instance(),
+                                order.name().toLowerCase(Locale.ROOT));
+                        if (order == Orders.Kind.STOP) {
+                            instance.stop();
+                        } else {
+                            instance.restart();
+                        }
+                    });
+                } catch (IOException | RuntimeException failure) {
+                    LOG.warn("Instance {} cannot take an order: {}", instance.builder.instance(), failure.toString());
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,258 @@
+package io.wakeline.cdc.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.extract.DirectSource;
+import io.wakeline.cdc.extract.InstanceControl;
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.spi.ChangeRefusedException;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SinkContext;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class BadChangeTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final String TABLE = "shop.t";
+
+    @TempDir
+    Path directory;
+
+    private final TestSource source = new TestSource()
+            .createTable(TableSchema.builder(TABLE)
+                    .column("id", ValueKind.INT32)
+                    .column("v", ValueKind.TEXT)
+                    .key("id")
+                    .build());
+    private final RecordingSink others = new RecordingSink();
+    private final Picky picky = new Picky();
+
+    /** Commits like a database, and objects to a bad row only then. */
+    private static final class Picky implements ChangeSink {
+        final RecordingSink taken = new RecordingSink();
+        final List<Change> pending = new ArrayList<>();
+
+        @Override
+        public Optional<Checkpoint> open(SinkContext context) {
+            pending.clear();
+            return taken.open(context);
+        }
+
+        @Override
+        public void write(Change change) {
+            pending.add(change);
+        }
+
+        @Override
+        public void commit(Checkpoint checkpoint) {
+            for (Change change : pending) {
+                if (isBad(change)) {
+                    throw new ChangeRefusedException(change, "It will not have the " + change, null);
+                }
+            }
+            pending.forEach(taken::write);
+            pending.clear();
+            taken.commit(checkpoint);
+        }
+    }
+
+    private static boolean isBad(Change change) {
+        return !change.row().isEmpty() && change.row().cell("v").asText().startsWith("bad");
+    }
+
+    private static List<Object> ids(List<Change> changes) {
+        return changes.stream()
+                .filter(change -> !change.row().isEmpty())
+                .map(change -> change.row().value("id"))
+                .toList();
+    }
+
+    private Pipeline start(boolean direct, ChangeSink sink, Consumer<Publisher.Builder> settings) {
+        Pipeline.Builder builder =
+                Pipeline.builder(directory).publish("picky", sink, settings).publish("others", others);
+        return (direct
+                        ? builder.readFrom(DirectSource.of(directory, source, "*.*"))
+                        : builder.source(source).register("*.*"))
+                .start();
+    }
+
+    private void writeTwoBadRowsAmongGoodOnes(Pipeline pipeline) {
+        pipeline.awaitCaughtUp(PATIENCE);
+        source.insert(TABLE, 1, "a");
+        source.begin()
+                .insert(TABLE, 2, "a")
+                .insert(TABLE, 3, "bad")
+                .insert(TABLE, 4, "a")
+                .insert(TABLE, 5, "bad")
+                .commit();
+        source.insert(TABLE, 6, "a");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aSkipPassesOverOneChangeAndNotItsTransaction(boolean direct) throws IOException {
+        try (Pipeline pipeline = start(direct, picky, instance -> {})) {
+            assertThatThrownBy(() -> pipeline.skip("picky")).hasMessageContaining("nothing to skip");
+            writeTwoBadRowsAmongGoodOnes(pipeline);
+            for (int bad = 0; bad < 2; bad++) {
+                assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
+                        .hasMessageContainingAll("will not have the insert shop.t", "pipeline.skip(\"picky\")");
+                assertThat(ids(picky.taken.changes())).containsExactly(1);
+                assertThat(ids(others.changes())).hasSize(6);
+                assertThat(pipeline.skip("picky")).startsWith("insert shop.t at ");
+            }
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+        assertThat(ids(picky.taken.changes())).containsExactly(1, 2, 4, 6);
+        Path folder = directory.resolve(direct ? "direct" : "").resolve("instances/picky");
+        assertThat(Files.readAllLines(folder.resolve("run.log")))
+                .filteredOn(line -> line.contains("Skipped the insert"))
+                .hasSize(2);
+        assertThat(folder).isDirectoryNotContaining("glob:**skip-*");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLoadedRowCanBeSkipped(boolean direct) {
+        source.begin()
+                .insert(TABLE, 1, "a")
+                .insert(TABLE, 2, "bad")
+                .insert(TABLE, 3, "a")
+                .commit();
+        try (Pipeline pipeline = start(direct, picky, instance -> {})) {
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE)).hasMessageContaining("the load shop.t");
+            pipeline.skip("picky");
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+        assertThat(ids(picky.taken.changes())).containsExactly(1, 3);
+    }
+
+    @Test
+    void aChangeThatNoMapFitsIsSkippedButNeverShownToTheDeadLetterSink() {
+        RecordingSink sink = new RecordingSink();
+        List<Change> letters = new CopyOnWriteArrayList<>();
+        try (Pipeline pipeline = start(
+                false,
+                sink,
+                instance -> instance.map(ExtractionMap.of(TABLE).length("v", 1))
+                        .deadLetters((change, error) -> letters.add(change)))) {
+            writeTwoBadRowsAmongGoodOnes(pipeline);
+            for (int bad = 0; bad < 2; bad++) {
+                assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE)).hasMessageContaining("length 3");
+                pipeline.skip("picky");
+            }
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+        assertThat(ids(sink.changes())).containsExactly(1, 2, 4, 6);
+        assertThat(letters).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void refusedChangesGoToTheDeadLetterSinkWithTheirErrors(boolean direct) {
+        RecordingSink letters = new RecordingSink();
+        try (Pipeline pipeline = start(direct, picky, instance -> instance.deadLetters(letters))) {
+            writeTwoBadRowsAmongGoodOnes(pipeline);
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+        assertThat(ids(picky.taken.changes())).containsExactly(1, 2, 4, 6);
+        assertThat(letters.changes()).hasSize(2);
+        Row letter = letters.changes().get(1).row();
+        assertThat(letter.schema().table()).hasToString("wakeline.dead_letters");
+        assertThat(letter.cell("error").asText()).contains("will not have");
+        assertThat(letter.cell("change").asText()).contains("{\"id\":5,\"v\":\"bad\"}");
+    }
+
+    @Test
+    void aCallbackIsNotCalledAgainAndNothingIsLostIfTheDeadLetterSinkFails() {
+        List<Change> seen = new CopyOnWriteArrayList<>();
+        List<String> letters = new CopyOnWriteArrayList<>();
+        AtomicBoolean broken = new AtomicBoolean(true);
+        ChangeSink callback = change -> {
+            if (isBad(change)) {
+                throw new IllegalStateException("no " + change.row().value("id"));
+            }
+            seen.add(change);
+        };
+        try (Pipeline pipeline = start(
+                false,
+                callback,
+                instance -> instance.flushLatency(PATIENCE).deadLetters((change, error) -> {
+                    if (broken.get()) {
+                        throw new IllegalStateException("full");
+                    }
+                    letters.add(error.getMessage());
+                }))) {
+            writeTwoBadRowsAmongGoodOnes(pipeline);
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
+                    .hasMessageContainingAll("dead-letter sink", "full");
+            assertThat(ids(seen)).containsExactly(1, 2, 4, 6);
+            broken.set(false);
+            pipeline.restart("picky");
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+        assertThat(letters).containsExactly("no 3", "no 5");
+    }
+
+    @Test
+    void aFailureOfTheSinkAsAWholeIsNeitherSkippedNorADeadLetter() {
+        ChangeSink full = new ChangeSink() {
+            @Override
+            public void write(Change change) throws IOException {
+                throw new IOException("No space left on device");
+            }
+
+            @Override
+            public void commit(Checkpoint checkpoint) {}
+        };
+        RecordingSink letters = new RecordingSink();
+        try (Pipeline pipeline = start(false, full, instance -> instance.deadLetters(letters))) {
+            writeTwoBadRowsAmongGoodOnes(pipeline);
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
+                    .hasMessageContaining("No space")
+                    .hasMessageNotContaining("skip");
+            assertThatThrownBy(() -> pipeline.skip("picky")).hasMessageContaining("nothing to skip");
+        }
+        assertThat(letters.changes()).isEmpty();
+    }
+
+    @Test
+    void oneInstanceStopsAndRestartsWhileTheRestGoOn() {
+        InstanceControl control = InstanceControl.of(ChangeLog.open(directory), "picky");
+        try (Pipeline pipeline = start(false, picky, instance -> {})) {
+            pipeline.awaitCaughtUp(PATIENCE);
+            assertThat(control.stop()).isTrue();
+            source.insert(TABLE, 1, "a");
+            assertThat(others).receives(1);
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
+                    .hasMessageContaining("picky has not caught up. It is stopped");
+            assertThat(picky.taken.changes()).isEmpty();
+
+            assertThat(control.restart()).isTrue();
+            pipeline.awaitCaughtUp(PATIENCE);
+            assertThat(ids(picky.taken.changes())).containsExactly(1);
+        }
+        assertThat(control.restart()).isFalse();
+    }
+}
