@@ -40,7 +40,12 @@ class ArchitectureTest {
         onlyUses(ROOT + ".internal..");
         onlyUses(ROOT + ".spi..", "com.fasterxml.jackson..");
         onlyUses(ROOT + ".logger..", ROOT + ".internal..");
-        onlyUses(ROOT + ".extract..", ROOT + ".internal..", ROOT + ".logger", ROOT + ".logger.spi");
+        onlyUses(
+                ROOT + ".extract..",
+                ROOT + ".internal..",
+                ROOT + ".logger",
+                ROOT + ".logger.spi",
+                "com.fasterxml.jackson..");
         onlyUses(ROOT + ".avro..", "org.apache.avro..");
     }
 
@@ -57,7 +62,7 @@ class ArchitectureTest {
                 "org.apache.avro..",
                 "org.apache.kafka..",
                 "com.fasterxml.jackson..");
-        onlyUses(ROOT + ".jdbc..", ROOT + ".logger", ROOT + ".extract", "org.postgresql..");
+        onlyUses(ROOT + ".jdbc..", ROOT + ".logger", ROOT + ".extract", "org.postgresql..", "com.fasterxml.jackson..");
     }
 
     @Test

@@ -1,0 +1,50 @@
+package io.wakeline.cdc.extract;
+
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SinkContext;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The transaction in which {@link Handlers} run, and which stores their checkpoint with their work. Its methods are
+ * called as those of a {@link ChangeSink} are, by one thread.
+ */
+public interface HandlerTransaction {
+    /** One call of a handler. */
+    @FunctionalInterface
+    interface Work {
+        void run() throws Exception;
+
+        /** Runs it, and returns what it threw. */
+        default Optional<Exception> failure() {
+            try {
+                run();
+                return Optional.empty();
+            } catch (Exception thrown) {
+                return Optional.of(thrown);
+            }
+        }
+    }
+
+    /** Returns what the last commit under this context's key stored, or {@link Checkpoint#START}. */
+    Checkpoint open(SinkContext context);
+
+    /**
+     * Does the work, or returns what it threw and leaves nothing of it in the transaction.
+     *
+     * @throws RetryableException if the transaction is lost
+     * @throws ReplayException if the work cannot be taken back alone
+     */
+    Optional<Exception> attempt(Work work);
+
+    void commit(Checkpoint checkpoint);
+
+    /** Rolls back what was not committed. */
+    void close();
+
+    default List<String> check() {
+        return List.of();
+    }
+
+    default void cancel() {}
+}

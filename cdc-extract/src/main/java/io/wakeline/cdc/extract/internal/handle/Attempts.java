@@ -1,0 +1,117 @@
+package io.wakeline.cdc.extract.internal.handle;
+
+import com.google.common.collect.Comparators;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.RowMismatchException;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.HandlerTransaction;
+import io.wakeline.cdc.spi.ChangeRefusedException;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SinkContext;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Calls handlers until they have taken their changes, and keeps the first failure in the log's order. From then on only
+ * changes before that one are handled. Any thread may call it.
+ */
+final class Attempts {
+    private static final Logger LOG = LoggerFactory.getLogger(Attempts.class);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+
+    private final HandlerSettings settings;
+    private final SinkContext context;
+    private volatile @Nullable WakelineException failure;
+
+    Attempts(HandlerSettings settings, SinkContext context) {
+        this.settings = settings;
+        this.context = context;
+    }
+
+    /** Never throws. */
+    void run(TableHandler handler, List<Change> changes) {
+        try {
+            handle(handler, changes);
+        } catch (WakelineException thrown) {
+            fail(thrown);
+        } catch (RuntimeException | Error thrown) {
+            fail(new WakelineException(said(changes.get(0), thrown), thrown));
+        }
+    }
+
+    boolean hasFailed() {
+        return failure != null;
+    }
+
+    void throwIfFailed() {
+        WakelineException first = failure;
+        if (first != null) {
+            throw first;
+        }
+    }
+
+    /** Any failure but a refusal ends all work. */
+    synchronized void fail(WakelineException thrown) {
+        if (failure == null
+                || (failure instanceof ChangeRefusedException earlier
+                        && !(thrown instanceof ChangeRefusedException later
+                                && later.entry()
+                                                .position()
+                                                .compareTo(earlier.entry().position())
+                                        > 0))) {
+            failure = thrown;
+        }
+    }
+
+    private void handle(TableHandler handler, List<Change> all) {
+        Duration pause = settings.firstPause();
+        int retries = settings.retries();
+        for (List<Change> changes = due(all); !changes.isEmpty(); changes = due(changes)) {
+            Exception thrown = attempt(handler, changes).orElse(null);
+            boolean outOfReach = thrown instanceof RetryableException;
+            if (thrown == null) {
+                return;
+            } else if (!outOfReach && changes.size() > 1) {
+                handle(handler, changes.subList(0, changes.size() / 2));
+                handle(handler, changes.subList(changes.size() / 2, changes.size()));
+                return;
+            }
+            Change change = changes.get(0);
+            ChangeRefusedException refusal = new ChangeRefusedException(change, said(change, thrown), thrown);
+            if (!outOfReach && (thrown instanceof RowMismatchException || retries-- == 0)) {
+                if (!context.failures().deadLetter(change, thrown)) {
+                    throw refusal;
+                }
+                return;
+            }
+            pause = outOfReach ? Comparators.max(pause, Duration.ofMillis(10)) : pause;
+            LOG.warn("{}. Trying again in {} ms", refusal.getMessage(), pause.toMillis());
+            context.failures().pause(pause, refusal);
+            pause = Comparators.min(pause.multipliedBy(2), Comparators.max(LONGEST_PAUSE, settings.firstPause()));
+        }
+    }
+
+    private Optional<Exception> attempt(TableHandler handler, List<Change> changes) {
+        HandlerTransaction.Work work = () -> handler.function().handle(changes);
+        HandlerTransaction transaction = settings.transaction();
+        return transaction == null ? work.failure() : transaction.attempt(work);
+    }
+
+    private List<Change> due(List<Change> changes) {
+        Throwable first = failure;
+        return first == null
+                ? changes
+                : changes.stream()
+                        .filter(change -> first instanceof ChangeRefusedException refused
+                                && change.position().compareTo(refused.entry().position()) < 0)
+                        .toList();
+    }
+
+    private String said(Change change, Throwable thrown) {
+        return "The handler of instance " + context.instance() + " failed on the " + change + ": " + thrown;
+    }
+}
