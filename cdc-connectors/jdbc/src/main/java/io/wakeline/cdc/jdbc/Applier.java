@@ -130,7 +130,7 @@ final class Applier implements AutoCloseable {
     void commit(Checkpoint checkpoint) {
         try {
             flush();
-            ledger.store(checkpoint);
+            ledger.checkpoints().store(checkpoint);
             session.commit();
             touched.clear();
             switched = false;
@@ -220,7 +220,7 @@ final class Applier implements AutoCloseable {
     private WakelineException explain(DriftException drift) {
         try {
             session.rollback();
-            ledger.requireNotFenced();
+            ledger.checkpoints().requireNotFenced();
         } catch (SQLException also) {
             return session.translate(also, "looking into drift");
         }

@@ -1,32 +1,25 @@
 package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.Bounds;
-import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.BoundsCodec;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.FormatVersion;
 import io.wakeline.cdc.spi.io.Sql;
-import java.security.SecureRandom;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 
 /**
- * The sink's two tables in the target. {@code wakeline_checkpoints} has each instance's checkpoint and fence.
+ * The sink's two tables in the target. One has the {@link Checkpoints}.
  * {@code wakeline_tables} says, for each target table, whose it is and which schema its rows have.
  */
 final class Ledger {
@@ -56,32 +49,25 @@ final class Ledger {
 
     private final Session session;
     private final String consumer;
-    private final long fence = new SecureRandom().nextLong();
+    private final Checkpoints checkpoints;
 
     Ledger(Session session, String consumer) {
         this.session = session;
         this.consumer = consumer;
+        this.checkpoints = new Checkpoints(session, consumer);
     }
 
-    /** Takes the instance's row. The update waits for a commit that is still under way, so what it then reads is final. */
     Checkpoint takeOver() throws SQLException {
         createMissing();
         session.commit();
-        if (session.update("update wakeline_checkpoints set fence = ? where consumer = ?", fence, consumer) == 0) {
-            session.update(
-                    "insert into wakeline_checkpoints values (?, ?, ?)", consumer, fence, Checkpoint.START.toString());
-        }
-        Checkpoint checkpoint = checkpoint().orElseThrow();
-        session.commit();
-        return checkpoint;
+        return checkpoints.takeOver();
     }
 
     /** Shows whether the role may create the tables and use them. */
     void tryOut() throws SQLException {
         if (session.dialect.hasTransactionalDdl() || exists()) {
             createMissing();
-            session.execute("update wakeline_checkpoints set fence = fence where 1 = 0");
-            session.execute("insert into wakeline_checkpoints select * from wakeline_checkpoints where 1 = 0");
+            checkpoints.tryOut();
             session.execute("insert into wakeline_tables select * from wakeline_tables where 1 = 0");
             session.execute("delete from wakeline_tables where 1 = 0");
         } else {
@@ -92,7 +78,7 @@ final class Ledger {
 
     /** Ends the transaction. */
     boolean exists() throws SQLException {
-        return has("wakeline_tables");
+        return new OwnTables(session).has("wakeline_tables");
     }
 
     /** The entry of a table that this instance is yet to create. */
@@ -100,37 +86,8 @@ final class Ledger {
         return new Entry(consumer, schema, true, true, Optional.empty());
     }
 
-    Optional<Checkpoint> checkpoint() throws SQLException {
-        return Sql.texts(
-                        session.connection(),
-                        "select checkpoint from wakeline_checkpoints where consumer = ?",
-                        consumer)
-                .stream()
-                .map(Checkpoint::parse)
-                .findFirst();
-    }
-
-    void store(Checkpoint checkpoint) throws SQLException {
-        if (session.update(
-                        "update wakeline_checkpoints set checkpoint = ? where consumer = ? and fence = ?",
-                        checkpoint.toString(),
-                        consumer,
-                        fence)
-                == 0) {
-            throw fenced();
-        }
-    }
-
-    /** A writer that has been replaced finds rows that it does not expect, and must not blame the target for them. */
-    void requireNotFenced() throws SQLException {
-        if (Sql.texts(
-                        session.connection(),
-                        "select consumer from wakeline_checkpoints where consumer = ? and fence = ?",
-                        consumer,
-                        fence)
-                .isEmpty()) {
-            throw fenced();
-        }
+    Checkpoints checkpoints() {
+        return checkpoints;
     }
 
     Optional<Entry> find(TableName target) throws SQLException {
@@ -183,52 +140,18 @@ final class Ledger {
                 Base64.getEncoder().encodeToString(out.toByteArray()));
     }
 
-    /** Looks first, since a role may use these tables without being allowed to create any. The caller commits. */
+    /** The caller commits. */
     private void createMissing() throws SQLException {
-        String text = session.dialect.typeOf(session.connection(), ColumnType.of(ValueKind.TEXT), false);
-        String key = session.dialect.typeOf(session.connection(), new ColumnType(ValueKind.TEXT, 200, 0, ""), true);
-        Map<String, String> tables = new TreeMap<>(Map.of(
-                "wakeline_checkpoints", "consumer " + key + " primary key, fence bigint, checkpoint " + text,
-                "wakeline_tables", "target " + key + " primary key, consumer " + key + ", entry " + text));
-        for (String table : List.copyOf(tables.keySet())) {
-            if (has(table)) {
-                tables.remove(table);
-            }
-        }
-        for (Map.Entry<String, String> table : tables.entrySet()) {
-            create(table.getKey(), table.getValue());
-        }
-    }
-
-    private boolean has(String table) throws SQLException {
-        try {
-            session.execute("select 1 from " + table + " where 1 = 0");
-            return true;
-        } catch (SQLException missing) {
-            return false;
-        } finally {
-            session.rollback();
-        }
-    }
-
-    private void create(String table, String columns) throws SQLException {
-        try {
-            session.execute("create table if not exists " + table + " (" + columns + ")");
-        } catch (SQLException failure) {
-            if (Set.of("23505", "42P07", "42710").contains(Objects.toString(failure.getSQLState(), ""))) {
-                throw new RetryableException("Another instance was creating " + table + " at the same moment.");
-            }
-            throw session.translate(failure, "creating " + table + ", for which its role needs the privilege CREATE");
-        }
+        OwnTables own = new OwnTables(session);
+        Map<String, String> tables = new HashMap<>(Checkpoints.definition(own));
+        tables.put(
+                "wakeline_tables",
+                "target " + own.keyType() + " primary key, consumer " + own.keyType() + ", entry " + own.textType());
+        own.createMissing(tables);
     }
 
     private String keyOf(TableName target) {
         return session.dialect.quote(target);
-    }
-
-    private WakelineException fenced() {
-        return new WakelineException(
-                "Another writer of " + consumer + " has taken over the target, and fenced this one");
     }
 
     private static Entry entry(ResultSet row) throws SQLException {

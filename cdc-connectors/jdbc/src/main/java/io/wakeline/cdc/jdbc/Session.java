@@ -22,11 +22,20 @@ final class Session implements AutoCloseable {
     final Dialect dialect;
     private final Connection connection;
     private final String name;
+    private final Settings settings;
     private final List<String> undo;
     private boolean begun;
     private volatile boolean cancelled;
 
-    Session(Connection connection, Dialect dialect, String name) throws SQLException {
+    /** Whose settings the connection runs under. */
+    enum Settings {
+        /** Those that a replica needs, which also turn triggers and foreign keys off. */
+        OURS,
+        THE_USERS
+    }
+
+    Session(Connection connection, Dialect dialect, String name, Settings settings) throws SQLException {
+        this.settings = settings;
         this.connection = connection;
         this.dialect = dialect;
         this.name = name;
@@ -35,13 +44,13 @@ final class Session implements AutoCloseable {
             // Long enough for any statement; without it, a connection that has gone silent would block for good.
             connection.setNetworkTimeout(Runnable::run, SILENCE_MILLIS);
         }
-        undo = dialect.prepare(connection);
+        undo = settings == Settings.OURS ? dialect.prepare(connection) : List.of();
         connection.setAutoCommit(false);
     }
 
     /** Begins a transaction, if none is open. */
     Connection connection() throws SQLException {
-        if (!begun) {
+        if (!begun && settings == Settings.OURS) {
             begun = true;
             dialect.begin(connection);
         }

@@ -39,6 +39,10 @@ record Target(
     }
 
     Session connect() {
+        return connect(Session.Settings.OURS);
+    }
+
+    Session connect(Session.Settings settings) {
         Connection connection = null;
         try {
             connection = dataSource != null
@@ -54,7 +58,7 @@ record Target(
                             .findFirst()
                             .orElseThrow(
                                     () -> new SQLException("There is no dialect for " + product + ". Implement one"));
-            return new Session(connection, chosen, toString());
+            return new Session(connection, chosen, toString(), settings);
         } catch (SQLException failure) {
             // The driver's exception is not kept as the cause, since it may show the URL.
             String message = "Cannot connect to " + this + ": " + failure.getMessage();

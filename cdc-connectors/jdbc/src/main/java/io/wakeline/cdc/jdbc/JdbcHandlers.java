@@ -1,0 +1,84 @@
+package io.wakeline.cdc.jdbc;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.extract.Handlers;
+import io.wakeline.cdc.extract.RowEvent;
+import io.wakeline.cdc.spi.ChangeSink;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import javax.sql.DataSource;
+
+/**
+ * Builds a sink from typed functions that write to your own tables, exactly once. They run in the database transaction
+ * that stores the checkpoint, in the table {@code wakeline_checkpoints}, under the connection's own settings. All else is
+ * as with {@link Handlers}, in one lane.
+ */
+public final class JdbcHandlers {
+    private JdbcHandlers() {}
+
+    /** A function that works on the connection, and leaves the commit to the sink. Closing the connection does nothing. */
+    @FunctionalInterface
+    public interface Handler<E> {
+        void handle(E event, Connection connection) throws Exception;
+    }
+
+    /** The sink keeps one of its connections for as long as it runs. */
+    public static Builder builder(DataSource dataSource) {
+        return new Builder(
+                new UsersTransaction(new Target("", new Properties(), dataSource, null, Map.of(), Map.of(), false)));
+    }
+
+    /** Each method does what that of {@link Handlers.Builder} does. */
+    public static final class Builder {
+        private final UsersTransaction transaction;
+        private final Handlers.Builder handlers;
+
+        private Builder(UsersTransaction transaction) {
+            this.transaction = transaction;
+            this.handlers = Handlers.builder(transaction);
+        }
+
+        public <T> Builder on(String table, Class<T> type, Handler<RowEvent<T>> handler) {
+            handlers.on(table, type, event -> handler.handle(event, transaction.connection()));
+            return this;
+        }
+
+        public <T> Builder onBatch(String table, Class<T> type, Handler<List<RowEvent<T>>> handler) {
+            handlers.onBatch(table, type, events -> handler.handle(events, transaction.connection()));
+            return this;
+        }
+
+        public Builder onNotice(Handler<TableNotice> handler) {
+            handlers.onNotice(notice -> handler.handle(notice, transaction.connection()));
+            return this;
+        }
+
+        public Builder batchSize(int changes) {
+            handlers.batchSize(changes);
+            return this;
+        }
+
+        public Builder commitEvery(int changes) {
+            handlers.commitEvery(changes);
+            return this;
+        }
+
+        public Builder retries(int count, Duration pause) {
+            handlers.retries(count, pause);
+            return this;
+        }
+
+        public Builder json(ObjectMapper mapper) {
+            handlers.json(mapper);
+            return this;
+        }
+
+        public ChangeSink build() {
+            return handlers.build();
+        }
+    }
+}

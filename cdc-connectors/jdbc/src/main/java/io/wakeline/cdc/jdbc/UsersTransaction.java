@@ -1,0 +1,143 @@
+package io.wakeline.cdc.jdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Throwables;
+import com.google.common.reflect.Reflection;
+import io.wakeline.cdc.extract.HandlerTransaction;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.ReplayException;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SinkContext;
+import java.lang.reflect.InvocationTargetException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The transaction of {@link JdbcHandlers}. */
+final class UsersTransaction implements HandlerTransaction {
+    private record Open(Session session, Checkpoints checkpoints, Connection guarded) {}
+
+    private final Target target;
+    private volatile @Nullable Open open;
+
+    /** A savepoint for each call costs two round trips, so there are none until a handler has failed. */
+    private boolean careful;
+
+    UsersTransaction(Target target) {
+        this.target = target;
+    }
+
+    Connection connection() {
+        return opened().guarded();
+    }
+
+    @Override
+    public Checkpoint open(SinkContext context) {
+        Session session = target.connect(Session.Settings.THE_USERS);
+        try {
+            open = new Open(session, new Checkpoints(session, context.key()), guarded(session.connection()));
+            OwnTables own = new OwnTables(session);
+            own.createMissing(Checkpoints.definition(own));
+            session.commit();
+            return opened().checkpoints().takeOver();
+        } catch (SQLException failure) {
+            throw session.translate(failure, "reading the checkpoint");
+        }
+    }
+
+    @Override
+    public Optional<Exception> attempt(Work work) {
+        Session session = opened().session();
+        try {
+            Savepoint before = careful ? session.connection().setSavepoint() : null;
+            Optional<Exception> failure = work.failure();
+            for (Throwable cause : failure.map(Throwables::getCausalChain).orElse(List.of())) {
+                if (cause instanceof SQLException own
+                        && Objects.toString(own.getSQLState(), "").matches("(08|40)...|57P0.")) {
+                    throw new RetryableException("A handler has lost its connection or its transaction (SQLSTATE "
+                            + own.getSQLState() + ").");
+                }
+            }
+            if (before == null && failure.isPresent()) {
+                careful = true;
+                throw new ReplayException("A handler has failed, so each call is made again behind a savepoint.");
+            } else if (before != null) {
+                if (failure.isPresent()) {
+                    session.connection().rollback(before);
+                }
+                session.connection().releaseSavepoint(before);
+            }
+            return failure;
+        } catch (SQLException failure) {
+            throw session.translate(failure, "keeping a savepoint for a handler");
+        }
+    }
+
+    @Override
+    public void commit(Checkpoint checkpoint) {
+        try {
+            opened().checkpoints().store(checkpoint);
+            opened().session().commit();
+        } catch (SQLException failure) {
+            throw opened().session().translate(failure, "committing the handlers' work", List.of());
+        }
+    }
+
+    @Override
+    public void close() {
+        Optional.ofNullable(open).ifPresent(ending -> ending.session().close());
+        open = null;
+    }
+
+    @Override
+    public List<String> check() {
+        try (Session session = target.connect(Session.Settings.THE_USERS)) {
+            try {
+                OwnTables own = new OwnTables(session);
+                if (session.dialect.hasTransactionalDdl() || own.has("wakeline_checkpoints")) {
+                    own.createMissing(Checkpoints.definition(own));
+                    new Checkpoints(session, "").tryOut();
+                } else {
+                    session.dialect.tryOut(session.connection(), "create table wakeline_checkpoints (consumer int)");
+                }
+                return List.of();
+            } catch (SQLException failure) {
+                throw session.translate(failure, "trying wakeline_checkpoints");
+            }
+        }
+    }
+
+    @Override
+    public void cancel() {
+        Optional.ofNullable(open).ifPresent(running -> running.session().cancel());
+    }
+
+    /** A handler that ended the transaction would part its work from the checkpoint. */
+    private static Connection guarded(Connection connection) {
+        return Reflection.newProxy(Connection.class, (self, method, arguments) -> {
+            String name = method.getName();
+            if (name.equals("close")) {
+                return null;
+            } else if (name.equals("commit")
+                    || (name.equals("rollback") && arguments == null)
+                    || (name.equals("setAutoCommit") && Boolean.TRUE.equals(arguments[0]))) {
+                throw new SQLException(
+                        "A handler must not call " + name + ". The sink commits its work with the checkpoint");
+            }
+            try {
+                return method.invoke(connection, arguments);
+            } catch (InvocationTargetException thrown) {
+                throw requireNonNull(thrown.getCause());
+            }
+        });
+    }
+
+    private Open opened() {
+        return requireNonNull(open, "The sink is not open");
+    }
+}
