@@ -1,7 +1,10 @@
 package io.wakeline.cdc;
 
+import com.google.common.collect.ImmutableSortedMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
@@ -15,6 +18,8 @@ import java.util.regex.Pattern;
  * @param status the status that it starts with; from then on, the log's directory owns it
  * @param keepsDroppedPartitions whether targets keep the rows of a partition that is dropped or detached, where the
  *     table would otherwise be loaded again
+ * @param onlyEvents whether the table is {@linkplain #eventsOnly never loaded}
+ * @param masks what replaces a column's values before they reach the disk, by the column's name
  */
 public record CaptureRegistration(
         TablePattern table,
@@ -22,7 +27,9 @@ public record CaptureRegistration(
         List<String> columns,
         Condense condense,
         Status status,
-        boolean keepsDroppedPartitions) {
+        boolean keepsDroppedPartitions,
+        boolean onlyEvents,
+        Map<String, Mask> masks) {
     private static final Pattern LEGAL_NAME = Pattern.compile("[^.*\"\\s]{0,255}");
 
     /** Whether changes are logged at all. */
@@ -56,6 +63,7 @@ public record CaptureRegistration(
 
     public CaptureRegistration {
         columns = List.copyOf(columns);
+        masks = ImmutableSortedMap.copyOf(masks);
         if (!LEGAL_NAME.matcher(name).matches()) {
             throw new ConfigurationException(
                     "'" + name + "' cannot name a registration. Use no dot, star, quote or space");
@@ -68,11 +76,13 @@ public record CaptureRegistration(
 
     /** An active registration of all columns of a table or pattern. */
     public static CaptureRegistration of(String table) {
-        return new CaptureRegistration(TablePattern.parse(table), "", List.of(), Condense.PART, Status.ACTIVE, false);
+        return new CaptureRegistration(
+                TablePattern.parse(table), "", List.of(), Condense.PART, Status.ACTIVE, false, false, Map.of());
     }
 
     public CaptureRegistration named(String newName) {
-        return new CaptureRegistration(table, newName, columns, condense, status, keepsDroppedPartitions);
+        return new CaptureRegistration(
+                table, newName, columns, condense, status, keepsDroppedPartitions, onlyEvents, masks);
     }
 
     /** Captures only these columns. They must include the table's key. */
@@ -80,18 +90,43 @@ public record CaptureRegistration(
         if (names.length == 0) {
             throw new ConfigurationException("The column list of " + table + " is empty");
         }
-        return new CaptureRegistration(table, name, List.of(names), condense, status, keepsDroppedPartitions);
+        return new CaptureRegistration(
+                table, name, List.of(names), condense, status, keepsDroppedPartitions, onlyEvents, masks);
     }
 
     public CaptureRegistration withCondense(Condense option) {
-        return new CaptureRegistration(table, name, columns, option, status, keepsDroppedPartitions);
+        return new CaptureRegistration(table, name, columns, option, status, keepsDroppedPartitions, onlyEvents, masks);
     }
 
     public CaptureRegistration withStatus(Status first) {
-        return new CaptureRegistration(table, name, columns, condense, first, keepsDroppedPartitions);
+        return new CaptureRegistration(
+                table, name, columns, condense, first, keepsDroppedPartitions, onlyEvents, masks);
     }
 
     public CaptureRegistration keepingDroppedPartitions() {
-        return new CaptureRegistration(table, name, columns, condense, status, true);
+        return new CaptureRegistration(table, name, columns, condense, status, true, onlyEvents, masks);
+    }
+
+    /**
+     * Captures the table's changes and never its rows, as an outbox needs. No load is made, whatever happens to the table, so
+     * no event comes twice.
+     */
+    public CaptureRegistration eventsOnly() {
+        return new CaptureRegistration(table, name, columns, condense, status, keepsDroppedPartitions, true, masks);
+    }
+
+    /** Replaces a column's values before they reach the disk. A table that lacks the column is not captured. */
+    public CaptureRegistration withMask(String column, Mask mask) {
+        if (masks.containsKey(column)) {
+            throw new ConfigurationException("Column " + column + " of " + table + " has two masks");
+        }
+        Map<String, Mask> all = new HashMap<>(masks);
+        all.put(column, mask);
+        return new CaptureRegistration(table, name, columns, condense, status, keepsDroppedPartitions, onlyEvents, all);
+    }
+
+    /** Whether it keeps any values from the log, by a column list or a mask. */
+    public boolean withholds() {
+        return !columns.isEmpty() || !masks.isEmpty();
     }
 }

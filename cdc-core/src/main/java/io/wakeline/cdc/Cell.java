@@ -240,6 +240,10 @@ public final class Cell {
         return hasValue() ? asText() : isNull() ? "NULL" : "(not present)";
     }
 
+    TableName table() {
+        return schema.table();
+    }
+
     /** Appends the packed value and returns its state. */
     int copyTo(ByteWriter out) {
         if (hasValue()) {

@@ -1,6 +1,7 @@
 package io.wakeline.cdc;
 
 import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id stays through a rename and is never reused in its table; negative for a {@link #derived} column
  * @param expression how the source computes a generated column, in its own SQL; else null. Empty if a map has
- *     renamed or retyped a column in it
+ *     renamed or retyped a column in it, or one is masked
  * @param sent false for a generated column whose cells are never present
  * @param ordering given for a generated column that is not sent, and for the columns that it is made of
  */
@@ -49,6 +50,22 @@ public record Column(
 
     /** Whether both are one column of a table, with values of one kind, whatever it is called. */
     public boolean isSameAs(Column other) {
-        return id == other.id && id != IN_DOUBT && type.kind() == other.type.kind();
+        return id == other.id
+                && id != IN_DOUBT
+                && type.kind() == other.type.kind()
+                && type.isMasked() == other.type.isMasked();
+    }
+
+    /** Whether it is generated, and its expression may use the other column. */
+    public boolean mayBeMadeOf(Column other) {
+        return expression != null
+                && Pattern.compile("(?<!\\w)" + Pattern.quote(other.name.replace("\"", "\"\"")) + "(?!\\w)")
+                        .matcher(expression)
+                        .find();
+    }
+
+    /** The same column, which no target can compute for itself any more. */
+    public Column withoutExpression() {
+        return new Column(id, name, type, nullable, "", sent, ordering, declaration);
     }
 }

@@ -14,6 +14,8 @@ public record ColumnType(ValueKind kind, int precision, int scale, String source
     /** The type of a column that an extraction map delivers as text. */
     public static final ColumnType MAPPED_TEXT = new ColumnType(ValueKind.TEXT, UNLIMITED, 0, "mapped as text");
 
+    static final String MASKED = "masked";
+
     public static ColumnType of(ValueKind kind) {
         return new ColumnType(kind, UNLIMITED, 0, "");
     }
@@ -22,11 +24,19 @@ public record ColumnType(ValueKind kind, int precision, int scale, String source
         return new ColumnType(ValueKind.DECIMAL, precision, scale, "");
     }
 
+    /** Whether a {@link Mask} has replaced its values. */
+    public boolean isMasked() {
+        return kind == ValueKind.TEXT && sourceName.equals(MASKED);
+    }
+
     /**
      * Whether the other type holds every value of this one, with the same meaning. This is the one list of legal type
      * changes; for any other, a table is loaded again.
      */
     public boolean widensTo(ColumnType other) {
+        if (isMasked() != other.isMasked()) {
+            return false;
+        }
         boolean asPrecise = other.precision == UNLIMITED || (precision != UNLIMITED && other.precision >= precision);
         return switch (kind) {
             case INT16 -> other.kind == kind || other.kind == ValueKind.INT32 || other.kind == ValueKind.INT64;

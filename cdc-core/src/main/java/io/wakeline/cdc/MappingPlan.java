@@ -16,7 +16,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -79,19 +78,14 @@ final class MappingPlan {
         for (Column from : kept) {
             String name = names.getOrDefault(from, from.name());
             ColumnType type = types.getOrDefault(from, from.type());
-            String expression = from.expression();
-            boolean misleads = expression != null
-                    && Stream.concat(names.keySet().stream(), types.keySet().stream())
-                            .anyMatch(altered -> Pattern.compile("(?<!\\w)"
-                                            + Pattern.quote(altered.name().replace("\"", "\"\"")) + "(?!\\w)")
-                                    .matcher(expression)
-                                    .find());
+            boolean misleads = Stream.concat(names.keySet().stream(), types.keySet().stream())
+                    .anyMatch(from::mayBeMadeOf);
             Column to = new Column(
                     from.id(),
                     name,
                     type,
                     from.nullable(),
-                    misleads ? "" : expression,
+                    misleads ? "" : from.expression(),
                     from.sent(),
                     from.ordering(),
                     types.containsKey(from) ? Declaration.NONE : from.declaration());

@@ -3,6 +3,7 @@ package io.wakeline.cdc.spi;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import java.util.List;
@@ -44,6 +45,14 @@ public interface ChangeSource {
      */
     default boolean mayRollBack() {
         return true;
+    }
+
+    /**
+     * The tables that it makes up for events of its own. They are captured with no registration, and never loaded. Its
+     * surveys list them like any other.
+     */
+    default List<TableName> eventTables() {
+        return List.of();
     }
 
     /** Removes whatever was created at the source for this log. Does nothing if nothing is there. */

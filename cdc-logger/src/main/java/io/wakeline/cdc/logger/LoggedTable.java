@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger;
 
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import java.util.List;
@@ -10,21 +11,22 @@ import java.util.Optional;
  *
  * @param schema its latest schema, as logged
  * @param groups the numbers of the groups that hold its changes, the present one last
- * @param columnList the column list of its registration when it was loaded; empty for all columns
- * @param withheld the ids of the columns that this list left out
+ * @param terms those of its registration when it was loaded
+ * @param withheld the ids of the columns that their column list left out
  * @param firstIn the first transaction that told of it
  */
 public record LoggedTable(
         TableSchema schema,
         List<Integer> groups,
-        List<String> columnList,
+        CaptureTerms terms,
         List<Integer> withheld,
         long firstIn,
         TableState state,
         TableLoads loads) {
     /** A table that has yet to be logged. */
     public static LoggedTable planned(TableSchema schema) {
-        return new LoggedTable(schema, List.of(), List.of(), List.of(), 0, new TableState.Live(), TableLoads.NONE);
+        return new LoggedTable(
+                schema, List.of(), CaptureTerms.PLAIN, List.of(), 0, new TableState.Live(), TableLoads.NONE);
     }
 
     public TableName name() {
@@ -46,6 +48,14 @@ public record LoggedTable(
         return state instanceof TableState.Dropped ? "it was dropped or renamed" : "";
     }
 
+    /** The ids of the columns that a mask has replaced. */
+    public List<Integer> masked() {
+        return schema.columns().stream()
+                .filter(column -> column.type().isMasked())
+                .map(Column::id)
+                .toList();
+    }
+
     /** The load that has begun and not ended. */
     public Optional<TableLoad> load() {
         return state instanceof TableState.Loading loading ? Optional.of(loading.load()) : Optional.empty();
@@ -57,10 +67,10 @@ public record LoggedTable(
     }
 
     public LoggedTable with(TableState next) {
-        return new LoggedTable(schema, groups, columnList, withheld, firstIn, next, loads);
+        return new LoggedTable(schema, groups, terms, withheld, firstIn, next, loads);
     }
 
     public LoggedTable with(TableLoads next) {
-        return new LoggedTable(schema, groups, columnList, withheld, firstIn, state, next);
+        return new LoggedTable(schema, groups, terms, withheld, firstIn, state, next);
     }
 }

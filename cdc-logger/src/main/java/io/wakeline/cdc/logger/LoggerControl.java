@@ -4,6 +4,9 @@ import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.internal.registration.Registrations;
 import io.wakeline.cdc.logger.internal.requests.Request;
 import io.wakeline.cdc.logger.internal.requests.RequestSender;
@@ -98,6 +101,28 @@ public final class LoggerControl {
     /** Seals each group's segment, unless it is empty, and begins the next. */
     public void switchFiles() {
         send(new Request.SwitchFiles());
+    }
+
+    /**
+     * Deletes all that the log holds now, whatever the retention, as soon as every named consumer has read it. Capture and
+     * those consumers go on. It throws, and deletes nothing, if one has not got that far within the timeout.
+     */
+    public void purge() {
+        Deadline deadline = Deadline.after(timeout);
+        awaitCaughtUp();
+        switchFiles();
+        Request purge = new Request.Purge(directory.requireCommit().state().lastTransaction());
+        while (true) {
+            try {
+                send(purge);
+                return;
+            } catch (ConfigurationException unread) {
+                if (deadline.passed()) {
+                    throw new WakelineException(String.valueOf(unread.getMessage()));
+                }
+                Threads.sleep(Deadline.after(Duration.ofMillis(250)));
+            }
+        }
     }
 
     private void send(Request request) {

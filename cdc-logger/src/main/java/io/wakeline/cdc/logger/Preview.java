@@ -1,10 +1,13 @@
 package io.wakeline.cdc.logger;
 
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Mask;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.SinkContext;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -22,8 +25,9 @@ public record Preview(LogId log, List<Problem> problems, List<Table> tables, Sin
      * @param schema as it would be logged; with no columns if the source lacks the table
      * @param loaded whether the log has, or will have, a load of it
      * @param lack why the log would not have all of it; empty if it would
+     * @param masks under each masked column as the source has it
      */
-    public record Table(TableSchema schema, boolean loaded, Optional<String> lack) {}
+    public record Table(TableSchema schema, boolean loaded, Optional<String> lack, Map<Column, Mask> masks) {}
 
     /** The tables that would be captured, once the problems are solved. */
     public List<Table> present() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Mask;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
@@ -84,7 +85,7 @@ final class Comparer {
                 obstacle = Optional.of("the instance lacks a load of it, or part of one");
             }
             if (obstacle.isEmpty()) {
-                compare(requireNonNull(logged.get(name)).schema(), view);
+                compare(requireNonNull(logged.get(name)).schema(), table.masks(), view);
             } else if (!isGoneEverywhere(table, logged.get(name))) {
                 notCompared.put(name, obstacle.get());
             }
@@ -98,6 +99,14 @@ final class Comparer {
             return table.lack();
         } else if (logged == null) {
             return Optional.of("it is not captured yet");
+        } else if (table.schema().eventsOnly()) {
+            return Optional.of(
+                    "only its events are captured, and not its rows. To compare the rest, exclude it from the instance");
+        } else if (!logged.terms()
+                .masks()
+                .values()
+                .containsAll(table.masks().values().stream().map(Mask::id).toList())) {
+            return Optional.of("its masks have changed, and the log has yet to follow");
         } else if (logged.stale()) {
             return Optional.of("it is stale, because " + logged.staleReason());
         } else if (!logged.loads().staleParts().isEmpty()) {
@@ -115,7 +124,7 @@ final class Comparer {
                 && describe(logged.name()).isEmpty();
     }
 
-    private void compare(TableSchema logged, InstanceView view) throws SQLException {
+    private void compare(TableSchema logged, Map<Column, Mask> masks, InstanceView view) throws SQLException {
         TableName name = logged.table();
         Position applied = backlog.applied();
         Optional<TargetTable> found = describe(name);
@@ -138,7 +147,10 @@ final class Comparer {
                 .map(Column::name)
                 .toList();
         if (missing.isEmpty()) {
-            compare(logged, new RowDigests(source, session, logged, delivered, found.get()), applied);
+            compare(
+                    logged,
+                    new RowDigests(new SourceRows(source, logged, masks), session, logged, delivered, found.get()),
+                    applied);
         } else {
             notCompared.put(
                     name,

@@ -9,7 +9,6 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
-import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.math.BigDecimal;
@@ -33,9 +32,9 @@ final class RowDigests {
         void visit(String key, long keyHash, long rowHash, int sign);
     }
 
-    private final ChangeSource source;
+    private final SourceRows source;
     private final Session session;
-    private final TableSchema logged;
+
     private final TargetTable table;
     private final List<Column> columns;
     private final int[] inSource;
@@ -44,15 +43,10 @@ final class RowDigests {
     private final MessageDigest digest;
 
     /** The applied schema has the target's names, and the ids of the logged one. Both must have each of its columns. */
-    RowDigests(ChangeSource source, Session session, TableSchema logged, TableSchema applied, TargetTable table) {
+    RowDigests(SourceRows source, Session session, TableSchema logged, TableSchema applied, TargetTable table) {
         this.source = source;
         this.session = session;
-        // The source reads a generated column like any other, if it is asked to.
-        this.logged = logged.toBuilder()
-                .columns(logged.columns().stream()
-                        .map(column -> new Column(column.id(), column.name(), column.type(), column.nullable(), null))
-                        .toList())
-                .build();
+
         this.table = table;
         List<Integer> ids = logged.columns().stream().map(Column::id).toList();
         columns = applied.columns().stream().filter(column -> !column.derived()).toList();
@@ -90,7 +84,7 @@ final class RowDigests {
             }
         }
         session.rollback();
-        source.scan(logged, row -> visit(valuesOf(row), 1, visitor));
+        source.scan(row -> visit(valuesOf(row), 1, visitor));
     }
 
     /** The key of a row of the logged schema. */

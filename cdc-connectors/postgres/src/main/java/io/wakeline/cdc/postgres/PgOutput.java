@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Decodes the messages inside a transaction of pgoutput's protocol 1, in text mode. */
 final class PgOutput {
     private final TableTracker tracker;
+    private final Messages messages;
     private final String barrierPrefix;
     private final Map<Integer, Optional<TupleReader>> readers = new HashMap<>();
     /** The descriptions since the last change. A change to a partition follows its root's and then its own. */
@@ -46,7 +47,8 @@ final class PgOutput {
     private long barrier;
     private long marker;
 
-    PgOutput(TableTracker tracker, String barrierPrefix) {
+    PgOutput(TableTracker tracker, Messages messages, String barrierPrefix) {
+        this.messages = messages;
         this.tracker = tracker;
         this.barrierPrefix = barrierPrefix;
     }
@@ -98,7 +100,7 @@ final class PgOutput {
             case 'I', 'U', 'D' -> change(type, in, out);
             case 'T' -> truncate(in, out);
             case 'R' -> describe(Relation.read(in), out);
-            case 'M' -> message(in);
+            case 'M' -> message(in, out);
             case 'Y', 'O' -> {
                 // Types come from the catalog, and it does not matter where a transaction originated.
             }
@@ -227,7 +229,7 @@ final class PgOutput {
         }
     }
 
-    private void message(ByteReader in) {
+    private void message(ByteReader in, ChangeWriter out) {
         in.skip(1 + Long.BYTES);
         String prefix = readString(in);
         if (prefix.startsWith(barrierPrefix)) {
@@ -235,6 +237,8 @@ final class PgOutput {
             long id = Long.parseLong(new String(in.array(), in.skip(length), length, US_ASCII));
             barrier = prefix.equals(barrierPrefix) ? id : barrier;
             marker = prefix.equals(markerPrefix(barrierPrefix)) ? id : marker;
+        } else {
+            messages.write(prefix, in, out);
         }
     }
 

@@ -2,7 +2,6 @@ package io.wakeline.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
-import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
@@ -54,6 +53,7 @@ final class PostgresSession implements SourceSession {
     private record Following(TableTracker tracker, TransactionReader reader, PostgresChunks chunks) {}
 
     private @Nullable Following following;
+    private @Nullable Messages messages;
 
     private PostgresSession(
             SourceSettings settings, Setbacks setbacks, SourceContext context, Connections connections) {
@@ -100,12 +100,19 @@ final class PostgresSession implements SourceSession {
         Publication.Facts facts = publicationFacts(problems);
         TableTracker tracker = following == null ? tracker(formerState()) : following.tracker();
         standbyRole.review();
-        return surveyor.survey(
-                problems, catalog.survey(wanted, table -> surveyor.insistsOn(table, tracker), facts), facts, tracker);
+        return messages()
+                .addTo(
+                        surveyor.survey(
+                                problems,
+                                catalog.survey(wanted, table -> surveyor.insistsOn(table, tracker), facts),
+                                facts,
+                                tracker),
+                        wanted);
     }
 
     @Override
-    public void follow(Set<TableName> tables, ChangeWriter out) {
+    public void follow(Set<TableName> followed, ChangeWriter out) {
+        Set<TableName> tables = messages().realOnes(followed);
         if (following == null) {
             create(tables);
         } else if (publication.keepOnly(tables, setbacks)) {
@@ -263,12 +270,7 @@ final class PostgresSession implements SourceSession {
     }
 
     private TableTracker tracker(SourceState state) {
-        return new TableTracker(
-                catalog,
-                new KnownTables(database, state),
-                table -> context.registration(table)
-                        .filter(CaptureRegistration::keepsDroppedPartitions)
-                        .isPresent());
+        return new TableTracker(catalog, new KnownTables(database, state), context::registration);
     }
 
     private Following resume(SourceState state, StreamPosition position) {
@@ -278,7 +280,9 @@ final class PostgresSession implements SourceSession {
         PostgresChunks chunks = new PostgresChunks(
                 database, connections, catalog, tracker, streamed, PgOutput.markerPrefix(barrierPrefix));
         following = new Following(
-                tracker, new TransactionReader(streams, tracker, barrierPrefix, position, streamed, chunks), chunks);
+                tracker,
+                new TransactionReader(streams, tracker, messages(), barrierPrefix, position, streamed, chunks),
+                chunks);
         return following;
     }
 
@@ -302,6 +306,13 @@ final class PostgresSession implements SourceSession {
                     "ALTER PUBLICATION " + name + " SET (publish = 'insert, update, delete, truncate')"));
         }
         return facts.orElseGet(publication::planned);
+    }
+
+    private Messages messages() {
+        if (messages == null) {
+            messages = new Messages(settings.messages(), database);
+        }
+        return messages;
     }
 
     private Following following() {

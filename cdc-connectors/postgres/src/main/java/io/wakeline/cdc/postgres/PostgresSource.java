@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Inventory;
@@ -14,10 +15,12 @@ import io.wakeline.cdc.spi.SourceSession;
 import java.net.URL;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -45,6 +48,11 @@ public final class PostgresSource implements ChangeSource {
     @Override
     public SourceSession open(SourceContext context) {
         return PostgresSession.open(settings, setbacks, context);
+    }
+
+    @Override
+    public List<TableName> eventTables() {
+        return settings.messages().isEmpty() ? List.of() : List.of(Messages.TABLE);
     }
 
     /** The server sends a transaction only once it has committed. */
@@ -120,6 +128,7 @@ public final class PostgresSource implements ChangeSource {
         private @Nullable String publication;
         private boolean failover;
         private boolean skipsLargeObjects;
+        private final Set<String> messages = new HashSet<>();
         private Duration timeout = Duration.ofMinutes(1);
 
         private Builder(String url) {
@@ -157,6 +166,15 @@ public final class PostgresSource implements ChangeSource {
             return this;
         }
 
+        /**
+         * Captures each transactional {@code pg_logical_emit_message} that has exactly one of these prefixes, in its place in
+         * its transaction, as an insert into {@code wakeline.messages}.
+         */
+        public Builder messages(String... prefixes) {
+            messages.addAll(List.of(prefixes));
+            return this;
+        }
+
         /** How long the server may stay silent before the connection counts as dead, one minute by default. */
         public Builder timeout(Duration silence) {
             timeout = silence;
@@ -176,10 +194,19 @@ public final class PostgresSource implements ChangeSource {
             if (timeout.compareTo(Duration.ofSeconds(1)) < 0 || timeout.compareTo(Duration.ofDays(1)) > 0) {
                 problems.add("The source's timeout must lie between a second and a day");
             }
+            if (messages.stream().anyMatch(prefix -> prefix.contains("*"))) {
+                problems.add("The prefix of a message is matched exactly, and cannot be a pattern. List each");
+            }
             ConfigurationException.throwIfAny(problems);
             requireNonNull(properties).putAll(credentials);
-            return new PostgresSource(
-                    new SourceSettings(parts.group(1), properties, publication, failover, skipsLargeObjects, timeout));
+            return new PostgresSource(new SourceSettings(
+                    parts.group(1),
+                    properties,
+                    publication,
+                    failover,
+                    skipsLargeObjects,
+                    Set.copyOf(messages),
+                    timeout));
         }
     }
 }

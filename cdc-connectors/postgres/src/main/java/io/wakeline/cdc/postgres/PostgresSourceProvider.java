@@ -18,6 +18,7 @@ public final class PostgresSourceProvider implements SourceProvider {
         settings.optionalText("password").ifPresent(source::password);
         settings.optionalText("publication").ifPresent(source::publication);
         settings.duration("timeout").ifPresent(source::timeout);
+        settings.texts("messages").forEach(source::messages);
         if (settings.flag("failoverSlot").orElse(false)) {
             source.failoverSlot();
         }

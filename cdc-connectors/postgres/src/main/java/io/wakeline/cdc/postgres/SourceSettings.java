@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import java.time.Duration;
 import java.util.Properties;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param address the URL without its properties, which is safe to show
  * @param publication an administrator's publication, or null for our own
  * @param skipsLargeObjects whether the user knows that only their numbers are captured
+ * @param messages the prefixes of the logical messages that are captured
  */
 record SourceSettings(
         String address,
@@ -17,6 +19,7 @@ record SourceSettings(
         @Nullable String publication,
         boolean failover,
         boolean skipsLargeObjects,
+        Set<String> messages,
         Duration timeout) {
     @Override
     public String toString() {

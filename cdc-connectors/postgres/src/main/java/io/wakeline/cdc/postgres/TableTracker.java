@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Maps;
 import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
@@ -19,9 +20,9 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.LongPredicate;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,13 +43,14 @@ final class TableTracker {
 
     private final LiveCatalog catalog;
     private final KnownTables known;
-    private final Predicate<TableName> keepsDroppedPartitions;
+    private final Function<TableName, Optional<CaptureRegistration>> registrations;
     private final Map<TableName, Pending> pending = new HashMap<>();
     private long firstPending = Long.MAX_VALUE;
     private Consumer<TableName> unaccounted = table -> {};
 
-    TableTracker(LiveCatalog catalog, KnownTables known, Predicate<TableName> keepsDroppedPartitions) {
-        this.keepsDroppedPartitions = keepsDroppedPartitions;
+    TableTracker(
+            LiveCatalog catalog, KnownTables known, Function<TableName, Optional<CaptureRegistration>> registrations) {
+        this.registrations = registrations;
         this.catalog = catalog;
         this.known = known;
         known.all().forEach(table -> catalog.expressions().recall(table.shape()));
@@ -59,7 +61,10 @@ final class TableTracker {
     }
 
     boolean keepsDroppedPartitions(TableName table) {
-        return keepsDroppedPartitions.test(table);
+        return registrations
+                .apply(table)
+                .filter(CaptureRegistration::keepsDroppedPartitions)
+                .isPresent();
     }
 
     NamedObjects names() {
@@ -249,7 +254,14 @@ final class TableTracker {
         if (table == null || !catalog.wants(relation.name())) {
             return null;
         }
-        if (known.formerName(relation.oid(), relation.name()).isPresent()) {
+        // No load would bring the events that are passed over, and a table that is named is taken wherever it came
+        // from.
+        boolean needsEvents = registrations
+                .apply(relation.name())
+                .filter(registration -> registration.onlyEvents()
+                        && registration.table().exactName().isPresent())
+                .isPresent();
+        if (!needsEvents && known.formerName(relation.oid(), relation.name()).isPresent()) {
             // Its rows were captured under another name, perhaps with fewer columns. The logger decides at its load.
             out.stale(relation.name(), "it was replaced by another table");
             return null;
@@ -295,7 +307,7 @@ final class TableTracker {
         ReloadReasons.ofTable(table.shape(), now, () -> catalog.keptRows(name, table.horizon()))
                 .ifPresentOrElse(
                         reason -> reasons.put(Bounds.ALL, reason),
-                        () -> ReloadReasons.ofPartitions(table.shape(), now, isEmpty, keepsDroppedPartitions)
+                        () -> ReloadReasons.ofPartitions(table.shape(), now, isEmpty, this::keepsDroppedPartitions)
                                 .forEach((bounds, reason) -> reasons.put(PartitionBounds.in(table, bounds), reason)));
         String ofTable = reasons.get(Bounds.ALL);
         if (ofTable != null) {

@@ -19,6 +19,7 @@ final class TransactionReader implements AutoCloseable {
 
     private final StreamOpener streams;
     private final TableTracker tracker;
+    private final Messages messages;
     private final String barrierPrefix;
     private final StreamedTransactions streamed;
     private final PostgresChunks chunks;
@@ -46,6 +47,7 @@ final class TransactionReader implements AutoCloseable {
     TransactionReader(
             StreamOpener streams,
             TableTracker tracker,
+            Messages messages,
             String barrierPrefix,
             StreamPosition position,
             StreamedTransactions streamed,
@@ -54,8 +56,9 @@ final class TransactionReader implements AutoCloseable {
         this.chunks = chunks;
         this.streams = streams;
         this.tracker = tracker;
+        this.messages = messages;
         this.barrierPrefix = barrierPrefix;
-        this.decoder = new PgOutput(tracker, barrierPrefix);
+        this.decoder = new PgOutput(tracker, messages, barrierPrefix);
         this.position = position;
         this.passed = position.lsn();
         this.overlap = new Overlap(passed, position);
@@ -99,6 +102,8 @@ final class TransactionReader implements AutoCloseable {
                 return true;
             } else if (type != 'B' && open) {
                 take(type, message, out);
+            } else if (type == 'M') {
+                messages.passOver(message);
             }
         }
         return true;
@@ -137,7 +142,7 @@ final class TransactionReader implements AutoCloseable {
             stream.acknowledge(stream.start());
             // A stream that starts past the slot must not take its own start for durable.
             acknowledge(durable);
-            decoder = new PgOutput(tracker, barrierPrefix);
+            decoder = new PgOutput(tracker, messages, barrierPrefix);
         }
         return stream;
     }

@@ -42,6 +42,7 @@ import picocli.CommandLine.Command;
             CompareCommand.class,
             CutoverCommand.class,
             SwitchCommand.class,
+            PurgeCommand.class,
             DropCommand.class
         })
 public final class Main {

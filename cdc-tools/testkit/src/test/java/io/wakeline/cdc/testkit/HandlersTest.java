@@ -316,6 +316,7 @@ class HandlersTest {
     @Test
     void aCheckNamesARecordThatDoesNotFitAndATableThatIsNotThere() {
         record Wrong(UUID version) {}
+        cdc.awaitCaughtUp();
         Readiness.Instance found = Pipeline.builder(cdc.directory())
                 .readFrom(cdc.log())
                 .publish(

@@ -98,6 +98,7 @@ public final class ConsumerTables {
         long reached = feed.checkpoint().position().map(Position::transaction).orElse(0L);
         for (LoggedTable table : feed.tables()) {
             boolean isNew = selection.reads(table.schema())
+                    && !table.schema().eventsOnly()
                     && file.filter(stored -> stored.read().contains(table.name()))
                             .isEmpty();
             boolean wantsFirstRows = (file.isPresent() || beginning == Beginning.NEW)
@@ -172,7 +173,8 @@ public final class ConsumerTables {
         long reached = feed.checkpoint().position().map(Position::transaction).orElse(0L);
         follow();
         List<AwaitedLoad> loads = feed.latestTables().stream()
-                .filter(table -> asked.stream().anyMatch(pattern -> pattern.matches(table.name()))
+                .filter(table -> !table.schema().eventsOnly()
+                        && asked.stream().anyMatch(pattern -> pattern.matches(table.name()))
                         && (read.isEmpty() || recorded.test(table.schema())))
                 .map(table -> await(AwaitedLoad.of(
                         table.name(),
@@ -185,16 +187,17 @@ public final class ConsumerTables {
         folder.forget(ConsumerFolder.Request.RELOAD, asked);
     }
 
-    /** What becomes of the next entry. A load that it has waited for ends the wait. */
+    /** What becomes of the next entry. A load that it has waited for ends the wait, and so does learning that none will come. */
     AwaitedLoad.Meanwhile meanwhile(LogEntry entry) {
         AwaitedLoad load = awaited.isEmpty() ? null : awaited.get(entry.table());
         if (load != null
-                && entry instanceof TableNotice notice
-                && notice.kind() == TableNotice.Kind.LOADING
-                && notice.bounds().isAll()
-                && notice.transaction() > load.after()) {
+                && (entry.schema().eventsOnly()
+                        || (entry instanceof TableNotice notice
+                                && notice.kind() == TableNotice.Kind.LOADING
+                                && notice.bounds().isAll()
+                                && notice.transaction() > load.after()))) {
             awaited.remove(entry.table());
-            ended.add(load.until(Optional.of(notice.position())));
+            ended.add(load.until(Optional.of(entry.position())));
             unsaved = true;
             return AwaitedLoad.Meanwhile.DELIVERED;
         }

@@ -235,7 +235,10 @@ public final class FeedReader implements ChangeReader {
         }
         Change change = (Change) logged;
         if (meanwhile == AwaitedLoad.Meanwhile.DELIVERED) {
-            return change.stale() && needs.kind() == Needs.Kind.COPY ? null : feed.peek();
+            // A copy of a table that is never loaded may lack the row that any other change is about.
+            boolean mayNotFit =
+                    change.stale() || (change.schema().eventsOnly() && change.operation() != Operation.INSERT);
+            return mayNotFit && needs.kind() == Needs.Kind.COPY ? null : feed.peek();
         }
         return needs.kind() == Needs.Kind.EVENTS
                         && change.operation() != Operation.LOAD

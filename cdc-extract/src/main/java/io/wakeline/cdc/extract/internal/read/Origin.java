@@ -14,6 +14,7 @@ import io.wakeline.cdc.spi.Remedies;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -66,8 +67,8 @@ public interface Origin {
                         log.state().orElseThrow(() -> new WakelineException("There is no log at " + log + " yet"));
                 List<Preview.Table> tables = state.tables().stream()
                         .filter(table -> !table.stale())
-                        .map(table ->
-                                new Preview.Table(table.schema(), table.loads().lastForAll() > 0, Optional.empty()))
+                        .map(table -> new Preview.Table(
+                                table.schema(), table.loads().lastForAll() > 0, Optional.empty(), Map.of()))
                         .toList();
                 return new Preview(state.id(), List.of(), tables, state::captures);
             }

@@ -11,7 +11,6 @@ import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.internal.direct.DirectJournal;
 import io.wakeline.cdc.logger.internal.load.Loader;
 import io.wakeline.cdc.logger.internal.load.Schedule;
-import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
@@ -92,9 +91,7 @@ public final class Capture {
     private void run() {
         WakelineException failure = null;
         try (journal) {
-            out.tables()
-                    .registrations(RegistrationEdits.configure(
-                            out.tables().registrations().book(), settings));
+            out.tables().configure(settings);
             upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
             Backoff backoff = new Backoff();
             while (!progress.isStopping()) {

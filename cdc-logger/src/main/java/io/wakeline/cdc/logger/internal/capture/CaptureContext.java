@@ -4,6 +4,7 @@ import com.google.common.collect.Maps;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.SourceContext;
@@ -47,9 +48,7 @@ final class CaptureContext implements SourceContext {
 
     @Override
     public Optional<CaptureRegistration> registration(TableName table) {
-        return tables.registrations()
-                .admit(table)
-                .map(admission -> admission.registered().definition());
+        return tables.registrations().admit(table).map(Admission::definition);
     }
 
     @Override

@@ -114,21 +114,26 @@ final class Findings {
                                         .registration(each.name())
                                         .build(),
                                 false,
-                                Optional.of(lack)));
+                                Optional.of(lack),
+                                Map.of()));
             }
         }
-        present.forEach((name, schema) -> registrations
-                .admit(name)
-                .ifPresent(admission -> registered.put(
-                        name,
-                        new Preview.Table(
-                                new ColumnFilter(Row.empty(schema), admission, tables.find(name)).schema(),
-                                Optional.ofNullable(tables.find(name))
-                                        .map(table -> table.loads().lastForAll() > 0)
-                                        .orElse(loadsNew),
-                                refusal(name)
-                                        .or(() -> Optional.ofNullable(omissions.get(name))
-                                                .map(Findings::lines))))));
+        present.forEach((name, schema) -> registrations.admit(name).ifPresent(admission -> {
+            LoggedTable logged = tables.find(name);
+            ColumnFilter filter = new ColumnFilter(Row.empty(schema), admission, logged);
+            registered.put(
+                    name,
+                    new Preview.Table(
+                            filter.schema(),
+                            !filter.schema().eventsOnly()
+                                    && (logged == null
+                                            ? loadsNew
+                                            : logged.loads().lastForAll() > 0),
+                            refusal(name)
+                                    .or(() -> Optional.ofNullable(omissions.get(name))
+                                            .map(Findings::lines)),
+                            filter.masks()));
+        }));
         List<Problem> problems = Stream.of(
                         ofSource(),
                         ofTables(),
@@ -145,17 +150,22 @@ final class Findings {
 
     private void judge(TableSchema schema, Admission admission) {
         TableName name = schema.table();
-        String ofColumns = admission.columns().isEmpty()
-                ? ""
-                : new ColumnFilter(Row.empty(schema), admission, tables.find(name)).problem();
+        String ofColumns = admission.definition().withholds()
+                ? new ColumnFilter(Row.empty(schema), admission, tables.find(name)).problem()
+                : "";
         LoggedTable origin = tables.find(survey.origins().getOrDefault(name, name));
         if (origin != null
                 && !origin.name().equals(name)
-                && !origin.withheld().isEmpty()
-                && admission.columns().isEmpty()
-                && admission.registered().definition().table().exactName().isEmpty()) {
-            ofColumns = "Table " + name + " holds rows of " + origin.name()
-                    + ", whose column list leaves columns out. A pattern does not capture it: register it by name";
+                && admission.definition().table().exactName().isEmpty()
+                && ((!origin.withheld().isEmpty() && admission.terms().columns().isEmpty())
+                        || !admission
+                                .terms()
+                                .masks()
+                                .keySet()
+                                .containsAll(origin.terms().masks().keySet()))) {
+            ofColumns = "Table " + name + " holds rows of " + origin.name() + ", whose "
+                    + (origin.withheld().isEmpty() ? "masks replace columns" : "column list leaves columns out")
+                    + ". A pattern does not capture it: register it by name";
         }
         List<Problem> problems = Stream.concat(
                         survey.refusals().getOrDefault(name, List.of()).stream(),

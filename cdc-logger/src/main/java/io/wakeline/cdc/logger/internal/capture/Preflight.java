@@ -8,7 +8,6 @@ import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.internal.direct.DirectJournal;
 import io.wakeline.cdc.logger.internal.direct.DirectPoint;
 import io.wakeline.cdc.logger.internal.format.Catalog;
-import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.registration.Registrations;
 import io.wakeline.cdc.logger.internal.store.Commit;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
@@ -39,7 +38,7 @@ public final class Preflight {
                 new DirectJournal(log, new DirectPoint(0, null, catalog, Instant.EPOCH, 0), Path.of(""), null);
         CapturedTables tables = new EntryWriter(nowhere, settings.groups()).tables();
         if (!settings.registrations().isEmpty()) {
-            tables.registrations(RegistrationEdits.configure(catalog.registrations(), settings));
+            tables.configure(settings);
         }
         try (SourceSession session = settings.source().open(new CaptureContext(nowhere, tables))) {
             return new Findings(session, tables).preview(log, settings);

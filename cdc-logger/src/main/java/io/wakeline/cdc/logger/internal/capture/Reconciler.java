@@ -2,7 +2,9 @@ package io.wakeline.cdc.logger.internal.capture;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.CaptureTerms;
 import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
@@ -59,10 +61,11 @@ final class Reconciler {
                         .toList());
         identify(findings.identity());
         session.follow(findings.fit().keySet(), recorder);
-        if (!settings.initialLoad() && !afterGap) {
-            findings.fit().values().forEach(tables::adopt);
-            out.commit();
-        }
+        findings.fit().values().stream()
+                .filter(table ->
+                        tables.registrations().hasOnlyEvents(table.table()) || (!settings.initialLoad() && !afterGap))
+                .forEach(tables::adopt);
+        out.commit();
         return outcome(findings, session);
     }
 
@@ -72,6 +75,9 @@ final class Reconciler {
         refuseIfAny(findings.ofSource());
         identify(findings.identity());
         tables.all().forEach(table -> review(table, findings));
+        findings.fit().values().stream()
+                .filter(table -> tables.registrations().hasOnlyEvents(table.table()))
+                .forEach(this::followEvents);
         out.commit();
         session.follow(findings.fit().keySet(), recorder);
         return outcome(findings, session);
@@ -86,11 +92,42 @@ final class Reconciler {
             }
         } else if (refusal.isPresent()) {
             tables.doubt(table.name(), LoadCause.REFUSED, refusal.get());
-        } else if (!admission.columns().equals(table.columnList()) && !table.stale()) {
-            tables.doubt(table.name(), LoadCause.REGISTRATION, "its registration has another column list");
-        } else if (table.stale() && !findings.fit().containsKey(table.name())) {
+        } else if (!admission.terms().equals(table.terms())
+                && !table.stale()
+                && (!admission.terms().eventsOnly() || table.load().isPresent())) {
+            tables.doubt(table.name(), LoadCause.REGISTRATION, difference(table.terms(), admission.terms()));
+        } else if ((table.stale()
+                        || (table.terms().eventsOnly()
+                                && !table.loads().requests().isEmpty()))
+                && !findings.fit().containsKey(table.name())) {
             // The source marks it stale where its last change lies in the stream, which may be later than this.
             tables.enter(table, new TableState.Dropped());
+        }
+    }
+
+    private static String difference(CaptureTerms before, CaptureTerms now) {
+        if (before.eventsOnly() != now.eventsOnly()) {
+            return "its registration " + (now.eventsOnly() ? "now" : "no longer") + " captures only events";
+        }
+        return "its registration has " + (before.masks().equals(now.masks()) ? "another column list" : "other masks");
+    }
+
+    /** No load makes up for an event that was dropped, so such a table is live before the source sends any. */
+    private void followEvents(TableSchema surveyed) {
+        LoggedTable table = tables.find(surveyed.table());
+        boolean madeUp = settings.source().eventTables().contains(surveyed.table());
+        if (table == null
+                || table.stale()
+                || !table.terms()
+                        .equals(tables.registrations()
+                                .admit(table.name())
+                                .orElseThrow()
+                                .terms())
+                || (madeUp && !table.loads().requests().isEmpty())) {
+            tables.adopt(surveyed);
+            if (!madeUp) {
+                tables.recheck(surveyed.table());
+            }
         }
     }
 

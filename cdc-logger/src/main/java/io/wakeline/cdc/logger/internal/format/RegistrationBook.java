@@ -1,6 +1,8 @@
 package io.wakeline.cdc.logger.internal.format;
 
+import com.google.common.collect.ImmutableMap;
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.Mask;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.spi.SchemaCodec;
@@ -21,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * list of: text name, text status
  * list of: text schema, text table
  *
- * registration: text table, text name, list of text column, text condense, text status, u8 keeps dropped partitions
+ * registration: text table, text name, list of text column, text condense, text status,
+ *               u8 flags (1 keeps dropped partitions, 2 events only, 4 masked), [list of: text column, text id of its mask]
  * </pre>
  *
  * @param statuses by name, for each registration that has moved
@@ -33,6 +36,10 @@ public record RegistrationBook(
         Map<String, CaptureRegistration.Status> statuses,
         List<TableName> tables,
         List<TablePattern> excludes) {
+    private static final int KEEPS_DROPPED_PARTITIONS = 1;
+    private static final int EVENTS_ONLY = 2;
+    private static final int MASKED = 4;
+
     /** A registration as it stands, and as the logger was last started with it, if it was. */
     public record Definition(
             CaptureRegistration current, @Nullable CaptureRegistration configured) {}
@@ -88,16 +95,34 @@ public record RegistrationBook(
         out.writeAll(registration.columns(), out::writeText);
         out.writeText(registration.condense().name());
         out.writeText(registration.status().name());
-        out.writeBoolean(registration.keepsDroppedPartitions());
+        out.write((registration.keepsDroppedPartitions() ? KEEPS_DROPPED_PARTITIONS : 0)
+                | (registration.onlyEvents() ? EVENTS_ONLY : 0)
+                | (registration.masks().isEmpty() ? 0 : MASKED));
+        if (!registration.masks().isEmpty()) {
+            out.writeAll(registration.masks().entrySet(), mask -> {
+                out.writeText(mask.getKey());
+                out.writeText(mask.getValue().id());
+            });
+        }
     }
 
     public static CaptureRegistration readRegistration(ByteReader in) {
+        TablePattern table = TablePattern.parse(in.readText());
+        String name = in.readText();
+        List<String> columns = in.readAll(in::readText);
+        CaptureRegistration.Condense condense = CaptureRegistration.Condense.valueOf(in.readText());
+        CaptureRegistration.Status status = CaptureRegistration.Status.valueOf(in.readText());
+        int flags = in.readByte();
         return new CaptureRegistration(
-                TablePattern.parse(in.readText()),
-                in.readText(),
-                in.readAll(in::readText),
-                CaptureRegistration.Condense.valueOf(in.readText()),
-                CaptureRegistration.Status.valueOf(in.readText()),
-                in.readBoolean());
+                table,
+                name,
+                columns,
+                condense,
+                status,
+                (flags & KEEPS_DROPPED_PARTITIONS) != 0,
+                (flags & EVENTS_ONLY) != 0,
+                (flags & MASKED) == 0
+                        ? Map.of()
+                        : ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), Mask.stored(in.readText())))));
     }
 }

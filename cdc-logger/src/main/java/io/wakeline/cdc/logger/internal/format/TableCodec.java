@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.format;
 
 import com.google.common.collect.ImmutableMap;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.logger.CaptureTerms;
 import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
@@ -26,6 +27,8 @@ import java.util.Set;
  * list of: text consumer, varint its last load
  * list of requests: text consumer, text cause
  * list of stale parts: bounds, text reason
+ * list of masks: text column, text id
+ * u8 events only
  *
  * load: text cause, text reason, bounds, audience, audience that returns, varint rows, varint estimate,
  *       u8 cursor: 0 start, 1 key (schema, text rules, row, list of missing row), 2 spooled, 3 end
@@ -48,11 +51,11 @@ final class TableCodec {
     static void write(LoggedTable table, ByteWriter out) {
         SchemaCodec.write(table.schema(), out);
         out.writeAll(table.groups(), group -> out.writeVarint(group));
-        out.writeAll(table.columnList(), out::writeText);
+        out.writeAll(table.terms().columns(), out::writeText);
         out.writeAll(table.withheld(), id -> out.writeVarint(id));
         out.writeVarint(table.firstIn());
         out.writeVarint(table.loads().lastForAll());
-        write(table.state(), out);
+        write(storedState(table), out);
         out.writeAll(table.loads().lastFor().entrySet(), last -> {
             out.writeText(last.getKey());
             out.writeVarint(last.getValue());
@@ -65,15 +68,36 @@ final class TableCodec {
             BoundsCodec.write(part.getKey(), out);
             out.writeText(part.getValue());
         });
+        out.writeAll(table.terms().masks().entrySet(), mask -> {
+            out.writeText(mask.getKey());
+            out.writeText(mask.getValue());
+        });
+        out.writeBoolean(table.terms().eventsOnly());
+    }
+
+    /** A cursor has the source's own values. If a mask is to keep those from the disk, its load starts again after a crash. */
+    private static TableState storedState(LoggedTable table) {
+        return table.load()
+                .filter(load -> load.cursor() instanceof LoadCursor.Key cursor
+                        && cursor.order().key().columns().stream()
+                                .anyMatch(key -> table.masked().contains(key.id())))
+                .<TableState>map(load -> new TableState.Loading(load.restarted()))
+                .orElse(table.state());
     }
 
     static LoggedTable read(ByteReader in) {
-        LoggedTable table = readStart(in).with(readState(in));
-        return table.with(new TableLoads(
-                table.loads().lastForAll(),
+        LoggedTable start = readStart(in);
+        TableState state = readState(in);
+        TableLoads loads = new TableLoads(
+                start.loads().lastForAll(),
                 ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readVarint()))),
                 ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), readCause(in)))),
-                ImmutableMap.copyOf(in.readAll(() -> Map.entry(BoundsCodec.read(in), in.readText())))));
+                ImmutableMap.copyOf(in.readAll(() -> Map.entry(BoundsCodec.read(in), in.readText()))));
+        CaptureTerms terms = new CaptureTerms(
+                start.terms().columns(),
+                ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readText()))),
+                in.readBoolean());
+        return new LoggedTable(start.schema(), start.groups(), terms, start.withheld(), start.firstIn(), state, loads);
     }
 
     /** A request made a table stale then, and its consumers were told so. It stays doubted until its load. */
@@ -95,7 +119,7 @@ final class TableCodec {
         return new LoggedTable(
                 SchemaCodec.read(in),
                 in.readAll(in::readSize),
-                in.readAll(in::readText),
+                new CaptureTerms(in.readAll(in::readText), Map.of(), false),
                 in.readAll(in::readSize),
                 in.readVarint(),
                 new TableState.Live(),

@@ -65,13 +65,7 @@ final class ChangeRouter {
             if (route == null) {
                 return;
             } else if (route.plain()) {
-                count(change, 2);
-                out.append(
-                        route.group(),
-                        Audience.EVERYONE,
-                        change.operation(),
-                        route.logged(change.before()),
-                        route.logged(change.after()));
+                writePlain(change, route);
                 return;
             }
         }
@@ -123,9 +117,22 @@ final class ChangeRouter {
         return reached.orElse(Set.of());
     }
 
+    private void writePlain(SourceChange change, Route route) {
+        count(change, 2);
+        out.append(
+                route.group(),
+                Audience.EVERYONE,
+                change.operation(),
+                route.logged(change.before()),
+                route.logged(change.after()));
+    }
+
     private void write(SourceChange change, Set<Row> reached) {
         Route route = tables.route(change.schema());
-        if (route != null && !route.table().stale() && !staysWithinBounds(change, route.table())) {
+        if (route != null && route.plain()) {
+            writePlain(change, route);
+            return;
+        } else if (route != null && !route.table().stale() && !staysWithinBounds(change, route.table())) {
             tables.doubt(
                     route.table().name(),
                     LoadCause.SOURCE,

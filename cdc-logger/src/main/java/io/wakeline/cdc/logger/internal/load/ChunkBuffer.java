@@ -9,6 +9,7 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.logger.LoadCursor;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
@@ -49,6 +50,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     private final TableName table;
     private final TableLoad load;
     private final Admission admission;
+    private final @Nullable LoggedTable logged;
     private final Terms terms;
     private final int maxRows;
 
@@ -72,7 +74,14 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     private boolean sifted;
     private boolean spoolTaken;
 
-    ChunkBuffer(TableName table, TableLoad load, Admission admission, long rowSize, Terms terms) {
+    ChunkBuffer(
+            TableName table,
+            TableLoad load,
+            Admission admission,
+            @Nullable LoggedTable logged,
+            long rowSize,
+            Terms terms) {
+        this.logged = logged;
         this.table = table;
         this.load = load;
         this.admission = admission;
@@ -113,13 +122,21 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
 
     @Override
     public boolean start(TableSchema schema, Optional<KeyOrder> order, LongPredicate sees) {
-        ColumnFilter filter = new ColumnFilter(Row.empty(schema), admission, null);
+        ColumnFilter filter = new ColumnFilter(Row.empty(schema), admission, logged);
         snapshot = new Snapshot(
                 schema,
                 order,
                 sees,
                 filter,
                 new RowSpool(terms.scratch(), filter.schema(), terms.settings().rowsPerChunk()));
+        if (!filter.problem().isEmpty()) {
+            // The rows of a table with no key would go to disk through that filter. The next survey refuses the table.
+            postpone("its columns no longer fit its registration");
+            return false;
+        } else if (hasOnlyEvents()) {
+            finished = true;
+            return false;
+        }
         misordered = from().filter(
                         cursor -> order.filter(cursor.order()::isSameAs).isEmpty())
                 .isPresent();
@@ -173,7 +190,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
 
     /** Takes a change of its table that the stream has brought since it was asked for. */
     void observe(SourceChange change) {
-        if (obstacle == null) {
+        if (obstacle == null && !hasOnlyEvents()) {
             if (!sifted || !requireNonNull(snapshot).sees().test(change.transaction())) {
                 changes.add(change);
                 changeBytes += change.size();
@@ -206,6 +223,11 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         }
         Optional.ofNullable(change.before()).filter(bounds()::contains).ifPresent(row -> known.count(row, -1));
         Optional.ofNullable(change.after()).filter(bounds()::contains).ifPresent(row -> known.count(row, 1));
+    }
+
+    /** Such a table is read for none of its rows. */
+    boolean hasOnlyEvents() {
+        return admission.definition().onlyEvents();
     }
 
     // The rest is for when the reading has ended.

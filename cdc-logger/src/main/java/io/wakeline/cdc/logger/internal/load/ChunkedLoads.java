@@ -183,8 +183,9 @@ final class ChunkedLoads implements AutoCloseable {
         Map<TableName, ChunkBuffer> chunks = new LinkedHashMap<>();
         loads.forEach((table, load) -> tables.registrations()
                 .admit(table)
-                .ifPresent(admission ->
-                        chunks.put(table, new ChunkBuffer(table, load, admission, schedule.rowSize(table), terms))));
+                .ifPresent(admission -> chunks.put(
+                        table,
+                        new ChunkBuffer(table, load, admission, tables.find(table), schedule.rowSize(table), terms))));
         if (chunks.isEmpty()) {
             return;
         }
@@ -224,7 +225,11 @@ final class ChunkedLoads implements AutoCloseable {
                 && chunk.completes(due, tables.registrations().admit(table))
                 && (!chunk.isLarge() || schedule.hasRoomFor(table))) {
             TableLoad load = chunk.estimate() > 0 ? due.withEstimate(chunk.estimate()) : due;
-            if (chunk.order().isEmpty()) {
+            if (chunk.hasOnlyEvents()) {
+                tables.adopt(chunk.schema());
+                out.commit();
+                schedule.ended(table, load);
+            } else if (chunk.order().isEmpty()) {
                 beginSpooled(chunk, load, time);
             } else {
                 chunk.patched(load.cursor(), reader)

@@ -12,6 +12,7 @@ import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoadCursor;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.Route;
@@ -27,6 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -67,7 +69,9 @@ public final class Loader implements AutoCloseable {
 
     /** Takes the tables that need a load and can have one, as a survey has just found them. */
     public void plan(Set<TableName> tables) {
-        List<TableName> added = schedule.plan(tables);
+        List<TableName> added = schedule.plan(tables).stream()
+                .filter(table -> !out.tables().registrations().hasOnlyEvents(table))
+                .toList();
         if (!added.isEmpty()) {
             LOG.info("Loading {}", added.size() <= 5 ? added : added.size() + " tables");
         }
@@ -77,7 +81,14 @@ public final class Loader implements AutoCloseable {
             nextWhole = Deadline.now();
         } else if (chunked == null && nextWhole.passed()) {
             out.journal().submit();
-            whole = session.load(tables);
+            // Such a source may be unable to load some tables without the rest.
+            whole = session.load(Stream.concat(
+                            tables.stream(),
+                            out.tables().all().stream()
+                                    .filter(table -> !table.stale())
+                                    .map(LoggedTable::name)
+                                    .filter(out.tables().registrations()::hasOnlyEvents))
+                    .collect(Collectors.toSet()));
         }
     }
 
@@ -147,14 +158,16 @@ public final class Loader implements AutoCloseable {
         }
         TableLoad load =
                 DueLoad.forAll(LoadCause.NEW_TABLE, "", Audience.EVERYONE).at(new LoadCursor.End(), 0);
-        if (new LoadWriter(out).begin(schema, load, TableNotice.Span.ONE_TRANSACTION) != null) {
+        if (out.tables().registrations().hasOnlyEvents(schema.table())) {
+            out.tables().adopt(schema);
+        } else if (new LoadWriter(out).begin(schema, load, TableNotice.Span.ONE_TRANSACTION) != null) {
             begun.add(schema.table());
         }
     }
 
     public void wholeRow(Row row) {
         Route route = out.tables().route(row.schema());
-        if (route != null) {
+        if (route != null && !route.table().schema().eventsOnly()) {
             new LoadWriter(out).row(route.group(), Audience.EVERYONE, route.empty(), route.logged(row));
         }
     }

@@ -190,6 +190,7 @@ public final class Schedule {
                         queue.keySet().stream()
                                 .filter(table -> !running.contains(table))
                                 .limit(WAITING_IN_STATUS))
+                .filter(table -> !tables.registrations().hasOnlyEvents(table))
                 .flatMap(table -> due(table).stream()
                         .flatMap(load -> Stream.concat(Stream.of(status(table, load)), queuedBehind(table, load))))
                 .toList();

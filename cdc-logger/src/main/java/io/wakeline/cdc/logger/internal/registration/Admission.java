@@ -1,8 +1,9 @@
 package io.wakeline.cdc.logger.internal.registration;
 
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.logger.CaptureTerms;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.RegisteredTable;
-import java.util.List;
 
 /** On what terms a table is captured: under which registration, and into which group. */
 public record Admission(RegisteredTable registered, GroupDefinitions.Group group) {
@@ -10,7 +11,11 @@ public record Admission(RegisteredTable registered, GroupDefinitions.Group group
         return registered.name();
     }
 
-    public List<String> columns() {
-        return registered.definition().columns();
+    public CaptureRegistration definition() {
+        return registered.definition();
+    }
+
+    public CaptureTerms terms() {
+        return CaptureTerms.of(definition());
     }
 }

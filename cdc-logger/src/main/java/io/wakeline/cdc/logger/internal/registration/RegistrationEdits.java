@@ -11,6 +11,7 @@ import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.spi.Remedies;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -37,10 +38,13 @@ public final class RegistrationEdits {
     public static RegistrationBook configure(RegistrationBook book, CaptureSettings settings) {
         Map<String, RegistrationBook.Definition> stored = byKey(book);
         List<RegistrationBook.Definition> definitions = new ArrayList<>();
-        for (CaptureRegistration registration : settings.registrations()) {
+        for (CaptureRegistration registration : withEventTables(settings)) {
             RegistrationBook.Definition before = stored.remove(keyOf(registration));
             definitions.add(
-                    before != null && registration.equals(before.configured())
+                    // Only the configuration's own masks can be applied, and no change made while running has any.
+                    before != null
+                                    && registration.equals(before.configured())
+                                    && registration.masks().isEmpty()
                             ? before
                             : new RegistrationBook.Definition(registration, registration));
         }
@@ -52,6 +56,12 @@ public final class RegistrationEdits {
 
     public static RegistrationBook register(RegistrationBook book, CaptureRegistration registration) {
         Map<String, RegistrationBook.Definition> definitions = byKey(book);
+        RegistrationBook.Definition replaced = definitions.get(keyOf(registration));
+        if (!registration.masks().isEmpty()
+                || (replaced != null && !replaced.current().masks().isEmpty())) {
+            throw new ConfigurationException("A registration with masks, such as that of " + registration.table()
+                    + ", can only be given to the logger's builder, since their keys and functions are never stored");
+        }
         definitions.merge(
                 keyOf(registration),
                 new RegistrationBook.Definition(registration, null),
@@ -91,6 +101,32 @@ public final class RegistrationEdits {
             statuses.put(registered.name(), next);
         }
         return checked(book.withStatuses(statuses));
+    }
+
+    /** A table of the source's own needs no registration. One that names it, or withholds any of it, still applies. */
+    private static List<CaptureRegistration> withEventTables(CaptureSettings settings) {
+        List<CaptureRegistration> all = new ArrayList<>(settings.registrations());
+        for (TableName table : settings.source().eventTables()) {
+            CaptureRegistration own = CaptureRegistration.of(table.toString());
+            CaptureRegistration given = all.stream()
+                    .filter(each -> each.table().matches(table)
+                            && (each.withholds() || each.table().exactName().isPresent()))
+                    .min(Comparator.comparing(each -> each.table().exactName().isEmpty()))
+                    .orElse(own);
+            if (given.table().exactName().isPresent()) {
+                all.remove(given);
+            }
+            all.add(new CaptureRegistration(
+                    own.table(),
+                    given.name(),
+                    given.columns(),
+                    given.condense(),
+                    given.status(),
+                    false,
+                    true,
+                    given.masks()));
+        }
+        return all;
     }
 
     private static RegistrationBook checked(RegistrationBook book) {

@@ -39,10 +39,10 @@ public final class Registrations {
         this.exact = byForm.getOrDefault(true, List.of());
         // A pattern that keeps something back goes first, or a wider one would let it through.
         this.patterns = byForm.getOrDefault(false, List.of()).stream()
-                .sorted(Comparator.comparing((CaptureRegistration pattern) ->
-                                pattern.columns().isEmpty())
+                .sorted(Comparator.comparing((CaptureRegistration pattern) -> !pattern.withholds())
                         .thenComparing(pattern -> pattern.condense() == CaptureRegistration.Condense.PART
-                                && pattern.status() == CaptureRegistration.Status.ACTIVE))
+                                && pattern.status() == CaptureRegistration.Status.ACTIVE)
+                        .thenComparing(pattern -> !pattern.onlyEvents()))
                 .toList();
         exact.forEach(each -> exactByName
                 .computeIfAbsent(nameOf(each).name(), name -> new ArrayList<>())
@@ -103,6 +103,13 @@ public final class Registrations {
                 name -> resolve(name).filter(admission -> admission.registered().isCaptured() && !excludes(name)));
     }
 
+    /** Whether the table is captured, and never loaded. */
+    public boolean hasOnlyEvents(TableName table) {
+        return admit(table)
+                .filter(admission -> admission.definition().onlyEvents())
+                .isPresent();
+    }
+
     /** The active registrations that match none of these tables. */
     public List<CaptureRegistration> unmatched(Collection<TableName> tables) {
         Set<TableName> present = Set.copyOf(tables);
@@ -136,13 +143,13 @@ public final class Registrations {
         Optional<Admission> direct =
                 leading(own(table)).map(registered -> new Admission(registered, groupOf(table, registered)));
         if (direct.filter(own -> isExact(own)
-                        || !own.columns().isEmpty()
+                        || own.definition().withholds()
                         || !own.registered().isCaptured())
                 .isPresent()) {
             return direct;
         }
         List<RegisteredTable> namesakes = namesakes(table)
-                .sorted(Comparator.comparing(each -> each.definition().columns().isEmpty()))
+                .sorted(Comparator.comparing(each -> !each.definition().withholds()))
                 .toList();
         List<Admission> borrowed = new ArrayList<>();
         for (GroupDefinitions.Group group : groups.groups()) {

@@ -23,6 +23,7 @@ public sealed interface Request {
             case "load for" -> new LoadFor(LoadRequest.readFrom(in));
             case "catch up" -> new CatchUp();
             case "switch" -> new SwitchFiles();
+            case "purge" -> new Purge(in.readVarint());
             default -> throw new WakelineException("The running logger does not know the request '" + kind + "'");
         };
     }
@@ -75,6 +76,15 @@ public sealed interface Request {
         @Override
         public void write(ByteWriter out) {
             out.writeText("catch up");
+        }
+    }
+
+    /** Refused until every named consumer has passed this transaction. */
+    record Purge(long transaction) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.writeText("purge");
+            out.writeVarint(transaction);
         }
     }
 

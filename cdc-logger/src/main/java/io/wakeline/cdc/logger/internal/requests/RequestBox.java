@@ -11,6 +11,7 @@ import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.internal.capture.CaptureProgress;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
+import io.wakeline.cdc.logger.internal.store.Housekeeper;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
@@ -106,11 +107,17 @@ public final class RequestBox {
                 book = RegistrationEdits.move(book, move.registration(), move.status());
             } else if (request instanceof Request.Reload reload) {
                 requireMatches(reload.tables(), table -> true, "No table in the log matches ");
+                requireMatches(
+                        reload.tables(),
+                        table -> !table.terms().eventsOnly(),
+                        "A table that is registered with eventsOnly is never loaded: ");
             } else if (request instanceof Request.Cancel cancel) {
                 requireMatches(
                         cancel.tables(),
                         LoadRequests::isCancellable,
                         "No load has begun or been asked for of a table that matches ");
+            } else if (request instanceof Request.Purge purge) {
+                new Housekeeper(writer).requireAllRead(purge.transaction());
             } else if (request instanceof Request.CatchUp) {
                 if (progress == null
                         || !progress.isConfirmed(barriers.computeIfAbsent(file, unused -> progress.requestBarrier()))) {
@@ -161,6 +168,8 @@ public final class RequestBox {
             loads.cancel(anyOf(cancel.tables()));
         } else if (request instanceof Request.LoadFor load) {
             loads.add(load.request());
+        } else if (request instanceof Request.Purge) {
+            new Housekeeper(writer).purge();
         } else if (request instanceof Request.SwitchFiles) {
             writer.switchFiles();
         }

@@ -38,8 +38,9 @@ final class CommitWriter implements Closeable {
     Commit commit(LogEnd end, Catalog catalog, FileWork work) throws IOException {
         Commit before = last;
         long sequence = before == null ? 1 : before.record().sequence() + 1;
-        CatalogPlace place =
-                before != null && before.catalog() == catalog ? before.record().catalog() : writeCatalog(catalog, work);
+        CatalogPlace place = before != null && before.catalog() == catalog && !work.rewritesCatalog
+                ? before.record().catalog()
+                : writeCatalog(catalog, work);
         if (channels.isEmpty()) {
             openFiles(work);
         }
@@ -67,7 +68,7 @@ final class CommitWriter implements Closeable {
     private CatalogPlace writeCatalog(Catalog catalog, FileWork work) throws IOException {
         CatalogPlace place = last == null ? CatalogPlace.NONE : last.record().catalog();
         byte[] bytes = CatalogCodec.encode(last == null ? catalog : last.catalog(), catalog, log, place.generation());
-        if (!place.hasRoomFor(bytes.length)) {
+        if (work.rewritesCatalog || !place.hasRoomFor(bytes.length)) {
             work.obsolete.add(directory.catalog(place.generation()));
             work.folders.add(directory.root());
             bytes = CatalogCodec.encode(Catalog.empty(), catalog, log, place.generation() + 1);

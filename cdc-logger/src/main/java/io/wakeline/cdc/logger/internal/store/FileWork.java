@@ -25,7 +25,10 @@ final class FileWork {
     /** Who waits for this commit. */
     final List<Runnable> listeners = new ArrayList<>();
 
+    boolean rewritesCatalog;
+
     void addAll(FileWork later) {
+        rewritesCatalog |= later.rewritesCatalog;
         written.addAll(later.written);
         folders.addAll(later.folders);
         indexes.addAll(later.indexes);

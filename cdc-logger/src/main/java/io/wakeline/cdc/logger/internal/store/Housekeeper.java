@@ -1,9 +1,11 @@
 package io.wakeline.cdc.logger.internal.store;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.Retention;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
+import io.wakeline.cdc.spi.Remedies;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
@@ -17,6 +19,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Switches segments by age, deletes them by the retention rules, and says when there is no room. On the capture thread. */
 public final class Housekeeper {
@@ -87,6 +90,27 @@ public final class Housekeeper {
         }
     }
 
+    /** Throws, naming the slowest, unless every named consumer has passed this transaction. */
+    public void requireAllRead(long transaction) throws IOException {
+        Holds holds = Holds.read(writer.directory(), writer.durable().state());
+        if (holds.transaction() < transaction) {
+            throw new ConfigurationException("Nothing was purged, because consumer " + holds.slowest()
+                    + " has yet to read part of the log. Let it catch up or, if it is gone for good, run: "
+                    + Remedies.drop(holds.slowest()));
+        }
+    }
+
+    /** Deletes every sealed segment that all named consumers have read, and the catalog's history with its cursors. */
+    public void purge() {
+        try {
+            Holds holds = Holds.read(writer.directory(), writer.durable().state());
+            delete(holds, holds.transaction(), candidate -> true);
+            writer.rewriteCatalog();
+        } catch (IOException failure) {
+            throw WakelineException.cannot("purge " + writer.directory().root(), failure);
+        }
+    }
+
     /** Why capture must pause, if a disk is down to its reserve. */
     private Optional<String> lackOfSpace() {
         try {
@@ -116,10 +140,14 @@ public final class Housekeeper {
     }
 
     private void delete(Holds holds, long passed, Instant now) throws IOException {
+        delete(holds, passed, candidate -> isOverCap() || hasExpired(candidate, now));
+    }
+
+    private void delete(Holds holds, long passed, Predicate<Candidate> due) throws IOException {
         boolean synced = false;
         for (Optional<Candidate> next = oldest(); next.isPresent(); next = oldest()) {
             Candidate candidate = next.get();
-            if (candidate.next().afterTransaction() > passed || !(isOverCap() || hasExpired(candidate, now))) {
+            if (candidate.next().afterTransaction() > passed || !due.test(candidate)) {
                 return;
             }
             if (!synced) {

@@ -272,6 +272,12 @@ public final class LogWriter implements Journal {
         catalog(catalog.withGroups(all));
     }
 
+    /** Has the next commit start a new file for the catalog, without what has been replaced in it. */
+    void rewriteCatalog() {
+        work.rewritesCatalog = true;
+        unsubmitted = true;
+    }
+
     @Override
     public void rollback() {
         endTransaction(GroupWriter::rollback);

@@ -14,9 +14,11 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.TableLoads;
 import io.wakeline.cdc.logger.TableState;
+import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
+import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.registration.Registrations;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import java.time.Instant;
@@ -57,6 +59,13 @@ public final class CapturedTables {
         return registrations;
     }
 
+    /** Takes the logger's settings. Their masks equal those that the catalog remembers, but only theirs can be applied. */
+    public void configure(CaptureSettings settings) {
+        RegistrationBook book = RegistrationEdits.configure(registrations.book(), settings);
+        registrations(book);
+        registrations = registrations.with(book);
+    }
+
     /** Changes the registrations, between transactions. */
     public void registrations(RegistrationBook book) {
         if (!book.equals(registrations.book())) {
@@ -95,7 +104,7 @@ public final class CapturedTables {
         LoggedTable now = new LoggedTable(
                 filter.schema(),
                 groups(table, admission),
-                table.columnList(),
+                table.terms(),
                 filter.withheld(),
                 table.firstIn(),
                 table.state(),
@@ -117,9 +126,27 @@ public final class CapturedTables {
         return route;
     }
 
-    /** Starts to capture a table without its existing rows. */
+    /** Starts to capture a table without its existing rows, or goes on with one that is never loaded. */
     public void adopt(TableSchema source) {
-        admit(source).ifPresent(table -> note(TableNotice.Kind.SCHEMA, table, Audience.EVERYONE));
+        LoggedTable before = find(source.table());
+        admit(source).ifPresent(table -> {
+            if (before == null || before.stale() || !before.schema().equals(table.schema())) {
+                note(TableNotice.Kind.SCHEMA, table, Audience.EVERYONE);
+            } else {
+                update(table);
+            }
+        });
+    }
+
+    /**
+     * Has the source read a table that is never loaded, for a chunk of no rows. That is how it comes to vouch for the table
+     * again, and no consumer hears of it.
+     */
+    public void recheck(TableName name) {
+        LoggedTable table = find(name);
+        if (table != null && table.loads().requests().isEmpty()) {
+            want(table, table.loads().withRequest(TableLoads.FOR_ALL, LoadCause.SOURCE));
+        }
     }
 
     /** Opens a load. Returns null, and does not, if the table is not captured. */
@@ -172,10 +199,15 @@ public final class CapturedTables {
         });
     }
 
-    /** Makes a table stale, unless it is already. Any load of it is given up. */
+    /** Makes a table stale, unless it is already. Any load of it is given up. Events do not depend on what the source doubts. */
     public void doubt(TableName name, LoadCause cause, String reason) {
         LoggedTable table = find(name);
-        if (table != null && !table.stale()) {
+        if (table != null && table.terms().eventsOnly() && cause == LoadCause.SOURCE) {
+            if (table.loads().requests().isEmpty()) {
+                LOG.info("Table {} has only its events captured, so it is not loaded although {}", name, reason);
+            }
+            recheck(name);
+        } else if (table != null && !table.stale()) {
             enter(table, new TableState.Doubted(cause, reason.isEmpty() ? cause.toString() : reason));
         }
     }
@@ -187,7 +219,10 @@ public final class CapturedTables {
             return;
         }
         Optional<Bounds> logged = bounds.in(table.schema());
-        if (bounds.isAll() || logged.isEmpty() || table.loads().staleParts().size() >= MAX_STALE_PARTS) {
+        if (bounds.isAll()
+                || logged.isEmpty()
+                || table.terms().eventsOnly()
+                || table.loads().staleParts().size() >= MAX_STALE_PARTS) {
             doubt(name, LoadCause.SOURCE, reason);
             return;
         }
@@ -211,7 +246,11 @@ public final class CapturedTables {
     public void enter(LoggedTable table, TableState stale) {
         LoggedTable now = table.with(stale);
         if (!table.stale()) {
-            LOG.info("Table {} is stale until it is loaded again: {}", table.name(), now.staleReason());
+            if (table.terms().eventsOnly()) {
+                LOG.warn("Events of {} may be missed from here on, because {}", table.name(), now.staleReason());
+            } else {
+                LOG.info("Table {} is stale until it is loaded again: {}", table.name(), now.staleReason());
+            }
             note(TableNotice.Kind.STALE, now, Audience.EVERYONE);
         } else if (!now.equals(table)) {
             update(now);
@@ -288,7 +327,7 @@ public final class CapturedTables {
                         .map(filter -> new LoggedTable(
                                 filter.schema(),
                                 groups(table, admission),
-                                admission.columns(),
+                                admission.terms(),
                                 filter.withheld(),
                                 table == null ? journal.nextPosition().transaction() : table.firstIn(),
                                 new TableState.Live(),

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Where the changes of one source schema go, for as long as its table stays as it is.
  *
  * @param empty a row of the logged schema with no cell
- * @param plain whether every consumer gets each change as it is: nothing of the table is stale or loading
+ * @param plain whether every consumer gets each change as it is: nothing of the table is stale or loading, or it has only events
  */
 public record Route(TableSchema source, ColumnFilter filter, LoggedTable table, Row empty, int group, boolean plain) {
     Route(TableSchema source, ColumnFilter filter, LoggedTable table) {
@@ -21,8 +21,9 @@ public record Route(TableSchema source, ColumnFilter filter, LoggedTable table, 
                 table,
                 Row.empty(filter.schema()),
                 table.group(),
-                table.state() instanceof TableState.Live
-                        && table.loads().staleParts().isEmpty());
+                table.schema().eventsOnly()
+                        || (table.state() instanceof TableState.Live
+                                && table.loads().staleParts().isEmpty()));
     }
 
     /** An image as it is logged. */

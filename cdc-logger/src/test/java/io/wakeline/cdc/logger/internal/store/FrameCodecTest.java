@@ -12,6 +12,7 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.CaptureTerms;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoads;
 import io.wakeline.cdc.logger.TableState;
@@ -43,7 +44,7 @@ class FrameCodecTest {
             List<Integer> groups = List.of(writer.group("a", "a"), writer.group("b", "b"));
             writer.catalog(writer.catalog()
                     .withTables(List.of(new LoggedTable(
-                            TABLE, groups, List.of(), List.of(), 0, new TableState.Live(), TableLoads.NONE))));
+                            TABLE, groups, CaptureTerms.PLAIN, List.of(), 0, new TableState.Live(), TableLoads.NONE))));
             for (List<String> texts : transactions) {
                 Instant time = Micros.toInstant(luck.nextLong() >> 8);
                 for (String text : texts) {

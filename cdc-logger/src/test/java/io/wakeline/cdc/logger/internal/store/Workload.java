@@ -8,6 +8,7 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.CaptureTerms;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
@@ -127,7 +128,7 @@ final class Workload {
                 .mapToObj(table -> new LoggedTable(
                         TABLES.get(table),
                         List.of(writer.group("g" + table, MASKS.get(table))),
-                        List.of(),
+                        CaptureTerms.PLAIN,
                         List.of(),
                         0,
                         new TableState.Live(),

@@ -149,10 +149,15 @@ final class Block implements Settings {
     List<Node> items(String key) {
         Optional<List<Node>> items =
                 value(key).map(value -> value instanceof SequenceNode list ? list.getValue() : List.of(value));
-        if (items.map(List::isEmpty).orElseGet(() -> entries.keySet().stream().anyMatch(key::equalsIgnoreCase))) {
+        if (items.map(List::isEmpty).orElseGet(() -> has(key))) {
             reject(key, "'" + key + "' is an empty list. Fill it, or leave it out");
         }
         return items.orElse(List.of());
+    }
+
+    /** Whether the key stands there, even with nothing after it. */
+    boolean has(String key) {
+        return entries.keySet().stream().anyMatch(key::equalsIgnoreCase);
     }
 
     /** The entries of a block whose keys are the user's own. */

@@ -2,6 +2,8 @@ package io.wakeline.cdc.cli.config;
 
 import com.google.common.primitives.Ints;
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Mask;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.logger.ChangeLogger;
@@ -10,7 +12,9 @@ import io.wakeline.cdc.logger.Retention;
 import io.wakeline.cdc.spi.ChangeSource;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.snakeyaml.engine.v2.nodes.Node;
@@ -93,7 +97,31 @@ public record LoggerConfig(
         CaptureRegistration.Status status =
                 block.choice("status", CaptureRegistration.Status.class).orElse(CaptureRegistration.Status.ACTIVE);
         boolean keepsDroppedPartitions = block.flag("keepDroppedPartitions").orElse(false);
+        boolean eventsOnly = block.flag("eventsOnly").orElse(false);
+        Map<String, Mask> masks = new HashMap<>();
+        Map<String, Node> given = block.named("masks");
+        given.forEach((column, node) -> file.attempt(node, () -> mask(file.block(node, "the mask of " + column)))
+                .ifPresent(mask -> masks.put(column, mask)));
+        if (given.isEmpty() && block.has("masks")) {
+            block.reject("masks", "'masks' is empty. Fill it, or leave it out");
+        }
         return new CaptureRegistration(
-                TablePattern.parse(block.text("table")), name, columns, condense, status, keepsDroppedPartitions);
+                TablePattern.parse(block.text("table")),
+                name,
+                columns,
+                condense,
+                status,
+                keepsDroppedPartitions,
+                eventsOnly,
+                masks);
+    }
+
+    private static Mask mask(Block block) {
+        Optional<String> key = block.optionalText("hmac");
+        Optional<String> constant = block.optionalText("constant");
+        if (key.isPresent() == constant.isPresent()) {
+            throw new ConfigurationException("A mask needs either 'hmac' with a key, or 'constant' with a text");
+        }
+        return key.isPresent() ? Mask.hmac(key.get()) : Mask.constant(constant.orElseThrow());
     }
 }
