@@ -35,6 +35,7 @@ public final class KafkaSink {
         private String prefix = "";
         private Optional<Integer> partitions = Optional.empty();
         private boolean tombstones;
+        private @Nullable Outbox outbox;
 
         private Builder() {}
 
@@ -52,6 +53,12 @@ public final class KafkaSink {
         /** Writes Debezium's JSON envelope. Its readers take a missing field for NULL, so every table must send whole rows. */
         public Builder debeziumJson() {
             avro = null;
+            return this;
+        }
+
+        /** Sends the events of an outbox, each as its row describes it, in place of changes. */
+        public Builder outbox(Outbox events) {
+            outbox = events;
             return this;
         }
 
@@ -93,7 +100,7 @@ public final class KafkaSink {
             if (properties.getOrDefault("bootstrap.servers", "").isBlank()) {
                 problems.add("The Kafka sink needs the property bootstrap.servers");
             }
-            if (!prefix.matches("[\\w.-]{0,100}") || (topic != null && !topic.matches("(?!\\.\\.?$)[\\w.-]{1,249}"))) {
+            if (!prefix.matches("[\\w.-]{0,100}") || (topic != null && !Routing.isLegal(topic))) {
                 problems.add("A topic and a prefix may hold only ASCII letters, digits, '.', '_' and '-'");
             }
             if (partitions.orElse(1) < 1) {
@@ -102,12 +109,25 @@ public final class KafkaSink {
             if (registry != null && (avro == null || avro.encoding() != AvroEncoding.BINARY)) {
                 problems.add("A schema registry needs Avro in its binary encoding");
             }
-            ConfigurationException.throwIfAny(problems);
             Routing routing = new Routing(topic, prefix, partitions, tombstones);
-            MessageFormat format = avro == null
+            OutboxMessenger events = outbox == null ? null : outbox.messenger(routing);
+            if (events != null) {
+                problems.addAll(events.mistakes());
+                if (registry != null || tombstones) {
+                    problems.add("An outbox sends its payloads as they are, with no schema registry and no tombstones");
+                }
+            }
+            ConfigurationException.throwIfAny(problems);
+            return new TransactionalSink(
+                    new Clients(properties),
+                    routing,
+                    events != null ? events : new ChangeMessenger(routing, format(routing)));
+        }
+
+        private MessageFormat format(Routing routing) {
+            return avro == null
                     ? new DebeziumJson()
                     : new AvroMessages(avro, registry == null ? null : new SchemaRegistry(registry), routing);
-            return new TransactionalSink(new Clients(properties), routing, format);
         }
     }
 }

@@ -9,7 +9,8 @@ import io.wakeline.cdc.spi.SinkProvider;
 public final class KafkaSinkProvider implements SinkProvider {
     private enum Format {
         AVRO,
-        DEBEZIUM_JSON
+        DEBEZIUM_JSON,
+        OUTBOX
     }
 
     @Override
@@ -21,10 +22,10 @@ public final class KafkaSinkProvider implements SinkProvider {
     public ChangeSink create(Settings settings) {
         KafkaSink.Builder sink = KafkaSink.builder("");
         settings.properties("properties").forEach(sink::property);
-        if (settings.choice("format", Format.class).orElse(Format.AVRO) == Format.AVRO) {
-            sink.avro(AvroFormat.read(settings));
-        } else {
-            sink.debeziumJson();
+        switch (settings.choice("format", Format.class).orElse(Format.AVRO)) {
+            case AVRO -> sink.avro(AvroFormat.read(settings));
+            case DEBEZIUM_JSON -> sink.debeziumJson();
+            case OUTBOX -> sink.outbox(outbox(settings));
         }
         settings.optionalText("schemaRegistry").ifPresent(sink::schemaRegistry);
         settings.optionalText("topic").ifPresent(sink::topic);
@@ -34,5 +35,16 @@ public final class KafkaSinkProvider implements SinkProvider {
             sink.tombstones();
         }
         return sink.build();
+    }
+
+    private static Outbox outbox(Settings settings) {
+        Outbox outbox = Outbox.of();
+        settings.optionalText("topicColumn").ifPresent(outbox::topicColumn);
+        settings.optionalText("keyColumn").ifPresent(outbox::keyColumn);
+        settings.optionalText("payloadColumn").ifPresent(outbox::payloadColumn);
+        settings.properties("headerColumns").forEach(outbox::header);
+        settings.optionalText("eventTopicPrefix").ifPresent(outbox::topicPrefix);
+        settings.texts("eventTopics").forEach(outbox::topics);
+        return outbox;
     }
 }

@@ -12,6 +12,7 @@ import java.util.HexFormat;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,7 @@ record Routing(@Nullable String topic, String prefix, Optional<Integer> partitio
     static final String SCHEMA_TOPIC = "wakeline-schemas";
 
     private static final int MAX_LENGTH = 249;
+    private static final Pattern LEGAL = Pattern.compile("(?!\\.\\.?$)[\\w.-]{1," + MAX_LENGTH + "}");
 
     /** A topic of its own, since another instance's open transaction would keep a shared one from being read. */
     String checkpointTopic(SinkContext context) {
@@ -50,6 +52,10 @@ record Routing(@Nullable String topic, String prefix, Optional<Integer> partitio
             return topic;
         }
         return shortened(prefix + escape(table.schema(), "") + "." + escape(table.name(), "_"));
+    }
+
+    static boolean isLegal(String topic) {
+        return LEGAL.matcher(topic).matches();
     }
 
     private static String shortened(String name) {

@@ -1,0 +1,145 @@
+package io.wakeline.cdc.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.ChangeRefusedException;
+import io.wakeline.cdc.spi.JsonEncoder;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.UnfitValueException;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Sends each change as a message in its table's topic, under its row's key. */
+final class ChangeMessenger implements Messenger {
+    private record Destination(
+            TableSchema table, String topic, int partitions, boolean keyed, MessageFormat.Plan plan) {}
+
+    private final Routing routing;
+    private final MessageFormat format;
+    private final JsonEncoder keys = new JsonEncoder();
+    private final ByteWriter value = new ByteWriter();
+    private final Map<TableName, Destination> destinations = new HashMap<>();
+
+    ChangeMessenger(Routing routing, MessageFormat format) {
+        this.routing = routing;
+        this.format = format;
+    }
+
+    @Override
+    public void open(SinkContext context) {
+        destinations.clear();
+        format.open(context);
+    }
+
+    @Override
+    public void write(Change change, ProducerSession session) {
+        Destination to = destinationOf(change.schema(), session);
+        if (change.operation() == Operation.TRUNCATE) {
+            // It ends every key, so every partition has to hear of it.
+            for (int partition = 0; partition < (to.keyed() ? to.partitions() : 1); partition++) {
+                session.send(
+                        message(
+                                to,
+                                to.keyed() ? partition : Routing.partitionOf(change.table(), null, to.partitions()),
+                                to.keyed() ? keyOf(to, change.key()) : null,
+                                change),
+                        change);
+            }
+            return;
+        }
+        Row key = to.keyed() ? change.key() : null;
+        if (key != null && change.operation() == Operation.UPDATE && !key.equals(change.oldKey())) {
+            send(to, change.oldKey(), change.deleteHalf(), change, session);
+            send(to, key, format.afterKeyChange(change), change, session);
+        } else {
+            send(to, key, change, change, session);
+        }
+    }
+
+    /** The new schema has the value, and readers need it even if no change follows. */
+    @Override
+    public void notice(TableNotice notice, ProducerSession session) {
+        if (notice.fillsRows()) {
+            destinationOf(notice.schema(), session);
+        }
+    }
+
+    @Override
+    public Collection<NewTopic> topics(List<TableSchema> tables) {
+        Map<String, NewTopic> written = new TreeMap<>();
+        tables.forEach(table -> written.put(routing.topicOf(table.table()), routing.newTopicOf(table.table())));
+        if (format.keepsSchemasInKafka()) {
+            written.put(routing.schemaTopic(), Clients.compacted(routing.schemaTopic()));
+        }
+        return written.values();
+    }
+
+    @Override
+    public List<String> problems(SinkContext context, List<TableSchema> tables) {
+        return format.problems(context, tables);
+    }
+
+    /** The content is the change itself, or one half of it. */
+    private void send(Destination to, @Nullable Row key, Change content, Change change, ProducerSession session) {
+        int partition = Routing.partitionOf(change.table(), key, to.partitions());
+        byte[] keyBytes = key == null ? null : keyOf(to, key);
+        try {
+            session.send(message(to, partition, keyBytes, content), change);
+        } catch (UnfitValueException unfit) {
+            throw new ChangeRefusedException(change, String.valueOf(unfit.getMessage()), null);
+        }
+        if (routing.tombstones() && keyBytes != null && content.operation() == Operation.DELETE) {
+            session.send(new ProducerRecord<>(to.topic(), partition, keyBytes, null), change);
+        }
+    }
+
+    private ProducerRecord<byte[], byte[]> message(
+            Destination to, int partition, byte @Nullable [] key, Change change) {
+        value.clear();
+        to.plan().value().encode(change, value);
+        return new ProducerRecord<>(
+                to.topic(), partition, key, value.toByteArray(), to.plan().headers());
+    }
+
+    /** In a shared topic, two tables' equal keys must differ. */
+    private byte[] keyOf(Destination to, Row key) {
+        byte[] object = keys.encode(key);
+        if (routing.topic() == null) {
+            return object;
+        }
+        String table = new String(
+                JsonStringEncoder.getInstance().quoteAsString(to.table().table().toString()));
+        return ("{\"table\":\"" + table + "\",\"key\":" + new String(object, UTF_8) + "}").getBytes(UTF_8);
+    }
+
+    private Destination destinationOf(TableSchema table, ProducerSession session) {
+        Destination to = destinations.get(table.table());
+        if (to == null || !to.table().equals(table)) {
+            String topic = routing.topicOf(table.table());
+            MessageFormat.Plan plan = format.plan(table, topic, (hash, schema) -> {
+                session.ensure(Clients.compacted(routing.schemaTopic()));
+                session.send(
+                        new ProducerRecord<>(routing.schemaTopic(), 0, hash.getBytes(UTF_8), schema.getBytes(UTF_8)),
+                        "a schema");
+            });
+            to = new Destination(
+                    table, topic, session.ensure(routing.newTopicOf(table.table())), Routing.isKeyed(table), plan);
+            destinations.put(table.table(), to);
+        }
+        return to;
+    }
+}
