@@ -64,6 +64,10 @@ public record Column(
                         .find();
     }
 
+    public Column with(Declaration other) {
+        return new Column(id, name, type, nullable, expression, sent, ordering, other);
+    }
+
     /** The same column, which no target can compute for itself any more. */
     public Column withoutExpression() {
         return new Column(id, name, type, nullable, "", sent, ordering, declaration);

@@ -86,6 +86,11 @@ public record Declaration(
         return new Declaration(database, type, collation, lenient, notNull && earlier.notNull, defaultValue, counter);
     }
 
+    /** Only its database and whether it may be NULL. */
+    public Declaration bare() {
+        return new Declaration(database, "", "", List.of(), notNull, "", Optional.empty());
+    }
+
     public Declaration nullable() {
         return new Declaration(database, type, collation, needs, false, defaultValue, counter);
     }

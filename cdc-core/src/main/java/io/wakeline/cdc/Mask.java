@@ -6,8 +6,6 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.CharMatcher;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
-import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -87,7 +85,7 @@ public final class Mask {
 
     /** The column as it is logged. Its default, its labels and its checks would tell of its values, so they are left out. */
     public Column apply(Column column) {
-        Declaration declared = column.declaration();
+
         return new Column(
                 column.id(),
                 column.name(),
@@ -96,7 +94,7 @@ public final class Mask {
                 column.sent() ? null : "",
                 column.sent(),
                 Column.Ordering.NONE,
-                new Declaration(declared.database(), "", "", List.of(), declared.notNull(), "", Optional.empty()));
+                column.declaration().bare());
     }
 
     /** Adds what stands for a cell to a row. */

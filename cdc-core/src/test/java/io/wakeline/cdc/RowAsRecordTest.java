@@ -189,6 +189,7 @@ class RowAsRecordTest {
     @Test
     void anArrayMustHaveTheDimensionsOfItsComponent() {
         record Flat(List<String> someValue) {}
+        @SuppressWarnings("ArrayRecordComponent")
         record Grid(long[][] someValue) {}
         assertThat(one(other("integer[]"), "[0:1][1:1]={{1},{2}}")
                         .as(Grid.class)

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Takes a target table from one of its source's schemas to the next. A column that lives on keeps its place, constraints and
@@ -63,6 +64,30 @@ final class TableAlteration {
             }
         }
         addAndIndex();
+    }
+
+    /** Whether the ids tell which column is which. They do not once the source has been in doubt, or has replaced the table. */
+    boolean knowsColumns() {
+        Set<Integer> ids = before.columns().stream().map(Column::id).collect(Collectors.toSet());
+        return !ids.contains(Column.IN_DOUBT)
+                && after.columns().stream().noneMatch(column -> column.id() == Column.IN_DOUBT)
+                && after.columns().stream().anyMatch(column -> ids.contains(column.id()));
+    }
+
+    /** Makes any other change to a table of events. Its rows cannot be had again, so each column goes by its name, and none is dropped or retyped. */
+    void forEvents() throws SQLException {
+        for (Column old : before.columns()) {
+            if (after.find(old.name()).isEmpty() && actual.column(old.name()).isPresent()) {
+                // Later rows have no value for it, and must not be given one.
+                ddl.declarations().kept(old, old.with(old.declaration().bare().nullable()));
+            }
+        }
+
+        for (Column column : after.columns()) {
+            if (actual.column(column.name()).isEmpty()) {
+                ddl.add(column, after);
+            }
+        }
     }
 
     /** Whether a load finds nothing of the table to keep, or another key. */

@@ -205,7 +205,10 @@ final class TableKeeper {
         if (isWholeLoad(entry)) {
             alteration.beforeLoad();
             return true;
-        } else if (entry instanceof TableNotice && alteration.keepsValues()) {
+        } else if (entry.schema().eventsOnly() && !(alteration.knowsColumns() && alteration.keepsValues())) {
+            alteration.forEvents();
+            return true;
+        } else if ((entry instanceof TableNotice || entry.schema().eventsOnly()) && alteration.keepsValues()) {
             alteration.withValues();
             return true;
         }

@@ -95,9 +95,15 @@ class MaskedReplicaTest {
             replication.catchUp();
             replication.source.run("truncate t", "insert into t values (4)");
             replication.catchUp();
+            replication.source.run("alter table t alter v type int using 0", "insert into t values (5, 7)");
+            replication.catchUp();
+            replication.source.run(
+                    "alter table t rename v to w; insert into t values (6, 8); alter table t rename seq to v",
+                    "insert into t values (7, 9)");
+            replication.catchUp();
 
             assertThat(replication.replica.values("select t::text from t order by id"))
-                    .containsExactly("(2,,)", "(3,,2)", "(4,,3)");
+                    .containsExactly("(2,,,)", "(3,,2,)", "(4,,3,)", "(5,7,4,)", "(6,8,5,)", "(7,9,,6)");
             assertThat(compare(replication).notCompared().values())
                     .singleElement()
                     .asString()

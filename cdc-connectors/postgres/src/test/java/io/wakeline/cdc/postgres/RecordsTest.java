@@ -26,6 +26,7 @@ class RecordsTest extends PostgresFixture {
 
     record Point(int x) {}
 
+    @SuppressWarnings("ArrayRecordComponent")
     record Everything(
             List<Long> numbers,
             List<List<String>> grid,
