@@ -53,6 +53,9 @@ class ExamplesTest {
             assertThat(folder.resolve("out/public.orders")).isDirectoryContaining("glob:**.avro");
             assertThat(run(Extracting.class)).contains(": {id=100", "\n12.50");
             assertThat(run(Extracting.class)).isEqualTo("12.50\n");
+            assertThat(run(Recipes.class, db.url()))
+                    .contains("booked Order[id=100, status=SHIPPED, total=12.50]", "card=*1", "Z SHIPPED")
+                    .doesNotContain("Corner Cafe");
         }
     }
 

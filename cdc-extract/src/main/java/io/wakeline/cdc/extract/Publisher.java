@@ -137,6 +137,7 @@ public final class Publisher implements AutoCloseable {
         private long transactions = Long.MAX_VALUE;
         private @Nullable Duration latency;
         private boolean transforms;
+        private boolean reloadsAtStart;
         private @Nullable DeadLetterSink deadLetters;
 
         private Builder(Origin origin) {
@@ -182,6 +183,12 @@ public final class Publisher implements AutoCloseable {
             return this;
         }
 
+        /** For a sink that keeps its copy in memory, and so has lost it in a new process: has its tables loaded again then. */
+        public Builder reloadAtStart() {
+            reloadsAtStart = true;
+            return this;
+        }
+
         /** Commits after this many source transactions at the latest. By default there is no such count. */
         public Builder commitEvery(long sourceTransactions) {
             transactions = sourceTransactions;
@@ -197,7 +204,11 @@ public final class Publisher implements AutoCloseable {
         /** Takes the instance's name and starts its thread, which waits for the log if there is none yet. */
         public Publisher start() {
             InstanceSettings settings = settings();
-            holdTheLog();
+            if (holdTheLog() && reloadsAtStart) {
+                reload("*.*");
+            }
+            // A restart in this process finds the copy still there.
+            reloadsAtStart = false;
             ConsumerHold hold = origin.hold(name);
             PublisherProgress progress = new PublisherProgress(name);
             Thread thread = Threads.create("publisher-" + name, new Delivery(settings, hold, progress));
@@ -281,12 +292,13 @@ public final class Publisher implements AutoCloseable {
                     name, problems.stream().map(Secrets::redact).toList(), warnings, checkedTables);
         }
 
-        /** A new instance holds all of the log until its sink has said where it stands. */
-        void holdTheLog() {
+        /** A new instance holds all of the log until its sink has said where it stands. Returns whether it has run before. */
+        boolean holdTheLog() {
             try (ConsumerHold hold = origin.hold(name)) {
                 if (hold.checkpoint().isEmpty()) {
                     hold.store(Checkpoint.START);
                 }
+                return hold.checkpoint().flatMap(Checkpoint::position).isPresent();
             }
         }
 

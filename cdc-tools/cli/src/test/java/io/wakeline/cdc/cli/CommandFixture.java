@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testing.Manual;
 import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Runs the finished cdc.jar, from a folder other than that of its configuration. */
 abstract class CommandFixture {
     static final Duration PATIENCE = Duration.ofMinutes(2);
+    static final String SECRET = "a-secret-of-some-length";
     static final ObjectMapper JSON = new ObjectMapper();
     static final String LAKE =
             "instances: {lake: {sink: {type: file, format: avro, directory: out, rollInterval: 200ms}}}";
@@ -64,6 +66,27 @@ abstract class CommandFixture {
         command.add(folder.resolve("cdc.yaml").toString());
         command.addAll(List.of(options));
         return start(command);
+    }
+
+    static String block(String language, String page, int index) throws IOException {
+        return Manual.blocks(language, "docs/" + page + ".md").get(index);
+    }
+
+    /** In the configuration's folder, with the manual's alias and variables. */
+    Programs.Run shell(String script) {
+        return start(List.of(
+                "env",
+                "SHOP_PASSWORD=" + SECRET,
+                "TOKEN=" + SECRET,
+                "STORE=" + SECRET,
+                "KEY=" + SECRET,
+                "sh",
+                "-ec",
+                "cd \"$0\"\n"
+                        + script.replaceAll("(?m)(?<=^|exec )cdc ", "\"\\$1\" -Duser.timezone=UTC -jar \"\\$2\" "),
+                folder.toString(),
+                Programs.JAVA,
+                System.getProperty("cdc.jar")));
     }
 
     /** Pastes the first command that a failed run has printed into a shell, in another folder. */

@@ -21,7 +21,7 @@ class CutoverIT extends CommandFixture {
 
     private final int port = Programs.freePort();
 
-    private Programs.Run shell(String script) {
+    private Programs.Run runbook(String script) {
         return start(List.of(
                 "env",
                 "PGHOST=127.0.0.1",
@@ -39,18 +39,18 @@ class CutoverIT extends CommandFixture {
     @Test
     void theManualsRunbookUnderTraffic() throws IOException {
         Programs.require("postgresql-postgis", "ls /usr/share/postgresql/*/extension/postgis.control");
-        shell(
+        runbook(
                         "$as_user initdb -N -A trust -U postgres -E UTF8 --locale=C -D pg; $as_user pg_ctl -D pg -l log -w start -o '-h 127.0.0.1 -k \"\" -c wal_level=logical -c fsync=off'")
                 .succeed();
         try {
             migrate();
         } finally {
-            shell("$as_user pg_ctl -D pg -m immediate stop").succeed();
+            runbook("$as_user pg_ctl -D pg -m immediate stop").succeed();
         }
     }
 
     private void migrate() throws IOException {
-        shell("createdb old; createdb new; pgbench -i -q --foreign-keys old").succeed();
+        runbook("createdb old; createdb new; pgbench -i -q --foreign-keys old").succeed();
         TestDatabase source = new TestDatabase(port, "old");
         TestDatabase target = new TestDatabase(port, "new");
         source.run(
@@ -69,28 +69,28 @@ class CutoverIT extends CommandFixture {
                         .replace("user: cdc", "user: postgres")
                         .replaceAll("(?m)^ *password:.*", ""));
 
-        Programs.Run traffic = shell("exec pgbench -n -c 2 -R 100 -T 600 old");
-        shell(steps.get(0)).succeed();
-        Programs.Run pipeline = shell("exec " + steps.get(1));
+        Programs.Run traffic = runbook("exec pgbench -n -c 2 -R 100 -T 600 old");
+        runbook(steps.get(0)).succeed();
+        Programs.Run pipeline = runbook("exec " + steps.get(1));
         await().atMost(PATIENCE)
                 .until(() -> Integer.parseInt(target.value("select count(*) from pgbench_history")) > 0
                         && target.value("select count(*) from pgbench_accounts").equals("100000"));
-        Programs.Run early = shell(steps.get(2));
+        Programs.Run early = runbook(steps.get(2));
         assertThat(early.status()).isOne();
         assertThat(early.out()).contains("written to during the cutover", "is not ready");
 
         traffic.kill();
         await().until(() -> source.values("select 1 from pg_stat_activity where application_name = 'pgbench'")
                 .isEmpty());
-        assertThat(shell(steps.get(2)).succeed().out().lines().filter(line -> line.startsWith("new lacks ")))
+        assertThat(runbook(steps.get(2)).succeed().out().lines().filter(line -> line.startsWith("new lacks ")))
                 .singleElement()
                 .asString()
                 .contains("REFRESH MATERIALIZED VIEW public.balance");
         pipeline.process().destroy();
         pipeline.status();
-        shell(steps.get(3)).succeed();
+        runbook(steps.get(3)).succeed();
 
-        shell("pgbench -n -t 20 new").succeed();
+        runbook("pgbench -n -t 20 new").succeed();
         assertThat(target.value("insert into place (at) values (st_point(0, 0)) returning id"))
                 .isEqualTo("2");
         assertThat(target.value("select st_astext(at) from place where id = 1")).isEqualTo("POINT(1.5 2)");

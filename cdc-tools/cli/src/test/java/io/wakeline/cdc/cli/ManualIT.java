@@ -20,34 +20,14 @@ import org.junit.jupiter.api.Test;
 
 /** Runs the manual's files, statements and commands as they stand, with only addresses and names replaced. */
 class ManualIT extends CommandFixture {
-    private static final String SECRET = "a-secret-of-some-length";
+
     private static final String ORDERS =
             "create table orders (id int primary key, note text, card text, total numeric); insert into orders values (1, 'a', '4111', 2.5)";
-
-    private static String block(String language, String page, int index) throws IOException {
-        return Manual.blocks(language, "docs/" + page + ".md").get(index);
-    }
 
     private void save(String yaml, String user) throws IOException {
         Files.writeString(
                 folder.resolve("cdc.yaml"),
                 yaml.replace("jdbc:postgresql://localhost:5432/shop", db.url()).replace("user: cdc", "user: " + user));
-    }
-
-    /** In the configuration's folder, with the manual's alias and variables. */
-    private Programs.Run shell(String script) {
-        return start(List.of(
-                "env",
-                "SHOP_PASSWORD=" + SECRET,
-                "TOKEN=" + SECRET,
-                "STORE=" + SECRET,
-                "sh",
-                "-ec",
-                "cd \"$0\"\n"
-                        + script.replaceAll("(?m)(?<=^|exec )cdc ", "\"\\$1\" -Duser.timezone=UTC -jar \"\\$2\" "),
-                folder.toString(),
-                Programs.JAVA,
-                System.getProperty("cdc.jar")));
     }
 
     @Test
