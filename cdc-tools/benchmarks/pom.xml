@@ -14,7 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.benchmarks</module.name>
-    <measures>backlog,shapes,load,reload,keyless,latency,disk,kafka,codecs,scale</measures>
+    <measures>backlog,shapes,load,reload,keyless,handlers,latency,disk,kafka,codecs,scale</measures>
     <runs>3</runs>
     <maven.install.skip>true</maven.install.skip>
   </properties>

@@ -28,6 +28,7 @@ final class Benchmarks {
                     case "latency" -> measures.latency();
                     case "disk" -> measures.slowDisk();
                     case "kafka" -> measures.kafka();
+                    case "handlers" -> new SlowHandlers(bench, report).measure();
                     case "scale" -> measures.scale();
                     case "codecs" -> org.openjdk.jmh.Main.main(new String[] {"-foe", "true"});
                     default -> throw new IllegalArgumentException("There is no measure " + name);
