@@ -91,7 +91,8 @@ final class RowBinding {
         throw new RowMismatchException(
                 matches.isEmpty()
                         ? "Table " + schema.table() + " has no column for " + nameOf(part) + ". It has: "
-                                + String.join(", ", names) + ". If only older rows lack it, declare it as Sent<...>"
+                                + String.join(", ", names)
+                                + ". Check the spelling. If only older rows lack it, declare it as Sent<...>"
                         : "Columns " + String.join(" and ", matches) + " of " + schema.table() + " both match "
                                 + nameOf(part) + ". Rename one in a map");
     }

@@ -148,7 +148,12 @@ class RowAsRecordTest {
         assertThatThrownBy(() -> one(ValueKind.TEXT, "private").as(OfEnum.class))
                 .hasMessageContaining("none of [NEW, ON_HOLD]")
                 .hasMessageNotContaining("private");
-        for (String json : List.of("{\"widthMm\": \"private\"}", "{\"widthMm\": 1.5}", "private")) {
+        for (String json : List.of(
+                "{\"widthMm\": \"private\"}",
+                "{\"widthMm\": 1.5}",
+                "{\"widthMm\": null}",
+                "{\"widthMm\": \"\"}",
+                "private")) {
             assertThatThrownBy(() -> one(other("json"), json).as(OfJson.class))
                     .hasMessageContainingAll("some_value", "OfJson.someValue", "JSON")
                     .hasMessageNotContaining("private")
@@ -184,6 +189,14 @@ class RowAsRecordTest {
                         .as(Holder.class, snake)
                         .someValue())
                 .containsExactly(new Width(3));
+    }
+
+    @Test
+    void jsonMayFillAnOptional() {
+        record Label(Optional<String> text, String more) {}
+        record Holder(Label someValue) {}
+        assertThat(one(other("json"), "{\"more\": \"\"}").as(Holder.class).someValue())
+                .isEqualTo(new Label(Optional.empty(), ""));
     }
 
     @Test

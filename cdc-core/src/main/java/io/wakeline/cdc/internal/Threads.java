@@ -7,18 +7,26 @@ import java.nio.channels.ClosedByInterruptException;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Starts and ends the library's threads. */
 public final class Threads {
+    private static final ThreadLocal<@Nullable Thread> MASTER = new ThreadLocal<>();
+
     private Threads() {}
+
+    /** Says that another thread waits for this one before it ends. */
+    public static void workFor(Thread master) {
+        MASTER.set(master);
+    }
 
     public static Thread create(String name, Runnable work) {
         return new Thread(work, "wakeline-" + name);
     }
 
-    /** Waits for a thread to end, through any interrupt, and returns whether it has. A thread never waits for itself. */
+    /** Waits for a thread to end, through any interrupt, and returns whether it has. A thread never waits for itself, or for one that it works for. */
     public static boolean awaitEnd(Thread thread, Deadline deadline) {
-        if (thread.equals(Thread.currentThread())) {
+        if (thread.equals(Thread.currentThread()) || thread.equals(MASTER.get())) {
             return true;
         }
         Uninterruptibles.joinUninterruptibly(thread, deadline.left());

@@ -36,7 +36,8 @@ final class Instances {
             this.publisher = builder.start();
         }
 
-        synchronized void stop() {
+        /** It takes no lock, since a sink may call it while another thread waits for that sink. */
+        void stop() {
             publisher.close();
         }
 
@@ -46,6 +47,9 @@ final class Instances {
                 throw new WakelineException("The pipeline is closed");
             }
             publisher = builder.start();
+            if (closing) {
+                publisher.close();
+            }
         }
 
         synchronized String skip() {

@@ -86,7 +86,10 @@ public final class Monitor implements AutoCloseable {
                 LOG.warn(
                         "{}: {}",
                         alarm.kind(),
-                        settings.logged.test(alarm) ? "raised for the failure above" : alarm.message());
+                        settings.logged.test(alarm)
+                                ? "raised for the failure above"
+                                        + (alarm.kind() == Alarm.Kind.INSTANCE_FAILED ? ", of " + alarm.subject() : "")
+                                : alarm.message());
                 tell(settings.raised, alarm);
             }
         });

@@ -254,7 +254,8 @@ public final class Publisher implements AutoCloseable {
                             && read.filter(names ->
                                             !names.isEmpty() && names.stream().noneMatch(pattern::matches))
                                     .isPresent())
-                    .map(pattern -> "Instance " + name + " reads no table that matches " + pattern)
+                    .map(pattern ->
+                            "Instance " + name + " reads no table that matches " + pattern + " and can be loaded")
                     .toList());
             patterns.forEach(pattern -> folder.request(ConsumerFolder.Request.RELOAD, pattern));
         }

@@ -33,8 +33,11 @@ final class DriftException extends WakelineException {
 
     /** What the instance stops with. */
     WakelineException advised(String instance) {
-        String message = getMessage() + ", or have the table loaded again: "
-                + Remedies.reloadFor(instance, List.of(entry.table())) + ". Then start the instance";
+        String message = getMessage()
+                + (entry.schema().eventsOnly()
+                        ? ""
+                        : ", or have the table loaded again: " + Remedies.reloadFor(instance, List.of(entry.table())))
+                + ". Then start the instance";
         return ofOneRow ? new ChangeRefusedException(entry, message, null) : new WakelineException(message);
     }
 }

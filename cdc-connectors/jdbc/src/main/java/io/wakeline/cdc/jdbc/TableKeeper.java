@@ -216,6 +216,12 @@ final class TableKeeper {
     }
 
     private Optional<Ledger.Entry> claim(PlannedTable planned, Optional<Ledger.Entry> known) throws SQLException {
+        if (planned.schema().eventsOnly()
+                && planned.schema().keyless()
+                && known.map(Ledger.Entry::schema).equals(Optional.of(planned.schema()))) {
+            // Such a table is only ever added to, so instances can share it, as they do their dead letters.
+            return known;
+        }
         TableName source = planned.schema().table();
         TableName name = target.nameOf(source);
         if (identity == null) {

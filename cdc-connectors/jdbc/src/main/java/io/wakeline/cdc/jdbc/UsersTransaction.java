@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
 import com.google.common.reflect.Reflection;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.ReplayException;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 /** The transaction of {@link JdbcHandlers}. */
 final class UsersTransaction implements HandlerTransaction {
     private record Open(Session session, Checkpoints checkpoints, Connection guarded) {}
+
+    /** PostgreSQL's state for a transaction in which a statement has failed. */
+    private static final String SPOILT = "25P02";
 
     private final Target target;
     private volatile @Nullable Open open;
@@ -67,10 +71,7 @@ final class UsersTransaction implements HandlerTransaction {
                 careful = true;
                 throw new ReplayException("A handler has failed, so each call is made again behind a savepoint.");
             } else if (before != null) {
-                if (failure.isPresent()) {
-                    session.connection().rollback(before);
-                }
-                session.connection().releaseSavepoint(before);
+                return release(before, failure);
             }
             return failure;
         } catch (SQLException failure) {
@@ -84,6 +85,11 @@ final class UsersTransaction implements HandlerTransaction {
             opened().checkpoints().store(checkpoint);
             opened().session().commit();
         } catch (SQLException failure) {
+            if (SPOILT.equals(failure.getSQLState()) && !careful) {
+                careful = true;
+                throw new ReplayException(
+                        "A handler has spoilt the transaction, so each call is made again behind a savepoint.");
+            }
             throw opened().session().translate(failure, "committing the handlers' work", List.of());
         }
     }
@@ -115,6 +121,27 @@ final class UsersTransaction implements HandlerTransaction {
     @Override
     public void cancel() {
         Optional.ofNullable(open).ifPresent(running -> running.session().cancel());
+    }
+
+    /** Takes back a call that has failed, even if it has kept that to itself. */
+    private Optional<Exception> release(Savepoint before, Optional<Exception> failure) throws SQLException {
+        Connection connection = opened().session().connection();
+        try {
+            if (failure.isPresent()) {
+                connection.rollback(before);
+            }
+            connection.releaseSavepoint(before);
+            return failure;
+        } catch (SQLException refused) {
+            if (failure.isPresent() || !SPOILT.equals(refused.getSQLState())) {
+                throw refused;
+            }
+            return release(
+                    before,
+                    Optional.of(
+                            new WakelineException(
+                                    "It has caught the failure of a statement, which spoils PostgreSQL's transaction. Use ON CONFLICT, or a savepoint")));
+        }
     }
 
     /** A handler that ended the transaction would part its work from the checkpoint. */

@@ -4,11 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.jdbc.testing.Queries;
+import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class BadRowTest {
@@ -37,6 +42,32 @@ class BadRowTest {
                             letter -> assertThat(letter).startsWith("1").contains("positive"),
                             letter -> assertThat(letter).startsWith("4").contains("cannot hold"),
                             letter -> assertThat(letter).startsWith("2").contains("drifted"));
+        }
+    }
+
+    @Test
+    void twoInstancesPutTheirDeadLettersIntoTheirOwnSqliteFile() throws IOException {
+        try (Replication replication = new Replication("")) {
+            String url = TargetKind.SQLITE.serve(replication);
+            replication.source.run(
+                    "create table a (id int primary key); create table b (id int primary key); insert into a values (1); insert into b values (1)");
+            Function<String, Publisher.Builder> instance =
+                    table -> Publisher.builder(ChangeLog.open(replication.directory))
+                            .name(table)
+                            .include("public." + table)
+                            .sink(JdbcSink.builder(url).build())
+                            .deadLetters(JdbcSink.builder(url).build());
+            replication.instance = unused -> unused.exclude("*.*");
+            replication.catchUp();
+            Stream.of("a", "b").map(instance).forEach(Publisher.Builder::runBatch);
+            Queries.run(url, "delete from a", "delete from b");
+            replication.source.run("insert into a values (2); delete from a where id = 1; delete from b");
+            replication.catchUp();
+            Stream.of("a", "b").map(instance).forEach(Publisher.Builder::runBatch);
+
+            assertThat(Queries.rows(url, "select instance from dead_letters order by 1"))
+                    .containsExactly("a", "b");
+            assertThat(Queries.rows(url, "select id from a")).containsExactly("2");
         }
     }
 

@@ -122,6 +122,36 @@ class JdbcHandlersTest {
     }
 
     @Test
+    void aRefusalNamesItsConstraintAndShowsNoValue() {
+        own.run("create table seen (id text constraint once unique); insert into seen values ('private')");
+        insertInOneTransaction(1);
+        cdc.publish(handlers()
+                .on(
+                        TABLE,
+                        Item.class,
+                        (event, connection) -> Sql.update(connection, "insert into seen values (?)", "private"))
+                .build());
+
+        assertThatThrownBy(cdc::awaitCaughtUp)
+                .hasMessageContainingAll("23505", "\"once\"")
+                .hasMessageNotContaining("private");
+    }
+
+    @Test
+    void aHandlerThatKeepsAFailedStatementToItselfHasFailed() {
+        insertInOneTransaction(1);
+        cdc.publish(handlers()
+                .on(
+                        TABLE,
+                        Item.class,
+                        (event, connection) ->
+                                assertThatThrownBy(() -> see(event, connection)).isNotNull())
+                .build());
+
+        assertThatThrownBy(cdc::awaitCaughtUp).hasMessageContainingAll("the insert shop.items", "ON CONFLICT", "skip");
+    }
+
+    @Test
     void aHandlerCannotCommitByItself() {
         own.run("create table seen (id int)");
         insertInOneTransaction(1);

@@ -3,7 +3,6 @@ package io.wakeline.cdc.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Change;
-import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeRefusedException;
@@ -36,6 +35,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One transactional producer. After any failure it is only closed: the next one settles what this one left open. */
 final class ProducerSession implements AutoCloseable {
+    private static final int SMALL = 8 << 10;
+
     private final Clients clients;
     private final SinkContext context;
     private final String checkpointTopic;
@@ -96,9 +97,11 @@ final class ProducerSession implements AutoCloseable {
         send(record, tooLarge -> new WakelineException(tooLarge(subject, tooLarge), tooLarge));
     }
 
-    /** While the message is on its way it keeps no row, but for a loaded one, which direct mode knows by its key. */
+    /** Direct mode knows a change by its rows. They are kept only for a message that is large enough to be refused. */
     void send(ProducerRecord<byte[], byte[]> record, Change change) {
-        Change bare = change.operation() == Operation.LOAD ? change : change.withRows(row -> Row.empty(row.schema()));
+        Change bare = record.value() != null && record.value().length > SMALL
+                ? change
+                : change.withRows(row -> Row.empty(row.schema()));
         send(
                 record,
                 tooLarge -> new ChangeRefusedException(

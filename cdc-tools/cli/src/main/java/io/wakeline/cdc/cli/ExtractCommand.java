@@ -3,6 +3,7 @@ package io.wakeline.cdc.cli;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.cli.config.Configuration;
@@ -54,6 +55,9 @@ final class ExtractCommand extends ConfiguredCommand {
 
     @Override
     int run(Configuration configuration) {
+        if (configuration.direct()) {
+            throw new ConfigurationException("Direct mode has no log to extract from. Give an instance a file sink");
+        }
         Extraction.Builder extraction = Extraction.builder(configuration.log()).onNotice(this::print);
         tables.forEach(extraction::include);
         if (from != null) {

@@ -2,9 +2,13 @@ package io.wakeline.cdc.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.Mask;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
@@ -27,6 +31,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -235,6 +240,105 @@ class BadChangeTest {
             assertThatThrownBy(() -> pipeline.skip("picky")).hasMessageContaining("nothing to skip");
         }
         assertThat(letters.changes()).isEmpty();
+    }
+
+    @Test
+    void inDirectModeTheBadChangeIsKnownAgainThoughItsTransactionHasOtherEntriesThen() {
+        source.createTable(TableSchema.builder("shop.big")
+                .column("id", ValueKind.INT32)
+                .column("v", ValueKind.TEXT)
+                .key("id")
+                .build());
+        IntStream.range(0, 100).forEach(id -> source.insert("shop.big", 100 + id, "a"));
+        List<Change> letters = new CopyOnWriteArrayList<>();
+        try (Publisher publisher = Publisher.builder(
+                        DirectSource.of(directory, source, "*.*").chunkRows(10).loadRate(100))
+                .sink(picky)
+                .commitEvery(1)
+                .deadLetters((change, error) -> letters.add(change))
+                .start()) {
+            assertThat(picky.taken)
+                    .receivesOneThat(change -> change.row().toString().contains("id=125"));
+            source.begin()
+                    .update("shop.big", 199, "x")
+                    .insert(TABLE, 1, "a")
+                    .insert(TABLE, 2, "bad")
+                    .commit();
+            publisher.awaitCaughtUp(PATIENCE);
+        }
+        assertThat(ids(letters)).containsExactly(2);
+        assertThat(ids(picky.taken.changes())).contains(1);
+    }
+
+    @Test
+    void inDirectModeALoadThatStartsAgainMeetsEachBadRowOnce() {
+        IntStream.range(0, 12).forEach(id -> source.insert(TABLE, id, id % 2 == 0 ? "bad" : "a"));
+        List<Change> letters = new CopyOnWriteArrayList<>();
+        CaptureRegistration maskedKey = CaptureRegistration.of(TABLE).withMask("id", Mask.hmac("a key"));
+        Publisher.builder(DirectSource.of(directory, source, List.of(maskedKey)).chunkRows(2))
+                .sink(picky)
+                .commitEvery(1)
+                .deadLetters((change, error) -> letters.add(change))
+                .runBatch();
+
+        assertThat(letters).hasSize(6);
+    }
+
+    @Test
+    void inDirectModeALoadedRowThatHasBeenPutRightIsNotSkipped() {
+        source.insert(TABLE, 1, "bad");
+        source.lagChunks(available -> available);
+        try (Pipeline pipeline = start(true, picky, instance -> {})) {
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE)).hasMessageContaining("the load shop.t");
+            source.update(TABLE, 1, "a");
+            pipeline.skip("picky");
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+        assertThat(picky.taken.changes()).anyMatch(change -> change.operation() == Operation.LOAD);
+        assertThat(directory.resolve("direct/instances/picky")).isDirectoryNotContaining("glob:**skip-*");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3})
+    void aSinkThatJustThrowsHasAChangeBlamedOnlyIfThatFailsAlone(int buffer) {
+        ChangeSink buffering = new ChangeSink() {
+            final List<Change> held = new ArrayList<>();
+
+            @Override
+            public void write(Change change) {
+                held.add(change);
+                if (held.size() >= buffer) {
+                    commit(Checkpoint.START);
+                }
+            }
+
+            @Override
+            public void commit(Checkpoint checkpoint) {
+                if (held.stream().anyMatch(BadChangeTest::isBad)) {
+                    throw new IllegalArgumentException("one of them");
+                }
+                held.clear();
+            }
+
+            @Override
+            public void abort() {
+                held.clear();
+            }
+        };
+        List<Change> letters = new CopyOnWriteArrayList<>();
+        try (Pipeline pipeline =
+                start(false, buffering, instance -> instance.deadLetters((change, error) -> letters.add(change)))) {
+            pipeline.awaitCaughtUp(PATIENCE);
+            source.begin()
+                    .insert(TABLE, 1, "bad")
+                    .insert(TABLE, 2, "a")
+                    .insert(TABLE, 3, "a")
+                    .commit();
+            Throwable stop = catchThrowable(() -> pipeline.awaitCaughtUp(PATIENCE));
+            assertThat(stop == null).isEqualTo(buffer == 1);
+            assertThat(String.valueOf(stop)).doesNotContain("skip");
+        }
+        assertThat(ids(letters)).isEqualTo(buffer == 1 ? List.of(1) : List.of());
     }
 
     @Test

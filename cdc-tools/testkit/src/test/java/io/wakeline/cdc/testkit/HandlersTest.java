@@ -21,6 +21,7 @@ import io.wakeline.cdc.extract.RowEvent;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.RetryableException;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -29,6 +30,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CyclicBarrier;
@@ -311,6 +313,56 @@ class HandlersTest {
         instance(quick().on(TABLE, Item.class, event -> handled.add(event.row().id())))
                 .runBatch();
         assertThat(handled).containsExactly(0);
+    }
+
+    @Test
+    void aTransformThatFailsLeavesNoEarlierChangeInABatch() {
+        insertInOneTransaction(3);
+        Publisher.Builder failing = instance(quick().onBatch(
+                                TABLE,
+                                Item.class,
+                                events -> events.forEach(
+                                        event -> handled.add(event.row().id()))))
+                .filter(change -> 1 / (2 - change.row().cell("id").asLong()) >= 0);
+
+        assertThatThrownBy(failing::runBatch).hasMessageContaining("filter or transform");
+        assertThat(handled).containsExactly(0, 1);
+    }
+
+    @Test
+    void aHandlerInALaneMayCloseItsOwnPublisher() {
+        CompletableFuture<Publisher> own = new CompletableFuture<>();
+        own.complete(instance(quick().lanes(2)
+                        .on(TABLE, Item.class, event -> own.join().close()))
+                .start());
+        insertInOneTransaction(1);
+
+        await().until(() -> own.join().status().state() == PublisherStatus.State.STOPPED);
+    }
+
+    @Test
+    void keysThatTheSourceTakesForOneShareTheirOrder() {
+        cdc.source()
+                .createTable(TableSchema.builder("shop.n")
+                        .column("id", ValueKind.DECIMAL)
+                        .key("id")
+                        .build());
+        cdc.source()
+                .begin()
+                .insert("shop.n", new BigDecimal("1.0"))
+                .delete("shop.n", new BigDecimal("1.0"))
+                .insert("shop.n", new BigDecimal("1.00"))
+                .commit();
+        List<RowEvent.Kind> kinds = new CopyOnWriteArrayList<>();
+        cdc.publish(quick().lanes(2)
+                .on("shop.n", Row.class, event -> {
+                    Thread.sleep(event.kind() == RowEvent.Kind.DELETE ? 100 : 0);
+                    kinds.add(event.kind());
+                })
+                .build());
+        cdc.awaitCaughtUp();
+
+        assertThat(kinds).endsWith(RowEvent.Kind.DELETE, RowEvent.Kind.UPSERT);
     }
 
     @Test

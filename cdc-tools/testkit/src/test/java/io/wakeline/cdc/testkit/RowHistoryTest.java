@@ -56,5 +56,8 @@ class RowHistoryTest {
         }
         assertThatThrownBy(() -> Extraction.builder(cdc.log()).key("v", "mine").batch())
                 .hasMessage("No table that is read has v in its key. That of shop.a is: id");
+        assertThatThrownBy(
+                        () -> Extraction.builder(cdc.log()).key("id", "seven").batch())
+                .hasMessageContaining("is INT32");
     }
 }

@@ -5,6 +5,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
+import io.wakeline.cdc.extract.internal.publish.Failures;
 import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
@@ -112,6 +113,7 @@ final class Attempts {
     }
 
     private String said(Change change, Throwable thrown) {
-        return "The handler of instance " + context.instance() + " failed on the " + change + ": " + thrown;
+        return "The handler of instance " + context.instance() + " failed on the " + change + ": "
+                + Failures.describe(thrown);
     }
 }

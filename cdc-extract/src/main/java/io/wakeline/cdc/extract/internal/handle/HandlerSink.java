@@ -2,6 +2,7 @@ package io.wakeline.cdc.extract.internal.handle;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Operation;
@@ -9,6 +10,7 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
 import io.wakeline.cdc.spi.ChangeSink;
@@ -20,6 +22,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -215,11 +218,22 @@ public final class HandlerSink implements ChangeSink {
         run().attempts().throwIfFailed();
     }
 
-    /** A key's form can change only with a notice, which waits for every lane. */
     private static List<Object> keysOf(Change change) {
         return change.schema().keyless() || change.schema().deferrableKey()
                 ? List.of(change.table())
-                : List.of(change.oldKey(), change.key());
+                : List.of(loosely(change.oldKey()), loosely(change.key()));
+    }
+
+    /** The source may take 1.0 and 1.00, or two letter cases, for one key. Keys that only look alike lose nothing but time. */
+    private static List<Object> loosely(Row key) {
+        List<Object> parts = new ArrayList<>(List.of(key.schema().table()));
+        for (Cell cell : key) {
+            parts.add(
+                    cell.hasValue() && !cell.isSpecial() && cell.kind() == ValueKind.DECIMAL
+                            ? cell.asDecimal().stripTrailingZeros()
+                            : cell.toString().stripTrailing().toLowerCase(Locale.ROOT));
+        }
+        return parts;
     }
 
     private static long sizeOf(Change change) {

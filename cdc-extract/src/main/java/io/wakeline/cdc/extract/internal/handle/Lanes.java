@@ -34,12 +34,16 @@ final class Lanes implements AutoCloseable {
     private final Map<Object, CompletableFuture<Void>> latest = new HashMap<>();
 
     Lanes(String instance, int count) {
+        Thread publisher = Thread.currentThread();
         places = count * WAITING_PER_LANE;
         room = new Semaphore(places);
         pool = count == 1
                 ? null
                 : Executors.newFixedThreadPool(count, work -> {
-                    Thread thread = Threads.create("lane-" + instance + "-" + threads.size(), work);
+                    Thread thread = Threads.create("lane-" + instance + "-" + threads.size(), () -> {
+                        Threads.workFor(publisher);
+                        work.run();
+                    });
                     threads.add(thread);
                     return thread;
                 });

@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract.internal.iterate;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
@@ -14,6 +15,7 @@ import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -36,13 +38,34 @@ public final class RowHistory implements Predicate<Change> {
 
     /** Why no row of these tables can have the key, if none can. */
     public Optional<String> problem(List<TableSchema> tables) {
-        return tables.isEmpty() || tables.stream().map(TableSchema::keySchema).anyMatch(this::isOf)
-                ? Optional.empty()
-                : Optional.of("No table that is read has " + String.join(", ", new TreeSet<>(key.keySet()))
-                        + " in its key. That of " + tables.get(0).table() + " is: "
-                        + tables.get(0).keySchema().columns().stream()
-                                .map(Column::name)
-                                .collect(Collectors.joining(", ")));
+        List<TableSchema> keys =
+                tables.stream().map(TableSchema::keySchema).filter(this::isOf).toList();
+        if (keys.isEmpty()) {
+            return tables.stream()
+                    .findFirst()
+                    .map(table -> "No table that is read has " + String.join(", ", new TreeSet<>(key.keySet()))
+                            + " in its key. That of " + table.table() + " is: "
+                            + table.keySchema().columns().stream()
+                                    .map(Column::name)
+                                    .collect(Collectors.joining(", ")));
+        }
+        return keys.stream().anyMatch(each -> misfit(each).isEmpty()) ? Optional.empty() : misfit(keys.get(0));
+    }
+
+    /** Finding nothing must not pass for a row that is not there. */
+    private Optional<String> misfit(TableSchema keySchema) {
+        for (Map.Entry<String, String> part : key.entrySet()) {
+            Column column = keySchema.find(part.getKey()).orElseThrow();
+            String subject = "Column " + column.name() + " of " + keySchema.table();
+            if (column.type().isMasked()
+                    && column.type().precision() > 0
+                    && !part.getValue().matches("[0-9a-f]{64}")) {
+                return Optional.of(subject + " is masked. Give the value's hash, as the log has it");
+            } else if (typed(column.type(), part.getValue()).isEmpty()) {
+                return Optional.of(subject + " is " + column.type() + ", and the value given for it is not");
+            }
+        }
+        return Optional.empty();
     }
 
     @Override
@@ -70,26 +93,30 @@ public final class RowHistory implements Predicate<Change> {
                         row.cell(row.schema().find(part.getKey()).orElseThrow().name()), part.getValue()));
     }
 
-    /** Takes a value as people type it, too. */
     private static boolean holds(Cell cell, String text) {
-        if (!cell.hasValue() || cell.isSpecial() || cell.asText().equals(text)) {
-            return cell.hasValue() && cell.asText().equals(text);
-        }
+        ColumnType type = cell.column().type();
+        return cell.hasValue()
+                && typed(type, cell.asText()).equals(typed(type, text))
+                && typed(type, text).isPresent();
+    }
+
+    /** One form for all the ways in which people type a value. Empty if the text is none of that type. */
+    private static Optional<Object> typed(ColumnType type, String text) {
         try {
-            return switch (cell.kind()) {
-                case INT16, INT32, INT64, DECIMAL -> new BigDecimal(cell.asText()).compareTo(new BigDecimal(text)) == 0;
-                case UUID, BOOLEAN -> cell.asText().equalsIgnoreCase(text);
-                case TIME -> LocalTime.parse(text).equals(cell.value());
-                case TIMESTAMP -> LocalDateTime.parse(text.replace(' ', 'T')).equals(cell.value());
-                case INSTANT ->
-                    OffsetDateTime.parse(text.replace(' ', 'T')).toInstant().equals(cell.value());
-                case DATE -> LocalDate.parse(text).equals(cell.value());
-                default ->
-                    cell.column().type().sourceName().startsWith("character(")
-                            && cell.asText().stripTrailing().equals(text);
-            };
-        } catch (NumberFormatException | DateTimeParseException otherKind) {
-            return false;
+            return Optional.of(
+                    switch (type.kind()) {
+                        case INT16, INT32, INT64, DECIMAL -> new BigDecimal(text).stripTrailingZeros();
+                        case UUID -> UUID.fromString(text);
+                        case BOOLEAN -> text.toLowerCase(Locale.ROOT);
+                        case TIME -> LocalTime.parse(text);
+                        case TIMESTAMP -> LocalDateTime.parse(text.replace(' ', 'T'));
+                        case INSTANT ->
+                            OffsetDateTime.parse(text.replace(' ', 'T')).toInstant();
+                        case DATE -> LocalDate.parse(text);
+                        default -> type.sourceName().startsWith("character(") ? text.stripTrailing() : text;
+                    });
+        } catch (IllegalArgumentException | DateTimeParseException otherKind) {
+            return Optional.empty();
         }
     }
 }

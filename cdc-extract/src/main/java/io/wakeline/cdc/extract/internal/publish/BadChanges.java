@@ -6,7 +6,10 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.spi.ChangeRefusedException;
@@ -19,10 +22,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,21 +38,30 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     /** Each refusal has all that was uncommitted delivered again. */
     private static final int MAX_REFUSED_PER_COMMIT = 1000;
 
-    /** One change to pass over: on the user's request, or for what it has failed of. */
-    private record Pass(
-            String id,
-            SkipFiles.@Nullable Request request,
-            @Nullable Throwable error) {}
+    /** One change to pass over, and the user's request for that, if there was one. */
+    private static final class Pass {
+        final String id;
+        final SkipFiles.@Nullable Request request;
+
+        /** Whether a commit has gone past it. In direct mode a load may start again, so a loaded row's lasts until that ends. */
+        boolean done;
+
+        Pass(String id, SkipFiles.@Nullable Request request) {
+            this.id = id;
+            this.request = request;
+        }
+    }
 
     private final InstanceSettings settings;
     private final PublisherProgress progress;
     private final SkipFiles files;
     private final @Nullable DeadLetters letters;
-    private final List<Pass> uncommitted = new ArrayList<>();
+    private final List<Pass> pending = new ArrayList<>();
 
     // For one opening of the sink.
     private final ListMultimap<String, Pass> ahead = ArrayListMultimap.create();
     private final Map<Position, Pass> passed = new LinkedHashMap<>();
+    private final Map<Position, TableName> loaded = new HashMap<>();
     private @Nullable SinkContext context;
 
     BadChanges(InstanceSettings settings, PublisherProgress progress) {
@@ -60,16 +74,22 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     }
 
     void takeRequests() throws IOException {
-        files.take().forEach(request -> uncommitted.add(new Pass(request.id(), request, null)));
+        files.take().forEach(request -> pending.add(new Pass(request.id(), request)));
     }
 
     /** Begins one opening of the sink, which {@link #close} ends. */
     SinkContext open(LogId log, SinkContext.Source source) {
         passed.clear();
         ahead.clear();
-        uncommitted.forEach(pass -> ahead.put(pass.id(), pass));
+        loaded.clear();
+        pending.forEach(pass -> ahead.put(pass.id, pass));
         context = new SinkContext(log, settings.name(), settings.folder().path(), source, this);
         return context;
+    }
+
+    /** That of the last opening. */
+    SinkContext context() {
+        return requireNonNull(context);
     }
 
     /** Whether to leave the change out at this stage. */
@@ -78,12 +98,14 @@ final class BadChanges implements SinkContext.Failures, Closeable {
         if (passes.isEmpty()) {
             return false;
         }
-        Pass pass = passes.remove(0);
-        passed.put(change.position(), pass);
-        if (pass.error() != null) {
-            requireNonNull(letters).add(change, pass.error());
-        }
+        passed.put(change.position(), passes.remove(0));
         return true;
+    }
+
+    void notice(TableNotice notice) {
+        if (notice.kind() == TableNotice.Kind.LOADED && !pending.isEmpty()) {
+            loaded.put(notice.position(), notice.table());
+        }
     }
 
     @Override
@@ -96,25 +118,30 @@ final class BadChanges implements SinkContext.Failures, Closeable {
         return true;
     }
 
-    /** The same for a sink that has to go back to its last commit. A change that no map fits has no form that may be shown. */
-    boolean deadLetterNextTime(ChangeRefusedException refused) {
+    /**
+     * The same for a sink that has to go back to its last commit. That sink is closed now, so the letter can go to the same
+     * database. A change that no map fits has no form that may be shown.
+     */
+    boolean deadLetterNextTime(ChangeRefusedException refused) throws IOException {
         Refusal.Stage stage = Refusal.stageOf(refused);
         if (letters == null
                 || progress.isCancelled()
                 || stage == Refusal.Stage.MAP
                 || !(refused.entry() instanceof Change change)) {
             return false;
-        } else if (uncommitted.size() >= MAX_REFUSED_PER_COMMIT) {
+        } else if (pending.stream().filter(pass -> !pass.done).count() >= MAX_REFUSED_PER_COMMIT) {
             throw new WakelineException(
                     "The sink has refused " + MAX_REFUSED_PER_COMMIT
                             + " changes of one commit, which is too many for the dead-letter sink. The last: "
                             + refused.getMessage(),
                     refused);
         }
-        uncommitted.add(new Pass(
-                stage.idOf(change, settings),
-                null,
-                refused instanceof Refusal && refused.getCause() != null ? refused.getCause() : refused));
+        try (Closeable closing = this) {
+            letters.add(
+                    change, refused instanceof Refusal && refused.getCause() != null ? refused.getCause() : refused);
+            flushDeadLetters();
+        }
+        pending.add(new Pass(stage.idOf(change, settings), null));
         return true;
     }
 
@@ -144,15 +171,26 @@ final class BadChanges implements SinkContext.Failures, Closeable {
 
     void committed(Checkpoint checkpoint) {
         Optional.ofNullable(letters).ifPresent(DeadLetters::committed);
-        for (Position position : List.copyOf(passed.keySet())) {
-            if (checkpoint
-                    .position()
-                    .filter(reached -> reached.compareTo(position) >= 0)
-                    .isPresent()) {
-                Pass pass = requireNonNull(passed.remove(position));
-                uncommitted.remove(pass);
-                Optional.ofNullable(pass.request()).ifPresent(this::skipped);
+        Predicate<Position> reached = position -> checkpoint
+                .position()
+                .filter(now -> now.compareTo(position) >= 0)
+                .isPresent();
+        for (Position position : passed.keySet().stream().filter(reached).toList()) {
+            Pass pass = requireNonNull(passed.remove(position));
+            if (!pass.done && pass.request != null) {
+                settings.folder().record("Skipped the " + pass.request.description());
             }
+            pass.done = true;
+            if (!pass.id.startsWith(Operation.LOAD + " ")) {
+                forget(pass);
+            }
+        }
+        for (Position position : loaded.keySet().stream().filter(reached).toList()) {
+            String ofTable = Refusal.ofLoad(requireNonNull(loaded.remove(position)));
+            pending.stream()
+                    .filter(pass -> pass.id.startsWith(ofTable))
+                    .toList()
+                    .forEach(this::forget);
         }
     }
 
@@ -175,12 +213,15 @@ final class BadChanges implements SinkContext.Failures, Closeable {
         }
     }
 
-    private void skipped(SkipFiles.Request request) {
-        settings.folder().record("Skipped the " + request.description());
+    private void forget(Pass pass) {
+        pending.remove(pass);
+        ahead.remove(pass.id, pass);
         try {
-            Files.deleteIfExists(request.file());
+            if (pass.request != null) {
+                Files.deleteIfExists(pass.request.file());
+            }
         } catch (IOException failure) {
-            throw WakelineException.cannot("delete " + request.file(), failure);
+            throw WakelineException.cannot("delete a request in " + files.folder(), failure);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.extract.internal.publish;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
@@ -116,7 +117,13 @@ public final class Delivery implements Runnable {
 
     private void attempt() throws IOException {
         try {
-            deliver(Long.MAX_VALUE);
+            try {
+                deliver(Long.MAX_VALUE);
+            } catch (RetryableException | ReplayException passing) {
+                throw passing;
+            } catch (RuntimeException failure) {
+                recover(failure);
+            }
         } catch (ReplayException again) {
             LOG.debug("Instance {}: {}", name, again.getMessage());
         } catch (RetryableException lost) {
@@ -129,12 +136,41 @@ public final class Delivery implements Runnable {
             settings.folder().record("Retrying: " + lost.getMessage());
             progress.enter(PublisherStatus.State.RETRYING, lost);
             progress.pause(pause);
-        } catch (RuntimeException failure) {
-            if (!(failure instanceof ChangeRefusedException refused && badChanges.deadLetterNextTime(refused))) {
-                RuntimeException first = narrowed(failure);
-                throw first instanceof ChangeRefusedException refused ? badChanges.stopAt(refused) : explained(first);
+        }
+    }
+
+    /** Returns if the instance can go on without the change at fault. */
+    private void recover(RuntimeException failure) throws IOException {
+        if (!(settings.deadLetters().isPresent()
+                && blamed(failure) instanceof ChangeRefusedException refused
+                && badChanges.deadLetterNextTime(refused))) {
+            RuntimeException first = blamed(narrowed(failure));
+            throw first instanceof ChangeRefusedException refused ? badChanges.stopAt(refused) : explained(first);
+        }
+    }
+
+    /**
+     * A sink that has a commit may hold changes back, and fail on one of those when it is given a later one. So the change on
+     * which it threw is at fault only if it also fails alone.
+     */
+    private RuntimeException blamed(RuntimeException failure) throws IOException {
+        if (!(failure instanceof Refusal refusal)
+                || Refusal.stageOf(refusal) != Refusal.Stage.SINK
+                || settings.isCallback()) {
+            return failure;
+        }
+        boolean failsAlone = false;
+        try (Closeable closing = sink::close) {
+            if (sink.canAbort() && !progress.isStopping()) {
+                sink.open(badChanges.context());
+                try (Closeable aborting = sink::abort) {
+                    sink.write((Change) refusal.entry());
+                } catch (RuntimeException | AssertionError again) {
+                    failsAlone = again.getClass().isInstance(refusal.getCause());
+                }
             }
         }
+        return failsAlone ? failure : new WakelineException(String.valueOf(failure.getMessage()), failure.getCause());
     }
 
     /**

@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract.internal.publish;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
@@ -125,9 +126,14 @@ final class DeliveryLoop {
     void keepWhatWasDone(Throwable failure) {
         if (settings.isCallback() && !(failure instanceof RetryableException)) {
             keepWhatWasDelivered();
-        } else if (!sink.canAbort()
-                && failure instanceof ChangeRefusedException refused
-                && !(refused instanceof Refusal)) {
+        } else if (sink.canAbort()) {
+            return;
+        } else if (failure instanceof Refusal || failure instanceof ConfigurationException) {
+            // The change never reached the sink, which can finish all before it.
+            if (written && canResumeHere()) {
+                commit();
+            }
+        } else if (failure instanceof ChangeRefusedException refused) {
             keepAllBefore(refused.entry().position());
         }
     }

@@ -60,6 +60,7 @@ final class EntryDelivery {
         LogEntry entry = mapped(logged);
         if (entry instanceof TableNotice notice) {
             beforeWrite.accept(notice);
+            badChanges.notice(notice);
             try {
                 sink.notice(notice);
             } catch (IOException | RuntimeException | AssertionError failure) {
@@ -110,7 +111,7 @@ final class EntryDelivery {
                     Refusal.Stage.TRANSFORM,
                     change,
                     "A filter or transform of instance " + settings.name() + " failed on the " + change + ": "
-                            + failure,
+                            + Failures.describe(failure),
                     failure);
         }
     }
@@ -136,7 +137,7 @@ final class EntryDelivery {
         }
     }
 
-    /** A sink with a commit may fail of its disk, its target or an earlier change, whichever change it was just given. */
+    /** A sink with a commit may fail of its disk, its target or an earlier change, whichever change it was just given. {@link Delivery} makes sure of the rest. */
     private boolean isAboutTheChange(Throwable failure) {
         return callback
                 ? !(failure instanceof RetryableException)
@@ -147,6 +148,6 @@ final class EntryDelivery {
     }
 
     private String said(Throwable failure, String where) {
-        return "The sink of instance " + settings.name() + " failed " + where + ": " + failure;
+        return "The sink of instance " + settings.name() + " failed " + where + ": " + Failures.describe(failure);
     }
 }

@@ -3,11 +3,12 @@ package io.wakeline.cdc.extract.internal.publish;
 import com.google.common.hash.Hashing;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import org.jspecify.annotations.Nullable;
 
-/** A change that failed on its way to the sink, or in a sink that did not say so in our terms. */
+/** A change that failed on its way to the sink, or on which a sink failed without saying so in our terms. */
 final class Refusal extends ChangeRefusedException {
     /** Where a change can fail. Each stage sees it in a form of its own. */
     enum Stage {
@@ -16,20 +17,27 @@ final class Refusal extends ChangeRefusedException {
         SINK;
 
         /**
-         * Names a change so that a later delivery knows it again. In direct mode positions do not last, so there it goes by the
-         * source's transaction, and a loaded row by its key.
+         * Names a change so that a later delivery knows it again. In direct mode neither positions nor places in a transaction
+         * last, so there it goes by its rows and, unless it is loaded, by the source's transaction.
          */
         String idOf(Change change, InstanceSettings settings) {
             if (!settings.isDirect()) {
                 return this + " " + change.position();
-            } else if (change.operation() != Operation.LOAD) {
-                return this + " " + change.table() + " " + change.committedAt() + " "
-                        + change.source().position() + " " + change.position().step();
             }
-            ByteWriter key = new ByteWriter();
-            change.key().writeTo(key);
-            return this + " " + change.table() + " " + Hashing.sha256().hashBytes(key.toByteArray());
+            ByteWriter rows = new ByteWriter();
+            change.before().writeTo(rows);
+            change.after().writeTo(rows);
+            String what = change.operation() == Operation.LOAD
+                    ? ofLoad(change.table())
+                    : change.operation() + " " + change.table() + " " + change.committedAt() + " "
+                            + change.source().position() + " ";
+            return what + this + " " + Hashing.sha256().hashBytes(rows.array(), 0, rows.size());
         }
+    }
+
+    /** How the ids of a table's loaded rows begin, in direct mode. */
+    static String ofLoad(TableName table) {
+        return Operation.LOAD + " " + table + " ";
     }
 
     private final Stage stage;

@@ -123,7 +123,7 @@ public final class ConsumerTables {
         return tables;
     }
 
-    /** The tables that an instance read when it last ran; empty if that is not recorded. */
+    /** The tables that an instance read when it last ran, but for those that are never loaded; empty if that is not recorded. */
     public static Optional<Set<TableName>> recorded(Path folder) {
         return TableFile.in(folder).map(TableFile::read);
     }
@@ -303,7 +303,9 @@ public final class ConsumerTables {
         if (feed.tables() != seen) {
             seen = feed.tables();
             for (LoggedTable table : seen) {
-                unsaved |= !read.contains(table.name()) && recorded.test(table.schema()) && read.add(table.name());
+                unsaved |= table.schema().eventsOnly()
+                        ? read.remove(table.name())
+                        : !read.contains(table.name()) && recorded.test(table.schema()) && read.add(table.name());
             }
         }
     }
