@@ -95,7 +95,7 @@ public final class LoggerControl {
 
     /** Does what {@link ChangeLogger#awaitCaughtUp} does. With no logger running, it returns false at once. */
     public boolean awaitCaughtUp() {
-        return RequestSender.send(directory, new Request.CatchUp(), timeout);
+        return RequestSender.send(directory, new Request.CatchUp(Request.CatchUp.Demand.EVERY_TABLE), timeout);
     }
 
     /** Seals each group's segment, unless it is empty, and begins the next. */
@@ -109,7 +109,7 @@ public final class LoggerControl {
      */
     public void purge() {
         Deadline deadline = Deadline.after(timeout);
-        awaitCaughtUp();
+        RequestSender.send(directory, new Request.CatchUp(Request.CatchUp.Demand.WHAT_IS_CAPTURED), timeout);
         switchFiles();
         Request purge = new Request.Purge(directory.requireCommit().state().lastTransaction());
         while (true) {

@@ -84,6 +84,9 @@ final class KnownTables {
         SourceState.KnownTable before = tables.get(shape.name());
         if (before != null && before.shape().oid() == shape.oid()) {
             return before.with(shape);
+        } else if (before != null && before.shape().oid() == 0 && shape.name().equals(lineage.get(shape.oid()))) {
+            // It is back under its name, so its columns are those that the log knows, masks and all.
+            return new SourceState.KnownTable(before.idOffset(), shape, "", 0);
         }
         return new SourceState.KnownTable(before == null ? 0 : before.idOffset() + IDS_PER_TABLE, shape, "", 0);
     }

@@ -92,9 +92,22 @@ final class TableTracker {
         Map<TableName, TableName> origins = new HashMap<>();
         catalog.view()
                 .tables()
-                .forEach((name, table) ->
-                        known.formerName(table.shape().oid(), name).ifPresent(former -> origins.put(name, former)));
+                .forEach((name, table) -> privateOrigin(table.shape())
+                        .or(() -> known.formerName(table.shape().oid(), name))
+                        .ifPresent(former -> origins.put(name, former)));
         return origins;
+    }
+
+    /** A table that the log has kept values of from the disk, and that is this one or a partition of it now. */
+    private Optional<TableName> privateOrigin(TableShape shape) {
+        return shape.relations()
+                .flatMap(oid -> known.formerName(oid, shape.name()).stream())
+                .filter(this::withholds)
+                .findFirst();
+    }
+
+    private boolean withholds(TableName table) {
+        return registrations.apply(table).filter(CaptureRegistration::withholds).isPresent();
     }
 
     ChunkJob jobFor(Chunk chunk, TableShape surveyed) {
@@ -254,19 +267,22 @@ final class TableTracker {
         if (table == null || !catalog.wants(relation.name())) {
             return null;
         }
-        // No load would bring the events that are passed over, and a table that is named is taken wherever it came
-        // from.
+        CatalogTable now = catalog.tableAfter(relation.name(), commit).orElse(null);
+        // No load would bring the events that are passed over.
         boolean needsEvents = registrations
                 .apply(relation.name())
-                .filter(registration -> registration.onlyEvents()
-                        && registration.table().exactName().isPresent())
+                .filter(CaptureRegistration::onlyEvents)
                 .isPresent();
-        if (!needsEvents && known.formerName(relation.oid(), relation.name()).isPresent()) {
+        if (known.formerName(relation.oid(), relation.name())
+                        .filter(former -> !needsEvents || withholds(former))
+                        .isPresent()
+                || (now != null
+                        && now.shape().partitioned()
+                        && privateOrigin(now.shape()).isPresent())) {
             // Its rows were captured under another name, perhaps with fewer columns. The logger decides at its load.
             out.stale(relation.name(), "it was replaced by another table");
             return null;
         }
-        CatalogTable now = catalog.tableAfter(relation.name(), commit).orElse(null);
         boolean inDoubt = now != null && raiseDoubts(table, now, out) == Doubt.TABLE;
         // What the catalog says of another table of the same name is no help.
         TableShape present = now == null || now.shape().oid() != table.shape().oid() ? table.shape() : now.shape();

@@ -62,6 +62,23 @@ class EventsTest extends PostgresFixture {
     }
 
     @Test
+    void oneThatAPatternTakesLosesNothingInASwap() {
+        db.run(OUTBOX, "create table outbox_new (id int primary key, a text, b text)");
+        Supplier<ChangeLogger.Builder> byPattern =
+                () -> logger().register(CaptureRegistration.of("public.outbox*").eventsOnly());
+        sync(byPattern.get());
+        db.run(
+                "insert into outbox values (1)",
+                "alter table outbox rename to outbox_old; alter table outbox_new rename to outbox",
+                "insert into outbox values (2)");
+        sync(byPattern.get());
+        db.run("insert into outbox values (3)");
+        sync(byPattern.get());
+
+        assertThat(outbox()).containsExactly("insert 1", "insert 2", "insert 3");
+    }
+
+    @Test
     void noRequestAndNoNewConsumerHasItLoaded() {
         db.run(OUTBOX, "create table t (id int primary key)");
         try (ChangeLogger logger = events().start()) {

@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -121,6 +122,55 @@ class MasksTest extends PostgresFixture {
         db.run(migration + "; insert into " + table + " values (2, 'private')");
 
         assertThatThrownBy(() -> sync(masked(Mask.hmac(KEY)))).hasMessageContaining("mask");
+        assertNoFileHolds(PRIVATE);
+    }
+
+    @Test
+    void aMaskedTableThatBecomesAPartitionIsNotCapturedInClearAsItsParent() throws IOException {
+        db.run("""
+                create table parent (id int primary key, email text) partition by range (id);
+                create table person (id int primary key, email text); insert into person values (1, 'private')""");
+        sync(masked(Mask.hmac(KEY)));
+        db.run(
+                "alter table parent attach partition person for values from (0) to (9)",
+                "insert into parent values (2, 'private')");
+
+        for (int run = 0; run < 2; run++) {
+            assertThatThrownBy(() -> sync(masked(Mask.hmac(KEY))))
+                    .hasMessageContaining("register it by name with the same masks");
+        }
+        assertNoFileHolds(PRIVATE);
+    }
+
+    @Test
+    void aMaskedColumnIsKnownAgainWhenItsTableComesBackUnderItsName() throws IOException {
+        db.run("create table person (id int primary key, email text); insert into person values (1, 'private')");
+        sync(masked(Mask.hmac(KEY)));
+        db.run("alter table person rename to away");
+        assertThatThrownBy(() -> sync(masked(Mask.hmac(KEY)))).hasMessageContaining("public.away");
+        db.run(
+                "alter table away rename email to mail; alter table away add email text; alter table away rename to person");
+
+        assertThatThrownBy(() -> sync(masked(Mask.hmac(KEY)))).hasMessageContaining("was masked as email");
+        assertNoFileHolds(PRIVATE);
+    }
+
+    @Test
+    void theMasksOfEveryPatternApplyAndAMistypedOneStopsTheStart() throws IOException {
+        db.run(
+                "create table person (id int primary key, email text, ssn text); insert into person values (1, 'private', 'private')");
+        Function<String, ChangeLogger.Builder> withSecond = pattern -> masked(Mask.constant("-"))
+                .register(CaptureRegistration.of(pattern).withMask("ssn", Mask.constant("-")));
+        sync(withSecond.apply("*.pers*"));
+        assertThat(story()).containsExactly("load person {id=1, email=-, ssn=-}");
+
+        db.run("insert into person values (2, 'private', 'private')");
+        assertThat(withSecond.apply("*.preson").check())
+                .singleElement()
+                .asString()
+                .contains("Check the name");
+        assertThatThrownBy(() -> sync(withSecond.apply("*.preson")))
+                .hasMessageContaining("*.preson has masks and matches no table");
         assertNoFileHolds(PRIVATE);
     }
 

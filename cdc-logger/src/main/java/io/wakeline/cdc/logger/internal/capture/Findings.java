@@ -87,6 +87,27 @@ final class Findings {
                 .toList();
     }
 
+    /** A mistyped name would let the very values through that a registration's masks are there to keep back. */
+    List<String> mistypedMasks() {
+        Registrations registrations = tables.registrations();
+        return registrations.unmatched(registrations.book().tables()).stream()
+                .filter(unmatched -> !unmatched.masks().isEmpty())
+                .flatMap(unmatched -> fit.values().stream()
+                        .filter(table -> unmatched.masks().keySet().stream()
+                                        .allMatch(column -> table.find(column).isPresent())
+                                && !registrations
+                                        .admit(table.table())
+                                        .orElseThrow()
+                                        .terms()
+                                        .masks()
+                                        .keySet()
+                                        .containsAll(unmatched.masks().keySet()))
+                        .limit(1)
+                        .map(table -> "Registration " + unmatched.table() + " has masks and matches no table, while "
+                                + table.table() + " has those columns and is captured without. Check the name"))
+                .toList();
+    }
+
     List<String> warnings() {
         return warnings;
     }
@@ -137,7 +158,9 @@ final class Findings {
         List<Problem> problems = Stream.of(
                         ofSource(),
                         ofTables(),
-                        registrations.unmatchedRules().stream().map(Problem::of).toList())
+                        Stream.concat(registrations.unmatchedRules().stream(), mistypedMasks().stream())
+                                .map(Problem::of)
+                                .toList())
                 .flatMap(List::stream)
                 .toList();
         return new Preview(
@@ -165,7 +188,8 @@ final class Findings {
                                 .containsAll(origin.terms().masks().keySet()))) {
             ofColumns = "Table " + name + " holds rows of " + origin.name() + ", whose "
                     + (origin.withheld().isEmpty() ? "masks replace columns" : "column list leaves columns out")
-                    + ". A pattern does not capture it: register it by name";
+                    + ". A pattern does not capture it: exclude it, or register it by name with the same "
+                    + (origin.withheld().isEmpty() ? "masks" : "column list");
         }
         List<Problem> problems = Stream.concat(
                         survey.refusals().getOrDefault(name, List.of()).stream(),

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger.internal.capture;
 
+import com.google.common.collect.Sets;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -57,6 +58,7 @@ final class Reconciler {
         Findings findings = new Findings(session, tables);
         boolean afterGap = !tables.all().isEmpty() || out.journal().catalog().sourceState().length > 0;
         refuseIfAny(
+                findings,
                 Stream.concat(findings.ofSource().stream(), afterGap ? Stream.empty() : findings.ofTables().stream())
                         .toList());
         identify(findings.identity());
@@ -72,7 +74,7 @@ final class Reconciler {
     /** An unfit table now goes stale, and the others go on. */
     Outcome reconcile(SourceSession session, ChangeWriter recorder) {
         Findings findings = new Findings(session, tables);
-        refuseIfAny(findings.ofSource());
+        refuseIfAny(findings, findings.ofSource());
         identify(findings.identity());
         tables.all().forEach(table -> review(table, findings));
         findings.fit().values().stream()
@@ -95,6 +97,11 @@ final class Reconciler {
         } else if (!admission.terms().equals(table.terms())
                 && !table.stale()
                 && (!admission.terms().eventsOnly() || table.load().isPresent())) {
+            Set<String> unmasked = Sets.difference(
+                    table.terms().masks().keySet(), admission.terms().masks().keySet());
+            if (!unmasked.isEmpty()) {
+                LOG.warn("The registration of {} no longer masks {}", table.name(), String.join(", ", unmasked));
+            }
             tables.doubt(table.name(), LoadCause.REGISTRATION, difference(table.terms(), admission.terms()));
         } else if ((table.stale()
                         || (table.terms().eventsOnly()
@@ -138,9 +145,11 @@ final class Reconciler {
         }
     }
 
-    private void refuseIfAny(List<Problem> problems) {
-        List<String> mistakes =
-                groupsChecked ? List.of() : tables.registrations().unmatchedRules();
+    private void refuseIfAny(Findings findings, List<Problem> problems) {
+        List<String> mistakes = groupsChecked
+                ? List.of()
+                : Stream.concat(tables.registrations().unmatchedRules().stream(), findings.mistypedMasks().stream())
+                        .toList();
         groupsChecked = true;
         if (!problems.isEmpty()) {
             throw new WakelineException(Stream.of(mistakes, Problem.report(problems))

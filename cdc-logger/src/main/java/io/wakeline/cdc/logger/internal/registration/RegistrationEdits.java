@@ -103,14 +103,15 @@ public final class RegistrationEdits {
         return checked(book.withStatuses(statuses));
     }
 
-    /** A table of the source's own needs no registration. One that names it, or withholds any of it, still applies. */
+    /** A table of the source's own needs no registration. One that names it, or has a column list, still applies. */
     private static List<CaptureRegistration> withEventTables(CaptureSettings settings) {
         List<CaptureRegistration> all = new ArrayList<>(settings.registrations());
         for (TableName table : settings.source().eventTables()) {
             CaptureRegistration own = CaptureRegistration.of(table.toString());
             CaptureRegistration given = all.stream()
                     .filter(each -> each.table().matches(table)
-                            && (each.withholds() || each.table().exactName().isPresent()))
+                            && (!each.columns().isEmpty()
+                                    || each.table().exactName().isPresent()))
                     .min(Comparator.comparing(each -> each.table().exactName().isEmpty()))
                     .orElse(own);
             if (given.table().exactName().isPresent()) {

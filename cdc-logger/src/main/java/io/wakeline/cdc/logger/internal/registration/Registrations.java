@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.registration;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.Mask;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.RegisteredTable;
@@ -39,7 +40,8 @@ public final class Registrations {
         this.exact = byForm.getOrDefault(true, List.of());
         // A pattern that keeps something back goes first, or a wider one would let it through.
         this.patterns = byForm.getOrDefault(false, List.of()).stream()
-                .sorted(Comparator.comparing((CaptureRegistration pattern) -> !pattern.withholds())
+                .sorted(Comparator.comparing((CaptureRegistration pattern) ->
+                                pattern.columns().isEmpty())
                         .thenComparing(pattern -> pattern.condense() == CaptureRegistration.Condense.PART
                                 && pattern.status() == CaptureRegistration.Status.ACTIVE)
                         .thenComparing(pattern -> !pattern.onlyEvents()))
@@ -188,14 +190,32 @@ public final class Registrations {
                 .map(definition -> {
                     String name = definition.name().isEmpty() ? table.toString() : definition.name();
                     return new RegisteredTable(
-                            name, table, definition, book.statuses().getOrDefault(name, definition.status()));
+                            name,
+                            table,
+                            withEveryMask(definition, fits),
+                            book.statuses().getOrDefault(name, definition.status()));
                 })
                 .toList();
     }
 
+    /** Whichever registration takes a table, the masks of every pattern that matches it apply. */
+    private CaptureRegistration withEveryMask(CaptureRegistration taking, Predicate<CaptureRegistration> fits) {
+        CaptureRegistration merged = taking;
+        for (CaptureRegistration pattern : patterns) {
+            for (Map.Entry<String, Mask> mask : pattern.masks().entrySet()) {
+                if (fits.test(pattern) && merged.masks().keySet().stream().noneMatch(mask.getKey()::equalsIgnoreCase)) {
+                    merged = merged.withMask(mask.getKey(), mask.getValue());
+                }
+            }
+        }
+        return merged;
+    }
+
     private boolean isCaptured(CaptureRegistration named) {
         return own(tableOf(named)).stream()
-                .anyMatch(registered -> registered.definition().equals(named) && registered.isCaptured());
+                .anyMatch(registered -> registered.definition().table().equals(named.table())
+                        && registered.definition().name().equals(named.name())
+                        && registered.isCaptured());
     }
 
     private GroupDefinitions.Group groupOf(TableName table, RegisteredTable registered) {

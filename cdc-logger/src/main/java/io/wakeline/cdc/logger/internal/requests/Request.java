@@ -21,7 +21,8 @@ public sealed interface Request {
             case "reload" -> new Reload(in.readAll(() -> TablePattern.parse(in.readText())));
             case "cancel" -> new Cancel(in.readAll(() -> TablePattern.parse(in.readText())));
             case "load for" -> new LoadFor(LoadRequest.readFrom(in));
-            case "catch up" -> new CatchUp();
+            case "catch up" -> new CatchUp(CatchUp.Demand.EVERY_TABLE);
+            case "barrier" -> new CatchUp(CatchUp.Demand.WHAT_IS_CAPTURED);
             case "switch" -> new SwitchFiles();
             case "purge" -> new Purge(in.readVarint());
             default -> throw new WakelineException("The running logger does not know the request '" + kind + "'");
@@ -72,10 +73,16 @@ public sealed interface Request {
     }
 
     /** Answered once a barrier has come through. */
-    record CatchUp() implements Request {
+    record CatchUp(Demand demand) implements Request {
+        /** Whether a table that cannot be captured has it refused. */
+        public enum Demand {
+            EVERY_TABLE,
+            WHAT_IS_CAPTURED
+        }
+
         @Override
         public void write(ByteWriter out) {
-            out.writeText("catch up");
+            out.writeText(demand == Demand.EVERY_TABLE ? "catch up" : "barrier");
         }
     }
 

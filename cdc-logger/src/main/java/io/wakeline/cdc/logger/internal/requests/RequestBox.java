@@ -118,12 +118,14 @@ public final class RequestBox {
                         "No load has begun or been asked for of a table that matches ");
             } else if (request instanceof Request.Purge purge) {
                 new Housekeeper(writer).requireAllRead(purge.transaction());
-            } else if (request instanceof Request.CatchUp) {
+            } else if (request instanceof Request.CatchUp catchUp) {
                 if (progress == null
                         || !progress.isConfirmed(barriers.computeIfAbsent(file, unused -> progress.requestBarrier()))) {
                     return null;
                 }
-                progress.throwIfProblems();
+                if (catchUp.demand() == Request.CatchUp.Demand.EVERY_TABLE) {
+                    progress.throwIfProblems();
+                }
             }
         } catch (WakelineException refusal) {
             answer.write(refusal instanceof ConfigurationException ? MISTAKEN : REFUSED);

@@ -204,7 +204,10 @@ public final class CapturedTables {
         LoggedTable table = find(name);
         if (table != null && table.terms().eventsOnly() && cause == LoadCause.SOURCE) {
             if (table.loads().requests().isEmpty()) {
-                LOG.info("Table {} has only its events captured, so it is not loaded although {}", name, reason);
+                LOG.warn(
+                        "Table {} has only its events captured, so it is not loaded although {}. If another table has taken its place, events from before that was published are missed",
+                        name,
+                        reason);
             }
             recheck(name);
         } else if (table != null && !table.stale()) {
