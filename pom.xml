@@ -15,6 +15,7 @@
     <module>cdc-extract</module>
     <module>cdc-avro</module>
     <module>cdc-connectors/postgres</module>
+    <module>cdc-tools/config</module>
     <module>cdc-tools/cli</module>
     <module>cdc-tools/bom</module>
     <module>cdc-examples</module>
@@ -34,6 +35,9 @@
     <project.build.outputTimestamp>2026-12-31T00:00:00Z</project.build.outputTimestamp>
 
     <jackson.version>2.22.1</jackson.version>
+    <junit.version>5.14.5</junit.version>
+    <boot.version>4.2.0</boot.version>
+    <boot3.version>3.5.16</boot3.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- The server that the tests and the demo start. -->
     <postgres.version>17.11.0</postgres.version>
@@ -68,7 +72,7 @@
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
-        <version>5.14.5</version>
+        <version>${junit.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -190,7 +194,7 @@
         <version>3.16.0</version>
         <configuration>
           <compilerArgs>
-            <arg>-Xlint:all,-processing,-serial,-try,-classfile,-path</arg>
+            <arg>-Xlint:all,-processing,-serial,-missing-explicit-ctor,-try,-classfile,-path</arg>
             <!-- Linking the other kind of string concatenation slows every start. -->
             <arg>-XDstringConcat=inline</arg>
             <arg>-XDcompilePolicy=simple</arg>
@@ -221,6 +225,7 @@
           <execution>
             <id>default-testCompile</id>
             <configuration>
+              <useModulePath>false</useModulePath>
               <compilerArgs combine.children="append">
                 <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF -XepOpt:NullAway:OnlyNullMarked=true -XepExcludedPaths:.*/generated-test-sources/.*</arg>
               </compilerArgs>
@@ -232,6 +237,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
+          <useModulePath>false</useModulePath>
           <systemPropertyVariables>
             <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>
@@ -269,6 +275,11 @@
                 <include>**/testing/**</include>
               </includes>
               <skip>${fixtures.none}</skip>
+              <archive>
+                <manifestEntries>
+                  <Automatic-Module-Name>${module.name}.testing</Automatic-Module-Name>
+                </manifestEntries>
+              </archive>
             </configuration>
           </execution>
         </executions>
@@ -292,7 +303,6 @@
           <doclint>all,-missing</doclint>
           <failOnWarnings>true</failOnWarnings>
           <quiet>true</quiet>
-          <legacyMode>true</legacyMode>
           <detectOfflineLinks>false</detectOfflineLinks>
           <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
         </configuration>

@@ -71,6 +71,21 @@
         <artifactId>cdc-debezium</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-config</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
+        <artifactId>cdc-spring-boot-test</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -38,9 +38,9 @@
       <version>4.7.7</version>
     </dependency>
     <dependency>
-      <groupId>org.snakeyaml</groupId>
-      <artifactId>snakeyaml-engine</artifactId>
-      <version>2.10</version>
+      <groupId>io.wakeline</groupId>
+      <artifactId>cdc-config</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

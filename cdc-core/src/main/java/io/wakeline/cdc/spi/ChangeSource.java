@@ -1,5 +1,6 @@
 package io.wakeline.cdc.spi;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
@@ -8,6 +9,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** A database whose committed transactions can be read. It holds settings; a {@link SourceSession} holds connections. */
@@ -52,6 +54,17 @@ public interface ChangeSource {
      * surveys list them like any other.
      */
     default List<TableName> eventTables() {
+        return List.of();
+    }
+
+    /** Lets several processes take turns at one stream. It connects only when it is used. */
+    default SourceLease lease(LogId log) {
+        throw new ConfigurationException(
+                "This source cannot be shared by several processes. Give the pipeline a directory");
+    }
+
+    /** Tells of each stream that it keeps for any other log than these, and that nobody reads, with how to drop it. */
+    default List<String> orphans(Set<LogId> own) {
         return List.of();
     }
 

@@ -66,6 +66,13 @@ public final class Remedies {
                 command("drop") + " --instance " + shell(instance), "Publisher.drop(log, " + java(instance) + ")");
     }
 
+    /** The same in direct mode, where it also drops the instance's slot. */
+    public static String dropDirect(String instance) {
+        return either(
+                command("drop") + " --instance " + shell(instance),
+                "Publisher.builder(directSource).name(" + java(instance) + ").sink(sink).drop()");
+    }
+
     public static String acceptSchema(String instance, TableName table) {
         return either(
                 command("schema reset") + " --instance " + shell(instance) + " --table " + shell(table),

@@ -14,8 +14,10 @@ import java.util.List;
  * @param directory the instance's own folder, where a sink may keep such things as a cache of schemas
  * @param source tells a target from the source itself
  * @param failures serves a sink that deals with its own failures
+ * @param sole whether this process has won the instance from all others that may run it. If so, any other writer under
+ *     this {@link #key} is left over from one that hangs, and a sink should end what that has open at the target
  */
-public record SinkContext(LogId log, String instance, Path directory, Source source, Failures failures) {
+public record SinkContext(LogId log, String instance, Path directory, Source source, Failures failures, boolean sole) {
     /** What a sink may ask of its publisher when a change has failed. Any thread may, but for the flush. */
     public interface Failures {
         /** For a sink that no publisher runs. It never waits, and has no dead-letter sink. */
@@ -51,7 +53,7 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
     }
 
     public SinkContext(LogId log, String instance, Path directory, Source source) {
-        this(log, instance, directory, source, Failures.UNATTENDED);
+        this(log, instance, directory, source, Failures.UNATTENDED, false);
     }
     /** What a sink may ask about the source. */
     @FunctionalInterface

@@ -1,6 +1,9 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.ReplayException;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.util.List;
 import java.util.Optional;
@@ -38,6 +41,11 @@ public interface HandlerTransaction {
     Optional<Exception> attempt(Work work);
 
     void commit(Checkpoint checkpoint);
+
+    /** Whether going on is dear, so that it should be committed at the first place where that splits no small transaction. */
+    default boolean wantsCommit() {
+        return false;
+    }
 
     /** Rolls back what was not committed. */
     void close();

@@ -2,12 +2,14 @@ package io.wakeline.cdc.extract;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.extract.internal.handle.HandlerSettings;
 import io.wakeline.cdc.extract.internal.handle.HandlerSink;
 import io.wakeline.cdc.extract.internal.handle.TableHandler;
 import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * is out of reach, and is retried for as long as it takes.
  */
 public final class Handlers {
+    public static final int DEFAULT_RETRIES = 3;
+    public static final Duration DEFAULT_PAUSE = Duration.ofMillis(100);
+
     private Handlers() {}
 
     /** A function that may fail. */
@@ -49,8 +54,8 @@ public final class Handlers {
         private int lanes = 1;
         private int batchSize = 500;
         private int commitEvery = 1000;
-        private int retries = 3;
-        private Duration firstPause = Duration.ofMillis(100);
+        private int retries = DEFAULT_RETRIES;
+        private Duration firstPause = DEFAULT_PAUSE;
 
         private Builder(@Nullable HandlerTransaction transaction) {
             this.transaction = transaction;

@@ -1,9 +1,10 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.publish.InstanceFiles;
 import io.wakeline.cdc.extract.internal.publish.Orders;
-import io.wakeline.cdc.extract.internal.publish.SkipFiles;
-import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
+import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.ChangeLog;
 import java.nio.file.Files;
@@ -18,19 +19,25 @@ public final class InstanceControl {
     private static final Duration FOR_RUNNING = Duration.ofSeconds(15);
 
     private final String name;
+    private final Origin origin;
     private final Path folder;
 
-    InstanceControl(String name, Path folder) {
+    InstanceControl(String name, Origin origin) {
         this.name = name;
-        this.folder = folder;
+        this.origin = origin;
+        this.folder = origin.directory(name);
     }
 
     public static InstanceControl of(ChangeLog log, String instance) {
-        return new InstanceControl(instance, log.instanceDirectory(instance));
+        return new InstanceControl(instance, Origin.of(log));
     }
 
     public static InstanceControl of(DirectSource source, String instance) {
-        return new InstanceControl(instance, source.instanceDirectory(instance));
+        if (source.origin().shared().isPresent()) {
+            throw new ConfigurationException(
+                    "With no directory, an instance takes no orders from another process. Stop or restart the process");
+        }
+        return new InstanceControl(instance, source.origin());
     }
 
     /**
@@ -41,14 +48,7 @@ public final class InstanceControl {
      * @throws WakelineException if it has not stopped on a change
      */
     public String skip() {
-        String change = new SkipFiles(folder)
-                .request()
-                .orElseThrow(
-                        () -> new WakelineException(
-                                "Instance " + name
-                                        + " has not stopped on any one change, or is going to skip that already. So there is nothing to skip"));
-        new ConsumerFolder(folder).record("Told to skip the " + change);
-        return change;
+        return new InstanceFiles(name, origin, null).skip();
     }
 
     /** Returns once it has stopped, which lasts until it or its process is restarted. False if it was not running. */

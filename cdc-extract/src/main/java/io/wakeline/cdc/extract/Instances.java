@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,11 +39,15 @@ final class Instances {
 
         /** It takes no lock, since a sink may call it while another thread waits for that sink. */
         void stop() {
+            publisher.halt();
+        }
+
+        void close() {
             publisher.close();
         }
 
         synchronized void restart() {
-            publisher.close();
+            publisher.halt();
             if (closing) {
                 throw new WakelineException("The pipeline is closed");
             }
@@ -53,16 +58,49 @@ final class Instances {
         }
 
         synchronized String skip() {
-            String change = control.skip();
-            restart();
-            return change;
+            if (isActive()) {
+                throw new WakelineException(
+                        "Instance " + builder.instance() + " has not stopped, so there is nothing to skip");
+            }
+            return whileStopped(builder::skip);
+        }
+
+        synchronized void reload(String... tables) {
+            if (isActive() && !builder.isShared()) {
+                builder.reload(tables);
+            } else {
+                whileStopped(() -> {
+                    builder.reload(tables);
+                    return true;
+                });
+            }
+        }
+
+        /** A request that is refused leaves a failed instance as it is. */
+        private <T> T whileStopped(Supplier<T> request) {
+            boolean starts = isActive();
+            publisher.halt();
+            try {
+                T result = request.get();
+                starts = true;
+                return result;
+            } finally {
+                if (starts) {
+                    restart();
+                }
+            }
+        }
+
+        private boolean isActive() {
+            PublisherStatus.State state = publisher.status().state();
+            return state != PublisherStatus.State.STOPPED && state != PublisherStatus.State.FAILED;
         }
 
         /** Another process may have started an instance that has ended here. */
         private boolean takes(Orders.Kind order) {
-            PublisherStatus.State state = publisher.status().state();
-            return (state != PublisherStatus.State.STOPPED && state != PublisherStatus.State.FAILED)
-                    || (order == Orders.Kind.RESTART && !control.isRunning());
+            return isActive()
+                    ? publisher.status().state() != PublisherStatus.State.STANDBY
+                    : order == Orders.Kind.RESTART && !control.isRunning();
         }
     }
 
@@ -97,7 +135,7 @@ final class Instances {
     }
 
     void close() {
-        all.forEach(Instance::stop);
+        all.forEach(Instance::close);
         Threads.awaitEnd(thread, Deadline.never());
     }
 

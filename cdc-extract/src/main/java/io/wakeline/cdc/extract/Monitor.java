@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.monitor.Sampler;
+import io.wakeline.cdc.extract.internal.monitor.SourceSampler;
 import io.wakeline.cdc.extract.internal.monitor.Thresholds;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
@@ -10,9 +11,12 @@ import io.wakeline.cdc.internal.Threads;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -32,6 +36,7 @@ public final class Monitor implements AutoCloseable {
     private final Thread thread;
     private final List<Consumer<Snapshot>> observers = new CopyOnWriteArrayList<>();
     private Map<List<Object>, Alarm> standing = Map.of();
+    private final List<Runnable> endings = new CopyOnWriteArrayList<>();
     private boolean closed;
 
     private Monitor(Builder settings) {
@@ -53,12 +58,19 @@ public final class Monitor implements AutoCloseable {
         observers.add(observer);
     }
 
+    /** Runs once the monitor has been closed, and has taken its last snapshot. */
+    public void onClose(Runnable action) {
+        endings.add(action);
+    }
+
     @Override
     public void close() {
         try (Guarded.Held held = lock.enter()) {
             closed = true;
         }
         Threads.awaitEnd(thread, Deadline.never());
+        endings.forEach(Runnable::run);
+        endings.clear();
     }
 
     private void run() {
@@ -113,6 +125,8 @@ public final class Monitor implements AutoCloseable {
     /** The defaults suit a source and consumers that run all the time. */
     public static final class Builder {
         private Sampler sampler;
+        private final Set<String> configured = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        private boolean knowsInstances;
         private Predicate<Alarm> logged = alarm -> false;
         private Duration interval = Duration.ofSeconds(5);
         private Thresholds thresholds = new Thresholds(Duration.ofMinutes(1), Duration.ofSeconds(30), 4L << 30);
@@ -147,6 +161,13 @@ public final class Monitor implements AutoCloseable {
             return this;
         }
 
+        /** Adds to the instances that are meant to exist. Any other that is left in the directory is then named as a former one. */
+        public Builder instances(Collection<String> names) {
+            configured.addAll(names);
+            knowsInstances = true;
+            return this;
+        }
+
         public Builder onAlarm(Consumer<Alarm> listener) {
             raised.add(listener);
             return this;
@@ -160,10 +181,15 @@ public final class Monitor implements AutoCloseable {
         /** Takes one snapshot, and starts nothing. */
         public Snapshot snapshot() {
             try {
-                return thresholds.judge(sampler.take());
+                return thresholds.judge(sampler.take(name -> !knowsInstances || configured.contains(name)));
             } catch (IOException failure) {
                 throw WakelineException.cannot("take a snapshot", failure);
             }
+        }
+
+        /** Takes one of these instances of a named source, from what that source knows of them. It works on any machine. */
+        public Snapshot snapshot(DirectSource source, List<String> instances) {
+            return thresholds.judge(SourceSampler.take(instances, source::status));
         }
 
         public Monitor start() {
@@ -173,11 +199,24 @@ public final class Monitor implements AutoCloseable {
             return monitor;
         }
 
-        /** For a pipeline, which knows where its stages are, and which alarms' causes they have logged themselves. */
-        Builder of(Path directory, Predicate<Alarm> loggedByItsStage) {
+        /** For a pipeline, which knows where its stages are. */
+        Builder of(Path directory) {
             sampler = new Sampler(directory);
-            logged = loggedByItsStage;
             return this;
+        }
+
+        /** Says which alarms' causes a stage has logged itself. */
+        Builder loggedByItsStage(Predicate<Alarm> alarms) {
+            logged = alarms;
+            return this;
+        }
+
+        List<String> formerInstances() {
+            try {
+                return knowsInstances ? sampler.formerInstances(configured::contains) : List.of();
+            } catch (IOException failure) {
+                throw WakelineException.cannot("list the instances", failure);
+            }
         }
 
         List<String> problems() {

@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Threads;
@@ -29,6 +30,7 @@ import java.util.function.Function;
 import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * A logger and any number of publishers on one directory, started and closed together.
@@ -56,6 +58,11 @@ public final class Pipeline implements AutoCloseable {
 
     public static Builder builder(Path directory) {
         return new Builder(directory);
+    }
+
+    /** A pipeline in direct mode. It needs no directory if the source is {@linkplain DirectSource#named named}. */
+    public static Builder builder(DirectSource source) {
+        return new Builder(source.directory()).readFrom(source);
     }
 
     /** The log that its instances read, for extractions. */
@@ -128,6 +135,11 @@ public final class Pipeline implements AutoCloseable {
         instances.named(instance).restart();
     }
 
+    /** Has these tables or patterns loaded again for one instance, and starts it if it has stopped. */
+    public void reload(String instance, String... tables) {
+        instances.named(instance).reload(tables);
+    }
+
     /** Restarts an instance that has failed, without the one change on which it did. Returns that change in words. */
     public String skip(String instance) {
         return instances.named(instance).skip();
@@ -169,6 +181,7 @@ public final class Pipeline implements AutoCloseable {
         private ChangeLog log;
         private @Nullable Origin elsewhere;
         private boolean direct;
+        private boolean waitsForLock;
 
         private final Monitor.Builder monitor;
 
@@ -202,6 +215,16 @@ public final class Pipeline implements AutoCloseable {
 
         public Builder groups(GroupDefinitions definitions) {
             logger.groups(definitions);
+            return this;
+        }
+
+        /**
+         * If another process runs the logger or an instance on this directory, stands by until it ends, in place of being
+         * refused. That lets a new process start before the old one has stopped.
+         */
+        public Builder waitForLock() {
+            waitsForLock = true;
+            logger.waitForLock();
             return this;
         }
 
@@ -267,7 +290,31 @@ public final class Pipeline implements AutoCloseable {
             List<Readiness.Instance> instances = publishers.stream()
                     .map(publisher -> publisher.check(direct ? previews.apply(publisher.instance()) : shared))
                     .toList();
-            return new Readiness(List.copyOf(problems), instances);
+            return new Readiness(List.copyOf(problems), instances, problems.isEmpty() ? leftovers() : List.of());
+        }
+
+        /** What holds the source's log, or ours, and may belong to nobody. */
+        private List<String> leftovers() {
+            List<String> found = new ArrayList<>(watching().formerInstances());
+            if (elsewhere instanceof DirectOrigin origin) {
+                found.addAll(origin.capture()
+                        .source()
+                        .orphans(publishers.stream()
+                                .flatMap(publisher -> origin.knownIdentity(publisher.instance()).stream())
+                                .collect(Collectors.toSet())));
+            } else if (elsewhere == null) {
+                found.addAll(logger.orphans());
+            }
+            return found;
+        }
+
+        /** A pipeline that only reads a log knows nothing of that log's other instances. */
+        private Monitor.Builder watching() {
+            if (elsewhere == null || direct) {
+                monitor.instances(
+                        publishers.stream().map(Publisher.Builder::instance).toList());
+            }
+            return monitor.of(log.directory());
         }
 
         /** Starts the logger, then the publishers. If one cannot start, nothing is left running. */
@@ -281,13 +328,14 @@ public final class Pipeline implements AutoCloseable {
             Consumer<Duration> barrier = own != null ? own::awaitCaughtUp : direct ? timeout -> {} : log::awaitCaughtUp;
             Set<String> names =
                     publishers.stream().map(Publisher.Builder::instance).collect(Collectors.toSet());
-            monitor.of(log.directory(), alarm -> switch (alarm.kind()) {
+            watching().loggedByItsStage(alarm -> switch (alarm.kind()) {
                 case INSTANCE_FAILED -> names.contains(alarm.subject());
                 case LOGGER_FAILED, LOGGER_PAUSED, TABLE -> own != null;
                 default -> false;
             });
             Pipeline pipeline = new Pipeline(log, barrier, own, monitor.start());
             try {
+                monitor.formerInstances().forEach(LoggerFactory.getLogger(Pipeline.class)::warn);
                 pipeline.instances.start(publishers);
                 return pipeline;
             } catch (RuntimeException failure) {
@@ -302,6 +350,9 @@ public final class Pipeline implements AutoCloseable {
             Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
             for (Publisher.Builder publisher : publishers) {
                 Optional.ofNullable(elsewhere).ifPresent(publisher::origin);
+                if (waitsForLock) {
+                    publisher.waitForLock();
+                }
                 problems.addAll(publisher.problems());
                 if (!names.add(publisher.instance())) {
                     problems.add("Two instances are named " + publisher.instance());

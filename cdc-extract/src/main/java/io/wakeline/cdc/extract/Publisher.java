@@ -5,36 +5,36 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Position;
-import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.publish.DeadLetterSink;
 import io.wakeline.cdc.extract.internal.publish.DeadLetterTable;
 import io.wakeline.cdc.extract.internal.publish.Delivery;
+import io.wakeline.cdc.extract.internal.publish.FolderTenure;
 import io.wakeline.cdc.extract.internal.publish.InstanceCheck;
+import io.wakeline.cdc.extract.internal.publish.InstanceFiles;
 import io.wakeline.cdc.extract.internal.publish.InstanceSettings;
 import io.wakeline.cdc.extract.internal.publish.PublisherProgress;
+import io.wakeline.cdc.extract.internal.publish.SharedTenure;
+import io.wakeline.cdc.extract.internal.publish.Tenure;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
-import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.NameInUseException;
 import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.Secrets;
-import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -55,8 +55,10 @@ public final class Publisher implements AutoCloseable {
     private final Thread thread;
 
     private final InstanceSettings settings;
+    private final Tenure tenure;
 
-    private Publisher(PublisherProgress progress, Thread thread, InstanceSettings settings) {
+    private Publisher(PublisherProgress progress, Thread thread, InstanceSettings settings, Tenure tenure) {
+        this.tenure = tenure;
         this.settings = settings;
         this.progress = progress;
         this.thread = thread;
@@ -95,28 +97,28 @@ public final class Publisher implements AutoCloseable {
      */
     @Override
     public void close() {
+        halt();
+        if (!thread.isAlive()) {
+            new InstanceFiles(settings.name(), settings.origin(), null).deleteScratch();
+        }
+    }
+
+    /** The same, but its status stays to be seen even with no directory. */
+    void halt() {
         stop();
         for (Deadline patience = progress.cancelAt();
                 !Threads.awaitEnd(thread, patience);
                 patience = Deadline.after(CANCEL_INTERVAL)) {
             settings.sink().cancel();
             settings.deadLetters().ifPresent(DeadLetterSink::cancel);
+            tenure.cancel();
             thread.interrupt();
         }
     }
 
     /** Forgets a named consumer, which must not be running, so that it no longer holds the log. Returns false if there is none. */
     public static boolean drop(ChangeLog log, String name) {
-        Path folder = log.instanceDirectory(name);
-        if (!Files.exists(folder)) {
-            return false;
-        }
-        try (ConsumerHold hold = log.hold(name)) {
-            DurableFiles.deleteTree(folder);
-            return true;
-        } catch (IOException failure) {
-            throw WakelineException.cannot("delete " + folder, failure);
-        }
+        return new InstanceFiles(name, Origin.of(log), null).drop();
     }
 
     int loadRequests() {
@@ -138,6 +140,7 @@ public final class Publisher implements AutoCloseable {
         private @Nullable Duration latency;
         private boolean transforms;
         private boolean reloadsAtStart;
+        private boolean waitsForLock;
         private @Nullable DeadLetterSink deadLetters;
 
         private Builder(Origin origin) {
@@ -183,9 +186,15 @@ public final class Publisher implements AutoCloseable {
             return this;
         }
 
-        /** For a sink that keeps its copy in memory, and so has lost it in a new process: has its tables loaded again then. */
+        /** For a sink that keeps its copy in memory, and so has lost it in a new process: has its tables loaded again then, and on taking over from another. */
         public Builder reloadAtStart() {
             reloadsAtStart = true;
+            return this;
+        }
+
+        /** If another process runs this instance on the same directory, stands by until that one ends, in place of being refused. */
+        public Builder waitForLock() {
+            waitsForLock = true;
             return this;
         }
 
@@ -204,16 +213,16 @@ public final class Publisher implements AutoCloseable {
         /** Takes the instance's name and starts its thread, which waits for the log if there is none yet. */
         public Publisher start() {
             InstanceSettings settings = settings();
-            if (holdTheLog() && reloadsAtStart) {
-                reload("*.*");
-            }
-            // A restart in this process finds the copy still there.
-            reloadsAtStart = false;
-            ConsumerHold hold = origin.hold(name);
+            holdTheLog();
+            Tenure tenure = origin.shared()
+                    .<Tenure>map(shared -> new SharedTenure(name, shared))
+                    .orElseGet(() -> new FolderTenure(settings, waitsForLock ? null : origin.hold(name)));
+            // A restart in this process finds the copy still there, unless another may have run the instance meanwhile.
+            reloadsAtStart &= waitsForLock || tenure.isShared();
             PublisherProgress progress = new PublisherProgress(name);
-            Thread thread = Threads.create("publisher-" + name, new Delivery(settings, hold, progress));
+            Thread thread = Threads.create("publisher-" + name, new Delivery(settings, tenure, progress));
             thread.start();
-            return new Publisher(progress, thread, settings);
+            return new Publisher(progress, thread, settings, tenure);
         }
 
         /** A batch run: delivers what is committed now, and closes. */
@@ -239,25 +248,10 @@ public final class Publisher implements AutoCloseable {
         /**
          * Has these tables or patterns loaded again for this instance alone, now or when it next runs. If it has failed, it
          * passes over their changes until that load, and misses nothing of any other table. In direct mode, {@code *.*} is also
-         * the way back from a gap. It needs no sink.
+         * the way back from a gap. It needs a sink only if there is no directory.
          */
         public void reload(String... tables) {
-            ConsumerFolder folder = new ConsumerFolder(origin.directory(name));
-            if (!Files.isDirectory(folder.path())) {
-                throw new ConfigurationException("Instance " + name + " has never run, so it needs no new load");
-            }
-            List<TablePattern> patterns =
-                    Stream.of(tables).map(TablePattern::parse).toList();
-            Optional<Set<TableName>> read = ConsumerTables.recorded(folder.path());
-            ConfigurationException.throwIfAny(patterns.stream()
-                    .filter(pattern -> !pattern.equals(ConsumerFolder.ALL)
-                            && read.filter(names ->
-                                            !names.isEmpty() && names.stream().noneMatch(pattern::matches))
-                                    .isPresent())
-                    .map(pattern ->
-                            "Instance " + name + " reads no table that matches " + pattern + " and can be loaded")
-                    .toList());
-            patterns.forEach(pattern -> folder.request(ConsumerFolder.Request.RELOAD, pattern));
+            files().reload(Stream.of(tables).map(TablePattern::parse).toList());
         }
 
         /**
@@ -265,10 +259,38 @@ public final class Publisher implements AutoCloseable {
          * After that, only {@code cancelLoad} ends it.
          */
         public boolean withdrawReload(String... tables) {
-            ConsumerFolder folder = new ConsumerFolder(origin.directory(name));
-            return Files.isDirectory(folder.path())
-                    && folder.withdraw(
+            return files().withdrawReload(
                             Stream.of(tables).map(TablePattern::parse).toList());
+        }
+
+        /** What {@link DirectSource#cancelLoad} does, which also works with no directory. */
+        public void cancelLoad(String... tables) {
+            files().cancelLoad(Stream.of(tables).map(TablePattern::parse).toList());
+        }
+
+        /** What {@link InstanceControl#skip} does, which also works with no directory. */
+        public String skip() {
+            return files().skip();
+        }
+
+        /**
+         * Forgets the instance, which must not be running, and removes what a direct source keeps for it. With no directory, it
+         * also erases the sink's checkpoint, so that the name starts afresh. Returns false if it never ran.
+         */
+        public boolean drop() {
+            return files().drop();
+        }
+
+        /**
+         * Gives a function the instance's folder, as for its Avro schemas. With no directory, that is a copy of the files in the
+         * sink's checkpoint, which then takes the changes. Whichever process runs the instance pauses meanwhile.
+         */
+        public <T> T inFolder(Function<Path, T> function) {
+            return files().edit(function);
+        }
+
+        private InstanceFiles files() {
+            return new InstanceFiles(name, origin, sink);
         }
 
         /** With no preview, only the sink's target is tried. */
@@ -280,6 +302,9 @@ public final class Publisher implements AutoCloseable {
                 InstanceSettings settings = settings();
                 problems.addAll(settings.sink().check());
                 settings.deadLetters().ifPresent(letters -> problems.addAll(letters.check()));
+                origin.shared()
+                        .flatMap(shared -> shared.sharing().orElseThrow().store())
+                        .ifPresent(store -> problems.addAll(store.check()));
                 if (preview != null && problems.isEmpty()) {
                     checkedTables = true;
                     InstanceCheck check = new InstanceCheck(settings, preview);
@@ -293,13 +318,16 @@ public final class Publisher implements AutoCloseable {
                     name, problems.stream().map(Secrets::redact).toList(), warnings, checkedTables);
         }
 
-        /** A new instance holds all of the log until its sink has said where it stands. Returns whether it has run before. */
-        boolean holdTheLog() {
+        /** A new instance holds all of the log until its sink has said where it stands. */
+        void holdTheLog() {
             try (ConsumerHold hold = origin.hold(name)) {
                 if (hold.checkpoint().isEmpty()) {
                     hold.store(Checkpoint.START);
                 }
-                return hold.checkpoint().flatMap(Checkpoint::position).isPresent();
+            } catch (NameInUseException running) {
+                if (!waitsForLock) {
+                    throw running;
+                }
             }
         }
 
@@ -323,6 +351,7 @@ public final class Publisher implements AutoCloseable {
                     latency == null ? target.flushLatency() : latency,
                     List.copyOf(steps),
                     transforms,
+                    reloadsAtStart,
                     Optional.ofNullable(deadLetters));
         }
 
@@ -332,7 +361,11 @@ public final class Publisher implements AutoCloseable {
         }
 
         InstanceControl control() {
-            return new InstanceControl(name, origin.directory(name));
+            return new InstanceControl(name, origin);
+        }
+
+        boolean isShared() {
+            return origin.shared().isPresent();
         }
 
         String instance() {

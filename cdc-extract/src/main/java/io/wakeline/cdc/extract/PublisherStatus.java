@@ -22,6 +22,8 @@ public record PublisherStatus(
     /** The stages of a publisher's life. */
     public enum State {
         STARTING,
+        /** Another process runs the instance, and this one waits to take over. */
+        STANDBY,
         RUNNING,
         RETRYING,
         STOPPED,

@@ -55,6 +55,9 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
         } else if (origin instanceof DirectOrigin) {
             problems.add("A reader in direct mode needs a name, by which the source keeps its place");
         }
+        if (origin.shared().isPresent()) {
+            problems.add("A reader keeps its place in a directory. With none, use a Publisher or a Pipeline");
+        }
         return problems;
     }
 

@@ -7,8 +7,9 @@ import java.util.List;
  * What a pipeline's start would meet.
  *
  * @param source what keeps the source, or the log that is read, from serving
+ * @param warnings what would not stop it, and is no one instance's business
  */
-public record Readiness(List<Problem> source, List<Instance> instances) {
+public record Readiness(List<Problem> source, List<Instance> instances, List<String> warnings) {
     /**
      * What one instance would meet.
      *

@@ -79,6 +79,11 @@ public final class RowEvent<T> {
         return read(kind == Kind.DELETE ? change.oldKey() : change.key(), keyType);
     }
 
+    /** The same event, with its rows read as another type. */
+    public <R> RowEvent<R> as(Class<R> other) {
+        return new RowEvent<>(kind, change, other, json);
+    }
+
     /** The change that it comes of, with its operation, position and source transaction. */
     public Change change() {
         return change;

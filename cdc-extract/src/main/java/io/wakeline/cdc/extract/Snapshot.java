@@ -16,6 +16,7 @@ public record Snapshot(
     /** The stages' states, as seen from outside. */
     public enum State {
         STARTING,
+        STANDBY,
         LOADING,
         STREAMING,
         RUNNING,
@@ -73,7 +74,13 @@ public record Snapshot(
      *
      * @param waiting how long ago the oldest transaction that it has yet to commit was committed at the source
      * @param problems the tables that are stale for it alone
+     * @param former if the configuration no longer has it, what it holds and how to drop it
      */
     public record Instance(
-            String name, Activity activity, long transactionsBehind, Duration waiting, List<String> problems) {}
+            String name,
+            Activity activity,
+            long transactionsBehind,
+            Duration waiting,
+            List<String> problems,
+            Optional<String> former) {}
 }

@@ -37,7 +37,7 @@ public interface ChangeLog {
     /**
      * Takes a named consumer's place in the log.
      *
-     * @throws WakelineException if a consumer of that name is running
+     * @throws NameInUseException if a consumer of that name is running
      */
     ConsumerHold hold(String name);
 

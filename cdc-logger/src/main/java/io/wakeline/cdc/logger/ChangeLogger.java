@@ -7,13 +7,13 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.internal.capture.Capture;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.capture.Preflight;
 import io.wakeline.cdc.logger.internal.load.LoadSettings;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
-import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Problem;
@@ -26,6 +26,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,11 +38,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ChangeLogger implements AutoCloseable {
     private final Path directory;
-    private final Capture capture;
+    private final Standby standby;
 
-    private ChangeLogger(Path directory, Capture capture) {
+    private ChangeLogger(Path directory, Standby standby) {
         this.directory = directory;
-        this.capture = capture;
+        this.standby = standby;
     }
 
     public static Builder builder(Path directory) {
@@ -82,27 +83,40 @@ public final class ChangeLogger implements AutoCloseable {
      * @throws WakelineException if the time runs out, the logger has stopped, or a registered table is not captured
      */
     public void awaitCaughtUp(Duration timeout) {
-        capture.progress().awaitCaughtUp(timeout);
+        Deadline deadline = Deadline.after(timeout);
+        // While it stands by, the logger that has the directory does the work.
+        while (standby.await(Deadline.now()).isEmpty()) {
+            if (standby.status().state() == LoggerStatus.State.STANDBY && log().awaitCaughtUp(deadline.left())) {
+                return;
+            } else if (standby.await(deadline.orEarlier(Deadline.after(Duration.ofSeconds(1))))
+                            .isEmpty()
+                    && (deadline.passed() || standby.status().state() == LoggerStatus.State.STOPPED)) {
+                throw new WakelineException("The logger has not caught up. It has yet to take over");
+            }
+        }
+        standby.capture().orElseThrow().progress().awaitCaughtUp(deadline.left());
     }
 
     /** Waits until the logger is closed, or throws what it failed of. */
     public void await() {
-        capture.progress().awaitEnd();
+        standby.await(Deadline.never()).ifPresent(capture -> capture.progress().awaitEnd());
     }
 
     /** How many changes of an operation this logger has written since it started, those of an open transaction included. */
     public long count(Operation operation) {
-        return capture.counts().total(operation);
+        return standby.capture()
+                .map(capture -> capture.counts().total(operation))
+                .orElse(0L);
     }
 
     public LoggerStatus status() {
-        return capture.progress().status();
+        return standby.capture().map(capture -> capture.progress().status()).orElseGet(standby::status);
     }
 
     /** Makes every whole transaction that has arrived durable, tells the source, and ends the threads. */
     @Override
     public void close() {
-        capture.close();
+        standby.close();
     }
 
     /** Needs a source and at least one registration. */
@@ -117,6 +131,7 @@ public final class ChangeLogger implements AutoCloseable {
         private Retention retention = Retention.defaults();
         private InstantSource clock = InstantSource.system();
         private boolean initialLoad = true;
+        private boolean waitsForLock;
         private LoadSettings loads = LoadSettings.DEFAULTS;
 
         private Builder(Path directory) {
@@ -197,6 +212,22 @@ public final class ChangeLogger implements AutoCloseable {
             return this;
         }
 
+        /**
+         * If another logger has the directory, or the source is out of reach, the start returns at once. The logger then stands
+         * by, and takes over as soon as it can.
+         */
+        public Builder waitForLock() {
+            waitsForLock = true;
+            return this;
+        }
+
+        /** Tells of each stream that the source keeps for another log, and that nobody reads, with how to drop it. */
+        public List<String> orphans() {
+            return requireNonNull(source)
+                    .orphans(ChangeLog.open(directory).state().map(LogState::id).stream()
+                            .collect(Collectors.toSet()));
+        }
+
         /** The mistakes that {@link #start} would report before it touches anything. */
         public List<String> problems() {
             List<String> problems =
@@ -247,11 +278,17 @@ public final class ChangeLogger implements AutoCloseable {
          */
         public ChangeLogger start() {
             ConfigurationException.throwIfAny(problems());
-            LogWriter writer = LogWriter.open(
-                    new LogDirectory(directory), new StorageSettings(segmentSize, segmentAge, retention, clock));
-            Capture capture = Capture.toLog(capture(), writer);
-            capture.start();
-            return new ChangeLogger(directory, capture);
+            CaptureSettings settings = capture();
+            Standby standby = new Standby(
+                    new LogDirectory(directory),
+                    new StorageSettings(segmentSize, segmentAge, retention, clock),
+                    writer -> Capture.toLog(settings, writer));
+            if (waitsForLock) {
+                standby.startWhenFree();
+            } else {
+                standby.startNow();
+            }
+            return new ChangeLogger(directory, standby);
         }
     }
 }

@@ -17,6 +17,8 @@ public record LoggerStatus(
     /** The stages of a logger's life. */
     public enum State {
         STARTING,
+        /** Another logger has the directory, and this one waits to take over. */
+        STANDBY,
         /** It streams, and has loads to finish beside that. */
         LOADING,
         STREAMING,

@@ -33,7 +33,7 @@ final class Applier implements AutoCloseable {
     private static final int KEPT_DESTINATIONS = 2000;
 
     private final Target target;
-    private final String instance;
+    private final SinkContext context;
     private final Session session;
     private final Ledger ledger;
     private final TableKeeper keeper;
@@ -50,7 +50,7 @@ final class Applier implements AutoCloseable {
 
     /** A suspect transaction may have the change that the target refused before. */
     Applier(Target target, SinkContext context, LongPredicate suspect) {
-        this.instance = context.instance();
+        this.context = context;
         this.target = target;
         this.session = target.connect();
         this.ledger = new Ledger(session, context.key());
@@ -60,7 +60,7 @@ final class Applier implements AutoCloseable {
 
     Checkpoint open() {
         try {
-            Checkpoint checkpoint = ledger.takeOver();
+            Checkpoint checkpoint = ledger.takeOver(context);
             stages.open();
             return checkpoint;
         } catch (SQLException failure) {
@@ -130,7 +130,7 @@ final class Applier implements AutoCloseable {
     void commit(Checkpoint checkpoint) {
         try {
             flush();
-            ledger.checkpoints().store(checkpoint);
+            ledger.checkpoints().store(session.connection(), checkpoint);
             session.commit();
             touched.clear();
             switched = false;
@@ -220,11 +220,11 @@ final class Applier implements AutoCloseable {
     private WakelineException explain(DriftException drift) {
         try {
             session.rollback();
-            ledger.checkpoints().requireNotFenced();
+            ledger.checkpoints().requireNotFenced(session.connection());
         } catch (SQLException also) {
             return session.translate(also, "looking into drift");
         }
-        return drift.advised(instance);
+        return drift.advised(context.instance());
     }
 
     private WakelineException withGrants(WakelineException failure, Stream<TableName> more) {

@@ -64,7 +64,8 @@ final class Backlog {
 
     /** The target's checkpoint as it is now. */
     Position applied() throws SQLException {
-        Optional<Checkpoint> checkpoint = recorded ? ledger.checkpoints().stored() : Optional.empty();
+        Optional<Checkpoint> checkpoint =
+                recorded ? ledger.checkpoints().stored(session.connection()) : Optional.empty();
         session.rollback();
         return checkpoint.flatMap(Checkpoint::position).orElse(state().endOf(0));
     }

@@ -1,9 +1,11 @@
 package io.wakeline.cdc.jdbc;
 
-import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.FencedException;
+import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.Sql;
 import java.security.SecureRandom;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Optional;
@@ -12,12 +14,10 @@ import java.util.Optional;
 final class Checkpoints {
     private static final String TABLE = "wakeline_checkpoints";
 
-    private final Session session;
     private final String consumer;
     private final long fence = new SecureRandom().nextLong();
 
-    Checkpoints(Session session, String consumer) {
-        this.session = session;
+    Checkpoints(String consumer) {
         this.consumer = consumer;
     }
 
@@ -26,48 +26,63 @@ final class Checkpoints {
                 TABLE, "consumer " + tables.keyType() + " primary key, fence bigint, checkpoint " + tables.textType());
     }
 
-    /** Takes the row. The update waits for a commit that is still under way, so what it then reads is final. */
-    Checkpoint takeOver() throws SQLException {
-        if (session.update("update wakeline_checkpoints set fence = ? where consumer = ?", fence, consumer) == 0) {
-            session.update(
-                    "insert into wakeline_checkpoints values (?, ?, ?)", consumer, fence, Checkpoint.START.toString());
+    /** Shows whether the role may create the table if need be, and use it. Changes nothing. */
+    static void tryOut(Session session) throws SQLException {
+        OwnTables own = new OwnTables(session);
+        if (session.dialect.hasTransactionalDdl() || own.has(TABLE)) {
+            own.createMissing(definition(own));
+            tryToUse(session);
+        } else {
+            session.dialect.tryOut(session.connection(), "create table " + TABLE + " (consumer int)");
         }
-        Checkpoint checkpoint = stored().orElseThrow();
-        session.commit();
-        return checkpoint;
+        session.rollback();
     }
 
-    /** Shows whether the role may use the table. */
-    void tryOut() throws SQLException {
+    static void tryToUse(Session session) throws SQLException {
         session.execute("update wakeline_checkpoints set fence = fence where 1 = 0");
         session.execute("insert into wakeline_checkpoints select * from wakeline_checkpoints where 1 = 0");
     }
 
-    Optional<Checkpoint> stored() throws SQLException {
-        return Sql.texts(
-                        session.connection(),
-                        "select checkpoint from wakeline_checkpoints where consumer = ?",
-                        consumer)
+    /**
+     * Takes the row. The update waits for a commit that is still under way, so what it then reads is final. A sole writer first
+     * ends the transaction of any that hangs, whose locks it would wait for otherwise.
+     */
+    Checkpoint takeOver(Session session, SinkContext context) throws SQLException {
+        if (context.sole()) {
+            session.dialect.evict(session.connection(), consumer);
+            session.rollback();
+            session.enlistAs(consumer);
+        }
+        OwnTables own = new OwnTables(session);
+        own.createMissing(definition(own));
+        session.commit();
+        if (session.update("update wakeline_checkpoints set fence = ? where consumer = ?", fence, consumer) == 0) {
+            session.update(
+                    "insert into wakeline_checkpoints values (?, ?, ?)", consumer, fence, Checkpoint.START.toString());
+        }
+        Checkpoint checkpoint = stored(session.connection()).orElseThrow();
+        session.commit();
+        return checkpoint;
+    }
+
+    Optional<Checkpoint> stored(Connection connection) throws SQLException {
+        return Sql.texts(connection, "select checkpoint from wakeline_checkpoints where consumer = ?", consumer)
                 .stream()
                 .map(Checkpoint::parse)
                 .findFirst();
     }
 
-    void store(Checkpoint checkpoint) throws SQLException {
-        if (session.update(
-                        "update wakeline_checkpoints set checkpoint = ? where consumer = ? and fence = ?",
-                        checkpoint.toString(),
-                        consumer,
-                        fence)
-                == 0) {
+    void store(Connection connection, Checkpoint checkpoint) throws SQLException {
+        String update = "update wakeline_checkpoints set checkpoint = ? where consumer = ? and fence = ?";
+        if (Sql.update(connection, update, checkpoint.toString(), consumer, fence) == 0) {
             throw fenced();
         }
     }
 
     /** A writer that has been replaced finds rows that it does not expect, and must not blame the target for them. */
-    void requireNotFenced() throws SQLException {
+    void requireNotFenced(Connection connection) throws SQLException {
         if (Sql.texts(
-                        session.connection(),
+                        connection,
                         "select consumer from wakeline_checkpoints where consumer = ? and fence = ?",
                         consumer,
                         fence)
@@ -76,8 +91,8 @@ final class Checkpoints {
         }
     }
 
-    private WakelineException fenced() {
-        return new WakelineException(
-                "Another writer of " + consumer + " has taken over the target, and fenced this one");
+    private FencedException fenced() {
+        return new FencedException(
+                "Another writer of " + consumer + " has taken over the target, and fenced this one", null);
     }
 }

@@ -8,8 +8,6 @@ import io.wakeline.cdc.spi.ChangeSink;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.Properties;
 import javax.sql.DataSource;
 
 /**
@@ -28,8 +26,7 @@ public final class JdbcHandlers {
 
     /** The sink keeps one of its connections for as long as it runs. */
     public static Builder builder(DataSource dataSource) {
-        return new Builder(
-                new UsersTransaction(new Target("", new Properties(), dataSource, null, Map.of(), Map.of(), false)));
+        return new Builder(new UsersTransaction(Target.of(dataSource)));
     }
 
     /** Each method does what that of {@link Handlers.Builder} does. */

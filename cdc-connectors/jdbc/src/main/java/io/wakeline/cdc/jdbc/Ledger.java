@@ -6,6 +6,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.BoundsCodec;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.FormatVersion;
@@ -54,20 +55,21 @@ final class Ledger {
     Ledger(Session session, String consumer) {
         this.session = session;
         this.consumer = consumer;
-        this.checkpoints = new Checkpoints(session, consumer);
+        this.checkpoints = new Checkpoints(consumer);
     }
 
-    Checkpoint takeOver() throws SQLException {
+    Checkpoint takeOver(SinkContext context) throws SQLException {
+        Checkpoint checkpoint = checkpoints.takeOver(session, context);
         createMissing();
         session.commit();
-        return checkpoints.takeOver();
+        return checkpoint;
     }
 
     /** Shows whether the role may create the tables and use them. */
     void tryOut() throws SQLException {
         if (session.dialect.hasTransactionalDdl() || exists()) {
             createMissing();
-            checkpoints.tryOut();
+            Checkpoints.tryToUse(session);
             session.execute("insert into wakeline_tables select * from wakeline_tables where 1 = 0");
             session.execute("delete from wakeline_tables where 1 = 0");
         } else {

@@ -30,6 +30,10 @@ import java.util.stream.Stream;
 
 /** MariaDB and MySQL. A source schema is a database there. Text compares byte for byte, so that no two keys merge. */
 final class MariaDbDialect implements Dialect {
+    /** The name of a writer's lock. Names are the whole server's, and short. */
+    private static final String MARK = "md5(concat_ws(' ', 'wakeline', database(), ?))";
+
+    private static final int NO_SUCH_CONNECTION = 1094;
     private static final int KEY_LENGTH = 255;
 
     /** A name stands last in its message, after any value. */
@@ -300,5 +304,33 @@ final class MariaDbDialect implements Dialect {
             throw new ValueRefusedException();
         }
         return text;
+    }
+
+    @Override
+    public void enlist(Connection connection, String writer) throws SQLException {
+        Sql.texts(
+                connection,
+                "select is_used_lock(" + MARK + ") <=> connection_id() or get_lock(" + MARK + ", 5)",
+                writer,
+                writer);
+    }
+
+    @Override
+    public void delist(Connection connection, String writer) throws SQLException {
+        Sql.texts(connection, "select release_lock(" + MARK + ")", writer);
+    }
+
+    @Override
+    public void evict(Connection connection, String writer) throws SQLException {
+        String other = Sql.text(connection, "select nullif(is_used_lock(" + MARK + "), connection_id())", writer);
+        try {
+            if (!other.isEmpty()) {
+                Sql.execute(connection, "kill " + Long.parseLong(other));
+            }
+        } catch (SQLException failure) {
+            if (failure.getErrorCode() != NO_SUCH_CONNECTION) {
+                throw failure;
+            }
+        }
     }
 }

@@ -92,6 +92,19 @@ final class PostgresDialect implements Dialect {
     }
 
     @Override
+    public void enlist(Connection connection, String writer) throws SQLException {
+        Sql.texts(connection, "select pg_advisory_xact_lock_shared(hashtext('wakeline'), hashtext(?))", writer);
+    }
+
+    @Override
+    public void evict(Connection connection, String writer) throws SQLException {
+        Sql.texts(connection, """
+                select pg_terminate_backend(pid) from pg_locks
+                where locktype = 'advisory' and objsubid = 2 and classid = hashtext('wakeline')::oid and objid = hashtext(?)::oid
+                  and pid <> pg_backend_pid() and database = (select oid from pg_database where datname = current_database())""", writer);
+    }
+
+    @Override
     public List<String> identity(Connection connection) throws SQLException {
         return Sql.texts(connection, Identities.POSTGRES);
     }

@@ -13,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** One connection to the target. Each use of it lies in a transaction of ours. */
@@ -24,6 +25,7 @@ final class Session implements AutoCloseable {
     private final String name;
     private final Settings settings;
     private final List<String> undo;
+    private @Nullable String writer;
     private boolean begun;
     private volatile boolean cancelled;
 
@@ -50,11 +52,21 @@ final class Session implements AutoCloseable {
 
     /** Begins a transaction, if none is open. */
     Connection connection() throws SQLException {
-        if (!begun && settings == Settings.OURS) {
+        if (!begun) {
             begun = true;
-            dialect.begin(connection);
+            if (settings == Settings.OURS) {
+                dialect.begin(connection);
+            }
+            if (writer != null) {
+                dialect.enlist(connection, writer);
+            }
         }
         return connection;
+    }
+
+    /** Lets this writer's successor end the transactions that begin from now on. */
+    void enlistAs(String name) {
+        writer = name;
     }
 
     void execute(String sql) throws SQLException {
@@ -148,6 +160,9 @@ final class Session implements AutoCloseable {
         try (connection) {
             connection.rollback();
             connection.setAutoCommit(true);
+            if (writer != null) {
+                dialect.delist(connection, writer);
+            }
             for (String statement : undo) {
                 Sql.execute(connection, statement);
             }

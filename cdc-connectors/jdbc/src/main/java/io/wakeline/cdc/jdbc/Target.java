@@ -26,6 +26,10 @@ record Target(
         Map<TablePattern, TableName> tables,
         boolean replaceExisting) {
 
+    static Target of(DataSource dataSource) {
+        return new Target("", new Properties(), dataSource, null, Map.of(), Map.of(), false);
+    }
+
     TableName nameOf(TableName source) {
         return tables.entrySet().stream()
                 .filter(mapped -> mapped.getKey().matches(source))

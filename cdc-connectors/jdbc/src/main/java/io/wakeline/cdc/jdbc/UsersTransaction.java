@@ -2,20 +2,17 @@ package io.wakeline.cdc.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.Throwables;
 import com.google.common.reflect.Reflection;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.ReplayException;
-import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.lang.reflect.InvocationTargetException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -44,11 +41,8 @@ final class UsersTransaction implements HandlerTransaction {
     public Checkpoint open(SinkContext context) {
         Session session = target.connect(Session.Settings.THE_USERS);
         try {
-            open = new Open(session, new Checkpoints(session, context.key()), guarded(session.connection()));
-            OwnTables own = new OwnTables(session);
-            own.createMissing(Checkpoints.definition(own));
-            session.commit();
-            return opened().checkpoints().takeOver();
+            open = new Open(session, new Checkpoints(context.key()), guarded(session.connection()));
+            return opened().checkpoints().takeOver(session, context);
         } catch (SQLException failure) {
             throw session.translate(failure, "reading the checkpoint");
         }
@@ -58,15 +52,10 @@ final class UsersTransaction implements HandlerTransaction {
     public Optional<Exception> attempt(Work work) {
         Session session = opened().session();
         try {
-            Savepoint before = careful ? session.connection().setSavepoint() : null;
+            Connection connection = session.connection();
+            Savepoint before = careful ? connection.setSavepoint() : null;
             Optional<Exception> failure = work.failure();
-            for (Throwable cause : failure.map(Throwables::getCausalChain).orElse(List.of())) {
-                if (cause instanceof SQLException own
-                        && Objects.toString(own.getSQLState(), "").matches("(08|40)...|57P0.")) {
-                    throw new RetryableException("A handler has lost its connection or its transaction (SQLSTATE "
-                            + own.getSQLState() + ").");
-                }
-            }
+            failure.ifPresent(JdbcCheckpoints::requireNotLost);
             if (before == null && failure.isPresent()) {
                 careful = true;
                 throw new ReplayException("A handler has failed, so each call is made again behind a savepoint.");
@@ -82,7 +71,7 @@ final class UsersTransaction implements HandlerTransaction {
     @Override
     public void commit(Checkpoint checkpoint) {
         try {
-            opened().checkpoints().store(checkpoint);
+            opened().checkpoints().store(opened().session().connection(), checkpoint);
             opened().session().commit();
         } catch (SQLException failure) {
             if (SPOILT.equals(failure.getSQLState()) && !careful) {
@@ -102,20 +91,7 @@ final class UsersTransaction implements HandlerTransaction {
 
     @Override
     public List<String> check() {
-        try (Session session = target.connect(Session.Settings.THE_USERS)) {
-            try {
-                OwnTables own = new OwnTables(session);
-                if (session.dialect.hasTransactionalDdl() || own.has("wakeline_checkpoints")) {
-                    own.createMissing(Checkpoints.definition(own));
-                    new Checkpoints(session, "").tryOut();
-                } else {
-                    session.dialect.tryOut(session.connection(), "create table wakeline_checkpoints (consumer int)");
-                }
-                return List.of();
-            } catch (SQLException failure) {
-                throw session.translate(failure, "trying wakeline_checkpoints");
-            }
-        }
+        return new JdbcCheckpoints(target).check();
     }
 
     @Override

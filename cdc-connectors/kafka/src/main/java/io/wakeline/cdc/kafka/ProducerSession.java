@@ -7,6 +7,7 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.FencedException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.TableRefusedException;
@@ -170,7 +171,7 @@ final class ProducerSession implements AutoCloseable {
                         cause instanceof ProducerFencedException || cause instanceof InvalidProducerEpochException);
         // A transaction that timed out is fenced in just the same way as one that has a rival.
         if (fenced && age() < 1) {
-            return new WakelineException(
+            return new FencedException(
                     "Another publisher of instance " + context.instance() + " has taken over, and fenced this one",
                     failure);
         }

@@ -17,8 +17,9 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 
-/** Binds a monitor's snapshots to a registry. Meters come and go with tables, groups and instances. A figure that is not known is NaN. */
+/** Binds a monitor's snapshots to a registry. Meters come and go with tables, groups and instances. A figure that is not known is NaN. All go when the monitor is closed, so that the next pipeline's take their place. */
 public final class WakelineMetrics implements MeterBinder {
     private static final String COUNTER = "wakeline.changes";
 
@@ -40,11 +41,14 @@ public final class WakelineMetrics implements MeterBinder {
         Map<Key, Bound> bound = new HashMap<>();
         update(figures(monitor.snapshot()), bound, registry);
         monitor.onSnapshot(snapshot -> update(figures(snapshot), bound, registry));
+        monitor.onClose(() -> update(Map.of(), bound, registry));
     }
 
+    @SuppressWarnings("ReferenceEquality") // Meters are equal if their names are.
     private void update(Map<Key, Double> figures, Map<Key, Bound> bound, MeterRegistry registry) {
         bound.forEach((key, gone) -> {
-            if (!figures.containsKey(key)) {
+            // The meter of that name may be a later pipeline's by now.
+            if (!figures.containsKey(key) && registered(key, registry).anyMatch(meter -> meter == gone.meter())) {
                 registry.remove(gone.meter());
             }
         });
@@ -54,7 +58,13 @@ public final class WakelineMetrics implements MeterBinder {
                 .set(figure));
     }
 
+    private Stream<Meter> registered(Key key, MeterRegistry registry) {
+        return registry.find(key.name()).tags(common.and(key.tags())).meters().stream();
+    }
+
+    /** The registry would keep an earlier pipeline's meter of the same name, which nothing updates any more. */
     private Bound register(Key key, MeterRegistry registry) {
+        registered(key, registry).forEach(registry::remove);
         AtomicReference<Double> value = new AtomicReference<>(0.0);
         Tags tags = common.and(key.tags());
         return new Bound(

@@ -57,8 +57,10 @@ final class ChunkReading {
 
     private final Database database;
     private final CatalogReader catalog;
+    private final String marking;
 
-    ChunkReading(Database database, CatalogReader catalog) {
+    ChunkReading(Database database, CatalogReader catalog, String marking) {
+        this.marking = marking;
         this.database = database;
         this.catalog = catalog;
     }
@@ -79,7 +81,7 @@ final class ChunkReading {
         if (locked.isEmpty()) {
             return Outcome.NOTHING_READ;
         }
-        database.execute(SETTINGS);
+        database.execute(SETTINGS + ", " + marking);
         Visibility snapshot = Visibility.now(database);
         ChunkJob first = locked.get(0);
         Plan earlier = first.plan;

@@ -6,9 +6,11 @@ import io.wakeline.cdc.postgres.internal.StreamSocketFactory;
 import io.wakeline.cdc.spi.RetryableException;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** Opens connections that all print values in the same way, whatever the database's or the role's settings are. */
 final class Connections {
@@ -64,6 +66,11 @@ final class Connections {
         open.forEach(Database::abort);
     }
 
+    /** The same where the server has no work to cancel. */
+    void dropAll() {
+        open.forEach(Database::drop);
+    }
+
     private Database connect(Properties forced) {
         Properties properties = new Properties();
         String seconds = Long.toString(settings.timeout().toSeconds());
@@ -84,6 +91,7 @@ final class Connections {
         if (properties.getProperty("PGHOST", "").contains(",")) {
             properties.put("targetServerType", "preferPrimary");
         }
+        Optional.ofNullable(settings.passwords()).ifPresent(supplier -> properties.put("password", ask(supplier)));
         properties.putAll(forced);
         Database database;
         try {
@@ -125,6 +133,15 @@ final class Connections {
                 ServerHistory.of(database);
             }
             database.execute(pin.replace("{local}", "false"));
+        }
+    }
+
+    /** Whoever hands out tokens may be out of reach for a while. */
+    private static String ask(Supplier<String> passwords) {
+        try {
+            return requireNonNull(passwords.get(), "it gave null");
+        } catch (RuntimeException failure) {
+            throw new RetryableException("The supplier of the source's password failed: " + failure + ".", failure);
         }
     }
 }

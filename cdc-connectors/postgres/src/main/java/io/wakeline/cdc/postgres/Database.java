@@ -119,6 +119,20 @@ final class Database implements AutoCloseable {
         moneyDigits = digits;
     }
 
+    boolean isPooled() {
+        return !eachTransaction.isEmpty();
+    }
+
+    /** Ends the connection from any thread, with no word to the server. */
+    void drop() {
+        try {
+            connection.abort(Runnable::run);
+        } catch (SQLException alreadyBroken) {
+            LoggerFactory.getLogger(Database.class).debug("A broken connection did not end cleanly", alreadyBroken);
+        }
+        onClose.accept(this);
+    }
+
     /** For a session that others use in between. Every statement then runs in a transaction, and none stays prepared. */
     void beginEachTransactionWith(String sql) {
         eachTransaction = sql;

@@ -41,6 +41,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     private final StreamedTransactions streamed;
 
     private final String markerPrefix;
+    private final String marking;
 
     /** For each table that was published while they ran, the transactions that had written to it. */
     private final Map<TableName, Set<Integer>> earlyWriters = new HashMap<>();
@@ -70,7 +71,9 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
             LiveCatalog catalog,
             TableTracker tracker,
             StreamedTransactions streamed,
-            String markerPrefix) {
+            String markerPrefix,
+            String marking) {
+        this.marking = marking;
         this.database = database;
         this.connections = connections;
         this.catalog = catalog;
@@ -164,7 +167,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
             }
             if (!closed) {
                 readingProcess = through.process();
-                outcome = new ChunkReading(through, catalogs.apply(through)).read(ready, markerPrefix, id);
+                outcome = new ChunkReading(through, catalogs.apply(through), marking).read(ready, markerPrefix, id);
             }
         } catch (WakelineException failure) {
             if (!brokenOff && !closed) {

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -45,6 +46,10 @@ final class PostgresSession implements SourceSession {
     private final Setbacks setbacks;
     private final StandbyRole standbyRole;
     private final Surveyor surveyor;
+
+    /** False once this process has lost a stream that others share, when nothing at the source is its own any more. */
+    private final BooleanSupplier owns;
+
     private long nextProbe = System.nanoTime();
     /** Tells our barriers from those of an earlier session, which the stream may still hold. */
     private final String barrierPrefix = "wakeline_" + UUID.randomUUID();
@@ -56,7 +61,12 @@ final class PostgresSession implements SourceSession {
     private @Nullable Messages messages;
 
     private PostgresSession(
-            SourceSettings settings, Setbacks setbacks, SourceContext context, Connections connections) {
+            SourceSettings settings,
+            Setbacks setbacks,
+            SourceContext context,
+            Connections connections,
+            BooleanSupplier owns) {
+        this.owns = owns;
         this.context = context;
         this.settings = settings;
         this.log = context.log();
@@ -71,10 +81,12 @@ final class PostgresSession implements SourceSession {
         this.surveyor = new Surveyor(database, settings, context, publication, setbacks);
     }
 
-    static PostgresSession open(SourceSettings settings, Setbacks setbacks, SourceContext context) {
+    static PostgresSession open(
+            SourceSettings settings, Setbacks setbacks, SourceContext context, BooleanSupplier owns) {
+        requireOwned(owns);
         Connections connections = new Connections(settings);
         context.onAbort(connections::abortAll);
-        PostgresSession session = new PostgresSession(settings, setbacks, context, connections);
+        PostgresSession session = new PostgresSession(settings, setbacks, context, connections, owns);
         try {
             ServerCheck.requireSupported(session.database);
             session.standbyRole.review();
@@ -236,6 +248,8 @@ final class PostgresSession implements SourceSession {
     private void create(Set<TableName> tables) {
         try (Database replication = connections.connectForReplication()) {
             // A start that died before its first commit may have left a slot, which holds nothing that the log needs.
+            requireOwned(owns);
+            Slot.orphans(database, Set.of(log)).forEach(LoggerFactory.getLogger(PostgresSession.class)::warn);
             slot.drop();
             publication.create(tables, setbacks);
             catalog.refresh();
@@ -253,12 +267,19 @@ final class PostgresSession implements SourceSession {
             tracker.settle(tables);
         } catch (RuntimeException failure) {
             try (Database fresh = new Connections(settings).connect()) {
+                requireOwned(owns);
                 new Publication(fresh, log, settings.publication()).drop();
                 new Slot(fresh, log).drop();
             } catch (RuntimeException also) {
                 failure.addSuppressed(also);
             }
             throw failure;
+        }
+    }
+
+    private static void requireOwned(BooleanSupplier owns) {
+        if (!owns.getAsBoolean()) {
+            throw new RetryableException("Another process may have taken over.");
         }
     }
 
@@ -278,7 +299,13 @@ final class PostgresSession implements SourceSession {
         StreamOpener streams = new StreamOpener(connections, settings, slot, standbyRole, publication.name(), tracker);
         StreamedTransactions streamed = new StreamedTransactions(database, position.unconfirmed());
         PostgresChunks chunks = new PostgresChunks(
-                database, connections, catalog, tracker, streamed, PgOutput.markerPrefix(barrierPrefix));
+                database,
+                connections,
+                catalog,
+                tracker,
+                streamed,
+                PgOutput.markerPrefix(barrierPrefix),
+                PostgresLease.marking(log));
         following = new Following(
                 tracker,
                 new TransactionReader(streams, tracker, messages(), barrierPrefix, position, streamed, chunks),

@@ -11,17 +11,21 @@ import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.Secrets;
 import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourceLease;
 import io.wakeline.cdc.spi.SourceSession;
 import java.net.URL;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -35,6 +39,7 @@ import org.jspecify.annotations.Nullable;
 public final class PostgresSource implements ChangeSource {
     private final SourceSettings settings;
     private final Setbacks setbacks = new Setbacks();
+    private final Map<LogId, SourceLease> leases = new ConcurrentHashMap<>();
 
     private PostgresSource(SourceSettings settings) {
         this.settings = settings;
@@ -47,7 +52,8 @@ public final class PostgresSource implements ChangeSource {
 
     @Override
     public SourceSession open(SourceContext context) {
-        return PostgresSession.open(settings, setbacks, context);
+        SourceLease lease = leases.get(context.log());
+        return PostgresSession.open(settings, setbacks, context, () -> lease == null || lease.renew());
     }
 
     @Override
@@ -103,6 +109,18 @@ public final class PostgresSource implements ChangeSource {
         }
     }
 
+    @Override
+    public SourceLease lease(LogId log) {
+        return leases.computeIfAbsent(log, id -> new PostgresLease(settings, id));
+    }
+
+    @Override
+    public List<String> orphans(Set<LogId> own) {
+        try (Database database = new Connections(settings).connect()) {
+            return Slot.orphans(database, own);
+        }
+    }
+
     /** Removes the slot, and the publication unless it is an administrator's. */
     @Override
     public void drop(LogId log) {
@@ -125,6 +143,7 @@ public final class PostgresSource implements ChangeSource {
 
         private final String url;
         private final Properties credentials = new Properties();
+        private @Nullable Supplier<String> passwords;
         private @Nullable String publication;
         private boolean failover;
         private boolean skipsLargeObjects;
@@ -145,6 +164,12 @@ public final class PostgresSource implements ChangeSource {
             if (secret != null) {
                 credentials.setProperty("password", secret);
             }
+            return this;
+        }
+
+        /** Asks for the password at each connection, as a token that expires needs. Several threads may ask. */
+        public Builder passwordFrom(Supplier<String> supplier) {
+            passwords = supplier;
             return this;
         }
 
@@ -202,6 +227,7 @@ public final class PostgresSource implements ChangeSource {
             return new PostgresSource(new SourceSettings(
                     parts.group(1),
                     properties,
+                    passwords,
                     publication,
                     failover,
                     skipsLargeObjects,

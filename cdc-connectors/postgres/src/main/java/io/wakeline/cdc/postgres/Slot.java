@@ -4,7 +4,10 @@ import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
 
 /** The log's replication slot. */
@@ -17,6 +20,10 @@ final class Slot {
             select 'prepared transaction ' || quote_literal(gid) from pg_prepared_xacts
             limit 10""";
 
+    private static final String IDLE = """
+            select slot_name, pg_size_pretty(coalesce(pg_current_wal_lsn() - restart_lsn, 0)) from pg_replication_slots
+            where slot_name ~ '^wakeline_[0-9a-f]{16}$' and database = current_database() and not active order by 1""";
+
     private record Facts(long confirmed, boolean lost, boolean here) {}
 
     private final Database database;
@@ -25,7 +32,24 @@ final class Slot {
 
     Slot(Database database, LogId log) {
         this.database = database;
-        this.name = "wakeline_" + log;
+        this.name = nameOf(log);
+    }
+
+    static String nameOf(LogId log) {
+        return "wakeline_" + log;
+    }
+
+    /** Tells of this database's slots that are named as ours are, belong to none of these logs, and are not in use. */
+    static List<String> orphans(Database database, Set<LogId> own) {
+        Set<String> names = own.stream().map(Slot::nameOf).collect(Collectors.toSet());
+        return database.query(IDLE, row -> List.of(row.getString(1), row.getString(2))).stream()
+                .filter(slot -> !names.contains(slot.get(0)))
+                .map(slot -> "Replication slot " + slot.get(0)
+                        + " is of another Wakeline pipeline or instance, which is not running. It keeps "
+                        + slot.get(1) + " of WAL. If that one is gone for good, run: SELECT pg_drop_replication_slot('"
+                        + slot.get(0)
+                        + "'); DROP PUBLICATION IF EXISTS " + slot.get(0))
+                .toList();
     }
 
     String name() {
@@ -69,7 +93,8 @@ final class Slot {
                 .findFirst();
         if (facts.filter(found -> !found.here()).isPresent()) {
             throw new GapException(
-                    "Replication slot " + name + " belongs to another database of this server. Check the source's URL");
+                    "Replication slot " + name
+                            + " belongs to another database of this server. Check the source's URL or, if two pipelines share a name, give each its own");
         }
         return facts;
     }

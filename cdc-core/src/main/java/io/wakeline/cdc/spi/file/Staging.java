@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
@@ -66,9 +67,12 @@ final class Staging implements Closeable {
         readers.create(directory);
         readers.admitTo(directory);
         DurableFiles.createDirectories(directory.resolve(".wakeline"));
-        this.lock = DirectoryLock.tryAcquire(staging)
-                .orElseThrow(
-                        () -> new WakelineException("Instance " + instance + " is already writing to " + directory));
+        this.lock = DirectoryLock.tryAcquire(staging).orElseThrow(() -> {
+            String busy = "Instance " + instance + " is already writing to " + directory;
+            return context.sole()
+                    ? new RetryableException(busy + ", in a process that hangs.")
+                    : new WakelineException(busy);
+        });
     }
 
     static WakelineException tamperedWith(Path part) {

@@ -1,7 +1,7 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.extract.Readiness;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.spi.Problem;
@@ -18,14 +18,14 @@ final class CheckCommand extends ConfiguredCommand {
         Readiness readiness = configuration.pipeline(configuration.instances()).check();
         List<String> problems = new ArrayList<>(
                 readiness.source().stream().map(Problem::toString).toList());
-        List<String> advice = new ArrayList<>();
+        List<String> advice = new ArrayList<>(readiness.warnings());
         if (configuration.capture().isPresent()) {
             try {
                 advice.addAll(configuration
                         .source()
                         .advise(configuration
-                                .log()
-                                .state()
+                                .storage()
+                                .flatMap(storage -> storage.log().state())
                                 .filter(state -> !state.tables().isEmpty())
                                 .map(LogState::id)));
             } catch (WakelineException failure) {

@@ -1,8 +1,8 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.cli.config.Configuration;
-import io.wakeline.cdc.cli.config.InstanceConfig;
+import io.wakeline.cdc.config.Configuration;
+import io.wakeline.cdc.config.InstanceConfig;
 import io.wakeline.cdc.jdbc.Comparison;
 import io.wakeline.cdc.jdbc.JdbcSink;
 import java.util.List;

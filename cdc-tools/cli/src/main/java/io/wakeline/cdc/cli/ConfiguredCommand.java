@@ -1,6 +1,6 @@
 package io.wakeline.cdc.cli;
 
-import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.spi.Remedies;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;

@@ -2,8 +2,7 @@ package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.cli.config.Configuration;
-import io.wakeline.cdc.cli.config.InstanceConfig;
+import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLogger;
 import java.util.List;
@@ -23,13 +22,9 @@ final class DropCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration) {
         if (configuration.direct()) {
-            for (String name : instance == null
-                    ? configuration.instances().stream()
-                            .map(InstanceConfig::name)
-                            .toList()
-                    : List.of(instance)) {
+            for (String name : instance == null ? configuration.names() : List.of(instance)) {
                 System.err.println(
-                        configuration.directSource().drop(name)
+                        configuration.publisher(name).drop()
                                 ? "The source no longer keeps anything for " + name
                                 : name + " has never run");
             }

@@ -1,7 +1,7 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.logger.LoggerControl;
 import java.time.Duration;
 import picocli.CommandLine.Command;

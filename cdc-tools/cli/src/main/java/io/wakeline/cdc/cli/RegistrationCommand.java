@@ -2,7 +2,7 @@ package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.NamePattern;
-import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.logger.RegisteredTable;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.cli.config.Configuration;
-import io.wakeline.cdc.cli.config.InstanceConfig;
+import io.wakeline.cdc.config.Configuration;
+import io.wakeline.cdc.config.InstanceConfig;
 import io.wakeline.cdc.logger.LoggerControl;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +62,7 @@ final class ReloadCommand extends ConfiguredCommand {
     private void cancel(Configuration configuration, String[] patterns) {
         if (configuration.direct()) {
             instances(configuration)
-                    .forEach(each -> configuration.directSource().cancelLoad(each.name(), patterns));
+                    .forEach(each -> configuration.publisher(each.name()).cancelLoad(patterns));
             System.err.println(
                     "If an instance has such a load, a running one ends it now, and a stopped one when it is started");
         } else if (instance != null) {

@@ -1,8 +1,8 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.cli.config.Configuration;
-import io.wakeline.cdc.cli.config.InstanceConfig;
+import io.wakeline.cdc.config.Configuration;
+import io.wakeline.cdc.config.InstanceConfig;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.spi.Remedies;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +32,7 @@ final class ResetCommand extends ConfiguredCommand {
                             + Remedies.reloadAll());
         }
         InstanceConfig chosen = configuration.chosen(instance);
-        Publisher.Builder publisher = configuration.publisher(chosen.name()).sink(chosen.sink());
+        Publisher.Builder publisher = configuration.publisher(chosen.name());
         chosen.settings().accept(publisher);
         InstanceConfig.startAt(point).accept(publisher);
         System.out.println(publisher.reset());

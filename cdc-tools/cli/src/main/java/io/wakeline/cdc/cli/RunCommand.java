@@ -2,7 +2,7 @@ package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.internal.Deadline;
@@ -93,7 +93,7 @@ final class RunCommand extends ConfiguredCommand {
                 return;
             }
             // An instance that fails has said so in the log, and does not stop the rest.
-            LOG.info("Running on {}", configuration.directory());
+            LOG.info("Running {}", configuration.isShared() ? "with no directory" : "on " + configuration.directory());
             Optional<ChangeLogger> logger = pipeline.logger();
             if (logger.isPresent()) {
                 logger.get().await();

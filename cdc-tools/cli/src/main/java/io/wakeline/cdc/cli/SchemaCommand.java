@@ -2,8 +2,8 @@ package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.avro.SchemaCache;
-import io.wakeline.cdc.cli.config.Configuration;
-import io.wakeline.cdc.cli.config.InstanceConfig;
+import io.wakeline.cdc.config.Configuration;
+import io.wakeline.cdc.config.InstanceConfig;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,10 @@ final class SchemaCommand {
         int run(Configuration configuration) {
             for (InstanceConfig each :
                     instance == null ? configuration.instances() : List.of(configuration.instance(instance))) {
-                apply(SchemaCache.of(configuration.instanceDirectory(each.name())), TablePattern.parse(tables))
+                configuration
+                        .publisher(each.name())
+                        .inFolder(folder -> apply(SchemaCache.of(folder), TablePattern.parse(tables))
+                                .toList())
                         .forEach(line -> System.out.println(each.name() + " " + line));
             }
             return 0;

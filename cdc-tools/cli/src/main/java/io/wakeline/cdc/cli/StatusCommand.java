@@ -1,13 +1,13 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.cli.config.Configuration;
+import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.extract.Alarm;
-import io.wakeline.cdc.extract.Monitor;
 import io.wakeline.cdc.extract.Snapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -22,13 +22,17 @@ final class StatusCommand extends ConfiguredCommand {
 
     @Override
     int run(Configuration configuration) {
-        Monitor.Builder monitor = Monitor.builder(configuration.directory());
-        configuration.monitor().accept(monitor);
-        Snapshot snapshot = monitor.snapshot();
+        Snapshot snapshot = configuration.snapshot();
         if (snapshot.logger().isEmpty() && snapshot.instances().isEmpty()) {
-            throw new WakelineException("Nothing has run in " + configuration.directory() + " yet");
+            throw new WakelineException(
+                    configuration.isShared()
+                            ? "The file has no instance"
+                            : "Nothing has run in " + configuration.directory() + " yet");
         }
-        System.out.print(json ? SnapshotJson.of(snapshot) + "\n" : text(snapshot));
+        System.out.print(
+                json
+                        ? SnapshotJson.of(snapshot) + "\n"
+                        : configuration.isShared() ? ofShared(snapshot) : text(snapshot));
         return snapshot.alarms().stream().allMatch(alarm -> alarm.kind() == Alarm.Kind.LOGGER_STOPPED)
                 ? 0
                 : Main.FAILURE;
@@ -63,8 +67,32 @@ final class StatusCommand extends ConfiguredCommand {
                 .forEach(instance -> instance.activity()
                         .loads()
                         .forEach(load -> rest.append("Instance " + instance.name() + ": load of " + load + "\n")));
-        snapshot.alarms().forEach(alarm -> rest.append(alarm.kind() + ": " + alarm.message() + "\n"));
-        return stages + rest.toString();
+        snapshot.instances()
+                .forEach(instance -> instance.former()
+                        .filter(former -> snapshot.alarms().stream()
+                                .noneMatch(alarm -> alarm.message().contains(former)))
+                        .ifPresent(former -> rest.append(former + "\n")));
+        return stages + rest.toString() + alarms(snapshot);
+    }
+
+    /** Only the process that runs an instance has its figures. */
+    private static String ofShared(Snapshot snapshot) {
+        TextTable stages = new TextTable("STAGE", "STATE");
+        snapshot.instances()
+                .forEach(instance -> stages.add(
+                        instance.name(), instance.activity().state().name().toLowerCase(Locale.ROOT)));
+        return stages + "\n"
+                + snapshot.source().stream()
+                        .flatMapToLong(source -> source.retainedBytes().stream())
+                        .mapToObj(bytes -> "Source: retains " + size(bytes) + "\n")
+                        .collect(Collectors.joining())
+                + alarms(snapshot);
+    }
+
+    private static String alarms(Snapshot snapshot) {
+        return snapshot.alarms().stream()
+                .map(alarm -> alarm.kind() + ": " + alarm.message() + "\n")
+                .collect(Collectors.joining());
     }
 
     private static void add(String name, Snapshot.Activity activity, String behind, TextTable table) {

@@ -1,6 +1,6 @@
 # Try this file with "cdc check", then start it with "cdc run". Paths are relative to it.
 
-# Where the log and the checkpoints are kept.
+# Where the log and the checkpoints are kept. With no disk, put "name: shop" in its place.
 directory: data
 
 source:

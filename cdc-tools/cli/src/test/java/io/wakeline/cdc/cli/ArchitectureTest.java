@@ -54,6 +54,13 @@ class ArchitectureTest {
         onlyUses(ROOT + ".postgres..", "org.postgresql..");
         onlyUses(ROOT + ".remote..", ROOT + ".logger", ROOT + ".logger.spi");
         onlyUses(ROOT + ".micrometer..", ROOT + ".extract", "io.micrometer..");
+        onlyUses(
+                ROOT + ".config..",
+                ROOT + ".internal",
+                ROOT + ".logger",
+                ROOT + ".extract",
+                ROOT + ".remote",
+                "org.snakeyaml..");
         onlyUses(ROOT + ".debezium..", "io.debezium..", "org.apache.kafka..");
         onlyUses(ROOT + ".files..", ROOT + ".avro");
         onlyUses(

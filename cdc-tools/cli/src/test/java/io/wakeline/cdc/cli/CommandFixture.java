@@ -59,6 +59,13 @@ abstract class CommandFixture {
                         + "', user: postgres}\ntables: [public.*]\n" + rest);
     }
 
+    void configureNamed(String ofSource, String rest) throws IOException {
+        Files.writeString(
+                folder.resolve("cdc.yaml"),
+                "name: shop\nsource: {type: postgres, url: '" + db.url() + "', user: postgres" + ofSource
+                        + "}\ntables: [public.*]\n" + rest);
+    }
+
     Programs.Run cdc(String verb, String... options) {
         List<String> command = new ArrayList<>(
                 List.of(Programs.JAVA, heap, "-XX:TieredStopAtLevel=1", "-jar", System.getProperty("cdc.jar")));

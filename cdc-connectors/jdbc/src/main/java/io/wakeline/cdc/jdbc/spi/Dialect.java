@@ -38,6 +38,15 @@ public interface Dialect {
     /** Sets each transaction up, before its first statement. Settings that end with it are safe behind a transaction pooler. */
     default void begin(Connection connection) throws SQLException {}
 
+    /** Marks the connection, at the start of each transaction, as this writer's, so that {@link #evict} can find it. */
+    default void enlist(Connection connection, String writer) throws SQLException {}
+
+    /** Takes that mark off, if it outlasts the transaction. */
+    default void delist(Connection connection, String writer) throws SQLException {}
+
+    /** Ends every other connection that has this writer's mark, and with it the locks that it holds. */
+    default void evict(Connection connection, String writer) throws SQLException {}
+
     /** What a source would give as this database's {@linkplain Survey#identity identity}. */
     default List<String> identity(Connection connection) throws SQLException {
         return List.of();

@@ -182,9 +182,11 @@ public final class HandlerSink implements ChangeSink {
 
     @Override
     public CommitNeed commitNeed() {
-        return ofSourceTransaction > settings.commitEvery()
-                ? CommitNeed.SOON
-                : uncommitted >= settings.commitEvery() ? CommitNeed.AFTER_TRANSACTION : CommitNeed.NONE;
+        boolean wanted = transaction.filter(HandlerTransaction::wantsCommit).isPresent();
+        if (ofSourceTransaction > settings.commitEvery()) {
+            return CommitNeed.SOON;
+        }
+        return wanted || uncommitted >= settings.commitEvery() ? CommitNeed.AFTER_TRANSACTION : CommitNeed.NONE;
     }
 
     private void addToBatch(Route route, Change change) {

@@ -13,6 +13,7 @@ import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.spi.LogFigures;
 import io.wakeline.cdc.logger.spi.LogReader;
+import io.wakeline.cdc.spi.Remedies;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,6 +25,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,15 +41,15 @@ public final class Sampler {
     }
 
     /** With no alarms yet. */
-    public Snapshot take() throws IOException {
+    public Snapshot take(Predicate<String> configured) throws IOException {
         Optional<StageReport> report = StageReport.read(directory);
         LogFigures figures = log.state().isPresent() ? LogFigures.read(directory) : null;
         List<Snapshot.Instance> instances = new ArrayList<>();
         for (Path folder : LogFigures.consumers(directory)) {
-            instances.add(instance(folder, figures));
+            instances.add(instance(folder, figures, former(folder, configured)));
         }
         for (Path folder : LogFigures.consumers(directory.resolve("direct"))) {
-            instances.add(instance(folder, null));
+            instances.add(instance(folder, null, former(folder, configured)));
         }
         if (figures == null) {
             return new Snapshot(Instant.now(), Optional.empty(), Optional.empty(), instances, List.of());
@@ -77,7 +79,28 @@ public final class Sampler {
                 List.of());
     }
 
-    private Snapshot.Instance instance(Path folder, @Nullable LogFigures figures) {
+    /** Tells of each instance that the configuration no longer has. */
+    public List<String> formerInstances(Predicate<String> configured) throws IOException {
+        return Stream.of(LogFigures.consumers(directory), LogFigures.consumers(directory.resolve("direct")))
+                .flatMap(List::stream)
+                .flatMap(folder -> former(folder, configured).stream())
+                .toList();
+    }
+
+    /** An extraction writes no status, and an instance that runs is somebody's. */
+    private Optional<String> former(Path folder, Predicate<String> configured) {
+        String name = String.valueOf(folder.getFileName());
+        boolean direct = folder.startsWith(directory.resolve("direct"));
+        return configured.test(name)
+                ? Optional.empty()
+                : StageReport.read(folder)
+                        .filter(report -> !report.isAlive())
+                        .map(report -> "Instance " + name + " is not in this configuration, and still holds "
+                                + (direct ? "a slot at the source" : "the log") + ". If it is gone for good, run: "
+                                + (direct ? Remedies.dropDirect(name) : Remedies.drop(name)));
+    }
+
+    private Snapshot.Instance instance(Path folder, @Nullable LogFigures figures, Optional<String> former) {
         String name = String.valueOf(folder.getFileName());
         Optional<StageReport> report = StageReport.read(folder);
         if (figures == null) {
@@ -91,7 +114,8 @@ public final class Sampler {
                                             .flatMap(known -> known.source().problems().stream())
                                             .map(problem -> "Instance " + name + ": " + problem),
                                     ConsumerTables.cancelled(folder, Set.of()).stream())
-                            .toList());
+                            .toList(),
+                    former);
         }
         LogState state = figures.state();
         Instant newest = figures.newest();
@@ -115,7 +139,8 @@ public final class Sampler {
                             state.tables().stream()
                                     .filter(LoggedTable::stale)
                                     .map(LoggedTable::name)
-                                    .collect(Collectors.toSet())));
+                                    .collect(Collectors.toSet())),
+                    former);
         } catch (GapException | LogDamageException unusable) {
             return new Snapshot.Instance(
                     name,
@@ -128,7 +153,8 @@ public final class Sampler {
                             List.of()),
                     0,
                     Duration.ZERO,
-                    List.of());
+                    List.of(),
+                    former);
         }
     }
 

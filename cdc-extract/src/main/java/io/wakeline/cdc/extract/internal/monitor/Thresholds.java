@@ -13,6 +13,17 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes) {
     public Snapshot judge(Snapshot snapshot) {
         List<Alarm> alarms = new ArrayList<>();
         snapshot.logger().ifPresent(logger -> judge(logger, snapshot, alarms));
+        long retained = snapshot.source()
+                .map(source -> source.retainedBytes().orElse(0))
+                .orElse(0L);
+        if (retained > retainedBytes) {
+            alarms.add(new Alarm(
+                    Alarm.Kind.SOURCE_RETENTION,
+                    "logger",
+                    "The source retains " + retained
+                            + " bytes of its log. Look for a long transaction there, or a slow "
+                            + (snapshot.logger().isPresent() ? "logger" : "instance")));
+        }
         for (Snapshot.Instance instance : snapshot.instances()) {
             Snapshot.Activity activity = instance.activity();
             if (activity.state() == Snapshot.State.FAILED || activity.state() == Snapshot.State.DEAD) {
@@ -20,7 +31,7 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes) {
                         Alarm.Kind.INSTANCE_FAILED,
                         instance.name(),
                         "Instance " + instance.name() + " is not running. "
-                                + activity.lastError().orElse("It died")));
+                                + instance.former().or(activity::lastError).orElse("It died")));
             }
             instance.problems().forEach(problem -> alarms.add(new Alarm(Alarm.Kind.TABLE, problem, problem)));
             if (snapshot.logger().isEmpty() && activity.state() == Snapshot.State.RETRYING) {
@@ -39,6 +50,7 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes) {
                                 + instance.waiting().toSeconds() + " s. "
                                 + activity.lastError()
                                         .filter(error -> activity.state() != Snapshot.State.FAILED)
+                                        .or(instance::former)
                                         .orElse("Look at its target")));
             }
         }
@@ -70,15 +82,7 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes) {
                 .filter(behind -> behind.compareTo(lag) > 0)
                 .ifPresent(behind -> raise.accept(
                         Alarm.Kind.LOGGER_LAG, "The logger is " + behind.toSeconds() + " s behind the source"));
-        long retained = snapshot.source()
-                .map(source -> source.retainedBytes().orElse(0))
-                .orElse(0L);
-        if (retained > retainedBytes) {
-            raise.accept(
-                    Alarm.Kind.SOURCE_RETENTION,
-                    "The source retains " + retained
-                            + " bytes of its log. Look for a long transaction there, or a slow logger");
-        }
+
         logger.problems().forEach(problem -> alarms.add(new Alarm(Alarm.Kind.TABLE, problem, problem)));
     }
 }

@@ -73,18 +73,24 @@ final class BadChanges implements SinkContext.Failures, Closeable {
                 .orElse(null);
     }
 
+    /** Forgets all from before, since the instance may have run elsewhere. */
     void takeRequests() throws IOException {
+        pending.clear();
         files.take().forEach(request -> pending.add(new Pass(request.id(), request)));
     }
 
     /** Begins one opening of the sink, which {@link #close} ends. */
-    SinkContext open(LogId log, SinkContext.Source source) {
+    SinkContext open(LogId log, SinkContext.Source source, Tenure tenure) {
+        context = new SinkContext(log, settings.name(), settings.folder().path(), source, this, tenure.isShared());
+        return context;
+    }
+
+    /** Comes before the first entry of that opening. */
+    void begin() {
         passed.clear();
         ahead.clear();
         loaded.clear();
         pending.forEach(pass -> ahead.put(pass.id, pass));
-        context = new SinkContext(log, settings.name(), settings.folder().path(), source, this);
-        return context;
     }
 
     /** That of the last opening. */

@@ -42,8 +42,13 @@ public final class DeadLetterTable implements DeadLetterSink {
             open = true;
             Path folder = instance.directory().resolve("dead-letters");
             DurableFiles.createDirectories(folder);
-            sink.open(
-                    new SinkContext(instance.log(), instance.instance() + ".dead-letters", folder, instance.source()));
+            sink.open(new SinkContext(
+                    instance.log(),
+                    instance.instance() + ".dead-letters",
+                    folder,
+                    instance.source(),
+                    SinkContext.Failures.UNATTENDED,
+                    instance.sole()));
         }
         JsonEncoder json = new JsonEncoder();
         for (Letter letter : letters) {

@@ -1,35 +1,30 @@
 package io.wakeline.cdc.extract.internal.publish;
 
-import io.wakeline.cdc.Change;
-import io.wakeline.cdc.GapException;
+import com.google.common.collect.Comparators;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.PublisherStatus;
+import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
 import io.wakeline.cdc.extract.internal.read.MappedFeed;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.internal.status.Heartbeat;
-import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.Feed;
-import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.FencedException;
 import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
-import io.wakeline.cdc.spi.TableRefusedException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,26 +33,30 @@ import org.slf4j.LoggerFactory;
 public final class Delivery implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(Delivery.class);
 
-    /** How often the search for a faulty transaction bears with a sink that asks to be opened again. */
-    private static final int RETRIES_IN_SEARCH = 5;
+    private static final Duration STANDBY_INTERVAL = Duration.ofMillis(250);
 
     private final InstanceSettings settings;
     private final String name;
     private final ChangeSink sink;
-    private final ConsumerHold hold;
+    private final Tenure tenure;
     private final PublisherProgress progress;
     private final BadChanges badChanges;
     private final Backoff backoff = new Backoff();
     private @Nullable DeliveryLoop failedLoop;
     private @Nullable Feed openFeed;
+    private @Nullable Heartbeat heartbeat;
+
+    /** Whether the instance has yet to begin since this process won it. */
+    private boolean fresh;
+
     private boolean hadFailed;
     private Checkpoint reached = Checkpoint.START;
 
-    public Delivery(InstanceSettings settings, ConsumerHold hold, PublisherProgress progress) {
+    public Delivery(InstanceSettings settings, Tenure tenure, PublisherProgress progress) {
         this.settings = settings;
         this.name = settings.name();
         this.sink = settings.sink();
-        this.hold = hold;
+        this.tenure = tenure;
         this.progress = progress;
         this.badChanges = new BadChanges(settings, progress);
     }
@@ -93,154 +92,131 @@ public final class Delivery implements Runnable {
     @Override
     public void run() {
         WakelineException failure = null;
-        hadFailed = StageReport.read(settings.folder().path())
-                .filter(last -> last.state().equals(PublisherStatus.State.FAILED.name()))
-                .isPresent();
-        Heartbeat heartbeat = new Heartbeat(settings.folder().path(), progress::report);
-        try (hold) {
-            badChanges.takeRequests();
-            while (!progress.isStopping()) {
-                attempt();
+        try (tenure) {
+            try {
+                while (!progress.isStopping()) {
+                    attempt();
+                }
+            } catch (IOException | RuntimeException | Error cause) {
+                if (!progress.isCancelled() || !Threads.isInterruption(cause)) {
+                    failure = Threads.failure("The sink of instance " + name, cause);
+                    LOG.error("Instance {} has stopped. {}", name, failure.getMessage());
+                    tenure.failed(sink);
+                }
             }
-        } catch (IOException | RuntimeException | Error cause) {
-            if (!progress.isCancelled() || !Threads.isInterruption(cause)) {
-                failure = Threads.failure("The sink of instance " + name, cause);
-                LOG.error("Instance {} has stopped. {}", name, failure.getMessage());
-            }
+        } catch (IOException | RuntimeException also) {
+            LOG.warn("Instance {} could not record how it ended: {}", name, also.toString());
         }
         // An interrupt that is left over would keep the run log from being written.
         Thread.interrupted();
-        settings.folder().record(failure == null ? "Stopped" : "Failed: " + failure.getMessage());
+        if (tenure.ownsFolder()) {
+            settings.folder().record(failure == null ? "Stopped" : "Failed: " + failure.getMessage());
+        }
         progress.enter(failure == null ? PublisherStatus.State.STOPPED : PublisherStatus.State.FAILED, failure);
-        heartbeat.close();
+        Optional.ofNullable(heartbeat).ifPresent(Heartbeat::close);
     }
 
     private void attempt() throws IOException {
+        boolean working = false;
         try {
-            try {
-                deliver(Long.MAX_VALUE);
-            } catch (RetryableException | ReplayException passing) {
-                throw passing;
-            } catch (RuntimeException failure) {
-                recover(failure);
+            working = takeTurn();
+            if (working) {
+                deliverOrRecover();
             }
-        } catch (ReplayException again) {
-            LOG.debug("Instance {}: {}", name, again.getMessage());
-        } catch (RetryableException lost) {
-            if (progress.isStopping()) {
-                settings.folder().record("Closed before its sink could commit: " + lost.getMessage());
-                return;
+        } catch (IOException | RuntimeException failure) {
+            if (working && !progress.isStopping() && !tenure.confirm()) {
+                LOG.warn("Instance {} has lost its lease at the source, and stands by", name);
+            } else if (failure instanceof ReplayException
+                    || (failure instanceof FencedException && tenure.isShared())) {
+                // With the lease still here, a fence is that of a process which has woken and has yet to notice.
+                LOG.debug("Instance {}: {}", name, failure.getMessage());
+            } else if (failure instanceof RetryableException lost) {
+                awaitRetry(lost);
+            } else {
+                throw failure;
             }
-            Duration pause = backoff.next();
-            LOG.warn("Instance {}: {} Trying again in {} ms", name, lost.getMessage(), pause.toMillis());
-            settings.folder().record("Retrying: " + lost.getMessage());
-            progress.enter(PublisherStatus.State.RETRYING, lost);
-            progress.pause(pause);
         }
     }
 
-    /** Returns if the instance can go on without the change at fault. */
-    private void recover(RuntimeException failure) throws IOException {
-        if (!(settings.deadLetters().isPresent()
-                && blamed(failure) instanceof ChangeRefusedException refused
-                && badChanges.deadLetterNextTime(refused))) {
-            RuntimeException first = blamed(narrowed(failure));
-            throw first instanceof ChangeRefusedException refused ? badChanges.stopAt(refused) : explained(first);
+    private void deliverOrRecover() throws IOException {
+        try {
+            deliver(Long.MAX_VALUE);
+        } catch (RetryableException | ReplayException | FencedException ofNoChange) {
+            throw ofNoChange;
+        } catch (RuntimeException failure) {
+            // Looking for the cause opens the sink again, which would fence whoever has taken over.
+            if (!tenure.confirm()) {
+                throw failure;
+            }
+            new FaultSearch(settings, badChanges, progress, this).recover(failure);
         }
     }
 
-    /**
-     * A sink that has a commit may hold changes back, and fail on one of those when it is given a later one. So the change on
-     * which it threw is at fault only if it also fails alone.
-     */
-    private RuntimeException blamed(RuntimeException failure) throws IOException {
-        if (!(failure instanceof Refusal refusal)
-                || Refusal.stageOf(refusal) != Refusal.Stage.SINK
-                || settings.isCallback()) {
-            return failure;
-        }
-        boolean failsAlone = false;
-        try (Closeable closing = sink::close) {
-            if (sink.canAbort() && !progress.isStopping()) {
-                sink.open(badChanges.context());
-                try (Closeable aborting = sink::abort) {
-                    sink.write((Change) refusal.entry());
-                } catch (RuntimeException | AssertionError again) {
-                    failsAlone = again.getClass().isInstance(refusal.getCause());
-                }
+    /** The loop of the last delivery, if that has failed in it. */
+    @Nullable
+    DeliveryLoop failedLoop() {
+        return failedLoop;
+    }
+
+    /** Returns false, after a pause, if another process runs the instance. */
+    private boolean takeTurn() {
+        Tenure.Turn turn;
+        try {
+            turn = tenure.take();
+        } finally {
+            if (heartbeat == null && tenure.ownsFolder()) {
+                heartbeat = new Heartbeat(settings.folder().path(), progress::report);
             }
         }
-        return failsAlone ? failure : new WakelineException(String.valueOf(failure.getMessage()), failure.getCause());
-    }
-
-    /**
-     * The abort took sound transactions with it, and a sink that batches cannot know which one it refused. So this delivers
-     * ever shorter stretches, until all before the faulty transaction are committed, and returns that one's failure.
-     */
-    private RuntimeException narrowed(RuntimeException first) {
-        DeliveryLoop loop = failedLoop;
-        if (loop == null || loop.firstUncommitted() == 0 || settings.isCallback() || !sink.canAbort()) {
-            return first;
-        }
-        RuntimeException failure = first;
-        long sound = loop.firstUncommitted() - 1;
-        long suspect = loop.lastSuspect();
-        // Most sinks refuse a change as they get it, so the first guess is the last transaction.
-        long guess = suspect - 1;
-        for (int retries = 0; guess > sound && retries < RETRIES_IN_SEARCH && !progress.isStopping(); ) {
-            try {
-                deliver(guess);
-                sound = guess;
-            } catch (RetryableException | ReplayException again) {
-                retries++;
-                continue;
-            } catch (IOException | RuntimeException earlier) {
-                if (failedLoop == null || !(earlier instanceof RuntimeException refusal)) {
-                    failure.addSuppressed(earlier);
-                    break;
-                }
-                failure = refusal;
-                suspect = Math.min(guess, failedLoop.lastSuspect());
+        boolean stoodBy = progress.status().state() == PublisherStatus.State.STANDBY;
+        if (turn == Tenure.Turn.WAIT) {
+            if (!stoodBy) {
+                LOG.info("Instance {} runs in another process, so this one stands by", name);
+                progress.standBy();
+                backoff.reset();
             }
-            guess = (sound + suspect) / 2;
+            progress.pause(STANDBY_INTERVAL);
+            return false;
+        } else if (stoodBy) {
+            LOG.info("Instance {} takes over", name);
+            progress.enter(PublisherStatus.State.STARTING, null);
         }
-        return failure;
+        fresh |= turn == Tenure.Turn.WON;
+        return true;
     }
 
-    private RuntimeException explained(RuntimeException failure) {
-        String advice = failure instanceof GapException ? settings.origin().afterGap(name) : "";
-        if (!advice.isEmpty()) {
-            GapException advised = new GapException(failure.getMessage() + advice);
-            advised.addSuppressed(failure);
-            return advised;
+    private void awaitRetry(RetryableException lost) {
+        if (progress.isStopping()) {
+            settings.folder().record("Closed before its sink could commit: " + lost.getMessage());
+            return;
         }
-        if (failure instanceof TableRefusedException) {
-            try {
-                List<String> all = new InstanceCheck(settings, settings.origin().preview(name)).refusedBySink();
-                return new TableRefusedException(
-                        Stream.concat(Stream.of(String.valueOf(failure.getMessage())), all.stream())
-                                .flatMap(String::lines)
-                                .distinct()
-                                .collect(Collectors.joining("\n")));
-            } catch (WakelineException also) {
-                failure.addSuppressed(also);
-            }
-        }
-        return failure;
+        // A standby has to be quick to find the source back.
+        Duration pause = tenure.isHeld() ? backoff.next() : Comparators.min(backoff.next(), Duration.ofSeconds(2));
+        LOG.warn("Instance {}: {} Trying again in {} ms", name, lost.getMessage(), pause.toMillis());
+        settings.folder().record("Retrying: " + lost.getMessage());
+        progress.enter(PublisherStatus.State.RETRYING, lost);
+        progress.pause(pause);
     }
 
-    private void deliver(long lastTransaction) throws IOException {
+    /** Opens the sink, and returns once the publisher is closed or that transaction is delivered. */
+    void deliver(long lastTransaction) throws IOException {
         failedLoop = null;
+        if (!tenure.isHeld()) {
+            throw new RetryableException("Another process may have taken over.");
+        }
         LogId log = settings.origin().awaitIdentity(name).orElse(null);
         if (log == null) {
             return;
         }
         try (badChanges;
                 Closeable closing = sink::close) {
-            SinkContext context =
-                    badChanges.open(log, (identity, table) -> openFeed != null && openFeed.captures(identity, table));
-            Optional<Checkpoint> stored = sink.open(context);
-            Checkpoint resumed = stored.or(hold::checkpoint).orElse(Checkpoint.START);
+            SinkContext context = badChanges.open(
+                    log, (identity, table) -> openFeed != null && openFeed.captures(identity, table), tenure);
+            Checkpoint resumed = tenure.resume(context, sink.open(context), sink);
+            if (fresh) {
+                begin(resumed);
+            }
+            badChanges.begin();
             if (lastTransaction != Long.MAX_VALUE && !resumed.equals(reached)) {
                 throw new WakelineException("The sink does not have the checkpoint that it last committed");
             }
@@ -256,7 +232,7 @@ public final class Delivery implements Runnable {
             openFeed = entries;
             progress.show(entries);
             try (MappedFeed feed = new MappedFeed(entries, settings.selection(), entry -> {})) {
-                hold.store(resumed);
+                tenure.store(resumed);
                 ConsumerTables tables = ConsumerTables.ofInstance(
                         settings.folder(),
                         entries,
@@ -264,9 +240,9 @@ public final class Delivery implements Runnable {
                         beginning(resumed),
                         settings.needs().kind());
                 hadFailed = false;
-                FeedReader reader = FeedReader.ofInstance(feed, tables, settings.needs(), hold);
+                FeedReader reader = FeedReader.ofInstance(feed, tables, settings.needs(), tenure::reading);
                 DeliveryLoop loop = new DeliveryLoop(
-                        settings, context, reader, tables, progress, badChanges, resumed, this::committed);
+                        settings, context, reader, tables, progress, badChanges, tenure, resumed, this::committed);
                 settings.folder()
                         .record("Delivering after "
                                 + resumed.position().map(Position::toString).orElse("the start"));
@@ -275,6 +251,15 @@ public final class Delivery implements Runnable {
                     run(loop, lastTransaction);
                 }
             }
+        }
+    }
+
+    private void begin(Checkpoint resumed) throws IOException {
+        fresh = false;
+        hadFailed |= tenure.takeFailure();
+        badChanges.takeRequests();
+        if (settings.reloadsAtStart() && resumed.position().isPresent()) {
+            settings.folder().request(ConsumerFolder.Request.RELOAD, ConsumerFolder.ALL);
         }
     }
 
@@ -299,7 +284,7 @@ public final class Delivery implements Runnable {
 
     private void committed(Checkpoint checkpoint) {
         reached = checkpoint;
-        hold.store(checkpoint);
+        tenure.store(checkpoint);
         badChanges.committed(checkpoint);
         progress.committed(checkpoint);
         backoff.reset();

@@ -37,6 +37,7 @@ final class DeliveryLoop {
     private final Consumer<Checkpoint> onCommit;
     private final BadChanges badChanges;
     private final EntryDelivery entries;
+    private final Tenure tenure;
 
     private Checkpoint committed;
     private boolean written;
@@ -58,6 +59,7 @@ final class DeliveryLoop {
             ConsumerTables tables,
             PublisherProgress progress,
             BadChanges badChanges,
+            Tenure tenure,
             Checkpoint committed,
             Consumer<Checkpoint> onCommit) {
         this.settings = settings;
@@ -69,6 +71,7 @@ final class DeliveryLoop {
         this.onCommit = onCommit;
 
         this.badChanges = badChanges;
+        this.tenure = tenure;
         this.entries = new EntryDelivery(settings, context, feed, badChanges, progress, this::beginBatch);
     }
 
@@ -79,6 +82,7 @@ final class DeliveryLoop {
             commit();
         }
         while (!progress.isStopping() && !isPast(lastTransaction)) {
+            requireTenure();
             if (progress.requested() > awaited && barrier == null && lastTransaction == Long.MAX_VALUE) {
                 awaited = progress.requested();
                 feed.takeRequests();
@@ -195,6 +199,12 @@ final class DeliveryLoop {
                         || (lastWritten instanceof Change change && change.operation() != Operation.LOAD));
     }
 
+    private void requireTenure() {
+        if (!tenure.isHeld()) {
+            throw new RetryableException("Another process may have taken over.");
+        }
+    }
+
     private boolean isPast(long transaction) {
         if (transaction == Long.MAX_VALUE || current >= transaction) {
             return current >= transaction;
@@ -216,6 +226,7 @@ final class DeliveryLoop {
         }
         current = first.transaction();
         do {
+            requireTenure();
             if (progress.mustStopNow()) {
                 return false;
             } else if (feed.isReady()) {
@@ -262,7 +273,7 @@ final class DeliveryLoop {
             badChanges.flushDeadLetters();
             committing = true;
             try {
-                sink.commit(checkpoint);
+                sink.commit(tenure.forSink(checkpoint));
             } catch (IOException | RuntimeException | AssertionError failure) {
                 throw entries.placed(
                         failure, written ? "to commit the transaction that has the " + lastWritten : "to commit");

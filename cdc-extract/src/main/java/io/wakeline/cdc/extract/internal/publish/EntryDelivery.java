@@ -137,7 +137,7 @@ final class EntryDelivery {
         }
     }
 
-    /** A sink with a commit may fail of its disk, its target or an earlier change, whichever change it was just given. {@link Delivery} makes sure of the rest. */
+    /** A sink with a commit may fail of its disk, its target or an earlier change, whichever change it was just given. {@link FaultSearch} makes sure of the rest. */
     private boolean isAboutTheChange(Throwable failure) {
         return callback
                 ? !(failure instanceof RetryableException)

@@ -35,6 +35,7 @@ public record InstanceSettings(
         Duration latency,
         List<Function<Change, @Nullable Change>> steps,
         boolean transforms,
+        boolean reloadsAtStart,
         Optional<DeadLetterSink> deadLetters) {
     boolean isDirect() {
         return origin instanceof DirectOrigin;

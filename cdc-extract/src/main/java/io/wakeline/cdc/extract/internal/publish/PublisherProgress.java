@@ -73,7 +73,10 @@ public final class PublisherProgress {
                 throw new WakelineException(String.join("\n", problems));
             } else if (confirmed < request) {
                 throw new WakelineException("Instance " + name + " has not caught up. It is "
-                        + state.name().toLowerCase(Locale.ROOT) + (error == null ? "" : ": " + error.getMessage()));
+                        + (state == PublisherStatus.State.STANDBY
+                                ? "standing by, while another process runs it"
+                                : state.name().toLowerCase(Locale.ROOT))
+                        + (error == null ? "" : ": " + error.getMessage()));
             }
         }
     }
@@ -109,6 +112,14 @@ public final class PublisherProgress {
         try (Guarded.Held held = lock.enter()) {
             loads = feed::loads;
             problemsOfFeed = feed::problems;
+        }
+    }
+
+    void standBy() {
+        try (Guarded.Held held = lock.enter()) {
+            loads = List::of;
+            problemsOfFeed = List::of;
+            enter(PublisherStatus.State.STANDBY, null);
         }
     }
 

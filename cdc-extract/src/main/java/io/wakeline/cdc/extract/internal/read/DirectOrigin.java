@@ -1,5 +1,8 @@
 package io.wakeline.cdc.extract.internal.read;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableSchema;
@@ -11,6 +14,7 @@ import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.DirectCapture;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CheckpointStore;
 import io.wakeline.cdc.spi.io.Checksummed;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
@@ -19,8 +23,14 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** A source that is read with no log in between. The folder keeps each consumer's identity and checkpoint. */
-public record DirectOrigin(Path folder, DirectCapture capture) implements Origin {
+/**
+ * A source that is read with no log in between. The folder keeps each consumer's identity and checkpoint, unless the
+ * consumers are shared among processes.
+ */
+public record DirectOrigin(Path folder, DirectCapture capture, Optional<Sharing> sharing) implements Origin {
+    /** The name that processes share, and where those of their sinks that store no checkpoint have it kept. */
+    public record Sharing(String name, Optional<CheckpointStore> store) {}
+
     @Override
     public ConsumerHold hold(String name) {
         return ChangeLog.open(folder).hold(name);
@@ -32,13 +42,18 @@ public record DirectOrigin(Path folder, DirectCapture capture) implements Origin
     }
 
     @Override
+    public Optional<DirectOrigin> shared() {
+        return sharing.map(any -> this);
+    }
+
+    @Override
     public Optional<LogId> awaitIdentity(String name) {
         return Optional.of(identity(name));
     }
 
     @Override
     public Preview preview(String name) {
-        return capture.preview(Files.exists(directory(name).resolve("identity")) ? identity(name) : LogId.random());
+        return capture.preview(knownIdentity(name).orElseGet(LogId::random));
     }
 
     @Override
@@ -69,8 +84,20 @@ public record DirectOrigin(Path folder, DirectCapture capture) implements Origin
                 reloadsAll ? DirectCapture.Beginning.RELOAD_ALL : usual);
     }
 
+    /** Empty for a consumer that has never run and has none yet. */
+    public Optional<LogId> knownIdentity(String name) {
+        return sharing.isPresent() || Files.exists(directory(name).resolve("identity"))
+                ? Optional.of(identity(name))
+                : Optional.empty();
+    }
+
     /** It is durable before the source creates anything under it. */
     public LogId identity(String name) {
+        if (sharing.isPresent()) {
+            return new LogId(Hashing.sha256()
+                    .hashString(sharing.get().name() + "/" + name, UTF_8)
+                    .asLong());
+        }
         Path file = directory(name).resolve("identity");
         try {
             if (!Files.exists(file)) {

@@ -11,7 +11,6 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.ChangeReader;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.LoadCause;
-import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Duration;
@@ -67,8 +66,9 @@ public final class FeedReader implements ChangeReader {
     }
 
     /** One whose checkpoint a sink keeps. */
-    public static FeedReader ofInstance(MappedFeed feed, ConsumerTables tables, Needs needs, ConsumerHold hold) {
-        return new FeedReader(feed, tables, needs, hold::reading, null);
+    public static FeedReader ofInstance(
+            MappedFeed feed, ConsumerTables tables, Needs needs, Consumer<OptionalLong> reading) {
+        return new FeedReader(feed, tables, needs, reading, null);
     }
 
     @Override

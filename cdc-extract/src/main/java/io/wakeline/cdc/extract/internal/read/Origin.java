@@ -22,7 +22,17 @@ import java.util.function.Predicate;
 public interface Origin {
     ConsumerHold hold(String name);
 
+    /** The same, also for a name that a consumer on another machine has. */
+    default ConsumerHold holdToDrop(String name) {
+        return hold(name);
+    }
+
     Path directory(String name);
+
+    /** Empty unless its consumers have no directory. */
+    default Optional<DirectOrigin> shared() {
+        return Optional.empty();
+    }
 
     /** The identity that the consumer's positions carry. Waits one slice, and is empty if there is none yet. */
     Optional<LogId> awaitIdentity(String name);
@@ -48,6 +58,11 @@ public interface Origin {
                             + " belongs to a consumer on another machine. Choose another. If that consumer is gone for good, run: "
                             + Remedies.drop(name));
                 }
+                return log.hold(name);
+            }
+
+            @Override
+            public ConsumerHold holdToDrop(String name) {
                 return log.hold(name);
             }
 

@@ -21,6 +21,9 @@ import java.util.stream.Stream;
 
 /** Decides which registration, if any, captures a table, and into which group. Immutable but for its caches. */
 public final class Registrations {
+    /** Where sinks keep their records. No pattern takes them, since each commit would bring another change. */
+    private static final Set<String> OWN_TABLES = Set.of("wakeline_checkpoints", "wakeline_tables");
+
     private final RegistrationBook book;
     private final GroupDefinitions groups;
     private final List<CaptureRegistration> exact;
@@ -186,7 +189,9 @@ public final class Registrations {
         List<CaptureRegistration> named = exactByName.getOrDefault(table.name(), List.of()).stream()
                 .filter(fits)
                 .toList();
-        return (named.isEmpty() ? patterns.stream().filter(fits).limit(1) : named.stream())
+        return (named.isEmpty() && !OWN_TABLES.contains(table.name())
+                        ? patterns.stream().filter(fits).limit(1)
+                        : named.stream())
                 .map(definition -> {
                     String name = definition.name().isEmpty() ? table.toString() : definition.name();
                     return new RegisteredTable(

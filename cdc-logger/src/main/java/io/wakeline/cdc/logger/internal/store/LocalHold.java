@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.logger.NameInUseException;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.io.ByteReader;
@@ -34,7 +35,7 @@ public final class LocalHold implements ConsumerHold {
             return new LocalHold(
                     folder,
                     DirectoryLock.tryAcquire(folder)
-                            .orElseThrow(() -> new WakelineException(
+                            .orElseThrow(() -> new NameInUseException(
                                     "Consumer " + folder.getFileName() + " is already running on the log in "
                                             + directory.root() + ". Stop it, or choose another name")));
         } catch (IOException failure) {

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.cli.config;
+package io.wakeline.cdc.config;
 
 import io.wakeline.cdc.spi.Settings;
 import io.wakeline.cdc.spi.io.DurableFiles;
@@ -20,7 +20,7 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
-/** One mapping of the file. It remembers which keys were asked for, since any other is a mistake. */
+/** One mapping of a document. It remembers which keys were asked for, since any other is a mistake. */
 final class Block implements Settings {
     private static final Map<String, Boolean> FLAGS =
             Map.of("true", true, "yes", true, "on", true, "false", false, "no", false, "off", false);
@@ -28,25 +28,25 @@ final class Block implements Settings {
     private static final String QUOTE_IT =
             ". Put a space after each colon, and quotes around a value that holds a comma";
 
-    private final ConfigFile file;
+    private final Document document;
     private final Node node;
     private final String what;
     private final Map<String, NodeTuple> entries = new LinkedHashMap<>();
     private final Set<String> asked = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private boolean anyKeyGoes;
 
-    Block(ConfigFile file, Node node, String what) {
-        this.file = file;
+    Block(Document document, Node node, String what) {
+        this.document = document;
         this.node = node;
         this.what = what;
         if (!(node instanceof MappingNode mapping)) {
-            file.reject(node, what + " must be a block of keys and values");
+            document.reject(node, what + " must be a block of keys and values");
             return;
         }
         for (NodeTuple entry : mapping.getValue()) {
             String key = entry.getKeyNode() instanceof ScalarNode scalar ? scalar.getValue() : "";
             if (entries.putIfAbsent(key, entry) != null) {
-                file.reject(entry.getKeyNode(), shown(key, entry) + " stands twice in " + what);
+                document.reject(entry.getKeyNode(), shown(key, entry) + " stands twice in " + what);
             }
         }
     }
@@ -69,7 +69,7 @@ final class Block implements Settings {
 
     @Override
     public Path resolve(Path path) {
-        return file.resolve(path);
+        return document.resolve(path);
     }
 
     Optional<Path> optionalPath(String key) {
@@ -81,7 +81,7 @@ final class Block implements Settings {
                                 : Optional.of(Path.of(text)))
                 .map(path -> {
                     DurableFiles.problem(path).ifPresent(problem -> reject(key, problem));
-                    return file.resolve(path);
+                    return document.resolve(path);
                 });
     }
 
@@ -130,15 +130,16 @@ final class Block implements Settings {
     @Override
     public Map<String, String> properties(String key) {
         Map<String, String> properties = new LinkedHashMap<>();
-        named(key).forEach((name, value) -> scalar(value, name).ifPresent(text -> properties.put(name, text)));
+        document.dotted(named(key))
+                .forEach((name, value) -> scalar(value, name).ifPresent(text -> properties.put(name, text)));
         return properties;
     }
 
     @Override
     public void reject(String key, String problem) {
-        file.reject(
+        document.reject(
                 entries.entrySet().stream()
-                        .filter(entry -> entry.getKey().equalsIgnoreCase(key))
+                        .filter(entry -> same(entry.getKey(), key))
                         .map(entry -> entry.getValue().getKeyNode())
                         .findFirst()
                         .orElse(node),
@@ -148,7 +149,7 @@ final class Block implements Settings {
     /** The items of a list. A single value counts as a list of one. An empty list is a mistake, not "all". */
     List<Node> items(String key) {
         Optional<List<Node>> items =
-                value(key).map(value -> value instanceof SequenceNode list ? list.getValue() : List.of(value));
+                value(key).map(value -> value instanceof SequenceNode list ? list.getValue() : document.asList(value));
         if (items.map(List::isEmpty).orElseGet(() -> has(key))) {
             reject(key, "'" + key + "' is an empty list. Fill it, or leave it out");
         }
@@ -157,7 +158,7 @@ final class Block implements Settings {
 
     /** Whether the key stands there, even with nothing after it. */
     boolean has(String key) {
-        return entries.keySet().stream().anyMatch(key::equalsIgnoreCase);
+        return entries.keySet().stream().anyMatch(given -> same(given, key));
     }
 
     /** The entries of a block whose keys are the user's own. */
@@ -167,7 +168,7 @@ final class Block implements Settings {
             block.acceptAnyKey();
             block.entries.forEach((name, entry) -> {
                 if (isBare(entry)) {
-                    file.reject(entry.getKeyNode(), "a key of '" + key + "' has no value" + QUOTE_IT);
+                    document.reject(entry.getKeyNode(), "a key of '" + key + "' has no value" + QUOTE_IT);
                 } else {
                     named.put(name, entry.getValueNode());
                 }
@@ -177,33 +178,40 @@ final class Block implements Settings {
     }
 
     Optional<Block> block(String key) {
-        return value(key).map(value -> file.block(value, "'" + key + "'"));
+        return value(key).map(value -> document.block(value, "'" + key + "'"));
     }
 
     Optional<Node> required(String key) {
         Optional<Node> value = value(key);
-        if (value.isEmpty() && node instanceof MappingNode) {
-            file.reject(node, what + " needs '" + key + "'");
+        if (value.isEmpty()) {
+            rejectAsMissing("'" + key + "'");
         }
         return value;
+    }
+
+    void rejectAsMissing(String keys) {
+        if (node instanceof MappingNode) {
+            document.reject(node, what + " needs " + keys);
+        }
     }
 
     /** A key with nothing after it counts as left out. */
     Optional<Node> value(String key) {
         asked.add(key);
         List<NodeTuple> found = entries.entrySet().stream()
-                .filter(entry -> entry.getKey().equalsIgnoreCase(key))
+                .filter(entry -> same(entry.getKey(), key))
                 .map(Map.Entry::getValue)
                 .toList();
         if (found.size() > 1) {
-            file.reject(found.get(1).getKeyNode(), "'" + key + "' stands twice in " + what);
+            document.reject(found.get(1).getKeyNode(), "'" + key + "' stands twice in " + what);
         }
         for (NodeTuple entry : found) {
             Node value = entry.getValueNode();
             if (isBare(entry)
                     && (value.getAnchor().isPresent()
                             || !value.getTag().getValue().startsWith(Tag.PREFIX))) {
-                file.reject(entry.getKeyNode(), "the value of '" + key + "' starts with & or !, so it needs quotes");
+                document.reject(
+                        entry.getKeyNode(), "the value of '" + key + "' starts with & or !, so it needs quotes");
             }
         }
         return found.stream()
@@ -221,13 +229,17 @@ final class Block implements Settings {
 
     void rejectUnknownKeys() {
         entries.forEach((key, entry) -> {
-            if (!anyKeyGoes && !asked.contains(key)) {
-                file.reject(
+            if (!anyKeyGoes && asked.stream().noneMatch(known -> same(known, key))) {
+                document.reject(
                         entry.getKeyNode(),
                         shown(key, entry) + " is not a key of " + what + ". Its keys are: " + String.join(", ", asked)
                                 + (isBare(entry) ? QUOTE_IT : ""));
             }
         });
+    }
+
+    private boolean same(String key, String other) {
+        return document.canonical(key).equals(document.canonical(other));
     }
 
     /** A key with no value, or with odd characters, may be part of a password that lacks its quotes or a space. */
@@ -243,9 +255,9 @@ final class Block implements Settings {
 
     private Optional<String> scalar(Node value, String key) {
         if (value instanceof ScalarNode scalar) {
-            return Optional.of(file.substitute(scalar));
+            return Optional.of(document.text(scalar));
         }
-        file.reject(value, "'" + key + "' must be text, not a list or a block");
+        document.reject(value, "'" + key + "' must be text, not a list or a block");
         return Optional.empty();
     }
 

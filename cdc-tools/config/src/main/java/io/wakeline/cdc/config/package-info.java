@@ -1,5 +1,5 @@
 /** Reads the configuration file into the library's builders. */
 @NullMarked
-package io.wakeline.cdc.cli.config;
+package io.wakeline.cdc.config;
 
 import org.jspecify.annotations.NullMarked;

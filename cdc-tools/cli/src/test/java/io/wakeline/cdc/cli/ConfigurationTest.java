@@ -1,10 +1,12 @@
-package io.wakeline.cdc.cli.config;
+package io.wakeline.cdc.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.config.Configuration;
+import io.wakeline.cdc.config.InstanceConfig;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.cli.config;
+package io.wakeline.cdc.config;
 
 import com.google.common.primitives.Ints;
 import io.wakeline.cdc.CaptureRegistration;
@@ -9,14 +9,13 @@ import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.Retention;
-import io.wakeline.cdc.spi.ChangeSource;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 
@@ -26,43 +25,46 @@ public record LoggerConfig(
         List<String> excludes,
         long loadRate,
         Optional<Integer> chunkRows,
+        boolean initialLoad,
         List<Consumer<ChangeLogger.Builder>> steps) {
     public void apply(ChangeLogger.Builder logger) {
         registrations.forEach(logger::register);
         excludes.forEach(logger::exclude);
         logger.loadRate(loadRate);
         chunkRows.ifPresent(logger::chunkRows);
+        if (!initialLoad) {
+            logger.skipInitialLoad();
+        }
         steps.forEach(step -> step.accept(logger));
     }
 
-    DirectSource direct(Path directory, ChangeSource source) {
-        DirectSource direct = DirectSource.of(directory, source, registrations)
+    DirectSource direct(Function<List<CaptureRegistration>, DirectSource> create) {
+        DirectSource direct = create.apply(registrations)
                 .exclude(excludes.toArray(String[]::new))
                 .loadRate(loadRate);
         return chunkRows.map(direct::chunkRows).orElse(direct);
     }
 
-    static LoggerConfig read(Block root, ConfigFile file) {
+    static LoggerConfig read(Block root, Document document) {
         List<CaptureRegistration> registrations = new ArrayList<>();
         List<Consumer<ChangeLogger.Builder>> steps = new ArrayList<>();
         root.required("tables");
         for (Node item : root.items("tables")) {
-            file.attempt(item, () -> registration(item, file)).ifPresent(registrations::add);
+            document.attempt(item, () -> registration(item, document)).ifPresent(registrations::add);
         }
         List<String> excludes = root.texts("exclude");
         excludes.forEach(
-                pattern -> file.attempt(root.value("exclude").orElseThrow(), () -> TablePattern.parse(pattern)));
+                pattern -> document.attempt(root.value("exclude").orElseThrow(), () -> TablePattern.parse(pattern)));
         root.size("reloadLimit").ifPresent(size -> steps.add(logger -> logger.reloadLimit(size)));
-        if (!root.flag("initialLoad").orElse(true)) {
-            steps.add(ChangeLogger.Builder::skipInitialLoad);
-        }
+
         root.optionalPath("groups")
-                .flatMap(path -> file.attempt(root.value("groups").orElseThrow(), () -> GroupDefinitions.read(path)))
+                .flatMap(
+                        path -> document.attempt(root.value("groups").orElseThrow(), () -> GroupDefinitions.read(path)))
                 .ifPresent(groups -> steps.add(logger -> logger.groups(groups)));
         root.block("log").ifPresent(log -> {
             log.size("segmentSize").ifPresent(size -> steps.add(logger -> logger.segmentSize(size)));
             log.duration("segmentAge").ifPresent(age -> steps.add(logger -> logger.segmentAge(age)));
-            file.attempt(root.value("log").orElseThrow(), () -> retention(log))
+            document.attempt(root.value("log").orElseThrow(), () -> retention(log))
                     .ifPresent(rules -> steps.add(logger -> logger.retention(rules)));
         });
         return new LoggerConfig(
@@ -70,6 +72,7 @@ public record LoggerConfig(
                 excludes,
                 root.count("loadRate").orElse(Long.MAX_VALUE),
                 root.count("chunkRows").map(Ints::saturatedCast),
+                root.flag("initialLoad").orElse(true),
                 steps);
     }
 
@@ -85,11 +88,11 @@ public record LoggerConfig(
                 log.size("reserve").orElse(rules.reserve()));
     }
 
-    private static CaptureRegistration registration(Node item, ConfigFile file) {
+    private static CaptureRegistration registration(Node item, Document document) {
         if (item instanceof ScalarNode table) {
-            return CaptureRegistration.of(file.substitute(table));
+            return CaptureRegistration.of(document.text(table));
         }
-        Block block = file.block(item, "a table");
+        Block block = document.block(item, "a table");
         String name = block.optionalText("name").orElse("");
         List<String> columns = block.texts("columns");
         CaptureRegistration.Condense condense =
@@ -100,7 +103,8 @@ public record LoggerConfig(
         boolean eventsOnly = block.flag("eventsOnly").orElse(false);
         Map<String, Mask> masks = new HashMap<>();
         Map<String, Node> given = block.named("masks");
-        given.forEach((column, node) -> file.attempt(node, () -> mask(file.block(node, "the mask of " + column)))
+        given.forEach((column, node) -> document.attempt(
+                        node, () -> mask(document.block(node, "the mask of " + column)))
                 .ifPresent(mask -> masks.put(column, mask)));
         if (given.isEmpty() && block.has("masks")) {
             block.reject("masks", "'masks' is empty. Fill it, or leave it out");

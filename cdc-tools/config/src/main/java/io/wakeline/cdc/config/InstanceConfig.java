@@ -1,4 +1,4 @@
-package io.wakeline.cdc.cli.config;
+package io.wakeline.cdc.config;
 
 import com.google.common.primitives.Ints;
 import io.wakeline.cdc.ConfigurationException;
@@ -24,16 +24,16 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 /** One entry under {@code instances}. */
 public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Builder> settings) {
     /** Empty if the entry has a mistake. */
-    static Optional<InstanceConfig> read(String name, Node node, ConfigFile file, Providers providers) {
-        Names.problem("an instance", name).ifPresent(problem -> file.reject(node, problem));
-        Block block = file.block(node, "instance " + name);
+    static Optional<InstanceConfig> read(String name, Node node, Document document, Providers providers) {
+        Names.problem("an instance", name).ifPresent(problem -> document.reject(node, problem));
+        Block block = document.block(node, "instance " + name);
         List<String> includes = block.texts("include");
         List<String> excludes = block.texts("exclude");
         List<ExtractionMap> maps = block.items("maps").stream()
-                .flatMap(item -> file.attempt(item, () -> readMap(file.block(item, "a map"))).stream())
+                .flatMap(item -> document.attempt(item, () -> readMap(document.block(item, "a map"))).stream())
                 .toList();
         Optional<Consumer<ConsumerBuilder<?>>> start = block.optionalText("start")
-                .flatMap(point -> file.attempt(block.value("start").orElseThrow(), () -> startAt(point)));
+                .flatMap(point -> document.attempt(block.value("start").orElseThrow(), () -> startAt(point)));
         Optional<Long> commitEvery = block.count("commitEvery");
         Optional<Duration> flushLatency = block.duration("flushLatency");
         Optional<ChangeSink> deadLetters =

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.cli.config;
+package io.wakeline.cdc.config;
 
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.remote.Listener;

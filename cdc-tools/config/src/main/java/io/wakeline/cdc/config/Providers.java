@@ -1,5 +1,6 @@
-package io.wakeline.cdc.cli.config;
+package io.wakeline.cdc.config;
 
+import com.google.common.collect.Streams;
 import io.wakeline.cdc.spi.Provider;
 import java.io.IOException;
 import java.net.URL;
@@ -17,16 +18,17 @@ import java.util.stream.Stream;
 
 /** Builds sources and sinks by their {@code type}. */
 final class Providers {
-    private final ConfigFile file;
+    private final Document document;
     private final ClassLoader classes;
+    private final List<? extends Provider<?>> given;
 
     /** The jars of the {@code plugins} folder also become this thread's context, which the library's threads inherit. */
-    Providers(ConfigFile file, Block root) {
-        this.file = file;
+    Providers(Document document, Block root, List<? extends Provider<?>> given) {
+        this.given = given;
+        this.document = document;
         this.classes = root.optionalPath("plugins")
                 .map(folder -> plugins(folder, root))
                 .orElse(Providers.class.getClassLoader());
-        Thread.currentThread().setContextClassLoader(classes);
     }
 
     private static ClassLoader plugins(Path folder, Block root) {
@@ -40,23 +42,27 @@ final class Providers {
         } catch (IOException unreadable) {
             root.reject("plugins", folder + " is not a folder that can be read");
         }
-        return new URLClassLoader(jars.toArray(URL[]::new), Providers.class.getClassLoader());
+        ClassLoader plugins = new URLClassLoader(jars.toArray(URL[]::new), Providers.class.getClassLoader());
+        Thread.currentThread().setContextClassLoader(plugins);
+        return plugins;
     }
 
     /** Empty if the block has a mistake. */
     <T> Optional<T> create(Block parent, String key, Class<? extends Provider<T>> service) {
         return parent.required(key).flatMap(node -> {
             Map<String, Provider<T>> byType = new TreeMap<>();
-            ServiceLoader.load(service, classes)
+            Stream.<Provider<T>>concat(
+                            Streams.stream(ServiceLoader.load(service, classes)),
+                            given.stream().filter(service::isInstance).map(service::cast))
                     .forEach(provider -> byType.put(provider.type().toLowerCase(Locale.ROOT), provider));
-            Block block = file.block(node, "'" + key + "'");
+            Block block = document.block(node, "'" + key + "'");
             block.required("type");
             Optional<Provider<T>> provider =
                     block.choice("type", byType, ". Others come from jars in the folder that 'plugins' names");
             if (provider.isEmpty()) {
                 block.acceptAnyKey();
             }
-            return provider.flatMap(found -> file.attempt(node, () -> found.create(block)));
+            return provider.flatMap(found -> document.attempt(node, () -> found.create(block)));
         });
     }
 }

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.cli.config;
+package io.wakeline.cdc.config;
 
 import io.wakeline.cdc.ConfigurationException;
 import java.io.ByteArrayInputStream;
@@ -7,13 +7,10 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.api.LoadSettings;
@@ -26,8 +23,8 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.scanner.StreamReader;
 import org.snakeyaml.engine.v2.schema.CoreSchema;
 
-/** A YAML file, and the mistakes found in it so far, each with its line. No message quotes the file, which holds secrets. */
-final class ConfigFile {
+/** A YAML file. */
+final class YamlFile extends Document {
     private static final Pattern VARIABLE = Pattern.compile("\\$(\\$)?\\{([A-Za-z_][A-Za-z0-9_]*)}");
 
     private static final int MAX_BYTES = 2 << 20;
@@ -38,18 +35,15 @@ final class ConfigFile {
             .setBufferSize(64 << 10)
             .build();
 
-    private record Mistake(int line, String text) {}
-
     private final Path path;
     private final Map<String, String> environment;
-    private final List<Mistake> mistakes = new ArrayList<>();
-    private final List<Block> blocks = new ArrayList<>();
 
-    ConfigFile(Path path, Map<String, String> environment) {
+    YamlFile(Path path, Map<String, String> environment) {
         this.path = path;
         this.environment = environment;
     }
 
+    @Override
     Block root() {
         try (InputStream in = Files.newInputStream(path)) {
             // The library's own limit does not count comments.
@@ -83,18 +77,34 @@ final class ConfigFile {
         }
     }
 
-    Block block(Node node, String what) {
-        Block block = new Block(this, node, what);
-        blocks.add(block);
-        return block;
+    @Override
+    String place(Node node) {
+        return path + ":" + lineOf(node);
     }
 
+    @Override
+    String canonical(String key) {
+        return key.toLowerCase(Locale.ROOT);
+    }
+
+    @Override
+    List<Node> asList(Node single) {
+        return List.of(single);
+    }
+
+    @Override
+    Map<String, Node> dotted(Map<String, Node> entries) {
+        return entries;
+    }
+
+    @Override
     Path resolve(Path relative) {
         return path.toAbsolutePath().resolveSibling(relative).normalize();
     }
 
     /** Replaces <code>${NAME}</code> from the environment. <code>$${NAME}</code> stands for itself, less one dollar. */
-    String substitute(ScalarNode node) {
+    @Override
+    String text(ScalarNode node) {
         return VARIABLE.matcher(node.getValue()).replaceAll(match -> {
             String value = match.group(1) != null ? match.group().substring(1) : environment.get(match.group(2));
             if (value == null) {
@@ -102,33 +112,5 @@ final class ConfigFile {
             }
             return Matcher.quoteReplacement(Objects.toString(value, ""));
         });
-    }
-
-    void reject(Node node, String problem) {
-        mistakes.add(
-                new Mistake(node.getStartMark().map(mark -> mark.getLine() + 1).orElse(1), problem));
-    }
-
-    /** Runs a builder, and puts what it refuses at the node's line, unless that only follows from a mistake on the way. */
-    <T> Optional<T> attempt(Node node, Supplier<T> build) {
-        int before = mistakes.size();
-        try {
-            return Optional.of(build.get());
-        } catch (ConfigurationException refused) {
-            if (mistakes.size() == before) {
-                refused.problems().forEach(problem -> reject(node, problem));
-            }
-            return Optional.empty();
-        }
-    }
-
-    /** Throws if anything is wrong, which includes a key that nobody has asked for. */
-    void finish() {
-        blocks.forEach(Block::rejectUnknownKeys);
-        ConfigurationException.throwIfAny(mistakes.stream()
-                .distinct()
-                .sorted(Comparator.comparingInt(Mistake::line))
-                .map(mistake -> path + ":" + mistake.line() + ": " + mistake.text())
-                .toList());
     }
 }

@@ -1,0 +1,117 @@
+package io.wakeline.cdc.jdbc;
+
+import com.google.common.base.Throwables;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CheckpointStore;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SinkContext;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import javax.sql.DataSource;
+
+/**
+ * Keeps checkpoints in the table {@code wakeline_checkpoints}, which it creates if need be. It borrows a connection for
+ * each call.
+ */
+public final class JdbcCheckpoints implements CheckpointStore {
+    private final Target target;
+
+    JdbcCheckpoints(Target target) {
+        this.target = target;
+    }
+
+    public static JdbcCheckpoints of(DataSource dataSource) {
+        return new JdbcCheckpoints(Target.of(dataSource));
+    }
+
+    /** Throws a {@link RetryableException} if a handler has failed because its connection was lost, or the server rolled it back. */
+    public static void requireNotLost(Throwable failure) {
+        for (Throwable cause : Throwables.getCausalChain(failure)) {
+            if (cause instanceof SQLException own
+                    && Objects.toString(own.getSQLState(), "").matches("(08|40)...|57P0.")) {
+                throw new RetryableException(
+                        "A handler has lost its connection or its transaction (SQLSTATE " + own.getSQLState() + ").");
+            }
+        }
+    }
+
+    @Override
+    public Row take(SinkContext context) {
+        Checkpoints checkpoints = new Checkpoints(context.key());
+        try (Session session = target.connect(Session.Settings.THE_USERS)) {
+            try {
+                return new Row(context, session.dialect, checkpoints, checkpoints.takeOver(session, context));
+            } catch (SQLException failure) {
+                throw session.translate(failure, "reading the checkpoint");
+            }
+        }
+    }
+
+    @Override
+    public List<String> check() {
+        try (Session session = target.connect(Session.Settings.THE_USERS)) {
+            try {
+                Checkpoints.tryOut(session);
+                return List.of();
+            } catch (SQLException failure) {
+                throw session.translate(failure, "trying wakeline_checkpoints");
+            }
+        }
+    }
+
+    /** One instance's row. It can also be stored in a transaction of the caller's, together with the caller's work. */
+    public final class Row implements Entry {
+        private final SinkContext context;
+        private final Dialect dialect;
+        private final Checkpoints checkpoints;
+        private final Checkpoint taken;
+
+        private Row(SinkContext context, Dialect dialect, Checkpoints checkpoints, Checkpoint taken) {
+            this.context = context;
+            this.dialect = dialect;
+            this.checkpoints = checkpoints;
+            this.taken = taken;
+        }
+
+        @Override
+        public Checkpoint checkpoint() {
+            return taken;
+        }
+
+        @Override
+        public void store(Checkpoint checkpoint) {
+            try (Session session = target.connect(Session.Settings.THE_USERS)) {
+                try {
+                    if (context.sole()) {
+                        session.enlistAs(context.key());
+                    }
+                    checkpoints.store(session.connection(), checkpoint);
+                    session.commit();
+                } catch (SQLException failure) {
+                    throw session.translate(failure, "storing the checkpoint");
+                }
+            }
+        }
+
+        /** Comes first in the caller's transaction, so that a process which takes over can end that if this one hangs. */
+        public void begin(Connection connection) throws SQLException {
+            if (context.sole()) {
+                dialect.enlist(connection, context.key());
+            }
+        }
+
+        public void storeIn(Connection connection, Checkpoint checkpoint) throws SQLException {
+            checkpoints.store(connection, checkpoint);
+        }
+
+        /** Comes after that transaction, before its connection is given back. */
+        public void end(Connection connection) throws SQLException {
+            if (context.sole()) {
+                dialect.delist(connection, context.key());
+            }
+        }
+    }
+}

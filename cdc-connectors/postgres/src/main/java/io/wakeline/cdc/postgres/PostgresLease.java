@@ -1,0 +1,159 @@
+package io.wakeline.cdc.postgres;
+
+import com.google.common.collect.Comparators;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SourceLease;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An advisory lock under the log's number, on a connection of its own. The server frees it when that connection ends: at
+ * once if its process dies, after four seconds if its machine does, and after the source's timeout if it hangs.
+ */
+final class PostgresLease implements SourceLease {
+    private static final Duration LONGEST_INTERVAL = Duration.ofSeconds(1);
+    private static final int ATTEMPTS_TO_SEIZE = 50;
+
+    private static final String SETTINGS = """
+            select set_config('idle_session_timeout', ?, false), set_config('tcp_keepalives_idle', '2', false),
+              set_config('tcp_keepalives_interval', '1', false), set_config('tcp_keepalives_count', '2', false),
+              set_config('tcp_user_timeout', '4000', false), set_config('lock_timeout', '500ms', false)""";
+
+    /** A lock on one number is the lease. One on its two halves marks a reading of chunks. */
+    private static final String HOLDERS = """
+            select pid from pg_locks where locktype = 'advisory' and granted and objsubid = %d and pid <> pg_backend_pid()
+              and classid = %s and objid = %s and database = (select oid from pg_database where datname = current_database())""";
+
+    private static final String STATUS = """
+            select (select coalesce(host(client_addr), 'the server''s machine') from pg_stat_activity where pid in (%s)),
+              slot_name is not null, coalesce(pg_current_wal_lsn() - restart_lsn, 0), coalesce(active, false)
+            from (select) one left join pg_replication_slots on slot_name = ? and database = current_database()""";
+
+    private final SourceSettings settings;
+    private final LogId log;
+    private final Connections connections;
+    private volatile @Nullable Database database;
+    private volatile boolean held;
+
+    PostgresLease(SourceSettings settings, LogId log) {
+        this.settings = settings;
+        this.log = log;
+        this.connections = new Connections(settings);
+    }
+
+    /** The call by which a transaction lets the next holder find it. */
+    static String marking(LogId log) {
+        return "pg_advisory_xact_lock_shared((" + (int) (log.value() >> Integer.SIZE) + ")::int, (" + (int) log.value()
+                + ")::int)";
+    }
+
+    @Override
+    public synchronized boolean tryAcquire() {
+        return acquire("select pg_try_advisory_lock(?)");
+    }
+
+    /** Waiting in line for the lock puts it before those who only try. */
+    @Override
+    public synchronized void seize() {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                acquire("select (select count(pg_terminate_backend(pid)) from (" + holders(1)
+                        + ") h) is not null, pg_advisory_lock(?)");
+                return;
+            } catch (RetryableException failure) {
+                if (!Database.stateOf(failure).equals(Database.LOCK_TIMEOUT) || attempt == ATTEMPTS_TO_SEIZE) {
+                    throw failure;
+                }
+            }
+        }
+    }
+
+    @Override
+    public synchronized boolean renew() {
+        Database open = database;
+        try {
+            return held && open != null && open.queryOne("select true", row -> row.getBoolean(1));
+        } catch (WakelineException lost) {
+            close();
+            return false;
+        }
+    }
+
+    @Override
+    public Duration renewalInterval() {
+        return Comparators.min(LONGEST_INTERVAL, settings.timeout().dividedBy(4));
+    }
+
+    @Override
+    public Status status() {
+        try (Database own = new Connections(settings).connect()) {
+            return own.queryOne(
+                    STATUS.formatted(holders(1)),
+                    row -> new Status(
+                            Optional.ofNullable(row.getString(1)),
+                            row.getBoolean(2) ? OptionalLong.of(row.getLong(3)) : OptionalLong.empty(),
+                            row.getBoolean(4)),
+                    Slot.nameOf(log));
+        }
+    }
+
+    @Override
+    public void close() {
+        held = false;
+        database = null;
+        connections.dropAll();
+    }
+
+    private boolean acquire(String query) {
+        try {
+            Database open = connected();
+            held = open.queryOne(query, row -> row.getBoolean(1), log.value());
+            if (held) {
+                evict(open);
+            }
+            return held;
+        } catch (WakelineException failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    /** A lock that outlives its transaction needs a session that no pooler lends to others. */
+    private Database connected() {
+        Database open = database;
+        if (open == null) {
+            open = connections.connect();
+            ServerCheck.requireSupported(open);
+            if (open.isPooled()) {
+                open.close();
+                open = connections.connectForReplication();
+            }
+            database = open;
+            open.query(SETTINGS, row -> true, Long.toString(settings.timeout().toMillis()));
+        }
+        return open;
+    }
+
+    /** A holder that hangs still has the slot, and perhaps a table's lock. One of another role is left to the server's timeout. */
+    private void evict(Database open) {
+        try {
+            open.query(
+                    "select pg_terminate_backend(pid) from (" + holders(2)
+                            + " union select active_pid from pg_replication_slots where slot_name = ? and database = current_database() and active) h",
+                    row -> true,
+                    Slot.nameOf(log));
+        } catch (WakelineException failure) {
+            if (!Database.stateOf(failure).equals("42501")) {
+                throw failure;
+            }
+        }
+    }
+
+    private String holders(int form) {
+        return HOLDERS.formatted(form, log.value() >>> Integer.SIZE, Integer.toUnsignedLong((int) log.value()));
+    }
+}

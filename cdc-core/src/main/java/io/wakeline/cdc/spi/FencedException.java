@@ -1,0 +1,11 @@
+package io.wakeline.cdc.spi;
+
+import io.wakeline.cdc.WakelineException;
+import org.jspecify.annotations.Nullable;
+
+/** Another writer of the same instance has taken over the target, so this one can commit nothing more. */
+public final class FencedException extends WakelineException {
+    public FencedException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}

@@ -1,0 +1,62 @@
+package io.wakeline.cdc.extract.internal.publish;
+
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SinkContext;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * One process's right to run an instance, and the place where the instance's checkpoint and files last. The publisher's
+ * thread makes all calls, but for {@link #cancel}.
+ */
+public interface Tenure extends AutoCloseable {
+    /** What an attempt to take it gives. */
+    enum Turn {
+        /** Another process has it. */
+        WAIT,
+        /** It has just been won, so the instance may have run elsewhere since this process last had it. */
+        WON,
+        KEPT
+    }
+
+    /** Does not wait. */
+    Turn take();
+
+    /** Whether it is still this process's. It is asked before each entry, and mostly answers from memory. */
+    boolean isHeld();
+
+    /** The same, but it makes sure. */
+    boolean confirm();
+
+    /** Whether it was won from every process that shares the instance, on whatever machine. */
+    boolean isShared();
+
+    /** Whether the folder may be written, as by the status. */
+    boolean ownsFolder();
+
+    /** Whether the instance's last run ended in a failure. It may be asked once after each {@link #resume}. */
+    boolean takeFailure();
+
+    /** Says where to go on, given what the sink has just returned. The folder then has the instance's files. */
+    Checkpoint resume(SinkContext context, Optional<Checkpoint> ofSink, ChangeSink sink) throws IOException;
+
+    /** What the sink is to store for a checkpoint. */
+    Checkpoint forSink(Checkpoint checkpoint);
+
+    /** Comes after the sink's commit, if there was one. */
+    void store(Checkpoint checkpoint);
+
+    /** As {@link ConsumerHold#reading}. */
+    void reading(OptionalLong transaction);
+
+    /** Makes a failure, and the files that tell of it, last for the next run. The sink is closed. */
+    void failed(ChangeSink sink) throws IOException;
+
+    /** Breaks a call that blocks. */
+    void cancel();
+
+    @Override
+    void close();
+}

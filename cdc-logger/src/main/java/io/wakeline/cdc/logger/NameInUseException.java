@@ -1,0 +1,10 @@
+package io.wakeline.cdc.logger;
+
+import io.wakeline.cdc.WakelineException;
+
+/** A consumer of that name is running. */
+public final class NameInUseException extends WakelineException {
+    public NameInUseException(String message) {
+        super(message);
+    }
+}

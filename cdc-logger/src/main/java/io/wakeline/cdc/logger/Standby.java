@@ -1,0 +1,133 @@
+package io.wakeline.cdc.logger;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Guarded;
+import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.logger.internal.capture.Capture;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.store.StorageSettings;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.io.DirectoryLock;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts a capture: now, or on a thread of its own once the directory's lock and the source are free. */
+final class Standby {
+    private static final Logger LOG = LoggerFactory.getLogger(Standby.class);
+    private static final Duration INTERVAL = Duration.ofMillis(250);
+
+    private final Guarded lock = new Guarded();
+    private final Thread thread = Threads.create("standby", this::run);
+    private final LogDirectory directory;
+    private final Function<LogWriter, Capture> captures;
+    private final StorageSettings storage;
+    private volatile @Nullable Capture capture;
+    private volatile @Nullable Capture starting;
+    private volatile @Nullable WakelineException obstacle;
+    private volatile boolean failed;
+    private volatile boolean closed;
+
+    Standby(LogDirectory directory, StorageSettings storage, Function<LogWriter, Capture> captures) {
+        this.directory = directory;
+        this.storage = storage;
+        this.captures = captures;
+    }
+
+    void startNow() {
+        start(LogWriter.open(directory, storage));
+    }
+
+    /** If it can start at once, it throws what {@link #startNow} would of the tables. */
+    void startWhenFree() {
+        if (!tryToStart()) {
+            LOG.info("Another logger has {} or its stream, so this one stands by", directory.root());
+            thread.start();
+        }
+    }
+
+    /** Empty while it stands by. */
+    Optional<Capture> capture() {
+        return Optional.ofNullable(capture);
+    }
+
+    /** The status until there is a capture. */
+    LoggerStatus status() {
+        return new LoggerStatus(
+                failed ? LoggerStatus.State.FAILED : closed ? LoggerStatus.State.STOPPED : LoggerStatus.State.STANDBY,
+                List.of(),
+                Optional.ofNullable(obstacle),
+                List.of());
+    }
+
+    /** Returns once there is a capture, the time is up or it is closed, and throws if the start has failed. */
+    Optional<Capture> await(Deadline deadline) {
+        lock.await(deadline, () -> capture != null || failed || closed);
+        if (failed) {
+            throw requireNonNull(obstacle);
+        }
+        return capture();
+    }
+
+    void close() {
+        try (Guarded.Held held = lock.enter()) {
+            closed = true;
+        }
+        do {
+            Optional.ofNullable(starting).ifPresent(Capture::close);
+        } while (!Threads.awaitEnd(thread, Deadline.after(INTERVAL)));
+        capture().ifPresent(Capture::close);
+    }
+
+    private void run() {
+        try {
+            while (!lock.await(Deadline.after(INTERVAL), () -> closed) && !tryToStart()) {
+                // The condition does the work.
+            }
+        } catch (RuntimeException | Error failure) {
+            try (Guarded.Held held = lock.enter()) {
+                obstacle = Threads.failure("Capture", failure);
+                failed = !closed;
+            }
+            LOG.error("Capture could not take over. {}", failure.getMessage());
+        }
+    }
+
+    /** After a machine has died, the source may take a while to notice that its stream is free. */
+    private boolean tryToStart() {
+        try {
+            Optional<DirectoryLock> free = DirectoryLock.tryAcquire(directory.root());
+            if (free.isEmpty()) {
+                return false;
+            }
+            start(LogWriter.open(directory, free.get(), storage));
+            return true;
+        } catch (RetryableException later) {
+            if (obstacle == null) {
+                LOG.warn("{} The logger keeps trying", later.getMessage());
+            }
+            obstacle = later;
+            return false;
+        } catch (IOException failure) {
+            throw WakelineException.cannot("open the log in " + directory.root(), failure);
+        }
+    }
+
+    private void start(LogWriter writer) {
+        Capture next = captures.apply(writer);
+        starting = next;
+        next.start();
+        try (Guarded.Held held = lock.enter()) {
+            capture = next;
+        }
+    }
+}
