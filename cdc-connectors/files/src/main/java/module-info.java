@@ -1,0 +1,11 @@
+/** Files as sinks. */
+module io.wakeline.cdc.files {
+    requires transitive io.wakeline.cdc;
+    requires com.google.common;
+    requires io.wakeline.cdc.avro;
+
+    exports io.wakeline.cdc.files;
+
+    provides io.wakeline.cdc.spi.SinkProvider with
+            io.wakeline.cdc.files.FileSinkProvider;
+}
