@@ -62,9 +62,9 @@ class ExamplesTest {
     @Test
     void everyJavaSnippetOfTheManualIsPartOfAnExample() throws IOException {
         StringBuilder examples = new StringBuilder();
-        try (Stream<Path> files = Files.walk(Path.of("src"))) {
-            for (Path file :
-                    files.filter(each -> each.toString().endsWith(".java")).toList()) {
+        try (Stream<Path> files = Files.walk(Path.of(""))) {
+            for (Path file : files.filter(each -> each.toString().endsWith(".java") && !each.startsWith("target"))
+                    .toList()) {
                 examples.append(essence(Files.readString(file)));
             }
         }

@@ -1,0 +1,142 @@
+package io.wakeline.cdc.spring;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.config.Configuration;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Provider;
+import io.wakeline.cdc.spi.Settings;
+import io.wakeline.cdc.spi.SinkProvider;
+import io.wakeline.cdc.spi.SourceProvider;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import javax.sql.DataSource;
+import org.springframework.beans.BeanWrapper;
+import org.springframework.beans.BeanWrapperImpl;
+import org.springframework.boot.jdbc.DataSourceBuilder;
+import org.springframework.boot.jdbc.UnsupportedDataSourcePropertyException;
+import org.springframework.context.ApplicationContext;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.SimpleDriverDataSource;
+
+/** Reads an application's properties, with what its beans and listeners give in place of those that are left out. */
+final class ApplicationConfig {
+    private final ApplicationContext context;
+    private final BoundProperties properties;
+    private final Map<String, String> defaults = new LinkedHashMap<>();
+    private final List<Provider<?>> providers = new ArrayList<>();
+
+    private record SourceBean(ChangeSource source) implements SourceProvider {
+        @Override
+        public String type() {
+            return "bean";
+        }
+
+        @Override
+        public ChangeSource create(Settings settings) {
+            return source;
+        }
+    }
+
+    private ApplicationConfig(ApplicationContext context) {
+        this.context = context;
+        this.properties = new BoundProperties(context.getEnvironment());
+    }
+
+    /** Empty if the application has neither a property nor a listener. */
+    static Optional<Configuration> read(ApplicationContext context) {
+        ApplicationConfig config = new ApplicationConfig(context);
+        Listeners listeners = Listeners.of(context);
+        return config.properties.isEmpty() && listeners.instances().isEmpty()
+                ? Optional.empty()
+                : Optional.of(config.read(listeners));
+    }
+
+    private Configuration read(Listeners listeners) {
+        if (properties.has("metrics")) {
+            throw new ConfigurationException(
+                    "wakeline.metrics is for the cdc command. Here Spring Boot's Actuator serves the metrics and the health");
+        }
+        context.getBeanProvider(SinkProvider.class).forEach(providers::add);
+        for (String instance : listeners.instances()) {
+            if (!instance.matches("[\\w-]*\\D[\\w-]*") || instance.contains(".")) {
+                throw new ConfigurationException(
+                        "A listener's instance needs a name of letters, digits, _ and -, which '" + instance
+                                + "' is not");
+            } else if (properties.has("instances." + instance + ".sink.type")) {
+                throw new ConfigurationException("Instance " + instance + " has listeners, so its sink takes no type");
+            }
+            ListenerSinks sink = new ListenerSinks(context, listeners, instance);
+            providers.add(sink);
+            defaults.put("instances." + instance + ".sink.type", sink.type());
+        }
+        if (!properties.has("remote")) {
+            addSource();
+            if (listeners.instances().stream().anyMatch(listeners::isTransactional)) {
+                // Direct mode commits a chunk whole, and each failure within it has the calls before it made again.
+                defaults.put("chunk-rows", "1000");
+            }
+            List<String> tables = properties.has("tables") ? List.of() : listeners.tables();
+            for (int index = 0; index < tables.size(); index++) {
+                defaults.put("tables[" + index + "]", tables.get(index));
+            }
+        }
+        return Configuration.of(BoundProperties.PREFIX, properties.tree(defaults), providers);
+    }
+
+    private void addSource() {
+        ChangeSource bean = context.getBeanProvider(ChangeSource.class).getIfAvailable();
+        if (bean != null) {
+            providers.add(new SourceBean(bean));
+        }
+        defaults.put("source.type", bean == null ? "postgres" : "bean");
+        if (bean == null && !properties.has("source.url")) {
+            context.getBeanProvider(DataSource.class).ifUnique(this::addConnectionOf);
+        }
+    }
+
+    /** The application's password goes only with its own user and server. */
+    private void addConnectionOf(DataSource dataSource) {
+        SimpleDriverDataSource details;
+        try {
+            details = DataSourceBuilder.derivedFrom(dataSource)
+                    .type(SimpleDriverDataSource.class)
+                    .build();
+        } catch (UnsupportedDataSourcePropertyException hidden) {
+            return;
+        }
+        Optional.ofNullable(details.getUrl())
+                .ifPresent(url -> defaults.put("source.url", withDriverProperties(url, dataSource)));
+        if (!properties.has("source.user")) {
+            Optional.ofNullable(details.getUsername()).ifPresent(user -> defaults.put("source.user", user));
+            Optional.ofNullable(details.getPassword()).ifPresent(password -> defaults.put("source.password", password));
+        }
+    }
+
+    /** Hikari keeps settings such as {@code sslmode} beside the URL. The driver lets the URL's win, and of those the last. */
+    private static String withDriverProperties(String url, DataSource dataSource) {
+        StringBuilder query = new StringBuilder();
+        BeanWrapper pool = new BeanWrapperImpl(unwrapped(dataSource));
+        if (pool.isReadableProperty("dataSourceProperties")
+                && pool.getPropertyValue("dataSourceProperties") instanceof Properties extra) {
+            extra.forEach((key, value) -> query.append(key)
+                    .append('=')
+                    .append(URLEncoder.encode(value.toString(), UTF_8))
+                    .append('&'));
+        }
+        String[] parts = url.split("\\?", 2);
+        return query.isEmpty() ? url : parts[0] + "?" + query + (parts.length > 1 ? parts[1] : "");
+    }
+
+    private static DataSource unwrapped(DataSource dataSource) {
+        return dataSource instanceof DelegatingDataSource wrapper && wrapper.getTargetDataSource() != null
+                ? unwrapped(wrapper.getTargetDataSource())
+                : dataSource;
+    }
+}

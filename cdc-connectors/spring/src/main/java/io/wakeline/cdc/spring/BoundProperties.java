@@ -1,0 +1,143 @@
+package io.wakeline.cdc.spring;
+
+import io.wakeline.cdc.ConfigurationException;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
+import org.springframework.core.env.Environment;
+
+/**
+ * The {@code wakeline.*} properties as a tree. As everywhere in Boot, a key has the value of the first source that has it, and a list
+ * comes whole from one source. Boot's own binder would mix the lists of several sources when it fills a map.
+ */
+final class BoundProperties {
+    static final String PREFIX = "wakeline";
+    private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of(PREFIX);
+
+    private final Environment environment;
+    private final Map<ConfigurationPropertyName, Object> values = new LinkedHashMap<>();
+
+    /** Who gives each list or single value. */
+    private final Map<ConfigurationPropertyName, Object> owners = new HashMap<>();
+
+    BoundProperties(Environment environment) {
+        this.environment = environment;
+        for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
+            if (source instanceof IterableConfigurationPropertySource listed) {
+                listed.stream()
+                        .filter(ROOT::isAncestorOf)
+                        .map(source::getConfigurationProperty)
+                        .filter(Objects::nonNull)
+                        .forEach(property -> add(property, source));
+            }
+        }
+        values.remove(name("enabled"));
+    }
+
+    boolean isEmpty() {
+        return values.isEmpty();
+    }
+
+    /** Whether it has this key, or any below it. */
+    boolean has(String key) {
+        return values.keySet().stream()
+                .anyMatch(given -> given.equals(name(key)) || name(key).isAncestorOf(given));
+    }
+
+    /** Maps, lists and texts. The defaults stand in for keys that no source has, and hold no placeholders. */
+    Map<String, Object> tree(Map<String, String> defaults) {
+        Map<ConfigurationPropertyName, String> all = new LinkedHashMap<>();
+        values.forEach((name, value) -> all.put(name, resolved(name, value)));
+        defaults.forEach((key, value) -> all.putIfAbsent(name(key), value));
+        return block(new ArrayList<>(all.entrySet()), 1);
+    }
+
+    private void add(ConfigurationProperty property, Object source) {
+        ConfigurationPropertyName name = property.getName();
+        int firstIndex = IntStream.range(0, name.getNumberOfElements())
+                .filter(name::isNumericIndex)
+                .findFirst()
+                .orElse(name.getNumberOfElements());
+        if (owners.computeIfAbsent(name.chop(firstIndex), list -> source).equals(source) || values.containsKey(name)) {
+            values.put(name, Objects.requireNonNullElse(values.remove(name), property.getValue()));
+        }
+    }
+
+    private String resolved(ConfigurationPropertyName name, Object value) {
+        try {
+            return environment.resolveRequiredPlaceholders(value.toString());
+        } catch (IllegalArgumentException unresolved) {
+            // Spring's own message quotes the value.
+            throw new ConfigurationException(name + " has a placeholder that cannot be resolved");
+        }
+    }
+
+    private static Map<String, Object> block(List<Map.Entry<ConfigurationPropertyName, String>> entries, int depth) {
+        Map<String, Object> block = new LinkedHashMap<>();
+        for (List<Map.Entry<ConfigurationPropertyName, String>> group : grouped(entries, depth)) {
+            if (group.size() > 1
+                    && group.stream().anyMatch(entry -> entry.getKey().getNumberOfElements() == depth + 1)) {
+                // A value with keys below it, as among Kafka's settings.
+                group.forEach(entry -> block.put(dotted(entry.getKey(), depth), entry.getValue()));
+            } else {
+                // The last source's spelling counts, since an environment variable cannot spell an instance's or a
+                // column's name.
+                block.put(
+                        group.get(group.size() - 1).getKey().getElement(depth, Form.ORIGINAL), value(group, depth + 1));
+            }
+        }
+        return block;
+    }
+
+    private static Object value(List<Map.Entry<ConfigurationPropertyName, String>> entries, int depth) {
+        ConfigurationPropertyName first = entries.get(0).getKey();
+        if (first.getNumberOfElements() == depth) {
+            return entries.get(0).getValue();
+        } else if (entries.stream()
+                .allMatch(entry -> entry.getKey().getNumberOfElements() > depth
+                        && entry.getKey().isNumericIndex(depth))) {
+            return grouped(entries, depth).stream()
+                    .sorted(Comparator.comparing(
+                            group -> new BigInteger(group.get(0).getKey().getElement(depth, Form.ORIGINAL))))
+                    .map(group -> group.size() > 1
+                                    && group.stream()
+                                            .anyMatch(entry -> entry.getKey().getNumberOfElements() == depth + 1)
+                            ? block(group, depth)
+                            : value(group, depth + 1))
+                    .toList();
+        }
+        return block(entries, depth);
+    }
+
+    private static Collection<List<Map.Entry<ConfigurationPropertyName, String>>> grouped(
+            List<Map.Entry<ConfigurationPropertyName, String>> entries, int depth) {
+        return entries.stream()
+                .collect(Collectors.groupingBy(
+                        entry -> entry.getKey().chop(depth + 1), LinkedHashMap::new, Collectors.toList()))
+                .values();
+    }
+
+    private static String dotted(ConfigurationPropertyName name, int from) {
+        return IntStream.range(from, name.getNumberOfElements())
+                .mapToObj(index -> name.getElement(index, Form.ORIGINAL))
+                .collect(Collectors.joining("."));
+    }
+
+    private static ConfigurationPropertyName name(String key) {
+        return ConfigurationPropertyName.adapt(PREFIX + "." + key, '.');
+    }
+}

@@ -1,0 +1,9 @@
+package io.wakeline.cdc.spring;
+
+import io.wakeline.cdc.extract.Pipeline;
+
+/** A bean that has its say on the pipeline before each start, as to add an instance with a sink of its own. */
+@FunctionalInterface
+public interface PipelineCustomizer {
+    void customize(Pipeline.Builder pipeline);
+}

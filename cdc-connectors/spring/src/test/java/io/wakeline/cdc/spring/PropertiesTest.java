@@ -1,0 +1,180 @@
+package io.wakeline.cdc.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.zaxxer.hikari.HikariDataSource;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.config.Configuration;
+import io.wakeline.cdc.extract.RowEvent;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.scheduling.annotation.Async;
+
+class PropertiesTest {
+    private static final String URL = "wakeline.source.url=jdbc:postgresql://127.0.0.1/shop";
+
+    private final GenericApplicationContext context = new GenericApplicationContext();
+
+    private Optional<Configuration> read(String... properties) {
+        TestPropertyValues.of(properties).applyTo(context);
+        context.refresh();
+        return ApplicationConfig.read(context);
+    }
+
+    @Test
+    void anApplicationThatSaysNothingRunsNothing() {
+        assertThat(read("wakeline.enabled=true")).isEmpty();
+    }
+
+    @Test
+    void theFirstSourceGivesAValueOrAWholeListAndTheLastItsSpelling() {
+        TestPropertyValues.of(
+                        "wakeline.tables[0]=public.a",
+                        "wakeline.tables[1].table=public.b",
+                        "wakeline.load-rate=1",
+                        "wakeline.instances.my-copy.sink.url=old",
+                        "wakeline.instances.my-copy.sink.properties.client.id=${who}",
+                        "wakeline.instances.my-copy.sink.properties.client.id.suffix=x",
+                        "who=me")
+                .applyTo(context);
+        context.getEnvironment()
+                .getPropertySources()
+                .addFirst(new SystemEnvironmentPropertySource(
+                        "test-systemEnvironment",
+                        Map.of(
+                                "WAKELINE_TABLES_0",
+                                "public.c",
+                                "WAKELINE_LOADRATE",
+                                "2",
+                                "WAKELINE_INSTANCES_MYCOPY_SINK_URL",
+                                "new")));
+
+        assertThat(new BoundProperties(context.getEnvironment()).tree(Map.of()))
+                .isEqualTo(Map.of(
+                        "tables", List.of("public.c"),
+                        "load-rate", "2",
+                        "instances",
+                                Map.of(
+                                        "my-copy",
+                                        Map.of(
+                                                "sink",
+                                                Map.of(
+                                                        "url",
+                                                        "new",
+                                                        "properties",
+                                                        Map.of("client", Map.of("id", "me", "id.suffix", "x")))))));
+    }
+
+    @Test
+    void keysMayHaveHyphensAndListsCommas() {
+        Configuration read = read(
+                        "wakeline.name=shop",
+                        URL,
+                        "wakeline.tables=public.a, public.b",
+                        "wakeline.chunk-rows=7",
+                        "wakeline.instances.copy.sink.type=jdbc",
+                        "wakeline.instances.copy.sink.url=jdbc:postgresql://127.0.0.1/copy",
+                        "wakeline.instances.copy.sink.tables.public.a=other.a")
+                .orElseThrow();
+
+        assertThat(read.requireCapture().logger().registrations()).hasSize(2);
+        assertThat(read.requireCapture().logger().chunkRows()).contains(7);
+        assertThat(read.names()).containsExactly("copy");
+    }
+
+    @Test
+    void eachMistakeNamesItsProperty() {
+        assertThatThrownBy(() ->
+                        read(URL, "wakeline.tables[0]=orders", "wakeline.load-rat=5", "wakeline.source.timeout=soon"))
+                .hasMessageContainingAll(
+                        "wakeline.tables[0]: ",
+                        "wakeline.load-rat: 'load-rat' is not a key",
+                        "wakeline.source.timeout: 'timeout' must be a time",
+                        "needs 'directory', or a 'name'");
+    }
+
+    @Test
+    void aMissingPlaceholderIsNeverTakenForText() {
+        assertThatThrownBy(() -> read("wakeline.source.password=secret${MISSING}"))
+                .hasMessage("wakeline.source.password has a placeholder that cannot be resolved");
+    }
+
+    @Test
+    void theSourceIsThePoolsDatabaseWithItsDriversSettings() {
+        HikariDataSource pool = new HikariDataSource();
+        pool.setJdbcUrl("jdbc:postgresql://127.0.0.1:1/shop");
+        pool.addDataSourceProperty("sslmode", "none-such");
+        context.registerBean(DataSource.class, () -> pool);
+
+        assertThatThrownBy(read("wakeline.name=shop", "wakeline.tables=public.a")
+                        .orElseThrow()
+                        .source()::inventory)
+                .hasMessageContaining("none-such");
+    }
+
+    static class Untyped {
+        @WakelineListener("public.a")
+        void on(String row) {}
+    }
+
+    static class Later {
+        @Async
+        @WakelineListener("public.a")
+        void on(RowEvent<Row> event) {}
+    }
+
+    static class Unqualified {
+        @WakelineListener("a")
+        void on(RowEvent<Row> event) {}
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {Untyped.class, Later.class, Unqualified.class})
+    void aListenerThatCannotWorkIsNamed(Class<?> bean) {
+        context.registerBean(bean);
+        assertThatThrownBy(() -> read("wakeline.name=shop", URL))
+                .isInstanceOf(ConfigurationException.class)
+                .hasMessageContaining(bean.getName() + ".on");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"wakeline", "wakeline.source", "wakeline.log", "wakeline.monitor", "wakeline.listener"})
+    void theMetadataHasEveryKeyThatTheReaderTakes(String block) throws IOException {
+        List<String> described = new ObjectMapper()
+                        .readTree(Wakeline.class
+                                .getResource("/META-INF/spring-configuration-metadata.json")
+                                .openStream())
+                        .get("properties")
+                        .findValuesAsText("name")
+                        .stream()
+                        .filter(name -> name.startsWith(block + "."))
+                        .map(name -> name.substring(block.length() + 1)
+                                .replaceFirst("\\..*", "")
+                                .replace("-", ""))
+                        .filter(key -> !key.equals("enabled"))
+                        .distinct()
+                        .toList();
+        String message = catchThrowable(() -> read("wakeline.name=shop", URL, block + ".unknown=1"))
+                .getMessage();
+
+        assertThat(message.replaceFirst("(?s).*Its keys are: ([^\n]*).*", "$1")
+                        .toLowerCase(Locale.ROOT)
+                        .replace("metrics, ", "")
+                        .split(", ", -1))
+                .containsExactlyInAnyOrderElementsOf(described);
+    }
+}

@@ -1,0 +1,46 @@
+package io.wakeline.cdc.spring.test;
+
+import io.wakeline.cdc.extract.Handlers;
+import io.wakeline.cdc.spring.Listeners;
+import io.wakeline.cdc.testkit.EmbeddedLogger;
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Fallback;
+import org.springframework.test.context.junit.jupiter.SpringExtension;
+
+/** Starts the context's logger for each test, and publishes it to the context's listeners. */
+final class ListenersExtension implements BeforeEachCallback, AfterEachCallback {
+    /** It is no component, so that the application's own scan passes over it. */
+    static final class Beans {
+        @Bean
+        @Fallback
+        EmbeddedLogger wakelineEmbeddedLogger() {
+            return EmbeddedLogger.likePostgres();
+        }
+    }
+
+    @Override
+    public void beforeEach(ExtensionContext test) throws IOException {
+        ApplicationContext context = SpringExtension.getApplicationContext(test);
+        EmbeddedLogger logger = context.getBean(EmbeddedLogger.class);
+        logger.beforeEach(test);
+        Listeners listeners = Listeners.of(context);
+        listeners
+                .instances()
+                .forEach(instance -> logger.publish(listeners
+                        .addTo(Handlers.builder().retries(0, Duration.ZERO), instance)
+                        .build()));
+    }
+
+    @Override
+    public void afterEach(ExtensionContext test) throws IOException {
+        SpringExtension.getApplicationContext(test)
+                .getBean(EmbeddedLogger.class)
+                .afterEach(test);
+    }
+}
