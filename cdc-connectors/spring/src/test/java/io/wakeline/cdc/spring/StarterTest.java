@@ -147,6 +147,7 @@ class StarterTest {
                 .withBean(Copier.class)
                 .withPropertyValues(
                         "wakeline.instances.listeners.sink.retries=1",
+                        "wakeline.instances.listeners.sink.commit-every=5",
                         "wakeline.instances.listeners.sink.retry-pause=1ms")
                 .run(context -> {
                     Pipeline pipeline = context.getBean(Wakeline.class).pipeline();
@@ -160,10 +161,20 @@ class StarterTest {
                     assertThat(db.values("select id from copies order by 1")).containsExactly("1");
 
                     pipeline.skip("listeners");
-                    await().untilAsserted(() -> assertThat(health(context)).contains("DOWN", "25P02"));
+                    await().untilAsserted(
+                                    () -> assertThat(health(context)).contains("DOWN", "listeners=FAILED", "25P02"));
                     pipeline.skip("listeners");
                     catchUp(context);
                     assertThat(db.values("select id from copies order by 1")).containsExactly("1", "2", "4", "6");
+
+                    pipeline.stop("listeners");
+                    db.run(
+                            "insert into items select n, 'split' from generate_series(11, 17) n",
+                            "insert into items values (18, 'e')",
+                            "insert into items values (19, 'throws')");
+                    pipeline.restart("listeners");
+                    await().untilAsserted(() -> assertThat(health(context)).contains("listeners=FAILED"));
+                    assertThat(db.value("select max(id) from copies")).isEqualTo("18");
                 });
     }
 

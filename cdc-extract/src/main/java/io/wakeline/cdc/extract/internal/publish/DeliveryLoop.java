@@ -118,12 +118,23 @@ final class DeliveryLoop {
 
     /** After a failure, the first transaction that the sink has been given and has not committed; 0 if there is none. */
     long firstUncommitted() {
-        return written ? firstWritten : 0;
+        return written ? firstWritten + renumbering() : 0;
     }
 
     /** After a failure, the last transaction that can be its cause. */
     long lastSuspect() {
-        return current > lastWhole || committing ? current : current + 1;
+        return (current > lastWhole || committing ? current : current + 1) + renumbering();
+    }
+
+    /** When direct mode reads again, the rest of a transaction that was committed in part gets the next number. */
+    private int renumbering() {
+        return settings.isDirect()
+                        && committed
+                                .position()
+                                .filter(reached -> reached.transaction() == firstWritten)
+                                .isPresent()
+                ? 1
+                : 0;
     }
 
     /** After a failure, records what a sink that cannot abort has dealt with, so that it does not get that again. */

@@ -121,8 +121,9 @@ class BootApplicationIT {
         db.run("insert into payments (amount) values (1)", "insert into payments (amount) values (-1)");
 
         await().atMost(PATIENCE)
-                .untilAsserted(
-                        () -> assertThat(get(port, "health")).startsWith("503").contains("booking_amount_check"));
+                .untilAsserted(() -> assertThat(get(port, "health"))
+                        .startsWith("503")
+                        .contains("\"ledger\":\"FAILED\"", "booking_amount_check"));
         assertThat(db.values("select payment from booking order by 1"))
                 .isEqualTo(db.values("select id from payments where amount > 0 order by 1"));
         await().atMost(PATIENCE)
