@@ -8,6 +8,7 @@ import io.wakeline.cdc.spi.SourceLease;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +24,7 @@ final class PostgresLease implements SourceLease {
               set_config('tcp_keepalives_interval', '1', false), set_config('tcp_keepalives_count', '2', false),
               set_config('tcp_user_timeout', '4000', false), set_config('lock_timeout', '500ms', false)""";
 
-    /** A lock on one number is the lease. One on its two halves marks a reading of chunks. */
+    /** A lock on one number is the lease. One on its two halves marks a transaction of its holder. */
     private static final String HOLDERS = """
             select pid from pg_locks where locktype = 'advisory' and granted and objsubid = %d and pid <> pg_backend_pid()
               and classid = %s and objid = %s and database = (select oid from pg_database where datname = current_database())""";
@@ -36,10 +37,12 @@ final class PostgresLease implements SourceLease {
     private final SourceSettings settings;
     private final LogId log;
     private final Connections connections;
+    private final Consumer<SourceLease> onAcquired;
     private volatile @Nullable Database database;
     private volatile boolean held;
 
-    PostgresLease(SourceSettings settings, LogId log) {
+    PostgresLease(SourceSettings settings, LogId log, Consumer<SourceLease> onAcquired) {
+        this.onAcquired = onAcquired;
         this.settings = settings;
         this.log = log;
         this.connections = new Connections(settings);
@@ -114,6 +117,7 @@ final class PostgresLease implements SourceLease {
             held = open.queryOne(query, row -> row.getBoolean(1), log.value());
             if (held) {
                 evict(open);
+                onAcquired.accept(this);
             }
             return held;
         } catch (WakelineException failure) {

@@ -26,7 +26,6 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -47,8 +46,7 @@ final class PostgresSession implements SourceSession {
     private final StandbyRole standbyRole;
     private final Surveyor surveyor;
 
-    /** False once this process has lost a stream that others share, when nothing at the source is its own any more. */
-    private final BooleanSupplier owns;
+    private final Ownership ownership;
 
     private long nextProbe = System.nanoTime();
     /** Tells our barriers from those of an earlier session, which the stream may still hold. */
@@ -65,8 +63,8 @@ final class PostgresSession implements SourceSession {
             Setbacks setbacks,
             SourceContext context,
             Connections connections,
-            BooleanSupplier owns) {
-        this.owns = owns;
+            Ownership ownership) {
+        this.ownership = ownership;
         this.context = context;
         this.settings = settings;
         this.log = context.log();
@@ -74,7 +72,7 @@ final class PostgresSession implements SourceSession {
         this.database = connections.connect();
         this.slot = new Slot(database, log);
 
-        this.publication = new Publication(database, log, settings.publication());
+        this.publication = new Publication(database, ownership, settings.publication());
         this.catalog = new LiveCatalog(database, publication.name());
         this.setbacks = setbacks;
         this.standbyRole = new StandbyRole(database, slot, settings);
@@ -82,11 +80,11 @@ final class PostgresSession implements SourceSession {
     }
 
     static PostgresSession open(
-            SourceSettings settings, Setbacks setbacks, SourceContext context, BooleanSupplier owns) {
-        requireOwned(owns);
+            SourceSettings settings, Setbacks setbacks, SourceContext context, Ownership ownership) {
+        ownership.require();
         Connections connections = new Connections(settings);
         context.onAbort(connections::abortAll);
-        PostgresSession session = new PostgresSession(settings, setbacks, context, connections, owns);
+        PostgresSession session = new PostgresSession(settings, setbacks, context, connections, ownership);
         try {
             ServerCheck.requireSupported(session.database);
             session.standbyRole.review();
@@ -247,9 +245,9 @@ final class PostgresSession implements SourceSession {
     /** The publication comes first, since the slot can decode only what was published when it was written. */
     private void create(Set<TableName> tables) {
         try (Database replication = connections.connectForReplication()) {
-            // A start that died before its first commit may have left a slot, which holds nothing that the log needs.
-            requireOwned(owns);
             Slot.orphans(database, Set.of(log)).forEach(LoggerFactory.getLogger(PostgresSession.class)::warn);
+            // A start that died before its first commit may have left a slot, which holds nothing that the log needs.
+            ownership.require();
             slot.drop();
             publication.create(tables, setbacks);
             catalog.refresh();
@@ -267,19 +265,13 @@ final class PostgresSession implements SourceSession {
             tracker.settle(tables);
         } catch (RuntimeException failure) {
             try (Database fresh = new Connections(settings).connect()) {
-                requireOwned(owns);
-                new Publication(fresh, log, settings.publication()).drop();
+                new Publication(fresh, ownership, settings.publication()).drop();
+                ownership.require();
                 new Slot(fresh, log).drop();
             } catch (RuntimeException also) {
                 failure.addSuppressed(also);
             }
             throw failure;
-        }
-    }
-
-    private static void requireOwned(BooleanSupplier owns) {
-        if (!owns.getAsBoolean()) {
-            throw new RetryableException("Another process may have taken over.");
         }
     }
 

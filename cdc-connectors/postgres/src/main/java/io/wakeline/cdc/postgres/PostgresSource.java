@@ -39,6 +39,8 @@ import org.jspecify.annotations.Nullable;
 public final class PostgresSource implements ChangeSource {
     private final SourceSettings settings;
     private final Setbacks setbacks = new Setbacks();
+
+    /** The last to be acquired for each stream, under which its sessions work. */
     private final Map<LogId, SourceLease> leases = new ConcurrentHashMap<>();
 
     private PostgresSource(SourceSettings settings) {
@@ -53,7 +55,8 @@ public final class PostgresSource implements ChangeSource {
     @Override
     public SourceSession open(SourceContext context) {
         SourceLease lease = leases.get(context.log());
-        return PostgresSession.open(settings, setbacks, context, () -> lease == null || lease.renew());
+        return PostgresSession.open(
+                settings, setbacks, context, new Ownership(context.log(), () -> lease == null || lease.renew()));
     }
 
     @Override
@@ -111,7 +114,7 @@ public final class PostgresSource implements ChangeSource {
 
     @Override
     public SourceLease lease(LogId log) {
-        return leases.computeIfAbsent(log, id -> new PostgresLease(settings, id));
+        return new PostgresLease(settings, log, acquired -> leases.put(log, acquired));
     }
 
     @Override
@@ -126,7 +129,7 @@ public final class PostgresSource implements ChangeSource {
     public void drop(LogId log) {
         try (Database database = new Connections(settings).connect()) {
             new Slot(database, log).drop();
-            new Publication(database, log, null).drop();
+            new Publication(database, new Ownership(log, () -> true), null).drop();
         }
     }
 

@@ -2,7 +2,6 @@ package io.wakeline.cdc.postgres;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
-import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.RetryableException;
@@ -49,15 +48,17 @@ final class Publication {
     record Facts(long oid, boolean allOperations, boolean viaRoot, boolean sendsGenerated) {}
 
     private final Database database;
+    private final Ownership ownership;
     private final String name;
     private final boolean own;
     private final Map<TableName, Integer> failures = new HashMap<>();
     private final Set<TableName> locked = new HashSet<>();
     private long nextVacuumWait = System.nanoTime();
 
-    Publication(Database database, LogId log, @Nullable String administrators) {
+    Publication(Database database, Ownership ownership, @Nullable String administrators) {
+        this.ownership = ownership;
         this.database = database;
-        this.name = administrators == null ? "wakeline_" + log : administrators;
+        this.name = administrators == null ? "wakeline_" + ownership.log() : administrators;
         this.own = administrators == null;
     }
 
@@ -92,9 +93,11 @@ final class Publication {
             drop();
             // From 18 on, a table with whole before images cannot be updated unless its generated columns are
             // published.
-            database.execute("create publication " + Database.quote(name)
-                    + " with (publish_via_partition_root = true"
-                    + (planned().sendsGenerated() ? ", publish_generated_columns = stored)" : ")"));
+            ownership.execute(
+                    database,
+                    "create publication " + Database.quote(name)
+                            + " with (publish_via_partition_root = true"
+                            + (planned().sendsGenerated() ? ", publish_generated_columns = stored)" : ")"));
             for (keepOnly(tables, setbacks); !Collections.disjoint(locked, tables); keepOnly(tables, setbacks)) {
                 LockSupport.parkNanos(100_000_000);
             }
@@ -120,7 +123,7 @@ final class Publication {
 
     void drop() {
         if (own) {
-            database.execute("drop publication if exists " + Database.quote(name));
+            ownership.execute(database, "drop publication if exists " + Database.quote(name));
         }
     }
 
@@ -144,13 +147,12 @@ final class Publication {
 
     /** Without ONLY, a table's heirs would be published too. Partitions are, either way. */
     private void run(String wait, String verb, List<TableName> tables) {
-        database.inTransaction(() -> {
-            database.execute(wait + "; alter publication " + Database.quote(name) + " " + verb + " table "
-                    + tables.stream()
-                            .map(table -> "only " + Database.quote(table))
-                            .collect(Collectors.joining(", ")));
-            return tables;
-        });
+        ownership.execute(
+                database,
+                wait + "; alter publication " + Database.quote(name) + " " + verb + " table "
+                        + tables.stream()
+                                .map(table -> "only " + Database.quote(table))
+                                .collect(Collectors.joining(", ")));
     }
 
     private void waitFor(TableName table) {
