@@ -107,6 +107,20 @@ public final class JdbcCheckpoints implements CheckpointStore {
             checkpoints.store(connection, checkpoint);
         }
 
+        /** Reads it back, on another connection. */
+        public boolean isCommitted(Checkpoint checkpoint) {
+            try (Session session = target.connect(Session.Settings.THE_USERS)) {
+                try {
+                    return checkpoints
+                            .stored(session.connection())
+                            .filter(checkpoint::equals)
+                            .isPresent();
+                } catch (SQLException failure) {
+                    throw session.translate(failure, "reading the checkpoint");
+                }
+            }
+        }
+
         /** Comes after that transaction, before its connection is given back. */
         public void end(Connection connection) throws SQLException {
             if (context.sole()) {

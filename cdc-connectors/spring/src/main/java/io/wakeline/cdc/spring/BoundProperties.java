@@ -38,6 +38,7 @@ final class BoundProperties {
         this.environment = environment;
         for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
             if (source instanceof IterableConfigurationPropertySource listed) {
+                requireOneSpelling(listed.stream().filter(ROOT::isAncestorOf).toList());
                 listed.stream()
                         .filter(ROOT::isAncestorOf)
                         .map(source::getConfigurationProperty)
@@ -74,6 +75,23 @@ final class BoundProperties {
                 .orElse(name.getNumberOfElements());
         if (owners.computeIfAbsent(name.chop(firstIndex), list -> source).equals(source) || values.containsKey(name)) {
             values.put(name, Objects.requireNonNullElse(values.remove(name), property.getValue()));
+        }
+    }
+
+    /** Boot takes two such keys for one, which would drop the mask of one column. */
+    private static void requireOneSpelling(List<ConfigurationPropertyName> names) {
+        Map<ConfigurationPropertyName, String> spellings = new HashMap<>();
+        for (ConfigurationPropertyName name : names) {
+            for (int depth = 1; depth < name.getNumberOfElements(); depth++) {
+                String spelling = name.getElement(depth, Form.ORIGINAL);
+                String other = spellings.putIfAbsent(name.chop(depth + 1), spelling);
+                if (other != null && !other.equals(spelling)) {
+                    throw new ConfigurationException(
+                            "Under " + name.chop(depth) + ", Spring Boot takes '" + other + "' and '" + spelling
+                                    + "' for one key. Spell them alike, or if they are two, put each in brackets: \"["
+                                    + spelling + "]\"");
+                }
+            }
         }
     }
 

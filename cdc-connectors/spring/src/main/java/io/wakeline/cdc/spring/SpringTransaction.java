@@ -95,6 +95,12 @@ final class SpringTransaction implements HandlerTransaction {
                     ? new UncategorizedSQLException("storing the checkpoint", null, refusal)
                     : (RuntimeException) failure;
         }
+        if (!requireNonNull(row).isCommitted(checkpoint)) {
+            requireCareful();
+            throw new WakelineException(
+                    "The database has rolled the listeners' transaction back at its commit. PostgreSQL does so "
+                            + "if a statement has failed unnoticed, as in a BEFORE_COMMIT listener that catches the exception");
+        }
         hasFailed = false;
         done.clear();
     }

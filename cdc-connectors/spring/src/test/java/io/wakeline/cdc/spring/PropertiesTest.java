@@ -108,6 +108,21 @@ class PropertiesTest {
     }
 
     @Test
+    void twoColumnsThatBootTakesForOneNeverLoseAMask() {
+        String masks = "wakeline.tables[0].masks";
+        assertThatThrownBy(() -> read(masks + ".e_mail.constant=X", masks + ".email.constant=Y"))
+                .hasMessageContaining("put each in brackets");
+
+        GenericApplicationContext bracketed = new GenericApplicationContext();
+        TestPropertyValues.of(masks + "[e_mail].constant=X", masks + "[email].constant=Y")
+                .applyTo(bracketed);
+        assertThat(new BoundProperties(bracketed.getEnvironment())
+                        .tree(Map.of())
+                        .toString())
+                .contains("e_mail={constant=X}", "email={constant=Y}");
+    }
+
+    @Test
     void aMissingPlaceholderIsNeverTakenForText() {
         assertThatThrownBy(() -> read("wakeline.source.password=secret${MISSING}"))
                 .hasMessage("wakeline.source.password has a placeholder that cannot be resolved");

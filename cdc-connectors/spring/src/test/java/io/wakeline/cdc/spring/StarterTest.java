@@ -12,6 +12,7 @@ import io.wakeline.cdc.postgres.testing.TestServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -25,6 +26,8 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 class StarterTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
@@ -81,11 +84,22 @@ class StarterTest {
             if (event.row().name().equals("throws")) {
                 throw new IllegalStateException("no");
             } else if (event.row().name().equals("hides")) {
-                try {
-                    jdbc.execute("select 1 / 0");
-                } catch (DataAccessException hidden) {
-                    // As a careless listener would.
-                }
+                hideAFailure();
+            } else if (event.row().name().equals("hides later")) {
+                TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                    @Override
+                    public void beforeCommit(boolean readOnly) {
+                        hideAFailure();
+                    }
+                });
+            }
+        }
+
+        private void hideAFailure() {
+            try {
+                jdbc.execute("select 1 / 0");
+            } catch (DataAccessException hidden) {
+                // As a careless listener would.
             }
         }
     }
@@ -175,6 +189,43 @@ class StarterTest {
                     pipeline.restart("listeners");
                     await().untilAsserted(() -> assertThat(health(context)).contains("listeners=FAILED"));
                     assertThat(db.value("select max(id) from copies")).isEqualTo("18");
+                });
+    }
+
+    @Test
+    void aCommitThatTheDatabaseTurnsIntoARollbackLosesNothing() {
+        db.run("create table items (id int primary key, name text); create table copies (id int)");
+        application.withBean(Copier.class).run(context -> {
+            catchUp(context);
+            db.run(
+                    "insert into items values (1, 'a')",
+                    "insert into items values (2, 'hides later')",
+                    "insert into items values (3, 'b')");
+            await().untilAsserted(() ->
+                    assertThat(health(context)).contains("listeners=FAILED", "rolled the listeners' transaction back"));
+            assertThat(db.values("select id from copies")).containsExactly("1");
+        });
+    }
+
+    static class Stuck {
+        final CountDownLatch released = new CountDownLatch(1);
+
+        @WakelineListener("public.items")
+        void on(RowEvent<Item> event) throws InterruptedException {
+            released.await();
+        }
+    }
+
+    @Test
+    void aListenerThatHangsIsNotHealthy() {
+        db.run("create table items (id int primary key, name text); insert into items values (1, 'a')");
+        application
+                .withBean(Stuck.class)
+                .withPropertyValues("wakeline.monitor.lag=1s")
+                .run(context -> {
+                    await().untilAsserted(() -> assertThat(health(context)).contains("DOWN", "INSTANCE_LAG"));
+                    context.getBean(Stuck.class).released.countDown();
+                    await().untilAsserted(() -> assertThat(health(context)).contains("UP"));
                 });
     }
 
