@@ -26,7 +26,7 @@ public final class Threads {
 
     /** Waits for a thread to end, through any interrupt, and returns whether it has. A thread never waits for itself, or for one that it works for. */
     public static boolean awaitEnd(Thread thread, Deadline deadline) {
-        if (thread.equals(Thread.currentThread()) || thread.equals(MASTER.get())) {
+        if (isOrWorksFor(thread)) {
             return true;
         }
         Uninterruptibles.joinUninterruptibly(thread, deadline.left());
@@ -61,5 +61,9 @@ public final class Threads {
         return cause instanceof WakelineException known
                 ? known
                 : new WakelineException(who + " failed: " + cause, cause);
+    }
+
+    public static boolean isOrWorksFor(Thread thread) {
+        return thread.equals(Thread.currentThread()) || thread.equals(MASTER.get());
     }
 }

@@ -47,6 +47,7 @@ final class Instances {
         }
 
         synchronized void restart() {
+            publisher.requireOtherThread();
             publisher.halt();
             if (closing) {
                 throw new WakelineException("The pipeline is closed");
@@ -78,6 +79,7 @@ final class Instances {
 
         /** A request that is refused leaves a failed instance as it is. */
         private <T> T whileStopped(Supplier<T> request) {
+            publisher.requireOtherThread();
             boolean starts = isActive();
             publisher.halt();
             try {

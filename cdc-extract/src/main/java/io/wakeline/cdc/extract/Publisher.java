@@ -121,6 +121,15 @@ public final class Publisher implements AutoCloseable {
         return new InstanceFiles(name, Origin.of(log), null).drop();
     }
 
+    /** Its own sink could not wait for it to end, and so would leave it stopped. */
+    void requireOtherThread() {
+        if (Threads.isOrWorksFor(thread)) {
+            throw new WakelineException(
+                    "Instance " + settings.name()
+                            + " has to be started again for this, which its own handler cannot wait for. Call it from another thread");
+        }
+    }
+
     int loadRequests() {
         return progress.loadRequests();
     }

@@ -36,7 +36,7 @@ public record StageReport(
 
     static final String FILE = "status";
 
-    /** What only a logger knows. A figure is -1 if it is unknown. */
+    /** What only a logger knows, or an instance in direct mode. A figure is -1 if it is unknown. */
     public record Source(Instant lastContact, long retainedBytes, long lagMillis, List<String> problems) {}
 
     public static StageReport of(String state, @Nullable Throwable error, Counts counts, List<LoadStatus> loads) {

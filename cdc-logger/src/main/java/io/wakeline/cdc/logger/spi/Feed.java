@@ -9,8 +9,11 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +54,16 @@ public interface Feed extends AutoCloseable {
     /** Why registered tables are not being captured, if that is this feed's own business. */
     default List<String> problems() {
         return List.of();
+    }
+
+    /** When the source was last heard, if that is this feed's own business. Any thread may ask. */
+    default Optional<Instant> lastContact() {
+        return Optional.empty();
+    }
+
+    /** The same for how much of its log the source keeps. */
+    default OptionalLong retainedBytes() {
+        return OptionalLong.empty();
     }
 
     /** Says that the consumer has committed. */

@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -52,7 +53,7 @@ public final class Sampler {
             instances.add(instance(folder, null, former(folder, configured)));
         }
         if (figures == null) {
-            return new Snapshot(Instant.now(), Optional.empty(), Optional.empty(), instances, List.of());
+            return new Snapshot(Instant.now(), directSource(), Optional.empty(), instances, List.of());
         }
         Optional<StageReport.Source> source = report.map(StageReport::source);
         Optional<Duration> lag = source.filter(
@@ -77,6 +78,16 @@ public final class Sampler {
                         source.map(StageReport.Source::problems).orElse(List.of()))),
                 instances,
                 List.of());
+    }
+
+    /** As the instance for which it keeps the most has seen it. */
+    private Optional<Snapshot.Source> directSource() throws IOException {
+        return LogFigures.consumers(directory.resolve("direct")).stream()
+                .flatMap(folder -> StageReport.read(folder).filter(StageReport::isAlive).stream())
+                .map(StageReport::source)
+                .filter(known -> known.retainedBytes() >= 0)
+                .max(Comparator.comparingLong(StageReport.Source::retainedBytes))
+                .map(known -> new Snapshot.Source(known.lastContact(), OptionalLong.of(known.retainedBytes())));
     }
 
     /** Tells of each instance that the configuration no longer has. */
@@ -108,7 +119,9 @@ public final class Sampler {
                     name,
                     activity(report, Snapshot.State.UNKNOWN, Optional.empty()),
                     0,
-                    Duration.ZERO,
+                    Duration.ofMillis(report.filter(StageReport::isAlive)
+                            .map(known -> Math.max(0, known.source().lagMillis()))
+                            .orElse(0L)),
                     Stream.concat(
                                     report.stream()
                                             .flatMap(known -> known.source().problems().stream())

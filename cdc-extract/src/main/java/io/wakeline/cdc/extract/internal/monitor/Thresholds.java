@@ -45,8 +45,11 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes) {
                 alarms.add(new Alarm(
                         Alarm.Kind.INSTANCE_LAG,
                         instance.name(),
-                        "Instance " + instance.name() + " is " + instance.transactionsBehind()
-                                + " transactions behind, and the oldest has waited "
+                        "Instance " + instance.name() + " is "
+                                + (snapshot.logger().isPresent()
+                                        ? instance.transactionsBehind() + " transactions "
+                                        : "")
+                                + "behind, and the oldest change has waited "
                                 + instance.waiting().toSeconds() + " s. "
                                 + activity.lastError()
                                         .filter(error -> activity.state() != Snapshot.State.FAILED)

@@ -263,6 +263,7 @@ final class DeliveryLoop {
     private void beginBatch(LogEntry entry) {
         lastWritten = entry;
         if (!written) {
+            progress.begins(entry);
             firstWritten = current;
             written = true;
             transactions = 0;

@@ -2,7 +2,9 @@ package io.wakeline.cdc.extract.internal.publish;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LoadStatus;
+import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.PublisherStatus;
@@ -17,8 +19,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** All that a publisher's thread shares with other threads: its status, and the requests and waits of callers. */
@@ -37,8 +39,8 @@ public final class PublisherProgress {
     private long confirmed;
     private List<String> problems = List.of();
     private int loadRequests;
-    private Supplier<List<LoadStatus>> loads = List::of;
-    private Supplier<List<String>> problemsOfFeed = List::of;
+    private Optional<Feed> feed = Optional.empty();
+    private volatile @Nullable Instant oldestUncommitted;
     private volatile @Nullable Deadline stopBy;
 
     public PublisherProgress(String name) {
@@ -53,14 +55,26 @@ public final class PublisherProgress {
 
     StageReport report() {
         try (Guarded.Held held = lock.enter()) {
-            return StageReport.of(state.name(), error, counts, loads.get())
-                    .withSource(new StageReport.Source(Instant.EPOCH, -1, -1, problemsOfFeed.get()));
+            Instant oldest = oldestUncommitted;
+            return StageReport.of(state.name(), error, counts, loads())
+                    .withSource(new StageReport.Source(
+                            feed.flatMap(Feed::lastContact).orElse(Instant.EPOCH),
+                            feed.map(Feed::retainedBytes)
+                                    .orElse(OptionalLong.empty())
+                                    .orElse(-1),
+                            oldest == null
+                                    ? -1
+                                    : Math.max(
+                                            0,
+                                            Duration.between(oldest, Instant.now())
+                                                    .toMillis()),
+                            feed.map(Feed::problems).orElse(List.of())));
         }
     }
 
     public PublisherStatus status() {
         try (Guarded.Held held = lock.enter()) {
-            return new PublisherStatus(name, state, committed, Optional.ofNullable(error), loads.get());
+            return new PublisherStatus(name, state, committed, Optional.ofNullable(error), loads());
         }
     }
 
@@ -108,17 +122,16 @@ public final class PublisherProgress {
     }
 
     /** In direct mode, the instance speaks for its own stream. */
-    void show(Feed feed) {
+    void show(Feed opened) {
         try (Guarded.Held held = lock.enter()) {
-            loads = feed::loads;
-            problemsOfFeed = feed::problems;
+            feed = Optional.of(opened);
         }
     }
 
     void standBy() {
         try (Guarded.Held held = lock.enter()) {
-            loads = List::of;
-            problemsOfFeed = List::of;
+            feed = Optional.empty();
+            oldestUncommitted = null;
             enter(PublisherStatus.State.STANDBY, null);
         }
     }
@@ -129,8 +142,14 @@ public final class PublisherProgress {
         }
     }
 
+    /** Tells of the first entry since the last commit. A notice carries the time of the commit before it, which may be long ago. */
+    void begins(LogEntry entry) {
+        oldestUncommitted = entry instanceof Change ? entry.committedAt() : Instant.now();
+    }
+
     void committed(Checkpoint checkpoint) {
         try (Guarded.Held held = lock.enter()) {
+            oldestUncommitted = null;
             committed = checkpoint.position();
             enter(PublisherStatus.State.RUNNING, null);
         }
@@ -174,6 +193,10 @@ public final class PublisherProgress {
     /** Waits, unless the publisher is being closed. */
     void pause(Duration duration) {
         lock.await(Deadline.after(duration), this::isStopping);
+    }
+
+    private List<LoadStatus> loads() {
+        return feed.map(Feed::loads).orElse(List.of());
     }
 
     private boolean hasEnded() {

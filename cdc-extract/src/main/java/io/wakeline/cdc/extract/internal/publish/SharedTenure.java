@@ -7,18 +7,23 @@ import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.DirectOrigin;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.CheckpointStore;
 import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.SourceLease;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -36,6 +41,9 @@ public final class SharedTenure implements Tenure {
 
     /** Stored before the source creates anything, so that a slot with no checkpoint is never taken for that of a first start. */
     private static final String BEGUN = "begun";
+
+    /** How long a sink is waited for, which the last holder keeps until it has noticed its loss. */
+    private static final Duration TO_LET_GO = Duration.ofSeconds(5);
 
     private final String name;
     private final Path folder;
@@ -200,8 +208,22 @@ public final class SharedTenure implements Tenure {
     private void withSink(ChangeSink sink, AtCheckpoint action) throws IOException {
         SinkContext context =
                 new SinkContext(log, name, folder, (identity, table) -> false, SinkContext.Failures.UNATTENDED, true);
+        Deadline patience = Deadline.after(TO_LET_GO);
+        Optional<Checkpoint> ofSink;
         try (Closeable closing = sink::close) {
-            action.accept(read(context, sink.open(context)));
+            while (true) {
+                try {
+                    ofSink = sink.open(context);
+                    break;
+                } catch (RetryableException busy) {
+                    if (patience.passed()) {
+                        throw busy;
+                    }
+                    sink.close();
+                    Threads.sleep(Deadline.after(Feed.SLICE));
+                }
+            }
+            action.accept(read(context, ofSink));
         }
     }
 

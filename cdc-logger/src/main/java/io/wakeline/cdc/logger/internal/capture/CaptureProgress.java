@@ -50,8 +50,17 @@ public final class CaptureProgress {
                             stale.stream().map(table -> "Table " + table + " is stale until its load has ended"))
                     .toList();
             return StageReport.of(status.state().name(), status.error().orElse(null), counts, status.loads())
-                    .withSource(new StageReport.Source(
-                            Instant.ofEpochMilli(contactMillis), retainedBytes.orElse(-1), lag, all));
+                    .withSource(new StageReport.Source(lastContact(), retainedBytes.orElse(-1), lag, all));
+        }
+    }
+
+    public Instant lastContact() {
+        return Instant.ofEpochMilli(contactMillis);
+    }
+
+    public OptionalLong retainedBytes() {
+        try (Guarded.Held held = lock.enter()) {
+            return retainedBytes;
         }
     }
 

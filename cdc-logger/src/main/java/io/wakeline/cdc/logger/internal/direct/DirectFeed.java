@@ -29,6 +29,8 @@ import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -177,6 +179,16 @@ public final class DirectFeed implements Feed {
     @Override
     public List<String> problems() {
         return capture.progress().status().problems();
+    }
+
+    @Override
+    public Optional<Instant> lastContact() {
+        return Optional.of(capture.progress().lastContact());
+    }
+
+    @Override
+    public OptionalLong retainedBytes() {
+        return capture.progress().retainedBytes();
     }
 
     @Override
