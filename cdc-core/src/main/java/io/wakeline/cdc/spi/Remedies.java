@@ -58,7 +58,7 @@ public final class Remedies {
     public static String skip(String instance) {
         return either(
                 command("skip") + " --instance " + shell(instance),
-                "pipeline.skip(" + java(instance) + "), or InstanceControl.of(log, " + java(instance) + ").skip()");
+                "pipeline.skip(" + java(instance) + "), or skip() on the instance's Publisher.Builder");
     }
 
     public static String drop(String instance) {

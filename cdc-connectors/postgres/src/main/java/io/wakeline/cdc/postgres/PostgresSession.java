@@ -105,6 +105,9 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public Survey survey(Predicate<TableName> wanted) {
+        if (following == null) {
+            slot.requireNotElsewhere();
+        }
         List<Problem> problems = new ArrayList<>(
                 following == null ? ServerCheck.problems(database, connections, settings, slot.name()) : List.of());
         Publication.Facts facts = publicationFacts(problems);

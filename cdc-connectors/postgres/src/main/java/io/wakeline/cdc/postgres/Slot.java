@@ -81,6 +81,11 @@ final class Slot {
         return facts.confirmed();
     }
 
+    /** Slots are named across the whole server. */
+    void requireNotElsewhere() {
+        find();
+    }
+
     private Optional<Facts> find() {
         Optional<Facts> facts = database
                 .query(

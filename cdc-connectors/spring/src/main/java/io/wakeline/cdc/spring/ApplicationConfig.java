@@ -3,7 +3,9 @@ package io.wakeline.cdc.spring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.config.Configuration;
+import io.wakeline.cdc.config.LoggerConfig;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Provider;
 import io.wakeline.cdc.spi.Settings;
@@ -87,7 +89,23 @@ final class ApplicationConfig {
                 defaults.put("tables[" + index + "]", tables.get(index));
             }
         }
-        return Configuration.of(BoundProperties.PREFIX, properties.tree(defaults), providers);
+        Configuration configuration = Configuration.of(BoundProperties.PREFIX, properties.tree(defaults), providers);
+        configuration.capture().ifPresent(capture -> requireCaptured(listeners, capture.logger()));
+        return configuration;
+    }
+
+    /** Adding the table unasked could capture what the properties mean to keep back. */
+    private static void requireCaptured(Listeners listeners, LoggerConfig logger) {
+        ConfigurationException.throwIfAny(listeners.tables().stream()
+                .flatMap(tables -> TablePattern.parse(tables).exactName().stream())
+                .filter(table -> logger.registrations().stream()
+                                .noneMatch(registration -> registration.table().matches(table))
+                        || logger.excludes().stream()
+                                .map(TablePattern::parse)
+                                .anyMatch(excluded -> excluded.matches(table)))
+                .map(table -> "A listener of " + table
+                        + " would never be called, since wakeline.tables lacks that table, or wakeline.exclude has it")
+                .toList());
     }
 
     private void addSource() {

@@ -19,9 +19,11 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.diagnostics.FailureAnalyzer;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.core.io.support.SpringFactoriesLoader;
 import org.springframework.scheduling.annotation.Async;
 
 class PropertiesTest {
@@ -155,6 +157,25 @@ class PropertiesTest {
     static class Unqualified {
         @WakelineListener("a")
         void on(RowEvent<Row> event) {}
+    }
+
+    static class Sound {
+        @WakelineListener("public.a")
+        void on(RowEvent<Row> event) {}
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"wakeline.tables=public.b", "wakeline.exclude=public.*"})
+    void aListenerWhoseTableIsNotCapturedStopsTheStart(String property) {
+        context.registerBean(Sound.class);
+        Throwable refused = catchThrowable(() -> read("wakeline.name=shop", URL, property));
+
+        assertThat(SpringFactoriesLoader.forDefaultResourceLocation()
+                        .load(FailureAnalyzer.class, (type, name, failure) -> {}))
+                .filteredOn(ConfigurationFailureAnalyzer.class::isInstance)
+                .singleElement()
+                .satisfies(analyzer -> assertThat(analyzer.analyze(refused).getDescription())
+                        .contains("A listener of public.a would never be called"));
     }
 
     @ParameterizedTest

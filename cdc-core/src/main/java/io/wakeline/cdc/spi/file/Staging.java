@@ -70,7 +70,9 @@ final class Staging implements Closeable {
         this.lock = DirectoryLock.tryAcquire(staging).orElseThrow(() -> {
             String busy = "Instance " + instance + " is already writing to " + directory;
             return context.sole()
-                    ? new RetryableException(busy + ", in a process that hangs.")
+                    ? new RetryableException(
+                            busy
+                                    + ", in a process that has lost its turn and still has the lock there. If that one is frozen, kill it.")
                     : new WakelineException(busy);
         });
     }

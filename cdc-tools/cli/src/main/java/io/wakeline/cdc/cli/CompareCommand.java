@@ -22,8 +22,11 @@ final class CompareCommand extends ConfiguredCommand {
         List<InstanceConfig> targets = configuration.instances().stream()
                 .filter(instance -> instance.sink() instanceof JdbcSink)
                 .toList();
-        if (targets.isEmpty() || configuration.direct()) {
-            throw new ConfigurationException("There is no instance with a jdbc sink and a log to compare");
+        if (configuration.direct()) {
+            throw new ConfigurationException(
+                    "Comparing needs a log, which direct mode lacks. To make a table equal, load it again with cdc reload");
+        } else if (targets.isEmpty()) {
+            throw new ConfigurationException("There is no instance with a jdbc sink to compare");
         }
         boolean equal = true;
         for (InstanceConfig instance : targets) {

@@ -8,6 +8,8 @@ import picocli.CommandLine.Parameters;
 
 /** A command whose first argument is the configuration file. */
 abstract class ConfiguredCommand implements Callable<Integer> {
+    static final String RESTART_ONE = "If the instance has stopped in every process, restart one of them";
+
     @Parameters(index = "0", paramLabel = "FILE", description = "The configuration file.")
     private Path file = Path.of("");
 

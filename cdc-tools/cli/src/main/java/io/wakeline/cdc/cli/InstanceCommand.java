@@ -33,9 +33,11 @@ abstract class InstanceCommand extends ConfiguredCommand {
             System.out.println("Instance " + name + " skips the "
                     + configuration.publisher(name).skip());
             System.err.println(
-                    !configuration.isShared() && control(configuration, name).restart()
-                            ? "It has started again"
-                            : "It does so when it next runs");
+                    configuration.isShared()
+                            ? RESTART_ONE
+                            : control(configuration, name).restart()
+                                    ? "It has started again"
+                                    : "It does so when it next runs");
             return 0;
         }
     }

@@ -55,6 +55,15 @@ final class SchemaCommand {
     @Command(name = "reset", description = "Accepts the schemas that have stopped an instance.")
     static final class Reset extends OnCaches {
         @Override
+        int run(Configuration configuration) {
+            int status = super.run(configuration);
+            if (configuration.isShared()) {
+                System.err.println(RESTART_ONE);
+            }
+            return status;
+        }
+
+        @Override
         Stream<String> apply(SchemaCache cache, TablePattern pattern) {
             return cache.reset(pattern).stream().map(table -> table + " accepted");
         }

@@ -8,6 +8,7 @@ import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -41,6 +42,16 @@ class DeployIT extends CommandFixture {
         assertThat(cdc("status").succeed().out())
                 .containsPattern("copy +running")
                 .contains("Source: retains");
+        try (TestDatabase other = TestServer.shared().newDatabase()) {
+            Path file = Files.writeString(
+                    elsewhere.resolve("other.yaml"),
+                    Files.readString(folder.resolve("cdc.yaml"))
+                            .replace("'" + db.url() + "'", "'" + other.url() + "'"));
+            Programs.Run check =
+                    start(List.of(Programs.JAVA, "-jar", System.getProperty("cdc.jar"), "check", file.toString()));
+            assertThat(check.status()).isOne();
+            assertThat(check.out()).contains("belongs to another database");
+        }
         Programs.Run refused = cdc("drop");
         assertThat(refused.status()).isOne();
         assertThat(refused.error()).contains("is running at 127.0.0.1");
