@@ -39,7 +39,9 @@ public final class InstanceView {
     public static InstanceView recorded(ChangeLog log, String instance, Position reached) {
         Optional<Set<TableName>> read = ConsumerTables.recorded(log.instanceDirectory(instance));
         Set<TableName> passedOver = log.state().map(LogState::tables).orElse(List.of()).stream()
-                .filter(table -> table.firstIn() <= reached.transaction())
+                // The folder lists no table of events, since it is there to tell which need a load.
+                .filter(table -> table.firstIn() <= reached.transaction()
+                        && !table.schema().eventsOnly())
                 .map(LoggedTable::name)
                 .filter(table -> read.filter(names -> !names.contains(table)).isPresent())
                 .collect(Collectors.toSet());

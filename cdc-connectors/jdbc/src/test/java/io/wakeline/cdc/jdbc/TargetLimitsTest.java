@@ -37,7 +37,9 @@ class TargetLimitsTest {
                 return;
             }
             assertThat(failure).hasMessageContaining("Run there: ");
-            Stream.of(failure.getMessage().replaceFirst("(?s).*Run there: ", "").split("; ", -1))
+            Stream.of(failure.getMessage()
+                            .replaceFirst("(?s).*Run there: ([^\n]*).*", "$1")
+                            .split("; ", -1))
                     .forEach(administrator);
         }
         throw new AssertionError("The advice does not help");
