@@ -15,10 +15,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The programs under {@code released} follow the manual of commit 8f02b42, and are never edited. */
+@Tag("slow")
 class ReleasedManualTest {
     @TempDir
     Path folder;

@@ -12,12 +12,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Values that change, or are printed differently, with nothing in the stream to say so. */
+@Tag("slow")
 class ExactValuesTest {
     private static void replicate(String options, String setUp, String... steps) throws IOException {
         try (Replication replication = new Replication(options)) {

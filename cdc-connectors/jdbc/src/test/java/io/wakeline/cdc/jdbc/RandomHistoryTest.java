@@ -15,7 +15,9 @@ import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.Tag;
 
+@Tag("slow")
 class RandomHistoryTest {
     /** T is a table, N a number, and C and D are columns. Many fail at the source, which is a rollback. */
     private static final List<String> WRITES = List.of(

@@ -11,10 +11,12 @@ import io.wakeline.cdc.spi.SourceSession;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class SchemaChangeTest {
     private static final String SET_UP = """
             create type mood as enum ('sad', 'ok');

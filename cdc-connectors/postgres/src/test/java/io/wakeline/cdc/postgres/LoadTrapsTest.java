@@ -31,12 +31,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.StreamSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ways in which a chunk and the stream can fail to meet. Chunks have two rows, and each test acts at a chosen one. */
+@Tag("slow")
 class LoadTrapsTest extends PostgresFixture {
     private static final String SIX_ROWS = """
             create table t (id int primary key, v text, big text); alter table t alter big set storage external;

@@ -10,9 +10,11 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Each failure is printed once, and its command works when it is pasted. */
+@Tag("slow")
 class AdviceIT extends CommandFixture {
     private final TestDatabase replica = TestServer.shared().newDatabase();
     private final String copy = "copy: {sink: {type: jdbc, url: '" + replica.url() + "', user: postgres}}";

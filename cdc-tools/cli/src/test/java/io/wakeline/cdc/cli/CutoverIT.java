@@ -9,9 +9,11 @@ import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the manual's migration under pgbench. pg_dump refuses a server newer than itself, so this one is the system's own. */
+@Tag("slow")
 class CutoverIT extends CommandFixture {
     /** The server refuses to run as root. */
     private static final String TOOLS = """

@@ -10,9 +10,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Several processes with one configuration. */
+@Tag("slow")
 class DeployIT extends CommandFixture {
     private final TestDatabase replica = TestServer.shared().newDatabase();
 

@@ -7,9 +7,11 @@ import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Loads, as an operator meets them. */
+@Tag("slow")
 class LoadIT extends CommandFixture {
     private final TestDatabase replica = TestServer.shared().newDatabase();
     private final String copy = "instances: {copy: {sink: {type: jdbc, url: '" + replica.url() + "', user: postgres}}}";
