@@ -26,6 +26,7 @@
     <module>cdc-connectors/micrometer</module>
     <module>cdc-connectors/remote</module>
     <module>cdc-connectors/debezium</module>
+    <module>cdc-connectors/rowstore</module>
     <module>cdc-connectors/spring</module>
     <module>cdc-tools/spring-test</module>
   </modules>

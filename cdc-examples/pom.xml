@@ -116,6 +116,11 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.wakeline</groupId>
+      <artifactId>cdc-rowstore</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -14,7 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.benchmarks</module.name>
-    <measures>backlog,shapes,load,reload,keyless,handlers,latency,disk,kafka,codecs,scale</measures>
+    <measures>backlog,shapes,load,reload,keyless,handlers,latency,disk,kafka,codecs,scale,whole,stores</measures>
     <runs>3</runs>
     <maven.install.skip>true</maven.install.skip>
   </properties>
@@ -108,6 +108,24 @@
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>1.37</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.wakeline</groupId>
+      <artifactId>cdc-rowstore</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.rocksdb</groupId>
+      <artifactId>rocksdbjni</artifactId>
+      <version>11.8.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2-mvstore</artifactId>
+      <version>2.5.252</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

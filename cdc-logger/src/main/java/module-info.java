@@ -6,4 +6,6 @@ module io.wakeline.cdc.logger {
 
     exports io.wakeline.cdc.logger;
     exports io.wakeline.cdc.logger.spi;
+
+    uses io.wakeline.cdc.spi.RowStoreProvider;
 }

@@ -19,6 +19,7 @@ import java.util.regex.Pattern;
  * @param keepsDroppedPartitions whether targets keep the rows of a partition that is dropped or detached, where the
  *     table would otherwise be loaded again
  * @param onlyEvents whether the table is {@linkplain #eventsOnly never loaded}
+ * @param keepsRows whether the logger keeps the table's rows, to log {@linkplain #wholeRows whole rows}
  * @param masks what replaces a column's values before they reach the disk, by the column's name
  */
 public record CaptureRegistration(
@@ -29,6 +30,7 @@ public record CaptureRegistration(
         Status status,
         boolean keepsDroppedPartitions,
         boolean onlyEvents,
+        boolean keepsRows,
         Map<String, Mask> masks) {
     private static final Pattern LEGAL_NAME = Pattern.compile("[^.*\"\\s]{0,255}");
 
@@ -68,6 +70,10 @@ public record CaptureRegistration(
             throw new ConfigurationException(
                     "'" + name + "' cannot name a registration. Use no dot, star, quote or space");
         }
+        if (onlyEvents && keepsRows) {
+            throw new ConfigurationException("The registration of " + table
+                    + " has both eventsOnly and wholeRows. Whole rows need a load, so choose one");
+        }
         if (!name.isEmpty() && table.exactName().isEmpty()) {
             throw new ConfigurationException(
                     "Registration " + name + " needs one table, not the pattern " + table + ". Leave out the name");
@@ -77,12 +83,12 @@ public record CaptureRegistration(
     /** An active registration of all columns of a table or pattern. */
     public static CaptureRegistration of(String table) {
         return new CaptureRegistration(
-                TablePattern.parse(table), "", List.of(), Condense.PART, Status.ACTIVE, false, false, Map.of());
+                TablePattern.parse(table), "", List.of(), Condense.PART, Status.ACTIVE, false, false, false, Map.of());
     }
 
     public CaptureRegistration named(String newName) {
         return new CaptureRegistration(
-                table, newName, columns, condense, status, keepsDroppedPartitions, onlyEvents, masks);
+                table, newName, columns, condense, status, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
     /** Captures only these columns. They must include the table's key. */
@@ -91,20 +97,21 @@ public record CaptureRegistration(
             throw new ConfigurationException("The column list of " + table + " is empty");
         }
         return new CaptureRegistration(
-                table, name, List.of(names), condense, status, keepsDroppedPartitions, onlyEvents, masks);
+                table, name, List.of(names), condense, status, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
     public CaptureRegistration withCondense(Condense option) {
-        return new CaptureRegistration(table, name, columns, option, status, keepsDroppedPartitions, onlyEvents, masks);
+        return new CaptureRegistration(
+                table, name, columns, option, status, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
     public CaptureRegistration withStatus(Status first) {
         return new CaptureRegistration(
-                table, name, columns, condense, first, keepsDroppedPartitions, onlyEvents, masks);
+                table, name, columns, condense, first, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
     public CaptureRegistration keepingDroppedPartitions() {
-        return new CaptureRegistration(table, name, columns, condense, status, true, onlyEvents, masks);
+        return new CaptureRegistration(table, name, columns, condense, status, true, onlyEvents, keepsRows, masks);
     }
 
     /**
@@ -112,7 +119,18 @@ public record CaptureRegistration(
      * no event comes twice.
      */
     public CaptureRegistration eventsOnly() {
-        return new CaptureRegistration(table, name, columns, condense, status, keepsDroppedPartitions, true, masks);
+        return new CaptureRegistration(
+                table, name, columns, condense, status, keepsDroppedPartitions, true, keepsRows, masks);
+    }
+
+    /**
+     * Has the logger keep the table's rows in a store beside the log, which needs {@code cdc-rowstore}. Every change then
+     * has whole images. A truncate is logged as deletes, a new column's default as updates, and a reload as the rows
+     * that differ.
+     */
+    public CaptureRegistration wholeRows() {
+        return new CaptureRegistration(
+                table, name, columns, condense, status, keepsDroppedPartitions, onlyEvents, true, masks);
     }
 
     /** Replaces a column's values before they reach the disk. A table that lacks the column is not captured. */
@@ -122,7 +140,8 @@ public record CaptureRegistration(
         }
         Map<String, Mask> all = new HashMap<>(masks);
         all.put(column, mask);
-        return new CaptureRegistration(table, name, columns, condense, status, keepsDroppedPartitions, onlyEvents, all);
+        return new CaptureRegistration(
+                table, name, columns, condense, status, keepsDroppedPartitions, onlyEvents, keepsRows, all);
     }
 
     /** Whether it keeps any values from the log, by a column list or a mask. */

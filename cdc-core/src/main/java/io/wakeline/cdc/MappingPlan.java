@@ -1,6 +1,7 @@
 package io.wakeline.cdc;
 
 import io.wakeline.cdc.spi.ChangeRefusedException;
+import io.wakeline.cdc.spi.Remedies;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
@@ -154,8 +155,8 @@ final class MappingPlan {
         return !needsBeforeImages || logged.identity().isEmpty()
                 ? Optional.empty()
                 : Optional.of("Map " + map + " needs before images, but the source sends only "
-                        + String.join(", ", logged.identity()) + " of the old rows of " + logged.table() + ". Run: "
-                        + logged.beforeImageRemedy() + "; updates that were logged before that stay without them");
+                        + String.join(", ", logged.identity()) + " of the old rows of " + logged.table() + ". "
+                        + Remedies.wholeRows(logged) + ". Updates that were logged before that stay without them");
     }
 
     static String unknownColumn(String map, String name, TableSchema schema) {

@@ -19,6 +19,7 @@ public final class TableSchema {
     private final List<String> key;
     private final boolean deferrableKey;
     private final boolean eventsOnly;
+    private final boolean wholeRows;
     private final List<String> identity;
     private final String beforeImageRemedy;
     private final List<FormerName> formerNames;
@@ -46,6 +47,7 @@ public final class TableSchema {
         key = builder.key;
         deferrableKey = builder.deferrableKey;
         eventsOnly = builder.eventsOnly;
+        wholeRows = builder.wholeRows;
         identity = builder.identity;
         beforeImageRemedy = builder.beforeImageRemedy;
         kinds = columns.stream().map(column -> column.type().kind()).toArray(ValueKind[]::new);
@@ -92,6 +94,11 @@ public final class TableSchema {
     /** Whether the table is never loaded, so that its changes do not add up to its rows. A copy of it gets only the inserts. */
     public boolean eventsOnly() {
         return eventsOnly;
+    }
+
+    /** Whether the logger keeps the table's rows, so that each change has whole images and the changes always add up. */
+    public boolean wholeRows() {
+        return wholeRows;
     }
 
     /** The only columns that a before image holds; empty if the source sends whole old rows. */
@@ -179,6 +186,7 @@ public final class TableSchema {
                 builder(table).registration(registration).columns(columns).key(key);
         builder.deferrableKey = deferrableKey;
         builder.eventsOnly = eventsOnly;
+        builder.wholeRows = wholeRows;
         builder.formerNames = formerNames;
         builder.withheldBackfills = withheldBackfills;
         return builder.identity(identity, beforeImageRemedy);
@@ -225,6 +233,7 @@ public final class TableSchema {
                         && key.equals(that.key)
                         && deferrableKey == that.deferrableKey
                         && eventsOnly == that.eventsOnly
+                        && wholeRows == that.wholeRows
                         && identity.equals(that.identity)
                         && formerNames.equals(that.formerNames)
                         && withheldBackfills.equals(that.withheldBackfills)
@@ -252,6 +261,7 @@ public final class TableSchema {
         private List<String> key = List.of();
         private boolean deferrableKey;
         private boolean eventsOnly;
+        private boolean wholeRows;
         private List<String> identity = List.of();
         private String beforeImageRemedy = "";
         private List<FormerName> formerNames = List.of();
@@ -317,6 +327,12 @@ public final class TableSchema {
         /** Set by the logger; a source need not. */
         public Builder eventsOnly() {
             eventsOnly = true;
+            return this;
+        }
+
+        /** Set by the logger; a source need not. */
+        public Builder wholeRows() {
+            wholeRows = true;
             return this;
         }
 

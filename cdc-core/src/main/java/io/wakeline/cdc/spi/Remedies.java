@@ -2,6 +2,7 @@ package io.wakeline.cdc.spi;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
@@ -89,6 +90,21 @@ public final class Remedies {
         return either(
                 "exclude: [" + each(tables, Remedies::yaml, ", ") + "]",
                 ".exclude(" + each(tables, Remedies::java, ", ") + ")");
+    }
+
+    /** The two ways to get whole old rows and large values, as a sentence. */
+    public static String wholeRows(TableSchema table) {
+        return (table.beforeImageRemedy().isEmpty()
+                        ? "Register"
+                        : "Run at the source: " + table.beforeImageRemedy() + "; or register")
+                + " the table with " + wholeRows(table.table());
+    }
+
+    /** The registration that has the logger keep a table's rows. */
+    public static String wholeRows(TableName table) {
+        return either(
+                "{table: " + yaml(table) + ", wholeRows: true}",
+                "CaptureRegistration.of(" + java(table) + ").wholeRows()");
     }
 
     public static String mapAsText(TableName table, String column) {

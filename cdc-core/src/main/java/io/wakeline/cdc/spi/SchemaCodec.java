@@ -18,7 +18,8 @@ import io.wakeline.cdc.spi.io.ByteWriter;
  * list of: signed id, text name, text kind, signed precision, signed scale, text source type,
  *          u8 flags (1 nullable, 2 generated, 4 not sent, 8 ordered, 16 declared), [text expression],
  *          [text collation, list of text label], [declaration]
- * list of text key, u8 flags (1 deferrable, 2 backfilled, 4 events only), list of text identity, text remedy
+ * list of text key, u8 flags (1 deferrable, 2 backfilled, 4 events only, 8 whole rows),
+ * list of text identity, text remedy
  * list of former names: signed id, text name
  * [backfill row]
  * </pre>
@@ -32,6 +33,7 @@ public final class SchemaCodec {
     private static final int DEFERRABLE = 1;
     private static final int BACKFILLED = 2;
     private static final int EVENTS_ONLY = 4;
+    private static final int WHOLE_ROWS = 8;
 
     private SchemaCodec() {}
 
@@ -42,6 +44,7 @@ public final class SchemaCodec {
         out.writeAll(schema.key(), out::writeText);
         out.write((schema.deferrableKey() ? DEFERRABLE : 0)
                 | (schema.eventsOnly() ? EVENTS_ONLY : 0)
+                | (schema.wholeRows() ? WHOLE_ROWS : 0)
                 | (schema.backfill().isEmpty() ? 0 : BACKFILLED));
         out.writeAll(schema.identity(), out::writeText);
         out.writeText(schema.beforeImageRemedy());
@@ -65,6 +68,9 @@ public final class SchemaCodec {
         }
         if ((flags & EVENTS_ONLY) != 0) {
             schema.eventsOnly();
+        }
+        if ((flags & WHOLE_ROWS) != 0) {
+            schema.wholeRows();
         }
         TableSchema plain = schema.identity(in.readAll(in::readText), in.readText())
                 .formerNames(in.readAll(() -> new TableSchema.FormerName((int) in.readSigned(), in.readText())))

@@ -78,7 +78,10 @@ public interface SourceSession extends AutoCloseable {
     /** Says that the log is durable up to a position that was committed, so the source may forget what lies before. */
     void acknowledge(byte[] position);
 
-    /** Called a few times a second in place of {@link #poll} while capture is paused. */
+    /**
+     * Called a few times a second in place of {@link #poll} while capture is paused. It is also called from within a call
+     * to the {@link ChangeWriter} that takes long, such as a truncate that is logged as deletes.
+     */
     default void keepAlive() {}
 
     @Override

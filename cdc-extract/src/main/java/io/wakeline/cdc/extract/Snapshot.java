@@ -57,11 +57,16 @@ public record Snapshot(
         }
     }
 
-    /** The logger and its log. */
+    /**
+     * The logger and its log.
+     *
+     * @param rowStoreBytes what the tables with whole rows take on disk, besides the log's own bytes
+     */
     public record Log(
             Activity activity,
             long lastTransaction,
             Map<String, Long> groupBytes,
+            long rowStoreBytes,
             long freeBytes,
             List<String> problems) {
         public long bytes() {

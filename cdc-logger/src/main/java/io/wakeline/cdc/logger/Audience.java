@@ -8,6 +8,11 @@ public record Audience(Kind kind, Set<String> names) {
     public static final Audience EVERYONE = except(Set.of());
     public static final Audience NOBODY = only(Set.of());
 
+    /** The name under which the row store reads the log. No consumer can have it. */
+    public static final String STORE_NAME = "(row store)";
+
+    public static final Audience STORE = only(Set.of(STORE_NAME));
+
     /** Whether the names are those that are in or those that are out. */
     public enum Kind {
         ONLY,

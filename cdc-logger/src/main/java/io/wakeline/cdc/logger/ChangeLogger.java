@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Suppliers;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Operation;
@@ -17,6 +18,7 @@ import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Problem;
+import io.wakeline.cdc.spi.RowStoreProvider;
 import io.wakeline.cdc.spi.io.DirectoryLock;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
@@ -26,6 +28,8 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -133,6 +137,8 @@ public final class ChangeLogger implements AutoCloseable {
         private boolean initialLoad = true;
         private boolean waitsForLock;
         private LoadSettings loads = LoadSettings.DEFAULTS;
+        private Supplier<Optional<RowStoreProvider>> rowStore = Suppliers.memoize(
+                () -> ServiceLoader.load(RowStoreProvider.class).findFirst());
 
         private Builder(Path directory) {
             this.directory = directory;
@@ -200,6 +206,12 @@ public final class ChangeLogger implements AutoCloseable {
             return this;
         }
 
+        /** Keeps {@linkplain CaptureRegistration#wholeRows whole rows} in this kind of store, and not in the one on the class path. */
+        public Builder rowStore(RowStoreProvider provider) {
+            rowStore = () -> Optional.of(provider);
+            return this;
+        }
+
         /** The clock by which segments age, for tests. */
         public Builder clock(InstantSource source) {
             clock = source;
@@ -242,6 +254,11 @@ public final class ChangeLogger implements AutoCloseable {
                 problems.add("A segment's size and age must be above zero");
             }
             problems.addAll(loads.problems());
+            if (source != null) {
+                CaptureSettings settings = capture();
+                registrations.forEach(
+                        registration -> settings.lackOfStore(registration).ifPresent(problems::add));
+            }
             problems.addAll(RegistrationEdits.conflicts(registrations));
             return problems;
         }
@@ -268,7 +285,8 @@ public final class ChangeLogger implements AutoCloseable {
                     List.copyOf(excludes),
                     groups,
                     initialLoad,
-                    loads);
+                    loads,
+                    rowStore);
         }
 
         /**

@@ -14,6 +14,7 @@ public enum LoadCause {
     REGISTRATION("its registration has changed"),
     GAP("the source has started afresh"),
     INTERRUPTED("its consumer stopped inside a chunk"),
+    ROW_STORE("the row store lacks its rows"),
     /** The logger does not load such a table unasked. */
     CANCELLED("its load was cancelled");
 

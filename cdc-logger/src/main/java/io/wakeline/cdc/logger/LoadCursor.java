@@ -25,6 +25,15 @@ public sealed interface LoadCursor {
     /** Some of a table with no key. Only the running logger knows which, so after a restart the load starts again. */
     record Spooled() implements LoadCursor {}
 
+    /** Those up to a key of the row store, which is given in hexadecimal. */
+    record Stored(String last) implements LoadCursor {
+        /** Shows no value, so it is safe to log. */
+        @Override
+        public String toString() {
+            return "a key of the row store";
+        }
+    }
+
     /** All. Only the notice of its end is left. */
     record End() implements LoadCursor {}
 }

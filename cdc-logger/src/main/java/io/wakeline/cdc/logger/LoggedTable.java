@@ -61,6 +61,11 @@ public record LoggedTable(
         return state instanceof TableState.Loading loading ? Optional.of(loading.load()) : Optional.empty();
     }
 
+    /** Whether the row store is comparing its rows with the source's. */
+    public boolean isBeingCompared() {
+        return schema.wholeRows() && load().filter(TableLoad::isForStore).isPresent();
+    }
+
     /** The number of the group that gets its changes now. */
     public int group() {
         return groups.get(groups.size() - 1);
@@ -68,6 +73,10 @@ public record LoggedTable(
 
     public LoggedTable with(TableState next) {
         return new LoggedTable(schema, groups, terms, withheld, firstIn, next, loads);
+    }
+
+    public LoggedTable with(TableSchema next) {
+        return new LoggedTable(next, groups, terms, withheld, firstIn, state, loads);
     }
 
     public LoggedTable with(TableLoads next) {

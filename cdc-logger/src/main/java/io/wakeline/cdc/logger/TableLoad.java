@@ -37,6 +37,16 @@ public record TableLoad(
         return of(cause, reason, bounds, audience, audience);
     }
 
+    /** The same load for others. */
+    public TableLoad to(Audience others) {
+        return new TableLoad(cause, reason, bounds, others, Audience.NOBODY, rows, estimate, cursor);
+    }
+
+    /** Whether only the row store gets its rows, to be filled with them or to compare them with its own. */
+    public boolean isForStore() {
+        return audience.equals(Audience.STORE);
+    }
+
     /** Whether it replaces all that anybody has of the table. */
     public boolean isTotal() {
         return bounds.isAll() && audience.isEveryone();

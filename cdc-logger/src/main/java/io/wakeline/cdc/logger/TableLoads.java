@@ -5,6 +5,7 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.wakeline.cdc.Bounds;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -14,9 +15,14 @@ import java.util.Set;
  * @param lastFor the same for each consumer that has had one of its own since, or its request cancelled
  * @param requests who has asked for a load, and why. The empty name asks for everyone. A request makes nothing stale
  * @param staleParts the partitions whose rows are doubted, and why
+ * @param fromStore the load that some consumers are getting out of the row store, whatever the table's state
  */
 public record TableLoads(
-        long lastForAll, Map<String, Long> lastFor, Map<String, LoadCause> requests, Map<Bounds, String> staleParts) {
+        long lastForAll,
+        Map<String, Long> lastFor,
+        Map<String, LoadCause> requests,
+        Map<Bounds, String> staleParts,
+        Optional<TableLoad> fromStore) {
     public static final TableLoads NONE = since(0);
 
     /** The name under which a load is asked for that reaches every consumer. */
@@ -29,7 +35,7 @@ public record TableLoads(
     }
 
     public static TableLoads since(long transaction) {
-        return new TableLoads(transaction, Map.of(), Map.of(), Map.of());
+        return new TableLoads(transaction, Map.of(), Map.of(), Map.of(), Optional.empty());
     }
 
     /** The transaction in which the last load of the whole table began that reaches this consumer. */
@@ -38,22 +44,22 @@ public record TableLoads(
     }
 
     public TableLoads withRequest(String consumer, LoadCause cause) {
-        return new TableLoads(lastForAll, lastFor, plus(requests, Map.of(consumer, cause)), staleParts);
+        return new TableLoads(lastForAll, lastFor, plus(requests, Map.of(consumer, cause)), staleParts, fromStore);
     }
 
     /** A consumer that has yet to hear of this must not ask again, so it counts as their last load. */
     public TableLoads withRequestsCancelledIn(long transaction) {
         return new TableLoads(
-                lastForAll, plus(lastFor, Maps.asMap(waiting(), name -> transaction)), Map.of(), staleParts);
+                lastForAll, plus(lastFor, Maps.asMap(waiting(), name -> transaction)), Map.of(), staleParts, fromStore);
     }
 
     /** The consumers that have asked for a load of their own. */
     public Set<String> waiting() {
-        return Sets.difference(requests.keySet(), Set.of(FOR_ALL));
+        return Sets.difference(requests.keySet(), Set.of(FOR_ALL, Audience.STORE_NAME));
     }
 
     public TableLoads withStalePart(Bounds bounds, String reason) {
-        return new TableLoads(lastForAll, lastFor, requests, plus(staleParts, Map.of(bounds, reason)));
+        return new TableLoads(lastForAll, lastFor, requests, plus(staleParts, Map.of(bounds, reason)), fromStore);
     }
 
     /** What is left to do once this load has begun. */
@@ -62,14 +68,33 @@ public record TableLoads(
             return since(transaction);
         } else if (load.audience().isEveryone()) {
             return new TableLoads(
-                    lastForAll, lastFor, requests, Maps.filterKeys(staleParts, part -> !part.equals(load.bounds())));
+                    lastForAll,
+                    lastFor,
+                    requests,
+                    Maps.filterKeys(staleParts, part -> !part.equals(load.bounds())),
+                    fromStore);
         }
         Set<String> served = load.audience().names();
         return new TableLoads(
                 lastForAll,
                 plus(lastFor, Maps.asMap(served, name -> transaction)),
                 Maps.filterKeys(requests, name -> !served.contains(name)),
-                staleParts);
+                staleParts,
+                fromStore);
+    }
+
+    /** The same once the row store has begun to compare these rows with the source's. That gives no consumer rows that it lacks. */
+    public TableLoads afterComparisonOf(Bounds bounds) {
+        return new TableLoads(
+                lastForAll,
+                lastFor,
+                Maps.filterKeys(requests, name -> !bounds.isAll() || !name.equals(FOR_ALL)),
+                Maps.filterKeys(staleParts, part -> !bounds.isAll() && !part.equals(bounds)),
+                fromStore);
+    }
+
+    public TableLoads withFromStore(Optional<TableLoad> load) {
+        return new TableLoads(lastForAll, lastFor, requests, staleParts, load);
     }
 
     private static <K, V> Map<K, V> plus(Map<K, V> before, Map<K, V> more) {

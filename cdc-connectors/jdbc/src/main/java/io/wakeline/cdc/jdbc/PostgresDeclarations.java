@@ -225,7 +225,7 @@ record PostgresDeclarations(Dialect dialect) implements Declarations {
     private static boolean isIdentifiedByKey(TableSchema schema) {
         return !schema.key().isEmpty()
                 && !schema.deferrableKey()
-                && Set.copyOf(schema.identity()).equals(Set.copyOf(schema.key()));
+                && (schema.wholeRows() || Set.copyOf(schema.identity()).equals(Set.copyOf(schema.key())));
     }
 
     private static boolean isIdentity(Column column) {

@@ -1,8 +1,11 @@
 package io.wakeline.cdc.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.testkit.testing.ChangelogCopy;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -48,12 +51,23 @@ class RandomHistoryTest {
 
     @Property(seed = "9", tries = 8, shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
     void theReplicaEndsEqualWhateverHappens(@ForAll long seed) throws IOException {
+        check(CaptureRegistration.of("*.*"), seed);
+    }
+
+    @Property(seed = "10", tries = 8, shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
+    void withWholeRowsTheLogAlsoAddsUpByItsImagesAlone(@ForAll long seed) throws IOException {
+        check(CaptureRegistration.of("*.*").wholeRows(), seed);
+    }
+
+    private static void check(CaptureRegistration registration, long seed) throws IOException {
         Random luck = new Random(seed);
         try (Replication replication = new Replication("")) {
             replication.source.run(
                     "create table t (id int primary key, a text, b int)",
+                    "create table n (id int, a text); alter table n replica identity full",
                     "create table p (id int primary key, a text) partition by range (id)",
                     "create table low partition of p for values from (0) to (50); alter table low replica identity full");
+            replication.registration = registration;
             Pipeline pipeline = replication.start();
             try {
                 for (int step = 0; step < 80; step++) {
@@ -61,6 +75,10 @@ class RandomHistoryTest {
                     String sql = Pattern.compile("\\b[TNCD]\\b")
                             .matcher(kinds.get(luck.nextInt(kinds.size())))
                             .replaceAll(fill(luck));
+                    if (registration.keepsRows() && !sql.matches(".*(identity|drop table).*") && luck.nextBoolean()) {
+                        Throwable alsoUnused =
+                                catchThrowable(() -> replication.source.run(sql.replaceAll("\\b[tp]\\b", "n")));
+                    }
                     Throwable unused = catchThrowable(() -> replication.source.run(sql));
                     int fate = luck.nextInt(16);
                     if (fate == 0 && pipeline != null) {
@@ -76,6 +94,16 @@ class RandomHistoryTest {
                 Optional.ofNullable(pipeline).ifPresent(Pipeline::close);
             }
             replication.sync();
+            for (String table : registration.keepsRows() ? List.of("t", "p", "n") : List.<String>of()) {
+                String columns = replication.source.value(
+                        "select string_agg(attname, ',' order by attnum) from pg_attribute where attnum > 0 and not attisdropped and attrelid = '"
+                                + table + "'::regclass");
+                assertThat(ChangelogCopy.of(replication.directory).rows("public." + table))
+                        .map(row -> row.replaceAll("\\.0\\b|0\\.\\d+|\\d\\.\\d+E-\\d", ""))
+                        .containsExactlyInAnyOrderElementsOf(
+                                replication.source.values("select regexp_replace(concat_ws('|', " + columns
+                                        + "), '0\\.\\d+', '', 'g') from " + table));
+            }
         }
     }
 

@@ -2,6 +2,7 @@ package io.wakeline.cdc.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
@@ -40,6 +41,7 @@ final class Replication implements AutoCloseable {
     final TestDatabase source;
     final TestDatabase replica = TestServer.shared().newDatabase();
     final Path directory = Files.createTempDirectory("wakeline-test");
+    CaptureRegistration registration = CaptureRegistration.of("*.*");
     Consumer<ChangeLogger.Builder> logger = builder -> {};
     Supplier<JdbcSink.Builder> sink = () -> JdbcSink.builder(replica.url()).user("postgres");
     Consumer<Publisher.Builder> instance = builder -> {};
@@ -51,7 +53,7 @@ final class Replication implements AutoCloseable {
     private Pipeline.Builder pipeline() {
         return Pipeline.builder(directory)
                 .source(source.source().build())
-                .register("*.*")
+                .register(registration)
                 .logger(logger)
                 .publish("replica", sink.get().build(), instance);
     }

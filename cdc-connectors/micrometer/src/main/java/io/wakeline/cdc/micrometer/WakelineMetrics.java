@@ -99,6 +99,7 @@ public final class WakelineMetrics implements MeterBinder {
         snapshot.logger().ifPresent(logger -> {
             put(figures, Tags.of("stage", "logger", "name", ""), logger.activity());
             put(figures, "log.transactions", Tags.empty(), (double) logger.lastTransaction());
+            put(figures, "rowstore.bytes", Tags.empty(), (double) logger.rowStoreBytes());
             put(figures, "log.free.bytes", Tags.empty(), (double) logger.freeBytes());
             logger.groupBytes()
                     .forEach((group, bytes) -> put(figures, "log.bytes", Tags.of("group", group), (double) bytes));

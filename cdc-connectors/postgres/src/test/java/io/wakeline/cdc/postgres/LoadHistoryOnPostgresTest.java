@@ -1,5 +1,6 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import net.jqwik.api.Assume;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
@@ -59,7 +61,18 @@ class LoadHistoryOnPostgresTest {
         check(key, seed);
     }
 
+    @Property(seed = "15", tries = 12, shrinking = ShrinkingMode.OFF)
+    @net.jqwik.api.Tag("slow")
+    void theSameWithWholeRows(@ForAll Key key, @ForAll long seed) throws Exception {
+        Assume.that(key != Key.DEFERRABLE);
+        check(key, CaptureRegistration.of("public.t").wholeRows(), seed);
+    }
+
     private static void check(Key key, long seed) throws Exception {
+        check(key, CaptureRegistration.of("public.t"), seed);
+    }
+
+    private static void check(Key key, CaptureRegistration registration, long seed) throws Exception {
         try (TestDatabase db = TestServer.shared().newDatabase("encoding 'UTF8' template template0");
                 Connection connection = db.connect()) {
             db.run(
@@ -69,11 +82,16 @@ class LoadHistoryOnPostgresTest {
             if (key == Key.ABSENT || key == Key.DEFERRABLE) {
                 db.run("alter table t replica identity full");
             }
-            LoadHistory.check(new Subject(db, connection, key), seed);
+            LoadHistory.check(
+                    new Subject(db, connection, key, key == Key.ABSENT && registration.keepsRows() ? 1 : 0),
+                    registration,
+                    seed);
         }
     }
 
-    private record Subject(TestDatabase db, Connection connection, Key key) implements HistorySubject {
+    /** With no key, a reload logs a row that differs as an insert and a later delete, which the sinks would take for a doubled row. */
+    private record Subject(TestDatabase db, Connection connection, Key key, int firstMigration)
+            implements HistorySubject {
         private static final Pattern NUMBER = Pattern.compile("\\d+$");
 
         @Override
@@ -109,7 +127,7 @@ class LoadHistoryOnPostgresTest {
                             "alter table t add c" + luck.nextInt(1 << 30) + " int default 7",
                             "alter table t alter prev type bigint using prev + 0",
                             "vacuum full t")
-                    .get(luck.nextInt(3)));
+                    .get(luck.nextInt(firstMigration, 3)));
         }
 
         @Override

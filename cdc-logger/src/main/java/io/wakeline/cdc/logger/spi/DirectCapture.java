@@ -17,6 +17,7 @@ import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Captures a source for one consumer, with no log in between. Immutable: each method returns a new one. */
@@ -35,6 +36,12 @@ public final class DirectCapture {
 
     private DirectCapture(CaptureSettings settings) {
         ConfigurationException.throwIfAny(settings.loads().problems());
+        ConfigurationException.throwIfAny(settings.registrations().stream()
+                .filter(CaptureRegistration::keepsRows)
+                .map(
+                        registration -> "The registration of " + registration.table()
+                                + " has wholeRows, which direct mode does not have: the rows are kept beside a log. Capture into a directory")
+                .toList());
         this.settings = settings;
     }
 
@@ -44,7 +51,13 @@ public final class DirectCapture {
                         ? List.of("No table is registered")
                         : RegistrationEdits.conflicts(registrations));
         return new DirectCapture(new CaptureSettings(
-                source, List.copyOf(registrations), List.of(), GroupDefinitions.none(), true, LoadSettings.DEFAULTS));
+                source,
+                List.copyOf(registrations),
+                List.of(),
+                GroupDefinitions.none(),
+                true,
+                LoadSettings.DEFAULTS,
+                Optional::empty));
     }
 
     public DirectCapture exclude(List<TablePattern> tables) {
@@ -76,7 +89,8 @@ public final class DirectCapture {
                 settings.excludes(),
                 settings.groups(),
                 beginning != Beginning.WITHOUT_LOAD,
-                settings.loads());
+                settings.loads(),
+                settings.rowStore());
         return new DirectFeed(
                 log,
                 capture,
@@ -87,6 +101,12 @@ public final class DirectCapture {
 
     private DirectCapture with(List<TablePattern> excludes, LoadSettings loads) {
         return new DirectCapture(new CaptureSettings(
-                settings.source(), settings.registrations(), excludes, settings.groups(), true, loads));
+                settings.source(),
+                settings.registrations(),
+                excludes,
+                settings.groups(),
+                true,
+                loads,
+                settings.rowStore()));
     }
 }

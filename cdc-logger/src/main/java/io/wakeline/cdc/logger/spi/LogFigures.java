@@ -10,6 +10,7 @@ import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -21,7 +22,8 @@ import java.util.Optional;
  *
  * @param newest the latest commit time in it
  */
-public record LogFigures(LogState state, Instant newest, Map<String, Long> groupBytes, long freeBytes) {
+public record LogFigures(
+        LogState state, Instant newest, Map<String, Long> groupBytes, long rowStoreBytes, long freeBytes) {
     public static LogFigures read(Path root) throws IOException {
         LogDirectory directory = new LogDirectory(root);
         Commit commit = directory.requireCommit();
@@ -29,6 +31,7 @@ public record LogFigures(LogState state, Instant newest, Map<String, Long> group
                 commit.state(),
                 Micros.toInstant(commit.record().end().logTime()),
                 commit.groupBytes(directory),
+                sizeOf(directory.rows()),
                 Files.getFileStore(root).getUsableSpace());
     }
 
@@ -41,5 +44,18 @@ public record LogFigures(LogState state, Instant newest, Map<String, Long> group
 
     public static Optional<Position> positionOf(Path consumer) {
         return LocalHold.read(consumer).flatMap(Checkpoint::position);
+    }
+
+    /** The logger may replace a file meanwhile. */
+    private static long sizeOf(Path folder) throws IOException {
+        long bytes = 0;
+        for (Path file : DurableFiles.list(folder)) {
+            try {
+                bytes += Files.size(file);
+            } catch (NoSuchFileException replaced) {
+                // It takes no room any more.
+            }
+        }
+        return bytes;
     }
 }

@@ -35,9 +35,9 @@ record Bench(TestServer server, Path folder, int runs) {
             for (Contender contender : contenders) {
                 String name = source.name() + "_" + contender.name().toLowerCase(Locale.ROOT) + run;
                 Job job = new Job(contender, task, server.port(), source.name(), name, workload.changes());
-                if (task == Task.DRAIN && contender == Contender.WAKELINE) {
+                if (task == Task.DRAIN && contender.isOurs()) {
                     job.doing(Task.PREPARE).run(folder);
-                } else if (task != Task.LOAD && task != Task.RELOAD && contender != Contender.WAKELINE) {
+                } else if (task != Task.LOAD && task != Task.RELOAD && !contender.isOurs()) {
                     source.run("select pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
                 }
                 jobs.add(job);

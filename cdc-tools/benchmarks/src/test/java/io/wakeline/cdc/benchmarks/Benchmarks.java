@@ -29,6 +29,8 @@ final class Benchmarks {
                     case "disk" -> measures.slowDisk();
                     case "kafka" -> measures.kafka();
                     case "handlers" -> new SlowHandlers(bench, report).measure();
+                    case "whole" -> measures.wholeRows();
+                    case "stores" -> new Stores(folder, report).measure();
                     case "scale" -> measures.scale();
                     case "codecs" -> org.openjdk.jmh.Main.main(new String[] {"-foe", "true"});
                     default -> throw new IllegalArgumentException("There is no measure " + name);

@@ -9,7 +9,7 @@ final class Child {
 
     public static void main(String[] arguments) throws Exception {
         Job job = Job.parse(arguments);
-        long delivered = job.contender() == Job.Contender.WAKELINE ? WakelineRun.run(job) : DebeziumRun.run(job);
+        long delivered = job.contender().isOurs() ? WakelineRun.run(job) : DebeziumRun.run(job);
         if (job.task() != Job.Task.PREPARE && delivered != job.changes()) {
             throw new IllegalStateException(job + " delivered " + delivered);
         }

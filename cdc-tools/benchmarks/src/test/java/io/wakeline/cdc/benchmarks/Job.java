@@ -17,12 +17,18 @@ import java.util.TreeMap;
 record Job(Contender contender, Task task, int port, String database, String name, long changes) {
     enum Contender {
         WAKELINE,
+        WHOLE_ROWS,
         DEBEZIUM,
         DEBEZIUM_TUNED;
+
+        boolean isOurs() {
+            return this == WAKELINE || this == WHOLE_ROWS;
+        }
 
         String title() {
             return switch (this) {
                 case WAKELINE -> "Wakeline";
+                case WHOLE_ROWS -> "Wakeline, whole rows";
                 case DEBEZIUM -> "Debezium";
                 case DEBEZIUM_TUNED -> "Debezium, tuned";
             };

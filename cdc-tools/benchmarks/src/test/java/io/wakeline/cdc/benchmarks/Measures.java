@@ -28,7 +28,14 @@ record Measures(Bench bench, Report report) {
     void backlog() throws IOException, SQLException {
         Workload workload = Workload.orders(1);
         TestDatabase source = bench.newSource(workload);
-        List<Job> drains = bench.prepare(source, workload, Task.DRAIN, bench.runs(), Contender.values());
+        List<Job> drains = bench.prepare(
+                source,
+                workload,
+                Task.DRAIN,
+                bench.runs(),
+                Contender.WAKELINE,
+                Contender.DEBEZIUM,
+                Contender.DEBEZIUM_TUNED);
         List<Job> replicas = new ArrayList<>();
         List<Subscriber> subscribers = new ArrayList<>();
         for (int run = 0; run < bench.runs(); run++) {
@@ -102,6 +109,18 @@ record Measures(Bench bench, Report report) {
                 workload.changes());
         job.doing(Task.PREPARE).run(bench.folder());
         return job;
+    }
+
+    /** Debezium has no such thing, and runs as it does elsewhere. */
+    void wholeRows() throws IOException {
+        Contender[] contenders = {Contender.WHOLE_ROWS, Contender.WAKELINE, Contender.DEBEZIUM};
+        Workload backlog = Workload.orders(1);
+        report.table(backlog.title(), bench.medians(bench.drains(backlog, bench.runs(), contenders)), COSTS);
+        Workload rows = Workload.existingRows();
+        TestDatabase source = bench.newSource(rows);
+        rows.write(source);
+        report.table(
+                rows.title(), bench.medians(bench.prepare(source, rows, Task.LOAD, bench.runs(), contenders)), COSTS);
     }
 
     void shapes() {

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.benchmarks;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
@@ -33,9 +34,10 @@ final class WakelineRun {
     }
 
     private static ChangeLogger logger(Job job) {
+        CaptureRegistration all = CaptureRegistration.of("public.*");
         return ChangeLogger.builder(Path.of(job.name()))
                 .source(job.source().source().build())
-                .register("public.*")
+                .register(job.contender() == Job.Contender.WHOLE_ROWS ? all.wholeRows() : all)
                 .start();
     }
 

@@ -54,6 +54,9 @@ final class StatusCommand extends ConfiguredCommand {
             rest.append("Log: " + logger.lastTransaction() + " transactions, " + size(logger.bytes()) + ", "
                     + size(logger.freeBytes()) + " free\n");
             logger.groupBytes().forEach((group, bytes) -> rest.append("  group " + group + ": " + size(bytes) + "\n"));
+            if (logger.rowStoreBytes() > 0) {
+                rest.append("Row store: " + size(logger.rowStoreBytes()) + "\n");
+            }
         });
         snapshot.instances()
                 .forEach(instance -> add(

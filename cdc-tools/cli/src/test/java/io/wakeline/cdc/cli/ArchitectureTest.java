@@ -53,6 +53,7 @@ class ArchitectureTest {
     void connectorsUseOnlyThePublicApi() {
         onlyUses(ROOT + ".postgres..", "org.postgresql..");
         onlyUses(ROOT + ".remote..", ROOT + ".logger", ROOT + ".logger.spi");
+        onlyUses(ROOT + ".rowstore..", "org.sqlite..");
         onlyUses(ROOT + ".micrometer..", ROOT + ".extract", "io.micrometer..");
         onlyUses(
                 ROOT + ".config..",

@@ -101,6 +101,7 @@ public record LoggerConfig(
                 block.choice("status", CaptureRegistration.Status.class).orElse(CaptureRegistration.Status.ACTIVE);
         boolean keepsDroppedPartitions = block.flag("keepDroppedPartitions").orElse(false);
         boolean eventsOnly = block.flag("eventsOnly").orElse(false);
+        boolean wholeRows = block.flag("wholeRows").orElse(false);
         Map<String, Mask> masks = new HashMap<>();
         Map<String, Node> given = block.named("masks");
         given.forEach((column, node) -> document.attempt(
@@ -117,6 +118,7 @@ public record LoggerConfig(
                 status,
                 keepsDroppedPartitions,
                 eventsOnly,
+                wholeRows,
                 masks);
     }
 

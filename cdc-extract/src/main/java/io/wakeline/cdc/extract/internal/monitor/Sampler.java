@@ -74,6 +74,7 @@ public final class Sampler {
                         activity,
                         figures.state().lastTransaction(),
                         figures.groupBytes(),
+                        figures.rowStoreBytes(),
                         figures.freeBytes(),
                         source.map(StageReport.Source::problems).orElse(List.of()))),
                 instances,

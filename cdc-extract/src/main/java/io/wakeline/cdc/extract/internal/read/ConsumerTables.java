@@ -269,7 +269,7 @@ public final class ConsumerTables {
         return requireNonNull(awaited.merge(load.table(), load, AwaitedLoad::and));
     }
 
-    /** A stale table is going to be loaded for everyone, unless it waits for somebody to ask. */
+    /** A stale table is going to be loaded for everyone, unless it waits for somebody to ask, or has whole rows. */
     private void askFor(Collection<AwaitedLoad> loads) {
         if (loads.isEmpty()) {
             return;
@@ -280,7 +280,7 @@ public final class ConsumerTables {
             LoggedTable table = tables.get(load.table());
             if (table != null
                     && load.cause() != LoadCause.CANCELLED
-                    && (!table.stale() || load.cause() == LoadCause.ASKED_FOR)
+                    && (!table.stale() || table.schema().wholeRows() || load.cause() == LoadCause.ASKED_FOR)
                     && table.loads().lastReaching(folder.name()) <= load.after()) {
                 byCause.computeIfAbsent(load.cause(), cause -> new TreeMap<>()).put(load.table(), load.after());
             }

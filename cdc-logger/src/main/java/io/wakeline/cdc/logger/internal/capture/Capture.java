@@ -11,6 +11,7 @@ import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.internal.direct.DirectJournal;
 import io.wakeline.cdc.logger.internal.load.Loader;
 import io.wakeline.cdc.logger.internal.load.Schedule;
+import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
@@ -41,20 +42,24 @@ public final class Capture {
     private boolean mayPassOverFailure = true;
 
     public static Capture toLog(CaptureSettings settings, LogWriter log) {
-        Capture capture = new Capture(settings, log, (out, progress) -> new LogUpkeep(log, out, progress));
+        Capture capture = new Capture(
+                settings,
+                new EntryWriter(log, settings.groups(), new StoreFollower(log, settings.rowStore())),
+                (out, progress) -> new LogUpkeep(log, out, progress));
         capture.heartbeat = new Heartbeat(log.directory().root(), () -> capture.progress.report(capture.counts()));
         return capture;
     }
 
     public static Capture direct(CaptureSettings settings, DirectJournal journal) {
-        return new Capture(settings, journal, (out, progress) -> journal.upkeep(out));
+        return new Capture(
+                settings, new EntryWriter(journal, settings.groups()), (out, progress) -> journal.upkeep(out));
     }
 
     private Capture(
-            CaptureSettings settings, Journal journal, BiFunction<EntryWriter, CaptureProgress, Upkeep> upkeep) {
+            CaptureSettings settings, EntryWriter out, BiFunction<EntryWriter, CaptureProgress, Upkeep> upkeep) {
         this.settings = settings;
-        this.journal = journal;
-        this.out = new EntryWriter(journal, settings.groups());
+        this.journal = out.journal();
+        this.out = out;
         this.schedule = new Schedule(out.tables());
         this.context = new CaptureContext(journal, out.tables());
         this.reconciler = new Reconciler(out, settings, schedule);
@@ -90,13 +95,16 @@ public final class Capture {
 
     private void run() {
         WakelineException failure = null;
-        try (journal) {
+        try (journal;
+                StoreFollower store = out.store().orElse(null)) {
             out.tables().configure(settings);
+            out.wholeRows().recover();
             upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
             Backoff backoff = new Backoff();
             while (!progress.isStopping()) {
                 serve(backoff);
             }
+            out.store().ifPresent(StoreFollower::commit);
         } catch (RuntimeException | Error cause) {
             failure = Threads.failure("Capture", cause);
             // In direct mode it is the consumer's failure, and a start that fails tells its caller.

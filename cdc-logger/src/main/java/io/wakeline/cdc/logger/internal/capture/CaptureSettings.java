@@ -5,7 +5,10 @@ import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.internal.load.LoadSettings;
 import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.RowStoreProvider;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** What a logger captures, and from where. */
 public record CaptureSettings(
@@ -14,4 +17,13 @@ public record CaptureSettings(
         List<TablePattern> excludes,
         GroupDefinitions groups,
         boolean initialLoad,
-        LoadSettings loads) {}
+        LoadSettings loads,
+        Supplier<Optional<RowStoreProvider>> rowStore) {
+    /** Why a registration cannot be served, if it asks for whole rows and there is no store. */
+    public Optional<String> lackOfStore(CaptureRegistration registration) {
+        return registration.keepsRows() && rowStore.get().isEmpty()
+                ? Optional.of("The registration of " + registration.table()
+                        + " has wholeRows, which needs a row store. Add the artifact io.wakeline:cdc-rowstore")
+                : Optional.empty();
+    }
+}

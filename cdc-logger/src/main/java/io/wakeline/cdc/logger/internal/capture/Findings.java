@@ -11,6 +11,7 @@ import io.wakeline.cdc.logger.RegisteredTable;
 import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
 import io.wakeline.cdc.logger.internal.registration.Registrations;
+import io.wakeline.cdc.logger.internal.rows.WholeSchemas;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.SourceSession;
@@ -28,13 +29,15 @@ import java.util.stream.Stream;
 final class Findings {
     private final CapturedTables tables;
     private final Survey survey;
+    private final CaptureSettings settings;
     private final Map<TableName, TableSchema> fit = new TreeMap<>();
     private final Map<TableName, List<Problem>> refusals = new TreeMap<>();
     private final Map<TableName, List<Problem>> omissions = new TreeMap<>();
     private final List<String> warnings = new ArrayList<>();
 
     /** Also tells the registrations which tables there are. */
-    Findings(SourceSession session, CapturedTables tables) {
+    Findings(SourceSession session, CapturedTables tables, CaptureSettings settings) {
+        this.settings = settings;
         this.tables = tables;
         this.survey = session.survey(tables.registrations()::concerns);
         List<TableName> present =
@@ -116,7 +119,7 @@ final class Findings {
         return survey.identity();
     }
 
-    Preview preview(LogId log, CaptureSettings settings) {
+    Preview preview(LogId log) {
         boolean loadsNew = settings.initialLoad() || !tables.all().isEmpty();
         Registrations registrations = tables.registrations();
         Map<TableName, TableSchema> present =
@@ -145,7 +148,7 @@ final class Findings {
             registered.put(
                     name,
                     new Preview.Table(
-                            filter.schema(),
+                            admission.definition().keepsRows() ? WholeSchemas.of(filter.schema()) : filter.schema(),
                             !filter.schema().eventsOnly()
                                     && (logged == null
                                             ? loadsNew
@@ -193,7 +196,8 @@ final class Findings {
         }
         List<Problem> problems = Stream.concat(
                         survey.refusals().getOrDefault(name, List.of()).stream(),
-                        ofColumns.lines().map(Problem::of))
+                        Stream.concat(ofColumns.lines(), ofWholeRows(schema, admission).stream())
+                                .map(Problem::of))
                 .toList();
         if (problems.isEmpty()) {
             fit.put(name, schema);
@@ -201,6 +205,16 @@ final class Findings {
             refusals.put(name, problems);
         }
         Optional.ofNullable(survey.omissions().get(name)).ifPresent(missing -> omissions.put(name, missing));
+    }
+
+    /** Where a key may be on two rows, a comparison could not tell which row has become which. */
+    private Optional<String> ofWholeRows(TableSchema schema, Admission admission) {
+        if (!admission.definition().keepsRows() || !schema.deferrableKey() || schema.keyless()) {
+            return settings.lackOfStore(admission.definition());
+        }
+        return Optional.of("Table " + schema.table()
+                + " has wholeRows, but two of its rows may share a key. Register it without, or give it a primary key that is not deferrable"
+                + (schema.key().isEmpty() ? ", or run: " + schema.beforeImageRemedy() : ""));
     }
 
     private static String lines(List<Problem> problems) {

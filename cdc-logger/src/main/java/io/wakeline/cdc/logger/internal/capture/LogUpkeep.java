@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.capture;
 
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.internal.requests.RequestBox;
+import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.store.Housekeeper;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
@@ -43,6 +44,9 @@ final class LogUpkeep implements Upkeep {
     /** The cap never stops a transaction, since only its end can make room. */
     @Override
     public boolean makeRoom() {
+        if (!out.inTransaction()) {
+            out.store().ifPresent(StoreFollower::commitIfDue);
+        }
         if (out.inTransaction()) {
             if (nextSpaceCheck.passed()) {
                 nextSpaceCheck = Deadline.after(INTERVAL);

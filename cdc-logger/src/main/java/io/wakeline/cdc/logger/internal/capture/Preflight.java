@@ -41,7 +41,7 @@ public final class Preflight {
             tables.configure(settings);
         }
         try (SourceSession session = settings.source().open(new CaptureContext(nowhere, tables))) {
-            return new Findings(session, tables).preview(log, settings);
+            return new Findings(session, tables, settings).preview(log);
         }
     }
 

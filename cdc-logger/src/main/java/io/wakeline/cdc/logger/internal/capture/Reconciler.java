@@ -55,7 +55,7 @@ final class Reconciler {
 
     /** Checks everything before the source creates anything, and refuses if any registered table is unfit. */
     Outcome firstStart(SourceSession session, ChangeWriter recorder) {
-        Findings findings = new Findings(session, tables);
+        Findings findings = new Findings(session, tables, settings);
         boolean afterGap = !tables.all().isEmpty() || out.journal().catalog().sourceState().length > 0;
         refuseIfAny(
                 findings,
@@ -67,15 +67,17 @@ final class Reconciler {
                 .filter(table ->
                         tables.registrations().hasOnlyEvents(table.table()) || (!settings.initialLoad() && !afterGap))
                 .forEach(tables::adopt);
+        tables.all().forEach(table -> out.wholeRows().review(table.name()));
         out.commit();
         return outcome(findings, session);
     }
 
     /** An unfit table now goes stale, and the others go on. */
     Outcome reconcile(SourceSession session, ChangeWriter recorder) {
-        Findings findings = new Findings(session, tables);
+        Findings findings = new Findings(session, tables, settings);
         refuseIfAny(findings, findings.ofSource());
         identify(findings.identity());
+        tables.all().forEach(table -> out.wholeRows().review(table.name()));
         tables.all().forEach(table -> review(table, findings));
         findings.fit().values().stream()
                 .filter(table -> tables.registrations().hasOnlyEvents(table.table()))
@@ -173,7 +175,7 @@ final class Reconciler {
             } else if (limit < Long.MAX_VALUE
                     && table != null
                     && table.stale()
-                    && table.loads().requests().isEmpty()
+                    && DueLoad.requests(table).isEmpty()
                     && due.orElseThrow().cause().isUnasked()
                     && session.size(name) > limit) {
                 problems.add("Table " + name + " is stale, because " + table.staleReason() + ". It is larger than "

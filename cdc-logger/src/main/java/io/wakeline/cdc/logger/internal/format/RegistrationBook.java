@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * list of: text schema, text table
  *
  * registration: text table, text name, list of text column, text condense, text status,
- *               u8 flags (1 keeps dropped partitions, 2 events only, 4 masked), [list of: text column, text id of its mask]
+ *               u8 flags (1 keeps dropped partitions, 2 events only, 4 masked, 8 whole rows),
+ *               [list of: text column, text id of its mask]
  * </pre>
  *
  * @param statuses by name, for each registration that has moved
@@ -39,6 +40,7 @@ public record RegistrationBook(
     private static final int KEEPS_DROPPED_PARTITIONS = 1;
     private static final int EVENTS_ONLY = 2;
     private static final int MASKED = 4;
+    private static final int WHOLE_ROWS = 8;
 
     /** A registration as it stands, and as the logger was last started with it, if it was. */
     public record Definition(
@@ -97,6 +99,7 @@ public record RegistrationBook(
         out.writeText(registration.status().name());
         out.write((registration.keepsDroppedPartitions() ? KEEPS_DROPPED_PARTITIONS : 0)
                 | (registration.onlyEvents() ? EVENTS_ONLY : 0)
+                | (registration.keepsRows() ? WHOLE_ROWS : 0)
                 | (registration.masks().isEmpty() ? 0 : MASKED));
         if (!registration.masks().isEmpty()) {
             out.writeAll(registration.masks().entrySet(), mask -> {
@@ -121,6 +124,7 @@ public record RegistrationBook(
                 status,
                 (flags & KEEPS_DROPPED_PARTITIONS) != 0,
                 (flags & EVENTS_ONLY) != 0,
+                (flags & WHOLE_ROWS) != 0,
                 (flags & MASKED) == 0
                         ? Map.of()
                         : ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), Mask.stored(in.readText())))));

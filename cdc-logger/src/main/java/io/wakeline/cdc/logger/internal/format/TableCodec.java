@@ -16,6 +16,7 @@ import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -27,11 +28,13 @@ import java.util.Set;
  * list of: text consumer, varint its last load
  * list of requests: text consumer, text cause
  * list of stale parts: bounds, text reason
+ * u8 whether a load from the row store follows, [load]
  * list of masks: text column, text id
  * u8 events only
  *
  * load: text cause, text reason, bounds, audience, audience that returns, varint rows, varint estimate,
- *       u8 cursor: 0 start, 1 key (schema, text rules, row, list of missing row), 2 spooled, 3 end
+ *       u8 cursor: 0 start, 1 key (schema, text rules, row, list of missing row), 2 spooled, 3 end,
+ *       4 stored (text key)
  * </pre>
  *
  * Before version 3 of the catalog, the first line was followed only by a sentence that said why the table was stale.
@@ -43,8 +46,12 @@ final class TableCodec {
             TableState.Loading.class,
             TableState.Suspended.class,
             TableState.Dropped.class);
-    private static final List<Class<? extends LoadCursor>> CURSORS =
-            List.of(LoadCursor.Start.class, LoadCursor.Key.class, LoadCursor.Spooled.class, LoadCursor.End.class);
+    private static final List<Class<? extends LoadCursor>> CURSORS = List.of(
+            LoadCursor.Start.class,
+            LoadCursor.Key.class,
+            LoadCursor.Spooled.class,
+            LoadCursor.End.class,
+            LoadCursor.Stored.class);
 
     private TableCodec() {}
 
@@ -68,6 +75,8 @@ final class TableCodec {
             BoundsCodec.write(part.getKey(), out);
             out.writeText(part.getValue());
         });
+        out.writeBoolean(table.loads().fromStore().isPresent());
+        table.loads().fromStore().ifPresent(load -> write(load, out));
         out.writeAll(table.terms().masks().entrySet(), mask -> {
             out.writeText(mask.getKey());
             out.writeText(mask.getValue());
@@ -92,7 +101,8 @@ final class TableCodec {
                 start.loads().lastForAll(),
                 ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readVarint()))),
                 ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), readCause(in)))),
-                ImmutableMap.copyOf(in.readAll(() -> Map.entry(BoundsCodec.read(in), in.readText()))));
+                ImmutableMap.copyOf(in.readAll(() -> Map.entry(BoundsCodec.read(in), in.readText()))),
+                in.readBoolean() ? Optional.of(readLoad(in)) : Optional.empty());
         CaptureTerms terms = new CaptureTerms(
                 start.terms().columns(),
                 ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readText()))),
@@ -142,16 +152,7 @@ final class TableCodec {
         return switch (in.readByte()) {
             case 0 -> new TableState.Live();
             case 1 -> new TableState.Doubted(readCause(in), in.readText());
-            case 2 ->
-                new TableState.Loading(new TableLoad(
-                        readCause(in),
-                        in.readText(),
-                        BoundsCodec.read(in),
-                        Entries.readAudience(in),
-                        Entries.readAudience(in),
-                        in.readVarint(),
-                        in.readVarint(),
-                        readCursor(in)));
+            case 2 -> new TableState.Loading(readLoad(in));
             case 3 -> new TableState.Suspended(in.readText());
             default -> new TableState.Dropped();
         };
@@ -171,7 +172,21 @@ final class TableCodec {
             out.writeText(key.order().rules());
             key.last().writeTo(out);
             out.writeAll(key.missing(), missing -> missing.writeTo(out));
+        } else if (load.cursor() instanceof LoadCursor.Stored stored) {
+            out.writeText(stored.last());
         }
+    }
+
+    private static TableLoad readLoad(ByteReader in) {
+        return new TableLoad(
+                readCause(in),
+                in.readText(),
+                BoundsCodec.read(in),
+                Entries.readAudience(in),
+                Entries.readAudience(in),
+                in.readVarint(),
+                in.readVarint(),
+                readCursor(in));
     }
 
     private static LoadCursor readCursor(ByteReader in) {
@@ -185,6 +200,7 @@ final class TableCodec {
                         Set.copyOf(in.readAll(() -> Row.readFrom(in, order.key()))));
             }
             case 2 -> new LoadCursor.Spooled();
+            case 4 -> new LoadCursor.Stored(in.readText());
             default -> new LoadCursor.End();
         };
     }

@@ -11,6 +11,7 @@ import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
+import io.wakeline.cdc.logger.internal.tables.Changelog;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.Route;
 import io.wakeline.cdc.spi.ChunkReader;
@@ -152,7 +153,10 @@ final class ChangeRouter {
         Sides sides = table.load()
                 .map(load -> sides(change, entry, load, before, after, reached))
                 .orElse(Sides.BOTH);
-        if (sides.equals(Sides.BOTH)) {
+        if (table.schema().wholeRows()) {
+            writeWhole(change.operation(), before, after, sides);
+            return;
+        } else if (sides.equals(Sides.BOTH)) {
             count(change, 2);
             entry.write(Audience.EVERYONE, change.operation(), before, after);
             return;
@@ -173,6 +177,41 @@ final class ChangeRouter {
             writeBeyond(route, load, Operation.DELETE, before, route.empty());
             out.journal().step(1);
             entry.write(load.audience(), Operation.INSERT, route.empty(), after);
+        }
+    }
+
+    /**
+     * While the store has the table, everyone gets every change, and a comparison learns which rows it need not find.
+     * During the load that fills both, nobody gets what lies past the cursor.
+     */
+    private void writeWhole(Operation operation, Row before, Row after, Sides sides) {
+        LoggedTable table = requireNonNull(tables.find(after.schema().table()));
+        Changelog changelog = out.wholeRows().changelog(table);
+        TableLoad load = table.load().orElse(null);
+        if (operation == Operation.INSERT && !sides.after()) {
+            pace.insertedAhead();
+        }
+        if (load == null) {
+            if (!changelog.write(operation, before, after)
+                    && table.loads().staleParts().isEmpty()) {
+                tables.doubt(table.name(), LoadCause.SOURCE, "the stream has changed a row that the row store lacks");
+            }
+        } else if (load.isForStore()) {
+            if (sides.before() && !before.isEmpty()) {
+                changelog.withdraw(before);
+            }
+            changelog.write(operation, before, after);
+            if (sides.after() && !after.isEmpty()) {
+                changelog.confirm(after);
+            }
+        } else if (sides.equals(Sides.BOTH)) {
+            changelog.write(operation, before, after);
+        } else if (!sides.equals(Sides.NEITHER)) {
+            Row none = Row.empty(table.schema());
+            changelog.write(
+                    sides.before() ? Operation.DELETE : Operation.INSERT,
+                    sides.before() ? before : none,
+                    sides.before() ? none : after);
         }
     }
 
@@ -232,9 +271,7 @@ final class ChangeRouter {
             return Sides.BOTH;
         } else if (load.cursor() instanceof LoadCursor.Key cursor) {
             return sidesByKey(change, entry, load, cursor, after, reached);
-        } else if (load.cursor() instanceof LoadCursor.Spooled
-                && spool != null
-                && spool.schema().columns().equals(after.schema().columns())) {
+        } else if (load.cursor() instanceof LoadCursor.Spooled && spool != null && spool.fits(after.schema())) {
             Optional<Boolean> old = Optional.ofNullable(change.before()).map(any -> !spool.count(before, -1));
             Optional<Boolean> now = Optional.ofNullable(change.after()).map(any -> !spool.count(after, 1));
             return new Sides(old.or(() -> now).orElseThrow(), now.or(() -> old).orElseThrow());

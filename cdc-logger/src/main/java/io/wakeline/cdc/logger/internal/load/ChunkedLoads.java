@@ -14,6 +14,7 @@ import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.internal.rows.KeptTable;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.Route;
@@ -21,6 +22,7 @@ import io.wakeline.cdc.spi.ChunkReader;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +32,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +45,6 @@ import org.slf4j.LoggerFactory;
  */
 final class ChunkedLoads implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ChunkedLoads.class);
-    private static final Duration LOOK_INTERVAL = Duration.ofMillis(10);
 
     /** How long chunks that are ready may keep the stream from its turn. */
     private static final Duration SLICE = Duration.ofMillis(50);
@@ -58,6 +60,10 @@ final class ChunkedLoads implements AutoCloseable {
     private final BooleanSupplier awaited;
     private final Pace pace;
     private final Map<TableName, RowSpool> spools;
+
+    /** How far the end of each comparison has come through the store. After a restart it looks at all rows again. */
+    private final Map<TableName, String> swept = new HashMap<>();
+
     private @Nullable Reading reading;
     private Deadline nextLook = Deadline.now();
     private long markers;
@@ -97,7 +103,7 @@ final class ChunkedLoads implements AutoCloseable {
             for (Deadline slice = Deadline.after(SLICE); takeTurn() && reading == null && !slice.passed(); ) {
                 // Each turn writes a chunk that needed no reading.
             }
-            nextLook = Deadline.after(LOOK_INTERVAL);
+            nextLook = Deadline.after(LoadSettings.LOOK_INTERVAL);
         }
     }
 
@@ -156,7 +162,10 @@ final class ChunkedLoads implements AutoCloseable {
         }
         TableName first = next.keySet().iterator().next();
         TableLoad load = requireNonNull(next.get(first));
-        if (load.cursor() instanceof LoadCursor.End) {
+        if (load.cursor() instanceof LoadCursor.End
+                && requireNonNull(tables.find(first)).isBeingCompared()) {
+            return sweep(first, load);
+        } else if (load.cursor() instanceof LoadCursor.End) {
             end(first, load);
         } else if (load.cursor() instanceof LoadCursor.Spooled) {
             return unspool(first, load);
@@ -238,29 +247,34 @@ final class ChunkedLoads implements AutoCloseable {
         }
     }
 
-    private void write(TableSchema schema, TableLoad load, ChunkPatch.Result chunk, Instant time, Runnable beforeRows) {
-        boolean first = load.cursor() instanceof LoadCursor.Start;
-        boolean last = chunk.cursor() instanceof LoadCursor.End;
-        TableNotice.Span span = first && last ? TableNotice.Span.ONE_TRANSACTION : TableNotice.Span.CHUNKS;
+    private void write(TableSchema schema, TableLoad due, ChunkPatch.Result chunk, Instant time, Runnable beforeRows) {
+        boolean first = due.cursor() instanceof LoadCursor.Start;
         out.begin(time);
+        TableLoad load = first ? out.wholeRows().settle(schema, due) : due;
+        TableNotice.Span span = first && chunk.cursor() instanceof LoadCursor.End && !load.isForStore()
+                ? TableNotice.Span.ONE_TRANSACTION
+                : TableNotice.Span.CHUNKS;
         Route route = first ? begin(schema, load, span) : tables.route(schema);
         if (route != null) {
             tables.moveLoad(schema.table(), load.at(chunk.cursor(), chunk.rows().size()));
             pace.wrote(chunk.rows().size(), span);
             beforeRows.run();
-            chunk.rows().forEach(row -> writer.row(route.group(), load.audience(), route.empty(), route.logged(row)));
+            Consumer<Row> rows = writer.rowsOf(schema.table());
+            chunk.rows().forEach(row -> rows.accept(route.logged(row)));
             endIfWhole(schema.table(), load, span);
         }
         out.commit();
     }
 
-    private void beginSpooled(ChunkBuffer chunk, TableLoad load, Instant time) {
+    private void beginSpooled(ChunkBuffer chunk, TableLoad due, Instant time) {
         TableName table = chunk.table();
         RowSpool spool = chunk.takeSpool();
         Optional.ofNullable(spools.put(table, spool)).ifPresent(RowSpool::close);
 
-        TableNotice.Span span = spool.isLarge() ? TableNotice.Span.CHUNKS : TableNotice.Span.ONE_TRANSACTION;
         out.begin(time);
+        TableLoad load = out.wholeRows().settle(chunk.schema(), due);
+        TableNotice.Span span =
+                spool.isLarge() || load.isForStore() ? TableNotice.Span.CHUNKS : TableNotice.Span.ONE_TRANSACTION;
         Route route = begin(chunk.schema(), load, span);
         if (route != null) {
             tables.moveLoad(table, load.at(new LoadCursor.Spooled(), 0));
@@ -275,7 +289,7 @@ final class ChunkedLoads implements AutoCloseable {
     private boolean unspool(TableName table, TableLoad load) {
         RowSpool spool = spools.get(table);
         LoggedTable logged = requireNonNull(tables.find(table));
-        if (spool == null || !spool.schema().columns().equals(logged.schema().columns())) {
+        if (spool == null || !spool.fits(logged.schema())) {
             restart(table, load);
             return true;
         }
@@ -302,9 +316,8 @@ final class ChunkedLoads implements AutoCloseable {
         if (total > 0) {
             pace.wrote(total, span);
         }
-        Row none = Row.empty(logged.schema());
-        rows.forEach((row, count) -> IntStream.range(0, count)
-                .forEach(copy -> writer.row(logged.group(), load.audience(), none, row.as(logged.schema()))));
+        Consumer<Row> loaded = writer.rowsOf(table);
+        rows.forEach((row, count) -> IntStream.range(0, count).forEach(copy -> loaded.accept(row.as(logged.schema()))));
         endIfWhole(table, load, span);
     }
 
@@ -312,6 +325,7 @@ final class ChunkedLoads implements AutoCloseable {
         Route route = writer.begin(schema, load, span);
         if (route != null) {
             schedule.begun(schema.table());
+            swept.remove(schema.table());
         }
         return route;
     }
@@ -321,6 +335,26 @@ final class ChunkedLoads implements AutoCloseable {
             tables.endLoad(table, span);
             schedule.ended(table, load);
         }
+    }
+
+    /** Deletes some of the rows that a comparison has not found, or ends it. Returns whether it did either. */
+    private boolean sweep(TableName table, TableLoad load) {
+        KeptTable.Page page =
+                out.wholeRows().kept(table).orElseThrow().after(swept.getOrDefault(table, ""), settings.rowsPerChunk());
+        if (page.rows().isEmpty()) {
+            end(table, load);
+        } else if (pace.tryTurn()) {
+            long deleted = out.wholeRows()
+                    .changelog(requireNonNull(tables.find(table)))
+                    .sweep(page, load.bounds());
+            pace.wrote(deleted, deleted == 0 ? TableNotice.Span.ONE_TRANSACTION : TableNotice.Span.CHUNKS);
+            out.commit();
+            swept.put(table, page.last());
+            schedule.toTheEnd(table);
+        } else {
+            return false;
+        }
+        return true;
     }
 
     /** The end has a transaction of its own, so that a target can commit every row before it shows them. */

@@ -23,7 +23,7 @@ public final class DueLoad {
         if (table == null) {
             return Optional.of(forAll(LoadCause.NEW_TABLE, LoadCause.NEW_TABLE.toString(), Audience.NOBODY));
         }
-        Map<String, LoadCause> requests = table.loads().requests();
+        Map<String, LoadCause> requests = requests(table);
         Set<String> joining =
                 Maps.filterValues(requests, LoadCause.JOINED::equals).keySet();
         LoadCause asked = requests.get(TableLoads.FOR_ALL);
@@ -47,6 +47,9 @@ public final class DueLoad {
                                 part.getKey(),
                                 Audience.EVERYONE,
                                 Audience.EVERYONE)))
+                .or(() -> Optional.ofNullable(requests.get(Audience.STORE_NAME))
+                        .map(cause ->
+                                forAll(cause, cause.toString(), Audience.NOBODY).to(Audience.STORE)))
                 .or(() -> requests.values().stream()
                         .findFirst()
                         .map(cause -> TableLoad.of(
@@ -55,6 +58,12 @@ public final class DueLoad {
                                 Bounds.ALL,
                                 Audience.only(requests.keySet()),
                                 Audience.only(Sets.difference(requests.keySet(), joining)))));
+    }
+
+    /** The requests that the source has to answer. With whole rows, the store answers those of single consumers. */
+    public static Map<String, LoadCause> requests(LoggedTable table) {
+        return Maps.filterKeys(
+                table.loads().requests(), name -> !table.schema().wholeRows() || name.equals(TableLoads.FOR_ALL));
     }
 
     static TableLoad forAll(LoadCause cause, String reason, Audience returning) {

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger.internal.load;
 
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -13,6 +14,9 @@ public record LoadSettings(int chunkRows, long rate, long reloadLimit) {
     public static final LoadSettings DEFAULTS = new LoadSettings(50_000, Long.MAX_VALUE, Long.MAX_VALUE);
 
     static final long CHUNK_BYTES = 4 << 20;
+
+    /** How often a load that has to wait looks whether it can go on. */
+    static final Duration LOOK_INTERVAL = Duration.ofMillis(10);
 
     /** What holding a row costs besides its packed bytes. */
     static final int ROW_OVERHEAD = 64;

@@ -47,6 +47,7 @@ public final class Loader implements AutoCloseable {
     private final ChangeRouter router;
     private final Map<TableName, RowSpool> spools = new HashMap<>();
     private final @Nullable ChunkedLoads chunked;
+    private final StoreLoads fromStore;
 
     // For a source that loads whole tables in one transaction, while its stream waits.
     private final Set<TableName> begun = new LinkedHashSet<>();
@@ -62,6 +63,8 @@ public final class Loader implements AutoCloseable {
         this.schedule = schedule;
         Optional<ChunkReader> reader = session.chunks();
         this.pace = new Pace(out.journal(), settings);
+        this.fromStore = new StoreLoads(out, settings, pace);
+        out.wholeRows().keepAliveBy(session::keepAlive);
         this.router = new ChangeRouter(out, reader, spools, pace);
         this.chunked = reader.map(source -> new ChunkedLoads(out, source, settings, schedule, pace, awaited, spools))
                 .orElse(null);
@@ -75,6 +78,7 @@ public final class Loader implements AutoCloseable {
         if (!added.isEmpty()) {
             LOG.info("Loading {}", added.size() <= 5 ? added : added.size() + " tables");
         }
+        fromStore.plan();
         if (tables.isEmpty()) {
             pace.rest();
             wholeBackoff.reset();
@@ -93,16 +97,16 @@ public final class Loader implements AutoCloseable {
     }
 
     public boolean isOutstanding() {
-        return !schedule.tables().isEmpty();
+        return !schedule.tables().isEmpty() || fromStore.isOutstanding();
     }
 
     /** Whether a survey may get a load going that cannot go on as it is. */
     public boolean isHeldUp() {
-        return isOutstanding() && (chunked == null ? nextWhole.passed() : schedule.hasObstacles());
+        return !schedule.tables().isEmpty() && (chunked == null ? nextWhole.passed() : schedule.hasObstacles());
     }
 
     public List<LoadStatus> status() {
-        return schedule.status();
+        return Stream.concat(schedule.status().stream(), fromStore.status()).toList();
     }
 
     /** Whether {@link #stepWhole} has to be called in place of the stream. */
@@ -126,6 +130,7 @@ public final class Loader implements AutoCloseable {
         if (chunked != null) {
             chunked.advance();
         }
+        fromStore.advance();
     }
 
     /** Lets go of the source while capture is paused. */
@@ -160,7 +165,9 @@ public final class Loader implements AutoCloseable {
                 DueLoad.forAll(LoadCause.NEW_TABLE, "", Audience.EVERYONE).at(new LoadCursor.End(), 0);
         if (out.tables().registrations().hasOnlyEvents(schema.table())) {
             out.tables().adopt(schema);
-        } else if (new LoadWriter(out).begin(schema, load, TableNotice.Span.ONE_TRANSACTION) != null) {
+        } else if (new LoadWriter(out)
+                        .begin(schema, out.wholeRows().settle(schema, load), TableNotice.Span.ONE_TRANSACTION)
+                != null) {
             begun.add(schema.table());
         }
     }
@@ -168,13 +175,17 @@ public final class Loader implements AutoCloseable {
     public void wholeRow(Row row) {
         Route route = out.tables().route(row.schema());
         if (route != null && !route.table().schema().eventsOnly()) {
-            new LoadWriter(out).row(route.group(), Audience.EVERYONE, route.empty(), route.logged(row));
+            new LoadWriter(out).rowsOf(route.table().name()).accept(route.logged(row));
         }
     }
 
     public void beforeCommit() {
         router.flush();
         if (!begun.isEmpty()) {
+            begun.stream()
+                    .map(table -> requireNonNull(out.tables().find(table)))
+                    .filter(LoggedTable::isBeingCompared)
+                    .forEach(table -> out.wholeRows().changelog(table).sweep());
             begun.forEach(table -> out.tables().endLoad(table, TableNotice.Span.ONE_TRANSACTION));
             begun.clear();
         }

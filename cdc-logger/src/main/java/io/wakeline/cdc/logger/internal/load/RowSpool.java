@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.load;
 
 import com.google.common.hash.Hashing;
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.logger.internal.store.SpillFile;
@@ -8,10 +9,12 @@ import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -171,5 +174,14 @@ final class RowSpool implements AutoCloseable {
         for (long moved = 0; splitting != null && moved < LoadSettings.CHUNK_BYTES; moved += BLOCK_SIZE) {
             splitting = splitting.drain(this::count) ? splitting : null;
         }
+    }
+
+    /** Whether its rows can be read under a schema. */
+    boolean fits(TableSchema other) {
+        List<Column> columns = schema.columns();
+        return columns.size() == other.columns().size()
+                && IntStream.range(0, columns.size())
+                        .allMatch(index ->
+                                columns.get(index).isSameAs(other.columns().get(index)));
     }
 }

@@ -203,7 +203,7 @@ public final class Schedule {
                         || (due.cursor() instanceof LoadCursor.Start
                                 && due.bounds().isAll())
                 ? Stream.empty()
-                : table.loads().requests().entrySet().stream()
+                : DueLoad.requests(table).entrySet().stream()
                         .map(request -> new LoadStatus(
                                 name,
                                 "",
@@ -223,7 +223,7 @@ public final class Schedule {
         return new LoadStatus(
                 table,
                 load.bounds().isAll() ? "" : load.bounds().toString(),
-                List.copyOf(load.audience().names()),
+                load.isForStore() ? List.of() : List.copyOf(load.audience().names()),
                 load.reason(),
                 load.rows(),
                 load.estimate() == 0 ? OptionalLong.empty() : OptionalLong.of(Math.max(load.estimate(), load.rows())),

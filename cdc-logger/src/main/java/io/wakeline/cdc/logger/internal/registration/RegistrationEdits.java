@@ -125,6 +125,7 @@ public final class RegistrationEdits {
                     given.status(),
                     false,
                     true,
+                    false,
                     given.masks()));
         }
         return all;

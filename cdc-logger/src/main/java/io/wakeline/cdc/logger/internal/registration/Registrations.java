@@ -47,7 +47,8 @@ public final class Registrations {
                                 pattern.columns().isEmpty())
                         .thenComparing(pattern -> pattern.condense() == CaptureRegistration.Condense.PART
                                 && pattern.status() == CaptureRegistration.Status.ACTIVE)
-                        .thenComparing(pattern -> !pattern.onlyEvents()))
+                        .thenComparing(pattern -> !pattern.onlyEvents())
+                        .thenComparing(pattern -> !pattern.keepsRows()))
                 .toList();
         exact.forEach(each -> exactByName
                 .computeIfAbsent(nameOf(each).name(), name -> new ArrayList<>())
@@ -112,6 +113,13 @@ public final class Registrations {
     public boolean hasOnlyEvents(TableName table) {
         return admit(table)
                 .filter(admission -> admission.definition().onlyEvents())
+                .isPresent();
+    }
+
+    /** Whether the table is captured, and registered with whole rows. */
+    public boolean keepsRows(TableName table) {
+        return admit(table)
+                .filter(admission -> admission.definition().keepsRows())
                 .isPresent();
     }
 

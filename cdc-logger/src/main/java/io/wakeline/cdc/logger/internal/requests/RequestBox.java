@@ -11,6 +11,7 @@ import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.internal.capture.CaptureProgress;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
+import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.store.Housekeeper;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
@@ -117,6 +118,7 @@ public final class RequestBox {
                         LoadRequests::isCancellable,
                         "No load has begun or been asked for of a table that matches ");
             } else if (request instanceof Request.Purge purge) {
+                out.store().ifPresent(StoreFollower::commit);
                 new Housekeeper(writer).requireAllRead(purge.transaction());
             } else if (request instanceof Request.CatchUp catchUp) {
                 if (progress == null

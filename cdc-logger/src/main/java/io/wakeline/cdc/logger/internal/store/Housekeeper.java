@@ -1,10 +1,12 @@
 package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.Retention;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
+import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.Remedies;
 import java.io.IOException;
 import java.nio.file.FileStore;
@@ -97,6 +99,9 @@ public final class Housekeeper {
             throw new ConfigurationException("Nothing was purged, because consumer " + holds.slowest()
                     + " has yet to read part of the log. Let it catch up or, if it is gone for good, run: "
                     + Remedies.drop(holds.slowest()));
+        } else if (storedThrough() < transaction) {
+            throw new ConfigurationException(
+                    "Nothing was purged, because the row store has yet to read part of the log. Start the logger");
         }
     }
 
@@ -145,9 +150,10 @@ public final class Housekeeper {
 
     private void delete(Holds holds, long passed, Predicate<Candidate> due) throws IOException {
         boolean synced = false;
+        long stored = storedThrough();
         for (Optional<Candidate> next = oldest(); next.isPresent(); next = oldest()) {
             Candidate candidate = next.get();
-            if (candidate.next().afterTransaction() > passed || !due.test(candidate)) {
+            if (candidate.next().afterTransaction() > Math.min(passed, stored) || !due.test(candidate)) {
                 return;
             }
             if (!synced) {
@@ -156,6 +162,14 @@ public final class Housekeeper {
             }
             writer.deleteBefore(candidate.next());
         }
+    }
+
+    /** The row store replays all after this transaction when it is next opened. */
+    private long storedThrough() {
+        return LocalHold.read(writer.directory().rows())
+                .flatMap(Checkpoint::position)
+                .map(Position::completedTransaction)
+                .orElse(Long.MAX_VALUE);
     }
 
     private boolean hasExpired(Candidate candidate, Instant now) {

@@ -64,6 +64,10 @@ public final class LocalHold implements ConsumerHold {
 
     @Override
     public void store(Checkpoint checkpoint) {
+        write(folder, checkpoint);
+    }
+
+    public static void write(Path folder, Checkpoint checkpoint) {
         try {
             DurableFiles.replace(folder.resolve("checkpoint"), Checksummed.wrap(out -> {
                 VERSION.write(out);

@@ -54,6 +54,11 @@ public record LogDirectory(Path root) {
         return root.resolve(CATALOG_PREFIX + generation);
     }
 
+    /** The row store's folder. */
+    public Path rows() {
+        return root.resolve("rows");
+    }
+
     public Path instances() {
         return root.resolve("instances");
     }

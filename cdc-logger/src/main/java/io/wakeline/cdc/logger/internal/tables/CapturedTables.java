@@ -20,14 +20,13 @@ import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.registration.Registrations;
+import io.wakeline.cdc.logger.internal.rows.WholeSchemas;
 import io.wakeline.cdc.logger.internal.store.Journal;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,15 +42,19 @@ public final class CapturedTables {
     private static final int MAX_STALE_PARTS = 100;
 
     private final Journal journal;
-    private final Supplier<Instant> timeOfNotice;
+    private final EntryWriter out;
     private final Map<TableName, LoggedTable> changed = new HashMap<>();
     private final Map<TableName, Route> routes = new HashMap<>();
+
+    /** For a table with whole rows, the source's schema that those cannot follow. Its changes go nowhere until its load. */
+    private final Map<TableName, TableSchema> unfit = new HashMap<>();
+
     private Registrations registrations;
     private boolean needsReview;
 
-    CapturedTables(Journal journal, GroupDefinitions groups, Supplier<Instant> timeOfNotice) {
-        this.journal = journal;
-        this.timeOfNotice = timeOfNotice;
+    CapturedTables(EntryWriter out, GroupDefinitions groups) {
+        this.journal = out.journal();
+        this.out = out;
         this.registrations = new Registrations(journal.catalog().registrations(), groups);
     }
 
@@ -72,6 +75,7 @@ public final class CapturedTables {
             registrations = registrations.with(book);
             journal.catalog(journal.catalog().withRegistrations(book));
             routes.clear();
+            unfit.clear();
             needsReview = true;
         }
     }
@@ -88,7 +92,10 @@ public final class CapturedTables {
     /** Null if the changes of this schema go nowhere. */
     public @Nullable Route route(TableSchema source) {
         Route route = routes.get(source.table());
-        return route != null && route.source().equals(source) ? route : alter(Row.empty(source));
+        if (route != null && route.source().equals(source)) {
+            return route;
+        }
+        return source.equals(unfit.get(source.table())) ? null : alter(Row.empty(source));
     }
 
     /** Takes the row's schema for its table's from now on. */
@@ -109,17 +116,16 @@ public final class CapturedTables {
                 table.firstIn(),
                 table.state(),
                 table.loads());
-        if (!now.equals(table)) {
+        if (table.schema().wholeRows()) {
+            now = out.wholeRows().alter(table, now, filter.apply(backfill));
+            if (now == null) {
+                routes.remove(source.table());
+                unfit.put(source.table(), source);
+                return null;
+            }
+        } else if (!now.equals(table)) {
             update(now);
-            append(
-                    now,
-                    Audience.EVERYONE,
-                    new TableNotice(
-                            journal.nextPosition(),
-                            timeOfNotice.get(),
-                            TableNotice.Kind.SCHEMA,
-                            filter.apply(backfill),
-                            now.staleReason()));
+            out.note(now, Audience.EVERYONE, TableNotice.Kind.SCHEMA, filter.apply(backfill));
         }
         Route route = new Route(source, filter, now);
         routes.put(source.table(), route);
@@ -158,20 +164,19 @@ public final class CapturedTables {
         if (table == null) {
             return null;
         }
-        Bounds bounds = load.bounds().in(table.schema()).orElseThrow();
-        update(table.with(new TableState.Loading(load))
+        LoggedTable asHeard = (load.isTotal() && registrations.keepsRows(table.name())) || load.isForStore()
+                ? table.with(WholeSchemas.of(table.schema()))
+                : table;
+        update((load.isTotal() ? asHeard : table)
+                .with(new TableState.Loading(load))
                 .with(table.loads().after(load, journal.nextPosition().transaction())));
-        append(
-                table,
+        out.note(
+                asHeard,
                 load.audience(),
-                new TableNotice(
-                        journal.nextPosition(),
-                        timeOfNotice.get(),
-                        TableNotice.Kind.LOADING,
-                        Row.empty(table.schema()),
-                        "",
-                        bounds,
-                        span));
+                TableNotice.Kind.LOADING,
+                "",
+                load.bounds().in(table.schema()).orElseThrow(),
+                span);
         return route(source);
     }
 
@@ -184,18 +189,19 @@ public final class CapturedTables {
     public void endLoad(TableName name, TableNotice.Span span) {
         LoggedTable table = requireNonNull(find(name));
         table.load().ifPresent(load -> {
-            update(table.with(new TableState.Live()));
-            append(
-                    table,
-                    load.audience(),
-                    new TableNotice(
-                            journal.nextPosition(),
-                            timeOfNotice.get(),
-                            TableNotice.Kind.LOADED,
-                            Row.empty(table.schema()),
-                            "",
-                            load.bounds().in(table.schema()).orElse(load.bounds()),
-                            span));
+            LoggedTable live = table.with(new TableState.Live());
+            update(live);
+            if (load.isForStore()) {
+                out.wholeRows().endLoad(live);
+            } else {
+                out.note(
+                        table,
+                        load.audience(),
+                        TableNotice.Kind.LOADED,
+                        "",
+                        load.bounds().in(table.schema()).orElse(load.bounds()),
+                        span);
+            }
         });
     }
 
@@ -231,21 +237,19 @@ public final class CapturedTables {
         }
         LOG.info("The rows of {} where {} are stale until they are loaded again: {}", name, bounds, reason);
         update(table.with(table.loads().withStalePart(bounds, reason)));
-        append(
-                table,
-                Audience.EVERYONE,
-                new TableNotice(
-                        journal.nextPosition(),
-                        timeOfNotice.get(),
-                        TableNotice.Kind.STALE,
-                        Row.empty(table.schema()),
-                        reason,
-                        logged.get(),
-                        TableNotice.Span.ONE_TRANSACTION));
+        if (!table.schema().wholeRows()) {
+            out.note(
+                    table,
+                    Audience.EVERYONE,
+                    TableNotice.Kind.STALE,
+                    reason,
+                    logged.get(),
+                    TableNotice.Span.ONE_TRANSACTION);
+        }
         needsReview = true;
     }
 
-    /** Puts a table into a state in which it is stale. Consumers hear of that once. */
+    /** Puts a table into a state in which it is stale. Consumers hear of that once, unless its changes go on adding up. */
     public void enter(LoggedTable table, TableState stale) {
         LoggedTable now = table.with(stale);
         if (!table.stale()) {
@@ -254,41 +258,26 @@ public final class CapturedTables {
             } else {
                 LOG.info("Table {} is stale until it is loaded again: {}", table.name(), now.staleReason());
             }
-            note(TableNotice.Kind.STALE, now, Audience.EVERYONE);
+            update(now);
+            if (!table.schema().wholeRows()) {
+                out.note(now, Audience.EVERYONE, TableNotice.Kind.STALE, Row.empty(now.schema()));
+            }
         } else if (!now.equals(table)) {
             update(now);
         }
         needsReview = true;
     }
 
-    /** Gives up a load that is not for everyone. */
+    /** Gives up a load that is not for everyone. The table is as it will be without. */
     void cancelLoad(LoggedTable table, Audience audience) {
-        update(table.with(new TableState.Live()));
-        append(
-                table,
-                audience,
-                new TableNotice(
-                        journal.nextPosition(),
-                        timeOfNotice.get(),
-                        TableNotice.Kind.CANCELLED,
-                        Row.empty(table.schema()),
-                        "",
-                        Bounds.ALL,
-                        TableNotice.Span.CHUNKS));
+        update(table);
+        out.note(table, audience, TableNotice.Kind.CANCELLED, "", Bounds.ALL, TableNotice.Span.CHUNKS);
     }
 
     /** Changes a table, and tells an audience. */
     void note(TableNotice.Kind kind, LoggedTable table, Audience audience) {
         update(table);
-        append(
-                table,
-                audience,
-                new TableNotice(
-                        journal.nextPosition(),
-                        timeOfNotice.get(),
-                        kind,
-                        Row.empty(table.schema()),
-                        table.staleReason()));
+        out.note(table, audience, kind, Row.empty(table.schema()));
     }
 
     /** Changes which loads are wanted, which no consumer hears of. */
@@ -318,11 +307,12 @@ public final class CapturedTables {
 
     void rollback() {
         changed.keySet().forEach(routes::remove);
+        unfit.clear();
         changed.clear();
     }
 
     /** The table as its registration takes it now. */
-    private Optional<LoggedTable> admit(TableSchema source) {
+    Optional<LoggedTable> admit(TableSchema source) {
         LoggedTable table = find(source.table());
         return registrations
                 .admit(source.table())
@@ -357,11 +347,8 @@ public final class CapturedTables {
         return List.copyOf(groups);
     }
 
-    private void append(LoggedTable table, Audience audience, TableNotice notice) {
-        journal.append(table.group(), audience, notice);
-    }
-
-    private void update(LoggedTable table) {
+    void update(LoggedTable table) {
+        unfit.remove(table.name());
         changed.put(table.name(), table);
         routes.remove(table.name());
     }

@@ -1,33 +1,56 @@
 package io.wakeline.cdc.logger.internal.tables;
 
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.SourceTransaction;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.status.Counts;
 import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Frames the transactions that go to a journal, and commits each with the tables' account and the source's state. */
 public final class EntryWriter {
     private final Journal journal;
     private final CapturedTables tables;
+    private final Optional<StoreFollower> store;
+    private final WholeRows wholeRows;
     private final Counts counts = new Counts();
     private final Map<String, byte[]> stateParts = new HashMap<>();
     private byte @Nullable [] state;
     private @Nullable Instant committedAt;
     private SourceTransaction source = SourceTransaction.NONE;
 
+    /** One with no row store. It may write a table's notices, and no change of a table with whole rows. */
     public EntryWriter(Journal journal, GroupDefinitions groups) {
+        this(journal, groups, null);
+    }
+
+    public EntryWriter(Journal journal, GroupDefinitions groups, @Nullable StoreFollower store) {
         this.journal = journal;
-        this.tables = new CapturedTables(journal, groups, this::time);
+        this.store = Optional.ofNullable(store);
+        this.tables = new CapturedTables(this, groups);
+        this.wholeRows = new WholeRows(this);
+    }
+
+    public Optional<StoreFollower> store() {
+        return store;
+    }
+
+    public WholeRows wholeRows() {
+        return wholeRows;
     }
 
     public Journal journal() {
@@ -59,13 +82,44 @@ public final class EntryWriter {
 
     /** The rows are as they are logged. */
     public void append(int group, Audience audience, Operation operation, Row before, Row after) {
-        journal.append(
-                group, audience, new Change(journal.nextPosition(), time(), operation, before, after, false, source));
+        append(group, audience, new Change(journal.nextPosition(), time(), operation, before, after, false, source));
     }
 
     public void appendStale(int group, Audience audience, Operation operation, Row before, Row after) {
-        journal.append(
-                group, audience, new Change(journal.nextPosition(), time(), operation, before, after, true, source));
+        append(group, audience, new Change(journal.nextPosition(), time(), operation, before, after, true, source));
+    }
+
+    /** Writes a notice about all rows of a table, and about this transaction alone. */
+    void note(LoggedTable table, Audience audience, TableNotice.Kind kind, Row backfill) {
+        append(
+                table.group(),
+                audience,
+                new TableNotice(
+                        journal.nextPosition(),
+                        time(),
+                        kind,
+                        backfill,
+                        table.schema().wholeRows() ? "" : table.staleReason()));
+    }
+
+    void note(
+            LoggedTable table,
+            Audience audience,
+            TableNotice.Kind kind,
+            String reason,
+            Bounds bounds,
+            TableNotice.Span span) {
+        append(
+                table.group(),
+                audience,
+                new TableNotice(journal.nextPosition(), time(), kind, Row.empty(table.schema()), reason, bounds, span));
+    }
+
+    private void append(int group, Audience audience, LogEntry entry) {
+        if (store.isPresent() && audience.includes(Audience.STORE_NAME)) {
+            store.get().follow(entry);
+        }
+        journal.append(group, audience, entry);
     }
 
     public void state(byte[] whole) {
@@ -92,12 +146,14 @@ public final class EntryWriter {
         if (changed || inTransaction() || !Arrays.equals(position, journal.sourcePosition())) {
             journal.commit(position);
         }
+        store.ifPresent(StoreFollower::transactionCommitted);
         forget();
     }
 
     public void rollback() {
         journal.rollback();
         tables.rollback();
+        store.ifPresent(StoreFollower::transactionRolledBack);
         forget();
     }
 

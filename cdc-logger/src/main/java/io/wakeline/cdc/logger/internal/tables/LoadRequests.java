@@ -12,6 +12,7 @@ import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.TableLoads;
 import io.wakeline.cdc.logger.TableState;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -47,6 +48,7 @@ public record LoadRequests(EntryWriter out) {
     /** Whether there is anything that {@link #cancel} would end. */
     public static boolean isCancellable(LoggedTable table) {
         return table.load().isPresent()
+                || table.loads().fromStore().isPresent()
                 || !table.loads().requests().isEmpty()
                 || (table.state() instanceof TableState.Doubted doubted
                         ? doubted.cause() != LoadCause.CANCELLED
@@ -66,12 +68,17 @@ public record LoadRequests(EntryWriter out) {
                 LoggedTable unwanted = requireNonNull(tables.find(table.name()));
                 Audience audience = table.load().map(TableLoad::audience).orElse(Audience.NOBODY);
                 if (audience.isEveryone()
+                        || table.isBeingCompared()
                         || table.state() instanceof TableState.Doubted
                         || (!table.stale() && !table.loads().staleParts().isEmpty())) {
                     tables.enter(unwanted, new TableState.Doubted(LoadCause.CANCELLED));
                 } else if (!audience.isNobody()) {
-                    tables.cancelLoad(unwanted, audience);
+                    tables.cancelLoad(unwanted.with(new TableState.Live()), audience);
                 }
+                table.loads().fromStore().ifPresent(load -> {
+                    LoggedTable now = requireNonNull(tables.find(table.name()));
+                    tables.cancelLoad(now.with(now.loads().withFromStore(Optional.empty())), load.audience());
+                });
                 Set<String> waiting = table.loads().waiting();
                 if (!waiting.isEmpty()) {
                     tables.note(

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Where the changes of one source schema go, for as long as its table stays as it is.
  *
  * @param empty a row of the logged schema with no cell
- * @param plain whether every consumer gets each change as it is: nothing of the table is stale or loading, or it has only events
+ * @param plain whether every consumer gets each change as it is: nothing of the table is stale or loading and the logger does not keep its rows, or it has only events
  */
 public record Route(TableSchema source, ColumnFilter filter, LoggedTable table, Row empty, int group, boolean plain) {
     Route(TableSchema source, ColumnFilter filter, LoggedTable table) {
@@ -19,15 +19,19 @@ public record Route(TableSchema source, ColumnFilter filter, LoggedTable table, 
                 source,
                 filter,
                 table,
-                Row.empty(filter.schema()),
+                Row.empty(table.schema()),
                 table.group(),
                 table.schema().eventsOnly()
-                        || (table.state() instanceof TableState.Live
+                        || (!table.schema().wholeRows()
+                                && table.state() instanceof TableState.Live
                                 && table.loads().staleParts().isEmpty()));
     }
 
     /** An image as it is logged. */
     public Row logged(@Nullable Row image) {
-        return image == null ? empty : filter.apply(image);
+        if (image == null) {
+            return empty;
+        }
+        return table.schema().wholeRows() ? filter.apply(image).as(table.schema()) : filter.apply(image);
     }
 }

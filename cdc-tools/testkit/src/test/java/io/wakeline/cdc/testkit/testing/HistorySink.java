@@ -91,7 +91,12 @@ final class HistorySink implements ChangeSink {
         if (kind != Kind.EVENTS) {
             assertThat(replaced).as("the row that was in the way of %s", change).isNull();
             assertThat(big).as("the large value of %s", change).isNotNull();
-            assertThat(old == null || old.v() == after.cell("prev").asLong())
+            assertThat(old == null
+                            || old.v()
+                                    == (after.schema().wholeRows()
+                                                    ? change.before().cell("v")
+                                                    : after.cell("prev"))
+                                            .asLong())
                     .as("%s follows from the copy's row", change)
                     .isTrue();
         }

@@ -2,6 +2,7 @@ package io.wakeline.cdc.testkit.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
@@ -31,6 +32,7 @@ public final class LoadHistory {
 
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
+    private final CaptureRegistration registration;
     private final HistorySubject subject;
     private final Path directory;
     private final Random luck;
@@ -42,7 +44,8 @@ public final class LoadHistory {
     private int writesLeft;
     private boolean lateHasJoined;
 
-    private LoadHistory(HistorySubject subject, Path directory, long seed) {
+    private LoadHistory(HistorySubject subject, CaptureRegistration registration, Path directory, long seed) {
+        this.registration = registration;
         this.subject = subject;
         this.directory = directory;
         this.luck = new Random(seed);
@@ -66,9 +69,14 @@ public final class LoadHistory {
     }
 
     public static void check(HistorySubject subject, long seed) throws IOException {
+        check(subject, CaptureRegistration.of("public.t"), seed);
+    }
+
+    /** The same with the table registered in this way, but for the consumer in direct mode. */
+    public static void check(HistorySubject subject, CaptureRegistration registration, long seed) throws IOException {
         Path directory = Files.createTempDirectory("wakeline-test");
         try {
-            new LoadHistory(subject, directory, seed).run();
+            new LoadHistory(subject, registration, directory, seed).run();
         } finally {
             DurableFiles.deleteTree(directory);
         }
@@ -90,6 +98,14 @@ public final class LoadHistory {
         assertThat(seen.events.stream().filter(event -> event.startsWith("+"))).doesNotHaveDuplicates();
         seen.events.clear();
         events.clear();
+        if (registration.keepsRows()) {
+            for (int round = 0; round < 3; round++) {
+                allowWrites(150);
+                runFor(6);
+            }
+            assertThat(ChangelogCopy.of(directory).rows("public.t")).hasSameSizeAs(rows.values());
+            return;
+        }
         // Whether a change meets a load is up to the threads, and a history without one would show little.
         for (int round = 0; round < 2 || (round < 12 && seen.staleChanges.get() == 0); round++) {
             allowWrites(150);
@@ -160,7 +176,7 @@ public final class LoadHistory {
     private Pipeline start() {
         Pipeline.Builder builder = Pipeline.builder(directory)
                 .source(hooks.around(subject.source()))
-                .register("public.t")
+                .register(registration)
                 .logger(logger -> logger.chunkRows(3));
         List.of("copy", "other", "events").forEach(name -> builder.publish(name, sinks.get(name)));
         return builder.publish(

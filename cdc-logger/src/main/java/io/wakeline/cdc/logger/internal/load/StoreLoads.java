@@ -1,0 +1,135 @@
+package io.wakeline.cdc.logger.internal.load;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.LoadStatus;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoadCursor;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.internal.rows.KeptRow;
+import io.wakeline.cdc.logger.internal.rows.KeptTable;
+import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Loads tables with whole rows for single consumers. The store has what every other consumer has, so the rows come from
+ * there, a chunk at a time, and the source notices nothing.
+ */
+final class StoreLoads {
+    private final EntryWriter out;
+    private final LoadSettings settings;
+    private final Pace pace;
+    private final List<TableName> queue = new ArrayList<>();
+    private Deadline nextLook = Deadline.now();
+
+    StoreLoads(EntryWriter out, LoadSettings settings, Pace pace) {
+        this.out = out;
+        this.settings = settings;
+        this.pace = pace;
+    }
+
+    /** After each survey. */
+    void plan() {
+        queue.clear();
+        out.tables().all().stream().filter(table -> due(table).isPresent()).forEach(table -> queue.add(table.name()));
+    }
+
+    boolean isOutstanding() {
+        return !queue.isEmpty() && tables().anyMatch(table -> due(table).isPresent());
+    }
+
+    Stream<LoadStatus> status() {
+        return tables().flatMap(table -> due(table).stream()
+                .map(load -> new LoadStatus(
+                        table.name(),
+                        "",
+                        List.copyOf(load.audience().names()),
+                        load.reason(),
+                        load.rows(),
+                        OptionalLong.empty(),
+                        "")));
+    }
+
+    /** Writes one chunk if it is time for one, between transactions. */
+    void advance() {
+        if (queue.isEmpty() || !nextLook.passed()) {
+            return;
+        }
+        LoggedTable table = requireNonNull(out.tables().find(queue.get(0)));
+        TableLoad load = due(table).orElse(null);
+        if (load == null) {
+            queue.remove(0);
+            return;
+        } else if (!pace.tryTurn()) {
+            nextLook = Deadline.after(LoadSettings.LOOK_INTERVAL);
+            return;
+        }
+        Stopwatch watch = Stopwatch.createStarted();
+        Row none = Row.empty(table.schema());
+        if (load.cursor() instanceof LoadCursor.Stored cursor) {
+            KeptTable.Page page =
+                    out.wholeRows().kept(table.name()).orElseThrow().after(cursor.last(), settings.rowsPerChunk());
+            long rows = page.rows().stream().mapToLong(KeptRow::copies).sum();
+            for (KeptRow row : page.rows()) {
+                for (long copy = 0; copy < row.copies(); copy++) {
+                    new LoadWriter(out).row(table.group(), load.audience(), none, row.row());
+                }
+            }
+            pace.wrote(rows, TableNotice.Span.CHUNKS);
+            out.wholeRows()
+                    .moveFromStore(
+                            table.name(),
+                            load.at(rows == 0 ? new LoadCursor.End() : new LoadCursor.Stored(page.last()), rows));
+        } else {
+            out.wholeRows().beginFromStore(table, load.at(new LoadCursor.Stored(""), 0));
+            new LoadWriter(out).truncate(table, load.returning());
+        }
+        out.commit();
+        // The stream has its turn, for as long as this has taken.
+        nextLook = Deadline.after(watch.elapsed());
+    }
+
+    private Stream<LoggedTable> tables() {
+        return queue.stream().map(name -> requireNonNull(out.tables().find(name)));
+    }
+
+    /** A request waits until the store itself has the table. */
+    private Optional<TableLoad> due(LoggedTable table) {
+        Set<String> waiting = table.loads().waiting();
+        if (!table.schema().wholeRows()
+                || waiting.isEmpty()
+                || table.loads().fromStore().isPresent()) {
+            return table.loads().fromStore();
+        }
+        LoadCause cause =
+                requireNonNull(table.loads().requests().get(waiting.iterator().next()));
+        return out.wholeRows()
+                .kept(table.name())
+                .filter(KeptTable::isLoaded)
+                .map(kept ->
+                        TableLoad.of(cause, cause.toString(), Bounds.ALL, Audience.only(waiting), returning(table)));
+    }
+
+    /** Those who have asked for a load of a table that they have had before. */
+    static Audience returning(LoggedTable table) {
+        return Audience.only(Sets.difference(
+                table.loads().waiting(),
+                Maps.filterValues(table.loads().requests(), LoadCause.JOINED::equals)
+                        .keySet()));
+    }
+}

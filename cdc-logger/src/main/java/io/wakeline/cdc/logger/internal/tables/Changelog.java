@@ -1,0 +1,173 @@
+package io.wakeline.cdc.logger.internal.tables;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.LoadCursor;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.internal.rows.KeptRow;
+import io.wakeline.cdc.logger.internal.rows.KeptTable;
+import java.util.function.Consumer;
+
+/**
+ * Logs the changes of one table with whole rows, as that table is now. Whatever the source has sent, what is logged fits
+ * the rows in the store, and so those of every consumer. All rows are of the logged schema.
+ */
+public final class Changelog {
+    private final EntryWriter out;
+    private final LoggedTable table;
+    private final KeptTable kept;
+    private final Runnable keepAlive;
+    private final Row none;
+
+    Changelog(EntryWriter out, LoggedTable table, KeptTable kept, Runnable keepAlive) {
+        this.out = out;
+        this.table = table;
+        this.kept = kept;
+        this.keepAlive = keepAlive;
+        this.none = Row.empty(table.schema());
+    }
+
+    /** Logs a change of the stream. Returns false if the store lacks its old row. */
+    public boolean write(Operation operation, Row before, Row after) {
+        if (operation == Operation.TRUNCATE) {
+            clear();
+            return true;
+        } else if (operation == Operation.INSERT) {
+            put(after);
+            return true;
+        }
+        KeptRow old = kept.find(before);
+        if (old == null) {
+            if (operation == Operation.UPDATE && after.isWhole()) {
+                put(after);
+            }
+            return false;
+        } else if (operation == Operation.DELETE) {
+            emit(Operation.DELETE, old.row(), none);
+            return true;
+        }
+        Row whole = after.over(old.row());
+        KeptRow inTheWay = kept.hasKey() && !kept.haveOneKey(old.row(), whole) ? kept.find(whole) : null;
+        if (inTheWay != null) {
+            emit(Operation.DELETE, inTheWay.row(), none);
+        }
+        emit(Operation.UPDATE, old.row(), whole);
+        return true;
+    }
+
+    /** Logs every row as deleted. */
+    public void clear() {
+        forEach(row -> emit(Operation.DELETE, row, none));
+    }
+
+    /** Logs what it takes to have a row that a load has read, and confirms it. */
+    public void compare(Row loaded) {
+        KeptRow old = kept.find(loaded);
+        if (old == null || (!kept.hasKey() && old.unconfirmed() == 0)) {
+            emit(Operation.INSERT, none, loaded);
+        } else if (!old.row().equals(loaded)) {
+            emit(Operation.UPDATE, old.row(), loaded);
+        }
+        confirm(loaded);
+    }
+
+    /** Notes that the source has this row. That is logged for the store alone, so that it outlasts a crash. */
+    public void confirm(Row row) {
+        KeptRow found = kept.find(row);
+        if (found != null && found.unconfirmed() > 0) {
+            out.appendStale(table.group(), Audience.STORE, Operation.INSERT, none, kept.identifying(row));
+        }
+    }
+
+    /** Says that a row which is about to change had been confirmed. Only among equal rows does it matter which one goes. */
+    public void withdraw(Row row) {
+        if (!kept.hasKey()) {
+            out.appendStale(table.group(), Audience.STORE, Operation.DELETE, row, none);
+        }
+    }
+
+    /** Logs the rows of a page as deleted that lie within a comparison's bounds, and that it has not confirmed. */
+    public long sweep(KeptTable.Page page, Bounds bounds) {
+        long deleted = 0;
+        for (KeptRow row : page.rows()) {
+            for (long left = bounds.contains(row.row()) ? row.unconfirmed() : 0; left > 0; left--, deleted++) {
+                emit(Operation.DELETE, row.row(), none);
+            }
+        }
+        return deleted;
+    }
+
+    /** The same for the whole table at once. */
+    public void sweep() {
+        forEachPage(page -> sweep(page, Bounds.ALL));
+    }
+
+    /** Logs an update of each row, to the values that it has got in some new columns. */
+    void fill(Row backfill) {
+        forEach(row -> {
+            Row filled = backfill.over(row);
+            if (!filled.equals(row)) {
+                emit(Operation.UPDATE, row, filled);
+            }
+        });
+    }
+
+    /** A row that the store has under that key is one that the source has removed with no word. */
+    private void put(Row row) {
+        KeptRow old = kept.hasKey() ? kept.find(row) : null;
+        emit(old == null ? Operation.INSERT : Operation.UPDATE, old == null ? none : old.row(), row);
+    }
+
+    private void forEach(Consumer<Row> action) {
+        forEachPage(page -> page.rows().forEach(row -> {
+            for (long copy = 0; copy < row.copies(); copy++) {
+                action.accept(row.row());
+            }
+        }));
+    }
+
+    private void forEachPage(Consumer<KeptTable.Page> action) {
+        for (KeptTable.Page page = kept.after("", Integer.MAX_VALUE);
+                !page.rows().isEmpty();
+                page = kept.after(page.last(), Integer.MAX_VALUE)) {
+            action.accept(page);
+            keepAlive.run();
+        }
+    }
+
+    /** For those who are getting the table out of the store, a change past that load's cursor is stale, or left out. */
+    private void emit(Operation operation, Row before, Row after) {
+        out.counts().add(table.name(), operation);
+        TableLoad load = table.loads().fromStore().orElse(null);
+        boolean had = load == null || hasReached(load, before.isEmpty() ? after : before);
+        boolean has = load == null || hasReached(load, after.isEmpty() ? before : after);
+        if (load == null || (had && has)) {
+            out.append(table.group(), Audience.EVERYONE, operation, before, after);
+            return;
+        }
+        out.append(table.group(), load.audience().others(), operation, before, after);
+        if (had) {
+            out.append(table.group(), load.audience(), Operation.DELETE, before, none);
+            emitBeyond(load, Operation.INSERT, none, after);
+        } else if (has) {
+            emitBeyond(load, Operation.DELETE, before, none);
+            out.append(table.group(), load.audience(), Operation.INSERT, none, after);
+        } else {
+            emitBeyond(load, operation, before, after);
+        }
+    }
+
+    private void emitBeyond(TableLoad load, Operation operation, Row before, Row after) {
+        if (!load.returning().isNobody()) {
+            out.appendStale(table.group(), load.returning(), operation, before, after);
+        }
+    }
+
+    private boolean hasReached(TableLoad load, Row row) {
+        return load.cursor() instanceof LoadCursor.Stored cursor
+                && kept.place(row).compareTo(cursor.last()) <= 0;
+    }
+}

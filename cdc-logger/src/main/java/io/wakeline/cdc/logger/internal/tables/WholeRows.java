@@ -1,0 +1,209 @@
+package io.wakeline.cdc.logger.internal.tables;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoadCursor;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.TableState;
+import io.wakeline.cdc.logger.internal.rows.KeptTable;
+import io.wakeline.cdc.logger.internal.rows.StoreFollower;
+import io.wakeline.cdc.logger.internal.rows.WholeSchemas;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes a table into the row store and out of it, and through its migrations and loads. While its logged schema has
+ * {@linkplain TableSchema#wholeRows whole rows}, the store holds exactly what the log's changes add up to, so consumers
+ * never hear that it is stale. A load then goes to the store alone, which logs what differs.
+ */
+public final class WholeRows {
+    private static final Logger LOG = LoggerFactory.getLogger(WholeRows.class);
+
+    private final EntryWriter out;
+
+    /** The schema with all its constraints, which a table gets once a comparison has made every row meet them. */
+    private final Map<TableName, TableSchema> settled = new HashMap<>();
+
+    private Runnable keepAlive = () -> {};
+
+    WholeRows(EntryWriter out) {
+        this.out = out;
+    }
+
+    /** What keeps the source's connection open while all rows of a table are logged. */
+    public void keepAliveBy(Runnable action) {
+        keepAlive = action;
+    }
+
+    /** The table must have whole rows. */
+    public Changelog changelog(LoggedTable table) {
+        return new Changelog(out, table, kept(table.name()).orElseThrow(), keepAlive);
+    }
+
+    /** Opens the store, at the logger's start. */
+    public void recover() {
+        out.store().ifPresent(StoreFollower::recover);
+        for (LoggedTable table : out.tables().all()) {
+            if (table.schema().wholeRows() && kept(table.name()).isEmpty()) {
+                LOG.warn(
+                        "The row store has lost the rows of {}. The table is loaded afresh, and consumers get a truncate first",
+                        table.name());
+                release(table, new TableState.Doubted(LoadCause.ROW_STORE));
+            }
+        }
+        out.commit();
+    }
+
+    /** Follows the table's registration. A table that its consumers have already is loaded for the store alone. */
+    public void review(TableName name) {
+        LoggedTable table = requireNonNull(out.tables().find(name));
+        out.tables().registrations().admit(name).ifPresent(admission -> {
+            boolean wanted = admission.definition().keepsRows();
+            if (table.schema().wholeRows()) {
+                if (!wanted || !admission.terms().masks().equals(table.terms().masks())) {
+                    // Old rows must not be logged once more, past a new mask.
+                    release(table, new TableState.Doubted(LoadCause.REGISTRATION));
+                }
+            } else if (wanted
+                    && table.state() instanceof TableState.Live
+                    && !table.loads().requests().containsKey(Audience.STORE_NAME)) {
+                if (WholeSchemas.of(table.schema()).key().equals(table.schema().key())) {
+                    out.tables().want(table, table.loads().withRequest(Audience.STORE_NAME, LoadCause.ROW_STORE));
+                } else {
+                    out.tables().doubt(name, LoadCause.REGISTRATION, "it gets another key with whole rows");
+                }
+            }
+        });
+    }
+
+    /**
+     * Says what a load that is about to begin becomes, now that its schema is known. If the stored rows can be compared
+     * with the source's, it is for the store. If not, they are logged as deleted, and it is for everyone.
+     */
+    public TableLoad settle(TableSchema source, TableLoad load) {
+        LoggedTable table = out.tables().find(source.table());
+        LoggedTable next = table != null && table.schema().wholeRows()
+                ? out.tables().admit(source).orElse(null)
+                : null;
+        if (table == null || next == null) {
+            return load;
+        } else if (!load.bounds().isAll()
+                || (kept(table.name()).orElseThrow().isLoaded()
+                        && WholeSchemas.keepsMeaning(table.schema(), WholeSchemas.of(next.schema())))) {
+            return load.to(Audience.STORE);
+        } else if (!next.terms().equals(table.terms())) {
+            release(table, new TableState.Doubted(LoadCause.REGISTRATION));
+        }
+        return load.to(Audience.EVERYONE);
+    }
+
+    /** Opens a load that is for the store, of a table that it has. Returns null, and does not, if that is not captured. */
+    public @Nullable Route beginComparison(TableSchema source, TableLoad load) {
+        LoggedTable table = requireNonNull(out.tables().find(source.table()));
+        LoggedTable next = out.tables().admit(source).orElse(null);
+        if (next == null) {
+            return null;
+        }
+        out.tables()
+                .update(new LoggedTable(
+                        table.schema(),
+                        table.groups(),
+                        load.bounds().isAll() ? next.terms() : table.terms(),
+                        load.bounds().isAll() ? next.withheld() : table.withheld(),
+                        table.firstIn(),
+                        new TableState.Loading(load),
+                        table.loads().afterComparisonOf(load.bounds())));
+        out.note(table, Audience.STORE, TableNotice.Kind.STALE, "", Bounds.ALL, TableNotice.Span.CHUNKS);
+        return out.tables().route(source);
+    }
+
+    /** Opens a load out of the store for some consumers, beside whatever else goes on with the table. */
+    public void beginFromStore(LoggedTable table, TableLoad load) {
+        out.tables()
+                .update(table.with(table.loads()
+                        .after(load, out.journal().nextPosition().transaction())
+                        .withFromStore(Optional.of(load))));
+        out.note(table, load.audience(), TableNotice.Kind.LOADING, "", Bounds.ALL, TableNotice.Span.CHUNKS);
+    }
+
+    /** Records how far that load has come, and ends it at its end. */
+    public void moveFromStore(TableName name, TableLoad load) {
+        LoggedTable table = requireNonNull(out.tables().find(name));
+        boolean ended = load.cursor() instanceof LoadCursor.End;
+        out.tables().update(table.with(table.loads().withFromStore(ended ? Optional.empty() : Optional.of(load))));
+        if (ended) {
+            out.note(table, load.audience(), TableNotice.Kind.LOADED, "", Bounds.ALL, TableNotice.Span.CHUNKS);
+        }
+    }
+
+    public Optional<KeptTable> kept(TableName table) {
+        return out.store().map(store -> store.find(table));
+    }
+
+    /** After a load for the store. A migration may have ended the filling, which is then asked for again. */
+    void endLoad(LoggedTable table) {
+        TableSchema strict = settled.remove(table.name());
+        if (table.schema().wholeRows()) {
+            if (strict != null && WholeSchemas.since(table.schema(), strict).equals(table.schema())) {
+                take(table, table.with(strict));
+            }
+        } else if (!out.tables().registrations().keepsRows(table.name())) {
+            out.note(table, Audience.STORE, TableNotice.Kind.CANCELLED, Row.empty(table.schema()));
+        } else if (kept(table.name()).isPresent()) {
+            LoggedTable whole = table.with(WholeSchemas.of(table.schema()));
+            out.note(whole, Audience.STORE, TableNotice.Kind.LOADED, Row.empty(whole.schema()));
+            take(table, whole);
+        }
+    }
+
+    /** Gives a table its source's new schema, and returns it. Null if the stored rows cannot follow, which doubts it. */
+    @Nullable
+    LoggedTable alter(LoggedTable table, LoggedTable filtered, Row backfill) {
+        TableSchema strict = WholeSchemas.of(filtered.schema());
+        if (!(table.stale()
+                ? WholeSchemas.keepsMeaning(table.schema(), strict)
+                : WholeSchemas.keepsRows(table.schema(), strict))) {
+            out.tables()
+                    .doubt(table.name(), LoadCause.SOURCE, "its stored rows cannot follow the change of its columns");
+            return null;
+        }
+        LoggedTable lenient = filtered.with(WholeSchemas.since(table.schema(), strict));
+        LoggedTable now = table;
+        if (!backfill.isEmpty()) {
+            now = take(now, lenient);
+            changelog(now).fill(backfill.as(now.schema()));
+        }
+        if (table.stale() || table.isBeingCompared()) {
+            settled.put(table.name(), strict);
+            return take(now, lenient);
+        }
+        return take(now, filtered.with(strict));
+    }
+
+    private LoggedTable take(LoggedTable table, LoggedTable next) {
+        if (!next.equals(table)) {
+            out.tables().note(TableNotice.Kind.SCHEMA, next, Audience.EVERYONE);
+        }
+        return next;
+    }
+
+    /** From here on it is an ordinary stale table, whose next load opens with a truncate. */
+    private void release(LoggedTable table, TableState.Doubted doubted) {
+        LoggedTable plain = table.with(WholeSchemas.plain(table.schema()));
+        LoggedTable stale = table.stale() ? plain : plain.with(doubted);
+        out.tables().note(TableNotice.Kind.STALE, stale, Audience.EVERYONE);
+        out.tables().want(stale, stale.loads().withFromStore(Optional.empty()));
+    }
+}
