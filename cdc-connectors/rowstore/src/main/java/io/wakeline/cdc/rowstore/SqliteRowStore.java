@@ -10,6 +10,10 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
@@ -17,12 +21,22 @@ import org.sqlite.SQLiteConfig;
 /** One table of keys and values, and one open transaction, which SQLite spills to disk once its cache is full. */
 final class SqliteRowStore implements RowStore {
     private static final int CACHE_KILOBYTES = 64 << 10;
+    private static final int ROWS_PER_STATEMENT = 64;
 
     private final Path file;
     private final Connection connection;
     private final PreparedStatement get;
     private final PreparedStatement put;
+    private final PreparedStatement putMany;
     private final PreparedStatement remove;
+
+    /** A statement costs more than a row does, and a row that was just written is often the next to be read. */
+    private final PendingWrites pending = new PendingWrites();
+
+    // The table is known to have no key from the first up to the second, or from the first on if that is null. So new
+    // keys that count up are looked for once.
+    private byte @Nullable [] gapStart;
+    private byte @Nullable [] gapEnd;
 
     private SqliteRowStore(Path file, Connection connection) throws SQLException {
         this.file = file;
@@ -31,8 +45,10 @@ final class SqliteRowStore implements RowStore {
         Sql.execute(connection, "pragma secure_delete = on");
         Sql.execute(connection, "create table if not exists rows (k blob primary key, v blob not null) without rowid");
         connection.setAutoCommit(false);
-        get = connection.prepareStatement("select v from rows where k = ?");
-        put = connection.prepareStatement("insert into rows values (?, ?) on conflict do update set v = excluded.v");
+        get = connection.prepareStatement(
+                "select k, case k when ?1 then v end from rows where k >= ?1 order by k limit 1");
+        put = connection.prepareStatement(upsert(1));
+        putMany = connection.prepareStatement(upsert(ROWS_PER_STATEMENT));
         remove = connection.prepareStatement("delete from rows where k = ?");
     }
 
@@ -61,10 +77,24 @@ final class SqliteRowStore implements RowStore {
 
     @Override
     public byte @Nullable [] get(byte[] key) {
+        PendingWrites.Write written = pending.find(key);
+        if (written != null) {
+            return written.value();
+        } else if (gapStart != null
+                && Arrays.compareUnsigned(key, gapStart) >= 0
+                && (gapEnd == null || Arrays.compareUnsigned(key, gapEnd) < 0)) {
+            return null;
+        }
         try {
             get.setBytes(1, key);
-            try (ResultSet found = get.executeQuery()) {
-                return found.next() ? found.getBytes(1) : null;
+            try (ResultSet next = get.executeQuery()) {
+                boolean any = next.next();
+                byte[] value = any ? next.getBytes(2) : null;
+                if (value == null) {
+                    gapStart = key;
+                    gapEnd = any ? next.getBytes(1) : null;
+                }
+                return value;
             }
         } catch (SQLException failure) {
             throw failed(file, failure);
@@ -73,32 +103,23 @@ final class SqliteRowStore implements RowStore {
 
     @Override
     public void put(byte[] key, byte[] value) {
-        try {
-            put.setBytes(1, key);
-            put.setBytes(2, value);
-            put.executeUpdate();
-        } catch (SQLException failure) {
-            throw failed(file, failure);
-        }
+        write(key, value);
     }
 
     @Override
     public void remove(byte[] key) {
-        try {
-            remove.setBytes(1, key);
-            remove.executeUpdate();
-        } catch (SQLException failure) {
-            throw failed(file, failure);
-        }
+        write(key, null);
     }
 
     @Override
     public void remove(byte[] from, byte[] to) {
+        run(this::flush);
         run(() -> Sql.update(connection, "delete from rows where k >= ? and k < ?", from, to));
     }
 
     @Override
     public void scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
+        run(this::flush);
         try (PreparedStatement range =
                 connection.prepareStatement("select k, v from rows where k >= ? and k < ? order by k")) {
             range.setBytes(1, from);
@@ -116,17 +137,56 @@ final class SqliteRowStore implements RowStore {
 
     @Override
     public void commit() {
+        run(this::flush);
         run(connection::commit);
     }
 
     @Override
     public void rollback() {
+        pending.take();
+        gapStart = null;
         run(connection::rollback);
     }
 
     @Override
     public void close() {
         run(connection::close);
+    }
+
+    private void write(byte[] key, byte @Nullable [] value) {
+        pending.add(key, value);
+        if (pending.isFull()) {
+            run(this::flush);
+        }
+    }
+
+    private void flush() throws SQLException {
+        gapStart = null;
+        List<PendingWrites.Write> puts = new ArrayList<>();
+        for (PendingWrites.Write write : pending.take()) {
+            if (write.value() == null) {
+                remove.setBytes(1, write.key());
+                remove.executeUpdate();
+            } else {
+                puts.add(write);
+            }
+        }
+        for (int next = 0; next < puts.size(); ) {
+            int count = puts.size() - next >= ROWS_PER_STATEMENT ? ROWS_PER_STATEMENT : 1;
+            PreparedStatement statement = count == 1 ? put : putMany;
+            for (int row = 0; row < count; row++, next++) {
+                statement.setBytes(2 * row + 1, puts.get(next).key());
+                statement.setBytes(2 * row + 2, puts.get(next).value());
+            }
+            statement.executeUpdate();
+            // Or the statement would keep the last values, which may be large, in memory.
+            statement.clearParameters();
+        }
+    }
+
+    private static String upsert(int rows) {
+        return "insert into rows values " + String.join(", ", Collections.nCopies(rows, "(?, ?)"))
+                + " on conflict do update set v = excluded.v";
     }
 
     private interface Work {

@@ -10,7 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -37,6 +40,40 @@ class SqliteRowStoreTest {
             assertThat(values).containsExactly("of a", "of a\0", "of c", "of \u00ff");
         }
         assertThat(odd.resolve("rows.db")).isNotEmptyFile();
+    }
+
+    @Test
+    void itAgreesWithASortedMapUnderRandomWork() {
+        Random luck = new Random(1);
+        TreeMap<String, String> committed = new TreeMap<>();
+        TreeMap<String, String> model = new TreeMap<>();
+        try (RowStore store = new SqliteRowStores().open(folder)) {
+            for (int step = 0; step < 30_000; step++) {
+                String key = Integer.toString(luck.nextInt(600));
+                int fate = luck.nextInt(1000);
+                if (fate == 0) {
+                    store.commit();
+                    committed = new TreeMap<>(model);
+                } else if (fate == 1) {
+                    store.rollback();
+                    model = new TreeMap<>(committed);
+                } else if (fate == 2) {
+                    store.remove(bytes(key), bytes(key + "5"));
+                    model.subMap(key, key + "5").clear();
+                } else if (fate < 250) {
+                    store.remove(bytes(key));
+                    model.remove(key);
+                } else if (fate < 500) {
+                    model.put(key, Integer.toString(step).repeat(fate == 250 ? 1_000_000 : 1));
+                    store.put(bytes(key), bytes(model.get(key)));
+                } else {
+                    assertThat(Arrays.equals(
+                                    store.get(bytes(key)), model.containsKey(key) ? bytes(model.get(key)) : null))
+                            .as("step %d", step)
+                            .isTrue();
+                }
+            }
+        }
     }
 
     @Test
