@@ -6,11 +6,14 @@ import io.wakeline.cdc.spi.io.PostgresText;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Splits the values of one column from PostgreSQL's text for an array, such as <code>{{1,NULL},{"a \"b\"",c}}</code>. */
 final class ArrayColumn {
     private static final Pattern MODIFIER = Pattern.compile("\\(.*?\\)");
+
+    private static final Pattern NUMBERS = Pattern.compile("\\((\\d+)(?:,(-?\\d+))?\\)");
 
     private final TableSchema element;
     private final TableSchema nested;
@@ -54,7 +57,14 @@ final class ArrayColumn {
             case "timestamp with time zone" -> ValueKind.INSTANT;
             default -> ValueKind.OTHER;
         };
-        return new ColumnType(kind, ColumnType.UNLIMITED, 0, name);
+        Matcher numbers = NUMBERS.matcher(name);
+        return kind == ValueKind.OTHER || !numbers.find()
+                ? new ColumnType(kind, ColumnType.UNLIMITED, 0, name)
+                : new ColumnType(
+                        kind,
+                        Integer.parseInt(numbers.group(1)),
+                        numbers.group(2) == null ? 0 : Integer.parseInt(numbers.group(2)),
+                        name);
     }
 
     /** The elements of the outermost dimension. Bounds before the braces, as in {@code [0:1]=}, are passed over. */

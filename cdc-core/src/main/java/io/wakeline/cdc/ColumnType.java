@@ -1,5 +1,7 @@
 package io.wakeline.cdc;
 
+import java.util.Optional;
+
 /**
  * A column's type.
  *
@@ -22,6 +24,11 @@ public record ColumnType(ValueKind kind, int precision, int scale, String source
 
     public static ColumnType decimal(int precision, int scale) {
         return new ColumnType(ValueKind.DECIMAL, precision, scale, "");
+    }
+
+    /** If it is one of PostgreSQL's arrays, the type of its {@linkplain Cell#elements elements}. */
+    public Optional<ColumnType> element() {
+        return ArrayColumn.isArray(this) ? Optional.of(ArrayColumn.elementOf(this)) : Optional.empty();
     }
 
     /** Whether a {@link Mask} has replaced its values. */

@@ -60,6 +60,11 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
     public interface Source {
         /** Whether the database that has this {@linkplain Survey#identity identity} is the source, and this table of it is captured. */
         boolean captures(List<String> identity, TableName table);
+
+        /** Known by the time of the first change. */
+        default SourceName name() {
+            return SourceName.UNKNOWN;
+        }
     }
 
     /** With a source that no target can be, as in a test. */

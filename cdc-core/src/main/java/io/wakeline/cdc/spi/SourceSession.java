@@ -57,6 +57,11 @@ public interface SourceSession extends AutoCloseable {
         throw new WakelineException("This source can load no table. It has to implement chunks() or load()");
     }
 
+    /** Asked after each survey. */
+    default SourceName name() {
+        return SourceName.UNKNOWN;
+    }
+
     /** When the source was last heard from. Asked whenever a poll finds nothing, so that silence never passes for calm. */
     default Instant lastContact() {
         return Instant.now();

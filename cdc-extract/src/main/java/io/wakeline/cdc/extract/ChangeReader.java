@@ -7,6 +7,7 @@ import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 
 /**
@@ -36,6 +37,12 @@ public interface ChangeReader extends AutoCloseable {
     Optional<Position> position();
 
     /**
+     * Once it has read all that a log has, the latest commit time in that log, whatever the table. That is how a reader of
+     * a quiet table learns that time has passed. Empty while an entry is ready, and in direct mode.
+     */
+    Optional<Instant> timeReached();
+
+    /**
      * Stores, durably, that all up to and including a position that it has passed is dealt with. The next reader of this
      * name starts after that. In direct mode, an earlier position inside a transaction stands for the end of the one before.
      */
@@ -49,6 +56,14 @@ public interface ChangeReader extends AutoCloseable {
     final class Builder extends ReaderBuilder<Builder> {
         private Builder(Origin origin) {
             super(origin);
+        }
+
+        /**
+         * Also reads the loads that were {@linkplain ChangeLog#requestLoad asked for} under a consumer's name, without being
+         * that consumer. It holds nothing and commits nothing, so several can share the work of one name.
+         */
+        public Builder onBehalfOf(String consumer) {
+            return addressedAs(consumer);
         }
 
         /** It waits for the log, if there is none yet. */

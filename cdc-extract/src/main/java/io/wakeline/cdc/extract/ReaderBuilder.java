@@ -1,5 +1,6 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends ConsumerBuilder<B> {
     private final Origin origin;
     private @Nullable String name;
+    private String audience = "";
     private boolean replacesPartitions;
 
     ReaderBuilder(Origin origin) {
@@ -48,6 +50,13 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
         return self();
     }
 
+    B addressedAs(String consumer) {
+        ConfigurationException.throwIfAny(
+                Names.problem("a consumer", consumer).stream().toList());
+        audience = consumer;
+        return self();
+    }
+
     List<String> problems() {
         List<String> problems = new ArrayList<>();
         if (name != null) {
@@ -67,7 +76,7 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
         Predicate<TableSchema> wanted = watched.or(selection::reads);
         if (name == null) {
             return FeedReader.unnamed(
-                    new MappedFeed(origin.open("", wanted, startPoint(), Optional.empty()), selection, observer));
+                    new MappedFeed(origin.open(audience, wanted, startPoint(), Optional.empty()), selection, observer));
         }
         Bookmark bookmark = new Bookmark(origin, name);
         MappedFeed feed = null;

@@ -4,7 +4,9 @@ import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.SourceName;
 import io.wakeline.cdc.spi.Survey;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 
@@ -12,6 +14,7 @@ import java.util.List;
  * A log at one commit.
  *
  * @param commit counts the log's commits, each of which covers any number of transactions
+ * @param newest the latest commit time in it
  * @param tables every table that was ever delivered
  * @param groups every set of files that the log has had; a group's number is its place here
  * @param sourceIdentity the source's {@linkplain Survey#identity identity} when it was last seen
@@ -20,14 +23,17 @@ public record LogState(
         LogId id,
         long commit,
         long lastTransaction,
+        Instant newest,
         List<Epoch> epochs,
         List<LoggedTable> tables,
         List<LoggedGroup> groups,
-        List<String> sourceIdentity) {
+        List<String> sourceIdentity,
+        SourceName sourceName) {
 
     /** The same epochs, tables and groups at another commit. */
-    public LogState at(LogId log, long otherCommit, long otherTransaction) {
-        return new LogState(log, otherCommit, otherTransaction, epochs, tables, groups, sourceIdentity);
+    public LogState at(LogId log, long otherCommit, long otherTransaction, Instant otherTime) {
+        return new LogState(
+                log, otherCommit, otherTransaction, otherTime, epochs, tables, groups, sourceIdentity, sourceName);
     }
 
     /** The position after the last transaction. */

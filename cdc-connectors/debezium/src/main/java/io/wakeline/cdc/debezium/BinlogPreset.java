@@ -123,7 +123,9 @@ final class BinlogPreset implements Preset {
     public Optional<ColumnType> typeOf(SqlType type) {
         return switch (type.name()) {
             case "boolean", "tinyint", "year" -> type.as(ValueKind.INT16);
-            case "timestamp" -> type.as(ValueKind.INSTANT);
+            case "timestamp" -> withFraction(type).as(ValueKind.INSTANT);
+            case "datetime" -> withFraction(type).as(ValueKind.TIMESTAMP);
+            case "time" -> new SqlType(type.code(), type.name(), type.size(), 6).as(ValueKind.TIME);
             case "enum", "set", "json" -> type.as(ValueKind.TEXT);
             default ->
                 type.name().matches(".*(geom|point|linestring|polygon|inet|uuid|vector).*")
@@ -243,5 +245,11 @@ final class BinlogPreset implements Preset {
             end = Map.of("file", file, "pos", Long.valueOf(events.get(index).get(4)));
         }
         return Optional.ofNullable(end);
+    }
+
+    /** The drivers tell a time's digits only by the length of its text. */
+    private static SqlType withFraction(SqlType type) {
+        return new SqlType(
+                type.code(), type.name(), type.size(), Math.max(0, type.size() - "2026-01-01 00:00:00.".length()));
     }
 }

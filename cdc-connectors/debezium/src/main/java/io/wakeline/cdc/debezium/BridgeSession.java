@@ -1,5 +1,6 @@
 package io.wakeline.cdc.debezium;
 
+import com.google.common.base.Splitter;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
@@ -7,6 +8,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourceName;
 import io.wakeline.cdc.spi.SourcePoint;
 import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.spi.Survey;
@@ -17,6 +19,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -165,6 +168,13 @@ final class BridgeSession implements SourceSession {
     @Override
     public void barrier(long barrierId) {
         barrier = new Barrier(barrierId, ask(() -> preset.present(connection, followed)));
+    }
+
+    @Override
+    public SourceName name() {
+        String kind = Splitter.on('.').splitToList(preset.connectorClass()).get(3);
+        return new SourceName(
+                kind, preset.schemasAreCatalogs() ? "" : Objects.toString(ask(connection::getCatalog), ""));
     }
 
     @Override

@@ -43,6 +43,6 @@ public record SqlType(int code, String name, int size, int digits) {
     /** This type, with values of that kind. */
     public Optional<ColumnType> as(ValueKind kind) {
         boolean timed = kind == ValueKind.TIME || kind == ValueKind.TIMESTAMP || kind == ValueKind.INSTANT;
-        return Optional.of(new ColumnType(kind, timed ? Math.max(6, digits) : ColumnType.UNLIMITED, 0, name));
+        return Optional.of(new ColumnType(kind, timed ? digits : ColumnType.UNLIMITED, 0, name));
     }
 }

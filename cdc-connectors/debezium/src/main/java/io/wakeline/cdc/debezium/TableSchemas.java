@@ -1,10 +1,13 @@
 package io.wakeline.cdc.debezium;
 
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +46,17 @@ final class TableSchemas {
                 && known.columns().stream()
                         .allMatch(old -> now.columns().stream()
                                 .anyMatch(column -> column.name().equals(old.name())
-                                        && column.type().equals(old.type())));
+                                        && (column.type().equals(old.type())
+                                                || isSameTime(old.type(), column.type()))));
+    }
+
+    /** A table that was loaded under format 1 has six digits for any time that has fewer. */
+    private static boolean isSameTime(ColumnType known, ColumnType now) {
+        return known.precision() == 6
+                && EnumSet.of(ValueKind.TIME, ValueKind.TIMESTAMP, ValueKind.INSTANT)
+                        .contains(known.kind())
+                && known.sourceName().equals(now.sourceName())
+                && now.widensTo(known);
     }
 
     static boolean isHarmless(String ddl) {

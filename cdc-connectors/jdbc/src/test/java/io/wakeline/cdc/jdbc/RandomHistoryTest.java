@@ -76,7 +76,7 @@ class RandomHistoryTest {
                             .matcher(kinds.get(luck.nextInt(kinds.size())))
                             .replaceAll(fill(luck));
                     if (registration.keepsRows() && !sql.matches(".*(identity|drop table).*") && luck.nextBoolean()) {
-                        Throwable alsoUnused =
+                        Throwable unusedToo =
                                 catchThrowable(() -> replication.source.run(sql.replaceAll("\\b[tp]\\b", "n")));
                     }
                     Throwable unused = catchThrowable(() -> replication.source.run(sql));

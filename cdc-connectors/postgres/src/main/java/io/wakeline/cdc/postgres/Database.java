@@ -101,6 +101,10 @@ final class Database implements AutoCloseable {
     }
 
     /** The major version. */
+    String name() {
+        return call(connection::getCatalog);
+    }
+
     int version() {
         return call(() -> connection.getMetaData().getDatabaseMajorVersion());
     }

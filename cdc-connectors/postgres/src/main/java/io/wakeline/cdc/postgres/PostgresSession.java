@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
@@ -14,6 +15,7 @@ import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourceName;
 import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.spi.Survey;
 import java.time.Duration;
@@ -219,6 +221,11 @@ final class PostgresSession implements SourceSession {
     @Override
     public void acknowledge(byte[] position) {
         following().reader().acknowledge(StreamPosition.of(position).lsn());
+    }
+
+    @Override
+    public SourceName name() {
+        return new SourceName(Declaration.POSTGRESQL, database.name());
     }
 
     @Override

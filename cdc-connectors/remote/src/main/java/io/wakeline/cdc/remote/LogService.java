@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -112,7 +113,7 @@ final class LogService {
             Encoded known = encoded;
             if (known == null
                     || !known.state()
-                            .at(state.id(), state.commit(), state.lastTransaction())
+                            .at(state.id(), state.commit(), state.lastTransaction(), state.newest())
                             .equals(state)) {
                 known = new Encoded(state, LogStateCodec.encodeCatalog(state));
                 encoded = known;
@@ -120,6 +121,9 @@ final class LogService {
             out.writeLong(state.id().value());
             out.writeVarint(state.commit());
             out.writeVarint(state.lastTransaction());
+            Instant newest = state.newest();
+            out.writeSigned(newest.getEpochSecond());
+            out.writeVarint(newest.getNano());
             out.writeSized(ByteReader.longAt(known.catalog(), 0) == in.readLong() ? new byte[0] : known.catalog());
         }
     }

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
  * before, so after a break the client only has to repeat it.
  *
  * <pre>
- * state    seen commit, wait millis, catalog checksum    has log, [log, commit, last transaction, catalog or no bytes]
+ * state    seen commit, wait millis, catalog checksum    has log, [log, commit, last transaction, its time, catalog or no bytes]
  * frames   reader's end, group, exact, place or target   frames, no bytes, place, whether that is the end
  * hold     name, owner, checkpoint or no text            the checkpoint before, or no text
  * load     consumer, cause, tables                       nothing

@@ -18,6 +18,7 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -179,10 +180,11 @@ public final class RemoteLog implements ChangeLog {
         LogId id = new LogId(in.readLong());
         long number = in.readVarint();
         long last = in.readVarint();
+        Instant newest = Instant.ofEpochSecond(in.readSigned(), in.readVarint());
         byte[] catalog = in.readSized();
         Seen now = catalog.length > 0 || known == null
-                ? new Seen(LogStateCodec.decode(id, number, last, catalog), ByteReader.longAt(catalog, 0))
-                : new Seen(known.state().at(id, number, last), known.catalog());
+                ? new Seen(LogStateCodec.decode(id, number, last, newest, catalog), ByteReader.longAt(catalog, 0))
+                : new Seen(known.state().at(id, number, last, newest), known.catalog());
         // Another thread's later answer may have come first. If none has, this one counts even if the log went back.
         seen.updateAndGet(current ->
                 current == null || current.equals(known) || current.state().commit() < number ? now : current);

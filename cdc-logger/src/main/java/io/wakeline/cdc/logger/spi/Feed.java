@@ -8,6 +8,7 @@ import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.SourceName;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -44,6 +45,14 @@ public interface Feed extends AutoCloseable {
 
     /** What {@link SinkContext.Source#captures} answers. */
     boolean captures(List<String> identity, TableName table);
+
+    /** While no entry is ready, the latest commit time of all that lies behind, if that is known. */
+    default Optional<Instant> timeReached() {
+        return Optional.empty();
+    }
+
+    /** What {@link SinkContext.Source#name} answers. */
+    SourceName sourceName();
 
     /** The tables as they are now. It is the same list for as long as none of them changes. */
     List<LoggedTable> tables();

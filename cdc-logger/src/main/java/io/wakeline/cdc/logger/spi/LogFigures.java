@@ -1,7 +1,6 @@
 package io.wakeline.cdc.logger.spi;
 
 import io.wakeline.cdc.Position;
-import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.internal.store.Commit;
 import io.wakeline.cdc.logger.internal.store.LocalHold;
@@ -12,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,16 +18,13 @@ import java.util.Optional;
 /**
  * What a log takes on disk, and where its named consumers stand. Reading them changes nothing.
  *
- * @param newest the latest commit time in it
  */
-public record LogFigures(
-        LogState state, Instant newest, Map<String, Long> groupBytes, long rowStoreBytes, long freeBytes) {
+public record LogFigures(LogState state, Map<String, Long> groupBytes, long rowStoreBytes, long freeBytes) {
     public static LogFigures read(Path root) throws IOException {
         LogDirectory directory = new LogDirectory(root);
         Commit commit = directory.requireCommit();
         return new LogFigures(
                 commit.state(),
-                Micros.toInstant(commit.record().end().logTime()),
                 commit.groupBytes(directory),
                 sizeOf(directory.rows()),
                 Files.getFileStore(root).getUsableSpace());

@@ -7,6 +7,7 @@ import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.format.CatalogCodec;
+import java.time.Instant;
 
 /** Carries the part of a {@link LogState} that rarely changes to another machine. It holds no state of the source. */
 public final class LogStateCodec {
@@ -19,20 +20,25 @@ public final class LogStateCodec {
                 .withTables(state.tables().stream()
                         .map(LogStateCodec::withoutProgress)
                         .toList())
-                .withSourceIdentity(state.sourceIdentity());
+                .withSource(state.sourceIdentity(), state.sourceName());
         return CatalogCodec.encode(Catalog.empty(), catalog, state.id(), 0);
     }
 
-    public static LogState decode(LogId id, long commit, long lastTransaction, byte[] catalog) {
+    public static LogState decode(LogId id, long commit, long lastTransaction, Instant newest, byte[] catalog) {
         return CatalogCodec.decode(Catalog.empty(), catalog, id, 0, "The listener's catalog", 0)
-                .stateAt(id, commit, lastTransaction);
+                .stateAt(id, commit, lastTransaction, newest);
     }
 
     /** Or the whole catalog would travel again for each chunk. */
     private static LoggedTable withoutProgress(LoggedTable table) {
+        LoggedTable plain =
+                table.with(table.loads().withFromStore(table.loads().fromStore().map(LogStateCodec::atStart)));
         return table.load()
-                .map(load -> table.with(new TableState.Loading(
-                        TableLoad.of(load.cause(), load.reason(), load.bounds(), load.audience(), load.returning()))))
-                .orElse(table);
+                .map(load -> plain.with(new TableState.Loading(atStart(load))))
+                .orElse(plain);
+    }
+
+    private static TableLoad atStart(TableLoad load) {
+        return TableLoad.of(load.cause(), load.reason(), load.bounds(), load.audience(), load.returning());
     }
 }

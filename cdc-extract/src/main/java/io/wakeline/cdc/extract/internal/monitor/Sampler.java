@@ -132,7 +132,7 @@ public final class Sampler {
                     former);
         }
         LogState state = figures.state();
-        Instant newest = figures.newest();
+        Instant newest = state.newest();
         try {
             Optional<Position> position = LogFigures.positionOf(folder);
             long behind = Math.max(

@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract.internal.publish;
 import com.google.common.collect.Comparators;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
@@ -20,10 +21,12 @@ import io.wakeline.cdc.spi.FencedException;
 import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.SourceName;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -210,8 +213,7 @@ public final class Delivery implements Runnable {
         }
         try (badChanges;
                 Closeable closing = sink::close) {
-            SinkContext context = badChanges.open(
-                    log, (identity, table) -> openFeed != null && openFeed.captures(identity, table), tenure);
+            SinkContext context = badChanges.open(log, new FeedSource(), tenure);
             Checkpoint resumed = tenure.resume(context, sink.open(context), sink);
             if (fresh) {
                 begin(resumed);
@@ -288,5 +290,18 @@ public final class Delivery implements Runnable {
         badChanges.committed(checkpoint);
         progress.committed(checkpoint);
         backoff.reset();
+    }
+
+    /** Answers the sink's questions from the feed that is open. */
+    private final class FeedSource implements SinkContext.Source {
+        @Override
+        public boolean captures(List<String> identity, TableName table) {
+            return openFeed != null && openFeed.captures(identity, table);
+        }
+
+        @Override
+        public SourceName name() {
+            return openFeed == null ? SourceName.UNKNOWN : openFeed.sourceName();
+        }
     }
 }

@@ -14,6 +14,7 @@ import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -158,6 +159,11 @@ public final class FeedReader implements ChangeReader {
     @Override
     public Optional<Position> position() {
         return checkpoint().position();
+    }
+
+    @Override
+    public Optional<Instant> timeReached() {
+        return feed.source().timeReached();
     }
 
     /** Takes up the user's requests for loads, between transactions. */

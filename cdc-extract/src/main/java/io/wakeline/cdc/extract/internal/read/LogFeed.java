@@ -14,10 +14,12 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.logger.spi.LogReader;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SourceName;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -118,6 +120,18 @@ final class LogFeed implements Feed {
     @Override
     public boolean captures(List<String> identity, TableName table) {
         return reader != null && reader.state().captures(identity, table);
+    }
+
+    @Override
+    public Optional<Instant> timeReached() {
+        return reader == null || peek() != null
+                ? Optional.empty()
+                : Optional.of(reader.state().newest());
+    }
+
+    @Override
+    public SourceName sourceName() {
+        return reader == null ? SourceName.UNKNOWN : reader.state().sourceName();
     }
 
     @Override

@@ -11,15 +11,16 @@ import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.TableState;
+import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.load.DueLoad;
 import io.wakeline.cdc.logger.internal.load.Schedule;
 import io.wakeline.cdc.logger.internal.registration.Admission;
-import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.spi.SourceName;
 import io.wakeline.cdc.spi.SourceSession;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -61,7 +62,7 @@ final class Reconciler {
                 findings,
                 Stream.concat(findings.ofSource().stream(), afterGap ? Stream.empty() : findings.ofTables().stream())
                         .toList());
-        identify(findings.identity());
+        identify(findings.identity(), session.name());
         session.follow(findings.fit().keySet(), recorder);
         findings.fit().values().stream()
                 .filter(table ->
@@ -76,7 +77,7 @@ final class Reconciler {
     Outcome reconcile(SourceSession session, ChangeWriter recorder) {
         Findings findings = new Findings(session, tables, settings);
         refuseIfAny(findings, findings.ofSource());
-        identify(findings.identity());
+        identify(findings.identity(), session.name());
         tables.all().forEach(table -> out.wholeRows().review(table.name()));
         tables.all().forEach(table -> review(table, findings));
         findings.fit().values().stream()
@@ -140,10 +141,10 @@ final class Reconciler {
         }
     }
 
-    private void identify(List<String> identity) {
-        Journal journal = out.journal();
-        if (!identity.equals(journal.catalog().sourceIdentity())) {
-            journal.catalog(journal.catalog().withSourceIdentity(identity));
+    private void identify(List<String> identity, SourceName name) {
+        Catalog catalog = out.journal().catalog();
+        if (!identity.equals(catalog.sourceIdentity()) || !name.equals(catalog.sourceName())) {
+            out.journal().catalog(catalog.withSource(identity, name));
         }
     }
 

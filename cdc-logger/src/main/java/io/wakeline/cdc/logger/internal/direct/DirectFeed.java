@@ -22,6 +22,7 @@ import io.wakeline.cdc.logger.internal.capture.Preflight;
 import io.wakeline.cdc.logger.internal.tables.LoadRequests;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SourceName;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -158,6 +159,11 @@ public final class DirectFeed implements Feed {
                 .orElseThrow(() -> new WakelineException("Direct mode cannot go back to " + position
                         + ". It lies before the last commit, or more than " + HISTORY + " transactions back"));
         return earlier.toCheckpoint(Position.endOf(log, taken.epoch(), earlier.transaction()));
+    }
+
+    @Override
+    public SourceName sourceName() {
+        return point.catalog().sourceName();
     }
 
     @Override

@@ -7,6 +7,8 @@ import io.wakeline.cdc.logger.Epoch;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedGroup;
 import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.spi.SourceName;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +26,8 @@ public record Catalog(
         RegistrationBook registrations,
         byte[] sourceState,
         SharedMap<String, byte[]> sourceParts,
-        List<String> sourceIdentity) {
+        List<String> sourceIdentity,
+        SourceName sourceName) {
     private static final Catalog EMPTY = new Catalog(
             List.of(),
             List.of(),
@@ -32,18 +35,21 @@ public record Catalog(
             RegistrationBook.empty(),
             new byte[0],
             SharedMap.empty(),
-            List.of());
+            List.of(),
+            SourceName.UNKNOWN);
 
     public static Catalog empty() {
         return EMPTY;
     }
 
     public Catalog withEpochs(List<Epoch> all) {
-        return new Catalog(List.copyOf(all), groups, tables, registrations, sourceState, sourceParts, sourceIdentity);
+        return new Catalog(
+                List.copyOf(all), groups, tables, registrations, sourceState, sourceParts, sourceIdentity, sourceName);
     }
 
     public Catalog withGroups(List<LoggedGroup> all) {
-        return new Catalog(epochs, List.copyOf(all), tables, registrations, sourceState, sourceParts, sourceIdentity);
+        return new Catalog(
+                epochs, List.copyOf(all), tables, registrations, sourceState, sourceParts, sourceIdentity, sourceName);
     }
 
     /** Adds or replaces these tables. */
@@ -55,28 +61,38 @@ public record Catalog(
                 registrations,
                 sourceState,
                 sourceParts,
-                sourceIdentity);
+                sourceIdentity,
+                sourceName);
     }
 
     public Catalog withRegistrations(RegistrationBook book) {
-        return new Catalog(epochs, groups, tables, book, sourceState, sourceParts, sourceIdentity);
+        return new Catalog(epochs, groups, tables, book, sourceState, sourceParts, sourceIdentity, sourceName);
     }
 
     public Catalog withSourceState(byte[] state) {
-        return new Catalog(epochs, groups, tables, registrations, state, sourceParts, sourceIdentity);
+        return new Catalog(epochs, groups, tables, registrations, state, sourceParts, sourceIdentity, sourceName);
     }
 
     /** Adds or replaces these parts. */
     public Catalog withSourceParts(Map<String, byte[]> changed) {
         return new Catalog(
-                epochs, groups, tables, registrations, sourceState, sourceParts.with(changed), sourceIdentity);
+                epochs,
+                groups,
+                tables,
+                registrations,
+                sourceState,
+                sourceParts.with(changed),
+                sourceIdentity,
+                sourceName);
     }
 
-    public Catalog withSourceIdentity(List<String> identity) {
-        return new Catalog(epochs, groups, tables, registrations, sourceState, sourceParts, List.copyOf(identity));
+    public Catalog withSource(List<String> identity, SourceName name) {
+        return new Catalog(
+                epochs, groups, tables, registrations, sourceState, sourceParts, List.copyOf(identity), name);
     }
 
-    public LogState stateAt(LogId log, long commit, long lastTransaction) {
-        return new LogState(log, commit, lastTransaction, epochs, tables.values(), groups, sourceIdentity);
+    public LogState stateAt(LogId log, long commit, long lastTransaction, Instant newest) {
+        return new LogState(
+                log, commit, lastTransaction, newest, epochs, tables.values(), groups, sourceIdentity, sourceName);
     }
 }

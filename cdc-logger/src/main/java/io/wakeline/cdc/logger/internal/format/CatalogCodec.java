@@ -6,6 +6,7 @@ import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.Epoch;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.LoggedGroup;
+import io.wakeline.cdc.spi.SourceName;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
@@ -61,8 +62,13 @@ public final class CatalogCodec {
             if (differ(from.sourceState(), to.sourceState(), out)) {
                 out.writeSized(to.sourceState());
             }
-            if (differ(from.sourceIdentity(), to.sourceIdentity(), out)) {
+            if (differ(
+                    List.of(from.sourceIdentity(), from.sourceName()),
+                    List.of(to.sourceIdentity(), to.sourceName()),
+                    out)) {
                 out.writeAll(to.sourceIdentity(), out::writeText);
+                out.writeText(to.sourceName().kind());
+                out.writeText(to.sourceName().database());
             }
             out.writeAll(to.tables().since(from.tables()).values(), table -> TableCodec.write(table, out));
             out.writeAll(to.sourceParts().since(from.sourceParts()).entrySet(), part -> {
@@ -97,7 +103,9 @@ public final class CatalogCodec {
                 ? catalog.withRegistrations(RegistrationBook.read(in).withExcludes(readPatterns(in)))
                 : catalog;
         catalog = in.readBoolean() ? catalog.withSourceState(in.readSized()) : catalog;
-        catalog = in.readBoolean() ? catalog.withSourceIdentity(in.readAll(in::readText)) : catalog;
+        catalog = in.readBoolean()
+                ? catalog.withSource(in.readAll(in::readText), new SourceName(in.readText(), in.readText()))
+                : catalog;
         return catalog.withTables(in.readAll(() -> TableCodec.read(in)))
                 .withSourceParts(ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readSized()))));
     }
@@ -112,7 +120,7 @@ public final class CatalogCodec {
         return version == 1
                 ? catalog
                 : catalog.withRegistrations(catalog.registrations().withExcludes(readPatterns(in)))
-                        .withSourceIdentity(in.readAll(in::readText));
+                        .withSource(in.readAll(in::readText), SourceName.UNKNOWN);
     }
 
     private static boolean differ(Object from, Object to, ByteWriter out) {

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger.internal.store;
 
+import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedGroup;
 import io.wakeline.cdc.logger.internal.format.Catalog;
@@ -13,7 +14,11 @@ import java.util.TreeMap;
 public record Commit(CommitRecord record, Catalog catalog) {
 
     public LogState state() {
-        return catalog.stateAt(record.log(), record.sequence(), record.end().transaction());
+        return catalog.stateAt(
+                record.log(),
+                record.sequence(),
+                record.end().transaction(),
+                Micros.toInstant(record.end().logTime()));
     }
 
     LogEnd.Extent extent(int group) {
