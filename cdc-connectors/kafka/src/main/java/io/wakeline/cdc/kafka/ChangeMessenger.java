@@ -3,6 +3,7 @@ package io.wakeline.cdc.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import com.google.common.collect.Iterables;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
@@ -21,12 +22,18 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** Sends each change as a message in its table's topic, under its row's key. */
 final class ChangeMessenger implements Messenger {
     private record Destination(
-            TableSchema table, String topic, int partitions, boolean keyed, MessageFormat.Plan plan) {}
+            TableSchema table,
+            String topic,
+            int partitions,
+            boolean keyed,
+            MessageFormat.Plan plan,
+            MessageFormat.Keys keys) {}
 
     private final Routing routing;
     private final MessageFormat format;
@@ -49,24 +56,36 @@ final class ChangeMessenger implements Messenger {
     public void write(Change change, ProducerSession session) {
         Destination to = destinationOf(change.schema(), session);
         if (change.operation() == Operation.TRUNCATE) {
+            if (!format.truncatesEmptyTopics() && session.isEmpty(to.topic())) {
+                return;
+            }
             // It ends every key, so every partition has to hear of it.
             for (int partition = 0; partition < (to.keyed() ? to.partitions() : 1); partition++) {
                 session.send(
                         message(
                                 to,
-                                to.keyed() ? partition : Routing.partitionOf(change.table(), null, to.partitions()),
-                                to.keyed() ? keyOf(to, change.key()) : null,
-                                change),
+                                to.keyed()
+                                        ? partition
+                                        : routing.partitionOf(change.table(), null, null, to.partitions()),
+                                to.keyed() ? to.keys().encode(change.key(), change) : null,
+                                change,
+                                List.of()),
                         change);
             }
             return;
         }
         Row key = to.keyed() ? change.key() : null;
         if (key != null && change.operation() == Operation.UPDATE && !key.equals(change.oldKey())) {
-            send(to, change.oldKey(), change.deleteHalf(), change, session);
-            send(to, key, format.afterKeyChange(change), change, session);
+            send(to, change.oldKey(), change.deleteHalf(), to.keys().pointingTo("new", key, change), change, session);
+            send(
+                    to,
+                    key,
+                    format.afterKeyChange(change),
+                    to.keys().pointingTo("old", change.oldKey(), change),
+                    change,
+                    session);
         } else {
-            send(to, key, change, change, session);
+            send(to, key, change, List.of(), change, session);
         }
     }
 
@@ -94,35 +113,45 @@ final class ChangeMessenger implements Messenger {
     }
 
     /** The content is the change itself, or one half of it. */
-    private void send(Destination to, @Nullable Row key, Change content, Change change, ProducerSession session) {
-        int partition = Routing.partitionOf(change.table(), key, to.partitions());
-        byte[] keyBytes = key == null ? null : keyOf(to, key);
+    private void send(
+            Destination to,
+            @Nullable Row key,
+            Change content,
+            List<Header> headers,
+            Change change,
+            ProducerSession session) {
         try {
-            session.send(message(to, partition, keyBytes, content), change);
+            byte[] keyBytes = key == null ? null : to.keys().encode(key, change);
+            int partition = routing.partitionOf(change.table(), key, keyBytes, to.partitions());
+            session.send(message(to, partition, keyBytes, content, headers), change);
+            if (routing.tombstones() && keyBytes != null && content.operation() == Operation.DELETE) {
+                session.send(new ProducerRecord<>(to.topic(), partition, keyBytes, null, headers), change);
+            }
         } catch (UnfitValueException unfit) {
             throw new ChangeRefusedException(change, String.valueOf(unfit.getMessage()), null);
-        }
-        if (routing.tombstones() && keyBytes != null && content.operation() == Operation.DELETE) {
-            session.send(new ProducerRecord<>(to.topic(), partition, keyBytes, null), change);
         }
     }
 
     private ProducerRecord<byte[], byte[]> message(
-            Destination to, int partition, byte @Nullable [] key, Change change) {
+            Destination to, int partition, byte @Nullable [] key, Change change, List<Header> headers) {
         value.clear();
         to.plan().value().encode(change, value);
         return new ProducerRecord<>(
-                to.topic(), partition, key, value.toByteArray(), to.plan().headers());
+                to.topic(),
+                partition,
+                key,
+                value.toByteArray(),
+                Iterables.concat(to.plan().headers(), headers));
     }
 
     /** In a shared topic, two tables' equal keys must differ. */
-    private byte[] keyOf(Destination to, Row key) {
+    private byte[] keyOf(Row key, Change change) {
         byte[] object = keys.encode(key);
         if (routing.topic() == null) {
             return object;
         }
         String table = new String(
-                JsonStringEncoder.getInstance().quoteAsString(to.table().table().toString()));
+                JsonStringEncoder.getInstance().quoteAsString(change.table().toString()));
         return ("{\"table\":\"" + table + "\",\"key\":" + new String(object, UTF_8) + "}").getBytes(UTF_8);
     }
 
@@ -137,7 +166,12 @@ final class ChangeMessenger implements Messenger {
                         "a schema");
             });
             to = new Destination(
-                    table, topic, session.ensure(routing.newTopicOf(table.table())), Routing.isKeyed(table), plan);
+                    table,
+                    topic,
+                    session.ensure(routing.newTopicOf(table.table())),
+                    routing.isKeyed(table),
+                    plan,
+                    plan.keys().orElse(this::keyOf));
             destinations.put(table.table(), to);
         }
         return to;

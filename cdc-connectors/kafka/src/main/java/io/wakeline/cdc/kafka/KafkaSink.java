@@ -29,12 +29,13 @@ public final class KafkaSink {
         private static final Set<String> OURS = Set.of("enable.idempotence", "key.serializer", "value.serializer");
 
         private final Map<String, String> properties = new HashMap<>();
-        private @Nullable AvroFormat avro = AvroFormat.of(AvroLayout.FLAT);
+        private AvroFormat avro = AvroFormat.of(AvroLayout.FLAT);
+        private @Nullable DebeziumFormat debezium;
         private @Nullable String registry;
         private @Nullable String topic;
         private String prefix = "";
         private Optional<Integer> partitions = Optional.empty();
-        private boolean tombstones;
+        private Optional<Boolean> tombstones = Optional.empty();
         private @Nullable Outbox outbox;
 
         private Builder() {}
@@ -47,12 +48,18 @@ public final class KafkaSink {
 
         public Builder avro(AvroFormat format) {
             avro = format;
+            debezium = null;
             return this;
         }
 
-        /** Writes Debezium's JSON envelope. Its readers take a missing field for NULL, so every table must send whole rows. */
+        /** Short for {@code debezium(DebeziumFormat.json())}. */
         public Builder debeziumJson() {
-            avro = null;
+            return debezium(DebeziumFormat.json());
+        }
+
+        /** Writes Debezium's messages. */
+        public Builder debezium(DebeziumFormat format) {
+            debezium = format;
             return this;
         }
 
@@ -88,7 +95,13 @@ public final class KafkaSink {
 
         /** Follows each delete with a message that has no value, so that compaction can remove the key. */
         public Builder tombstones() {
-            tombstones = true;
+            tombstones = Optional.of(true);
+            return this;
+        }
+
+        /** That is the default, except {@linkplain DebeziumFormat#replacing in a connector's place}. */
+        public Builder withoutTombstones() {
+            tombstones = Optional.of(false);
             return this;
         }
 
@@ -106,14 +119,21 @@ public final class KafkaSink {
             if (partitions.orElse(1) < 1) {
                 problems.add("A topic needs at least one partition");
             }
-            if (registry != null && (avro == null || avro.encoding() != AvroEncoding.BINARY)) {
+            if (registry != null && (debezium != null ? !debezium.isAvro() : avro.encoding() != AvroEncoding.BINARY)) {
                 problems.add("A schema registry needs Avro in its binary encoding");
+            } else if (registry == null && debezium != null && debezium.isAvro()) {
+                problems.add("The format debezium-avro needs a schemaRegistry");
             }
-            Routing routing = new Routing(topic, prefix, partitions, tombstones);
+            String replaced = debezium == null ? null : debezium.replaced();
+            if (replaced != null && (!Routing.isLegal(replaced) || topic != null)) {
+                problems.add(
+                        "To replace a connector, give its topic.prefix, of ASCII letters, digits, '.', '_' and '-', and no topic of your own");
+            }
+            Routing routing = new Routing(topic, prefix, partitions, tombstones.orElse(replaced != null), replaced);
             OutboxMessenger events = outbox == null ? null : outbox.messenger(routing);
             if (events != null) {
                 problems.addAll(events.mistakes());
-                if (registry != null || tombstones) {
+                if (registry != null || routing.tombstones()) {
                     problems.add("An outbox sends its payloads as they are, with no schema registry and no tombstones");
                 }
             }
@@ -125,9 +145,10 @@ public final class KafkaSink {
         }
 
         private MessageFormat format(Routing routing) {
-            return avro == null
-                    ? new DebeziumJson()
-                    : new AvroMessages(avro, registry == null ? null : new SchemaRegistry(registry), routing);
+            SchemaRegistry remote = registry == null ? null : new SchemaRegistry(registry);
+            return debezium != null
+                    ? new DebeziumMessages(debezium, remote, routing)
+                    : new AvroMessages(avro, remote, routing);
         }
     }
 }

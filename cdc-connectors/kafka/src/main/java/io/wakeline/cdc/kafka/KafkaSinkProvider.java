@@ -10,6 +10,7 @@ public final class KafkaSinkProvider implements SinkProvider {
     private enum Format {
         AVRO,
         DEBEZIUM_JSON,
+        DEBEZIUM_AVRO,
         OUTBOX
     }
 
@@ -24,17 +25,35 @@ public final class KafkaSinkProvider implements SinkProvider {
         settings.properties("properties").forEach(sink::property);
         switch (settings.choice("format", Format.class).orElse(Format.AVRO)) {
             case AVRO -> sink.avro(AvroFormat.read(settings));
-            case DEBEZIUM_JSON -> sink.debeziumJson();
+            case DEBEZIUM_JSON ->
+                sink.debezium(debezium(
+                        settings.choice("schemas", DebeziumFormat.Schemas.class)
+                                .map(DebeziumFormat.json()::schemas)
+                                .orElse(DebeziumFormat.json()),
+                        settings));
+            case DEBEZIUM_AVRO -> sink.debezium(debezium(DebeziumFormat.avro(), settings));
             case OUTBOX -> sink.outbox(outbox(settings));
         }
         settings.optionalText("schemaRegistry").ifPresent(sink::schemaRegistry);
         settings.optionalText("topic").ifPresent(sink::topic);
         settings.optionalText("topicPrefix").ifPresent(sink::topicPrefix);
         settings.count("partitions").ifPresent(count -> sink.partitions((int) Math.min(count, Integer.MAX_VALUE)));
-        if (settings.flag("tombstones").orElse(false)) {
-            sink.tombstones();
-        }
+        settings.flag("tombstones").ifPresent(wanted -> {
+            if (wanted) {
+                sink.tombstones();
+            } else {
+                sink.withoutTombstones();
+            }
+        });
         return sink.build();
+    }
+
+    private static DebeziumFormat debezium(DebeziumFormat plain, Settings settings) {
+        DebeziumFormat format =
+                settings.optionalText("replacesConnector").map(plain::replacing).orElse(plain);
+        return settings.choice("decimals", DebeziumFormat.Decimals.class)
+                .map(format::decimals)
+                .orElse(format);
     }
 
     private static Outbox outbox(Settings settings) {

@@ -1,17 +1,43 @@
 package io.wakeline.cdc.kafka;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeEncoder;
 import io.wakeline.cdc.spi.SinkContext;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
 
 /** What the messages of a sink look like. */
 interface MessageFormat {
-    /** How one table's changes are written, while it has one schema. */
-    record Plan(ChangeEncoder value, List<Header> headers) {}
+    /**
+     * How one table's changes are written, while it has one schema.
+     *
+     * @param keys empty for the sink's own, which are JSON
+     */
+    record Plan(ChangeEncoder value, List<Header> headers, Optional<Keys> keys) {
+        Plan(ChangeEncoder value, List<Header> headers) {
+            this(value, headers, Optional.empty());
+        }
+    }
+
+    /** Writes the keys of a table's changes. */
+    interface Keys {
+        /** A truncate's key is empty. */
+        byte @Nullable [] encode(Row key, Change change);
+
+        /** The headers by which one half of an update names the "old" or the "new" key of the other. */
+        default List<Header> pointingTo(String which, Row key, Change change) {
+            return List.of();
+        }
+    }
+
+    default boolean truncatesEmptyTopics() {
+        return true;
+    }
 
     default void open(SinkContext context) {}
 

@@ -19,11 +19,16 @@ import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
@@ -91,6 +96,22 @@ final class ProducerSession implements AutoCloseable {
             Clients.ensure(admin, topic);
             return producer.partitionsFor(name).size();
         });
+    }
+
+    /** Whether a topic that exists has never had a message, of this session or of any other. */
+    boolean isEmpty(String topic) {
+        producer.flush();
+        Map<TopicPartition, OffsetSpec> ends = producer.partitionsFor(topic).stream()
+                .collect(Collectors.toMap(
+                        partition -> new TopicPartition(topic, partition.partition()),
+                        partition -> OffsetSpec.latest()));
+        KafkaFuture<Map<TopicPartition, ListOffsetsResult.ListOffsetsResultInfo>> found =
+                admin.listOffsets(ends).all();
+        Clients.failureOf(found).ifPresent(failure -> {
+            throw new KafkaException(failure);
+        });
+        return found.toCompletionStage().toCompletableFuture().join().values().stream()
+                .allMatch(end -> end.offset() == 0);
     }
 
     /** Sends one of the sink's own messages. */

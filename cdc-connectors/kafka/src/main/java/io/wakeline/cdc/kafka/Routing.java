@@ -21,8 +21,14 @@ import org.jspecify.annotations.Nullable;
  * Which topic and partition a change goes to.
  *
  * @param topic the one topic of all tables, or null for a topic each
+ * @param replaced the {@code topic.prefix} of the Debezium connector whose topics and partitions these are, or null
  */
-record Routing(@Nullable String topic, String prefix, Optional<Integer> partitions, boolean tombstones) {
+record Routing(
+        @Nullable String topic,
+        String prefix,
+        Optional<Integer> partitions,
+        boolean tombstones,
+        @Nullable String replaced) {
     static final String SCHEMA_TOPIC = "wakeline-schemas";
 
     private static final int MAX_LENGTH = 249;
@@ -46,12 +52,22 @@ record Routing(@Nullable String topic, String prefix, Optional<Integer> partitio
         return new NewTopic(topicOf(table), partitions, Optional.empty());
     }
 
-    /** Kafka takes '.' and '_' for the same, so a schema's underscores are escaped, or {@code a_b.c} would meet {@code a.b_c}. */
     String topicOf(TableName table) {
-        if (topic != null) {
-            return topic;
+        return topic != null ? topic : nameOf(table);
+    }
+
+    /** Kafka takes '.' and '_' for the same, so a schema's underscores are escaped, or {@code a_b.c} would meet {@code a.b_c}. */
+    String nameOf(TableName table) {
+        if (replaced == null) {
+            return shortened(prefix + escape(table.schema(), "") + "." + escape(table.name(), "_"));
         }
-        return shortened(prefix + escape(table.schema(), "") + "." + escape(table.name(), "_"));
+        StringBuilder name = new StringBuilder(prefix + replaced + "." + table.schema() + "." + table.name());
+        for (int at = 0; at < name.length(); at++) {
+            if (!LEGAL.matcher("_" + name.charAt(at)).matches()) {
+                name.setCharAt(at, '_');
+            }
+        }
+        return name.substring(0, Math.min(name.length(), MAX_LENGTH));
     }
 
     static boolean isLegal(String topic) {
@@ -64,15 +80,20 @@ record Routing(@Nullable String topic, String prefix, Optional<Integer> partitio
                 : name.substring(0, 200) + "--" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8));
     }
 
-    /** A deferrable key can be on two rows at once, so it cannot stand for a row any more than no key can. */
-    static boolean isKeyed(TableSchema table) {
-        return !table.deferrableKey() && !table.keyless();
+    /** A deferrable key can be on two rows at once, so it cannot stand for a row any more than no key can. Debezium uses it anyway. */
+    boolean isKeyed(TableSchema table) {
+        return (replaced != null || !table.deferrableKey()) && !table.keyless();
     }
 
-    /** Goes by the key's values alone, so that a renamed or widened column moves no key. With no key, a table keeps to one. */
-    static int partitionOf(TableName table, @Nullable Row key, int partitions) {
+    /**
+     * Goes by the key's values alone, so that a renamed or widened column moves no key. With no key, a table keeps to one.
+     * In a connector's place it goes by the key's bytes, as Kafka's own partitioner does.
+     */
+    int partitionOf(TableName table, @Nullable Row key, byte @Nullable [] keyBytes, int partitions) {
         if (partitions == 1) {
             return 0;
+        } else if (replaced != null && keyBytes != null) {
+            return Utils.toPositive(Utils.murmur2(keyBytes)) % partitions;
         }
         StringJoiner values = new StringJoiner("\0").setEmptyValue(table.toString());
         for (int index = 0; key != null && index < key.schema().columns().size(); index++) {

@@ -16,16 +16,19 @@ import java.net.URLEncoder;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The two calls of Confluent's REST API that writing and reading need. */
+/** The calls of Confluent's REST API that writing and reading need. */
 final class SchemaRegistry {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Pattern FORM = Pattern.compile("(https?://)(?:(.*)@)?([\\w.:\\[\\]-]+(?:/[\\w./~%-]*?)?)/*");
     private static final Pattern ESCAPES = Pattern.compile("(?:%\\p{XDigit}{2})++");
     private static final int TIMEOUT_MILLIS = 30_000;
+
+    record Version(int id, String schema) {}
 
     private final String address;
     private final @Nullable String credentials;
@@ -58,6 +61,19 @@ final class SchemaRegistry {
         return call("/subjects/" + URLEncoder.encode(subject, UTF_8) + "/versions", Map.of("schema", schema))
                 .path("id")
                 .asInt();
+    }
+
+    /** Empty if there is no such subject, or the role may not read it. */
+    Optional<Version> latest(String subject) {
+        try {
+            JsonNode latest = call("/subjects/" + URLEncoder.encode(subject, UTF_8) + "/versions/latest", null);
+            return Optional.of(
+                    new Version(latest.path("id").asInt(), latest.path("schema").asText()));
+        } catch (RetryableException passing) {
+            throw passing;
+        } catch (WakelineException refused) {
+            return Optional.empty();
+        }
     }
 
     String schema(int id) {

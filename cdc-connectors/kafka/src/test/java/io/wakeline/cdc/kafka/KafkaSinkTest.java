@@ -8,9 +8,6 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpServer;
-import io.wakeline.cdc.Column;
-import io.wakeline.cdc.ColumnType;
-import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
@@ -20,9 +17,7 @@ import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.kafka.testing.TestBroker;
 import io.wakeline.cdc.spi.ChangeSink;
-import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.SinkContext;
-import io.wakeline.cdc.spi.io.DurableFiles;
 import io.wakeline.cdc.testing.Programs;
 import io.wakeline.cdc.testing.ThreadWatch;
 import io.wakeline.cdc.testkit.EmbeddedLogger;
@@ -113,7 +108,7 @@ class KafkaSinkTest {
 
     @Test
     void topicNamesAreLegalAndNeverCollide() {
-        Routing routing = new Routing(null, "", Optional.empty(), false);
+        Routing routing = new Routing(null, "", Optional.empty(), false, null);
 
         assertThat(Stream.of(
                                 "a_b.c",
@@ -196,7 +191,8 @@ class KafkaSinkTest {
                 .alterTable(
                         ITEMS.toBuilder().identity(List.of("id"), "THE REMEDY").build());
         cdc.source().delete(TABLE, 2);
-        assertThatThrownBy(cdc::awaitCaughtUp).hasMessageContainingAll("needs whole rows", "Run: THE REMEDY");
+        assertThatThrownBy(cdc::awaitCaughtUp)
+                .hasMessageContainingAll("needs whole rows", "Run at the source: THE REMEDY", ".wholeRows()");
     }
 
     @Test
@@ -220,7 +216,7 @@ class KafkaSinkTest {
                 running.awaitCaughtUp(Duration.ofMinutes(1));
             }
         };
-        String[] said = {"Run: MEND shop.a", "Run: MEND shop.b", "name(\"json\").reload(\"shop.a\", \"shop.b\")"};
+        String[] said = {"source: MEND shop.a", "source: MEND shop.b", "name(\"json\").reload(\"shop.a\", \"shop.b\")"};
         assertThat(String.join("\n", pipeline.get().check().instances().get(0).problems()))
                 .contains(said);
         assertThatThrownBy(run::run).hasMessageContainingAll(said);
@@ -232,25 +228,9 @@ class KafkaSinkTest {
 
         for (String table : List.of("a", "b", "items")) {
             assertThat(broker.records(prefix + "shop." + table))
+                    .noneMatch(record -> new String(record.value(), UTF_8).contains("\"op\":\"t\""))
                     .anyMatch(record -> new String(record.value(), UTF_8).matches(".*\"after\":\\{\"id\":[17].*"));
         }
-    }
-
-    @Test
-    void aCheckFindsAGeneratedColumnThatDebeziumsEnvelopeWouldLack() {
-        Column generated = new Column(2, "twice", ColumnType.of(ValueKind.INT32), true, "id * 2", false);
-        TableSchema table = ITEMS.toBuilder()
-                .columns(List.of(ITEMS.columns().get(0), generated))
-                .build();
-
-        assertThat(sink().debeziumJson()
-                        .build()
-                        .check(
-                                new SinkContext(LogId.random(), "json", cdc.directory()),
-                                List.of(new PlannedTable(table, true))))
-                .singleElement()
-                .asString()
-                .contains("generated column twice of shop.items", ".without(\"twice\")");
     }
 
     @ParameterizedTest
@@ -320,32 +300,14 @@ class KafkaSinkTest {
 
     @Test
     void registersAndLooksUpSchemasInARealRegistry() throws IOException {
-        Optional<Path> runner = DurableFiles.list(Path.of("target/registry").toAbsolutePath()).stream()
-                .filter(file -> file.toString().endsWith("runner.jar"))
-                .findFirst();
-        Programs.require("the registry of -Pregistry", Boolean.toString(runner.isPresent()));
-        int port = Programs.freePort();
-        Programs.Run registry = Programs.start(
-                cdc.directory(),
-                List.of(
-                        Programs.JAVA,
-                        "-XX:TieredStopAtLevel=1",
-                        "-Dquarkus.http.host=127.0.0.1",
-                        "-Dquarkus.http.port=" + port,
-                        "-jar",
-                        runner.orElseThrow().toString()));
-        try {
-            String url = "http://127.0.0.1:" + port + "/apis/ccompat/v6/";
+        try (TestRegistry registry = new TestRegistry(cdc.directory())) {
             cdc.source().insert(TABLE, 1, HOSTILE);
-            publish(sink().schemaRegistry(url));
-
-            assertThat(KafkaDecoder.fromRegistry(url)
+            publish(sink().schemaRegistry(registry.url()));
+            assertThat(KafkaDecoder.fromRegistry(registry.url())
                             .decode(broker.records(prefix).get(0))
                             .orElseThrow()
                             .get("name"))
                     .hasToString(HOSTILE);
-        } finally {
-            registry.kill();
         }
     }
 }

@@ -1,0 +1,16 @@
+package io.wakeline.cdc.kafka;
+
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the values of one struct's {@link ConnectSchema}, as one of Kafka Connect's converters would. */
+interface ConnectEncoder {
+    void encode(List<@Nullable Object> struct, ByteWriter out);
+
+    default byte[] encode(List<@Nullable Object> struct) {
+        ByteWriter out = new ByteWriter();
+        encode(struct, out);
+        return out.toByteArray();
+    }
+}

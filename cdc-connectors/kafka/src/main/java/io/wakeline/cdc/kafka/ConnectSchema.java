@@ -1,0 +1,69 @@
+package io.wakeline.cdc.kafka;
+
+import com.google.common.collect.ImmutableMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A schema in Kafka Connect's terms. Its values are a {@link Boolean}, a {@link Number}, a {@link String}, a {@code
+ * byte[]}, or a {@link List} of an array's elements or of a struct's fields.
+ *
+ * @param name empty if it has none, and so is the doc; a version of 0 is none
+ * @param fields of a struct; an array has one, for its elements
+ */
+record ConnectSchema(
+        ConnectType type,
+        boolean optional,
+        String name,
+        int version,
+        String doc,
+        Map<String, String> parameters,
+        @Nullable Object fallback,
+        List<Field> fields) {
+    static final String DECIMAL = "org.apache.kafka.connect.data.Decimal";
+    static final String SCALE = "scale";
+    static final String PRECISION = "connect.decimal.precision";
+
+    record Field(String name, ConnectSchema schema) {}
+
+    static ConnectSchema struct(List<Field> fields) {
+        return new ConnectSchema(ConnectType.STRUCT, false, "", 0, "", Map.of(), null, fields);
+    }
+
+    static ConnectSchema array(ConnectSchema items) {
+        return new ConnectSchema(ConnectType.ARRAY, false, "", 0, "", Map.of(), null, List.of(items.as("")));
+    }
+
+    ConnectSchema items() {
+        return fields.get(0).schema();
+    }
+
+    Field as(String field) {
+        return new Field(field, this);
+    }
+
+    ConnectSchema orNull() {
+        return new ConnectSchema(type, true, name, version, doc, parameters, fallback, fields);
+    }
+
+    ConnectSchema named(String newName, int newVersion) {
+        return new ConnectSchema(type, optional, newName, newVersion, doc, parameters, fallback, fields);
+    }
+
+    ConnectSchema described(String text) {
+        return new ConnectSchema(type, optional, name, version, text, parameters, fallback, fields);
+    }
+
+    ConnectSchema with(String parameter, Object value) {
+        Map<String, String> all = ImmutableMap.<String, String>builder()
+                .putAll(parameters)
+                .put(parameter, value.toString())
+                .buildOrThrow();
+        return new ConnectSchema(type, optional, name, version, doc, all, fallback, fields);
+    }
+
+    ConnectSchema withDefault(@Nullable Object value) {
+        return new ConnectSchema(type, optional, name, version, doc, parameters, value, fields);
+    }
+}

@@ -1,0 +1,99 @@
+package io.wakeline.cdc.kafka;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Declaration;
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import io.wakeline.cdc.spi.io.PostgresText;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The default that Debezium puts into the schema of a PostgreSQL column. It is part of a key that carries its schema, and
+ * so decides that key's partition. A constant stands for itself, and a function such as {@code nextval} for a zero.
+ */
+final class DebeziumDefaults {
+    private static final Pattern COMPUTED =
+            Pattern.compile("(?is)\\(?[\\w.]+\\(.*\\).*|current_(date|time|timestamp)|localtime(stamp)?");
+    private static final Pattern QUOTED = Pattern.compile("'(.*?)'");
+
+    /** The constants that are taken for a type, and its zero. */
+    private record Form(String constants, String zero) {}
+
+    private DebeziumDefaults() {}
+
+    static @Nullable Object of(Column column, DebeziumType type) {
+        String expression = column.declaration().defaultValue();
+        if (expression.isEmpty()
+                || expression.startsWith("NULL::")
+                || type.schema().type() == ConnectType.STRUCT
+                || !column.declaration().parts(Declaration.Part.Kind.DOMAIN).isEmpty()) {
+            return null;
+        }
+        Matcher quoted = QUOTED.matcher(expression);
+        String constant = quoted.find() ? quoted.group(1) : expression;
+        return formOf(column, type)
+                .flatMap(form -> Optional.of(COMPUTED.matcher(expression).matches() ? form.zero() : constant)
+                        .filter(text -> text.matches(form.constants())))
+                .map(text -> {
+                    RowBuilder row = new RowBuilder(TableSchema.builder("column.default")
+                            .columns(List.of(column))
+                            .build());
+                    byte[] bytes = text.getBytes(UTF_8);
+                    PostgresText.parserOf(column.type().kind()).add(bytes, 0, bytes.length, row);
+                    return row.build().cell(0);
+                })
+                .flatMap(cell -> convert(cell, type))
+                .orElse(null);
+    }
+
+    /** A constant may have more digits than its column. */
+    private static Optional<Object> convert(Cell cell, DebeziumType type) {
+        try {
+            return Optional.of(type.converter().apply(cell));
+        } catch (ValueRefusedException | ArithmeticException unfit) {
+            return Optional.empty();
+        }
+    }
+
+    private static Optional<Form> formOf(Column column, DebeziumType type) {
+        String date = "\\d{4}-\\d\\d-\\d\\d";
+        String time = "\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?";
+        return Optional.ofNullable(
+                switch (column.type().kind()) {
+                    case BOOLEAN -> new Form("true|false", "false");
+                    case INT16 -> new Form("-?\\d{1,4}|-?[12]\\d{4}", "0");
+                    case INT32 -> new Form("-?\\d{1,9}", "0");
+                    case INT64 -> new Form("-?\\d{1,18}", "0");
+                    case FLOAT32, FLOAT64, DECIMAL ->
+                        column.type().sourceName().equals("money") ? null : new Form("-?\\d+(\\.\\d+)?", "0.0");
+                    case TEXT -> new Form("(?s).*", "");
+                    case UUID -> new Form("[-\\p{XDigit}]{36}", "00000000-0000-0000-0000-000000000000");
+                    case DATE -> new Form(date, "1970-01-01");
+                    case TIME -> new Form(time, "00:00:00");
+                    case TIMESTAMP, INSTANT -> new Form(date + " " + time + "(\\+00)?", "1970-01-01 00:00:00");
+                    case BYTES -> null;
+                    case OTHER ->
+                        switch (type.schema().name().replaceFirst(".*\\.", "")) {
+                            case "Json" ->
+                                column.type().sourceName().startsWith("json") ? new Form("(?s).*", "{}") : null;
+                            case "Xml" -> new Form("(?s).*", "");
+                            case "Enum" -> new Form("(?s).+", "");
+                            case "MicroDuration" -> new Form(".+", "00:00:00");
+                            case "Bits" -> new Form("[01]+", "0");
+                            default ->
+                                column.type().sourceName().startsWith("bit")
+                                                && column.type().element().isEmpty()
+                                        ? new Form("[01]", "0")
+                                        : null;
+                        };
+                });
+    }
+}

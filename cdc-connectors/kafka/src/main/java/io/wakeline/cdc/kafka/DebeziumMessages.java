@@ -1,0 +1,182 @@
+package io.wakeline.cdc.kafka;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.ChangeRefusedException;
+import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.TableRefusedException;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.apache.avro.AvroRuntimeException;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaNormalization;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes a {@link DebeziumFormat}. */
+final class DebeziumMessages implements MessageFormat {
+    private static final Logger LOG = LoggerFactory.getLogger(DebeziumMessages.class);
+
+    private final DebeziumFormat format;
+    private final @Nullable SchemaRegistry registry;
+    private final Routing routing;
+    private @Nullable SinkContext context;
+
+    DebeziumMessages(DebeziumFormat format, @Nullable SchemaRegistry registry, Routing routing) {
+        this.format = format;
+        this.registry = registry;
+        this.routing = routing;
+    }
+
+    @Override
+    public void open(SinkContext opened) {
+        context = opened;
+    }
+
+    @Override
+    public List<String> problems(SinkContext checked, List<TableSchema> tables) {
+        List<String> problems = partialRows(checked, tables);
+        Optional.ofNullable(registry).ifPresent(remote -> problems.addAll(remote.problems()));
+        return problems;
+    }
+
+    @Override
+    public Plan plan(TableSchema table, String topic, BiConsumer<String, String> schemas) {
+        SinkContext sink = requireNonNull(context);
+        List<String> problems = partialRows(sink, List.of(table));
+        if (!problems.isEmpty()) {
+            throw new TableRefusedException(String.join("\n", problems));
+        }
+        DebeziumRows rows = new DebeziumRows(table, format);
+        table.columns().stream()
+                .filter(column -> column.sent() && !rows.has(column))
+                .forEach(column -> LOG.warn(
+                        "Column {} of {} is left out, since Debezium does not know the type {}. To send it as text: {}",
+                        column.name(),
+                        table.table(),
+                        column.type(),
+                        Remedies.mapAsText(table.table(), column.name())));
+        String name = routing.nameOf(table.table());
+        DebeziumEnvelope envelope = new DebeziumEnvelope(
+                sink.source().name(), Objects.requireNonNullElse(format.replaced(), sink.instance()));
+        ConnectEncoder values = encoder(DebeziumEnvelope.schema(name, rows), DebeziumFormat.Schemas.VALUE, topic);
+        return new Plan(
+                (change, out) -> {
+                    try {
+                        values.encode(envelope.of(change, rows), out);
+                    } catch (ValueRefusedException unfit) {
+                        throw new ChangeRefusedException(
+                                change,
+                                "The format " + format + " cannot hold a NULL of " + change
+                                        + ", since its schema has that value as required",
+                                null);
+                    }
+                },
+                List.of(),
+                keys(table, name, topic));
+    }
+
+    @Override
+    public Change afterKeyChange(Change update) {
+        return update.insertHalf();
+    }
+
+    /** Flink, for one, stops at a truncate. */
+    @Override
+    public boolean truncatesEmptyTopics() {
+        return false;
+    }
+
+    /** Plain JSON keeps the sink's own keys, unless it takes a connector's place. */
+    private Optional<Keys> keys(TableSchema table, String name, String topic) {
+        if (!routing.isKeyed(table) || (format.replaced() == null && !format.hasSchemaIn(DebeziumFormat.Schemas.KEY))) {
+            return Optional.empty();
+        }
+        DebeziumRows rows = new DebeziumRows(table.keySchema(), format);
+        for (Column column : table.keySchema().columns()) {
+            if (!rows.has(column)) {
+                throw new TableRefusedException("The key of " + table.table() + " has the column " + column.name()
+                        + ", whose type Debezium does not know. Send it as text: "
+                        + Remedies.mapAsText(table.table(), column.name()));
+            }
+        }
+        ConnectSchema schema = rows.schema(name + ".Key");
+        ConnectEncoder keys = encoder(schema, DebeziumFormat.Schemas.KEY, topic);
+        ConnectEncoder plain = ConnectJson.plain(schema);
+        return Optional.of(new Keys() {
+            @Override
+            public byte @Nullable [] encode(Row key, Change change) {
+                return key.isEmpty() ? null : keys.encode(rows.valuesOf(key, change));
+            }
+
+            @Override
+            public List<Header> pointingTo(String which, Row key, Change change) {
+                return List.of(
+                        new RecordHeader("__debezium." + which + "key", plain.encode(rows.valuesOf(key, change))));
+            }
+        });
+    }
+
+    private ConnectEncoder encoder(ConnectSchema schema, DebeziumFormat.Schemas part, String topic) {
+        if (registry == null) {
+            return format.hasSchemaIn(part) ? ConnectJson.withSchema(schema) : ConnectJson.plain(schema);
+        }
+        Schema avro;
+        try {
+            avro = ConnectAvro.schemaOf(schema);
+        } catch (AvroRuntimeException unfit) {
+            throw new TableRefusedException("There is no Avro schema for " + schema.name() + ": " + unfit.getMessage()
+                    + ". Rename a column in a map");
+        }
+        boolean ofKey = part == DebeziumFormat.Schemas.KEY;
+        String subject = topic + "-" + (routing.topic() != null ? avro.getFullName() : ofKey ? "key" : "value");
+        // The id is part of a key's bytes, so another one for the same layout would move every key.
+        SchemaRegistry remote = registry;
+        return new ConnectAvro(
+                schema,
+                (ofKey ? remote.latest(subject) : Optional.<SchemaRegistry.Version>empty())
+                        .filter(known -> SchemaNormalization.toParsingForm(new Schema.Parser().parse(known.schema()))
+                                        .equals(SchemaNormalization.toParsingForm(avro))
+                                && meaningsOf(new Schema.Parser().parse(known.schema()))
+                                        .equals(meaningsOf(avro)))
+                        .map(SchemaRegistry.Version::id)
+                        .orElseGet(() -> remote.register(subject, avro.toString())));
+    }
+
+    /** What a key's bytes mean, beyond their layout. */
+    private static List<String> meaningsOf(Schema key) {
+        return key.getFields().stream()
+                .map(field -> field.schema().getObjectProp("connect.name") + " "
+                        + field.schema().getObjectProp("scale"))
+                .toList();
+    }
+
+    private List<String> partialRows(SinkContext sink, List<TableSchema> tables) {
+        List<TableSchema> partial =
+                tables.stream().filter(table -> !table.identity().isEmpty()).toList();
+        List<String> problems = new ArrayList<>();
+        partial.forEach(table -> problems.add("The format " + format
+                + " needs whole rows, since its readers take a missing field for NULL, but the source does not send the old rows of "
+                + table.table() + ". " + Remedies.wholeRows(table)));
+        if (!partial.isEmpty()) {
+            problems.add(
+                    "Changes that were logged before that stay partial. If the instance has met any, have it pass over them until a new load: "
+                            + Remedies.reloadFor(
+                                    sink.instance(),
+                                    partial.stream().map(TableSchema::table).toList()));
+        }
+        return problems;
+    }
+}

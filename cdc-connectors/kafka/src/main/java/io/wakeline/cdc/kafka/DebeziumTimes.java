@@ -1,0 +1,161 @@
+package io.wakeline.cdc.kafka;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.SpecialValue;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.OffsetTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.temporal.ChronoField;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Debezium's times, in its default precision mode: the digits of a column decide whether it counts milli-, micro- or nanoseconds. */
+final class DebeziumTimes {
+    private static final long NANOS_PER_SECOND = 1_000_000_000;
+    private static final double DAYS_PER_MONTH = 365.25 / 12;
+
+    // What Debezium sends for an infinite date, in days, and for an infinite timestamp, in microseconds.
+    private static final int LAST_DATE = -2_147_472_692;
+    private static final int FIRST_DATE = -2_147_472_691;
+    private static final long LAST_TIMESTAMP = 9_223_372_036_825_200_000L;
+    private static final long FIRST_TIMESTAMP = -9_223_372_036_832_400_000L;
+
+    private static final String CLOCK = "([+-]?)(\\d+):(\\d\\d):([\\d.]+)";
+    private static final Pattern SPAN = Pattern.compile(CLOCK);
+    private static final Pattern INTERVAL = Pattern.compile(
+            "(?:([+-]?\\d+) years? ?)?(?:([+-]?\\d+) mons? ?)?(?:([+-]?\\d+) days? ?)?(?:" + CLOCK + ")?");
+    private static final DateTimeFormatter ZONED_TIME = new DateTimeFormatterBuilder()
+            .append(DateTimeFormatter.ISO_LOCAL_TIME)
+            .appendOffset("+HH:mm:ss", "+00")
+            .toFormatter(Locale.ROOT);
+
+    private enum Unit {
+        MILLIS("", 1_000_000),
+        MICROS("Micro", 1000),
+        NANOS("Nano", 1);
+
+        final String prefix;
+        final long nanos;
+
+        Unit(String prefix, long nanos) {
+            this.prefix = prefix;
+            this.nanos = nanos;
+        }
+
+        static Unit of(ColumnType type) {
+            return type.precision() > 6
+                    ? NANOS
+                    : type.precision() > 3 || type.precision() == ColumnType.UNLIMITED ? MICROS : MILLIS;
+        }
+
+        long count(long seconds, long nano) {
+            if (nano % nanos != 0) {
+                throw new ValueRefusedException();
+            }
+            return Math.addExact(Math.multiplyExact(seconds, NANOS_PER_SECOND / nanos), nano / nanos);
+        }
+    }
+
+    private DebeziumTimes() {}
+
+    static DebeziumType date() {
+        return new DebeziumType(
+                ConnectType.INT32.called("time.Date"),
+                cell -> cell.isSpecial() ? (isLast(cell) ? LAST_DATE : FIRST_DATE) : Math.toIntExact(cell.epochDay()));
+    }
+
+    /** A special time is the end of a day, or one of MySQL's spans. */
+    static DebeziumType time(ColumnType type) {
+        Unit unit = Unit.of(type);
+        return new DebeziumType(
+                (unit == Unit.MILLIS ? ConnectType.INT32 : ConnectType.INT64).called("time." + unit.prefix + "Time"),
+                cell -> unit.count(0, cell.isSpecial() ? nanosOf(match(SPAN, cell.asText())) : cell.nanoOfDay()));
+    }
+
+    static DebeziumType timestamp(ColumnType type) {
+        Unit unit = Unit.of(type);
+        return new DebeziumType(
+                ConnectType.INT64.called("time." + unit.prefix + "Timestamp"),
+                cell -> cell.isSpecial()
+                        ? (isLast(cell) ? LAST_TIMESTAMP : FIRST_TIMESTAMP) / (unit == Unit.MILLIS ? 1000 : 1)
+                        : unit.count(cell.epochSecond(), cell.nano()));
+    }
+
+    static DebeziumType instant(ColumnType type) {
+        int digits = type.precision() == ColumnType.UNLIMITED ? 6 : type.precision();
+        DateTimeFormatter format = new DateTimeFormatterBuilder()
+                .append(DateTimeFormatter.ISO_LOCAL_DATE)
+                .appendPattern("'T'HH:mm:ss")
+                .appendFraction(ChronoField.NANO_OF_SECOND, digits, 9, true)
+                .appendLiteral('Z')
+                .toFormatter(Locale.ROOT)
+                .withZone(ZoneOffset.UTC);
+        return new DebeziumType(
+                ConnectType.STRING.called("time.ZonedTimestamp"),
+                cell -> cell.isSpecial()
+                        ? (isLast(cell) ? "infinity" : "-infinity")
+                        : format.format(Instant.ofEpochSecond(cell.epochSecond(), cell.nano())));
+    }
+
+    static DebeziumType zonedTime() {
+        return DebeziumType.parsed(
+                ConnectType.STRING.called("time.ZonedTime"),
+                text -> text.equals("24:00:00+00")
+                        ? "24:00:00Z"
+                        : OffsetTime.parse(text.replaceFirst("^24", "00"), ZONED_TIME)
+                                .withOffsetSameInstant(ZoneOffset.UTC)
+                                .format(DateTimeFormatter.ISO_OFFSET_TIME));
+    }
+
+    /** Debezium counts in floating point, with months of the average length. The same sums give the same last digit. */
+    static DebeziumType interval() {
+        return DebeziumType.parsed(ConnectType.INT64.called("time.MicroDuration"), text -> {
+            Matcher parts = match(INTERVAL, text);
+            double days = (12 * number(parts, 1) + number(parts, 2)) * DAYS_PER_MONTH + number(parts, 3);
+            int sign = "-".equals(parts.group(4)) ? -1 : 1;
+            long micros = parts.group(7) == null
+                    ? 0
+                    : new BigDecimal(parts.group(7)).movePointRight(6).longValueExact();
+            long wholeSeconds = micros / 1_000_000;
+            double seconds = wholeSeconds + (micros % 1_000_000) / 1e6;
+            double total =
+                    (((days * 24 + sign * number(parts, 5)) * 60 + sign * number(parts, 6)) * 60 + sign * seconds)
+                            * 1e6;
+            if (Math.abs(total) >= 0x1p63) {
+                throw new ValueRefusedException();
+            }
+            return (long) total;
+        });
+    }
+
+    private static boolean isLast(Cell cell) {
+        if (!SpecialValue.INFINITY.equals(cell.value()) && !SpecialValue.NEGATIVE_INFINITY.equals(cell.value())) {
+            throw new ValueRefusedException();
+        }
+        return SpecialValue.INFINITY.equals(cell.value());
+    }
+
+    private static long nanosOf(Matcher span) {
+        long nanos = (Long.parseLong(span.group(2)) * 60 + Long.parseLong(span.group(3))) * 60 * NANOS_PER_SECOND
+                + new BigDecimal(span.group(4)).movePointRight(9).longValueExact();
+        return span.group(1).equals("-") ? -nanos : nanos;
+    }
+
+    private static double number(Matcher parts, int group) {
+        return parts.group(group) == null ? 0 : Double.parseDouble(parts.group(group));
+    }
+
+    private static Matcher match(Pattern pattern, String text) {
+        Matcher parts = pattern.matcher(text);
+        if (!parts.matches()) {
+            throw new ValueRefusedException();
+        }
+        return parts;
+    }
+}

@@ -1,0 +1,27 @@
+package io.wakeline.cdc.kafka;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How Debezium sends a column.
+ *
+ * @param converter takes a cell that has a value, and may throw a {@link ValueRefusedException}
+ */
+record DebeziumType(ConnectSchema schema, Function<Cell, Object> converter) {
+    static DebeziumType text(ConnectSchema schema) {
+        return new DebeziumType(schema, Cell::asText);
+    }
+
+    /** For a type that arrives as the source's text. */
+    static DebeziumType parsed(ConnectSchema schema, Function<String, Object> parser) {
+        return new DebeziumType(schema, cell -> parser.apply(cell.asText()));
+    }
+
+    @Nullable
+    Object valueOf(Cell cell) {
+        return cell.isNull() ? null : converter.apply(cell);
+    }
+}

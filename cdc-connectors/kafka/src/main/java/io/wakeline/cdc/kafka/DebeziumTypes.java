@@ -1,0 +1,176 @@
+package io.wakeline.cdc.kafka;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
+import io.wakeline.cdc.SpecialValue;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Says how Debezium sends each column, under its default settings and one choice for decimals. */
+record DebeziumTypes(DebeziumFormat format) {
+    private static final int MONEY_DIGITS = 2;
+
+    /** The elements of the arrays that Debezium does not know, though it knows their elements. */
+    private static final Set<String> NOT_IN_ARRAYS =
+            Set.of("interval", "money", "name", "xml", "point", "bit", "bit varying", "tsvector");
+
+    /** One element of an array that has more than one dimension. Only JSON with no schema can hold it. */
+    static final class Dimension extends ArrayList<@Nullable Object> {}
+
+    /**
+     * Empty for a column that is left out: a generated one that the source does not send, and in a connector's place one
+     * that the connector would not know. Elsewhere such a column is the source's text.
+     */
+    Optional<DebeziumType> of(Column column) {
+        boolean omitsUnknown =
+                format.replaced() != null && !column.declaration().equals(Declaration.NONE);
+        return Optional.of(column)
+                .filter(Column::sent)
+                .flatMap(sent -> sent.type().element().isPresent() ? array(sent) : of(sent.type(), sent))
+                .or(() -> omitsUnknown || !column.sent()
+                        ? Optional.empty()
+                        : Optional.of(DebeziumType.text(ConnectType.STRING.required())))
+                .map(type -> declared(type, column));
+    }
+
+    private static DebeziumType declared(DebeziumType type, Column column) {
+        boolean mayBeNull = column.nullable()
+                || (!column.declaration().equals(Declaration.NONE)
+                        && !column.declaration().notNull());
+        ConnectSchema schema = type.schema().withDefault(DebeziumDefaults.of(column, type));
+        return new DebeziumType(mayBeNull ? schema.orNull() : schema, type.converter());
+    }
+
+    private Optional<DebeziumType> array(Column column) {
+        ColumnType element = column.type().element().orElseThrow();
+        boolean known = format.replaced() == null
+                || !NOT_IN_ARRAYS.contains(DebeziumPostgresTypes.plainName(element.sourceName()));
+        return of(element, column)
+                .filter(type -> known)
+                .or(() -> format.replaced() == null
+                        ? Optional.of(DebeziumType.text(ConnectType.STRING.required()))
+                        : Optional.empty())
+                .map(type -> new DebeziumType(
+                        ConnectSchema.array(
+                                type.schema().name().endsWith(".Enum")
+                                        ? type.schema()
+                                        : type.schema().orNull()),
+                        cell -> elements(cell, type, new ArrayList<>())));
+    }
+
+    private List<@Nullable Object> elements(Cell array, DebeziumType type, List<@Nullable Object> values) {
+        for (Cell element : array.elements()) {
+            if (element.isArray() && format.hasSchemaIn(DebeziumFormat.Schemas.VALUE)) {
+                throw new ValueRefusedException();
+            }
+            values.add(element.isArray() ? elements(element, type, new Dimension()) : type.valueOf(element));
+        }
+        return values;
+    }
+
+    private Optional<DebeziumType> of(ColumnType type, Column column) {
+        return type.kind() != ValueKind.OTHER
+                ? Optional.of(plain(type))
+                : column.declaration().parts(Declaration.Part.Kind.ENUM).stream()
+                        .filter(part -> part.name().equals(type.sourceName()))
+                        .findFirst()
+                        .map(part -> DebeziumType.text(ConnectType.STRING
+                                .called("data.Enum")
+                                .with("allowed", String.join(",", part.members()))))
+                        .or(() -> type.sourceName().equals("money")
+                                ? Optional.of(money())
+                                : DebeziumPostgresTypes.of(type.sourceName()));
+    }
+
+    private DebeziumType plain(ColumnType type) {
+        return switch (type.kind()) {
+            case BOOLEAN -> new DebeziumType(ConnectType.BOOLEAN.required(), ordinary(Cell::asBoolean));
+            case INT16 -> new DebeziumType(ConnectType.INT16.required(), ordinary(Cell::asLong));
+            case INT32 -> new DebeziumType(ConnectType.INT32.required(), ordinary(Cell::asLong));
+            case INT64 -> new DebeziumType(ConnectType.INT64.required(), ordinary(Cell::asLong));
+            case FLOAT32 -> new DebeziumType(ConnectType.FLOAT.required(), ordinary(Cell::asFloat));
+            case FLOAT64 -> new DebeziumType(ConnectType.DOUBLE.required(), ordinary(Cell::asDouble));
+            case BYTES -> new DebeziumType(ConnectType.BYTES.required(), ordinary(Cell::asBytes));
+            case TEXT, OTHER -> DebeziumType.text(ConnectType.STRING.required());
+            case UUID -> DebeziumType.text(ConnectType.STRING.called("data.Uuid"));
+            case DECIMAL -> decimal(type, Cell::asDecimal);
+            case DATE -> DebeziumTimes.date();
+            case TIME -> DebeziumTimes.time(type);
+            case TIMESTAMP -> DebeziumTimes.timestamp(type);
+            case INSTANT -> DebeziumTimes.instant(type);
+        };
+    }
+
+    /** The text is like {@code -$1,000.00}. */
+    private DebeziumType money() {
+        return decimal(
+                new ColumnType(ValueKind.DECIMAL, 19, MONEY_DIGITS, "money"),
+                cell -> new BigDecimal(cell.asText().replaceAll("[$,]", "")));
+    }
+
+    private DebeziumType decimal(ColumnType type, Function<Cell, BigDecimal> amount) {
+        boolean declared = type.precision() != ColumnType.UNLIMITED;
+        Function<Cell, BigDecimal> scaled = declared ? amount.andThen(value -> value.setScale(type.scale())) : amount;
+        return switch (format.decimals()) {
+            case STRING ->
+                new DebeziumType(
+                        ConnectType.STRING.required(),
+                        cell -> cell.isSpecial()
+                                ? nameOf(cell)
+                                : scaled.apply(cell).toPlainString());
+            case DOUBLE ->
+                new DebeziumType(
+                        ConnectType.DOUBLE.required(),
+                        cell -> cell.isSpecial()
+                                ? Double.parseDouble(cell.asText())
+                                : amount.apply(cell).doubleValue());
+            case PRECISE -> declared ? fixedScale(type, scaled) : variableScale();
+        };
+    }
+
+    private static DebeziumType fixedScale(ColumnType type, Function<Cell, BigDecimal> amount) {
+        ConnectSchema schema =
+                ConnectType.BYTES.required().named(ConnectSchema.DECIMAL, 1).with(ConnectSchema.SCALE, type.scale());
+        return new DebeziumType(
+                type.sourceName().equals("money") ? schema : schema.with(ConnectSchema.PRECISION, type.precision()),
+                ordinary(cell -> amount.apply(cell).unscaledValue().toByteArray()));
+    }
+
+    private static DebeziumType variableScale() {
+        return new DebeziumType(
+                ConnectSchema.struct(List.of(
+                                ConnectType.INT32.required().as("scale"),
+                                ConnectType.BYTES.required().as("value")))
+                        .named("io.debezium.data.VariableScaleDecimal", 1)
+                        .described("Variable scaled decimal"),
+                ordinary(cell -> {
+                    BigDecimal stripped = cell.asDecimal().stripTrailingZeros();
+                    BigDecimal value = stripped.setScale(Math.max(0, stripped.scale()));
+                    return List.of(value.scale(), value.unscaledValue().toByteArray());
+                }));
+    }
+
+    private static String nameOf(Cell special) {
+        return SpecialValue.NAN.equals(special.value())
+                ? "NAN"
+                : SpecialValue.INFINITY.equals(special.value()) ? "POSITIVE_INFINITY" : "NEGATIVE_INFINITY";
+    }
+
+    private static Function<Cell, Object> ordinary(Function<Cell, Object> converter) {
+        return cell -> {
+            if (cell.isSpecial()) {
+                throw new ValueRefusedException();
+            }
+            return converter.apply(cell);
+        };
+    }
+}
