@@ -27,6 +27,7 @@
     <module>cdc-connectors/remote</module>
     <module>cdc-connectors/debezium</module>
     <module>cdc-connectors/rowstore</module>
+    <module>cdc-connectors/flink</module>
     <module>cdc-connectors/spring</module>
     <module>cdc-tools/spring-test</module>
   </modules>
@@ -54,6 +55,8 @@
     <debezium.version>3.6.1.Final</debezium.version>
     <!-- One for the sink and the Debezium source, which may share a class path. Debezium 3.6 fails on 4.4. -->
     <kafka.version>4.3.1</kafka.version>
+    <flink.version>2.2.1</flink.version>
+    <flink.kafka.version>5.0.0-2.2</flink.kafka.version>
   </properties>
 
   <dependencyManagement>

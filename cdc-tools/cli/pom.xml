@@ -170,6 +170,12 @@
       <artifactId>cdc-rowstore</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.wakeline</groupId>
+      <artifactId>cdc-flink</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

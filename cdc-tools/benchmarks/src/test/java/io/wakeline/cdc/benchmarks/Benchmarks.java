@@ -30,6 +30,7 @@ final class Benchmarks {
                     case "kafka" -> measures.kafka();
                     case "handlers" -> new SlowHandlers(bench, report).measure();
                     case "whole" -> measures.wholeRows();
+                    case "flink" -> new FlinkRoutes(bench, report).measure();
                     case "stores" -> new Stores(folder, report).measure();
                     case "scale" -> measures.scale();
                     case "codecs" -> org.openjdk.jmh.Main.main(new String[] {"-foe", "true"});

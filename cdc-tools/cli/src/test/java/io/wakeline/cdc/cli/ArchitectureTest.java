@@ -53,6 +53,13 @@ class ArchitectureTest {
     void connectorsUseOnlyThePublicApi() {
         onlyUses(ROOT + ".postgres..", "org.postgresql..");
         onlyUses(ROOT + ".remote..", ROOT + ".logger", ROOT + ".logger.spi");
+        onlyUses(
+                ROOT + ".flink..",
+                ROOT + ".logger",
+                ROOT + ".logger.spi",
+                ROOT + ".extract",
+                ROOT + ".remote",
+                "org.apache.flink..");
         onlyUses(ROOT + ".rowstore..", "org.sqlite..");
         onlyUses(ROOT + ".micrometer..", ROOT + ".extract", "io.micrometer..");
         onlyUses(

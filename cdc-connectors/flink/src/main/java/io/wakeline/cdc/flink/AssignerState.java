@@ -1,0 +1,21 @@
+package io.wakeline.cdc.flink;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.List;
+
+/** What a checkpoint keeps of a {@link TableAssigner}: its name in the log, every table that it has a split for, and the splits that no reader has. */
+record AssignerState(String consumer, List<TableName> tables, List<TableSplit> unassigned) {
+    static AssignerState readFrom(ByteReader in) {
+        return new AssignerState(
+                in.readText(), in.readAll(() -> SchemaCodec.readName(in)), in.readAll(() -> TableSplit.readFrom(in)));
+    }
+
+    void writeTo(ByteWriter out) {
+        out.writeText(consumer);
+        out.writeAll(tables, table -> SchemaCodec.write(table, out));
+        out.writeAll(unassigned, split -> split.writeTo(out));
+    }
+}

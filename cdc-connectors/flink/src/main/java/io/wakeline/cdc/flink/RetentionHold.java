@@ -1,0 +1,50 @@
+package io.wakeline.cdc.flink;
+
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** A job's place in the log, which keeps retention from what a restart would need. It is taken when it is first moved. */
+final class RetentionHold implements AutoCloseable {
+    private final LogLocation log;
+    private final String consumer;
+    private @Nullable Path scratch;
+    private @Nullable ConsumerHold hold;
+    private boolean closed;
+
+    RetentionHold(LogLocation log, String consumer) {
+        this.log = log;
+        this.consumer = consumer;
+    }
+
+    synchronized void moveTo(Position position) {
+        if (closed) {
+            return;
+        }
+        try {
+            scratch = scratch == null ? Files.createTempDirectory("wakeline-flink") : scratch;
+        } catch (IOException failure) {
+            throw WakelineException.cannot("create a temporary folder", failure);
+        }
+        hold = hold == null ? log.open(scratch).hold(consumer) : hold;
+        hold.store(Checkpoint.at(position));
+    }
+
+    /** The place stays in the log. */
+    @Override
+    public synchronized void close() throws IOException {
+        closed = true;
+        if (hold != null) {
+            hold.close();
+        }
+        if (scratch != null) {
+            DurableFiles.deleteTree(scratch);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package io.wakeline.cdc.flink;
+
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoadRequest;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.spi.LogReader;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Says where a job starts on tables that it does not have. Each starts at its last load, if the log still has that with
+ * whole rows. If not, the logger is asked for a load that reaches this consumer alone.
+ */
+record StartPlanner(SourceSettings settings, ChangeLog log, String consumer) {
+    /** They start at one position, so that any reader can take any of them together. */
+    List<TableSplit> splits(LogState state, List<LoggedTable> tables) {
+        ConfigurationException.throwIfAny(tables.stream()
+                .flatMap(table -> SourceSettings.refusal(table).stream())
+                .toList());
+        Set<TableName> names = tables.stream().map(LoggedTable::name).collect(Collectors.toSet());
+        long oldest = LogReader.oldest(state, schema -> names.contains(schema.table()))
+                .transaction();
+        Map<TableName, Long> starts = new HashMap<>();
+        Map<TableName, Long> requests = new HashMap<>();
+        for (LoggedTable table : tables) {
+            boolean hasLoad = table.loads().lastForAll() > oldest
+                    && !table.loads().lastFor().containsKey(Audience.STORE_NAME);
+            starts.put(
+                    table.name(),
+                    table.schema().eventsOnly()
+                            ? oldest
+                            : hasLoad ? table.loads().lastForAll() - 1 : state.lastTransaction());
+            if (!hasLoad && !table.schema().eventsOnly()) {
+                requests.put(table.name(), state.lastTransaction());
+            }
+        }
+        if (!requests.isEmpty()) {
+            log.requestLoad(new LoadRequest(consumer, LoadCause.JOINED, requests));
+        }
+        Position start = state.endOf(starts.values().stream().reduce(state.lastTransaction(), Math::min));
+        return tables.stream()
+                .map(table -> new TableSplit(
+                        table.name(),
+                        consumer,
+                        start,
+                        table.schema().eventsOnly() ? TableSplit.Phase.LIVE : TableSplit.Phase.AWAITING_LOAD,
+                        starts.getOrDefault(table.name(), oldest),
+                        settings.isBounded() ? state.lastTransaction() : Long.MAX_VALUE))
+                .toList();
+    }
+}

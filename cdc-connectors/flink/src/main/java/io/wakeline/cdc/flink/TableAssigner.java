@@ -1,0 +1,178 @@
+package io.wakeline.cdc.flink;
+
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggedTable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.connector.source.SplitsAssignment;
+import org.apache.flink.util.FlinkRuntimeException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs in the job manager. It finds the tables, deals them out to the readers, and moves the job's place in the log as
+ * checkpoints complete. Whatever touches the log runs on Flink's worker thread.
+ */
+final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> {
+    private static final Logger LOG = LoggerFactory.getLogger(TableAssigner.class);
+    private static final Duration DISCOVERY_INTERVAL = Duration.ofSeconds(5);
+
+    private final SourceSettings settings;
+    private final SplitEnumeratorContext<TableSplit> context;
+    private final String consumer;
+    private final ChangeLog log;
+    private final RetentionHold hold;
+    private final List<TableName> tables;
+    private final List<TableSplit> unassigned;
+
+    /** The worker thread's: the tables that it has made splits for, which may have yet to arrive. */
+    private final Set<TableName> found = ConcurrentHashMap.newKeySet();
+
+    /** By split, where a restart would resume. After a restore, it is known again with the next checkpoint. */
+    private final Map<String, Position> reached = new HashMap<>();
+
+    private @Nullable Position held;
+    private boolean discovered;
+
+    TableAssigner(SourceSettings settings, SplitEnumeratorContext<TableSplit> context, AssignerState state) {
+        this.settings = settings;
+        this.context = context;
+        this.consumer = state.consumer();
+        this.log = settings.log().open();
+        this.hold = new RetentionHold(settings.log(), consumer);
+        this.tables = new ArrayList<>(state.tables());
+        this.unassigned = new ArrayList<>(state.unassigned());
+        found.addAll(tables);
+        unassigned.forEach(split -> reached.put(split.splitId(), split.position()));
+    }
+
+    @Override
+    public void start() {
+        LOG.info("Reading {} of the log at {}, as the consumer {}", settings.patterns(), settings.log(), consumer);
+        if (!settings.isBounded()) {
+            context.callAsync(this::discover, this::add, 0, DISCOVERY_INTERVAL.toMillis());
+        } else if (tables.isEmpty()) {
+            context.callAsync(this::discover, this::add);
+        } else {
+            discovered = true;
+        }
+    }
+
+    @Override
+    public void handleSplitRequest(int reader, @Nullable String host) {
+        // Readers do not ask.
+    }
+
+    @Override
+    public void addReader(int reader) {
+        assign();
+    }
+
+    @Override
+    public void addSplitsBack(List<TableSplit> splits, int reader) {
+        unassigned.addAll(splits);
+    }
+
+    @Override
+    public void handleSourceEvent(int reader, SourceEvent event) {
+        ((Reached) event).positions().forEach((split, position) -> reached.put(split, Position.parse(position)));
+        moveHold();
+    }
+
+    @Override
+    public AssignerState snapshotState(long checkpoint) {
+        return new AssignerState(consumer, List.copyOf(tables), List.copyOf(unassigned));
+    }
+
+    @Override
+    public void close() throws IOException {
+        hold.close();
+    }
+
+    private List<TableSplit> discover() {
+        LogState state = settings.log().stateOf(log);
+        List<LoggedTable> fresh = settings.tablesOf(state).stream()
+                .filter(table -> !found.contains(table.name()))
+                .toList();
+        List<TableSplit> splits = new StartPlanner(settings, log, consumer).splits(state, fresh);
+        splits.forEach(split -> found.add(split.table()));
+        return splits;
+    }
+
+    private void add(List<TableSplit> splits, @Nullable Throwable failure) {
+        throwIf(failure);
+        if (discovered && splits.isEmpty()) {
+            return;
+        }
+        discovered = true;
+        for (TableSplit split : splits) {
+            tables.add(split.table());
+            unassigned.add(split);
+            reached.put(split.splitId(), split.position());
+        }
+        // A name that nobody chose holds nothing until a checkpoint needs it, so that a query leaves nothing behind.
+        if (!splits.isEmpty() && (settings.named() || held != null)) {
+            moveHold();
+        }
+        assign();
+    }
+
+    private void assign() {
+        if (!discovered || context.registeredReaders().size() < context.currentParallelism()) {
+            return;
+        }
+        Map<Integer, List<TableSplit>> byReader = unassigned.stream()
+                .collect(Collectors.groupingBy(split -> tables.indexOf(split.table()) % context.currentParallelism()));
+        if (!byReader.isEmpty()) {
+            context.assignSplits(new SplitsAssignment<>(byReader));
+            unassigned.clear();
+        }
+        for (int reader : context.registeredReaders().keySet()) {
+            if (settings.isBounded()) {
+                context.signalNoMoreSplits(reader);
+            } else {
+                context.sendEventToSourceReader(reader, new Assigned());
+            }
+        }
+    }
+
+    private void moveHold() {
+        if (settings.isBounded() || reached.isEmpty() || reached.size() < tables.size()) {
+            return;
+        }
+        Position least = Collections.min(reached.values());
+        if (!least.equals(held)) {
+            held = least;
+            context.callAsync(
+                    () -> {
+                        hold.moveTo(least);
+                        return least;
+                    },
+                    (stored, failure) -> throwIf(failure));
+        }
+    }
+
+    private static void throwIf(@Nullable Throwable failure) {
+        if (failure != null) {
+            throw new FlinkRuntimeException(failure.getMessage(), failure);
+        }
+    }
+
+    /** Tells a reader that it has its share of the tables, which may be none. */
+    record Assigned() implements SourceEvent {}
+}

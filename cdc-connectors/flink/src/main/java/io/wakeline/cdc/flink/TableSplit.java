@@ -1,0 +1,63 @@
+package io.wakeline.cdc.flink;
+
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import org.apache.flink.api.connector.source.SourceSplit;
+
+/**
+ * One table, and how far it has been read.
+ *
+ * @param consumer the name under which the source asks for loads
+ * @param loadAfter while it awaits a load, the transaction after which that begins
+ * @param stopAfter the last transaction of a bounded source
+ */
+record TableSplit(TableName table, String consumer, Position position, Phase phase, long loadAfter, long stopAfter)
+        implements SourceSplit {
+    /** How much of the table the job has. */
+    enum Phase {
+        /** Nothing, and its entries are passed over. */
+        AWAITING_LOAD,
+        /** Nothing. Its load has begun, and may open with a truncate. */
+        OPENING,
+        LOADING,
+        LIVE
+    }
+
+    static TableSplit readFrom(ByteReader in) {
+        return new TableSplit(
+                SchemaCodec.readName(in),
+                in.readText(),
+                Position.parse(in.readText()),
+                Phase.valueOf(in.readText()),
+                in.readVarint(),
+                in.readVarint());
+    }
+
+    void writeTo(ByteWriter out) {
+        SchemaCodec.write(table, out);
+        out.writeText(consumer);
+        out.writeText(position.toString());
+        out.writeText(phase.name());
+        out.writeVarint(loadAfter);
+        out.writeVarint(stopAfter);
+    }
+
+    @Override
+    public String splitId() {
+        return table.toString();
+    }
+
+    /** It never goes back. */
+    TableSplit at(Position reached) {
+        return reached.compareTo(position) > 0
+                ? new TableSplit(table, consumer, reached, phase, loadAfter, stopAfter)
+                : this;
+    }
+
+    TableSplit in(Phase next) {
+        return new TableSplit(table, consumer, position, next, loadAfter, stopAfter);
+    }
+}
