@@ -161,6 +161,13 @@
   <build>
     <plugins>
       <plugin>
+        <!-- Some of Flink's jars have names from which no module name can be made. -->
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <legacyMode>true</legacyMode>
+        </configuration>
+      </plugin>
+      <plugin>
         <!-- One jar for Flink's lib folder, whose Jackson and Guava meet no job's own. -->
         <artifactId>maven-shade-plugin</artifactId>
         <executions>

@@ -9,6 +9,8 @@ import io.wakeline.cdc.flink.testing.FlinkCluster;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testing.Manual;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -105,6 +107,27 @@ class SourceTest {
         assertThatThrownBy(() -> tables.executeSql("drop table Odd.`a b`"))
                 .hasStackTraceContaining("cannot be changed");
         assertThat(folder.resolve("log/instances")).as("a query holds nothing").doesNotExist();
+    }
+
+    @Test
+    void theManualsStatementsRun() throws IOException {
+        start(
+                "create table customers (id int primary key, name text); insert into customers values (1, 'a')",
+                "create table orders (id int primary key, customer int, total numeric(10, 2)); insert into orders values (1, 1, 2), (2, 1, 3)");
+        TableEnvironment tables = StreamTableEnvironment.create(cluster.environment(Map.of()));
+        String[] statements = String.join("", Manual.blocks("sql", "docs/flink.md"))
+                .replace("/var/lib/shop/data", folder.resolve("log").toString())
+                .split(";\\s+", -1);
+        tables.executeSql(statements[0]);
+        tables.executeSql(statements[2]);
+        try (Results sums = new Results(tables.executeSql(statements[1]))) {
+            await().atMost(PATIENCE).untilAsserted(() -> assertThat(sums.rows()).containsExactly("a|5.00"));
+        }
+        assertThat(bounded(tables, "timed_orders"))
+                .hasSize(2)
+                .first()
+                .asString()
+                .startsWith("1|2.00|20");
     }
 
     @Test
@@ -293,10 +316,9 @@ class SourceTest {
         db.run(scripts);
         logger = ChangeLogger.builder(folder.resolve("log"))
                 .source(db.source().build())
-                .register("public.plain*")
+                .register(CaptureRegistration.of("public.plain*").withColumns("id"))
                 .register(CaptureRegistration.of("public.outbox*").eventsOnly())
-                .register(CaptureRegistration.of("public.t*").wholeRows())
-                .register(CaptureRegistration.of("odd.*").wholeRows())
+                .register(CaptureRegistration.of("*.*").wholeRows())
                 .chunkRows(2)
                 .start();
         logger.awaitCaughtUp(PATIENCE);
