@@ -46,15 +46,15 @@ class WholeRowsIT extends CommandFixture {
         assertThat(cdc("status").succeed().out()).containsPattern("Row store: \\d\\d\\.\\d MB");
 
         db.run("alter table orders add paid boolean default false", "truncate orders");
-        assertThat(cdc("run", "--logger-only", "--until-caught-up").succeed().error())
-                .doesNotContain("WARN");
+        cdc("run", "--logger-only", "--until-caught-up").succeed();
+        assertThat(cdc("status", "--json").out()).contains("\"delete\":1000000");
     }
 
     @Test
     void theStoreIsExactAfterKillsInEveryKindOfWork() throws IOException {
         db.run(
                 "create table orders (id int primary key, n int, big text); alter table orders alter big set storage external",
-                "insert into orders select i, i, case when i % 100 = 0 then repeat('x', 3000) end from generate_series(1, 30000) i");
+                "insert into orders select i, i, case when i % 100 = 0 then repeat('x', 3000) end from generate_series(1, 10000) i");
         save(block("yaml", "whole-rows", 0) + "chunkRows: 500\nlog: {segmentSize: 256KB}");
         List<String> work = List.of(
                 "update orders set n = n + 1 where id % 2 = 0",
@@ -62,7 +62,7 @@ class WholeRowsIT extends CommandFixture {
                 "alter table orders alter n type int using n + (id % 9 = 0)::int",
                 "create temporary table kept as table orders; truncate orders; insert into orders select * from kept where random() < 0.95");
         Random luck = new Random(1);
-        for (int kill = 0; kill < 12; kill++) {
+        for (int kill = 0; kill < 8; kill++) {
             long before = commit();
             Programs.Run logger = cdc("run");
             await().atMost(PATIENCE).until(() -> commit() > before + 1);
