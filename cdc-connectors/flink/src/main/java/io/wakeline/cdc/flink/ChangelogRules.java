@@ -28,11 +28,11 @@ final class ChangelogRules {
         } else if (!entry.schema().wholeRows()) {
             throw broken(
                     entry,
-                    "the logger no longer has its whole rows, as after a lost row store or a changed registration");
+                    "the logger no longer has its whole rows, as after a cancelled load, a lost row store or a changed registration");
         } else if (entry instanceof Change change
                 && change.operation() == Operation.TRUNCATE
                 && phase != Phase.OPENING) {
-            throw broken(entry, "it is being loaded afresh for this consumer");
+            throw broken(entry, "it is being loaded afresh");
         }
         return kind == TableNotice.Kind.LOADED
                 ? Phase.LIVE

@@ -45,7 +45,7 @@ final class Fetcher implements AutoCloseable {
         TableSplit earliest =
                 splits.stream().min(Comparator.comparing(TableSplit::position)).orElseThrow();
         String[] tables = splits.stream().map(TableSplit::splitId).toArray(String[]::new);
-        thread = new Thread(() -> run(log, earliest, tables), "wakeline-flink-" + earliest.consumer());
+        thread = new Thread(() -> run(log, earliest, tables), "wakeline-" + earliest.recipient());
         thread.setDaemon(true);
         thread.start();
     }
@@ -84,7 +84,7 @@ final class Fetcher implements AutoCloseable {
             ChangeLog log = location.open();
             location.stateOf(log);
             try (ChangeReader reader = ChangeReader.builder(log)
-                    .onBehalfOf(earliest.consumer())
+                    .onBehalfOf(earliest.recipient())
                     .include(tables)
                     .after(earliest.position())
                     .open()) {

@@ -11,6 +11,7 @@ import io.wakeline.cdc.spi.UnfitValueException;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns one table's changes into the rows of a SQL table. Each field stays with the column that had its name when the job
- * was planned, through any rename. It is NULL from before that column was added, and the job fails when it is dropped.
+ * was planned, through any rename. It is NULL from before that column was added, and the job fails when it is dropped, when another column takes that name, or when the key changes.
  */
 final class RowDataMapper implements ChangeMapper<RowData> {
     private static final long serialVersionUID = 1;
@@ -34,13 +35,20 @@ final class RowDataMapper implements ChangeMapper<RowData> {
     private final String table;
     private final RowType type;
     private final int[] ids;
+    private final int[] keyIds;
+
+    /** A job also reads changes from before it was planned, whose schemas have no more former names than this. */
+    private final int formerNames;
+
     private final boolean withTime;
     private transient @Nullable Binding binding;
 
-    private RowDataMapper(String table, RowType type, int[] ids, boolean withTime) {
-        this.table = table;
+    private RowDataMapper(TableSchema schema, RowType type, int[] ids, boolean withTime) {
+        this.table = schema.table().toString();
         this.type = type;
         this.ids = ids;
+        this.keyIds = keyIds(schema);
+        this.formerNames = schema.formerNames().size();
         this.withTime = withTime;
     }
 
@@ -60,7 +68,7 @@ final class RowDataMapper implements ChangeMapper<RowData> {
                 })
                 .toArray();
         ConfigurationException.throwIfAny(problems);
-        RowDataMapper mapper = new RowDataMapper(schema.table().toString(), type, ids, !metadata.isEmpty());
+        RowDataMapper mapper = new RowDataMapper(schema, type, ids, !metadata.isEmpty());
         mapper.alter(schema);
         return mapper;
     }
@@ -117,6 +125,10 @@ final class RowDataMapper implements ChangeMapper<RowData> {
             for (int field = 0; field < ids.length; field++) {
                 fields.add(reader(field, schema));
             }
+            if (keyIds.length > 0 && !schema.eventsOnly() && !Arrays.equals(keyIds, keyIds(schema))) {
+                throw new ConfigurationException("The key of " + table + " has changed to " + schema.key()
+                        + ", and the job was planned with another. Start it again without its state");
+            }
             binding = new Binding(
                     schema, fields, schema.key().stream().map(schema::indexOf).toList());
         }
@@ -129,10 +141,16 @@ final class RowDataMapper implements ChangeMapper<RowData> {
         if (column == null && (wasDropped(field, schema) || !declared.getType().isNullable())) {
             throw new ConfigurationException("Column " + declared.getName() + " of " + table
                     + (wasDropped(field, schema)
-                            ? " was dropped, and the job reads it. Take it out of the job, and start that again without its state"
+                            ? " was dropped or replaced, and the job reads it. Start the job again without its state"
                             : " is NULL in the rows from before it was added. Declare it without NOT NULL"));
         } else if (column == null) {
             return row -> null;
+        } else if (schema.formerNames().size() > formerNames
+                && schema.find(declared.getName())
+                        .filter(named -> named.id() != column.id())
+                        .isPresent()) {
+            throw new ConfigurationException("Another column of " + table + " has taken the name " + declared.getName()
+                    + ", which the job reads. Start the job again without its state");
         }
         int index = schema.indexOf(column.name());
         Function<Cell, @Nullable Object> converter = FlinkTypes.converter(column.type(), declared.getType())
@@ -142,14 +160,17 @@ final class RowDataMapper implements ChangeMapper<RowData> {
         return row -> converter.apply(row.cell(index));
     }
 
-    /** A column that has taken a dropped one's name and place comes with a load, which has first taken back every row. */
     private Optional<Column> columnOf(int field, TableSchema schema) {
         return schema.columns().stream()
                 .filter(column -> column.id() == ids[field])
-                .findFirst()
-                .or(() -> wasDropped(field, schema)
-                        ? schema.find(type.getFieldNames().get(field))
-                        : Optional.empty());
+                .findFirst();
+    }
+
+    private static int[] keyIds(TableSchema schema) {
+        return schema.key().stream()
+                .mapToInt(name -> schema.find(name).orElseThrow().id())
+                .sorted()
+                .toArray();
     }
 
     private boolean wasDropped(int field, TableSchema schema) {

@@ -3,6 +3,7 @@ package io.wakeline.cdc.flink;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableState;
@@ -59,6 +60,10 @@ record SourceSettings(
     static Optional<String> refusal(LoggedTable table) {
         if (table.schema().wholeRows() || table.schema().eventsOnly()) {
             return Optional.empty();
+        }
+        if (table.state() instanceof TableState.Doubted doubted && doubted.cause() == LoadCause.CANCELLED) {
+            return Optional.of(
+                    "The load of " + table.name() + " was cancelled. Reload the table, and start the job then");
         }
         boolean filling = table.load().filter(load -> load.isForStore()).isPresent()
                 || table.loads().requests().containsKey(Audience.STORE_NAME);

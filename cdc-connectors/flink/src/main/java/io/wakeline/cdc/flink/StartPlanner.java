@@ -15,12 +15,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Says where a job starts on tables that it does not have. Each starts at its last load, if the log still has that with
- * whole rows. If not, the logger is asked for a load that reaches this consumer alone.
+ * whole rows. If not, the logger is asked for a load that reaches this job alone.
  */
-record StartPlanner(SourceSettings settings, ChangeLog log, String consumer) {
+record StartPlanner(SourceSettings settings, ChangeLog log, String recipient) {
+    private static final Logger LOG = LoggerFactory.getLogger(StartPlanner.class);
     /** They start at one position, so that any reader can take any of them together. */
     List<TableSplit> splits(LogState state, List<LoggedTable> tables) {
         ConfigurationException.throwIfAny(tables.stream()
@@ -44,13 +47,16 @@ record StartPlanner(SourceSettings settings, ChangeLog log, String consumer) {
             }
         }
         if (!requests.isEmpty()) {
-            log.requestLoad(new LoadRequest(consumer, LoadCause.JOINED, requests));
+            LOG.warn(
+                    "The log has no load of {} with whole rows. The job waits for one from the logger, which has to be running",
+                    requests.keySet());
+            log.requestLoad(new LoadRequest(recipient, LoadCause.JOINED, requests));
         }
         Position start = state.endOf(starts.values().stream().reduce(state.lastTransaction(), Math::min));
         return tables.stream()
                 .map(table -> new TableSplit(
                         table.name(),
-                        consumer,
+                        recipient,
                         start,
                         table.schema().eventsOnly() ? TableSplit.Phase.LIVE : TableSplit.Phase.AWAITING_LOAD,
                         starts.getOrDefault(table.name(), oldest),

@@ -35,6 +35,7 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
     private final SourceSettings settings;
     private final SplitEnumeratorContext<TableSplit> context;
     private final String consumer;
+    private final String recipient;
     private final ChangeLog log;
     private final RetentionHold hold;
     private final List<TableName> tables;
@@ -53,6 +54,7 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
         this.settings = settings;
         this.context = context;
         this.consumer = state.consumer();
+        this.recipient = state.recipient();
         this.log = settings.log().open();
         this.hold = new RetentionHold(settings.log(), consumer);
         this.tables = new ArrayList<>(state.tables());
@@ -96,7 +98,7 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
 
     @Override
     public AssignerState snapshotState(long checkpoint) {
-        return new AssignerState(consumer, List.copyOf(tables), List.copyOf(unassigned));
+        return new AssignerState(consumer, recipient, List.copyOf(tables), List.copyOf(unassigned));
     }
 
     @Override
@@ -109,7 +111,7 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
         List<LoggedTable> fresh = settings.tablesOf(state).stream()
                 .filter(table -> !found.contains(table.name()))
                 .toList();
-        List<TableSplit> splits = new StartPlanner(settings, log, consumer).splits(state, fresh);
+        List<TableSplit> splits = new StartPlanner(settings, log, recipient).splits(state, fresh);
         splits.forEach(split -> found.add(split.table()));
         return splits;
     }

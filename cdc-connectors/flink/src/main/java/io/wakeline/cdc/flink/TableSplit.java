@@ -10,11 +10,11 @@ import org.apache.flink.api.connector.source.SourceSplit;
 /**
  * One table, and how far it has been read.
  *
- * @param consumer the name under which the source asks for loads
+ * @param recipient the name under which the source asks for loads
  * @param loadAfter while it awaits a load, the transaction after which that begins
  * @param stopAfter the last transaction of a bounded source
  */
-record TableSplit(TableName table, String consumer, Position position, Phase phase, long loadAfter, long stopAfter)
+record TableSplit(TableName table, String recipient, Position position, Phase phase, long loadAfter, long stopAfter)
         implements SourceSplit {
     /** How much of the table the job has. */
     enum Phase {
@@ -38,7 +38,7 @@ record TableSplit(TableName table, String consumer, Position position, Phase pha
 
     void writeTo(ByteWriter out) {
         SchemaCodec.write(table, out);
-        out.writeText(consumer);
+        out.writeText(recipient);
         out.writeText(position.toString());
         out.writeText(phase.name());
         out.writeVarint(loadAfter);
@@ -53,11 +53,11 @@ record TableSplit(TableName table, String consumer, Position position, Phase pha
     /** It never goes back. */
     TableSplit at(Position reached) {
         return reached.compareTo(position) > 0
-                ? new TableSplit(table, consumer, reached, phase, loadAfter, stopAfter)
+                ? new TableSplit(table, recipient, reached, phase, loadAfter, stopAfter)
                 : this;
     }
 
     TableSplit in(Phase next) {
-        return new TableSplit(table, consumer, position, next, loadAfter, stopAfter);
+        return new TableSplit(table, recipient, position, next, loadAfter, stopAfter);
     }
 }

@@ -58,7 +58,8 @@ public final class WakelineSource<T> implements Source<T, TableSplit, AssignerSt
 
     @Override
     public SplitEnumerator<TableSplit, AssignerState> createEnumerator(SplitEnumeratorContext<TableSplit> context) {
-        return restoreEnumerator(context, new AssignerState(settings.consumer(), List.of(), List.of()));
+        return restoreEnumerator(
+                context, new AssignerState(settings.consumer(), "flink-" + UUID.randomUUID(), List.of(), List.of()));
     }
 
     @Override

@@ -38,6 +38,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Tag("slow")
 class SourceTest {
@@ -177,6 +179,45 @@ class SourceTest {
             db.run("update t set n = 5000000000");
             assertThatThrownBy(numbers::atTheEnd)
                     .hasStackTraceContaining("Flink's INT cannot hold the value of column n");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "alter table t drop v; alter table t rename w to v | Column v of public.t was dropped",
+                "alter table t rename v to old; alter table t rename w to v | has taken the name v",
+                "alter table t drop constraint t_pkey, add primary key (id, w) | The key of public.t has changed",
+                "create table u (w int, v int, id int primary key); insert into u select w, w, id from t; drop table t; alter table u rename to t | of public.t was dropped or replaced"
+            })
+    void aJobNeverGoesOnWithAnotherColumnOrKeyAndAFreshOneIsRight(String migration, String message) {
+        TableEnvironment tables =
+                start("create table t (id int primary key, v int, w int); insert into t values (1, 1, 100)");
+        try (Results running = new Results(tables.executeSql("select id, v from t"))) {
+            await().atMost(PATIENCE)
+                    .untilAsserted(() -> assertThat(running.rows()).containsExactly("1|1"));
+            db.run(migration, "update t set v = v + 1");
+            logger.awaitCaughtUp(PATIENCE);
+            assertThatThrownBy(running::atTheEnd).hasStackTraceContaining(message);
+        }
+        tables.executeSql("create temporary table fresh (id int, v int) with ('connector' = 'wakeline', 'directory' = '"
+                + folder.resolve("log") + "', 'table' = 'public.t')");
+        assertThat(bounded(tables, "fresh")).isEqualTo(db.values("select id || '|' || v from t"));
+    }
+
+    @Test
+    void theLoadOfAQueryReachesNoJobOfTheSameName() {
+        TableEnvironment tables = start("create table t (id int primary key); insert into t values (1), (2)");
+        logger.control().purge();
+        tables.executeSql("create temporary table named with ('name' = 'report') like t");
+        try (Results count = new Results(tables.executeSql("select count(*) from named"))) {
+            await().atMost(PATIENCE)
+                    .untilAsserted(() -> assertThat(count.rows()).containsExactly("2"));
+            assertThat(bounded(tables, "named")).containsExactly("1", "2");
+            db.run("insert into t values (3)");
+            await().atMost(PATIENCE)
+                    .untilAsserted(() -> assertThat(count.rows()).containsExactly("3"));
         }
     }
 
