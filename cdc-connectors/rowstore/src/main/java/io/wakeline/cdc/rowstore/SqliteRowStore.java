@@ -18,16 +18,29 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
 
-/** One table of keys and values, and one open transaction, which SQLite spills to disk once its cache is full. */
+/**
+ * Keys and values in one B-tree, and one open transaction, which SQLite spills to disk once its cache is full. A value
+ * that would overflow its page there lies in a second table, or each search that passes it would read all of it.
+ */
 final class SqliteRowStore implements RowStore {
     private static final int CACHE_KILOBYTES = 64 << 10;
     private static final int ROWS_PER_STATEMENT = 64;
+    private static final int LARGEST_IN_TREE = 950;
+    private static final String VALUE = "coalesce(v, (select v from large where k = rows.k))";
+    private static final List<String> TABLES = List.of(
+            "create table if not exists rows (k blob primary key, v blob) without rowid",
+            "create table if not exists large (k blob primary key, v blob not null)",
+            "create trigger if not exists removed after delete on rows when old.v is null"
+                    + " begin delete from large where k = old.k; end",
+            "create trigger if not exists shrunk after update on rows when old.v is null and new.v is not null"
+                    + " begin delete from large where k = old.k; end");
 
     private final Path file;
     private final Connection connection;
     private final PreparedStatement get;
     private final PreparedStatement put;
     private final PreparedStatement putMany;
+    private final PreparedStatement putLarge;
     private final PreparedStatement remove;
 
     /** A statement costs more than a row does, and a row that was just written is often the next to be read. */
@@ -43,12 +56,16 @@ final class SqliteRowStore implements RowStore {
         this.connection = connection;
         // A row that is deleted at the source, or masked from now on, must not linger in a free page.
         Sql.execute(connection, "pragma secure_delete = on");
-        Sql.execute(connection, "create table if not exists rows (k blob primary key, v blob not null) without rowid");
+        for (String table : TABLES) {
+            Sql.execute(connection, table);
+        }
         connection.setAutoCommit(false);
         get = connection.prepareStatement(
-                "select k, case k when ?1 then v end from rows where k >= ?1 order by k limit 1");
+                "select k, case k when ?1 then " + VALUE + " end from rows where k >= ?1 order by k limit 1");
         put = connection.prepareStatement(upsert(1));
         putMany = connection.prepareStatement(upsert(ROWS_PER_STATEMENT));
+        putLarge =
+                connection.prepareStatement("insert into large values (?, ?) on conflict do update set v = excluded.v");
         remove = connection.prepareStatement("delete from rows where k = ?");
     }
 
@@ -121,7 +138,7 @@ final class SqliteRowStore implements RowStore {
     public void scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor) {
         run(this::flush);
         try (PreparedStatement range =
-                connection.prepareStatement("select k, v from rows where k >= ? and k < ? order by k")) {
+                connection.prepareStatement("select k, " + VALUE + " from rows where k >= ? and k < ? order by k")) {
             range.setBytes(1, from);
             range.setBytes(2, to);
             try (ResultSet rows = range.executeQuery()) {
@@ -167,6 +184,13 @@ final class SqliteRowStore implements RowStore {
             if (write.value() == null) {
                 remove.setBytes(1, write.key());
                 remove.executeUpdate();
+            } else if (write.key().length + write.value().length > LARGEST_IN_TREE) {
+                putLarge.setBytes(1, write.key());
+                putLarge.setBytes(2, write.value());
+                putLarge.executeUpdate();
+                // Or the statement would keep the value in memory.
+                putLarge.clearParameters();
+                puts.add(new PendingWrites.Write(write.key(), null));
             } else {
                 puts.add(write);
             }
@@ -179,8 +203,6 @@ final class SqliteRowStore implements RowStore {
                 statement.setBytes(2 * row + 2, puts.get(next).value());
             }
             statement.executeUpdate();
-            // Or the statement would keep the last values, which may be large, in memory.
-            statement.clearParameters();
         }
     }
 

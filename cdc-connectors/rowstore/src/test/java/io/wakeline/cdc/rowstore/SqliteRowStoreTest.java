@@ -14,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -64,7 +65,7 @@ class SqliteRowStoreTest {
                     store.remove(bytes(key));
                     model.remove(key);
                 } else if (fate < 500) {
-                    model.put(key, Integer.toString(step).repeat(fate == 250 ? 1_000_000 : 1));
+                    model.put(key, Integer.toString(step).repeat(fate == 250 ? 1_000_000 : fate < 320 ? 400 : 1));
                     store.put(bytes(key), bytes(model.get(key)));
                 } else {
                     assertThat(Arrays.equals(
@@ -79,9 +80,11 @@ class SqliteRowStoreTest {
     @Test
     void whatIsRemovedLeavesTheFilesAndOnlyTheirOwnerReadsThem() throws IOException {
         try (RowStore store = new SqliteRowStores().open(folder)) {
-            store.put(bytes("key"), bytes("secret".repeat(2000)));
+            List.of("key", "shrunk", "range").forEach(key -> store.put(bytes(key), bytes("secret".repeat(2000))));
             store.commit();
             store.remove(bytes("key"));
+            store.put(bytes("shrunk"), bytes("small"));
+            store.remove(bytes("r"), bytes("s"));
             store.commit();
             for (String name : List.of("rows.db", "rows.db-journal")) {
                 assertThat(Files.readString(folder.resolve(name), ISO_8859_1)).doesNotContain("secret");
@@ -89,6 +92,15 @@ class SqliteRowStoreTest {
                         .isEqualTo("rw-------");
             }
         }
+    }
+
+    @Test
+    void rowsOfAKilobyteTakeLittleMoreThanThat() throws IOException {
+        try (RowStore store = new SqliteRowStores().open(folder)) {
+            IntStream.range(1000, 3000).forEach(key -> store.put(bytes(Integer.toString(key)), new byte[1050]));
+            store.commit();
+        }
+        assertThat(Files.size(folder.resolve("rows.db"))).isLessThan(2000 * 1500);
     }
 
     @Test
