@@ -99,6 +99,26 @@ record TableShape(
                 partitions);
     }
 
+    /** With another key if old rows hold all of it, as they do once that has taken the place of the present one. */
+    TableShape keyedAs(TableShape later) {
+        return !sendsAll(later.key) || !(wholeRows || identity.containsAll(later.key))
+                ? this
+                : new TableShape(
+                        oid,
+                        name,
+                        partitioned,
+                        membership,
+                        filenode,
+                        lastNumber,
+                        columns,
+                        later.key,
+                        later.keyOid,
+                        deferrableKey,
+                        wholeRows,
+                        identity,
+                        partitions);
+    }
+
     /** A column's id is its number plus the offset. */
     TableSchema schema(int idOffset) {
         TableSchema.Builder schema = TableSchema.builder(name)

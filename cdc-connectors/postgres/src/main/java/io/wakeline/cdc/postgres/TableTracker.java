@@ -293,7 +293,7 @@ final class TableTracker {
             out.stale(relation.name(), "the stream describes it in a way that the catalog does not explain");
             pending.remove(relation.name());
             TableShape guess = shape.orElseGet(() -> relation.guess(table.shape(), present, catalog::type));
-            return new TupleReader(table.with(guess), now, TupleReader.Trust.DOUBTED);
+            return new TupleReader(table.with(guess.keyedAs(present)), now, TupleReader.Trust.DOUBTED);
         }
         Pending due = pending.get(relation.name());
         if (!shape.get().equals(table.shape()) && due != null && !present.equals(shapeOf(due.table()))) {
