@@ -330,7 +330,7 @@ public final class Pipeline implements AutoCloseable {
                     publishers.stream().map(Publisher.Builder::instance).collect(Collectors.toSet());
             watching().loggedByItsStage(alarm -> switch (alarm.kind()) {
                 case INSTANCE_FAILED -> names.contains(alarm.subject());
-                case LOGGER_FAILED, LOGGER_PAUSED, TABLE -> own != null;
+                case LOGGER_FAILED, LOGGER_PAUSED -> own != null;
                 default -> false;
             });
             Pipeline pipeline = new Pipeline(log, barrier, own, monitor.start());
