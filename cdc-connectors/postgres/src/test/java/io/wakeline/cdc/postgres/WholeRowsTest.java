@@ -2,10 +2,13 @@ package io.wakeline.cdc.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Mask;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.extract.ChangeReader;
 import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Monitor;
@@ -13,6 +16,7 @@ import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
@@ -24,6 +28,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -205,6 +210,71 @@ class WholeRowsTest {
     }
 
     @Test
+    void aPurgeErasesDroppedTablesAndColumns() throws IOException {
+        after(
+                TABLE,
+                "update t set v = 'in a column'; create table u (id int primary key, v text); insert into u values (1, repeat('in a table', 200))");
+        after("alter table t drop v; drop table u");
+        assertThatThrownBy(LoggerControl.of(directory)::purge).hasMessageContaining("only a running logger");
+
+        try (ChangeLogger logger = logger().start()) {
+            logger.control().purge();
+            assertThat(Files.readString(directory.resolve("rows/rows.db"), StandardCharsets.ISO_8859_1))
+                    .doesNotContain("in a column", "in a table");
+        }
+        assertThat(after("delete from t where id = 1")).containsExactly("delete {id=1} {}");
+        assertThat(after("create table u (id int primary key)")).containsExactly("truncate {} {}");
+    }
+
+    @Test
+    void consumersHearThatTheFirstLoadWasCancelled() {
+        db.run("create table t (id int primary key); insert into t select generate_series(1, 100000)");
+        settings = logger -> logger.chunkRows(1);
+        try (ChangeLogger logger = logger().start()) {
+            await().until(() -> logged().stream().anyMatch(table -> table.load().isPresent()));
+            logger.control().cancelLoad("public.t");
+            await().until(() -> !logged().get(0).schema().wholeRows());
+        }
+        try (ChangeReader reader =
+                ChangeReader.builder(ChangeLog.open(directory)).open()) {
+            assertThat(Stream.generate(() -> reader.poll(Duration.ZERO))
+                            .takeWhile(Optional::isPresent)
+                            .map(Optional::get))
+                    .last()
+                    .isInstanceOfSatisfying(
+                            TableNotice.class,
+                            notice -> assertThat(notice.kind()).isEqualTo(TableNotice.Kind.STALE));
+        }
+    }
+
+    @Test
+    void aRowUnderAWiderKeyOverwritesNoOther() {
+        after("create table t (id int primary key, tenant int not null); insert into t values (1, 1)");
+
+        assertThat(
+                        after(
+                                "alter table t drop constraint t_pkey, add primary key (id, tenant); insert into t values (1, 2)"))
+                .containsExactly("delete {id=1, tenant=1} {}", "load {} {id=1, tenant=1}", "load {} {id=1, tenant=2}");
+    }
+
+    @Test
+    void aNumberThatIsSpeltAnotherWayIsTheSameKey() {
+        after("create table t (id numeric(9, 2) primary key); insert into t values (1)");
+
+        assertThat(after("alter table t alter id type numeric using trim_scale(id)"))
+                .containsExactly("update {id=1.00} {id=1}");
+    }
+
+    @Test
+    void noChangeHasALabelThatItsDeclarationLacks() {
+        after(
+                "create type state as enum ('new', 'paid'); create table t (id int primary key, s state); insert into t values (1, 'new')");
+
+        assertThat(after("update t set s = 'paid'", "alter type state rename value 'paid' to 'settled'"))
+                .containsExactly("delete {id=1, s=new} {}", "load {} {id=1, s=settled}");
+    }
+
+    @Test
     void whatCannotHaveWholeRowsIsRefused() {
         assertThatThrownBy(() -> registration.eventsOnly()).hasMessageContaining("both eventsOnly and wholeRows");
         assertThatThrownBy(() -> DirectSource.of(directory, db.source().build(), List.of(registration)))
@@ -218,17 +288,26 @@ class WholeRowsTest {
     /** Runs the scripts while the logger is stopped, and returns the changes that it logs for everyone when it next runs. */
     private List<String> after(String... scripts) {
         db.run(scripts);
-        ChangeLogger.Builder builder =
-                ChangeLogger.builder(directory).source(db.source().build()).register(registration);
-        settings.accept(builder);
+
         Extraction.Builder extraction = Extraction.builder(ChangeLog.open(directory));
         ChangeLog.open(directory).state().ifPresent(state -> extraction.after(state.end()));
-        try (ChangeLogger logger = builder.start()) {
+        try (ChangeLogger logger = logger().start()) {
             logger.awaitCaughtUp(PATIENCE);
         }
         try (Extraction changes = extraction.batch()) {
             return changes.stream().map(WholeRowsTest::text).toList();
         }
+    }
+
+    private ChangeLogger.Builder logger() {
+        ChangeLogger.Builder builder =
+                ChangeLogger.builder(directory).source(db.source().build()).register(registration);
+        settings.accept(builder);
+        return builder;
+    }
+
+    private List<LoggedTable> logged() {
+        return ChangeLog.open(directory).state().orElseThrow().tables();
     }
 
     private static String text(Change change) {

@@ -120,6 +120,10 @@ public final class RequestBox {
             } else if (request instanceof Request.Purge purge) {
                 out.store().ifPresent(StoreFollower::commit);
                 new Housekeeper(writer).requireAllRead(purge.transaction());
+                if (out.store().isEmpty() && out.wholeRows().mayHoldLeftovers()) {
+                    throw new WakelineException(
+                            "Nothing was purged, because only a running logger can erase dropped tables and columns from the row store. Start it");
+                }
             } else if (request instanceof Request.CatchUp catchUp) {
                 if (progress == null
                         || !progress.isConfirmed(barriers.computeIfAbsent(file, unused -> progress.requestBarrier()))) {
@@ -173,6 +177,7 @@ public final class RequestBox {
         } else if (request instanceof Request.LoadFor load) {
             loads.add(load.request());
         } else if (request instanceof Request.Purge) {
+            out.wholeRows().purge();
             new Housekeeper(writer).purge();
         } else if (request instanceof Request.SwitchFiles) {
             writer.switchFiles();

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -134,10 +135,30 @@ public final class KeptTable {
                 rows, rows.isEmpty() ? place : place(rows.get(rows.size() - 1).row()));
     }
 
+    /** The action may change the rows that it is shown. */
+    public void forEachPage(Consumer<Page> action) {
+        for (Page page = after("", Integer.MAX_VALUE);
+                !page.rows().isEmpty();
+                page = after(page.last(), Integer.MAX_VALUE)) {
+            action.accept(page);
+        }
+    }
+
     void alter(TableSchema schema) {
         layouts = layouts.then(schema);
         keys = new RowKeys(number, schema);
         lastKey = null;
+    }
+
+    /** Writes the rows again if that erases the values of dropped columns. */
+    void eraseDroppedColumns(Runnable keepAlive) {
+        if (layouts.hasDroppedColumns()) {
+            forEachPage(page -> {
+                page.rows().forEach(row -> save(keys.of(row.row()), row));
+                keepAlive.run();
+            });
+            layouts = layouts.withPresentAlone();
+        }
     }
 
     void beginComparison() {

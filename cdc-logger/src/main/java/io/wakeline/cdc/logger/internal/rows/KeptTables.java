@@ -78,6 +78,13 @@ final class KeptTables {
         return table != null || entry.schema().wholeRows();
     }
 
+    void eraseDroppedColumns(Runnable keepAlive) {
+        tables.values().forEach(table -> {
+            table.eraseDroppedColumns(keepAlive);
+            save(table);
+        });
+    }
+
     void commit(Position reached) {
         store.put(POSITION, Checksummed.wrap(out -> {
             VERSION.write(out);
@@ -107,8 +114,12 @@ final class KeptTables {
             } else if (notice.kind() == TableNotice.Kind.LOADED) {
                 table.endLoad();
             }
-            store.put(keyOf(notice.table()), Checksummed.wrap(table::writeTo));
+            save(table);
         }
+    }
+
+    private void save(KeptTable table) {
+        store.put(keyOf(table.schema().table()), Checksummed.wrap(table::writeTo));
     }
 
     private static byte[] keyOf(TableName table) {

@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
  * <pre>
  * u32 table, then for a table with a key, each of its cells:
  *   an integer       8 bytes, big-endian with the sign flipped, so that a table is filled and read in order
- *   anything else    as a row of that one cell
+ *   anything else    as a row of that one cell, a decimal without its trailing zeros
  * and for any other table, 16 bytes of the SHA-256 of each cell that has a value: its column's id, and the same
  * </pre>
  */
@@ -91,6 +91,8 @@ final class RowKeys {
                 && !cell.isSpecial()
                 && (kind == ValueKind.INT64 || kind == ValueKind.INT32 || kind == ValueKind.INT16)) {
             out.writeLong(cell.asLong() ^ Long.MIN_VALUE);
+        } else if (keyed && cell.hasValue() && !cell.isSpecial() && kind == ValueKind.DECIMAL) {
+            builders[place].add(cell.asDecimal().stripTrailingZeros()).build().writeTo(out);
         } else {
             builders[place].addCell(cell).build().writeTo(out);
         }

@@ -9,6 +9,7 @@ import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -58,6 +59,18 @@ final class RowLayouts {
         schemas.subList(0, schemas.size() - (same ? 1 : 0)).forEach(layout -> all.add(outline(layout, next)));
         all.add(next);
         return new RowLayouts(all);
+    }
+
+    /** Whether a row may still hold the value of a column that has been dropped. */
+    boolean hasDroppedColumns() {
+        return schemas.stream()
+                .flatMap(layout -> layout.columns().stream())
+                .anyMatch(column -> column.id() == Column.IN_DOUBT);
+    }
+
+    /** Once every row has been written again. */
+    RowLayouts withPresentAlone() {
+        return new RowLayouts(Collections.nCopies(schemas.size(), present()));
     }
 
     /** The row has the present layout. */

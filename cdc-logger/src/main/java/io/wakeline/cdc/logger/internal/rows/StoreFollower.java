@@ -121,6 +121,15 @@ public final class StoreFollower implements AutoCloseable {
         }
     }
 
+    /** Between transactions. It commits. */
+    public void eraseDroppedColumns(Runnable keepAlive) {
+        if (store != null) {
+            log.flush();
+            present().eraseDroppedColumns(keepAlive);
+            commit(present(), log.durable().state().end());
+        }
+    }
+
     @Override
     public void close() {
         try (RowStore open = store) {

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.rows;
 
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import java.util.List;
@@ -77,7 +78,16 @@ public final class WholeSchemas {
     /** A type of the source's own may have changed its name. */
     private static boolean holdsValuesOf(Column old, Column now) {
         return old.sent() == now.sent()
+                && keepsLabels(old, now)
                 && (old.type().widensTo(now.type())
                         || (old.type().kind() == ValueKind.OTHER && now.type().kind() == ValueKind.OTHER));
+    }
+
+    /** A target cannot take the changes from before a label was renamed under the declaration from after it. */
+    private static boolean keepsLabels(Column old, Column now) {
+        return now.declaration().parts(Declaration.Part.Kind.ENUM).stream()
+                .allMatch(type -> old.declaration().needs().stream()
+                        .allMatch(earlier ->
+                                earlier.id() != type.id() || type.members().containsAll(earlier.members())));
     }
 }

@@ -130,12 +130,7 @@ public final class Changelog {
     }
 
     private void forEachPage(Consumer<KeptTable.Page> action) {
-        for (KeptTable.Page page = kept.after("", Integer.MAX_VALUE);
-                !page.rows().isEmpty();
-                page = kept.after(page.last(), Integer.MAX_VALUE)) {
-            action.accept(page);
-            keepAlive.run();
-        }
+        kept.forEachPage(action.andThen(page -> keepAlive.run()));
     }
 
     /** For those who are getting the table out of the store, a change past that load's cursor is stale, or left out. */

@@ -69,6 +69,13 @@ public final class WholeRows {
     /** Follows the table's registration. A table that its consumers have already is loaded for the store alone. */
     public void review(TableName name) {
         LoggedTable table = requireNonNull(out.tables().find(name));
+        boolean givenUp = isGone(table)
+                || (table.state() instanceof TableState.Doubted doubted && doubted.cause() == LoadCause.CANCELLED);
+        if (givenUp && table.schema().wholeRows() && !kept(name).orElseThrow().isLoaded()) {
+            // Consumers have part of a load that will not end.
+            release(table, new TableState.Doubted(LoadCause.CANCELLED));
+            return;
+        }
         out.tables().registrations().admit(name).ifPresent(admission -> {
             boolean wanted = admission.definition().keepsRows();
             if (table.schema().wholeRows()) {
@@ -148,6 +155,36 @@ public final class WholeRows {
         }
     }
 
+    /** Whether the store may hold values that no longer follow the source, which only an open store can {@link #purge}. */
+    public boolean mayHoldLeftovers() {
+        return out.tables().all().stream()
+                .filter(table -> table.schema().wholeRows())
+                .anyMatch(table -> isGone(table)
+                        || table.schema().formerNames().stream()
+                                .anyMatch(former -> table.schema().columns().stream()
+                                        .noneMatch(column -> column.id() == former.id())));
+    }
+
+    /**
+     * Erases the dropped columns, and the tables that are no longer captured. Until then those are kept, so that one which
+     * comes back needs no truncate.
+     */
+    public void purge() {
+        for (LoggedTable table : out.tables().all()) {
+            if (table.schema().wholeRows() && isGone(table)) {
+                LoggedTable plain = table.with(WholeSchemas.plain(table.schema()))
+                        .with(table.loads().withFromStore(Optional.empty()));
+                out.tables()
+                        .note(
+                                TableNotice.Kind.STALE,
+                                plain,
+                                table.loads().fromStore().isPresent() ? Audience.EVERYONE : Audience.STORE);
+            }
+        }
+        out.commit();
+        out.store().ifPresent(store -> store.eraseDroppedColumns(keepAlive));
+    }
+
     public Optional<KeptTable> kept(TableName table) {
         return out.store().map(store -> store.find(table));
     }
@@ -205,5 +242,9 @@ public final class WholeRows {
         LoggedTable stale = table.stale() ? plain : plain.with(doubted);
         out.tables().note(TableNotice.Kind.STALE, stale, Audience.EVERYONE);
         out.tables().want(stale, stale.loads().withFromStore(Optional.empty()));
+    }
+
+    private static boolean isGone(LoggedTable table) {
+        return table.state() instanceof TableState.Dropped || table.state() instanceof TableState.Suspended;
     }
 }
