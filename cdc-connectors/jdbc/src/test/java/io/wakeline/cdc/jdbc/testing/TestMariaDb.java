@@ -9,69 +9,85 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The system's MariaDB server, on loopback and a temporary directory. It stops with the JVM. */
-public final class TestMariaDb {
+/** The system's MariaDB server, on loopback and a temporary directory. It stops with the JVM at the latest. */
+public final class TestMariaDb implements AutoCloseable {
     private static final String SERVER = "/usr/sbin/mariadbd";
+    private static final String USER = "--user=" + System.getProperty("user.name");
     private static final AtomicInteger DATABASES = new AtomicInteger();
     private static TestMariaDb shared;
 
     private final int port = Programs.freePort();
+    private final Path home;
+    private volatile Programs.Run server;
 
-    private TestMariaDb() throws IOException {
-        Path home = Files.createTempDirectory("wakeline-mariadb");
-        Path data = home.resolve("data");
-        String user = "--user=" + System.getProperty("user.name");
+    /** Skips the test if the server is not installed. The options come after its own, and so override them. */
+    public TestMariaDb(String... options) {
+        Programs.require(
+                "mariadb-server-core with mariadb-client-core",
+                "test -x " + SERVER + " -a -x /usr/bin/my_print_defaults");
+        try {
+            home = Files.createTempDirectory("wakeline-mariadb");
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
         Programs.start(
                         home,
                         List.of(
                                 "mariadb-install-db",
                                 "--no-defaults",
-                                "--datadir=" + data,
-                                user,
+                                "--datadir=" + home.resolve("data"),
+                                USER,
                                 "--auth-root-authentication-method=normal",
                                 "--skip-test-db",
                                 "--force"))
                 .succeed();
-        Programs.Run server = Programs.start(
-                home,
-                List.of(
-                        SERVER,
-                        "--no-defaults",
-                        "--datadir=" + data,
-                        user,
-                        "--bind-address=127.0.0.1",
-                        "--port=" + port,
-                        "--socket=" + home.resolve("socket"),
-                        "--log-bin=binlog",
-                        "--binlog-format=ROW",
-                        "--server-id=1",
-                        "--innodb-flush-log-at-trx-commit=2",
-                        "--character-set-server=utf8mb4"));
-        Runtime.getRuntime().addShutdownHook(new Thread(new FutureTask<>(() -> {
-            server.kill();
-            DurableFiles.deleteTree(home);
-            return home;
-        })));
+        Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+        start(options);
+    }
+
+    /** Its clock is not in UTC, nor in any JVM's usual zone. */
+    public static synchronized TestMariaDb shared() {
+        shared = shared == null ? new TestMariaDb("--default-time-zone=+05:45") : shared;
+        return shared;
+    }
+
+    /** Again, after a {@link #kill}. */
+    public void start(String... options) {
+        List<String> command = new ArrayList<>(List.of(
+                SERVER,
+                "--no-defaults",
+                "--datadir=" + home.resolve("data"),
+                USER,
+                "--bind-address=127.0.0.1",
+                "--port=" + port,
+                "--socket=" + home.resolve("socket"),
+                "--log-bin=binlog",
+                "--binlog-format=ROW",
+                "--binlog-row-metadata=FULL",
+                "--server-id=1",
+                "--innodb-flush-log-at-trx-commit=2",
+                "--character-set-server=utf8mb4"));
+        command.addAll(List.of(options));
+        server = Programs.start(home, command);
         await().atMost(Duration.ofMinutes(1))
                 .ignoreExceptions()
                 .until(() -> !Queries.rows(url(""), "select 1").isEmpty());
     }
 
-    /** Skips the test if the server is not installed. */
-    public static synchronized TestMariaDb shared() {
-        Programs.require(
-                "mariadb-server-core with mariadb-client-core",
-                "test -x " + SERVER + " -a -x /usr/bin/my_print_defaults");
-        try {
-            shared = shared == null ? new TestMariaDb() : shared;
-            return shared;
-        } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
-        }
+    public void kill() {
+        server.kill();
+    }
+
+    public long pid() {
+        return server.process().pid();
+    }
+
+    public Path file(String name) {
+        return home.resolve("data").resolve(name);
     }
 
     public int port() {
@@ -86,5 +102,17 @@ public final class TestMariaDb {
 
     public String url(String database) {
         return "jdbc:mariadb://127.0.0.1:" + port + "/" + database + "?user=root";
+    }
+
+    @Override
+    public void close() {
+        kill();
+        try {
+            if (Files.exists(home)) {
+                DurableFiles.deleteTree(home);
+            }
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
     }
 }
