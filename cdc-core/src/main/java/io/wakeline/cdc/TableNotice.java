@@ -8,7 +8,7 @@ import java.time.Instant;
  * @param backfill for a new schema, what the rows that existed before hold in each new column; a cell that is not
  *     present means NULL
  * @param reason why the table is stale; empty if it is not
- * @param bounds the rows that a load or a stale mark is about
+ * @param bounds the rows that a load, a stale mark or a cascade is about
  * @param span whether a load goes on past this transaction
  */
 public record TableNotice(
@@ -28,7 +28,7 @@ public record TableNotice(
 
     /** Whether it gives the rows that exist a value, as {@code ADD COLUMN ... DEFAULT} does with no change of its own. */
     public boolean fillsRows() {
-        return !backfill.isEmpty();
+        return kind != Kind.CASCADE && !backfill.isEmpty();
     }
 
     /** Shows no value, so it is safe to log. */
@@ -64,7 +64,12 @@ public record TableNotice(
         /** The load has delivered its last row. A log of format 1 has no such notice, and only loads of one transaction. */
         LOADED,
         /** A load for this consumer was cancelled. The table is stale for it, until it is loaded again. */
-        CANCELLED
+        CANCELLED,
+        /**
+         * A {@linkplain Cascade foreign key} has deleted the rows within the bounds or, if the backfill has cells, has
+         * given them those.
+         */
+        CASCADE
     }
 
     /** How far a load reaches. */

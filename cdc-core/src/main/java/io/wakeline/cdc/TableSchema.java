@@ -24,6 +24,7 @@ public final class TableSchema {
     private final String beforeImageRemedy;
     private final List<FormerName> formerNames;
     private final List<Integer> withheldBackfills;
+    private final List<Cascade> cascades;
 
     private final byte[] backfill;
     private final Map<String, Integer> indexes = new HashMap<>();
@@ -41,6 +42,7 @@ public final class TableSchema {
         this.backfill = backfill;
         formerNames = builder.formerNames;
         withheldBackfills = builder.withheldBackfills;
+        cascades = builder.cascades;
         table = builder.table;
         registration = builder.registration;
         columns = List.copyOf(builder.columns);
@@ -99,6 +101,11 @@ public final class TableSchema {
     /** Whether the logger keeps the table's rows, so that each change has whole images and the changes always add up. */
     public boolean wholeRows() {
         return wholeRows;
+    }
+
+    /** The foreign keys whose effect on this table the source does not send. */
+    public List<Cascade> cascades() {
+        return cascades;
     }
 
     /** The only columns that a before image holds; empty if the source sends whole old rows. */
@@ -189,6 +196,7 @@ public final class TableSchema {
         builder.wholeRows = wholeRows;
         builder.formerNames = formerNames;
         builder.withheldBackfills = withheldBackfills;
+        builder.cascades = cascades;
         return builder.identity(identity, beforeImageRemedy);
     }
 
@@ -237,6 +245,7 @@ public final class TableSchema {
                         && identity.equals(that.identity)
                         && formerNames.equals(that.formerNames)
                         && withheldBackfills.equals(that.withheldBackfills)
+                        && cascades.equals(that.cascades)
                         && Arrays.equals(backfill, that.backfill)
                         && beforeImageRemedy.equals(that.beforeImageRemedy));
     }
@@ -266,6 +275,7 @@ public final class TableSchema {
         private String beforeImageRemedy = "";
         private List<FormerName> formerNames = List.of();
         private List<Integer> withheldBackfills = List.of();
+        private List<Cascade> cascades = List.of();
 
         private Builder(TableName table) {
             this.table = table;
@@ -297,6 +307,11 @@ public final class TableSchema {
 
         public Builder key(List<String> names) {
             key = List.copyOf(names);
+            return this;
+        }
+
+        public Builder cascades(List<Cascade> all) {
+            cascades = List.copyOf(all);
             return this;
         }
 

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.spi;
 
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableNotice;
 import java.io.IOException;
@@ -96,6 +97,14 @@ public interface ChangeSink {
      * replaces a partition}. No truncate follows such a notice. If not, it gets a load of the whole table instead.
      */
     default boolean replaces(TableNotice partition) throws IOException {
+        return false;
+    }
+
+    /**
+     * Whether it applies the notices of {@linkplain TableNotice.Kind#CASCADE cascades}, or can do without. If not, it is
+     * refused a table that has those, unless they are {@linkplain Cascade#accepted accepted}.
+     */
+    default boolean handlesCascades() {
         return false;
     }
 

@@ -1,11 +1,13 @@
 package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where a source writes its committed transactions, in commit order: {@link #begin}, the changes, {@link #commit}.
@@ -29,6 +31,13 @@ public interface ChangeWriter {
     void update(Row before, Row after);
 
     void delete(Row before);
+
+    /**
+     * Says, after its own change, that a row which a {@link Cascade} may refer to was updated or, with no new row, deleted.
+     * Its table need not be captured. A source that calls this must put the marker of a chunk of a table with cascades
+     * where no such call lies between the snapshot and the marker.
+     */
+    void cascade(Row before, @Nullable Row after);
 
     void truncate(TableSchema schema);
 

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.spi;
 
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Declaration;
@@ -9,6 +10,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.List;
 
 /**
  * The stored form of a schema, for the log and for a source's state.
@@ -18,9 +20,11 @@ import io.wakeline.cdc.spi.io.ByteWriter;
  * list of: signed id, text name, text kind, signed precision, signed scale, text source type,
  *          u8 flags (1 nullable, 2 generated, 4 not sent, 8 ordered, 16 declared), [text expression],
  *          [text collation, list of text label], [declaration]
- * list of text key, u8 flags (1 deferrable, 2 backfilled, 4 events only, 8 whole rows),
+ * list of text key, u8 flags (1 deferrable, 2 backfilled, 4 events only, 8 whole rows, 16 cascades),
  * list of text identity, text remedy
  * list of former names: signed id, text name
+ * [list of cascades: text name, list of signed id, parent, list of text column, text on delete, text on update,
+ *                    u8 ignores case, u8 accepted]
  * [backfill row]
  * </pre>
  */
@@ -34,6 +38,7 @@ public final class SchemaCodec {
     private static final int BACKFILLED = 2;
     private static final int EVENTS_ONLY = 4;
     private static final int WHOLE_ROWS = 8;
+    private static final int CASCADES = 16;
 
     private SchemaCodec() {}
 
@@ -45,6 +50,7 @@ public final class SchemaCodec {
         out.write((schema.deferrableKey() ? DEFERRABLE : 0)
                 | (schema.eventsOnly() ? EVENTS_ONLY : 0)
                 | (schema.wholeRows() ? WHOLE_ROWS : 0)
+                | (schema.cascades().isEmpty() ? 0 : CASCADES)
                 | (schema.backfill().isEmpty() ? 0 : BACKFILLED));
         out.writeAll(schema.identity(), out::writeText);
         out.writeText(schema.beforeImageRemedy());
@@ -52,6 +58,9 @@ public final class SchemaCodec {
             out.writeSigned(former.id());
             out.writeText(former.name());
         });
+        if (!schema.cascades().isEmpty()) {
+            out.writeAll(schema.cascades(), cascade -> write(cascade, out));
+        }
         if (!schema.backfill().isEmpty()) {
             schema.backfill().writeTo(out);
         }
@@ -74,6 +83,7 @@ public final class SchemaCodec {
         }
         TableSchema plain = schema.identity(in.readAll(in::readText), in.readText())
                 .formerNames(in.readAll(() -> new TableSchema.FormerName((int) in.readSigned(), in.readText())))
+                .cascades((flags & CASCADES) == 0 ? List.of() : in.readAll(() -> readCascade(in)))
                 .build();
         return (flags & BACKFILLED) == 0 ? plain : plain.withBackfill(Row.readFrom(in, plain));
     }
@@ -131,5 +141,28 @@ public final class SchemaCodec {
                         ? new Column.Ordering(in.readText(), in.readAll(in::readText))
                         : Column.Ordering.NONE,
                 (flags & DECLARED) != 0 ? DeclarationCodec.read(in) : Declaration.NONE);
+    }
+
+    public static void write(Cascade cascade, ByteWriter out) {
+        out.writeText(cascade.name());
+        out.writeAll(cascade.columns(), id -> out.writeSigned(id));
+        write(cascade.parent(), out);
+        out.writeAll(cascade.parentColumns(), out::writeText);
+        out.writeText(cascade.onDelete().name());
+        out.writeText(cascade.onUpdate().name());
+        out.writeBoolean(cascade.ignoresCase());
+        out.writeBoolean(cascade.accepted());
+    }
+
+    public static Cascade readCascade(ByteReader in) {
+        return new Cascade(
+                in.readText(),
+                in.readAll(() -> (int) in.readSigned()),
+                readName(in),
+                in.readAll(in::readText),
+                Cascade.Action.valueOf(in.readText()),
+                Cascade.Action.valueOf(in.readText()),
+                in.readBoolean(),
+                in.readBoolean());
     }
 }

@@ -27,6 +27,7 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
     private @Nullable String name;
     private String audience = "";
     private boolean replacesPartitions;
+    private boolean handlesCascades;
 
     ReaderBuilder(Origin origin) {
         this.origin = origin;
@@ -47,6 +48,15 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
      */
     public B acceptPartitionLoads() {
         replacesPartitions = true;
+        return self();
+    }
+
+    /**
+     * Says that the consumer applies the notices of {@linkplain TableNotice.Kind#CASCADE cascades}, or can do without.
+     * Otherwise it is refused a table that has those.
+     */
+    public B acceptCascades() {
+        handlesCascades = true;
         return self();
     }
 
@@ -76,13 +86,14 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
         Predicate<TableSchema> wanted = watched.or(selection::reads);
         if (name == null) {
             return FeedReader.unnamed(
-                    new MappedFeed(origin.open(audience, wanted, startPoint(), Optional.empty()), selection, observer));
+                    new MappedFeed(origin.open(audience, wanted, startPoint(), Optional.empty()), selection, observer),
+                    handlesCascades);
         }
         Bookmark bookmark = new Bookmark(origin, name);
         MappedFeed feed = null;
         try {
             feed = new MappedFeed(origin.open(name, wanted, startPoint(), bookmark.stored()), selection, observer);
-            Needs needs = new Needs(Needs.Kind.EVENTS, partition -> replacesPartitions);
+            Needs needs = new Needs(Needs.Kind.EVENTS, partition -> replacesPartitions, handlesCascades);
             return FeedReader.named(
                     feed,
                     ConsumerTables.ofReader(new ConsumerFolder(origin.directory(name)), feed.source()),

@@ -15,6 +15,7 @@ public enum LoadCause {
     GAP("the source has started afresh"),
     INTERRUPTED("its consumer stopped inside a chunk"),
     ROW_STORE("the row store lacks its rows"),
+    CASCADE("a cascade has changed rows that the consumer cannot find"),
     /** The logger does not load such a table unasked. */
     CANCELLED("its load was cancelled");
 
@@ -26,7 +27,7 @@ public enum LoadCause {
 
     /** Whether it comes from the source, and so may come again and again. */
     public boolean isUnasked() {
-        return this == SOURCE || this == PARTITION || this == REFUSED;
+        return this == SOURCE || this == PARTITION || this == CASCADE || this == REFUSED;
     }
 
     @Override

@@ -120,7 +120,9 @@ final class Applier implements AutoCloseable {
                                 .isEmpty());
         return endsLongLoad(notice)
                 || mayRenameLabels
-                || (!session.dialect.hasTransactionalDdl() && touched.containsKey(notice.table()));
+                || (!session.dialect.hasTransactionalDdl()
+                        && notice.kind() != TableNotice.Kind.CASCADE
+                        && touched.containsKey(notice.table()));
     }
 
     boolean wantsCommit() {

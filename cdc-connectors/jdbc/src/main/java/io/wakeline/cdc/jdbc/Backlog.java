@@ -124,6 +124,7 @@ final class Backlog {
     void read(Position after, String tables, Consumer<LogEntry> each) {
         try (Extraction entries = Extraction.builder(log)
                 .include(tables)
+                .acceptCascades()
                 .after(after)
                 .onNotice(each::accept)
                 .batch()) {

@@ -65,7 +65,7 @@ final class Comparer {
         Set<TableName> reshaped = new HashSet<>();
         if (!logged.isEmpty()) {
             backlog.read(backlog.applied(), "*.*", entry -> {
-                if (entry instanceof TableNotice) {
+                if (entry instanceof TableNotice notice && notice.kind() != TableNotice.Kind.CASCADE) {
                     reshaped.add(entry.table());
                 }
             });
@@ -195,7 +195,7 @@ final class Comparer {
             if (!keys.isEmpty()
                     && !(excuse(keys.keySet(), table, digests, applied)
                             && backlog.hadNoLoadSince(applied, table.table()))) {
-                notCompared.put(table.table(), "it was loaded, truncated or altered meanwhile");
+                notCompared.put(table.table(), "it was loaded, truncated, altered or changed by a cascade meanwhile");
                 return;
             }
             keys.keySet().stream().limit(MAX_LISTED - found.size()).forEach(found::add);

@@ -27,7 +27,7 @@ final class Destination {
         /** A notice is also followed. */
         TableWriter writerFor(LogEntry entry) throws SQLException {
             if (writer == null
-                    || entry instanceof TableNotice
+                    || (entry instanceof TableNotice notice && notice.kind() != TableNotice.Kind.CASCADE)
                     || !writer.schema().equals(entry.schema())) {
                 close();
                 writer = keeper.prepare(entry, name, () -> ddl.apply(entry));
@@ -99,6 +99,7 @@ final class Destination {
                     table.writerFor(notice);
                 }
             }
+            case CASCADE -> (staged == null ? table : stage).writerFor(notice).cascade(notice);
             case LOADING -> beginLoad(notice);
             case LOADED -> {
                 if (staged != null) {

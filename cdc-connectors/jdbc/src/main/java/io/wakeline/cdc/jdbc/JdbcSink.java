@@ -116,6 +116,11 @@ public final class JdbcSink implements ChangeSink {
     }
 
     @Override
+    public boolean handlesCascades() {
+        return true;
+    }
+
+    @Override
     public boolean keepsState() {
         return true;
     }

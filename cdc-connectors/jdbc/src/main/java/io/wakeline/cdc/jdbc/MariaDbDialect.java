@@ -14,8 +14,10 @@ import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.Identities;
+import io.wakeline.cdc.spi.io.MariaDbInventory;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -34,6 +36,7 @@ final class MariaDbDialect implements Dialect {
     private static final String MARK = "md5(concat_ws(' ', 'wakeline', database(), ?))";
 
     private static final int NO_SUCH_CONNECTION = 1094;
+    private static final int INDEXED_PREFIX = 40;
     private static final int KEY_LENGTH = 255;
 
     /** A name stands last in its message, after any value. */
@@ -250,6 +253,17 @@ final class MariaDbDialect implements Dialect {
     }
 
     /** MySQL has no {@code IF EXISTS} for an index. */
+    /** It indexes no expression, and only the start of a long value. */
+    @Override
+    public String indexed(Column column, String expression) {
+        ColumnType type = column.type();
+        int prefix = type.kind() == ValueKind.TEXT && type.precision() > 0
+                ? Math.min(type.precision(), INDEXED_PREFIX)
+                : INDEXED_PREFIX;
+        return quote(column.name())
+                + (type.kind() == ValueKind.TEXT || type.kind() == ValueKind.BYTES ? "(" + prefix + ")" : "");
+    }
+
     @Override
     public void dropIndex(Connection connection, TableName table, String index) throws SQLException {
         String exists =
@@ -257,6 +271,27 @@ final class MariaDbDialect implements Dialect {
         if (!Sql.texts(connection, exists, table.schema(), table.name(), index).isEmpty()) {
             Sql.execute(connection, "drop index " + quote(index) + " on " + quote(table));
         }
+    }
+
+    @Override
+    public Optional<Inventory> inventory(Connection connection) throws SQLException {
+        return Optional.of(MariaDbInventory.read(sql -> {
+            if (sql.startsWith("set ")) {
+                Sql.execute(connection, sql);
+                return List.of();
+            }
+            return Sql.rows(connection, sql);
+        }));
+    }
+
+    @Override
+    public void setSequence(Connection connection, Inventory.Sequence sequence, Inventory.Value value)
+            throws SQLException {
+        Sql.execute(
+                connection,
+                sequence.column().isPresent()
+                        ? "alter table " + quote(sequence.users().get(0)) + " auto_increment = " + value.next()
+                        : "alter sequence " + quote(sequence.name()) + " restart with " + value.next());
     }
 
     @Override

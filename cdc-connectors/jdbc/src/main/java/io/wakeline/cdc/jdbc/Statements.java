@@ -2,6 +2,7 @@ package io.wakeline.cdc.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Column;
@@ -182,6 +183,42 @@ final class Statements {
                     "giving the rows of " + notice.table() + " a new column's default, at position "
                             + notice.position(),
                     written.stream().mapToObj(this::column).toList());
+        }
+    }
+
+    /** Deletes or updates however many rows refer to a parent. */
+    void cascade(TableNotice notice) throws SQLException {
+        List<Bounds.Condition> conditions = notice.bounds().conditions();
+        List<Integer> ids =
+                conditions.stream().map(condition -> condition.column().id()).toList();
+        boolean folds =
+                schema.cascades().stream().anyMatch(cascade -> cascade.columns().equals(ids) && cascade.ignoresCase());
+        BitSet written = present(notice.backfill());
+        String where = conditions.stream()
+                .map(Bounds.Condition::column)
+                .map(column ->
+                        TableDdl.compared(
+                                        dialect.quote(column(schema.indexOf(column.name()))
+                                                .name()),
+                                        column,
+                                        folds) + " = " + TableDdl.compared("?", column, folds))
+                .collect(Collectors.joining(" and ", " where ", ""));
+        String target = table.only() + table.name();
+        try (PreparedStatement statement = session.connection()
+                .prepareStatement((notice.backfill().isEmpty()
+                                ? "delete from " + target
+                                : "update " + target + " set " + assignments(written))
+                        + where)) {
+            int next = bind(statement, 1, notice.backfill(), written, notice);
+            for (Bounds.Condition condition : conditions) {
+                dialect.bind(
+                        statement,
+                        next++,
+                        condition.cell(((Bounds.OneOf) condition).values().get(0)));
+            }
+            statement.executeUpdate();
+        } catch (SQLException failure) {
+            throw session.translate(failure, "applying the " + notice, List.of());
         }
     }
 

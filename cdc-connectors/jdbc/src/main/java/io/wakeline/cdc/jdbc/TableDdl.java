@@ -2,19 +2,26 @@ package io.wakeline.cdc.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -140,6 +147,33 @@ final class TableDdl {
         }
     }
 
+    /** Gives an index to the columns of each cascade that is new, unless the key starts with them. */
+    void indexCascades(@Nullable TableSchema before, TableSchema schema) throws SQLException {
+        for (Cascade cascade : Maps.filterKeys(
+                        searched(schema),
+                        index -> before == null || !searched(before).containsKey(index))
+                .values()) {
+            dialect.dropIndex(connection(), name, indexName(cascade));
+            run(cascade.columnsIn(schema).orElseThrow().stream()
+                    .map(column -> dialect.indexed(
+                            column, compared(dialect.quote(column.name()), column, cascade.ignoresCase())))
+                    .collect(Collectors.joining(
+                            ", ", "create index " + indexName(cascade) + " on " + table + " (", ")")));
+        }
+    }
+
+    void dropCascadeIndexes(TableSchema before, TableSchema schema) throws SQLException {
+        for (String index :
+                Sets.difference(searched(before).keySet(), searched(schema).keySet())) {
+            dialect.dropIndex(connection(), name, index);
+        }
+    }
+
+    /** What a cascade compares of a column, or of the parameter for it. */
+    static String compared(String operand, Column column, boolean ignoresCase) {
+        return ignoresCase && column.type().kind() == ValueKind.TEXT ? "lower(rtrim(" + operand + "))" : operand;
+    }
+
     void dropIndex() throws SQLException {
         dialect.dropIndex(connection(), name, indexName());
     }
@@ -166,9 +200,34 @@ final class TableDdl {
         return parts.toString();
     }
 
+    private Map<String, Cascade> searched(TableSchema schema) {
+        return schema.cascades().stream()
+                .filter(cascade -> !schema.wholeRows()
+                        && cascade.columnsIn(schema)
+                                .filter(columns -> cascade.ignoresCase()
+                                        || Collections.indexOfSubList(
+                                                        schema.key(),
+                                                        columns.stream()
+                                                                .map(Column::name)
+                                                                .toList())
+                                                != 0)
+                                .isPresent())
+                .collect(Collectors.toMap(this::indexName, cascade -> cascade, (one, same) -> one));
+    }
+
     private String indexName() {
+        return indexName("");
+    }
+
+    private String indexName(Cascade cascade) {
+        return indexName(cascade.columns().toString());
+    }
+
+    private String indexName(String purpose) {
         return "wakeline_"
-                + UUID.nameUUIDFromBytes(table.getBytes(UTF_8)).toString().replace("-", "");
+                + UUID.nameUUIDFromBytes((table + purpose).getBytes(UTF_8))
+                        .toString()
+                        .replace("-", "");
     }
 
     private String definition(Column column, TableSchema schema) throws SQLException {

@@ -58,12 +58,18 @@ final class TableKeeper {
             statements.create(schema);
         } else {
             requireReplaceable(planned, known, table);
+            if (known != null && created) {
+                statements.dropCascadeIndexes(known.schema(), schema);
+            }
             if (known != null
                     && !follow(entry, new TableAlteration(session, statements, known, schema, table), known)) {
                 throw new WakelineException("The columns of " + schema.table()
                         + " are not those that the target was written with, as after a reset or a change of its map. To have it loaded again, run: "
                         + Remedies.reloadFor(context.instance(), List.of(schema.table())));
             }
+        }
+        if (created) {
+            statements.indexCascades(table == null || known == null ? null : known.schema(), schema);
         }
         if (known == null || known.owned() != owned || !known.schema().equals(schema)) {
             ledger.save(
@@ -79,7 +85,7 @@ final class TableKeeper {
                 session, schema, describe(name).orElseThrow(), owned || target.replaceExisting(), suspect);
         if (loading) {
             writer.emptied();
-        } else if (entry instanceof TableNotice notice) {
+        } else if (entry instanceof TableNotice notice && notice.fillsRows()) {
             writer.backfill(notice);
         }
         statements.declarations().apply(known == null ? null : known.schema(), schema);

@@ -146,10 +146,14 @@ final class TableWriter {
     }
 
     void backfill(TableNotice notice) throws SQLException {
-        if (!notice.backfill().isEmpty()) {
-            requireFit(notice.backfill(), notice);
-            statements.setEverywhere(notice);
-        }
+        requireFit(notice.backfill(), notice);
+        statements.setEverywhere(notice);
+    }
+
+    void cascade(TableNotice notice) throws SQLException {
+        flush();
+        requireFit(notice.backfill(), notice);
+        statements.cascade(notice);
     }
 
     void flush() throws SQLException {

@@ -57,6 +57,11 @@ final class CrashingSink implements ChangeSink {
     }
 
     @Override
+    public boolean handlesCascades() {
+        return sink.handlesCascades();
+    }
+
+    @Override
     public boolean keepsState() {
         return sink.keepsState();
     }

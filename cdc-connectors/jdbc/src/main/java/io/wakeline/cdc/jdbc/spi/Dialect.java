@@ -157,6 +157,11 @@ public interface Dialect {
         return false;
     }
 
+    /** What an index has for a column that is searched by this expression, which may be the column's name alone. */
+    default String indexed(Column column, String expression) {
+        return expression;
+    }
+
     /** Drops an index of a table, if it exists. */
     default void dropIndex(Connection connection, TableName table, String index) throws SQLException {
         Sql.execute(connection, "drop index if exists " + quote(new TableName(table.schema(), index)));

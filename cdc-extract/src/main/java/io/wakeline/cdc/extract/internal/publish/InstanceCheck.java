@@ -1,6 +1,7 @@
 package io.wakeline.cdc.extract.internal.publish;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.extract.internal.read.CascadeGuard;
 import io.wakeline.cdc.extract.internal.read.Start;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.Preview;
@@ -32,6 +33,12 @@ public final class InstanceCheck {
             problems.add("The start " + after.position() + " is a position of another log");
         }
         problems.addAll(refusedBySink());
+        if (!settings.sink().handlesCascades()) {
+            tables.stream()
+                    .map(LoggedTable::schema)
+                    .filter(settings.selection()::reads)
+                    .forEach(table -> CascadeGuard.refusal(table).ifPresent(problems::add));
+        }
         return problems;
     }
 

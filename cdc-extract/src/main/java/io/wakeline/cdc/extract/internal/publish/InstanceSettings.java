@@ -1,6 +1,7 @@
 package io.wakeline.cdc.extract.internal.publish;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
 import io.wakeline.cdc.extract.internal.read.DirectOrigin;
@@ -51,13 +52,18 @@ public record InstanceSettings(
 
     /** A transform may change the values that a partition's bounds speak of. */
     Needs needs() {
-        return new Needs(sink.keepsState() ? Needs.Kind.COPY : Needs.Kind.EVENTS, partition -> {
-            try {
-                return !transforms && sink.replaces(partition);
-            } catch (IOException failure) {
-                throw WakelineException.cannot("ask the sink of instance " + name + " about " + partition, failure);
-            }
-        });
+        return new Needs(
+                sink.keepsState() ? Needs.Kind.COPY : Needs.Kind.EVENTS,
+                partition -> {
+                    try {
+                        return !transforms
+                                && (partition.kind() == TableNotice.Kind.CASCADE || sink.replaces(partition));
+                    } catch (IOException failure) {
+                        throw WakelineException.cannot(
+                                "ask the sink of instance " + name + " about " + partition, failure);
+                    }
+                },
+                sink.handlesCascades());
     }
 
     ConsumerFolder folder() {

@@ -6,6 +6,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.ChangeReader;
@@ -32,6 +33,7 @@ public final class FeedReader implements ChangeReader {
     private final @Nullable ConsumerTables tables;
     private final Needs needs;
     private final LoadPacer pacer;
+    private final CascadeGuard cascades;
     private final @Nullable Bookmark bookmark;
     private final AtomicBoolean woken = new AtomicBoolean();
     private Deadline nextRequests = Deadline.after(REQUEST_INTERVAL);
@@ -51,12 +53,14 @@ public final class FeedReader implements ChangeReader {
         this.tables = tables;
         this.needs = needs;
         this.bookmark = bookmark;
+        this.cascades = new CascadeGuard(feed.source());
         this.pacer = new LoadPacer(feed.source(), reading);
     }
 
     /** One that writes nothing, and so can ask for nothing. */
-    public static FeedReader unnamed(MappedFeed feed) {
-        return new FeedReader(feed, null, new Needs(Needs.Kind.EVENTS, partition -> true), transaction -> {}, null);
+    public static FeedReader unnamed(MappedFeed feed, boolean handlesCascades) {
+        return new FeedReader(
+                feed, null, new Needs(Needs.Kind.EVENTS, partition -> true, handlesCascades), transaction -> {}, null);
     }
 
     /** One that keeps its own checkpoint. It owns the bookmark. */
@@ -105,7 +109,13 @@ public final class FeedReader implements ChangeReader {
     public @Nullable LogEntry peek() {
         if (!looked) {
             seen = null;
-            seen = look(requireNonNull(feed.source().peek()));
+            LogEntry found = look(requireNonNull(feed.source().peek()));
+            if (found != null
+                    && !needs.handlesCascades()
+                    && !found.schema().cascades().isEmpty()) {
+                cascades.check(found);
+            }
+            seen = found;
             looked = true;
         }
         return seen;
@@ -257,20 +267,23 @@ public final class FeedReader implements ChangeReader {
         boolean ofLoad = logged.kind() == TableNotice.Kind.LOADING || logged.kind() == TableNotice.Kind.LOADED;
         boolean ofStaleTable = logged.kind() == TableNotice.Kind.SCHEMA
                 && (stale || !logged.reason().isEmpty());
-        if ((stale && ofLoad)
+        boolean cascade = logged.kind() == TableNotice.Kind.CASCADE;
+        if ((stale && (ofLoad || cascade))
                 || (ofStaleTable && needs.kind() == Needs.Kind.COPY)
                 || !(feed.peek() instanceof TableNotice notice)) {
             return null;
-        } else if (notice.replacesPartition()
+        } else if ((notice.replacesPartition()
+                        || (cascade && needs.handlesCascades() && needs.kind() == Needs.Kind.COPY))
                 && !(notice.bounds().in(notice.schema()).isPresent()
                         && needs.replaces().test(notice))) {
-            known.lacksLoad(notice, LoadCause.PARTITION);
+            known.lacksLoad(notice, cascade ? LoadCause.CASCADE : LoadCause.PARTITION);
             return new TableNotice(
                     notice.position(),
                     notice.committedAt(),
                     TableNotice.Kind.STALE,
-                    notice.backfill(),
-                    "a partition has changed, and this consumer needs a load of the whole table");
+                    Row.empty(notice.schema()),
+                    (cascade ? "a cascade has changed rows" : "a partition has changed")
+                            + ", and this consumer needs a load of the whole table");
         } else if (notice.kind() == TableNotice.Kind.CANCELLED) {
             known.lacksLoad(notice, LoadCause.CANCELLED);
         }

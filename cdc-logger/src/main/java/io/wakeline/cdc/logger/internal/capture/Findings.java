@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.capture;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
@@ -8,6 +9,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.RegisteredTable;
+import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
 import io.wakeline.cdc.logger.internal.registration.Registrations;
@@ -18,9 +20,11 @@ import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.spi.Survey;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -67,6 +71,24 @@ final class Findings {
             }
         }
         warnings.addAll(registrations.unmatchedSchemas(fit.keySet()));
+    }
+
+    /** The tables through which a cascade goes on to another that is captured, if their rows can be kept. */
+    Set<TableName> relaying() {
+        Map<TableName, TableSchema> all = new HashMap<>(fit);
+        tables.all().stream()
+                .filter(table ->
+                        table.state() instanceof TableState.Live || table.state() instanceof TableState.Doubted)
+                .forEach(table -> all.putIfAbsent(table.name(), table.schema()));
+        Set<TableName> found = all.values().stream()
+                .filter(child -> !tables.registrations().hasOnlyEvents(child.table()))
+                .flatMap(child -> child.cascades().stream())
+                .filter(cascade -> Optional.ofNullable(all.get(cascade.parent()))
+                        .filter(cascade::continuesFrom)
+                        .isPresent())
+                .map(Cascade::parent)
+                .collect(Collectors.toSet());
+        return found.isEmpty() || settings.rowStore().get().isEmpty() ? Set.of() : found;
     }
 
     /** The tables that can be captured. */
@@ -120,6 +142,7 @@ final class Findings {
     }
 
     Preview preview(LogId log) {
+        Set<TableName> relaying = relaying();
         boolean loadsNew = settings.initialLoad() || !tables.all().isEmpty();
         Registrations registrations = tables.registrations();
         Map<TableName, TableSchema> present =
@@ -148,7 +171,9 @@ final class Findings {
             registered.put(
                     name,
                     new Preview.Table(
-                            admission.definition().keepsRows() ? WholeSchemas.of(filter.schema()) : filter.schema(),
+                            admission.definition().keepsRows() || relaying.contains(name)
+                                    ? WholeSchemas.of(filter.schema())
+                                    : filter.schema(),
                             !filter.schema().eventsOnly()
                                     && (logged == null
                                             ? loadsNew

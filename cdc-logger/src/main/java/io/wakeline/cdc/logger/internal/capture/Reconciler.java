@@ -63,6 +63,7 @@ final class Reconciler {
                 Stream.concat(findings.ofSource().stream(), afterGap ? Stream.empty() : findings.ofTables().stream())
                         .toList());
         identify(findings.identity(), session.name());
+        out.wholeRows().keepAlso(findings.relaying());
         session.follow(findings.fit().keySet(), recorder);
         findings.fit().values().stream()
                 .filter(table ->
@@ -78,6 +79,7 @@ final class Reconciler {
         Findings findings = new Findings(session, tables, settings);
         refuseIfAny(findings, findings.ofSource());
         identify(findings.identity(), session.name());
+        out.wholeRows().keepAlso(findings.relaying());
         tables.all().forEach(table -> out.wholeRows().review(table.name()));
         tables.all().forEach(table -> review(table, findings));
         findings.fit().values().stream()

@@ -9,6 +9,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.internal.load.Loader;
 import io.wakeline.cdc.logger.internal.load.SourceChange;
+import io.wakeline.cdc.logger.internal.tables.Cascades;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.time.Instant;
@@ -60,6 +61,13 @@ final class Recorder implements ChangeWriter {
     @Override
     public void delete(Row before) {
         write(Operation.DELETE, before.schema(), before, null);
+    }
+
+    @Override
+    public void cascade(Row before, @Nullable Row after) {
+        requireTransaction(before.schema());
+        loader.flush();
+        new Cascades(out).from(before, after);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.logger.Audience;
@@ -208,13 +209,16 @@ public final class DirectJournal implements Journal {
 
     /** Passes over the changes of a split transaction that the consumer already has. */
     private void pass(Item.Entry item) {
-        if (item.entry() instanceof Change change) {
-            skipped |= item.step() > 0 && point.isSplit(change.committedAt());
+        LogEntry entry = item.entry();
+        if (entry instanceof Change || ((TableNotice) entry).kind() == TableNotice.Kind.CASCADE) {
+            skipped |= item.step() > 0 && point.isSplit(entry.committedAt());
             if (skipped && item.step() <= point.splitSteps()) {
                 return;
             }
-            batchBytes += change.before().size() + change.after().size();
         }
+        batchBytes += entry instanceof Change change
+                ? change.before().size() + change.after().size()
+                : 0;
         batch.add(item);
         batchBytes += ENTRY_OVERHEAD;
         submitIfIdle();

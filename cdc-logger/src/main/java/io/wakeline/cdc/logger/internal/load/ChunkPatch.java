@@ -98,6 +98,10 @@ final class ChunkPatch {
 
     private Row put(Row row) {
         Row key = order.keyOf(row).orElseThrow();
+        if (!row.schema().deferrableKey()) {
+            // A source that cannot tell exactly what its snapshot sees may bring a change that the chunk has.
+            rows.removeAll(key);
+        }
         rows.put(key, row);
         return key;
     }

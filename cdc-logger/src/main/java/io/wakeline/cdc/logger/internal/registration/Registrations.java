@@ -116,13 +116,6 @@ public final class Registrations {
                 .isPresent();
     }
 
-    /** Whether the table is captured, and registered with whole rows. */
-    public boolean keepsRows(TableName table) {
-        return admit(table)
-                .filter(admission -> admission.definition().keepsRows())
-                .isPresent();
-    }
-
     /** The active registrations that match none of these tables. */
     public List<CaptureRegistration> unmatched(Collection<TableName> tables) {
         Set<TableName> present = Set.copyOf(tables);

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.logger.internal.rows;
 
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
@@ -40,6 +41,7 @@ public final class KeptTable {
     private final ByteWriter value = new ByteWriter();
     private RowLayouts layouts;
     private RowKeys keys;
+    private References references;
     private long comparison;
     private boolean loaded;
 
@@ -54,6 +56,7 @@ public final class KeptTable {
         this.loaded = loaded;
         this.layouts = layouts;
         this.keys = new RowKeys(number, layouts.present());
+        this.references = new References(store, number, layouts.present());
     }
 
     static KeptTable create(RowStore store, int number, TableSchema schema) {
@@ -135,6 +138,16 @@ public final class KeptTable {
                 rows, rows.isEmpty() ? place : place(rows.get(rows.size() - 1).row()));
     }
 
+    /** Shows each copy of each row that has the sought cells in a cascade's columns. The action may change rows. */
+    public void forEachReferring(Cascade cascade, Row sought, Consumer<Row> action) {
+        references.forEach(cascade, sought, key -> {
+            KeptRow found = find(key);
+            for (long copy = 0; found != null && copy < found.copies(); copy++) {
+                action.accept(found.row());
+            }
+        });
+    }
+
     /** The action may change the rows that it is shown. */
     public void forEachPage(Consumer<Page> action) {
         for (Page page = after("", Integer.MAX_VALUE);
@@ -148,6 +161,12 @@ public final class KeptTable {
         layouts = layouts.then(schema);
         keys = new RowKeys(number, schema);
         lastKey = null;
+        References next = new References(store, number, schema);
+        if (!next.hasEntriesOf(references)) {
+            next.clear();
+            forEachPage(page -> page.rows().forEach(row -> next.replace(keys.of(row.row()), null, row.row())));
+        }
+        references = next;
     }
 
     /** Writes the rows again if that erases the values of dropped columns. */
@@ -172,6 +191,7 @@ public final class KeptTable {
 
     void clear() {
         store.remove(RowKeys.prefix(number), RowKeys.prefix(number + 1));
+        references.clear();
         lastKey = null;
     }
 
@@ -229,6 +249,7 @@ public final class KeptTable {
         }
         long confirmed = kept.unconfirmed() == 0 ? 1 : 0;
         if (kept.copies() == 1) {
+            references.replace(key, kept.row(), null);
             store.remove(key);
             lastRow = null;
         } else {
@@ -247,6 +268,10 @@ public final class KeptTable {
     }
 
     private void save(byte[] key, KeptRow kept) {
+        if (!references.isEmpty()) {
+            KeptRow old = find(key);
+            references.replace(key, old == null ? null : old.row(), kept.row());
+        }
         value.clear();
         value.writeInt(0);
         value.writeVarint(comparison);

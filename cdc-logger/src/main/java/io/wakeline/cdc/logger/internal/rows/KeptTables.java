@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * u32 0                 checksummed: u8 version, text position of the log that it stands at
  * u32 0, table's name   checksummed: a {@link KeptTable}
  * u32 from 1 on, ...    the rows, under their {@link RowKeys}
+ * u32 below 0, ...       their {@link References}
  * </pre>
  */
 final class KeptTables {
@@ -70,7 +71,9 @@ final class KeptTables {
     /** Returns whether the entry concerned the store. */
     boolean apply(LogEntry entry) {
         KeptTable table = tables.get(entry.table());
-        if (entry instanceof TableNotice notice) {
+        if (entry instanceof TableNotice notice && notice.kind() == TableNotice.Kind.CASCADE) {
+            return false;
+        } else if (entry instanceof TableNotice notice) {
             apply(notice, table);
         } else if (table != null) {
             table.apply((Change) entry);

@@ -26,7 +26,8 @@ public final class WholeSchemas {
                 .registration(whole.registration())
                 .columns(whole.columns())
                 .key(whole.key())
-                .formerNames(whole.formerNames());
+                .formerNames(whole.formerNames())
+                .cascades(whole.cascades());
         return (whole.deferrableKey() ? plain.deferrableKey() : plain).build();
     }
 

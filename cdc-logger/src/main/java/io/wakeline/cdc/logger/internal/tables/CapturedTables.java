@@ -2,7 +2,10 @@ package io.wakeline.cdc.logger.internal.tables;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
@@ -49,6 +52,9 @@ public final class CapturedTables {
     /** For a table with whole rows, the source's schema that those cannot follow. Its changes go nowhere until its load. */
     private final Map<TableName, TableSchema> unfit = new HashMap<>();
 
+    /** By their parents, the tables with cascades. Null once a table has changed. */
+    private @Nullable ListMultimap<TableName, TableName> referring;
+
     private Registrations registrations;
     private boolean needsReview;
 
@@ -87,6 +93,19 @@ public final class CapturedTables {
     public @Nullable LoggedTable find(TableName name) {
         LoggedTable table = changed.get(name);
         return table != null ? table : journal.catalog().tables().get(name);
+    }
+
+    /** The tables that have a cascade from this one. */
+    List<TableName> referringTo(TableName parent) {
+        ListMultimap<TableName, TableName> known = referring != null ? referring : ArrayListMultimap.create();
+        if (referring == null) {
+            all().forEach(table -> table.schema().cascades().stream()
+                    .map(Cascade::parent)
+                    .distinct()
+                    .forEach(name -> known.put(name, table.name())));
+            referring = known;
+        }
+        return known.get(parent);
     }
 
     /** Null if the changes of this schema go nowhere. */
@@ -164,7 +183,7 @@ public final class CapturedTables {
         if (table == null) {
             return null;
         }
-        LoggedTable asHeard = (load.isTotal() && registrations.keepsRows(table.name())) || load.isForStore()
+        LoggedTable asHeard = (load.isTotal() && out.wholeRows().isWanted(table.name())) || load.isForStore()
                 ? table.with(WholeSchemas.of(table.schema()))
                 : table;
         update((load.isTotal() ? asHeard : table)
@@ -307,6 +326,7 @@ public final class CapturedTables {
 
     void rollback() {
         changed.keySet().forEach(routes::remove);
+        referring = null;
         unfit.clear();
         changed.clear();
     }
@@ -349,6 +369,7 @@ public final class CapturedTables {
 
     void update(LoggedTable table) {
         unfit.remove(table.name());
+        referring = null;
         changed.put(table.name(), table);
         routes.remove(table.name());
     }

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.tables;
 
 import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.logger.Audience;
@@ -9,7 +10,9 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.internal.rows.KeptRow;
 import io.wakeline.cdc.logger.internal.rows.KeptTable;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Logs the changes of one table with whole rows, as that table is now. Whatever the source has sent, what is logged fits
@@ -56,6 +59,16 @@ public final class Changelog {
         }
         emit(Operation.UPDATE, old.row(), whole);
         return true;
+    }
+
+    /** Logs each row that has the sought cells as deleted or, if there are cells to set, as updated, and tells of it. */
+    void cascade(Cascade cascade, Row sought, Row set, BiConsumer<Row, @Nullable Row> changed) {
+        kept.forEachReferring(cascade, sought, row -> {
+            Row after = set.isEmpty() ? none : set.over(row);
+            write(set.isEmpty() ? Operation.DELETE : Operation.UPDATE, row, after);
+            changed.accept(row, set.isEmpty() ? null : after);
+            keepAlive.run();
+        });
     }
 
     /** Logs every row as deleted. */

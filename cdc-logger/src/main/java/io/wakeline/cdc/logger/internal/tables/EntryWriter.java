@@ -115,6 +115,22 @@ public final class EntryWriter {
                 new TableNotice(journal.nextPosition(), time(), kind, Row.empty(table.schema()), reason, bounds, span));
     }
 
+    /** A consumer in direct mode counts it as it does a change. */
+    void cascade(LoggedTable table, Bounds rows, Row set) {
+        journal.step(2);
+        append(
+                table.group(),
+                Audience.EVERYONE,
+                new TableNotice(
+                        journal.nextPosition(),
+                        time(),
+                        TableNotice.Kind.CASCADE,
+                        set,
+                        "",
+                        rows,
+                        TableNotice.Span.ONE_TRANSACTION));
+    }
+
     private void append(int group, Audience audience, LogEntry entry) {
         if (store.isPresent() && audience.includes(Audience.STORE_NAME)) {
             store.get().follow(entry);

@@ -19,6 +19,7 @@ import io.wakeline.cdc.logger.internal.rows.WholeSchemas;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,6 +38,7 @@ public final class WholeRows {
     private final Map<TableName, TableSchema> settled = new HashMap<>();
 
     private Runnable keepAlive = () -> {};
+    private Set<TableName> relaying = Set.of();
 
     WholeRows(EntryWriter out) {
         this.out = out;
@@ -45,6 +47,20 @@ public final class WholeRows {
     /** What keeps the source's connection open while all rows of a table are logged. */
     public void keepAliveBy(Runnable action) {
         keepAlive = action;
+    }
+
+    /** Has the rows of these tables kept unasked: only they can say which rows of a third a cascade reaches through them. */
+    public void keepAlso(Set<TableName> tables) {
+        relaying = tables;
+    }
+
+    public boolean isWanted(TableName table) {
+        return out.tables()
+                .registrations()
+                .admit(table)
+                .filter(admission -> admission.definition().keepsRows()
+                        || (relaying.contains(table) && !admission.definition().onlyEvents()))
+                .isPresent();
     }
 
     /** The table must have whole rows. */
@@ -77,7 +93,7 @@ public final class WholeRows {
             return;
         }
         out.tables().registrations().admit(name).ifPresent(admission -> {
-            boolean wanted = admission.definition().keepsRows();
+            boolean wanted = isWanted(name);
             if (table.schema().wholeRows()) {
                 if (!wanted || !admission.terms().masks().equals(table.terms().masks())) {
                     // Old rows must not be logged once more, past a new mask.
@@ -196,7 +212,7 @@ public final class WholeRows {
             if (strict != null && WholeSchemas.since(table.schema(), strict).equals(table.schema())) {
                 take(table, table.with(strict));
             }
-        } else if (!out.tables().registrations().keepsRows(table.name())) {
+        } else if (!isWanted(table.name())) {
             out.note(table, Audience.STORE, TableNotice.Kind.CANCELLED, Row.empty(table.schema()));
         } else if (kept(table.name()).isPresent()) {
             LoggedTable whole = table.with(WholeSchemas.of(table.schema()));

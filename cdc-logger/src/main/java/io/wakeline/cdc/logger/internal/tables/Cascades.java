@@ -1,0 +1,185 @@
+package io.wakeline.cdc.logger.internal.tables;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Cascade;
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.TableState;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Logs what the source's foreign keys do with no word. A table with whole rows gets a change of each row, which may cascade
+ * in turn. Any other gets one notice. A table whose affected rows cannot be said is doubted.
+ */
+public record Cascades(EntryWriter out) {
+    /** Takes a parent's row that was updated or, with no new row, deleted. */
+    public void from(Row before, @Nullable Row after) {
+        for (TableName name : out.tables().referringTo(before.schema().table())) {
+            for (Cascade cascade : find(name).schema().cascades()) {
+                Cascade.Action action = after == null ? cascade.onDelete() : cascade.onUpdate();
+                if (cascade.parent().equals(before.schema().table()) && action != Cascade.Action.NONE) {
+                    apply(find(name), cascade, action, before, after);
+                }
+            }
+        }
+    }
+
+    private void apply(LoggedTable table, Cascade cascade, Cascade.Action action, Row before, @Nullable Row after) {
+        List<Cell> old = cells(before, cascade);
+        List<Cell> now = after == null ? List.of() : cells(after.over(before), cascade);
+        boolean known = old.size() == cascade.columns().size();
+        boolean unchanged = after != null
+                && known
+                && IntStream.range(0, old.size())
+                        .allMatch(index -> old.get(index).sameAs(now.get(index)));
+        if (unchanged || old.stream().anyMatch(Cell::isNull)) {
+            return;
+        }
+        List<Column> columns = cascade.columnsIn(table.schema()).orElse(List.of());
+        boolean deletes = after == null && action == Cascade.Action.FOLLOW;
+        if (!known
+                || columns.isEmpty()
+                || isWithheld(cascade)
+                || IntStream.range(0, old.size())
+                        .anyMatch(index -> old.get(index).kind()
+                                != columns.get(index).type().kind())) {
+            doubt(
+                    table,
+                    "its foreign key " + cascade.name()
+                            + " has cascaded, by values that the log may not or cannot hold");
+        } else if (upsetsLoad(table, columns, deletes)) {
+            doubt(table, "its foreign key " + cascade.name() + " has cascaded during its load");
+        } else {
+            List<@Nullable Cell> set = new ArrayList<>(columns.size());
+            IntStream.range(0, columns.size())
+                    .forEach(index -> set.add(action == Cascade.Action.FOLLOW && !deletes ? now.get(index) : null));
+            log(
+                    table,
+                    cascade,
+                    rowOf(table.schema(), columns, old),
+                    deletes ? Row.empty(table.schema()) : rowOf(table.schema(), columns, set));
+        }
+    }
+
+    private void log(LoggedTable table, Cascade cascade, Row sought, Row set) {
+        boolean whole = table.schema().wholeRows();
+        if (whole) {
+            out.wholeRows().changelog(table).cascade(cascade, sought, set, this::from);
+        } else if (!table.stale() && !table.schema().eventsOnly()) {
+            List<Bounds.Condition> conditions = cascade.columnsIn(table.schema()).orElseThrow().stream()
+                    .<Bounds.Condition>map(column -> new Bounds.OneOf(
+                            column,
+                            List.of(requireNonNull(sought.cell(column.name()).value()))))
+                    .toList();
+            out.cascade(table, new Bounds(conditions), set);
+        }
+        if (!whole || !(table.state() instanceof TableState.Live)) {
+            doubtBelow(
+                    table.schema().toBuilder()
+                            .cascades(List.of(narrowed(cascade, set)))
+                            .build(),
+                    new HashSet<>());
+        }
+    }
+
+    /** As if the key did only what it has just done. */
+    private static Cascade narrowed(Cascade cascade, Row set) {
+        return new Cascade(
+                cascade.name(),
+                set.isEmpty() ? List.of() : cascade.columns(),
+                cascade.parent(),
+                cascade.parentColumns(),
+                set.isEmpty() ? Cascade.Action.FOLLOW : Cascade.Action.NONE,
+                Cascade.Action.NONE,
+                false,
+                false);
+    }
+
+    /** Rows may cross the cursor, or wait in a spool, or be in a store that consumers do not follow yet. */
+    private static boolean upsetsLoad(LoggedTable table, List<Column> columns, boolean deletes) {
+        List<String> key = table.schema().key();
+        return table.load()
+                .filter(load -> key.isEmpty()
+                        || (load.isForStore() && !table.schema().wholeRows())
+                        || (!deletes && columns.stream().map(Column::name).anyMatch(key::contains)))
+                .isPresent();
+    }
+
+    /** A notice must not show a value that the parent's masks or column list keep back. */
+    private boolean isWithheld(Cascade cascade) {
+        LoggedTable parent = out.tables().find(cascade.parent());
+        return parent == null
+                ? out.tables()
+                        .registrations()
+                        .admit(cascade.parent())
+                        .filter(admission -> admission.definition().withholds())
+                        .isPresent()
+                : cascade.parentColumns().stream()
+                        .anyMatch(name -> parent.schema()
+                                .find(name)
+                                .filter(column -> !column.type().isMasked())
+                                .isEmpty());
+    }
+
+    private void doubt(LoggedTable table, String reason) {
+        if (!table.schema().eventsOnly()) {
+            out.tables().doubt(table.name(), LoadCause.SOURCE, reason);
+        }
+        doubtBelow(table.schema(), new HashSet<>());
+    }
+
+    private void doubtBelow(TableSchema parent, Set<TableName> seen) {
+        for (TableName name : out.tables().referringTo(parent.table())) {
+            TableSchema child = find(name).schema();
+            if (child.cascades().stream()
+                            .anyMatch(
+                                    cascade -> cascade.parent().equals(parent.table()) && cascade.continuesFrom(parent))
+                    && seen.add(name)) {
+                if (!child.eventsOnly()) {
+                    out.tables()
+                            .doubt(
+                                    name,
+                                    LoadCause.SOURCE,
+                                    "a cascade has reached it through " + parent.table()
+                                            + ", whose rows the row store did not have");
+                }
+                doubtBelow(child, seen);
+            }
+        }
+    }
+
+    private LoggedTable find(TableName name) {
+        return requireNonNull(out.tables().find(name));
+    }
+
+    private static List<Cell> cells(Row parent, Cascade cascade) {
+        return cascade.parentColumns().stream()
+                .flatMap(name -> parent.schema().find(name).stream())
+                .map(column -> parent.cell(column.name()))
+                .filter(Cell::isPresent)
+                .toList();
+    }
+
+    private static Row rowOf(TableSchema schema, List<Column> columns, List<? extends @Nullable Cell> cells) {
+        RowBuilder row = new RowBuilder(schema);
+        for (Column column : schema.columns()) {
+            int index = columns.indexOf(column);
+            Cell cell = index < 0 ? null : cells.get(index);
+            RowBuilder unused = index < 0 ? row.addAbsent() : cell == null ? row.addNull() : row.addCell(cell);
+        }
+        return row.build();
+    }
+}
