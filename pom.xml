@@ -28,6 +28,7 @@
     <module>cdc-connectors/debezium</module>
     <module>cdc-connectors/rowstore</module>
     <module>cdc-connectors/flink</module>
+    <module>cdc-connectors/mysql</module>
     <module>cdc-connectors/spring</module>
     <module>cdc-tools/spring-test</module>
   </modules>

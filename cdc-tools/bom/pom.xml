@@ -63,6 +63,11 @@
       </dependency>
       <dependency>
         <groupId>io.wakeline</groupId>
+        <artifactId>cdc-mysql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
         <artifactId>cdc-flink</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -1,0 +1,34 @@
+package io.wakeline.cdc.mysql;
+
+import io.wakeline.cdc.spi.Chunk;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One chunk, from when it is asked for until its marker. */
+final class ChunkJob {
+    final Chunk chunk;
+    final KnownTables.Known known;
+
+    /** The stream's transactions on a table with no key. Its rows are counted, so the snapshot must not leave one in doubt. */
+    final List<Long> transactions = new ArrayList<>();
+
+    /** Whether the last survey found it with cascades. No change tells of those, so its chunk cannot be patched. */
+    private final boolean cascades;
+
+    /** The definition under which it was read. */
+    volatile @Nullable TableSpec found;
+
+    /** Whether a statement has touched the table since. */
+    boolean overtaken;
+
+    ChunkJob(Chunk chunk, KnownTables.Known known, boolean cascades) {
+        this.cascades = cascades;
+        this.chunk = chunk;
+        this.known = known;
+    }
+
+    boolean hasCascades() {
+        return cascades;
+    }
+}

@@ -1,0 +1,236 @@
+package io.wakeline.cdc.mysql;
+
+import com.google.common.collect.EvictingQueue;
+import com.google.common.collect.Iterables;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.Chunk;
+import io.wakeline.cdc.spi.ChunkReader;
+import io.wakeline.cdc.spi.KeyOrder;
+import io.wakeline.cdc.spi.RetryableException;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** A session's reader of chunks. A marker is a place in the server's log, so nothing is written at the source. */
+final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
+    private static final int RECENT_XA = 64;
+    private static final Duration LOCK_WATCH = Duration.ofMillis(250);
+
+    private final Server server;
+    private final TableTracker tracker;
+    private final Charsets charsets;
+    private final Map<TableName, ChunkJob> jobs = new HashMap<>();
+    private final Queue<String> recentXa = EvictingQueue.create(RECENT_XA);
+    private final Progress progress;
+    private AtomicLong firstXa = new AtomicLong(Long.MAX_VALUE);
+    private long place;
+    private long marker;
+    private Deadline nextWatch = Deadline.now();
+    private long lastCascade;
+
+    // Shared with the load thread.
+    private volatile @Nullable Link link;
+    private volatile ChunkReading.@Nullable Window window;
+    private volatile boolean reading;
+    private volatile boolean closed;
+    private volatile boolean gaveWay;
+
+    Chunks(Server server, TableTracker tracker, Progress progress, Charsets charsets) {
+        this.server = server;
+        this.tracker = tracker;
+        this.progress = progress;
+        this.charsets = charsets;
+        tracker.onTouch(table -> Optional.ofNullable(jobs.get(table)).ifPresent(job -> {
+            job.overtaken = true;
+            job.chunk.postpone("it has changed while a chunk was read");
+        }));
+    }
+
+    @Override
+    public Reading prepare(long nextMarker, List<Chunk> chunks) {
+        jobs.clear();
+        for (Chunk chunk : chunks) {
+            if (chunk.after().isEmpty() && tracker.isUnsurveyed(chunk.table())) {
+                chunk.postpone("it has just been changed");
+            } else {
+                jobs.put(
+                        chunk.table(),
+                        new ChunkJob(chunk, tracker.known().of(chunk.table()), tracker.hasCascades(chunk.table())));
+            }
+        }
+        marker = nextMarker;
+        gaveWay = false;
+        firstXa = new AtomicLong(Long.MAX_VALUE);
+        List<ChunkJob> ready = chunks.stream()
+                .map(chunk -> jobs.get(chunk.table()))
+                .filter(Objects::nonNull)
+                .toList();
+        ChunkReading.Asked asked = new ChunkReading.Asked(place, progress.gtids(), Set.copyOf(recentXa));
+        AtomicLong xa = firstXa;
+        reading = !ready.isEmpty();
+        nextWatch = Deadline.after(LOCK_WATCH);
+        return () -> !ready.isEmpty() && read(ready, asked, xa);
+    }
+
+    @Override
+    public Optional<BitSet> atOrBefore(KeyOrder order, List<Row> keys, Row limit) {
+        TableName table = order.key().table();
+        // While a first chunk is patched, its definition has just become the known one.
+        return Optional.of(tracker.known().of(table).spec())
+                .filter(spec -> !spec.key().isEmpty())
+                .map(SortKey::of)
+                .filter(key -> key.order().isSameAs(order))
+                .map(key -> key.atOrBefore(server.link(), keys, limit));
+    }
+
+    @Override
+    public void changes(TableName table, long transaction) {
+        ChunkJob job = jobs.isEmpty() ? null : jobs.get(table);
+        ChunkReading.Window known = window;
+        if (job != null
+                && job.known.spec().key().isEmpty()
+                && (known == null || transaction < known.marker())
+                && (job.transactions.isEmpty() || Iterables.getLast(job.transactions) != transaction)) {
+            job.transactions.add(transaction);
+        }
+    }
+
+    @Override
+    public void cascades(long transaction) {
+        lastCascade = transaction;
+    }
+
+    @Override
+    public void commitsXa(String xid, long transaction) {
+        recentXa.add(xid);
+        firstXa.accumulateAndGet(transaction, Math::min);
+    }
+
+    /** Whether a marker is on its way, which is worth more than a long wait for the stream. */
+    boolean isBusy() {
+        return reading || window != null;
+    }
+
+    /** Breaks a long reading off if a migration waits for it, since all other use of that table waits behind the migration. */
+    void giveWay() {
+        if (reading && nextWatch.passed()) {
+            nextWatch = Deadline.after(LOCK_WATCH);
+            boolean awaited = server
+                    .link()
+                    .rows(
+                            "select info from information_schema.processlist where state = 'Waiting for table metadata lock'")
+                    .stream()
+                    .flatMap(row -> Statements.namesIn(new Tokens(Query.printed(row.get(0)))).stream())
+                    .anyMatch(named -> jobs.keySet().stream()
+                            .anyMatch(table -> table.name().equalsIgnoreCase(named.name())));
+            if (awaited) {
+                gaveWay = true;
+                jobs.values().forEach(job -> job.chunk.postpone("it has given way to a migration"));
+                disconnect();
+            }
+        }
+    }
+
+    /** Whether the stream has to wait, since it must not pass the snapshot of a table with cascades. */
+    boolean holdsStream() {
+        return reading && jobs.values().stream().anyMatch(ChunkJob::hasCascades);
+    }
+
+    /** Before and after each poll. Writes the marker once the stream has reached it. */
+    boolean reach(Transactions stream, ChangeWriter out) {
+        place = stream.place();
+        ChunkReading.Window reached = window;
+        if (reached == null || !stream.hasReached(reached.marker())) {
+            return false;
+        }
+        window = null;
+        for (ChunkJob job : List.copyOf(jobs.values())) {
+            TableSpec found = job.found;
+            if (found != null && !job.overtaken) {
+                adopt(job, found, reached, out);
+            }
+        }
+        jobs.clear();
+        stream.commit(out);
+        out.marker(marker, reached.time());
+        return true;
+    }
+
+    /** Gives the connection back if nothing is being read. */
+    void tidy() {
+        if (!isBusy()) {
+            disconnect();
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        disconnect();
+    }
+
+    private void adopt(ChunkJob job, TableSpec found, ChunkReading.Window reached, ChangeWriter out) {
+        KnownTables.Known known = tracker.known().of(found.name());
+        long low = Math.min(reached.low(), firstXa.get());
+        long high = firstXa.get() < reached.marker() ? reached.marker() : reached.high();
+        if (known.trusted() && !known.spec().hasRowsOf(found)) {
+            tracker.doubt(found.name(), "the catalog has it otherwise than the binary log", out);
+        } else if (known.spec().columns().isEmpty()
+                || (job.hasCascades() && lastCascade >= low)
+                || (found.key().isEmpty() && job.transactions.stream().anyMatch(id -> id >= low && id < high))) {
+            job.chunk.postpone("it was written to just as its snapshot was taken");
+        } else if (!known.trusted() && job.chunk.after().isPresent()) {
+            tracker.doubt(found.name(), "its definition was lost during its load", out);
+        } else {
+            tracker.trust(found, reached.later());
+        }
+    }
+
+    private boolean read(List<ChunkJob> ready, ChunkReading.Asked asked, AtomicLong xa) {
+        boolean reusable = false;
+        try {
+            Link through = link;
+            if (through == null) {
+                through = server.newLink();
+                link = through;
+                through.execute("set session transaction isolation level repeatable read");
+                through.execute(
+                        server.flavor() == Flavor.MARIADB
+                                ? "set lock_wait_timeout = 0, max_statement_time = 0"
+                                : "set lock_wait_timeout = 1, max_execution_time = 0");
+            }
+            ChunkReading snapshot = new ChunkReading(server, through, charsets, asked, xa);
+            ChunkReading.Window found = closed ? null : snapshot.read(ready);
+            reusable = snapshot.isLinkReusable() && !closed;
+            window = found;
+            return found != null;
+        } catch (RetryableException lost) {
+            if (gaveWay) {
+                return false;
+            }
+            throw lost;
+        } finally {
+            if (!reusable) {
+                disconnect();
+            }
+            reading = false;
+        }
+    }
+
+    private void disconnect() {
+        try (Link open = link) {
+            link = null;
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.wakeline.cdc.mysql;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+
+/**
+ * A column as the log has it, and as the server declares it.
+ *
+ * @param collation empty if it has none, or a statement has left it to the server
+ */
+record ColumnSpec(Column column, DataType type, String collation, Filling filling) {
+    /** Who gives a column its values. */
+    enum Filling {
+        WRITER,
+        COUNTER,
+        EXPRESSION
+    }
+
+    static ColumnSpec of(String name, DataType type, boolean nullable, String collation, Filling filling) {
+        return new ColumnSpec(
+                new Column(Column.IN_DOUBT, name, type.logged(), nullable, null), type, collation, filling);
+    }
+
+    static ColumnSpec readFrom(ByteReader in) {
+        return new ColumnSpec(
+                SchemaCodec.readColumn(in), DataType.readFrom(in), in.readText(), Filling.valueOf(in.readText()));
+    }
+
+    void writeTo(ByteWriter out) {
+        SchemaCodec.write(column, out);
+        type.writeTo(out);
+        out.writeText(collation);
+        out.writeText(filling.name());
+    }
+
+    String name() {
+        return column.name();
+    }
+
+    ColumnSpec as(int id, ColumnType logged) {
+        return new ColumnSpec(new Column(id, name(), logged, column.nullable(), null), type, collation, filling);
+    }
+
+    /** Under the id of an earlier column, and if its type is the same, under the type that the log has had for that. */
+    ColumnSpec succeeding(ColumnSpec earlier) {
+        return as(earlier.column.id(), type.equals(earlier.type) ? earlier.column.type() : column.type());
+    }
+
+    ColumnSpec named(String newName) {
+        return new ColumnSpec(
+                new Column(column.id(), newName, column.type(), column.nullable(), null), type, collation, filling);
+    }
+}

@@ -1,0 +1,92 @@
+package io.wakeline.cdc.mysql;
+
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import com.google.common.io.ByteStreams;
+import io.wakeline.cdc.WakelineException;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/** Checks each event's checksum, and opens a compressed transaction an event at a time. */
+final class EventDecoder implements AutoCloseable {
+    private static final int CHECKSUM_SIZE = 4;
+    private static final int PAYLOAD_COMPRESSION = 2;
+    private static final int ZSTD = 0;
+
+    private boolean checksums;
+    private @Nullable InputStream payload;
+
+    /** Takes the bytes of the next event. If it is a compressed transaction, {@link #inner} has its events. */
+    Event decode(byte[] bytes) {
+        Event whole = new Event(bytes, bytes.length);
+        if (whole.kind() == Event.Kind.FORMAT) {
+            // The server changes this event on its way, so its own checksum says nothing.
+            checksums = bytes[bytes.length - CHECKSUM_SIZE - 1] == 1;
+            return whole;
+        }
+        int end = bytes.length - (checksums ? CHECKSUM_SIZE : 0);
+        CRC32 crc = new CRC32();
+        crc.update(bytes, 0, checksums ? end : 0);
+        if (checksums && crc.getValue() != new Wire(bytes, end, bytes.length).little(CHECKSUM_SIZE)) {
+            throw new WakelineException(
+                    "An event of the server's binary log has a wrong checksum, before offset " + whole.next());
+        }
+        Event event = new Event(bytes, end);
+        if (event.kind() == Event.Kind.PAYLOAD) {
+            open(event.body());
+        }
+        return event;
+    }
+
+    /** The next event of a compressed transaction, or null if none is open. */
+    @Nullable
+    Event inner() {
+        try {
+            byte[] header = payload == null ? new byte[0] : payload.readNBytes(Event.HEADER_SIZE);
+            if (payload == null || header.length == 0) {
+                close();
+                return null;
+            }
+            byte[] bytes = Arrays.copyOf(header, (int) new Wire(header, 9, 13).little(4));
+            ByteStreams.readFully(payload, bytes, header.length, bytes.length - header.length);
+            return new Event(bytes, bytes.length);
+        } catch (IOException failure) {
+            throw WakelineException.cannot("expand a compressed transaction of the binary log", failure);
+        }
+    }
+
+    @Override
+    public void close() {
+        try (InputStream open = payload) {
+            payload = null;
+        } catch (IOException failure) {
+            throw WakelineException.cannot("free a decompressor", failure);
+        }
+    }
+
+    /** Fields of a type, a length and a value come first, up to one of the type 0. */
+    private void open(Wire body) {
+        boolean compressed = false;
+        for (int field = body.packed(); field != 0; field = body.packed()) {
+            Wire value = body.slice(body.packed());
+            compressed |= field == PAYLOAD_COMPRESSION && value.peek() == ZSTD;
+        }
+        InputStream rest = new ByteArrayInputStream(body.array(), body.skip(0), body.remaining());
+        try {
+            payload = compressed ? Zstd.expand(rest) : rest;
+        } catch (IOException failure) {
+            throw WakelineException.cannot("expand a compressed transaction of the binary log", failure);
+        }
+    }
+
+    /** A class of its own, so that the native library is loaded only if a server uses it. */
+    private static final class Zstd {
+        static InputStream expand(InputStream in) throws IOException {
+            return new BufferedInputStream(new ZstdInputStreamNoFinalizer(in));
+        }
+    }
+}

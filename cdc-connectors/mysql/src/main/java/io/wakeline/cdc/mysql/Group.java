@@ -1,0 +1,134 @@
+package io.wakeline.cdc.mysql;
+
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The events under one GTID: a transaction, the prepared part of an XA transaction, or one statement. It learns from them
+ * where it ends, and which of them were rolled back to a savepoint.
+ */
+final class Group {
+    private static final long MOST_KEPT_BYTES = 1 << 20;
+
+    /** What an event means for its group. */
+    enum Step {
+        /** It only marks something. */
+        NONE,
+        /** It is a table map, some rows, or a statement. */
+        CONTENT,
+        /** It is the group's one statement. */
+        WHOLE,
+        COMMIT,
+        ROLLBACK,
+        XA_PREPARE,
+        XA_COMMIT,
+        XA_ROLLBACK
+    }
+
+    private final GroupStart start;
+    private final long place;
+    private final Map<String, Long> savepoints = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final RangeSet<Long> undone = TreeRangeSet.create();
+    private @Nullable List<Event> kept = new ArrayList<>();
+    private GroupStart.Form form;
+    private String xid = "";
+    private long events;
+    private long bytes;
+
+    Group(GroupStart start, long place) {
+        this.start = start;
+        this.place = place;
+        this.form = start.form();
+    }
+
+    GroupStart start() {
+        return start;
+    }
+
+    /** Where it starts in this server's log. */
+    long place() {
+        return place;
+    }
+
+    String xid() {
+        return xid;
+    }
+
+    /** Whether its events can be written as they come. If not, they have to be read again once it has committed. */
+    boolean isPlain() {
+        return form != GroupStart.Form.XA && undone.isEmpty();
+    }
+
+    /** Events count from 0. */
+    boolean isUndone(long event) {
+        return undone.contains(event);
+    }
+
+    long events() {
+        return events;
+    }
+
+    /** Its events, unless they are too many to keep. */
+    Optional<List<Event>> kept() {
+        return Optional.ofNullable(kept);
+    }
+
+    long keptBytes() {
+        return kept == null ? 0 : bytes;
+    }
+
+    Step add(Event event, Charsets charsets) {
+        events++;
+        bytes += event.size();
+        kept = bytes > MOST_KEPT_BYTES ? null : kept;
+        if (kept != null) {
+            kept.add(event);
+        }
+        return switch (event.kind()) {
+            case COMMIT -> Step.COMMIT;
+            // MySQL logs a commit in one phase so too.
+            case XA_PREPARE -> event.body().u8() == 0 ? Step.XA_PREPARE : Step.COMMIT;
+            case QUERY -> add(Query.of(event, charsets));
+            case TABLE_MAP, INSERTS, UPDATES, DELETES -> Step.CONTENT;
+            default -> Step.NONE;
+        };
+    }
+
+    /** The server writes these statements itself, in one spelling. */
+    private Step add(Query query) {
+        Tokens tokens = new Tokens(query);
+        if (tokens.accept("begin")) {
+            form = GroupStart.Form.TRANSACTION;
+        } else if (tokens.accept("commit")) {
+            return Step.COMMIT;
+        } else if (tokens.accept("savepoint")) {
+            savepoints.put(tokens.name(), events);
+        } else if (tokens.accept("rollback", "to")) {
+            // The log lacks a savepoint that was set before the transaction's first change.
+            undone.add(Range.closedOpen(savepoints.getOrDefault(tokens.name(), 0L), events));
+        } else if (tokens.accept("rollback")) {
+            return Step.ROLLBACK;
+        } else if (tokens.accept("xa")) {
+            String verb = tokens.word();
+            xid = query.sql()
+                    .substring(query.sql().indexOf(' ', "XA ".length()) + 1)
+                    .replaceFirst("(?i) one phase$", "")
+                    .strip();
+            form = verb.equals("start") ? GroupStart.Form.XA : form;
+            boolean alone = form == GroupStart.Form.STATEMENT;
+            return verb.equals("commit")
+                    ? (alone ? Step.XA_COMMIT : Step.COMMIT)
+                    : verb.equals("rollback") ? (alone ? Step.XA_ROLLBACK : Step.ROLLBACK) : Step.NONE;
+        } else {
+            return form == GroupStart.Form.STATEMENT ? Step.WHOLE : Step.CONTENT;
+        }
+        return Step.NONE;
+    }
+}

@@ -1,0 +1,17 @@
+package io.wakeline.cdc.mysql;
+
+/**
+ * A transaction's global id.
+ *
+ * @param series what it is counted in: MariaDB's domain, or MySQL's server UUID with any tag
+ * @param origin in MariaDB, the id of the server that wrote it; -1 in MySQL
+ */
+record Gtid(String series, long origin, long number) {
+    /** For a transaction of a MySQL that had no ids yet. */
+    static final Gtid ANONYMOUS = new Gtid("", -1, 0);
+
+    @Override
+    public String toString() {
+        return series.isEmpty() ? "" : origin < 0 ? series + ":" + number : series + "-" + origin + "-" + number;
+    }
+}

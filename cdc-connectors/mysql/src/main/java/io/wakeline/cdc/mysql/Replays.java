@@ -1,0 +1,100 @@
+package io.wakeline.cdc.mysql;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a group's events again, once it is known which of them count: after a rollback to a savepoint, and at an XA commit.
+ * They come from memory if they are few, and otherwise from the server's log, so no size and no restart can lose them.
+ */
+final class Replays {
+    private static final long MOST_HELD_BYTES = 16 << 20;
+    private static final Duration PATIENCE = Duration.ofSeconds(1);
+
+    private final Server server;
+    private final Charsets charsets;
+    private final Map<String, Group> held = new HashMap<>();
+    private long heldBytes;
+    private volatile @Nullable EventStream second;
+
+    Replays(Server server, Charsets charsets) {
+        this.server = server;
+        this.charsets = charsets;
+    }
+
+    /** Keeps a prepared transaction at hand, if there is room. */
+    void hold(Group prepared) {
+        if (heldBytes + prepared.keptBytes() <= MOST_HELD_BYTES) {
+            held.put(prepared.xid(), prepared);
+            heldBytes += prepared.keptBytes();
+        }
+    }
+
+    @Nullable
+    Group release(String xid) {
+        Group group = held.remove(xid);
+        heldBytes -= group == null ? 0 : group.keptBytes();
+        return group;
+    }
+
+    /** The group is null if this session has not seen it. */
+    void replay(@Nullable Group seen, KnownTables.Prepared where, Consumer<Event> content) {
+        Group whole = seen != null ? seen : fromServer(where, (event, index) -> {});
+        ObjLongConsumer<Event> counted = (event, index) -> {
+            if (!whole.isUndone(index) || event.kind() == Event.Kind.TABLE_MAP) {
+                content.accept(event);
+            }
+        };
+        if (whole.kept().isPresent()) {
+            Iterator<Event> events = whole.kept().get().iterator();
+            read(new Group(whole.start(), 0), events::next, counted);
+        } else {
+            fromServer(where, counted);
+        }
+    }
+
+    /** Any thread may call it. */
+    void abort() {
+        Optional.ofNullable(second).ifPresent(EventStream::abort);
+    }
+
+    private Group fromServer(KnownTables.Prepared where, ObjLongConsumer<Event> content) {
+        try (EventStream stream = EventStream.after(server, server.parse(where.before()))) {
+            second = stream;
+            Supplier<Event> events = () -> Stream.generate(() -> stream.next(PATIENCE))
+                    .filter(event -> event != null && event.kind() != Event.Kind.HEARTBEAT)
+                    .findFirst()
+                    .orElseThrow();
+            GroupStart start = Stream.generate(events)
+                    .filter(event -> event.kind() == Event.Kind.GTID)
+                    .map(GroupStart::of)
+                    .filter(found -> found.gtid().toString().equals(where.gtid()))
+                    .findFirst()
+                    .orElseThrow();
+            return read(new Group(start, 0), events, content);
+        } catch (ServerRefusal refusal) {
+            throw refusal.code() == ServerRefusal.CANNOT_SEND_LOG
+                    ? Gaps.of("The server has purged the log that holds the rows of transaction " + where.gtid())
+                    : refusal;
+        }
+    }
+
+    private Group read(Group group, Supplier<Event> events, ObjLongConsumer<Event> content) {
+        for (Group.Step step = Group.Step.NONE; step == Group.Step.NONE || step == Group.Step.CONTENT; ) {
+            Event event = events.get();
+            step = group.add(event, charsets);
+            if (step == Group.Step.CONTENT) {
+                content.accept(event, group.events() - 1);
+            }
+        }
+        return group;
+    }
+}

@@ -1,0 +1,162 @@
+package io.wakeline.cdc.mysql;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.ChangeWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns table maps and row events into changes. Each map is held against the table's known definition. */
+final class RowWriter {
+    private static final int MOST_MAPS = 10_000;
+
+    /** The server sends the same map again in each transaction. With no decoder, the rows are passed over. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared as a whole.
+    private record Mapped(
+            byte[] body,
+            TableName table,
+            long version,
+            @Nullable RowsDecoder decoder) {}
+
+    private final TableTracker tracker;
+    private final Flavor flavor;
+    private final Charsets charsets;
+    private final Map<Long, Mapped> maps = new HashMap<>();
+
+    RowWriter(TableTracker tracker, Flavor flavor, Charsets charsets) {
+        this.tracker = tracker;
+        this.flavor = flavor;
+        this.charsets = charsets;
+    }
+
+    /** Between transactions. */
+    void tidy() {
+        if (maps.size() > MOST_MAPS) {
+            maps.clear();
+        }
+    }
+
+    void map(Event event, ChangeWriter out) {
+        Wire in = event.body();
+        long id = in.little(6);
+        in.skip(2);
+        byte[] body = in.take(in.remaining());
+        Mapped mapped = maps.get(id);
+        if (mapped == null || mapped.version() != tracker.version() || !Arrays.equals(body, mapped.body())) {
+            TableName table = TableMap.nameOf(new Wire(body));
+            RowsDecoder decoder = tracker.known().of(table).spec().columns().isEmpty()
+                            && !tracker.known().isParent(table)
+                    ? null
+                    : decoder(table, body, out);
+            maps.put(id, new Mapped(body, table, tracker.version(), decoder));
+        }
+    }
+
+    /** The first action is told of the table before its changes are written, and the second runs if they may cascade. */
+    void rows(Event event, Consumer<TableName> begin, Runnable cascading, ChangeWriter out) {
+        Mapped mapped = maps.get(RowsDecoder.tableId(event));
+        // The server ends some statements with an event of no rows, for a table id that it never gives out.
+        if (mapped == null && event.body().remaining() > 14) {
+            throw new WakelineException("The binary log has rows with no table map before them");
+        } else if (mapped == null || mapped.decoder() == null) {
+            return;
+        }
+        begin.accept(mapped.table());
+        boolean cascades = tracker.known().isParent(mapped.table()) && RowsDecoder.mayCascade(event);
+        if (cascades) {
+            cascading.run();
+        }
+        mapped.decoder().decode(event, new RowsDecoder.Changes() {
+            @Override
+            public void lacksColumns() {
+                tracker.doubt(
+                        mapped.table(),
+                        "a session has logged only some of its columns. Let no session set its own binlog_row_image",
+                        out);
+            }
+
+            @Override
+            public void add(@Nullable Row before, @Nullable Row after) {
+                if (before == null) {
+                    out.insert(requireNonNull(after));
+                } else if (after == null) {
+                    out.delete(before);
+                } else {
+                    out.update(before, after);
+                }
+                if (cascades && before != null) {
+                    out.cascade(before, after);
+                }
+            }
+        });
+    }
+
+    private @Nullable RowsDecoder decoder(TableName table, byte[] body, ChangeWriter out) {
+        KnownTables.Known known = tracker.known().of(table);
+        TableMap map;
+        try {
+            map = new TableMap(new Wire(body));
+        } catch (IllegalArgumentException unknownType) {
+            tracker.doubt(table, "the binary log has a column of a type that Wakeline does not know", out);
+            tracker.doubtCascades(table, out);
+            return null;
+        }
+        if (known.trusted() && fits(map, known.spec())) {
+            return new RowsDecoder(map, known.spec(), charsets);
+        } else if (known.trusted()) {
+            tracker.doubt(table, "the binary log describes it in a way that no statement explains", out);
+        }
+        if (map.names().isEmpty()) {
+            tracker.doubtCascades(table, out);
+            return null;
+        }
+        return new RowsDecoder(map, guess(map, known.spec()), charsets);
+    }
+
+    /** A map from before the server had full metadata has no names, and is read by the definition alone. */
+    private static boolean fits(TableMap map, TableSpec table) {
+        List<String> names = map.names();
+        return map.visibleColumns() == table.columns().size()
+                && IntStream.range(0, table.columns().size()).allMatch(index -> {
+                    ColumnSpec column = table.columns().get(index);
+                    return map.columns().get(index).stores(column.type())
+                            && (names.isEmpty() || names.get(index).equalsIgnoreCase(column.name()));
+                });
+    }
+
+    /** The changes of a stale table are still delivered. A column that looks as it did keeps its id, and any other is in doubt. */
+    private TableSpec guess(TableMap map, TableSpec last) {
+        TableSpec seen = map.describe(flavor, charsets::ofCollation);
+        List<ColumnSpec> columns = new ArrayList<>();
+        for (ColumnSpec column : seen.columns()) {
+            WireColumn stored = map.columns().get(columns.size());
+            columns.add(last.find(column.name())
+                    .filter(old -> stored.stores(old.type())
+                            && old.type().unsigned() == column.type().unsigned()
+                            && old.type().charset().equals(column.type().charset())
+                            && (!old.type().name().endsWith("char")
+                                    || stored.size()
+                                            <= old.type().length()
+                                                    * Charsets.widest(old.type().charset())))
+                    .map(old -> old.named(column.name()))
+                    .orElse(column));
+        }
+        // With no primary key, the server names a unique one here.
+        return new TableSpec(
+                seen.name(),
+                columns,
+                last.key().isEmpty() ? List.of() : seen.key(),
+                last.cascades(),
+                "",
+                last.lastId());
+    }
+}

@@ -1,0 +1,120 @@
+package io.wakeline.cdc.mysql;
+
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableSchema;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes the row events that follow one table map. */
+final class RowsDecoder {
+    private static final int PARTIAL_JSON = 39;
+    private static final int NO_FOREIGN_KEY_CHECKS = 2;
+
+    /** Takes each change. An insert has no old row, and a delete no new one. */
+    interface Changes {
+        /** Comes first if the event leaves columns out, as under {@code binlog_row_image=MINIMAL}. */
+        void lacksColumns();
+
+        void add(@Nullable Row before, @Nullable Row after);
+    }
+
+    private final TableSchema schema;
+    private final WireColumn[] columns;
+    private final StreamCells.Reader[] readers;
+    private final RowBuilder builder;
+    private final int jsonColumns;
+
+    /** The old row's JSON values, to which a new row may have only the differences. */
+    private final @Nullable Wire[] oldJson;
+
+    RowsDecoder(TableMap map, TableSpec table, Charsets charsets) {
+        this.schema = table.schema();
+        this.columns = map.columns().toArray(WireColumn[]::new);
+        this.builder = new RowBuilder(schema);
+        this.readers = IntStream.range(0, table.columns().size())
+                .mapToObj(index -> StreamCells.of(
+                        columns[index],
+                        table.columns().get(index).type(),
+                        columns[index].hasLabels() ? map.labels(index) : List.of(),
+                        charsets))
+                .toArray(StreamCells.Reader[]::new);
+        this.jsonColumns = (int) map.columns().stream()
+                .filter(column -> column.code() == WireColumn.JSON)
+                .count();
+        this.oldJson = new Wire[columns.length];
+    }
+
+    static long tableId(Event event) {
+        return event.body().little(6);
+    }
+
+    /** With foreign keys turned off, a session sets no cascade off. */
+    static boolean mayCascade(Event event) {
+        Wire in = event.body();
+        in.skip(6);
+        return event.kind() != Event.Kind.INSERTS && (in.u16() & NO_FOREIGN_KEY_CHECKS) == 0;
+    }
+
+    TableSchema schema() {
+        return schema;
+    }
+
+    void decode(Event event, Changes changes) {
+        Wire in = event.body();
+        in.skip(8);
+        boolean secondVersion = (event.type() >= 30 && event.type() <= PARTIAL_JSON) || event.type() >= 169;
+        in.skip(secondVersion ? in.u16() - 2 : 0);
+        int bitmapSize = (in.packed() + 7) / Byte.SIZE;
+        Event.Kind kind = event.kind();
+        BitSet first = BitSet.valueOf(in.take(bitmapSize)).get(0, columns.length);
+        BitSet second =
+                kind == Event.Kind.UPDATES ? BitSet.valueOf(in.take(bitmapSize)).get(0, columns.length) : first;
+        if (Math.min(first.nextClearBit(0), second.nextClearBit(0)) < readers.length) {
+            changes.lacksColumns();
+        }
+        for (Wire rows = event.isCompressed() ? Zlib.expand(in) : in; rows.remaining() > 0; ) {
+            Row before = kind == Event.Kind.INSERTS ? null : row(rows, first, null);
+            BitSet diffs = event.type() == PARTIAL_JSON && rows.packed() != 0
+                    ? BitSet.valueOf(rows.take((jsonColumns + 7) / Byte.SIZE))
+                    : null;
+            changes.add(before, kind == Event.Kind.DELETES ? null : row(rows, second, diffs));
+        }
+    }
+
+    /** The diffs have a bit for each JSON column. */
+    private Row row(Wire in, BitSet present, @Nullable BitSet diffs) {
+        int nulls = in.skip((present.cardinality() + 7) / Byte.SIZE);
+        for (int index = 0, sent = 0, json = 0; index < columns.length; index++) {
+            boolean isJson = columns[index].code() == WireColumn.JSON;
+            boolean isDiff = isJson && diffs != null && diffs.get(json++);
+            boolean isSent = present.get(index);
+            Wire value = isSent && (in.array()[nulls + (sent >> 3)] >> (sent++ & 7) & 1) == 0
+                    ? columns[index].value(in)
+                    : null;
+            if (index >= readers.length) {
+                continue;
+            } else if (value == null) {
+                oldJson[index] = null;
+                RowBuilder unused = isSent ? builder.addNull() : builder.addAbsent();
+            } else if (isDiff) {
+                addPatched(oldJson[index], value);
+            } else {
+                oldJson[index] =
+                        isJson ? new Wire(value.array(), value.skip(0), value.skip(0) + value.remaining()) : null;
+                readers[index].add(value, builder);
+            }
+        }
+        return builder.build();
+    }
+
+    private void addPatched(@Nullable Wire old, Wire diffs) {
+        if (old == null) {
+            builder.addAbsent();
+        } else {
+            builder.addText(BinaryJson.print(JsonDiffs.apply(BinaryJson.read(old), diffs)));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+package io.wakeline.cdc.mysql;
+
+import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.spi.io.ByteWriter;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Where the stream goes on.
+ *
+ * <pre>
+ * u8 2, text server, text file, varint offset, text GTIDs, text GTIDs before the last, text its GTID, signed its time,
+ * varint place
+ * </pre>
+ *
+ * Version 1 is an offset of Debezium's connector, as a list of: text key, u8 type, text value.
+ *
+ * @param server the one whose file this is, or on which the log began while it has no last transaction
+ * @param file empty once the GTIDs are known. Until then the stream goes on with the first transaction that starts at
+ *     the offset or later
+ * @param last the last transaction, which a server has to repeat to show that it has this history
+ * @param place in that server's log, before which nothing is left to do
+ */
+record StreamPosition(
+        String server, String file, long offset, String gtids, String before, String last, long lastTime, long place) {
+    private static final int VERSION = 2;
+
+    static StreamPosition at(String server, long place, Gtids gtids) {
+        return new StreamPosition(server, "", 0, gtids.toString(), "", "", 0, place);
+    }
+
+    /** The server is the one that the state of version 1 names. */
+    static StreamPosition read(byte[] bytes, String formerServer) {
+        ByteReader in = new ByteReader(bytes);
+        int version = in.readByte();
+        if (version == VERSION) {
+            return new StreamPosition(
+                    in.readText(),
+                    in.readText(),
+                    in.readVarint(),
+                    in.readText(),
+                    in.readText(),
+                    in.readText(),
+                    in.readSigned(),
+                    in.readVarint());
+        } else if (version != 1 || formerServer.isEmpty()) {
+            throw Gaps.of("This log was not written from MariaDB or MySQL by this release or an earlier one");
+        }
+        Map<String, String> offset = in
+                .readAll(() -> {
+                    String key = in.readText();
+                    in.skip(1);
+                    return Map.entry(key, in.readText());
+                })
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        if (!offset.containsKey("file")) {
+            throw Gaps.of("This log was written from another kind of database");
+        }
+        long start = Long.parseLong(offset.getOrDefault("pos", "0")) + (offset.containsKey("wakeline_done") ? 1 : 0);
+        String file = offset.getOrDefault("file", "");
+        return new StreamPosition(formerServer, file, start, "", "", "", 0, Server.place(file, start));
+    }
+
+    StreamPosition past(long reached) {
+        return new StreamPosition(server, file, offset, gtids, before, last, lastTime, reached);
+    }
+
+    boolean isInFile() {
+        return !file.isEmpty();
+    }
+
+    byte[] toBytes() {
+        ByteWriter out = new ByteWriter();
+        out.write(VERSION);
+        out.writeText(server);
+        out.writeText(file);
+        out.writeVarint(offset);
+        out.writeText(gtids);
+        out.writeText(before);
+        out.writeText(last);
+        out.writeSigned(lastTime);
+        out.writeVarint(place);
+        return out.toByteArray();
+    }
+}

@@ -1,0 +1,318 @@
+package io.wakeline.cdc.mysql;
+
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.mysql.KnownTables.Known;
+import io.wakeline.cdc.spi.ChangeWriter;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * Keeps each table's definition true at the stream's point. It follows the statements that it can read, and holds the
+ * result against the catalog whenever the stream has caught up with a survey. Anything else makes that table stale.
+ */
+final class TableTracker {
+    private static final int MOST_ORIGINS = 8;
+
+    /** What a survey found, to be compared once the stream has reached its place. */
+    private record Check(Map<TableName, TableSpec> found, Predicate<TableName> covers, long place) {}
+
+    private final Server server;
+    private final KnownTables known;
+
+    /** The tables that a statement has touched since the last survey began. */
+    private final Set<TableName> touched = new HashSet<>();
+
+    private Consumer<TableName> listener = table -> {};
+    private Optional<Check> check = Optional.empty();
+    private Optional<Set<TableName>> indirect = Optional.empty();
+    private Map<TableName, TableSpec> surveyed = Map.of();
+    private boolean doubted;
+    private long version;
+
+    TableTracker(Server server, KnownTables known) {
+        this.server = server;
+        this.known = known;
+    }
+
+    KnownTables known() {
+        return known;
+    }
+
+    /** It changes whenever any definition does, or the trust in one. */
+    long version() {
+        return version;
+    }
+
+    /** Tells of each table that a statement touches, or that is doubted. */
+    void onTouch(Consumer<TableName> action) {
+        listener = action;
+    }
+
+    /** Whether the last survey may not show the table as the stream has it. */
+    boolean isUnsurveyed(TableName table) {
+        return touched.contains(table);
+    }
+
+    void surveyed(Map<TableName, TableSpec> found, Predicate<TableName> covers, long place) {
+        surveyed = found;
+        touched.clear();
+        indirect = Optional.empty();
+        check = Optional.of(new Check(found, covers, place));
+    }
+
+    /** Takes the catalog's word for a table, at the point of the stream where it was read or, given the GTIDs of that moment, before. */
+    void trust(TableSpec spec, String readAfter) {
+        put(new Known(spec, true, readAfter, known.of(spec.name()).origins()));
+    }
+
+    /** Takes over a table that Debezium's connector has logged, if it still has that shape. */
+    void takeOver(TableSchema logged, Optional<TableSpec> found, String readAfter, ChangeWriter out) {
+        found.ifPresent(spec -> trust(spec, readAfter));
+        boolean fits = found.map(TableSpec::schema)
+                .filter(now -> now.key().equals(logged.key())
+                        && now.columns().size() == logged.columns().size())
+                .filter(now -> logged.columns().stream()
+                        .allMatch(old -> now.find(old.name())
+                                .filter(column -> column.type().equals(old.type())
+                                        || old.type().kind() == ValueKind.OTHER)
+                                .isPresent()))
+                .isPresent();
+        if (fits && !found.orElseThrow().cascades().isEmpty()) {
+            doubt(logged.table(), "the log lacks what its foreign keys have cascaded so far", out);
+        } else if (!fits) {
+            doubt(logged.table(), "it was altered, renamed or dropped before the upgrade", out);
+        }
+    }
+
+    void doubt(TableName table, String reason, ChangeWriter out) {
+        touch(table);
+        out.stale(table, reason);
+        doubted = true;
+        if (known.of(table).trusted()) {
+            put(known.of(table).doubted());
+        }
+    }
+
+    /** Whether any table was doubted since the last call. */
+    boolean takeDoubted() {
+        boolean any = doubted;
+        doubted = false;
+        return any;
+    }
+
+    /** Takes the catalog's definition as a guess, for a table that has yet to be loaded. */
+    void expect(TableSpec spec) {
+        put(known.of(spec.name()).with(spec).doubted());
+    }
+
+    boolean hasCascades(TableName table) {
+        return !surveyed.getOrDefault(table, known.of(table).spec()).cascades().isEmpty();
+    }
+
+    /** Records whether the user accepts cascades. That holds at once, wherever the stream stands. */
+    void accept(boolean accepted, ChangeWriter out) {
+        for (Known table : known.all()) {
+            TableSpec now = table.spec()
+                    .with(table.spec().cascades().stream()
+                            .map(cascade -> cascade.withAcceptance(accepted))
+                            .toList());
+            if (!now.equals(table.spec())) {
+                out.alter(Row.empty(now.schema()));
+                put(table.with(now));
+            }
+        }
+    }
+
+    /** For a table whose rows may have changed unseen. Any cascade may go on from one of its own. */
+    void doubtCascades(TableName parent, ChangeWriter out) {
+        if (known.isParent(parent)) {
+            doubtEach(
+                    table -> !known.of(table).spec().cascades().isEmpty(),
+                    "the changes that may have cascaded from " + parent + " cannot be read",
+                    out);
+        }
+    }
+
+    void doubtAll(String reason, ChangeWriter out) {
+        doubtEach(table -> true, reason, out);
+    }
+
+    /** Between transactions. It finds what was changed with no word in the log, and what a statement's reading has got wrong. */
+    void reach(long place, ChangeWriter out) {
+        Check due = check.filter(pending -> pending.place() <= place).orElse(null);
+        if (due == null) {
+            return;
+        }
+        check = Optional.empty();
+        for (Known table : known.all()) {
+            TableName name = table.spec().name();
+            TableSpec found = due.found().get(name);
+            if (!table.trusted() || touched.contains(name) || !due.covers().test(name)) {
+                continue;
+            } else if (found == null || !found.hasRowsOf(table.spec())) {
+                doubt(
+                        name,
+                        found == null
+                                ? "it was dropped or renamed"
+                                : "the catalog has it otherwise than the binary log",
+                        out);
+            } else {
+                TableSpec exact = found.succeeding(table.spec());
+                if (!exact.schema().equals(table.spec().schema())) {
+                    out.alter(Row.empty(exact.schema()));
+                }
+                trust(exact, "");
+            }
+        }
+    }
+
+    /** The action begins the transaction, if a change is to be written. */
+    void apply(Query query, Gtid gtid, Runnable begin, ChangeWriter out) {
+        Statements.apply(query, new Effects(gtid, begin, out));
+    }
+
+    private void put(Known table) {
+        version += table.equals(known.of(table.spec().name())) ? 0 : 1;
+        known.put(table);
+    }
+
+    private void touch(TableName table) {
+        touched.add(table);
+        listener.accept(table);
+    }
+
+    private void doubtEach(Predicate<TableName> which, String reason, ChangeWriter out) {
+        known.all().stream()
+                .map(table -> table.spec().name())
+                .filter(which)
+                .forEach(table -> doubt(table, reason, out));
+    }
+
+    private final class Effects implements Statements.Effects {
+        private final Gtid gtid;
+        private final Runnable begin;
+        private final ChangeWriter out;
+
+        Effects(Gtid gtid, Runnable begin, ChangeWriter out) {
+            this.gtid = gtid;
+            this.begin = begin;
+            this.out = out;
+        }
+
+        @Override
+        public void alter(TableName spelled, Tokens clauses) {
+            Known table = known.of(resolve(spelled));
+            TableName name = table.spec().name();
+            touch(name);
+            try {
+                if (table.trusted()) {
+                    Alteration alteration = new Alteration(clauses, table.spec(), server.flavor());
+                    if (!table.readAfter().isEmpty()
+                            && server.parse(table.readAfter()).contains(gtid)) {
+                        throw new Tokens.Inexact("it was altered while its capture began");
+                    } else if (!alteration.after().schema().equals(table.spec().schema())) {
+                        begin.run();
+                        out.alter(alteration.backfill());
+                    }
+                    put(table.with(alteration.after()));
+                }
+            } catch (Tokens.Inexact inexact) {
+                doubt(name, String.valueOf(inexact.getMessage()));
+            }
+        }
+
+        @Override
+        public void truncate(TableName spelled) {
+            TableSpec table = known.of(resolve(spelled)).spec();
+            listener.accept(table.name());
+            if (!table.columns().isEmpty()) {
+                begin.run();
+                out.truncate(table.schema());
+            }
+        }
+
+        @Override
+        public void create(TableName spelled) {
+            if (!known.of(resolve(spelled)).trusted()) {
+                touch(resolve(spelled));
+            }
+        }
+
+        /** The logger must know where a table's rows come from, if a mask or a column list has kept any of them back. */
+        @Override
+        public void rename(TableName from, TableName to) {
+            Known source = known.of(resolve(from));
+            List<TableName> origins = new ArrayList<>(source.origins());
+            if (!source.spec().columns().isEmpty()) {
+                origins.add(source.spec().name());
+            }
+            doubt(from, "it was dropped or renamed");
+            doubtEach(
+                    table -> known.of(table).spec().cascades().stream()
+                            .anyMatch(cascade -> cascade.parent().equals(resolve(from))),
+                    "its foreign key refers to a table that was renamed",
+                    out);
+            doubt(to, "another table has taken its name");
+            Known target = known.of(resolve(to));
+            if (!origins.equals(target.origins())) {
+                put(new Known(
+                        target.spec(),
+                        false,
+                        "",
+                        origins.subList(Math.max(0, origins.size() - MOST_ORIGINS), origins.size())));
+            }
+        }
+
+        @Override
+        public void doubt(TableName spelled, String reason) {
+            TableTracker.this.doubt(resolve(spelled), reason, out);
+        }
+
+        @Override
+        public void doubtDatabase(String database, String reason) {
+            doubtEach(
+                    table -> server.ignoresCaseOfTables()
+                            ? table.schema().equalsIgnoreCase(database)
+                            : table.schema().equals(database),
+                    reason,
+                    out);
+        }
+
+        @Override
+        public void write(Set<TableName> names) {
+            String reason =
+                    "a session has logged a statement in place of its rows. Let no session set its own binlog_format";
+            indirect = indirect.or(() -> Optional.of(new CatalogReader(server.link()).indirect()));
+            if (names.stream()
+                    .anyMatch(name -> indirect.orElseThrow().stream()
+                            .anyMatch(other -> other.toString().equalsIgnoreCase(name.toString())))) {
+                doubtAll(reason, out);
+            } else {
+                names.forEach(name -> doubtCascades(resolve(name), out));
+                names.stream()
+                        .map(this::resolve)
+                        .filter(name -> !known.of(name).spec().columns().isEmpty())
+                        .forEach(name -> doubt(name, reason));
+            }
+        }
+
+        private TableName resolve(TableName spelled) {
+            return !server.ignoresCaseOfTables()
+                    ? spelled
+                    : known.all().stream()
+                            .map(table -> table.spec().name())
+                            .filter(name -> name.toString().equalsIgnoreCase(spelled.toString()))
+                            .findFirst()
+                            .orElse(spelled);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.wakeline.cdc.mysql;
+
+import com.google.common.base.CharMatcher;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Reads a column's type, as a statement or {@code information_schema} spells it. */
+final class TypeParser {
+    private static final Map<String, String> SYNONYMS = Map.of(
+            "integer",
+            "int",
+            "bool",
+            "tinyint",
+            "boolean",
+            "tinyint",
+            "numeric",
+            "decimal",
+            "dec",
+            "decimal",
+            "real",
+            "double",
+            "character",
+            "char");
+
+    private TypeParser() {}
+
+    /** It has no character set yet. A name that is not known stays as it is. */
+    static DataType read(Tokens tokens) {
+        String word = tokens.word();
+        String name = SYNONYMS.getOrDefault(word, word);
+        if (name.equals("char") && tokens.accept("varying")) {
+            name = "varchar";
+        }
+        tokens.accept("precision");
+        List<Integer> numbers = new ArrayList<>();
+        List<String> labels = new ArrayList<>();
+        if (tokens.accept("(")) {
+            do {
+                if (name.equals("enum") || name.equals("set")) {
+                    labels.add(CharMatcher.is(' ').trimTrailingFrom(tokens.take(Tokens.Kind.STRING)));
+                } else {
+                    numbers.add(tokens.number());
+                }
+            } while (tokens.accept(","));
+            tokens.expect(")");
+        }
+        boolean unsigned = false;
+        while (tokens.peek().is("unsigned")
+                || tokens.peek().is("zerofill")
+                || tokens.peek().is("signed")) {
+            unsigned |= !tokens.next().is("signed");
+        }
+        // These numbers choose another type, or round each value.
+        if (!numbers.isEmpty()
+                && (name.equals("text")
+                        || name.equals("blob")
+                        || (name.equals("float") && numbers.size() == 1)
+                        || (name.equals("year") && numbers.get(0) != 4))) {
+            return DataType.of(name + "(" + numbers.get(0) + ")", 0);
+        }
+        int length = switch (name) {
+            case "decimal" -> numbers.isEmpty() ? 10 : numbers.get(0);
+            case "char", "binary", "bit" -> numbers.isEmpty() ? 1 : numbers.get(0);
+            case "varchar", "varbinary", "datetime", "timestamp", "time", "float", "double" ->
+                numbers.isEmpty() ? 0 : numbers.get(0);
+            default -> 0;
+        };
+        return new DataType(name, unsigned, length, numbers.size() > 1 ? numbers.get(1) : 0, "", labels);
+    }
+}

@@ -1,0 +1,119 @@
+package io.wakeline.cdc.mysql;
+
+import com.google.common.net.InetAddresses;
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.SpecialValue;
+import io.wakeline.cdc.ValueKind;
+import java.math.BigDecimal;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.LocalDate;
+import java.time.Month;
+import java.time.Year;
+import java.util.Locale;
+
+/** Packs the values that need more than a copy. A load and the stream both end here, so they cannot differ. */
+final class Values {
+    private static final long MICROS_PER_SECOND = 1_000_000;
+    private static final long SECONDS_PER_DAY = 86_400;
+
+    private Values() {}
+
+    /** An unsigned integer, or the bits of a {@code BIT}. */
+    static void addUnsigned(long value, ValueKind kind, RowBuilder row) {
+        if (kind == ValueKind.BOOLEAN) {
+            row.addBoolean(value != 0);
+        } else if (kind != ValueKind.DECIMAL) {
+            row.addLong(value);
+        } else if (value >= 0) {
+            row.addDecimal(value, 0);
+        } else {
+            row.addDecimal(new BigDecimal(Long.toUnsignedString(value)));
+        }
+    }
+
+    /** The server prints a negative zero as any other. */
+    static void addReal(double value, ValueKind kind, RowBuilder row) {
+        if (kind == ValueKind.FLOAT32) {
+            row.addFloat((float) value + 0f);
+        } else {
+            row.addDouble(value + 0.0);
+        }
+    }
+
+    /** A date that the calendar lacks, such as one with a zero in it, is a special value. */
+    static void addDate(int year, int month, int day, RowBuilder row) {
+        if (exists(year, month, day)) {
+            row.addDate(LocalDate.of(year, month, day).toEpochDay());
+        } else {
+            row.addSpecial(new SpecialValue(date(year, month, day)));
+        }
+    }
+
+    static void addDateTime(int year, int month, int day, long microOfDay, RowBuilder row) {
+        if (exists(year, month, day)) {
+            row.addTimestamp(
+                    LocalDate.of(year, month, day).toEpochDay() * SECONDS_PER_DAY + microOfDay / MICROS_PER_SECOND,
+                    (int) (microOfDay % MICROS_PER_SECOND) * 1000);
+        } else {
+            row.addSpecial(new SpecialValue(date(year, month, day) + " " + span(microOfDay)));
+        }
+    }
+
+    /** A {@code TIME} is a span. One that is no time of day is a special value. */
+    static void addTime(long micros, RowBuilder row) {
+        if (micros >= 0 && micros < SECONDS_PER_DAY * MICROS_PER_SECOND) {
+            row.addTime(micros * 1000);
+        } else {
+            row.addSpecial(new SpecialValue(span(micros)));
+        }
+    }
+
+    static long micros(long hours, long minutes, long seconds, long micros) {
+        return ((hours * 60 + minutes) * 60 + seconds) * MICROS_PER_SECOND + micros;
+    }
+
+    static String date(int year, int month, int day) {
+        return String.format(Locale.ROOT, "%04d-%02d-%02d", year, month, day);
+    }
+
+    /** With all six digits of its fraction. */
+    static String clock(long micros) {
+        long seconds = Math.abs(micros) / MICROS_PER_SECOND;
+        return String.format(
+                Locale.ROOT,
+                "%s%02d:%02d:%02d.%06d",
+                micros < 0 ? "-" : "",
+                seconds / 3600,
+                seconds / 60 % 60,
+                seconds % 60,
+                Math.abs(micros) % MICROS_PER_SECOND);
+    }
+
+    /** A {@code BINARY}, or one of MariaDB's types that are stored as one. */
+    static void addFixed(byte[] bytes, String type, RowBuilder row) {
+        try {
+            switch (type) {
+                case "uuid" -> row.addUuid(new Wire(bytes).big(8), new Wire(bytes, 8, 16).big(8));
+                case "inet4" -> row.addText(InetAddress.getByAddress(bytes).getHostAddress());
+                case "inet6" -> row.addText(InetAddresses.toAddrString(Inet6Address.getByAddress(null, bytes, null)));
+                default -> row.addBytes(bytes, 0, bytes.length);
+            }
+        } catch (UnknownHostException wrongLength) {
+            throw new IllegalArgumentException("An address has " + bytes.length + " bytes", wrongLength);
+        }
+    }
+
+    private static String span(long micros) {
+        return clock(micros).replaceFirst("\\.0*$|(\\.\\d*[1-9])0*$", "$1");
+    }
+
+    private static boolean exists(int year, int month, int day) {
+        return year > 0
+                && month >= 1
+                && month <= 12
+                && day >= 1
+                && day <= Month.of(month).length(Year.isLeap(year));
+    }
+}

@@ -1,0 +1,35 @@
+package io.wakeline.cdc.mysql;
+
+import io.wakeline.cdc.WakelineException;
+import java.util.zip.DataFormatException;
+import java.util.zip.Inflater;
+
+/** MariaDB's compression of an event's rows or text, and of a column's value. */
+final class Zlib {
+    private static final int LENGTH_BYTES = 7;
+    private static final int NO_WRAPPER = 8;
+
+    private Zlib() {}
+
+    /** Takes all that is left: a byte that says how long the length is, the expanded length, and the data. A value may start with 0 and be plain. */
+    static Wire expand(Wire in) {
+        int header = in.remaining() == 0 ? 0 : in.u8();
+        if (header == 0) {
+            return in;
+        }
+        byte[] expanded = new byte[Math.toIntExact(in.big(header & LENGTH_BYTES))];
+        Inflater inflater = new Inflater((header & NO_WRAPPER) != 0);
+        try {
+            inflater.setInput(in.array(), in.skip(0), in.remaining());
+            if (inflater.inflate(expanded) != expanded.length) {
+                throw new DataFormatException("it is shorter than it says");
+            }
+            return new Wire(expanded);
+        } catch (DataFormatException failure) {
+            throw new WakelineException(
+                    "Compressed data in the binary log cannot be expanded: " + failure.getMessage());
+        } finally {
+            inflater.end();
+        }
+    }
+}

@@ -1,0 +1,208 @@
+package io.wakeline.cdc.mysql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.Mask;
+import io.wakeline.cdc.extract.DirectSource;
+import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.spi.io.Sql;
+import io.wakeline.cdc.testkit.testing.Captured;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CascadesTest {
+    private static final String FAMILY = """
+            create table parent (id int primary key, v int);
+            create table child (id int primary key, parent int, foreign key (parent) references parent (id) on delete cascade on update cascade);
+            create table friend (id int primary key, parent int, foreign key (parent) references parent (id) on delete set null on update set null);
+            insert into parent select seq, 0 from seq_1_to_20; insert into child select seq, seq % 20 + 1 from seq_1_to_60; insert into friend select * from child""";
+
+    private static final String DESCENDANTS = """
+            create table grandchild (child int, n int, primary key (child, n), foreign key (child) references child (id) on delete cascade on update cascade);
+            create table keyless (child int, foreign key (child) references child (id) on delete set null on update cascade);
+            create table tree (id int primary key, up int, foreign key (up) references tree (id) on delete cascade);
+            insert into grandchild select id, seq from child, seq_1_to_2; insert into keyless select child from grandchild;
+            insert into tree select seq, nullif(seq div 2, 0) from seq_1_to_63""";
+
+    private final Maria database = new Maria();
+
+    @TempDir
+    Path directory;
+
+    @ParameterizedTest
+    @EnumSource(Replica.Target.class)
+    void aReplicaFollowsEveryKindWithNoLoad(Replica.Target target) {
+        Replica replica = new Replica(database, target, directory)
+                .after(FAMILY, DESCENDANTS, """
+                        create table code (a varchar(50), b binary(2), primary key (a, b)); insert into code values ('abc', 'x'), ('d', 'x');
+                        create table coded (id int primary key, a varchar(50), b binary(2), foreign key (a, b) references code (a, b) on delete cascade on update cascade);
+                        insert into coded values (1, 'ABC ', 'x'), (2, 'abc', 'x'), (3, 'D', 'x'), (4, 'd', null)""")
+                .after(
+                        "delete from parent where id < 4; update parent set id = id + 100 where id < 8; update parent set v = 1; update child set id = -id where id < 30",
+                        "delete from tree where id = 2; delete from code where a = 'abc'; update code set a = 'e'; replace into parent values (9, 9)",
+                        "begin; delete from parent where id = 10; insert into parent values (10, 0); insert into child values (1000, 10); commit",
+                        "set foreign_key_checks = 0; delete from parent where id = 11")
+                .after(
+                        "alter table friend drop foreign key friend_ibfk_1; alter table friend drop parent; alter table child rename column parent to mother; delete from parent where id = 12");
+
+        assertThat(replica.rows("coded", "id, a")).containsExactly("3|e", "4|d");
+        assertThat(replica.rows("tree", "count(*)")).containsExactly("32");
+        assertThat(replica.reloads()).isEmpty();
+    }
+
+    @Test
+    void theParentNeedNotBeCapturedButATableThatACascadePassesThroughHasTo() {
+        Replica replica = new Replica(database, Replica.Target.SQLITE, directory);
+        replica.registrations = List.of(CaptureRegistration.of(database.name() + ".friend"));
+
+        assertThat(replica.after(FAMILY, DESCENDANTS)
+                        .after("delete from parent where id = 1")
+                        .reloads())
+                .isEmpty();
+        assertThatThrownBy(database.capture(directory.resolve("other"), "grandchild")::catchUp)
+                .hasMessageContaining("through " + database.name() + ".child");
+        assertThat(replica.after("set binlog_format = statement; delete from parent where id = 2")
+                        .reloads())
+                .containsExactly("friend");
+    }
+
+    @Test
+    void anyOtherConsumerIsRefusedUnlessItIsAcceptedOrTheTableHasWholeRows() {
+        database.run(
+                FAMILY,
+                "create user if not exists reader@localhost",
+                "grant select, replication slave, replication client on *.* to reader@localhost");
+        Captured log = new Captured(
+                        directory.resolve("plain"),
+                        database.source().user("reader").build(),
+                        database.name() + ".child")
+                .catchUp();
+        Captured whole = new Captured(
+                        directory.resolve("whole"),
+                        log.source(),
+                        log.registration().wholeRows())
+                .catchUp();
+        database.run("delete from parent where id = 1");
+
+        assertThat(whole.catchUp().lines())
+                .filteredOn(line -> !line.startsWith("load"))
+                .containsExactly("delete [20 1][]", "delete [40 1][]", "delete [60 1][]");
+        assertThatThrownBy(log.catchUp()::lines)
+                .hasMessageContainingAll("child_ibfk_1", "wholeRows", "consumersHandleCascades");
+        assertThat(Pipeline.builder(log.directory())
+                        .source(log.source())
+                        .register(log.registration())
+                        .publish("callback", change -> {})
+                        .check()
+                        .instances()
+                        .get(0)
+                        .problems())
+                .singleElement()
+                .asString()
+                .contains("consumersHandleCascades");
+        assertThat(new Captured(
+                                log.directory(),
+                                database.source().consumersHandleCascades().build(),
+                                log.registration())
+                        .catchUp()
+                        .lines())
+                .hasSize(60);
+    }
+
+    @Test
+    void whereItsValuesAreMaskedOrMappedTheTableIsLoadedAgain() throws IOException {
+        Replica replica = new Replica(database, Replica.Target.POSTGRESQL, directory);
+        replica.instance = instance ->
+                instance.map(ExtractionMap.of(database.name() + ".friend").asText("parent"));
+        replica.registrations = List.of(
+                CaptureRegistration.of(database.name() + ".friend"),
+                CaptureRegistration.of(database.name() + ".child").withMask("parent", Mask.constant("0")));
+
+        assertThat(replica.after(FAMILY)
+                        .after("delete from parent where id = 1")
+                        .reloads())
+                .containsExactly("child");
+        assertThat(replica.rows("friend", "count(parent)")).containsExactly("57");
+    }
+
+    /** Chunks of three rows, so that cascades meet every part of a load. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void loadsUnderRandomCascadesEndEqual(boolean wholeRows) throws SQLException {
+        Replica replica = new Replica(database, Replica.Target.POSTGRESQL, directory);
+        replica.logger = logger -> logger.chunkRows(3);
+        replica.registrations = wholeRows ? List.of(replica.registrations.get(0).wholeRows()) : replica.registrations;
+        database.run(FAMILY, DESCENDANTS);
+        Random luck = new Random(18);
+        List<String> writes = List.of(
+                "delete from parent where id = %1$d % 25",
+                "insert ignore into parent values (%1$d % 25, 0)",
+                "insert ignore into parent values (%2$d % 25, 0)",
+                "update ignore parent set id = %2$d % 25 where id = %1$d % 25",
+                "insert ignore into child values (%1$d, %2$d % 25)",
+                "insert ignore into child values (%2$d, %1$d % 25)",
+                "update child left join child taken on taken.id = %2$d set child.id = %2$d where child.id = %1$d and taken.id is null",
+                "insert ignore into friend values (%1$d + 60, %2$d % 25)",
+                "insert ignore into grandchild values (%1$d, %2$d)",
+                "insert ignore into keyless values (%1$d)",
+                "insert ignore into tree select %1$d, id from tree where id = %1$d div 2",
+                "delete from tree where id = %1$d + 8");
+        try (Connection connection = database.connect()) {
+            for (int round = 0; round < 3; round++) {
+                try (Pipeline running = replica.start()) {
+                    for (int step = 0; step < 400; step++) {
+                        Sql.execute(
+                                connection,
+                                writes.get(luck.nextInt(writes.size()))
+                                        .replace("% ", "%% ")
+                                        .formatted(luck.nextInt(64), luck.nextInt(64)));
+                        running.log()
+                                .awaitCommit(running.log().state().orElseThrow().commit(), Duration.ofMillis(2));
+                        if (round > 0 && step % 100 == 0) {
+                            running.logger()
+                                    .orElseThrow()
+                                    .control()
+                                    .reload(database.name() + "."
+                                            + List.of("child", "friend", "grandchild", "tree")
+                                                    .get(luck.nextInt(4)));
+                        }
+                    }
+                }
+                replica.after();
+            }
+        }
+    }
+
+    @Test
+    void directModeNeedsNoStore() {
+        database.run(FAMILY, DESCENDANTS);
+        Replica replica = new Replica(database, Replica.Target.SQLITE, directory);
+        try (Publisher direct = Publisher.builder(
+                        DirectSource.of(directory, database.source().build(), database.name() + ".*"))
+                .name("direct")
+                .sink(replica.sink())
+                .start()) {
+            direct.awaitCaughtUp(Replica.PATIENCE);
+            database.run("delete from parent where id < 5");
+            direct.awaitCaughtUp(Replica.PATIENCE);
+        }
+
+        for (String table : List.of("child", "grandchild")) {
+            assertThat(replica.rows(table, "count(*)")).isEqualTo(database.rows("select count(*) from " + table));
+        }
+    }
+}
