@@ -32,6 +32,7 @@ final class Benchmarks {
                     case "whole" -> measures.wholeRows();
                     case "flink" -> new FlinkRoutes(bench, report).measure();
                     case "stores" -> new Stores(folder, report).measure();
+                    case "mariadb" -> new MariaDbMeasures(bench, report).measure();
                     case "scale" -> measures.scale();
                     case "codecs" -> org.openjdk.jmh.Main.main(new String[] {"-foe", "true"});
                     default -> throw new IllegalArgumentException("There is no measure " + name);

@@ -1,9 +1,15 @@
 package io.wakeline.cdc.benchmarks;
 
+import static org.awaitility.Awaitility.await;
+
 import io.debezium.embedded.Connect;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.ChangeEventFormat;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
@@ -40,11 +46,35 @@ final class DebeziumRun {
                 job.name(),
                 "offset.storage.file.filename",
                 job.name() + ".offsets"));
+        if (job.kind() == Job.Source.MARIADB) {
+            properties.putAll(Map.of(
+                    "connector.class", "io.debezium.connector.mariadb.MariaDbConnector",
+                    "database.user", "root",
+                    "database.password", "",
+                    "database.server.id", "4711",
+                    "database.include.list", job.database(),
+                    "schema.history.internal", "io.debezium.storage.file.history.FileSchemaHistory",
+                    "schema.history.internal.file.filename", job.name() + ".history"));
+        }
         properties.put("snapshot.mode", job.task() == Job.Task.LOAD ? "initial" : "no_data");
         if (job.contender() == Job.Contender.DEBEZIUM_TUNED) {
             properties.putAll(Map.of("max.batch.size", "8192", "max.queue.size", "32768", "poll.interval.ms", "5"));
         }
-        return job.task() == Job.Task.RELOAD ? reload(job, properties) : count(job, properties);
+        return job.task() == Job.Task.PREPARE
+                ? prepare(job, properties)
+                : job.task() == Job.Task.RELOAD ? reload(job, properties) : count(job, properties);
+    }
+
+    /** Runs until it has stored an offset past its snapshot. */
+    private static long prepare(Job job, Properties properties) {
+        properties.putAll(Map.of("heartbeat.interval.ms", "100", "offset.flush.interval.ms", "100"));
+        start(properties, failure -> Runtime.getRuntime().halt(1), change -> {});
+        await().atMost(Duration.ofMinutes(1))
+                .during(Duration.ofSeconds(1))
+                .ignoreExceptions()
+                .until(() -> !Files.readString(Path.of(job.name() + ".offsets"), StandardCharsets.ISO_8859_1)
+                        .contains("INITIAL"));
+        return 0;
     }
 
     private static long count(Job job, Properties properties) throws Exception {

@@ -14,7 +14,12 @@ import java.util.TreeMap;
  * @param name the run's own name for its slot and folder
  * @param changes how many it must deliver
  */
-record Job(Contender contender, Task task, int port, String database, String name, long changes) {
+record Job(Source kind, Contender contender, Task task, int port, String database, String name, long changes) {
+    enum Source {
+        POSTGRESQL,
+        MARIADB
+    }
+
     enum Contender {
         WAKELINE,
         WHOLE_ROWS,
@@ -49,8 +54,13 @@ record Job(Contender contender, Task task, int port, String database, String nam
         EXTRACT
     }
 
+    Job(Contender contender, Task task, int port, String database, String name, long changes) {
+        this(Source.POSTGRESQL, contender, task, port, database, name, changes);
+    }
+
     static Job parse(String[] words) {
         return new Job(
+                Source.valueOf(words[6]),
                 Contender.valueOf(words[0]),
                 Task.valueOf(words[1]),
                 Integer.parseInt(words[2]),
@@ -60,7 +70,7 @@ record Job(Contender contender, Task task, int port, String database, String nam
     }
 
     Job doing(Task other) {
-        return new Job(contender, other, port, database, name, changes);
+        return new Job(kind, contender, other, port, database, name, changes);
     }
 
     TestDatabase source() {
@@ -85,7 +95,8 @@ record Job(Contender contender, Task task, int port, String database, String nam
                 String.valueOf(port),
                 database,
                 name,
-                String.valueOf(changes)));
+                String.valueOf(changes),
+                kind.name()));
         long start = System.nanoTime();
         Programs.Run run = Programs.start(folder, command).succeed();
         Map<String, Double> values = new TreeMap<>(Map.of("seconds", (System.nanoTime() - start) / 1e9));

@@ -10,6 +10,7 @@ import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.jdbc.JdbcSink;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.mysql.MySqlSource;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -34,9 +35,14 @@ final class WakelineRun {
     }
 
     private static ChangeLogger logger(Job job) {
-        CaptureRegistration all = CaptureRegistration.of("public.*");
+        boolean mariaDb = job.kind() == Job.Source.MARIADB;
+        CaptureRegistration all = CaptureRegistration.of((mariaDb ? job.database() : "public") + ".*");
         return ChangeLogger.builder(Path.of(job.name()))
-                .source(job.source().source().build())
+                .source(
+                        mariaDb
+                                ? MySqlSource.builder("jdbc:mariadb://127.0.0.1:" + job.port() + "?user=root")
+                                        .build()
+                                : job.source().source().build())
                 .register(job.contender() == Job.Contender.WHOLE_ROWS ? all.wholeRows() : all)
                 .start();
     }

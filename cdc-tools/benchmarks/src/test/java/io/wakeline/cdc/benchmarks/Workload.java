@@ -61,7 +61,7 @@ record Workload(String title, String table, List<String> statements, long change
         database.run(statements.toArray(String[]::new));
     }
 
-    private static String resource(String name) throws IOException {
+    static String resource(String name) throws IOException {
         try (InputStream in = Workload.class.getResourceAsStream("/" + name)) {
             return new String(in.readAllBytes(), UTF_8);
         }
