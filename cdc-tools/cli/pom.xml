@@ -154,12 +154,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-mariadb</artifactId>
-      <version>${debezium.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>io.wakeline</groupId>
       <artifactId>cdc-testkit</artifactId>
       <version>${project.version}</version>
@@ -182,6 +176,11 @@
       <version>${project.version}</version>
       <type>test-jar</type>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.wakeline</groupId>
+      <artifactId>cdc-mysql</artifactId>
+      <version>${project.version}</version>
     </dependency>
   </dependencies>
 

@@ -17,7 +17,7 @@ record Address(String host, String port, String database, Map<String, String> pa
         Matcher parts = URL.matcher(url);
         if (!parts.matches()) {
             throw new ConfigurationException(
-                    "The source's URL must name one host, as in jdbc:mariadb://localhost:3306/shop");
+                    "The source's URL must name one host, as in jdbc:db2://localhost:50000/SHOP");
         }
         Map<String, String> parameters = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         Pattern.compile("([^=&;]+)=([^&;]*)")

@@ -67,7 +67,7 @@ final class BridgeSession implements SourceSession {
         this.state =
                 new BridgeState(context.resumeAfter().map(SourcePoint::state).orElseGet(context::formerState));
         this.connection = server.connect();
-        this.catalog = new ServerCatalog(server, connection);
+        this.catalog = new ServerCatalog(preset, connection);
     }
 
     @Override
@@ -173,8 +173,7 @@ final class BridgeSession implements SourceSession {
     @Override
     public SourceName name() {
         String kind = Splitter.on('.').splitToList(preset.connectorClass()).get(3);
-        return new SourceName(
-                kind, preset.schemasAreCatalogs() ? "" : Objects.toString(ask(connection::getCatalog), ""));
+        return new SourceName(kind, Objects.toString(ask(connection::getCatalog), ""));
     }
 
     @Override

@@ -6,7 +6,6 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.debezium.internal.StateHistory;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,7 +42,7 @@ final class ConnectorProperties {
             Map.of("poll.interval.ms", "20", "max.queue.size.in.bytes", "33554432");
 
     private static final Pattern RESERVED = Pattern.compile(
-            "(table|column|topic|offset|schema\\.history|signal|gtid|skip|transaction|heartbeat|internal)\\..*|.*\\.(in|ex)clude\\.list"
+            "(table|column|topic|offset|schema\\.history|signal|skip|transaction|heartbeat|internal)\\..*|.*\\.(in|ex)clude\\.list"
                     + "|snapshot\\.(mode|select|include|locking|query).*|(transforms|predicates|converters|post\\.processors).*"
                     + "|message\\.key\\.columns|inconsistent\\.schema\\.handling\\.mode|field\\.name\\.adjustment\\.mode|sourceinfo\\.struct\\.maker"
                     + "|log\\.mining\\.(username|clientid)\\..*|log\\.mining\\.buffer\\.transaction\\.events\\.threshold|database\\.(user|password)");
@@ -51,9 +50,8 @@ final class ConnectorProperties {
     private ConnectorProperties() {}
 
     static List<String> problems(Server server) {
-        Set<String> presets =
-                new HashSet<>(server.preset().properties(server.url(), "").keySet());
-        presets.remove("database.server.id");
+        Set<String> presets = server.preset().properties(server.url(), "").keySet();
+
         return server.properties().keySet().stream()
                 .filter(key -> FIXED.containsKey(key)
                         || presets.contains(key)
@@ -94,20 +92,17 @@ final class ConnectorProperties {
                         : tables.stream()
                                 .map(table -> literal(table.table(), ""))
                                 .collect(Collectors.joining(",")));
-        Map<TableName, List<Column>> kept = new TreeMap<>();
+
         List<String> leftOut = new ArrayList<>();
         for (TableSchema table : tables) {
             Predicate<String> isListed = listed.apply(table.table());
             for (Column column : table.columns()) {
-                if (isListed.test(column.name())) {
-                    kept.computeIfAbsent(table.table(), name -> new ArrayList<>())
-                            .add(column);
-                } else {
+                if (!isListed.test(column.name())) {
                     leftOut.add(literal(table.table(), "." + column.name()));
                 }
             }
         }
-        all.putAll(server.preset().loadProperties(kept));
+
         if (!leftOut.isEmpty()) {
             all.put("column.exclude.list", String.join(",", leftOut));
         }

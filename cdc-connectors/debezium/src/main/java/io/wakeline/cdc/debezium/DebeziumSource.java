@@ -33,14 +33,6 @@ public final class DebeziumSource implements ChangeSource {
         return builder(new Db2Preset(), url);
     }
 
-    public static Builder mySql(String url) {
-        return builder(BinlogPreset.MYSQL, url);
-    }
-
-    public static Builder mariaDb(String url) {
-        return builder(BinlogPreset.MARIADB, url);
-    }
-
     /** For any other relational connector. */
     public static Builder builder(Preset preset, String url) {
         return new Builder(preset, url);
@@ -74,7 +66,6 @@ public final class DebeziumSource implements ChangeSource {
         private final Map<String, String> properties = new TreeMap<>();
         private String user = "";
         private String password = "";
-        private boolean consumersCascade;
 
         private Builder(Preset preset, String url) {
             this.preset = preset;
@@ -97,15 +88,9 @@ public final class DebeziumSource implements ChangeSource {
             return this;
         }
 
-        /** Accepts tables whose foreign keys cascade, although MySQL and MariaDB do not log the rows that this changes. */
-        public Builder consumersHandleCascades() {
-            consumersCascade = true;
-            return this;
-        }
-
         /** Connects to nothing. */
         public DebeziumSource build() {
-            Server server = new Server(preset, url, user, password, new TreeMap<>(properties), consumersCascade);
+            Server server = new Server(preset, url, user, password, new TreeMap<>(properties));
             ConfigurationException.throwIfAny(ConnectorProperties.problems(server));
             return new DebeziumSource(server);
         }

@@ -25,9 +25,7 @@ public abstract class DebeziumSourceProvider implements SourceProvider {
         DebeziumSource.Builder source = preset.apply(settings.text("url")).user(settings.text("user"));
         settings.optionalText("password").ifPresent(source::password);
         settings.properties("properties").forEach(source::property);
-        if (settings.flag("consumersHandleCascades").orElse(false)) {
-            source.consumersHandleCascades();
-        }
+
         return source.build();
     }
 
@@ -49,20 +47,6 @@ public abstract class DebeziumSourceProvider implements SourceProvider {
     public static final class Db2 extends DebeziumSourceProvider {
         public Db2() {
             super("db2", DebeziumSource::db2);
-        }
-    }
-
-    /** {@code type: mysql}. */
-    public static final class MySql extends DebeziumSourceProvider {
-        public MySql() {
-            super("mysql", DebeziumSource::mySql);
-        }
-    }
-
-    /** {@code type: mariadb}. */
-    public static final class MariaDb extends DebeziumSourceProvider {
-        public MariaDb() {
-            super("mariadb", DebeziumSource::mariaDb);
         }
     }
 }

@@ -16,8 +16,7 @@ import org.apache.kafka.connect.errors.RetriableException;
 /** Sorts what goes wrong into what passes, what is a gap, and what the user must mend. */
 final class Failures {
 
-    private static final Pattern PURGED = Pattern.compile(
-            "no longer available|Could not find first log file|from impossible position|position > file size|None of .*log files contain");
+    private static final Pattern PURGED = Pattern.compile("no longer available|None of .*log files contain");
 
     private Failures() {}
 

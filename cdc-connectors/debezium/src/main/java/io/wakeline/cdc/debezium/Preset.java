@@ -1,10 +1,8 @@
 package io.wakeline.cdc.debezium;
 
-import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.spi.Survey;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -27,16 +25,6 @@ public interface Preset {
     /** The properties that reach the server at this URL, and any others that the connector needs. The id is unique to the log. */
     Map<String, String> properties(String url, String id);
 
-    /** More properties for a snapshot, if the connector's own query would change values of these columns of a table. */
-    default Map<String, String> loadProperties(Map<TableName, List<Column>> tables) {
-        return Map.of();
-    }
-
-    /** Whether what the log calls a schema is a catalog to JDBC. */
-    default boolean schemasAreCatalogs() {
-        return false;
-    }
-
     /** Empty for a type whose values the connector does not give exactly. */
     default Optional<ColumnType> typeOf(SqlType type) {
         return type.standard();
@@ -57,18 +45,8 @@ public interface Preset {
         return Optional.empty();
     }
 
-    /** Whether the rows that a foreign key's cascade changes are in the server's log. */
-    default boolean logsCascades() {
-        return true;
-    }
-
     /** Tells this server from another, whose offsets mean something else. */
     String identity(Connection connection) throws SQLException;
-
-    /** What a JDBC sink would find if this server were its target: a {@linkplain Survey#identity survey's identity}. */
-    default List<String> identityAsTarget(Connection connection) throws SQLException {
-        return List.of();
-    }
 
     /** Puts offsets in the order of the server's commits. */
     BigInteger place(Map<String, ?> offset);
@@ -88,11 +66,6 @@ public interface Preset {
 
     /** Whether a transaction that begins at this offset is one that was committed before the connector resumed. */
     default boolean repeats(Map<String, ?> begin, Map<String, ?> committed) {
-        return false;
-    }
-
-    /** Whether a truncate is a transaction by itself, for which no end comes. */
-    default boolean truncateCommits() {
         return false;
     }
 

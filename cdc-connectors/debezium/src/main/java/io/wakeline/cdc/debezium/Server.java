@@ -10,13 +10,7 @@ import java.util.Map;
 import java.util.ServiceLoader;
 
 /** A database, its preset and the user's settings. Its {@code toString} shows none of them. */
-record Server(
-        Preset preset,
-        String url,
-        String user,
-        String password,
-        Map<String, String> properties,
-        boolean consumersCascade) {
+record Server(Preset preset, String url, String user, String password, Map<String, String> properties) {
     Connection connect() {
         try {
             Class.forName(preset.connectorClass());

@@ -21,20 +21,17 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Describes the server's tables through JDBC. A column's id is its place in the table. */
 final class ServerCatalog {
-    private static final Pattern SYSTEM = Pattern.compile(
-            "mysql|sys|cdc|performance_schema|information_schema|INFORMATION_SCHEMA|SYS|SYSTEM|SYSIBM|SYSTOOLS|ASNCDC");
+    private static final Pattern SYSTEM =
+            Pattern.compile("sys|cdc|information_schema|INFORMATION_SCHEMA|SYS|SYSTEM|SYSIBM|SYSTOOLS|ASNCDC");
 
-    private final Server server;
     private final Preset preset;
     private final Connection connection;
 
-    ServerCatalog(Server server, Connection connection) {
-        this.server = server;
-        this.preset = server.preset();
+    ServerCatalog(Preset preset, Connection connection) {
+        this.preset = preset;
         this.connection = connection;
     }
 
@@ -52,11 +49,7 @@ final class ServerCatalog {
                             reasons.add("Column " + column.name() + " of " + name + " is of type " + column.type()
                                     + ", which this source cannot carry exactly. Leave it out with a column list"));
             preset.refusal(connection, table).ifPresent(reasons::add);
-            if (!preset.logsCascades() && !server.consumersCascade() && cascades(name)) {
-                reasons.add(
-                        "A foreign key of " + name + " cascades, and the server does not log the rows that it changes."
-                                + " Set consumersHandleCascades if your consumers make those changes themselves");
-            }
+
             if (!reasons.isEmpty()) {
                 refusals.put(name, reasons.stream().map(Problem::of).toList());
             }
@@ -68,7 +61,7 @@ final class ServerCatalog {
                 refusals,
                 Map.of(),
                 Map.of(),
-                preset.identityAsTarget(connection));
+                List.of());
     }
 
     /** The column, if the rows that existed before it was added hold NULL there. */
@@ -90,11 +83,8 @@ final class ServerCatalog {
 
     private Set<TableName> names(Predicate<TableName> wanted) throws SQLException {
         Set<TableName> names = new TreeSet<>();
-        try (ResultSet row = connection
-                .getMetaData()
-                .getTables(
-                        preset.schemasAreCatalogs() ? null : connection.getCatalog(), null, "%", new String[] {"TABLE"
-                        })) {
+        try (ResultSet row =
+                connection.getMetaData().getTables(connection.getCatalog(), null, "%", new String[] {"TABLE"})) {
             while (row.next()) {
                 names.add(nameOf(row));
             }
@@ -114,7 +104,8 @@ final class ServerCatalog {
             }
         }
         Map<Integer, String> key = new TreeMap<>();
-        try (ResultSet row = connection.getMetaData().getPrimaryKeys(catalogOf(table), schemaOf(table), table.name())) {
+        try (ResultSet row =
+                connection.getMetaData().getPrimaryKeys(connection.getCatalog(), table.schema(), table.name())) {
             while (row.next()) {
                 key.put(row.getInt("KEY_SEQ"), row.getString("COLUMN_NAME"));
             }
@@ -141,37 +132,12 @@ final class ServerCatalog {
                 null);
     }
 
-    private boolean cascades(TableName table) throws SQLException {
-        Set<Integer> changing = Set.of(
-                DatabaseMetaData.importedKeyCascade,
-                DatabaseMetaData.importedKeySetNull,
-                DatabaseMetaData.importedKeySetDefault);
-        try (ResultSet row =
-                connection.getMetaData().getImportedKeys(catalogOf(table), schemaOf(table), table.name())) {
-            while (row.next()) {
-                if (changing.contains(row.getInt("UPDATE_RULE")) || changing.contains(row.getInt("DELETE_RULE"))) {
-                    return true;
-                }
-            }
-        }
-        return false;
-    }
-
     /** The names are patterns to JDBC, so rows of other tables may come too. */
     private ResultSet columns(TableName table) throws SQLException {
-        return connection.getMetaData().getColumns(catalogOf(table), schemaOf(table), table.name(), "%");
+        return connection.getMetaData().getColumns(connection.getCatalog(), table.schema(), table.name(), "%");
     }
 
     private TableName nameOf(ResultSet row) throws SQLException {
-        return new TableName(
-                row.getString(preset.schemasAreCatalogs() ? "TABLE_CAT" : "TABLE_SCHEM"), row.getString("TABLE_NAME"));
-    }
-
-    private @Nullable String catalogOf(TableName table) throws SQLException {
-        return preset.schemasAreCatalogs() ? table.schema() : connection.getCatalog();
-    }
-
-    private @Nullable String schemaOf(TableName table) {
-        return preset.schemasAreCatalogs() ? null : table.schema();
+        return new TableName(row.getString("TABLE_SCHEM"), row.getString("TABLE_NAME"));
     }
 }

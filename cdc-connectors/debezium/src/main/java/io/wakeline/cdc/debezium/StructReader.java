@@ -61,7 +61,7 @@ final class StructReader {
                 builder.add(
                         value == null
                                 ? null
-                                : Values.convert(value, field, column.type().kind()));
+                                : Values.convert(value, column.type().kind()));
             } catch (ClassCastException | IllegalArgumentException | ArithmeticException | DateTimeException unfit) {
                 // The cause would show the value.
                 throw new WakelineException("The connector sent a value for column " + column.name() + " of "

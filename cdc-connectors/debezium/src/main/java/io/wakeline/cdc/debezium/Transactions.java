@@ -33,9 +33,6 @@ final class Transactions {
     private boolean open;
     private boolean repeating;
 
-    /** Where the transaction that the connector takes to be open was rolled back; empty if it was not. */
-    private Map<String, ?> rolledBackAt = Map.of();
-
     /** The connector sends a change of key as a delete and then a create. */
     private @Nullable Row moved;
 
@@ -65,7 +62,7 @@ final class Transactions {
         if (value.schema().field("op") != null) {
             change(record, value, out);
         } else if (value.schema().field("ddl") != null) {
-            statement(value, out);
+            statement(value);
         } else if (value.schema().field("status") != null) {
             boundary(value.getString("status").equals("BEGIN"), offset, out);
         } else if (offset.get(Offsets.TRANSACTION) == null && !offset.containsKey(Offsets.SNAPSHOT) && !open) {
@@ -77,25 +74,20 @@ final class Transactions {
     /** Asks the server whether the transaction that the connector has left open is over. */
     void settle(Connection connection, ChangeWriter out) throws SQLException {
         if (latest.get(Offsets.TRANSACTION) != null && moved == null) {
-            preset.settle(
-                            connection,
-                            rolledBackAt.isEmpty() ? latest : rolledBackAt,
-                            state.tables().keySet())
-                    .ifPresent(offset -> advance(offset, out));
+            preset.settle(connection, latest, state.tables().keySet()).ifPresent(offset -> advance(offset, out));
         }
     }
 
     private void boundary(boolean begins, Map<String, ?> offset, ChangeWriter out) {
         if (begins && open) {
-            throw new GapException("A transaction at the source has no commit in its log, as happens with XA. "
-                    + Failures.startOver());
+            throw new GapException("A transaction at the source has no commit in its log. " + Failures.startOver());
         } else if (begins && inSnapshot()) {
             // A connector that had no snapshot to take may stream before its first heartbeat.
             advance(preset.between(offset), out);
         } else if (!begins) {
             advance(preset.after(offset, open ? lastChange : committed), out);
         }
-        rolledBackAt = Map.of();
+
         repeating = begins && preset.repeats(offset, committed);
     }
 
@@ -112,30 +104,15 @@ final class Transactions {
         }
     }
 
-    /** MySQL and MariaDB log rows that are rolled back, if their transaction also wrote to a table that cannot be. */
-    private void statement(Struct value, ChangeWriter out) {
-        String sql = Objects.toString(value.getString("ddl"), "");
-        if (sql.equals("ROLLBACK")) {
-            out.rollback();
-            open = false;
-            Struct source = value.getStruct("source");
-            rolledBackAt = Map.of("file", source.getString("file"), "pos", source.getInt64("pos"));
-        } else if (sql.startsWith("ROLLBACK") && open) {
-            throw new GapException(
-                    "The server has logged rows that were rolled back to a savepoint, because their transaction"
-                            + " also wrote to a table without transactions. " + Failures.startOver());
-        } else if (!inSnapshot() && !TableSchemas.isHarmless(sql)) {
-            requireUntouched(sql, value.getStruct("source"));
+    private void statement(Struct value) {
+        Struct source = value.getStruct("source");
+        if (inSnapshot() || TableSchemas.isHarmless(Objects.toString(value.getString("ddl"), ""))) {
+            return;
         }
-    }
-
-    private void requireUntouched(String sql, Struct source) {
-        boolean exchanges = sql.matches("(?is).*\\bexchange\\s+partition\\b.*");
         // A rename names both tables.
         String names = "," + source.getString("table") + ",";
         for (TableName table : state.tables().keySet()) {
-            if ((table.schema().equals(schemaOf(source)) && names.contains("," + table.name() + ","))
-                    || (exchanges && sql.contains(table.name()))) {
+            if (table.schema().equals(source.getString("schema")) && names.contains("," + table.name() + ",")) {
                 throw Failures.altered(table, "was altered, renamed or dropped");
             }
         }
@@ -144,8 +121,9 @@ final class Transactions {
     private void change(SourceRecord record, Struct value, ChangeWriter out) throws SQLException {
         Struct source = value.getStruct("source");
         String operation = value.getString("op");
-        TableSchema table =
-                operation.equals("m") ? null : state.table(new TableName(schemaOf(source), source.getString("table")));
+        TableSchema table = operation.equals("m")
+                ? null
+                : state.table(new TableName(source.getString("schema"), source.getString("table")));
         if (table == null || repeating) {
             return;
         }
@@ -158,9 +136,7 @@ final class Transactions {
         lastChange = record.sourceOffset();
         if (operation.equals("t")) {
             out.truncate(table);
-            if (preset.truncateCommits()) {
-                advance(preset.after(lastChange, lastChange), out);
-            }
+
         } else {
             write(operation, record, schemas.reader(table, value), out);
         }
@@ -189,9 +165,5 @@ final class Transactions {
             }
             default -> throw new WakelineException("The connector sent an unknown operation, " + operation);
         }
-    }
-
-    private String schemaOf(Struct source) {
-        return source.getString(preset.schemasAreCatalogs() ? "db" : "schema");
     }
 }

@@ -7,25 +7,19 @@ import io.wakeline.cdc.SpecialValue;
 import io.wakeline.cdc.ValueKind;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
-import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAccessor;
-import java.util.Locale;
 import java.util.UUID;
-import java.util.regex.Pattern;
-import org.apache.kafka.connect.data.Field;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a connector's values into ours, or throws. */
 final class Values {
     private static final ByteBuffer UNAVAILABLE = ByteBuffer.wrap(ConnectorProperties.UNAVAILABLE.getBytes(UTF_8));
-    private static final Pattern ZERO_DATE = Pattern.compile("0000-00-00.*");
 
     private Values() {}
 
@@ -35,7 +29,7 @@ final class Values {
     }
 
     /** Returns what {@link RowBuilder#add} takes. */
-    static Object convert(Object value, Field field, ValueKind kind) {
+    static Object convert(Object value, ValueKind kind) {
         return switch (kind) {
             case BOOLEAN -> (Boolean) value;
             case INT16, INT32, INT64 ->
@@ -45,17 +39,10 @@ final class Values {
             case FLOAT32 -> ((Number) value).floatValue();
             case FLOAT64 -> ((Number) value).doubleValue();
             case DECIMAL -> decimal(value.toString());
-            // The MySQL connectors leave a label's commas escaped.
-            case TEXT, OTHER ->
-                "io.debezium.data.Enum".equals(field.schema().name())
-                        ? ((String) value).replace("\\,", ",")
-                        : (String) value;
+            case TEXT, OTHER -> (String) value;
             case BYTES -> value instanceof ByteBuffer buffer ? bytesOf(buffer) : (byte[]) value;
             case UUID -> UUID.fromString((String) value);
-            case TIME ->
-                value instanceof Long micros && field.schema().name().endsWith("MicroTime")
-                        ? time(micros)
-                        : LocalTime.parse(local((String) value));
+            case TIME -> LocalTime.parse(local((String) value));
             case DATE, TIMESTAMP, INSTANT -> moment((String) value, kind);
         };
     }
@@ -69,27 +56,8 @@ final class Values {
         };
     }
 
-    /** MySQL's TIME is a span, which may be negative or longer than a day. */
-    private static Object time(long micros) {
-        Duration span = Duration.of(Math.abs(micros), ChronoUnit.MICROS);
-        if (micros >= 0 && span.toDays() == 0) {
-            return LocalTime.ofNanoOfDay(span.toNanos());
-        }
-        return new SpecialValue(String.format(
-                        Locale.ROOT,
-                        "%s%02d:%02d:%02d.%06d",
-                        micros < 0 ? "-" : "",
-                        span.toHours(),
-                        span.toMinutesPart(),
-                        span.toSecondsPart(),
-                        span.toNanosPart() / 1000)
-                .replaceAll("\\.?0*$", ""));
-    }
-
     private static Object moment(String text, ValueKind kind) {
-        if (ZERO_DATE.matcher(text).matches()) {
-            return new SpecialValue(text);
-        } else if (text.endsWith("infinity")) {
+        if (text.endsWith("infinity")) {
             return text.startsWith("-") ? SpecialValue.NEGATIVE_INFINITY : SpecialValue.INFINITY;
         } else if (kind == ValueKind.INSTANT) {
             TemporalAccessor time = DateTimeFormatter.ISO_DATE_TIME.parseBest(text, Instant::from, LocalDateTime::from);

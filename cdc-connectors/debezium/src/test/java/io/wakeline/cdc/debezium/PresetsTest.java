@@ -21,17 +21,10 @@ class PresetsTest {
     private static final Map<String, DebeziumSource.Builder> SOURCES = Map.of(
             "sqlserver", DebeziumSource.sqlServer("jdbc:sqlserver://localhost;databaseName=shop;encrypt=strict"),
             "oracle", DebeziumSource.oracle("jdbc:oracle:thin:@//localhost:1521/SHOP"),
-            "db2", DebeziumSource.db2("jdbc:db2://localhost:50000/SHOP:sslConnection=true;"),
-            "mysql", DebeziumSource.mySql("jdbc:mysql://localhost/shop?sslMode=VERIFY_IDENTITY"),
-            "mariadb", DebeziumSource.mariaDb("jdbc:mariadb://localhost/shop?sslMode=verify-full"));
+            "db2", DebeziumSource.db2("jdbc:db2://localhost:50000/SHOP:sslConnection=true;"));
 
     @ParameterizedTest
-    @CsvSource({
-        "sqlserver, driver.encrypt, strict",
-        "oracle, database.dbname, SHOP",
-        "db2, driver.sslConnection, true",
-        "mysql, database.ssl.mode, verify_identity",
-        "mariadb, database.ssl.mode, verify-full"
+    @CsvSource({"sqlserver, driver.encrypt, strict", "oracle, database.dbname, SHOP", "db2, driver.sslConnection, true"
     })
     void theConnectorsOwnValidationAcceptsItsConfiguration(String type, String key, String value) throws Exception {
         Server server = SOURCES.get(type).user("cdc").password("secret").build().server;
@@ -56,7 +49,7 @@ class PresetsTest {
     @Test
     void aPropertyThatWouldBreakAGuaranteeIsRefused() {
         DebeziumSource.Builder source =
-                DebeziumSource.mariaDb("jdbc:mariadb://localhost/shop").property("max.batch.size", "100");
+                DebeziumSource.db2("jdbc:db2://localhost/SHOP").property("max.batch.size", "100");
         assertThat(source.build().server.properties()).containsKey("max.batch.size");
 
         assertThatThrownBy(source.property("snapshot.mode", "never").property("decimal.handling.mode", "double")::build)

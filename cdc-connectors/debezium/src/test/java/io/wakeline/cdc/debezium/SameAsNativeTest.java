@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testkit.testing.Captured;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.TreeMap;

@@ -22,16 +22,7 @@ class YourServerContractTest extends SqlSourceContract {
     @Override
     protected ChangeSource newSource() {
         Map<String, Function<String, DebeziumSource.Builder>> presets = Map.of(
-                "sqlserver",
-                DebeziumSource::sqlServer,
-                "oracle",
-                DebeziumSource::oracle,
-                "db2",
-                DebeziumSource::db2,
-                "mysql",
-                DebeziumSource::mySql,
-                "mariadb",
-                DebeziumSource::mariaDb);
+                "sqlserver", DebeziumSource::sqlServer, "oracle", DebeziumSource::oracle, "db2", DebeziumSource::db2);
         return presets.get(type).apply(url).user(user).password(password).build();
     }
 
@@ -43,9 +34,7 @@ class YourServerContractTest extends SqlSourceContract {
     @Override
     protected String schema() {
         try (Connection connection = connect()) {
-            return type.startsWith("m")
-                    ? connection.getCatalog()
-                    : connection.getSchema().strip();
+            return connection.getSchema().strip();
         } catch (SQLException failure) {
             throw new IllegalStateException(failure);
         }
@@ -58,8 +47,7 @@ class YourServerContractTest extends SqlSourceContract {
                 "exec sys.sp_cdc_enable_table @source_schema = '" + schema()
                         + "', @source_name = 'contract_items', @role_name = null";
             case "oracle" -> "alter table " + table + " add supplemental log data (all) columns";
-            case "db2" -> "call asncdc.addtable('" + schema() + "', 'CONTRACT_ITEMS')";
-            default -> "do 0";
+            default -> "call asncdc.addtable('" + schema() + "', 'CONTRACT_ITEMS')";
         };
         try (Connection connection = connect();
                 Statement call = connection.createStatement()) {

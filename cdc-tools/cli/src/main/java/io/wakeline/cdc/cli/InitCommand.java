@@ -69,12 +69,19 @@ final class InitCommand implements Callable<Integer> {
                 .map(match -> match.group(1))
                 .findFirst()
                 .orElse(Objects.toString(parts.group(2), "cdc"));
+        // There a database is a schema, and the server may have many.
+        String database = Pattern.compile("jdbc:(?:mariadb|mysql)://[^/]*/(\\w+)(?:\\?.*)?")
+                .matcher(plain)
+                .results()
+                .map(match -> match.group(1))
+                .findFirst()
+                .orElse("*");
         boolean hadPassword = !plain.equals(address) || given.matches("[^/]*//[^/:]*:[^/]*@.*");
         try (InputStream template = requireNonNull(InitCommand.class.getResourceAsStream("template.yaml"))) {
             String text = new String(template.readAllBytes(), UTF_8)
                     .replace("@type@", postgres ? "postgres" : parts.group(1))
                     .replace("@password@", hadPassword ? "" : "# ")
-                    .replace("@tables@", postgres ? "public.*" : "\"*.*\"")
+                    .replace("@tables@", postgres ? "public.*" : "\"" + database + ".*\"")
                     .replace("@user@", user.replace("'", "''"))
                     .replace("@url@", plain.replace("'", "''"));
             DurableFiles.replace(file, text.getBytes(UTF_8));

@@ -52,6 +52,7 @@ class ArchitectureTest {
     @Test
     void connectorsUseOnlyThePublicApi() {
         onlyUses(ROOT + ".postgres..", "org.postgresql..");
+        onlyUses(ROOT + ".mysql..", "com.github.shyiko..", "com.github.luben..", "com.fasterxml.jackson..");
         onlyUses(ROOT + ".remote..", ROOT + ".logger", ROOT + ".logger.spi");
         onlyUses(
                 ROOT + ".flink..",

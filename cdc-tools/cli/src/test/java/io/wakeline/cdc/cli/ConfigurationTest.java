@@ -122,8 +122,7 @@ class ConfigurationTest {
                 "password: &[hunter2"
             })
     void aPasswordThatLacksItsQuotesOrItsSpaceIsNotShown(String setting) {
-        assertThat(mistakes("directory: d\ntables: [a.b]\nsource: {type: mariadb, url: 'jdbc:mariadb://h/d', " + setting
-                        + "}"))
+        assertThat(mistakes("directory: d\ntables: [a.b]\nsource: {type: db2, url: 'jdbc:db2://h/d', " + setting + "}"))
                 .isNotEmpty()
                 .allMatch(mistake -> mistake.startsWith("3: "));
     }

@@ -8,10 +8,8 @@ import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.testing.Manual;
 import io.wakeline.cdc.testing.Programs;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -141,29 +139,21 @@ class ManualIT extends CommandFixture {
     }
 
     @Test
-    void mariaDbThroughThePluginsFolder() throws IOException {
+    void mariaDb() throws IOException {
         TestMariaDb server = TestMariaDb.shared();
         Queries.run(
-                server.url(""),
-                "create database shop",
-                "create table shop.t (id int primary key)",
-                "insert into shop.t values (1)",
-                "grant all on *.* to cdc@localhost identified by '" + SECRET + "'");
-        Path plugins = Files.createDirectory(folder.resolve("plugins"));
-        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-            Path jar = Path.of(entry);
-            if (entry.endsWith(".jar")) {
-                Files.copy(jar, plugins.resolve(jar.getFileName()));
-            }
-        }
-        save(
-                block("yaml", "sources", 0).replace("localhost:3306", "127.0.0.1:" + server.port())
-                        + "plugins: plugins",
-                "cdc");
+                server.url("") + "&allowMultiQueries=true",
+                "create database shop; create table shop.t (id int primary key); insert into shop.t values (1)",
+                block("sql", "mysql", 0).replace("'%'", "localhost").replace("'...'", "'" + SECRET + "'"));
+        save(block("yaml", "mysql", 0).replace("localhost:3306", "127.0.0.1:" + server.port()), "cdc");
 
         assertThat(shell("cdc run cdc.yaml --until-caught-up\ncdc extract cdc.yaml")
                         .succeed()
                         .out())
                 .contains("\"table\":\"shop.t\"");
+        shell("mkdir made; cdc init made/cdc.yaml 'jdbc:mariadb://root@127.0.0.1:" + server.port()
+                        + "/shop'\ncdc check made/cdc.yaml\ncdc run made/cdc.yaml --until-caught-up")
+                .succeed();
+        assertThat(folder.resolve("made/out")).isNotEmptyDirectory();
     }
 }

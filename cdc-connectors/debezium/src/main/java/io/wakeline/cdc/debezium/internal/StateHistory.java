@@ -45,16 +45,10 @@ public final class StateHistory extends AbstractSchemaHistory {
         state = RUNNING.get(settings.getString(KEY));
     }
 
-    /** Leaves out what differs when the same DDL is read again, and what the binlog's preset leaves out of offsets. */
+    /** Leaves out what differs when the same DDL is read again. */
     @Override
     protected void storeRecord(HistoryRecord record) {
         Document entry = record.document().clone();
-        if (entry.getString(HistoryRecord.Fields.DDL_STATEMENTS, "").startsWith("ROLLBACK")) {
-            return;
-        }
-        Document position = entry.getDocument(HistoryRecord.Fields.POSITION).clone();
-        List.of("gtids", "server_id", "ts_sec").forEach(position::remove);
-        entry.setDocument(HistoryRecord.Fields.POSITION, position);
         entry.remove(HistoryRecord.Fields.TIMESTAMP);
         requireNonNull(state).addHistory(entry.toString());
     }
