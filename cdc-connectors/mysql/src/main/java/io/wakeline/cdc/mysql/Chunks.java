@@ -1,7 +1,6 @@
 package io.wakeline.cdc.mysql;
 
 import com.google.common.collect.EvictingQueue;
-import com.google.common.collect.Iterables;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.internal.Deadline;
@@ -101,7 +100,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
         if (job != null
                 && job.known.spec().key().isEmpty()
                 && (known == null || transaction < known.marker())
-                && (job.transactions.isEmpty() || Iterables.getLast(job.transactions) != transaction)) {
+                && (job.transactions.isEmpty() || job.transactions.get(job.transactions.size() - 1) != transaction)) {
             job.transactions.add(transaction);
         }
     }

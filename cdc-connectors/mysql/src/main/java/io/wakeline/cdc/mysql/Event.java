@@ -72,6 +72,11 @@ final class Event {
         };
     }
 
+    boolean hasRows() {
+        Kind kind = kind();
+        return kind == Kind.INSERTS || kind == Kind.UPDATES || kind == Kind.DELETES;
+    }
+
     boolean isCompressed() {
         return type() >= 165 && type() <= 171;
     }

@@ -1,15 +1,18 @@
 package io.wakeline.cdc.mysql;
 
-import com.google.common.math.LongMath;
 import io.wakeline.cdc.RowBuilder;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.stream.LongStream;
 
 /** The server's binary forms of decimals and times, which are big-endian with the sign flipped, so that they sort as bytes. */
 final class PackedValues {
     private static final int WORD_DIGITS = 9;
     private static final int LONG_DIGITS = 18;
     private static final int[] BYTES_OF_DIGITS = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
+
+    private static final long[] POWERS =
+            LongStream.iterate(1, power -> 10 * power).limit(WORD_DIGITS + 1).toArray();
 
     private PackedValues() {}
 
@@ -20,28 +23,42 @@ final class PackedValues {
                 + BYTES_OF_DIGITS[scale % WORD_DIGITS];
     }
 
-    /** Each nine digits take four bytes, counted from the point outwards. A negative number has all its bits flipped. */
     static BigDecimal decimal(Wire in, int precision, int scale) {
         long flip = in.peek() < 0x80 ? -1 : 0;
-        long small = 0;
-        BigInteger large = BigInteger.ZERO;
-        for (int done = 0, whole = precision - scale; done < precision; ) {
-            int digits = done == 0 && whole % WORD_DIGITS > 0
-                    ? whole % WORD_DIGITS
-                    : Math.min(WORD_DIGITS, precision - done);
-            int bits = BYTES_OF_DIGITS[digits] * Byte.SIZE;
-            long word =
-                    (in.big(BYTES_OF_DIGITS[digits]) ^ flip ^ (done == 0 ? 1L << (bits - 1) : 0)) & ((1L << bits) - 1);
-            if (precision <= LONG_DIGITS) {
-                small = small * LongMath.pow(10, digits) + word;
-            } else {
-                large = large.multiply(BigInteger.TEN.pow(digits)).add(BigInteger.valueOf(word));
-            }
-            done += digits;
+        BigInteger number = BigInteger.ZERO;
+        for (int done = 0, digits; done < precision; done += digits) {
+            digits = digitsAt(done, precision, scale);
+            number = number.multiply(BigInteger.TEN.pow(digits))
+                    .add(BigInteger.valueOf(word(in, digits, flip, done == 0)));
         }
-        return precision <= LONG_DIGITS
-                ? BigDecimal.valueOf(flip == 0 ? small : -small, scale)
-                : new BigDecimal(flip == 0 ? large : large.negate(), scale);
+        return new BigDecimal(flip == 0 ? number : number.negate(), scale);
+    }
+
+    /** The same, with no objects if it fits a long. */
+    static void addDecimal(Wire in, int precision, int scale, RowBuilder row) {
+        if (precision > LONG_DIGITS) {
+            row.addDecimal(decimal(in, precision, scale));
+            return;
+        }
+        long flip = in.peek() < 0x80 ? -1 : 0;
+        long number = 0;
+        for (int done = 0, digits; done < precision; done += digits) {
+            digits = digitsAt(done, precision, scale);
+            number = number * POWERS[digits] + word(in, digits, flip, done == 0);
+        }
+        row.addDecimal(flip == 0 ? number : -number, scale);
+    }
+
+    /** Each nine digits take four bytes, counted from the point outwards. */
+    private static int digitsAt(int done, int precision, int scale) {
+        int leading = (precision - scale) % WORD_DIGITS;
+        return done == 0 && leading > 0 ? leading : Math.min(WORD_DIGITS, precision - done);
+    }
+
+    /** A negative number has all its bits flipped. */
+    private static long word(Wire in, int digits, long flip, boolean hasSign) {
+        int bits = BYTES_OF_DIGITS[digits] * Byte.SIZE;
+        return (in.big(BYTES_OF_DIGITS[digits]) ^ flip ^ (hasSign ? 1L << (bits - 1) : 0)) & ((1L << bits) - 1);
     }
 
     static int fractionSize(int digits) {

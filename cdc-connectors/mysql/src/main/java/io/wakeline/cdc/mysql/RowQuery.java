@@ -15,6 +15,7 @@ final class RowQuery {
     private final String select;
     private final StreamCells.Reader[] readers;
     private final RowBuilder builder;
+    private final Wire value = new Wire(new byte[0]);
 
     /** The columns are those of the schema, as the server declares them. */
     RowQuery(TableSchema schema, List<ColumnSpec> columns, Charsets charsets) {
@@ -55,7 +56,7 @@ final class RowQuery {
             if (length < 0) {
                 builder.addNull();
             } else {
-                reader.add(row.slice(length), builder);
+                reader.add(row.slice(length, value), builder);
             }
         }
         return builder.build();

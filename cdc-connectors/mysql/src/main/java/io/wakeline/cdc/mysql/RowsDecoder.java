@@ -26,6 +26,8 @@ final class RowsDecoder {
     private final StreamCells.Reader[] readers;
     private final RowBuilder builder;
     private final int jsonColumns;
+    private final int[] widths;
+    private final Wire value = new Wire(new byte[0]);
 
     /** The old row's JSON values, to which a new row may have only the differences. */
     private final @Nullable Wire[] oldJson;
@@ -44,6 +46,7 @@ final class RowsDecoder {
         this.jsonColumns = (int) map.columns().stream()
                 .filter(column -> column.code() == WireColumn.JSON)
                 .count();
+        this.widths = map.columns().stream().mapToInt(WireColumn::width).toArray();
         this.oldJson = new Wire[columns.length];
     }
 
@@ -75,36 +78,58 @@ final class RowsDecoder {
         if (Math.min(first.nextClearBit(0), second.nextClearBit(0)) < readers.length) {
             changes.lacksColumns();
         }
-        for (Wire rows = event.isCompressed() ? Zlib.expand(in) : in; rows.remaining() > 0; ) {
-            Row before = kind == Event.Kind.INSERTS ? null : row(rows, first, null);
+        Wire rows = event.isCompressed() ? Zlib.expand(in) : in;
+        boolean plain = event.type() != PARTIAL_JSON
+                && first.cardinality() == readers.length
+                && second.equals(first)
+                && columns.length == readers.length;
+        while (rows.remaining() > 0) {
+            Row before = kind == Event.Kind.INSERTS ? null : plain ? wholeRow(rows) : row(rows, first, null);
             BitSet diffs = event.type() == PARTIAL_JSON && rows.packed() != 0
                     ? BitSet.valueOf(rows.take((jsonColumns + 7) / Byte.SIZE))
                     : null;
-            changes.add(before, kind == Event.Kind.DELETES ? null : row(rows, second, diffs));
+            changes.add(before, kind == Event.Kind.DELETES ? null : plain ? wholeRow(rows) : row(rows, second, diffs));
         }
     }
 
-    /** The diffs have a bit for each JSON column. */
+    private Row wholeRow(Wire in) {
+        byte[] bytes = in.array();
+        int nulls = in.skip((readers.length + 7) / Byte.SIZE);
+        for (int index = 0; index < readers.length; index++) {
+            if ((bytes[nulls + (index >> 3)] >> (index & 7) & 1) == 0) {
+                readers[index].add(in.slice(lengthOf(index, in), value), builder);
+            } else {
+                builder.addNull();
+            }
+        }
+        return builder.build();
+    }
+
+    private int lengthOf(int column, Wire in) {
+        return widths[column] >= 0 ? widths[column] : (int) in.little(-widths[column]);
+    }
+
+    /** For a row with columns that are left out, hidden or patched. The diffs have a bit for each JSON column. */
     private Row row(Wire in, BitSet present, @Nullable BitSet diffs) {
         int nulls = in.skip((present.cardinality() + 7) / Byte.SIZE);
         for (int index = 0, sent = 0, json = 0; index < columns.length; index++) {
             boolean isJson = columns[index].code() == WireColumn.JSON;
             boolean isDiff = isJson && diffs != null && diffs.get(json++);
             boolean isSent = present.get(index);
-            Wire value = isSent && (in.array()[nulls + (sent >> 3)] >> (sent++ & 7) & 1) == 0
-                    ? columns[index].value(in)
+            Wire cell = isSent && (in.array()[nulls + (sent >> 3)] >> (sent++ & 7) & 1) == 0
+                    ? in.slice(lengthOf(index, in))
                     : null;
             if (index >= readers.length) {
                 continue;
-            } else if (value == null) {
+            }
+            if (cell == null) {
                 oldJson[index] = null;
                 RowBuilder unused = isSent ? builder.addNull() : builder.addAbsent();
             } else if (isDiff) {
-                addPatched(oldJson[index], value);
+                addPatched(oldJson[index], cell);
             } else {
-                oldJson[index] =
-                        isJson ? new Wire(value.array(), value.skip(0), value.skip(0) + value.remaining()) : null;
-                readers[index].add(value, builder);
+                oldJson[index] = isJson ? new Wire(cell.array(), cell.skip(0), cell.skip(0) + cell.remaining()) : null;
+                readers[index].add(cell, builder);
             }
         }
         return builder.build();

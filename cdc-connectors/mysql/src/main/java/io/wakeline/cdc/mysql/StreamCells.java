@@ -22,7 +22,7 @@ final class StreamCells {
         return switch (column.code()) {
             case WireColumn.FLOAT -> (in, row) -> Values.addReal(Float.intBitsToFloat((int) in.little(4)), kind, row);
             case WireColumn.DOUBLE -> (in, row) -> Values.addReal(Double.longBitsToDouble(in.little(8)), kind, row);
-            case WireColumn.DECIMAL -> (in, row) -> row.addDecimal(PackedValues.decimal(in, size, column.scale()));
+            case WireColumn.DECIMAL -> (in, row) -> PackedValues.addDecimal(in, size, column.scale(), row);
             case WireColumn.BIT -> (in, row) -> Values.addUnsigned(in.big(in.remaining()), kind, row);
             case WireColumn.YEAR -> (in, row) -> row.addLong(in.peek() == 0 ? 0 : 1900L + in.u8());
             case WireColumn.DATE ->

@@ -158,7 +158,8 @@ final class TableTracker {
             TableSpec found = due.found().get(name);
             if (!table.trusted() || touched.contains(name) || !due.covers().test(name)) {
                 continue;
-            } else if (found == null || !found.hasRowsOf(table.spec())) {
+            }
+            if (found == null || !found.hasRowsOf(table.spec())) {
                 doubt(
                         name,
                         found == null

@@ -60,7 +60,9 @@ final class Transactions implements AutoCloseable {
             for (int count = 0; count < EVENTS_PER_POLL; count++) {
                 Event event = from.next(idle ? patience : Duration.ZERO);
                 idle = event == null || event.kind() == Event.Kind.HEARTBEAT;
-                if (event != null) {
+                if (event != null && event.hasRows()) {
+                    takeRows(event, from, out);
+                } else if (event != null) {
                     take(event, from, out);
                 }
                 if (idle || group == null) {
@@ -121,6 +123,22 @@ final class Transactions implements AutoCloseable {
         Optional.ofNullable(stream).ifPresent(EventStream::close);
     }
 
+    /** Apart from the other events, so that the JIT compiles the path of a row once. */
+    private void takeRows(Event event, EventStream from, ChangeWriter out) {
+        Group open = requireGroup(from);
+        open.add(event, charsets);
+        if (!repeating && open.isPlain()) {
+            writeRows(event, open, out);
+        }
+    }
+
+    private Group requireGroup(EventStream from) {
+        if (group == null) {
+            throw new WakelineException("The binary log has changes outside any transaction, in " + from.file());
+        }
+        return group;
+    }
+
     private void take(Event event, EventStream from, ChangeWriter out) {
         switch (event.kind()) {
             case UNKNOWN ->
@@ -142,13 +160,7 @@ final class Transactions implements AutoCloseable {
                 group = new Group(GroupStart.of(event), from.start());
                 repeating = progress.repeats(group);
             }
-            case QUERY, TABLE_MAP, INSERTS, UPDATES, DELETES, COMMIT, XA_PREPARE -> {
-                if (group == null) {
-                    throw new WakelineException(
-                            "The binary log has changes outside any transaction, in " + from.file());
-                }
-                add(event, group, from, out);
-            }
+            case QUERY, TABLE_MAP, COMMIT, XA_PREPARE -> add(event, requireGroup(from), from, out);
             default -> Optional.ofNullable(group).ifPresent(open -> open.add(event, charsets));
         }
     }
@@ -202,16 +214,19 @@ final class Transactions implements AutoCloseable {
         switch (event.kind()) {
             case QUERY -> tracker.apply(Query.of(event, charsets), open.start().gtid(), () -> begin(open, out), out);
             case TABLE_MAP -> rows.map(event, out);
-            default ->
-                rows.rows(
-                        event,
-                        table -> {
-                            begin(open, out);
-                            watcher.changes(table, open.place());
-                        },
-                        () -> watcher.cascades(open.place()),
-                        out);
+            default -> writeRows(event, open, out);
         }
+    }
+
+    private void writeRows(Event event, Group open, ChangeWriter out) {
+        rows.rows(
+                event,
+                table -> {
+                    begin(open, out);
+                    watcher.changes(table, open.place());
+                },
+                () -> watcher.cascades(open.place()),
+                out);
     }
 
     private void begin(Group open, ChangeWriter out) {

@@ -8,8 +8,8 @@ import java.util.Arrays;
 final class Wire {
     private static final int NULL = 0xfb;
 
-    private final byte[] bytes;
-    private final int end;
+    private byte[] bytes;
+    private int end;
     private int at;
 
     Wire(byte[] bytes) {
@@ -102,6 +102,14 @@ final class Wire {
     Wire slice(int length) {
         int start = skip(length);
         return new Wire(bytes, start, start + length);
+    }
+
+    /** The same into a reader that is used again, for the cells of rows. */
+    Wire slice(int length, Wire into) {
+        into.bytes = bytes;
+        into.at = skip(length);
+        into.end = at;
+        return into;
     }
 
     byte[] take(int length) {

@@ -116,22 +116,21 @@ record WireColumn(int code, int size, int scale) {
         };
     }
 
-    /** The bytes of the next value, without any length before them. */
-    Wire value(Wire in) {
-        return in.slice(
-                switch (code) {
-                    case STRING, VARCHAR, COMPRESSED_VARCHAR -> (int) in.little(size > 255 ? 2 : 1);
-                    case BLOB, COMPRESSED_BLOB, GEOMETRY, JSON, VECTOR -> (int) in.little(size);
-                    case DECIMAL -> PackedValues.decimalSize(size, scale);
-                    case BIT -> (size + 7) / Byte.SIZE;
-                    case YEAR -> 1;
-                    case DATE, OLD_TIME -> 3;
-                    case OLD_TIMESTAMP -> 4;
-                    case OLD_DATETIME -> 8;
-                    case TIME -> 3 + PackedValues.fractionSize(size);
-                    case TIMESTAMP -> 4 + PackedValues.fractionSize(size);
-                    case DATETIME -> 5 + PackedValues.fractionSize(size);
-                    default -> size;
-                });
+    /** The bytes that each value takes or, negated, the bytes of the length before each. */
+    int width() {
+        return switch (code) {
+            case STRING, VARCHAR, COMPRESSED_VARCHAR -> size > 255 ? -2 : -1;
+            case BLOB, COMPRESSED_BLOB, GEOMETRY, JSON, VECTOR -> -size;
+            case DECIMAL -> PackedValues.decimalSize(size, scale);
+            case BIT -> (size + 7) / Byte.SIZE;
+            case YEAR -> 1;
+            case DATE, OLD_TIME -> 3;
+            case OLD_TIMESTAMP -> 4;
+            case OLD_DATETIME -> 8;
+            case TIME -> 3 + PackedValues.fractionSize(size);
+            case TIMESTAMP -> 4 + PackedValues.fractionSize(size);
+            case DATETIME -> 5 + PackedValues.fractionSize(size);
+            default -> size;
+        };
     }
 }

@@ -64,7 +64,7 @@ class LoadHistoryOnMariaDbTest {
         Maria database = new Maria(TestMariaDb.shared(), "public");
         database.run("create table t (k int, " + key.definition + ", v bigint, prev bigint, big text)");
         try (Connection connection = DriverManager.getConnection(database.url() + "&allowMultiQueries=true")) {
-            LoadHistory.check(new Subject(database, connection, key), registration, 18 + key.ordinal());
+            LoadHistory.check(new Subject(database, connection, key), registration, 18);
         }
     }
 

@@ -114,9 +114,8 @@ public final class DirectFeed implements Feed {
         open = true;
         taken = entry.position();
         committedAt = entry.committedAt();
-        if (entry instanceof Change change
-                ? change.operation() != Operation.LOAD
-                : ((TableNotice) entry).kind() == TableNotice.Kind.CASCADE) {
+        if ((entry instanceof Change change && change.operation() != Operation.LOAD)
+                || (entry instanceof TableNotice cascade && cascade.kind() == TableNotice.Kind.CASCADE)) {
             steps = item.step();
         } else if (!(entry instanceof TableNotice notice) || notice.kind() == TableNotice.Kind.LOADING) {
             loading.add(entry.table());
