@@ -5,6 +5,7 @@ import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceContext;
@@ -20,9 +21,9 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,8 @@ final class BridgeSession implements SourceSession {
 
     private record Reading(RunningConnector connector, Transactions transactions) {}
 
-    private record Barrier(long id, BigInteger place) {}
+    /** Its place is known once the server has copied all that was committed when it was asked for. */
+    private record Barrier(long id, Preset.Copying copying, Optional<BigInteger> place) {}
 
     private final Server server;
     private final Preset preset;
@@ -55,9 +57,11 @@ final class BridgeSession implements SourceSession {
     private Set<TableName> followed = Set.of();
     private @Nullable Reading stream;
     private @Nullable Barrier barrier;
+    private @Nullable Standstill standstill;
     private @Nullable GapException unfollowable;
     private Instant lastContact = Instant.now();
     private Instant lastSettled = Instant.EPOCH;
+    private Deadline nextLook = Deadline.now();
 
     BridgeSession(Server server, SourceContext context) {
         this.server = server;
@@ -107,7 +111,8 @@ final class BridgeSession implements SourceSession {
         }
         state.tables().forEach((name, known) -> {
             TableSchema now = surveyed.get(name);
-            if (context.registration(name).isPresent() && (now == null || !TableSchemas.stillFits(known, now))) {
+            if (context.registration(name).isPresent()
+                    && (now == null || !TableSchemas.stillFits(known, now) || hasUnsentColumn(known, now))) {
                 unfollowable = Failures.altered(name, "was altered, renamed or dropped");
             }
         });
@@ -122,15 +127,21 @@ final class BridgeSession implements SourceSession {
             throw new GapException("This source can only load all of its tables together, and " + tables
                     + " would need a load alone. " + Failures.startOver());
         }
-        Reading snapshot = startOver(true);
-        AtomicBoolean begun = new AtomicBoolean();
+        stop();
+        Standstill still = new Standstill(server, tables);
+        standstill = still;
         return out -> {
-            if (!begun.getAndSet(true)) {
-                out.begin(Instant.now());
-                new TreeMap<>(state.tables()).values().forEach(out::startLoad);
+            if (stream == null) {
+                if (ask(still::reach)) {
+                    startOver(true);
+                    out.begin(Instant.now());
+                    new TreeMap<>(state.tables()).values().forEach(out::startLoad);
+                }
+                return true;
             }
-            read(snapshot, out);
-            return snapshot.transactions().inSnapshot();
+            Transactions snapshot = stream.transactions();
+            read(stream, out);
+            return snapshot.inSnapshot();
         };
     }
 
@@ -153,7 +164,16 @@ final class BridgeSession implements SourceSession {
                 return true;
             });
         }
-        if (barrier != null && transactions.hasReached(barrier.place())) {
+        if (barrier != null && barrier.place().isEmpty() && nextLook.passed()) {
+            nextLook = Deadline.after(SETTLE_INTERVAL);
+            barrier = ask(barrier.copying()::isDone)
+                    ? new Barrier(
+                            barrier.id(),
+                            barrier.copying(),
+                            Optional.of(ask(() -> preset.present(connection, followed))))
+                    : barrier;
+        }
+        if (barrier != null && barrier.place().filter(transactions::hasReached).isPresent()) {
             out.barrier(barrier.id());
             barrier = null;
         }
@@ -167,7 +187,7 @@ final class BridgeSession implements SourceSession {
 
     @Override
     public void barrier(long barrierId) {
-        barrier = new Barrier(barrierId, ask(() -> preset.present(connection, followed)));
+        barrier = new Barrier(barrierId, ask(() -> preset.copying(connection)), Optional.empty());
     }
 
     @Override
@@ -186,6 +206,7 @@ final class BridgeSession implements SourceSession {
     @Override
     public void close() {
         stop();
+        Optional.ofNullable(standstill).ifPresent(Standstill::close);
         try {
             connection.close();
         } catch (SQLException alreadyLost) {
@@ -211,7 +232,15 @@ final class BridgeSession implements SourceSession {
                     "This is not the server that the log was written from. Check the URL. If it is right: "
                             + Failures.startOver());
         }
-        return start(Offsets.decode(context.resumeAfter().orElseThrow().position()), false);
+        Map<String, ?> offset =
+                Offsets.decode(context.resumeAfter().orElseThrow().position());
+        for (TableName table : state.tables().keySet()) {
+            if (ask(() -> preset.hasLost(connection, table, offset))) {
+                throw new GapException(
+                        "The server has pruned changes of " + table + " that the log lacks. " + Failures.startOver());
+            }
+        }
+        return start(offset, false);
     }
 
     private Reading start(Map<String, ?> offset, boolean withRows) {
@@ -236,9 +265,21 @@ final class BridgeSession implements SourceSession {
         return record != null
                 && ask(() -> {
                     lastContact = Instant.now();
+                    if (standstill != null && from.transactions().endsNeedOfLocks(record)) {
+                        standstill.release();
+                        standstill = null;
+                    }
                     from.transactions().accept(record, out);
                     return true;
                 });
+    }
+
+    /** Rows may have got values in it before the server began to capture it. */
+    private boolean hasUnsentColumn(TableSchema known, TableSchema now) {
+        return !preset.sendsNewColumns()
+                && now.columns().stream()
+                        .anyMatch(column -> listed(now.table()).test(column.name())
+                                && known.find(column.name()).isEmpty());
     }
 
     private Predicate<String> listed(TableName table) {

@@ -83,7 +83,7 @@ final class BridgeState implements StateHistory.Store {
                 .findFirst()
                 .map(Column::id)
                 .orElse(lastId + column.id());
-        return new Column(id, column.name(), column.type(), column.nullable(), null);
+        return new Column(id, column.name(), column.type(), column.nullable(), column.expression(), column.sent());
     }
 
     @Override

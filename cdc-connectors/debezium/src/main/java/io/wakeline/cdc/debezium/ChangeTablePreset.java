@@ -6,8 +6,7 @@ import io.wakeline.cdc.spi.io.Sql;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -21,8 +20,11 @@ abstract class ChangeTablePreset implements Preset {
     /** The quoted name of a table's change table; empty if the server does not capture it. */
     abstract String changeTable(Connection connection, TableName table) throws SQLException;
 
-    /** A query for the commit's and the change's LSN of the newest row, in hexadecimal. */
+    /** A query for the newest commit's LSN, in hexadecimal. */
     abstract String newestIn(String changeTable);
+
+    /** A query for how many rows have a commit's LSN, which is its parameter. */
+    abstract String countIn(String changeTable);
 
     abstract String howToCapture();
 
@@ -41,7 +43,11 @@ abstract class ChangeTablePreset implements Preset {
 
     @Override
     public BigInteger present(Connection connection, Set<TableName> tables) throws SQLException {
-        return newest(connection, tables).stream().map(row -> lsn(row.get(0))).reduce(BigInteger.ZERO, BigInteger::max);
+        BigInteger newest = BigInteger.ZERO;
+        for (TableName table : tables) {
+            newest = newest.max(lsn(Sql.text(connection, newestIn(changeTable(connection, table)))));
+        }
+        return newest;
     }
 
     @Override
@@ -49,15 +55,28 @@ abstract class ChangeTablePreset implements Preset {
         return between(lastChange);
     }
 
-    /** The job copies whole transactions, so the last one is complete once its newest row has come. */
+    /** The connector reads a commit again unless it resumes at that commit's very last row, and in some orders of rows even then. */
     @Override
-    public Optional<Map<String, ?>> settle(Connection connection, Map<String, ?> latest, Set<TableName> tables)
-            throws SQLException {
-        boolean more = newest(connection, tables).stream().anyMatch(row -> {
-            int order = lsn(row.get(0)).compareTo(place(latest));
-            return order > 0 || (order == 0 && lsn(row.get(1)).compareTo(lsn(latest.get("change_lsn"))) > 0);
-        });
-        return more ? Optional.empty() : Optional.of(between(latest));
+    public boolean repeats(Map<String, ?> change, Map<String, ?> committed) {
+        return place(change).compareTo(place(committed)) <= 0;
+    }
+
+    /** The job copies whole transactions. Their rows do not come in the order of their LSNs, so they are counted. */
+    @Override
+    public Optional<Map<String, ?>> settle(
+            Connection connection, Map<String, ?> latest, long images, Set<TableName> tables) throws SQLException {
+        Object commit =
+                HexFormat.of().parseHex(String.valueOf(latest.get("commit_lsn")).replace(":", ""));
+        long rows = 0;
+        for (TableName table : tables) {
+            rows += Long.parseLong(Sql.text(connection, countIn(changeTable(connection, table)), commit));
+        }
+        return rows == images ? Optional.of(between(latest)) : Optional.empty();
+    }
+
+    @Override
+    public boolean sendsNewColumns() {
+        return false;
     }
 
     @Override
@@ -65,15 +84,7 @@ abstract class ChangeTablePreset implements Preset {
         return false;
     }
 
-    private List<List<String>> newest(Connection connection, Set<TableName> tables) throws SQLException {
-        List<List<String>> rows = new ArrayList<>();
-        for (TableName table : tables) {
-            rows.addAll(Sql.rows(connection, newestIn(changeTable(connection, table))));
-        }
-        return rows;
-    }
-
-    private static BigInteger lsn(@Nullable Object text) {
+    static BigInteger lsn(@Nullable Object text) {
         String digits = String.valueOf(text).replace(":", "");
         return digits.matches("\\p{XDigit}+") ? new BigInteger(digits, 16) : BigInteger.ZERO;
     }

@@ -45,7 +45,7 @@ final class ConnectorProperties {
             "(table|column|topic|offset|schema\\.history|signal|skip|transaction|heartbeat|internal)\\..*|.*\\.(in|ex)clude\\.list"
                     + "|snapshot\\.(mode|select|include|locking|query).*|(transforms|predicates|converters|post\\.processors).*"
                     + "|message\\.key\\.columns|inconsistent\\.schema\\.handling\\.mode|field\\.name\\.adjustment\\.mode|sourceinfo\\.struct\\.maker"
-                    + "|log\\.mining\\.(username|clientid)\\..*|log\\.mining\\.buffer\\.transaction\\.events\\.threshold|database\\.(user|password)");
+                    + "|log\\.mining\\.(username|clientid)\\..*|log\\.mining\\.query\\.filter\\.mode|log\\.mining\\.buffer\\.transaction\\.events\\.threshold|database\\.(user|password)");
 
     private ConnectorProperties() {}
 

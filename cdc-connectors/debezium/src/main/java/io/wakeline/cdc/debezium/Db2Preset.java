@@ -2,13 +2,26 @@ package io.wakeline.cdc.debezium;
 
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.io.Sql;
+import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Db2, with its ASN capture program running. The connector sends no heartbeat and no end while the server is idle. */
 final class Db2Preset extends ChangeTablePreset {
+    /** The newest commit that was copied, the oldest that is left, and two marks up to which rows may have been pruned. */
+    private static final String PRUNING = """
+            select hex(r.cd_new_synchpoint), (select hex(min(ibmsnap_commitseq)) from %s), hex(r.cd_old_synchpoint),
+                   (select hex(min(s.synchpoint)) from asncdc.ibmsnap_prune_set s join asncdc.ibmsnap_pruncntl p
+                        on p.target_server = s.target_server and p.apply_qual = s.apply_qual and p.set_name = s.set_name
+                    where p.source_owner = r.source_owner and p.source_table = r.source_table)
+            from asncdc.ibmsnap_register r where r.source_owner = ? and r.source_table = ?""";
+
     @Override
     public String connectorClass() {
         return "io.debezium.connector.db2.Db2Connector";
@@ -23,8 +36,12 @@ final class Db2Preset extends ChangeTablePreset {
     public Map<String, String> properties(String url, String id) {
         Address address = Address.of(url, 50000);
         Map<String, String> properties = address.properties();
-        // Without the locks, a row that is inserted during the snapshot comes twice.
-        properties.putAll(Map.of("database.dbname", address.database(), "snapshot.isolation.mode", "exclusive"));
+        properties.put("database.dbname", address.database());
+        // The connector's own lock is gone with its statement. Under ours, it must not queue behind a writer that
+        // waits.
+        properties.put("snapshot.isolation.mode", "read_uncommitted");
+        // It announces a new schema with each change, and passes over every row once a table has a mark of pruning.
+        properties.putAll(Map.of("include.schema.changes", "false", "z.stop.lsn.ignore", "true"));
         return properties;
     }
 
@@ -44,20 +61,71 @@ final class Db2Preset extends ChangeTablePreset {
                         table.name())
                 .stream()
                 .findFirst()
-                .map(row -> row.stream()
-                        .map(part -> '"' + part.strip().replace("\"", "\"\"") + '"')
-                        .collect(Collectors.joining(".")))
+                .map(row -> quote(row.get(0).strip(), row.get(1).strip()))
                 .orElse("");
     }
 
     @Override
     String newestIn(String changeTable) {
-        return "select hex(ibmsnap_commitseq), hex(ibmsnap_intentseq) from " + changeTable
-                + " order by ibmsnap_commitseq desc, ibmsnap_intentseq desc fetch first 1 row only";
+        return "select hex(max(ibmsnap_commitseq)) from " + changeTable;
+    }
+
+    @Override
+    String countIn(String changeTable) {
+        return "select count(*) from " + changeTable + " where ibmsnap_commitseq = ?";
+    }
+
+    /** At the end of the server's log, the capture program sets this time to the present. */
+    @Override
+    public Copying copying(Connection connection) throws SQLException {
+        String now = Sql.text(connection, "select char(current timestamp) from sysibm.sysdummy1");
+        return () -> !Sql.rows(
+                        connection,
+                        "select 1 from asncdc.ibmsnap_register where global_record = 'Y' and synchtime > timestamp(cast(? as varchar(32)))",
+                        now)
+                .isEmpty();
+    }
+
+    @Override
+    public List<String> locks(Set<TableName> tables) {
+        return Stream.concat(
+                        Stream.of("set current lock timeout 10"),
+                        tables.stream()
+                                .sorted()
+                                .map(table -> "lock table " + quote(table.schema(), table.name()) + " in share mode"))
+                .toList();
+    }
+
+    @Override
+    public boolean hasSnapshots() {
+        return false;
+    }
+
+    /** Pruning takes the oldest rows first, so nothing is lost while one that the log has is left. */
+    @Override
+    public boolean hasLost(Connection connection, TableName table, Map<String, ?> offset) throws SQLException {
+        String changeTable = changeTable(connection, table);
+        if (changeTable.isEmpty()) {
+            return false;
+        }
+        List<BigInteger> marks =
+                Sql.rows(connection, PRUNING.formatted(changeTable), table.schema(), table.name()).get(0).stream()
+                        .map(ChangeTablePreset::lsn)
+                        .toList();
+        Predicate<BigInteger> unread = mark -> mark.compareTo(place(offset)) > 0;
+        return unread.test(marks.get(0))
+                && (marks.get(1).signum() == 0
+                        || (unread.test(marks.get(1)) && marks.stream().skip(2).anyMatch(unread)));
     }
 
     @Override
     String howToCapture() {
         return "Call ASNCDC.ADDTABLE for it";
+    }
+
+    private static String quote(String schema, String table) {
+        return Stream.of(schema, table)
+                .map(part -> '"' + part.replace("\"", "\"\"") + '"')
+                .collect(Collectors.joining("."));
     }
 }

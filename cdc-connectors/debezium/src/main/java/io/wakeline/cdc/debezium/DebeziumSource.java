@@ -45,9 +45,9 @@ public final class DebeziumSource implements ChangeSource {
 
     @Override
     public List<String> advise(Optional<LogId> log) {
-        return List.of(
-                "This source loads all of its tables together, and follows no schema change but a new, empty column."
-                        + " After any other, or a new table, capture stops until you run: " + Remedies.reloadAll());
+        return List.of("This source loads all of its tables together, and follows no schema change"
+                + (server.preset().sendsNewColumns() ? " but a new, empty column." : ".")
+                + " After one, or a new table, capture stops until you run: " + Remedies.reloadAll());
     }
 
     @Override

@@ -35,6 +35,16 @@ public interface Preset {
         return table;
     }
 
+    /** By their names, the columns of a table that the connector does not always send as they are. */
+    default Map<String, Lack> lacks(Connection connection, TableName table) throws SQLException {
+        return Map.of();
+    }
+
+    /** Whether a new column is in the stream from the moment that it is added. */
+    default boolean sendsNewColumns() {
+        return true;
+    }
+
     /** What keeps the server as a whole from being captured. */
     default List<String> problems(Connection connection) throws SQLException {
         return List.of();
@@ -54,6 +64,26 @@ public interface Preset {
     /** A place that the connector reaches once it has sent all that is committed to these tables by now. */
     BigInteger present(Connection connection, Set<TableName> tables) throws SQLException;
 
+    /** Starts to watch a server that has to copy its changes before the connector can read them. */
+    default Copying copying(Connection connection) throws SQLException {
+        return () -> true;
+    }
+
+    /** The statements that keep writers from these tables until the transaction ends. None if a snapshot knows its exact offset. */
+    default List<String> locks(Set<TableName> tables) {
+        return List.of();
+    }
+
+    /** Whether those locks are needed only until the first row of a load has been read. */
+    default boolean hasSnapshots() {
+        return true;
+    }
+
+    /** Whether changes of a table after this offset are gone, where the connector would not notice. */
+    default boolean hasLost(Connection connection, TableName table, Map<String, ?> offset) throws SQLException {
+        return false;
+    }
+
     /** Where to resume, given the offset of a heartbeat between transactions. */
     default Map<String, ?> between(Map<String, ?> heartbeat) {
         return Offsets.withoutTransaction(heartbeat);
@@ -64,8 +94,8 @@ public interface Preset {
         return between(end);
     }
 
-    /** Whether a transaction that begins at this offset is one that was committed before the connector resumed. */
-    default boolean repeats(Map<String, ?> begin, Map<String, ?> committed) {
+    /** Whether a change at this offset is of a transaction that was committed before the connector resumed. */
+    default boolean repeats(Map<String, ?> change, Map<String, ?> committed) {
         return false;
     }
 
@@ -73,10 +103,11 @@ public interface Preset {
      * Asks the server about a transaction whose end the connector has not sent.
      *
      * @param latest the offset of the connector's latest record
+     * @param images how many old and new rows of it have come
      * @return where to resume, if all of the transaction has come
      */
-    default Optional<Map<String, ?>> settle(Connection connection, Map<String, ?> latest, Set<TableName> tables)
-            throws SQLException {
+    default Optional<Map<String, ?>> settle(
+            Connection connection, Map<String, ?> latest, long images, Set<TableName> tables) throws SQLException {
         return Optional.empty();
     }
 
@@ -87,4 +118,20 @@ public interface Preset {
 
     /** Removes what the connector has created at the server. Also called before each snapshot. */
     default void drop(Connection connection, String id) throws SQLException {}
+
+    /** What a connector sends in place of a column's value. */
+    enum Lack {
+        /** Its cells are NULL in every change. */
+        COMPUTED,
+        /** The server does not capture it. */
+        UNCAPTURED,
+        /** An old row has NULL there, unless the update has changed it. */
+        OLD_VALUE
+    }
+
+    /** A server's work on what was committed before the watch began. */
+    @FunctionalInterface
+    interface Copying {
+        boolean isDone() throws SQLException;
+    }
 }

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.debezium;
 
+import com.google.common.collect.Maps;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -10,6 +11,7 @@ import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -21,6 +23,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Describes the server's tables through JDBC. A column's id is its place in the table. */
 final class ServerCatalog {
@@ -41,14 +44,27 @@ final class ServerCatalog {
         Map<TableName, List<Problem>> refusals = new TreeMap<>();
         for (TableName name : names(wanted)) {
             List<String> reasons = new ArrayList<>();
-            TableSchema table = describe(name);
+            Predicate<String> isListed = listed.apply(name);
+            Map<String, Preset.Lack> lacks = preset.lacks(connection, name);
+            TableSchema table = without(describe(name), lacks, isListed);
             table.columns().stream()
                     .filter(column -> column.type().kind() == ValueKind.OTHER
                             && listed.apply(name).test(column.name()))
                     .forEach(column ->
                             reasons.add("Column " + column.name() + " of " + name + " is of type " + column.type()
                                     + ", which this source cannot carry exactly. Leave it out with a column list"));
-            preset.refusal(connection, table).ifPresent(reasons::add);
+            preset.refusal(connection, table)
+                    .ifPresentOrElse(
+                            reasons::add,
+                            () -> reasons.addAll(problems(table, Maps.filterKeys(lacks, isListed::test))));
+            if (!ZoneId.systemDefault().getRules().isFixedOffset()
+                    && table.columns().stream()
+                            .anyMatch(column ->
+                                    column.type().kind() == ValueKind.TIMESTAMP && isListed.test(column.name()))) {
+                reasons.add(
+                        "The connector reads the times of " + name
+                                + " in Java's time zone, and would shift those that daylight saving skips. Start Java with -Duser.timezone=UTC");
+            }
 
             if (!reasons.isEmpty()) {
                 refusals.put(name, reasons.stream().map(Problem::of).toList());
@@ -73,12 +89,53 @@ final class ServerCatalog {
                     boolean plain = (fallback == null || fallback.equalsIgnoreCase("null"))
                             && !"YES".equals(row.getString("IS_GENERATEDCOLUMN"));
                     return Optional.of(column(row))
-                            .filter(column ->
-                                    plain && column.nullable() && column.type().kind() != ValueKind.OTHER);
+                            .filter(column -> plain
+                                    && preset.sendsNewColumns()
+                                    && column.nullable()
+                                    && column.type().kind() != ValueKind.OTHER);
                 }
             }
         }
         return Optional.empty();
+    }
+
+    /** Says in the schema which cells will be absent, so that none passes for NULL. */
+    private static TableSchema without(TableSchema table, Map<String, Preset.Lack> lacks, Predicate<String> listed) {
+        TableSchema.Builder exact = table.toBuilder()
+                .columns(table.columns().stream()
+                        .map(column -> lacks.get(column.name()) == Preset.Lack.COMPUTED
+                                ? new Column(column.id(), column.name(), column.type(), true, "", false)
+                                : column)
+                        .toList());
+        if (Maps.filterKeys(lacks, listed::test).containsValue(Preset.Lack.OLD_VALUE)) {
+            exact.identity(
+                    table.columns().stream()
+                            .map(Column::name)
+                            .filter(name -> listed.test(name) && !lacks.containsKey(name))
+                            .toList(),
+                    "");
+        }
+        return exact.build();
+    }
+
+    private static List<String> problems(TableSchema table, Map<String, Preset.Lack> lacks) {
+        return new TreeMap<>(lacks)
+                .entrySet().stream()
+                        .flatMap(lack -> Stream.ofNullable(
+                                        switch (lack.getValue()) {
+                                            case UNCAPTURED ->
+                                                "is not in its capture instance. Create a new one that has it, or leave it out with a column list";
+                                            case COMPUTED ->
+                                                table.key().contains(lack.getKey())
+                                                        ? "is computed, so the server does not capture it, and is in the primary key. Give the table another"
+                                                        : null;
+                                            case OLD_VALUE ->
+                                                table.key().isEmpty()
+                                                        ? "is missing from old rows, and there is no primary key to find a row by. Add one, or leave the column out with a column list"
+                                                        : null;
+                                        })
+                                .map(problem -> "Column " + lack.getKey() + " of " + table.table() + " " + problem))
+                        .toList();
     }
 
     private Set<TableName> names(Predicate<TableName> wanted) throws SQLException {

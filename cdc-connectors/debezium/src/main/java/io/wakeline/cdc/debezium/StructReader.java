@@ -53,7 +53,10 @@ final class StructReader {
             Field field = shape.field(column.name());
             // Struct.get would give the column's default in place of NULL.
             Object value = field == null ? null : image.getWithoutDefault(column.name());
-            if (field == null || Values.isUnavailable(value) || !(only.isEmpty() || only.contains(column.name()))) {
+            if (field == null
+                    || !column.sent()
+                    || Values.isUnavailable(value)
+                    || !(only.isEmpty() || only.contains(column.name()))) {
                 builder.addAbsent();
                 continue;
             }

@@ -46,6 +46,7 @@ final class TableSchemas {
                 && known.columns().stream()
                         .allMatch(old -> now.columns().stream()
                                 .anyMatch(column -> column.name().equals(old.name())
+                                        && column.sent() == old.sent()
                                         && (column.type().equals(old.type())
                                                 || isSameTime(old.type(), column.type()))));
     }
@@ -84,7 +85,7 @@ final class TableSchemas {
         Predicate<String> wanted = listed.apply(name);
         List<Column> columns = new ArrayList<>(known.columns());
         for (Column column : columns) {
-            if (shape.field(column.name()) == null && wanted.test(column.name())) {
+            if (shape.field(column.name()) == null && column.sent() && wanted.test(column.name())) {
                 throw Failures.altered(name, "comes without its column " + column.name());
             }
         }

@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
@@ -28,10 +29,9 @@ final class Transactions {
     /** Empty until the snapshot has ended. */
     private Map<String, ?> committed;
 
-    private Map<String, ?> latest = Map.of();
     private Map<String, ?> lastChange = Map.of();
     private boolean open;
-    private boolean repeating;
+    private long images;
 
     /** The connector sends a change of key as a delete and then a create. */
     private @Nullable Row moved;
@@ -55,10 +55,19 @@ final class Transactions {
         return !open && !inSnapshot() && preset.place(committed).compareTo(place) >= 0;
     }
 
+    /** Whether this record shows that a load has its snapshot or, where there are none, all its rows. */
+    boolean endsNeedOfLocks(SourceRecord record) {
+        Struct value = (Struct) record.value();
+        boolean isRow = value.schema().field("op") != null;
+        return isRow
+                ? preset.hasSnapshots()
+                : value.schema().field("ddl") == null && !record.sourceOffset().containsKey(Offsets.SNAPSHOT);
+    }
+
     void accept(SourceRecord record, ChangeWriter out) throws SQLException {
         Struct value = (Struct) record.value();
         Map<String, ?> offset = record.sourceOffset();
-        latest = offset;
+
         if (value.schema().field("op") != null) {
             change(record, value, out);
         } else if (value.schema().field("ddl") != null) {
@@ -73,8 +82,9 @@ final class Transactions {
 
     /** Asks the server whether the transaction that the connector has left open is over. */
     void settle(Connection connection, ChangeWriter out) throws SQLException {
-        if (latest.get(Offsets.TRANSACTION) != null && moved == null) {
-            preset.settle(connection, latest, state.tables().keySet()).ifPresent(offset -> advance(offset, out));
+        if (open && moved == null) {
+            preset.settle(connection, lastChange, images, state.tables().keySet())
+                    .ifPresent(offset -> advance(offset, out));
         }
     }
 
@@ -87,8 +97,6 @@ final class Transactions {
         } else if (!begins) {
             advance(preset.after(offset, open ? lastChange : committed), out);
         }
-
-        repeating = begins && preset.repeats(offset, committed);
     }
 
     private void advance(Map<String, ?> offset, ChangeWriter out) {
@@ -124,7 +132,7 @@ final class Transactions {
         TableSchema table = operation.equals("m")
                 ? null
                 : state.table(new TableName(source.getString("schema"), source.getString("table")));
-        if (table == null || repeating) {
+        if (table == null || (!inSnapshot() && preset.repeats(record.sourceOffset(), committed))) {
             return;
         }
         if (!open && !inSnapshot()) {
@@ -132,7 +140,12 @@ final class Transactions {
             out.identify(
                     new SourceTransaction(Objects.toString(record.sourceOffset().get(Offsets.TRANSACTION), ""), ""));
             open = true;
+            images = 0;
         }
+        images += Stream.of("before", "after")
+                .map(value::get)
+                .filter(Objects::nonNull)
+                .count();
         lastChange = record.sourceOffset();
         if (operation.equals("t")) {
             out.truncate(table);

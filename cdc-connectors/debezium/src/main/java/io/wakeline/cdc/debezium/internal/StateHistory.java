@@ -11,6 +11,7 @@ import io.debezium.relational.history.HistoryRecordComparator;
 import io.debezium.relational.history.SchemaHistoryListener;
 import io.wakeline.cdc.WakelineException;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -45,12 +46,21 @@ public final class StateHistory extends AbstractSchemaHistory {
         state = RUNNING.get(settings.getString(KEY));
     }
 
-    /** Leaves out what differs when the same DDL is read again. */
+    /** Leaves out what differs when the same DDL is read again, and a definition that has no DDL and is there already. */
     @Override
     protected void storeRecord(HistoryRecord record) {
         Document entry = record.document().clone();
         entry.remove(HistoryRecord.Fields.TIMESTAMP);
-        requireNonNull(state).addHistory(entry.toString());
+        String tables = String.valueOf(entry.get(HistoryRecord.Fields.TABLE_CHANGES));
+        List<HistoryRecord> earlier = new ArrayList<>();
+        if ("N/A".equals(entry.getString(HistoryRecord.Fields.DDL_STATEMENTS))) {
+            recoverRecords(earlier::add);
+        }
+        if (earlier.stream()
+                .noneMatch(known ->
+                        tables.equals(String.valueOf(known.document().get(HistoryRecord.Fields.TABLE_CHANGES))))) {
+            requireNonNull(state).addHistory(entry.toString());
+        }
     }
 
     @Override

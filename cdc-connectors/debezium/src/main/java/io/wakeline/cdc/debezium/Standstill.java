@@ -1,0 +1,90 @@
+package io.wakeline.cdc.debezium;
+
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.io.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A moment at which the tables' rows are exactly what the server has copied into its change tables. A snapshot does not
+ * say where in the server's log it stands, so writers have to wait for one more round of the capture job.
+ */
+final class Standstill implements AutoCloseable {
+    private static final Duration POLL = Duration.ofMillis(100);
+
+    private final Server server;
+    private final List<String> locks;
+    private Deadline deadline = Deadline.after(BridgeSession.TIMEOUT);
+    private @Nullable Connection connection;
+    private Preset.Copying copying = () -> true;
+    private boolean locked;
+
+    Standstill(Server server, Set<TableName> tables) {
+        this.server = server;
+        this.locks = server.preset().locks(tables);
+    }
+
+    /** Does a short piece of the work. The job first gets through its backlog with no locks held. */
+    boolean reach() throws SQLException {
+        if (locks.isEmpty()) {
+            return true;
+        } else if (connection == null) {
+            connection = server.connect();
+            copying = server.preset().copying(connection);
+        }
+        if (!copying.isDone()) {
+            if (deadline.passed()) {
+                throw new RetryableException("A load waits for the server's capture job, which has not caught up in "
+                        + BridgeSession.TIMEOUT.toSeconds() + " s. Check that it runs.");
+            }
+            Threads.sleep(Deadline.after(POLL));
+            return false;
+        } else if (!locked) {
+            lock(connection);
+            return false;
+        }
+        return true;
+    }
+
+    /** Lets the writers go on. */
+    @Override
+    public void close() {
+        try (Connection open = connection) {
+            connection = null;
+            if (open != null && locked) {
+                open.rollback();
+            }
+        } catch (SQLException alreadyLost) {
+            // Its locks have gone with it.
+        }
+    }
+
+    /** Throws if the locks were lost, and so a writer may have got in. */
+    void release() throws SQLException {
+        if (connection != null) {
+            connection.commit();
+        }
+        close();
+    }
+
+    private void lock(Connection open) throws SQLException {
+        open.setAutoCommit(false);
+        locked = true;
+        try {
+            for (String statement : locks) {
+                Sql.execute(open, statement);
+            }
+        } catch (SQLException busy) {
+            throw new RetryableException("A load could not lock its tables: " + busy.getMessage() + ".", busy);
+        }
+        copying = server.preset().copying(open);
+        deadline = Deadline.after(BridgeSession.TIMEOUT);
+    }
+}
