@@ -182,6 +182,12 @@
       <artifactId>cdc-mysql</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-sqlserver</artifactId>
+      <version>${debezium.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -57,8 +57,16 @@ class PresetsTest {
     }
 
     @Test
+    void oraclesFilterOfTablesIsRefusedSinceItWouldMatchNone() {
+        assertThatThrownBy(DebeziumSource.oracle("jdbc:oracle:thin:@//localhost:1521/SHOP")
+                        .property("log.mining.query.filter.mode", "in")::build)
+                .hasMessageContaining("log.mining.query.filter.mode");
+    }
+
+    @Test
     void aMissingDriverIsNamedWithItsCoordinates() {
-        assertThatThrownBy(SOURCES.get("db2").build().server::connect).hasMessageContaining("com.ibm.db2:jcc");
+        assertThatThrownBy(DebeziumSource.db2("jdbc:absent://localhost/SHOP").build().server::connect)
+                .hasMessageContaining("com.ibm.db2:jcc");
     }
 
     @Test

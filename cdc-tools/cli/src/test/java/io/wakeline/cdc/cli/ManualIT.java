@@ -8,8 +8,10 @@ import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.testing.Manual;
 import io.wakeline.cdc.testing.Programs;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -136,6 +138,26 @@ class ManualIT extends CommandFixture {
         followAdvice(ahead);
         catchUp();
         assertThat(replica.values("select id from orders order by 1")).containsExactly("2", "3");
+    }
+
+    @Test
+    void aConnectorAndItsDriverComeFromThePluginsFolder() throws IOException {
+        Path plugins = Files.createDirectory(folder.resolve("plugins"));
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+            Path jar = Path.of(entry);
+            if (entry.endsWith(".jar")) {
+                Files.copy(jar, plugins.resolve(jar.getFileName()));
+            }
+        }
+        save(
+                block("yaml", "sources", 0)
+                                .replace("localhost:1433", "127.0.0.1:" + Programs.freePort() + ";loginTimeout=1")
+                        + "plugins: plugins",
+                "cdc");
+        Programs.Run check = shell("cdc check cdc.yaml");
+
+        assertThat(check.status()).isNotZero();
+        assertThat(check.out() + check.error()).contains("The TCP/IP connection to the host 127.0.0.1");
     }
 
     @Test
