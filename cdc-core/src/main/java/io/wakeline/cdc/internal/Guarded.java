@@ -1,6 +1,7 @@
 package io.wakeline.cdc.internal;
 
 import com.google.common.util.concurrent.Monitor;
+import io.wakeline.cdc.spi.Deadline;
 import java.util.function.BooleanSupplier;
 
 /** A lock for state that threads share. Leaving it wakes whoever waits for a condition that now holds. */

@@ -2,6 +2,7 @@ package io.wakeline.cdc.internal;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Deadline;
 import java.io.InterruptedIOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.Objects;

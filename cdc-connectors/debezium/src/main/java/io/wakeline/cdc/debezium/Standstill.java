@@ -1,8 +1,7 @@
 package io.wakeline.cdc.debezium;
 
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.internal.Deadline;
-import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
@@ -10,6 +9,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +44,7 @@ final class Standstill implements AutoCloseable {
                 throw new RetryableException("A load waits for the server's capture job, which has not caught up in "
                         + BridgeSession.TIMEOUT.toSeconds() + " s. Check that it runs.");
             }
-            Threads.sleep(Deadline.after(POLL));
+            LockSupport.parkNanos(POLL.toNanos());
             return false;
         } else if (!locked) {
             lock(connection);

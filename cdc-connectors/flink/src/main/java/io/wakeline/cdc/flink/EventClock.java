@@ -2,7 +2,7 @@ package io.wakeline.cdc.flink;
 
 import com.google.common.collect.Comparators;
 import io.wakeline.cdc.Change;
-import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;

@@ -12,6 +12,7 @@ import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.SinkContext;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -106,16 +107,14 @@ final class Backlog {
     boolean awaitInstance() throws SQLException {
         long end = state().lastTransaction();
         long reached = -1;
-        for (long lastProgress = 0; !stuck; LockSupport.parkNanos(POLL.toNanos())) {
+        for (Deadline giveUp = Deadline.after(PATIENCE); !stuck; LockSupport.parkNanos(POLL.toNanos())) {
             long now = applied().completedTransaction();
             if (now >= end) {
                 return true;
             }
-            lastProgress = now > reached ? System.nanoTime() : lastProgress;
+            giveUp = now > reached ? Deadline.after(PATIENCE) : giveUp;
             reached = now;
-            stuck = !isWorking()
-                    || System.nanoTime() - lastProgress > PATIENCE.toNanos()
-                    || Thread.currentThread().isInterrupted();
+            stuck = !isWorking() || giveUp.passed() || Thread.currentThread().isInterrupted();
         }
         return false;
     }

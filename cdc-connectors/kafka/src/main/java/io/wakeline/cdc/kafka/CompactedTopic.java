@@ -3,6 +3,7 @@ package io.wakeline.cdc.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -43,7 +44,7 @@ final class CompactedTopic {
     private static Optional<String> last(
             KafkaConsumer<byte[], byte[]> consumer, TopicPartition partition, String key, long end) {
         consumer.assign(List.of(partition));
-        long giveUp = System.nanoTime() + PATIENCE.toNanos();
+        Deadline giveUp = Deadline.after(PATIENCE);
         byte[] wanted = key.getBytes(UTF_8);
         byte[] found = null;
         for (long stretch = 8, from = end; found == null && from > 0; stretch *= 8) {
@@ -53,7 +54,7 @@ final class CompactedTopic {
                 for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
                     found = Arrays.equals(record.key(), wanted) ? record.value() : found;
                 }
-                if (System.nanoTime() - giveUp > 0) {
+                if (giveUp.passed()) {
                     throw new RetryableException(
                             "Kafka has not let topic " + partition.topic() + " be read to its end.");
                 }

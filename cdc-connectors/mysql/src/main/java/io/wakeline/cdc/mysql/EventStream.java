@@ -1,6 +1,7 @@
 package io.wakeline.cdc.mysql;
 
 import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogCommand;
+import com.google.common.base.Stopwatch;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.RetryableException;
 import java.io.IOException;
@@ -22,7 +23,7 @@ final class EventStream implements AutoCloseable {
     private String file = "";
     private long place;
     private long start;
-    private long lastHeard = System.currentTimeMillis();
+    private final Stopwatch silence = Stopwatch.createStarted();
 
     private interface Request {
         void send(Link link, long replicaId);
@@ -69,7 +70,7 @@ final class EventStream implements AutoCloseable {
         first = null;
         if (event == null && link.awaitPacket(patience)) {
             event = read();
-        } else if (event == null && System.currentTimeMillis() - lastHeard > timeout.toMillis()) {
+        } else if (event == null && silence.elapsed().compareTo(timeout) > 0) {
             throw new RetryableException(
                     "The source " + link.host() + " has been silent for " + timeout.toSeconds() + " s.");
         }
@@ -91,7 +92,7 @@ final class EventStream implements AutoCloseable {
     }
 
     Instant lastHeard() {
-        return Instant.ofEpochMilli(lastHeard);
+        return Instant.now().minus(silence.elapsed());
     }
 
     /** Any thread may call it. */
@@ -110,7 +111,7 @@ final class EventStream implements AutoCloseable {
         if (packet.u8() != 0) {
             throw new RetryableException("The source " + link.host() + " has ended the stream.");
         }
-        lastHeard = System.currentTimeMillis();
+        silence.reset().start();
         Event event = decoder.decode(packet.take(packet.remaining()));
         Event.Kind kind = event.kind();
         if (kind == Event.Kind.ROTATE) {

@@ -4,6 +4,7 @@ import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -14,7 +15,7 @@ final class Transactions implements AutoCloseable {
     private static final int EVENTS_PER_POLL = 64;
 
     /** While only other tables change, the position is stored this often, so that it outlasts the purge of older files. */
-    private static final long ADVANCE_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final Duration ADVANCE_INTERVAL = Duration.ofSeconds(1);
 
     /** Hears of each transaction's tables. */
     interface Watcher {
@@ -40,7 +41,7 @@ final class Transactions implements AutoCloseable {
     private boolean begun;
     private boolean idle;
     private boolean uncommitted;
-    private long lastCommit = System.nanoTime();
+    private Deadline nextAdvance = Deadline.after(ADVANCE_INTERVAL);
     private long place;
 
     Transactions(Server server, TableTracker tracker, Progress progress, Charsets charsets, Watcher watcher) {
@@ -98,9 +99,7 @@ final class Transactions implements AutoCloseable {
 
     /** Between transactions, stores what the tracker has changed. */
     void commitIfDue(ChangeWriter out) {
-        if (tracker.takeDoubted()
-                || !tracker.known().isSaved()
-                || (uncommitted && System.nanoTime() - lastCommit > ADVANCE_NANOS)) {
+        if (tracker.takeDoubted() || !tracker.known().isSaved() || (uncommitted && nextAdvance.passed())) {
             commit(out);
         }
     }
@@ -109,7 +108,7 @@ final class Transactions implements AutoCloseable {
         tracker.known().save(out);
         out.commit(progress.position().toBytes());
         uncommitted = false;
-        lastCommit = System.nanoTime();
+        nextAdvance = Deadline.after(ADVANCE_INTERVAL);
     }
 
     /** Any thread may call it. */

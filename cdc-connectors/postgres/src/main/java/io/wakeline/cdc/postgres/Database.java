@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.PostgresInventory;
@@ -79,12 +80,12 @@ final class Database implements AutoCloseable {
 
     /** Repeats an action on a slot while the server has yet to notice that its last user is gone. */
     static <T> T onceReleased(Supplier<T> action) {
-        long giveUp = System.nanoTime() + RELEASE_TIME.toNanos();
+        Deadline giveUp = Deadline.after(RELEASE_TIME);
         while (true) {
             try {
                 return action.get();
             } catch (RetryableException failure) {
-                if (!stateOf(failure).equals(IN_USE) || System.nanoTime() - giveUp > 0) {
+                if (!stateOf(failure).equals(IN_USE) || giveUp.passed()) {
                     throw failure;
                 }
                 LockSupport.parkNanos(10_000_000);

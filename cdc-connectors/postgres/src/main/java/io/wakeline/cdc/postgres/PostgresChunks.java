@@ -9,6 +9,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Chunk;
 import io.wakeline.cdc.spi.ChunkReader;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.KeyOrder;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A session's reader of chunks. It has a connection of its own while there is anything to read. */
 final class PostgresChunks implements ChunkReader, AutoCloseable {
-    private static final long LOOK_NANOS = Duration.ofMillis(200).toNanos();
+    private static final Duration LOOK_INTERVAL = Duration.ofMillis(200);
 
     /** A reading locks each table and partition, and their indexes. The server has only so many locks for everybody. */
     private static final int RELATIONS_PER_READING = 64;
@@ -55,7 +56,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     private final Map<String, SortKey> sortKeys = new HashMap<>();
     private Map<TableName, ChunkJob> jobs = Map.of();
     private long marker;
-    private long lastLook;
+    private Deadline nextLook = Deadline.now();
     private boolean used;
 
     // Shared with the load thread.
@@ -106,7 +107,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         List<ChunkJob> ready = withoutUnseenWriters(published);
         jobs = Maps.uniqueIndex(ready, job -> job.chunk.table());
         marker = nextMarker;
-        lastLook = System.nanoTime();
+        nextLook = Deadline.after(LOOK_INTERVAL);
         used = true;
         brokenOff = false;
         tracker.names().extend();
@@ -187,8 +188,8 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     /** Breaks off a long reading if anybody waits for one of its locks, since all others would queue behind that one. */
     void giveWay() {
         int process = readingProcess;
-        if (process != 0 && System.nanoTime() - lastLook > LOOK_NANOS) {
-            lastLook = System.nanoTime();
+        if (process != 0 && nextLook.passed()) {
+            nextLook = Deadline.after(LOOK_INTERVAL);
             if (Locks.isInTheWay(database, process)) {
                 breakOff();
             }

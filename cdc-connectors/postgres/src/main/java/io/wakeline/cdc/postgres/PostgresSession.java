@@ -10,6 +10,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Chunk;
 import io.wakeline.cdc.spi.ChunkReader;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.KeyOrder;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.Remedies;
@@ -34,7 +35,7 @@ import org.slf4j.LoggerFactory;
 
 /** One session: a connection to the catalog, the replication stream, and one more while it loads. */
 final class PostgresSession implements SourceSession {
-    private static final long PROBE_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final Duration PROBE_INTERVAL = Duration.ofSeconds(1);
 
     private final SourceSettings settings;
     private final SourceContext context;
@@ -50,7 +51,7 @@ final class PostgresSession implements SourceSession {
 
     private final Ownership ownership;
 
-    private long nextProbe = System.nanoTime();
+    private Deadline nextProbe = Deadline.now();
     /** Tells our barriers from those of an earlier session, which the stream may still hold. */
     private final String barrierPrefix = "wakeline_" + UUID.randomUUID();
 
@@ -234,9 +235,9 @@ final class PostgresSession implements SourceSession {
         following().reader().keepAlive();
         // A server that shuts down waits for its streams to be read, which ours is not. It ends other connections at
         // once.
-        if (System.nanoTime() - nextProbe > 0) {
+        if (nextProbe.passed()) {
             standbyRole.review();
-            nextProbe = System.nanoTime() + PROBE_NANOS;
+            nextProbe = Deadline.after(PROBE_INTERVAL);
         }
     }
 

@@ -4,6 +4,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.Collections;
@@ -40,7 +41,7 @@ final class Publication {
                 and mode not in ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')""";
 
     /** A vacuum against wraparound does not give way. */
-    private static final long VACUUM_PAUSE_NANOS = Duration.ofSeconds(30).toNanos();
+    private static final Duration VACUUM_PAUSE = Duration.ofSeconds(30);
 
     private static final int TABLES_AT_ONCE = 50;
 
@@ -53,7 +54,7 @@ final class Publication {
     private final boolean own;
     private final Map<TableName, Integer> failures = new HashMap<>();
     private final Set<TableName> locked = new HashSet<>();
-    private long nextVacuumWait = System.nanoTime();
+    private Deadline nextVacuumWait = Deadline.now();
 
     Publication(Database database, Ownership ownership, @Nullable String administrators) {
         this.ownership = ownership;
@@ -167,10 +168,10 @@ final class Publication {
         try {
             String onlyVacuum =
                     database.queryOne(IN_THE_WAY, row -> String.valueOf(row.getString(1)), Database.quote(table));
-            if (onlyVacuum.equals("true") && System.nanoTime() - nextVacuumWait >= 0) {
-                nextVacuumWait = System.nanoTime() + VACUUM_PAUSE_NANOS;
+            if (onlyVacuum.equals("true") && nextVacuumWait.passed()) {
+                nextVacuumWait = Deadline.after(VACUUM_PAUSE);
                 run(BRIEF_WAIT, verb, List.of(table));
-                nextVacuumWait = System.nanoTime();
+                nextVacuumWait = Deadline.now();
             } else if (onlyVacuum.equals("null")) {
                 run(NO_WAIT, verb, List.of(table));
             } else {

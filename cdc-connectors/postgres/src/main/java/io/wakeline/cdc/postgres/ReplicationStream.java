@@ -1,6 +1,7 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
@@ -21,7 +22,7 @@ final class ReplicationStream implements AutoCloseable {
 
     private static final int DATA_HEADER = 25;
     private static final long ACKNOWLEDGE_NANOS = Duration.ofMillis(100).toNanos();
-    private static final long FAREWELL_NANOS = Duration.ofMillis(300).toNanos();
+    private static final Duration FAREWELL = Duration.ofMillis(300);
 
     private final Database database;
     private final CopyDual copy;
@@ -126,9 +127,9 @@ final class ReplicationStream implements AutoCloseable {
         try (database) {
             if (!broken && durable != reported) {
                 sendStatus(true);
-                long giveUp = System.nanoTime() + FAREWELL_NANOS;
+                Deadline giveUp = Deadline.after(FAREWELL);
                 byte[] message = null;
-                while ((message == null || message[0] != 'k') && System.nanoTime() - giveUp < 0) {
+                while ((message == null || message[0] != 'k') && !giveUp.passed()) {
                     message = database.call(receive);
                 }
             }

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.Problem;
 import java.time.Duration;
 import java.util.Map;
@@ -12,9 +13,9 @@ import java.util.concurrent.ConcurrentHashMap;
  * tried again. It outlives sessions.
  */
 final class Setbacks {
-    private static final long PAUSE_NANOS = Duration.ofMinutes(1).toNanos();
+    private static final Duration PAUSE = Duration.ofMinutes(1);
 
-    private record Setback(Problem problem, long until) {}
+    private record Setback(Problem problem, Deadline until) {}
 
     private final Map<TableName, Setback> tables = new ConcurrentHashMap<>();
 
@@ -23,12 +24,12 @@ final class Setbacks {
                 table,
                 new Setback(
                         Problem.of("Table " + table + " " + finding + " It is tried again every minute"),
-                        System.nanoTime() + PAUSE_NANOS));
+                        Deadline.after(PAUSE)));
     }
 
     Optional<Problem> of(TableName table) {
         return Optional.ofNullable(tables.computeIfPresent(
-                        table, (name, setback) -> setback.until() - System.nanoTime() > 0 ? setback : null))
+                        table, (name, setback) -> setback.until().passed() ? null : setback))
                 .map(Setback::problem);
     }
 }

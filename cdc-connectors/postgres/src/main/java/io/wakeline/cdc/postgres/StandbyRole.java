@@ -1,5 +1,8 @@
 package io.wakeline.cdc.postgres;
 
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Comparators;
+import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 
 /**
@@ -10,7 +13,7 @@ import java.time.Duration;
 final class StandbyRole {
     static final String TAKES_ANY = "select current_setting('synchronous_standby_names') like '%*%'";
 
-    private static final long PAUSE_NANOS = Duration.ofSeconds(10).toNanos();
+    private static final Duration PAUSE = Duration.ofSeconds(10);
     private static final int STREAMING_PER_ADVANCE = 20;
 
     private final Database database;
@@ -18,7 +21,7 @@ final class StandbyRole {
     private final SourceSettings settings;
     private boolean declined;
     private long advanced;
-    private long nextAdvance = System.nanoTime() + PAUSE_NANOS;
+    private Deadline nextAdvance = Deadline.after(PAUSE);
 
     StandbyRole(Database database, Slot slot, SourceSettings settings) {
         this.database = database;
@@ -37,17 +40,17 @@ final class StandbyRole {
     }
 
     boolean isAdvanceDue(long durable) {
-        return declined && durable > advanced && System.nanoTime() - nextAdvance > 0;
+        return declined && durable > advanced && nextAdvance.passed();
     }
 
     /** The stream must be closed. */
     void advance(long durable) {
         if (declined && durable > advanced) {
-            long start = System.nanoTime();
+            Stopwatch advancing = Stopwatch.createStarted();
             slot.advance(durable, settings);
             advanced = durable;
             nextAdvance =
-                    System.nanoTime() + Math.max(PAUSE_NANOS, STREAMING_PER_ADVANCE * (System.nanoTime() - start));
+                    Deadline.after(Comparators.max(PAUSE, advancing.elapsed().multipliedBy(STREAMING_PER_ADVANCE)));
         }
     }
 }

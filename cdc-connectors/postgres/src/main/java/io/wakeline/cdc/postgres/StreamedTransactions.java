@@ -1,5 +1,6 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * it is visible, and for as long as it waits for a synchronous standby. A chunk that missed one would undo it.
  */
 final class StreamedTransactions {
-    private static final long CHECK_NANOS = Duration.ofMillis(500).toNanos();
+    private static final Duration CHECK_INTERVAL = Duration.ofMillis(500);
 
     /** The lowest and the highest of their ids. It is stored with the position, so that the next session knows too. */
     record Span(int first, int last) {
@@ -29,7 +30,7 @@ final class StreamedTransactions {
     private final List<Integer> unconfirmed = new ArrayList<>();
     private Visibility lastSeen;
     private @Nullable Span span;
-    private long lastCheck = System.nanoTime();
+    private Deadline nextCheck = Deadline.after(CHECK_INTERVAL);
 
     /** Of an earlier session's span, only those count that are still not visible. */
     StreamedTransactions(Database database, Optional<Span> earlier) {
@@ -54,7 +55,7 @@ final class StreamedTransactions {
 
     /** Now and then, it first forgets those that have become visible. */
     Optional<Span> span() {
-        if (span != null && System.nanoTime() - lastCheck > CHECK_NANOS) {
+        if (span != null && nextCheck.passed()) {
             check();
         }
         return Optional.ofNullable(span);
@@ -71,7 +72,7 @@ final class StreamedTransactions {
     private void check() {
         List<Integer> before = List.copyOf(unconfirmed);
         lastSeen = Visibility.now(database);
-        lastCheck = System.nanoTime();
+        nextCheck = Deadline.after(CHECK_INTERVAL);
         unconfirmed.clear();
         span = null;
         before.forEach(this::add);

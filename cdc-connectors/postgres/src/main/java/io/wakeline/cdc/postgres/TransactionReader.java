@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class TransactionReader implements AutoCloseable {
     private static final int MESSAGES_PER_POLL = 1024;
     /** While only other tables change, the position is stored this often, so that the slot can follow. */
-    private static final long ADVANCE_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final Duration ADVANCE_INTERVAL = Duration.ofSeconds(1);
 
     private final StreamOpener streams;
     private final TableTracker tracker;
@@ -34,7 +35,7 @@ final class TransactionReader implements AutoCloseable {
     /** What was durable when a stream last had its overlap behind it. The slot may move no further. */
     private long confirmed;
 
-    private long lastAdvance = System.nanoTime();
+    private Deadline nextAdvance = Deadline.after(ADVANCE_INTERVAL);
 
     // The open transaction. It is begun in the log only once it turns out to hold something.
     private boolean open;
@@ -236,8 +237,8 @@ final class TransactionReader implements AutoCloseable {
         passed = Math.max(passed, sent);
         if (overlap.isOver()
                 && (tracker.reach(passed, out, decoder::describeAgain)
-                        || (passed > position.lsn() && System.nanoTime() - lastAdvance > ADVANCE_NANOS))) {
-            lastAdvance = System.nanoTime();
+                        || (passed > position.lsn() && nextAdvance.passed()))) {
+            nextAdvance = Deadline.after(ADVANCE_INTERVAL);
             commit(passed, out);
         }
     }

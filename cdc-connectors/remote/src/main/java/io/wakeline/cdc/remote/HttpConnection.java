@@ -3,6 +3,7 @@ package io.wakeline.cdc.remote;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
@@ -33,7 +34,7 @@ final class HttpConnection implements Runnable {
     private final @Nullable SSLContext tls;
     private final byte[] authorization;
     private final LogService service;
-    private volatile long deadline = System.nanoTime() + STEP_TIME.toNanos();
+    private volatile Deadline deadline = Deadline.after(STEP_TIME);
     private volatile boolean known;
 
     HttpConnection(Socket socket, @Nullable SSLContext tls, byte[] authorization, LogService service) {
@@ -44,7 +45,7 @@ final class HttpConnection implements Runnable {
     }
 
     boolean isOverdue() {
-        return System.nanoTime() - deadline > 0;
+        return deadline.passed();
     }
 
     boolean isStranger() {
@@ -52,7 +53,7 @@ final class HttpConnection implements Runnable {
     }
 
     long deadline() {
-        return deadline;
+        return deadline.nanoTime();
     }
 
     void drop() {
@@ -133,7 +134,7 @@ final class HttpConnection implements Runnable {
     }
 
     private void allow(Duration time) {
-        deadline = System.nanoTime() + time.toNanos();
+        deadline = Deadline.after(time);
     }
 
     private static String header(List<String> head, String name) {

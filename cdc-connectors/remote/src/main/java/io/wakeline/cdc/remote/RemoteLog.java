@@ -12,6 +12,7 @@ import io.wakeline.cdc.logger.spi.FramePlace;
 import io.wakeline.cdc.logger.spi.LogStateCodec;
 import io.wakeline.cdc.logger.spi.SeekTarget;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import java.net.URI;
@@ -56,12 +57,12 @@ public final class RemoteLog implements ChangeLog {
 
     @Override
     public Optional<LogState> awaitCommit(long commit, Duration timeout) {
-        long start = System.nanoTime();
+        Deadline deadline = Deadline.after(timeout);
         Optional<LogState> state;
         Duration left = timeout;
         do {
             state = fetch(commit, millis(left, FIRST_WAIT));
-            left = timeout.minusNanos(System.nanoTime() - start);
+            left = deadline.left();
         } while (state.map(LogState::commit).orElse(0L) == commit && left.compareTo(Duration.ofMillis(1)) > 0);
         return state;
     }
@@ -121,10 +122,10 @@ public final class RemoteLog implements ChangeLog {
 
     @Override
     public boolean awaitCaughtUp(Duration timeout) {
-        long start = System.nanoTime();
+        Deadline deadline = Deadline.after(timeout);
         // Each call sends a new barrier, so the waits grow until one outlasts the logger's lag.
         for (Duration limit = FIRST_WAIT; ; limit = limit.toHours() < 1 ? limit.multipliedBy(2) : limit) {
-            long wait = millis(timeout.minusNanos(System.nanoTime() - start), limit);
+            long wait = millis(deadline.left(), limit);
             ByteReader in = transport.call("catchup", wait, out -> out.writeVarint(wait));
             boolean running = in.readBoolean();
             if (!running || in.readBoolean()) {

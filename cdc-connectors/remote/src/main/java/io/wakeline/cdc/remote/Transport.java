@@ -3,6 +3,7 @@ package io.wakeline.cdc.remote;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.ByteWriter;
@@ -53,7 +54,7 @@ final class Transport {
     /** For a call that may take the listener this long. */
     ByteReader call(String name, long waitMillis, Consumer<ByteWriter> request) {
         byte[] body = Checksummed.wrap(request);
-        long giveUp = System.nanoTime() + patience.toNanos();
+        Deadline giveUp = Deadline.after(patience);
         for (long pause = 1; ; pause = Math.min(4 * pause, LONGEST_PAUSE_MILLIS)) {
             try {
                 return outcome(exchange(name, (int) waitMillis, body));
@@ -61,8 +62,7 @@ final class Transport {
                 if (failure instanceof SSLPeerUnverifiedException
                         || failure.getCause() instanceof CertificateException) {
                     throw WakelineException.cannot("trust the listener at " + address, failure);
-                } else if (System.nanoTime() - giveUp > 0
-                        || Thread.currentThread().isInterrupted()) {
+                } else if (giveUp.passed() || Thread.currentThread().isInterrupted()) {
                     throw new RetryableException(
                             "The listener at " + address + " is out of reach: " + failure + ".", failure);
                 }

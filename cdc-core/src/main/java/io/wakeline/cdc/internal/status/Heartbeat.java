@@ -1,8 +1,8 @@
 package io.wakeline.cdc.internal.status;
 
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

@@ -2,10 +2,10 @@ package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.config.Configuration;
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.remote.Listener;
+import io.wakeline.cdc.spi.Deadline;
 import picocli.CommandLine.Command;
 
 /** {@code cdc serve}. */

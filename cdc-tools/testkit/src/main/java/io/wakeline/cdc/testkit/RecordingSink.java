@@ -1,10 +1,10 @@
 package io.wakeline.cdc.testkit;
 
 import io.wakeline.cdc.Change;
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
 import java.util.ArrayList;

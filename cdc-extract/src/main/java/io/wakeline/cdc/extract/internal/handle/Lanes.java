@@ -2,8 +2,8 @@ package io.wakeline.cdc.extract.internal.handle;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.spi.Deadline;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -5,7 +5,7 @@ import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.internal.Deadline;
+import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 import java.util.List;
 

@@ -3,8 +3,8 @@ package io.wakeline.cdc.extract.internal.publish;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;

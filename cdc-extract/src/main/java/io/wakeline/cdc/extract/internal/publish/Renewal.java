@@ -1,8 +1,8 @@
 package io.wakeline.cdc.extract.internal.publish;
 
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.SourceLease;
 
 /** Keeps a lease alive on a thread of its own, since the publisher's may be held up by its sink. */

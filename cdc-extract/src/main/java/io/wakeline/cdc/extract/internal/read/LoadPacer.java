@@ -1,9 +1,9 @@
 package io.wakeline.cdc.extract.internal.read;
 
 import io.wakeline.cdc.Position;
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.spi.Feed;
+import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;

@@ -1,11 +1,11 @@
 package io.wakeline.cdc.logger.internal.capture;
 
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.logger.internal.requests.RequestBox;
 import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.store.Housekeeper;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 import java.util.Optional;
 import org.slf4j.Logger;

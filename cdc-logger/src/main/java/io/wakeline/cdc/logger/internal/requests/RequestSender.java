@@ -2,7 +2,6 @@ package io.wakeline.cdc.logger.internal.requests;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.GroupDefinitions;
@@ -10,6 +9,7 @@ import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;

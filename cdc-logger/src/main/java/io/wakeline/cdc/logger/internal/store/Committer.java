@@ -1,11 +1,11 @@
 package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
+import io.wakeline.cdc.spi.Deadline;
 import java.io.Closeable;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.wakeline.cdc.logger.internal.store;
 
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Guarded;
+import io.wakeline.cdc.spi.Deadline;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.internal.Deadline;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
@@ -17,6 +16,7 @@ import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.FrameCursor;
 import io.wakeline.cdc.logger.spi.FramePlace;
 import io.wakeline.cdc.logger.spi.SeekTarget;
+import io.wakeline.cdc.spi.Deadline;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

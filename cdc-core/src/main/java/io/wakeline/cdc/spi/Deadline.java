@@ -1,8 +1,8 @@
-package io.wakeline.cdc.internal;
+package io.wakeline.cdc.spi;
 
 import java.time.Duration;
 
-/** A moment on the clock that never jumps. */
+/** A moment on the clock that never jumps, for timeouts and for work that is due now and then. */
 public record Deadline(long nanoTime) {
     /** Longer than any process lives, and short enough to count in nanoseconds. */
     public static final Duration FOREVER = Duration.ofDays(36_500);
