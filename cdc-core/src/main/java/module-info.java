@@ -10,6 +10,7 @@ module io.wakeline.cdc {
     requires org.slf4j;
 
     exports io.wakeline.cdc;
+    exports io.wakeline.cdc.bytes;
     exports io.wakeline.cdc.spi;
     exports io.wakeline.cdc.spi.file;
     exports io.wakeline.cdc.spi.io;

@@ -2,7 +2,6 @@ package io.wakeline.cdc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.wakeline.cdc.spi.io.PostgresText;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

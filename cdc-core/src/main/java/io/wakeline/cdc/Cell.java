@@ -2,8 +2,8 @@ package io.wakeline.cdc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;

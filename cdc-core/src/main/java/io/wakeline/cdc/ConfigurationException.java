@@ -1,6 +1,5 @@
 package io.wakeline.cdc;
 
-import io.wakeline.cdc.spi.Secrets;
 import java.util.List;
 
 /** The call or the configuration is wrong, and nothing was started. Lists every mistake that was found. */

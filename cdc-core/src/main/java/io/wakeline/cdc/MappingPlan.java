@@ -1,7 +1,5 @@
 package io.wakeline.cdc;
 
-import io.wakeline.cdc.spi.ChangeRefusedException;
-import io.wakeline.cdc.spi.Remedies;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;

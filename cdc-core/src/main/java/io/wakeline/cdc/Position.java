@@ -2,7 +2,7 @@ package io.wakeline.cdc;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.HexFormat;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

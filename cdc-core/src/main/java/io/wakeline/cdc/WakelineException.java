@@ -1,6 +1,5 @@
 package io.wakeline.cdc;
 
-import io.wakeline.cdc.spi.Secrets;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,9 @@ package io.wakeline.cdc.avro;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.file.FileFormat;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.security.SecureRandom;
 import java.util.List;
 import org.apache.avro.file.DataFileConstants;

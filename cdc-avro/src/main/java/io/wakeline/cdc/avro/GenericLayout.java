@@ -4,7 +4,7 @@ import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.avro.Schema;

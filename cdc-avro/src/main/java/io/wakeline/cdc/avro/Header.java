@@ -6,7 +6,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;

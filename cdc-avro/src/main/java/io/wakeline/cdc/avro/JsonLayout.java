@@ -2,7 +2,7 @@ package io.wakeline.cdc.avro;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.io.IOException;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;

@@ -2,11 +2,11 @@ package io.wakeline.cdc.avro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.file.FolderName;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;

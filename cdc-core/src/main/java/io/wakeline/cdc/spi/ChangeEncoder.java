@@ -2,7 +2,7 @@ package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 
 /** Turns a change into bytes. An encoder is for one thread. */
 @FunctionalInterface

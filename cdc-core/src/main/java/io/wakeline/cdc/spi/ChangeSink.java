@@ -2,6 +2,7 @@ package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.TableNotice;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Declaration;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 
 /**
  * The stored form of a {@link Declaration}.

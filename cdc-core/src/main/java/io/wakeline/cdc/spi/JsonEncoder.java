@@ -11,7 +11,7 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;

@@ -8,8 +8,8 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.List;
 
 /**

@@ -1,7 +1,9 @@
 package io.wakeline.cdc.spi;
 
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Remedies;
 
 /** A target cannot hold a value exactly. The message says where it is and how to go on, and does not show it. */
 public final class UnfitValueException extends ChangeRefusedException {

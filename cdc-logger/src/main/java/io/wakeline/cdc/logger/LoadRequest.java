@@ -2,9 +2,9 @@ package io.wakeline.cdc.logger;
 
 import com.google.common.collect.ImmutableMap;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.SchemaCodec;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.Map;
 import java.util.TreeMap;
 

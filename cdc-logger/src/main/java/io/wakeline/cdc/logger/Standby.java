@@ -3,6 +3,7 @@ package io.wakeline.cdc.logger;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.DirectoryLock;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.internal.capture.Capture;
@@ -11,7 +12,6 @@ import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.io.DirectoryLock;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -2,8 +2,8 @@ package io.wakeline.cdc.debezium;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.spi.ChangeSource;
-import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceSession;
 import java.sql.Connection;

@@ -1,9 +1,9 @@
 package io.wakeline.cdc.debezium;
 
 import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.RetryableException;
 import java.io.EOFException;
 import java.net.SocketException;

@@ -1,8 +1,8 @@
 package io.wakeline.cdc.debezium;
 
 import io.wakeline.cdc.GapException;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;

@@ -8,8 +8,8 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.file.FileFormat;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.List;
 import java.util.StringJoiner;
 

@@ -3,9 +3,9 @@ package io.wakeline.cdc.files;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.JsonEncoder;
 import io.wakeline.cdc.spi.file.FileFormat;
-import io.wakeline.cdc.spi.io.ByteWriter;
 
 /** One JSON object a line. */
 final class JsonLinesFormat implements FileFormat {

@@ -5,14 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
 import io.wakeline.cdc.spi.file.FileFormat;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.regex.Pattern;
 
 /**

@@ -1,9 +1,9 @@
 package io.wakeline.cdc.flink;
 
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.SchemaCodec;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.List;
 
 /** What a checkpoint keeps of a {@link TableAssigner}: its names in the log, every table that it has a split for, and the splits that no reader has.

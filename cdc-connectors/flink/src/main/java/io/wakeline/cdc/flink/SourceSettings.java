@@ -1,13 +1,13 @@
 package io.wakeline.cdc.flink;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableState;
-import io.wakeline.cdc.spi.Remedies;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;

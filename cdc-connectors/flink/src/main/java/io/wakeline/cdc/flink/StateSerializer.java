@@ -1,7 +1,7 @@
 package io.wakeline.cdc.flink;
 
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.io.IOException;
 import java.util.function.BiConsumer;
 import java.util.function.Function;

@@ -1,10 +1,10 @@
 package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.ChangeRefusedException;
-import io.wakeline.cdc.spi.Remedies;
 import java.util.List;
 
 /** The target does not hold what the changes before say that it does. The message says what the user can do by hand. */

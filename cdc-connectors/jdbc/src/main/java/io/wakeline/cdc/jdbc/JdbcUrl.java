@@ -2,7 +2,7 @@ package io.wakeline.cdc.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.wakeline.cdc.spi.Secrets;
+import io.wakeline.cdc.Secrets;
 import java.net.URLDecoder;
 import java.sql.Connection;
 import java.sql.Driver;

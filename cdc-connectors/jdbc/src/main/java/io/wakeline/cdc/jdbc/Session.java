@@ -1,12 +1,12 @@
 package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
-import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;

@@ -2,6 +2,7 @@ package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.LogEntry;
@@ -13,7 +14,6 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
-import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.UnfitValueException;
 import java.sql.SQLException;

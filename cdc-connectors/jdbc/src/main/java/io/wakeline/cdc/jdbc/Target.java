@@ -1,11 +1,11 @@
 package io.wakeline.cdc.jdbc;
 
+import io.wakeline.cdc.Secrets;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.Secrets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;

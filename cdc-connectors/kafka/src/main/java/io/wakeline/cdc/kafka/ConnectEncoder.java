@@ -1,6 +1,6 @@
 package io.wakeline.cdc.kafka;
 
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

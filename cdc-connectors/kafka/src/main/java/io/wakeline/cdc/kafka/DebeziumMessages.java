@@ -3,11 +3,11 @@ package io.wakeline.cdc.kafka;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.spi.ChangeRefusedException;
-import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.ValueRefusedException;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.avro.AvroDecoder;
 import io.wakeline.cdc.avro.AvroEncoding;
-import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.bytes.ByteReader;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.spi.Remedies;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;

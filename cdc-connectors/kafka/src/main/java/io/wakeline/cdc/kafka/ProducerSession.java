@@ -3,9 +3,9 @@ package io.wakeline.cdc.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.FencedException;
 import io.wakeline.cdc.spi.RetryableException;

@@ -2,9 +2,9 @@ package io.wakeline.cdc.mysql;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.SchemaCodec;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 
 /**
  * A column as the log has it, and as the server declares it.

@@ -2,8 +2,8 @@ package io.wakeline.cdc.mysql;
 
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.List;
 
 /**

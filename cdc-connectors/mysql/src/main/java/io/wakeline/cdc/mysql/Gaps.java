@@ -1,7 +1,7 @@
 package io.wakeline.cdc.mysql;
 
 import io.wakeline.cdc.GapException;
-import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.Remedies;
 
 /** Words a gap with its way back. */
 final class Gaps {

@@ -1,11 +1,11 @@
 package io.wakeline.cdc.mysql;
 
 import com.google.common.math.LongMath;
+import io.wakeline.cdc.PostgresText;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.spi.io.PostgresText;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;

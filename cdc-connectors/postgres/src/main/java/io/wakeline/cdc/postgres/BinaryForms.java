@@ -1,11 +1,11 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.PostgresText;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.SpecialValue;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.PostgresText;
+import io.wakeline.cdc.bytes.ByteReader;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;

@@ -1,12 +1,12 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.PostgresText;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.PostgresText;
+import io.wakeline.cdc.bytes.ByteReader;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;

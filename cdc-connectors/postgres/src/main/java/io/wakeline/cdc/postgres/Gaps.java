@@ -1,7 +1,7 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.GapException;
-import io.wakeline.cdc.spi.Remedies;
+import io.wakeline.cdc.Remedies;
 
 /** Every way to lose the thread of the server's changes has the same way back. */
 final class Gaps {

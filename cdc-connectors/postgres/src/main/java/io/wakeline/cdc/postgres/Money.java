@@ -3,8 +3,8 @@ package io.wakeline.cdc.postgres;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.PostgresText;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.spi.io.PostgresText;
 import java.math.BigDecimal;
 import java.util.Optional;
 import java.util.regex.Pattern;

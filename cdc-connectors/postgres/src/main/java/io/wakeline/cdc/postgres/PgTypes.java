@@ -1,8 +1,8 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.PostgresText;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.spi.io.PostgresText;
 import org.postgresql.core.Oid;
 
 /** Which kind of value each of PostgreSQL's types has. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
@@ -13,7 +14,6 @@ import io.wakeline.cdc.spi.ChunkReader;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.KeyOrder;
 import io.wakeline.cdc.spi.Problem;
-import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceName;

@@ -4,7 +4,7 @@ import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.bytes.ByteReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,10 +1,10 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

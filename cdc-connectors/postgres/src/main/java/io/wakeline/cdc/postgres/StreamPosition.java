@@ -1,6 +1,6 @@
 package io.wakeline.cdc.postgres;
 
-import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.bytes.ByteReader;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 

@@ -1,8 +1,8 @@
 package io.wakeline.cdc.postgres;
 
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.Problem;
-import io.wakeline.cdc.spi.Remedies;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.SourceTransaction;
+import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Deadline;
-import io.wakeline.cdc.spi.io.ByteReader;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -3,12 +3,12 @@ package io.wakeline.cdc.postgres;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.PostgresText;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.spi.ChangeWriter;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.PostgresText;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

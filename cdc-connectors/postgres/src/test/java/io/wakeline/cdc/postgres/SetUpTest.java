@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.postgres.testing.TestServer;
-import io.wakeline.cdc.spi.Remedies;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

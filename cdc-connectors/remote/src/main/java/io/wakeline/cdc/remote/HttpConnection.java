@@ -3,9 +3,9 @@ package io.wakeline.cdc.remote;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.Deadline;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
 import java.io.BufferedInputStream;
 import java.io.EOFException;

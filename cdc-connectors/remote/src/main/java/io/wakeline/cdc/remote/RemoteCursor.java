@@ -1,12 +1,12 @@
 package io.wakeline.cdc.remote;
 
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.logger.HistoryDeletedException;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.spi.FrameCursor;
 import io.wakeline.cdc.logger.spi.FramePlace;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

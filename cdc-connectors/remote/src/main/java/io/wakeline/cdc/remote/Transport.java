@@ -2,11 +2,11 @@ package io.wakeline.cdc.remote;
 
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,9 +2,9 @@ package io.wakeline.cdc.spi.file;
 
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.ChangeEncoder;
 import io.wakeline.cdc.spi.SinkContext;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.Optional;
 
 /** How a {@link FileSink} lays changes out in a file. A file holds one table in one schema. */

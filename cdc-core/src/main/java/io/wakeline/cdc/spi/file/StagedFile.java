@@ -4,7 +4,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

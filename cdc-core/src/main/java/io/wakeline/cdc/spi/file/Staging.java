@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.internal.DirectoryLock;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
-import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
-import io.wakeline.cdc.spi.io.DirectoryLock;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.Closeable;
 import java.io.IOException;

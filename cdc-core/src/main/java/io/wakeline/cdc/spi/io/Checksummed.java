@@ -1,5 +1,7 @@
 package io.wakeline.cdc.spi.io;
 
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;

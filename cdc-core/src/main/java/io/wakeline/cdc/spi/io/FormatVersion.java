@@ -1,6 +1,8 @@
 package io.wakeline.cdc.spi.io;
 
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 
 /**
  * The version of one stored format, which is its first byte. Each format has its own.

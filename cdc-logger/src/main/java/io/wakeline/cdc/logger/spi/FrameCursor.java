@@ -1,6 +1,6 @@
 package io.wakeline.cdc.logger.spi;
 
-import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.bytes.ByteReader;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one group's committed frames in order. For one thread. */

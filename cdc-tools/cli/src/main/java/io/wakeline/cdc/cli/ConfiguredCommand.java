@@ -1,7 +1,7 @@
 package io.wakeline.cdc.cli;
 
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.config.Configuration;
-import io.wakeline.cdc.spi.Remedies;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Parameters;

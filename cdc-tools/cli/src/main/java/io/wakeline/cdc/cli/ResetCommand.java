@@ -1,10 +1,10 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.config.InstanceConfig;
 import io.wakeline.cdc.extract.Publisher;
-import io.wakeline.cdc.spi.Remedies;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

@@ -19,7 +19,14 @@ class ArchitectureTest {
             .importPackages(ROOT);
 
     private static final String[] BASE = {
-        "java..", "javax..", "org.jspecify..", "org.slf4j..", "com.google.common..", ROOT, ROOT + ".spi.."
+        "java..",
+        "javax..",
+        "org.jspecify..",
+        "org.slf4j..",
+        "com.google.common..",
+        ROOT,
+        ROOT + ".bytes",
+        ROOT + ".spi.."
     };
 
     private static void onlyUses(String module, String... others) {
@@ -47,6 +54,24 @@ class ArchitectureTest {
                 ROOT + ".logger.spi",
                 "com.fasterxml.jackson..");
         onlyUses(ROOT + ".avro..", "org.apache.avro..");
+    }
+
+    @Test
+    void theModelDependsOnNoSpi() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(ROOT, ROOT + ".bytes")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(ROOT + ".spi..", ROOT + ".internal..")
+                .check(ALL);
+        noClasses()
+                .that()
+                .resideInAPackage(ROOT + ".bytes")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(ROOT)
+                .check(ALL);
     }
 
     @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.Mask;
 import io.wakeline.cdc.Operation;
@@ -17,7 +18,6 @@ import io.wakeline.cdc.extract.InstanceControl;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
-import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;

@@ -2,11 +2,11 @@ package io.wakeline.cdc.extract.internal.handle;
 
 import com.google.common.collect.Comparators;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
 import io.wakeline.cdc.extract.internal.publish.Failures;
-import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;

@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract.internal.publish;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
@@ -10,7 +11,6 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
-import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.Deadline;

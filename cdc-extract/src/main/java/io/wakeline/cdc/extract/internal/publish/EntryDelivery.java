@@ -3,16 +3,16 @@ package io.wakeline.cdc.extract.internal.publish;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
-import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.ChangeSink;
-import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package io.wakeline.cdc.extract.internal.publish;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.ChangeRefusedException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.RetryableException;

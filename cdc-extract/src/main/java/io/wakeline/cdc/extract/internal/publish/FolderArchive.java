@@ -3,8 +3,8 @@ package io.wakeline.cdc.extract.internal.publish;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import io.wakeline.cdc.spi.io.FormatVersion;
 import java.io.ByteArrayInputStream;

@@ -2,10 +2,10 @@ package io.wakeline.cdc.extract.internal.publish;
 
 import com.google.common.hash.Hashing;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.spi.ChangeRefusedException;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 import org.jspecify.annotations.Nullable;
 
 /** A change that failed on its way to the sink, or on which a sink failed without saying so in our terms. */

@@ -2,7 +2,7 @@ package io.wakeline.cdc.extract.internal.publish;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import io.wakeline.cdc.spi.io.FormatVersion;

@@ -2,6 +2,7 @@ package io.wakeline.cdc.extract.internal.read;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.ChangeLog;
@@ -10,7 +11,6 @@ import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.Remedies;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

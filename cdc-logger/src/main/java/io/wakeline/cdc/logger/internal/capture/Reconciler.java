@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.capture;
 
 import com.google.common.collect.Sets;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
@@ -19,7 +20,6 @@ import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Problem;
-import io.wakeline.cdc.spi.Remedies;
 import io.wakeline.cdc.spi.SourceName;
 import io.wakeline.cdc.spi.SourceSession;
 import java.util.ArrayList;

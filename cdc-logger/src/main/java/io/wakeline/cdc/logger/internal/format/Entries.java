@@ -9,10 +9,10 @@ import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.spi.BoundsCodec;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.time.Instant;
 import java.util.Set;
 

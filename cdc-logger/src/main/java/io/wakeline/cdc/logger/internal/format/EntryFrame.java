@@ -1,7 +1,7 @@
 package io.wakeline.cdc.logger.internal.format;
 
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 
 /**
  * The start of a frame of entries, all of one transaction and one group. A transaction takes as many as it needs.

@@ -1,7 +1,7 @@
 package io.wakeline.cdc.logger.internal.format;
 
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.io.Checksummed;
 
 /**

@@ -1,6 +1,6 @@
 package io.wakeline.cdc.logger.internal.format;
 
-import io.wakeline.cdc.spi.io.ByteReader;
+import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
 import java.util.Optional;
 import java.util.OptionalInt;

@@ -1,10 +1,10 @@
 package io.wakeline.cdc.logger.internal.format;
 
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.LogDamageException;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import io.wakeline.cdc.spi.io.FormatVersion;
 import java.nio.file.Path;
 import java.time.Instant;

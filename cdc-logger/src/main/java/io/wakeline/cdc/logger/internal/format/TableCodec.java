@@ -2,6 +2,8 @@ package io.wakeline.cdc.logger.internal.format;
 
 import com.google.common.collect.ImmutableMap;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.logger.CaptureTerms;
 import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoadCursor;
@@ -12,8 +14,6 @@ import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.spi.BoundsCodec;
 import io.wakeline.cdc.spi.KeyOrder;
 import io.wakeline.cdc.spi.SchemaCodec;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

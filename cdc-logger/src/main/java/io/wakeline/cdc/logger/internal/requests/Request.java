@@ -3,10 +3,10 @@ package io.wakeline.cdc.logger.internal.requests;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.logger.LoadRequest;
 import io.wakeline.cdc.logger.internal.format.RegistrationBook;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
 import java.util.List;
 
 /** Something that the holder of the log's lock is asked to do. Doing one twice is harmless. */

@@ -2,6 +2,8 @@ package io.wakeline.cdc.logger.internal.requests;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.internal.DirectoryLock;
 import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.GroupDefinitions;
@@ -11,9 +13,7 @@ import io.wakeline.cdc.logger.internal.store.StorageSettings;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
-import io.wakeline.cdc.spi.io.DirectoryLock;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;

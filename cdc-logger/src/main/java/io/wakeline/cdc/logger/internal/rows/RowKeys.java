@@ -7,7 +7,7 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.List;
 import java.util.stream.IntStream;
 

@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.logger.HistoryDeletedException;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.LoggedGroup;
@@ -11,7 +12,6 @@ import io.wakeline.cdc.logger.internal.format.SegmentHeader;
 import io.wakeline.cdc.logger.spi.FrameCursor;
 import io.wakeline.cdc.logger.spi.FramePlace;
 import io.wakeline.cdc.logger.spi.SeekTarget;
-import io.wakeline.cdc.spi.io.ByteReader;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import org.jspecify.annotations.Nullable;

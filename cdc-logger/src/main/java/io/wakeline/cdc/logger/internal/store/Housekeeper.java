@@ -2,12 +2,12 @@ package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.Retention;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.Remedies;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;

@@ -1,13 +1,13 @@
 package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.internal.DirectoryLock;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.NameInUseException;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
-import io.wakeline.cdc.spi.io.DirectoryLock;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import io.wakeline.cdc.spi.io.FormatVersion;
 import java.io.IOException;

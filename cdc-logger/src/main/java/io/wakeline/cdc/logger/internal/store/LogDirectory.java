@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.DirectoryLock;
 import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.LoggedGroup;
-import io.wakeline.cdc.spi.io.DirectoryLock;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;

@@ -1,12 +1,12 @@
 package io.wakeline.cdc.logger.internal.store;
 
+import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.internal.format.EntryFrame;
 import io.wakeline.cdc.logger.internal.format.Frames;
 import io.wakeline.cdc.logger.internal.format.IndexEntry;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
 import io.wakeline.cdc.logger.spi.SeekTarget;
-import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.Closeable;
 import java.io.IOException;

@@ -3,8 +3,8 @@ package io.wakeline.cdc.logger.internal.store;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.io.ByteReader;
-import io.wakeline.cdc.spi.io.ByteWriter;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.EOFException;
 import java.io.IOException;

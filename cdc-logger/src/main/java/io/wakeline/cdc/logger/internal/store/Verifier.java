@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.logger.LogDamageException;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.Verification;
@@ -11,7 +12,6 @@ import io.wakeline.cdc.logger.internal.format.LogEnd;
 import io.wakeline.cdc.logger.internal.read.GroupReader;
 import io.wakeline.cdc.logger.spi.FrameCursor;
 import io.wakeline.cdc.logger.spi.FramePlace;
-import io.wakeline.cdc.spi.io.ByteReader;
 import io.wakeline.cdc.spi.io.Checksummed;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;

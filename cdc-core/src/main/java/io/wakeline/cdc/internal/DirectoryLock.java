@@ -1,5 +1,6 @@
-package io.wakeline.cdc.spi.io;
+package io.wakeline.cdc.internal;
 
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

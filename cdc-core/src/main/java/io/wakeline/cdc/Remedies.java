@@ -1,8 +1,6 @@
-package io.wakeline.cdc.spi;
+package io.wakeline.cdc;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.TableSchema;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;

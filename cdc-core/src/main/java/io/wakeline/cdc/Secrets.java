@@ -1,6 +1,5 @@
-package io.wakeline.cdc.spi;
+package io.wakeline.cdc;
 
-import io.wakeline.cdc.WakelineException;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 

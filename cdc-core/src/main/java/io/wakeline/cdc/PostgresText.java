@@ -1,10 +1,7 @@
-package io.wakeline.cdc.spi.io;
+package io.wakeline.cdc;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.wakeline.cdc.RowBuilder;
-import io.wakeline.cdc.SpecialValue;
-import io.wakeline.cdc.ValueKind;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.util.UUID;

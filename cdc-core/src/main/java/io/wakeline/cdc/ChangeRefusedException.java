@@ -1,7 +1,5 @@
-package io.wakeline.cdc.spi;
+package io.wakeline.cdc;
 
-import io.wakeline.cdc.LogEntry;
-import io.wakeline.cdc.WakelineException;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,4 +1,4 @@
-package io.wakeline.cdc.spi.io;
+package io.wakeline.cdc.bytes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
