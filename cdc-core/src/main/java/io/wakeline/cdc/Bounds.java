@@ -65,6 +65,7 @@ public record Bounds(List<Condition> conditions) {
         conditions = List.copyOf(conditions);
     }
 
+    /** Whether they take in every row of the table. */
     public boolean isAll() {
         return conditions.isEmpty();
     }
@@ -75,6 +76,7 @@ public record Bounds(List<Condition> conditions) {
                 .allMatch(condition -> row.find(condition.column()).isPresent());
     }
 
+    /** False for a row that has NULL in one of their columns, or lacks its cell. */
     public boolean contains(Row row) {
         for (Condition condition : conditions) {
             Object value = row.find(condition.column()).map(Cell::value).orElse(null);

@@ -48,6 +48,7 @@ public record CaptureRegistration(
         /** Final. */
         HISTORY;
 
+        /** Whether a registration in this status may be moved to that one. */
         public boolean canBecome(Status next) {
             return switch (this) {
                 case INACTIVE -> next == ACTIVE;
@@ -86,6 +87,7 @@ public record CaptureRegistration(
                 TablePattern.parse(table), "", List.of(), Condense.PART, Status.ACTIVE, false, false, false, Map.of());
     }
 
+    /** Gives it the name by which group definitions and commands refer to it. */
     public CaptureRegistration named(String newName) {
         return new CaptureRegistration(
                 table, newName, columns, condense, status, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
@@ -100,16 +102,19 @@ public record CaptureRegistration(
                 table, name, List.of(names), condense, status, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
+    /** With {@code NONE}, the table stays registered and none of its changes is logged. */
     public CaptureRegistration withCondense(Condense option) {
         return new CaptureRegistration(
                 table, name, columns, option, status, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
+    /** The status that it starts with. From then on, the logger's control changes it. */
     public CaptureRegistration withStatus(Status first) {
         return new CaptureRegistration(
                 table, name, columns, condense, first, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
+    /** Takes a dropped or detached partition for no change, so that consumers keep its rows. */
     public CaptureRegistration keepingDroppedPartitions() {
         return new CaptureRegistration(table, name, columns, condense, status, true, onlyEvents, keepsRows, masks);
     }

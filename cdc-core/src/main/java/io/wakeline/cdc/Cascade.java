@@ -53,6 +53,7 @@ public record Cascade(
         return new Cascade(name, ids, parent, parentColumns, onDelete, onUpdate, ignoresCase, accepted);
     }
 
+    /** The same key, with the user's word on its consumers. */
     public Cascade withAcceptance(boolean given) {
         return new Cascade(name, columns, parent, parentColumns, onDelete, onUpdate, ignoresCase, given);
     }

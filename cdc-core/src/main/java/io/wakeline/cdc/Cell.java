@@ -40,10 +40,12 @@ public final class Cell {
         this.end = end;
     }
 
+    /** The column that it belongs to. */
     public Column column() {
         return schema.columns().get(index);
     }
 
+    /** The kind of its column's values, whether or not it holds one. */
     public ValueKind kind() {
         return schema.kind(index);
     }
@@ -53,6 +55,7 @@ public final class Cell {
         return state != RowFormat.ABSENT;
     }
 
+    /** Whether the source has sent NULL. A cell that was not sent is not NULL. */
     public boolean isNull() {
         return state == RowFormat.NULL;
     }
@@ -128,6 +131,7 @@ public final class Cell {
         return schema.array(index).elements(utf8());
     }
 
+    /** The value of a {@code BOOLEAN}. Like each of these readers, it throws for another kind, for NULL, and for a special value. */
     public boolean asBoolean() {
         require(kind() == ValueKind.BOOLEAN);
         return row[start] != 0;
@@ -140,16 +144,19 @@ public final class Cell {
         return RowFormat.signed(row, start);
     }
 
+    /** The value of a {@code FLOAT32}. */
     public float asFloat() {
         require(kind() == ValueKind.FLOAT32);
         return Float.intBitsToFloat(ByteReader.intAt(row, start));
     }
 
+    /** The value of a {@code FLOAT64}. */
     public double asDouble() {
         require(kind() == ValueKind.FLOAT64);
         return Double.longBitsToDouble(ByteReader.longAt(row, start));
     }
 
+    /** The value of a {@code DECIMAL}, with the scale that the source gave it. */
     public BigDecimal asDecimal() {
         if (isCompactDecimal()) {
             return BigDecimal.valueOf(unscaledLong(), scale());
@@ -170,26 +177,31 @@ public final class Cell {
         return RowFormat.signed(row, RowFormat.afterVarint(row, start));
     }
 
+    /** How many digits of a decimal follow the point. It is negative for one that is rounded to tens or more. */
     public int scale() {
         require(kind() == ValueKind.DECIMAL);
         return (int) (RowFormat.signed(row, start) >> 1);
     }
 
+    /** The first 64 bits of a UUID, with no object made. */
     public long uuidHigh() {
         require(kind() == ValueKind.UUID);
         return ByteReader.longAt(row, start);
     }
 
+    /** The last 64 bits of a UUID. */
     public long uuidLow() {
         require(kind() == ValueKind.UUID);
         return ByteReader.longAt(row, start + 8);
     }
 
+    /** A date as days since 1970-01-01. */
     public long epochDay() {
         require(kind() == ValueKind.DATE);
         return RowFormat.signed(row, start);
     }
 
+    /** A time of day as nanoseconds since midnight. */
     public long nanoOfDay() {
         require(kind() == ValueKind.TIME);
         return RowFormat.signed(row, start);

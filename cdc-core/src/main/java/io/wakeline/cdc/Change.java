@@ -59,6 +59,7 @@ public record Change(
                 source);
     }
 
+    /** The same change, marked as one whose effect a later load will bring. */
     public Change asStale() {
         return new Change(position, committedAt, operation, before, after, true, source);
     }

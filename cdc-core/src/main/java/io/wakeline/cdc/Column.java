@@ -33,10 +33,12 @@ public record Column(
         public static final Ordering NONE = new Ordering("", List.of());
     }
 
+    /** A column whose cells the source sends, with nothing known of its declaration. */
     public Column(int id, String name, ColumnType type, boolean nullable, @Nullable String expression) {
         this(id, name, type, nullable, expression, true);
     }
 
+    /** A column with nothing known of its ordering or its declaration. */
     public Column(int id, String name, ColumnType type, boolean nullable, @Nullable String expression, boolean sent) {
         this(id, name, type, nullable, expression, sent, Ordering.NONE, Declaration.NONE);
     }
@@ -64,6 +66,7 @@ public record Column(
                         .find();
     }
 
+    /** The same column, declared in another way. */
     public Column with(Declaration other) {
         return new Column(id, name, type, nullable, expression, sent, ordering, other);
     }

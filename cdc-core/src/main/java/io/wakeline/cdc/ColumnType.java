@@ -18,10 +18,12 @@ public record ColumnType(ValueKind kind, int precision, int scale, String source
 
     static final String MASKED = "masked";
 
+    /** A type of this kind with no limits, and no name at a source. */
     public static ColumnType of(ValueKind kind) {
         return new ColumnType(kind, UNLIMITED, 0, "");
     }
 
+    /** A decimal of so many digits, of which {@code scale} follow the point. */
     public static ColumnType decimal(int precision, int scale) {
         return new ColumnType(ValueKind.DECIMAL, precision, scale, "");
     }

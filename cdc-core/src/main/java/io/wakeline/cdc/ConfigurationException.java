@@ -6,10 +6,12 @@ import java.util.List;
 public final class ConfigurationException extends WakelineException {
     private final List<String> problems;
 
+    /** For one mistake. */
     public ConfigurationException(String problem) {
         this(List.of(problem));
     }
 
+    /** For all mistakes at once. The message has one a line. */
     public ConfigurationException(List<String> problems) {
         super(String.join("\n", problems));
         this.problems = problems.stream().map(Secrets::redact).toList();
@@ -22,6 +24,7 @@ public final class ConfigurationException extends WakelineException {
         }
     }
 
+    /** Each mistake by itself, with any password replaced. */
     public List<String> problems() {
         return problems;
     }

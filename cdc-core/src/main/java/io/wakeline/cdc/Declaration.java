@@ -58,6 +58,7 @@ public record Declaration(
         }
     }
 
+    /** What it needs of one kind, in the order in which that has to be created. */
     public List<Part> parts(Part.Kind kind) {
         return needs.stream().filter(part -> part.kind() == kind).toList();
     }
@@ -91,6 +92,7 @@ public record Declaration(
         return new Declaration(database, "", "", List.of(), notNull, "", Optional.empty());
     }
 
+    /** The same without NOT NULL. */
     public Declaration nullable() {
         return new Declaration(database, type, collation, needs, false, defaultValue, counter);
     }

@@ -76,6 +76,7 @@ public final class ExtractionMap {
         return with(copy -> copy.dropped = concat(dropped, names));
     }
 
+    /** Delivers a column under another name. Every other setting goes on using the source's name. */
     public ExtractionMap rename(String column, String newName) {
         Map<String, String> more = new LinkedHashMap<>(renames);
         more.put(column, newName);
@@ -121,6 +122,7 @@ public final class ExtractionMap {
         return with(copy -> copy.captureColumns = true);
     }
 
+    /** Says whether an update is delivered as one change, or as a delete and an insert. */
     public ExtractionMap imageType(ImageType type) {
         return with(copy -> copy.imageType = type);
     }
@@ -130,6 +132,7 @@ public final class ExtractionMap {
         return !columns.isEmpty() || !dropped.isEmpty();
     }
 
+    /** Whether this map applies to the table. */
     public boolean matches(TableSchema schema) {
         return tables.test(schema);
     }

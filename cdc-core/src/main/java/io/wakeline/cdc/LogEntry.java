@@ -4,6 +4,7 @@ import java.time.Instant;
 
 /** What a log holds at one position: a change, or a notice about a table. */
 public sealed interface LogEntry permits Change, TableNotice {
+    /** Its place in the log. A reader that starts after it gets the next entry. */
     Position position();
 
     /** When the source committed the transaction, to the microsecond. */
@@ -12,6 +13,7 @@ public sealed interface LogEntry permits Change, TableNotice {
     /** The table's schema at that moment. */
     TableSchema schema();
 
+    /** The table's name at the source. */
     default TableName table() {
         return schema().table();
     }

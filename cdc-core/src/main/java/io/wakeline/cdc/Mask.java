@@ -75,10 +75,12 @@ public final class Mask {
         return id;
     }
 
+    /** False for a mask that was read back from the log, which keeps neither its key nor its function. */
     public boolean canBeApplied() {
         return function != null;
     }
 
+    /** Whether every value becomes the same one, so that the column can tell no rows apart. */
     public boolean isConstant() {
         return id.startsWith(CONSTANT);
     }

@@ -19,6 +19,7 @@ public final class NamePattern {
                 : new NamePattern(text, false);
     }
 
+    /** A quoted pattern matches only itself. Any other ignores letter case, and takes {@code *} for any run of characters. */
     public boolean matches(String name) {
         if (quoted) {
             return text.equals(name);

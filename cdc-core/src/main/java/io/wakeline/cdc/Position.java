@@ -39,6 +39,7 @@ public record Position(LogId log, int epoch, long transaction, long step) implem
         return new Position(log, epoch, transaction, LAST_STEP);
     }
 
+    /** Reads the token that {@link #toString} gives, and throws for any other text. */
     public static Position parse(String token) {
         Matcher parts = TOKEN.matcher(token.strip());
         if (!parts.matches()) {
@@ -61,6 +62,7 @@ public record Position(LogId log, int epoch, long transaction, long step) implem
         return new Position(log, epoch, transaction, step & ~1L);
     }
 
+    /** The position after every entry of the same transaction. */
     public Position endOfTransaction() {
         return endOf(log, epoch, transaction);
     }

@@ -23,6 +23,7 @@ public final class PostgresText {
 
     private PostgresText() {}
 
+    /** The parser for values of this kind. It keeps no state, so any thread may use it. */
     public static Parser parserOf(ValueKind kind) {
         return switch (kind) {
             case TEXT, OTHER -> (text, start, end, row) -> row.addBytes(text, start, end - start);

@@ -31,6 +31,7 @@ public final class Remedies {
                 "LoggerControl.of(directory).reloadAll(), or in direct mode Publisher.builder(source).name(name).reload(\"*.*\")");
     }
 
+    /** Loads one table again for every consumer. */
     public static String reload(TableName table) {
         return either(
                 command("reload") + " " + shell(table),
@@ -60,6 +61,7 @@ public final class Remedies {
                 "pipeline.skip(" + java(instance) + "), or skip() on the instance's Publisher.Builder");
     }
 
+    /** Forgets a consumer, so that retention stops waiting for it. */
     public static String drop(String instance) {
         return either(
                 command("drop") + " --instance " + shell(instance), "Publisher.drop(log, " + java(instance) + ")");
@@ -72,6 +74,7 @@ public final class Remedies {
                 "Publisher.builder(directSource).name(" + java(instance) + ").sink(sink).drop()");
     }
 
+    /** Has an Avro instance accept a table's new schema. */
     public static String acceptSchema(String instance, TableName table) {
         return either(
                 command("schema reset") + " --instance " + shell(instance) + " --table " + shell(table),
@@ -79,6 +82,7 @@ public final class Remedies {
                         + "))");
     }
 
+    /** Lists the registrations and their statuses. */
     public static String listRegistrations() {
         return either(command("registration list"), "LoggerControl.of(directory).registrations()");
     }
@@ -105,6 +109,7 @@ public final class Remedies {
                 "CaptureRegistration.of(" + java(table) + ").wholeRows()");
     }
 
+    /** Delivers a column as text, which holds any value. */
     public static String mapAsText(TableName table, String column) {
         return map(table, "text: [" + yaml(column) + "]", ".asText(" + java(column) + ")");
     }
@@ -117,6 +122,7 @@ public final class Remedies {
                 each(columns, column -> ".length(" + java(column) + ", 100)", ""));
     }
 
+    /** Leaves these columns out of what an instance delivers. */
     public static String mapWithout(TableName table, String... columns) {
         return map(
                 table,

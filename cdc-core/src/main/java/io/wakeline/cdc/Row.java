@@ -85,14 +85,17 @@ public final class Row implements Iterable<Cell> {
         return (T) schema.binding(type, json).read(this);
     }
 
+    /** The table's columns when this row was written. */
     public TableSchema schema() {
         return schema;
     }
 
+    /** The cell of the column with exactly this name. Throws a {@link RowMismatchException} if there is none. */
     public Cell cell(String column) {
         return cell(schema.indexOf(column));
     }
 
+    /** The cell at this place in the schema, counted from 0. */
     public Cell cell(int index) {
         Offsets known = offsets;
         if (known == null) {

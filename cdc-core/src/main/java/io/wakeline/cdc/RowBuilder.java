@@ -23,6 +23,7 @@ public final class RowBuilder {
     private int column;
     private boolean anyPresent;
 
+    /** One builder serves any number of rows. */
     public RowBuilder(TableSchema schema) {
         this.schema = schema;
         start();
@@ -35,11 +36,13 @@ public final class RowBuilder {
         return this;
     }
 
+    /** Adds NULL, to a column of any kind. */
     public RowBuilder addNull() {
         next();
         return mark(RowFormat.NULL);
     }
 
+    /** For a {@code BOOLEAN} column. */
     public RowBuilder addBoolean(boolean value) {
         require(next() == ValueKind.BOOLEAN);
         out.writeSigned(value ? 1 : 0);
@@ -56,18 +59,21 @@ public final class RowBuilder {
         return mark(RowFormat.VALUE);
     }
 
+    /** For a {@code FLOAT32} column. */
     public RowBuilder addFloat(float value) {
         require(next() == ValueKind.FLOAT32);
         out.writeInt(Float.floatToIntBits(value));
         return mark(RowFormat.VALUE);
     }
 
+    /** For a {@code FLOAT64} column. */
     public RowBuilder addDouble(double value) {
         require(next() == ValueKind.FLOAT64);
         out.writeLong(Double.doubleToLongBits(value));
         return mark(RowFormat.VALUE);
     }
 
+    /** Adds the decimal {@code unscaled} times ten to the power of minus {@code scale}, with no object made. */
     public RowBuilder addDecimal(long unscaled, int scale) {
         require(next() == ValueKind.DECIMAL);
         out.writeSigned(2L * scale);
@@ -75,6 +81,7 @@ public final class RowBuilder {
         return mark(RowFormat.VALUE);
     }
 
+    /** For a {@code DECIMAL} column. The value keeps its scale. */
     public RowBuilder addDecimal(BigDecimal value) {
         BigInteger unscaled = value.unscaledValue();
         if (unscaled.bitLength() < Long.SIZE) {
@@ -86,6 +93,7 @@ public final class RowBuilder {
         return mark(RowFormat.VALUE);
     }
 
+    /** For a column of the kind {@code TEXT} or {@code OTHER}. */
     public RowBuilder addText(String value) {
         require(next() == ValueKind.TEXT || next() == ValueKind.OTHER);
         out.writeText(value);
@@ -101,6 +109,7 @@ public final class RowBuilder {
         return mark(RowFormat.VALUE);
     }
 
+    /** Adds a UUID from its first and last 64 bits. */
     public RowBuilder addUuid(long high, long low) {
         require(next() == ValueKind.UUID);
         out.writeLong(high);
@@ -108,12 +117,14 @@ public final class RowBuilder {
         return mark(RowFormat.VALUE);
     }
 
+    /** Adds a date as days since 1970-01-01. */
     public RowBuilder addDate(long epochDay) {
         require(next() == ValueKind.DATE);
         out.writeSigned(epochDay);
         return mark(RowFormat.VALUE);
     }
 
+    /** Adds a time of day as nanoseconds since midnight. */
     public RowBuilder addTime(long nanoOfDay) {
         require(next() == ValueKind.TIME && nanoOfDay >= 0 && nanoOfDay < NANOS_PER_DAY);
         out.writeSigned(nanoOfDay);
@@ -129,6 +140,7 @@ public final class RowBuilder {
         return mark(RowFormat.VALUE);
     }
 
+    /** Adds a value that the column's Java type cannot hold, such as an infinite date. */
     public RowBuilder addSpecial(SpecialValue value) {
         next();
         out.writeText(value.text());
@@ -179,6 +191,7 @@ public final class RowBuilder {
         throw misfit();
     }
 
+    /** Throws unless every column has had its cell. */
     public Row build() {
         if (column != schema.size()) {
             throw miscount();

@@ -19,14 +19,17 @@ public final class Sent<T> {
         this.value = value;
     }
 
+    /** A cell that was sent. Null stands for NULL. */
     public static <T> Sent<T> of(@Nullable T value) {
         return new Sent<>(true, value);
     }
 
+    /** A cell that was not sent. */
     public static <T> Sent<T> nothing() {
         return new Sent<>(false, null);
     }
 
+    /** Whether the source has sent the cell, be it NULL. */
     public boolean isPresent() {
         return present;
     }

@@ -9,6 +9,7 @@ package io.wakeline.cdc;
 public record SourceTransaction(String id, String position) {
     public static final SourceTransaction NONE = new SourceTransaction("", "");
 
+    /** False for a loaded row, and for a source that names no transactions. */
     public boolean isKnown() {
         return !id.isEmpty() || !position.isEmpty();
     }

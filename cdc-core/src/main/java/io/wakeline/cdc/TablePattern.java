@@ -18,6 +18,7 @@ public final class TablePattern {
         this.name = name;
     }
 
+    /** Reads {@code schema.table}, in which {@code *} is any run of characters. Throws a {@link ConfigurationException} for any other text. */
     public static TablePattern parse(String text) {
         return tryParse(text)
                 .orElseThrow(
@@ -40,14 +41,17 @@ public final class TablePattern {
                 : Optional.empty();
     }
 
+    /** Letter case counts only in a part that was in double quotes. */
     public boolean matches(TableName table) {
         return name.matches(table.name()) && schema.matches(table.schema());
     }
 
+    /** The part before the dot. */
     public NamePattern schema() {
         return schema;
     }
 
+    /** The part after the dot. */
     public NamePattern name() {
         return name;
     }

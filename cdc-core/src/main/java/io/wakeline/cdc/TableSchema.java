@@ -62,14 +62,17 @@ public final class TableSchema {
         identity.forEach(this::indexOf);
     }
 
+    /** Starts a schema for a table that is written {@code schema.table}. */
     public static Builder builder(String table) {
         return builder(TableName.parse(table));
     }
 
+    /** Starts a schema with no columns. */
     public static Builder builder(TableName table) {
         return new Builder(table);
     }
 
+    /** The table's name at the source. */
     public TableName table() {
         return table;
     }
@@ -79,6 +82,7 @@ public final class TableSchema {
         return registration;
     }
 
+    /** In the order of a row's cells. */
     public List<Column> columns() {
         return columns;
     }
@@ -188,6 +192,7 @@ public final class TableSchema {
         return known;
     }
 
+    /** Starts from this schema, without its {@link #backfill}. */
     public Builder toBuilder() {
         Builder builder =
                 builder(table).registration(registration).columns(columns).key(key);
@@ -301,20 +306,24 @@ public final class TableSchema {
             return this;
         }
 
+        /** The columns of the primary key, in the key's order. */
         public Builder key(String... names) {
             return key(List.of(names));
         }
 
+        /** The same from a list. An empty one means no key. */
         public Builder key(List<String> names) {
             key = List.copyOf(names);
             return this;
         }
 
+        /** The foreign keys whose effect on this table the source does not send. */
         public Builder cascades(List<Cascade> all) {
             cascades = List.copyOf(all);
             return this;
         }
 
+        /** Says that two rows may share a key until their transaction ends. */
         public Builder deferrableKey() {
             deferrableKey = true;
             return this;
@@ -356,6 +365,7 @@ public final class TableSchema {
             return this;
         }
 
+        /** Throws if two columns share a name, or the key names a column that is not there. */
         public TableSchema build() {
             return new TableSchema(this, new byte[0]);
         }

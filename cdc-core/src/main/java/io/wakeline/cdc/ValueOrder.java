@@ -6,6 +6,7 @@ import java.util.UUID;
 public final class ValueOrder {
     private ValueOrder() {}
 
+    /** Whether values of this kind can be {@linkplain #compare compared} here. */
     public static boolean isKnown(ValueKind kind) {
         return switch (kind) {
             case BOOLEAN, INT16, INT32, INT64, DECIMAL, UUID, DATE, TIME, TIMESTAMP, INSTANT -> true;

@@ -5,10 +5,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The root of every failure that Wakeline reports. Its message never holds a secret or a row's value. */
 public class WakelineException extends RuntimeException {
+    /** Any password in the message is replaced before it is kept. */
     public WakelineException(String message) {
         super(Secrets.redact(message));
     }
 
+    /** The same with a cause, whose own message stays as it is. */
     public WakelineException(String message, @Nullable Throwable cause) {
         super(Secrets.redact(message), cause);
     }

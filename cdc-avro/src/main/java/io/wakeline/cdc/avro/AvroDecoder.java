@@ -31,6 +31,7 @@ public final class AvroDecoder {
         return new AvroDecoder(new Schema.Parser().parse(schema), encoding);
     }
 
+    /** Reads one message, under the schema that it was written with. */
     public GenericRecord decode(byte[] message) {
         try {
             GenericRecord record = reader.read(

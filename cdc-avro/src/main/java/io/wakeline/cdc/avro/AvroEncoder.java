@@ -31,10 +31,12 @@ public final class AvroEncoder implements ChangeEncoder {
         this.format = format;
     }
 
+    /** For the flat layout in the binary encoding. */
     public static AvroEncoder flat() {
         return of(AvroFormat.of(AvroLayout.FLAT));
     }
 
+    /** For any layout and encoding. */
     public static AvroEncoder of(AvroFormat format) {
         return new AvroEncoder(format);
     }

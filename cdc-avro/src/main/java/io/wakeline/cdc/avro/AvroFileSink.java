@@ -16,6 +16,7 @@ public final class AvroFileSink {
         return builder(directory, AvroFormat.of(AvroLayout.FLAT));
     }
 
+    /** Writes container files in this format, which has to have the binary encoding. */
     public static FileSinkBuilder builder(Path directory, AvroFormat format) {
         if (format.encoding() != AvroEncoding.BINARY) {
             throw new ConfigurationException("An Avro container file holds only the binary encoding");

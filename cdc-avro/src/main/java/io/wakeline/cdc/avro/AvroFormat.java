@@ -22,10 +22,12 @@ public record AvroFormat(AvroLayout layout, boolean wrapped, AvroEncoding encodi
                 settings.choice("encoding", AvroEncoding.class).orElse(AvroEncoding.BINARY));
     }
 
+    /** The same, with each record as a string inside a wrapper that is the same for every table. */
     public AvroFormat inWrapper() {
         return new AvroFormat(layout, true, encoding);
     }
 
+    /** The same in Avro's JSON encoding. */
     public AvroFormat inJson() {
         return new AvroFormat(layout, wrapped, AvroEncoding.JSON);
     }

@@ -38,10 +38,12 @@ public final class SchemaCache {
         this.root = instance.resolve("schemas");
     }
 
+    /** The cache in an instance's own folder. */
     public static SchemaCache of(Path instanceDirectory) {
         return new SchemaCache(instanceDirectory);
     }
 
+    /** Lists the schemas that it holds, and changes nothing. */
     public List<Entry> report() {
         List<Entry> entries = new ArrayList<>();
         try {

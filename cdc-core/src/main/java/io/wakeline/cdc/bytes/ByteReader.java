@@ -17,16 +17,19 @@ public final class ByteReader {
     private final int end;
     private int position;
 
+    /** Reads the whole array, without copying it. */
     public ByteReader(byte[] bytes) {
         this(bytes, 0, bytes.length);
     }
 
+    /** Reads a range of the array, without copying it. */
     public ByteReader(byte[] bytes, int offset, int length) {
         this.bytes = bytes;
         this.position = Objects.checkFromIndexSize(offset, length, bytes.length);
         this.end = offset + length;
     }
 
+    /** The 4 bytes at an offset, big-endian. */
     public static int intAt(byte[] bytes, int offset) {
         return bytes[offset] << 24
                 | (bytes[offset + 1] & 0xff) << 16
@@ -34,6 +37,7 @@ public final class ByteReader {
                 | (bytes[offset + 3] & 0xff);
     }
 
+    /** The 8 bytes at an offset, big-endian. */
     public static long longAt(byte[] bytes, int offset) {
         return (long) ByteWriter.LONG.get(bytes, offset);
     }
@@ -43,18 +47,22 @@ public final class ByteReader {
         return bytes[skip(1)] & 0xff;
     }
 
+    /** True for any byte but 0. */
     public boolean readBoolean() {
         return readByte() != 0;
     }
 
+    /** Reads what {@link ByteWriter#writeInt} wrote. */
     public int readInt() {
         return intAt(bytes, skip(4));
     }
 
+    /** Reads what {@link ByteWriter#writeLong} wrote. */
     public long readLong() {
         return longAt(bytes, skip(8));
     }
 
+    /** Reads what {@link ByteWriter#writeVarint} wrote. */
     public long readVarint() {
         long value = 0;
         for (int shift = 0; ; shift += 7) {
@@ -71,21 +79,25 @@ public final class ByteReader {
         return (int) Objects.checkIndex(readVarint(), Integer.MAX_VALUE);
     }
 
+    /** Reads what {@link ByteWriter#writeSigned} wrote. */
     public long readSigned() {
         long value = readVarint();
         return (value >>> 1) ^ -(value & 1);
     }
 
+    /** Reads a length, and copies that many bytes. */
     public byte[] readSized() {
         int start = skip(readSize());
         return Arrays.copyOfRange(bytes, start, position);
     }
 
+    /** Reads a length, and that many bytes of UTF-8. */
     public String readText() {
         int start = skip(readSize());
         return new String(bytes, start, position - start, UTF_8);
     }
 
+    /** Reads a count, and has the supplier read that many items. */
     public <T> List<T> readAll(Supplier<T> readItem) {
         List<T> items = new ArrayList<>();
         for (int left = readSize(); left > 0; left--) {
@@ -104,10 +116,12 @@ public final class ByteReader {
         return start;
     }
 
+    /** How many bytes are left. */
     public int remaining() {
         return end - position;
     }
 
+    /** The array that it reads from, and no copy of it. */
     public byte[] array() {
         return bytes;
     }

@@ -25,10 +25,12 @@ public final class ByteWriter extends OutputStream {
     private byte[] bytes;
     private int size;
 
+    /** It grows as needed. */
     public ByteWriter() {
         this(INITIAL_CAPACITY);
     }
 
+    /** Starts with room for so many bytes, and grows as needed. */
     public ByteWriter(int capacity) {
         bytes = new byte[capacity];
     }
@@ -51,26 +53,31 @@ public final class ByteWriter extends OutputStream {
         size += length;
     }
 
+    /** Appends all that another has. */
     public void write(ByteWriter source) {
         write(source.bytes, 0, source.size);
     }
 
+    /** As one byte, 1 or 0. */
     public void writeBoolean(boolean value) {
         write(value ? 1 : 0);
     }
 
+    /** As 4 bytes, big-endian. */
     public void writeInt(int value) {
         reserve(4);
         setInt(size, value);
         size += 4;
     }
 
+    /** As 8 bytes, big-endian. */
     public void writeLong(long value) {
         reserve(8);
         LONG.set(bytes, size, value);
         size += 8;
     }
 
+    /** Seven bits a byte, the low ones first. A negative number takes 10 bytes. */
     public void writeVarint(long value) {
         reserve(10);
         byte[] target = bytes;
@@ -84,6 +91,7 @@ public final class ByteWriter extends OutputStream {
         size = at + 1;
     }
 
+    /** As a zigzag varint, so that a small negative number is short too. */
     public void writeSigned(long value) {
         writeVarint((value << 1) ^ (value >> 63));
     }
@@ -121,6 +129,7 @@ public final class ByteWriter extends OutputStream {
         bytes[offset + 3] = (byte) value;
     }
 
+    /** How many bytes it holds. */
     public int size() {
         return size;
     }
@@ -130,6 +139,7 @@ public final class ByteWriter extends OutputStream {
         return bytes;
     }
 
+    /** A copy of what it holds. */
     public byte[] toByteArray() {
         return Arrays.copyOf(bytes, size);
     }

@@ -24,6 +24,7 @@ import java.util.function.Supplier;
 public final class BoundsCodec {
     private BoundsCodec() {}
 
+    /** Writes them with their columns, so that they can be read with no schema at hand. */
     public static void write(Bounds bounds, ByteWriter out) {
         out.writeAll(bounds.conditions(), condition -> {
             SchemaCodec.write(condition.column(), out);
@@ -39,6 +40,7 @@ public final class BoundsCodec {
         });
     }
 
+    /** Reads what {@link #write} wrote. */
     public static Bounds read(ByteReader in) {
         return new Bounds(in.readAll(() -> readCondition(in)));
     }

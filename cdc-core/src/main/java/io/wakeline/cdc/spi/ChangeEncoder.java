@@ -17,6 +17,7 @@ public interface ChangeEncoder {
     /** Called by a sink each time it is opened. */
     default void open(SinkContext context) {}
 
+    /** The same into a new array. */
     default byte[] encode(Change change) {
         ByteWriter out = new ByteWriter();
         encode(change, out);

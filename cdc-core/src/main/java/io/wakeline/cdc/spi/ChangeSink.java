@@ -33,6 +33,7 @@ public interface ChangeSink {
         return Optional.empty();
     }
 
+    /** Takes the next change, in commit order. It need not be durable before {@link #commit}. */
     void write(Change change) throws IOException;
 
     /** Tells of a table's load, new schema or stale mark, in order with the changes. */

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * #alter}, {@link #stale}, {@link #state} and {@link #commit} need no {@code begin}: a commit alone moves the position.
  */
 public interface ChangeWriter {
+    /** Opens a transaction, with the time of its commit at the source. */
     void begin(Instant committedAt);
 
     /** The same with the source's own id for the transaction, by which a {@link Chunk} tells whether it has its changes. */
@@ -25,11 +26,13 @@ public interface ChangeWriter {
     /** Tells consumers, after {@link #begin}, how the source knows the transaction. */
     void identify(SourceTransaction transaction);
 
+    /** A new row. Its schema says which table it is of. */
     void insert(Row after);
 
     /** The old row holds at least the schema's {@link TableSchema#identity}. */
     void update(Row before, Row after);
 
+    /** The old row holds at least the schema's {@link TableSchema#identity}. */
     void delete(Row before);
 
     /**
@@ -39,11 +42,13 @@ public interface ChangeWriter {
      */
     void cascade(Row before, @Nullable Row after);
 
+    /** Says that the table has lost all its rows. */
     void truncate(TableSchema schema);
 
     /** Says that the table's whole content follows in this transaction. With no rows, it announces a new table. */
     void startLoad(TableSchema schema);
 
+    /** One row of a table whose {@link #startLoad} came earlier in this transaction. */
     void load(Row row);
 
     /**

@@ -47,6 +47,7 @@ public final class Checkpoint {
         return new Checkpoint(position, START.source, notBefore, "");
     }
 
+    /** Reads the text that {@link #toString} gives, as a sink has stored it. */
     public static Checkpoint parse(String text) {
         String[] halves = text.split("\\|", 2);
         String[] parts = halves[0].split(":", 3);

@@ -19,8 +19,10 @@ import java.util.function.LongSupplier;
  * A chunk that is not finished is asked for again. A table with no key is one chunk, however large it is.
  */
 public interface Chunk {
+    /** The table to read. */
     TableName table();
 
+    /** The rows to read it from: all, or those of one partition. */
     Bounds bounds();
 
     /** The key after which its rows begin; empty for a first chunk. */

@@ -28,6 +28,7 @@ public record Inventory(List<Sequence> sequences, List<Item> items, Set<TableNam
      * @param used whether that number has been given out, or is the next to be
      */
     public record Value(long last, boolean used, long increment) {
+        /** The number that the sequence would give out next. */
         public BigInteger next() {
             return BigInteger.valueOf(last).add(BigInteger.valueOf(used ? increment : 0));
         }

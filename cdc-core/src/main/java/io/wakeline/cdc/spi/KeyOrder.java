@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
  * @param rules what else decides the order, such as collations, in the source's own terms. A load starts again if they change
  */
 public record KeyOrder(TableSchema key, String rules) {
+    /** The order of these columns of a table. The rules are any text that changes when the way in which they sort does. */
     public static KeyOrder of(TableSchema table, List<String> columns, String rules) {
         return new KeyOrder(
                 TableSchema.builder(table.table())

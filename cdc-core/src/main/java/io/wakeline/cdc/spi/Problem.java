@@ -13,6 +13,7 @@ import java.util.stream.Stream;
  * @param statements the SQL that fixes it, without semicolons
  */
 public record Problem(String finding, List<String> statements) {
+    /** What is wrong, and the statements that mend it, if any do. */
     public static Problem of(String finding, String... statements) {
         return new Problem(finding, List.of(statements));
     }

@@ -7,6 +7,7 @@ import io.wakeline.cdc.WakelineException;
  * publisher aborts, closes and opens it at once.
  */
 public final class ReplayException extends WakelineException {
+    /** The message says why what was written has to come again. */
     public ReplayException(String message) {
         super(message);
     }

@@ -7,10 +7,12 @@ import io.wakeline.cdc.WakelineException;
  * exception stops it for good.
  */
 public final class RetryableException extends WakelineException {
+    /** The message says what was lost. The status shows it until an attempt succeeds. */
     public RetryableException(String message) {
         super(message);
     }
 
+    /** The same with its cause. */
     public RetryableException(String message, Throwable cause) {
         super(message, cause);
     }

@@ -11,10 +11,13 @@ import org.jspecify.annotations.Nullable;
  * at its last commit. Its memory must not grow with what it holds, committed or not.
  */
 public interface RowStore extends AutoCloseable {
+    /** Null if there is no such key. */
     byte @Nullable [] get(byte[] key);
 
+    /** Adds the key, or replaces its value. The caller does not change either array afterwards. */
     void put(byte[] key, byte[] value);
 
+    /** Does nothing if there is no such key. */
     void remove(byte[] key);
 
     /** Removes the keys from the first up to, and without, the second. */

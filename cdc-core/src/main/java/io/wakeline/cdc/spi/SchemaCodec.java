@@ -42,6 +42,7 @@ public final class SchemaCodec {
 
     private SchemaCodec() {}
 
+    /** Writes a whole schema, in the form that this class shows. */
     public static void write(TableSchema schema, ByteWriter out) {
         write(schema.table(), out);
         out.writeText(schema.registration());
@@ -66,6 +67,7 @@ public final class SchemaCodec {
         }
     }
 
+    /** Reads a schema of this release or an earlier one. */
     public static TableSchema read(ByteReader in) {
         TableSchema.Builder schema = TableSchema.builder(readName(in))
                 .registration(in.readText())
@@ -88,15 +90,18 @@ public final class SchemaCodec {
         return (flags & BACKFILLED) == 0 ? plain : plain.withBackfill(Row.readFrom(in, plain));
     }
 
+    /** Writes a table's name alone. */
     public static void write(TableName table, ByteWriter out) {
         out.writeText(table.schema());
         out.writeText(table.name());
     }
 
+    /** Reads a table's name. */
     public static TableName readName(ByteReader in) {
         return new TableName(in.readText(), in.readText());
     }
 
+    /** Writes one column, with its declaration. */
     public static void write(Column column, ByteWriter out) {
         out.writeSigned(column.id());
         out.writeText(column.name());
@@ -124,6 +129,7 @@ public final class SchemaCodec {
         }
     }
 
+    /** Reads one column. */
     public static Column readColumn(ByteReader in) {
         int id = (int) in.readSigned();
         String name = in.readText();
@@ -143,6 +149,7 @@ public final class SchemaCodec {
                 (flags & DECLARED) != 0 ? DeclarationCodec.read(in) : Declaration.NONE);
     }
 
+    /** Writes one foreign key that cascades. */
     public static void write(Cascade cascade, ByteWriter out) {
         out.writeText(cascade.name());
         out.writeAll(cascade.columns(), id -> out.writeSigned(id));
@@ -154,6 +161,7 @@ public final class SchemaCodec {
         out.writeBoolean(cascade.accepted());
     }
 
+    /** Reads one foreign key that cascades. */
     public static Cascade readCascade(ByteReader in) {
         return new Cascade(
                 in.readText(),

@@ -16,6 +16,7 @@ public interface Settings {
     /** A text that must be there. */
     String text(String key);
 
+    /** Empty if the key is not there. */
     Optional<String> optionalText(String key);
 
     /** A path that must be there. A relative one starts at the configuration file's folder. */
@@ -26,6 +27,7 @@ public interface Settings {
         return path;
     }
 
+    /** The value of a key that is true or false. Empty if the key is not there. */
     Optional<Boolean> flag(String key);
 
     /** A whole number above zero. */

@@ -52,14 +52,15 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
         void flushDeadLetters();
     }
 
+    /** For a sink that no publisher runs, as in a check. */
     public SinkContext(LogId log, String instance, Path directory, Source source) {
         this(log, instance, directory, source, Failures.UNATTENDED, false);
     }
     /** What a sink may ask about the source. */
     @FunctionalInterface
     public interface Source {
-        /** Whether the database that has this {@linkplain Survey#identity identity} is the source, and this table of it is captured. */
-        boolean captures(List<String> identity, TableName table);
+        /** Whether the database that has this {@linkplain Survey#fingerprint fingerprint} is the source, and this table of it is captured. */
+        boolean captures(List<String> fingerprint, TableName table);
 
         /** Known by the time of the first change. */
         default SourceName name() {
@@ -69,7 +70,7 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
 
     /** With a source that no target can be, as in a test. */
     public SinkContext(LogId log, String instance, Path directory) {
-        this(log, instance, directory, (identity, table) -> false);
+        this(log, instance, directory, (fingerprint, table) -> false);
     }
     /** What a sink stores its checkpoint under, so that several pipelines can share a target. Safe as a file name. */
     public String key() {

@@ -8,7 +8,7 @@ import java.util.Optional;
 
 /** What a source is told when it is opened. */
 public interface SourceContext {
-    /** The log's identity, by which the source names whatever it creates. */
+    /** The log's id, by which the source names whatever it creates. */
     LogId log();
 
     /** What the source last committed. Empty on the first start. */

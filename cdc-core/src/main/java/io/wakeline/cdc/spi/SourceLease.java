@@ -31,6 +31,7 @@ public interface SourceLease extends AutoCloseable {
     /** How often it has to be renewed. It lasts at least twice as long. */
     Duration renewalInterval();
 
+    /** Asks the source, and needs no lease. */
     Status status();
 
     /** Gives it up, and breaks a call that blocks. It can be acquired again. */

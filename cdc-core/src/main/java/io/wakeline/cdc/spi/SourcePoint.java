@@ -5,6 +5,7 @@ public final class SourcePoint {
     private final byte[] position;
     private final byte[] state;
 
+    /** It copies both arrays. */
     public SourcePoint(byte[] position, byte[] state) {
         this.position = position.clone();
         this.state = state.clone();

@@ -14,7 +14,7 @@ import java.util.Map;
  * @param omissions for those that can be captured, what a user would expect of them and not get. A first start refuses
  *     such a table; later it is reported, and its capture goes on
  * @param origins for a table whose rows were captured as another's before, by a rename or as a partition, that other
- * @param identity texts that only this database gives of itself. A target that gives any of them is the source
+ * @param fingerprint texts that only this database gives of itself. A target that gives any of them is the source
  */
 public record Survey(
         List<Problem> problems,
@@ -22,7 +22,7 @@ public record Survey(
         Map<TableName, List<Problem>> refusals,
         Map<TableName, List<Problem>> omissions,
         Map<TableName, TableName> origins,
-        List<String> identity) {
+        List<String> fingerprint) {
     /** A survey that found nothing wrong. */
     public static Survey of(List<TableSchema> tables) {
         return new Survey(List.of(), tables, Map.of(), Map.of(), Map.of(), List.of());

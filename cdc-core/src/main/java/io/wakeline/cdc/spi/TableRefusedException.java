@@ -7,6 +7,7 @@ import io.wakeline.cdc.WakelineException;
  * ChangeSink#check(SinkContext, List) check} the other tables too, so that one message names them all.
  */
 public final class TableRefusedException extends WakelineException {
+    /** The message names the table, and says how to make the target fit. */
     public TableRefusedException(String message) {
         super(message);
     }

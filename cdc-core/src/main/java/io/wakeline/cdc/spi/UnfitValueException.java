@@ -12,6 +12,7 @@ public final class UnfitValueException extends ChangeRefusedException {
         this(target, column, entry, "Map that column as text: " + Remedies.mapAsText(entry.table(), column.name()));
     }
 
+    /** Makes the message from the target, the column, the position and the remedy. It never shows the value. */
     public UnfitValueException(String target, Column column, LogEntry entry, String remedy) {
         super(
                 entry,

@@ -15,6 +15,7 @@ import java.util.Optional;
  * Extraction} and a {@link Publisher}. One thread reads; any may {@link #wake} it.
  */
 public interface ChangeReader extends AutoCloseable {
+    /** Starts to set up a reader of this log, local or remote. */
     static Builder builder(ChangeLog log) {
         return new Builder(Origin.of(log));
     }

@@ -72,7 +72,7 @@ public final class DirectSource {
     public SourceLease.Status status(String instance) {
         DirectOrigin shared = origin().shared()
                 .orElseThrow(() -> new ConfigurationException("A source that has a directory keeps its status there"));
-        return capture.source().lease(shared.identity(instance)).status();
+        return capture.source().lease(shared.logId(instance)).status();
     }
 
     /** Registers all columns of these tables or patterns. */
@@ -97,11 +97,6 @@ public final class DirectSource {
     /** The same, with at most this many rows in one chunk of a load. */
     public DirectSource chunkRows(int rows) {
         return new DirectSource(home, capture.chunkRows(rows), sharing);
-    }
-
-    /** Has a consumer end its loads of these tables or patterns, now or when it next runs. They stay stale until it reloads them. With no directory, use {@link Publisher.Builder#cancelLoad}. */
-    public void cancelLoad(String name, String... tables) {
-        Publisher.builder(this).name(name).cancelLoad(tables);
     }
 
     /**

@@ -44,6 +44,7 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         this.cursor = cursor;
     }
 
+    /** Starts to set up a reading of this log, local or remote. By default it has every table, from the oldest change on. */
     public static Builder builder(ChangeLog log) {
         return new Builder(Origin.of(log), log);
     }
@@ -62,6 +63,7 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         return cursor;
     }
 
+    /** The same changes as a sequential stream. Closing that leaves the extraction open. */
     public Stream<Change> stream() {
         return streamOf(this);
     }
@@ -89,6 +91,7 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         };
     }
 
+    /** The same transactions as a sequential stream. */
     public Stream<Transaction> transactionStream() {
         return streamOf(transactions());
     }

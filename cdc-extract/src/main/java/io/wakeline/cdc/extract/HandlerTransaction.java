@@ -40,6 +40,7 @@ public interface HandlerTransaction {
      */
     Optional<Exception> attempt(Work work);
 
+    /** Commits the handlers' work together with the checkpoint, or neither. */
     void commit(Checkpoint checkpoint);
 
     /** Whether going on is dear, so that it should be committed at the first place where that splits no small transaction. */
@@ -50,9 +51,11 @@ public interface HandlerTransaction {
     /** Rolls back what was not committed. */
     void close();
 
+    /** Says what would keep it from working, and changes nothing. */
     default List<String> check() {
         return List.of();
     }
 
+    /** Breaks a call that blocks. It comes from another thread. */
     default void cancel() {}
 }

@@ -36,6 +36,7 @@ public final class Handlers {
         void handle(E event) throws Exception;
     }
 
+    /** Starts to set up handlers that get each change at least once. */
     public static Builder builder() {
         return new Builder(null);
     }
@@ -118,6 +119,7 @@ public final class Handlers {
             return this;
         }
 
+        /** The sink to publish to. It reports every mistake in the settings at once. */
         public ChangeSink build() {
             HandlerSettings settings = new HandlerSettings(
                     handlers.stream().map(handler -> handler.apply(json)).toList(),

@@ -28,10 +28,12 @@ public final class InstanceControl {
         this.folder = origin.directory(name);
     }
 
+    /** For an instance of this log, in whichever process it runs. */
     public static InstanceControl of(ChangeLog log, String instance) {
         return new InstanceControl(instance, Origin.of(log));
     }
 
+    /** For an instance in direct mode, which has to have a directory. */
     public static InstanceControl of(DirectSource source, String instance) {
         if (source.origin().shared().isPresent()) {
             throw new ConfigurationException(

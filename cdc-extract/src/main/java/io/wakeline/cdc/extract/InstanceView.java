@@ -53,6 +53,7 @@ public final class InstanceView {
         return ConsumerTables.lacking(log.instanceDirectory(instance));
     }
 
+    /** Whether the instance's lists let this table through. */
     public boolean reads(TableSchema logged) {
         return reads.test(logged);
     }

@@ -44,6 +44,7 @@ public final class Monitor implements AutoCloseable {
         this.thread = Threads.create("monitor", this::run);
     }
 
+    /** Starts to set up a monitor of this directory. It may run in another process than the logger. */
     public static Builder builder(Path directory) {
         return new Builder(directory);
     }
@@ -168,11 +169,13 @@ public final class Monitor implements AutoCloseable {
             return this;
         }
 
+        /** Is told once of each alarm when it is raised, on the monitor's thread. */
         public Builder onAlarm(Consumer<Alarm> listener) {
             raised.add(listener);
             return this;
         }
 
+        /** Is told of each alarm that no longer holds, on the monitor's thread. */
         public Builder onClear(Consumer<Alarm> listener) {
             cleared.add(listener);
             return this;
@@ -192,6 +195,7 @@ public final class Monitor implements AutoCloseable {
             return thresholds.judge(SourceSampler.take(instances, source::status));
         }
 
+        /** Starts its thread, which looks at the directory until it is closed. */
         public Monitor start() {
             ConfigurationException.throwIfAny(problems());
             Monitor monitor = new Monitor(this);

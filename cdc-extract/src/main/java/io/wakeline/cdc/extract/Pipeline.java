@@ -56,6 +56,7 @@ public final class Pipeline implements AutoCloseable {
         this.logger = logger;
     }
 
+    /** Starts to set up a logger and its instances, with the log in this directory. */
     public static Builder builder(Path directory) {
         return new Builder(directory);
     }
@@ -70,6 +71,7 @@ public final class Pipeline implements AutoCloseable {
         return log;
     }
 
+    /** Its figures and alarms. It runs for as long as the pipeline does. */
     public Monitor monitor() {
         return monitor;
     }
@@ -119,6 +121,7 @@ public final class Pipeline implements AutoCloseable {
         }
     }
 
+    /** The state of the logger and of each instance. Any thread may ask. */
     public Status status() {
         return new Status(
                 logger().map(ChangeLogger::status),
@@ -191,6 +194,7 @@ public final class Pipeline implements AutoCloseable {
             this.logger = ChangeLogger.builder(directory);
         }
 
+        /** The database to capture. */
         public Builder source(ChangeSource source) {
             logger.source(source);
             return this;
@@ -202,6 +206,7 @@ public final class Pipeline implements AutoCloseable {
             return this;
         }
 
+        /** Captures a table or a pattern, with a column list, masks or other options. */
         public Builder register(CaptureRegistration registration) {
             logger.register(registration);
             return this;
@@ -213,6 +218,7 @@ public final class Pipeline implements AutoCloseable {
             return this;
         }
 
+        /** Splits the log into groups of tables. By default there is one group. */
         public Builder groups(GroupDefinitions definitions) {
             logger.groups(definitions);
             return this;

@@ -14,8 +14,8 @@ import io.wakeline.cdc.extract.internal.publish.Delivery;
 import io.wakeline.cdc.extract.internal.publish.FolderTenure;
 import io.wakeline.cdc.extract.internal.publish.InstanceCheck;
 import io.wakeline.cdc.extract.internal.publish.InstanceFiles;
+import io.wakeline.cdc.extract.internal.publish.InstanceProgress;
 import io.wakeline.cdc.extract.internal.publish.InstanceSettings;
-import io.wakeline.cdc.extract.internal.publish.PublisherProgress;
 import io.wakeline.cdc.extract.internal.publish.SharedTenure;
 import io.wakeline.cdc.extract.internal.publish.Tenure;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
@@ -51,19 +51,20 @@ import org.jspecify.annotations.Nullable;
 public final class Publisher implements AutoCloseable {
     private static final Duration CANCEL_INTERVAL = Duration.ofSeconds(1);
 
-    private final PublisherProgress progress;
+    private final InstanceProgress progress;
     private final Thread thread;
 
     private final InstanceSettings settings;
     private final Tenure tenure;
 
-    private Publisher(PublisherProgress progress, Thread thread, InstanceSettings settings, Tenure tenure) {
+    private Publisher(InstanceProgress progress, Thread thread, InstanceSettings settings, Tenure tenure) {
         this.tenure = tenure;
         this.settings = settings;
         this.progress = progress;
         this.thread = thread;
     }
 
+    /** Starts to set up an instance that delivers this log. It needs a name and a sink. */
     public static Builder builder(ChangeLog log) {
         return new Builder(Origin.of(log));
     }
@@ -87,6 +88,7 @@ public final class Publisher implements AutoCloseable {
         progress.awaitEnd();
     }
 
+    /** Its state, its last commit and any error. Any thread may ask. */
     public PublisherStatus status() {
         return progress.status();
     }
@@ -162,6 +164,7 @@ public final class Publisher implements AutoCloseable {
             return this;
         }
 
+        /** Where it delivers. It is required. */
         public Builder sink(ChangeSink target) {
             sink = target;
             return this;
@@ -228,7 +231,7 @@ public final class Publisher implements AutoCloseable {
                     .orElseGet(() -> new FolderTenure(settings, waitsForLock ? null : origin.hold(name)));
             // A restart in this process finds the copy still there, unless another may have run the instance meanwhile.
             reloadsAtStart &= waitsForLock || tenure.isShared();
-            PublisherProgress progress = new PublisherProgress(name);
+            InstanceProgress progress = new InstanceProgress(name);
             Thread thread = Threads.create("publisher-" + name, new Delivery(settings, tenure, progress));
             thread.start();
             return new Publisher(progress, thread, settings, tenure);

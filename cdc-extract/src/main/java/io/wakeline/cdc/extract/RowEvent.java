@@ -51,6 +51,7 @@ public final class RowEvent<T> {
         };
     }
 
+    /** What has happened to the row. */
     public Kind kind() {
         return kind;
     }

@@ -49,6 +49,7 @@ public record Snapshot(
             long rate,
             Optional<Duration> lag,
             List<LoadStatus> loads) {
+        /** How many changes it has counted, of all tables and operations. */
         public long changes() {
             return counts.values().stream()
                     .flatMap(table -> table.values().stream())
@@ -69,6 +70,7 @@ public record Snapshot(
             long rowStoreBytes,
             long freeBytes,
             List<String> problems) {
+        /** The size of all groups together. */
         public long bytes() {
             return groupBytes.values().stream().mapToLong(Long::longValue).sum();
         }

@@ -31,6 +31,7 @@ public final class Transaction implements Iterable<Change> {
         return first.transaction();
     }
 
+    /** When the source committed it. */
     public Instant committedAt() {
         return committedAt;
     }
@@ -64,6 +65,7 @@ public final class Transaction implements Iterable<Change> {
         };
     }
 
+    /** Its changes as a sequential stream, which can be read once. */
     public Stream<Change> stream() {
         return Extraction.streamOf(this);
     }

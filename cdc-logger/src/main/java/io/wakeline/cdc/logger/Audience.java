@@ -23,26 +23,32 @@ public record Audience(Kind kind, Set<String> names) {
         names = ImmutableSortedSet.copyOf(names);
     }
 
+    /** These consumers, and no others. */
     public static Audience only(Set<String> names) {
         return new Audience(Kind.ONLY, names);
     }
 
+    /** Every consumer but these, also those that come later. */
     public static Audience except(Set<String> names) {
         return new Audience(Kind.EXCEPT, names);
     }
 
+    /** Whether the consumer of this name gets the entry. */
     public boolean includes(String consumer) {
         return names.contains(consumer) == (kind == Kind.ONLY);
     }
 
+    /** Whether no consumer is left out. */
     public boolean isEveryone() {
         return kind == Kind.EXCEPT && names.isEmpty();
     }
 
+    /** Whether no consumer is in it. */
     public boolean isNobody() {
         return kind == Kind.ONLY && names.isEmpty();
     }
 
+    /** All who are not in it. */
     public Audience others() {
         return kind == Kind.ONLY ? except(names) : only(names);
     }

@@ -16,6 +16,7 @@ import java.util.Map;
 public record CaptureTerms(List<String> columns, Map<String, String> masks, boolean eventsOnly) {
     public static final CaptureTerms PLAIN = new CaptureTerms(List.of(), Map.of(), false);
 
+    /** The parts of a registration whose change takes a new load. */
     public static CaptureTerms of(CaptureRegistration registration) {
         return new CaptureTerms(
                 registration.columns(),

@@ -49,6 +49,7 @@ public final class ChangeLogger implements AutoCloseable {
         this.standby = standby;
     }
 
+    /** Starts to set up the logger of this directory, which is created if need be. */
     public static Builder builder(Path directory) {
         return new Builder(directory);
     }
@@ -113,6 +114,7 @@ public final class ChangeLogger implements AutoCloseable {
                 .orElse(0L);
     }
 
+    /** What it is doing now, with any problem or error. Any thread may ask. */
     public LoggerStatus status() {
         return standby.capture().map(capture -> capture.progress().status()).orElseGet(standby::status);
     }
@@ -144,6 +146,7 @@ public final class ChangeLogger implements AutoCloseable {
             this.directory = directory;
         }
 
+        /** The database to capture. It is required. */
         public Builder source(ChangeSource newSource) {
             source = newSource;
             return this;
@@ -155,6 +158,7 @@ public final class ChangeLogger implements AutoCloseable {
             return this;
         }
 
+        /** Captures a table or a pattern, with a column list, masks or other options. */
         public Builder register(CaptureRegistration registration) {
             registrations.add(registration);
             return this;
@@ -166,6 +170,7 @@ public final class ChangeLogger implements AutoCloseable {
             return this;
         }
 
+        /** Splits the log into groups of tables. By default there is one group. */
         public Builder groups(GroupDefinitions definitions) {
             groups = definitions;
             return this;
@@ -183,6 +188,7 @@ public final class ChangeLogger implements AutoCloseable {
             return this;
         }
 
+        /** How long the log keeps changes; seven days by default. */
         public Builder retention(Retention rules) {
             retention = rules;
             return this;

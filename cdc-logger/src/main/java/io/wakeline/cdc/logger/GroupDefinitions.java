@@ -72,10 +72,12 @@ public final class GroupDefinitions {
         return GroupFileParser.parse(text, name);
     }
 
+    /** Starts to define groups in code, in place of a file. */
     public static Builder builder() {
         return new Builder();
     }
 
+    /** In the order of their definitions. */
     public List<Group> groups() {
         return groups;
     }
@@ -132,6 +134,7 @@ public final class GroupDefinitions {
             return imply();
         }
 
+        /** Reports every mistake at once. */
         public GroupDefinitions build() {
             ConfigurationException.throwIfAny(problems);
             return new GroupDefinitions(groups.stream()

@@ -4,6 +4,7 @@ import io.wakeline.cdc.GapException;
 
 /** A reader asked for changes that retention has deleted. */
 public final class HistoryDeletedException extends GapException {
+    /** For a reader that needs what retention has deleted from this group. */
     public HistoryDeletedException(LoggedGroup group) {
         super("Retention has deleted the changes of group " + group.name() + " up to transaction "
                 + group.deletedThrough()

@@ -18,6 +18,7 @@ public record LoadRequest(String consumer, LoadCause cause, Map<TableName, Long>
         tables = ImmutableMap.copyOf(new TreeMap<>(tables));
     }
 
+    /** Reads what {@link #writeTo} wrote. */
     public static LoadRequest readFrom(ByteReader in) {
         return new LoadRequest(
                 in.readText(),
@@ -25,6 +26,7 @@ public record LoadRequest(String consumer, LoadCause cause, Map<TableName, Long>
                 ImmutableMap.copyOf(in.readAll(() -> Map.entry(SchemaCodec.readName(in), in.readVarint()))));
     }
 
+    /** Writes it for a logger in another process. */
     public void writeTo(ByteWriter out) {
         out.writeText(consumer);
         out.writeText(cause.name());

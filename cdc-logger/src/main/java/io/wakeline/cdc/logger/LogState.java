@@ -17,7 +17,7 @@ import java.util.List;
  * @param newest the latest commit time in it
  * @param tables every table that was ever delivered
  * @param groups every set of files that the log has had; a group's number is its place here
- * @param sourceIdentity the source's {@linkplain Survey#identity identity} when it was last seen
+ * @param sourceFingerprint the source's {@linkplain Survey#fingerprint fingerprint} when it was last seen
  */
 public record LogState(
         LogId id,
@@ -27,13 +27,13 @@ public record LogState(
         List<Epoch> epochs,
         List<LoggedTable> tables,
         List<LoggedGroup> groups,
-        List<String> sourceIdentity,
+        List<String> sourceFingerprint,
         SourceName sourceName) {
 
     /** The same epochs, tables and groups at another commit. */
     public LogState at(LogId log, long otherCommit, long otherTransaction, Instant otherTime) {
         return new LogState(
-                log, otherCommit, otherTransaction, otherTime, epochs, tables, groups, sourceIdentity, sourceName);
+                log, otherCommit, otherTransaction, otherTime, epochs, tables, groups, sourceFingerprint, sourceName);
     }
 
     /** The position after the last transaction. */
@@ -41,6 +41,7 @@ public record LogState(
         return endOf(lastTransaction);
     }
 
+    /** The position after this transaction, in the epoch that wrote it. */
     public Position endOf(long transaction) {
         return Position.endOf(id, epochOf(transaction), transaction);
     }
@@ -60,9 +61,9 @@ public record LogState(
         return low == 0 ? 0 : epochs.get(low - 1).id();
     }
 
-    /** Whether the database that has this identity is the source, and this table of it is captured. */
-    public boolean captures(List<String> identity, TableName table) {
-        return !Collections.disjoint(identity, sourceIdentity)
+    /** Whether the database that has this fingerprint is the source, and this table of it is captured. */
+    public boolean captures(List<String> fingerprint, TableName table) {
+        return !Collections.disjoint(fingerprint, sourceFingerprint)
                 && tables.stream()
                         .anyMatch(logged ->
                                 logged.name().equals(table) && !(logged.state() instanceof TableState.Suspended));

@@ -29,6 +29,7 @@ public record LoggedTable(
                 schema, List.of(), CaptureTerms.PLAIN, List.of(), 0, new TableState.Live(), TableLoads.NONE);
     }
 
+    /** The table's name at the source. */
     public TableName name() {
         return schema.table();
     }
@@ -71,14 +72,17 @@ public record LoggedTable(
         return groups.get(groups.size() - 1);
     }
 
+    /** The same table in another state. */
     public LoggedTable with(TableState next) {
         return new LoggedTable(schema, groups, terms, withheld, firstIn, next, loads);
     }
 
+    /** The same table with another schema. */
     public LoggedTable with(TableSchema next) {
         return new LoggedTable(next, groups, terms, withheld, firstIn, state, loads);
     }
 
+    /** The same table with other loads past and wanted. */
     public LoggedTable with(TableLoads next) {
         return new LoggedTable(schema, groups, terms, withheld, firstIn, state, next);
     }

@@ -30,6 +30,7 @@ public final class LoggerControl {
         this.timeout = timeout;
     }
 
+    /** For the log in this directory. It touches no file yet. */
     public static LoggerControl of(Path directory) {
         return new LoggerControl(new LogDirectory(directory), Duration.ofMinutes(1));
     }
@@ -39,8 +40,9 @@ public final class LoggerControl {
         return new LoggerControl(directory, time);
     }
 
+    /** The registrations as of the log's last commit, with their tables and statuses. */
     public List<RegisteredTable> registrations() {
-        return new Registrations(directory.requireCommit().catalog().registrations(), GroupDefinitions.none()).list();
+        return new Registrations(directory.requireCommit().manifest().registrations(), GroupDefinitions.none()).list();
     }
 
     /**

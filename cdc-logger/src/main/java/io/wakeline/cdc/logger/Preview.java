@@ -13,7 +13,7 @@ import java.util.Optional;
 /**
  * What a logger would find at its source now.
  *
- * @param log the directory's log, or any identity if it has none yet
+ * @param log the directory's log, or any id if it has none yet
  * @param problems all that a first start would refuse
  * @param tables every registered table, but for those that are never to be logged
  * @param source tells a target from the source

@@ -27,6 +27,7 @@ public record Retention(Optional<Duration> age, long maxSize, long reserve) {
         return byAge(Duration.ofDays(7));
     }
 
+    /** Keeps changes for this long, with no size cap, and leaves 128 MB of the disk free. */
     public static Retention byAge(Duration age) {
         return new Retention(Optional.of(age), Long.MAX_VALUE, RESERVE);
     }
@@ -41,6 +42,7 @@ public record Retention(Optional<Duration> age, long maxSize, long reserve) {
         return new Retention(age, bytes, reserve);
     }
 
+    /** Capture pauses while the disk has less than this free. */
     public Retention withReserve(long bytes) {
         return new Retention(age, maxSize, bytes);
     }

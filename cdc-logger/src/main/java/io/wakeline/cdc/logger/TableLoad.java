@@ -20,14 +20,17 @@ public record TableLoad(
         long rows,
         long estimate,
         LoadCursor cursor) {
+    /** A load that has yet to begin. */
     public static TableLoad of(LoadCause cause, String reason, Bounds bounds, Audience audience, Audience returning) {
         return new TableLoad(cause, reason, bounds, audience, returning, 0, 0, new LoadCursor.Start());
     }
 
+    /** The same load, further on. */
     public TableLoad at(LoadCursor reached, long moreRows) {
         return new TableLoad(cause, reason, bounds, audience, returning, rows + moreRows, estimate, reached);
     }
 
+    /** The same load, with the source's guess at how many rows it has. */
     public TableLoad withEstimate(long total) {
         return new TableLoad(cause, reason, bounds, audience, returning, rows, total, cursor);
     }

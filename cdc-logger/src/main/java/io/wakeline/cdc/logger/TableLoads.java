@@ -34,6 +34,7 @@ public record TableLoads(
         staleParts = ImmutableMap.copyOf(staleParts);
     }
 
+    /** Of a table whose last load began in this transaction, and of which none is wanted. */
     public static TableLoads since(long transaction) {
         return new TableLoads(transaction, Map.of(), Map.of(), Map.of(), Optional.empty());
     }
@@ -43,6 +44,7 @@ public record TableLoads(
         return lastFor.getOrDefault(consumer, lastForAll);
     }
 
+    /** With one more consumer waiting for a load. */
     public TableLoads withRequest(String consumer, LoadCause cause) {
         return new TableLoads(lastForAll, lastFor, plus(requests, Map.of(consumer, cause)), staleParts, fromStore);
     }
@@ -58,6 +60,7 @@ public record TableLoads(
         return Sets.difference(requests.keySet(), Set.of(FOR_ALL, Audience.STORE_NAME));
     }
 
+    /** With one more partition in doubt. */
     public TableLoads withStalePart(Bounds bounds, String reason) {
         return new TableLoads(lastForAll, lastFor, requests, plus(staleParts, Map.of(bounds, reason)), fromStore);
     }
@@ -93,6 +96,7 @@ public record TableLoads(
                 fromStore);
     }
 
+    /** With this load out of the row store under way, or none. */
     public TableLoads withFromStore(Optional<TableLoad> load) {
         return new TableLoads(lastForAll, lastFor, requests, staleParts, load);
     }

@@ -7,6 +7,7 @@ public sealed interface TableState {
 
     /** They do not, until it is loaded again. The reason is for people. */
     record Doubted(LoadCause cause, String reason) implements TableState {
+        /** With the cause's own words as the reason. */
         public Doubted(LoadCause cause) {
             this(cause, cause.toString());
         }

@@ -13,6 +13,7 @@ import java.util.function.BiConsumer;
  * @param notes faults in files that the log can do without, as a power cut may leave them
  */
 public record Verification(long files, long bytes, long entries, List<LogDamageException> damage, List<String> notes) {
+    /** Reads every committed byte of a log, and changes nothing. A logger may be running. */
     public static Verification of(Path directory) {
         return of(directory, (done, total) -> {});
     }
@@ -22,6 +23,7 @@ public record Verification(long files, long bytes, long entries, List<LogDamageE
         return new Verifier(new LogDirectory(directory), progress).run();
     }
 
+    /** Whether no damage was found. */
     public boolean isSound() {
         return damage.isEmpty();
     }

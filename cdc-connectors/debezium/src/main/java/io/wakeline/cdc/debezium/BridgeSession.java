@@ -96,7 +96,7 @@ final class BridgeSession implements SourceSession {
                 found.refusals(),
                 Map.of(),
                 Map.of(),
-                found.identity());
+                found.fingerprint());
     }
 
     /** What cannot be followed stops the next poll, and not this call, because a load of every table mends it. */

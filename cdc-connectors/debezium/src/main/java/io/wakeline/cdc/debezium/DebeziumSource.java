@@ -21,14 +21,17 @@ public final class DebeziumSource implements ChangeSource {
         this.server = server;
     }
 
+    /** For a URL such as {@code jdbc:sqlserver://localhost;databaseName=shop}. */
     public static Builder sqlServer(String url) {
         return builder(new SqlServerPreset(), url);
     }
 
+    /** For a URL such as {@code jdbc:oracle:thin:@//localhost:1521/SHOP}. */
     public static Builder oracle(String url) {
         return builder(new OraclePreset(), url);
     }
 
+    /** For a URL such as {@code jdbc:db2://localhost:50000/SHOP}. */
     public static Builder db2(String url) {
         return builder(new Db2Preset(), url);
     }
@@ -72,11 +75,13 @@ public final class DebeziumSource implements ChangeSource {
             this.url = url;
         }
 
+        /** The user that the connector and Wakeline connect as. */
         public Builder user(String name) {
             user = name;
             return this;
         }
 
+        /** That user's password. */
         public Builder password(String secret) {
             password = secret;
             return this;

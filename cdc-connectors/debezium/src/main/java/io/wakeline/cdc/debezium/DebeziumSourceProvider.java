@@ -31,6 +31,7 @@ public abstract class DebeziumSourceProvider implements SourceProvider {
 
     /** {@code type: sqlserver}. */
     public static final class SqlServer extends DebeziumSourceProvider {
+        /** For {@link java.util.ServiceLoader}. */
         public SqlServer() {
             super("sqlserver", DebeziumSource::sqlServer);
         }
@@ -38,6 +39,7 @@ public abstract class DebeziumSourceProvider implements SourceProvider {
 
     /** {@code type: oracle}. */
     public static final class Oracle extends DebeziumSourceProvider {
+        /** For {@link java.util.ServiceLoader}. */
         public Oracle() {
             super("oracle", DebeziumSource::oracle);
         }
@@ -45,6 +47,7 @@ public abstract class DebeziumSourceProvider implements SourceProvider {
 
     /** {@code type: db2}. */
     public static final class Db2 extends DebeziumSourceProvider {
+        /** For {@link java.util.ServiceLoader}. */
         public Db2() {
             super("db2", DebeziumSource::db2);
         }

@@ -37,6 +37,7 @@ public final class WakelineSource<T> implements Source<T, TableSplit, AssignerSt
         this.mapper = mapper;
     }
 
+    /** Starts to set up a source that reads this log. It needs at least one table. */
     public static Builder builder(LogLocation log) {
         return new Builder(log);
     }

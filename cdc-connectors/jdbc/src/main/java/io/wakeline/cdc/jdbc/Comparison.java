@@ -32,6 +32,7 @@ public record Comparison(
         return builder(directory, source, instance, sink).run();
     }
 
+    /** Starts to set up a comparison of an instance's target with the source. */
     public static Builder builder(Path directory, ChangeSource source, String instance, JdbcSink sink) {
         return new Builder(directory, source, instance, sink);
     }
@@ -85,6 +86,7 @@ public record Comparison(
             return this;
         }
 
+        /** Reads every table on both sides, and changes neither. */
         public Comparison run() {
             try (Session session = sink.target().connect()) {
                 try {

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param lacking what the source's schema has and the target's does not. It does not keep the target from being ready
  */
 public record Cutover(Comparison comparison, int sequences, List<String> problems, List<String> lacking) {
+    /** Starts to set up the cutover to an instance's target. */
     public static Builder builder(Path directory, ChangeSource source, String instance, JdbcSink sink) {
         return new Builder(directory, source, instance, sink);
     }
@@ -75,6 +76,7 @@ public record Cutover(Comparison comparison, int sequences, List<String> problem
             return this;
         }
 
+        /** Does each step, and reports. Ask the result whether the target {@linkplain Cutover#isReady is ready}. */
         public Cutover run() {
             if (log.state().isEmpty()) {
                 throw new WakelineException("There is no log in " + log.directory() + " yet. Run the pipeline first");

@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import javax.sql.DataSource;
 
 /**
@@ -23,6 +24,7 @@ public final class JdbcCheckpoints implements CheckpointStore {
         this.target = target;
     }
 
+    /** Keeps them in this database. It connects to nothing yet. */
     public static JdbcCheckpoints of(DataSource dataSource) {
         return new JdbcCheckpoints(Target.of(dataSource));
     }
@@ -41,23 +43,29 @@ public final class JdbcCheckpoints implements CheckpointStore {
     @Override
     public Row take(SinkContext context) {
         Checkpoints checkpoints = new Checkpoints(context.key());
-        try (Session session = target.connect(Session.Settings.THE_USERS)) {
-            try {
-                return new Row(context, session.dialect, checkpoints, checkpoints.takeOver(session, context));
-            } catch (SQLException failure) {
-                throw session.translate(failure, "reading the checkpoint");
-            }
-        }
+        return borrow(
+                "reading the checkpoint",
+                session -> new Row(context, session.dialect, checkpoints, checkpoints.takeOver(session, context)));
     }
 
     @Override
     public List<String> check() {
+        return borrow("trying wakeline_checkpoints", session -> {
+            Checkpoints.tryOut(session);
+            return List.of();
+        });
+    }
+
+    private interface Work<T> {
+        T run(Session session) throws SQLException;
+    }
+
+    private <T> T borrow(String doing, Work<T> work) {
         try (Session session = target.connect(Session.Settings.THE_USERS)) {
             try {
-                Checkpoints.tryOut(session);
-                return List.of();
+                return work.run(session);
             } catch (SQLException failure) {
-                throw session.translate(failure, "trying wakeline_checkpoints");
+                throw session.translate(failure, doing);
             }
         }
     }
@@ -83,17 +91,14 @@ public final class JdbcCheckpoints implements CheckpointStore {
 
         @Override
         public void store(Checkpoint checkpoint) {
-            try (Session session = target.connect(Session.Settings.THE_USERS)) {
-                try {
-                    if (context.sole()) {
-                        session.enlistAs(context.key());
-                    }
-                    checkpoints.store(session.connection(), checkpoint);
-                    session.commit();
-                } catch (SQLException failure) {
-                    throw session.translate(failure, "storing the checkpoint");
+            borrow("storing the checkpoint", session -> {
+                if (context.sole()) {
+                    session.enlistAs(context.key());
                 }
-            }
+                checkpoints.store(session.connection(), checkpoint);
+                session.commit();
+                return checkpoint;
+            });
         }
 
         /** Comes first in the caller's transaction, so that a process which takes over can end that if this one hangs. */
@@ -103,22 +108,16 @@ public final class JdbcCheckpoints implements CheckpointStore {
             }
         }
 
+        /** Stores it in the caller's open transaction, which the caller commits. */
         public void storeIn(Connection connection, Checkpoint checkpoint) throws SQLException {
             checkpoints.store(connection, checkpoint);
         }
 
         /** Reads it back, on another connection. */
         public boolean isCommitted(Checkpoint checkpoint) {
-            try (Session session = target.connect(Session.Settings.THE_USERS)) {
-                try {
-                    return checkpoints
-                            .stored(session.connection())
-                            .filter(checkpoint::equals)
-                            .isPresent();
-                } catch (SQLException failure) {
-                    throw session.translate(failure, "reading the checkpoint");
-                }
-            }
+            return borrow(
+                    "reading the checkpoint",
+                    session -> checkpoints.stored(session.connection()).equals(Optional.of(checkpoint)));
         }
 
         /** Comes after that transaction, before its connection is given back. */

@@ -39,41 +39,49 @@ public final class JdbcHandlers {
             this.handlers = Handlers.builder(transaction);
         }
 
+        /** Handles each change of a table or a pattern, with its rows as this type, on the transaction's connection. */
         public <T> Builder on(String table, Class<T> type, Handler<RowEvent<T>> handler) {
             handlers.on(table, type, event -> handler.handle(event, transaction.connection()));
             return this;
         }
 
+        /** The same for several changes at a time. */
         public <T> Builder onBatch(String table, Class<T> type, Handler<List<RowEvent<T>>> handler) {
             handlers.onBatch(table, type, events -> handler.handle(events, transaction.connection()));
             return this;
         }
 
+        /** Hears of loads, new schemas and stale marks, in order with the changes and in the same transaction. */
         public Builder onNotice(Handler<TableNotice> handler) {
             handlers.onNotice(notice -> handler.handle(notice, transaction.connection()));
             return this;
         }
 
+        /** The most changes in one batch, 500 by default. */
         public Builder batchSize(int changes) {
             handlers.batchSize(changes);
             return this;
         }
 
+        /** Commits after this many changes, 1,000 by default. Only a transaction that has more is split. */
         public Builder commitEvery(int changes) {
             handlers.commitEvery(changes);
             return this;
         }
 
+        /** How often a change is tried again, and after what first pause, which then doubles. By default 3 times, from 100 ms. */
         public Builder retries(int count, Duration pause) {
             handlers.retries(count, pause);
             return this;
         }
 
+        /** The mapper for JSON columns that are read into your own types. */
         public Builder json(ObjectMapper mapper) {
             handlers.json(mapper);
             return this;
         }
 
+        /** The sink to publish to. It connects to nothing yet. */
         public ChangeSink build() {
             return handlers.build();
         }

@@ -45,6 +45,7 @@ public final class JdbcSink implements ChangeSink {
         this.target = target;
     }
 
+    /** Starts to set up a sink for the database at this JDBC URL. Its driver has to be on the class path. */
     public static Builder builder(String url) {
         return new Builder(url, null);
     }
@@ -182,11 +183,13 @@ public final class JdbcSink implements ChangeSink {
             this.dataSource = dataSource;
         }
 
+        /** The role that it connects as. */
         public Builder user(String name) {
             credentials.setProperty("user", name);
             return this;
         }
 
+        /** That role's password. It appears in no message. */
         public Builder password(String secret) {
             credentials.setProperty("password", secret);
             return this;
@@ -198,11 +201,13 @@ public final class JdbcSink implements ChangeSink {
             return this;
         }
 
+        /** Puts the tables of one of the source's schemas into another schema of the target. */
         public Builder mapSchema(String source, String inTarget) {
             schemas.put(source, inTarget);
             return this;
         }
 
+        /** Gives a table another name in the target. Both are written {@code schema.table}. */
         public Builder mapTable(String source, String inTarget) {
             tables.put(TablePattern.parse(source), TableName.parse(inTarget));
             return this;
@@ -214,6 +219,7 @@ public final class JdbcSink implements ChangeSink {
             return this;
         }
 
+        /** Checks the URL's form, and connects to nothing. */
         public JdbcSink build() {
             if (dataSource == null && !url.matches("jdbc:\\w+:(?!//[^/?]*@).*")) {
                 throw new ConfigurationException(

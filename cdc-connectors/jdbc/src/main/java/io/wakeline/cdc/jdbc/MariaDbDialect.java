@@ -16,7 +16,7 @@ import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.ValueRefusedException;
-import io.wakeline.cdc.spi.io.Identities;
+import io.wakeline.cdc.spi.io.Fingerprints;
 import io.wakeline.cdc.spi.io.MariaDbInventory;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
@@ -221,8 +221,8 @@ final class MariaDbDialect implements Dialect {
     }
 
     @Override
-    public List<String> identity(Connection connection) throws SQLException {
-        return Sql.texts(connection, Identities.MYSQL);
+    public List<String> fingerprint(Connection connection) throws SQLException {
+        return Sql.texts(connection, Fingerprints.MYSQL);
     }
 
     /** Preparing a statement checks its privileges. */

@@ -18,7 +18,7 @@ import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.ValueRefusedException;
-import io.wakeline.cdc.spi.io.Identities;
+import io.wakeline.cdc.spi.io.Fingerprints;
 import io.wakeline.cdc.spi.io.PostgresInventory;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
@@ -105,8 +105,8 @@ final class PostgresDialect implements Dialect {
     }
 
     @Override
-    public List<String> identity(Connection connection) throws SQLException {
-        return Sql.texts(connection, Identities.POSTGRES);
+    public List<String> fingerprint(Connection connection) throws SQLException {
+        return Sql.texts(connection, Fingerprints.POSTGRES);
     }
 
     @Override

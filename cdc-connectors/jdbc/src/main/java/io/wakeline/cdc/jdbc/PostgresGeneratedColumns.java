@@ -7,7 +7,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.spi.Dialect;
-import io.wakeline.cdc.spi.io.Identities;
+import io.wakeline.cdc.spi.io.Fingerprints;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -33,13 +33,13 @@ final class PostgresGeneratedColumns {
              where attrelid = ?::regclass and attname = ? and (select rules from {collations} c where oid = 100) <> ?
                and (proname ~ '^ts_|to_ts(vector|query)' or p.oid >= 16384
                     or step ~ ':inputcollid(s .o[ \\d]*)? 100\\y'
-                       and coalesce(proname::text, '') !~ '^((any)?text(any)?cat|text(eq|ne)?|varchar|[lr]pad|[blr]trim|left|right|substr(ing)?)$')""".replace("{collations}", Identities.POSTGRES_COLLATIONS);
+                       and coalesce(proname::text, '') !~ '^((any)?text(any)?cat|text(eq|ne)?|varchar|[lr]pad|[blr]trim|left|right|substr(ing)?)$')""".replace("{collations}", Fingerprints.POSTGRES_COLLATIONS);
 
     private static final String FACTS = """
             select format_type(atttypid, atttypmod), atttypmod < 0 and atttypid in (to_regtype(?), to_regtype(?)), attcollation,
                    (select rules from {collations} c where c.oid = coalesce(nullif(attcollation, 0), 100)),
                    array(select enumlabel::text from pg_enum where enumtypid = atttypid order by enumsortorder)
-              from pg_attribute where attrelid = ?::regclass and attname = ?""".replace("{collations}", Identities.POSTGRES_COLLATIONS);
+              from pg_attribute where attrelid = ?::regclass and attname = ?""".replace("{collations}", Fingerprints.POSTGRES_COLLATIONS);
 
     private static final String DEPENDENTS = """
             select restoring from pg_attribute, lateral (
@@ -74,7 +74,7 @@ final class PostgresGeneratedColumns {
         return Sql.texts(
                         connection,
                         "select nullif(oid, " + DEFAULT_COLLATION + ")::regcollation from "
-                                + Identities.POSTGRES_COLLATIONS + " c where rules = ? order by oid limit 1",
+                                + Fingerprints.POSTGRES_COLLATIONS + " c where rules = ? order by oid limit 1",
                         column.ordering().collation())
                 .stream()
                 .filter(collation -> !collation.isEmpty())

@@ -7,6 +7,7 @@ import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.spi.io.Sql;
+import io.wakeline.cdc.spi.io.TypeModifiers;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -90,17 +91,10 @@ record PostgresTables(Dialect dialect, int moneyScale) {
                     row.getBoolean(7));
         }
         ValueKind kind = KINDS.getOrDefault(row.getString(2), ValueKind.OTHER);
-        int modifier = row.getInt(3);
-        int precision = switch (kind) {
-            case DECIMAL -> modifier < 0 ? ColumnType.UNLIMITED : (modifier - 4) >> 16;
-            case TEXT -> modifier < 0 ? ColumnType.UNLIMITED : modifier - 4;
-            case TIME, TIMESTAMP, INSTANT -> modifier < 0 ? 6 : modifier;
-            default -> ColumnType.UNLIMITED;
-        };
-        int scale = kind == ValueKind.DECIMAL && modifier >= 0 ? (modifier - 4) << 21 >> 21 : 0;
+
         return new TargetColumn(
                 row.getString(1),
-                new ColumnType(kind, precision, scale, row.getString(4)),
+                TypeModifiers.typeOf(kind, row.getInt(3), row.getString(4)),
                 row.getBoolean(5),
                 row.getBoolean(6),
                 row.getBoolean(7));

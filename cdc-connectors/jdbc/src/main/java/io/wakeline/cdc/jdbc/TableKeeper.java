@@ -28,7 +28,7 @@ final class TableKeeper {
     private final Ledger ledger;
     private final SinkContext context;
     private final LongPredicate suspect;
-    private @Nullable List<String> identity;
+    private @Nullable List<String> fingerprint;
 
     TableKeeper(Target target, Session session, Ledger ledger, SinkContext context, LongPredicate suspect) {
         this.target = target;
@@ -230,10 +230,10 @@ final class TableKeeper {
         }
         TableName source = planned.schema().table();
         TableName name = target.nameOf(source);
-        if (identity == null) {
-            identity = session.dialect.identity(session.connection());
+        if (fingerprint == null) {
+            fingerprint = session.dialect.fingerprint(session.connection());
         }
-        if (context.source().captures(identity, name)) {
+        if (context.source().captures(fingerprint, name)) {
             throw new TableRefusedException("The target is the source's own database, and table " + name
                     + " is captured there, so what is written to it would come back in a loop. Check the sink's URL"
                     + (name.equals(source)

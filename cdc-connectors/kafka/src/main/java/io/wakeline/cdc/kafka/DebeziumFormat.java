@@ -55,10 +55,12 @@ public final class DebeziumFormat {
         return new DebeziumFormat(avro, topicPrefix, decimals, schemas);
     }
 
+    /** The same with this form for decimals, as the connector's {@code decimal.handling.mode} has it. */
     public DebeziumFormat decimals(Decimals form) {
         return new DebeziumFormat(avro, replaced, form, schemas);
     }
 
+    /** The same with a schema in these parts of each JSON message, as the converters' {@code schemas.enable} has it. */
     public DebeziumFormat schemas(Schemas parts) {
         return new DebeziumFormat(avro, replaced, decimals, parts);
     }

@@ -33,6 +33,7 @@ public final class KafkaDecoder {
         return new KafkaDecoder(new Clients(properties), null);
     }
 
+    /** Finds each message's schema in the schema registry at this URL. */
     public static KafkaDecoder fromRegistry(String url) {
         return new KafkaDecoder(new Clients(Map.of()), new SchemaRegistry(url));
     }

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class KafkaSink {
     private KafkaSink() {}
 
+    /** Starts to set up a sink for the cluster at these addresses, such as {@code localhost:9092}. */
     public static Builder builder(String bootstrapServers) {
         return new Builder().property("bootstrap.servers", bootstrapServers);
     }
@@ -46,6 +47,7 @@ public final class KafkaSink {
             return this;
         }
 
+        /** Writes each change in this Avro format. */
         public Builder avro(AvroFormat format) {
             avro = format;
             debezium = null;
@@ -105,6 +107,7 @@ public final class KafkaSink {
             return this;
         }
 
+        /** Reports every mistake in the settings at once, and connects to nothing. */
         public ChangeSink build() {
             List<String> problems = new ArrayList<>();
             properties.keySet().stream()

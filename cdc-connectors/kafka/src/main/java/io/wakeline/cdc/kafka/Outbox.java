@@ -37,11 +37,13 @@ public final class Outbox {
         return new Outbox(List.of(tables));
     }
 
+    /** The column whose value, after the prefix, names the topic; {@code aggregatetype} by default. */
     public Outbox topicColumn(String column) {
         topicColumn = column;
         return this;
     }
 
+    /** The column whose value is the message's key; {@code aggregateid} by default. */
     public Outbox keyColumn(String column) {
         keyColumn = column;
         return this;

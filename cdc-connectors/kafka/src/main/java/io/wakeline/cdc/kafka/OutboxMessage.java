@@ -24,6 +24,7 @@ public record OutboxMessage(
         return new OutboxMessage(topic, key, payload == null ? null : payload.getBytes(UTF_8), Map.of());
     }
 
+    /** The same message with one more header. */
     public OutboxMessage withHeader(String name, String value) {
         return new OutboxMessage(
                 topic,

@@ -50,8 +50,8 @@ final class MySqlSession implements SourceSession {
         Progress progress = new Progress(
                 server,
                 context.resumeAfter()
-                        .map(point -> StreamPosition.read(point.position(), known.formerServer()))
-                        .orElseGet(() -> StreamPosition.at(
+                        .map(point -> SourcePosition.read(point.position(), known.formerServer()))
+                        .orElseGet(() -> SourcePosition.at(
                                 server.id(),
                                 server.problems().isEmpty()
                                         ? server.status(server.link()).place()

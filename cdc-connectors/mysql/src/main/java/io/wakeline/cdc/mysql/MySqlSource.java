@@ -89,6 +89,7 @@ public final class MySqlSource implements ChangeSource {
             this.url = url;
         }
 
+        /** The user that it connects as. By default it is the URL's parameter {@code user}. */
         public Builder user(String name) {
             user = name;
             return this;

@@ -5,7 +5,7 @@ import java.time.Instant;
 /** How far the stream has come. It opens the stream there, and makes sure that the server has the history that the log has. */
 final class Progress {
     private final Server server;
-    private StreamPosition position;
+    private SourcePosition position;
     private Gtids gtids;
 
     /** The transaction that the server has yet to repeat; empty once it has. */
@@ -13,7 +13,7 @@ final class Progress {
 
     private long awaitedTime;
 
-    Progress(Server server, StreamPosition position) {
+    Progress(Server server, SourcePosition position) {
         this.server = server;
         this.position = position;
         try {
@@ -23,7 +23,7 @@ final class Progress {
         }
     }
 
-    StreamPosition position() {
+    SourcePosition position() {
         return position;
     }
 
@@ -94,8 +94,8 @@ final class Progress {
         String before = position.isInFile() ? gtids.toString() : position.gtids();
         gtids = gtids.with(gtid);
         position = gtid.equals(Gtid.ANONYMOUS)
-                ? new StreamPosition(server.id(), file, (group.place() & 0xffffffffL) + 1, "", "", "", 0, group.place())
-                : new StreamPosition(
+                ? new SourcePosition(server.id(), file, (group.place() & 0xffffffffL) + 1, "", "", "", 0, group.place())
+                : new SourcePosition(
                         server.id(),
                         "",
                         0,

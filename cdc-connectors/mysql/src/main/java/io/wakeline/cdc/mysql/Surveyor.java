@@ -10,7 +10,7 @@ import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.Survey;
-import io.wakeline.cdc.spi.io.Identities;
+import io.wakeline.cdc.spi.io.Fingerprints;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -79,7 +79,7 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
                 refusals,
                 Map.of(),
                 origins,
-                List.of(server.link().text(Identities.MYSQL)));
+                List.of(server.link().text(Fingerprints.MYSQL)));
         return new Findings(survey, tables, listed, status.place());
     }
 

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Declaration;
-import io.wakeline.cdc.spi.io.Identities;
+import io.wakeline.cdc.spi.io.Fingerprints;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -84,7 +84,7 @@ final class ColumnReader {
              where attrelid = any (?::oid[]) and attnum > 0 and not attisdropped
                and exists (select from pg_attribute g join pg_attrdef on adrelid = g.attrelid and adnum = g.attnum
                             where g.attrelid = a.attrelid and g.attgenerated <> '' and (g.attgenerated <> 's' or not ?)
-                              and (adnum = a.attnum or strpos(adbin::text, ':varattno ' || a.attnum || ' ') > 0))""".replace("{baseType}", BASE_TYPE).replace("{collations}", Identities.POSTGRES_COLLATIONS);
+                              and (adnum = a.attnum or strpos(adbin::text, ':varattno ' || a.attnum || ' ') > 0))""".replace("{baseType}", BASE_TYPE).replace("{collations}", Fingerprints.POSTGRES_COLLATIONS);
 
     /** What lies inside a type. */
     private record Inside(String digest, Set<String> builtIn) {}

@@ -52,7 +52,8 @@ final class Messages {
                     "The database has a table " + TABLE + ", and messages are captured under that name. Rename it"));
         }
         tables.add(SCHEMA);
-        return new Survey(problems, tables, survey.refusals(), survey.omissions(), survey.origins(), survey.identity());
+        return new Survey(
+                problems, tables, survey.refusals(), survey.omissions(), survey.origins(), survey.fingerprint());
     }
 
     /** Those of the tables that the database has. */

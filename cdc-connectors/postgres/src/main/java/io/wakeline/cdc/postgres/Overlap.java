@@ -5,11 +5,11 @@ package io.wakeline.cdc.postgres;
  * to see that it still ends with the transaction that the log ends with.
  */
 final class Overlap {
-    private final StreamPosition position;
+    private final SourcePosition position;
     private boolean lastIsDue;
     private boolean over;
 
-    Overlap(long slot, StreamPosition position) {
+    Overlap(long slot, SourcePosition position) {
         this.position = position;
         this.over = slot >= position.lsn();
         this.lastIsDue = position.lastCommit() >= slot;

@@ -3,12 +3,11 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.PostgresText;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.io.TypeModifiers;
 import org.postgresql.core.Oid;
 
 /** Which kind of value each of PostgreSQL's types has. */
 final class PgTypes {
-    /** The server adds this to the modifiers of variable-length types. */
-    private static final int HEADER = 4;
 
     private PgTypes() {}
 
@@ -31,15 +30,7 @@ final class PgTypes {
             case Oid.TIMESTAMPTZ -> ValueKind.INSTANT;
             default -> ValueKind.OTHER;
         };
-        int precision = switch (kind) {
-            case DECIMAL -> modifier < 0 ? ColumnType.UNLIMITED : (modifier - HEADER) >> 16;
-            case TEXT -> modifier < 0 ? ColumnType.UNLIMITED : modifier - HEADER;
-            case TIME, TIMESTAMP, INSTANT -> modifier < 0 ? 6 : modifier;
-            default -> ColumnType.UNLIMITED;
-        };
-        // The scale is the low 11 bits, with a sign.
-        int scale = kind == ValueKind.DECIMAL && modifier >= 0 ? (modifier - HEADER) << 21 >> 21 : 0;
-        return new ColumnType(kind, precision, scale, name);
+        return TypeModifiers.typeOf(kind, modifier, name);
     }
 
     static PostgresText.Parser parserOf(ColumnType type) {

@@ -93,7 +93,7 @@ final class PostgresSession implements SourceSession {
             session.standbyRole.review();
             context.resumeAfter().ifPresent(point -> {
                 Following resumed = session.resume(
-                        SourceState.decode(point.state(), context.stateParts()), StreamPosition.of(point.position()));
+                        SourceState.decode(point.state(), context.stateParts()), SourcePosition.of(point.position()));
                 if (SourceState.isInOnePiece(point.state())) {
                     resumed.tracker().known().markUnsaved();
                 }
@@ -221,7 +221,7 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public void acknowledge(byte[] position) {
-        following().reader().acknowledge(StreamPosition.of(position).lsn());
+        following().reader().acknowledge(SourcePosition.of(position).lsn());
     }
 
     @Override
@@ -271,7 +271,7 @@ final class PostgresSession implements SourceSession {
                     former.lineage(),
                     former.names());
             TableTracker tracker =
-                    resume(state, new StreamPosition(position, 0, 0)).tracker();
+                    resume(state, new SourcePosition(position, 0, 0)).tracker();
             tracker.known().markUnsaved();
             tracker.settle(tables);
         } catch (RuntimeException failure) {
@@ -297,7 +297,7 @@ final class PostgresSession implements SourceSession {
         return new TableTracker(catalog, new KnownTables(database, state), context::registration);
     }
 
-    private Following resume(SourceState state, StreamPosition position) {
+    private Following resume(SourceState state, SourcePosition position) {
         TableTracker tracker = tracker(state);
         StreamOpener streams = new StreamOpener(connections, settings, slot, standbyRole, publication.name(), tracker);
         StreamedTransactions streamed = new StreamedTransactions(database, position.unconfirmed());

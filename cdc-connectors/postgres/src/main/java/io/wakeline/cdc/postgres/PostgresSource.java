@@ -157,6 +157,7 @@ public final class PostgresSource implements ChangeSource {
             this.url = url;
         }
 
+        /** The role that it connects as, which needs {@code REPLICATION}. */
         public Builder user(String name) {
             credentials.setProperty("user", name);
             return this;
@@ -209,6 +210,7 @@ public final class PostgresSource implements ChangeSource {
             return this;
         }
 
+        /** Reports every mistake in the settings at once, and connects to nothing. */
         public PostgresSource build() {
             List<String> problems = new ArrayList<>();
             Matcher parts = URL.matcher(url.strip());

@@ -6,7 +6,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.Survey;
-import io.wakeline.cdc.spi.io.Identities;
+import io.wakeline.cdc.spi.io.Fingerprints;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -48,8 +48,8 @@ record Surveyor(
         });
         refusals.values().removeIf(List::isEmpty);
         omissions.values().removeIf(List::isEmpty);
-        List<String> identity = database.query(Identities.POSTGRES, row -> row.getString(1));
-        return new Survey(ofServer, tables, refusals, omissions, tracker.origins(), identity);
+        List<String> fingerprint = database.query(Fingerprints.POSTGRES, row -> row.getString(1));
+        return new Survey(ofServer, tables, refusals, omissions, tracker.origins(), fingerprint);
     }
 
     private boolean hasLargeObjects() {

@@ -26,7 +26,7 @@ final class TransactionReader implements AutoCloseable {
     private final PostgresChunks chunks;
     private PgOutput decoder;
     private @Nullable ReplicationStream stream;
-    private StreamPosition position;
+    private SourcePosition position;
     private Overlap overlap;
     private boolean overlapChecked;
     private long passed;
@@ -50,7 +50,7 @@ final class TransactionReader implements AutoCloseable {
             TableTracker tracker,
             Messages messages,
             String barrierPrefix,
-            StreamPosition position,
+            SourcePosition position,
             StreamedTransactions streamed,
             PostgresChunks chunks) {
         this.streamed = streamed;
@@ -210,7 +210,7 @@ final class TransactionReader implements AutoCloseable {
         open = false;
         if (begun) {
             begun = false;
-            position = new StreamPosition(lsn, commit, commitTime);
+            position = new SourcePosition(lsn, commit, commitTime);
             long marker = decoder.marker();
             if (marker == 0) {
                 streamed.add(xid);

@@ -19,7 +19,7 @@ class ReleasedStateTest {
     void theSourcesStateOpensWholeAndRaisesNoDoubt() {
         byte[] stored = new LogDirectory(Path.of("src/test/resources/format-1"))
                 .requireCommit()
-                .catalog()
+                .manifest()
                 .sourceState();
         SourceState state = SourceState.decode(stored, Map.of());
 

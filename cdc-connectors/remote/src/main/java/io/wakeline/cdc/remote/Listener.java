@@ -19,10 +19,12 @@ public final class Listener implements AutoCloseable {
         this.server = server;
     }
 
+    /** Starts to set up a listener that serves this log. It needs a token. */
     public static Builder builder(ChangeLog log) {
         return new Builder(log);
     }
 
+    /** The port that it listens on, which tells you the one that it was given for port 0. */
     public int port() {
         return server.port();
     }
@@ -45,6 +47,7 @@ public final class Listener implements AutoCloseable {
             this.log = log;
         }
 
+        /** The secret that each client has to send, of at least 16 characters. */
         public Builder token(String secret) {
             token = secret;
             return this;
@@ -62,11 +65,13 @@ public final class Listener implements AutoCloseable {
             return this;
         }
 
+        /** Serves over TLS, with the key and the certificate of this context. */
         public Builder tls(SSLContext withKey) {
             tls = withKey;
             return this;
         }
 
+        /** Opens the port, and serves until it is closed. */
         public Listener start() {
             List<String> problems = new ArrayList<>(Protocol.tokenProblems(token));
             if (tls == null && !address.isLoopbackAddress()) {

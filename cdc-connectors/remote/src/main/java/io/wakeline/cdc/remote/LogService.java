@@ -42,7 +42,7 @@ final class LogService {
     }
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Encoded(LogState state, byte[] catalog) {}
+    private record Encoded(LogState state, byte[] manifest) {}
 
     private final ChangeLog log;
     private final Map<String, Call> calls = Map.of(
@@ -115,7 +115,7 @@ final class LogService {
                     || !known.state()
                             .at(state.id(), state.commit(), state.lastTransaction(), state.newest())
                             .equals(state)) {
-                known = new Encoded(state, LogStateCodec.encodeCatalog(state));
+                known = new Encoded(state, LogStateCodec.encodeManifest(state));
                 encoded = known;
             }
             out.writeLong(state.id().value());
@@ -124,7 +124,7 @@ final class LogService {
             Instant newest = state.newest();
             out.writeSigned(newest.getEpochSecond());
             out.writeVarint(newest.getNano());
-            out.writeSized(ByteReader.longAt(known.catalog(), 0) == in.readLong() ? new byte[0] : known.catalog());
+            out.writeSized(ByteReader.longAt(known.manifest(), 0) == in.readLong() ? new byte[0] : known.manifest());
         }
     }
 

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
  * before, so after a break the client only has to repeat it.
  *
  * <pre>
- * state    seen commit, wait millis, catalog checksum    has log, [log, commit, last transaction, its time, catalog or no bytes]
+ * state    seen commit, wait millis, manifest checksum    has log, [log, commit, last transaction, its time, manifest or no bytes]
  * frames   reader's end, group, exact, place or target   frames, no bytes, place, whether that is the end
  * hold     name, owner, checkpoint or no text            the checkpoint before, or no text
  * load     consumer, cause, tables                       nothing
@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  * An answer starts with one of the outcomes below; any but the first is followed by a message.
  */
 final class Protocol {
-    /** It also goes up with the format of frames or of the catalog, which travel as they are stored. */
+    /** It also goes up with the format of frames or of the manifest, which travel as they are stored. */
     static final int VERSION = 2;
 
     static final String PREFIX = "/v" + VERSION + "/";

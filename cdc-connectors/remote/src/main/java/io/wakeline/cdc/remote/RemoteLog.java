@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 public final class RemoteLog implements ChangeLog {
     private static final Duration FIRST_WAIT = Duration.ofSeconds(10);
 
-    private record Seen(LogState state, long catalog) {}
+    private record Seen(LogState state, long manifest) {}
 
     private final Transport transport;
     private final ChangeLog local;
@@ -46,6 +46,7 @@ public final class RemoteLog implements ChangeLog {
         this.local = ChangeLog.open(directory);
     }
 
+    /** Starts to set up the log that a listener at this URL serves. It needs that listener's token. */
     public static Builder builder(String url) {
         return new Builder(url);
     }
@@ -173,7 +174,7 @@ public final class RemoteLog implements ChangeLog {
         ByteReader in = transport.call("state", out -> {
             out.writeVarint(commit);
             out.writeVarint(waitMillis);
-            out.writeLong(known == null ? 0 : known.catalog());
+            out.writeLong(known == null ? 0 : known.manifest());
         });
         if (!in.readBoolean()) {
             return Optional.empty();
@@ -182,10 +183,10 @@ public final class RemoteLog implements ChangeLog {
         long number = in.readVarint();
         long last = in.readVarint();
         Instant newest = Instant.ofEpochSecond(in.readSigned(), in.readVarint());
-        byte[] catalog = in.readSized();
-        Seen now = catalog.length > 0 || known == null
-                ? new Seen(LogStateCodec.decode(id, number, last, newest, catalog), ByteReader.longAt(catalog, 0))
-                : new Seen(known.state().at(id, number, last, newest), known.catalog());
+        byte[] manifest = in.readSized();
+        Seen now = manifest.length > 0 || known == null
+                ? new Seen(LogStateCodec.decode(id, number, last, newest, manifest), ByteReader.longAt(manifest, 0))
+                : new Seen(known.state().at(id, number, last, newest), known.manifest());
         // Another thread's later answer may have come first. If none has, this one counts even if the log went back.
         seen.updateAndGet(current ->
                 current == null || current.equals(known) || current.state().commit() < number ? now : current);
@@ -204,6 +205,7 @@ public final class RemoteLog implements ChangeLog {
             this.url = url;
         }
 
+        /** The listener's token. */
         public Builder token(String secret) {
             token = secret;
             return this;
@@ -227,6 +229,7 @@ public final class RemoteLog implements ChangeLog {
             return this;
         }
 
+        /** A log that extractions and publishers read as they do a local one. */
         public ChangeLog build() {
             List<String> problems = new ArrayList<>(Protocol.tokenProblems(token));
             if (!url.matches(

@@ -47,6 +47,7 @@ public final class Listeners {
         return listeners;
     }
 
+    /** The instances that the annotated methods name. */
     public Set<String> instances() {
         return byInstance.keySet();
     }

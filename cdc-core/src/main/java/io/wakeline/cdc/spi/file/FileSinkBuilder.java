@@ -44,6 +44,7 @@ public final class FileSinkBuilder {
         return this;
     }
 
+    /** Reports every mistake in the settings at once, and touches no file. */
     public ChangeSink build() {
         List<String> problems =
                 new ArrayList<>(DurableFiles.problem(directory).stream().toList());

@@ -15,6 +15,7 @@ public final class FolderName {
 
     private FolderName() {}
 
+    /** A name that is safe as one part of a path, whatever characters the table's has. */
     public static String of(TableName table) {
         String name = ESCAPER.escape(table.schema()) + "." + ESCAPER.escape(table.name());
         // Hadoop and Spark pass over what starts with an underscore or a dot.

@@ -16,6 +16,7 @@ import java.util.zip.CRC32C;
 public final class Checksummed {
     private Checksummed() {}
 
+    /** The bytes that the action writes, with their checksum. */
     public static byte[] wrap(Consumer<ByteWriter> content) {
         ByteWriter out = new ByteWriter();
         out.writeLong(0);
@@ -40,6 +41,7 @@ public final class Checksummed {
                 : Optional.empty();
     }
 
+    /** The CRC32C of a range of bytes. */
     public static int crc(byte[] bytes, int offset, int length) {
         CRC32C crc = new CRC32C();
         crc.update(bytes, offset, length);

@@ -10,6 +10,7 @@ import io.wakeline.cdc.bytes.ByteWriter;
  * @param newest what this release writes. It reads every version from 1 on
  */
 public record FormatVersion(int newest) {
+    /** Writes the newest version, as the first byte of a format. */
     public void write(ByteWriter out) {
         out.write(newest);
     }

@@ -86,6 +86,7 @@ public final class PostgresInventory {
 
     private PostgresInventory() {}
 
+    /** Reads the database's catalog, and changes nothing. */
     public static Inventory read(Connection connection) throws SQLException {
         Set<TableName> beingWritten = Set.copyOf(
                 Sql.query(connection, BEING_WRITTEN, row -> new TableName(row.getString(1), row.getString(2))));

@@ -34,6 +34,7 @@ public final class Sql {
         }
     }
 
+    /** Runs a query with its parameters, and gives what the reader makes of each row. */
     public static <T> List<T> query(Connection connection, String sql, RowReader<T> reader, Object... parameters)
             throws SQLException {
         List<T> results = new ArrayList<>();

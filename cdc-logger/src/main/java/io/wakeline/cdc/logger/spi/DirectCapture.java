@@ -9,7 +9,7 @@ import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.capture.Preflight;
 import io.wakeline.cdc.logger.internal.direct.DirectFeed;
-import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.load.LoadSettings;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.tables.LoadRequests;
@@ -45,6 +45,7 @@ public final class DirectCapture {
         this.settings = settings;
     }
 
+    /** Checks the registrations, and connects to nothing. */
     public static DirectCapture of(ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(
                 registrations.isEmpty()
@@ -60,25 +61,29 @@ public final class DirectCapture {
                 Optional::empty));
     }
 
+    /** The same without these tables. */
     public DirectCapture exclude(List<TablePattern> tables) {
         return with(Stream.concat(settings.excludes().stream(), tables.stream()).toList(), settings.loads());
     }
 
+    /** The same with its loads held to this rate. */
     public DirectCapture loadRate(long rowsPerSecond) {
         return with(settings.excludes(), settings.loads().withRate(rowsPerSecond));
     }
 
+    /** The same with chunks of at most so many rows. */
     public DirectCapture chunkRows(int rows) {
         return with(settings.excludes(), settings.loads().withChunkRows(rows));
     }
 
+    /** The database that it reads. */
     public ChangeSource source() {
         return settings.source();
     }
 
     /** Surveys the source as a first start would, and changes nothing. */
     public Preview preview(LogId log) {
-        return Preflight.of(log, Catalog.empty(), settings);
+        return Preflight.of(log, Manifest.empty(), settings);
     }
 
     /** Starts a capture thread, which keeps what does not fit in memory in the folder. */

@@ -44,7 +44,7 @@ public interface Feed extends AutoCloseable {
     Checkpoint checkpointBefore(long transaction);
 
     /** What {@link SinkContext.Source#captures} answers. */
-    boolean captures(List<String> identity, TableName table);
+    boolean captures(List<String> fingerprint, TableName table);
 
     /** While no entry is ready, the latest commit time of all that lies behind, if that is known. */
     default Optional<Instant> timeReached() {

@@ -20,6 +20,7 @@ import java.util.Optional;
  *
  */
 public record LogFigures(LogState state, Map<String, Long> groupBytes, long rowStoreBytes, long freeBytes) {
+    /** Reads them from a log's directory, whether or not its logger runs. */
     public static LogFigures read(Path root) throws IOException {
         LogDirectory directory = new LogDirectory(root);
         Commit commit = directory.requireCommit();
@@ -37,6 +38,7 @@ public record LogFigures(LogState state, Map<String, Long> groupBytes, long rowS
                 .toList();
     }
 
+    /** The last commit of the consumer that has this folder. Empty if it has had none. */
     public static Optional<Position> positionOf(Path consumer) {
         return LocalHold.read(consumer).flatMap(Checkpoint::position);
     }

@@ -77,6 +77,7 @@ public final class LogReader implements AutoCloseable {
                 .reduce(0, Math::max));
     }
 
+    /** The commit up to which it reads. */
     public LogState state() {
         return state;
     }

@@ -64,10 +64,12 @@ public record Configuration(
         return new Configuration(storage, Optional.of(with), waitForLock, instances, monitor, metrics, listener);
     }
 
+    /** Where the log is. Throws if the configuration names no directory. */
     public Path directory() {
         return requireStorage().directory();
     }
 
+    /** The log that its consumers read. */
     public ChangeLog log() {
         return requireStorage().log();
     }
@@ -77,14 +79,17 @@ public record Configuration(
         return storage.isEmpty();
     }
 
+    /** Whether its instances read the source with no log between. */
     public boolean direct() {
         return capture.flatMap(Capture::direct).isPresent();
     }
 
+    /** Throws if the configuration has no source. */
     public ChangeSource source() {
         return requireCapture().source();
     }
 
+    /** Only if it is in {@linkplain #direct direct mode}. */
     public DirectSource directSource() {
         return requireCapture().direct().orElseThrow();
     }
@@ -99,6 +104,7 @@ public record Configuration(
         return publisher;
     }
 
+    /** Throws if it has no instance of this name. */
     public InstanceConfig instance(String name) {
         return instances.stream()
                 .filter(instance -> instance.name().equalsIgnoreCase(name))
@@ -115,6 +121,7 @@ public record Configuration(
         return name == null ? instances.get(0) : instance(name);
     }
 
+    /** The names of its instances, in its own order. */
     public List<String> names() {
         return instances.stream().map(InstanceConfig::name).toList();
     }
@@ -145,6 +152,7 @@ public record Configuration(
                         : Pipeline.builder(directory()).readFrom(log()));
     }
 
+    /** Its source and tables. Throws if it has none, as a remote consumer's does not. */
     public Capture requireCapture() {
         return capture.orElseThrow(() ->
                 new ConfigurationException("This file reads a remote log. Run the command on the logger's machine"));

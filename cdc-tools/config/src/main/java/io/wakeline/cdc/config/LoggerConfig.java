@@ -27,6 +27,7 @@ public record LoggerConfig(
         Optional<Integer> chunkRows,
         boolean initialLoad,
         List<Consumer<ChangeLogger.Builder>> steps) {
+    /** Gives a builder these settings. */
     public void apply(ChangeLogger.Builder logger) {
         registrations.forEach(logger::register);
         excludes.forEach(logger::exclude);

@@ -57,18 +57,22 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
         return new EmbeddedLogger(setUp, settings);
     }
 
+    /** The database in memory that it captures. Create tables and write rows there. */
     public TestSource source() {
         return source;
     }
 
+    /** The log's directory, which is deleted after the test. */
     public Path directory() {
         return requireNonNull(directory, "Put this in a field with @RegisterExtension");
     }
 
+    /** The log, for extractions of your own. */
     public ChangeLog log() {
         return ChangeLog.open(directory());
     }
 
+    /** The running logger. */
     public ChangeLogger logger() {
         return requireNonNull(logger, "Put this in a field with @RegisterExtension");
     }
@@ -78,6 +82,7 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
         return publish(sink, publisher -> {});
     }
 
+    /** Starts an instance with more settings. It is closed after the test. */
     public Publisher publish(ChangeSink sink, Consumer<Publisher.Builder> publisherSettings) {
         Publisher.Builder builder =
                 Publisher.builder(log()).name("instance" + publishers.size()).sink(sink);

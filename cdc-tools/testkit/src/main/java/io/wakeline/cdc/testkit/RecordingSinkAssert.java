@@ -15,6 +15,7 @@ public final class RecordingSinkAssert extends AbstractAssert<RecordingSinkAsser
         super(sink, RecordingSinkAssert.class);
     }
 
+    /** Waits this long, and not ten seconds, before an assertion fails. */
     public RecordingSinkAssert within(Duration time) {
         patience = time;
         return this;

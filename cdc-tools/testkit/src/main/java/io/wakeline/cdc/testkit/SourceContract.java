@@ -49,10 +49,13 @@ public abstract class SourceContract {
     /** Inserts a row named {@code "row N"} for each id, in one transaction. */
     protected abstract void insert(int... ids) throws Exception;
 
+    /** Inserts a row in a transaction that is then rolled back. */
     protected abstract void insertAndRollBack(int id) throws Exception;
 
+    /** Sets the {@code name} of one row, and commits. */
     protected abstract void rename(int id, String name) throws Exception;
 
+    /** Deletes one row, and commits. */
     protected abstract void delete(int id) throws Exception;
 
     /** Adds a text column {@code note}, and then sets it in one row. */

@@ -69,6 +69,7 @@ public final class TestSource implements ChangeSource {
         commit(List.of(new Step.Alter(asSent(schema))));
     }
 
+    /** Opens a transaction, which is seen only once it is committed. */
     public TestTransaction begin() {
         return new TestTransaction(this);
     }

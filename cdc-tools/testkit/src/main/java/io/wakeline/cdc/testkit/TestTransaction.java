@@ -21,6 +21,7 @@ public final class TestTransaction {
         this.source = source;
     }
 
+    /** Adds a row, with a value for each column. */
     public TestTransaction insert(String table, @Nullable Object... values) {
         return write(table, null, row(table, values));
     }
@@ -36,10 +37,12 @@ public final class TestTransaction {
         return write(table, key(table, oldKey.toArray()), row(table, values));
     }
 
+    /** Removes the row that has this key. */
     public TestTransaction delete(String table, Object... key) {
         return write(table, key(table, key), null);
     }
 
+    /** Removes every row of the table. */
     public TestTransaction truncate(String table) {
         return add(new Step.Truncate(TableName.parse(table)));
     }
@@ -50,6 +53,7 @@ public final class TestTransaction {
         source.commit(steps);
     }
 
+    /** Ends it with no trace in the source. */
     public void rollback() {
         end();
     }

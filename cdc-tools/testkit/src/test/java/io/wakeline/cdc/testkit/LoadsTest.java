@@ -199,7 +199,7 @@ class LoadsTest {
         try (Publisher publisher =
                 Publisher.builder(direct).name("one").sink(new RecordingSink()).start()) {
             await().until(() -> publisher.status().loads().stream().anyMatch(load -> load.rows() > 0));
-            direct.cancelLoad("one", TABLE);
+            Publisher.builder(direct).name("one").cancelLoad(TABLE);
             assertThatThrownBy(() -> publisher.awaitCaughtUp(PATIENCE)).hasMessageContaining("its load was cancelled");
         }
     }
@@ -336,7 +336,7 @@ class LoadsTest {
         try (Publisher publisher =
                 Publisher.builder(direct).name("one").sink(sink).start()) {
             await().until(() -> !sink.changes().isEmpty());
-            direct.cancelLoad("one", TABLE);
+            Publisher.builder(direct).name("one").cancelLoad(TABLE);
             await().untilAsserted(() ->
                     assertThat(tableAlarms()).singleElement().asString().contains("Instance one", TABLE, "cancelled"));
         }

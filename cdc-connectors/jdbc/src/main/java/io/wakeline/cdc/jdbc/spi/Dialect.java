@@ -47,8 +47,8 @@ public interface Dialect {
     /** Ends every other connection that has this writer's mark, and with it the locks that it holds. */
     default void evict(Connection connection, String writer) throws SQLException {}
 
-    /** What a source would give as this database's {@linkplain Survey#identity identity}. */
-    default List<String> identity(Connection connection) throws SQLException {
+    /** What a source would give as this database's {@linkplain Survey#fingerprint fingerprint}. */
+    default List<String> fingerprint(Connection connection) throws SQLException {
         return List.of();
     }
 
@@ -63,6 +63,7 @@ public interface Dialect {
     /** Whether DDL can be rolled back. If not, it runs on a second connection, between transactions. */
     boolean hasTransactionalDdl();
 
+    /** A name as SQL takes it, whatever characters it has. By default it is in double quotes. */
     default String quote(String identifier) {
         return '"' + identifier.replace("\"", "\"\"") + '"';
     }
@@ -72,6 +73,7 @@ public interface Dialect {
         return quote(table.schema()) + "." + quote(table.name());
     }
 
+    /** Creates a schema, unless it exists. */
     void createSchema(Connection connection, String schema) throws SQLException;
 
     /** Empty if the table does not exist. */

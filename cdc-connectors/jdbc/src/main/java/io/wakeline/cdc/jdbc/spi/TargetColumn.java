@@ -11,6 +11,7 @@ import io.wakeline.cdc.ColumnType;
  * @param required whether an insert that gives it no value fails
  */
 public record TargetColumn(String name, ColumnType type, boolean generated, boolean insertOnly, boolean required) {
+    /** A column that needs no value, and that an update may set. */
     public TargetColumn(String name, ColumnType type, boolean generated) {
         this(name, type, generated, false, false);
     }

@@ -14,6 +14,7 @@ import java.util.Optional;
 public record TargetTable(
         String name, String only, List<TargetColumn> columns, int uniqueIndexes, List<String> interference) {
 
+    /** The column that takes a source's column of this name. Empty if there is none. */
     public Optional<TargetColumn> column(String columnName) {
         return columns.stream()
                 .filter(column -> column.name().equals(columnName))

@@ -53,7 +53,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     }
 
     private final InstanceSettings settings;
-    private final PublisherProgress progress;
+    private final InstanceProgress progress;
     private final SkipFiles files;
     private final @Nullable DeadLetters letters;
     private final List<Pass> pending = new ArrayList<>();
@@ -64,7 +64,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     private final Map<Position, TableName> loaded = new HashMap<>();
     private @Nullable SinkContext context;
 
-    BadChanges(InstanceSettings settings, PublisherProgress progress) {
+    BadChanges(InstanceSettings settings, InstanceProgress progress) {
         this.settings = settings;
         this.progress = progress;
         this.files = new SkipFiles(settings.folder().path());

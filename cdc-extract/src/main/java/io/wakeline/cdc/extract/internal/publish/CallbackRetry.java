@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
  * Gives a callback one loaded row until it takes it. Going back to the last commit would repeat the whole chunk, and a
  * callback that fails now and then would never get to its end.
  */
-record CallbackRetry(InstanceSettings settings, SinkContext context, PublisherProgress progress) {
+record CallbackRetry(InstanceSettings settings, SinkContext context, InstanceProgress progress) {
     private static final Logger LOG = LoggerFactory.getLogger(CallbackRetry.class);
 
     /** Throws the last failure if the publisher is closed meanwhile. */

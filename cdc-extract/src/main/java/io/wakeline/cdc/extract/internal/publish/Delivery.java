@@ -42,7 +42,7 @@ public final class Delivery implements Runnable {
     private final String name;
     private final ChangeSink sink;
     private final Tenure tenure;
-    private final PublisherProgress progress;
+    private final InstanceProgress progress;
     private final BadChanges badChanges;
     private final Backoff backoff = new Backoff();
     private @Nullable DeliveryLoop failedLoop;
@@ -55,7 +55,7 @@ public final class Delivery implements Runnable {
     private boolean hadFailed;
     private Checkpoint reached = Checkpoint.START;
 
-    public Delivery(InstanceSettings settings, Tenure tenure, PublisherProgress progress) {
+    public Delivery(InstanceSettings settings, Tenure tenure, InstanceProgress progress) {
         this.settings = settings;
         this.name = settings.name();
         this.sink = settings.sink();

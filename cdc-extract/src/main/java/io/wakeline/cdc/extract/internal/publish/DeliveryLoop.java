@@ -33,7 +33,7 @@ final class DeliveryLoop {
 
     private final FeedReader feed;
     private final ConsumerTables tables;
-    private final PublisherProgress progress;
+    private final InstanceProgress progress;
     private final Consumer<Checkpoint> onCommit;
     private final BadChanges badChanges;
     private final EntryDelivery entries;
@@ -57,7 +57,7 @@ final class DeliveryLoop {
             SinkContext context,
             FeedReader feed,
             ConsumerTables tables,
-            PublisherProgress progress,
+            InstanceProgress progress,
             BadChanges badChanges,
             Tenure tenure,
             Checkpoint committed,
@@ -83,8 +83,8 @@ final class DeliveryLoop {
         }
         while (!progress.isStopping() && !isPast(lastTransaction)) {
             requireTenure();
-            if (progress.requested() > awaited && barrier == null && lastTransaction == Long.MAX_VALUE) {
-                awaited = progress.requested();
+            if (progress.requestedBarrier() > awaited && barrier == null && lastTransaction == Long.MAX_VALUE) {
+                awaited = progress.requestedBarrier();
                 feed.takeRequests();
                 barrier = feed.source().barrier();
             }

@@ -28,7 +28,7 @@ final class EntryDelivery {
     private final SinkContext context;
     private final FeedReader feed;
     private final BadChanges badChanges;
-    private final PublisherProgress progress;
+    private final InstanceProgress progress;
     private final Consumer<LogEntry> beforeWrite;
     private final boolean callback;
 
@@ -37,7 +37,7 @@ final class EntryDelivery {
             SinkContext context,
             FeedReader feed,
             BadChanges badChanges,
-            PublisherProgress progress,
+            InstanceProgress progress,
             Consumer<LogEntry> beforeWrite) {
         this.settings = settings;
         this.sink = settings.sink();

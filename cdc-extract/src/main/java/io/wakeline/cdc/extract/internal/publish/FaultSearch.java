@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Finds which transaction, and which change of it, a delivery has failed of. */
-record FaultSearch(InstanceSettings settings, BadChanges badChanges, PublisherProgress progress, Delivery delivery) {
+record FaultSearch(InstanceSettings settings, BadChanges badChanges, InstanceProgress progress, Delivery delivery) {
     /** How often the search bears with a sink that asks to be opened again. */
     private static final int RETRIES = 5;
 

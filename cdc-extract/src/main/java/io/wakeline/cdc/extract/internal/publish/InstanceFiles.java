@@ -101,7 +101,7 @@ public record InstanceFiles(
         }
         try (ConsumerHold hold = origin.holdToDrop(name)) {
             if (origin instanceof DirectOrigin direct) {
-                direct.capture().source().drop(direct.identity(name));
+                direct.capture().source().drop(direct.logId(name));
             }
             DurableFiles.deleteTree(folder);
             return true;

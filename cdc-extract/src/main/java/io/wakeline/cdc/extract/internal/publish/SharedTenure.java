@@ -60,7 +60,7 @@ public final class SharedTenure implements Tenure {
     public SharedTenure(String name, DirectOrigin origin) {
         this.name = name;
         this.folder = origin.directory(name);
-        this.log = origin.identity(name);
+        this.log = origin.logId(name);
         this.lease = origin.capture().source().lease(log);
         this.store = origin.sharing().orElseThrow().store();
         this.archive = new FolderArchive(folder);

@@ -24,7 +24,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * A source that is read with no log in between. The folder keeps each consumer's identity and checkpoint, unless the
+ * A source that is read with no log in between. The folder keeps each consumer's log id and checkpoint, unless the
  * consumers are shared among processes.
  */
 public record DirectOrigin(Path folder, DirectCapture capture, Optional<Sharing> sharing) implements Origin {
@@ -48,7 +48,7 @@ public record DirectOrigin(Path folder, DirectCapture capture, Optional<Sharing>
 
     @Override
     public Optional<LogId> awaitIdentity(String name) {
-        return Optional.of(identity(name));
+        return Optional.of(logId(name));
     }
 
     @Override
@@ -78,7 +78,7 @@ public record DirectOrigin(Path folder, DirectCapture capture, Optional<Sharing>
         DirectCapture.Beginning usual =
                 pin(start) instanceof Start.End ? DirectCapture.Beginning.WITHOUT_LOAD : DirectCapture.Beginning.USUAL;
         return capture.open(
-                identity(name),
+                logId(name),
                 checkpoint.orElse(Checkpoint.START),
                 directory(name),
                 reloadsAll ? DirectCapture.Beginning.RELOAD_ALL : usual);
@@ -87,12 +87,12 @@ public record DirectOrigin(Path folder, DirectCapture capture, Optional<Sharing>
     /** Empty for a consumer that has never run and has none yet. */
     public Optional<LogId> knownIdentity(String name) {
         return sharing.isPresent() || Files.exists(directory(name).resolve("identity"))
-                ? Optional.of(identity(name))
+                ? Optional.of(logId(name))
                 : Optional.empty();
     }
 
     /** It is durable before the source creates anything under it. */
-    public LogId identity(String name) {
+    public LogId logId(String name) {
         if (sharing.isPresent()) {
             return new LogId(Hashing.sha256()
                     .hashString(sharing.get().name() + "/" + name, UTF_8)

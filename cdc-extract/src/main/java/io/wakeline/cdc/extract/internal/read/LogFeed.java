@@ -118,8 +118,8 @@ final class LogFeed implements Feed {
     }
 
     @Override
-    public boolean captures(List<String> identity, TableName table) {
-        return reader != null && reader.state().captures(identity, table);
+    public boolean captures(List<String> fingerprint, TableName table) {
+        return reader != null && reader.state().captures(fingerprint, table);
     }
 
     @Override

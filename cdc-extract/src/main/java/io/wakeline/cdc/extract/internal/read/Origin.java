@@ -34,7 +34,7 @@ public interface Origin {
         return Optional.empty();
     }
 
-    /** The identity that the consumer's positions carry. Waits one slice, and is empty if there is none yet. */
+    /** The log id that the consumer's positions carry. Waits one slice, and is empty if there is none yet. */
     Optional<LogId> awaitIdentity(String name);
 
     /** The tables that the consumer would meet now. */

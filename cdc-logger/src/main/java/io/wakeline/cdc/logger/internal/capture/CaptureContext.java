@@ -33,17 +33,17 @@ final class CaptureContext implements SourceContext {
     @Override
     public Optional<SourcePoint> resumeAfter() {
         return Optional.ofNullable(journal.sourcePosition())
-                .map(position -> new SourcePoint(position, journal.catalog().sourceState()));
+                .map(position -> new SourcePoint(position, journal.manifest().sourceState()));
     }
 
     @Override
     public byte[] formerState() {
-        return journal.catalog().sourceState().clone();
+        return journal.manifest().sourceState().clone();
     }
 
     @Override
     public Map<String, byte[]> stateParts() {
-        return Map.copyOf(Maps.transformValues(journal.catalog().sourceParts().toMap(), byte[]::clone));
+        return Map.copyOf(Maps.transformValues(journal.manifest().sourceParts().toMap(), byte[]::clone));
     }
 
     @Override

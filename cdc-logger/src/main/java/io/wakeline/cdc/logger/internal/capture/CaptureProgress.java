@@ -1,12 +1,11 @@
 package io.wakeline.cdc.logger.internal.capture;
 
-import static java.util.Objects.requireNonNull;
-
 import io.wakeline.cdc.LoadStatus;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.status.Counts;
+import io.wakeline.cdc.internal.status.StageProgress;
 import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.spi.Deadline;
@@ -16,20 +15,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that the capture thread shares with other threads: its status, and the requests and waits of callers. */
-public final class CaptureProgress {
-    private final Guarded lock = new Guarded();
-    private LoggerStatus.State state = LoggerStatus.State.STARTING;
+public final class CaptureProgress extends StageProgress<LoggerStatus.State> {
     private List<String> problems = List.of();
-    private @Nullable WakelineException error;
+
     private Optional<String> pause = Optional.empty();
-    private long confirmedBarrier;
-    private final AtomicLong requestedBarrier = new AtomicLong();
-    private volatile boolean stopping;
 
     private OptionalLong retainedBytes = OptionalLong.empty();
     private List<LoadStatus> loads = List.of();
@@ -37,6 +30,10 @@ public final class CaptureProgress {
     private volatile long contactMillis = System.currentTimeMillis();
     /** The commit time that capture has reached while it is busy; null while there is nothing more to read. */
     private volatile @Nullable Instant reached;
+
+    public CaptureProgress() {
+        super(LoggerStatus.State.STARTING, LoggerStatus.State.STOPPED, LoggerStatus.State.FAILED);
+    }
 
     StageReport report(Counts counts) {
         try (Guarded.Held held = lock.enter()) {
@@ -89,18 +86,15 @@ public final class CaptureProgress {
 
     public LoggerStatus status() {
         try (Guarded.Held held = lock.enter()) {
-            return pause.isPresent() && error == null && !hasEnded()
+            return pause.isPresent() && error().isEmpty() && !hasEnded()
                     ? new LoggerStatus(LoggerStatus.State.PAUSED, problems, pause.map(WakelineException::new), loads)
-                    : new LoggerStatus(state, problems, Optional.ofNullable(error), loads);
+                    : new LoggerStatus(state(), problems, error(), loads);
         }
     }
 
     public void awaitCaughtUp(Duration timeout) {
         try (Guarded.Held held = lock.enter()) {
-            long barrier = requestBarrier();
-            lock.await(Deadline.after(timeout), () -> confirmedBarrier >= barrier || hasEnded());
-            throwIfFailed();
-            if (confirmedBarrier < barrier) {
+            if (!awaitBarrier(timeout)) {
                 throw new WakelineException(
                         hasEnded()
                                 ? "The logger was closed before it caught up"
@@ -122,33 +116,13 @@ public final class CaptureProgress {
         }
     }
 
-    public long requestBarrier() {
-        return requestedBarrier.incrementAndGet();
-    }
-
-    public boolean isConfirmed(long barrier) {
-        try (Guarded.Held held = lock.enter()) {
-            return confirmedBarrier >= barrier;
-        }
-    }
-
-    public void awaitEnd() {
-        try (Guarded.Held held = lock.enter()) {
-            lock.await(Deadline.never(), this::hasEnded);
-            throwIfFailed();
-        }
-    }
-
     void awaitStart() {
-        try (Guarded.Held held = lock.enter()) {
-            lock.await(Deadline.never(), () -> state != LoggerStatus.State.STARTING);
-            throwIfFailed();
-        }
+        await(Deadline.never(), () -> !isStarting());
     }
 
     boolean isStarting() {
         try (Guarded.Held held = lock.enter()) {
-            return state == LoggerStatus.State.STARTING;
+            return state() == LoggerStatus.State.STARTING;
         }
     }
 
@@ -159,51 +133,9 @@ public final class CaptureProgress {
         }
     }
 
-    void enter(LoggerStatus.State now, @Nullable WakelineException cause) {
-        try (Guarded.Held held = lock.enter()) {
-            state = now;
-            error = cause;
-        }
-    }
-
     void pausedBy(Optional<String> reason) {
         try (Guarded.Held held = lock.enter()) {
             pause = reason;
-        }
-    }
-
-    long requestedBarrier() {
-        return requestedBarrier.get();
-    }
-
-    void confirmBarrier(long id) {
-        try (Guarded.Held held = lock.enter()) {
-            confirmedBarrier = id;
-        }
-    }
-
-    boolean isStopping() {
-        return stopping;
-    }
-
-    void stop() {
-        try (Guarded.Held held = lock.enter()) {
-            stopping = true;
-        }
-    }
-
-    /** Waits, unless the logger is being closed. */
-    void pause(Duration duration) {
-        lock.await(Deadline.after(duration), () -> stopping);
-    }
-
-    private boolean hasEnded() {
-        return state == LoggerStatus.State.STOPPED || state == LoggerStatus.State.FAILED;
-    }
-
-    private void throwIfFailed() {
-        if (state == LoggerStatus.State.FAILED) {
-            throw requireNonNull(error);
         }
     }
 }

@@ -137,8 +137,8 @@ final class Findings {
         return warnings;
     }
 
-    List<String> identity() {
-        return survey.identity();
+    List<String> fingerprint() {
+        return survey.fingerprint();
     }
 
     Preview preview(LogId log) {
@@ -195,7 +195,7 @@ final class Findings {
                 log,
                 problems,
                 List.copyOf(registered.values()),
-                (identity, table) -> !Collections.disjoint(identity, identity())
+                (fingerprint, table) -> !Collections.disjoint(fingerprint, fingerprint())
                         && registrations.admit(table).isPresent());
     }
 

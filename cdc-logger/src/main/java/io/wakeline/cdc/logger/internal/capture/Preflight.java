@@ -7,7 +7,7 @@ import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.internal.direct.DirectJournal;
 import io.wakeline.cdc.logger.internal.direct.DirectPoint;
-import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.registration.Registrations;
 import io.wakeline.cdc.logger.internal.store.Commit;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
@@ -20,7 +20,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
-/** Surveys the source as a first start would, against a copy of the catalog that goes nowhere. */
+/** Surveys the source as a first start would, against a copy of the manifest that goes nowhere. */
 public final class Preflight {
     private Preflight() {}
 
@@ -29,13 +29,13 @@ public final class Preflight {
         Optional<Commit> commit = ChangeLog.open(directory.root()).state().map(state -> directory.requireCommit());
         return of(
                 commit.map(found -> found.record().log()).orElseGet(LogId::random),
-                commit.map(Commit::catalog).orElseGet(Catalog::empty),
+                commit.map(Commit::manifest).orElseGet(Manifest::empty),
                 settings);
     }
 
-    public static Preview of(LogId log, Catalog catalog, CaptureSettings settings) {
+    public static Preview of(LogId log, Manifest manifest, CaptureSettings settings) {
         DirectJournal nowhere =
-                new DirectJournal(log, new DirectPoint(0, null, catalog, Instant.EPOCH, 0), Path.of(""), null);
+                new DirectJournal(log, new DirectPoint(0, null, manifest, Instant.EPOCH, 0), Path.of(""), null);
         CapturedTables tables = new EntryWriter(nowhere, settings.groups()).tables();
         if (!settings.registrations().isEmpty()) {
             tables.configure(settings);
@@ -45,10 +45,10 @@ public final class Preflight {
         }
     }
 
-    /** Whether the database that has this identity is a catalog's source, and a registration takes this table of it. */
-    public static boolean captures(Catalog catalog, List<String> identity, TableName table) {
-        return !Collections.disjoint(identity, catalog.sourceIdentity())
-                && new Registrations(catalog.registrations(), GroupDefinitions.none())
+    /** Whether the database that has this fingerprint is a manifest's source, and a registration takes this table of it. */
+    public static boolean captures(Manifest manifest, List<String> fingerprint, TableName table) {
+        return !Collections.disjoint(fingerprint, manifest.sourceFingerprint())
+                && new Registrations(manifest.registrations(), GroupDefinitions.none())
                         .admit(table)
                         .isPresent();
     }

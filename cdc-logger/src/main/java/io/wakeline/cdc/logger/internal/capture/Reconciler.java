@@ -12,7 +12,7 @@ import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.TableState;
-import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.load.DueLoad;
 import io.wakeline.cdc.logger.internal.load.Schedule;
 import io.wakeline.cdc.logger.internal.registration.Admission;
@@ -57,12 +57,12 @@ final class Reconciler {
     /** Checks everything before the source creates anything, and refuses if any registered table is unfit. */
     Outcome firstStart(SourceSession session, ChangeWriter recorder) {
         Findings findings = new Findings(session, tables, settings);
-        boolean afterGap = !tables.all().isEmpty() || out.journal().catalog().sourceState().length > 0;
+        boolean afterGap = !tables.all().isEmpty() || out.journal().manifest().sourceState().length > 0;
         refuseIfAny(
                 findings,
                 Stream.concat(findings.ofSource().stream(), afterGap ? Stream.empty() : findings.ofTables().stream())
                         .toList());
-        identify(findings.identity(), session.name());
+        identify(findings.fingerprint(), session.name());
         out.wholeRows().keepAlso(findings.relaying());
         session.follow(findings.fit().keySet(), recorder);
         findings.fit().values().stream()
@@ -78,7 +78,7 @@ final class Reconciler {
     Outcome reconcile(SourceSession session, ChangeWriter recorder) {
         Findings findings = new Findings(session, tables, settings);
         refuseIfAny(findings, findings.ofSource());
-        identify(findings.identity(), session.name());
+        identify(findings.fingerprint(), session.name());
         out.wholeRows().keepAlso(findings.relaying());
         tables.all().forEach(table -> out.wholeRows().review(table.name()));
         tables.all().forEach(table -> review(table, findings));
@@ -143,10 +143,10 @@ final class Reconciler {
         }
     }
 
-    private void identify(List<String> identity, SourceName name) {
-        Catalog catalog = out.journal().catalog();
-        if (!identity.equals(catalog.sourceIdentity()) || !name.equals(catalog.sourceName())) {
-            out.journal().catalog(catalog.withSource(identity, name));
+    private void identify(List<String> fingerprint, SourceName name) {
+        Manifest manifest = out.journal().manifest();
+        if (!fingerprint.equals(manifest.sourceFingerprint()) || !name.equals(manifest.sourceName())) {
+            out.journal().manifest(manifest.withSource(fingerprint, name));
         }
     }
 

@@ -174,7 +174,7 @@ final class SessionLoop implements AutoCloseable {
     }
 
     private void acknowledge() {
-        byte[] durable = journal.durablePosition();
+        byte[] durable = journal.durableSourcePosition();
         if (durable != null && !Arrays.equals(durable, acknowledged)) {
             acknowledged = durable;
             session.acknowledge(durable.clone());

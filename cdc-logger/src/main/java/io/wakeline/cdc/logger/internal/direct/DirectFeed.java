@@ -164,17 +164,17 @@ public final class DirectFeed implements Feed {
 
     @Override
     public SourceName sourceName() {
-        return point.catalog().sourceName();
+        return point.manifest().sourceName();
     }
 
     @Override
-    public boolean captures(List<String> identity, TableName table) {
-        return Preflight.captures(point.catalog(), identity, table);
+    public boolean captures(List<String> fingerprint, TableName table) {
+        return Preflight.captures(point.manifest(), fingerprint, table);
     }
 
     @Override
     public List<LoggedTable> tables() {
-        return point.catalog().tables().values();
+        return point.manifest().tables().values();
     }
 
     @Override

@@ -9,7 +9,7 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.internal.capture.Upkeep;
-import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.LoadRequests;
@@ -56,7 +56,7 @@ public final class DirectJournal implements Journal {
 
     // The capture thread's.
     private DirectPoint point;
-    private Catalog catalog;
+    private Manifest manifest;
     private List<Item> batch = new ArrayList<>();
     private long batchBytes;
     private long nextIndex;
@@ -77,7 +77,7 @@ public final class DirectJournal implements Journal {
         this.held = held;
         this.log = log;
         this.point = start;
-        this.catalog = start.catalog();
+        this.manifest = start.manifest();
         this.committed = start.sourcePosition();
         this.resumed = committed != null;
     }
@@ -136,23 +136,23 @@ public final class DirectJournal implements Journal {
     }
 
     @Override
-    public Catalog catalog() {
-        return catalog;
+    public Manifest manifest() {
+        return manifest;
     }
 
     @Override
-    public void catalog(Catalog changed) {
+    public void manifest(Manifest changed) {
         if (point.splitSteps() > 0
                 && !(changed.registrations()
                                 .definitions()
-                                .equals(catalog.registrations().definitions())
+                                .equals(manifest.registrations().definitions())
                         && changed.registrations()
                                 .excludes()
-                                .equals(catalog.registrations().excludes()))) {
+                                .equals(manifest.registrations().excludes()))) {
             throw new ConfigurationException(
                     "This consumer stopped inside a transaction. Let it finish that with the tables that it had, and change them then");
         }
-        catalog = changed;
+        manifest = changed;
     }
 
     @Override
@@ -161,7 +161,7 @@ public final class DirectJournal implements Journal {
     }
 
     @Override
-    public byte @Nullable [] durablePosition() {
+    public byte @Nullable [] durableSourcePosition() {
         return committed;
     }
 
@@ -232,7 +232,7 @@ public final class DirectJournal implements Journal {
         point = new DirectPoint(
                 point.transaction() + Long.signum(nextIndex),
                 position,
-                catalog,
+                manifest,
                 point.splitTime(),
                 skipped ? 0 : point.splitSteps());
         batch.add(new Item.Boundary(point));

@@ -12,8 +12,8 @@ import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableState;
-import io.wakeline.cdc.logger.internal.format.Catalog;
-import io.wakeline.cdc.logger.internal.format.CatalogCodec;
+import io.wakeline.cdc.logger.internal.format.Manifest;
+import io.wakeline.cdc.logger.internal.format.ManifestCodec;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.io.FormatVersion;
 import java.time.Instant;
@@ -23,11 +23,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a checkpoint carries in direct mode, where no log remembers it: the source's position and the catalog, as of the
+ * What a checkpoint carries in direct mode, where no log remembers it: the source's position and the manifest, as of the
  * last whole transaction.
  *
  * <pre>
- * u8 format version, bytes source position, bytes catalog, signed split time, varint split steps
+ * u8 format version, bytes source position, bytes manifest, signed split time, varint split steps
  * </pre>
  *
  * @param splitSteps how many halves of the changes of the transaction that committed at {@code splitTime} the consumer has
@@ -35,13 +35,13 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
 public record DirectPoint(
-        long transaction, byte @Nullable [] sourcePosition, Catalog catalog, Instant splitTime, long splitSteps) {
+        long transaction, byte @Nullable [] sourcePosition, Manifest manifest, Instant splitTime, long splitSteps) {
     private static final FormatVersion VERSION = new FormatVersion(2);
 
     public static DirectPoint of(Checkpoint checkpoint, LogId log) {
         Position position = checkpoint.position().orElse(null);
         if (position == null) {
-            return new DirectPoint(0, null, Catalog.empty(), Instant.EPOCH, 0);
+            return new DirectPoint(0, null, Manifest.empty(), Instant.EPOCH, 0);
         }
         if (!position.log().equals(log) || checkpoint.source().length == 0) {
             throw new GapException("The checkpoint at " + position + " is not from this consumer's own stream, " + log);
@@ -52,7 +52,7 @@ public record DirectPoint(
         return new DirectPoint(
                 position.transaction(),
                 in.readSized(),
-                CatalogCodec.decode(Catalog.empty(), in.readSized(), log, 0, "The checkpoint", 0),
+                ManifestCodec.decode(Manifest.empty(), in.readSized(), log, 0, "The checkpoint", 0),
                 Micros.toInstant(in.readSigned()),
                 in.readVarint() * (version == 1 ? 2 : 1));
     }
@@ -61,7 +61,7 @@ public record DirectPoint(
         ByteWriter out = new ByteWriter();
         VERSION.write(out);
         out.writeSized(requireNonNull(sourcePosition));
-        out.writeSized(CatalogCodec.encode(Catalog.empty(), catalog, position.log(), 0));
+        out.writeSized(ManifestCodec.encode(Manifest.empty(), manifest, position.log(), 0));
         out.writeSigned(Micros.of(splitTime));
         out.writeVarint(splitSteps);
         return Checkpoint.at(position, out.toByteArray());
@@ -74,7 +74,7 @@ public record DirectPoint(
                 : new DirectPoint(
                         transaction,
                         sourcePosition,
-                        catalog,
+                        manifest,
                         committedAt,
                         Math.max(steps, isSplit(committedAt) ? splitSteps : 0));
     }
@@ -82,10 +82,10 @@ public record DirectPoint(
     /** The same point, for a consumer that has part of a chunk of these tables. No cursor can say which part. */
     DirectPoint insideChunks(Set<TableName> tables) {
         List<LoggedTable> interrupted = tables.stream()
-                .flatMap(name -> Stream.ofNullable(catalog.tables().get(name)))
+                .flatMap(name -> Stream.ofNullable(manifest.tables().get(name)))
                 .map(table -> table.with(new TableState.Doubted(LoadCause.INTERRUPTED)))
                 .toList();
-        return new DirectPoint(transaction, sourcePosition, catalog.withTables(interrupted), splitTime, splitSteps);
+        return new DirectPoint(transaction, sourcePosition, manifest.withTables(interrupted), splitTime, splitSteps);
     }
 
     boolean isSplit(Instant committedAt) {

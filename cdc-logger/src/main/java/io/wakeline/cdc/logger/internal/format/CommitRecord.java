@@ -11,13 +11,13 @@ import java.util.Optional;
  * The record whose durable write is the log's single commit point.
  *
  * <pre>
- * u32 CRC32C, u32 length, u8 format version, u64 log, varint sequence, varint catalog generation,
- * from version 2: varint catalog base, varint catalog length,
+ * u32 CRC32C, u32 length, u8 format version, u64 log, varint sequence, varint manifest generation,
+ * from version 2: varint manifest base, varint manifest length,
  * varint transaction, signed log time, u8 has position, [bytes source position],
  * list of: varint segment, varint length
  * </pre>
  */
-public record CommitRecord(LogId log, long sequence, CatalogPlace catalog, LogEnd end) {
+public record CommitRecord(LogId log, long sequence, ManifestPlace manifest, LogEnd end) {
     private static final FormatVersion VERSION = new FormatVersion(2);
 
     public byte[] encode() {
@@ -25,9 +25,9 @@ public record CommitRecord(LogId log, long sequence, CatalogPlace catalog, LogEn
             VERSION.write(out);
             out.writeLong(log.value());
             out.writeVarint(sequence);
-            out.writeVarint(catalog.generation());
-            out.writeVarint(catalog.base());
-            out.writeVarint(catalog.length());
+            out.writeVarint(manifest.generation());
+            out.writeVarint(manifest.base());
+            out.writeVarint(manifest.length());
             out.writeVarint(end.transaction());
             out.writeSigned(end.logTime());
             byte[] position = end.sourcePosition();
@@ -50,8 +50,8 @@ public record CommitRecord(LogId log, long sequence, CatalogPlace catalog, LogEn
                     new LogId(in.readLong()),
                     in.readVarint(),
                     version == 1
-                            ? new CatalogPlace(in.readVarint(), 0, 0)
-                            : new CatalogPlace(in.readVarint(), in.readVarint(), in.readVarint()),
+                            ? new ManifestPlace(in.readVarint(), 0, 0)
+                            : new ManifestPlace(in.readVarint(), in.readVarint(), in.readVarint()),
                     new LogEnd(
                             in.readVarint(),
                             in.readSigned(),

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * Where a log ends, between two transactions.
  *
  * @param sourcePosition null until the source has committed one
- * @param extents for each group of the catalog, where its files end
+ * @param extents for each group of the manifest, where its files end
  */
 @SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
 public record LogEnd(long transaction, long logTime, byte @Nullable [] sourcePosition, List<Extent> extents) {

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param statuses by name, for each registration that has moved
  * @param tables the tables that the registrations have matched at the source
- * @param excludes the tables that no registration captures; the {@link Catalog} stores them
+ * @param excludes the tables that no registration captures; the {@link Manifest} stores them
  */
 public record RegistrationBook(
         List<Definition> definitions,

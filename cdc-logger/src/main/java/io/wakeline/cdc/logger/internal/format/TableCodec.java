@@ -37,7 +37,7 @@ import java.util.Set;
  *       4 stored (text key)
  * </pre>
  *
- * Before version 3 of the catalog, the first line was followed only by a sentence that said why the table was stale.
+ * Before version 3 of the manifest, the first line was followed only by a sentence that said why the table was stale.
  */
 final class TableCodec {
     private static final List<Class<? extends TableState>> STATES = List.of(

@@ -1,10 +1,10 @@
 package io.wakeline.cdc.logger.internal.store;
 
 import io.wakeline.cdc.logger.LogDamageException;
-import io.wakeline.cdc.logger.internal.format.Catalog;
-import io.wakeline.cdc.logger.internal.format.CatalogCodec;
-import io.wakeline.cdc.logger.internal.format.CatalogPlace;
 import io.wakeline.cdc.logger.internal.format.CommitRecord;
+import io.wakeline.cdc.logger.internal.format.Manifest;
+import io.wakeline.cdc.logger.internal.format.ManifestCodec;
+import io.wakeline.cdc.logger.internal.format.ManifestPlace;
 import io.wakeline.cdc.logger.internal.format.Mark;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class CommitReader {
     private CommitReader() {}
 
-    /** Null if there is no log. The catalog of the commit that the caller knows is reused if it still holds. */
+    /** Null if there is no log. The manifest of the commit that the caller knows is reused if it still holds. */
     static @Nullable Commit read(LogDirectory directory, @Nullable Commit known) throws IOException {
         byte[] mark = bytesOf(directory.mark());
         while (true) {
@@ -61,25 +61,25 @@ final class CommitReader {
             // Either its sync is under way, or a crash lost the mark. It may be shown only once it is durable.
             DurableFiles.sync(directory.commitSlot(newest.sequence()));
         }
-        return new Commit(newest, catalogOf(newest, directory, known));
+        return new Commit(newest, manifestOf(newest, directory, known));
     }
 
-    private static Catalog catalogOf(CommitRecord record, LogDirectory directory, @Nullable Commit known)
+    private static Manifest manifestOf(CommitRecord record, LogDirectory directory, @Nullable Commit known)
             throws IOException {
-        CatalogPlace place = record.catalog();
-        Catalog from = Catalog.empty();
+        ManifestPlace place = record.manifest();
+        Manifest from = Manifest.empty();
         long offset = 0;
         if (known != null && known.record().log().equals(record.log())) {
-            if (place.equals(known.record().catalog())) {
-                return known.catalog();
-            } else if (place.continues(known.record().catalog())) {
-                from = known.catalog();
-                offset = known.record().catalog().length();
+            if (place.equals(known.record().manifest())) {
+                return known.manifest();
+            } else if (place.continues(known.record().manifest())) {
+                from = known.manifest();
+                offset = known.record().manifest().length();
             }
         }
-        Path file = directory.catalog(place.generation());
+        Path file = directory.manifest(place.generation());
         byte[] bytes = place.length() == 0 ? bytesOf(file) : bytesOf(file, offset, place.length());
-        return CatalogCodec.decode(from, bytes, record.log(), place.generation(), file, offset);
+        return ManifestCodec.decode(from, bytes, record.log(), place.generation(), file, offset);
     }
 
     /** What the file lacks reads as zeros, which fail their checksum. */
@@ -96,8 +96,8 @@ final class CommitReader {
     /** Whether all that is here can be left from a first commit that never completed. */
     private static boolean isUnborn(LogDirectory directory) throws IOException {
         return DurableFiles.list(directory.root()).stream()
-                .noneMatch(file -> String.valueOf(file.getFileName()).startsWith(LogDirectory.CATALOG_PREFIX)
-                        && !file.equals(directory.catalog(1)));
+                .noneMatch(file -> String.valueOf(file.getFileName()).startsWith(LogDirectory.MANIFEST_PREFIX)
+                        && !file.equals(directory.manifest(1)));
     }
 
     static byte[] bytesOf(Path file) throws IOException {

@@ -3,11 +3,11 @@ package io.wakeline.cdc.logger.internal.store;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.LogId;
-import io.wakeline.cdc.logger.internal.format.Catalog;
-import io.wakeline.cdc.logger.internal.format.CatalogCodec;
-import io.wakeline.cdc.logger.internal.format.CatalogPlace;
 import io.wakeline.cdc.logger.internal.format.CommitRecord;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
+import io.wakeline.cdc.logger.internal.format.Manifest;
+import io.wakeline.cdc.logger.internal.format.ManifestCodec;
+import io.wakeline.cdc.logger.internal.format.ManifestPlace;
 import io.wakeline.cdc.logger.internal.format.Mark;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.Closeable;
@@ -34,13 +34,13 @@ final class CommitWriter implements Closeable {
     }
 
     /** After a failure this must not be called again: a sync that is retried can succeed with the data lost. */
-    @SuppressWarnings("ReferenceEquality") // A catalog is replaced whenever it changes.
-    Commit commit(LogEnd end, Catalog catalog, FileWork work) throws IOException {
+    @SuppressWarnings("ReferenceEquality") // A manifest is replaced whenever it changes.
+    Commit commit(LogEnd end, Manifest manifest, FileWork work) throws IOException {
         Commit before = last;
         long sequence = before == null ? 1 : before.record().sequence() + 1;
-        CatalogPlace place = before != null && before.catalog() == catalog && !work.rewritesCatalog
-                ? before.record().catalog()
-                : writeCatalog(catalog, work);
+        ManifestPlace place = before != null && before.manifest() == manifest && !work.rewritesManifest
+                ? before.record().manifest()
+                : writeManifest(manifest, work);
         if (channels.isEmpty()) {
             openFiles(work);
         }
@@ -53,7 +53,7 @@ final class CommitWriter implements Closeable {
             DurableFiles.syncDirectory(folder);
         }
         writeRecord(new CommitRecord(log, sequence, place, end));
-        last = new Commit(new CommitRecord(log, sequence, place, end), catalog);
+        last = new Commit(new CommitRecord(log, sequence, place, end), manifest);
         return last;
     }
 
@@ -64,23 +64,24 @@ final class CommitWriter implements Closeable {
         work.folders.add(directory.root());
     }
 
-    /** Adds what has changed to the catalog's file, or starts the next file. */
-    private CatalogPlace writeCatalog(Catalog catalog, FileWork work) throws IOException {
-        CatalogPlace place = last == null ? CatalogPlace.NONE : last.record().catalog();
-        byte[] bytes = CatalogCodec.encode(last == null ? catalog : last.catalog(), catalog, log, place.generation());
-        if (work.rewritesCatalog || !place.hasRoomFor(bytes.length)) {
-            work.obsolete.add(directory.catalog(place.generation()));
+    /** Adds what has changed to the manifest's file, or starts the next file. */
+    private ManifestPlace writeManifest(Manifest manifest, FileWork work) throws IOException {
+        ManifestPlace place = last == null ? ManifestPlace.NONE : last.record().manifest();
+        byte[] bytes =
+                ManifestCodec.encode(last == null ? manifest : last.manifest(), manifest, log, place.generation());
+        if (work.rewritesManifest || !place.hasRoomFor(bytes.length)) {
+            work.obsolete.add(directory.manifest(place.generation()));
             work.folders.add(directory.root());
-            bytes = CatalogCodec.encode(Catalog.empty(), catalog, log, place.generation() + 1);
-            place = new CatalogPlace(place.generation() + 1, bytes.length, 0);
+            bytes = ManifestCodec.encode(Manifest.empty(), manifest, log, place.generation() + 1);
+            place = new ManifestPlace(place.generation() + 1, bytes.length, 0);
         }
-        Path file = directory.catalog(place.generation());
+        Path file = directory.manifest(place.generation());
         try (FileChannel channel = DurableFiles.openForWriting(file)) {
             channel.truncate(place.length());
             DurableFiles.write(channel, place.length(), bytes, bytes.length);
         }
         work.written.add(file);
-        return new CatalogPlace(place.generation(), place.base(), place.length() + bytes.length);
+        return new ManifestPlace(place.generation(), place.base(), place.length() + bytes.length);
     }
 
     private void writeRecord(CommitRecord record) throws IOException {

@@ -3,8 +3,8 @@ package io.wakeline.cdc.logger.internal.store;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
-import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
+import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.spi.Deadline;
 import java.io.Closeable;
 import java.io.IOException;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * next commit. So an idle log commits at once and a busy one batches, with no timer. Its first failure is its last.
  */
 final class Committer implements Closeable {
-    private record Draft(LogEnd end, Catalog catalog, FileWork work) {}
+    private record Draft(LogEnd end, Manifest manifest, FileWork work) {}
 
     private final Guarded lock = new Guarded();
     private final LogDirectory directory;
@@ -35,14 +35,14 @@ final class Committer implements Closeable {
         thread.start();
     }
 
-    void submit(LogEnd end, Catalog catalog, FileWork work) {
+    void submit(LogEnd end, Manifest manifest, FileWork work) {
         try (Guarded.Held held = lock.enter()) {
             FileWork all = work;
             if (pending != null) {
                 all = pending.work();
                 all.addAll(work);
             }
-            pending = new Draft(end, catalog, all);
+            pending = new Draft(end, manifest, all);
             busy = true;
         }
     }
@@ -67,7 +67,7 @@ final class Committer implements Closeable {
     private void run() {
         try {
             for (Draft draft = take(); draft != null; draft = take()) {
-                live.publish(writer.commit(draft.end(), draft.catalog(), draft.work()));
+                live.publish(writer.commit(draft.end(), draft.manifest(), draft.work()));
                 draft.work().finish();
             }
         } catch (IOException broken) {

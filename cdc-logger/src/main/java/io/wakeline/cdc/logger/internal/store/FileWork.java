@@ -25,10 +25,10 @@ final class FileWork {
     /** Who waits for this commit. */
     final List<Runnable> listeners = new ArrayList<>();
 
-    boolean rewritesCatalog;
+    boolean rewritesManifest;
 
     void addAll(FileWork later) {
-        rewritesCatalog |= later.rewritesCatalog;
+        rewritesManifest |= later.rewritesManifest;
         written.addAll(later.written);
         folders.addAll(later.folders);
         indexes.addAll(later.indexes);

@@ -26,7 +26,7 @@ final class GroupCursor implements FrameCursor {
         this.log = log;
         this.files = files;
         Commit commit = log.lastSeen();
-        long low = commit.catalog().groups().get(files.group()).firstSegment();
+        long low = commit.manifest().groups().get(files.group()).firstSegment();
         long high = commit.extent(files.group()).segment();
         while (low < high) {
             long middle = (low + high + 1) >>> 1;

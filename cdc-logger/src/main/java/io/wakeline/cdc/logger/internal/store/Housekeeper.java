@@ -105,12 +105,12 @@ public final class Housekeeper {
         }
     }
 
-    /** Deletes every sealed segment that all named consumers have read, and the catalog's history with its cursors. */
+    /** Deletes every sealed segment that all named consumers have read, and the manifest's history with its cursors. */
     public void purge() {
         try {
             Holds holds = Holds.read(writer.directory(), writer.durable().state());
             delete(holds, holds.transaction(), candidate -> true);
-            writer.rewriteCatalog();
+            writer.rewriteManifest();
         } catch (IOException failure) {
             throw WakelineException.cannot("purge " + writer.directory().root(), failure);
         }
@@ -187,7 +187,7 @@ public final class Housekeeper {
     private Optional<Candidate> oldest() throws IOException {
         for (GroupWriter group : writer.groups()) {
             int number = group.files().group();
-            long first = writer.catalog().groups().get(number).firstSegment();
+            long first = writer.manifest().groups().get(number).firstSegment();
             Candidate known = candidates.get(number);
             if (first == group.header().segment()) {
                 candidates.remove(number);

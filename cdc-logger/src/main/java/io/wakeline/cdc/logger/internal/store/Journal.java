@@ -4,7 +4,7 @@ import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.logger.Audience;
-import io.wakeline.cdc.logger.internal.format.Catalog;
+import io.wakeline.cdc.logger.internal.format.Manifest;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Set;
@@ -14,16 +14,16 @@ import org.jspecify.annotations.Nullable;
 public interface Journal extends AutoCloseable {
     LogId log();
 
-    Catalog catalog();
+    Manifest manifest();
 
-    /** Changes the catalog. Inside a transaction, only in ways that may outlive its rollback. */
-    void catalog(Catalog changed);
+    /** Changes the manifest. Inside a transaction, only in ways that may outlive its rollback. */
+    void manifest(Manifest changed);
 
     /** As of the last whole transaction; null until the source has committed one. */
     byte @Nullable [] sourcePosition();
 
     /** What the source may be acknowledged up to. Throws if making things durable has failed. */
-    byte @Nullable [] durablePosition();
+    byte @Nullable [] durableSourcePosition();
 
     /** The latest commit time so far. */
     Instant time();
@@ -67,7 +67,7 @@ public interface Journal extends AutoCloseable {
     /** Submits, and waits for whatever the journal itself has to make durable. */
     void flush();
 
-    /** Whether a consumer may hold rows that the catalog does not account for, from a chunk that it never committed. */
+    /** Whether a consumer may hold rows that the manifest does not account for, from a chunk that it never committed. */
     default boolean mayHaveLeakedLoads() {
         return false;
     }

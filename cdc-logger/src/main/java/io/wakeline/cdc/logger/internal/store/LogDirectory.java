@@ -13,7 +13,7 @@ import java.util.Optional;
 
 /** Names the files in a log's directory. */
 public record LogDirectory(Path root) {
-    static final String CATALOG_PREFIX = "catalog-";
+    static final String MANIFEST_PREFIX = "catalog-";
 
     /** Takes the writer's lock, and creates the directory if need be. */
     public DirectoryLock lock() throws IOException {
@@ -50,8 +50,8 @@ public record LogDirectory(Path root) {
         return root.resolve("mark");
     }
 
-    Path catalog(long generation) {
-        return root.resolve(CATALOG_PREFIX + generation);
+    Path manifest(long generation) {
+        return root.resolve(MANIFEST_PREFIX + generation);
     }
 
     /** The row store's folder. */

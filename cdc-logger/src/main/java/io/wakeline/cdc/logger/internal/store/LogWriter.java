@@ -9,8 +9,8 @@ import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.Epoch;
 import io.wakeline.cdc.logger.LoggedGroup;
-import io.wakeline.cdc.logger.internal.format.Catalog;
 import io.wakeline.cdc.logger.internal.format.LogEnd;
+import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.format.SegmentHeader;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -39,7 +39,7 @@ public final class LogWriter implements Journal {
     private final int epoch = new SecureRandom().nextInt();
 
     // As of the last whole transaction.
-    private Catalog catalog;
+    private Manifest manifest;
     private long transaction;
     private long logTime;
     private byte @Nullable [] sourcePosition;
@@ -62,7 +62,7 @@ public final class LogWriter implements Journal {
             Recovery.check(directory, found);
         }
         LogEnd end = found == null ? LogEnd.empty() : found.record().end();
-        catalog = found == null ? Catalog.empty() : found.catalog();
+        manifest = found == null ? Manifest.empty() : found.manifest();
         transaction = end.transaction();
         logTime = end.logTime();
         sourcePosition = end.sourcePosition();
@@ -70,12 +70,12 @@ public final class LogWriter implements Journal {
         CommitWriter commits = new CommitWriter(directory, found);
         try {
             // This overwrites a record whose sync failed, before the data that it names is trimmed.
-            Commit commit = commits.commit(end, catalog, new FileWork());
+            Commit commit = commits.commit(end, manifest, new FileWork());
             Recovery.trim(directory, commit);
             for (int group = 0; group < end.extents().size(); group++) {
                 GroupFiles files = commit.files(directory, group);
                 groups.add(GroupWriter.resume(files, end));
-                size += files.size(catalog.groups().get(group).firstSegment(), commit.extent(group));
+                size += files.size(manifest.groups().get(group).firstSegment(), commit.extent(group));
             }
             log = commit.record().log();
             live = LiveLog.register(directory.root().toRealPath(), commit);
@@ -129,13 +129,13 @@ public final class LogWriter implements Journal {
     }
 
     @Override
-    public Catalog catalog() {
-        return catalog;
+    public Manifest manifest() {
+        return manifest;
     }
 
     @Override
-    public void catalog(Catalog changed) {
-        catalog = changed;
+    public void manifest(Manifest changed) {
+        manifest = changed;
         unsubmitted = true;
     }
 
@@ -150,7 +150,7 @@ public final class LogWriter implements Journal {
     }
 
     @Override
-    public byte @Nullable [] durablePosition() {
+    public byte @Nullable [] durableSourcePosition() {
         return durable().record().end().sourcePosition();
     }
 
@@ -162,7 +162,7 @@ public final class LogWriter implements Journal {
 
     @Override
     public int group(String name, String mask) {
-        List<LoggedGroup> all = new ArrayList<>(catalog.groups());
+        List<LoggedGroup> all = new ArrayList<>(manifest.groups());
         for (int number = 0; number < all.size(); number++) {
             if (all.get(number).name().equals(name) && all.get(number).mask().equals(mask)) {
                 return number;
@@ -178,7 +178,7 @@ public final class LogWriter implements Journal {
         } catch (IOException failure) {
             throw WakelineException.cannot("create the files of group " + name, failure);
         }
-        catalog(catalog.withGroups(all));
+        manifest(manifest.withGroups(all));
         return number;
     }
 
@@ -224,8 +224,8 @@ public final class LogWriter implements Journal {
         logTime = openLogTime;
         if (!epochBegun) {
             epochBegun = true;
-            catalog = catalog.withEpochs(
-                    Stream.concat(catalog.epochs().stream(), Stream.of(new Epoch(epoch, transaction)))
+            manifest = manifest.withEpochs(
+                    Stream.concat(manifest.epochs().stream(), Stream.of(new Epoch(epoch, transaction)))
                             .toList());
         }
         endTransaction(writer -> {
@@ -258,7 +258,7 @@ public final class LogWriter implements Journal {
 
     /** Gives up a group's segments before this one. Their files go only once a commit without them is durable. */
     void deleteBefore(SegmentHeader first) throws IOException {
-        List<LoggedGroup> all = new ArrayList<>(catalog.groups());
+        List<LoggedGroup> all = new ArrayList<>(manifest.groups());
         LoggedGroup group = all.get(first.group());
         GroupFiles files = groups.get(first.group()).files();
         for (long segment = group.firstSegment(); segment < first.segment(); segment++) {
@@ -269,12 +269,12 @@ public final class LogWriter implements Journal {
                 first.group(),
                 new LoggedGroup(
                         group.name(), group.mask(), first.segment(), first.afterTransaction(), first.logTime()));
-        catalog(catalog.withGroups(all));
+        manifest(manifest.withGroups(all));
     }
 
-    /** Has the next commit start a new file for the catalog, without what has been replaced in it. */
-    void rewriteCatalog() {
-        work.rewritesCatalog = true;
+    /** Has the next commit start a new file for the manifest, without what has been replaced in it. */
+    void rewriteManifest() {
+        work.rewritesManifest = true;
         unsubmitted = true;
     }
 
@@ -313,7 +313,7 @@ public final class LogWriter implements Journal {
         } catch (IOException failure) {
             throw cannotWrite(failure);
         }
-        committer.submit(new LogEnd(transaction, logTime, sourcePosition, extents), catalog, work);
+        committer.submit(new LogEnd(transaction, logTime, sourcePosition, extents), manifest, work);
         work = new FileWork();
         unsubmitted = false;
     }

@@ -20,7 +20,7 @@ final class Recovery {
 
     /** Checks the end of each group, where the writer will go on. Changes no file. */
     static void check(LogDirectory directory, Commit commit) throws IOException {
-        for (int group = 0; group < commit.catalog().groups().size(); group++) {
+        for (int group = 0; group < commit.manifest().groups().size(); group++) {
             GroupFiles files = commit.files(directory, group);
             LogEnd.Extent extent = commit.extent(group);
             try (SegmentReader reader = new SegmentReader(files, extent.segment())) {
@@ -37,13 +37,13 @@ final class Recovery {
 
     /** Removes all that the commit does not name, and rebuilds missing indexes. A power cut that undoes this does no harm, so nothing is synced. */
     static void trim(LogDirectory directory, Commit commit) throws IOException {
-        for (int group = 0; group < commit.catalog().groups().size(); group++) {
+        for (int group = 0; group < commit.manifest().groups().size(); group++) {
             GroupFiles files = commit.files(directory, group);
             LogEnd.Extent extent = commit.extent(group);
             try (FileChannel channel = DurableFiles.openForWriting(files.segment(extent.segment()))) {
                 channel.truncate(extent.length());
             }
-            long first = commit.catalog().groups().get(group).firstSegment();
+            long first = commit.manifest().groups().get(group).firstSegment();
             Set<Path> present = new LinkedHashSet<>(DurableFiles.list(files.folder()));
             for (Path file : present) {
                 long segment = files.numberOf(file).orElse(first);
@@ -55,8 +55,9 @@ final class Recovery {
             }
         }
         for (Path file : DurableFiles.list(directory.root())) {
-            if (String.valueOf(file.getFileName()).matches(LogDirectory.CATALOG_PREFIX + "\\d+")
-                    && !file.equals(directory.catalog(commit.record().catalog().generation()))) {
+            if (String.valueOf(file.getFileName()).matches(LogDirectory.MANIFEST_PREFIX + "\\d+")
+                    && !file.equals(
+                            directory.manifest(commit.record().manifest().generation()))) {
                 Files.delete(file);
             }
         }

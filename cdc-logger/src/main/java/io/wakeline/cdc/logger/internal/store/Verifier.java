@@ -47,15 +47,15 @@ public final class Verifier {
             checkCheckpoints();
             Commit commit = directory.requireCommit();
             checkSpares();
-            for (int group = 0; group < commit.catalog().groups().size(); group++) {
+            for (int group = 0; group < commit.manifest().groups().size(); group++) {
                 total += commit.files(directory, group)
-                        .size(commit.catalog().groups().get(group).firstSegment(), commit.extent(group));
+                        .size(commit.manifest().groups().get(group).firstSegment(), commit.extent(group));
             }
-            for (int group = 0; group < commit.catalog().groups().size(); group++) {
+            for (int group = 0; group < commit.manifest().groups().size(); group++) {
                 checkGroup(commit, group);
             }
         } catch (LogDamageException found) {
-            // Without the commit record and its catalog, nothing says which other bytes count.
+            // Without the commit record and its manifest, nothing says which other bytes count.
             damage.add(found);
         } catch (IOException failure) {
             throw WakelineException.cannot("verify the log in " + directory.root(), failure);
@@ -89,7 +89,7 @@ public final class Verifier {
     private void checkGroup(Commit commit, int group) throws IOException {
         GroupFiles groupFiles = commit.files(directory, group);
         LogEnd.Extent extent = commit.extent(group);
-        for (long segment = commit.catalog().groups().get(group).firstSegment();
+        for (long segment = commit.manifest().groups().get(group).firstSegment();
                 segment <= extent.segment();
                 segment++) {
             try (SegmentReader reader = new SegmentReader(groupFiles, segment)) {
@@ -105,7 +105,7 @@ public final class Verifier {
                 if (segment
                         >= directory
                                 .requireCommit()
-                                .catalog()
+                                .manifest()
                                 .groups()
                                 .get(group)
                                 .firstSegment()) {

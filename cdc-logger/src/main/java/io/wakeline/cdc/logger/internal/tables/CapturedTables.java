@@ -35,7 +35,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The catalog's account of each table: its registration, its schema, its state and its loads. What consumers have to know
+ * The manifest's account of each table: its registration, its schema, its state and its loads. What consumers have to know
  * of it changes only together with the notice that says so.
  */
 public final class CapturedTables {
@@ -61,14 +61,14 @@ public final class CapturedTables {
     CapturedTables(EntryWriter out, GroupDefinitions groups) {
         this.journal = out.journal();
         this.out = out;
-        this.registrations = new Registrations(journal.catalog().registrations(), groups);
+        this.registrations = new Registrations(journal.manifest().registrations(), groups);
     }
 
     public Registrations registrations() {
         return registrations;
     }
 
-    /** Takes the logger's settings. Their masks equal those that the catalog remembers, but only theirs can be applied. */
+    /** Takes the logger's settings. Their masks equal those that the manifest remembers, but only theirs can be applied. */
     public void configure(CaptureSettings settings) {
         RegistrationBook book = RegistrationEdits.configure(registrations.book(), settings);
         registrations(book);
@@ -79,7 +79,7 @@ public final class CapturedTables {
     public void registrations(RegistrationBook book) {
         if (!book.equals(registrations.book())) {
             registrations = registrations.with(book);
-            journal.catalog(journal.catalog().withRegistrations(book));
+            journal.manifest(journal.manifest().withRegistrations(book));
             routes.clear();
             unfit.clear();
             needsReview = true;
@@ -87,12 +87,12 @@ public final class CapturedTables {
     }
 
     public List<LoggedTable> all() {
-        return journal.catalog().tables().with(changed).values();
+        return journal.manifest().tables().with(changed).values();
     }
 
     public @Nullable LoggedTable find(TableName name) {
         LoggedTable table = changed.get(name);
-        return table != null ? table : journal.catalog().tables().get(name);
+        return table != null ? table : journal.manifest().tables().get(name);
     }
 
     /** The tables that have a cascade from this one. */
@@ -319,7 +319,7 @@ public final class CapturedTables {
         if (changed.isEmpty()) {
             return false;
         }
-        journal.catalog(journal.catalog().withTables(changed.values()));
+        journal.manifest(journal.manifest().withTables(changed.values()));
         changed.clear();
         return true;
     }

@@ -154,10 +154,10 @@ public final class EntryWriter {
     public void commit(byte @Nullable [] position) {
         boolean changed = tables.commit() || state != null || !stateParts.isEmpty();
         if (state != null) {
-            journal.catalog(journal.catalog().withSourceState(state));
+            journal.manifest(journal.manifest().withSourceState(state));
         }
         if (!stateParts.isEmpty()) {
-            journal.catalog(journal.catalog().withSourceParts(stateParts));
+            journal.manifest(journal.manifest().withSourceParts(stateParts));
         }
         if (changed || inTransaction() || !Arrays.equals(position, journal.sourcePosition())) {
             journal.commit(position);

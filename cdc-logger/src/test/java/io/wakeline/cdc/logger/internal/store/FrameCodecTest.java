@@ -42,7 +42,7 @@ class FrameCodecTest {
         List<LogEntry> written = new ArrayList<>();
         try (LogWriter writer = LogWriter.open(new LogDirectory(root), StorageSettings.defaults())) {
             List<Integer> groups = List.of(writer.group("a", "a"), writer.group("b", "b"));
-            writer.catalog(writer.catalog()
+            writer.manifest(writer.manifest()
                     .withTables(List.of(new LoggedTable(
                             TABLE, groups, CaptureTerms.PLAIN, List.of(), 0, new TableState.Live(), TableLoads.NONE))));
             for (List<String> texts : transactions) {

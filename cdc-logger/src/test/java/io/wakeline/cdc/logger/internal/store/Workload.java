@@ -102,8 +102,8 @@ final class Workload {
         }
         Commit commit = new LogDirectory(disk.path(ROOT)).requireCommit();
         assertThat(commit.record().end().sourcePosition()).isEqualTo(new byte[] {(byte) last});
-        assertThat(commit.catalog().sourceParts().get("last")).isEqualTo(new byte[] {(byte) last});
-        assertThat(commit.catalog().sourceState()).isEqualTo(new byte[] {(byte) (last / 5)});
+        assertThat(commit.manifest().sourceParts().get("last")).isEqualTo(new byte[] {(byte) last});
+        assertThat(commit.manifest().sourceState()).isEqualTo(new byte[] {(byte) (last / 5)});
         long held = LocalHold.read(disk.path(ROOT + "/instances/reader"))
                 .orElseThrow(() -> new AssertionError("The consumer's checkpoint is lost"))
                 .position()
@@ -134,7 +134,7 @@ final class Workload {
                         new TableState.Live(),
                         TableLoads.NONE))
                 .toList();
-        writer.catalog(writer.catalog().withSourceState(new byte[] {0}).withTables(tables));
+        writer.manifest(writer.manifest().withSourceState(new byte[] {0}).withTables(tables));
     }
 
     private void write(LogWriter writer, long transaction) {
@@ -154,9 +154,9 @@ final class Workload {
 
     private static void commit(LogWriter writer, long transaction) {
         if (transaction % 5 == 0) {
-            writer.catalog(writer.catalog().withSourceState(new byte[] {(byte) (transaction / 5)}));
+            writer.manifest(writer.manifest().withSourceState(new byte[] {(byte) (transaction / 5)}));
         }
-        writer.catalog(writer.catalog().withSourceParts(Map.of("last", new byte[] {(byte) transaction})));
+        writer.manifest(writer.manifest().withSourceParts(Map.of("last", new byte[] {(byte) transaction})));
         writer.commit(new byte[] {(byte) transaction});
     }
 
@@ -180,7 +180,7 @@ final class Workload {
     }
 
     private void acknowledge(LogWriter writer) {
-        byte[] position = writer.durablePosition();
+        byte[] position = writer.durableSourcePosition();
         acknowledged = position == null ? 0 : position[0];
     }
 

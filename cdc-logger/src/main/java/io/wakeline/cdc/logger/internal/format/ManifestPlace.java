@@ -1,13 +1,13 @@
 package io.wakeline.cdc.logger.internal.format;
 
 /**
- * Which bytes of which file are a commit's catalog.
+ * Which bytes of which file are a commit's manifest.
  *
  * @param base the size of the file's first record
  * @param length how many of its bytes count; 0 for all, in a file of a version that cannot be added to
  */
-public record CatalogPlace(long generation, long base, long length) {
-    public static final CatalogPlace NONE = new CatalogPlace(0, 0, 0);
+public record ManifestPlace(long generation, long base, long length) {
+    public static final ManifestPlace NONE = new ManifestPlace(0, 0, 0);
 
     /** Starting the next file at this ratio keeps both the files and all that is ever written within a fixed factor. */
     private static final int GROWTH = 4;
@@ -17,7 +17,7 @@ public record CatalogPlace(long generation, long base, long length) {
     }
 
     /** Whether it is an earlier place with records added. */
-    public boolean continues(CatalogPlace earlier) {
+    public boolean continues(ManifestPlace earlier) {
         return generation == earlier.generation && earlier.length > 0 && length > earlier.length;
     }
 }

@@ -3,9 +3,9 @@ package io.wakeline.cdc.spi.io;
 import io.wakeline.cdc.spi.Survey;
 
 /** The queries that a source and a target must both ask in the same way, so that their answers can be compared. */
-public final class Identities {
+public final class Fingerprints {
     /**
-     * A PostgreSQL database's {@linkplain Survey#identity identity}. Copies of a server share its system identifier, but
+     * A PostgreSQL database's {@linkplain Survey#fingerprint fingerprint}. Copies of a server share its system identifier, but
      * not its start. Our slots tell it also after a restart that the logger has yet to see.
      */
     public static final String POSTGRES = """
@@ -34,5 +34,5 @@ public final class Identities {
                                     coalesce(f ->> 'colllocale', f ->> 'colliculocale'), f ->> 'collicurules') p (provider, libc, locale, tailoring)
               where collencoding in (-1, pg_char_to_encoding(current_setting('server_encoding'))))""";
 
-    private Identities() {}
+    private Fingerprints() {}
 }

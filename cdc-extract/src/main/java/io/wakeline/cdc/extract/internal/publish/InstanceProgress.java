@@ -1,7 +1,5 @@
 package io.wakeline.cdc.extract.internal.publish;
 
-import static java.util.Objects.requireNonNull;
-
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LoadStatus;
 import io.wakeline.cdc.LogEntry;
@@ -10,6 +8,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.status.Counts;
+import io.wakeline.cdc.internal.status.StageProgress;
 import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -20,34 +19,30 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** All that a publisher's thread shares with other threads: its status, and the requests and waits of callers. */
-public final class PublisherProgress {
+/** All that an instance's thread shares with other threads: its status, and the requests and waits of callers. */
+public final class InstanceProgress extends StageProgress<PublisherStatus.State> {
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     private static final Duration CANCEL_AFTER = Duration.ofSeconds(5);
 
-    private final Guarded lock = new Guarded();
     private final String name;
     private volatile Deadline cancelAt = Deadline.never();
-    private PublisherStatus.State state = PublisherStatus.State.STARTING;
+
     private Optional<Position> committed = Optional.empty();
-    private @Nullable WakelineException error;
-    private final AtomicLong requested = new AtomicLong();
-    private long confirmed;
+
     private List<String> problems = List.of();
     private int loadRequests;
     private Optional<Feed> feed = Optional.empty();
     private volatile @Nullable Instant oldestUncommitted;
-    private volatile @Nullable Deadline stopBy;
+    private volatile Deadline stopBy = Deadline.never();
+    private final Counts counts = new Counts();
 
-    public PublisherProgress(String name) {
+    public InstanceProgress(String name) {
+        super(PublisherStatus.State.STARTING, PublisherStatus.State.STOPPED, PublisherStatus.State.FAILED);
         this.name = name;
     }
-
-    private final Counts counts = new Counts();
 
     Counts counts() {
         return counts;
@@ -56,7 +51,7 @@ public final class PublisherProgress {
     StageReport report() {
         try (Guarded.Held held = lock.enter()) {
             Instant oldest = oldestUncommitted;
-            return StageReport.of(state.name(), error, counts, loads())
+            return StageReport.of(state().name(), error().orElse(null), counts, loads())
                     .withSource(new StageReport.Source(
                             feed.flatMap(Feed::lastContact).orElse(Instant.EPOCH),
                             feed.map(Feed::retainedBytes)
@@ -74,42 +69,27 @@ public final class PublisherProgress {
 
     public PublisherStatus status() {
         try (Guarded.Held held = lock.enter()) {
-            return new PublisherStatus(name, state, committed, Optional.ofNullable(error), loads());
+            return new PublisherStatus(name, state(), committed, error(), loads());
         }
     }
 
     public void awaitCaughtUp(Duration timeout) {
         try (Guarded.Held held = lock.enter()) {
-            long request = requested.incrementAndGet();
-            lock.await(Deadline.after(timeout), () -> confirmed >= request || hasEnded());
-            throwIfFailed();
-            if (confirmed >= request && !problems.isEmpty()) {
-                throw new WakelineException(String.join("\n", problems));
-            } else if (confirmed < request) {
+            if (!awaitBarrier(timeout)) {
                 throw new WakelineException("Instance " + name + " has not caught up. It is "
-                        + (state == PublisherStatus.State.STANDBY
+                        + (state() == PublisherStatus.State.STANDBY
                                 ? "standing by, while another process runs it"
-                                : state.name().toLowerCase(Locale.ROOT))
-                        + (error == null ? "" : ": " + error.getMessage()));
+                                : state().name().toLowerCase(Locale.ROOT))
+                        + error().map(cause -> ": " + cause.getMessage()).orElse(""));
+            } else if (!problems.isEmpty()) {
+                throw new WakelineException(String.join("\n", problems));
             }
         }
     }
 
-    public void awaitEnd() {
+    void confirm(long barrier, List<String> problemsNow) {
         try (Guarded.Held held = lock.enter()) {
-            lock.await(Deadline.never(), this::hasEnded);
-            throwIfFailed();
-        }
-    }
-
-    /** Counts the waits for catching up. */
-    long requested() {
-        return requested.get();
-    }
-
-    void confirm(long request, List<String> problemsNow) {
-        try (Guarded.Held held = lock.enter()) {
-            confirmed = request;
+            confirmBarrier(barrier);
             problems = problemsNow;
         }
     }
@@ -155,30 +135,20 @@ public final class PublisherProgress {
         }
     }
 
-    void enter(PublisherStatus.State now, @Nullable WakelineException cause) {
-        try (Guarded.Held held = lock.enter()) {
-            state = now;
-            error = cause;
-        }
-    }
-
+    @Override
     public void stop() {
         try (Guarded.Held held = lock.enter()) {
-            if (stopBy == null) {
+            if (!isStopping()) {
                 stopBy = Deadline.after(GRACE);
                 cancelAt = Deadline.after(CANCEL_AFTER);
+                super.stop();
             }
         }
     }
 
-    boolean isStopping() {
-        return stopBy != null;
-    }
-
     /** Whether it is too late even to finish the transaction at hand. */
     boolean mustStopNow() {
-        Deadline deadline = stopBy;
-        return deadline != null && deadline.passed();
+        return stopBy.passed();
     }
 
     /** When closing stops waiting for a sink that blocks. */
@@ -190,22 +160,7 @@ public final class PublisherProgress {
         return cancelAt.passed();
     }
 
-    /** Waits, unless the publisher is being closed. */
-    void pause(Duration duration) {
-        lock.await(Deadline.after(duration), this::isStopping);
-    }
-
     private List<LoadStatus> loads() {
         return feed.map(Feed::loads).orElse(List.of());
-    }
-
-    private boolean hasEnded() {
-        return state == PublisherStatus.State.STOPPED || state == PublisherStatus.State.FAILED;
-    }
-
-    private void throwIfFailed() {
-        if (state == PublisherStatus.State.FAILED) {
-            throw requireNonNull(error);
-        }
     }
 }

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * A catalog is stored as a run of records, each with what has changed since the one before. So a change costs its own
+ * A manifest is stored as a run of records, each with what has changed since the one before. So a change costs its own
  * size, however many tables there are.
  *
  * <pre>
@@ -26,22 +26,22 @@ import java.util.Objects;
  *     list of groups: text name, text mask, varint first segment, varint deleted through, signed deleted time
  *     registrations, list of text excluded pattern
  *     bytes source state
- *     list of text source identity
+ *     list of text source fingerprint
  * list of tables, as {@link TableCodec} draws them
  * list of parts of the source's state: text name, bytes
  * </pre>
  *
  * Versions 1 and 2 have one record: epochs, groups, tables, registrations and source state, and in version 2 the
- * excluded patterns and the source's identity.
+ * excluded patterns and the source's fingerprint.
  */
-public final class CatalogCodec {
+public final class ManifestCodec {
     private static final FormatVersion VERSION = new FormatVersion(3);
     private static final int HEADER_SIZE = 8;
 
-    private CatalogCodec() {}
+    private ManifestCodec() {}
 
-    /** The record that leads from one catalog to a later one. */
-    public static byte[] encode(Catalog from, Catalog to, LogId log, long generation) {
+    /** The record that leads from one manifest to a later one. */
+    public static byte[] encode(Manifest from, Manifest to, LogId log, long generation) {
         return Checksummed.wrap(out -> {
             VERSION.write(out);
             out.writeLong(log.value());
@@ -63,10 +63,10 @@ public final class CatalogCodec {
                 out.writeSized(to.sourceState());
             }
             if (differ(
-                    List.of(from.sourceIdentity(), from.sourceName()),
-                    List.of(to.sourceIdentity(), to.sourceName()),
+                    List.of(from.sourceFingerprint(), from.sourceName()),
+                    List.of(to.sourceFingerprint(), to.sourceName()),
                     out)) {
-                out.writeAll(to.sourceIdentity(), out::writeText);
+                out.writeAll(to.sourceFingerprint(), out::writeText);
                 out.writeText(to.sourceName().kind());
                 out.writeText(to.sourceName().database());
             }
@@ -79,8 +79,8 @@ public final class CatalogCodec {
     }
 
     /** Applies one record or more, which lie at an offset of a file. */
-    public static Catalog decode(Catalog from, byte[] bytes, LogId log, long generation, Object file, long offset) {
-        Catalog catalog = from;
+    public static Manifest decode(Manifest from, byte[] bytes, LogId log, long generation, Object file, long offset) {
+        Manifest manifest = from;
         int at = 0;
         do {
             long start = offset + at;
@@ -91,35 +91,35 @@ public final class CatalogCodec {
             if (in.readLong() != log.value() || in.readVarint() != generation) {
                 throw new LogDamageException(file, start, "it belongs to another log or commit");
             }
-            catalog = version < 3 ? readWhole(in, version) : readChanges(in, catalog);
+            manifest = version < 3 ? readWhole(in, version) : readChanges(in, manifest);
         } while (at < bytes.length);
-        return catalog;
+        return manifest;
     }
 
-    private static Catalog readChanges(ByteReader in, Catalog from) {
-        Catalog catalog = in.readBoolean() ? from.withEpochs(readEpochs(in)) : from;
-        catalog = in.readBoolean() ? catalog.withGroups(readGroups(in)) : catalog;
-        catalog = in.readBoolean()
-                ? catalog.withRegistrations(RegistrationBook.read(in).withExcludes(readPatterns(in)))
-                : catalog;
-        catalog = in.readBoolean() ? catalog.withSourceState(in.readSized()) : catalog;
-        catalog = in.readBoolean()
-                ? catalog.withSource(in.readAll(in::readText), new SourceName(in.readText(), in.readText()))
-                : catalog;
-        return catalog.withTables(in.readAll(() -> TableCodec.read(in)))
+    private static Manifest readChanges(ByteReader in, Manifest from) {
+        Manifest manifest = in.readBoolean() ? from.withEpochs(readEpochs(in)) : from;
+        manifest = in.readBoolean() ? manifest.withGroups(readGroups(in)) : manifest;
+        manifest = in.readBoolean()
+                ? manifest.withRegistrations(RegistrationBook.read(in).withExcludes(readPatterns(in)))
+                : manifest;
+        manifest = in.readBoolean() ? manifest.withSourceState(in.readSized()) : manifest;
+        manifest = in.readBoolean()
+                ? manifest.withSource(in.readAll(in::readText), new SourceName(in.readText(), in.readText()))
+                : manifest;
+        return manifest.withTables(in.readAll(() -> TableCodec.read(in)))
                 .withSourceParts(ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readSized()))));
     }
 
-    private static Catalog readWhole(ByteReader in, int version) {
-        Catalog catalog = Catalog.empty()
+    private static Manifest readWhole(ByteReader in, int version) {
+        Manifest manifest = Manifest.empty()
                 .withEpochs(readEpochs(in))
                 .withGroups(readGroups(in))
                 .withTables(in.readAll(() -> TableCodec.readWithSentence(in)))
                 .withRegistrations(RegistrationBook.read(in))
                 .withSourceState(in.readSized());
         return version == 1
-                ? catalog
-                : catalog.withRegistrations(catalog.registrations().withExcludes(readPatterns(in)))
+                ? manifest
+                : manifest.withRegistrations(manifest.registrations().withExcludes(readPatterns(in)))
                         .withSource(in.readAll(in::readText), SourceName.UNKNOWN);
     }
 

@@ -14,21 +14,21 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a commit knows besides where the log ends. {@link CatalogCodec} has its stored form.
+ * What a commit knows besides where the log ends. {@link ManifestCodec} has its stored form.
  *
  * @param sourceParts the parts of the source's state that it replaces one by one
  */
 @SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
-public record Catalog(
+public record Manifest(
         List<Epoch> epochs,
         List<LoggedGroup> groups,
         SharedMap<TableName, LoggedTable> tables,
         RegistrationBook registrations,
         byte[] sourceState,
         SharedMap<String, byte[]> sourceParts,
-        List<String> sourceIdentity,
+        List<String> sourceFingerprint,
         SourceName sourceName) {
-    private static final Catalog EMPTY = new Catalog(
+    private static final Manifest EMPTY = new Manifest(
             List.of(),
             List.of(),
             SharedMap.empty(),
@@ -38,61 +38,75 @@ public record Catalog(
             List.of(),
             SourceName.UNKNOWN);
 
-    public static Catalog empty() {
+    public static Manifest empty() {
         return EMPTY;
     }
 
-    public Catalog withEpochs(List<Epoch> all) {
-        return new Catalog(
-                List.copyOf(all), groups, tables, registrations, sourceState, sourceParts, sourceIdentity, sourceName);
+    public Manifest withEpochs(List<Epoch> all) {
+        return new Manifest(
+                List.copyOf(all),
+                groups,
+                tables,
+                registrations,
+                sourceState,
+                sourceParts,
+                sourceFingerprint,
+                sourceName);
     }
 
-    public Catalog withGroups(List<LoggedGroup> all) {
-        return new Catalog(
-                epochs, List.copyOf(all), tables, registrations, sourceState, sourceParts, sourceIdentity, sourceName);
+    public Manifest withGroups(List<LoggedGroup> all) {
+        return new Manifest(
+                epochs,
+                List.copyOf(all),
+                tables,
+                registrations,
+                sourceState,
+                sourceParts,
+                sourceFingerprint,
+                sourceName);
     }
 
     /** Adds or replaces these tables. */
-    public Catalog withTables(Collection<LoggedTable> changed) {
-        return new Catalog(
+    public Manifest withTables(Collection<LoggedTable> changed) {
+        return new Manifest(
                 epochs,
                 groups,
                 tables.with(Maps.uniqueIndex(changed, LoggedTable::name)),
                 registrations,
                 sourceState,
                 sourceParts,
-                sourceIdentity,
+                sourceFingerprint,
                 sourceName);
     }
 
-    public Catalog withRegistrations(RegistrationBook book) {
-        return new Catalog(epochs, groups, tables, book, sourceState, sourceParts, sourceIdentity, sourceName);
+    public Manifest withRegistrations(RegistrationBook book) {
+        return new Manifest(epochs, groups, tables, book, sourceState, sourceParts, sourceFingerprint, sourceName);
     }
 
-    public Catalog withSourceState(byte[] state) {
-        return new Catalog(epochs, groups, tables, registrations, state, sourceParts, sourceIdentity, sourceName);
+    public Manifest withSourceState(byte[] state) {
+        return new Manifest(epochs, groups, tables, registrations, state, sourceParts, sourceFingerprint, sourceName);
     }
 
     /** Adds or replaces these parts. */
-    public Catalog withSourceParts(Map<String, byte[]> changed) {
-        return new Catalog(
+    public Manifest withSourceParts(Map<String, byte[]> changed) {
+        return new Manifest(
                 epochs,
                 groups,
                 tables,
                 registrations,
                 sourceState,
                 sourceParts.with(changed),
-                sourceIdentity,
+                sourceFingerprint,
                 sourceName);
     }
 
-    public Catalog withSource(List<String> identity, SourceName name) {
-        return new Catalog(
-                epochs, groups, tables, registrations, sourceState, sourceParts, List.copyOf(identity), name);
+    public Manifest withSource(List<String> fingerprint, SourceName name) {
+        return new Manifest(
+                epochs, groups, tables, registrations, sourceState, sourceParts, List.copyOf(fingerprint), name);
     }
 
     public LogState stateAt(LogId log, long commit, long lastTransaction, Instant newest) {
         return new LogState(
-                log, commit, lastTransaction, newest, epochs, tables.values(), groups, sourceIdentity, sourceName);
+                log, commit, lastTransaction, newest, epochs, tables.values(), groups, sourceFingerprint, sourceName);
     }
 }

@@ -21,20 +21,20 @@ import java.util.stream.Collectors;
  * @param last the last transaction, which a server has to repeat to show that it has this history
  * @param place in that server's log, before which nothing is left to do
  */
-record StreamPosition(
+record SourcePosition(
         String server, String file, long offset, String gtids, String before, String last, long lastTime, long place) {
     private static final int VERSION = 2;
 
-    static StreamPosition at(String server, long place, Gtids gtids) {
-        return new StreamPosition(server, "", 0, gtids.toString(), "", "", 0, place);
+    static SourcePosition at(String server, long place, Gtids gtids) {
+        return new SourcePosition(server, "", 0, gtids.toString(), "", "", 0, place);
     }
 
     /** The server is the one that the state of version 1 names. */
-    static StreamPosition read(byte[] bytes, String formerServer) {
+    static SourcePosition read(byte[] bytes, String formerServer) {
         ByteReader in = new ByteReader(bytes);
         int version = in.readByte();
         if (version == VERSION) {
-            return new StreamPosition(
+            return new SourcePosition(
                     in.readText(),
                     in.readText(),
                     in.readVarint(),
@@ -59,11 +59,11 @@ record StreamPosition(
         }
         long start = Long.parseLong(offset.getOrDefault("pos", "0")) + (offset.containsKey("wakeline_done") ? 1 : 0);
         String file = offset.getOrDefault("file", "");
-        return new StreamPosition(formerServer, file, start, "", "", "", 0, Server.place(file, start));
+        return new SourcePosition(formerServer, file, start, "", "", "", 0, Server.place(file, start));
     }
 
-    StreamPosition past(long reached) {
-        return new StreamPosition(server, file, offset, gtids, before, last, lastTime, reached);
+    SourcePosition past(long reached) {
+        return new SourcePosition(server, file, offset, gtids, before, last, lastTime, reached);
     }
 
     boolean isInFile() {

@@ -15,14 +15,14 @@ import java.util.Optional;
  * @param lastCommit where that transaction's commit starts; 0 if there was none
  * @param lastTime its commit time, as the server counts it
  */
-record StreamPosition(long lsn, long lastCommit, long lastTime, Optional<StreamedTransactions.Span> unconfirmed) {
-    StreamPosition(long lsn, long lastCommit, long lastTime) {
+record SourcePosition(long lsn, long lastCommit, long lastTime, Optional<StreamedTransactions.Span> unconfirmed) {
+    SourcePosition(long lsn, long lastCommit, long lastTime) {
         this(lsn, lastCommit, lastTime, Optional.empty());
     }
 
-    static StreamPosition of(byte[] bytes) {
+    static SourcePosition of(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
-        return new StreamPosition(
+        return new SourcePosition(
                 in.readLong(),
                 in.readLong(),
                 in.readLong(),
@@ -31,8 +31,8 @@ record StreamPosition(long lsn, long lastCommit, long lastTime, Optional<Streame
                         : Optional.of(new StreamedTransactions.Span(in.readInt(), in.readInt())));
     }
 
-    StreamPosition at(long later, Optional<StreamedTransactions.Span> unconfirmedThen) {
-        return new StreamPosition(later, lastCommit, lastTime, unconfirmedThen);
+    SourcePosition at(long later, Optional<StreamedTransactions.Span> unconfirmedThen) {
+        return new SourcePosition(later, lastCommit, lastTime, unconfirmedThen);
     }
 
     byte[] toBytes() {
