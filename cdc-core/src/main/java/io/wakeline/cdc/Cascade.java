@@ -8,7 +8,7 @@ import java.util.Optional;
  * TableNotice.Kind#CASCADE} notices or, if the table has {@linkplain TableSchema#wholeRows whole rows}, as changes.
  *
  * @param columns the ids of the table's columns that refer to the parent's
- * @param ignoresCase whether a text refers to one in another letter case, or with other spaces at its end
+ * @param matches how each of those is compared
  * @param accepted whether the user has said that every consumer makes these changes itself, or can do without
  */
 public record Cascade(
@@ -18,7 +18,7 @@ public record Cascade(
         List<String> parentColumns,
         Action onDelete,
         Action onUpdate,
-        boolean ignoresCase,
+        List<Match> matches,
         boolean accepted) {
 
     /** What becomes of the rows that refer to a parent. */
@@ -27,6 +27,11 @@ public record Cascade(
         /** They are deleted with it, or take its new values. */
         FOLLOW,
         SET_NULL
+    }
+
+    /** Which texts a column's collation takes for equal. Both are false for any other kind of value. */
+    public record Match(boolean ignoresCase, boolean ignoresTrailingSpaces) {
+        public static final Match EXACT = new Match(false, false);
     }
 
     /** Its columns as a schema has them. Empty if that lacks one, or has it masked. */
@@ -50,11 +55,11 @@ public record Cascade(
 
     /** The same key on columns with other ids. */
     public Cascade on(List<Integer> ids) {
-        return new Cascade(name, ids, parent, parentColumns, onDelete, onUpdate, ignoresCase, accepted);
+        return new Cascade(name, ids, parent, parentColumns, onDelete, onUpdate, matches, accepted);
     }
 
     /** The same key, with the user's word on its consumers. */
     public Cascade withAcceptance(boolean given) {
-        return new Cascade(name, columns, parent, parentColumns, onDelete, onUpdate, ignoresCase, given);
+        return new Cascade(name, columns, parent, parentColumns, onDelete, onUpdate, matches, given);
     }
 }

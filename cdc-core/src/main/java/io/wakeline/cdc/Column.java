@@ -1,5 +1,6 @@
 package io.wakeline.cdc;
 
+import com.google.common.base.CharMatcher;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -60,9 +61,10 @@ public record Column(
 
     /** Whether it is generated, and its expression may use the other column. */
     public boolean mayBeMadeOf(Column other) {
+        CharMatcher quotes = CharMatcher.anyOf("\"`");
         return expression != null
-                && Pattern.compile("(?<!\\w)" + Pattern.quote(other.name.replace("\"", "\"\"")) + "(?!\\w)")
-                        .matcher(expression)
+                && Pattern.compile("(?iu)(?<!\\w)" + Pattern.quote(quotes.removeFrom(other.name)) + "(?!\\w)")
+                        .matcher(quotes.removeFrom(expression))
                         .find();
     }
 

@@ -8,11 +8,18 @@ import java.util.Set;
 
 /**
  * What a database has besides its rows, for a cutover. Source and target each give one, and they are compared.
- *
+ * @param family the products whose items can be compared with these, in a word
+ * @param ofServer whether it covers a whole server, whose schemas are unrelated databases
  * @param beingWritten the tables that open transactions have written to
  * @param beingCreated whether an open transaction has created a table
  */
-public record Inventory(List<Sequence> sequences, List<Item> items, Set<TableName> beingWritten, boolean beingCreated) {
+public record Inventory(
+        String family,
+        boolean ofServer,
+        List<Sequence> sequences,
+        List<Item> items,
+        Set<TableName> beingWritten,
+        boolean beingCreated) {
     /**
      * A sequence, or the counter of an identity column.
      *

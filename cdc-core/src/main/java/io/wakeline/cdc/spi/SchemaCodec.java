@@ -24,7 +24,7 @@ import java.util.List;
  * list of text identity, text remedy
  * list of former names: signed id, text name
  * [list of cascades: text name, list of signed id, parent, list of text column, text on delete, text on update,
- *                    u8 ignores case, u8 accepted]
+ *                    list of: u8 ignores case, u8 ignores trailing spaces; u8 accepted]
  * [backfill row]
  * </pre>
  */
@@ -157,7 +157,10 @@ public final class SchemaCodec {
         out.writeAll(cascade.parentColumns(), out::writeText);
         out.writeText(cascade.onDelete().name());
         out.writeText(cascade.onUpdate().name());
-        out.writeBoolean(cascade.ignoresCase());
+        out.writeAll(cascade.matches(), match -> {
+            out.writeBoolean(match.ignoresCase());
+            out.writeBoolean(match.ignoresTrailingSpaces());
+        });
         out.writeBoolean(cascade.accepted());
     }
 
@@ -170,7 +173,7 @@ public final class SchemaCodec {
                 in.readAll(in::readText),
                 Cascade.Action.valueOf(in.readText()),
                 Cascade.Action.valueOf(in.readText()),
-                in.readBoolean(),
+                in.readAll(() -> new Cascade.Match(in.readBoolean(), in.readBoolean())),
                 in.readBoolean());
     }
 }

@@ -9,7 +9,12 @@ import io.wakeline.cdc.Remedies;
 public final class UnfitValueException extends ChangeRefusedException {
     /** For a value that the target could hold as text. */
     public UnfitValueException(String target, Column column, LogEntry entry) {
-        this(target, column, entry, "Map that column as text: " + Remedies.mapAsText(entry.table(), column.name()));
+        this(
+                target,
+                column,
+                entry,
+                "Map that column as text: " + Remedies.mapAsText(entry.table(), column.name())
+                        + ". A replica that has the table then needs it reloaded");
     }
 
     /** Makes the message from the target, the column, the position and the remedy. It never shows the value. */

@@ -16,6 +16,8 @@ public enum LoadCause {
     INTERRUPTED("its consumer stopped inside a chunk"),
     ROW_STORE("the row store lacks its rows"),
     CASCADE("a cascade has changed rows that the consumer cannot find"),
+    /** The row store has every row that the source has, and maybe more. */
+    ORPHANS("a cascade has met its load"),
     /** The logger does not load such a table unasked. */
     CANCELLED("its load was cancelled");
 

@@ -40,6 +40,11 @@ public record TableLoad(
         return of(cause, reason, bounds, audience, audience);
     }
 
+    /** The same load for another cause. */
+    public TableLoad because(LoadCause other) {
+        return new TableLoad(other, reason, bounds, audience, returning, rows, estimate, cursor);
+    }
+
     /** The same load for others. */
     public TableLoad to(Audience others) {
         return new TableLoad(cause, reason, bounds, others, Audience.NOBODY, rows, estimate, cursor);

@@ -14,7 +14,7 @@ import java.util.Set;
  * @param lastForAll the transaction in which its last whole load for everyone began; 0 if it was never loaded
  * @param lastFor the same for each consumer that has had one of its own since, or its request cancelled
  * @param requests who has asked for a load, and why. The empty name asks for everyone. A request makes nothing stale
- * @param staleParts the partitions whose rows are doubted, and why
+ * @param staleParts the partitions whose rows are doubted, and why. With no bounds, the table may have orphans
  * @param fromStore the load that some consumers are getting out of the row store, whatever the table's state
  */
 public record TableLoads(

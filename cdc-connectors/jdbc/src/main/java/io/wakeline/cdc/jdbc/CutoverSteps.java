@@ -1,6 +1,7 @@
 package io.wakeline.cdc.jdbc;
 
 import com.google.common.base.Joiner;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
@@ -88,7 +89,7 @@ final class CutoverSteps {
         }
         List<String> lacking = new ArrayList<>(lacking(after));
         after.sequences().stream()
-                .filter(sequence -> sequence.users().isEmpty() && !concerns.test(sequence))
+                .filter(sequence -> sequence.users().isEmpty() && !concerns.test(sequence) && !after.ofServer())
                 .forEach(sequence -> lacking.add("sequence " + sequence.name()));
         if (comparison.inFlight() > 0 && written.isEmpty()) {
             problems.add("The instance had not caught up when the rows were compared. Run the cutover again");
@@ -125,7 +126,7 @@ final class CutoverSteps {
     private List<String> lacking(Inventory ofSource) throws SQLException {
         Optional<Inventory> ofTarget = session.dialect.inventory(session.connection());
         session.rollback();
-        if (ofTarget.isEmpty()) {
+        if (ofTarget.isEmpty() || !ofTarget.get().family().equals(ofSource.family())) {
             return List.of("an unknown part of the schema, since that of " + session
                     + " cannot be compared with the source's");
         }
@@ -134,7 +135,9 @@ final class CutoverSteps {
                 .collect(Collectors.toSet());
         List<String> lacking = new ArrayList<>();
         Set<TableName> unread = new HashSet<>();
-        for (Inventory.Item item : ofSource.items()) {
+        for (Inventory.Item item : Iterables.filter(
+                ofSource.items(),
+                each -> !ofSource.ofServer() || schemas.contains(each.relation().schema()))) {
             if (item.ofTable() && !read.containsKey(item.relation())) {
                 if (unread.add(item.relation())) {
                     lacking.add("the rows of " + item.relation() + ", which this instance does not replicate");

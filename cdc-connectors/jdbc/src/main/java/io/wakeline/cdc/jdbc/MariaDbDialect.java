@@ -252,7 +252,6 @@ final class MariaDbDialect implements Dialect {
                         .map(name -> "NOT NULL of column " + name.group(1)));
     }
 
-    /** MySQL has no {@code IF EXISTS} for an index. */
     /** It indexes no expression, and only the start of a long value. */
     @Override
     public String indexed(Column column, String expression) {
@@ -264,6 +263,7 @@ final class MariaDbDialect implements Dialect {
                 + (type.kind() == ValueKind.TEXT || type.kind() == ValueKind.BYTES ? "(" + prefix + ")" : "");
     }
 
+    /** MySQL has no {@code IF EXISTS} for an index. */
     @Override
     public void dropIndex(Connection connection, TableName table, String index) throws SQLException {
         String exists =
@@ -297,6 +297,14 @@ final class MariaDbDialect implements Dialect {
     @Override
     public Staging staging() {
         return new MariaDbStaging(this);
+    }
+
+    /** The driver would give a zero date as NULL. */
+    @Override
+    public String selected(String column, ValueKind kind) {
+        return kind == ValueKind.DATE || kind == ValueKind.TIMESTAMP || kind == ValueKind.INSTANT
+                ? "cast(" + quote(column) + " as char)"
+                : quote(column);
     }
 
     @Override

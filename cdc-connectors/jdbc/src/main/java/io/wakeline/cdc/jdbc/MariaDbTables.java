@@ -40,7 +40,8 @@ record MariaDbTables(Dialect dialect) {
                 connection,
                 "select column_name, data_type, coalesce(datetime_precision, numeric_precision, character_maximum_length, -1), "
                         + "coalesce(numeric_scale, 0), column_type, extra like '% GENERATED%', "
-                        + "is_nullable = 'NO' and column_default is null and extra = '' and data_type <> 'enum' from information_schema.columns"
+                        + "is_nullable = 'NO' and column_default is null and extra = '' and data_type <> 'enum', "
+                        + "extra like '%on update%' from information_schema.columns"
                         + where + " order by ordinal_position",
                 MariaDbTables::column,
                 name);
@@ -85,6 +86,7 @@ record MariaDbTables(Dialect dialect) {
                 new ColumnType(huge ? ValueKind.DECIMAL : kind, huge ? 20 : precision, row.getInt(4), row.getString(5)),
                 row.getBoolean(6),
                 false,
-                row.getBoolean(7));
+                row.getBoolean(7),
+                row.getBoolean(8));
     }
 }

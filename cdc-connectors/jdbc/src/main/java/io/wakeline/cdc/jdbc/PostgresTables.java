@@ -88,7 +88,8 @@ record PostgresTables(Dialect dialect, int moneyScale) {
                     new ColumnType(ValueKind.DECIMAL, MONEY_DIGITS, moneyScale, "money"),
                     row.getBoolean(5),
                     false,
-                    row.getBoolean(7));
+                    row.getBoolean(7),
+                    false);
         }
         ValueKind kind = KINDS.getOrDefault(row.getString(2), ValueKind.OTHER);
 
@@ -97,6 +98,7 @@ record PostgresTables(Dialect dialect, int moneyScale) {
                 TypeModifiers.typeOf(kind, row.getInt(3), row.getString(4)),
                 row.getBoolean(5),
                 row.getBoolean(6),
-                row.getBoolean(7));
+                row.getBoolean(7),
+                false);
     }
 }

@@ -67,7 +67,9 @@ record SequenceSetter(Target target, Session session, Function<Inventory.Sequenc
                             .map(column -> " for column " + column + " of "
                                     + target.nameOf(sequence.users().get(0)))
                             .orElse(" of that name")
-                    + ". Create it there, as pg_dump --schema-only does");
+                    + (sequence.column().isPresent()
+                            ? ". Make that an identity or AUTO_INCREMENT column there"
+                            : ". Create it there"));
         } else if (twin.value().isEmpty()) {
             return Optional.of("the target's role may not read it. " + grant(twin));
         }

@@ -188,6 +188,7 @@ final class SqliteDialect implements Dialect {
                 new ColumnType(kind, ColumnType.UNLIMITED, 0, row.getString(2)),
                 row.getBoolean(3),
                 false,
-                row.getBoolean(5));
+                row.getBoolean(5),
+                false);
     }
 }

@@ -2,7 +2,9 @@ package io.wakeline.cdc.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Streams;
 import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Column;
@@ -191,17 +193,21 @@ final class Statements {
         List<Bounds.Condition> conditions = notice.bounds().conditions();
         List<Integer> ids =
                 conditions.stream().map(condition -> condition.column().id()).toList();
-        boolean folds =
-                schema.cascades().stream().anyMatch(cascade -> cascade.columns().equals(ids) && cascade.ignoresCase());
+        List<Cascade.Match> matches = schema.cascades().stream()
+                .filter(cascade -> cascade.columns().equals(ids))
+                .findFirst()
+                .orElseThrow()
+                .matches();
         BitSet written = present(notice.backfill());
-        String where = conditions.stream()
-                .map(Bounds.Condition::column)
-                .map(column ->
-                        TableDdl.compared(
-                                        dialect.quote(column(schema.indexOf(column.name()))
+        String where = Streams.zip(
+                        conditions.stream(),
+                        matches.stream(),
+                        (condition, match) -> TableDdl.compared(
+                                        dialect.quote(column(schema.indexOf(
+                                                        condition.column().name()))
                                                 .name()),
-                                        column,
-                                        folds) + " = " + TableDdl.compared("?", column, folds))
+                                        match)
+                                + " = " + TableDdl.compared("?", match))
                 .collect(Collectors.joining(" and ", " where ", ""));
         String target = table.only() + table.name();
         try (PreparedStatement statement = session.connection()
@@ -351,8 +357,15 @@ final class Statements {
                 : "update " + table.only() + table.name() + " set " + assignments(form.written()) + " " + where;
     }
 
+    /** A column that the target would stamp is set to itself. */
     private String assignments(BitSet written) {
-        return each(written, ", ", column -> dialect.quote(column.name()) + " = ?");
+        return IntStream.of(writable)
+                .filter(index -> written.get(index) || column(index).stamped())
+                .mapToObj(index -> {
+                    String name = dialect.quote(column(index).name());
+                    return name + " = " + (written.get(index) ? "?" : name);
+                })
+                .collect(Collectors.joining(", "));
     }
 
     private String each(BitSet indexes, String between, Function<TargetColumn, String> part) {

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
 import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -154,9 +154,10 @@ final class TableDdl {
                         index -> before == null || !searched(before).containsKey(index))
                 .values()) {
             dialect.dropIndex(connection(), name, indexName(cascade));
-            run(cascade.columnsIn(schema).orElseThrow().stream()
-                    .map(column -> dialect.indexed(
-                            column, compared(dialect.quote(column.name()), column, cascade.ignoresCase())))
+            run(Streams.zip(
+                            cascade.columnsIn(schema).orElseThrow().stream(),
+                            cascade.matches().stream(),
+                            (column, match) -> dialect.indexed(column, compared(dialect.quote(column.name()), match)))
                     .collect(Collectors.joining(
                             ", ", "create index " + indexName(cascade) + " on " + table + " (", ")")));
         }
@@ -170,8 +171,9 @@ final class TableDdl {
     }
 
     /** What a cascade compares of a column, or of the parameter for it. */
-    static String compared(String operand, Column column, boolean ignoresCase) {
-        return ignoresCase && column.type().kind() == ValueKind.TEXT ? "lower(rtrim(" + operand + "))" : operand;
+    static String compared(String operand, Cascade.Match match) {
+        String trimmed = match.ignoresTrailingSpaces() ? "rtrim(" + operand + ")" : operand;
+        return match.ignoresCase() ? "lower(" + trimmed + ")" : trimmed;
     }
 
     void dropIndex() throws SQLException {
@@ -204,7 +206,7 @@ final class TableDdl {
         return schema.cascades().stream()
                 .filter(cascade -> !schema.wholeRows()
                         && cascade.columnsIn(schema)
-                                .filter(columns -> cascade.ignoresCase()
+                                .filter(columns -> !cascade.matches().stream().allMatch(Cascade.Match.EXACT::equals)
                                         || Collections.indexOfSubList(
                                                         schema.key(),
                                                         columns.stream()

@@ -90,8 +90,16 @@ final class Alteration {
             ColumnSpec old = existing(tokens.name());
             tokens.expect("to");
             replace(old, old.named(tokens.name()), Optional.empty());
-        } else if (tokens.accept("rename", "index") || tokens.accept("rename", "key") || tokens.accept("alter")) {
-            // The last sets a default for new rows, or hides a column or an index.
+        } else if (tokens.accept("rename", "index")
+                || tokens.accept("rename", "key")
+                || tokens.accept("alter", "index")
+                || tokens.accept("alter", "key")) {
+            skipClause();
+        } else if (tokens.accept("alter")) {
+            // It sets a default for new rows, or hides the column.
+            tokens.accept("column");
+            tokens.accept("if", "exists");
+            touch(tokens.name());
             skipClause();
         } else if (tokens.acceptAny(OPTIONS) || tokens.accept("wait")) {
             tokens.accept("=");
@@ -183,7 +191,8 @@ final class Alteration {
         boolean reorders = key.contains(old.name())
                 && now.type().holdsText()
                 && !now.type().charset().equals(old.type().charset());
-        if ((now.filling() != old.filling() && old.filling() != ColumnSpec.Filling.COUNTER)
+        if ((now.counts() && !old.counts())
+                || (old.column().expression() != null)
                 || fillsNulls
                 || reorders
                 || !old.type().widensTo(now.type())
@@ -194,6 +203,9 @@ final class Alteration {
     }
 
     private void replace(ColumnSpec old, ColumnSpec now, Optional<String> after) {
+        if (before.columns().stream().anyMatch(other -> other.column().mayBeMadeOf(old.column()))) {
+            throw new Tokens.Inexact("a generated column is made of its column " + old.name() + ", which was changed");
+        }
         if (!now.name().equalsIgnoreCase(old.name())) {
             claim(now.name());
         }

@@ -56,7 +56,7 @@ record CatalogReader(Link link) {
         Map<TableName, List<ColumnSpec>> columns = new HashMap<>();
         about(
                         tables.keySet(),
-                        "column_name, column_type, is_nullable, character_set_name, collation_name, extra from information_schema.columns",
+                        "column_name, column_type, is_nullable, character_set_name, collation_name, extra, generation_expression from information_schema.columns",
                         " order by ordinal_position")
                 .forEach(row -> columns.computeIfAbsent(nameOf(row), name -> new ArrayList<>())
                         .add(column(row)));
@@ -145,17 +145,14 @@ record CatalogReader(Link link) {
         DataType type = TypeParser.read(new Tokens(Query.printed(declared)));
         // The log does not say how long such a value is.
         boolean unreadable = declared.contains("/* mariadb-5.3 */") && type.length() > 0;
-        String extra = row.get(7).toLowerCase(Locale.ROOT);
-        return ColumnSpec.of(
+        ColumnSpec column = ColumnSpec.of(
                 row.get(2),
                 unreadable ? DataType.of(declared, 0) : type.in(row.get(5)),
                 row.get(4).equals("YES"),
-                type.holdsText() ? row.get(6) : "",
-                extra.contains("auto_increment")
-                        ? ColumnSpec.Filling.COUNTER
-                        : extra.matches(".*(virtual|stored) generated.*")
-                                ? ColumnSpec.Filling.EXPRESSION
-                                : ColumnSpec.Filling.WRITER);
+                type.holdsText() ? row.get(6) : "");
+        return row.get(7).toLowerCase(Locale.ROOT).contains("auto_increment")
+                ? column.counting()
+                : row.get(8).isEmpty() ? column : column.generated(row.get(8));
     }
 
     private static TableName nameOf(List<String> row) {

@@ -22,6 +22,9 @@ final class ChunkJob {
     /** Whether a statement has touched the table since. */
     boolean overtaken;
 
+    /** The last transaction that may have cascaded to it since. */
+    long lastCascade = -1;
+
     ChunkJob(Chunk chunk, KnownTables.Known known, boolean cascades) {
         this.cascades = cascades;
         this.chunk = chunk;

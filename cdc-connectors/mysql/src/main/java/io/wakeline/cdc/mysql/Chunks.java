@@ -1,6 +1,7 @@
 package io.wakeline.cdc.mysql;
 
 import com.google.common.collect.EvictingQueue;
+import com.google.common.collect.Maps;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.ChangeWriter;
@@ -36,7 +37,6 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     private long place;
     private long marker;
     private Deadline nextWatch = Deadline.now();
-    private long lastCascade;
 
     // Shared with the load thread.
     private volatile @Nullable Link link;
@@ -94,7 +94,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     }
 
     @Override
-    public void changes(TableName table, long transaction) {
+    public boolean changes(TableName table, long transaction) {
         ChunkJob job = jobs.isEmpty() ? null : jobs.get(table);
         ChunkReading.Window known = window;
         if (job != null
@@ -103,11 +103,16 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
                 && (job.transactions.isEmpty() || job.transactions.get(job.transactions.size() - 1) != transaction)) {
             job.transactions.add(transaction);
         }
+        return job != null && !job.overtaken;
     }
 
     @Override
-    public void cascades(long transaction) {
-        lastCascade = transaction;
+    public void cascades(TableName parent, long transaction) {
+        if (!jobs.isEmpty()) {
+            Maps.filterKeys(jobs, tracker.cascades().below(parent)::contains)
+                    .values()
+                    .forEach(job -> job.lastCascade = transaction);
+        }
     }
 
     @Override
@@ -186,7 +191,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
         if (known.trusted() && !known.spec().hasRowsOf(found)) {
             tracker.doubt(found.name(), "the catalog has it otherwise than the binary log", out);
         } else if (known.spec().columns().isEmpty()
-                || (job.hasCascades() && lastCascade >= low)
+                || job.lastCascade >= low
                 || (found.key().isEmpty() && job.transactions.stream().anyMatch(id -> id >= low && id < high))) {
             job.chunk.postpone("it was written to just as its snapshot was taken");
         } else if (!known.trusted() && job.chunk.after().isPresent()) {

@@ -64,21 +64,14 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
         if (type.logged().kind() == ValueKind.OTHER || (type.holdsText() && charset.equals(Charsets.BINARY))) {
             throw Tokens.notUnderstood();
         }
-        return new ColumnDefinition(
-                ColumnSpec.of(
-                        name,
-                        type.in(charset),
-                        nullable,
-                        collation,
-                        counts ? ColumnSpec.Filling.COUNTER : ColumnSpec.Filling.WRITER),
-                unsaid ? Optional.of(COMPUTED) : fallback,
-                after);
+        ColumnSpec spec = ColumnSpec.of(name, type.in(charset), nullable, collation);
+        return new ColumnDefinition(counts ? spec.counting() : spec, unsaid ? Optional.of(COMPUTED) : fallback, after);
     }
 
     /** What the rows that exist hold in it once it is added, as {@link RowBuilder#add} takes it. */
     @Nullable
     Object backfill() {
-        boolean counts = spec.filling() == ColumnSpec.Filling.COUNTER;
+        boolean counts = spec.counts();
         if (fallback.isEmpty() && spec.column().nullable() && !counts) {
             return null;
         }
@@ -113,9 +106,10 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
         }
         return switch (type.name()) {
             case "double" -> type.length() == 0 ? new BigDecimal(text).doubleValue() : null;
+            case "float" -> type.length() == 0 ? (float) new BigDecimal(text).doubleValue() : null;
             case "date" -> quoted && !text.startsWith("0000") ? LocalDate.parse(text) : null;
             case "datetime" ->
-                quoted && text.matches("(?!0000)[-\\d]{10} [:\\d]{8}")
+                quoted && text.matches("(?!0000)[-\\d]{10} [:\\d]{8}(\\.\\d{0," + type.length() + "})?")
                         ? LocalDateTime.parse(text.replace(' ', 'T'))
                         : null;
             case "enum", "set" ->
@@ -145,6 +139,12 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
             return Optional.of(new Tokens.Token(
                     Tokens.Kind.WORD,
                     sign + first.text() + (tokens.accept(".") ? "." + tokens.take(Tokens.Kind.WORD) : "")));
+        } else if (first.is("b")
+                && sign.isEmpty()
+                && tokens.peek().kind() == Tokens.Kind.STRING
+                && tokens.peek().text().matches("[01]")) {
+            // As Django writes the default of a boolean.
+            return Optional.of(new Tokens.Token(Tokens.Kind.WORD, tokens.next().text()));
         } else if (tokens.peek().is("(") || tokens.peek().kind() == Tokens.Kind.STRING) {
             tokens.skip();
             return Optional.of(COMPUTED);

@@ -10,30 +10,33 @@ import io.wakeline.cdc.spi.SchemaCodec;
  * A column as the log has it, and as the server declares it.
  *
  * @param collation empty if it has none, or a statement has left it to the server
+ * @param counts whether it is {@code AUTO_INCREMENT}
  */
-record ColumnSpec(Column column, DataType type, String collation, Filling filling) {
-    /** Who gives a column its values. */
-    enum Filling {
-        WRITER,
-        COUNTER,
-        EXPRESSION
+record ColumnSpec(Column column, DataType type, String collation, boolean counts) {
+
+    /** One that has no id yet, and whose values its writers give. */
+    static ColumnSpec of(String name, DataType type, boolean nullable, String collation) {
+        return new ColumnSpec(new Column(Column.IN_DOUBT, name, type.logged(), nullable, null), type, collation, false);
     }
 
-    static ColumnSpec of(String name, DataType type, boolean nullable, String collation, Filling filling) {
+    ColumnSpec counting() {
+        return new ColumnSpec(column, type, collation, true);
+    }
+
+    ColumnSpec generated(String expression) {
         return new ColumnSpec(
-                new Column(Column.IN_DOUBT, name, type.logged(), nullable, null), type, collation, filling);
+                new Column(column.id(), name(), column.type(), column.nullable(), expression), type, collation, counts);
     }
 
     static ColumnSpec readFrom(ByteReader in) {
-        return new ColumnSpec(
-                SchemaCodec.readColumn(in), DataType.readFrom(in), in.readText(), Filling.valueOf(in.readText()));
+        return new ColumnSpec(SchemaCodec.readColumn(in), DataType.readFrom(in), in.readText(), in.readBoolean());
     }
 
     void writeTo(ByteWriter out) {
         SchemaCodec.write(column, out);
         type.writeTo(out);
         out.writeText(collation);
-        out.writeText(filling.name());
+        out.writeBoolean(counts);
     }
 
     String name() {
@@ -41,7 +44,8 @@ record ColumnSpec(Column column, DataType type, String collation, Filling fillin
     }
 
     ColumnSpec as(int id, ColumnType logged) {
-        return new ColumnSpec(new Column(id, name(), logged, column.nullable(), null), type, collation, filling);
+        return new ColumnSpec(
+                new Column(id, name(), logged, column.nullable(), column.expression()), type, collation, counts);
     }
 
     /** Under the id of an earlier column, and if its type is the same, under the type that the log has had for that. */
@@ -51,6 +55,9 @@ record ColumnSpec(Column column, DataType type, String collation, Filling fillin
 
     ColumnSpec named(String newName) {
         return new ColumnSpec(
-                new Column(column.id(), newName, column.type(), column.nullable(), null), type, collation, filling);
+                new Column(column.id(), newName, column.type(), column.nullable(), column.expression()),
+                type,
+                collation,
+                counts);
     }
 }

@@ -12,6 +12,7 @@ import java.time.Instant;
 final class Event {
     static final int HEADER_SIZE = 19;
 
+    private static final int THREAD_SPECIFIC = 4;
     private static final int IGNORABLE = 0x80;
 
     /** What an event is to us. */
@@ -70,6 +71,11 @@ final class Event {
             case 3, 5, 9, 11, 13, 14, 17, 28, 29, 36, 37, 41, 160, 161, 164 -> Kind.HARMLESS;
             default -> (field(17, 2) & IGNORABLE) != 0 ? Kind.HARMLESS : Kind.UNKNOWN;
         };
+    }
+
+    /** As a statement on a temporary table does. */
+    boolean dependsOnSession() {
+        return (field(17, 2) & THREAD_SPECIFIC) != 0;
     }
 
     boolean hasRows() {

@@ -10,7 +10,7 @@ final class ForeignKeys {
     private ForeignKeys() {}
 
     static List<Cascade> read(String definition, TableSpec table, boolean accepted) {
-        Tokens tokens = new Tokens(new Query(table.name().schema(), definition, 0));
+        Tokens tokens = new Tokens(Query.printed(table.name().schema(), definition));
         List<Cascade> cascades = new ArrayList<>();
         while (!tokens.atEnd()) {
             if (!tokens.accept("constraint")) {
@@ -35,13 +35,20 @@ final class ForeignKeys {
                             parentColumns,
                             onDelete,
                             onUpdate,
-                            columns.stream()
-                                    .anyMatch(column -> column.collation().endsWith("_ci")),
+                            columns.stream().map(ForeignKeys::match).toList(),
                             accepted));
                 }
             }
         }
         return cascades;
+    }
+
+    /** A CHAR holds no spaces at its end, and MySQL's collations of Unicode 9 do not pad. */
+    private static Cascade.Match match(ColumnSpec column) {
+        String collation = column.collation();
+        return new Cascade.Match(
+                collation.endsWith("_ci"),
+                column.type().name().equals("varchar") && !collation.matches(".*_(nopad|0900)_.*"));
     }
 
     private static List<String> names(Tokens tokens) {

@@ -3,11 +3,13 @@ package io.wakeline.cdc.mysql;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
+import java.text.Normalizer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +36,7 @@ final class Group {
 
     private final GroupStart start;
     private final long place;
-    private final Map<String, Long> savepoints = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final Map<String, Long> savepoints = new HashMap<>();
     private final RangeSet<Long> undone = TreeRangeSet.create();
     private @Nullable List<Event> kept = new ArrayList<>();
     private GroupStart.Form form;
@@ -109,10 +111,10 @@ final class Group {
         } else if (tokens.accept("commit")) {
             return Step.COMMIT;
         } else if (tokens.accept("savepoint")) {
-            savepoints.put(tokens.name(), events);
+            savepoints.put(folded(tokens.name()), events);
         } else if (tokens.accept("rollback", "to")) {
             // The log lacks a savepoint that was set before the transaction's first change.
-            undone.add(Range.closedOpen(savepoints.getOrDefault(tokens.name(), 0L), events));
+            undone.add(Range.closedOpen(savepoints.getOrDefault(folded(tokens.name()), 0L), events));
         } else if (tokens.accept("rollback")) {
             return Step.ROLLBACK;
         } else if (tokens.accept("xa")) {
@@ -130,5 +132,12 @@ final class Group {
             return form == GroupStart.Form.STATEMENT ? Step.WHOLE : Step.CONTENT;
         }
         return Step.NONE;
+    }
+
+    /** The server compares the names of savepoints without their case and their accents. */
+    private static String folded(String name) {
+        return Normalizer.normalize(name, Normalizer.Form.NFD)
+                .replaceAll("\\p{M}", "")
+                .toUpperCase(Locale.ROOT);
     }
 }

@@ -1,6 +1,5 @@
 package io.wakeline.cdc.mysql;
 
-import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -17,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +55,7 @@ final class KnownTables {
     private final Map<String, Prepared> prepared = new TreeMap<>();
     private final Map<TableName, TableSchema> ofConnector = new HashMap<>();
     private final Set<TableName> unsaved = new HashSet<>();
-    private @Nullable Set<TableName> parents;
+
     private boolean stateUnsaved;
     private String formerServer = "";
     private int formerLastId;
@@ -100,17 +98,6 @@ final class KnownTables {
         return tables.getOrDefault(table, new Known(TableSpec.none(table), false, "", List.of()));
     }
 
-    /** Whether a cascade of any table starts from this one. */
-    boolean isParent(TableName table) {
-        parents = parents != null
-                ? parents
-                : tables.values().stream()
-                        .flatMap(known -> known.spec().cascades().stream())
-                        .map(Cascade::parent)
-                        .collect(Collectors.toSet());
-        return parents.contains(table);
-    }
-
     /** The catalog's definition, with the ids that the log has for its columns or would give them. */
     TableSpec identify(TableSpec found) {
         TableSchema former = ofConnector.get(found.name());
@@ -138,7 +125,6 @@ final class KnownTables {
     void put(Known known) {
         if (!known.equals(tables.put(known.spec().name(), known))) {
             unsaved.add(known.spec().name());
-            parents = null;
         }
     }
 

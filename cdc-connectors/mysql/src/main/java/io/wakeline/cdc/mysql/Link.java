@@ -1,5 +1,6 @@
 package io.wakeline.cdc.mysql;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.shyiko.mysql.binlog.network.Authenticator;
@@ -58,7 +59,17 @@ final class Link implements AutoCloseable {
             plain.connect(new InetSocketAddress(host.getHost(), host.getPort()), timeoutMillis);
             plain.setSoTimeout(timeoutMillis);
             plain.setTcpNoDelay(true);
-            channel = new PacketChannel(plain);
+            channel = new PacketChannel(plain) {
+                @Override
+                public byte[] read() throws IOException {
+                    byte[] packet = super.read();
+                    if (!isSSL() && new String(packet, ISO_8859_1).startsWith("\u00femysql_clear_password")) {
+                        throw new WakelineException("The source " + host
+                                + " asks for the password as plain text, on a connection without TLS. Turn TLS on");
+                    }
+                    return packet;
+                }
+            };
             logIn(settings);
             in = socket.getInputStream();
             execute(

@@ -65,6 +65,8 @@ public final class MySqlSource implements ChangeSource {
                     .rows("select 1 from information_schema.innodb_trx where trx_rows_modified > 0")
                     .isEmpty();
             return new Inventory(
+                    found.family(),
+                    found.ofServer(),
                     found.sequences(),
                     found.items(),
                     writing ? Set.copyOf(new CatalogReader(server.link()).names()) : Set.of(),

@@ -33,7 +33,8 @@ final class Progress {
 
     /** Another server, or a restored one, can have the same GTIDs for other transactions. So the last one is asked for again. */
     EventStream open() {
-        if (position.last().isEmpty() && !position.server().equals(server.id())) {
+        // A server that has the GTIDs shows by them that it is of the same replication.
+        if (position.gtids().isEmpty() && !position.server().equals(server.id())) {
             throw Gaps.of("This is not the server that the log was written from");
         } else if (!server.gtids(server.link()).containsAll(gtids)) {
             throw Gaps.of(

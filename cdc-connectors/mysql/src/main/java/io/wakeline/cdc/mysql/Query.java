@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.stream.IntStream;
 
 /** A statement in the binary log, with what is needed to read it as the server did. */
-record Query(String database, String sql, long sqlMode) {
+record Query(String database, String sql, long sqlMode, boolean mayBeOfTemporaryTable) {
     private static final long ANSI_QUOTES = 1 << 2;
     private static final long OTHER_DIALECTS = 0x1f << 8;
     private static final long NO_BACKSLASH_ESCAPES = 1 << 20;
@@ -16,7 +16,11 @@ record Query(String database, String sql, long sqlMode) {
 
     /** Text that the server itself has printed, such as a column's type. */
     static Query printed(String text) {
-        return new Query("", text, 0);
+        return printed("", text);
+    }
+
+    static Query printed(String database, String text) {
+        return new Query(database, text, 0, false);
     }
 
     static Query of(Event event, Charsets charsets) {
@@ -49,7 +53,8 @@ record Query(String database, String sql, long sqlMode) {
                 ascii || collation == 0
                         ? new String(bytes, UTF_8)
                         : charsets.named(charsets.ofCollation(collation)).decode(bytes),
-                mode);
+                mode,
+                event.dependsOnSession());
     }
 
     boolean quotesNames() {

@@ -11,7 +11,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,14 +24,17 @@ final class RowWriter {
             byte[] body,
             TableName table,
             long version,
+            boolean isPrivate,
             @Nullable RowsDecoder decoder) {}
 
     private final TableTracker tracker;
+    private final Transactions.Watcher watcher;
     private final Flavor flavor;
     private final Charsets charsets;
     private final Map<Long, Mapped> maps = new HashMap<>();
 
-    RowWriter(TableTracker tracker, Flavor flavor, Charsets charsets) {
+    RowWriter(TableTracker tracker, Flavor flavor, Charsets charsets, Transactions.Watcher watcher) {
+        this.watcher = watcher;
         this.tracker = tracker;
         this.flavor = flavor;
         this.charsets = charsets;
@@ -54,15 +56,15 @@ final class RowWriter {
         if (mapped == null || mapped.version() != tracker.version() || !Arrays.equals(body, mapped.body())) {
             TableName table = TableMap.nameOf(new Wire(body));
             RowsDecoder decoder = tracker.known().of(table).spec().columns().isEmpty()
-                            && !tracker.known().isParent(table)
+                            && !tracker.cascades().isParent(table)
                     ? null
                     : decoder(table, body, out);
-            maps.put(id, new Mapped(body, table, tracker.version(), decoder));
+            maps.put(id, new Mapped(body, table, tracker.version(), tracker.isPrivate(table), decoder));
         }
     }
 
-    /** The first action is told of the table before its changes are written, and the second runs if they may cascade. */
-    void rows(Event event, Consumer<TableName> begin, Runnable cascading, ChangeWriter out) {
+    /** The action begins the transaction, before any change is written. */
+    void rows(Event event, long transaction, Runnable begin, ChangeWriter out) {
         Mapped mapped = maps.get(RowsDecoder.tableId(event));
         // The server ends some statements with an event of no rows, for a table id that it never gives out.
         if (mapped == null && event.body().remaining() > 14) {
@@ -70,11 +72,10 @@ final class RowWriter {
         } else if (mapped == null || mapped.decoder() == null) {
             return;
         }
-        begin.accept(mapped.table());
-        boolean cascades = tracker.known().isParent(mapped.table()) && RowsDecoder.mayCascade(event);
-        if (cascades) {
-            cascading.run();
-        }
+        begin.run();
+        boolean isAwaited = watcher.changes(mapped.table(), transaction);
+        boolean isWritten = isAwaited || !mapped.isPrivate();
+        boolean cascades = tracker.cascades().isParent(mapped.table()) && RowsDecoder.mayCascade(event);
         mapped.decoder().decode(event, new RowsDecoder.Changes() {
             @Override
             public void lacksColumns() {
@@ -86,18 +87,25 @@ final class RowWriter {
 
             @Override
             public void add(@Nullable Row before, @Nullable Row after) {
-                if (before == null) {
-                    out.insert(requireNonNull(after));
-                } else if (after == null) {
-                    out.delete(before);
-                } else {
-                    out.update(before, after);
+                if (isWritten) {
+                    write(before, after, out);
                 }
-                if (cascades && before != null) {
+                if (cascades && before != null && tracker.cascades().isSetOffBy(before, after)) {
+                    watcher.cascades(mapped.table(), transaction);
                     out.cascade(before, after);
                 }
             }
         });
+    }
+
+    private static void write(@Nullable Row before, @Nullable Row after, ChangeWriter out) {
+        if (before == null) {
+            out.insert(requireNonNull(after));
+        } else if (after == null) {
+            out.delete(before);
+        } else {
+            out.update(before, after);
+        }
     }
 
     private @Nullable RowsDecoder decoder(TableName table, byte[] body, ChangeWriter out) {
@@ -115,7 +123,13 @@ final class RowWriter {
         } else if (known.trusted()) {
             tracker.doubt(table, "the binary log describes it in a way that no statement explains", out);
         }
-        if (map.names().isEmpty()) {
+        // No map says how long a time in the format of MariaDB 5.3 is.
+        boolean unreadable = known.spec().columns().isEmpty()
+                && map.columns().stream()
+                        .anyMatch(column -> List.of(
+                                        WireColumn.OLD_TIME, WireColumn.OLD_DATETIME, WireColumn.OLD_TIMESTAMP)
+                                .contains(column.code()));
+        if (map.names().isEmpty() || unreadable) {
             tracker.doubtCascades(table, out);
             return null;
         }

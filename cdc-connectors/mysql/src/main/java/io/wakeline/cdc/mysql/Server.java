@@ -26,6 +26,7 @@ final class Server implements AutoCloseable {
     private final Map<String, String> variables = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final boolean mariaDb;
     private final String statusQuery;
+    private boolean showsTriggers;
 
     private Server(SourceSettings settings, Link link) {
         this.settings = settings;
@@ -108,9 +109,18 @@ final class Server implements AutoCloseable {
         return mariaDb ? DomainGtids.parse(text) : IntervalGtids.parse(text);
     }
 
+    /** As of the last look for {@link #problems}. */
+    boolean showsTriggers() {
+        return showsTriggers;
+    }
+
     /** Each setting and privilege that capture lacks. */
     List<Problem> problems() {
         readVariables();
+        if (settings.address().hosts().size() > 1 && !variable("read_only").equals("OFF")) {
+            throw new RetryableException(
+                    "The source " + link.host() + " has become read-only, so another host is looked for.");
+        }
         List<Problem> problems = new ArrayList<>();
         if (!variable("log_bin").equals("ON")) {
             problems.add(
@@ -151,6 +161,8 @@ final class Server implements AutoCloseable {
                 .map(row -> row.get(0))
                 .filter(grant -> grant.contains(" ON *.* "))
                 .toList();
+        showsTriggers = grants.stream()
+                .anyMatch(Pattern.compile("ALL PRIVILEGES|\\bTRIGGER\\b").asPredicate());
         if (Stream.of("REPLICATION (SLAVE|REPLICA)\\b", "REPLICATION CLIENT|BINLOG MONITOR|SUPER")
                 .anyMatch(privilege -> grants.stream()
                         .noneMatch(

@@ -3,6 +3,7 @@ package io.wakeline.cdc.mysql;
 import io.wakeline.cdc.TableName;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Says what each statement in the binary log does to the captured tables. One that it cannot read makes all that it may touch stale. */
 final class Statements {
@@ -86,9 +87,17 @@ final class Statements {
             rename();
         } else if (tokens.accept("truncate")) {
             tokens.accept("table");
-            effects.truncate(tokens.table());
+            TableName table = tokens.table();
+            if (tokens.query().mayBeOfTemporaryTable()) {
+                effects.doubt(table, "it was truncated, or a temporary table of its name was");
+            } else {
+                effects.truncate(table);
+            }
+        } else if (tokens.accept("analyze")
+                && Stream.of("table", "tables", "local", "no_write_to_binlog").anyMatch(tokens.peek()::is)) {
+            return;
         } else if (!tokens.atEnd()
-                && !tokens.acceptAny("grant", "revoke", "flush", "analyze", "optimize", "install", "uninstall")
+                && !tokens.acceptAny("grant", "revoke", "flush", "optimize", "install", "uninstall")
                 && !tokens.accept("rename", "user")
                 && !tokens.accept("set", "password")
                 && !tokens.accept("set", "default", "role")) {
@@ -117,13 +126,17 @@ final class Statements {
 
     private void alter() {
         tokens.accept("online");
+        boolean deletesRows = tokens.accept("ignore");
         if (tokens.accept("table")) {
             tokens.accept("if", "exists");
             TableName table = tokens.table();
+            if (deletesRows) {
+                effects.doubt(table, "ALTER IGNORE may have deleted rows");
+            }
             effects.alter(table, tokens);
             others(table);
         } else if (!tokens.acceptAny(ROWLESS) && !tokens.acceptAny("database", "schema")) {
-            // That includes ALTER IGNORE, which deletes rows.
+
             throw Tokens.notUnderstood();
         }
     }

@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -45,25 +44,38 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
         Set<TableName> uncaptured = tables.values().stream()
                 .flatMap(table -> table.cascades().stream())
                 .map(Cascade::parent)
-                .filter(parent -> context.registration(parent).isEmpty() && !tables.containsKey(parent))
+                .filter(parent -> !tables.containsKey(parent))
                 .collect(Collectors.toSet());
-        Map<TableName, TableSpec> parents = catalog.describe(catalog.list(uncaptured), false);
+        Map<TableName, CatalogReader.Listed> all = new HashMap<>(catalog.list(uncaptured));
+        Map<TableName, TableSpec> parents = new HashMap<>(catalog.describe(all, false));
+        all.putAll(listed);
+        parents.putAll(tables);
         Server.Status status =
                 ofServer.isEmpty() ? server.status(server.link()) : new Server.Status(0, List.of(), List.of());
         Map<TableName, List<Problem>> refusals = new TreeMap<>();
         Map<TableName, TableName> origins = new HashMap<>();
         tables.forEach((name, table) -> {
             List<Problem> problems = problems(table, requireNonNull(listed.get(name)), status);
-            table.cascades().stream()
-                    .filter(cascade -> uncaptured.contains(cascade.parent())
-                            && Optional.ofNullable(parents.get(cascade.parent()))
-                                    .filter(parent -> !cascade.continuesFrom(parent.schema()))
-                                    .isEmpty())
-                    .forEach(
-                            cascade -> problems.add(
-                                    Problem.of(
-                                            "A cascade may reach " + name + " through " + cascade.parent()
-                                                    + ", and the server logs the rows of neither. Register that table too, and let the user read it")));
+            for (Cascade cascade : table.cascades()) {
+                TableSpec parent = parents.get(cascade.parent());
+                String subject =
+                        "The foreign key " + cascade.name() + " of " + name + " cascades from " + cascade.parent();
+                if (parent == null) {
+                    problems.add(
+                            Problem.of(subject + ", which is gone or which the user may not read. Grant SELECT on it"));
+                } else if (uncaptured.contains(parent.name()) && cascade.continuesFrom(parent.schema())) {
+                    problems.add(Problem.of("A cascade may reach " + name + " through " + parent.name()
+                            + ", and the server logs the rows of neither. Register that table too"));
+                } else if (!hasSameLabels(cascade, table, parent)) {
+                    problems.add(Problem.of(
+                            subject + " by the numbers of labels that differ between the two. Give both the same"));
+                } else {
+                    problems(parent, requireNonNull(all.get(parent.name())), status).stream()
+                            .findFirst()
+                            .ifPresent(problem ->
+                                    problems.add(Problem.of(subject + ", whose changes cannot be read. " + problem)));
+                }
+            }
             if (!problems.isEmpty()) {
                 refusals.put(name, problems);
             }
@@ -83,6 +95,16 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
         return new Findings(survey, tables, listed, status.place());
     }
 
+    private static boolean hasSameLabels(Cascade cascade, TableSpec child, TableSpec parent) {
+        return cascade.columnsIn(child.schema()).orElseThrow().stream()
+                .map(column ->
+                        child.find(column.name()).map(found -> found.type().labels()))
+                .toList()
+                .equals(cascade.parentColumns().stream()
+                        .map(name -> parent.find(name).map(found -> found.type().labels()))
+                        .toList());
+    }
+
     /** A pattern passes over work tables, whose copies of a table's rows its masks would not reach. */
     private boolean isMeant(TableName table) {
         return !WORK_TABLES.matcher(table.name()).matches()
@@ -100,8 +122,10 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
                     "Table " + name + " uses " + listed.engine() + ", which has no snapshots",
                     alter + " ENGINE = InnoDB"));
         } else if (!listed.type().equals("BASE TABLE")) {
-            problems.add(Problem.of("Table " + name
-                    + " has system versioning, whose history the binary log mixes with its rows. Exclude it"));
+            problems.add(
+                    Problem.of(
+                            "Table " + name
+                                    + " has system versioning, whose history the binary log mixes with its rows. Turn that off, or exclude it and the tables that cascade from it"));
         }
         if (status.ignored().contains(name.schema())
                 || (!status.logged().isEmpty() && !status.logged().contains(name.schema()))) {

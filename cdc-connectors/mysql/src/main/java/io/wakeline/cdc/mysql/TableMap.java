@@ -110,7 +110,7 @@ final class TableMap {
                     && (field(SIGNS).array()[number / Byte.SIZE] << number % Byte.SIZE & 0x80) != 0;
             DataType type =
                     new DataType(plain.name(), unsigned, plain.length(), plain.scale(), "", List.of()).in(charset);
-            specs.add(ColumnSpec.of(names.get(index), type, nullable.get(index), "", ColumnSpec.Filling.WRITER));
+            specs.add(ColumnSpec.of(names.get(index), type, nullable.get(index), ""));
         }
         List<String> key = new ArrayList<>();
         for (Wire in = field(KEY); in.remaining() > 0; ) {

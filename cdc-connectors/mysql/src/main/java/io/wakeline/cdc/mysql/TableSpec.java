@@ -98,6 +98,7 @@ record TableSpec(
                         column.name(),
                         column.type().logged(),
                         column.type().length(),
+                        String.valueOf(column.column().expression()),
                         column.type().charset(),
                         column.type().labels().stream()
                                 .map(label -> label.replaceAll("[^\\x00-\\uffff]", "?"))

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.mysql;
 
+import com.google.common.collect.Maps;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -14,6 +15,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps each table's definition true at the stream's point. It follows the statements that it can read, and holds the
@@ -27,6 +30,7 @@ final class TableTracker {
 
     private final Server server;
     private final KnownTables known;
+    private final Predicate<TableName> withholds;
 
     /** The tables that a statement has touched since the last survey began. */
     private final Set<TableName> touched = new HashSet<>();
@@ -35,10 +39,13 @@ final class TableTracker {
     private Optional<Check> check = Optional.empty();
     private Optional<Set<TableName>> indirect = Optional.empty();
     private Map<TableName, TableSpec> surveyed = Map.of();
+    private @Nullable CascadeGraph graph;
     private boolean doubted;
     private long version;
 
-    TableTracker(Server server, KnownTables known) {
+    /** The predicate says whether a table has masks or a column list. */
+    TableTracker(Server server, KnownTables known, Predicate<TableName> withholds) {
+        this.withholds = withholds;
         this.server = server;
         this.known = known;
     }
@@ -64,6 +71,8 @@ final class TableTracker {
 
     void surveyed(Map<TableName, TableSpec> found, Predicate<TableName> covers, long place) {
         surveyed = found;
+        graph = null;
+        version++;
         touched.clear();
         indirect = Optional.empty();
         check = Optional.of(new Check(found, covers, place));
@@ -114,6 +123,18 @@ final class TableTracker {
         put(known.of(spec.name()).with(spec).doubted());
     }
 
+    CascadeGraph cascades() {
+        graph = graph != null
+                ? graph
+                : new CascadeGraph(Stream.concat(known.all().stream().map(Known::spec), surveyed.values().stream()));
+        return graph;
+    }
+
+    /** Whether its rows were kept back, in part, under another name, and the logger has yet to take them under this one. */
+    boolean isPrivate(TableName table) {
+        return !known.of(table).trusted() && known.of(table).origins().stream().anyMatch(withholds);
+    }
+
     boolean hasCascades(TableName table) {
         return !surveyed.getOrDefault(table, known.of(table).spec()).cascades().isEmpty();
     }
@@ -132,14 +153,11 @@ final class TableTracker {
         }
     }
 
-    /** For a table whose rows may have changed unseen. Any cascade may go on from one of its own. */
+    /** For a table whose changes, or what they do to others, cannot be told. */
     void doubtCascades(TableName parent, ChangeWriter out) {
-        if (known.isParent(parent)) {
-            doubtEach(
-                    table -> !known.of(table).spec().cascades().isEmpty(),
-                    "the changes that may have cascaded from " + parent + " cannot be read",
-                    out);
-        }
+        cascades()
+                .below(parent)
+                .forEach(child -> doubt(child, "what has cascaded to it from " + parent + " cannot be told", out));
     }
 
     void doubtAll(String reason, ChangeWriter out) {
@@ -184,6 +202,7 @@ final class TableTracker {
     private void put(Known table) {
         version += table.equals(known.of(table.spec().name())) ? 0 : 1;
         known.put(table);
+        graph = null;
     }
 
     private void touch(TableName table) {
@@ -214,8 +233,21 @@ final class TableTracker {
             Known table = known.of(resolve(spelled));
             TableName name = table.spec().name();
             touch(name);
+            Outline outline = Outline.of(clauses.query());
+            if (outline.cascades()
+                    || cascades()
+                            .refersTo(
+                                    name,
+                                    Maps.filterEntries(
+                                                    outline.renames(),
+                                                    rename -> !rename.getKey().equalsIgnoreCase(rename.getValue()))
+                                            .keySet())) {
+                doubtCascades(name, out);
+            }
             try {
-                if (table.trusted()) {
+                if (!known.of(name).trusted() || clauses.query().mayBeOfTemporaryTable()) {
+                    throw Tokens.notUnderstood();
+                } else {
                     Alteration alteration = new Alteration(clauses, table.spec(), server.flavor());
                     if (!table.readAfter().isEmpty()
                             && server.parse(table.readAfter()).contains(gtid)) {
@@ -228,6 +260,9 @@ final class TableTracker {
                 }
             } catch (Tokens.Inexact inexact) {
                 doubt(name, String.valueOf(inexact.getMessage()));
+                if (!table.spec().columns().isEmpty()) {
+                    put(known.of(name).with(outline.rename(table.spec())));
+                }
             }
         }
 
@@ -257,11 +292,7 @@ final class TableTracker {
                 origins.add(source.spec().name());
             }
             doubt(from, "it was dropped or renamed");
-            doubtEach(
-                    table -> known.of(table).spec().cascades().stream()
-                            .anyMatch(cascade -> cascade.parent().equals(resolve(from))),
-                    "its foreign key refers to a table that was renamed",
-                    out);
+            doubtCascades(resolve(from), out);
             doubt(to, "another table has taken its name");
             Known target = known.of(resolve(to));
             if (!origins.equals(target.origins())) {
@@ -292,11 +323,14 @@ final class TableTracker {
         public void write(Set<TableName> names) {
             String reason =
                     "a session has logged a statement in place of its rows. Let no session set its own binlog_format";
-            indirect = indirect.or(() -> Optional.of(new CatalogReader(server.link()).indirect()));
-            if (names.stream()
-                    .anyMatch(name -> indirect.orElseThrow().stream()
-                            .anyMatch(other -> other.toString().equalsIgnoreCase(name.toString())))) {
-                doubtAll(reason, out);
+
+            if (names.stream().anyMatch(this::mayReachOthers)) {
+                doubtAll(
+                        reason
+                                + (server.showsTriggers()
+                                        ? ""
+                                        : ", or grant the user TRIGGER ON *.*, so that only the tables that it can reach are loaded"),
+                        out);
             } else {
                 names.forEach(name -> doubtCascades(resolve(name), out));
                 names.stream()
@@ -304,6 +338,17 @@ final class TableTracker {
                         .filter(name -> !known.of(name).spec().columns().isEmpty())
                         .forEach(name -> doubt(name, reason));
             }
+        }
+
+        /** A user who may only read sees no triggers. Housekeeping in a database of its own is taken to have none. */
+        private boolean mayReachOthers(TableName name) {
+            indirect = indirect.or(() -> Optional.of(new CatalogReader(server.link()).indirect()));
+            return indirect.orElseThrow().stream()
+                            .anyMatch(other -> other.toString().equalsIgnoreCase(name.toString()))
+                    || (!server.showsTriggers()
+                            && known.all().stream()
+                                    .anyMatch(table ->
+                                            table.spec().name().schema().equalsIgnoreCase(name.schema())));
         }
 
         private TableName resolve(TableName spelled) {

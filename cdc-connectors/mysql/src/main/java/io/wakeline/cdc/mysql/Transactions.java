@@ -19,11 +19,11 @@ final class Transactions implements AutoCloseable {
 
     /** Hears of each transaction's tables. */
     interface Watcher {
-        /** The id is the place of the group that commits it. */
-        void changes(TableName table, long transaction);
+        /** The id is the place of the group that commits it. Returns whether a chunk of that table is being read. */
+        boolean changes(TableName table, long transaction);
 
-        /** The transaction may have set a cascade off. */
-        void cascades(long transaction);
+        /** A change of this table may have set a cascade off. */
+        void cascades(TableName parent, long transaction);
 
         /** Comes before the changes of an XA transaction. */
         void commitsXa(String xid, long transaction);
@@ -48,7 +48,7 @@ final class Transactions implements AutoCloseable {
         this.tracker = tracker;
         this.progress = progress;
         this.charsets = charsets;
-        this.rows = new RowWriter(tracker, server.flavor(), charsets);
+        this.rows = new RowWriter(tracker, server.flavor(), charsets, watcher);
         this.replays = new Replays(server, charsets);
         this.watcher = watcher;
     }
@@ -218,14 +218,7 @@ final class Transactions implements AutoCloseable {
     }
 
     private void writeRows(Event event, Group open, ChangeWriter out) {
-        rows.rows(
-                event,
-                table -> {
-                    begin(open, out);
-                    watcher.changes(table, open.place());
-                },
-                () -> watcher.cascades(open.place()),
-                out);
+        rows.rows(event, open.place(), () -> begin(open, out), out);
     }
 
     private void begin(Group open, ChangeWriter out) {

@@ -1,17 +1,19 @@
 package io.wakeline.cdc.mysql;
 
-import com.google.common.net.InetAddresses;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.SpecialValue;
 import io.wakeline.cdc.ValueKind;
 import java.math.BigDecimal;
-import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.LocalDate;
 import java.time.Month;
 import java.time.Year;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** Packs the values that need more than a copy. A load and the stream both end here, so they cannot differ. */
 final class Values {
@@ -97,12 +99,31 @@ final class Values {
             switch (type) {
                 case "uuid" -> row.addUuid(new Wire(bytes).big(8), new Wire(bytes, 8, 16).big(8));
                 case "inet4" -> row.addText(InetAddress.getByAddress(bytes).getHostAddress());
-                case "inet6" -> row.addText(InetAddresses.toAddrString(Inet6Address.getByAddress(null, bytes, null)));
+                case "inet6" -> row.addText(inet6(bytes));
                 default -> row.addBytes(bytes, 0, bytes.length);
             }
         } catch (UnknownHostException wrongLength) {
             throw new IllegalArgumentException("An address has " + bytes.length + " bytes", wrongLength);
         }
+    }
+
+    /** As the server prints it: the first longest run of zeros is left out, however short, and it may end as IPv4. */
+    private static String inet6(byte[] bytes) throws UnknownHostException {
+        Wire in = new Wire(bytes);
+        List<String> words =
+                Stream.generate(() -> Long.toHexString(in.big(2))).limit(8).toList();
+        for (int zeros = 8; zeros > 0; zeros--) {
+            int start = Collections.indexOfSubList(words, Collections.nCopies(zeros, "0"));
+            if (start == 0 && (zeros == 6 || (zeros == 5 && words.get(5).equals("ffff")))) {
+                return (zeros == 6 ? "::" : "::ffff:")
+                        + InetAddress.getByAddress(Arrays.copyOfRange(bytes, 12, 16))
+                                .getHostAddress();
+            } else if (start >= 0) {
+                return String.join(":", words.subList(0, start)) + "::"
+                        + String.join(":", words.subList(start + zeros, 8));
+            }
+        }
+        return String.join(":", words);
     }
 
     private static String span(long micros) {

@@ -18,6 +18,8 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,6 +64,121 @@ class CascadesTest {
         assertThat(replica.rows("coded", "id, a")).containsExactly("3|e", "4|d");
         assertThat(replica.rows("tree", "count(*)")).containsExactly("32");
         assertThat(replica.reloads()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "a varchar(9) collate utf8mb4_general_ci, b varchar(9) collate utf8mb4_bin; ('x', 'ab'), ('x', 'AB'); ('X', 'ab'), ('x', 'AB')",
+                "a varchar(9) collate utf8mb4_general_nopad_ci, b int; ('a', 1), ('a ', 1); ('a', 1), ('a ', 1)",
+                "a varchar(9) collate utf8mb4_bin, b int; ('a', 1); ('a ', 1)",
+                "a varchar(9), b int; ('Ж', 1); ('ж', 1)"
+            })
+    void textsAreComparedAsTheServerDoes(String columnsParentsAndChildren) {
+        String[] parts = columnsParentsAndChildren.split("; ", -1);
+        database.run(
+                "create table p (" + parts[0] + ", n serial, primary key (a, b)); insert into p (a, b) values "
+                        + parts[1],
+                "create table c (" + parts[0]
+                        + ", n serial primary key, foreign key (a, b) references p (a, b) on delete cascade); insert into c (a, b) values "
+                        + parts[2],
+                "create table whole like c; alter table whole add foreign key (a, b) references p (a, b) on delete cascade; insert into whole select * from c");
+        Replica replica = new Replica(database, Replica.Target.SQLITE, directory);
+        replica.registrations = List.of(
+                replica.registrations.get(0),
+                CaptureRegistration.of(database.name() + ".whole").wholeRows());
+
+        assertThat(replica.after().after("delete from p where n = 1").rows("c", "n"))
+                .doesNotContain("1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "alter table friend add tenfold int as (parent * 10) virtual; delete from parent where id = 1",
+                "alter table parent change id old int, add id int; update parent set id = old + 1; delete from parent where old = 1; alter table parent drop id; alter table parent change old id int",
+                "create table top (id int primary key); insert into top values (0); alter table parent add constraint passing foreign key (v) references top (id) on delete cascade; delete from top; alter table parent drop foreign key passing"
+            })
+    void whatCannotBeToldIsLoadedAgain(String history) {
+        Replica replica = new Replica(database, Replica.Target.SQLITE, directory);
+        replica.registrations = List.of(CaptureRegistration.of(database.name() + ".friend"));
+        String[] steps = history.split("; ", 2);
+
+        assertThat(replica.after(FAMILY).after(steps[0]).after(steps[1]).reloads())
+                .contains("friend");
+    }
+
+    @Test
+    void aCascadeThroughATableThatIsNotLoggedReachesThoseBelowIt() {
+        Replica replica = new Replica(database, Replica.Target.SQLITE, directory);
+        replica.registrations = List.of(
+                CaptureRegistration.of(database.name() + ".grandchild"),
+                CaptureRegistration.of(database.name() + ".child").withStatus(CaptureRegistration.Status.INACTIVE));
+        replica.inactive = List.of("child");
+
+        assertThat(replica.after(FAMILY, DESCENDANTS)
+                        .after("delete from parent where id = 1")
+                        .reloads())
+                .containsExactly("grandchild");
+    }
+
+    @Test
+    void aMariaDbTargetKeepsTheSourcesTimesOfUpdate() {
+        String table =
+                " (id int primary key, parent int, up timestamp not null default '2020-01-01' on update current_timestamp";
+        database.run(
+                FAMILY,
+                "create database " + database.name() + "_copy",
+                "create table " + database.name() + "_copy.post" + table + ")",
+                "create table post" + table
+                        + ", foreign key (parent) references parent (id) on delete set null); insert into post (id, parent) values (1, 1), (2, 2)");
+        Replica replica = new Replica(database, Replica.Target.MARIADB, directory);
+
+        replica.after().after("alter table post add c int not null default 7; delete from parent where id = 1");
+
+        assertThat(replica.rows("post", "id, year(up)")).containsExactly("1|2020", "2|2020");
+    }
+
+    @Test
+    void loadsEndAmidDeletesThatCascadeThroughThem() {
+        database.run(
+                "create table author (id int primary key); insert into author select seq from seq_1_to_5000",
+                "create table comment (id int primary key, author int, up int, foreign key (author) references author (id) on delete cascade, foreign key (up) references comment (id) on delete cascade)",
+                "insert into comment select seq, seq, null from seq_1001_to_2000; insert into comment select seq, 5000, seq + 1000 from seq_1_to_1000",
+                "create table liked (id int primary key, foreign key (id) references comment (id) on delete cascade); insert into liked select seq from seq_1_to_50");
+        Replica replica = new Replica(database, Replica.Target.SQLITE, directory);
+        replica.logger = logger -> logger.chunkRows(50);
+        AtomicInteger next = new AtomicInteger(2000);
+        Runnable delete =
+                () -> database.run("delete from author where id = " + next.getAndUpdate(id -> Math.max(1, id - 1)));
+        try (Pipeline running = replica.start()) {
+            for (boolean again : List.of(false, true)) {
+                if (again) {
+                    running.logger().orElseThrow().control().reload(database.name() + ".comment");
+                }
+                int reloads = again ? replica.reloads().size() : 0;
+                CompletableFuture<Void> caughtUp =
+                        CompletableFuture.runAsync(() -> running.awaitCaughtUp(Replica.PATIENCE));
+                while (!caughtUp.isDone()) {
+                    delete.run();
+                    running.log()
+                            .awaitCommit(running.log().state().orElseThrow().commit(), Duration.ofMillis(10));
+                }
+                caughtUp.join();
+                assertThat(replica.reloads().stream().skip(reloads)).isSubsetOf(again ? List.of() : List.of("liked"));
+            }
+        }
+
+        replica.after();
+    }
+
+    @Test
+    void aChildIsRefusedIfItsParentsDeletesAreNotLogged() {
+        database.run(
+                "create table p (id int primary key) with system versioning; create table c (id int primary key, foreign key (id) references p (id) on delete cascade)");
+
+        assertThatThrownBy(database.capture(directory, "c")::catchUp)
+                .hasMessageContaining("whose changes cannot be read");
     }
 
     @Test

@@ -7,6 +7,7 @@ import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.jdbc.Cutover;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.testing.Programs;
+import io.wakeline.cdc.testkit.testing.Captured;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -29,6 +30,7 @@ class MigrationsTest {
         List<String> migrations = List.of(
                 "alter table t add a int not null default -7, add b varchar(5) default 'it''s' after id, add c date default '2026-01-02' first",
                 "alter table t add (d decimal(5,2) default 1.5, f bool not null, g text not null, h enum('x','y') not null, i datetime)",
+                "alter table t add j bool default b'1' not null, add k datetime(6) default '2024-01-01 10:00:00.123456' not null, add l float default 1.1",
                 "alter table t modify v varchar(300), modify n bigint comment 'drop, primary'",
                 "alter table t change v `w``x` text, rename column n to m",
                 "ALTER TABLE `t` /* drop id, */ DROP COLUMN a, /*!50100 DROP b, */ ALGORITHM = COPY -- add z int",
@@ -58,6 +60,7 @@ class MigrationsTest {
                 "alter table t add a varchar(36) default (uuid())",
                 "alter table t add made timestamp not null default current_timestamp",
                 "alter table t modify e enum('b', 'a')",
+                "alter table t add c int default 1, alter c set default 2",
                 "alter table t modify n varchar(20)",
                 "set sql_mode = ''; alter table t modify v varchar(9) not null default ''",
                 "alter table t change v n2 varchar(20), change n v varchar(20)",
@@ -65,6 +68,7 @@ class MigrationsTest {
                 "alter table t drop primary key, add k serial, add primary key (k)",
                 "update t set v = 'same'; alter ignore table t add unique (v)",
                 "alter table t drop index v, add twice int as (id * 2) stored",
+                "alter table t modify id bigint",
                 "create table x like t; insert into x (id) values (100); rename table t to y, x to t; drop table y",
                 "drop table t; create table t (id int primary key) partition by range (id) (partition a values less than (9), partition b values less than maxvalue); insert into t values (1)",
                 "alter table t drop partition a",
@@ -73,6 +77,8 @@ class MigrationsTest {
                 "set sql_log_bin = 0; alter table t add unlogged int default 3; set sql_log_bin = 1",
                 "set binlog_format = statement; update t set z = 1",
                 "set binlog_format = statement; create view w as select * from t; update w set z = 2",
+                "set binlog_format = statement; create temporary table t (id int); truncate t; drop temporary table t",
+                "set binlog_format = statement; analyze delete from t limit 1",
                 "set binlog_row_image = minimal; update t set z = 3");
         int id = 3;
         for (String migration : migrations) {
@@ -94,6 +100,19 @@ class MigrationsTest {
                 .after("alter table parts exchange partition p0 with table t");
 
         assertThat(replica.rows("t", "id")).containsExactly("1");
+    }
+
+    @Test
+    void aStatementIsNotTakenToHaveNoTriggerByAUserWhoCannotSeeThose() {
+        database.run(
+                TABLES,
+                "create trigger audit after insert on other for each row insert into t (id) values (new.id)",
+                "create user if not exists blind@localhost; grant select, replication slave, replication client on *.* to blind@localhost");
+        Captured log =
+                new Captured(directory, database.source().user("blind").build(), database.name() + ".t").catchUp();
+        database.run("set binlog_format = statement; insert into other values (7)");
+
+        assertThat(log.catchUp().lines()).last().asString().startsWith("load [][7 ");
     }
 
     @Test
@@ -141,9 +160,12 @@ class MigrationsTest {
     void aCutoverSetsTheCountersOfAMariaDbTarget() {
         Replica replica = new Replica(database, Replica.Target.MARIADB, directory);
         String copy = database.name() + "_copy";
-        database.run("create database " + copy, "create table " + copy + ".t (id int primary key auto_increment)");
+        database.run(
+                "create database " + copy,
+                "create table " + copy + ".t (id int primary key auto_increment, n int)",
+                "create database " + copy + "2; create table " + copy + "2.unrelated (id int primary key)");
         replica.after(
-                "create table t (id int primary key auto_increment); insert into t values (), (), (); delete from t where id = 3");
+                "create table t (id int primary key auto_increment, n int not null default 7); insert into t values (), (), (); delete from t where id = 3");
 
         Cutover cutover = Cutover.builder(replica.directory, database.source().build(), "replica", replica.sink())
                 .logger(logger -> logger.register(database.name() + ".*"))
@@ -151,6 +173,9 @@ class MigrationsTest {
                 .run();
 
         assertThat(cutover.isReady()).as("%s", cutover).isTrue();
+        assertThat(cutover.lacking())
+                .map(item -> item.replaceFirst(" on .*", ""))
+                .containsExactly("NOT NULL for column n", "a default for column n");
         database.run("insert into " + copy + ".t values ()");
         assertThat(replica.rows("t", "id")).containsExactly("1", "2", "4");
     }

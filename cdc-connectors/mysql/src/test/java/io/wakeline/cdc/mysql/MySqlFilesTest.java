@@ -148,7 +148,7 @@ class MySqlFilesTest {
             DataType type = column.hasLabels()
                     ? new DataType(column.type(true).name(), false, 0, 0, "utf8mb4", numbers)
                     : column.type(true);
-            columns.add(ColumnSpec.of("c" + columns.size(), type, true, "", ColumnSpec.Filling.WRITER));
+            columns.add(ColumnSpec.of("c" + columns.size(), type, true, ""));
         }
         return new TableSpec(map.name(), columns, List.of(), List.of(), "", 0);
     }

@@ -36,6 +36,7 @@ final class Replica {
     final Path directory;
     final String url;
     List<CaptureRegistration> registrations;
+    List<String> inactive = List.of();
     Consumer<ChangeLogger.Builder> logger = builder -> {};
     Consumer<Publisher.Builder> instance = builder -> {};
 
@@ -81,7 +82,8 @@ final class Replica {
             pipeline.awaitCaughtUp(PATIENCE);
         }
         Comparison found = Comparison.run(directory, source.source().build(), "replica", sink());
-        assertThat(found.isEqual()).as("%s after %s", found, List.of(scripts)).isTrue();
+        assertThat(found.differences()).as("after %s", List.of(scripts)).isEmpty();
+        assertThat(found.notCompared().keySet()).map(TableName::name).isEqualTo(inactive);
         return this;
     }
 

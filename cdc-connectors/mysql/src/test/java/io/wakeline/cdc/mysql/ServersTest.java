@@ -129,6 +129,37 @@ class ServersTest {
     }
 
     @Test
+    void aSwitchoverIsFollowedAlthoughTheOldPrimaryStaysUp() {
+        try (TestMariaDb first = new TestMariaDb();
+                TestMariaDb second = new TestMariaDb("--server-id=2", "--log-slave-updates", "--read-only")) {
+            Maria primary = new Maria(first);
+            Maria standby = new Maria(second, primary.name());
+            Queries.run(
+                    second.url(""),
+                    "change master to master_host = '127.0.0.1', master_port = " + first.port()
+                            + ", master_user = 'root', master_use_gtid = slave_pos",
+                    "start slave");
+            primary.run(TABLE);
+            await().ignoreExceptions()
+                    .until(() -> standby.rows("select * from t").isEmpty());
+            ChangeSource either = MySqlSource.builder(
+                            "jdbc:mariadb://127.0.0.1:" + first.port() + ",127.0.0.1:" + second.port() + "/?user=root")
+                    .build();
+            try (ChangeLogger logger = ChangeLogger.builder(directory)
+                    .source(either)
+                    .register(primary.name() + ".t")
+                    .start()) {
+                logger.awaitCaughtUp(Replica.PATIENCE);
+                primary.run("set global read_only = on");
+                standby.run("stop slave; set global read_only = off; insert into t values (1)");
+                logger.awaitCaughtUp(Replica.PATIENCE);
+
+                assertThat(logger.count(Operation.INSERT)).isEqualTo(1);
+            }
+        }
+    }
+
+    @Test
     void tlsChecksWhatTheUrlAsksFor() {
         for (String name : List.of("own", "other")) {
             Programs.start(

@@ -38,11 +38,11 @@ class TransactionsTest {
         database.run(
                 "begin",
                 "insert into t values (1, '')",
-                "savepoint `a b`",
+                "savepoint `é b`",
                 undone,
                 "savepoint inner_one",
                 "insert into plain values (1)",
-                "rollback to `A B`",
+                "rollback to `E B`",
                 "insert into t values (2, '')",
                 "commit");
         database.run(

@@ -116,6 +116,29 @@ class ValuesTest {
     }
 
     @Test
+    void anAddressIsPrintedAsTheServerDoes() {
+        database.run("create table t (id int primary key, v inet6); insert into t select seq, unhex(concat("
+                + IntStream.range(0, 8)
+                        .mapToObj(word -> "if(seq & " + (1 << word) + ", if(seq & 256, 'ffff', '0a01'), '0000')")
+                        .collect(Collectors.joining(", "))
+                + ")) from seq_0_to_511");
+
+        assertThat(database.capture(directory, "t").catchUp().changes())
+                .map(change -> change.after().cell("v").asText())
+                .isEqualTo(database.rows("select v from t order by id"));
+    }
+
+    @Test
+    void zeroDatesAreEqualInAMariaDbReplica() {
+        Replica replica = new Replica(database, Replica.Target.MARIADB, directory)
+                .after(
+                        LAX,
+                        "create table t (id int primary key, a timestamp null, b datetime(3), c date); insert into t values (1, 0, 0, 0), (2, null, null, null), (3, '2020-01-01', '2020-00-01 01:02:03.4', '2020-02-00')");
+
+        assertThat(replica.rows("t", "id, concat(c)")).containsExactly("1|0000-00-00", "2|null", "3|2020-02-00");
+    }
+
+    @Test
     void everyCharacterSetIsReadAsTheServerReadsIt() {
         List<String> charsets = database.rows(
                 "select character_set_name from information_schema.character_sets where character_set_name <> 'binary' order by 1");

@@ -18,7 +18,7 @@ public final class Fingerprints {
 
     /** The same for a MariaDB or MySQL server, whose databases are schemas to us. */
     public static final String MYSQL =
-            "select concat_ws(' ', 'mysql', @@hostname, @@port, @@server_id, md5(@@datadir))";
+            "select concat_ws(' ', 'mysql', @@hostname, @@port, @@server_id, sha2(@@datadir, 256))";
 
     /**
      * Each PostgreSQL collation's {@code oid}, and as {@code rules} what decides how it sorts and changes case, whatever its

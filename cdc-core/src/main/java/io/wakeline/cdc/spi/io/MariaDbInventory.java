@@ -32,6 +32,9 @@ public final class MariaDbInventory {
                     + " from information_schema.key_column_usage where referenced_table_name is not null and table_schema"
                     + OF_USERS
                     + " group by table_schema, table_name, constraint_name, referenced_table_name",
+            ofColumns("is_nullable = 'NO'", "NOT NULL"),
+            ofColumns("column_default <> 'NULL'", "a default"),
+            ofColumns("extra like '%on update%'", "ON UPDATE"),
             "select event_object_schema, event_object_table, 1, concat('trigger ', trigger_name), concat('trigger ', trigger_name) from information_schema.triggers where trigger_schema"
                     + OF_USERS,
             "select table_schema, table_name, 0, 'view', 'view' from information_schema.views where table_schema"
@@ -80,10 +83,17 @@ public final class MariaDbInventory {
                             row.get(3),
                             row.get(4) + (row.get(2).equals("1") ? " on " : " ") + nameOf(row))));
         }
-        return new Inventory(sequences, items, Set.of(), false);
+        return new Inventory("mysql", true, sequences, items, Set.of(), false);
     }
 
     private static TableName nameOf(List<String> row) {
         return new TableName(row.get(0), row.get(1));
+    }
+
+    private static String ofColumns(String condition, String feature) {
+        String description = "concat('" + feature + " for column ', column_name)";
+        return "select table_schema, table_name, 1, " + description + ", " + description
+                + " from information_schema.columns join information_schema.tables using (table_schema, table_name)"
+                + " where table_type = 'BASE TABLE' and " + condition + " and table_schema" + OF_USERS;
     }
 }

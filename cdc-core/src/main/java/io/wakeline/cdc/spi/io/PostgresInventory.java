@@ -105,6 +105,8 @@ public final class PostgresInventory {
                         row.getString(4),
                         row.getString(5)));
         return new Inventory(
+                "postgres",
+                false,
                 sequences,
                 items,
                 beingWritten,

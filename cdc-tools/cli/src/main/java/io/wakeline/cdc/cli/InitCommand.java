@@ -82,6 +82,7 @@ final class InitCommand implements Callable<Integer> {
                     .replace("@type@", postgres ? "postgres" : parts.group(1))
                     .replace("@password@", hadPassword ? "" : "# ")
                     .replace("@tables@", postgres ? "public.*" : "\"" + database + ".*\"")
+                    .replace("@schema@", postgres ? "public" : database.replace("*", "shop"))
                     .replace("@user@", user.replace("'", "''"))
                     .replace("@url@", plain.replace("'", "''"));
             DurableFiles.replace(file, text.getBytes(UTF_8));

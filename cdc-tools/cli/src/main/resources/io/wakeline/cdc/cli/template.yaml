@@ -12,8 +12,8 @@ source:
 # What is captured. A pattern also takes the tables that come later.
 tables:
   - @tables@
-  # - {table: public.customers, columns: [id, name]}
-# exclude: [public.schema_migrations]
+  # - {table: @schema@.customers, columns: [id, name]}
+# exclude: [@schema@.schema_migrations]
 
 # Each instance delivers the log to one sink, at its own pace.
 instances:
@@ -22,7 +22,7 @@ instances:
   # replica:
   #   sink: {type: jdbc, url: "jdbc:postgresql://localhost:5432/copy", user: cdc}
   # events:
-  #   include: [public.orders]
+  #   include: [@schema@.orders]
   #   sink: {type: kafka, properties: {bootstrap.servers: "localhost:9092"}}
 
 # log: {retention: 7d, maxSize: 100GB}

@@ -9,10 +9,12 @@ import io.wakeline.cdc.ColumnType;
  * @param generated whether the target computes it, so that it must never be written
  * @param insertOnly whether only an insert can give it a value, as with an identity column
  * @param required whether an insert that gives it no value fails
+ * @param stamped whether an update that does not set it gives it the present time
  */
-public record TargetColumn(String name, ColumnType type, boolean generated, boolean insertOnly, boolean required) {
+public record TargetColumn(
+        String name, ColumnType type, boolean generated, boolean insertOnly, boolean required, boolean stamped) {
     /** A column that needs no value, and that an update may set. */
     public TargetColumn(String name, ColumnType type, boolean generated) {
-        this(name, type, generated, false, false);
+        this(name, type, generated, false, false, false);
     }
 }

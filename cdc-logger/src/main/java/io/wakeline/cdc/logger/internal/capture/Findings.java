@@ -53,6 +53,7 @@ final class Findings {
                         Stream.concat(present.stream(), tables.all().stream().map(LoggedTable::name))
                                 .toList()));
 
+        tables.surveyed(survey.tables());
         Registrations registrations = tables.registrations();
         for (TableSchema schema : survey.tables()) {
             registrations.admit(schema.table()).ifPresent(admission -> judge(schema, admission));

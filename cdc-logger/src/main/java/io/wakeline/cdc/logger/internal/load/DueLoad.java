@@ -42,7 +42,7 @@ public final class DueLoad {
                 .or(() -> table.loads().staleParts().entrySet().stream()
                         .findFirst()
                         .map(part -> TableLoad.of(
-                                LoadCause.PARTITION,
+                                part.getKey().isAll() ? LoadCause.ORPHANS : LoadCause.PARTITION,
                                 part.getValue(),
                                 part.getKey(),
                                 Audience.EVERYONE,

@@ -9,7 +9,6 @@ import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.spi.RowStore;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -89,7 +88,7 @@ final class References {
 
     private List<List<Object>> outline() {
         return cascades.stream()
-                .map(cascade -> List.<Object>of(cascade.columns(), cascade.ignoresCase()))
+                .map(cascade -> List.<Object>of(cascade.columns(), cascade.matches()))
                 .toList();
     }
 
@@ -104,9 +103,10 @@ final class References {
             if (!cell.hasValue()) {
                 return new byte[0];
             }
-            String text = cascade.ignoresCase() && cell.kind() == ValueKind.TEXT
-                    ? CharMatcher.is(' ').trimTrailingFrom(cell.asText()).toLowerCase(Locale.ROOT)
-                    : cell.asText();
+            Cascade.Match match = cascade.matches().get(cascade.columns().indexOf(column.id()));
+            String trimmed =
+                    match.ignoresTrailingSpaces() ? CharMatcher.is(' ').trimTrailingFrom(cell.asText()) : cell.asText();
+            String text = match.ignoresCase() ? trimmed.toLowerCase(Locale.ROOT) : trimmed;
             digest.putInt(column.id()).putInt(text.length()).putUnencodedChars(text);
         }
         return Bytes.concat(

@@ -55,6 +55,7 @@ public final class CapturedTables {
     /** By their parents, the tables with cascades. Null once a table has changed. */
     private @Nullable ListMultimap<TableName, TableName> referring;
 
+    private List<TableSchema> cascading = List.of();
     private Registrations registrations;
     private boolean needsReview;
 
@@ -93,6 +94,20 @@ public final class CapturedTables {
     public @Nullable LoggedTable find(TableName name) {
         LoggedTable table = changed.get(name);
         return table != null ? table : journal.manifest().tables().get(name);
+    }
+
+    /** Takes the tables that a survey has found, captured or not. */
+    public void surveyed(List<TableSchema> found) {
+        cascading = found.stream().filter(table -> !table.cascades().isEmpty()).toList();
+    }
+
+    /** The tables with a cascade from this one that the log does not have, such as those whose first load has yet to begin. */
+    List<TableSchema> unloggedReferringTo(TableName parent) {
+        return cascading.stream()
+                .filter(table -> find(table.table()) == null
+                        && table.cascades().stream()
+                                .anyMatch(cascade -> cascade.parent().equals(parent)))
+                .toList();
     }
 
     /** The tables that have a cascade from this one. */

@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.tables;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.CharMatcher;
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Cell;
@@ -10,9 +11,9 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoggedTable;
-import io.wakeline.cdc.logger.TableState;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -27,6 +28,10 @@ import org.jspecify.annotations.Nullable;
 public record Cascades(EntryWriter out) {
     /** Takes a parent's row that was updated or, with no new row, deleted. */
     public void from(Row before, @Nullable Row after) {
+        for (TableSchema unlogged :
+                out.tables().unloggedReferringTo(before.schema().table())) {
+            doubtBelow(unlogged, new HashSet<>(), false);
+        }
         for (TableName name : out.tables().referringTo(before.schema().table())) {
             for (Cascade cascade : find(name).schema().cascades()) {
                 Cascade.Action action = after == null ? cascade.onDelete() : cascade.onUpdate();
@@ -54,12 +59,19 @@ public record Cascades(EntryWriter out) {
                 || columns.isEmpty()
                 || isWithheld(cascade)
                 || IntStream.range(0, old.size())
-                        .anyMatch(index -> old.get(index).kind()
-                                != columns.get(index).type().kind())) {
+                        .anyMatch(index -> !isComparable(
+                                old.get(index),
+                                columns.get(index),
+                                cascade.matches().get(index)))
+                || now.stream().anyMatch(Cascades::endsWithSpace)) {
             doubt(
                     table,
                     "its foreign key " + cascade.name()
                             + " has cascaded, by values that the log may not or cannot hold");
+        } else if (!deletes
+                && table.schema().columns().stream()
+                        .anyMatch(generated -> columns.stream().anyMatch(generated::mayBeMadeOf))) {
+            doubt(table, "its foreign key " + cascade.name() + " has cascaded into a generated column");
         } else if (upsetsLoad(table, columns, deletes)) {
             doubt(table, "its foreign key " + cascade.name() + " has cascaded during its load");
         } else {
@@ -75,8 +87,7 @@ public record Cascades(EntryWriter out) {
     }
 
     private void log(LoggedTable table, Cascade cascade, Row sought, Row set) {
-        boolean whole = table.schema().wholeRows();
-        if (whole) {
+        if (table.schema().wholeRows()) {
             out.wholeRows().changelog(table).cascade(cascade, sought, set, this::from);
         } else if (!table.stale() && !table.schema().eventsOnly()) {
             List<Bounds.Condition> conditions = cascade.columnsIn(table.schema()).orElseThrow().stream()
@@ -86,13 +97,26 @@ public record Cascades(EntryWriter out) {
                     .toList();
             out.cascade(table, new Bounds(conditions), set);
         }
-        if (!whole || !(table.state() instanceof TableState.Live)) {
+        if (!WholeRows.hasEveryRow(table)) {
             doubtBelow(
                     table.schema().toBuilder()
                             .cascades(List.of(narrowed(cascade, set)))
                             .build(),
-                    new HashSet<>());
+                    new HashSet<>(),
+                    set.isEmpty());
         }
+    }
+
+    /** Outside ASCII, no copy knows which letters the source's collation takes for equal. */
+    private static boolean isComparable(Cell value, Column column, Cascade.Match match) {
+        return value.kind() == column.type().kind()
+                && !endsWithSpace(value)
+                && (!match.ignoresCase() || CharMatcher.ascii().matchesAllOf(value.asText()));
+    }
+
+    /** A column of a fixed length would drop it. */
+    private static boolean endsWithSpace(Cell cell) {
+        return cell.hasValue() && cell.kind() == ValueKind.TEXT && cell.asText().endsWith(" ");
     }
 
     /** As if the key did only what it has just done. */
@@ -104,7 +128,7 @@ public record Cascades(EntryWriter out) {
                 cascade.parentColumns(),
                 set.isEmpty() ? Cascade.Action.FOLLOW : Cascade.Action.NONE,
                 Cascade.Action.NONE,
-                false,
+                List.of(),
                 false);
     }
 
@@ -138,25 +162,32 @@ public record Cascades(EntryWriter out) {
         if (!table.schema().eventsOnly()) {
             out.tables().doubt(table.name(), LoadCause.SOURCE, reason);
         }
-        doubtBelow(table.schema(), new HashSet<>());
+        doubtBelow(table.schema(), new HashSet<>(), false);
     }
 
-    private void doubtBelow(TableSchema parent, Set<TableName> seen) {
+    /**
+     * A delete that is missed leaves only orphans. So a load with whole rows goes on, and a comparison after it, which
+     * can follow every cascade, removes them.
+     */
+    private void doubtBelow(TableSchema parent, Set<TableName> seen, boolean byDelete) {
+        out.tables().unloggedReferringTo(parent.table()).stream()
+                .filter(child -> seen.add(child.table()))
+                .forEach(child -> doubtBelow(child, seen, byDelete));
         for (TableName name : out.tables().referringTo(parent.table())) {
-            TableSchema child = find(name).schema();
+            LoggedTable table = find(name);
+            TableSchema child = table.schema();
             if (child.cascades().stream()
                             .anyMatch(
                                     cascade -> cascade.parent().equals(parent.table()) && cascade.continuesFrom(parent))
                     && seen.add(name)) {
-                if (!child.eventsOnly()) {
-                    out.tables()
-                            .doubt(
-                                    name,
-                                    LoadCause.SOURCE,
-                                    "a cascade has reached it through " + parent.table()
-                                            + ", whose rows the row store did not have");
+                String reason = "a cascade has reached it through " + parent.table()
+                        + ", whose rows the row store did not have";
+                if (byDelete && child.wholeRows() && table.load().isPresent()) {
+                    out.tables().want(table, table.loads().withStalePart(Bounds.ALL, reason));
+                } else if (!child.eventsOnly()) {
+                    out.tables().doubt(name, LoadCause.SOURCE, reason);
                 }
-                doubtBelow(child, seen);
+                doubtBelow(child, seen, byDelete);
             }
         }
     }

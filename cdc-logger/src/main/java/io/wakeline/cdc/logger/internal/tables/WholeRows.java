@@ -63,6 +63,13 @@ public final class WholeRows {
                 .isPresent();
     }
 
+    /** Whether the store has each row that the source has, so that a cascade can be followed through it. */
+    static boolean hasEveryRow(LoggedTable table) {
+        return table.schema().wholeRows()
+                && (table.state() instanceof TableState.Live
+                        || (table.isBeingCompared() && isCheck(table.load().orElseThrow())));
+    }
+
     /** The table must have whole rows. */
     public Changelog changelog(LoggedTable table) {
         return new Changelog(out, table, kept(table.name()).orElseThrow(), keepAlive);
@@ -125,7 +132,7 @@ public final class WholeRows {
         } else if (!load.bounds().isAll()
                 || (kept(table.name()).orElseThrow().isLoaded()
                         && WholeSchemas.keepsMeaning(table.schema(), WholeSchemas.of(next.schema())))) {
-            return load.to(Audience.STORE);
+            return (hasEveryRow(table) || !isCheck(load) ? load : load.because(LoadCause.SOURCE)).to(Audience.STORE);
         } else if (!next.terms().equals(table.terms())) {
             release(table, new TableState.Doubted(LoadCause.REGISTRATION));
         }
@@ -262,5 +269,9 @@ public final class WholeRows {
 
     private static boolean isGone(LoggedTable table) {
         return table.state() instanceof TableState.Dropped || table.state() instanceof TableState.Suspended;
+    }
+
+    private static boolean isCheck(TableLoad load) {
+        return load.cause() == LoadCause.ASKED_FOR || load.cause() == LoadCause.ORPHANS;
     }
 }
