@@ -1,9 +1,11 @@
 package io.wakeline.cdc.benchmarks;
 
+import com.google.common.collect.ImmutableMap;
 import io.wakeline.cdc.benchmarks.Job.Contender;
 import io.wakeline.cdc.benchmarks.Job.Task;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testing.Programs;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -14,6 +16,14 @@ import java.util.stream.Collectors;
 
 /** Sets up jobs on the server, and runs them. Each contender has this many runs, and each run a slot and a folder of its own. */
 record Bench(TestServer server, Path folder, int runs) {
+    static TestServer server(Map<String, String> settings) {
+        return new TestServer(ImmutableMap.<String, String>builder()
+                .put("max_wal_size", "8GB")
+                .put("autovacuum", "off")
+                .putAll(settings)
+                .buildOrThrow());
+    }
+
     TestDatabase newSource(Workload workload) {
         TestDatabase source = server.newDatabase();
         source.run(workload.table(), "create publication dbz_publication for all tables");
@@ -35,7 +45,7 @@ record Bench(TestServer server, Path folder, int runs) {
             for (Contender contender : contenders) {
                 String name = source.name() + "_" + contender.name().toLowerCase(Locale.ROOT) + run;
                 Job job = new Job(contender, task, server.port(), source.name(), name, workload.changes());
-                if (task == Task.DRAIN && contender.isOurs()) {
+                if (task == Task.DRAIN) {
                     job.doing(Task.PREPARE).run(folder);
                 } else if (task != Task.LOAD && task != Task.RELOAD && !contender.isOurs()) {
                     source.run("select pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
@@ -54,12 +64,16 @@ record Bench(TestServer server, Path folder, int runs) {
 
     /** Runs the jobs in their order, and gives each contender's medians. */
     Map<String, Figures> medians(List<Job> jobs) {
+        return medians(jobs, List.of(Programs.JAVA));
+    }
+
+    Map<String, Figures> medians(List<Job> jobs, List<String> launcher) {
         return jobs.stream()
                 .collect(Collectors.groupingBy(
                         job -> job.contender().title(),
                         LinkedHashMap::new,
                         Collectors.mapping(
-                                job -> job.run(folder),
+                                job -> job.run(folder, launcher),
                                 Collectors.collectingAndThen(Collectors.toList(), Figures::median))));
     }
 }

@@ -15,12 +15,15 @@ final class Benchmarks {
         List<String> names = List.of(arguments[0].split(",", -1));
         Path folder = Files.createTempDirectory("wakeline-benchmarks");
         Report report = new Report();
-        try (TestServer server = new TestServer(Map.of("max_wal_size", "8GB", "autovacuum", "off"))) {
+        try (TestServer server = Bench.server(Map.of())) {
             Bench bench = new Bench(server, folder, Integer.parseInt(arguments[1]));
             Measures measures = new Measures(bench, report);
             for (String name : names) {
                 switch (name) {
                     case "backlog" -> measures.backlog();
+                    case "distant" -> measures.distantReplica();
+                    case "link" -> Link.measure(bench);
+                    case "large" -> measures.afterLarge();
                     case "shapes" -> measures.shapes();
                     case "keyless" -> measures.keyless();
                     case "load" -> measures.load();

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.ChangeEventFormat;
+import java.io.Closeable;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +23,6 @@ import org.apache.kafka.connect.data.Struct;
 final class DebeziumRun {
     private DebeziumRun() {}
 
-    /** The engine is not closed, so its shutdown is not counted against it. */
     static long run(Job job) throws Exception {
         Properties properties = new Properties();
         properties.putAll(Map.of(
@@ -33,7 +33,7 @@ final class DebeziumRun {
                 "connector.class",
                 "io.debezium.connector.postgresql.PostgresConnector",
                 "database.hostname",
-                "127.0.0.1",
+                job.host(),
                 "database.port",
                 String.valueOf(job.port()),
                 "database.user",
@@ -81,7 +81,7 @@ final class DebeziumRun {
         AtomicLong count = new AtomicLong();
         CompletableFuture<Long> done = new CompletableFuture<>();
         Pinger pinger = job.task() == Job.Task.LATENCY ? new Pinger(job) : null;
-        start(properties, done::completeExceptionally, change -> {
+        Closeable engine = start(properties, done::completeExceptionally, change -> {
             if (pinger != null) {
                 pinger.arrived(change.getStruct("after").getInt64("sent"));
             }
@@ -90,6 +90,7 @@ final class DebeziumRun {
             }
         });
         long delivered = done.get(4, TimeUnit.MINUTES);
+        engine.close();
         if (pinger != null) {
             pinger.print();
         }
@@ -114,17 +115,18 @@ final class DebeziumRun {
                                 "insert into signals values (gen_random_uuid(), 'execute-snapshot', '{\"data-collections\": [\"public.orders\"]}')"));
     }
 
-    private static void start(Properties properties, Consumer<Throwable> ended, Consumer<Struct> changes) {
-        new Thread(DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
-                        .using(properties)
-                        .using((success, message, failure) -> ended.accept(new IllegalStateException(message, failure)))
-                        .notifying(event -> {
-                            if (event.record().value() instanceof Struct value
-                                    && value.schema().field("op") != null) {
-                                changes.accept(value);
-                            }
-                        })
-                        .build())
-                .start();
+    private static Closeable start(Properties properties, Consumer<Throwable> ended, Consumer<Struct> changes) {
+        var engine = DebeziumEngine.create(ChangeEventFormat.of(Connect.class))
+                .using(properties)
+                .using((success, message, failure) -> ended.accept(new IllegalStateException(message, failure)))
+                .notifying(event -> {
+                    if (event.record().value() instanceof Struct value
+                            && value.schema().field("op") != null) {
+                        changes.accept(value);
+                    }
+                })
+                .build();
+        new Thread(engine).start();
+        return engine;
     }
 }

@@ -15,6 +15,12 @@ import java.util.TreeMap;
  * @param changes how many it must deliver
  */
 record Job(Source kind, Contender contender, Task task, int port, String database, String name, long changes) {
+    /** The system property with the server's address, if that is not loopback. */
+    static final String HOST = "host";
+
+    /** The same for the port by which a replica is reached. */
+    static final String TARGET_PORT = "targetPort";
+
     enum Source {
         POSTGRESQL,
         MARIADB
@@ -48,6 +54,8 @@ record Job(Source kind, Contender contender, Task task, int port, String databas
         /** Loads a table again, while another is written to. */
         RELOAD,
         LATENCY,
+        /** Waits for a small transaction that commits just after a large one. */
+        AFTER_LARGE,
         /** Drains into the database named like the run. */
         REPLICATE,
         /** Reads every cell of the log that a drain has left. */
@@ -71,6 +79,10 @@ record Job(Source kind, Contender contender, Task task, int port, String databas
 
     Job doing(Task other) {
         return new Job(kind, contender, other, port, database, name, changes);
+    }
+
+    String host() {
+        return System.getProperty(HOST, "127.0.0.1");
     }
 
     TestDatabase source() {

@@ -2,6 +2,7 @@ package io.wakeline.cdc.benchmarks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
 import io.wakeline.cdc.benchmarks.Job.Contender;
 import io.wakeline.cdc.benchmarks.Job.Task;
 import io.wakeline.cdc.kafka.testing.TestBroker;
@@ -11,10 +12,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What is measured, and against what. */
@@ -80,19 +83,58 @@ record Measures(Bench bench, Report report) {
         report.pair(
                 "The backlog into a replica",
                 "With a key",
-                replicated(keyed),
+                replicated(keyed).get(0),
                 "With none, and no index in the replica",
-                replicated(keyless),
+                replicated(keyless).get(0),
                 COSTS);
     }
 
-    private Figures replicated(Workload workload) {
-        TestDatabase source = bench.newSource(workload);
-        List<Job> replicas = Stream.generate(() -> replica(source, workload))
+    /** Both pass through a relay, which shares the cores. */
+    void distantReplica() throws IOException {
+        try (DelayingRelay near = new DelayingRelay(bench.server().port(), Duration.ZERO);
+                DelayingRelay far = new DelayingRelay(bench.server().port(), Duration.ofMillis(2))) {
+            List<Figures> figures = replicated(Workload.orders(1), near.port(), far.port());
+            report.pair(
+                    "The backlog into a replica",
+                    "With no delay",
+                    figures.get(0),
+                    "With a round trip of 2 ms",
+                    figures.get(1),
+                    COSTS);
+        }
+    }
+
+    void afterLarge() throws IOException {
+        Workload large = new Workload(
+                "A small transaction after one of 5,000,000 rows",
+                Workload.orders(1).table() + ";" + Pinger.TABLE,
+                List.of(),
+                5_000_001);
+        List<Job> jobs = Stream.generate(
+                        () -> bench.prepare(bench.newSource(large), large, Task.AFTER_LARGE, 1, Contender.WAKELINE)
+                                .get(0))
                 .limit(bench.runs())
                 .toList();
+        report.table(large.title(), bench.medians(jobs), "writing", "delay");
+    }
+
+    private List<Figures> replicated(Workload workload) {
+        return replicated(workload, bench.server().port());
+    }
+
+    /** The medians for each port by which the replica is reached. */
+    private List<Figures> replicated(Workload workload, int... ports) {
+        TestDatabase source = bench.newSource(workload);
+        List<Job> replicas = Stream.generate(() -> replica(source, workload))
+                .limit((long) bench.runs() * ports.length)
+                .toList();
         workload.write(source);
-        Figures figures = bench.median(replicas, Programs.JAVA);
+        List<Figures> figures = IntStream.range(0, ports.length)
+                .mapToObj(index -> bench.median(
+                        Lists.partition(replicas, bench.runs()).get(index),
+                        Programs.JAVA,
+                        "-D" + Job.TARGET_PORT + "=" + ports[index]))
+                .toList();
         assertThat(replicas)
                 .map(job -> bench.server().database(job.name()).value(CHECKSUM))
                 .containsOnly(source.value(CHECKSUM));

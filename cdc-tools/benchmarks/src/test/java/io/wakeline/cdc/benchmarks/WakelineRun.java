@@ -11,6 +11,7 @@ import io.wakeline.cdc.jdbc.JdbcSink;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.mysql.MySqlSource;
+import io.wakeline.cdc.postgres.PostgresSource;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -29,6 +30,7 @@ final class WakelineRun {
             case PREPARE, DRAIN, LOAD -> capture(job);
             case RELOAD -> reload(job);
             case LATENCY -> follow(job);
+            case AFTER_LARGE -> afterLarge(job);
             case REPLICATE -> replicate(job);
             case EXTRACT -> extract(job);
         };
@@ -42,7 +44,10 @@ final class WakelineRun {
                         mariaDb
                                 ? MySqlSource.builder("jdbc:mariadb://127.0.0.1:" + job.port() + "?user=root")
                                         .build()
-                                : job.source().source().build())
+                                : PostgresSource.builder("jdbc:postgresql://" + job.host() + ":" + job.port() + "/"
+                                                + job.database())
+                                        .user("postgres")
+                                        .build())
                 .register(job.contender() == Job.Contender.WHOLE_ROWS ? all.wholeRows() : all)
                 .start();
     }
@@ -64,7 +69,8 @@ final class WakelineRun {
                 .register("public.*")
                 .publish(
                         "replica",
-                        JdbcSink.builder(new TestDatabase(job.port(), job.name()).url())
+                        JdbcSink.builder(new TestDatabase(Integer.getInteger(Job.TARGET_PORT, job.port()), job.name())
+                                        .url())
                                 .user("postgres")
                                 .build())
                 .start()) {
@@ -101,6 +107,23 @@ final class WakelineRun {
                 pinger.arrived(changes.next().after().cell(1).asLong());
             }
             pinger.print();
+            return countOf(logger);
+        }
+    }
+
+    private static long afterLarge(Job job) {
+        try (ChangeLogger logger = logger(job);
+                Extraction live =
+                        Extraction.builder(logger.log()).include("public.pings").continuous()) {
+            logger.awaitCaughtUp(PATIENCE);
+            long start = System.nanoTime();
+            job.source().run(Workload.insertion(job.changes() - 1));
+            long sent = System.nanoTime();
+            job.source().run("insert into pings values (1, " + sent + ")");
+            long arrived = live.iterator().next().after().cell(1).asLong();
+            Child.print("delay", (System.nanoTime() - arrived) / 1e9);
+            Child.print("writing", (sent - start) / 1e9);
+            logger.awaitCaughtUp(PATIENCE);
             return countOf(logger);
         }
     }

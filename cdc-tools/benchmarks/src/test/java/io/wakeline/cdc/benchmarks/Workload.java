@@ -51,10 +51,13 @@ record Workload(String title, String table, List<String> statements, long change
         return new Workload(
                 "Initial load of 1,000,000 rows",
                 resource("orders-table.sql"),
-                List.of("""
-                insert into orders select i, i % 100000, 'NEW', i / 100.0, clock_timestamp(), left(md5(i::text) || md5((-i)::text), 60), i % 2 = 0,
-                    md5('u' || i)::uuid from generate_series(1, 1000000) i""", "vacuum analyze", "checkpoint"),
+                List.of(insertion(1_000_000), "vacuum analyze", "checkpoint"),
                 1_000_000);
+    }
+
+    static String insertion(long rows) {
+        return "insert into orders select i, i % 100000, 'NEW', i / 100.0, clock_timestamp(), left(md5(i::text) || md5((-i)::text), 60), i % 2 = 0,"
+                + " md5('u' || i)::uuid from generate_series(1, " + rows + ") i";
     }
 
     void write(TestDatabase database) {
