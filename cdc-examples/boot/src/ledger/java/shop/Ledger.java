@@ -1,5 +1,6 @@
 package shop;
 
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.extract.RowEvent;
 import io.wakeline.cdc.spring.WakelineListener;
 import jakarta.persistence.EntityManager;
@@ -16,7 +17,7 @@ class Ledger {
 
     @WakelineListener(value = "public.payments", instance = "ledger", transactional = true)
     void book(RowEvent<Payment> event) {
-        if (event.kind() == RowEvent.Kind.UPSERT) {
+        if (event.change().operation() == Operation.INSERT) {
             entities.persist(new Booking(event.row().id(), event.row().amount()));
         }
     }

@@ -35,6 +35,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.postgresql.ds.PGSimpleDataSource;
 
@@ -82,6 +83,24 @@ class JobsTest {
             pipeline.awaitCaughtUp(PATIENCE);
         }
         assertThat(anew).isEqualTo(cache);
+    }
+
+    @Test
+    @Tag("slow")
+    @Timeout(120)
+    void avroGoesThroughKafka() {
+        db.run(
+                "create table orders (id int primary key); create table customers (id int primary key); insert into orders values (7)");
+        Map<String, String> client =
+                Map.of("bootstrap.servers", TestBroker.shared().address());
+        try (Pipeline pipeline = KafkaFeed.start(directory, db.source().build(), client)) {
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+        List<String> read = new ArrayList<>();
+
+        KafkaFeed.read(client, record -> !read.add(record.get("INFA_OP_TYPE") + " " + record.get("id")));
+
+        assertThat(read).containsExactly("INSERT_EVENT 7");
     }
 
     /** Refuses a whole request for one empty title. */

@@ -98,13 +98,18 @@ class BootApplicationIT {
                 "create table payments (id serial primary key, amount numeric(8, 2))",
                 "create table booking (id uuid primary key, payment bigint, amount numeric(8, 2) check (amount >= 0))");
         int port = Programs.freePort();
-        Programs.Run first = start("--server.port=0");
+        Path properties = Files.writeString(
+                folder.resolve("ledger.properties"),
+                Manual.blocks("properties", "docs/spring.md").get(1));
+        String ledger = "--spring.config.import=file:" + properties;
+        Programs.Run first = start(ledger, "--server.port=0");
         await().atMost(PATIENCE)
                 .until(() ->
                         db.values("select 1 from pg_replication_slots where active and database = current_database()")
                                         .size()
                                 == 2);
         start(
+                ledger,
                 "--server.port=" + port,
                 "--management.endpoint.health.show-details=always",
                 "--management.endpoints.web.exposure.include=health,metrics");
@@ -118,7 +123,11 @@ class BootApplicationIT {
                 .pollInterval(Duration.ofMillis(20))
                 .until(() -> !db.value("select count(*) from booking").equals("0"));
         first.kill();
-        db.run("insert into payments (amount) values (1)", "insert into payments (amount) values (-1)");
+        db.run(
+                "update payments set amount = amount + 1 where id < 10",
+                "alter table payments alter amount type numeric(9, 3)",
+                "insert into payments (amount) values (1)",
+                "insert into payments (amount) values (-1)");
 
         await().atMost(PATIENCE)
                 .untilAsserted(() -> assertThat(get(port, "health"))
