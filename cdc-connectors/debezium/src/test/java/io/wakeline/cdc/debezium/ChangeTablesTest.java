@@ -24,12 +24,14 @@ import java.util.Objects;
 import java.util.TimeZone;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Debezium's real connectors for SQL Server and Db2, over scripted servers. */
+@Tag("slow")
 class ChangeTablesTest {
     private static final Field NAME = new Field("NAME", Types.VARCHAR, "varchar", 9, false);
 

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Replays each file under {@code cases}: SQL for the source, in which {@code -- sync} requires an equal replica, and
  * {@code -- refuse: TEXT} a failure that says so.
  */
+@Tag("slow")
 class CasesTest {
     static List<Path> cases() throws IOException {
         return DurableFiles.list(Path.of("src/test/resources/cases"));

@@ -9,10 +9,12 @@ import io.wakeline.cdc.logger.ChangeLog;
 import java.io.IOException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
 class CutoverTest {
     private static final String SCHEMA = """
             create sequence tickets increment by -5; create sequence unused;

@@ -20,11 +20,13 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A partition that changes with nothing sent is loaded alone. */
+@Tag("slow")
 class PartitionLoadTest {
     private static final String TABLE = """
             create table t (id int, region text, day date, at timestamptz, primary key (id, region, day, at)) partition by list (region);

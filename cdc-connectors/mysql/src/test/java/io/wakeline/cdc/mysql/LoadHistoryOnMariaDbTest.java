@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@Tag("slow")
 class LoadHistoryOnMariaDbTest {
     /** A kind of key: its definition, and the assignments that make it from the number {@code k}. Its {@code id} ends with that number. */
     enum Key {
@@ -48,13 +49,11 @@ class LoadHistoryOnMariaDbTest {
 
     @ParameterizedTest
     @EnumSource(Key.class)
-    @Tag("slow")
     void theSameWithEveryKindOfKey(Key key) throws Exception {
         check(key, CaptureRegistration.of("public.t"));
     }
 
     @Test
-    @Tag("slow")
     void theSameWithWholeRows() throws Exception {
         check(Key.TEXT, CaptureRegistration.of("public.t").wholeRows());
     }

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class MigrationsTest {
     private static final String TABLES =
             "create table t (id int primary key, v varchar(9), n int, e enum('a', 'b')); insert into t values (1, 'a', 1, 'a'), (2, null, null, 'b');"
@@ -128,7 +129,6 @@ class MigrationsTest {
     }
 
     @Test
-    @Tag("slow")
     void theSwapOfPtOnlineSchemaChangeLeavesAnEqualReplica() {
         Programs.require("percona-toolkit", "pt-online-schema-change --version");
         Replica replica = new Replica(database, Replica.Target.POSTGRESQL, directory)

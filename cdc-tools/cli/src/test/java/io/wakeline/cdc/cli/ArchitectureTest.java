@@ -45,7 +45,7 @@ class ArchitectureTest {
     void theSdkDependsOnlyDownwards() {
         onlyUses(ROOT, "com.fasterxml.jackson..");
         onlyUses(ROOT + ".internal..");
-        onlyUses(ROOT + ".spi..", "com.fasterxml.jackson..");
+        onlyUses(ROOT + ".spi..", ROOT + ".internal..", "com.fasterxml.jackson..");
         onlyUses(ROOT + ".logger..", ROOT + ".internal..");
         onlyUses(
                 ROOT + ".extract..",

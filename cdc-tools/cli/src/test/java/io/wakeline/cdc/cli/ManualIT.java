@@ -1,21 +1,29 @@
 package io.wakeline.cdc.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import com.google.common.io.Resources;
 import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.jdbc.testing.TestMariaDb;
+import io.wakeline.cdc.kafka.testing.TestBroker;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.testing.Manual;
 import io.wakeline.cdc.testing.Programs;
 import java.io.File;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.avro.generic.GenericRecord;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the manual's files, statements and commands as they stand, with only addresses and names replaced. */
@@ -96,6 +104,108 @@ class ManualIT extends CommandFixture {
     }
 
     @Test
+    @Tag("slow")
+    void productionServesEveryMeterAndAlarmThatItsAlertsName() throws IOException {
+        db.run(ORDERS);
+        TestDatabase copy = TestServer.shared().newDatabase();
+        int port = Programs.freePort();
+        save(
+                block("yaml", "production", 0)
+                        .replace("9480, bind: 0.0.0.0", String.valueOf(port))
+                        .replace("jdbc:postgresql://localhost:5432/copy", copy.url()),
+                "postgres");
+        String rules = block("yaml", "production", 1);
+        List<String> named = Stream.concat(
+                        Pattern.compile("wakeline_\\w+")
+                                .matcher(rules)
+                                .results()
+                                .map(MatchResult::group),
+                        Pattern.compile("(?<=[\"|])[a-z_]+(?=\\||\"})")
+                                .matcher(rules)
+                                .results()
+                                .map(kind -> "kind=\"" + kind.group() + "\""))
+                .toList();
+
+        shell("exec cdc run cdc.yaml");
+
+        assertThat(named).hasSize(12);
+        await().atMost(PATIENCE)
+                .ignoreExceptions()
+                .untilAsserted(() -> assertThat(Resources.toString(
+                                URI.create("http://127.0.0.1:" + port + "/metrics")
+                                        .toURL(),
+                                UTF_8))
+                        .contains(named));
+        await().atMost(PATIENCE)
+                .ignoreExceptions()
+                .until(() -> copy.value("select note from orders").equals("a"));
+    }
+
+    @Test
+    @Tag("slow")
+    void kafka() throws IOException {
+        db.run(ORDERS);
+        save(
+                block("yaml", "kafka", 0)
+                        .replace("localhost:9092", TestBroker.shared().address())
+                        .replace("shop.", db.name() + "."),
+                "postgres");
+
+        shell("cdc run cdc.yaml --until-caught-up").succeed();
+
+        assertThat(TestBroker.shared().records(db.name() + ".public.orders"))
+                .map(record -> new String(record.key(), UTF_8))
+                .containsExactly("{\"id\":1}");
+    }
+
+    @Test
+    @Tag("slow")
+    void theLoggerAnInstanceAndAReplica() throws IOException {
+        db.run(
+                ORDERS,
+                "create table users (id int primary key, country text, ssn text); insert into users values (1, 'fi', 'hidden'); create table schema_migrations (v int)");
+        TestDatabase copy = TestServer.shared().newDatabase();
+        configure("");
+        String replica = block("yaml", "replication", 0)
+                .replace("instances:\n", "")
+                .replace("jdbc:postgresql://localhost:5432/copy", copy.url());
+        save(
+                Files.readString(folder.resolve("cdc.yaml")).replace("tables: [public.*]\n", block("yaml", "logger", 0))
+                        + block("yaml", "publishing", 0)
+                        + replica,
+                "postgres");
+
+        catchUp();
+        shell(block("sh", "logger", 0)).succeed();
+        catchUp();
+        shell(block("sh", "replication", 0)).succeed();
+
+        assertThat(copy.value("select users::text from shop.users")).isEqualTo("(1,fi)");
+        assertThat(files("out", ".jsonl"))
+                .isNotEmpty()
+                .allMatch(file -> file.getParent().endsWith("public.orders"));
+    }
+
+    @Test
+    void eachCommonErrorIsQuotedFromTheSource() throws IOException {
+        StringBuilder source = new StringBuilder();
+        try (Stream<Path> files = Files.walk(Manual.ROOT)) {
+            for (Path file : files.filter(each -> each.toString().matches(".*/src/main/.*\\.java"))
+                    .toList()) {
+                source.append(Files.readString(file));
+            }
+        }
+
+        assertThat(Pattern.compile("(?m)^\\| `([^`]+)` \\|")
+                        .matcher(Files.readString(Manual.ROOT.resolve("docs/errors.md")))
+                        .results())
+                .hasSizeGreaterThan(20)
+                .allSatisfy(quoted -> assertThat(source.indexOf(quoted.group(1)))
+                        .as(quoted.group(1))
+                        .isNotNegative());
+    }
+
+    @Test
     void aConsumerOnAnotherMachineOverTls() throws IOException {
         db.run(ORDERS);
         int port = Programs.freePort();
@@ -173,7 +283,7 @@ class ManualIT extends CommandFixture {
                         .succeed()
                         .out())
                 .contains("\"table\":\"shop.t\"");
-        shell("mkdir made; cdc init made/cdc.yaml 'jdbc:mariadb://root@127.0.0.1:" + server.port()
+        shell("mkdir made\ncdc init made/cdc.yaml 'jdbc:mariadb://root@127.0.0.1:" + server.port()
                         + "/shop'\ncdc check made/cdc.yaml\ncdc run made/cdc.yaml --until-caught-up")
                 .succeed();
         assertThat(folder.resolve("made/out")).isNotEmptyDirectory();

@@ -47,7 +47,7 @@ class WholeRowsIT extends CommandFixture {
 
         db.run("alter table orders add paid boolean default false", "truncate orders");
         cdc("run", "--logger-only", "--until-caught-up").succeed();
-        assertThat(cdc("status", "--json").out()).contains("\"delete\":1000000");
+        assertThat(cdc("status", "--json").succeed().out()).contains("\"delete\":1000000");
     }
 
     @Test
