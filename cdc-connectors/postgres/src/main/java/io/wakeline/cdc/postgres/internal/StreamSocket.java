@@ -4,6 +4,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Socket;
+import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.util.concurrent.locks.LockSupport;
@@ -15,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * later ones wait, so that an idle stream costs nothing. With a socket factory of the user's own, the plain probe serves.
  *
  * <p>The server sends every row by itself, and over loopback a packet for each costs it as much as the decoding does.
- * So while data pours in from this machine, a reader that has caught up pauses. The server then finds the receive window
- * shut, and its rows gather into large packets. Across a network both would cost throughput, and neither is done.
+ * So while data pours in from this machine or one as near, a reader that has caught up pauses. The server then finds the receive window
+ * shut, and its rows gather into large packets. Across a longer link both would cost throughput, and neither is done.
  */
 final class StreamSocket extends Socket {
     private static final int PROBE_MILLIS = 1;
@@ -24,6 +25,9 @@ final class StreamSocket extends Socket {
     private static final int IDLE_MILLIS = 100;
     private static final int BUFFER_SIZE = 256 << 10;
     private static final int LOCAL_WINDOW = 128 << 10;
+    /** A round trip that ends before one window of rows has been parsed, so that the small window never runs dry. */
+    private static final long NEAR_NANOS = 500_000;
+
     private static final long PAUSE_NANOS = 5_000_000;
     private static final long SAMPLE_NANOS = 10_000_000;
     /** Ten megabytes a second: far more than live traffic that would mind the pause. */
@@ -31,9 +35,17 @@ final class StreamSocket extends Socket {
 
     private @Nullable InputStream input;
     private volatile int timeout;
+    private volatile boolean near;
 
     /** It doubles while nothing comes, so that whoever has just been busy is not kept from other work for long. */
     private volatile int idleMillis = FIRST_IDLE_MILLIS;
+
+    @Override
+    public void connect(SocketAddress endpoint, int timeoutMillis) throws IOException {
+        long start = System.nanoTime();
+        super.connect(endpoint, timeoutMillis);
+        near = System.nanoTime() - start < NEAR_NANOS;
+    }
 
     @Override
     public synchronized void setSoTimeout(int millis) throws SocketException {
@@ -53,7 +65,7 @@ final class StreamSocket extends Socket {
     }
 
     private boolean isLocal() {
-        return getInetAddress().isLoopbackAddress();
+        return near || getInetAddress().isLoopbackAddress();
     }
 
     private final class Input extends InputStream {
