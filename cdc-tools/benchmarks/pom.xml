@@ -20,6 +20,13 @@
   </properties>
 
   <dependencies>
+    <!-- The version that this Debezium needs. -->
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>mysql-binlog-connector-java</artifactId>
+      <version>0.41.5</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>io.wakeline</groupId>
       <artifactId>cdc-extract</artifactId>

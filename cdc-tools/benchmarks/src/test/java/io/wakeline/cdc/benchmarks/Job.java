@@ -1,12 +1,17 @@
 package io.wakeline.cdc.benchmarks;
 
+import com.google.common.base.Splitter;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.testing.Programs;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * What a contender's process is to do.
@@ -100,7 +105,7 @@ record Job(Source kind, Contender contender, Task task, int port, String databas
         command.addAll(List.of(
                 "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
                 "-cp",
-                System.getProperty("java.class.path"),
+                classPath(),
                 Child.class.getName(),
                 contender.name(),
                 task.name(),
@@ -118,5 +123,20 @@ record Job(Source kind, Contender contender, Task task, int port, String databas
                 .map(line -> line.split("=", -1))
                 .forEach(pair -> values.put(pair[0], Double.valueOf(pair[1])));
         return new Figures(values);
+    }
+
+    /** The JVM opens every jar to look for services, so neither contender gets those of the other measures. */
+    private String classPath() {
+        Predicate<String> needed = contender.isOurs()
+                ? Pattern.compile(
+                                "classes$|cdc-|guava|failureaccess|jackson-|slf4j|org/postgresql|mysql-binlog|zstd-jni|sqlite")
+                        .asPredicate()
+                : Pattern.compile("flink|scala|kafka_2|rocksdb|h2database|jmh|zonky")
+                        .asPredicate()
+                        .negate();
+        return Splitter.on(File.pathSeparatorChar)
+                .splitToStream(System.getProperty("java.class.path"))
+                .filter(needed)
+                .collect(Collectors.joining(File.pathSeparator));
     }
 }
