@@ -80,7 +80,7 @@ class ExtractionMapTest {
             assertThat(map.problems(List.of(KEY_ONLY)))
                     .singleElement()
                     .asString()
-                    .contains("Run: ALTER TABLE orders REPLICA IDENTITY FULL");
+                    .contains("Run at the source: ALTER TABLE orders REPLICA IDENTITY FULL;", "wholeRows()");
             assertThatThrownBy(() -> apply(map, update(KEY_ONLY), ORDERS)).hasMessageContaining("needs before images");
         }
     }

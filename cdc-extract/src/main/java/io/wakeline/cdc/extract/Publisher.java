@@ -275,7 +275,7 @@ public final class Publisher implements AutoCloseable {
                             Stream.of(tables).map(TablePattern::parse).toList());
         }
 
-        /** What {@link DirectSource#cancelLoad} does, which also works with no directory. */
+        /** In direct mode, ends this instance's loads of these tables, now or when it next runs. They stay stale until it reloads them. */
         public void cancelLoad(String... tables) {
             files().cancelLoad(Stream.of(tables).map(TablePattern::parse).toList());
         }

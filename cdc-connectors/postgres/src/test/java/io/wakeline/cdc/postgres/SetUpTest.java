@@ -253,7 +253,8 @@ class SetUpTest extends PostgresFixture {
         Extraction.Builder extraction = Extraction.builder(ChangeLog.open(directory))
                 .map(ExtractionMap.of("public.t").withBeforeImages("v"));
 
-        assertThatThrownBy(extraction::batch).hasMessageContaining("Run: ALTER TABLE public.t REPLICA IDENTITY FULL");
+        assertThatThrownBy(extraction::batch)
+                .hasMessageContaining("Run at the source: ALTER TABLE public.t REPLICA IDENTITY FULL");
         db.run("ALTER TABLE public.t REPLICA IDENTITY FULL", "update t set v = 2");
         sync();
         try (Extraction changes = extraction.batch()) {
