@@ -121,7 +121,7 @@ final class ReplicationStream implements AutoCloseable {
         }
     }
 
-    /** StopCondition the copy in order would queue all that the server still has, so this just hangs up after a last status. */
+    /** Ending the copy in order would queue all that the server still has, so this just hangs up after a last status. */
     @Override
     public void close() {
         try (database) {

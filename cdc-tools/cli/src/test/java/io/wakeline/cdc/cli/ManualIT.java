@@ -128,7 +128,7 @@ class ManualIT extends CommandFixture {
 
         shell("exec cdc run cdc.yaml");
 
-        assertThat(named).hasSize(12);
+        assertThat(named).contains("wakeline_log_free_bytes", "kind=\"logger_lag\"");
         await().atMost(PATIENCE)
                 .ignoreExceptions()
                 .untilAsserted(() -> assertThat(Resources.toString(
