@@ -49,8 +49,9 @@
 
     <fixtures.none>true</fixtures.none>
     <excludedGroups>slow</excludedGroups>
-    <!-- Tests end before the optimizing compiler pays off, and it takes a core from their servers. -->
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <!-- Tests end before the optimizing compiler pays off, and it takes a core from their servers.
+         Some block several asynchronous tasks at once, for which JDK 25 has one thread on two cores. -->
+    <argLine>-XX:TieredStopAtLevel=1 -Djava.util.concurrent.ForkJoinPool.common.parallelism=8</argLine>
     <!-- They mostly wait for those servers, and each JVM has its own. -->
     <forkCount>3</forkCount>
     <debezium.version>3.6.1.Final</debezium.version>
