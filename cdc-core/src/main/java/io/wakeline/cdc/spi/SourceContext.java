@@ -3,6 +3,7 @@ package io.wakeline.cdc.spi;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 
@@ -25,6 +26,9 @@ public interface SourceContext {
 
     /** Whether the user has said that a table is not to be captured. Ask on the session's thread. */
     boolean excludes(TableName table);
+
+    /** A folder for {@linkplain io.wakeline.cdc.spi.io.SpillFile temporary files}. Empty in direct mode, which may have no disk. */
+    Optional<Path> scratch();
 
     /**
      * Registers how to break a call that blocks, which then throws a {@link RetryableException}. It runs on another thread,

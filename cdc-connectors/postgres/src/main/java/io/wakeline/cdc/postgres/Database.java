@@ -101,11 +101,11 @@ final class Database implements AutoCloseable {
         }
     }
 
-    /** The major version. */
     String name() {
         return call(connection::getCatalog);
     }
 
+    /** The major version. */
     int version() {
         return call(() -> connection.getMetaData().getDatabaseMajorVersion());
     }

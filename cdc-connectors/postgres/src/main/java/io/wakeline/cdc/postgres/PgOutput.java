@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes the messages inside a transaction of pgoutput's protocol 1, in text mode. */
+/** Decodes pgoutput's messages inside a whole transaction, in text mode. */
 final class PgOutput {
     private final TableTracker tracker;
     private final Messages messages;

@@ -311,9 +311,18 @@ final class PostgresSession implements SourceSession {
                 PostgresLease.marking(log));
         following = new Following(
                 tracker,
-                new TransactionReader(streams, tracker, messages(), barrierPrefix, position, streamed, chunks),
+                new TransactionReader(
+                        streams, tracker, messages(), barrierPrefix, position, streamed, chunks, openTransactions()),
                 chunks);
         return following;
+    }
+
+    /** Version 14 sends empty transactions too, so there an {@link Overlap} would depend on whether one came in parts. */
+    private @Nullable OpenTransactions openTransactions() {
+        return context.scratch()
+                .filter(folder -> database.version() > 14)
+                .map(folder -> new OpenTransactions(database, folder))
+                .orElse(null);
     }
 
     private Publication.Facts publicationFacts(List<Problem> problems) {

@@ -20,6 +20,18 @@ final class ReplicationStream implements AutoCloseable {
     /** The server counts microseconds from here. */
     static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
 
+    /** Whether the server may send a large transaction in parts, while that is still open. */
+    enum Large {
+        IN_PARTS("proto_version '2', streaming 'on'"),
+        AT_COMMIT("proto_version '1'");
+
+        private final String options;
+
+        Large(String options) {
+            this.options = options;
+        }
+    }
+
     private static final int DATA_HEADER = 25;
     private static final long ACKNOWLEDGE_NANOS = Duration.ofMillis(100).toNanos();
     private static final Duration FAREWELL = Duration.ofMillis(300);
@@ -46,14 +58,15 @@ final class ReplicationStream implements AutoCloseable {
             StandbyRole standbyRole,
             String slot,
             String publication,
-            long position) {
+            long position,
+            Large large) {
         this.standbyRole = standbyRole;
         this.database = database;
         this.settings = settings;
         this.start = position;
         this.timeoutNanos = settings.timeout().toNanos();
         String command = "START_REPLICATION SLOT " + slot + " LOGICAL " + Lsn.format(position)
-                + " (proto_version '1', messages 'true', publication_names "
+                + " (" + large.options + ", messages 'true', publication_names "
                 + Database.literal(Database.quote(publication)) + ")";
         this.copy = Database.onceReleased(
                 () -> database.call(() -> database.copies().copyDual(command)));

@@ -11,10 +11,10 @@ record StreamOpener(
         String publication,
         TableTracker tracker) {
     /** The stream starts at the slot's position, so it repeats the {@link Overlap}. */
-    ReplicationStream atSlot(long position) {
+    ReplicationStream atSlot(long position, ReplicationStream.Large large) {
         return open(position, replication -> {
             ReplicationStream stream = new ReplicationStream(
-                    replication, settings, standbyRole, slot.name(), publication, slot.requireReaches(position));
+                    replication, settings, standbyRole, slot.name(), publication, slot.requireReaches(position), large);
             // Only now that we hold the slot can nobody else move it. Its last user may still have been acknowledging.
             stream.startsAt(slot.requireReaches(position));
             return stream;
@@ -22,10 +22,10 @@ record StreamOpener(
     }
 
     /** Only for a server whose overlap has just been checked. */
-    ReplicationStream at(long position) {
+    ReplicationStream at(long position, ReplicationStream.Large large) {
         return open(position, replication -> {
-            ReplicationStream stream =
-                    new ReplicationStream(replication, settings, standbyRole, slot.name(), publication, position);
+            ReplicationStream stream = new ReplicationStream(
+                    replication, settings, standbyRole, slot.name(), publication, position, large);
             slot.requireReaches(position);
             return stream;
         });

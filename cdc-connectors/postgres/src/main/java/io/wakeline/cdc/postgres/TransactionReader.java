@@ -1,13 +1,16 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.SourceTransaction;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Deadline;
+import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Turns the stream into whole transactions and keeps our position, which is only ever the end of a commit or a point
@@ -26,6 +29,10 @@ final class TransactionReader implements AutoCloseable {
     private final PostgresChunks chunks;
     private PgOutput decoder;
     private @Nullable ReplicationStream stream;
+
+    /** Null where large transactions have to come at their commit. */
+    private @Nullable OpenTransactions held;
+
     private SourcePosition position;
     private Overlap overlap;
     private boolean overlapChecked;
@@ -52,7 +59,9 @@ final class TransactionReader implements AutoCloseable {
             String barrierPrefix,
             SourcePosition position,
             StreamedTransactions streamed,
-            PostgresChunks chunks) {
+            PostgresChunks chunks,
+            @Nullable OpenTransactions held) {
+        this.held = held;
         this.streamed = streamed;
         this.chunks = chunks;
         this.streams = streams;
@@ -84,10 +93,24 @@ final class TransactionReader implements AutoCloseable {
             overlapChecked |= stream != null;
             release();
         }
-        ReplicationStream from = stream();
+        try {
+            return read(stream(), out);
+        } catch (OpenTransactions.DoubtException doubt) {
+            LoggerFactory.getLogger(TransactionReader.class)
+                    .info(
+                            "Until the next connection, large transactions are read only after their commit, since {}",
+                            doubt.getMessage());
+            close();
+            held = null;
+            overlapChecked = overlap.isOver();
+            return true;
+        }
+    }
+
+    private boolean read(ReplicationStream from, ChangeWriter out) {
         from.report();
         for (int count = 0; count < MESSAGES_PER_POLL; count++) {
-            ByteReader message = from.next();
+            ByteReader message = next(from);
             if (message == null) {
                 if (!open) {
                     idle(from.serverPosition(), out);
@@ -95,6 +118,9 @@ final class TransactionReader implements AutoCloseable {
                 return false;
             }
             int type = message.readByte();
+            if (held != null && held.take(type, message)) {
+                continue;
+            }
             if (type == 'B' && !begin(message, out)) {
                 return true;
             } else if (type == 'C') {
@@ -108,6 +134,18 @@ final class TransactionReader implements AutoCloseable {
             }
         }
         return true;
+    }
+
+    private @Nullable ByteReader next(ReplicationStream from) {
+        ByteReader message = held == null ? null : held.next();
+        try {
+            return message == null ? from.next() : message;
+        } catch (WakelineException failure) {
+            if (held != null && held.isReceiving() && !(failure instanceof RetryableException)) {
+                throw new OpenTransactions.DoubtException("the server failed on one that may yet be rolled back");
+            }
+            throw failure;
+        }
     }
 
     /** Commits what has been written, with the tracker's state, at a position that is not before the last. */
@@ -137,7 +175,13 @@ final class TransactionReader implements AutoCloseable {
 
     ReplicationStream stream() {
         if (stream == null) {
-            stream = overlapChecked ? streams.at(position.lsn()) : streams.atSlot(position.lsn());
+            // Each new stream sends an open transaction from its start, and a declined role needs one every few
+            // seconds.
+            ReplicationStream.Large large =
+                    held == null || streams.standbyRole().isDeclined()
+                            ? ReplicationStream.Large.AT_COMMIT
+                            : ReplicationStream.Large.IN_PARTS;
+            stream = overlapChecked ? streams.at(position.lsn(), large) : streams.atSlot(position.lsn(), large);
             overlapChecked = false;
             overlap = new Overlap(stream.start(), position);
             stream.acknowledge(stream.start());
@@ -160,6 +204,9 @@ final class TransactionReader implements AutoCloseable {
         if (stream != null) {
             stream.close();
             stream = null;
+        }
+        if (held != null) {
+            held.close();
         }
     }
 

@@ -6,9 +6,11 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourcePoint;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -54,6 +56,11 @@ final class CaptureContext implements SourceContext {
     @Override
     public boolean excludes(TableName table) {
         return tables.registrations().excludes(table);
+    }
+
+    @Override
+    public Optional<Path> scratch() {
+        return journal instanceof LogWriter ? Optional.of(journal.scratch()) : Optional.empty();
     }
 
     @Override

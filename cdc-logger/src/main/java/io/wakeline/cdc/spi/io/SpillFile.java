@@ -1,11 +1,10 @@
-package io.wakeline.cdc.logger.internal.store;
+package io.wakeline.cdc.spi.io;
 
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.bytes.ByteWriter;
-import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -25,6 +24,7 @@ public final class SpillFile implements AutoCloseable {
     private long length;
     private long read;
 
+    /** The file will be in this folder. */
     public SpillFile(Path folder) {
         this.folder = folder;
     }

@@ -1,0 +1,238 @@
+package io.wakeline.cdc.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
+import java.io.IOException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds the large transactions that the server sends in parts while they are open, and gives each back at its commit as
+ * the very messages that the server would otherwise have sent then. Wherever that is in doubt it throws a {@link
+ * DoubtException}, and the transaction has to come again in one piece.
+ */
+final class OpenTransactions implements AutoCloseable {
+    private static final int BLOCK_SIZE = 256 << 10;
+
+    /** How far a savepoint's id may be past its transaction's. It bounds the memory and the query that check them. */
+    private static final int FARTHEST_SAVEPOINT = 1 << 22;
+
+    /** The files leave this much of the disk, and three times their own size, so that the log has room for their rows. */
+    private static final long SPARE_BYTES = 1L << 30;
+
+    private static final String ANY_ROLLED_BACK = """
+            select exists (
+                select from (select pg_snapshot_xmax(pg_current_snapshot())::text::bigint as latest, ?::bytea as savepoints) given,
+                            lateral (select latest + ((?::bigint - latest) & 4294967295 # 2147483648) - 2147483648) t (top),
+                            generate_series(1, ?) step
+                 where case get_bit(savepoints, step) when 1 then coalesce(pg_xact_status((top + step)::text::xid8), 'aborted') = 'aborted' end)""";
+
+    /** Says why what is held cannot be used. */
+    static final class DoubtException extends RuntimeException {
+        DoubtException(String reason) {
+            super(reason);
+        }
+    }
+
+    /**
+     * @param savepoints those that have a message, each by how far its id is past the transaction's
+     * @param tables its first description of each table
+     * @param overtaken those of the tables that a transaction which committed meanwhile described otherwise
+     */
+    private record Held(
+            int xid, HeldMessages messages, BitSet savepoints, Map<Long, Relation> tables, Set<Long> overtaken) {
+        Held(int xid, Path folder) {
+            this(xid, new HeldMessages(folder), new BitSet(), new HashMap<>(), new HashSet<>());
+        }
+    }
+
+    private final Database database;
+    private final Path folder;
+    private final Map<Integer, Held> transactions = new HashMap<>();
+    private final ByteWriter block = new ByteWriter();
+    private @Nullable FileStore disk;
+    private @Nullable Held receiving;
+    private @Nullable Held committed;
+    private @Nullable ByteReader begin;
+    private @Nullable ByteReader end;
+
+    OpenTransactions(Database database, Path folder) {
+        this.database = database;
+        this.folder = folder;
+    }
+
+    /** Whether the stream is in the middle of a part. */
+    boolean isReceiving() {
+        return receiving != null;
+    }
+
+    /** Sees each message of the stream, after its type. Returns whether it has taken it. */
+    boolean take(int type, ByteReader message) {
+        if (receiving != null) {
+            receive(receiving, type, message);
+        } else if (type == 'S') {
+            start(message.readInt(), message.readBoolean());
+        } else if (type == 'A') {
+            abort(message.readInt(), message.readInt());
+        } else if (type == 'c') {
+            commit(message.readInt(), message);
+        } else {
+            if (type == 'R' && !transactions.isEmpty()) {
+                compare(peek(message));
+            }
+            return false;
+        }
+        return true;
+    }
+
+    /** The next message of the transaction that has committed; null if none is being given back. */
+    @Nullable
+    ByteReader next() {
+        if (committed == null) {
+            return null;
+        }
+        ByteReader message = begin != null ? begin : committed.messages().take();
+        begin = null;
+        if (message != null) {
+            return message;
+        }
+        forget(committed);
+        committed = null;
+        return end;
+    }
+
+    /** Forgets everything, since a new stream sends it again. */
+    @Override
+    public void close() {
+        transactions.values().forEach(held -> held.messages().close());
+        transactions.clear();
+        block.clear();
+        receiving = null;
+        committed = null;
+    }
+
+    private void start(int xid, boolean first) {
+        if (first == transactions.containsKey(xid)) {
+            throw new DoubtException("the parts of one came out of order");
+        }
+        receiving = transactions.computeIfAbsent(xid, id -> new Held(id, folder));
+    }
+
+    private void receive(Held held, int type, ByteReader message) {
+        if (type == 'E') {
+            store(held);
+            receiving = null;
+        } else if (type == 'M') {
+            // It comes under the transaction's own id, whichever savepoint it was sent in.
+            throw new DoubtException("one has a logical message");
+        } else if (type != 'O') {
+            int savepoint = message.readInt() - held.xid();
+            if (savepoint < 0 || savepoint > FARTHEST_SAVEPOINT) {
+                throw new DoubtException("one has a savepoint that came millions of transactions after its start");
+            }
+            held.savepoints().set(savepoint);
+            if (type == 'R') {
+                Relation table = peek(message);
+                held.tables().putIfAbsent(table.oid(), table);
+            }
+            HeldMessages.append(type, message, block);
+            if (block.size() >= BLOCK_SIZE) {
+                store(held);
+            }
+        }
+    }
+
+    /** A schema can be renamed while a transaction writes to its tables. The older description must not come last. */
+    private void compare(Relation table) {
+        transactions.values().stream()
+                .filter(held -> !held.tables().getOrDefault(table.oid(), table).equals(table))
+                .forEach(held -> held.overtaken().add(table.oid()));
+    }
+
+    private static Relation peek(ByteReader message) {
+        return Relation.read(new ByteReader(message.array(), message.skip(0), message.remaining()));
+    }
+
+    private void store(Held held) {
+        if (block.size() == 0) {
+            return;
+        }
+        long stored = transactions.values().stream()
+                .mapToLong(each -> each.messages().size())
+                .sum();
+        try {
+            disk = disk == null ? Files.getFileStore(folder) : disk;
+            if (disk.getUsableSpace() < SPARE_BYTES + 3 * (stored + block.size())) {
+                throw new DoubtException("the disk has too little room to hold them");
+            }
+            held.messages().add(block);
+        } catch (IOException | WakelineException failure) {
+            throw new DoubtException("they could not be held (" + failure + ")");
+        }
+    }
+
+    private void abort(int xid, int aborted) {
+        Held held = transactions.get(xid);
+        if (held != null && aborted == xid) {
+            forget(held);
+        } else if (held != null && aborted - xid > 0 && held.savepoints().get(aborted - xid)) {
+            throw rolledBack();
+        }
+    }
+
+    /** The server does not always say that a savepoint was rolled back, such as when it had spilled its rows. So it is asked. */
+    private void commit(int xid, ByteReader message) {
+        Held held = requireNonNull(transactions.get(xid), "The server committed a transaction that it had not sent");
+        if (!held.overtaken().isEmpty()) {
+            throw new DoubtException("a table changed while one wrote to it");
+        }
+        int last = held.savepoints().length() - 1;
+        if (last > 0
+                && database.queryOne(
+                        ANY_ROLLED_BACK,
+                        row -> row.getBoolean(1),
+                        held.savepoints().toByteArray(),
+                        Integer.toUnsignedLong(xid),
+                        last)) {
+            throw rolledBack();
+        }
+        int flags = message.readByte();
+        long commitLsn = message.readLong();
+        long endLsn = message.readLong();
+        long time = message.readLong();
+
+        ByteWriter first = new ByteWriter();
+        first.write('B');
+        first.writeLong(commitLsn);
+        first.writeLong(time);
+        first.writeInt(xid);
+        begin = new ByteReader(first.toByteArray());
+
+        ByteWriter closing = new ByteWriter();
+        closing.write('C');
+        closing.write(flags);
+        closing.writeLong(commitLsn);
+        closing.writeLong(endLsn);
+        end = new ByteReader(closing.toByteArray());
+        committed = held;
+    }
+
+    private void forget(Held held) {
+        transactions.remove(held.xid());
+        held.messages().close();
+    }
+
+    private static DoubtException rolledBack() {
+        return new DoubtException("one was rolled back to a savepoint");
+    }
+}
