@@ -75,8 +75,11 @@ final class Applier implements AutoCloseable {
             endOfPrevious = last.position();
         }
         try {
-            Destination destination = destinations.computeIfAbsent(
-                    entry.table(), table -> new Destination(table, target, session, keeper, stages, this::ddlSession));
+            Destination destination = destinations.get(entry.table());
+            if (destination == null) {
+                destination = new Destination(entry.table(), target, session, keeper, stages, this::ddlSession);
+                destinations.put(entry.table(), destination);
+            }
             if (entry instanceof Change change) {
                 pending += destination.add(change);
             } else if (entry instanceof TableNotice notice) {

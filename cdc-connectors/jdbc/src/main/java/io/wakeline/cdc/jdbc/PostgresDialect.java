@@ -315,12 +315,8 @@ final class PostgresDialect implements Dialect {
     public boolean bulkInsert(Connection connection, TargetTable table, List<TargetColumn> columns, List<Row> rows)
             throws SQLException {
         String list = columns.stream().map(column -> quote(column.name())).collect(Collectors.joining(", "));
-        int[] indexes = columns.stream()
-                .map(TargetColumn::name)
-                .mapToInt(rows.get(0).schema()::indexOf)
-                .toArray();
         return PostgresDriver.copy(
-                connection, "copy " + table.name() + " (" + list + ") from stdin", rows, indexes, this);
+                connection, table.name() + " (" + list + ")", () -> PostgresCopy.of(columns, rows, this));
     }
 
     @Override

@@ -1,17 +1,9 @@
 package io.wakeline.cdc.jdbc;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.wakeline.cdc.Cell;
-import io.wakeline.cdc.Row;
-import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.bytes.ByteWriter;
-import io.wakeline.cdc.jdbc.spi.Dialect;
-import io.wakeline.cdc.spi.ValueRefusedException;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 import org.postgresql.util.PSQLException;
@@ -46,50 +38,17 @@ final class PostgresDriver {
     }
 
     /** Returns false if the connection is not that driver's. Nothing is sent unless every value can be written. */
-    static boolean copy(Connection connection, String sql, List<Row> rows, int[] columns, Dialect dialect)
-            throws SQLException {
+    static boolean copy(Connection connection, String target, Supplier<PostgresCopy> rows) throws SQLException {
         if (!connection.isWrapperFor(PGConnection.class)) {
             return false;
         }
-        ByteWriter out = new ByteWriter(1 << 16);
-        ByteWriter value = new ByteWriter();
-        for (Row row : rows) {
-            for (int index = 0; index < columns.length; index++) {
-                write(row.cell(columns[index]), dialect, value, out);
-                out.write(index + 1 < columns.length ? '\t' : '\n');
-            }
-        }
-        CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);
-        copy.writeToCopy(out.array(), 0, out.size());
+        PostgresCopy input = rows.get();
+        CopyIn copy = connection
+                .unwrap(PGConnection.class)
+                .getCopyAPI()
+                .copyIn("copy " + target + " from stdin (format " + input.format() + ")");
+        copy.writeToCopy(input.data().array(), 0, input.data().size());
         copy.endCopy();
         return true;
-    }
-
-    private static void write(Cell cell, Dialect dialect, ByteWriter value, ByteWriter out) {
-        if (cell.isNull()) {
-            out.write('\\');
-            out.write('N');
-            return;
-        }
-        value.clear();
-        if (cell.kind() == ValueKind.TEXT && !cell.isSpecial()) {
-            cell.writeBytes(value);
-        } else {
-            value.write(dialect.text(cell).getBytes(UTF_8));
-        }
-        byte[] bytes = value.array();
-        int start = 0;
-        for (int at = 0; at < value.size(); at++) {
-            byte next = bytes[at];
-            if (next == 0) {
-                throw new ValueRefusedException();
-            } else if (next == '\\' || next == '\t' || next == '\n' || next == '\r') {
-                out.write(bytes, start, at - start);
-                out.write('\\');
-                out.write(next == '\t' ? 't' : next == '\n' ? 'n' : next == '\r' ? 'r' : next);
-                start = at + 1;
-            }
-        }
-        out.write(bytes, start, value.size() - start);
     }
 }
