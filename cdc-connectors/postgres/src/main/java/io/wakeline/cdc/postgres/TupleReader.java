@@ -98,19 +98,18 @@ final class TupleReader {
 
     /** Whether each object that a new row names still has that name. */
     boolean namesHold(Row row, NamedObjects names, int xid) {
-        return holds(row, naming, (cell, kinds) -> names.stillHolds(cell, kinds, xid));
+        return naming.isEmpty() || holds(row, naming, (cell, kinds) -> names.stillHolds(cell, kinds, xid));
     }
 
     /** Whether each enum label in a new row was in the catalog, under that name, when this was made. */
     boolean labelsHold(Row row, int xid) {
-        return holds(row, labels, (cell, known) -> known.hold(cell.asText(), xid));
+        return labels.isEmpty() || holds(row, labels, (cell, known) -> known.hold(cell.asText(), xid));
     }
 
     private static <T> boolean holds(Row row, Map<Integer, T> columns, BiPredicate<Cell, T> test) {
-        return columns.isEmpty()
-                || columns.entrySet().stream()
-                        .allMatch(column -> !row.cell(column.getKey()).hasValue()
-                                || test.test(row.cell(column.getKey()), column.getValue()));
+        return columns.entrySet().stream()
+                .allMatch(column -> !row.cell(column.getKey()).hasValue()
+                        || test.test(row.cell(column.getKey()), column.getValue()));
     }
 
     /** The stream describes a partition once, between its root and its first change. */
