@@ -21,11 +21,12 @@ final class Benchmarks {
             for (String name : names) {
                 switch (name) {
                     case "backlog" -> measures.backlog();
-                    case "distant" -> measures.distantReplica();
+                    case "replica" -> new Replicas(bench, report).againstSubscriber();
+                    case "distant" -> new Replicas(bench, report).distant();
                     case "link" -> Link.measure(bench);
                     case "large" -> measures.afterLarge();
                     case "shapes" -> measures.shapes();
-                    case "keyless" -> measures.keyless();
+                    case "keyless" -> new Replicas(bench, report).keyless();
                     case "load" -> measures.load();
                     case "reload" -> measures.reload();
                     case "latency" -> measures.latency();

@@ -1,8 +1,5 @@
 package io.wakeline.cdc.benchmarks;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import com.google.common.collect.Lists;
 import io.wakeline.cdc.benchmarks.Job.Contender;
 import io.wakeline.cdc.benchmarks.Job.Task;
 import io.wakeline.cdc.kafka.testing.TestBroker;
@@ -11,24 +8,21 @@ import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What is measured, and against what. */
 record Measures(Bench bench, Report report) {
-    private static final String[] COSTS = {"seconds", "cpu", "memory"};
-    private static final String CHECKSUM = "select count(*) || ' ' || sum(hashtext(orders::text)::bigint) from orders";
+    static final String[] COSTS = {"seconds", "cpu", "memory"};
+
     private static final String SLOW_SYNCS =
             "strace -f --seccomp-bpf -o /dev/null -e trace=fsync,fdatasync -e inject=fsync,fdatasync:delay_exit=5000";
 
-    /** One backlog serves capture, extraction, the log's size and the replicas. */
-    void backlog() throws IOException, SQLException {
+    /** One backlog serves capture, extraction and the log's size. */
+    void backlog() throws IOException {
         Workload workload = Workload.orders(1);
         TestDatabase source = bench.newSource(workload);
         List<Job> drains = bench.prepare(
@@ -39,18 +33,11 @@ record Measures(Bench bench, Report report) {
                 Contender.WAKELINE,
                 Contender.DEBEZIUM,
                 Contender.DEBEZIUM_TUNED);
-        List<Job> replicas = new ArrayList<>();
-        List<Subscriber> subscribers = new ArrayList<>();
-        for (int run = 0; run < bench.runs(); run++) {
-            replicas.add(replica(source, workload));
-            subscribers.add(new Subscriber(source, bench.server().newDatabase()));
-            subscribers.get(run).prepare(workload);
-        }
+        source.run("select pg_create_logical_replication_slot('sizing', 'pgoutput')");
         workload.write(source);
-        double sent =
-                Double.parseDouble(source.value("select sum(length(data)) from pg_logical_slot_peek_binary_changes('"
-                        + subscribers.get(0).target().name()
-                        + "', null, null, 'proto_version', '1', 'publication_names', 'dbz_publication')"));
+        double sent = Double.parseDouble(
+                source.value(
+                        "select sum(length(data)) from pg_logical_slot_peek_binary_changes('sizing', null, null, 'proto_version', '1', 'publication_names', 'dbz_publication')"));
 
         Figures capture = compare(workload, drains);
         List<Job> extractions = drains.stream()
@@ -72,36 +59,6 @@ record Measures(Bench bench, Report report) {
             System.out.printf(
                     Locale.ROOT, "%nThe log has %.0f MB, %.0f%% of pgoutput's bytes.%n", size / 1e6, 100 * size / sent);
         }
-        replicate(source, replicas, subscribers);
-    }
-
-    /** The same backlog into a replica, with the table's key and without. The source keeps an index for its own updates. */
-    void keyless() throws IOException {
-        Workload keyed = Workload.orders(1);
-        Workload keyless = new Workload(
-                keyed.title(), keyed.table().replace("primary key", "unique"), keyed.statements(), keyed.changes());
-        report.pair(
-                "The backlog into a replica",
-                "With a key",
-                replicated(keyed).get(0),
-                "With none, and no index in the replica",
-                replicated(keyless).get(0),
-                COSTS);
-    }
-
-    /** Both pass through a relay, which shares the cores. */
-    void distantReplica() throws IOException {
-        try (DelayingRelay near = new DelayingRelay(bench.server().port(), Duration.ZERO);
-                DelayingRelay far = new DelayingRelay(bench.server().port(), Duration.ofMillis(2))) {
-            List<Figures> figures = replicated(Workload.orders(1), near.port(), far.port());
-            report.pair(
-                    "The backlog into a replica",
-                    "With no delay",
-                    figures.get(0),
-                    "With a round trip of 2 ms",
-                    figures.get(1),
-                    COSTS);
-        }
     }
 
     void afterLarge() throws IOException {
@@ -116,41 +73,6 @@ record Measures(Bench bench, Report report) {
                 .limit(bench.runs())
                 .toList();
         report.table(large.title(), bench.medians(jobs), "writing", "delay");
-    }
-
-    private List<Figures> replicated(Workload workload) {
-        return replicated(workload, bench.server().port());
-    }
-
-    /** The medians for each port by which the replica is reached. */
-    private List<Figures> replicated(Workload workload, int... ports) {
-        TestDatabase source = bench.newSource(workload);
-        List<Job> replicas = Stream.generate(() -> replica(source, workload))
-                .limit((long) bench.runs() * ports.length)
-                .toList();
-        workload.write(source);
-        List<Figures> figures = IntStream.range(0, ports.length)
-                .mapToObj(index -> bench.median(
-                        Lists.partition(replicas, bench.runs()).get(index),
-                        Programs.JAVA,
-                        "-D" + Job.TARGET_PORT + "=" + ports[index]))
-                .toList();
-        assertThat(replicas)
-                .map(job -> bench.server().database(job.name()).value(CHECKSUM))
-                .containsOnly(source.value(CHECKSUM));
-        return figures;
-    }
-
-    private Job replica(TestDatabase source, Workload workload) {
-        Job job = new Job(
-                Contender.WAKELINE,
-                Task.REPLICATE,
-                source.port(),
-                source.name(),
-                bench.server().newDatabase().name(),
-                workload.changes());
-        job.doing(Task.PREPARE).run(bench.folder());
-        return job;
     }
 
     /** Debezium has no such thing, and runs as it does elsewhere. */
@@ -209,7 +131,7 @@ record Measures(Bench bench, Report report) {
                 jobs.addAll(bench.prepare(bench.newSource(pings), pings, Task.LATENCY, 1, contender));
             }
         }
-        report.table(pings.title(), bench.medians(jobs), "p50", "p99", "earlyP99");
+        report.table(pings.title(), bench.medians(jobs), "p50", "p99", "earlyP99", "lateP99");
     }
 
     void slowDisk() throws IOException {
@@ -252,27 +174,6 @@ record Measures(Bench bench, Report report) {
                 "A bare producer",
                 Figures.median(bare),
                 "seconds");
-    }
-
-    private void replicate(TestDatabase source, List<Job> replicas, List<Subscriber> subscribers) throws SQLException {
-        List<Figures> ours = new ArrayList<>();
-        List<Figures> theirs = new ArrayList<>();
-        for (int run = 0; run < bench.runs(); run++) {
-            ours.add(replicas.get(run).run(bench.folder()));
-            theirs.add(subscribers.get(run).run());
-            assertThat(List.of(
-                            bench.server().database(replicas.get(run).name()),
-                            subscribers.get(run).target()))
-                    .map(target -> target.value(CHECKSUM))
-                    .containsOnly(source.value(CHECKSUM));
-        }
-        report.pair(
-                "The backlog into a replica",
-                "Wakeline",
-                Figures.median(ours),
-                "PostgreSQL's subscriber",
-                Figures.median(theirs),
-                COSTS);
     }
 
     private Figures inSmallHeap(int millions) throws IOException {

@@ -36,12 +36,13 @@ final class Pinger {
         delays.add(System.nanoTime() - sent);
     }
 
-    /** The first half is warm-up. The early figure is of the fifth to the eighth second, while the JIT is still busy. */
+    /** The first four seconds are warm-up. The JIT is still busy in the next four, and done in the second half. */
     void print() {
-        List<Long> warm = delays.subList(delays.size() / 2, delays.size());
-        Child.print("p50", percentile(warm, 50));
-        Child.print("p99", percentile(warm, 99));
-        Child.print("earlyP99", percentile(delays.subList(4000, 8000), 99));
+        List<Long> counted = delays.subList(4000, delays.size());
+        Child.print("p50", percentile(counted, 50));
+        Child.print("p99", percentile(counted, 99));
+        Child.print("earlyP99", percentile(counted.subList(0, 4000), 99));
+        Child.print("lateP99", percentile(delays.subList(delays.size() / 2, delays.size()), 99));
     }
 
     private static double percentile(List<Long> nanos, int percent) {
