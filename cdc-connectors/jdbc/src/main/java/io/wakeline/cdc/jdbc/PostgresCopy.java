@@ -20,7 +20,12 @@ import org.jspecify.annotations.Nullable;
  * Rows as the input of PostgreSQL's {@code COPY}. The binary format costs both sides less, and serves if each column has
  * the very type of its values, and each value is an ordinary one. Text serves for anything.
  */
-record PostgresCopy(String format, ByteWriter data) {
+record PostgresCopy(Format format, ByteWriter data) {
+    /** Named as in the statement. */
+    enum Format {
+        BINARY,
+        TEXT
+    }
     /** The signature, no flags and no extension. */
     private static final byte[] HEADER = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0".getBytes(ISO_8859_1);
 
@@ -61,7 +66,7 @@ record PostgresCopy(String format, ByteWriter data) {
         if (encoders.length == indexes.length
                 && rows.stream().allMatch(row -> writeBinary(row, indexes, encoders, out))) {
             writeShort(-1, out);
-            return new PostgresCopy("binary", out);
+            return new PostgresCopy(Format.BINARY, out);
         }
         out.truncate(0);
         ByteWriter value = new ByteWriter();
@@ -71,7 +76,7 @@ record PostgresCopy(String format, ByteWriter data) {
                 out.write(index + 1 < indexes.length ? '\t' : '\n');
             }
         }
-        return new PostgresCopy("text", out);
+        return new PostgresCopy(Format.TEXT, out);
     }
 
     /** Each cell follows its length, which is -1 for NULL. */

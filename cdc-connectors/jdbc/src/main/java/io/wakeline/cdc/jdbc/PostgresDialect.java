@@ -17,6 +17,7 @@ import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.spi.Inventory;
+import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.Fingerprints;
 import io.wakeline.cdc.spi.io.PostgresInventory;
@@ -315,8 +316,20 @@ final class PostgresDialect implements Dialect {
     public boolean bulkInsert(Connection connection, TargetTable table, List<TargetColumn> columns, List<Row> rows)
             throws SQLException {
         String list = columns.stream().map(column -> quote(column.name())).collect(Collectors.joining(", "));
-        return PostgresDriver.copy(
-                connection, table.name() + " (" + list + ")", () -> PostgresCopy.of(columns, rows, this));
+        if (!PostgresDriver.canCopy(connection)) {
+            return false;
+        }
+        PostgresCopy input = PostgresCopy.of(columns, rows, this);
+        PostgresDriver.copy(
+                connection,
+                "copy " + table.name() + " (" + list + ") from stdin (format " + input.format() + ")",
+                input.data());
+        // The binary format names no types, so a column that was altered meanwhile would misread it. Ours is locked by
+        // now.
+        if (input.format() == PostgresCopy.Format.BINARY && !PostgresTables.stillHas(connection, table, columns)) {
+            throw new ReplayException("A column of " + table.name() + " has another type by now.");
+        }
+        return true;
     }
 
     @Override

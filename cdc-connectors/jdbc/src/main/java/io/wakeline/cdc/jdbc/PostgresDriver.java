@@ -1,9 +1,9 @@
 package io.wakeline.cdc.jdbc;
 
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 import org.postgresql.util.PSQLException;
@@ -37,18 +37,13 @@ final class PostgresDriver {
                 .isPresent();
     }
 
-    /** Returns false if the connection is not that driver's. Nothing is sent unless every value can be written. */
-    static boolean copy(Connection connection, String target, Supplier<PostgresCopy> rows) throws SQLException {
-        if (!connection.isWrapperFor(PGConnection.class)) {
-            return false;
-        }
-        PostgresCopy input = rows.get();
-        CopyIn copy = connection
-                .unwrap(PGConnection.class)
-                .getCopyAPI()
-                .copyIn("copy " + target + " from stdin (format " + input.format() + ")");
-        copy.writeToCopy(input.data().array(), 0, input.data().size());
+    static boolean canCopy(Connection connection) throws SQLException {
+        return connection.isWrapperFor(PGConnection.class);
+    }
+
+    static void copy(Connection connection, String sql, ByteWriter data) throws SQLException {
+        CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);
+        copy.writeToCopy(data.array(), 0, data.size());
         copy.endCopy();
-        return true;
     }
 }

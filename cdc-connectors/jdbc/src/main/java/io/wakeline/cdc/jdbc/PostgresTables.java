@@ -14,6 +14,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Describes the tables of a PostgreSQL target.
  *
@@ -79,6 +80,18 @@ record PostgresTables(Dialect dialect, int moneyScale) {
                         .filter(trigger -> !replica && !trigger.getValue())
                         .map(Map.Entry::getKey)
                         .toList()));
+    }
+
+    /** Whether these columns have the types with which they were described. */
+    static boolean stillHas(Connection connection, TargetTable table, List<TargetColumn> columns) throws SQLException {
+        Set<Map.Entry<String, String>> present = Set.copyOf(Sql.query(
+                connection,
+                "select attname, format_type(atttypid, atttypmod) from pg_attribute where attrelid = ?::regclass",
+                row -> Map.entry(row.getString(1), row.getString(2)),
+                table.name()));
+        return columns.stream()
+                .allMatch(column ->
+                        present.contains(Map.entry(column.name(), column.type().sourceName())));
     }
 
     private TargetColumn column(ResultSet row) throws SQLException {

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.jdbc;
 
+import static io.wakeline.cdc.jdbc.PostgresCopy.Format.BINARY;
+import static io.wakeline.cdc.jdbc.PostgresCopy.Format.TEXT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.Row;
@@ -7,10 +9,12 @@ import io.wakeline.cdc.SpecialValue;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.spi.io.Sql;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -24,6 +28,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -38,48 +43,67 @@ class PostgresCopyTest {
         Random random = new Random(1);
         Instant noon = Instant.parse("2024-02-29T12:00:00.000001Z");
         return Stream.of(
-                of("binary", ValueKind.BOOLEAN, "boolean", true, false, null),
-                of("binary", ValueKind.INT16, "smallint", -32_768, -1, 32_767),
-                of("binary", ValueKind.INT32, "integer", Integer.MIN_VALUE, Integer.MAX_VALUE),
-                of("binary", ValueKind.INT64, "bigint", Long.MIN_VALUE, Long.MAX_VALUE),
-                of("binary", ValueKind.FLOAT32, "real", 0.1f, -0f, Float.NaN, Float.MIN_VALUE),
-                of("binary", ValueKind.FLOAT64, "double precision", 0.1, -0d, Double.NEGATIVE_INFINITY),
-                of("binary", ValueKind.DECIMAL, "numeric(12,2)", new BigDecimal("0.00"), new BigDecimal("-10000.5")),
+                of(BINARY, ValueKind.BOOLEAN, "boolean", true, false, null),
+                of(BINARY, ValueKind.INT16, "smallint", -32_768, -1, 32_767),
+                of(BINARY, ValueKind.INT32, "integer", Integer.MIN_VALUE, Integer.MAX_VALUE),
+                of(BINARY, ValueKind.INT64, "bigint", Long.MIN_VALUE, Long.MAX_VALUE),
+                of(BINARY, ValueKind.FLOAT32, "real", 0.1f, -0f, Float.NaN, Float.MIN_VALUE),
+                of(BINARY, ValueKind.FLOAT64, "double precision", 0.1, -0d, Double.NEGATIVE_INFINITY),
+                of(BINARY, ValueKind.DECIMAL, "numeric(12,2)", new BigDecimal("0.00"), new BigDecimal("-10000.5")),
                 of(
-                        "binary",
+                        BINARY,
                         ValueKind.DECIMAL,
                         "numeric",
                         Stream.generate(() ->
                                         BigDecimal.valueOf(random.nextLong() >> random.nextInt(64), random.nextInt(30)))
                                 .limit(500)
                                 .toArray()),
-                of("binary", ValueKind.TEXT, "varchar(9)", "", "a\tb\\N\n", "é😀", null),
-                of("binary", ValueKind.TEXT, "char(3)", "a", "abc  "),
-                of("binary", ValueKind.BYTES, "bytea", new byte[0], new byte[] {0, -1}),
-                of("binary", ValueKind.OTHER, "json", "{\"a\":  1}"),
-                of("binary", ValueKind.OTHER, "jsonb", "{\"a\": [1.0, \"\\n\"]}"),
-                of("binary", ValueKind.UUID, "uuid", new UUID(-2, 3)),
-                of("binary", ValueKind.DATE, "date", LocalDate.of(0, 1, 1), LocalDate.of(12_345, 6, 7)),
-                of("binary", ValueKind.TIMESTAMP, "timestamp(6)", LocalDateTime.of(-5, 1, 1, 1, 1, 1, 999_999_000)),
-                of("binary", ValueKind.INSTANT, "timestamptz", noon, Instant.EPOCH.minusNanos(1000)),
-                of("text", ValueKind.INSTANT, "timestamptz", noon, SpecialValue.INFINITY),
-                of("text", ValueKind.TIMESTAMP, "timestamp", LocalDateTime.of(294_276, 12, 31, 0, 0)),
-                of("text", ValueKind.DATE, "date", LocalDate.of(5_874_897, 12, 31)),
-                of("text", ValueKind.DECIMAL, "numeric", BigDecimal.ONE, new BigDecimal("1.000000000000000000001")),
-                of("text", ValueKind.DECIMAL, "numeric", BigDecimal.valueOf(Long.MIN_VALUE)),
-                of("text", ValueKind.DECIMAL, "numeric", new BigDecimal("1E+3")),
-                of("text", ValueKind.INT32, "bigint", 1, null),
-                of("text", ValueKind.TEXT, "text[]", "{a,\"b\\\\c\"}"),
-                of("text", ValueKind.OTHER, "interval", "1 day"));
+                of(BINARY, ValueKind.TEXT, "varchar(9)", "", "a\tb\\N\n", "é😀", null),
+                of(BINARY, ValueKind.TEXT, "char(3)", "a", "abc  "),
+                of(BINARY, ValueKind.BYTES, "bytea", new byte[0], new byte[] {0, -1}),
+                of(BINARY, ValueKind.OTHER, "json", "{\"a\":  1}"),
+                of(BINARY, ValueKind.OTHER, "jsonb", "{\"a\": [1.0, \"\\n\"]}"),
+                of(BINARY, ValueKind.UUID, "uuid", new UUID(-2, 3)),
+                of(BINARY, ValueKind.DATE, "date", LocalDate.of(0, 1, 1), LocalDate.of(12_345, 6, 7)),
+                of(BINARY, ValueKind.TIMESTAMP, "timestamp(6)", LocalDateTime.of(-5, 1, 1, 1, 1, 1, 999_999_000)),
+                of(BINARY, ValueKind.INSTANT, "timestamptz", noon, Instant.EPOCH.minusNanos(1000)),
+                of(TEXT, ValueKind.INSTANT, "timestamptz", noon, SpecialValue.INFINITY),
+                of(TEXT, ValueKind.TIMESTAMP, "timestamp", LocalDateTime.of(294_276, 12, 31, 0, 0)),
+                of(TEXT, ValueKind.DATE, "date", LocalDate.of(5_874_897, 12, 31)),
+                of(TEXT, ValueKind.DECIMAL, "numeric", BigDecimal.ONE, new BigDecimal("1.000000000000000000001")),
+                of(TEXT, ValueKind.DECIMAL, "numeric", BigDecimal.valueOf(Long.MIN_VALUE)),
+                of(TEXT, ValueKind.DECIMAL, "numeric", new BigDecimal("1E+3")),
+                of(TEXT, ValueKind.INT32, "bigint", 1, null),
+                of(TEXT, ValueKind.TEXT, "text[]", "{a,\"b\\\\c\"}"),
+                of(TEXT, ValueKind.OTHER, "interval", "1 day"));
     }
 
-    private static Arguments of(String format, ValueKind kind, String type, Object... values) {
+    @Test
+    void aColumnThatIsAlteredAtTheTargetWhileTheSinkRunsIsNotMisread() throws IOException {
+        try (Replication replication = new Replication("")) {
+            replication.source.run("create table t (id int primary key, j jsonb)");
+            try (Pipeline pipeline = replication.start()) {
+                replication.source.run("insert into t select g, '1' from generate_series(1, 50) g");
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+                replication.source.run("insert into t select g, '1' from generate_series(51, 100) g");
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+                replication.replica.run("alter table t alter j type text");
+                replication.source.run("insert into t select g, '1' from generate_series(101, 150) g");
+                pipeline.awaitCaughtUp(Replication.PATIENCE);
+            }
+
+            assertThat(replication.replica.value("select count(*) from t where j = '1'"))
+                    .isEqualTo("150");
+        }
+    }
+
+    private static Arguments of(PostgresCopy.Format format, ValueKind kind, String type, Object... values) {
         return Arguments.of(format, kind, type, Arrays.asList(values));
     }
 
     @ParameterizedTest(name = "{1} as {2} in {0}")
     @MethodSource
-    void values(String format, ValueKind kind, String type, List<Object> values) throws SQLException {
+    void values(PostgresCopy.Format format, ValueKind kind, String type, List<Object> values) throws SQLException {
         TableSchema schema = TableSchema.builder(TableName.parse("public.t"))
                 .column("v", kind)
                 .build();
