@@ -27,8 +27,15 @@ public interface SourceContext {
     /** Whether the user has said that a table is not to be captured. Ask on the session's thread. */
     boolean excludes(TableName table);
 
-    /** A folder for {@linkplain io.wakeline.cdc.spi.io.SpillFile temporary files}. Empty in direct mode, which may have no disk. */
-    Optional<Path> scratch();
+    /** Where a source may keep temporary files. Empty in direct mode, which may have no disk. */
+    Optional<Scratch> scratch();
+
+    /**
+     * A folder for {@link io.wakeline.cdc.spi.io.SpillFile}s.
+     *
+     * @param reserve the bytes that must stay free on its disk, or capture pauses
+     */
+    record Scratch(Path folder, long reserve) {}
 
     /**
      * Registers how to break a call that blocks, which then throws a {@link RetryableException}. It runs on another thread,

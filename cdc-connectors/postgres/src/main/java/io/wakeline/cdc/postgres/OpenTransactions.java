@@ -2,14 +2,15 @@ package io.wakeline.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.primitives.Longs;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.bytes.ByteWriter;
+import io.wakeline.cdc.spi.SourceContext;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -24,18 +25,16 @@ import org.jspecify.annotations.Nullable;
 final class OpenTransactions implements AutoCloseable {
     private static final int BLOCK_SIZE = 256 << 10;
 
-    /** How far a savepoint's id may be past its transaction's. It bounds the memory and the query that check them. */
-    private static final int FARTHEST_SAVEPOINT = 1 << 22;
+    /** It bounds the memory for one transaction's savepoints, and the query that checks them. */
+    private static final int MOST_SAVEPOINTS = 10_000;
 
-    /** The files leave this much of the disk, and three times their own size, so that the log has room for their rows. */
+    /** Besides the reserve, the files leave this much of the disk and three times their own size, so that the log has room for their rows. */
     private static final long SPARE_BYTES = 1L << 30;
 
+    /** The stream gives only the low half of each id. The whole one is that nearest to the server's latest. */
     private static final String ANY_ROLLED_BACK = """
-            select exists (
-                select from (select pg_snapshot_xmax(pg_current_snapshot())::text::bigint as latest, ?::bytea as savepoints) given,
-                            lateral (select latest + ((?::bigint - latest) & 4294967295 # 2147483648) - 2147483648) t (top),
-                            generate_series(1, ?) step
-                 where case get_bit(savepoints, step) when 1 then coalesce(pg_xact_status((top + step)::text::xid8), 'aborted') = 'aborted' end)""";
+            select bool_or(coalesce(pg_xact_status((latest + (((low - latest) & 4294967295) # 2147483648) - 2147483648)::text::xid8), 'aborted') = 'aborted')
+              from unnest(?::bigint[]) low, (select pg_snapshot_xmax(pg_current_snapshot())::text::bigint offset 0) server (latest)""";
 
     /** Says why what is held cannot be used. */
     static final class DoubtException extends RuntimeException {
@@ -45,19 +44,19 @@ final class OpenTransactions implements AutoCloseable {
     }
 
     /**
-     * @param savepoints those that have a message, each by how far its id is past the transaction's
+     * @param savepoints the ids of those that have a message
      * @param tables its first description of each table
      * @param overtaken those of the tables that a transaction which committed meanwhile described otherwise
      */
     private record Held(
-            int xid, HeldMessages messages, BitSet savepoints, Map<Long, Relation> tables, Set<Long> overtaken) {
+            int xid, HeldMessages messages, Set<Long> savepoints, Map<Long, Relation> tables, Set<Long> overtaken) {
         Held(int xid, Path folder) {
-            this(xid, new HeldMessages(folder), new BitSet(), new HashMap<>(), new HashSet<>());
+            this(xid, new HeldMessages(folder), new HashSet<>(), new HashMap<>(), new HashSet<>());
         }
     }
 
     private final Database database;
-    private final Path folder;
+    private final SourceContext.Scratch scratch;
     private final Map<Integer, Held> transactions = new HashMap<>();
     private final ByteWriter block = new ByteWriter();
     private @Nullable FileStore disk;
@@ -66,9 +65,13 @@ final class OpenTransactions implements AutoCloseable {
     private @Nullable ByteReader begin;
     private @Nullable ByteReader end;
 
-    OpenTransactions(Database database, Path folder) {
+    OpenTransactions(Database database, SourceContext.Scratch scratch) {
         this.database = database;
-        this.folder = folder;
+        this.scratch = scratch;
+    }
+
+    boolean isEmpty() {
+        return transactions.isEmpty();
     }
 
     /** Whether the stream is in the middle of a part. */
@@ -125,7 +128,7 @@ final class OpenTransactions implements AutoCloseable {
         if (first == transactions.containsKey(xid)) {
             throw new DoubtException("the parts of one came out of order");
         }
-        receiving = transactions.computeIfAbsent(xid, id -> new Held(id, folder));
+        receiving = transactions.computeIfAbsent(xid, id -> new Held(id, scratch.folder()));
     }
 
     private void receive(Held held, int type, ByteReader message) {
@@ -136,11 +139,12 @@ final class OpenTransactions implements AutoCloseable {
             // It comes under the transaction's own id, whichever savepoint it was sent in.
             throw new DoubtException("one has a logical message");
         } else if (type != 'O') {
-            int savepoint = message.readInt() - held.xid();
-            if (savepoint < 0 || savepoint > FARTHEST_SAVEPOINT) {
-                throw new DoubtException("one has a savepoint that came millions of transactions after its start");
+            int writer = message.readInt();
+            if (writer != held.xid()
+                    && held.savepoints().add(Integer.toUnsignedLong(writer))
+                    && held.savepoints().size() > MOST_SAVEPOINTS) {
+                throw new DoubtException("one has more than " + MOST_SAVEPOINTS + " savepoints");
             }
-            held.savepoints().set(savepoint);
             if (type == 'R') {
                 Relation table = peek(message);
                 held.tables().putIfAbsent(table.oid(), table);
@@ -171,8 +175,8 @@ final class OpenTransactions implements AutoCloseable {
                 .mapToLong(each -> each.messages().size())
                 .sum();
         try {
-            disk = disk == null ? Files.getFileStore(folder) : disk;
-            if (disk.getUsableSpace() < SPARE_BYTES + 3 * (stored + block.size())) {
+            disk = disk == null ? Files.getFileStore(scratch.folder()) : disk;
+            if (disk.getUsableSpace() - scratch.reserve() < SPARE_BYTES + 3 * (stored + block.size())) {
                 throw new DoubtException("the disk has too little room to hold them");
             }
             held.messages().add(block);
@@ -185,7 +189,8 @@ final class OpenTransactions implements AutoCloseable {
         Held held = transactions.get(xid);
         if (held != null && aborted == xid) {
             forget(held);
-        } else if (held != null && aborted - xid > 0 && held.savepoints().get(aborted - xid)) {
+        } else if (held != null) {
+            // Even if none of its rows came, the server may have dropped others' changes to the catalog with them.
             throw rolledBack();
         }
     }
@@ -196,14 +201,9 @@ final class OpenTransactions implements AutoCloseable {
         if (!held.overtaken().isEmpty()) {
             throw new DoubtException("a table changed while one wrote to it");
         }
-        int last = held.savepoints().length() - 1;
-        if (last > 0
+        if (!held.savepoints().isEmpty()
                 && database.queryOne(
-                        ANY_ROLLED_BACK,
-                        row -> row.getBoolean(1),
-                        held.savepoints().toByteArray(),
-                        Integer.toUnsignedLong(xid),
-                        last)) {
+                        ANY_ROLLED_BACK, row -> row.getBoolean(1), (Object) Longs.toArray(held.savepoints()))) {
             throw rolledBack();
         }
         int flags = message.readByte();

@@ -320,8 +320,8 @@ final class PostgresSession implements SourceSession {
     /** Version 14 sends empty transactions too, so there an {@link Overlap} would depend on whether one came in parts. */
     private @Nullable OpenTransactions openTransactions() {
         return context.scratch()
-                .filter(folder -> database.version() > 14)
-                .map(folder -> new OpenTransactions(database, folder))
+                .filter(scratch -> database.version() > 14)
+                .map(scratch -> new OpenTransactions(database, scratch))
                 .orElse(null);
     }
 

@@ -127,11 +127,9 @@ final class ReplicationStream implements AutoCloseable {
         }
     }
 
-    /** PostgreSQL 18 only warns when a publication is missing, and skips its changes. */
-    void requireNothingSkipped() {
-        if (database.takeWarnings().contains("55000")) {
-            throw Gaps.of("The server skipped changes because the publication did not exist");
-        }
+    /** Since the last call. PostgreSQL 18 only warns when a publication is missing, and skips its changes. */
+    boolean hasSkipped() {
+        return database.takeWarnings().contains("55000");
     }
 
     /** Ending the copy in order would queue all that the server still has, so this just hangs up after a last status. */

@@ -36,6 +36,7 @@ final class TransactionReader implements AutoCloseable {
     private SourcePosition position;
     private Overlap overlap;
     private boolean overlapChecked;
+    private boolean reading;
     private long passed;
     private long durable;
 
@@ -94,17 +95,24 @@ final class TransactionReader implements AutoCloseable {
             release();
         }
         try {
+            reading = true;
             return read(stream(), out);
         } catch (OpenTransactions.DoubtException doubt) {
-            LoggerFactory.getLogger(TransactionReader.class)
-                    .info(
-                            "Until the next connection, large transactions are read only after their commit, since {}",
-                            doubt.getMessage());
-            close();
-            held = null;
-            overlapChecked = overlap.isOver();
+            stopHolding(doubt.getMessage());
             return true;
+        } finally {
+            reading = false;
         }
+    }
+
+    private void stopHolding(@Nullable String reason) {
+        LoggerFactory.getLogger(TransactionReader.class)
+                .info(
+                        "Until the next connection, large transactions are read only after their commit, since {}",
+                        reason);
+        close();
+        held = null;
+        overlapChecked = overlap.isOver();
     }
 
     private boolean read(ReplicationStream from, ChangeWriter out) {
@@ -137,21 +145,30 @@ final class TransactionReader implements AutoCloseable {
     }
 
     private @Nullable ByteReader next(ReplicationStream from) {
-        ByteReader message = held == null ? null : held.next();
-        try {
+        if (held == null) {
+            return from.next();
+        } else if (!held.isReceiving()) {
+            ByteReader message = held.next();
             return message == null ? from.next() : message;
-        } catch (WakelineException failure) {
-            if (held != null && held.isReceiving() && !(failure instanceof RetryableException)) {
-                throw new OpenTransactions.DoubtException("the server failed on one that may yet be rolled back");
-            }
-            throw failure;
         }
+        // Whatever the server cannot send of an open transaction may yet be rolled back.
+        try {
+            ByteReader message = from.next();
+            if (!from.hasSkipped()) {
+                return message;
+            }
+        } catch (RetryableException lost) {
+            throw lost;
+        } catch (WakelineException failure) {
+            LoggerFactory.getLogger(TransactionReader.class).debug("The server failed on an open transaction", failure);
+        }
+        throw new OpenTransactions.DoubtException("the server could not send one");
     }
 
     /** Commits what has been written, with the tracker's state, at a position that is not before the last. */
     void commit(long lsn, ChangeWriter out) {
-        if (stream != null) {
-            stream.requireNothingSkipped();
+        if (stream != null && stream.hasSkipped()) {
+            throw Gaps.of("The server skipped changes because the publication did not exist");
         }
         tracker.known().save(out);
         position = position.at(lsn, streamed.span());
@@ -167,7 +184,11 @@ final class TransactionReader implements AutoCloseable {
         }
     }
 
+    /** Outside a poll, capture may be paused for lack of the very room that open transactions take. */
     void keepAlive() {
+        if (!reading && !open && held != null && !held.isEmpty()) {
+            stopHolding("capture has paused");
+        }
         if (stream != null) {
             stream.report();
         }

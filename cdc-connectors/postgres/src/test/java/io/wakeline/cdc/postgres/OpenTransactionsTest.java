@@ -2,9 +2,13 @@ package io.wakeline.cdc.postgres;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.Retention;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.spi.io.Sql;
 import io.wakeline.cdc.testing.SimulatedDisk;
@@ -143,6 +147,46 @@ class OpenTransactionsTest extends PostgresFixture {
     }
 
     @Test
+    void aPublicationThatIsDroppedOnlyInOneThatIsRolledBackIsNoGap() {
+        createTable("t");
+        db.run(insert(1, 1), "begin; drop publication " + slot() + "; " + insert(3, 2000) + "; rollback", insert(2, 2));
+        sync();
+
+        assertThat(ids()).containsExactly(1, 2);
+    }
+
+    @Test
+    void oneOfVeryManySavepointsIsReadAfterItsCommit() {
+        createTable("t");
+        db.run(
+                "do $$ begin for id in 1..10500 loop begin insert into t values (id); exception when others then end; end loop; end $$");
+        sync();
+
+        assertThat(ids()).isEqualTo(ranges(1, 10_500));
+        assertThat(counted("spill_txns")).isPositive();
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aPauseGivesUpWhatIsHeld() throws SQLException {
+        createTable("t");
+        try (ChangeLogger logger = logger().retention(Retention.defaults().withMaxSize(1 << 20))
+                        .start();
+                Connection writer = begin()) {
+            Publisher.builder(logger.log()).name("slow").sink(change -> {}).runBatch();
+            Sql.execute(writer, insert(1, 2000));
+            logger.awaitCaughtUp(PATIENCE);
+            assertThat(heldFiles()).isNotEmpty();
+
+            db.run("insert into t select -g, repeat('x', 100) from generate_series(1, 20000) g");
+
+            await().atMost(PATIENCE)
+                    .until(() -> logger.status().state() == LoggerStatus.State.PAUSED
+                            && heldFiles().isEmpty());
+        }
+    }
+
+    @Test
     void anOldDescriptionOfATableDoesNotFollowANewerOne() throws SQLException {
         db.run("create schema old");
         createTable("old.u");
@@ -162,11 +206,11 @@ class OpenTransactionsTest extends PostgresFixture {
     @Test
     void withLittleRoomOnDiskTheyAreReadAfterTheirCommit() {
         SimulatedDisk disk = new SimulatedDisk();
-        disk.capacity(500 << 20);
+        disk.capacity(20L << 30);
         directory = disk.path("/log");
         createTable("t");
         db.run(insert(1, 2000));
-        sync();
+        sync(logger().retention(Retention.defaults().withReserve(19L << 30)));
 
         assertThat(ids()).isEqualTo(ranges(1, 2000));
         assertThat(counted("spill_txns")).isPositive();

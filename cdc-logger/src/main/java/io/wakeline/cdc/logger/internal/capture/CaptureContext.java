@@ -10,7 +10,6 @@ import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourcePoint;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -59,8 +58,11 @@ final class CaptureContext implements SourceContext {
     }
 
     @Override
-    public Optional<Path> scratch() {
-        return journal instanceof LogWriter ? Optional.of(journal.scratch()) : Optional.empty();
+    public Optional<Scratch> scratch() {
+        return journal instanceof LogWriter log
+                ? Optional.of(
+                        new Scratch(log.scratch(), log.settings().retention().reserve()))
+                : Optional.empty();
     }
 
     @Override

@@ -110,7 +110,7 @@ public final class LogWriter implements Journal {
         return directory;
     }
 
-    StorageSettings settings() {
+    public StorageSettings settings() {
         return settings;
     }
 
