@@ -36,10 +36,10 @@ record Replicas(Bench bench, Report report) {
         }
         report.pair(
                 TITLE,
-                "PostgreSQL's subscriber",
-                Figures.median(theirs),
                 "Wakeline",
                 Figures.median(ours),
+                "PostgreSQL's subscriber",
+                Figures.median(theirs),
                 Measures.COSTS);
     }
 
