@@ -40,6 +40,8 @@ class KillIT extends CommandFixture {
             }
             Thread.sleep(kill < 4 ? 100 + random.nextInt(400) : 300 + random.nextInt(2200));
             if (kill == 12) {
+                // A start that cannot reach its source fails.
+                await().atMost(PATIENCE).until(() -> run.error().contains("Running"));
                 TestServer.shared().crash();
                 load = startTraffic();
                 Thread.sleep(2000);

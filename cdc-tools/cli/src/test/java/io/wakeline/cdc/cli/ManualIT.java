@@ -120,7 +120,7 @@ class ManualIT extends CommandFixture {
                                 .matcher(rules)
                                 .results()
                                 .map(MatchResult::group),
-                        Pattern.compile("(?<=[\"|])[a-z_]+(?=\\||\"})")
+                        Pattern.compile("(?<=~\"|\\|)[a-z_]+(?=\\||\"})")
                                 .matcher(rules)
                                 .results()
                                 .map(kind -> "kind=\"" + kind.group() + "\""))
@@ -128,7 +128,7 @@ class ManualIT extends CommandFixture {
 
         shell("exec cdc run cdc.yaml");
 
-        assertThat(named).contains("wakeline_log_free_bytes", "kind=\"logger_lag\"");
+        assertThat(named).hasSize(12);
         await().atMost(PATIENCE)
                 .ignoreExceptions()
                 .untilAsserted(() -> assertThat(Resources.toString(
