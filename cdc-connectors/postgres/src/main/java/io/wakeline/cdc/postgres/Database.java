@@ -110,6 +110,10 @@ final class Database implements AutoCloseable {
         return call(() -> connection.getMetaData().getDatabaseMajorVersion());
     }
 
+    int minorVersion() {
+        return call(() -> connection.getMetaData().getDatabaseMinorVersion());
+    }
+
     /** The process that the other end claimed to be. */
     int process() {
         return call(() -> connection.unwrap(PGConnection.class).getBackendPID());

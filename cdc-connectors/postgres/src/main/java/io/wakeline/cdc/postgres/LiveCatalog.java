@@ -159,4 +159,12 @@ final class LiveCatalog {
     private long position(String function) {
         return database.queryOne("select " + function, row -> Lsn.parse(row.getString(1)));
     }
+
+    /**
+     * Before these minor versions, once a stream has met a transaction that wrote to a table before that was published, it
+     * goes on taking the table for unpublished.
+     */
+    boolean missesPublications() {
+        return database.minorVersion() < Map.of(14, 18, 15, 13, 16, 9, 17, 5).getOrDefault(database.version(), 0);
+    }
 }

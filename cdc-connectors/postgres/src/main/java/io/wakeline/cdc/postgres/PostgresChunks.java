@@ -220,6 +220,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         boolean missed = catalog.missesAttachments()
                 && shape.partitioned()
                 && !shape.partitions().equals(streamKnows.put(shape.name(), shape.partitions()));
+        missed |= catalog.missesPublications() && !job.known.isSettledIn(shape);
         stream.describeAgain(shape.oid());
         if (missed) {
             stream.reopenAfterCommit();

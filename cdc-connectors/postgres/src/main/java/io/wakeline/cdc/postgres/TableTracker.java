@@ -354,4 +354,9 @@ final class TableTracker {
         }
         return altered;
     }
+
+    /** Whether a stream can go on treating a table as it was in a transaction that it has sent. */
+    boolean streamsGoStale() {
+        return mayMissPartitions() || catalog.missesPublications();
+    }
 }

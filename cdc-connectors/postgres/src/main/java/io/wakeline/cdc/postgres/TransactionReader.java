@@ -266,8 +266,8 @@ final class TransactionReader implements AutoCloseable {
         if (!overlap.isOver()) {
             overlap.reach(lsn);
             acknowledge(durable);
-            if (overlap.isOver() && tracker.mayMissPartitions()) {
-                // The overlap may have shown the server a partition as it was before it was attached.
+            if (overlap.isOver() && tracker.streamsGoStale()) {
+                // The overlap may have shown the server a table as it was before it was attached or published.
                 close();
                 overlapChecked = true;
             }
