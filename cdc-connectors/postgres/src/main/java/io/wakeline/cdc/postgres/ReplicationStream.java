@@ -48,6 +48,9 @@ final class ReplicationStream implements AutoCloseable {
     private long reported;
     private boolean reportedDeclined;
     private long lastSent = System.nanoTime();
+    /** It doubles with each status, and starts again whenever the server has read more of its log. */
+    private long statusNanos = ACKNOWLEDGE_NANOS;
+
     private long silentSince;
     private boolean silent;
     private boolean broken;
@@ -89,7 +92,11 @@ final class ReplicationStream implements AutoCloseable {
         byte[] message = database.call(receive);
         while (message != null && message[0] == 'k') {
             silent = false;
-            serverPosition = Math.max(serverPosition, ByteReader.longAt(message, 1));
+            long position = ByteReader.longAt(message, 1);
+            if (position > serverPosition) {
+                serverPosition = position;
+                statusNanos = ACKNOWLEDGE_NANOS;
+            }
             if (message[17] != 0) {
                 sendStatus(false);
             }
@@ -99,6 +106,7 @@ final class ReplicationStream implements AutoCloseable {
             noteSilence();
         } else {
             silent = false;
+            statusNanos = ACKNOWLEDGE_NANOS;
         }
         broken = false;
         return message == null ? null : new ByteReader(message, DATA_HEADER, message.length - DATA_HEADER);
@@ -117,12 +125,13 @@ final class ReplicationStream implements AutoCloseable {
         durable = position;
     }
 
-    /** Sends a status if one is due. The server drops a client that is quiet, even in the middle of a transaction. */
+    /**
+     * Sends a status if one is due. The server drops a client that is quiet, even in the middle of a transaction. And from
+     * version 16 on, its sender misses a commit that comes just as it goes to sleep, until another or a message wakes it.
+     */
     void report() {
-        long quiet = System.nanoTime() - lastSent;
-        if (quiet > timeoutNanos / 6
-                || ((durable != reported || reportedDeclined != standbyRole.isDeclined())
-                        && quiet > ACKNOWLEDGE_NANOS)) {
+        boolean news = durable != reported || reportedDeclined != standbyRole.isDeclined();
+        if (System.nanoTime() - lastSent > (news ? ACKNOWLEDGE_NANOS : statusNanos)) {
             sendStatus(silent);
         }
     }
@@ -179,5 +188,6 @@ final class ReplicationStream implements AutoCloseable {
         reported = durable;
         reportedDeclined = standbyRole.isDeclined();
         lastSent = System.nanoTime();
+        statusNanos = Math.min(2 * statusNanos, timeoutNanos / 6);
     }
 }

@@ -3,6 +3,8 @@ package io.wakeline.cdc.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.SourceTransaction;
@@ -41,6 +43,25 @@ class StreamTest extends PostgresFixture {
                         "update t {id=2} {id=5, v=NULL}",
                         "delete t {id=1}",
                         "truncate t");
+    }
+
+    /** The server's sender can sleep through a commit, and any message wakes it. */
+    @Test
+    void speaksToTheServerWithNothingNewToAcknowledge() {
+        db.run("create table t (id int primary key)");
+        try (ChangeLogger logger =
+                logger(db.source().timeout(Duration.ofDays(1))).start()) {
+            logger.awaitCaughtUp(PATIENCE);
+            SetMultimap<String, String> timesByPosition = HashMultimap.create();
+
+            await().atMost(PATIENCE).untilAsserted(() -> {
+                String[] status = db.value("select concat(write_lsn, '|', reply_time) from pg_stat_replication "
+                                + "join pg_replication_slots on active_pid = pid where database = current_database()")
+                        .split("\\|", -1);
+                timesByPosition.put(status[0], status[1]);
+                assertThat(timesByPosition.get(status[0])).hasSizeGreaterThan(2);
+            });
+        }
     }
 
     @Test
