@@ -63,12 +63,16 @@ public record TestDatabase(int port, String name) implements AutoCloseable {
         return values("select slot_name from pg_replication_slots where database = current_database()");
     }
 
-    /** Frees the slots, which would hold the shared server's WAL. */
+    /**
+     * Frees the slots, which would hold the shared server's WAL, and their names, which the next test may want. The
+     * server can take a moment to notice that their client was killed.
+     */
     @Override
     public void close() {
+        String own = " from pg_replication_slots where database = '" + name + "'";
         new TestDatabase(port, "postgres")
                 .run(
-                        "select pg_drop_replication_slot(slot_name) from pg_replication_slots where not active and database = '"
-                                + name + "'");
+                        "select pg_terminate_backend(active_pid, 10000)" + own + " and active",
+                        "select pg_drop_replication_slot(slot_name)" + own + " and not active");
     }
 }
