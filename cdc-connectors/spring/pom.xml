@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.spring</module.name>
+    <maven.test.dependency.excludes>ch.qos.logback:logback-classic</maven.test.dependency.excludes>
   </properties>
 
   <dependencies>
@@ -47,12 +48,6 @@
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-jdbc</artifactId>
       <version>${boot.version}</version>
-      <exclusions>
-        <exclusion>
-          <groupId>org.springframework.boot</groupId>
-          <artifactId>spring-boot-starter-logging</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

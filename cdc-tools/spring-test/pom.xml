@@ -16,6 +16,7 @@
     <module.name>io.wakeline.cdc.spring.test</module.name>
     <!-- Spring 7 runs its tests on no earlier one. -->
     <junit.version>6.0.3</junit.version>
+    <maven.test.dependency.excludes>ch.qos.logback:logback-classic</maven.test.dependency.excludes>
   </properties>
 
   <dependencies>

@@ -88,6 +88,9 @@ class BootApplicationIT {
         awaitOut(shop, "Product 1 is Tea");
         db.run("update products set name = 'Green tea'");
         awaitOut(shop, "Product 1 is Green tea");
+
+        db.run("select pg_terminate_backend(active_pid) from pg_replication_slots where database = current_database()");
+        awaitOut(shop, "Trying again");
     }
 
     @ParameterizedTest
@@ -177,8 +180,7 @@ class BootApplicationIT {
 
     private static void awaitOut(Programs.Run run, String text) {
         await().atMost(PATIENCE)
-                .until(() -> run.out().contains(text) || !run.process().isAlive());
-        assertThat(run.out() + run.error()).contains(text);
+                .untilAsserted(() -> assertThat(run.out() + run.error()).contains(text));
     }
 
     private static String get(int port, String endpoint) throws Exception {
