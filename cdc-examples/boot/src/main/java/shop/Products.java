@@ -12,7 +12,7 @@ public class Products {
         this.jdbc = jdbc;
     }
 
-    @Cacheable("products")
+    @Cacheable(cacheNames = "products", sync = true)
     public String nameOf(long id) {
         return jdbc.queryForObject("select name from products where id = ?", String.class, id);
     }
