@@ -4,7 +4,7 @@
 
   <groupId>io.wakeline</groupId>
   <artifactId>cdc-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.3.0-SNAPSHOT</version>
   <packaging>pom</packaging>
   <name>Wakeline</name>
   <description>Change data capture as a Java library</description>

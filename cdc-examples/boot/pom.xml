@@ -18,12 +18,12 @@
     <dependency>
       <groupId>io.wakeline</groupId>
       <artifactId>cdc-spring-boot-starter</artifactId>
-      <version>0.1.0-SNAPSHOT</version>
+      <version>0.3.0-SNAPSHOT</version>
     </dependency>
     <dependency>
       <groupId>io.wakeline</groupId>
       <artifactId>cdc-spring-boot-test</artifactId>
-      <version>0.1.0-SNAPSHOT</version>
+      <version>0.3.0-SNAPSHOT</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

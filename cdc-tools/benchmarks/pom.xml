@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.wakeline</groupId>
     <artifactId>cdc-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.3.0-SNAPSHOT</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 

@@ -5,7 +5,7 @@
   <!-- It has no parent, so that importing it fixes the versions of Wakeline's own artifacts and no others. -->
   <groupId>io.wakeline</groupId>
   <artifactId>cdc-bom</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.3.0-SNAPSHOT</version>
   <packaging>pom</packaging>
   <description>The versions of all Wakeline artifacts</description>
 
