@@ -1,13 +1,35 @@
 package io.wakeline.cdc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hashing;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 
-/** The random id that a log gets when it is created. It prints as 16 hexadecimal digits. */
+/** The id that a log gets when it is created. It prints as 16 hexadecimal digits. */
 public record LogId(long value) {
     /** The id for a new log. */
     public static LogId random() {
         return new LogId(new SecureRandom().nextLong());
+    }
+
+    /** The id for a new log whose first half stands for where it is kept and what it captures. The rest is random. */
+    public static LogId randomAt(String place) {
+        long ofPlace = Hashing.sha256().hashString(place, UTF_8).asLong();
+        return new LogId(ofPlace << Integer.SIZE | Integer.toUnsignedLong(new SecureRandom().nextInt()));
+    }
+
+    /** Reads what {@link #toString} gives, and throws for any other text. */
+    public static LogId parse(String text) {
+        if (!text.matches("\\p{XDigit}{16}")) {
+            throw new ConfigurationException("'" + text + "' is not a log's id, which has 16 hexadecimal digits");
+        }
+        return new LogId(HexFormat.fromHexDigitsToLong(text));
+    }
+
+    /** Whether both were created {@linkplain #randomAt at one place}. */
+    public boolean sharesPlaceWith(LogId other) {
+        return value >> Integer.SIZE == other.value >> Integer.SIZE;
     }
 
     @Override

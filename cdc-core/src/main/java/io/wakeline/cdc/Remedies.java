@@ -54,6 +54,18 @@ public final class Remedies {
                 + reloadFor(instance, List.of("*.*"));
     }
 
+    /** Takes the place of a log whose directory was lost. */
+    public static String recover() {
+        return either(command("recover"), "recover() on the Pipeline.Builder");
+    }
+
+    /** The same for a log that cannot be told from another pipeline's. */
+    public static String recover(LogId lost) {
+        return either(
+                command("recover") + " --log " + lost,
+                "recover(LogId.parse(" + java(lost) + ")) on the Pipeline.Builder");
+    }
+
     /** Has an instance pass over the change on which it has stopped. */
     public static String skip(String instance) {
         return either(

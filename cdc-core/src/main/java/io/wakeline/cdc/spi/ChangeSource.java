@@ -9,7 +9,6 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /** A database whose committed transactions can be read. It holds settings; a {@link SourceSession} holds connections. */
@@ -63,8 +62,8 @@ public interface ChangeSource {
                 "This source cannot be shared by several processes. Give the pipeline a directory");
     }
 
-    /** Tells of each stream that it keeps for any other log than these, and that nobody reads, with how to drop it. */
-    default List<String> orphans(Set<LogId> own) {
+    /** What it keeps for each log, of this pipeline or any other. */
+    default List<SourceStream> streams() {
         return List.of();
     }
 

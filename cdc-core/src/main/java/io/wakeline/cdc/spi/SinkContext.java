@@ -6,7 +6,9 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * Whose changes a sink is about to get.
@@ -66,6 +68,17 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
         default SourceName name() {
             return SourceName.UNKNOWN;
         }
+
+        /**
+         * For a sink that has no checkpoint under its key, and finds one of the same instance of another log. If true, that
+         * log was lost and this one takes its place: what it wrote is now this instance's, and every table is loaded with
+         * a truncate first. If false, it is another pipeline's.
+         *
+         * @throws ConfigurationException if that log seems lost, and the user has yet to say so
+         */
+        default boolean replaces(LogId other) {
+            return false;
+        }
     }
 
     /** With a source that no target can be, as in a test. */
@@ -75,5 +88,13 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
     /** What a sink stores its checkpoint under, so that several pipelines can share a target. Safe as a file name. */
     public String key() {
         return log + "-" + instance;
+    }
+
+    /** Those of a target's keys that are of this instance and of a log which this one {@linkplain Source#replaces replaces}. */
+    public List<String> replacedKeys(Collection<String> keys) {
+        return keys.stream()
+                .filter(other -> !other.equals(key()) && other.matches("\\p{XDigit}{16}-" + Pattern.quote(instance)))
+                .filter(other -> source.replaces(LogId.parse(other.substring(0, other.indexOf('-')))))
+                .toList();
     }
 }

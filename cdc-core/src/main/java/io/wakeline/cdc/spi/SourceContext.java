@@ -27,6 +27,12 @@ public interface SourceContext {
     /** Whether the user has said that a table is not to be captured. Ask on the session's thread. */
     boolean excludes(TableName table);
 
+    /**
+     * A text that changes whenever the rules do by which tables are captured {@linkplain CaptureRegistration#eventsOnly as
+     * events}. Empty if there are no such rules. Ask on the session's thread.
+     */
+    String eventRules();
+
     /** Where a source may keep temporary files. Empty in direct mode, which may have no disk. */
     Optional<Scratch> scratch();
 

@@ -67,6 +67,11 @@ public interface SourceSession extends AutoCloseable {
         return Instant.now();
     }
 
+    /** The commit time of an {@link UnreadableCommit} that the stream is waiting for. It counts as lag. */
+    default Optional<Instant> heldBack() {
+        return Optional.empty();
+    }
+
     /** The bytes of its own log that the source keeps for us. Asked after each survey. */
     default OptionalLong retainedBytes() {
         return OptionalLong.empty();

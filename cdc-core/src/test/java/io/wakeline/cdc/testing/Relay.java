@@ -16,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.function.LongSupplier;
+import java.util.function.UnaryOperator;
 
 /** A TCP relay on loopback that can go silent without closing anything, as a broken network does. */
 public final class Relay implements AutoCloseable {
@@ -24,6 +25,7 @@ public final class Relay implements AutoCloseable {
     private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
     private final Map<String, Runnable> triggers = new ConcurrentHashMap<>();
     private volatile LongSupplier cutAfter = () -> Long.MAX_VALUE;
+    private volatile UnaryOperator<String> rewriting;
     private volatile boolean silent;
 
     public Relay(int target) throws IOException {
@@ -52,6 +54,11 @@ public final class Relay implements AutoCloseable {
     /** Runs an action once, just before this text is passed on. */
     public void before(String text, Runnable action) {
         triggers.put(text, action);
+    }
+
+    /** Replaces what matches, as a proxy might. Each byte counts as a character, and the length must stay. */
+    public void rewrite(String pattern, String replacement) {
+        rewriting = text -> text.replaceAll(pattern, replacement);
     }
 
     /** Cuts each connection after a number of bytes up to this, and now and then spoils a byte of a long read first. */
@@ -87,6 +94,10 @@ public final class Relay implements AutoCloseable {
                 if (new String(buffer, 0, count, ISO_8859_1).contains(text)) {
                     triggers.remove(text).run();
                 }
+            }
+            if (rewriting != null) {
+                String text = rewriting.apply(new String(buffer, 0, count, ISO_8859_1));
+                System.arraycopy(text.getBytes(ISO_8859_1), 0, buffer, 0, count);
             }
             if (count > left) {
                 buffer[count / 2] ^= (byte) (left % 3 == 0 && count > 2000 ? 1 : 0);

@@ -2,6 +2,7 @@ package io.wakeline.cdc.extract;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.extract.internal.read.Origin;
@@ -9,6 +10,7 @@ import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.spi.Feed;
@@ -302,16 +304,39 @@ public final class Pipeline implements AutoCloseable {
         /** What holds the source's log, or ours, and may belong to nobody. */
         private List<String> leftovers() {
             List<String> found = new ArrayList<>(watching().formerInstances());
-            if (elsewhere instanceof DirectOrigin origin) {
-                found.addAll(origin.capture()
-                        .source()
-                        .orphans(publishers.stream()
-                                .flatMap(publisher -> origin.knownIdentity(publisher.instance()).stream())
-                                .collect(Collectors.toSet())));
-            } else if (elsewhere == null) {
-                found.addAll(logger.orphans());
-            }
+            Set<LogId> own = (elsewhere instanceof DirectOrigin origin
+                            ? publishers.stream()
+                                    .flatMap(publisher -> origin.knownIdentity(publisher.instance()).stream())
+                            : log.state().map(LogState::id).stream())
+                    .collect(Collectors.toSet());
+            source().stream()
+                    .flatMap(source -> source.streams().stream())
+                    .filter(stream -> !stream.inUse() && !own.contains(stream.log()))
+                    .forEach(stream -> found.add(stream.description()));
             return found;
+        }
+
+        /** Empty if the logger is another process's. */
+        private Optional<ChangeSource> source() {
+            return elsewhere instanceof DirectOrigin origin
+                    ? Optional.of(origin.capture().source())
+                    : elsewhere == null ? Optional.of(logger.source()) : Optional.empty();
+        }
+
+        /**
+         * After the directory was lost, has a new log take the lost one's place: it takes over that log's targets, and drops
+         * what the source kept for it. The next start loads every table, with a truncate first. The single changes since
+         * the loss are not delivered. The pipeline must not be running.
+         *
+         * @param lostLogs logs that it cannot tell from another pipeline's by itself
+         * @return the logs that it has replaced
+         */
+        public Set<LogId> recover(LogId... lostLogs) {
+            requireSound();
+            Recovery recovery = new Recovery(publishers, Set.copyOf(List.of(lostLogs)));
+            return elsewhere instanceof DirectOrigin origin
+                    ? recovery.ofInstances(origin)
+                    : elsewhere == null ? recovery.ofLog(logger, log) : recovery.ofReaders(log);
         }
 
         /** A pipeline that only reads a log knows nothing of that log's other instances. */
@@ -365,6 +390,7 @@ public final class Pipeline implements AutoCloseable {
                 }
             }
             ConfigurationException.throwIfAny(problems);
+            source().ifPresent(source -> publishers.forEach(publisher -> publisher.source(source)));
         }
     }
 }

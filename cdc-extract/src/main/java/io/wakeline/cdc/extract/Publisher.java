@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Secrets;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
@@ -16,9 +18,11 @@ import io.wakeline.cdc.extract.internal.publish.InstanceCheck;
 import io.wakeline.cdc.extract.internal.publish.InstanceFiles;
 import io.wakeline.cdc.extract.internal.publish.InstanceProgress;
 import io.wakeline.cdc.extract.internal.publish.InstanceSettings;
+import io.wakeline.cdc.extract.internal.publish.LostLogs;
 import io.wakeline.cdc.extract.internal.publish.SharedTenure;
 import io.wakeline.cdc.extract.internal.publish.Tenure;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
+import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.internal.Threads;
@@ -27,6 +31,7 @@ import io.wakeline.cdc.logger.NameInUseException;
 import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.Deadline;
 import java.io.IOException;
@@ -35,6 +40,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -153,6 +159,7 @@ public final class Publisher implements AutoCloseable {
         private boolean reloadsAtStart;
         private boolean waitsForLock;
         private @Nullable DeadLetterSink deadLetters;
+        private LostLogs lostLogs = LostLogs.WITHOUT_SOURCE;
 
         private Builder(Origin origin) {
             this.origin = origin;
@@ -246,9 +253,14 @@ public final class Publisher implements AutoCloseable {
 
         /**
          * Moves the instance to this builder's start, by committing that to its sink. The instance must not be running. What
-         * the sink already has stays there.
+         * the sink already has stays there. Direct mode has no history to move in, and refuses it.
          */
         public Position reset() {
+            if (origin instanceof DirectOrigin) {
+                throw new ConfigurationException(
+                        "Direct mode has no history to move in. To have every table loaded again, run: "
+                                + Remedies.reloadAll());
+            }
             InstanceSettings settings = settings();
             try (ConsumerHold hold = origin.hold(name)) {
                 return Delivery.reset(settings, hold);
@@ -343,6 +355,14 @@ public final class Publisher implements AutoCloseable {
             }
         }
 
+        void source(ChangeSource source) {
+            lostLogs = new LostLogs(source::streams);
+        }
+
+        Set<LogId> takeOver(LogId log, Set<LogId> named) {
+            return lostLogs.takeOver(log, settings(), named);
+        }
+
         void origin(Origin other) {
             origin = other;
         }
@@ -364,7 +384,8 @@ public final class Publisher implements AutoCloseable {
                     List.copyOf(steps),
                     transforms,
                     reloadsAtStart,
-                    Optional.ofNullable(deadLetters));
+                    Optional.ofNullable(deadLetters),
+                    lostLogs);
         }
 
         @Override

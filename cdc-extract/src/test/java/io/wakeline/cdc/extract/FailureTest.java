@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract;
 import static io.wakeline.cdc.logger.testing.Logs.PATIENCE;
 import static io.wakeline.cdc.logger.testing.QueueSource.NOTES;
 import static io.wakeline.cdc.logger.testing.QueueSource.ORDERS;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -18,8 +19,11 @@ import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.Deadline;
+import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.testing.ThreadWatch;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -68,7 +72,8 @@ class FailureTest extends LogFixture {
         catchUp();
 
         assertThatThrownBy(instance(store).include("public.orders")::runBatch)
-                .hasMessageContainingAll("refused", "public.orders at " + positionOf(faulty));
+                .hasMessageContaining("public.orders at " + positionOf(faulty))
+                .hasRootCauseMessage("refused");
         assertThat(store.ids()).isEqualTo(IntStream.range(0, faulty).boxed().toList());
         assertThat(store.commits).hasSizeLessThan(9);
     }
@@ -105,6 +110,72 @@ class FailureTest extends LogFixture {
         assertThat(Logs.ids(seen)).containsExactly(1, 2, 3, 4, 3, 4);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"callback", "handler", "notices", "transform", "sink", "letters"})
+    void aValueInAnExceptionStaysOutOfMessagesAndFilesButTheCauseHasIt(String thrower) throws IOException {
+        ChangeSink parsing = change -> Integer.parseInt("4111-secret");
+        Publisher.Builder instance = switch (thrower) {
+            case "callback" -> instance(parsing);
+            case "handler" ->
+                instance(Handlers.builder()
+                        .on("*.*", Row.class, event -> parsing.write(null))
+                        .retries(0, Duration.ZERO)
+                        .build());
+            case "notices" ->
+                instance(Handlers.builder()
+                        .on("*.*", Row.class, event -> {})
+                        .onNotice(notice -> parsing.write(null))
+                        .build());
+            case "transform" -> instance(change -> {}).filter(change -> Integer.parseInt("4111-secret") > 0);
+            case "letters" -> instance(parsing).deadLetters((change, error) -> Integer.parseInt("4111-secret"));
+            default ->
+                instance(new PublisherTest.Store() {
+                    @Override
+                    public void commit(Checkpoint reached) {
+                        Integer.parseInt("4111-secret");
+                    }
+                });
+        };
+        source.insert(ORDERS, 1);
+        catchUp();
+
+        assertThatThrownBy(instance::runBatch)
+                .hasMessageContaining("NumberFormatException at io.wakeline.cdc.extract.FailureTest")
+                .hasMessageNotContaining("secret")
+                .hasStackTraceContaining("4111-secret");
+        try (Stream<Path> files = Files.walk(directory)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                assertThat(Files.readString(file, ISO_8859_1)).as("%s", file).doesNotContain("secret");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aSinkThatKeepsAskingForAReplayOrFindsItsDiskFullIsRetriedInPlainSight(boolean replays) {
+        AtomicBoolean broken = new AtomicBoolean(true);
+        PublisherTest.Store store = new PublisherTest.Store() {
+            @Override
+            public void write(Change change) {
+                if (broken.get()) {
+                    throw replays
+                            ? new ReplayException("Once more.")
+                            : new UncheckedIOException(new IOException("No space left on device"));
+                }
+                super.write(change);
+            }
+        };
+        source.insert(ORDERS, 1);
+        catchUp();
+        try (Publisher publisher = instance(store).start()) {
+            await().pollInterval(Duration.ofMillis(5))
+                    .until(() -> publisher.status().state() == PublisherStatus.State.RETRYING);
+            broken.set(false);
+            publisher.awaitCaughtUp(Duration.ofMinutes(1));
+        }
+        assertThat(store.ids()).containsExactly(1);
+    }
+
     @Test
     void aFailureLateInClosingIsStillReported() {
         CompletableFuture<Void> written = new CompletableFuture<>();
@@ -129,7 +200,7 @@ class FailureTest extends LogFixture {
         publisher.close();
 
         assertThat(publisher.status().state()).isEqualTo(PublisherStatus.State.FAILED);
-        assertThatThrownBy(publisher::await).hasMessageContaining("late");
+        assertThatThrownBy(publisher::await).hasRootCauseMessage("late");
     }
 
     @Test
@@ -142,7 +213,7 @@ class FailureTest extends LogFixture {
         catchUp();
         Stream.of("a", "b")
                 .forEach(name -> assertThatThrownBy(instance(failing).name(name)::runBatch)
-                        .hasMessageContaining("broken"));
+                        .hasRootCauseMessage("broken"));
 
         try (Monitor monitor = Monitor.builder(log.directory())
                 .interval(Duration.ofMillis(10))

@@ -187,7 +187,8 @@ class PublisherTest extends LogFixture {
             released.complete(null);
 
             assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
-                    .hasMessageContainingAll("sink of instance failed", "disk on fire");
+                    .hasMessageContaining("sink of instance failed")
+                    .hasRootCauseMessage("disk on fire");
             assertThatThrownBy(pipeline::await).hasMessageContaining("disk on fire");
             assertThat(pipeline.status().instances())
                     .map(PublisherStatus::state)

@@ -5,17 +5,19 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Suppliers;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.DirectoryLock;
-import io.wakeline.cdc.logger.internal.capture.Capture;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.capture.Preflight;
 import io.wakeline.cdc.logger.internal.load.LoadSettings;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
+import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
+import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.Problem;
@@ -30,7 +32,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -239,11 +240,22 @@ public final class ChangeLogger implements AutoCloseable {
             return this;
         }
 
-        /** Tells of each stream that the source keeps for another log, and that nobody reads, with how to drop it. */
-        public List<String> orphans() {
-            return requireNonNull(source)
-                    .orphans(ChangeLog.open(directory).state().map(LogState::id).stream()
-                            .collect(Collectors.toSet()));
+        /** The source, which must have been set. */
+        public ChangeSource source() {
+            return requireNonNull(source);
+        }
+
+        /** Creates the directory's log if there is none, and connects to nothing. The logger must not be running. */
+        public LogId createLog() {
+            ConfigurationException.throwIfAny(problems());
+            LogDirectory files = new LogDirectory(directory);
+            try (DirectoryLock lock = files.lock();
+                    LogWriter writer = LogWriter.open(
+                            files, StorageSettings.defaults(), Predecessors.newId(directory, source()))) {
+                return writer.log();
+            } catch (IOException failure) {
+                throw WakelineException.cannot("lock " + directory, failure);
+            }
         }
 
         /** The mistakes that {@link #start} would report before it touches anything. */
@@ -302,11 +314,10 @@ public final class ChangeLogger implements AutoCloseable {
          */
         public ChangeLogger start() {
             ConfigurationException.throwIfAny(problems());
-            CaptureSettings settings = capture();
             Standby standby = new Standby(
                     new LogDirectory(directory),
                     new StorageSettings(segmentSize, segmentAge, retention, clock),
-                    writer -> Capture.toLog(settings, writer));
+                    capture());
             if (waitsForLock) {
                 standby.startWhenFree();
             } else {

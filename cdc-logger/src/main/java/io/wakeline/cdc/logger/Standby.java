@@ -7,8 +7,8 @@ import io.wakeline.cdc.internal.DirectoryLock;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.internal.capture.Capture;
+import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
-import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
@@ -16,7 +16,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,7 +28,7 @@ final class Standby {
     private final Guarded lock = new Guarded();
     private final Thread thread = Threads.create("standby", this::run);
     private final LogDirectory directory;
-    private final Function<LogWriter, Capture> captures;
+    private final CaptureSettings settings;
     private final StorageSettings storage;
     private volatile @Nullable Capture capture;
     private volatile @Nullable Capture starting;
@@ -37,14 +36,18 @@ final class Standby {
     private volatile boolean failed;
     private volatile boolean closed;
 
-    Standby(LogDirectory directory, StorageSettings storage, Function<LogWriter, Capture> captures) {
+    Standby(LogDirectory directory, StorageSettings storage, CaptureSettings settings) {
         this.directory = directory;
         this.storage = storage;
-        this.captures = captures;
+        this.settings = settings;
     }
 
     void startNow() {
-        start(LogWriter.open(directory, storage));
+        try {
+            start(directory.lock());
+        } catch (IOException failure) {
+            throw WakelineException.cannot("open the log in " + directory.root(), failure);
+        }
     }
 
     /** If it can start at once, it throws what {@link #startNow} would of the tables. */
@@ -105,11 +108,11 @@ final class Standby {
     /** After a machine has died, the source may take a while to notice that its stream is free. */
     private boolean tryToStart() {
         try {
-            Optional<DirectoryLock> free = DirectoryLock.tryAcquire(directory.root());
+            Optional<DirectoryLock> free = directory.tryLock();
             if (free.isEmpty()) {
                 return false;
             }
-            start(LogWriter.open(directory, free.get(), storage));
+            start(free.get());
             return true;
         } catch (RetryableException later) {
             if (obstacle == null) {
@@ -122,8 +125,8 @@ final class Standby {
         }
     }
 
-    private void start(LogWriter writer) {
-        Capture next = captures.apply(writer);
+    private void start(DirectoryLock taken) throws IOException {
+        Capture next = Capture.toLog(settings, directory, taken, storage);
         starting = next;
         next.start();
         try (Guarded.Held held = lock.enter()) {

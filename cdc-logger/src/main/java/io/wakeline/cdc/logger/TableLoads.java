@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import io.wakeline.cdc.Bounds;
@@ -13,6 +14,7 @@ import java.util.Set;
  *
  * @param lastForAll the transaction in which its last whole load for everyone began; 0 if it was never loaded
  * @param lastFor the same for each consumer that has had one of its own since, or its request cancelled
+ * @param cancelledFor the consumers whose own load was cancelled, and who have had none since
  * @param requests who has asked for a load, and why. The empty name asks for everyone. A request makes nothing stale
  * @param staleParts the partitions whose rows are doubted, and why. With no bounds, the table may have orphans
  * @param fromStore the load that some consumers are getting out of the row store, whatever the table's state
@@ -20,6 +22,7 @@ import java.util.Set;
 public record TableLoads(
         long lastForAll,
         Map<String, Long> lastFor,
+        Set<String> cancelledFor,
         Map<String, LoadCause> requests,
         Map<Bounds, String> staleParts,
         Optional<TableLoad> fromStore) {
@@ -30,13 +33,14 @@ public record TableLoads(
 
     public TableLoads {
         lastFor = ImmutableMap.copyOf(lastFor);
+        cancelledFor = ImmutableSet.copyOf(cancelledFor);
         requests = ImmutableMap.copyOf(requests);
         staleParts = ImmutableMap.copyOf(staleParts);
     }
 
     /** Of a table whose last load began in this transaction, and of which none is wanted. */
     public static TableLoads since(long transaction) {
-        return new TableLoads(transaction, Map.of(), Map.of(), Map.of(), Optional.empty());
+        return new TableLoads(transaction, Map.of(), Set.of(), Map.of(), Map.of(), Optional.empty());
     }
 
     /** The transaction in which the last load of the whole table began that reaches this consumer. */
@@ -46,13 +50,21 @@ public record TableLoads(
 
     /** With one more consumer waiting for a load. */
     public TableLoads withRequest(String consumer, LoadCause cause) {
-        return new TableLoads(lastForAll, lastFor, plus(requests, Map.of(consumer, cause)), staleParts, fromStore);
+        return new TableLoads(
+                lastForAll, lastFor, cancelledFor, plus(requests, Map.of(consumer, cause)), staleParts, fromStore);
     }
 
     /** A consumer that has yet to hear of this must not ask again, so it counts as their last load. */
     public TableLoads withRequestsCancelledIn(long transaction) {
         return new TableLoads(
-                lastForAll, plus(lastFor, Maps.asMap(waiting(), name -> transaction)), Map.of(), staleParts, fromStore);
+                lastForAll,
+                plus(lastFor, Maps.asMap(waiting(), name -> transaction)),
+                Sets.union(
+                        Sets.union(cancelledFor, waiting()),
+                        fromStore.map(load -> load.audience().names()).orElse(Set.of())),
+                Map.of(),
+                staleParts,
+                fromStore);
     }
 
     /** The consumers that have asked for a load of their own. */
@@ -62,7 +74,8 @@ public record TableLoads(
 
     /** With one more partition in doubt. */
     public TableLoads withStalePart(Bounds bounds, String reason) {
-        return new TableLoads(lastForAll, lastFor, requests, plus(staleParts, Map.of(bounds, reason)), fromStore);
+        return new TableLoads(
+                lastForAll, lastFor, cancelledFor, requests, plus(staleParts, Map.of(bounds, reason)), fromStore);
     }
 
     /** What is left to do once this load has begun. */
@@ -73,6 +86,7 @@ public record TableLoads(
             return new TableLoads(
                     lastForAll,
                     lastFor,
+                    cancelledFor,
                     requests,
                     Maps.filterKeys(staleParts, part -> !part.equals(load.bounds())),
                     fromStore);
@@ -81,6 +95,7 @@ public record TableLoads(
         return new TableLoads(
                 lastForAll,
                 plus(lastFor, Maps.asMap(served, name -> transaction)),
+                Sets.difference(cancelledFor, served),
                 Maps.filterKeys(requests, name -> !served.contains(name)),
                 staleParts,
                 fromStore);
@@ -91,6 +106,7 @@ public record TableLoads(
         return new TableLoads(
                 lastForAll,
                 lastFor,
+                cancelledFor,
                 Maps.filterKeys(requests, name -> !bounds.isAll() || !name.equals(FOR_ALL)),
                 Maps.filterKeys(staleParts, part -> !bounds.isAll() && !part.equals(bounds)),
                 fromStore);
@@ -98,7 +114,7 @@ public record TableLoads(
 
     /** With this load out of the row store under way, or none. */
     public TableLoads withFromStore(Optional<TableLoad> load) {
-        return new TableLoads(lastForAll, lastFor, requests, staleParts, load);
+        return new TableLoads(lastForAll, lastFor, cancelledFor, requests, staleParts, load);
     }
 
     private static <K, V> Map<K, V> plus(Map<K, V> before, Map<K, V> more) {

@@ -17,6 +17,8 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.internal.DirectoryLock;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.spi.ChangeSource;
@@ -30,14 +32,19 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ChangeLoggerTest {
     @TempDir
@@ -96,6 +103,61 @@ class ChangeLoggerTest {
 
         assertThat(attempts).hasValue(3);
         assertThat(ids()).isEqualTo(IntStream.range(0, 50_000).boxed().toList());
+    }
+
+    @Test
+    void aStartWaitsForAProcessThatHasTheLockOnlyToServeARequest() throws IOException {
+        catchUp(logger());
+        CompletableFuture<Void> start;
+        try (DirectoryLock turn = new LogDirectory(directory).tryTurn().orElseThrow();
+                DirectoryLock lock = DirectoryLock.tryAcquire(directory).orElseThrow()) {
+            start = CompletableFuture.runAsync(() -> catchUp(logger()));
+            await().during(Duration.ofMillis(200)).until(() -> !start.isDone());
+        }
+        assertThat(start).succeedsWithin(PATIENCE);
+    }
+
+    @Test
+    void requestsAtTheMomentOfAStartDoNotFailIt() {
+        catchUp(logger());
+        AtomicBoolean done = new AtomicBoolean();
+        CompletableFuture<Void> requests = CompletableFuture.runAsync(() -> {
+            while (!done.get()) {
+                LoggerControl.of(directory).switchFiles();
+                LockSupport.parkNanos(1_000_000);
+            }
+        });
+        try {
+            IntStream.range(0, 10).forEach(run -> logger().start().close());
+        } finally {
+            done.set(true);
+        }
+        assertThat(requests).succeedsWithin(PATIENCE);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"write", "sync"})
+    void aDiskThatFillsAtOncePausesCaptureUntilThereIsRoom(String operation) {
+        SimulatedDisk disk = new SimulatedDisk();
+        Path root = disk.path("/log");
+        try (ChangeLogger logger =
+                ChangeLogger.builder(root).source(source).register("public.*").start()) {
+            source.insert(ORDERS, 1);
+            logger.awaitCaughtUp(PATIENCE);
+            disk.watch((what, path) -> {
+                if (what.equals(operation)) {
+                    throw new IOException("No space left on device");
+                }
+            });
+            source.insert(ORDERS, 2);
+            await().until(() -> logger.status().state() == LoggerStatus.State.PAUSED);
+            assertThat(logger.status().error().orElseThrow()).hasMessageContaining("the disk is full");
+
+            disk.watch((what, path) -> {});
+            source.insert(ORDERS, 3);
+            logger.awaitCaughtUp(PATIENCE);
+        }
+        assertThat(Logs.ids(Logs.changes(root))).containsExactly(1, 2, 3);
     }
 
     @Test

@@ -10,13 +10,11 @@ import io.wakeline.cdc.spi.Chunk;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -101,15 +99,7 @@ final class ChunkReading {
                             && link.rows("xa recover").stream().anyMatch(this::isJustCommitted)
                     : !server.gtids(link).containsAll(asked.gtids());
             link.execute("start transaction with consistent snapshot, read only");
-            Map<String, String> status = !mariaDb
-                    ? Map.of()
-                    : link.rows("show session status like 'binlog_snapshot_%'").stream()
-                            .collect(Collectors.toMap(row -> row.get(0).toLowerCase(Locale.ROOT), row -> row.get(1)));
-            long place = mariaDb
-                    ? Server.place(
-                            status.getOrDefault("binlog_snapshot_file", ""),
-                            Long.parseLong(status.getOrDefault("binlog_snapshot_position", "")))
-                    : 0;
+            long place = mariaDb ? VisibilityGate.snapshotPlace(link) : 0;
             if (!waits && (!mariaDb || place >= asked.place())) {
                 return place;
             }

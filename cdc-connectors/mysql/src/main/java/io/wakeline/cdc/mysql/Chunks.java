@@ -2,6 +2,7 @@ package io.wakeline.cdc.mysql;
 
 import com.google.common.collect.EvictingQueue;
 import com.google.common.collect.Maps;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.ChangeWriter;
@@ -33,6 +34,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     private final Map<TableName, ChunkJob> jobs = new HashMap<>();
     private final Queue<String> recentXa = EvictingQueue.create(RECENT_XA);
     private final Progress progress;
+    private final String lockName;
     private AtomicLong firstXa = new AtomicLong(Long.MAX_VALUE);
     private long place;
     private long marker;
@@ -45,7 +47,8 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     private volatile boolean closed;
     private volatile boolean gaveWay;
 
-    Chunks(Server server, TableTracker tracker, Progress progress, Charsets charsets) {
+    Chunks(Server server, TableTracker tracker, Progress progress, Charsets charsets, LogId log) {
+        this.lockName = "'wakeline_load_" + log + "'";
         this.server = server;
         this.tracker = tracker;
         this.progress = progress;
@@ -208,7 +211,11 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
             if (through == null) {
                 through = server.newLink();
                 link = through;
+                endLostReading(through);
                 through.execute("set session transaction isolation level repeatable read");
+                // If we go silent, the server has to free the tables' locks by itself.
+                long seconds = Math.max(1, server.settings().timeout().toSeconds());
+                through.execute("set wait_timeout = " + seconds + ", net_write_timeout = " + seconds);
                 through.execute(
                         server.flavor() == Flavor.MARIADB
                                 ? "set lock_wait_timeout = 0, max_statement_time = 0"
@@ -230,6 +237,19 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
             }
             reading = false;
         }
+    }
+
+    /** The server may not have noticed that the last connection for chunks is lost. A named lock shows which that was. */
+    private void endLostReading(Link through) {
+        String holder = through.text("select is_used_lock(" + lockName + ")");
+        try {
+            if (!holder.isEmpty()) {
+                through.execute("kill " + Long.parseLong(holder));
+            }
+        } catch (ServerRefusal goneOrAnotherUsers) {
+            // Its own timeouts end it.
+        }
+        through.execute("do get_lock(" + lockName + ", 1)");
     }
 
     private void disconnect() {

@@ -3,19 +3,23 @@ package io.wakeline.cdc.mysql;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.HexFormat;
 import java.util.UUID;
 
 /**
  * The event that opens a transaction, or a statement that stands by itself.
  *
  * @param time the commit's on the server that first wrote it; MariaDB has only seconds
+ * @param completedXa in MariaDB, the id of the XA transaction that it commits or rolls back, in hexadecimal digits; else empty
  */
-record GroupStart(Gtid gtid, Instant time, Form form) {
+record GroupStart(Gtid gtid, Instant time, Form form, String completedXa) {
     private static final int OF_MARIADB = 162;
     private static final int TAGGED = 42;
     private static final int ANONYMOUS = 34;
     private static final int STANDALONE = 1;
+    private static final int HAS_COMMIT_ID = 2;
     private static final int PREPARES_XA = 64;
+    private static final int COMPLETES_XA = 128;
     private static final long HAS_ORIGINAL_TIME = 1L << 55;
 
     /** What follows. */
@@ -37,7 +41,8 @@ record GroupStart(Gtid gtid, Instant time, Form form) {
                     event.time(),
                     (flags & PREPARES_XA) != 0
                             ? Form.XA
-                            : (flags & STANDALONE) != 0 ? Form.STATEMENT : Form.TRANSACTION);
+                            : (flags & STANDALONE) != 0 ? Form.STATEMENT : Form.TRANSACTION,
+                    (flags & COMPLETES_XA) != 0 ? xaId(in, flags) : "");
         } else if (event.type() == TAGGED) {
             return tagged(in, event.time());
         }
@@ -50,7 +55,13 @@ record GroupStart(Gtid gtid, Instant time, Form form) {
             long micros = in.little(7);
             time = timeOf((micros & HAS_ORIGINAL_TIME) != 0 ? in.little(7) : micros, time);
         }
-        return new GroupStart(event.type() == ANONYMOUS ? Gtid.ANONYMOUS : gtid, time, Form.STATEMENT);
+        return new GroupStart(event.type() == ANONYMOUS ? Gtid.ANONYMOUS : gtid, time, Form.STATEMENT, "");
+    }
+
+    /** The id's format comes first, and then the lengths of its two parts. */
+    private static String xaId(Wire in, int flags) {
+        in.skip((flags & HAS_COMMIT_ID) != 0 ? 12 : 4);
+        return HexFormat.of().formatHex(in.take(in.u8() + in.u8()));
     }
 
     /** After three numbers about the message, each field has its number before it. */
@@ -78,7 +89,8 @@ record GroupStart(Gtid gtid, Instant time, Form form) {
         return new GroupStart(
                 new Gtid(IntervalGtids.seriesOf(new UUID(uuid.getLong(0), uuid.getLong(8)), tag), -1, number),
                 time,
-                Form.STATEMENT);
+                Form.STATEMENT,
+                "");
     }
 
     private static Instant timeOf(long micros, Instant otherwise) {

@@ -63,7 +63,7 @@ final class MySqlSession implements SourceSession {
                                         ? server.status(server.link()).place()
                                         : 0,
                                 server.gtids(server.link()))));
-        this.chunks = new Chunks(server, tracker, progress, charsets);
+        this.chunks = new Chunks(server, tracker, progress, charsets, context.log());
         this.stream = new Transactions(server, tracker, progress, charsets, chunks);
         context.onAbort(() -> {
             stream.abort();
@@ -149,6 +149,11 @@ final class MySqlSession implements SourceSession {
     @Override
     public Instant lastContact() {
         return stream.lastHeard().orElseGet(Instant::now);
+    }
+
+    @Override
+    public Optional<Instant> heldBack() {
+        return stream.heldBack();
     }
 
     @Override

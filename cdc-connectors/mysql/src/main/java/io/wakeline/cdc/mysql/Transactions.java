@@ -35,6 +35,7 @@ final class Transactions implements AutoCloseable {
     private final RowWriter rows;
     private final Replays replays;
     private final Watcher watcher;
+    private final VisibilityGate gate;
     private volatile @Nullable EventStream stream;
     private @Nullable Group group;
     private boolean repeating;
@@ -51,6 +52,7 @@ final class Transactions implements AutoCloseable {
         this.rows = new RowWriter(tracker, server.flavor(), charsets, watcher);
         this.replays = new Replays(server, charsets);
         this.watcher = watcher;
+        this.gate = new VisibilityGate(server);
     }
 
     /** Reads up to the end of one transaction, and returns whether anything had arrived. */
@@ -59,6 +61,9 @@ final class Transactions implements AutoCloseable {
             EventStream from = stream == null ? progress.open() : stream;
             stream = from;
             for (int count = 0; count < EVENTS_PER_POLL; count++) {
+                if (group != null && group.events() == 0 && !repeating && !gate.admits(group)) {
+                    return false;
+                }
                 Event event = from.next(idle ? patience : Duration.ZERO);
                 idle = event == null || event.kind() == Event.Kind.HEARTBEAT;
                 if (event != null && event.hasRows()) {
@@ -91,6 +96,10 @@ final class Transactions implements AutoCloseable {
     /** After the last whole group. */
     long place() {
         return place;
+    }
+
+    Optional<Instant> heldBack() {
+        return gate.heldBack();
     }
 
     Optional<Instant> lastHeard() {

@@ -48,9 +48,10 @@ final class CatalogReader {
                    c.relreplident = 'f' as whole, {identity} as identity,
                    array(select unnest(k.indkey[0:k.indnkeyatts - 1]))::int[] as key, not k.indimmediate as deferrable,
                    (select oid from pg_constraint where conrelid = c.oid and contype = 'p') as key_oid,
-                   case when p.puballtables or r.oid is not null or {bySchema} is not null
-                        then concat_ws('/', p.xmin, r.oid, {bySchema}) else '' end as membership,
-                   r.oid is not null as listed, {filtered} as filtered, quote_ident(current_user) as role,
+                   case when {excepted} then ''
+                        when p.puballtables or r.oid is not null or {bySchema} is not null then concat_ws('/', p.xmin, r.oid, {bySchema})
+                        else coalesce('inserts/' || e.oid, '') end as membership,
+                   coalesce(r.oid, e.oid) is not null as listed, {excepted} as excepted, {filtered} as filtered, quote_ident(current_user) as role,
                    (select quote_ident(rolname) from pg_roles where oid = c.relowner and not rolsuper) as owner,
 
                    has_schema_privilege(n.oid, 'usage') as uses, has_table_privilege(c.oid, 'select') as selects,
@@ -60,6 +61,8 @@ final class CatalogReader {
               left join pg_index k on k.indrelid = c.oid and k.indisprimary and k.indisvalid
               left join pg_publication p on p.pubname = ?
               left join pg_publication_rel r on r.prpubid = p.oid and r.prrelid = c.oid
+              left join pg_publication_rel e on e.prrelid = c.oid
+               and e.prpubid = (select oid from pg_publication where pubname = p.pubname || '_inserts' and pubname ~ '^wakeline_')
              where c.oid = any (?::oid[])""".replace("{identity}", IDENTITY);
 
     /** The one column that a parent is partitioned by, unless values of it can be equal that differ in their text. */
@@ -211,7 +214,7 @@ final class CatalogReader {
                         Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())));
     }
 
-    /** Publications of a schema, row filters and column lists came with version 15. */
+    /** Publications of a schema, row filters and column lists came with version 15, and lists of exceptions with 19. */
     private String tablesQuery() {
         boolean modern = database.version() >= 15;
         return TABLES.replace(
@@ -219,6 +222,7 @@ final class CatalogReader {
                         modern
                                 ? "(select s.oid from pg_publication_namespace s where s.pnpubid = p.oid and s.pnnspid = n.oid)"
                                 : "null")
+                .replace("{excepted}", database.version() >= 19 ? "coalesce(r.prexcept, false)" : "false")
                 .replace("{filtered}", modern ? "r.prqual is not null or r.prattrs is not null" : "false");
     }
 
@@ -255,6 +259,7 @@ final class CatalogReader {
                 row.getBoolean("owns"),
                 row.getBoolean("secured"),
                 row.getBoolean("listed"),
+                row.getBoolean("excepted"),
                 row.getBoolean("filtered"));
         return new CatalogTable(
                 shape,

@@ -33,7 +33,7 @@ record CatalogTable(
     Set<String> builtInsOf(Attribute column) {
         return builtIns.getOrDefault(column.number(), Set.of());
     }
-    /** What the role may do, whether the publication lists the table by name, and whether it hides rows or columns. The owner is empty if it is a superuser. */
+    /** What the role may do, whether the publication lists the table by name or excepts it, and whether it hides rows or columns. The owner is empty if it is a superuser. */
     record Access(
             String role,
             String owner,
@@ -42,6 +42,7 @@ record CatalogTable(
             boolean owns,
             boolean rowSecurity,
             boolean listed,
+            boolean excepted,
             boolean filtered) {}
 
     /**

@@ -30,16 +30,19 @@ import org.jspecify.annotations.Nullable;
  * commits the marker while it still has the locks. So no table is altered or truncated between the snapshot and the marker.
  */
 final class ChunkReading {
-    private static final Set<String> LOCKED = Set.of(Database.LOCK_TIMEOUT, Database.DEADLOCK);
-
-    private static final String FORBIDDEN = "42501";
+    private static final Set<String> LOCKED = Set.of(ServerErrors.LOCK_TIMEOUT, ServerErrors.DEADLOCK);
 
     /** A table is gone, replaced or forbidden by now. The next survey sorts that out. */
-    private static final Set<String> CHANGED = Set.of("42P01", "3F000", "42809", FORBIDDEN);
+    private static final Set<String> CHANGED = Set.of("42P01", "3F000", "42809", ServerErrors.FORBIDDEN);
 
-    /** An index can be locked by itself. A sort would read the whole rest of the table for each chunk. */
-    private static final String SETTINGS =
-            "select set_config('lock_timeout', '1ms', true), set_config('enable_sort', 'off', true)";
+    /**
+     * An index can be locked by itself. A sort would read the whole rest of the table for each chunk. If we go silent, the
+     * server has to free the locks, both between statements and while it sends rows, as soon as it would end the stream.
+     */
+    private static final String SETTINGS = """
+            select set_config('lock_timeout', '1ms', true), set_config('enable_sort', 'off', true),
+                set_config('idle_in_transaction_session_timeout', current_setting('wal_sender_timeout'), true),
+                set_config('tcp_user_timeout', current_setting('wal_sender_timeout'), true)""";
 
     /** Past this, breaking the connection is cheaper than reading rows that nobody wants. */
     private static final long MAX_SKIPPED = 16 << 20;
@@ -140,7 +143,7 @@ final class ChunkReading {
         if (failure == null) {
             return jobs;
         } else if (jobs.size() == 1) {
-            if (CHANGED.contains(Database.stateOf(failure))) {
+            if (CHANGED.contains(ServerErrors.stateOf(failure))) {
                 jobs.get(0).chunk.postpone("it has changed since it was last checked");
             } else {
                 putOff(jobs.get(0).chunk, failure);
@@ -181,7 +184,7 @@ final class ChunkReading {
             return false;
         } catch (RuntimeException failure) {
             throwIfLost(failure);
-            if (job.found == null && !LOCKED.contains(Database.stateOf(failure))) {
+            if (job.found == null && !LOCKED.contains(ServerErrors.stateOf(failure))) {
                 // The plan may name a type that has been renamed. The next attempt makes a new one.
                 job.chunk.postpone("it has changed since its last chunk");
             } else {
@@ -192,7 +195,7 @@ final class ChunkReading {
     }
 
     private static void throwIfLost(RuntimeException failure) {
-        if ((failure instanceof RetryableException && !LOCKED.contains(Database.stateOf(failure)))
+        if ((failure instanceof RetryableException && !LOCKED.contains(ServerErrors.stateOf(failure)))
                 || failure.getCause() instanceof IOException) {
             throw failure;
         }
@@ -200,14 +203,14 @@ final class ChunkReading {
 
     /** Only the server's own message is sure to show no value. */
     private static void putOff(Chunk chunk, RuntimeException failure) {
-        String state = Database.stateOf(failure);
+        String state = ServerErrors.stateOf(failure);
         if (LOCKED.contains(state)) {
             chunk.postpone("it is locked, as by a migration");
         } else if (state.isEmpty()) {
             chunk.fail("has a row that cannot be decoded.");
         } else {
             chunk.fail("cannot be read. " + failure.getMessage()
-                    + (state.equals(FORBIDDEN)
+                    + (state.equals(ServerErrors.FORBIDDEN)
                             ? " To read it in the order of its key, the role also needs USAGE on the schemas of that key's types and collations."
                             : ""));
         }

@@ -71,7 +71,23 @@ final class Connections {
         open.forEach(Database::drop);
     }
 
+    /** To a standby too. Its settings are the role's own. */
+    Database connectToAny() {
+        return logIn(new Properties());
+    }
+
     private Database connect(Properties forced) {
+        Database database = logIn(forced);
+        try {
+            pin(database, forced.containsKey("replication"));
+            return database;
+        } catch (RuntimeException failure) {
+            database.close();
+            throw failure;
+        }
+    }
+
+    private Database logIn(Properties forced) {
         Properties properties = new Properties();
         String seconds = Long.toString(settings.timeout().toSeconds());
         properties.putAll(Map.of(
@@ -100,16 +116,10 @@ final class Connections {
                     settings,
                     open::remove);
         } catch (SQLException failure) {
-            throw Database.translate(failure, settings);
+            throw ServerErrors.whileConnecting(failure, settings);
         }
         open.add(database);
-        try {
-            pin(database, forced.containsKey("replication"));
-            return database;
-        } catch (RuntimeException failure) {
-            database.close();
-            throw failure;
-        }
+        return database;
     }
 
     /**

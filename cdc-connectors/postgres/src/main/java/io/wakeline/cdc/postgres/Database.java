@@ -11,12 +11,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
@@ -25,13 +23,8 @@ import org.slf4j.LoggerFactory;
 
 /** One connection, with the driver's exceptions turned into ours. */
 final class Database implements AutoCloseable {
-    static final String LOCK_TIMEOUT = "55P03";
-    static final String DEADLOCK = "40P01";
-    static final String IN_USE = "55006";
     static final String SNAPSHOT = "begin isolation level repeatable read read only";
 
-    private static final Set<String> PASSING =
-            Set.of("57014", "57P01", "57P02", "57P03", "57P05", "53300", "40001", DEADLOCK, LOCK_TIMEOUT, IN_USE);
     private static final Duration RELEASE_TIME = Duration.ofSeconds(5);
 
     /** Anything that talks to the server. */
@@ -64,20 +57,6 @@ final class Database implements AutoCloseable {
         return "'" + text.replace("'", "''") + "'";
     }
 
-    /** The SQLSTATE behind one of our exceptions, or empty. */
-    static String stateOf(Throwable failure) {
-        return failure.getCause() instanceof SQLException cause ? Objects.toString(cause.getSQLState(), "") : "";
-    }
-
-    static WakelineException translate(SQLException failure, SourceSettings settings) {
-        String state = Objects.toString(failure.getSQLState(), "");
-        String message = "PostgreSQL at " + settings + ": "
-                + String.valueOf(failure.getMessage()).strip().replaceFirst("\\.?$", ".");
-        return state.startsWith("08") || PASSING.contains(state)
-                ? new RetryableException(message, failure)
-                : new WakelineException(message, failure);
-    }
-
     /** Repeats an action on a slot while the server has yet to notice that its last user is gone. */
     static <T> T onceReleased(Supplier<T> action) {
         Deadline giveUp = Deadline.after(RELEASE_TIME);
@@ -85,7 +64,7 @@ final class Database implements AutoCloseable {
             try {
                 return action.get();
             } catch (RetryableException failure) {
-                if (!stateOf(failure).equals(IN_USE) || giveUp.passed()) {
+                if (!ServerErrors.stateOf(failure).equals(ServerErrors.IN_USE) || giveUp.passed()) {
                     throw failure;
                 }
                 LockSupport.parkNanos(10_000_000);
@@ -97,7 +76,7 @@ final class Database implements AutoCloseable {
         try {
             return call.call();
         } catch (SQLException failure) {
-            throw translate(failure, settings);
+            throw ServerErrors.translate(failure, settings);
         }
     }
 
@@ -161,6 +140,11 @@ final class Database implements AutoCloseable {
 
     <T> T queryOne(String sql, Sql.RowReader<T> reader, Object... parameters) {
         return query(sql, reader, parameters).get(0);
+    }
+
+    /** The one value of a query that depends on no setting, in one round trip even behind a pooler. */
+    String plainText(String sql) {
+        return call(() -> Sql.text(connection, sql));
     }
 
     Inventory inventory() {
@@ -229,15 +213,15 @@ final class Database implements AutoCloseable {
         return call(() -> connection.unwrap(PGConnection.class).getCopyAPI());
     }
 
-    /** The SQLSTATEs of the warnings since the last call. */
-    List<String> takeWarnings() {
+    /** Whether any warning since the last call was of this kind. */
+    boolean takeWarning(Predicate<SQLWarning> kind) {
         return call(() -> {
-            List<String> states = new ArrayList<>();
+            boolean found = false;
             for (SQLWarning warning = connection.getWarnings(); warning != null; warning = warning.getNextWarning()) {
-                states.add(Objects.toString(warning.getSQLState(), ""));
+                found |= kind.test(warning);
             }
             connection.clearWarnings();
-            return states;
+            return found;
         });
     }
 

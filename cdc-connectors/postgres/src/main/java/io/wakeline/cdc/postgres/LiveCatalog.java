@@ -119,7 +119,7 @@ final class LiveCatalog {
             });
         } catch (WakelineException failure) {
             if (failure instanceof RetryableException
-                    && !Database.stateOf(failure).equals(Database.LOCK_TIMEOUT)) {
+                    && !ServerErrors.stateOf(failure).equals(ServerErrors.LOCK_TIMEOUT)) {
                 throw failure;
             }
             return false;
@@ -145,7 +145,7 @@ final class LiveCatalog {
             try {
                 return database.inSnapshot(reads);
             } catch (WakelineException failure) {
-                if (attempt == 5 || !Set.of("XX000", "22P03", "42704").contains(Database.stateOf(failure))) {
+                if (attempt == 5 || !Set.of("XX000", "22P03", "42704").contains(ServerErrors.stateOf(failure))) {
                     throw failure;
                 }
             }

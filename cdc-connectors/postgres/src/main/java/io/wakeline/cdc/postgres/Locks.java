@@ -2,6 +2,8 @@ package io.wakeline.cdc.postgres;
 
 import com.google.common.collect.ImmutableSetMultimap;
 import com.google.common.collect.SetMultimap;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.WakelineException;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -15,6 +17,10 @@ final class Locks {
             where w.relation = any (?::oid[]) and w.mode not in ('AccessShareLock', 'RowShareLock', 'ShareUpdateExclusiveLock')
                 and w.database = (select oid from pg_database where datname = current_database())
                 and x.locktype = 'transactionid' and x.mode = 'ExclusiveLock'""";
+
+    private static final String ADVISORY_HOLDERS = """
+            select pid from pg_locks where locktype = 'advisory' and granted and objsubid = %d and pid <> pg_backend_pid()
+                and classid = %s and objid = %s and database = (select oid from pg_database where datname = current_database())""";
 
     private Locks() {}
 
@@ -30,12 +36,21 @@ final class Locks {
                 WRITERS, row -> Map.entry(row.getLong(1), (int) row.getLong(2)), CatalogReader.oidArray(relations)));
     }
 
-    /** Whether anybody waits for a table that a connection of ours has locked. */
-    static boolean isInTheWay(Database database, int process) {
-        return !database.query(
-                        "select from pg_locks where not granted and locktype = 'relation' and ? = any (pg_blocking_pids(pid)) limit 1",
-                        row -> true,
-                        process)
-                .isEmpty();
+    /** A query for the other processes that hold the log's advisory lock: on its number (form 1) or its two halves (2). */
+    static String advisoryHolders(LogId log, int form) {
+        return ADVISORY_HOLDERS.formatted(
+                form, log.value() >>> Integer.SIZE, Integer.toUnsignedLong((int) log.value()));
+    }
+
+    /** Ends the processes that a query finds. Those of another role are left to the server's timeouts. */
+    static void terminate(Database database, String processes, Object... parameters) {
+        try {
+            database.query(
+                    "select pg_terminate_backend(pid) from (" + processes + ") h (pid)", row -> true, parameters);
+        } catch (WakelineException failure) {
+            if (!ServerErrors.stateOf(failure).equals(ServerErrors.FORBIDDEN)) {
+                throw failure;
+            }
+        }
     }
 }

@@ -126,7 +126,7 @@ final class NamedObjects {
             throw lost;
         } catch (WakelineException unknownName) {
             // A name in a schema that we may not use cannot be looked up, which says nothing against it.
-            return Database.stateOf(unknownName).equals("42501");
+            return ServerErrors.stateOf(unknownName).equals("42501");
         }
     }
 

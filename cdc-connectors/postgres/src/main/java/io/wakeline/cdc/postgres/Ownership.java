@@ -4,21 +4,48 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.spi.RetryableException;
 import java.util.function.BooleanSupplier;
 
-/** Keeps a process that has lost a shared stream from changing what is now another's. */
+/**
+ * Keeps a process that has lost a shared stream from changing what is now another's. Each transaction that locks a table
+ * for the log also takes a shared advisory lock, its mark. So any session can find it, even behind a proxy that hides
+ * the server's process ids.
+ */
 record Ownership(LogId log, BooleanSupplier isHeld) {
+    private static final int MARK = 2;
+
     void require() {
         if (!isHeld.getAsBoolean()) {
             throw new RetryableException("Another process may have taken over.");
         }
     }
 
+    /** The call that marks a transaction. */
+    String marking() {
+        return "pg_advisory_xact_lock_shared((" + (int) (log.value() >> Integer.SIZE) + ")::int, (" + (int) log.value()
+                + ")::int)";
+    }
+
     /** The mark comes before the question, so whoever takes over after the answer ends this transaction. */
-    void execute(Database database, String statements) {
+    void execute(Database database, Runnable statements) {
         database.inTransaction(() -> {
-            database.execute("select " + PostgresLease.marking(log));
+            database.execute("select " + marking());
             require();
-            database.execute(statements);
+            statements.run();
             return statements;
         });
+    }
+
+    /** Ends the marked transactions of all other connections. */
+    void endOtherTransactions(Database database) {
+        require();
+        Locks.terminate(database, Locks.advisoryHolders(log, MARK));
+    }
+
+    /** Whether anybody waits for a table that a marked transaction has locked. */
+    boolean isInTheWay(Database database) {
+        return !database.query(
+                        "select from pg_locks where not granted and locktype = 'relation' and pg_blocking_pids(pid) && array("
+                                + Locks.advisoryHolders(log, MARK) + ") limit 1",
+                        row -> true)
+                .isEmpty();
     }
 }

@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class PgOutput {
     private final TableTracker tracker;
     private final Messages messages;
+    private final EarlyEvents early;
+    private final PartitionMoves moves;
     private final String barrierPrefix;
     private final Map<Integer, Optional<TupleReader>> readers = new HashMap<>();
     /** The descriptions since the last change. A change to a partition follows its root's and then its own. */
@@ -47,7 +49,9 @@ final class PgOutput {
     private long barrier;
     private long marker;
 
-    PgOutput(TableTracker tracker, Messages messages, String barrierPrefix) {
+    PgOutput(TableTracker tracker, Messages messages, EarlyEvents early, PartitionMoves moves, String barrierPrefix) {
+        this.early = early;
+        this.moves = moves;
         this.messages = messages;
         this.tracker = tracker;
         this.barrierPrefix = barrierPrefix;
@@ -95,6 +99,16 @@ final class PgOutput {
         marker = 0;
     }
 
+    /** Before the transaction's commit. */
+    void end(ChangeWriter out) {
+        moves.flush(out);
+    }
+
+    /** Takes a message that is part of no transaction. */
+    void outsideTransaction(ByteReader message) {
+        messages.passOver(message);
+    }
+
     void decode(int type, ByteReader in, ChangeWriter out) {
         switch (type) {
             case 'I', 'U', 'D' -> change(type, in, out);
@@ -138,7 +152,16 @@ final class PgOutput {
         int start = in.skip(0);
         int length = in.remaining();
         Row before = in.readByte() == 'N' ? null : reader.oldRow(in);
-        if (type == 'D') {
+        boolean mayMove = type != 'U'
+                && reader.shape().partitioned()
+                && tracker.hasOnlyEvents(reader.shape().name());
+        if (!mayMove) {
+            moves.flush(out);
+        }
+        if (type == 'D' && mayMove) {
+            moves.delete(requireNonNull(before), out);
+            return;
+        } else if (type == 'D') {
             out.delete(requireNonNull(before));
             return;
         }
@@ -162,7 +185,9 @@ final class PgOutput {
                     "an object that one of its values names may have been renamed or dropped",
                     out);
         }
-        if (type == 'I') {
+        if (mayMove) {
+            moves.insert(reader, after, out);
+        } else if (type == 'I') {
             out.insert(after);
         } else {
             out.update(before == null ? reader.identityOf(after) : before, after);
@@ -193,6 +218,7 @@ final class PgOutput {
     }
 
     private void truncate(ByteReader in, ChangeWriter out) {
+        moves.flush(out);
         described.clear();
         int count = in.readInt();
         in.skip(1);
@@ -206,7 +232,10 @@ final class PgOutput {
 
     private void describe(Relation relation, ChangeWriter out) {
         deferred.remove((int) relation.oid());
-        relations.put((int) relation.oid(), relation);
+        Relation earlier = relations.put((int) relation.oid(), relation);
+        if (earlier != null && !earlier.equals(relation)) {
+            moves.flush(out);
+        }
         resolvedIn.put((int) relation.oid(), commit);
         readers.put((int) relation.oid(), resolve(relation, out));
         described.add(relation);
@@ -232,7 +261,11 @@ final class PgOutput {
     private void message(ByteReader in, ChangeWriter out) {
         in.skip(1 + Long.BYTES);
         String prefix = readString(in);
-        if (prefix.startsWith(barrierPrefix)) {
+        moves.flush(out);
+        if (early.owns(prefix, xid)) {
+            in.skip(Integer.BYTES);
+            decode(in.readByte(), in, out);
+        } else if (prefix.startsWith(barrierPrefix)) {
             int length = in.readInt();
             long id = Long.parseLong(new String(in.array(), in.skip(length), length, US_ASCII));
             barrier = prefix.equals(barrierPrefix) ? id : barrier;

@@ -15,14 +15,12 @@ import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -39,10 +37,10 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     private final Connections connections;
     private final LiveCatalog catalog;
     private final TableTracker tracker;
-    private final StreamedTransactions streamed;
+    private final VisibilityGate gate;
 
     private final String markerPrefix;
-    private final String marking;
+    private final Ownership ownership;
 
     /** For each table that was published while they ran, the transactions that had written to it. */
     private final Map<TableName, Set<Integer>> earlyWriters = new HashMap<>();
@@ -61,7 +59,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
 
     // Shared with the load thread.
     private volatile @Nullable Database reader;
-    private volatile int readingProcess;
+    private volatile boolean reading;
 
     private volatile boolean brokenOff;
     private volatile boolean closed;
@@ -71,15 +69,15 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
             Connections connections,
             LiveCatalog catalog,
             TableTracker tracker,
-            StreamedTransactions streamed,
+            VisibilityGate gate,
             String markerPrefix,
-            String marking) {
-        this.marking = marking;
+            Ownership ownership) {
+        this.ownership = ownership;
         this.database = database;
         this.connections = connections;
         this.catalog = catalog;
         this.tracker = tracker;
-        this.streamed = streamed;
+        this.gate = gate;
 
         this.markerPrefix = markerPrefix;
         tracker.onUnaccounted(table -> Optional.ofNullable(jobs.get(table)).ifPresent(job -> job.overtaken = true));
@@ -93,6 +91,8 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
             CatalogTable table = catalog.view().tables().get(chunk.table());
             if (table == null || table.shape().membership().isEmpty()) {
                 chunk.postpone("it is locked, as by an index build, and has yet to be published");
+            } else if (gate.unconfirmed().isPresent()) {
+                chunk.postpone("a commit from before the upgrade may still be waiting for a synchronous standby");
             } else if (published.isEmpty()
                     || relations + table.shape().relations().count() <= RELATIONS_PER_READING) {
                 relations += table.shape().relations().count();
@@ -104,7 +104,11 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
                 published.add(job);
             }
         }
-        List<ChunkJob> ready = withoutUnseenWriters(published);
+        List<ChunkJob> ready = withoutEarlyWriters(published);
+        if (reader == null && !ready.isEmpty()) {
+            // The server may not have noticed that an earlier reading's connection is lost, and still hold its locks.
+            ownership.endOtherTransactions(database);
+        }
         jobs = Maps.uniqueIndex(ready, job -> job.chunk.table());
         marker = nextMarker;
         nextLook = Deadline.after(LOOK_INTERVAL);
@@ -115,13 +119,9 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         return () -> !ready.isEmpty() && read(ready, catalogs, nextMarker);
     }
 
-    /**
-     * Two kinds of transaction would be neither in a chunk nor in the stream after it: one that has been streamed and is not
-     * visible yet, and one that wrote to the table before that was published. Each holds its lock until it is visible.
-     */
-    private List<ChunkJob> withoutUnseenWriters(List<ChunkJob> all) {
-        Set<Integer> invisible = streamed.invisible();
-        if (invisible.isEmpty() && all.stream().allMatch(job -> job.known.isSettledIn(job.surveyed))) {
+    /** A transaction that wrote to a table before that was published would be neither in a chunk nor in the stream. */
+    private List<ChunkJob> withoutEarlyWriters(List<ChunkJob> all) {
+        if (all.stream().allMatch(job -> job.known.isSettledIn(job.surveyed))) {
             return all;
         }
         SetMultimap<Long, Integer> writers =
@@ -132,30 +132,16 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
                     .relations()
                     .flatMap(oid -> writers.get(oid).stream())
                     .collect(Collectors.toSet());
-            TableName table = job.chunk.table();
-            if (!job.known.isSettledIn(job.surveyed)
-                    && !earlyWriters
-                            .merge(table, open, (first, now) -> Set.copyOf(Sets.intersection(first, now)))
+            if (job.known.isSettledIn(job.surveyed)
+                    || earlyWriters
+                            .merge(job.chunk.table(), open, (first, now) -> Set.copyOf(Sets.intersection(first, now)))
                             .isEmpty()) {
-                job.chunk.postpone("a transaction that wrote to it before it was published is still open");
-            } else if (!awaitVisible(Sets.intersection(open, invisible))) {
-                job.chunk.postpone("a commit that changed it is waiting for a synchronous standby");
-            } else {
                 ready.add(job);
+            } else {
+                job.chunk.postpone("a transaction that wrote to it before it was published is still open");
             }
         }
         return ready;
-    }
-
-    /** With a healthy standby some commit is always on its way, and each takes only a moment. The stream waits meanwhile. */
-    private boolean awaitVisible(Set<Integer> xids) {
-        for (int attempt = 0; !xids.isEmpty() && !Collections.disjoint(xids, streamed.invisible()); attempt++) {
-            if (attempt == 10) {
-                return false;
-            }
-            LockSupport.parkNanos(2_000_000);
-        }
-        return true;
     }
 
     private boolean read(List<ChunkJob> ready, Function<Database, CatalogReader> catalogs, long id) {
@@ -167,8 +153,9 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
                 reader = through;
             }
             if (!closed) {
-                readingProcess = through.process();
-                outcome = new ChunkReading(through, catalogs.apply(through), marking).read(ready, markerPrefix, id);
+                reading = true;
+                outcome = new ChunkReading(through, catalogs.apply(through), ownership.marking())
+                        .read(ready, markerPrefix, id);
             }
         } catch (WakelineException failure) {
             if (!brokenOff && !closed) {
@@ -176,7 +163,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
             }
             ready.forEach(job -> job.chunk.postpone("it has given way to a migration"));
         } finally {
-            readingProcess = 0;
+            reading = false;
             if (outcome == ChunkReading.Outcome.ABANDONED || brokenOff) {
                 plans.clear();
                 disconnect();
@@ -187,10 +174,9 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
 
     /** Breaks off a long reading if anybody waits for one of its locks, since all others would queue behind that one. */
     void giveWay() {
-        int process = readingProcess;
-        if (process != 0 && nextLook.passed()) {
+        if (reading && nextLook.passed()) {
             nextLook = Deadline.after(LOOK_INTERVAL);
-            if (Locks.isInTheWay(database, process)) {
+            if (ownership.isInTheWay(database)) {
                 breakOff();
             }
         }
@@ -223,7 +209,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         missed |= catalog.missesPublications() && !job.known.isSettledIn(shape);
         stream.describeAgain(shape.oid());
         if (missed) {
-            stream.reopenAfterCommit();
+            stream.reopen();
         }
         if (adopted) {
             earlyWriters.remove(shape.name());
@@ -256,7 +242,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
 
     /** Gives the connection back if nothing has been read since the last call. */
     void tidy() {
-        if (!used && readingProcess == 0) {
+        if (!used && !reading) {
             plans.clear();
             disconnect();
         }
@@ -266,7 +252,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        if (readingProcess != 0) {
+        if (reading) {
             breakOff();
         }
         disconnect();

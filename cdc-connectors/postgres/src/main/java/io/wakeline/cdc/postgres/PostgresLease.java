@@ -24,11 +24,6 @@ final class PostgresLease implements SourceLease {
               set_config('tcp_keepalives_interval', '1', false), set_config('tcp_keepalives_count', '2', false),
               set_config('tcp_user_timeout', '4000', false), set_config('lock_timeout', '500ms', false)""";
 
-    /** A lock on one number is the lease. One on its two halves marks a transaction of its holder. */
-    private static final String HOLDERS = """
-            select pid from pg_locks where locktype = 'advisory' and granted and objsubid = %d and pid <> pg_backend_pid()
-              and classid = %s and objid = %s and database = (select oid from pg_database where datname = current_database())""";
-
     private static final String STATUS = """
             select (select coalesce(host(client_addr), 'the server''s machine') from pg_stat_activity where pid in (%s)),
               slot_name is not null, coalesce(pg_current_wal_lsn() - restart_lsn, 0), coalesce(active, false)
@@ -48,12 +43,6 @@ final class PostgresLease implements SourceLease {
         this.connections = new Connections(settings);
     }
 
-    /** The call by which a transaction lets the next holder find it. */
-    static String marking(LogId log) {
-        return "pg_advisory_xact_lock_shared((" + (int) (log.value() >> Integer.SIZE) + ")::int, (" + (int) log.value()
-                + ")::int)";
-    }
-
     @Override
     public synchronized boolean tryAcquire() {
         return acquire("select pg_try_advisory_lock(?)");
@@ -64,11 +53,11 @@ final class PostgresLease implements SourceLease {
     public synchronized void seize() {
         for (int attempt = 1; ; attempt++) {
             try {
-                acquire("select (select count(pg_terminate_backend(pid)) from (" + holders(1)
+                acquire("select (select count(pg_terminate_backend(pid)) from (" + holder()
                         + ") h) is not null, pg_advisory_lock(?)");
                 return;
             } catch (RetryableException failure) {
-                if (!Database.stateOf(failure).equals(Database.LOCK_TIMEOUT) || attempt == ATTEMPTS_TO_SEIZE) {
+                if (!ServerErrors.stateOf(failure).equals(ServerErrors.LOCK_TIMEOUT) || attempt == ATTEMPTS_TO_SEIZE) {
                     throw failure;
                 }
             }
@@ -95,7 +84,7 @@ final class PostgresLease implements SourceLease {
     public Status status() {
         try (Database own = new Connections(settings).connect()) {
             return own.queryOne(
-                    STATUS.formatted(holders(1)),
+                    STATUS.formatted(holder()),
                     row -> new Status(
                             Optional.ofNullable(row.getString(1)),
                             row.getBoolean(2) ? OptionalLong.of(row.getLong(3)) : OptionalLong.empty(),
@@ -142,22 +131,16 @@ final class PostgresLease implements SourceLease {
         return open;
     }
 
-    /** A holder that hangs still has the slot, and perhaps a table's lock. One of another role is left to the server's timeout. */
+    /** A holder that hangs still has the slot, and perhaps a table's lock. */
     private void evict(Database open) {
-        try {
-            open.query(
-                    "select pg_terminate_backend(pid) from (" + holders(2)
-                            + " union select active_pid from pg_replication_slots where slot_name = ? and database = current_database() and active) h",
-                    row -> true,
-                    Slot.nameOf(log));
-        } catch (WakelineException failure) {
-            if (!Database.stateOf(failure).equals("42501")) {
-                throw failure;
-            }
-        }
+        new Ownership(log, () -> true).endOtherTransactions(open);
+        Locks.terminate(
+                open,
+                "select active_pid from pg_replication_slots where slot_name = ? and database = current_database() and active",
+                Slot.nameOf(log));
     }
 
-    private String holders(int form) {
-        return HOLDERS.formatted(form, log.value() >>> Integer.SIZE, Integer.toUnsignedLong((int) log.value()));
+    private String holder() {
+        return Locks.advisoryHolders(log, 1);
     }
 }

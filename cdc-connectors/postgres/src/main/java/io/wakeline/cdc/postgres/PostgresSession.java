@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Sets;
 import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Remedies;
@@ -30,6 +31,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -50,13 +52,16 @@ final class PostgresSession implements SourceSession {
     private final Surveyor surveyor;
 
     private final Ownership ownership;
+    private final EventTables events;
+    private final EarlyEvents earlyEvents;
 
     private Deadline nextProbe = Deadline.now();
     /** Tells our barriers from those of an earlier session, which the stream may still hold. */
     private final String barrierPrefix = "wakeline_" + UUID.randomUUID();
 
     /** What exists once the source has a position. */
-    private record Following(TableTracker tracker, TransactionReader reader, PostgresChunks chunks) {}
+    private record Following(
+            TableTracker tracker, TransactionReader reader, PostgresChunks chunks, VisibilityGate gate) {}
 
     private @Nullable Following following;
     private @Nullable Messages messages;
@@ -75,8 +80,10 @@ final class PostgresSession implements SourceSession {
         this.database = connections.connect();
         this.slot = new Slot(database, log);
 
-        this.publication = new Publication(database, ownership, settings.publication());
+        this.publication = Publication.ofChanges(database, ownership, settings.publication());
         this.catalog = new LiveCatalog(database, publication.name());
+        this.events = new EventTables(database, context, publication, ownership);
+        this.earlyEvents = new EarlyEvents(database, catalog, log);
         this.setbacks = setbacks;
         this.standbyRole = new StandbyRole(database, slot, settings);
         this.surveyor = new Surveyor(database, settings, context, publication, setbacks);
@@ -114,6 +121,19 @@ final class PostgresSession implements SourceSession {
         List<Problem> problems = new ArrayList<>(
                 following == null ? ServerCheck.problems(database, connections, settings, slot.name()) : List.of());
         Publication.Facts facts = publicationFacts(problems);
+        if (following != null) {
+            following.gate().refresh();
+            if (events.review(setbacks)) {
+                following.reader().reopen();
+            }
+        } else if (settings.failover() && !new FailoverCheck(database, settings).listsStandbys()) {
+            // After a failover there may be no standby yet, and capture must not wait for one.
+            if (context.formerState().length == 0 || database.version() < 17) {
+                problems.add(Problem.of(FailoverCheck.NO_STANDBYS));
+            } else {
+                LoggerFactory.getLogger(PostgresSession.class).warn(FailoverCheck.NO_STANDBYS);
+            }
+        }
         TableTracker tracker = following == null ? tracker(formerState()) : following.tracker();
         standbyRole.review();
         return messages()
@@ -122,8 +142,16 @@ final class PostgresSession implements SourceSession {
                                 problems,
                                 catalog.survey(wanted, table -> surveyor.insistsOn(table, tracker), facts),
                                 facts,
-                                tracker),
+                                tracker,
+                                this::needsNoIdentity),
                         wanted);
+    }
+
+    private boolean needsNoIdentity(TableShape table) {
+        return events.has(table.name())
+                && (publication.isOwn()
+                        ? following == null || events.isStreamed()
+                        : !table.membership().isEmpty());
     }
 
     @Override
@@ -131,12 +159,26 @@ final class PostgresSession implements SourceSession {
         Set<TableName> tables = messages().realOnes(followed);
         if (following == null) {
             create(tables);
-        } else if (publication.keepOnly(tables, setbacks)) {
-            catalog.refresh();
+        } else {
+            if (events.keepOnly(tables, this::earlyEventsOf, setbacks)) {
+                catalog.refresh();
+            }
+            if (publication.keepOnly(Sets.difference(tables, surveyor.onlyInserts()), this::earlyEventsOf, setbacks)) {
+                catalog.refresh();
+            }
         }
+        events.save(out);
         following().chunks().tidy();
         following().tracker().review(tables, out);
         following().reader().commit(following().reader().position(), out);
+    }
+
+    private Optional<Runnable> earlyEventsOf(TableName name) {
+        return Optional.ofNullable(catalog.view().tables().get(name))
+                .map(CatalogTable::shape)
+                .filter(table ->
+                        events.hasEarlyEvents(table, following().tracker().known()))
+                .map(table -> () -> earlyEvents.emit(table));
     }
 
     @Override
@@ -151,12 +193,13 @@ final class PostgresSession implements SourceSession {
 
     /** The server's own words for a stream that it cannot go on with do not say what follows from that. */
     private WakelineException explained(WakelineException failure) {
-        if (failure instanceof RetryableException || Database.stateOf(failure).isEmpty()) {
+        if (failure instanceof RetryableException
+                || ServerErrors.stateOf(failure).isEmpty()) {
             return failure;
         }
         slot.requireReaches(following().reader().position());
         publicationFacts(new ArrayList<>());
-        return Database.stateOf(failure).equals("22021")
+        return ServerErrors.stateOf(failure).equals("22021")
                 ? Gaps.of(
                         "A row of this SQL_ASCII database holds text that is not UTF-8, which the server cannot send. Mend that row first")
                 : new WakelineException(
@@ -185,6 +228,11 @@ final class PostgresSession implements SourceSession {
     @Override
     public Instant lastContact() {
         return following().reader().stream().lastContact();
+    }
+
+    @Override
+    public Optional<Instant> heldBack() {
+        return following().gate().heldBack();
     }
 
     @Override
@@ -256,11 +304,12 @@ final class PostgresSession implements SourceSession {
     /** The publication comes first, since the slot can decode only what was published when it was written. */
     private void create(Set<TableName> tables) {
         try (Database replication = connections.connectForReplication()) {
-            Slot.orphans(database, Set.of(log)).forEach(LoggerFactory.getLogger(PostgresSession.class)::warn);
+
             // A start that died before its first commit may have left a slot, which holds nothing that the log needs.
             ownership.require();
             slot.drop();
-            publication.create(tables, setbacks);
+            publication.create(Sets.difference(tables, surveyor.onlyInserts()), publication.planned(), setbacks);
+            events.create(tables, setbacks);
             catalog.refresh();
             long position = slot.create(replication, settings);
             SourceState former = formerState();
@@ -276,7 +325,7 @@ final class PostgresSession implements SourceSession {
             tracker.settle(tables);
         } catch (RuntimeException failure) {
             try (Database fresh = new Connections(settings).connect()) {
-                new Publication(fresh, ownership, settings.publication()).drop();
+                Publication.dropOwn(fresh, ownership);
                 ownership.require();
                 new Slot(fresh, log).drop();
             } catch (RuntimeException also) {
@@ -299,21 +348,18 @@ final class PostgresSession implements SourceSession {
 
     private Following resume(SourceState state, SourcePosition position) {
         TableTracker tracker = tracker(state);
-        StreamOpener streams = new StreamOpener(connections, settings, slot, standbyRole, publication.name(), tracker);
-        StreamedTransactions streamed = new StreamedTransactions(database, position.unconfirmed());
+        StreamOpener streams =
+                new StreamOpener(connections, settings, slot, standbyRole, events::publications, tracker);
+        VisibilityGate gate = new VisibilityGate(database, position.unconfirmed());
         PostgresChunks chunks = new PostgresChunks(
-                database,
-                connections,
-                catalog,
-                tracker,
-                streamed,
-                PgOutput.markerPrefix(barrierPrefix),
-                PostgresLease.marking(log));
+                database, connections, catalog, tracker, gate, PgOutput.markerPrefix(barrierPrefix), ownership);
+        Supplier<PgOutput> decoders =
+                () -> new PgOutput(tracker, messages(), earlyEvents, new PartitionMoves(database), barrierPrefix);
         following = new Following(
                 tracker,
-                new TransactionReader(
-                        streams, tracker, messages(), barrierPrefix, position, streamed, chunks, openTransactions()),
-                chunks);
+                new TransactionReader(streams, tracker, decoders, position, gate, chunks, openTransactions()),
+                chunks,
+                gate);
         return following;
     }
 
@@ -334,6 +380,7 @@ final class PostgresSession implements SourceSession {
             throw Gaps.of("Publication " + publication.name()
                     + " was dropped, or is not the one that the log was started with");
         }
+        events.requireIntact();
         String name = Database.quote(publication.name());
         if (facts.isEmpty()) {
             problems.add(Problem.of(

@@ -13,6 +13,7 @@ import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceLease;
 import io.wakeline.cdc.spi.SourceSession;
+import io.wakeline.cdc.spi.SourceStream;
 import java.net.URL;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -98,9 +99,9 @@ public final class PostgresSource implements ChangeSource {
         try (Database database = new Connections(settings).connect()) {
             log.ifPresent(id -> new Slot(database, id).requireReaches(Long.MAX_VALUE));
             List<String> advice = new ArrayList<>();
-            if (database.queryOne(StandbyRole.TAKES_ANY, row -> row.getBoolean(1))) {
+            if (database.queryOne(StandbyRole.TAKES_US, row -> row.getBoolean(1))) {
                 advice.add(
-                        "synchronous_standby_names has a *, which would match Wakeline. It never stands in for a standby, and so has to reconnect every few seconds. Name the standbys instead");
+                        "synchronous_standby_names has a * or Wakeline's own name. It never stands in for a standby, and so has to reconnect every few seconds. Name the standbys instead");
             }
             advice.addAll(
                     database.query(
@@ -108,6 +109,14 @@ public final class PostgresSource implements ChangeSource {
                             row ->
                                     "max_slot_wal_keep_size is unlimited, so a logger that stays down can fill the server's disk. Run, with a size "
                                             + "that the disk can spare: ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf()"));
+            advice.addAll(
+                    database.query(
+                            "select current_setting(name) from pg_settings where name = 'idle_replication_slot_timeout' and setting <> '0'",
+                            row -> "idle_replication_slot_timeout is " + row.getString(1)
+                                    + ". If the logger is down for longer, the server invalidates its slot and every table has to be loaded again"));
+            if (settings.failover()) {
+                advice.addAll(new FailoverCheck(database, settings).advice(log));
+            }
             return advice;
         }
     }
@@ -118,9 +127,9 @@ public final class PostgresSource implements ChangeSource {
     }
 
     @Override
-    public List<String> orphans(Set<LogId> own) {
+    public List<SourceStream> streams() {
         try (Database database = new Connections(settings).connect()) {
-            return Slot.orphans(database, own);
+            return Slot.all(database);
         }
     }
 
@@ -129,7 +138,7 @@ public final class PostgresSource implements ChangeSource {
     public void drop(LogId log) {
         try (Database database = new Connections(settings).connect()) {
             new Slot(database, log).drop();
-            new Publication(database, new Ownership(log, () -> true), null).drop();
+            Publication.dropOwn(database, new Ownership(log, () -> true));
         }
     }
 

@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Deadline;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The publication that the stream reads: our own, of just the captured tables, or an administrator's, left as it is. */
+/** A publication that the stream reads: our own, of just the captured tables, or an administrator's, left as it is. */
 final class Publication {
     private static final Logger LOG = LoggerFactory.getLogger(Publication.class);
     /** DDL that races with ours fails it once or twice. What fails this often will not pass by itself. */
@@ -48,19 +49,50 @@ final class Publication {
     /** Whether it sends all operations, sends partitions under their root's name, and sends generated columns. */
     record Facts(long oid, boolean allOperations, boolean viaRoot, boolean sendsGenerated) {}
 
+    /** What has to happen in the transaction that adds a table, if anything. */
+    interface OnAdding {
+        OnAdding NOTHING = table -> Optional.empty();
+
+        Optional<Runnable> of(TableName table);
+    }
+
     private final Database database;
     private final Ownership ownership;
     private final String name;
     private final boolean own;
+    private final String operations;
     private final Map<TableName, Integer> failures = new HashMap<>();
     private final Set<TableName> locked = new HashSet<>();
     private Deadline nextVacuumWait = Deadline.now();
 
-    Publication(Database database, Ownership ownership, @Nullable String administrators) {
+    private Publication(Database database, Ownership ownership, String name, String operations) {
         this.ownership = ownership;
         this.database = database;
-        this.name = administrators == null ? "wakeline_" + ownership.log() : administrators;
-        this.own = administrators == null;
+        this.name = name;
+        this.operations = operations;
+        this.own = !operations.isEmpty();
+    }
+
+    /** The one that sends all changes: an administrator's if it is named, and else ours. */
+    static Publication ofChanges(Database database, Ownership ownership, @Nullable String administrators) {
+        return administrators != null
+                ? new Publication(database, ownership, administrators, "")
+                : new Publication(
+                        database, ownership, Slot.nameOf(ownership.log()), "insert, update, delete, truncate");
+    }
+
+    /** The one for {@link EventTables}. */
+    static Publication ofInserts(Database database, Ownership ownership) {
+        return new Publication(database, ownership, nameOfInserts(ownership.log()), "insert");
+    }
+
+    static String nameOfInserts(LogId log) {
+        return Slot.nameOf(log) + "_inserts";
+    }
+
+    static void dropOwn(Database database, Ownership ownership) {
+        ofChanges(database, ownership, null).drop();
+        ofInserts(database, ownership).drop();
     }
 
     String name() {
@@ -89,24 +121,24 @@ final class Publication {
     }
 
     /** Replaces our own publication with one of these tables, and waits for any that are locked. */
-    void create(Set<TableName> tables, Setbacks setbacks) {
+    void create(Set<TableName> tables, Facts like, Setbacks setbacks) {
         if (own) {
             drop();
             // From 18 on, a table with whole before images cannot be updated unless its generated columns are
             // published.
             ownership.execute(
                     database,
-                    "create publication " + Database.quote(name)
-                            + " with (publish_via_partition_root = true"
-                            + (planned().sendsGenerated() ? ", publish_generated_columns = stored)" : ")"));
-            for (keepOnly(tables, setbacks); !Collections.disjoint(locked, tables); keepOnly(tables, setbacks)) {
+                    () -> database.execute("create publication " + Database.quote(name) + " with (publish = '"
+                            + operations + "', publish_via_partition_root = true"
+                            + (like.sendsGenerated() ? ", publish_generated_columns = stored)" : ")")));
+            while (keepOnly(tables, OnAdding.NOTHING, setbacks) && !Collections.disjoint(locked, tables)) {
                 LockSupport.parkNanos(100_000_000);
             }
         }
     }
 
-    /** Brings our own publication in line, and returns whether that changed it. */
-    boolean keepOnly(Set<TableName> tables, Setbacks setbacks) {
+    /** Brings our own publication in line, and returns whether it was out of line. */
+    boolean keepOnly(Set<TableName> tables, OnAdding onAdding, Setbacks setbacks) {
         if (!own) {
             return false;
         }
@@ -117,14 +149,18 @@ final class Publication {
                   join pg_class c on c.oid = r.prrelid join pg_namespace n on n.oid = c.relnamespace
                  where p.pubname = ?""", row -> new TableName(row.getString(1), row.getString(2)), name));
         alter("drop", Sets.difference(published, tables), setbacks);
-        alter("add", Sets.difference(tables, published), setbacks);
+        Set<TableName> plain = new HashSet<>();
+        for (TableName table : Sets.difference(tables, published)) {
+            onAdding.of(table).ifPresentOrElse(also -> alter("add", table, also, setbacks), () -> plain.add(table));
+        }
+        alter("add", plain, setbacks);
         locked.removeIf(table -> tables.contains(table) == published.contains(table));
         return !published.equals(tables);
     }
 
     void drop() {
         if (own) {
-            ownership.execute(database, "drop publication if exists " + Database.quote(name));
+            ownership.execute(database, () -> database.execute("drop publication if exists " + Database.quote(name)));
         }
     }
 
@@ -132,14 +168,14 @@ final class Publication {
     private void alter(String verb, Set<TableName> tables, Setbacks setbacks) {
         for (List<TableName> batch : Iterables.partition(tables, TABLES_AT_ONCE)) {
             if (batch.size() == 1 || !Collections.disjoint(locked, batch) || !tryAll(verb, batch)) {
-                batch.forEach(table -> alter(verb, table, setbacks));
+                batch.forEach(table -> alter(verb, table, () -> {}, setbacks));
             }
         }
     }
 
     private boolean tryAll(String verb, List<TableName> tables) {
         try {
-            run(NO_WAIT, verb, tables);
+            run(NO_WAIT, verb, tables, () -> {});
             return true;
         } catch (WakelineException oneOfThem) {
             return false;
@@ -147,13 +183,14 @@ final class Publication {
     }
 
     /** Without ONLY, a table's heirs would be published too. Partitions are, either way. */
-    private void run(String wait, String verb, List<TableName> tables) {
-        ownership.execute(
-                database,
-                wait + "; alter publication " + Database.quote(name) + " " + verb + " table "
-                        + tables.stream()
-                                .map(table -> "only " + Database.quote(table))
-                                .collect(Collectors.joining(", ")));
+    private void run(String wait, String verb, List<TableName> tables, Runnable also) {
+        ownership.execute(database, () -> {
+            database.execute(wait + "; alter publication " + Database.quote(name) + " " + verb + " table "
+                    + tables.stream()
+                            .map(table -> "only " + Database.quote(table))
+                            .collect(Collectors.joining(", ")));
+            also.run();
+        });
     }
 
     private void waitFor(TableName table) {
@@ -164,16 +201,16 @@ final class Publication {
         }
     }
 
-    private void alter(String verb, TableName table, Setbacks setbacks) {
+    private void alter(String verb, TableName table, Runnable also, Setbacks setbacks) {
         try {
             String onlyVacuum =
                     database.queryOne(IN_THE_WAY, row -> String.valueOf(row.getString(1)), Database.quote(table));
             if (onlyVacuum.equals("true") && nextVacuumWait.passed()) {
                 nextVacuumWait = Deadline.after(VACUUM_PAUSE);
-                run(BRIEF_WAIT, verb, List.of(table));
+                run(BRIEF_WAIT, verb, List.of(table), also);
                 nextVacuumWait = Deadline.now();
             } else if (onlyVacuum.equals("null")) {
-                run(NO_WAIT, verb, List.of(table));
+                run(NO_WAIT, verb, List.of(table), also);
             } else {
                 waitFor(table);
                 return;
@@ -181,7 +218,7 @@ final class Publication {
             locked.remove(table);
             failures.remove(table);
         } catch (WakelineException failure) {
-            if (Set.of(Database.LOCK_TIMEOUT, Database.DEADLOCK).contains(Database.stateOf(failure))) {
+            if (Set.of(ServerErrors.LOCK_TIMEOUT, ServerErrors.DEADLOCK).contains(ServerErrors.stateOf(failure))) {
                 waitFor(table);
             } else if (failure instanceof RetryableException) {
                 throw failure;

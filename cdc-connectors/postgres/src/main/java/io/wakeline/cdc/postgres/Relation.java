@@ -1,10 +1,13 @@
 package io.wakeline.cdc.postgres;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,6 +33,43 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                     in.readInt()));
         }
         return new Relation(oid, name, wholeRows, fields);
+    }
+
+    /** How the stream would describe a table. */
+    static Relation of(TableShape table) {
+        return new Relation(
+                table.oid(),
+                table.name(),
+                table.wholeRows(),
+                table.columns().stream()
+                        .filter(Attribute::sent)
+                        .map(column -> new Field(
+                                table.identity().contains(column.number()),
+                                column.name(),
+                                column.typeOid(),
+                                column.modifier()))
+                        .toList());
+    }
+
+    static void writeCount(int count, ByteWriter out) {
+        out.write(count >> 8);
+        out.write(count & 0xff);
+    }
+
+    /** Its type, and what {@link #read} takes. */
+    byte[] toMessage() {
+        ByteWriter out = new ByteWriter();
+        out.write('R');
+        out.writeInt((int) oid);
+        out.write((name.schema() + '\0' + name.name() + '\0' + (wholeRows ? 'f' : 'd')).getBytes(UTF_8));
+        writeCount(fields.size(), out);
+        for (Field field : fields) {
+            out.writeBoolean(field.identifies());
+            out.write((field.name() + '\0').getBytes(UTF_8));
+            out.writeInt((int) field.typeOid());
+            out.writeInt(field.modifier());
+        }
+        return out.toByteArray();
     }
 
     /**
@@ -64,9 +104,7 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
         boolean onlyDroppedAreMissing = known.columns().stream()
                 .allMatch(column -> shape.column(column.number()).isPresent()
                         || present.column(column.number()).isEmpty());
-        return onlyDroppedAreMissing && (wholeRows || !shape.identity().isEmpty())
-                ? Optional.of(shape)
-                : Optional.empty();
+        return onlyDroppedAreMissing ? Optional.of(shape) : Optional.empty();
     }
 
     /** For a stale table. Its values are still exact, but a column whose name leads to no single number is in doubt. */

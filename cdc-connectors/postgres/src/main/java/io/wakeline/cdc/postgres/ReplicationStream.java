@@ -8,6 +8,8 @@ import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyDual;
 import org.slf4j.LoggerFactory;
@@ -60,7 +62,7 @@ final class ReplicationStream implements AutoCloseable {
             SourceSettings settings,
             StandbyRole standbyRole,
             String slot,
-            String publication,
+            List<String> publications,
             long position,
             Large large) {
         this.standbyRole = standbyRole;
@@ -70,7 +72,7 @@ final class ReplicationStream implements AutoCloseable {
         this.timeoutNanos = settings.timeout().toNanos();
         String command = "START_REPLICATION SLOT " + slot + " LOGICAL " + Lsn.format(position)
                 + " (" + large.options + ", messages 'true', publication_names "
-                + Database.literal(Database.quote(publication)) + ")";
+                + Database.literal(publications.stream().map(Database::quote).collect(Collectors.joining(","))) + ")";
         this.copy = Database.onceReleased(
                 () -> database.call(() -> database.copies().copyDual(command)));
         this.receive = () -> copy.readFromCopy(false);
@@ -136,9 +138,9 @@ final class ReplicationStream implements AutoCloseable {
         }
     }
 
-    /** Since the last call. PostgreSQL 18 only warns when a publication is missing, and skips its changes. */
+    /** Whether the server has skipped changes for lack of a publication, since the last call. */
     boolean hasSkipped() {
-        return database.takeWarnings().contains("55000");
+        return database.takeWarning(ServerErrors::isSkippedPublication);
     }
 
     /** Ending the copy in order would queue all that the server still has, so this just hangs up after a last status. */

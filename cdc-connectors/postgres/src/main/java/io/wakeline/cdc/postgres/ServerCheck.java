@@ -22,8 +22,7 @@ final class ServerCheck {
                    (select count(*) from pg_replication_slots where not starts_with(slot_name, ?)) + 1 as slots_needed,
                    current_setting('max_replication_slots')::int as slots,
                    (select count(*) from pg_stat_replication) + 1 as senders_needed,
-                   current_setting('max_wal_senders')::int as senders,
-                   coalesce(current_setting('synchronized_standby_slots', true), '') <> '' as standbys_first
+                   current_setting('max_wal_senders')::int as senders
               from pg_roles r where r.rolname = current_user""";
 
     private ServerCheck() {}
@@ -75,11 +74,7 @@ final class ServerCheck {
         if (facts.getInt("senders") < facts.getInt("senders_needed")) {
             problems.add(restart("No WAL sender is free", "max_wal_senders = " + (facts.getInt("senders_needed") + 1)));
         }
-        if (settings.failover() && !facts.getBoolean("standbys_first")) {
-            problems.add(
-                    Problem.of(
-                            "A failover slot needs PostgreSQL 17 or later, and standbys that get each commit before capture does. List their slots in synchronized_standby_slots"));
-        }
+
         return problems;
     }
 

@@ -3,11 +3,10 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SourceStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
 
 /** The log's replication slot. */
@@ -20,9 +19,9 @@ final class Slot {
             select 'prepared transaction ' || quote_literal(gid) from pg_prepared_xacts
             limit 10""";
 
-    private static final String IDLE = """
-            select slot_name, pg_size_pretty(coalesce(pg_current_wal_lsn() - restart_lsn, 0)) from pg_replication_slots
-            where slot_name ~ '^wakeline_[0-9a-f]{16}$' and database = current_database() and not active order by 1""";
+    private static final String ALL = """
+            select slot_name, active, pg_size_pretty(coalesce(pg_current_wal_lsn() - restart_lsn, 0)) from pg_replication_slots
+            where slot_name ~ '^wakeline_[0-9a-f]{16}$' and database = current_database() order by 1""";
 
     private record Facts(long confirmed, boolean lost, boolean here) {}
 
@@ -39,17 +38,20 @@ final class Slot {
         return "wakeline_" + log;
     }
 
-    /** Tells of this database's slots that are named as ours are, belong to none of these logs, and are not in use. */
-    static List<String> orphans(Database database, Set<LogId> own) {
-        Set<String> names = own.stream().map(Slot::nameOf).collect(Collectors.toSet());
-        return database.query(IDLE, row -> List.of(row.getString(1), row.getString(2))).stream()
-                .filter(slot -> !names.contains(slot.get(0)))
-                .map(slot -> "Replication slot " + slot.get(0)
-                        + " is of another Wakeline pipeline or instance, which is not running. It keeps "
-                        + slot.get(1) + " of WAL. If that one is gone for good, run: SELECT pg_drop_replication_slot('"
-                        + slot.get(0)
-                        + "'); DROP PUBLICATION IF EXISTS " + slot.get(0))
-                .toList();
+    /** This database's slots that are named as ours are. */
+    static List<SourceStream> all(Database database) {
+        return database.query(ALL, row -> {
+            String slot = row.getString(1);
+            LogId log = LogId.parse(slot.substring(slot.indexOf('_') + 1));
+            return new SourceStream(
+                    log,
+                    row.getBoolean(2),
+                    "Replication slot " + slot
+                            + " is of another Wakeline pipeline or instance, which is not running. It keeps "
+                            + row.getString(3)
+                            + " of WAL. If that one is gone for good, run: SELECT pg_drop_replication_slot('"
+                            + slot + "'); DROP PUBLICATION IF EXISTS " + slot + ", " + Publication.nameOfInserts(log));
+        });
     }
 
     String name() {
@@ -70,8 +72,8 @@ final class Slot {
     long requireReaches(long position) {
         Facts facts = find().orElseThrow(() -> Gaps.of("Replication slot " + name + " is gone"));
         if (facts.lost()) {
-            throw Gaps.of(
-                    "The server has invalidated replication slot " + name + ", as it does past max_slot_wal_keep_size");
+            throw Gaps.of("The server has invalidated replication slot " + name
+                    + ", as it does past max_slot_wal_keep_size or idle_replication_slot_timeout");
         }
         if (facts.confirmed() > position) {
             throw Gaps.of("Replication slot " + name + " stands at " + Lsn.format(facts.confirmed())
@@ -133,7 +135,7 @@ final class Slot {
             return Optional.of(
                     replication.queryOne("CREATE_REPLICATION_SLOT " + definition, row -> Lsn.parse(row.getString(2))));
         } catch (RetryableException failure) {
-            if (!Database.stateOf(failure).equals(Database.LOCK_TIMEOUT)) {
+            if (!ServerErrors.stateOf(failure).equals(ServerErrors.LOCK_TIMEOUT)) {
                 throw failure;
             }
             LoggerFactory.getLogger(Slot.class)

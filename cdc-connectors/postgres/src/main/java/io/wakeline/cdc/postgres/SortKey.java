@@ -31,6 +31,7 @@ record SortKey(KeyOrder order, List<Part> parts) {
     private static final int DESCENDING = 1;
     private static final int NULLS_FIRST = 2;
 
+    /** A key WITHOUT OVERLAPS has a GiST index, which has no order. Its columns sort as a B-tree of their types would. */
     private static final String INDEX = """
             with columns as (
                 select indexrelid, indrelid, indisprimary, indisreplident, place, attname::text, atttypid, atttypmod,
@@ -38,8 +39,12 @@ record SortKey(KeyOrder order, List<Part> parts) {
                     indoption[place - 1] as direction
                 from pg_index, unnest(indkey[0:indnkeyatts - 1]) with ordinality k (number, place), pg_attribute
                 where indrelid = any (?::oid[]) and (indisprimary or indisreplident) and attrelid = indrelid and attnum = number)
-            select attname, concat_ws('/', base, collated, class, direction), opcdefault and direction = 0
-            from columns join pg_opclass c on c.oid = class, {baseType}
+            select attname, concat_ws('/', base, collated, c.oid, direction), c.opcdefault and direction = 0
+            from columns join pg_opclass own on own.oid = class, lateral (
+                select b.oid, b.opcdefault from pg_opclass b join pg_am m on m.oid = b.opcmethod and amname = 'btree'
+                where b.oid = own.oid or b.opcdefault and (b.opcintype = own.opcintype or b.opcintype in (
+                    select casttarget from pg_cast where castsource = own.opcintype and castmethod = 'b'))
+                order by b.oid = own.oid desc, b.opcintype = own.opcintype desc, b.oid limit 1) c, {baseType}
             where indexrelid = (
                 select indexrelid from columns group by indexrelid, indisprimary
                 having array_agg(attname) @> ?::text[] and count(*) = ? order by indisprimary desc, indexrelid limit 1)
@@ -73,7 +78,7 @@ record SortKey(KeyOrder order, List<Part> parts) {
                 CatalogReader.oidArray(shape.isKeyedByPartitions() ? shape.relations() : Stream.of(shape.oid())),
                 names,
                 names.length);
-        if (columns.isEmpty()) {
+        if (columns.size() != names.length) {
             throw new RetryableException("The index of the key of " + schema.table() + " is gone.");
         }
         boolean plain = columns.stream()

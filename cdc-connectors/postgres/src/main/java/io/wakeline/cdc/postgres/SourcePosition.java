@@ -9,13 +9,13 @@ import java.util.Optional;
  * copy writes other transactions at the same positions, and nothing else gives it away.
  *
  * <pre>
- * u64 lsn, u64 last commit, u64 last time, [u32 first and u32 last of the transactions that may not be visible yet]
+ * u64 lsn, u64 last commit, u64 last time, [u32 first and u32 last of the transactions that 0.2.0 left unconfirmed]
  * </pre>
  *
  * @param lastCommit where that transaction's commit starts; 0 if there was none
  * @param lastTime its commit time, as the server counts it
  */
-record SourcePosition(long lsn, long lastCommit, long lastTime, Optional<StreamedTransactions.Span> unconfirmed) {
+record SourcePosition(long lsn, long lastCommit, long lastTime, Optional<VisibilityGate.Unconfirmed> unconfirmed) {
     SourcePosition(long lsn, long lastCommit, long lastTime) {
         this(lsn, lastCommit, lastTime, Optional.empty());
     }
@@ -28,10 +28,10 @@ record SourcePosition(long lsn, long lastCommit, long lastTime, Optional<Streame
                 in.readLong(),
                 in.remaining() == 0
                         ? Optional.empty()
-                        : Optional.of(new StreamedTransactions.Span(in.readInt(), in.readInt())));
+                        : Optional.of(new VisibilityGate.Unconfirmed(in.readInt(), in.readInt())));
     }
 
-    SourcePosition at(long later, Optional<StreamedTransactions.Span> unconfirmedThen) {
+    SourcePosition at(long later, Optional<VisibilityGate.Unconfirmed> unconfirmedThen) {
         return new SourcePosition(later, lastCommit, lastTime, unconfirmedThen);
     }
 

@@ -1,9 +1,13 @@
 package io.wakeline.cdc.postgres;
 
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +28,28 @@ record SourceSettings(
         boolean skipsLargeObjects,
         Set<String> messages,
         Duration timeout) {
+    /** The same for each host of the URL alone. */
+    List<SourceSettings> eachHost() {
+        String[] hosts = properties.getProperty("PGHOST").split(",", -1);
+        String[] ports = properties.getProperty("PGPORT").split(",", -1);
+        return IntStream.range(0, hosts.length)
+                .mapToObj(index -> {
+                    Properties own = (Properties) properties.clone();
+                    own.putAll(Map.of("PGHOST", hosts[index], "PGPORT", ports[index], "targetServerType", "any"));
+                    String host = Matcher.quoteReplacement("//" + hosts[index] + ":" + ports[index] + "/");
+                    return new SourceSettings(
+                            address.replaceFirst("//[^/]*/", host),
+                            own,
+                            passwords,
+                            publication,
+                            failover,
+                            skipsLargeObjects,
+                            messages,
+                            timeout);
+                })
+                .toList();
+    }
+
     @Override
     public String toString() {
         return address;

@@ -24,6 +24,7 @@ import java.util.stream.Collectors;
  *                 list of: text type, list of u64 name
  * "table NAME":   u8 version, varint id offset, table, text settled membership, varint horizon
  * "oid NUMBER":   table name
+ * "events":       see {@link EventTables}
  * </pre>
  *
  * Versions 1 and 2 had no parts. A list of id offset and table, and one of oid and table name, followed the publication.
@@ -132,7 +133,7 @@ record SourceState(
             ByteReader part = new ByteReader(content);
             if (name.startsWith(OID)) {
                 lineage.put(Long.parseLong(name.substring(OID.length())), SchemaCodec.readName(part));
-            } else {
+            } else if (name.startsWith(TABLE)) {
                 int ofPart = part.readByte();
                 KnownTable table =
                         new KnownTable(part.readSize(), readShape(part, ofPart), part.readText(), part.readVarint());

@@ -6,12 +6,15 @@ import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 
 /**
- * Keeps the stream from standing in for a synchronous standby. Under {@code synchronous_standby_names = '*'} the server takes
- * any client that reports a flushed position for one: commits would wait for us, and then count as replicated. So there the
+ * Keeps the stream from standing in for a synchronous standby. If {@code synchronous_standby_names} has a {@code *} or our
+ * connection's name, the server takes us for one once we report a flushed position: commits would wait for us, while we
+ * wait for them to become visible. So there the
  * stream reports none, and every few seconds it is closed for a moment, to move the slot on by hand.
  */
 final class StandbyRole {
-    static final String TAKES_ANY = "select current_setting('synchronous_standby_names') like '%*%'";
+    static final String TAKES_US = """
+            select array['*', lower(current_setting('application_name'))]
+                && array(select btrim(name, ' "') from regexp_split_to_table(lower(current_setting('synchronous_standby_names')), '[,()]') name)""";
 
     private static final Duration PAUSE = Duration.ofSeconds(10);
     private static final int STREAMING_PER_ADVANCE = 20;
@@ -31,7 +34,7 @@ final class StandbyRole {
 
     /** Reads the server's setting, which can change at any time. */
     void review() {
-        declined = database.queryOne(TAKES_ANY, row -> row.getBoolean(1));
+        declined = database.queryOne(TAKES_US, row -> row.getBoolean(1));
     }
 
     /** Whether the stream must not report a flushed position. */

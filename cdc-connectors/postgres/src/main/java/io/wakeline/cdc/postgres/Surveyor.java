@@ -9,14 +9,42 @@ import io.wakeline.cdc.spi.Survey;
 import io.wakeline.cdc.spi.io.Fingerprints;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 
 /** Judges the tables that the catalog shows, for one session. */
-record Surveyor(
-        Database database, SourceSettings settings, SourceContext context, Publication publication, Setbacks setbacks) {
+final class Surveyor {
+    private final Database database;
+    private final SourceSettings settings;
+    private final SourceContext context;
+    private final Publication publication;
+    private final Setbacks setbacks;
+    private Set<TableName> onlyInserts = Set.of();
+
+    Surveyor(
+            Database database,
+            SourceSettings settings,
+            SourceContext context,
+            Publication publication,
+            Setbacks setbacks) {
+        this.database = database;
+        this.settings = settings;
+        this.context = context;
+        this.publication = publication;
+        this.setbacks = setbacks;
+    }
+
+    /** The tables of events that the last survey found fit although they have no replica identity. */
+    Set<TableName> onlyInserts() {
+        return onlyInserts;
+    }
+
     /** A pattern passes over an extension's table, unless the log has it already. */
     boolean insistsOn(TableName table, TableTracker tracker) {
         return tracker.knows(table)
@@ -25,7 +53,15 @@ record Surveyor(
                         .isPresent();
     }
 
-    Survey survey(List<Problem> ofServer, CatalogView view, Publication.Facts facts, TableTracker tracker) {
+    /** The predicate says which tables' inserts can be published by themselves. */
+    Survey survey(
+            List<Problem> ofServer,
+            CatalogView view,
+            Publication.Facts facts,
+            TableTracker tracker,
+            Predicate<TableShape> needsNoIdentity) {
+        Set<TableName> warned = onlyInserts;
+        onlyInserts = new HashSet<>();
         List<TableSchema> tables = new ArrayList<>();
         Map<TableName, List<Problem>> refusals = new HashMap<>();
         Map<TableName, List<Problem>> omissions = new HashMap<>();
@@ -34,9 +70,24 @@ record Surveyor(
             TableCheck check = new TableCheck(
                     table,
                     context.registration(name).map(CaptureRegistration::columns).orElse(List.of()));
+            List<Problem> ofIdentity = check.lackOfIdentity(database.version());
+            if (!ofIdentity.isEmpty() && needsNoIdentity.test(table.shape())) {
+                onlyInserts.add(name);
+                if (!warned.contains(name)) {
+                    LoggerFactory.getLogger(Surveyor.class)
+                            .warn(
+                                    "Only the inserts of {} are captured while it, or a partition of it, has no primary key or other replica identity",
+                                    name);
+                }
+                ofIdentity = List.of();
+            }
             refusals.put(
                     name,
-                    Stream.concat(check.refusals(publication, facts, database).stream(), setbacks.of(name).stream())
+                    Stream.of(
+                                    ofIdentity,
+                                    check.refusals(publication, facts, database),
+                                    setbacks.of(name).stream().toList())
+                            .flatMap(List::stream)
                             .toList());
             omissions.put(
                     name,

@@ -41,9 +41,16 @@ final class TableCheck {
         return "ALTER TABLE " + sql(table) + " REPLICA IDENTITY FULL";
     }
 
+    /** Why the server could not send its updates and deletes, and would make those fail if they were published. */
+    List<Problem> lackOfIdentity(int version) {
+        identity(version);
+        identityOfPartitions();
+        return take();
+    }
+
+    /** All other reasons not to capture it. */
     List<Problem> refusals(Publication publication, Publication.Facts facts, Database database) {
-        identity(database.version());
-        partitions();
+        unloggedPartitions();
         privileges(publication);
         membership(publication, facts);
         if (Money.isMisprinted(database.moneyDigits())) {
@@ -54,7 +61,13 @@ final class TableCheck {
                                     "has money inside the type of column " + column.name()
                                             + ", which cannot be read exactly in a currency without two decimals. Leave it out with a column list"));
         }
-        return problems;
+        return take();
+    }
+
+    private List<Problem> take() {
+        List<Problem> found = List.copyOf(problems);
+        problems.clear();
+        return found;
     }
 
     /** The tables that inherit from it hold rows that a query of it shows, and their changes come under their own names. */
@@ -86,7 +99,7 @@ final class TableCheck {
     }
 
     private void identity(int version) {
-        if (!shape.wholeRows() && shape.identity().isEmpty()) {
+        if (!shape.isIdentified()) {
             String lack = shape.key().isEmpty()
                     ? "has no primary key"
                     : shape.deferrableKey() ? "has a deferrable primary key" : "has no replica identity";
@@ -129,19 +142,24 @@ final class TableCheck {
     }
 
     /** The server takes an old row from the partition's identity, and labels it by the root's. */
-    private void partitions() {
-        boolean identified = shape.wholeRows() || !shape.identity().isEmpty();
+    private void identityOfPartitions() {
         for (CatalogTable.Partition partition : table.partitions()) {
             boolean covered = !shape.wholeRows() && partition.identity().containsAll(shape.names(shape.identity()));
+            if (shape.isIdentified() && partition.leaf() && partition.logged() && !partition.wholeRows() && !covered) {
+                add(
+                        "has the partition " + partition.name() + ", whose replica identity does not cover the table's",
+                        sendWholeRows(partition.name()));
+            }
+        }
+    }
+
+    private void unloggedPartitions() {
+        for (CatalogTable.Partition partition : table.partitions()) {
             if (partition.leaf() && !partition.logged()) {
                 add(
                         "has the foreign or unlogged partition " + partition.name()
                                 + ", whose changes the server does not send. A foreign one has to be detached",
                         "ALTER TABLE " + sql(partition.name()) + " SET LOGGED");
-            } else if (identified && partition.leaf() && !partition.wholeRows() && !covered) {
-                add(
-                        "has the partition " + partition.name() + ", whose replica identity does not cover the table's",
-                        sendWholeRows(partition.name()));
             }
         }
     }
@@ -173,7 +191,10 @@ final class TableCheck {
     private void membership(Publication publication, Publication.Facts facts) {
         String alter = "ALTER PUBLICATION " + Database.quote(publication.name());
         String add = alter + " ADD TABLE ONLY " + sql(shape.name());
-        if (!publication.isOwn() && shape.membership().isEmpty()) {
+        if (table.access().excepted()) {
+            add("is in the EXCEPT list of publication " + publication.name()
+                    + ". Take it off that list, or exclude it");
+        } else if (!publication.isOwn() && shape.membership().isEmpty()) {
             add("is not in publication " + publication.name(), add);
         }
         if (table.access().filtered()) {

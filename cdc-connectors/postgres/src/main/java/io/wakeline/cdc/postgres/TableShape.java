@@ -76,6 +76,11 @@ record TableShape(
         return partitioned && key.isEmpty() && deferrableKey;
     }
 
+    /** Whether the server can say which row an update or a delete is of. */
+    boolean isIdentified() {
+        return wholeRows || !identity.isEmpty();
+    }
+
     boolean sendsAll(List<Integer> numbers) {
         return numbers.stream()
                 .allMatch(number -> column(number).filter(Attribute::sent).isPresent());

@@ -67,6 +67,13 @@ final class TableTracker {
                 .isPresent();
     }
 
+    boolean hasOnlyEvents(TableName table) {
+        return registrations
+                .apply(table)
+                .filter(CaptureRegistration::onlyEvents)
+                .isPresent();
+    }
+
     NamedObjects names() {
         return known.names();
     }
@@ -269,10 +276,7 @@ final class TableTracker {
         }
         CatalogTable now = catalog.tableAfter(relation.name(), commit).orElse(null);
         // No load would bring the events that are passed over.
-        boolean needsEvents = registrations
-                .apply(relation.name())
-                .filter(CaptureRegistration::onlyEvents)
-                .isPresent();
+        boolean needsEvents = hasOnlyEvents(relation.name());
         if (known.formerName(relation.oid(), relation.name())
                         .filter(former -> !needsEvents || withholds(former))
                         .isPresent()
@@ -288,6 +292,7 @@ final class TableTracker {
         TableShape present = now == null || now.shape().oid() != table.shape().oid() ? table.shape() : now.shape();
         Optional<TableShape> shape = relation.oid() == table.shape().oid()
                 ? relation.between(table.shape(), present, catalog::type)
+                        .filter(found -> needsEvents || found.isIdentified())
                 : Optional.empty();
         if (inDoubt || shape.isEmpty()) {
             out.stale(relation.name(), "the stream describes it in a way that the catalog does not explain");

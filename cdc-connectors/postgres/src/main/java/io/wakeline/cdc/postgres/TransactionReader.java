@@ -9,6 +9,7 @@ import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -23,9 +24,8 @@ final class TransactionReader implements AutoCloseable {
 
     private final StreamOpener streams;
     private final TableTracker tracker;
-    private final Messages messages;
-    private final String barrierPrefix;
-    private final StreamedTransactions streamed;
+    private final Supplier<PgOutput> decoders;
+    private final VisibilityGate gate;
     private final PostgresChunks chunks;
     private PgOutput decoder;
     private @Nullable ReplicationStream stream;
@@ -56,20 +56,18 @@ final class TransactionReader implements AutoCloseable {
     TransactionReader(
             StreamOpener streams,
             TableTracker tracker,
-            Messages messages,
-            String barrierPrefix,
+            Supplier<PgOutput> decoders,
             SourcePosition position,
-            StreamedTransactions streamed,
+            VisibilityGate gate,
             PostgresChunks chunks,
             @Nullable OpenTransactions held) {
         this.held = held;
-        this.streamed = streamed;
+        this.gate = gate;
         this.chunks = chunks;
         this.streams = streams;
         this.tracker = tracker;
-        this.messages = messages;
-        this.barrierPrefix = barrierPrefix;
-        this.decoder = new PgOutput(tracker, messages, barrierPrefix);
+        this.decoders = decoders;
+        this.decoder = decoders.get();
         this.position = position;
         this.passed = position.lsn();
         this.overlap = new Overlap(passed, position);
@@ -83,9 +81,13 @@ final class TransactionReader implements AutoCloseable {
         decoder.describeAgain(oid);
     }
 
-    /** Has a new stream go on after the open transaction. */
-    void reopenAfterCommit() {
-        reopens = true;
+    /** Has a new stream go on after the open transaction, or now if there is none. */
+    void reopen() {
+        reopens = open;
+        if (!open && stream != null) {
+            close();
+            overlapChecked = overlap.isOver();
+        }
     }
 
     /** Reads up to the end of one transaction. */
@@ -118,6 +120,9 @@ final class TransactionReader implements AutoCloseable {
     private boolean read(ReplicationStream from, ChangeWriter out) {
         from.report();
         for (int count = 0; count < MESSAGES_PER_POLL; count++) {
+            if (open && !begun && overlap.isOver() && !gate.admits(xid, time())) {
+                return false;
+            }
             ByteReader message = next(from);
             if (message == null) {
                 if (!open) {
@@ -138,7 +143,7 @@ final class TransactionReader implements AutoCloseable {
             } else if (type != 'B' && open) {
                 take(type, message, out);
             } else if (type == 'M') {
-                messages.passOver(message);
+                decoder.outsideTransaction(message);
             }
         }
         return true;
@@ -171,7 +176,7 @@ final class TransactionReader implements AutoCloseable {
             throw Gaps.of("The server skipped changes because the publication did not exist");
         }
         tracker.known().save(out);
-        position = position.at(lsn, streamed.span());
+        position = position.at(lsn, gate.unconfirmed());
         out.commit(position.toBytes());
         passed = Math.max(passed, lsn);
     }
@@ -208,7 +213,7 @@ final class TransactionReader implements AutoCloseable {
             stream.acknowledge(stream.start());
             // A stream that starts past the slot must not take its own start for durable.
             acknowledge(durable);
-            decoder = new PgOutput(tracker, messages, barrierPrefix);
+            decoder = decoders.get();
         }
         return stream;
     }
@@ -278,25 +283,23 @@ final class TransactionReader implements AutoCloseable {
         open = false;
         if (begun) {
             begun = false;
+            decoder.end(out);
             position = new SourcePosition(lsn, commit, commitTime);
             long marker = decoder.marker();
-            if (marker == 0) {
-                streamed.add(xid);
-            } else {
+            if (marker != 0) {
                 chunks.reach(marker, out, this);
             }
             commit(lsn, out);
             out.barrier(decoder.barrier());
-            if (reopens) {
-                reopens = false;
-                close();
-                overlapChecked = true;
-            }
+
             if (marker != 0) {
                 out.marker(marker, time());
             }
         } else {
             idle(lsn, out);
+        }
+        if (reopens) {
+            reopen();
         }
     }
 

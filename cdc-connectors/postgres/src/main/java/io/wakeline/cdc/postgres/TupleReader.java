@@ -78,6 +78,10 @@ final class TupleReader {
         }
     }
 
+    TableShape shape() {
+        return shape;
+    }
+
     TableSchema schema() {
         return schema;
     }

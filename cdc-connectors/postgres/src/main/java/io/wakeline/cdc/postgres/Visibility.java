@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 record Visibility(int next, Set<Integer> open) {
     /** Inside a transaction of one snapshot, it is that one's. */
     static Visibility now(Database database) {
-        String[] parts = database.queryOne("select pg_current_snapshot()::text", row -> row.getString(1))
-                .split(":", -1);
+        String[] parts =
+                database.plainText("select pg_catalog.pg_current_snapshot()").split(":", -1);
         return new Visibility(
                 (int) Long.parseLong(parts[1]),
                 Stream.of(parts[2].split(","))

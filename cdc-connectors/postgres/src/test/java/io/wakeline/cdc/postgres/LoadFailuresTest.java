@@ -14,7 +14,10 @@ import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerControl;
+import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.Retention;
 import io.wakeline.cdc.spi.io.Sql;
+import io.wakeline.cdc.testing.SimulatedDisk;
 import io.wakeline.cdc.testkit.testing.ReadingHooks;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -29,6 +32,24 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Tables that are hard to read, and what that may not do to the stream, to other tables or to the application. */
 class LoadFailuresTest extends PostgresFixture {
+    @Test
+    void aKeylessLoadThatFillsTheDiskGoesOnOnceThereIsRoom() {
+        db.run(
+                "create table t (v text); alter table t replica identity full; insert into t select repeat(n::text, 200) from generate_series(1, 10000) n");
+        SimulatedDisk disk = new SimulatedDisk();
+        disk.capacity(2 << 20);
+        try (ChangeLogger logger = ChangeLogger.builder(disk.path("/log"))
+                .source(db.source().build())
+                .register("*.*")
+                .retention(Retention.defaults().withReserve(1))
+                .start()) {
+            await().atMost(PATIENCE).until(() -> logger.status().state() == LoggerStatus.State.PAUSED);
+            disk.capacity(Long.MAX_VALUE);
+            logger.awaitCaughtUp(PATIENCE);
+            assertThat(logger.count(Operation.LOAD)).isEqualTo(10_000);
+        }
+    }
+
     private static final String SIX_ROWS =
             "create table t (id int primary key, v int); insert into t select 10 * n, 1 from generate_series(1, 6) n";
 

@@ -2,6 +2,7 @@ package io.wakeline.cdc.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
@@ -15,7 +16,6 @@ import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.Retention;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
-import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.io.Sql;
@@ -25,9 +25,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.StreamSupport;
@@ -35,7 +33,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ways in which a chunk and the stream can fail to meet. Chunks have two rows, and each test acts at a chosen one. */
 @Tag("slow")
@@ -113,45 +110,19 @@ class LoadTrapsTest extends PostgresFixture {
                         .anyMatch(load -> load.waiting().contains(obstacle)));
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aChunkWaitsForACommitThatIsStreamedAndNotVisibleYet(boolean acrossARestart) throws Exception {
-        try (TestServer server =
-                new TestServer(Map.of("synchronous_standby_names", "absent", "synchronous_commit", "local"))) {
-            db.close();
-            TestDatabase shared = db;
-            db = server.newDatabase();
-            db.run(SIX_ROWS, "create table other (id int primary key)");
-            ChangeLogger logger = logger().start();
-            try {
-                logger.awaitCaughtUp(PATIENCE);
-                CompletableFuture<Void> commit = CompletableFuture.runAsync(
-                        () -> db.run("set synchronous_commit = on", "update t set v = 'new' where id = 10"));
-                await().until(() -> outline().contains("update 10"));
-                if (acrossARestart) {
-                    logger.close();
-                    // So that the stream does not show that transaction again.
-                    await().until(() ->
-                            db.value("select active from pg_replication_slots").equals("f"));
-                    logger = logger().start();
-                }
-                logger.control().reload("public.*");
-                awaitObstacle(logger, "synchronous standby");
-                ChangeLogger running = logger;
-                await().until(() -> running.status().loads().size() == 1);
-                db.run("select pg_cancel_backend(pid) from pg_stat_activity where wait_event = 'SyncRep'");
-                commit.join();
-                logger.awaitCaughtUp(PATIENCE);
-            } finally {
-                logger.close();
-            }
-            assertThat(story())
-                    .filteredOn(line -> line.startsWith("load t {id=10,"))
-                    .last()
-                    .asString()
-                    .contains("v=new");
-            db = shared;
-        }
+    @Test
+    void aKeyWithoutOverlapsIsLoadedInChunks() {
+        assumeTrue(db.version() >= 18, "WITHOUT OVERLAPS needs PostgreSQL 18");
+        db.run(
+                "create extension btree_gist",
+                "create table t (id int, plan varchar(5), during int4range, primary key (id, plan, during without overlaps))",
+                "insert into t select n % 2, 'p', int4range(9 - n, 10 - n) from generate_series(1, 5) n");
+
+        sync(logger().chunkRows(2));
+
+        assertThat(changes())
+                .map(change -> change.row().value("id") + " " + change.row().value("during"))
+                .containsExactly("0 [5,6)", "0 [7,8)", "1 [4,5)", "1 [6,7)", "1 [8,9)");
     }
 
     @ParameterizedTest

@@ -19,20 +19,19 @@ class OwnershipTest {
         LogId log = LogId.random();
         try (TestDatabase db = TestServer.shared().newDatabase();
                 SourceLease heir = db.source().build().lease(log);
-                Database stale = new Connections(new SourceSettings(
-                                db.url(), asPostgres(), null, null, false, false, Set.of(), Duration.ofMinutes(1)))
-                        .connect()) {
+                Database stale = new Connections(settingsOf(db.url())).connect()) {
             Ownership paused = new Ownership(log, heir::tryAcquire);
 
-            assertThatThrownBy(() -> paused.execute(stale, "select pg_sleep(5); create publication stale"))
+            assertThatThrownBy(() ->
+                            paused.execute(stale, () -> stale.execute("select pg_sleep(5); create publication stale")))
                     .isInstanceOf(RetryableException.class);
             assertThat(db.values("select pubname from pg_publication")).isEmpty();
         }
     }
 
-    private static Properties asPostgres() {
+    static SourceSettings settingsOf(String url) {
         Properties properties = new Properties();
         properties.setProperty("user", "postgres");
-        return properties;
+        return new SourceSettings(url, properties, null, null, false, false, Set.of(), Duration.ofMinutes(1));
     }
 }

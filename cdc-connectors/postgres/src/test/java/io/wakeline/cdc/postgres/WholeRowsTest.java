@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Mask;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.extract.ChangeReader;
 import io.wakeline.cdc.extract.DirectSource;
@@ -29,12 +30,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class WholeRowsTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
@@ -224,6 +229,59 @@ class WholeRowsTest {
         }
         assertThat(after("delete from t where id = 1")).containsExactly("delete {id=1} {}");
         assertThat(after("create table u (id int primary key)")).containsExactly("truncate {} {}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPurgeLeavesNoDeletedRowInAnyFile(boolean loggerRuns) throws IOException {
+        after(
+                "create table t (id int primary key, v text, note text);"
+                        + "insert into t select n, case n % 2 when 0 then 'erased' else 'kept' end, repeat('x', n * 7 % 300) from generate_series(1, 3000) n");
+        after("update t set note = repeat('y', id * 11 % 400)", "delete from t where v = 'erased'");
+
+        try (ChangeLogger logger = loggerRuns ? logger().start() : null) {
+            LoggerControl.of(directory).purge();
+        }
+
+        try (Stream<Path> files = Files.walk(directory)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                assertThat(Files.readString(file, StandardCharsets.ISO_8859_1).contains("erased"))
+                        .as("%s", file)
+                        .isFalse();
+            }
+        }
+        assertThat(after("delete from t where id = 1"))
+                .singleElement()
+                .asString()
+                .contains("v=kept");
+    }
+
+    @Test
+    void aReloadForEveryoneHealsAnInstanceWhoseOwnLoadWasCancelled() {
+        after("create table t (id int primary key); insert into t select generate_series(1, 300)");
+        Set<Object> copy = ConcurrentHashMap.newKeySet();
+        Publisher.Builder instance = Publisher.builder(ChangeLog.open(directory))
+                .sink(change -> {
+                    if (change.operation() == Operation.TRUNCATE) {
+                        copy.clear();
+                    } else {
+                        copy.add(change.row().value("id"));
+                    }
+                });
+        instance.runBatch();
+        instance.reload("public.t");
+        try (ChangeLogger logger = logger().chunkRows(5).loadRate(5).start();
+                Publisher running = instance.start()) {
+            await().until(() -> copy.size() < 300);
+            logger.control().cancelLoad("public.t");
+            assertThatThrownBy(() -> running.awaitCaughtUp(PATIENCE)).hasMessageContaining("its load was cancelled");
+        }
+
+        LoggerControl.of(directory).reload("public.t");
+        after();
+        instance.runBatch();
+
+        assertThat(copy).hasSize(300);
     }
 
     @Test

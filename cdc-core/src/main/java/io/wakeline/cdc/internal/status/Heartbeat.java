@@ -1,5 +1,6 @@
 package io.wakeline.cdc.internal.status;
 
+import io.wakeline.cdc.internal.FullDisk;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.spi.Deadline;
@@ -47,7 +48,13 @@ public final class Heartbeat implements AutoCloseable {
             for (boolean last = false; ; last = lock.await(Deadline.after(INTERVAL), () -> closed)) {
                 StageReport report = reports.get();
                 byte[] bytes = report.encode(last ? 0 : report.total() - before);
-                DurableFiles.write(channel, 0, bytes, bytes.length);
+                try {
+                    DurableFiles.write(channel, 0, bytes, bytes.length);
+                } catch (IOException failure) {
+                    if (!FullDisk.caused(failure)) {
+                        throw failure;
+                    }
+                }
                 begun.complete(true);
                 before = report.total();
                 if (last) {

@@ -24,7 +24,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** Writes a file per table and commit. Memory and file handles stay bounded, however many tables there are. */
 final class FileSink implements ChangeSink {
@@ -57,15 +56,11 @@ final class FileSink implements ChangeSink {
         if (staging != null) {
             throw new ConfigurationException("The sink for " + directory + " is in use. Build one for each instance");
         }
-        staging = new Staging(directory, context, readers);
+        staging = new Staging(directory, context.key(), context, readers);
         format.open(context);
         Checkpoint checkpoint = staging.recover();
-        if (checkpoint.equals(Checkpoint.START) && staging.hasNamesake()) {
-            LoggerFactory.getLogger(FileSink.class)
-                    .warn(
-                            "{} already has files of an instance {} of another log. If that log was given up, remove them",
-                            directory,
-                            context.instance());
+        if (checkpoint.equals(Checkpoint.START)) {
+            staging.succeedLostLogs();
         }
         return Optional.of(checkpoint);
     }

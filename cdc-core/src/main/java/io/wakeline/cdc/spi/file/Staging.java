@@ -27,7 +27,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 
@@ -51,24 +50,24 @@ final class Staging implements Closeable {
     private final Path directory;
     private final Path staging;
     private final Path record;
-    private final String instance;
+    private final SinkContext context;
     private final Readers readers;
     private final DirectoryLock lock;
     private final List<Move> moves = new ArrayList<>();
     private final Map<String, Long> checksums = new HashMap<>();
-    private long next;
+    private long next = 1;
 
-    Staging(Path directory, SinkContext context, Readers readers) throws IOException {
+    Staging(Path directory, String key, SinkContext context, Readers readers) throws IOException {
         this.readers = readers;
         this.directory = directory;
-        this.staging = directory.resolve(".wakeline").resolve(context.key());
+        this.staging = directory.resolve(".wakeline").resolve(key);
         this.record = staging.resolve("checkpoint");
-        this.instance = context.instance();
+        this.context = context;
         readers.create(directory);
         readers.admitTo(directory);
         DurableFiles.createDirectories(directory.resolve(".wakeline"));
         this.lock = DirectoryLock.tryAcquire(staging).orElseThrow(() -> {
-            String busy = "Instance " + instance + " is already writing to " + directory;
+            String busy = "Instance " + context.instance() + " is already writing to " + directory;
             return context.sole()
                     ? new RetryableException(
                             busy
@@ -83,11 +82,18 @@ final class Staging implements Closeable {
                         + " was deleted or changed while it was being written, and is not published. Leave the folder .wakeline alone, and start the instance again");
     }
 
-    /** Whether an instance of the same name has written here from another log. */
-    boolean hasNamesake() throws IOException {
-        return DurableFiles.list(directory.resolve(".wakeline")).stream()
-                .anyMatch(other -> !other.equals(staging)
-                        && String.valueOf(other.getFileName()).matches("\\p{XDigit}{16}-" + Pattern.quote(instance)));
+    /** Finishes the last commit of each lost log that this one replaces, and numbers its own files after theirs. */
+    void succeedLostLogs() throws IOException {
+        List<String> keys = DurableFiles.list(directory.resolve(".wakeline")).stream()
+                .filter(other -> Files.exists(other.resolve("checkpoint")))
+                .map(other -> String.valueOf(other.getFileName()))
+                .toList();
+        for (String key : context.replacedKeys(keys)) {
+            try (Staging lost = new Staging(directory, key, context, readers)) {
+                lost.recover();
+                next = Math.max(next, lost.next);
+            }
+        }
     }
 
     /** Finishes the last commit, discards all after it, and returns its checkpoint. */
@@ -95,7 +101,6 @@ final class Staging implements Closeable {
         Checkpoint checkpoint = Checkpoint.START;
         checksums.clear();
         moves.clear();
-        next = 1;
         if (Files.exists(record)) {
             // A process that died may have renamed the record without making that durable.
             DurableFiles.syncDirectory(staging);
@@ -118,7 +123,8 @@ final class Staging implements Closeable {
 
     /** Names the part for a file that starts with this entry. */
     Path add(LogEntry first, String extension) {
-        String name = String.format(Locale.ROOT, "%010d-%s-%s.%s", next, first.position(), instance, extension);
+        String name =
+                String.format(Locale.ROOT, "%010d-%s-%s.%s", next, first.position(), context.instance(), extension);
         Move move = new Move(next++ + ".part", FolderName.of(first.table()), name);
         moves.add(move);
         return staging.resolve(move.part());

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.cli;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.extract.Publisher;
@@ -38,7 +39,8 @@ final class DropCommand extends ConfiguredCommand {
         } else {
             throw new WakelineException(
                     "There is no log in " + configuration.directory() + ", so nothing was dropped. If a log was "
-                            + "deleted from there, the source still keeps its slot and publication, named wakeline_*: drop them by hand");
+                            + "deleted from there, the source still keeps its slot. To go on, or before you drop it, run: "
+                            + Remedies.recover());
         }
         return 0;
     }

@@ -43,6 +43,7 @@ import picocli.CommandLine.Command;
             CutoverCommand.class,
             SwitchCommand.class,
             PurgeCommand.class,
+            RecoverCommand.class,
             DropCommand.class
         })
 public final class Main {

@@ -1,7 +1,5 @@
 package io.wakeline.cdc.cli;
 
-import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.config.InstanceConfig;
 import io.wakeline.cdc.extract.Publisher;
@@ -26,11 +24,7 @@ final class ResetCommand extends ConfiguredCommand {
 
     @Override
     int run(Configuration configuration) {
-        if (configuration.direct()) {
-            throw new ConfigurationException(
-                    "Direct mode has no history to move in. To have every table loaded again, run: "
-                            + Remedies.reloadAll());
-        }
+
         InstanceConfig chosen = configuration.chosen(instance);
         Publisher.Builder publisher = configuration.publisher(chosen.name());
         chosen.settings().accept(publisher);

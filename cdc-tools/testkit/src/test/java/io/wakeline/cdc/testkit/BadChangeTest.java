@@ -211,7 +211,8 @@ class BadChangeTest {
                 }))) {
             writeTwoBadRowsAmongGoodOnes(pipeline);
             assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
-                    .hasMessageContainingAll("dead-letter sink", "full");
+                    .hasMessageContaining("dead-letter sink")
+                    .hasRootCauseMessage("full");
             assertThat(ids(seen)).containsExactly(1, 2, 4, 6);
             broken.set(false);
             pipeline.restart("picky");
@@ -222,20 +223,20 @@ class BadChangeTest {
 
     @Test
     void aFailureOfTheSinkAsAWholeIsNeitherSkippedNorADeadLetter() {
-        ChangeSink full = new ChangeSink() {
+        ChangeSink broken = new ChangeSink() {
             @Override
             public void write(Change change) throws IOException {
-                throw new IOException("No space left on device");
+                Files.readString(Path.of("/no such file"));
             }
 
             @Override
             public void commit(Checkpoint checkpoint) {}
         };
         RecordingSink letters = new RecordingSink();
-        try (Pipeline pipeline = start(false, full, instance -> instance.deadLetters(letters))) {
+        try (Pipeline pipeline = start(false, broken, instance -> instance.deadLetters(letters))) {
             writeTwoBadRowsAmongGoodOnes(pipeline);
             assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
-                    .hasMessageContaining("No space")
+                    .hasMessageContaining("NoSuchFileException: /no such file")
                     .hasMessageNotContaining("skip");
             assertThatThrownBy(() -> pipeline.skip("picky")).hasMessageContaining("nothing to skip");
         }

@@ -200,7 +200,8 @@ class HandlersTest {
             handled.add(event.row().id());
         }));
         assertThatThrownBy(failing::runBatch)
-                .hasMessageContainingAll("the insert shop.items", "failure 3")
+                .hasMessageContaining("the insert shop.items")
+                .hasRootCauseMessage("failure 3")
                 .hasRootCauseInstanceOf(IOException.class);
         assertThat(handled).containsAll(upTo(300)).doesNotHaveDuplicates();
 
@@ -219,7 +220,7 @@ class HandlersTest {
             }
         };
         assertThatThrownBy(instance(quick().commitEvery(100).on(TABLE, Item.class, crashes))::runBatch)
-                .hasMessageContaining("on purpose");
+                .hasRootCauseMessage("on purpose");
 
         instance(quick().on(TABLE, Item.class, event -> handled.add(event.row().id())))
                 .runBatch();

@@ -13,6 +13,7 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
+import io.wakeline.cdc.extract.internal.publish.Failures;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.PlannedTable;
@@ -102,7 +103,8 @@ public final class HandlerSink implements ChangeSink {
         } catch (RetryableException lost) {
             throw lost;
         } catch (Exception failure) {
-            throw new WakelineException("The handler of notices failed on the " + notice + ": " + failure, failure);
+            throw new WakelineException(
+                    "The handler of notices failed on the " + notice + ": " + Failures.describe(failure), failure);
         }
     }
 

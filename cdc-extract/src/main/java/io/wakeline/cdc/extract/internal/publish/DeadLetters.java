@@ -55,7 +55,9 @@ final class DeadLetters {
             throw again;
         } catch (IOException | RuntimeException failure) {
             throw new WakelineException(
-                    "The dead-letter sink of instance " + settings.name() + " failed: " + failure, failure);
+                    "The dead-letter sink of instance " + settings.name() + " failed: "
+                            + Failures.describeOfSink(failure),
+                    failure);
         }
         String event = "Gave the " + waiting.get(0).change()
                 + (waiting.size() == 1 ? "" : " and " + (waiting.size() - 1) + " more") + " to the dead-letter sink";

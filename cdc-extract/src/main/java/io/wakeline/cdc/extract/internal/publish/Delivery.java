@@ -11,6 +11,7 @@ import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
 import io.wakeline.cdc.extract.internal.read.MappedFeed;
 import io.wakeline.cdc.internal.Backoff;
+import io.wakeline.cdc.internal.FullDisk;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
@@ -53,6 +54,10 @@ public final class Delivery implements Runnable {
     private boolean fresh;
 
     private boolean hadFailed;
+
+    /** Whether the sink has asked for its changes again since its last commit. */
+    private boolean replayed;
+
     private Checkpoint reached = Checkpoint.START;
 
     public Delivery(InstanceSettings settings, Tenure tenure, InstanceProgress progress) {
@@ -102,7 +107,12 @@ public final class Delivery implements Runnable {
                 }
             } catch (IOException | RuntimeException | Error cause) {
                 if (!progress.isCancelled() || !Threads.isInterruption(cause)) {
-                    failure = Threads.failure("The sink of instance " + name, cause);
+                    // Before its loop, a sink has had no row that its exception could quote.
+                    failure = cause instanceof WakelineException || failedLoop == null
+                            ? Threads.failure("The sink of instance " + name, cause)
+                            : new WakelineException(
+                                    "The sink of instance " + name + " failed: " + Failures.describeOfSink(cause),
+                                    cause);
                     LOG.error("Instance {} has stopped. {}", name, failure.getMessage());
                     tenure.failed(sink);
                 }
@@ -129,26 +139,34 @@ public final class Delivery implements Runnable {
         } catch (IOException | RuntimeException failure) {
             if (working && !progress.isStopping() && !tenure.confirm()) {
                 LOG.warn("Instance {} has lost its lease at the source, and stands by", name);
-            } else if (failure instanceof ReplayException
-                    || (failure instanceof FencedException && tenure.isShared())) {
-                // With the lease still here, a fence is that of a process which has woken and has yet to notice.
+            } else if (failure instanceof ReplayException && !replayed) {
+                replayed = true;
                 LOG.debug("Instance {}: {}", name, failure.getMessage());
-            } else if (failure instanceof RetryableException lost) {
-                awaitRetry(lost);
+            } else if (isTransient(failure)) {
+                awaitRetry(
+                        failure instanceof WakelineException known
+                                ? known
+                                : new WakelineException("The disk is full.", failure));
             } else {
                 throw failure;
             }
         }
     }
 
+    /** With the lease still here, a fence is that of a process which has woken and has yet to notice. */
+    private boolean isTransient(Exception failure) {
+        return failure instanceof RetryableException
+                || failure instanceof ReplayException
+                || (failure instanceof FencedException && tenure.isShared())
+                || FullDisk.caused(failure);
+    }
+
     private void deliverOrRecover() throws IOException {
         try {
             deliver(Long.MAX_VALUE);
-        } catch (RetryableException | ReplayException | FencedException ofNoChange) {
-            throw ofNoChange;
         } catch (RuntimeException failure) {
             // Looking for the cause opens the sink again, which would fence whoever has taken over.
-            if (!tenure.confirm()) {
+            if (isTransient(failure) || failure instanceof FencedException || !tenure.confirm()) {
                 throw failure;
             }
             new FaultSearch(settings, badChanges, progress, this).recover(failure);
@@ -188,7 +206,7 @@ public final class Delivery implements Runnable {
         return true;
     }
 
-    private void awaitRetry(RetryableException lost) {
+    private void awaitRetry(WakelineException lost) {
         if (progress.isStopping()) {
             settings.folder().record("Closed before its sink could commit: " + lost.getMessage());
             return;
@@ -213,7 +231,7 @@ public final class Delivery implements Runnable {
         }
         try (badChanges;
                 Closeable closing = sink::close) {
-            SinkContext context = badChanges.open(log, new FeedSource(), tenure);
+            SinkContext context = badChanges.open(log, new FeedSource(log), tenure);
             Checkpoint resumed = tenure.resume(context, sink.open(context), sink);
             if (fresh) {
                 begin(resumed);
@@ -290,10 +308,22 @@ public final class Delivery implements Runnable {
         badChanges.committed(checkpoint);
         progress.committed(checkpoint);
         backoff.reset();
+        replayed = false;
     }
 
     /** Answers the sink's questions from the feed that is open. */
     private final class FeedSource implements SinkContext.Source {
+        private final LogId log;
+
+        FeedSource(LogId log) {
+            this.log = log;
+        }
+
+        @Override
+        public boolean replaces(LogId other) {
+            return settings.lostLogs().isReplaced(other, log, settings);
+        }
+
         @Override
         public boolean captures(List<String> identity, TableName table) {
             return openFeed != null && openFeed.captures(identity, table);

@@ -12,6 +12,7 @@ import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
+import io.wakeline.cdc.internal.FullDisk;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
@@ -140,7 +141,7 @@ final class EntryDelivery {
     /** A sink with a commit may fail of its disk, its target or an earlier change, whichever change it was just given. {@link FaultSearch} makes sure of the rest. */
     private boolean isAboutTheChange(Throwable failure) {
         return callback
-                ? !(failure instanceof RetryableException)
+                ? !(failure instanceof RetryableException || FullDisk.caused(failure))
                 : failure instanceof RowMismatchException
                         || !(failure instanceof WakelineException
                                 || failure instanceof IOException
@@ -148,6 +149,7 @@ final class EntryDelivery {
     }
 
     private String said(Throwable failure, String where) {
-        return "The sink of instance " + settings.name() + " failed " + where + ": " + Failures.describe(failure);
+        return "The sink of instance " + settings.name() + " failed " + where + ": "
+                + (callback ? Failures.describe(failure) : Failures.describeOfSink(failure));
     }
 }

@@ -4,6 +4,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.RetryableException;
@@ -46,12 +47,14 @@ record FaultSearch(InstanceSettings settings, BadChanges badChanges, InstancePro
         long suspect = loop.lastSuspect();
         // Most sinks refuse a change as they get it, so the first guess is the last transaction.
         long guess = suspect - 1;
+        Backoff backoff = new Backoff();
         for (int retries = 0; guess > sound && retries < RETRIES && !progress.isStopping(); ) {
             try {
                 delivery.deliver(guess);
                 sound = guess;
             } catch (RetryableException | ReplayException again) {
                 retries++;
+                progress.pause(backoff.next());
                 continue;
             } catch (IOException | RuntimeException earlier) {
                 DeliveryLoop failed = delivery.failedLoop();

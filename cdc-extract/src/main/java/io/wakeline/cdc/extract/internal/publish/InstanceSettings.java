@@ -37,7 +37,8 @@ public record InstanceSettings(
         List<Function<Change, @Nullable Change>> steps,
         boolean transforms,
         boolean reloadsAtStart,
-        Optional<DeadLetterSink> deadLetters) {
+        Optional<DeadLetterSink> deadLetters,
+        LostLogs lostLogs) {
     boolean isDirect() {
         return origin instanceof DirectOrigin;
     }

@@ -13,6 +13,7 @@ import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.DirectCapture;
 import io.wakeline.cdc.logger.spi.Feed;
+import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.CheckpointStore;
 import io.wakeline.cdc.spi.io.Checksummed;
@@ -103,7 +104,8 @@ public record DirectOrigin(Path folder, DirectCapture capture, Optional<Sharing>
             if (!Files.exists(file)) {
                 DurableFiles.replace(
                         file,
-                        Checksummed.wrap(out -> out.writeLong(LogId.random().value())));
+                        Checksummed.wrap(out -> out.writeLong(Predecessors.newId(directory(name), capture.source())
+                                .value())));
             }
             return new LogId(Checksummed.unwrap(Files.readAllBytes(file))
                     .orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"))

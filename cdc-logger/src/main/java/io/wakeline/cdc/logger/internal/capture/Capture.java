@@ -1,74 +1,82 @@
 package io.wakeline.cdc.logger.internal.capture;
 
-import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Backoff;
+import io.wakeline.cdc.internal.DirectoryLock;
+import io.wakeline.cdc.internal.FullDisk;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.internal.status.Counts;
 import io.wakeline.cdc.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.internal.direct.DirectJournal;
-import io.wakeline.cdc.logger.internal.load.Loader;
-import io.wakeline.cdc.logger.internal.load.Schedule;
 import io.wakeline.cdc.logger.internal.rows.StoreFollower;
-import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.store.StorageSettings;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
-import io.wakeline.cdc.logger.internal.tables.LoadRequests;
+import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.Deadline;
-import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.SourceSession;
+import java.io.IOException;
 import java.time.Duration;
-import java.util.function.BiFunction;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The capture thread: it opens sessions with the source, one after another, until it is closed or fails for good. */
+/** The capture thread. It runs until it is closed or fails for good, and waits out a disk that has filled up. */
 public final class Capture {
     private static final Logger LOG = LoggerFactory.getLogger(Capture.class);
     private static final Duration GRACE = Duration.ofSeconds(2);
 
-    private final CaptureSettings settings;
-    private final Journal journal;
-    private final EntryWriter out;
-    private final Schedule schedule;
-    private final Reconciler reconciler;
-    private final Upkeep upkeep;
-    private final CaptureProgress progress = new CaptureProgress();
-    private final CaptureContext context;
-    private final Thread thread;
-    private @Nullable Heartbeat heartbeat;
-    private boolean mayPassOverFailure = true;
+    /** A writer that has failed for longer than this after its start has made progress. */
+    private static final Duration STEADY = Duration.ofMinutes(1);
 
-    public static Capture toLog(CaptureSettings settings, LogWriter log) {
-        Capture capture = new Capture(
-                settings,
-                new EntryWriter(log, settings.groups(), new StoreFollower(log, settings.rowStore())),
-                (out, progress) -> new LogUpkeep(log, out, progress));
-        capture.heartbeat = new Heartbeat(log.directory().root(), () -> capture.progress.report(capture.counts()));
+    private final CaptureProgress progress = new CaptureProgress();
+    private final Counts counts = new Counts();
+    private final Thread thread;
+    private volatile @Nullable Sessions sessions;
+    private @Nullable Heartbeat heartbeat;
+
+    private Capture(LogId log, Consumer<Capture> work) {
+        this.thread = Threads.create("capture-" + log, () -> run(work));
+    }
+
+    /** It owns the directory's lock, even if it fails. */
+    public static Capture toLog(
+            CaptureSettings settings, LogDirectory directory, DirectoryLock lock, StorageSettings storage)
+            throws IOException {
+        Supplier<LogWriter> writers =
+                () -> LogWriter.open(directory, storage, Predecessors.newId(directory.root(), settings.source()));
+        LogWriter first;
+        try {
+            first = writers.get();
+        } catch (RuntimeException | Error failure) {
+            lock.close();
+            throw failure;
+        }
+        Capture capture = new Capture(first.log(), running -> {
+            try (lock) {
+                running.writeLog(settings, first, writers);
+            } catch (IOException failure) {
+                throw WakelineException.cannot("unlock " + directory.root(), failure);
+            }
+        });
+        capture.heartbeat = new Heartbeat(directory.root(), () -> capture.progress.report(capture.counts));
         return capture;
     }
 
     public static Capture direct(CaptureSettings settings, DirectJournal journal) {
-        return new Capture(
-                settings, new EntryWriter(journal, settings.groups()), (out, progress) -> journal.upkeep(out));
-    }
-
-    private Capture(
-            CaptureSettings settings, EntryWriter out, BiFunction<EntryWriter, CaptureProgress, Upkeep> upkeep) {
-        this.settings = settings;
-        this.journal = out.journal();
-        this.out = out;
-        this.schedule = new Schedule(out.tables());
-        this.context = new CaptureContext(journal, out.tables());
-        this.reconciler = new Reconciler(out, settings, schedule);
-        this.upkeep = upkeep.apply(out, progress);
-        this.thread = Threads.create("capture-" + journal.log(), this::run);
+        return new Capture(journal.log(), running -> {
+            EntryWriter out = new EntryWriter(journal, settings.groups());
+            running.run(new Sessions(settings, out, journal.upkeep(out), running.progress));
+        });
     }
 
     public Counts counts() {
-        return out.counts();
+        return counts;
     }
 
     public CaptureProgress progress() {
@@ -89,22 +97,14 @@ public final class Capture {
     public void close() {
         progress.stop();
         while (!Threads.awaitEnd(thread, Deadline.after(GRACE))) {
-            context.abort();
+            Optional.ofNullable(sessions).ifPresent(Sessions::abort);
         }
     }
 
-    private void run() {
+    private void run(Consumer<Capture> work) {
         WakelineException failure = null;
-        try (journal;
-                StoreFollower store = out.store().orElse(null)) {
-            out.tables().configure(settings);
-            out.wholeRows().recover();
-            upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
-            Backoff backoff = new Backoff();
-            while (!progress.isStopping()) {
-                serve(backoff);
-            }
-            out.store().ifPresent(StoreFollower::commit);
+        try {
+            work.accept(this);
         } catch (RuntimeException | Error cause) {
             failure = Threads.failure("Capture", cause);
             // In direct mode it is the consumer's failure, and a start that fails tells its caller.
@@ -118,66 +118,41 @@ public final class Capture {
         }
     }
 
-    private void serve(Backoff backoff) {
-        context.forgetSession();
-        SessionLoop loop = null;
-        try {
-            try (SourceSession session = settings.source().open(context)) {
-                loop = new SessionLoop(
-                        session,
-                        out,
-                        reconciler,
-                        upkeep,
-                        progress,
-                        awaited -> new Loader(session, out, settings.loads(), schedule, awaited));
-                loop.run(backoff::reset);
-            } finally {
-                if (loop != null) {
-                    loop.close();
+    private void run(Sessions next) {
+        sessions = next;
+        next.run();
+    }
+
+    /** A writer is never used again after a failed write. So after a full disk, the log is recovered as after a crash. */
+    private void writeLog(CaptureSettings settings, LogWriter first, Supplier<LogWriter> writers) {
+        Backoff backoff = new Backoff();
+        for (Supplier<LogWriter> next = () -> first; ; next = writers) {
+            Deadline steady = Deadline.after(STEADY);
+            try {
+                LogWriter log = next.get();
+                EntryWriter out =
+                        new EntryWriter(log, settings.groups(), new StoreFollower(log, settings.rowStore()), counts);
+                run(new Sessions(settings, out, new LogUpkeep(log, out, progress), progress));
+                return;
+            } catch (WakelineException failure) {
+                if (!FullDisk.caused(failure) || progress.isStarting()) {
+                    throw failure;
+                } else if (steady.passed()) {
+                    backoff.reset();
                 }
+                awaitRoom(failure, backoff.next());
             }
-        } catch (RetryableException lost) {
-            if (progress.isStarting() && !progress.isStopping()) {
-                throw lost;
+            if (progress.isStopping()) {
+                return;
             }
-            out.rollback();
-            journal.flush();
-            if (!progress.isStopping()) {
-                Duration pause = backoff.next();
-                LOG.warn("{} Trying again in {} ms", lost.getMessage(), pause.toMillis());
-                progress.enter(LoggerStatus.State.RECONNECTING, lost);
-                for (Deadline retry = Deadline.after(pause); !retry.passed() && !progress.isStopping(); ) {
-                    upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
-                    upkeep.makeRoom();
-                    journal.submit();
-                    progress.pause(Upkeep.INTERVAL);
-                }
-            }
-        } catch (GapException gap) {
-            startOver(gap);
-        } catch (RuntimeException failure) {
-            // Only a failure of the stream itself, and only once: a wrong password or a load's own fault would come
-            // again.
-            if (loop == null || !loop.isReading() || !mayPassOverFailure) {
-                throw failure;
-            }
-            mayPassOverFailure = false;
-            startOver(failure);
         }
     }
 
-    /** Gives up the source's position if a load of all tables was asked for, and else throws. */
-    private void startOver(RuntimeException failure) {
-        try {
-            out.rollback();
-        } catch (WakelineException also) {
-            throw failure;
-        }
-        if (!new LoadRequests(out).mayStartOver() || journal.sourcePosition() == null) {
-            throw failure;
-        }
-        LOG.warn("The source cannot go on where the log ends, so it starts afresh, with a load of every table");
-        new LoadRequests(out).startOver();
-        journal.flush();
+    private void awaitRoom(WakelineException full, Duration pause) {
+        String reason = "Capture is paused: the disk is full. " + full.getMessage()
+                + ". The source now retains the backlog, until there is room again";
+        LOG.warn("{}. Trying again in {} ms", reason, pause.toMillis());
+        progress.enter(LoggerStatus.State.PAUSED, new WakelineException(reason, full));
+        progress.pause(pause);
     }
 }

@@ -4,6 +4,7 @@ import com.google.common.collect.Maps;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
@@ -13,6 +14,7 @@ import io.wakeline.cdc.spi.SourcePoint;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Answers a source's questions from a journal and its registrations. */
@@ -58,10 +60,22 @@ final class CaptureContext implements SourceContext {
     }
 
     @Override
+    public String eventRules() {
+        RegistrationBook book = tables.registrations().book();
+        List<String> patterns = book.definitions().stream()
+                .map(RegistrationBook.Definition::current)
+                .filter(CaptureRegistration::onlyEvents)
+                .map(registration -> registration.table() + " " + registration.status())
+                .sorted()
+                .toList();
+        return patterns.isEmpty() ? "" : patterns + " " + new TreeMap<>(book.statuses()) + " " + book.excludes();
+    }
+
+    @Override
     public Optional<Scratch> scratch() {
         return journal instanceof LogWriter log
                 ? Optional.of(
-                        new Scratch(log.scratch(), log.settings().retention().reserve()))
+                        new Scratch(log.folder(), log.settings().retention().reserve()))
                 : Optional.empty();
     }
 

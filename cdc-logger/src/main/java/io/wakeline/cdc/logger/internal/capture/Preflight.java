@@ -13,6 +13,7 @@ import io.wakeline.cdc.logger.internal.store.Commit;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.SourceSession;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -27,10 +28,15 @@ public final class Preflight {
     /** If the settings have no registration, those of the directory serve. */
     public static Preview of(LogDirectory directory, CaptureSettings settings) {
         Optional<Commit> commit = ChangeLog.open(directory.root()).state().map(state -> directory.requireCommit());
-        return of(
-                commit.map(found -> found.record().log()).orElseGet(LogId::random),
-                commit.map(Commit::manifest).orElseGet(Manifest::empty),
-                settings);
+        LogId log = commit.map(found -> found.record().log())
+                .orElseGet(() -> Predecessors.newId(directory.root(), settings.source()));
+        Manifest manifest = commit.map(Commit::manifest).orElseGet(Manifest::empty);
+        Preview preview = of(log, manifest, settings);
+        if (manifest.sourceState().length == 0) {
+            new Predecessors(directory.root())
+                    .requireNoneLeft(log, settings.source().streams());
+        }
+        return preview;
     }
 
     public static Preview of(LogId log, Manifest manifest, CaptureSettings settings) {

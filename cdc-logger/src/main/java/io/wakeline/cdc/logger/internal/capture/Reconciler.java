@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.internal.capture;
 
 import com.google.common.collect.Sets;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -18,10 +19,12 @@ import io.wakeline.cdc.logger.internal.load.Schedule;
 import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Problem;
 import io.wakeline.cdc.spi.SourceName;
 import io.wakeline.cdc.spi.SourceSession;
+import io.wakeline.cdc.spi.SourceStream;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -62,16 +65,40 @@ final class Reconciler {
                 findings,
                 Stream.concat(findings.ofSource().stream(), afterGap ? Stream.empty() : findings.ofTables().stream())
                         .toList());
+        Predecessors predecessors = new Predecessors(out.journal().folder());
+        if (!afterGap) {
+            lookForPredecessors(predecessors);
+        }
+        boolean skipsLoads =
+                !settings.initialLoad() && !afterGap && predecessors.ids().isEmpty();
         identify(findings.fingerprint(), session.name());
         out.wholeRows().keepAlso(findings.relaying());
         session.follow(findings.fit().keySet(), recorder);
         findings.fit().values().stream()
-                .filter(table ->
-                        tables.registrations().hasOnlyEvents(table.table()) || (!settings.initialLoad() && !afterGap))
+                .filter(table -> tables.registrations().hasOnlyEvents(table.table()) || skipsLoads)
                 .forEach(tables::adopt);
         tables.all().forEach(table -> out.wholeRows().review(table.name()));
         out.commit();
         return outcome(findings, session);
+    }
+
+    /** A stream that is still read may be a twin's, or one whose dead machine the source has yet to notice. */
+    private void lookForPredecessors(Predecessors predecessors) {
+        LogId log = out.journal().log();
+        List<SourceStream> others = settings.source().streams().stream()
+                .filter(stream -> !stream.log().equals(log))
+                .toList();
+        predecessors.requireNoneLeft(log, others);
+        for (SourceStream stream : others) {
+            if (stream.log().sharesPlaceWith(log)) {
+                predecessors.add(Set.of());
+            } else if (!stream.inUse()) {
+                LOG.warn(
+                        "{}. If it is this pipeline's, from a lost directory, stop and run: {}",
+                        stream.description(),
+                        Remedies.recover(stream.log()));
+            }
+        }
     }
 
     /** An unfit table now goes stale, and the others go on. */

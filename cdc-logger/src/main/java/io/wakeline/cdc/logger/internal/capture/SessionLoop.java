@@ -80,7 +80,7 @@ final class SessionLoop implements AutoCloseable {
                 progress.busy(journal.time());
             } else {
                 journal.submit();
-                progress.idle(session.lastContact());
+                session.heldBack().ifPresentOrElse(progress::busy, () -> progress.idle(session.lastContact()));
                 onProgress.run();
             }
             acknowledge();

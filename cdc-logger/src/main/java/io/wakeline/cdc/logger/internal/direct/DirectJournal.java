@@ -186,7 +186,7 @@ public final class DirectJournal implements Journal {
     }
 
     @Override
-    public Path scratch() {
+    public Path folder() {
         return folder;
     }
 

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.format;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.bytes.ByteWriter;
@@ -14,10 +15,12 @@ import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.spi.BoundsCodec;
 import io.wakeline.cdc.spi.KeyOrder;
 import io.wakeline.cdc.spi.SchemaCodec;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * The stored form of a table.
@@ -25,7 +28,7 @@ import java.util.Set;
  * <pre>
  * schema, list of varint group, list of text column, list of varint withheld id, varint first in, varint last load for all
  * u8 state: 0 live, 1 doubted (text cause, text reason), 2 loading (load), 3 suspended (text reason), 4 dropped
- * list of: text consumer, varint its last load
+ * list of: text consumer, varint its last load; or '!' before its name and 0, if its last load was cancelled
  * list of requests: text consumer, text cause
  * list of stale parts: bounds, text reason
  * u8 whether a load from the row store follows, [load]
@@ -53,6 +56,9 @@ final class TableCodec {
             LoadCursor.End.class,
             LoadCursor.Stored.class);
 
+    /** No consumer's name starts with it. */
+    private static final String CANCELLED = "!";
+
     private TableCodec() {}
 
     static void write(LoggedTable table, ByteWriter out) {
@@ -63,7 +69,9 @@ final class TableCodec {
         out.writeVarint(table.firstIn());
         out.writeVarint(table.loads().lastForAll());
         write(storedState(table), out);
-        out.writeAll(table.loads().lastFor().entrySet(), last -> {
+        Map<String, Long> lastFor = new LinkedHashMap<>(table.loads().lastFor());
+        table.loads().cancelledFor().forEach(consumer -> lastFor.put(CANCELLED + consumer, 0L));
+        out.writeAll(lastFor.entrySet(), last -> {
             out.writeText(last.getKey());
             out.writeVarint(last.getValue());
         });
@@ -97,9 +105,14 @@ final class TableCodec {
     static LoggedTable read(ByteReader in) {
         LoggedTable start = readStart(in);
         TableState state = readState(in);
+        Map<String, Long> lastFor = ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readVarint())));
         TableLoads loads = new TableLoads(
                 start.loads().lastForAll(),
-                ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), in.readVarint()))),
+                Maps.filterKeys(lastFor, name -> !name.startsWith(CANCELLED)),
+                lastFor.keySet().stream()
+                        .filter(name -> name.startsWith(CANCELLED))
+                        .map(name -> name.substring(CANCELLED.length()))
+                        .collect(Collectors.toSet()),
                 ImmutableMap.copyOf(in.readAll(() -> Map.entry(in.readText(), readCause(in)))),
                 ImmutableMap.copyOf(in.readAll(() -> Map.entry(BoundsCodec.read(in), in.readText()))),
                 in.readBoolean() ? Optional.of(readLoad(in)) : Optional.empty());

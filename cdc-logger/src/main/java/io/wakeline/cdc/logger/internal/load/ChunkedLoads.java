@@ -186,7 +186,7 @@ final class ChunkedLoads implements AutoCloseable {
     private void read(Map<TableName, TableLoad> loads) {
         ChunkBuffer.Terms terms = new ChunkBuffer.Terms(
                 settings,
-                out.journal().scratch(),
+                out.journal().folder(),
                 new AtomicLong(),
                 loads.size() == 1 && loads.keySet().stream().allMatch(schedule::hasRoomFor));
         Map<TableName, ChunkBuffer> chunks = new LinkedHashMap<>();

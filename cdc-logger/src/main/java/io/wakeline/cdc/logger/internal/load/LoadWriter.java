@@ -13,6 +13,7 @@ import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.Route;
 import io.wakeline.cdc.logger.internal.tables.WholeRows;
+import io.wakeline.cdc.logger.spi.Predecessors;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +33,9 @@ record LoadWriter(EntryWriter out) {
         if (route != null && kept) {
             truncate(route.table(), StoreLoads.returning(requireNonNull(before)));
         } else if (route != null
-                && (before != null || out.journal().mayHaveLeakedLoads())
+                && (before != null
+                        || out.journal().mayHaveLeakedLoads()
+                        || new Predecessors(out.journal().folder()).exist())
                 && load.bounds().isAll()
                 && !load.isForStore()) {
             truncate(route.table(), load.audience());

@@ -120,10 +120,7 @@ public final class RequestBox {
             } else if (request instanceof Request.Purge purge) {
                 out.store().ifPresent(StoreFollower::commit);
                 new Housekeeper(writer).requireAllRead(purge.transaction());
-                if (out.store().isEmpty() && out.wholeRows().mayHoldLeftovers()) {
-                    throw new WakelineException(
-                            "Nothing was purged, because only a running logger can erase dropped tables and columns from the row store. Start it");
-                }
+                purgeRowStore();
             } else if (request instanceof Request.CatchUp catchUp) {
                 if (progress == null
                         || !progress.isConfirmed(barriers.computeIfAbsent(file, unused -> progress.requestBarrier()))) {
@@ -143,6 +140,17 @@ public final class RequestBox {
         carryOut(request);
         answer.write(DONE);
         return answer.toByteArray();
+    }
+
+    /** A lack of room for the store's copy refuses the request, and does not stop capture. */
+    private void purgeRowStore() {
+        if (out.store().isEmpty()
+                && (out.wholeRows().mayHoldLeftovers()
+                        || !StoreFollower.purgeClosed(writer.directory().rows()))) {
+            throw new WakelineException(
+                    "Nothing was purged, because only a running logger can erase dropped tables and columns, or removed rows, from this row store. Start it");
+        }
+        out.wholeRows().purge();
     }
 
     private void requireMatches(List<TablePattern> patterns, Predicate<LoggedTable> counts, String lack) {
@@ -177,7 +185,6 @@ public final class RequestBox {
         } else if (request instanceof Request.LoadFor load) {
             loads.add(load.request());
         } else if (request instanceof Request.Purge) {
-            out.wholeRows().purge();
             new Housekeeper(writer).purge();
         } else if (request instanceof Request.SwitchFiles) {
             writer.switchFiles();

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.logger.internal.requests;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.internal.DirectoryLock;
@@ -21,7 +22,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.UUID;
 
 /** Puts requests into the {@link RequestBox}. With no logger running, whoever waits for an answer takes the lock and serves them. */
@@ -82,16 +82,21 @@ public final class RequestSender {
     }
 
     private static boolean serveIfUnlocked(LogDirectory directory, Path request) throws IOException {
-        Optional<DirectoryLock> lock = DirectoryLock.tryAcquire(directory.root());
-        if (lock.isPresent()) {
-            try (LogWriter writer = LogWriter.open(directory, lock.get(), StorageSettings.defaults())) {
+        try (DirectoryLock turn = directory.tryTurn().orElse(null);
+                DirectoryLock lock = turn == null
+                        ? null
+                        : DirectoryLock.tryAcquire(directory.root()).orElse(null)) {
+            if (lock == null) {
+                return false;
+            }
+            try (LogWriter writer = LogWriter.open(directory, StorageSettings.defaults(), LogId.random())) {
                 new RequestBox(writer, new EntryWriter(writer, GroupDefinitions.none()), null).serve();
             } catch (WakelineException failure) {
                 // It must not take effect at some later start, when nobody expects it.
                 Files.deleteIfExists(request);
                 throw failure;
             }
+            return true;
         }
-        return lock.isPresent();
     }
 }

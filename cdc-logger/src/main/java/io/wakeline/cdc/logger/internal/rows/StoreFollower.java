@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.ServiceLoader;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -121,13 +122,27 @@ public final class StoreFollower implements AutoCloseable {
         }
     }
 
-    /** Between transactions. It commits. */
-    public void eraseDroppedColumns(Runnable keepAlive) {
+    /** Erases the dropped columns, and what the store's files still have of removed rows. Between transactions. It commits. */
+    public void purge(Runnable keepAlive) {
         if (store != null) {
             log.flush();
             present().eraseDroppedColumns(keepAlive);
             commit(present(), log.durable().state().end());
+            close();
+            RowStoreProvider stores = provider.get().orElseThrow();
+            try {
+                stores.eraseRemoved(folder, keepAlive);
+            } finally {
+                store = stores.open(folder);
+            }
         }
+    }
+
+    /** The part of a purge that needs no logger. Returns false if there is a store that nothing on the class path can rewrite. */
+    public static boolean purgeClosed(Path folder) {
+        return !Files.exists(folder)
+                || ServiceLoader.load(RowStoreProvider.class).stream()
+                        .anyMatch(stores -> stores.get().eraseRemoved(folder, () -> {}));
     }
 
     @Override

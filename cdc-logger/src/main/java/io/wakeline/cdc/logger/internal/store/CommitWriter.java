@@ -27,9 +27,9 @@ final class CommitWriter implements Closeable {
     private final Map<Path, FileChannel> channels = new HashMap<>();
     private @Nullable Commit last;
 
-    CommitWriter(LogDirectory directory, @Nullable Commit last) {
+    CommitWriter(LogDirectory directory, @Nullable Commit last, LogId ifNew) {
         this.directory = directory;
-        this.log = last == null ? LogId.random() : last.record().log();
+        this.log = last == null ? ifNew : last.record().log();
         this.last = last;
     }
 

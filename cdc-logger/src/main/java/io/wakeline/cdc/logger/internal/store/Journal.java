@@ -47,8 +47,8 @@ public interface Journal extends AutoCloseable {
         return Set.of();
     }
 
-    /** Where files may go that are only needed while the logger runs. */
-    Path scratch();
+    /** The log's directory, or in direct mode the consumer's folder. Temporary files go there too. */
+    Path folder();
 
     /** Ends the transaction. One with no entries gets no number, and only moves the source's position. */
     void commit(byte @Nullable [] position);

@@ -5,20 +5,47 @@ import static java.util.Objects.requireNonNull;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.DirectoryLock;
+import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.LoggedGroup;
+import io.wakeline.cdc.spi.Deadline;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
 
 /** Names the files in a log's directory. */
 public record LogDirectory(Path root) {
     static final String MANIFEST_PREFIX = "catalog-";
 
+    private static final Duration LONGEST_TURN = Duration.ofMinutes(10);
+    private static final Duration TURN_POLL = Duration.ofMillis(10);
+
     /** Takes the writer's lock, and creates the directory if need be. */
     public DirectoryLock lock() throws IOException {
-        return DirectoryLock.tryAcquire(root)
+        return tryLock()
                 .orElseThrow(() -> new WakelineException("A logger is already running in " + root + ". Stop it first"));
+    }
+
+    /** Empty if a logger has the lock. It waits for a process that has it only to serve a request. */
+    public Optional<DirectoryLock> tryLock() throws IOException {
+        for (Deadline giveUp = Deadline.after(LONGEST_TURN); !giveUp.passed(); ) {
+            try (DirectoryLock turn = tryTurn().orElse(null)) {
+                if (turn != null) {
+                    return DirectoryLock.tryAcquire(root);
+                }
+            }
+            Threads.sleep(Deadline.after(TURN_POLL));
+        }
+        throw new WakelineException("Another process has been serving a request in " + root + " for "
+                + LONGEST_TURN.toMinutes() + " minutes. If it hangs, end it");
+    }
+
+    /** The right to try the writer's lock. Whoever is no logger keeps it for as long as it has that lock. */
+    public Optional<DirectoryLock> tryTurn() throws IOException {
+        DurableFiles.createDirectories(root);
+        return DirectoryLock.tryAcquire(root.resolve("turn"));
     }
 
     /** The last durable commit. Throws if there is no log. */
@@ -32,7 +59,7 @@ public record LogDirectory(Path root) {
         }
     }
 
-    /** Goes by the status file, since even a look at the lock could make a logger's start fail. */
+    /** Goes by the status file. */
     public boolean hasRunningLogger() {
         return StageReport.read(root).filter(StageReport::isAlive).isPresent();
     }

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LogWriter implements Journal {
     private final LogDirectory directory;
-    private final DirectoryLock lock;
+    private final @Nullable DirectoryLock lock;
     private final StorageSettings settings;
     private final LogId log;
     private final LiveLog live;
@@ -53,7 +53,8 @@ public final class LogWriter implements Journal {
     private long nextIndex;
     private long openLogTime;
 
-    private LogWriter(LogDirectory directory, DirectoryLock lock, StorageSettings settings) throws IOException {
+    private LogWriter(LogDirectory directory, @Nullable DirectoryLock lock, StorageSettings settings, LogId ifNew)
+            throws IOException {
         this.directory = directory;
         this.lock = lock;
         this.settings = settings;
@@ -67,7 +68,7 @@ public final class LogWriter implements Journal {
         logTime = end.logTime();
         sourcePosition = end.sourcePosition();
         groups = new ArrayList<>();
-        CommitWriter commits = new CommitWriter(directory, found);
+        CommitWriter commits = new CommitWriter(directory, found, ifNew);
         try {
             // This overwrites a record whose sync failed, before the data that it names is trimmed.
             Commit commit = commits.commit(end, manifest, new FileWork());
@@ -86,23 +87,27 @@ public final class LogWriter implements Journal {
         committer = new Committer(directory, commits, live);
     }
 
-    /** Takes the lock, and creates or recovers the log. */
+    /** Takes the lock until it is closed, and creates or recovers the log. */
     public static LogWriter open(LogDirectory directory, StorageSettings settings) {
         try {
-            return open(directory, directory.lock(), settings);
+            DirectoryLock lock = directory.lock();
+            try {
+                return new LogWriter(directory, lock, settings, LogId.random());
+            } catch (IOException | RuntimeException | Error failure) {
+                lock.close();
+                throw failure;
+            }
         } catch (IOException failure) {
             throw WakelineException.cannot("open the log in " + directory.root(), failure);
         }
     }
 
-    /** Owns the lock, even if it fails. */
-    public static LogWriter open(LogDirectory directory, DirectoryLock lock, StorageSettings settings)
-            throws IOException {
+    /** The same for a caller that has the lock. The id is for a log that does not exist yet. */
+    public static LogWriter open(LogDirectory directory, StorageSettings settings, LogId ifNew) {
         try {
-            return new LogWriter(directory, lock, settings);
-        } catch (IOException | RuntimeException | Error failure) {
-            lock.close();
-            throw failure;
+            return new LogWriter(directory, null, settings, ifNew);
+        } catch (IOException failure) {
+            throw WakelineException.cannot("open the log in " + directory.root(), failure);
         }
     }
 
@@ -193,7 +198,7 @@ public final class LogWriter implements Journal {
     }
 
     @Override
-    public Path scratch() {
+    public Path folder() {
         return directory.root();
     }
 
@@ -324,7 +329,7 @@ public final class LogWriter implements Journal {
         committer.drain();
     }
 
-    /** Finishes what was submitted, and gives up the lock. */
+    /** Finishes what was submitted, and gives up the lock if it has taken that. */
     @Override
     public void close() {
         try (lock;

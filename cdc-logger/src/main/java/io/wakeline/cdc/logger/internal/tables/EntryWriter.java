@@ -27,7 +27,7 @@ public final class EntryWriter {
     private final CapturedTables tables;
     private final Optional<StoreFollower> store;
     private final WholeRows wholeRows;
-    private final Counts counts = new Counts();
+    private final Counts counts;
     private final Map<String, byte[]> stateParts = new HashMap<>();
     private byte @Nullable [] state;
     private @Nullable Instant committedAt;
@@ -35,10 +35,11 @@ public final class EntryWriter {
 
     /** One with no row store. It may write a table's notices, and no change of a table with whole rows. */
     public EntryWriter(Journal journal, GroupDefinitions groups) {
-        this(journal, groups, null);
+        this(journal, groups, null, new Counts());
     }
 
-    public EntryWriter(Journal journal, GroupDefinitions groups, @Nullable StoreFollower store) {
+    public EntryWriter(Journal journal, GroupDefinitions groups, @Nullable StoreFollower store, Counts counts) {
+        this.counts = counts;
         this.journal = journal;
         this.store = Optional.ofNullable(store);
         this.tables = new CapturedTables(this, groups);

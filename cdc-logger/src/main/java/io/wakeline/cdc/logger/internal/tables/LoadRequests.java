@@ -22,15 +22,17 @@ public record LoadRequests(EntryWriter out) {
     public void reload(Predicate<TableName> which) {
         out.tables().all().stream()
                 .filter(table -> which.test(table.name()))
-                .forEach(table -> ask(table, TableLoads.FOR_ALL, LoadCause.ASKED_FOR));
+                .forEach(table -> ask(withCancelledAskedFor(table), TableLoads.FOR_ALL, LoadCause.ASKED_FOR));
         out.commit();
     }
 
     /** The same for every table, which also lets the source {@linkplain #mayStartOver start over}. */
     public void reloadAll() {
         List<LoggedTable> all = out.tables().all();
-        all.forEach(table ->
-                out.tables().want(table, table.loads().withRequest(TableLoads.FOR_ALL, LoadCause.ALL_ASKED_FOR)));
+        all.stream()
+                .map(this::withCancelledAskedFor)
+                .forEach(table -> out.tables()
+                        .want(table, table.loads().withRequest(TableLoads.FOR_ALL, LoadCause.ALL_ASKED_FOR)));
         // With no table to hold the request, there is nothing to lose.
         out.commit(all.isEmpty() ? null : out.journal().sourcePosition());
     }
@@ -103,6 +105,16 @@ public record LoadRequests(EntryWriter out) {
     public void startOver() {
         out.tables().all().forEach(table -> out.tables().doubt(table.name(), LoadCause.GAP, ""));
         out.commit(null);
+    }
+
+    /** With whole rows, a load for everyone logs only what differs. That is too little for those who lack their own load. */
+    private LoggedTable withCancelledAskedFor(LoggedTable table) {
+        LoggedTable now = table;
+        for (String consumer : table.schema().wholeRows() ? table.loads().cancelledFor() : Set.<String>of()) {
+            ask(now, consumer, LoadCause.ASKED_FOR);
+            now = requireNonNull(out.tables().find(table.name()));
+        }
+        return now;
     }
 
     private void ask(LoggedTable table, String consumer, LoadCause cause) {

@@ -205,7 +205,7 @@ public final class WholeRows {
             }
         }
         out.commit();
-        out.store().ifPresent(store -> store.eraseDroppedColumns(keepAlive));
+        out.store().ifPresent(store -> store.purge(keepAlive));
     }
 
     public Optional<KeptTable> kept(TableName table) {

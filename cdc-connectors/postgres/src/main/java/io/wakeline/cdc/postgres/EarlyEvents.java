@@ -1,0 +1,98 @@
+package io.wakeline.cdc.postgres;
+
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteWriter;
+import java.util.HexFormat;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Delivers the events that were inserted into a new table before it could be published, as by the migration that created
+ * it. The transaction that publishes the table locks out its writers, and copies its rows into the WAL as logical messages.
+ * So each arrives exactly once, and before all later events, whatever crashes. The messages hold what pgoutput would
+ * have sent.
+ */
+final class EarlyEvents {
+    private static final Logger LOG = LoggerFactory.getLogger(EarlyEvents.class);
+
+    /** A cell as pgoutput sends it. Unlike a cast to text, format() uses the type's output function. */
+    private static final String CELL = """
+            case when num_nulls({column}) = 1 then 'n'::bytea else (select 't'::bytea || int4send(length(v)) || v
+                from convert_to(format('%s', {column}), 'UTF8') v) end""";
+
+    private static final String PUBLISHED_BY = """
+            select from pg_publication_rel r join pg_publication p on p.oid = prpubid
+             where pubname in (?, ?) and r.xmin::text = ? limit 1""";
+
+    private final Database database;
+    private final LiveCatalog catalog;
+    private final LogId log;
+    private int checkedXid;
+    private boolean genuine;
+
+    EarlyEvents(Database database, LiveCatalog catalog, LogId log) {
+        this.database = database;
+        this.catalog = catalog;
+        this.log = log;
+    }
+
+    /** In the transaction that publishes the table. */
+    void emit(TableShape surveyed) {
+        String rows = CopyReader.rowsOf(surveyed.name(), surveyed.partitioned());
+        database.execute("set local lock_timeout = '100ms'; lock table " + rows + " in share mode");
+        TableShape table = catalog.readers()
+                .apply(database)
+                .read(surveyed.name())
+                .map(CatalogTable::shape)
+                .filter(now -> now.oid() == surveyed.oid())
+                .orElseThrow(() -> new WakelineException("It was replaced meanwhile."));
+        Relation relation = Relation.of(table);
+        ByteWriter insert = new ByteWriter();
+        insert.write('I');
+        insert.writeInt((int) table.oid());
+        insert.write('N');
+        Relation.writeCount(relation.fields().size(), insert);
+        String cells = relation.fields().stream()
+                .map(field -> " || " + CELL.replace("{column}", "r." + Database.quote(field.name())))
+                .collect(Collectors.joining());
+        String emit = "pg_logical_emit_message(true, " + Database.literal(prefix()) + ", ";
+        database.execute("select " + emit + literal(relation.toMessage()) + ")");
+        database.execute("select count(" + emit + literal(insert.toByteArray()) + cells + ")) from (select * from "
+                + rows + " order by age(xmin) desc, ctid) r");
+        LOG.warn(
+                "Table {} is new, so the rows that it has are delivered as events. Any that were deleted before now are missed",
+                table.name());
+    }
+
+    /** Whether a message is one of these. Any role can send a message, so it counts only if its transaction published a table. */
+    boolean owns(String prefix, int xid) {
+        if (!prefix.equals(prefix())) {
+            return false;
+        }
+        if (xid != checkedXid) {
+            checkedXid = xid;
+            genuine = !database.query(
+                            PUBLISHED_BY,
+                            row -> true,
+                            Slot.nameOf(log),
+                            Publication.nameOfInserts(log),
+                            Integer.toUnsignedString(xid))
+                    .isEmpty();
+            if (!genuine) {
+                LOG.warn(
+                        "The first events of a new table are not delivered, because that table is not published any more");
+            }
+        }
+        return genuine;
+    }
+
+    private String prefix() {
+        return Slot.nameOf(log) + "_early";
+    }
+
+    private static String literal(byte[] bytes) {
+        return "decode('" + HexFormat.of().formatHex(bytes) + "', 'hex')";
+    }
+}

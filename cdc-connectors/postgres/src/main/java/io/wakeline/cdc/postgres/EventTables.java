@@ -1,0 +1,170 @@
+package io.wakeline.cdc.postgres;
+
+import com.google.common.collect.Sets;
+import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
+import io.wakeline.cdc.spi.ChangeWriter;
+import io.wakeline.cdc.spi.SourceContext;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the inserts into tables of events in the stream, whatever migrations do to those tables. No load would make up for
+ * one that is missed.
+ *
+ * <p>A table with no replica identity has to leave the main publication, or its updates and deletes would fail. So each
+ * table of events is also in a second publication, which has only inserts and needs no identity.
+ *
+ * <pre>
+ * state: u8 version, varint oid of that publication or 0, text rules, varint next transaction id when those rules began
+ * </pre>
+ */
+final class EventTables {
+    private static final Logger LOG = LoggerFactory.getLogger(EventTables.class);
+    private static final String PART = "events";
+    private static final int VERSION = 1;
+
+    /** A stream fails on a transaction from before one of its publications was created. */
+    private static final String OLDER_THAN_SLOT = """
+            select p.oid from pg_publication p, pg_replication_slots s
+             where pubname = ? and slot_name = ? and age(p.xmin) > age(s.catalog_xmin)""";
+
+    /** A system column's catalog row is never updated, so it shows which transaction created the table. */
+    private static final String CREATED_SINCE = """
+            select from pg_attribute where attrelid = ? and attnum = -1
+               and age(xmin) between 0 and pg_snapshot_xmax(pg_current_snapshot())::text::bigint - ?""";
+
+    /** With the oid 0, the stream does not read the second publication yet. */
+    private record State(long publication, String rules, long since) {
+        static final State NONE = new State(0, "", 0);
+    }
+
+    private final Database database;
+    private final SourceContext context;
+    private final Publication main;
+    private final Publication inserts;
+    private State saved;
+    private State state;
+
+    EventTables(Database database, SourceContext context, Publication main, Ownership ownership) {
+        this.database = database;
+        this.context = context;
+        this.main = main;
+        this.inserts = Publication.ofInserts(database, ownership);
+        this.saved = Optional.ofNullable(context.stateParts().get(PART))
+                .map(ByteReader::new)
+                .filter(in -> in.readByte() == VERSION)
+                .map(in -> new State(in.readVarint(), in.readText(), in.readVarint()))
+                .orElse(State.NONE);
+        this.state = context.resumeAfter().isPresent() ? saved : State.NONE;
+    }
+
+    boolean has(TableName table) {
+        return context.registration(table)
+                .filter(CaptureRegistration::onlyEvents)
+                .isPresent();
+    }
+
+    /** Whether the stream reads the second publication. */
+    boolean isStreamed() {
+        return state.publication() != 0;
+    }
+
+    /** Those that the stream has to read. */
+    List<String> publications() {
+        return isStreamed() ? List.of(main.name(), inserts.name()) : List.of(main.name());
+    }
+
+    /** Before the slot is created. */
+    void create(Set<TableName> followed, Setbacks setbacks) {
+        state = State.NONE;
+        inserts.drop();
+        if (isWanted()) {
+            inserts.create(Sets.filter(followed, this::has), main.planned(), setbacks);
+            state = new State(inserts.find().orElseThrow().oid(), "", 0);
+        }
+        noteRules();
+    }
+
+    /** For a slot that exists. Returns whether the stream has to start again, to read the second publication too. */
+    boolean review(Setbacks setbacks) {
+        noteRules();
+        if (isStreamed() || !isWanted()) {
+            return false;
+        }
+        if (inserts.find().isEmpty()) {
+            inserts.create(Set.of(), main.find().orElseGet(main::planned), setbacks);
+        }
+        database.query(OLDER_THAN_SLOT, row -> row.getLong(1), inserts.name(), Slot.nameOf(context.log()))
+                .forEach(oid -> state = new State(oid, state.rules(), state.since()));
+        return isStreamed();
+    }
+
+    void requireIntact() {
+        if (isStreamed() && inserts.find().map(Publication.Facts::oid).orElse(0L) != state.publication()) {
+            throw Gaps.of("Publication " + inserts.name() + " was dropped");
+        }
+    }
+
+    /** Returns whether the second publication was out of line. */
+    boolean keepOnly(Set<TableName> followed, Publication.OnAdding onAdding, Setbacks setbacks) {
+        return isStreamed() && inserts.keepOnly(Sets.filter(followed, this::has), onAdding, setbacks);
+    }
+
+    /**
+     * Whether the rows that a table has before it is published are events to deliver. They are if it was created while
+     * the rules already took it, unless they may be copies of another captured table's.
+     */
+    boolean hasEarlyEvents(TableShape table, KnownTables known) {
+        if (!has(table.name()) || !table.membership().isEmpty()) {
+            return false;
+        }
+        SourceState.KnownTable before = known.find(table.name());
+        boolean isNew = (before == null
+                        || (before.idOffset() == 0
+                                && before.shape().oid() == table.oid()
+                                && before.shape().membership().isEmpty()))
+                && table.relations()
+                        .allMatch(oid -> known.formerName(oid, table.name()).isEmpty())
+                && !database.query(CREATED_SINCE, row -> true, table.oid(), state.since())
+                        .isEmpty();
+        if (!isNew && before == null) {
+            LOG.warn(
+                    "Events of {} are captured from now on. The rows that it has already are not delivered",
+                    table.name());
+        }
+        return isNew;
+    }
+
+    /** Hands over what has changed. */
+    void save(ChangeWriter writer) {
+        if (!state.equals(saved)) {
+            ByteWriter out = new ByteWriter();
+            out.write(VERSION);
+            out.writeVarint(state.publication());
+            out.writeText(state.rules());
+            out.writeVarint(state.since());
+            writer.state(PART, out.toByteArray());
+            saved = state;
+        }
+    }
+
+    private boolean isWanted() {
+        return main.isOwn() && !context.eventRules().isEmpty();
+    }
+
+    private void noteRules() {
+        String rules = context.eventRules();
+        if (!rules.equals(state.rules())) {
+            state = new State(
+                    state.publication(),
+                    rules,
+                    Long.parseLong(database.plainText("select pg_snapshot_xmax(pg_current_snapshot())")));
+        }
+    }
+}

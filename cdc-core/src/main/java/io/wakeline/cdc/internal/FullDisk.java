@@ -1,0 +1,44 @@
+package io.wakeline.cdc.internal;
+
+import com.google.common.base.Suppliers;
+import com.google.common.base.Throwables;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** Recognises a failure that only a lack of disk space has caused, and that therefore passes once there is room. */
+public final class FullDisk {
+    /** Java gives no error number, only the system's text for it. */
+    private static final List<String> ENGLISH = List.of("No space left on device", "Disk quota exceeded");
+
+    private static final Supplier<String> IN_THIS_LOCALE = Suppliers.memoize(FullDisk::askTheSystem);
+
+    private FullDisk() {}
+
+    public static boolean caused(Throwable failure) {
+        return Throwables.getCausalChain(failure).stream().anyMatch(FullDisk::saysSo);
+    }
+
+    private static boolean saysSo(Throwable cause) {
+        String message = String.valueOf(cause.getMessage());
+        return cause instanceof IOException
+                ? ENGLISH.stream().anyMatch(message::endsWith) || message.endsWith(IN_THIS_LOCALE.get())
+                : cause instanceof SQLException && message.startsWith("[SQLITE_FULL]");
+    }
+
+    /** Every write to this device fails as if the disk were full. */
+    private static String askTheSystem() {
+        try (OutputStream full = Files.newOutputStream(Path.of("/dev/full"), StandardOpenOption.WRITE)) {
+            full.write(0);
+        } catch (IOException failure) {
+            return failure instanceof FileSystemException ? ENGLISH.get(0) : String.valueOf(failure.getMessage());
+        }
+        return ENGLISH.get(0);
+    }
+}
