@@ -1,5 +1,6 @@
 package io.wakeline.cdc;
 
+import com.google.common.base.CharMatcher;
 import java.util.List;
 import java.util.Optional;
 
@@ -32,6 +33,11 @@ public record Cascade(
     /** Which texts a column's collation takes for equal. Both are false for any other kind of value. */
     public record Match(boolean ignoresCase, boolean ignoresTrailingSpaces) {
         public static final Match EXACT = new Match(false, false);
+
+        /** Whether it is printable ASCII. Collations ignore some other characters, and take yet others for equal. */
+        public static boolean isPlain(String text) {
+            return CharMatcher.inRange(' ', '~').matchesAllOf(text);
+        }
     }
 
     /** Its columns as a schema has them. Empty if that lacks one, or has it masked. */

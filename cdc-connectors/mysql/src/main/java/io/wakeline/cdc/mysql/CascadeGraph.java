@@ -9,21 +9,31 @@ import io.wakeline.cdc.TableName;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Which tables' cascades start from which. */
 final class CascadeGraph {
-    private record Edge(TableName child, Cascade cascade) {}
+    record Edge(TableName child, Cascade cascade) {}
 
     private final SetMultimap<TableName, Edge> byParent = HashMultimap.create();
+    private final Set<TableName> referByText = new HashSet<>();
+    private final Map<TableName, List<Edge>> byText = new HashMap<>();
 
     CascadeGraph(Stream<TableSpec> tables) {
-        tables.forEach(table ->
-                table.cascades().forEach(cascade -> byParent.put(cascade.parent(), new Edge(table.name(), cascade))));
+        tables.forEach(table -> {
+            table.cascades().forEach(cascade -> byParent.put(cascade.parent(), new Edge(table.name(), cascade)));
+            if (TextReferences.columnsOf(table).length > 0) {
+                referByText.add(table.name());
+            }
+        });
     }
 
     boolean isParent(TableName table) {
@@ -48,16 +58,47 @@ final class CascadeGraph {
                                         .allMatch(name -> isUnchanged(name, before, after)));
     }
 
+    /** The keys by which a delete from this table deletes rows of others. */
+    Stream<Cascade> deletingFrom(TableName parent) {
+        return byParent.get(parent).stream().filter(CascadeGraph::deletes).map(Edge::cascade);
+    }
+
     /** The tables that a cascade from this one may reach. */
     Set<TableName> below(TableName parent) {
-        Set<TableName> found = new HashSet<>();
+        return childrenOf(edgesBelow(parent, edge -> true));
+    }
+
+    /** Those that a delete from this one may delete rows of. */
+    Set<TableName> deletedWith(TableName parent) {
+        return childrenOf(edgesBelow(parent, CascadeGraph::deletes));
+    }
+
+    /** The keys that a cascade from this table may pass through, of the tables that refer to any parent by text. */
+    List<Edge> byText(TableName parent) {
+        return byText.computeIfAbsent(
+                parent,
+                table -> edgesBelow(table, edge -> true).stream()
+                        .filter(edge -> referByText.contains(edge.child()))
+                        .toList());
+    }
+
+    private Set<Edge> edgesBelow(TableName parent, Predicate<Edge> kind) {
+        Set<Edge> found = new HashSet<>();
         for (Deque<TableName> next = new ArrayDeque<>(List.of(parent)); !next.isEmpty(); ) {
             byParent.get(next.remove()).stream()
-                    .map(Edge::child)
+                    .filter(kind)
                     .filter(found::add)
-                    .forEach(next::add);
+                    .forEach(edge -> next.add(edge.child()));
         }
         return found;
+    }
+
+    private static Set<TableName> childrenOf(Set<Edge> edges) {
+        return edges.stream().map(Edge::child).collect(Collectors.toSet());
+    }
+
+    private static boolean deletes(Edge edge) {
+        return edge.cascade().onDelete() == Cascade.Action.FOLLOW;
     }
 
     private static boolean isUnchanged(String name, Row before, Row after) {

@@ -145,9 +145,14 @@ record CatalogReader(Link link) {
         DataType type = TypeParser.read(new Tokens(Query.printed(declared)));
         // The log does not say how long such a value is.
         boolean unreadable = declared.contains("/* mariadb-5.3 */") && type.length() > 0;
+        // An ENUM or a SET in the binary character set has none here. Its labels arrive as text, so they have to be
+        // UTF-8.
+        String charset = row.get(5).isEmpty() ? Charsets.BINARY : row.get(5);
+        unreadable |=
+                charset.equals(Charsets.BINARY) && type.labels().stream().anyMatch(label -> label.contains("\uFFFD"));
         ColumnSpec column = ColumnSpec.of(
                 row.get(2),
-                unreadable ? DataType.of(declared, 0) : type.in(row.get(5)),
+                unreadable ? DataType.of(declared, 0) : type.in(charset),
                 row.get(4).equals("YES"),
                 type.holdsText() ? row.get(6) : "");
         return row.get(7).toLowerCase(Locale.ROOT).contains("auto_increment")

@@ -19,6 +19,9 @@ final class ChunkJob {
     /** The definition under which it was read. */
     volatile @Nullable TableSpec found;
 
+    /** Whether the rows that were read refer to their parents by ASCII alone. */
+    volatile boolean onlyAscii = true;
+
     /** Whether a statement has touched the table since. */
     boolean overtaken;
 

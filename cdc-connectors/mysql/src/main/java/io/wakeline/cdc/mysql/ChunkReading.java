@@ -42,6 +42,7 @@ final class ChunkReading {
     private final Server server;
     private final Link link;
     private final Charsets charsets;
+    private final KeyLiterals keys;
     private final Asked asked;
 
     /** The first XA commit in the stream. The server's log can have one a moment before any snapshot sees it. */
@@ -49,7 +50,8 @@ final class ChunkReading {
 
     private boolean reusable = true;
 
-    ChunkReading(Server server, Link link, Charsets charsets, Asked asked, AtomicLong firstXa) {
+    ChunkReading(Server server, Link link, Charsets charsets, KeyLiterals keys, Asked asked, AtomicLong firstXa) {
+        this.keys = keys;
         this.server = server;
         this.link = link;
         this.charsets = charsets;
@@ -147,13 +149,13 @@ final class ChunkReading {
         // A later chunk goes by the stream's definition, unless a statement has left a collation to the server.
         boolean asKnown = chunk.after().isPresent()
                 && job.known.trusted()
-                && SortKey.of(job.known.spec()).columns().stream()
+                && SortKey.of(job.known.spec(), keys).columns().stream()
                         .noneMatch(column ->
                                 column.type().holdsText() && column.collation().isEmpty());
         Map<TableName, CatalogReader.Listed> listed = asKnown ? Map.of() : catalog.list(List.of(name));
         TableSpec table = asKnown
                 ? job.known.spec()
-                : Optional.ofNullable(catalog.describe(listed, server.settings().consumersCascade())
+                : Optional.ofNullable(catalog.describe(listed, server.acceptsCascades())
                                 .get(name))
                         .map(found -> found.succeeding(job.known.spec()))
                         .orElse(null);
@@ -170,10 +172,20 @@ final class ChunkReading {
         job.found = table;
         TableSchema schema = table.schema();
         Optional<SortKey> key =
-                Optional.of(table).filter(any -> !table.key().isEmpty()).map(SortKey::of);
+                Optional.of(table).filter(any -> !table.key().isEmpty()).map(keyed -> SortKey.of(keyed, keys));
+        // With no order, a load that has a cursor starts again.
+        boolean placed = key.isEmpty()
+                || chunk.after()
+                        .filter(last ->
+                                last.schema().columns().size() == table.key().size())
+                        .filter(last -> !key.orElseThrow().findPlace(last, table, link, charsets))
+                        .isEmpty();
         if (chunk.start(
-                schema, key.map(SortKey::order), transaction -> transaction < Math.min(window.low(), firstXa.get()))) {
-            RowQuery query = new RowQuery(schema, table.columns(), charsets);
+                schema,
+                key.filter(any -> placed).map(SortKey::order),
+                transaction -> transaction < Math.min(window.low(), firstXa.get()))) {
+            RowQuery query = new RowQuery(schema, table.columns(), charsets, keys.recorderOf(table));
+            int[] references = TextReferences.columnsOf(table);
             for (Row wanted : chunk.keys()) {
                 query.run(link, " where " + key.orElseThrow().equalTo(wanted), row -> {
                     chunk.addByKey(row);
@@ -184,7 +196,12 @@ final class ChunkReading {
                                     .map(last -> " where " + sort.after(last))
                                     .orElse("") + sort.orderBy() + " limit " + chunk.limit())
                     .orElse("");
-            reusable = query.run(link, rest, chunk::add);
+            reusable = query.run(link, rest, row -> {
+                if (!TextReferences.areAscii(row, references)) {
+                    job.onlyAscii = false;
+                }
+                return chunk.add(row);
+            });
             chunk.finish(() -> Optional.ofNullable(listed.get(name))
                     .map(CatalogReader.Listed::rows)
                     .orElse(0L));

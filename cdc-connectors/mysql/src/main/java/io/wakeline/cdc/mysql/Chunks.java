@@ -31,6 +31,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     private final Server server;
     private final TableTracker tracker;
     private final Charsets charsets;
+    private final KeyLiterals literals;
     private final Map<TableName, ChunkJob> jobs = new HashMap<>();
     private final Queue<String> recentXa = EvictingQueue.create(RECENT_XA);
     private final Progress progress;
@@ -47,7 +48,8 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     private volatile boolean closed;
     private volatile boolean gaveWay;
 
-    Chunks(Server server, TableTracker tracker, Progress progress, Charsets charsets, LogId log) {
+    Chunks(Server server, TableTracker tracker, Progress progress, Charsets charsets, KeyLiterals keys, LogId log) {
+        this.literals = keys;
         this.lockName = "'wakeline_load_" + log + "'";
         this.server = server;
         this.tracker = tracker;
@@ -89,10 +91,13 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     public Optional<BitSet> atOrBefore(KeyOrder order, List<Row> keys, Row limit) {
         TableName table = order.key().table();
         // While a first chunk is patched, its definition has just become the known one.
-        return Optional.of(tracker.known().of(table).spec())
-                .filter(spec -> !spec.key().isEmpty())
-                .map(SortKey::of)
-                .filter(key -> key.order().isSameAs(order))
+        TableSpec spec = tracker.known().of(table).spec();
+        return Optional.of(spec)
+                .filter(any -> !spec.key().isEmpty())
+                .map(keyed -> SortKey.of(keyed, literals))
+                .filter(key -> key.order().isSameAs(order)
+                        && key.findPlace(limit, spec, server.link(), charsets)
+                        && keys.stream().allMatch(key::canPlace))
                 .map(key -> key.atOrBefore(server.link(), keys, limit));
     }
 
@@ -133,12 +138,8 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     void giveWay() {
         if (reading && nextWatch.passed()) {
             nextWatch = Deadline.after(LOCK_WATCH);
-            boolean awaited = server
-                    .link()
-                    .rows(
-                            "select info from information_schema.processlist where state = 'Waiting for table metadata lock'")
-                    .stream()
-                    .flatMap(row -> Statements.namesIn(new Tokens(Query.printed(row.get(0)))).stream())
+            boolean awaited = waitingStatements().stream()
+                    .flatMap(sql -> Statements.namesIn(new Tokens(Query.printed(sql))).stream())
                     .anyMatch(named -> jobs.keySet().stream()
                             .anyMatch(table -> table.name().equalsIgnoreCase(named.name())));
             if (awaited) {
@@ -147,6 +148,14 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
                 disconnect();
             }
         }
+    }
+
+    /** On MySQL 9.6, information_schema.processlist fails if any session's statement has a character beyond utf8mb3. */
+    private List<String> waitingStatements() {
+        return server.link().rows("show full processlist").stream()
+                .filter(row -> row.get(6).equals("Waiting for table metadata lock"))
+                .map(row -> row.get(7))
+                .toList();
     }
 
     /** Whether the stream has to wait, since it must not pass the snapshot of a table with cascades. */
@@ -192,7 +201,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
         long low = Math.min(reached.low(), firstXa.get());
         long high = firstXa.get() < reached.marker() ? reached.marker() : reached.high();
         if (known.trusted() && !known.spec().hasRowsOf(found)) {
-            tracker.doubt(found.name(), "the catalog has it otherwise than the binary log", out);
+            tracker.doubt(found.name(), TableTracker.DIFFERS_FROM_CATALOG, out);
         } else if (known.spec().columns().isEmpty()
                 || job.lastCascade >= low
                 || (found.key().isEmpty() && job.transactions.stream().anyMatch(id -> id >= low && id < high))) {
@@ -201,6 +210,11 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
             tracker.doubt(found.name(), "its definition was lost during its load", out);
         } else {
             tracker.trust(found, reached.later());
+            if (!job.onlyAscii) {
+                tracker.holds(found.name(), TextReferences.Held.ANY_TEXT);
+            } else if (known.references() == TextReferences.Held.UNREAD) {
+                tracker.holds(found.name(), TextReferences.Held.ONLY_ASCII);
+            }
         }
     }
 
@@ -221,7 +235,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
                                 ? "set lock_wait_timeout = 0, max_statement_time = 0"
                                 : "set lock_wait_timeout = 1, max_execution_time = 0");
             }
-            ChunkReading snapshot = new ChunkReading(server, through, charsets, asked, xa);
+            ChunkReading snapshot = new ChunkReading(server, through, charsets, literals, asked, xa);
             ChunkReading.Window found = closed ? null : snapshot.read(ready);
             reusable = snapshot.isLinkReusable() && !closed;
             window = found;

@@ -58,6 +58,10 @@ record DataType(String name, boolean unsigned, int length, int scale, String cha
         return TEXTS.contains(name) || List.of("char", "varchar", "enum", "set").contains(name);
     }
 
+    boolean hasLabels() {
+        return name.equals("enum") || name.equals("set");
+    }
+
     DataType in(String newCharset) {
         return new DataType(name, unsigned, length, scale, holdsText() ? Charsets.canonical(newCharset) : "", labels);
     }

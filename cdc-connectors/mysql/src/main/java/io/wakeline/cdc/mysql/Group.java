@@ -5,11 +5,13 @@ import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import java.text.Normalizer;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Group {
     private static final long MOST_KEPT_BYTES = 1 << 20;
+    private static final int MOST_SAVEPOINTS = 1000;
 
     /** What an event means for its group. */
     enum Step {
@@ -36,7 +39,12 @@ final class Group {
 
     private final GroupStart start;
     private final long place;
-    private final Map<String, Long> savepoints = new HashMap<>();
+    /** The latest ones, and those that a reading of the whole group is looking for. */
+    private final Map<String, Long> savepoints = new LinkedHashMap<>();
+
+    private final Set<String> sought = new HashSet<>();
+    private boolean hasForgotten;
+    private boolean missesSavepoints;
     private final RangeSet<Long> undone = TreeRangeSet.create();
     private @Nullable List<Event> kept = new ArrayList<>();
     private GroupStart.Form form;
@@ -48,6 +56,18 @@ final class Group {
         this.start = start;
         this.place = place;
         this.form = start.form();
+    }
+
+    /** For another reading of the same events, which keeps the savepoints that this one has missed. */
+    Group again() {
+        Group next = new Group(start, place);
+        next.sought.addAll(sought);
+        return next;
+    }
+
+    /** Whether it was rolled back to a savepoint that it had forgotten, so that it takes {@link #again} to say what is undone. */
+    boolean missesSavepoints() {
+        return missesSavepoints;
     }
 
     GroupStart start() {
@@ -111,10 +131,9 @@ final class Group {
         } else if (tokens.accept("commit")) {
             return Step.COMMIT;
         } else if (tokens.accept("savepoint")) {
-            savepoints.put(folded(tokens.name()), events);
+            remember(folded(tokens.name()));
         } else if (tokens.accept("rollback", "to")) {
-            // The log lacks a savepoint that was set before the transaction's first change.
-            undone.add(Range.closedOpen(savepoints.getOrDefault(folded(tokens.name()), 0L), events));
+            rollBackTo(folded(tokens.name()));
         } else if (tokens.accept("rollback")) {
             return Step.ROLLBACK;
         } else if (tokens.accept("xa")) {
@@ -132,6 +151,24 @@ final class Group {
             return form == GroupStart.Form.STATEMENT ? Step.WHOLE : Step.CONTENT;
         }
         return Step.NONE;
+    }
+
+    private void remember(String savepoint) {
+        savepoints.remove(savepoint);
+        savepoints.put(savepoint, events);
+        if (savepoints.size() > MOST_SAVEPOINTS + sought.size()) {
+            hasForgotten = true;
+            savepoints.remove(savepoints.keySet().stream()
+                    .filter(name -> !sought.contains(name))
+                    .findFirst()
+                    .orElseThrow());
+        }
+    }
+
+    /** The log lacks a savepoint that was set before the transaction's first change. */
+    private void rollBackTo(String savepoint) {
+        missesSavepoints |= hasForgotten && !savepoints.containsKey(savepoint) && sought.add(savepoint);
+        undone.add(Range.closedOpen(savepoints.getOrDefault(savepoint, 0L), events));
     }
 
     /** The server compares the names of savepoints without their case and their accents. */

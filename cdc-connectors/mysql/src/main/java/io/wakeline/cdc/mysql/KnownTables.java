@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * state    u8 102, list of: text XA id, text GTIDs before it was prepared, text its GTID
- * a part   table, u8 trusted, text GTIDs, list of former name          under the table's name
+ * a part   table, u8 trusted, text GTIDs, list of former name, [u8 what its references hold]    under the table's name
  * </pre>
  *
  * A state of version 101 is that of Debezium's connector: text server, varint last id, list of schema, and its history.
@@ -38,13 +38,23 @@ final class KnownTables {
      * @param readAfter if the catalog was read ahead of the stream, the transactions that it may already show
      * @param origins the names that the table has had, the latest last
      */
-    record Known(TableSpec spec, boolean trusted, String readAfter, List<TableName> origins) {
+    record Known(
+            TableSpec spec,
+            boolean trusted,
+            String readAfter,
+            List<TableName> origins,
+            TextReferences.Held references) {
         Known with(TableSpec next) {
-            return new Known(next, trusted, readAfter, origins);
+            return new Known(next, trusted, readAfter, origins, references);
         }
 
+        Known holding(TextReferences.Held now) {
+            return new Known(spec, trusted, readAfter, origins, now);
+        }
+
+        /** Its next load is for everyone, so that will show what all of its rows hold. */
         Known doubted() {
-            return new Known(spec, false, "", origins);
+            return new Known(spec, false, "", origins, TextReferences.Held.UNREAD);
         }
     }
 
@@ -79,7 +89,8 @@ final class KnownTables {
                     TableSpec.readFrom(part),
                     part.readBoolean(),
                     part.readText(),
-                    part.readAll(() -> SchemaCodec.readName(part)));
+                    part.readAll(() -> SchemaCodec.readName(part)),
+                    TextReferences.Held.ofStored(part.remaining() == 0 ? 0 : part.readByte()));
             tables.put(known.spec().name(), known);
         });
         stateUnsaved = version != VERSION || context.resumeAfter().isEmpty();
@@ -95,7 +106,8 @@ final class KnownTables {
     }
 
     Known of(TableName table) {
-        return tables.getOrDefault(table, new Known(TableSpec.none(table), false, "", List.of()));
+        return tables.getOrDefault(
+                table, new Known(TableSpec.none(table), false, "", List.of(), TextReferences.Held.UNREAD));
     }
 
     /** The catalog's definition, with the ids that the log has for its columns or would give them. */
@@ -169,6 +181,7 @@ final class KnownTables {
             out.writeBoolean(known.trusted());
             out.writeText(known.readAfter());
             out.writeAll(known.origins(), origin -> SchemaCodec.write(origin, out));
+            out.write(known.references().stored());
             writer.state(table.toString(), out.toByteArray());
         }
         stateUnsaved = false;

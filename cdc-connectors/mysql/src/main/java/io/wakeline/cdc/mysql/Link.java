@@ -51,7 +51,7 @@ final class Link implements AutoCloseable {
     private int start;
     private int end;
 
-    /** Values come as the server stores them, times in UTC, and names as UTF-8. */
+    /** Values come as the server stores them, times in UTC, and names as UTF-8. The catalog hides no key that the binary log has. */
     Link(SourceSettings settings, HostAndPort host) {
         this.host = host;
         this.timeoutMillis = (int) settings.timeout().toMillis();
@@ -73,8 +73,9 @@ final class Link implements AutoCloseable {
             logIn(settings);
             in = socket.getInputStream();
             execute(
-                    "set names utf8mb4, character_set_results = binary, time_zone = '+00:00', sql_mode = '', sql_quote_show_create = 1, autocommit = 1, sql_select_limit = default,"
-                            + " wait_timeout = 2147483, net_write_timeout = 2147483");
+                    "set names utf8mb4, character_set_results = binary, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', sql_quote_show_create = 1, autocommit = 1, sql_select_limit = default,"
+                            + " wait_timeout = 2147483, net_write_timeout = 2147483"
+                            + " /*!80030 , show_gipk_in_create_table_and_information_schema = on */");
         } catch (IOException | RuntimeException failure) {
             close();
             throw failure instanceof IOException broken ? translate(broken) : (RuntimeException) failure;

@@ -63,8 +63,9 @@ final class MySqlSession implements SourceSession {
                                         ? server.status(server.link()).place()
                                         : 0,
                                 server.gtids(server.link()))));
-        this.chunks = new Chunks(server, tracker, progress, charsets, context.log());
-        this.stream = new Transactions(server, tracker, progress, charsets, chunks);
+        KeyLiterals keys = new KeyLiterals();
+        this.chunks = new Chunks(server, tracker, progress, charsets, keys, context.log());
+        this.stream = new Transactions(server, tracker, progress, charsets, keys, chunks);
         context.onAbort(() -> {
             stream.abort();
             charsets.close();
@@ -106,7 +107,7 @@ final class MySqlSession implements SourceSession {
                 tracker.expect(requireNonNull(found.get(table)));
             }
         }
-        tracker.accept(server.settings().consumersCascade(), out);
+        tracker.accept(server.acceptsCascades(), out);
         if (starting) {
             starting = false;
             stream.commit(out);

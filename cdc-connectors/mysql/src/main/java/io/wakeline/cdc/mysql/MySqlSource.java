@@ -1,6 +1,7 @@
 package io.wakeline.cdc.mysql;
 
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
@@ -11,6 +12,7 @@ import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.spi.io.MariaDbInventory;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -38,6 +40,13 @@ public final class MySqlSource implements ChangeSource {
     }
 
     @Override
+    public List<String> advise(Optional<LogId> log) {
+        try (Server server = Server.connect(settings)) {
+            return server.retentionAdvice().stream().toList();
+        }
+    }
+
+    @Override
     public void scan(TableSchema table, Consumer<Row> rows) {
         try (Server server = Server.connect(settings);
                 Charsets charsets = new Charsets(server::newLink)) {
@@ -49,7 +58,7 @@ public final class MySqlSource implements ChangeSource {
                             .orElseThrow(() -> new WakelineException(
                                     "The source's table " + table.table() + " has no column " + column.name())))
                     .toList();
-            new RowQuery(table, columns, charsets).run(server.link(), "", row -> {
+            new RowQuery(table, columns, charsets, KeyLiterals.Recorder.NONE).run(server.link(), "", row -> {
                 rows.accept(row);
                 return true;
             });

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.stream.IntStream;
 
 /** A statement in the binary log, with what is needed to read it as the server did. */
-record Query(String database, String sql, long sqlMode, boolean mayBeOfTemporaryTable) {
+record Query(String database, String sql, long sqlMode, boolean mayBeOfTemporaryTable, boolean runsMariaDbComments) {
     private static final long ANSI_QUOTES = 1 << 2;
     private static final long OTHER_DIALECTS = 0x1f << 8;
     private static final long NO_BACKSLASH_ESCAPES = 1 << 20;
@@ -20,7 +20,12 @@ record Query(String database, String sql, long sqlMode, boolean mayBeOfTemporary
     }
 
     static Query printed(String database, String text) {
-        return new Query(database, text, 0, false);
+        return new Query(database, text, 0, false, true);
+    }
+
+    /** As that kind of server has read it. */
+    Query of(Flavor flavor) {
+        return new Query(database, sql, sqlMode, mayBeOfTemporaryTable, flavor == Flavor.MARIADB);
     }
 
     static Query of(Event event, Charsets charsets) {
@@ -54,7 +59,8 @@ record Query(String database, String sql, long sqlMode, boolean mayBeOfTemporary
                         ? new String(bytes, UTF_8)
                         : charsets.named(charsets.ofCollation(collation)).decode(bytes),
                 mode,
-                event.dependsOnSession());
+                event.dependsOnSession(),
+                true);
     }
 
     boolean quotesNames() {

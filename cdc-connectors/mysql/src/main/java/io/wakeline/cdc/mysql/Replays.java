@@ -2,10 +2,10 @@ package io.wakeline.cdc.mysql;
 
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -47,18 +47,22 @@ final class Replays {
 
     /** The group is null if this session has not seen it. */
     void replay(@Nullable Group seen, KnownTables.Prepared where, Consumer<Event> content) {
-        Group whole = seen != null ? seen : fromServer(where, (event, index) -> {});
-        ObjLongConsumer<Event> counted = (event, index) -> {
+        Group known = seen != null ? seen : fromServer(where, start -> new Group(start, 0), (event, index) -> {});
+        while (known.missesSavepoints()) {
+            known = readAgain(known, where, (event, index) -> {});
+        }
+        Group whole = known;
+        readAgain(whole, where, (event, index) -> {
             if (!whole.isUndone(index) || event.kind() == Event.Kind.TABLE_MAP) {
                 content.accept(event);
             }
-        };
-        if (whole.kept().isPresent()) {
-            Iterator<Event> events = whole.kept().get().iterator();
-            read(new Group(whole.start(), 0), events::next, counted);
-        } else {
-            fromServer(where, counted);
-        }
+        });
+    }
+
+    private Group readAgain(Group seen, KnownTables.Prepared where, ObjLongConsumer<Event> content) {
+        return seen.kept()
+                .map(events -> read(seen.again(), events.iterator()::next, content))
+                .orElseGet(() -> fromServer(where, start -> seen.again(), content));
     }
 
     /** Any thread may call it. */
@@ -66,7 +70,8 @@ final class Replays {
         Optional.ofNullable(second).ifPresent(EventStream::abort);
     }
 
-    private Group fromServer(KnownTables.Prepared where, ObjLongConsumer<Event> content) {
+    private Group fromServer(
+            KnownTables.Prepared where, Function<GroupStart, Group> groups, ObjLongConsumer<Event> content) {
         try (EventStream stream = EventStream.after(server, server.parse(where.before()))) {
             second = stream;
             Supplier<Event> events = () -> Stream.generate(() -> stream.next(PATIENCE))
@@ -79,7 +84,7 @@ final class Replays {
                     .filter(found -> found.gtid().toString().equals(where.gtid()))
                     .findFirst()
                     .orElseThrow();
-            return read(new Group(start, 0), events, content);
+            return read(groups.apply(start), events, content);
         } catch (ServerRefusal refusal) {
             throw refusal.code() == ServerRefusal.CANNOT_SEND_LOG
                     ? Gaps.of("The server has purged the log that holds the rows of transaction " + where.gtid())

@@ -6,24 +6,36 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 
 /** Selects some columns of a table, and packs the rows of the result. Strings come in their own bytes, as in the binary log. */
 final class RowQuery {
     private final String select;
     private final StreamCells.Reader[] readers;
     private final RowBuilder builder;
+    private final KeyLiterals.Recorder keys;
     private final Wire value = new Wire(new byte[0]);
 
     /** The columns are those of the schema, as the server declares them. */
-    RowQuery(TableSchema schema, List<ColumnSpec> columns, Charsets charsets) {
-        this.select = columns.stream()
-                .map(RowQuery::expression)
-                .collect(Collectors.joining(", ", "select ", " from " + Literals.name(schema.table())));
-        this.readers =
-                columns.stream().map(column -> reader(column.type(), charsets)).toArray(StreamCells.Reader[]::new);
+    RowQuery(TableSchema schema, List<ColumnSpec> columns, Charsets charsets, KeyLiterals.Recorder keys) {
+        List<String> expressions = new ArrayList<>();
+        List<StreamCells.Reader> all = new ArrayList<>();
+        for (int index = 0; index < columns.size(); index++) {
+            ColumnSpec column = columns.get(index);
+            int place = index;
+            StreamCells.Reader reader = reader(column.type(), charsets);
+            if (keys.wants(place) && column.type().hasLabels()) {
+                expressions.add("cast(" + Literals.name(column.name()) + " as unsigned)");
+                all.add((in, row) -> keys.number(place, in.text(in.remaining())));
+            }
+            expressions.add(expression(column));
+            all.add(keys.wants(place) && !column.type().hasLabels() ? keys.ofText(place, reader) : reader);
+        }
+        this.select = "select " + String.join(", ", expressions) + " from " + Literals.name(schema.table());
+        this.readers = all.toArray(StreamCells.Reader[]::new);
+        this.keys = keys;
         this.builder = new RowBuilder(schema);
     }
 
@@ -59,7 +71,7 @@ final class RowQuery {
                 reader.add(row.slice(length, value), builder);
             }
         }
-        return builder.build();
+        return keys.record(builder.build());
     }
 
     /** The server prints a FLOAT with six digits, and a DOUBLE(M,D) rounded. */

@@ -25,23 +25,30 @@ final class RowWriter {
             TableName table,
             long version,
             boolean isPrivate,
-            @Nullable RowsDecoder decoder) {}
+            @Nullable RowsDecoder decoder,
+            int[] references) {}
 
     private final TableTracker tracker;
     private final Transactions.Watcher watcher;
-    private final Flavor flavor;
+    private final Server server;
+    private final KeyLiterals keys;
+    private final TextReferences references;
+    private final StatementDeletes deletes = new StatementDeletes();
     private final Charsets charsets;
     private final Map<Long, Mapped> maps = new HashMap<>();
 
-    RowWriter(TableTracker tracker, Flavor flavor, Charsets charsets, Transactions.Watcher watcher) {
+    RowWriter(TableTracker tracker, Server server, Charsets charsets, KeyLiterals keys, Transactions.Watcher watcher) {
         this.watcher = watcher;
         this.tracker = tracker;
-        this.flavor = flavor;
+        this.server = server;
+        this.keys = keys;
+        this.references = new TextReferences(server);
         this.charsets = charsets;
     }
 
     /** Between transactions. */
     void tidy() {
+        deletes.endStatement();
         if (maps.size() > MOST_MAPS) {
             maps.clear();
         }
@@ -59,7 +66,15 @@ final class RowWriter {
                             && !tracker.cascades().isParent(table)
                     ? null
                     : decoder(table, body, out);
-            maps.put(id, new Mapped(body, table, tracker.version(), tracker.isPrivate(table), decoder));
+            maps.put(
+                    id,
+                    new Mapped(
+                            body,
+                            table,
+                            tracker.version(),
+                            tracker.isPrivate(table),
+                            decoder,
+                            TextReferences.columnsOf(tracker.known().of(table).spec())));
         }
     }
 
@@ -69,33 +84,97 @@ final class RowWriter {
         // The server ends some statements with an event of no rows, for a table id that it never gives out.
         if (mapped == null && event.body().remaining() > 14) {
             throw new WakelineException("The binary log has rows with no table map before them");
-        } else if (mapped == null || mapped.decoder() == null) {
-            return;
+        } else if (mapped != null && mapped.decoder() != null) {
+            begin.run();
+            mapped.decoder().decode(event, new EventChanges(event, mapped, transaction, out));
         }
-        begin.run();
-        boolean isAwaited = watcher.changes(mapped.table(), transaction);
-        boolean isWritten = isAwaited || !mapped.isPrivate();
-        boolean cascades = tracker.cascades().isParent(mapped.table()) && RowsDecoder.mayCascade(event);
-        mapped.decoder().decode(event, new RowsDecoder.Changes() {
-            @Override
-            public void lacksColumns() {
-                tracker.doubt(
-                        mapped.table(),
-                        "a session has logged only some of its columns. Let no session set its own binlog_row_image",
-                        out);
-            }
+        if (RowsDecoder.endsStatement(event)) {
+            deletes.endStatement();
+        }
+    }
 
-            @Override
-            public void add(@Nullable Row before, @Nullable Row after) {
-                if (isWritten) {
-                    write(before, after, out);
+    /** Writes the changes of one event, and what cascades from them. */
+    private final class EventChanges implements RowsDecoder.Changes {
+        private final TableName table;
+        private final int[] textColumns;
+        private final long transaction;
+        private final ChangeWriter out;
+        private final boolean isWritten;
+        private final boolean checksKeys;
+        private final boolean isParent;
+        private final boolean hasLoggedCascades;
+
+        EventChanges(Event event, Mapped mapped, long transaction, ChangeWriter out) {
+            this.table = mapped.table();
+            this.textColumns = tracker.known().of(table).trusted() ? mapped.references() : new int[0];
+            this.transaction = transaction;
+            this.out = out;
+            this.isWritten = watcher.changes(table, transaction) || !mapped.isPrivate();
+            this.checksKeys = RowsDecoder.mayCascade(event);
+            this.isParent = checksKeys && tracker.cascades().isParent(table);
+            this.hasLoggedCascades = RowsDecoder.hasLoggedCascades(event);
+            if (event.kind() != Event.Kind.DELETES) {
+                deletes.written(table);
+            }
+        }
+
+        @Override
+        public void lacksColumns() {
+            tracker.doubt(
+                    table,
+                    "a session has logged only some of its columns. Let no session set its own binlog_row_image",
+                    out);
+        }
+
+        @Override
+        public void add(@Nullable Row before, @Nullable Row after) {
+            if (after == null && checksKeys && isGone(requireNonNull(before))) {
+                return;
+            } else if (isWritten) {
+                write(before, after, out);
+            }
+            if (after != null && !TextReferences.areAscii(after, textColumns)) {
+                tracker.holds(table, TextReferences.Held.ANY_TEXT);
+            }
+            if (isParent && before != null && tracker.cascades().isSetOffBy(before, after)) {
+                if (after == null) {
+                    deletes.add(before, tracker.cascades());
                 }
-                if (cascades && before != null && tracker.cascades().isSetOffBy(before, after)) {
-                    watcher.cascades(mapped.table(), transaction);
-                    out.cascade(before, after);
+                if (!hasLoggedCascades) {
+                    cascade(before, after);
                 }
             }
-        });
+        }
+
+        private boolean isGone(Row row) {
+            StatementDeletes.Verdict verdict = deletes.of(row, tracker.cascades());
+            if (verdict == StatementDeletes.Verdict.UNKNOWN
+                    && tracker.known().of(table).trusted()) {
+                tracker.doubt(table, "one statement has deleted rows of it, and of a table that cascades to it", out);
+            }
+            return verdict == StatementDeletes.Verdict.CASCADED_ALREADY;
+        }
+
+        private void cascade(Row before, @Nullable Row after) {
+            watcher.cascades(table, transaction);
+            if (server.logsCascades()) {
+                // It is from before an upgrade, or from an older primary. No consumer of this server expects a notice.
+                tracker.doubtCascades(table, out);
+                return;
+            }
+            for (CascadeGraph.Edge edge : tracker.cascades().byText(table)) {
+                KnownTables.Known child = tracker.known().of(edge.child());
+                if (child.trusted() && !references.canBeRepeated(child, edge.cascade(), before)) {
+                    tracker.doubt(
+                            edge.child(),
+                            "its foreign key " + edge.cascade().name()
+                                    + " has cascaded by texts that only the server can compare",
+                            out);
+                    tracker.doubtCascades(edge.child(), out);
+                }
+            }
+            out.cascade(before, after);
+        }
     }
 
     private static void write(@Nullable Row before, @Nullable Row after, ChangeWriter out) {
@@ -119,7 +198,7 @@ final class RowWriter {
             return null;
         }
         if (known.trusted() && fits(map, known.spec())) {
-            return new RowsDecoder(map, known.spec(), charsets);
+            return new RowsDecoder(map, known.spec(), charsets, keys.recorderOf(known.spec()));
         } else if (known.trusted()) {
             tracker.doubt(table, "the binary log describes it in a way that no statement explains", out);
         }
@@ -133,7 +212,7 @@ final class RowWriter {
             tracker.doubtCascades(table, out);
             return null;
         }
-        return new RowsDecoder(map, guess(map, known.spec()), charsets);
+        return new RowsDecoder(map, guess(map, known.spec()), charsets, KeyLiterals.Recorder.NONE);
     }
 
     /** A map from before the server had full metadata has no names, and is read by the definition alone. */
@@ -149,7 +228,7 @@ final class RowWriter {
 
     /** The changes of a stale table are still delivered. A column that looks as it did keeps its id, and any other is in doubt. */
     private TableSpec guess(TableMap map, TableSpec last) {
-        TableSpec seen = map.describe(flavor, charsets::ofCollation);
+        TableSpec seen = map.describe(server.flavor(), charsets::ofCollation);
         List<ColumnSpec> columns = new ArrayList<>();
         for (ColumnSpec column : seen.columns()) {
             WireColumn stored = map.columns().get(columns.size());

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** Decodes the row events that follow one table map. */
 final class RowsDecoder {
     private static final int PARTIAL_JSON = 39;
+    private static final int ENDS_STATEMENT = 1;
     private static final int NO_FOREIGN_KEY_CHECKS = 2;
+    private static final int CASCADES_ARE_LOGGED = 16;
 
     /** Takes each change. An insert has no old row, and a delete no new one. */
     interface Changes {
@@ -25,6 +27,7 @@ final class RowsDecoder {
     private final WireColumn[] columns;
     private final StreamCells.Reader[] readers;
     private final RowBuilder builder;
+    private final KeyLiterals.Recorder keys;
     private final int jsonColumns;
     private final int[] widths;
     private final Wire value = new Wire(new byte[0]);
@@ -32,16 +35,19 @@ final class RowsDecoder {
     /** The old row's JSON values, to which a new row may have only the differences. */
     private final @Nullable Wire[] oldJson;
 
-    RowsDecoder(TableMap map, TableSpec table, Charsets charsets) {
+    RowsDecoder(TableMap map, TableSpec table, Charsets charsets, KeyLiterals.Recorder keys) {
+        this.keys = keys;
         this.schema = table.schema();
         this.columns = map.columns().toArray(WireColumn[]::new);
         this.builder = new RowBuilder(schema);
         this.readers = IntStream.range(0, table.columns().size())
-                .mapToObj(index -> StreamCells.of(
-                        columns[index],
-                        table.columns().get(index).type(),
-                        columns[index].hasLabels() ? map.labels(index) : List.of(),
-                        charsets))
+                .mapToObj(index -> recorded(
+                        index,
+                        StreamCells.of(
+                                columns[index],
+                                table.columns().get(index).type(),
+                                columns[index].hasLabels() ? map.labels(index) : List.of(),
+                                charsets)))
                 .toArray(StreamCells.Reader[]::new);
         this.jsonColumns = (int) map.columns().stream()
                 .filter(column -> column.code() == WireColumn.JSON)
@@ -56,9 +62,38 @@ final class RowsDecoder {
 
     /** With foreign keys turned off, a session sets no cascade off. */
     static boolean mayCascade(Event event) {
+        return event.kind() != Event.Kind.INSERTS && !has(event, NO_FOREIGN_KEY_CHECKS);
+    }
+
+    /** Whether the server has logged the rows that this event's cascades change, as MySQL does from version 9.6 on. */
+    static boolean hasLoggedCascades(Event event) {
+        return has(event, CASCADES_ARE_LOGGED);
+    }
+
+    static boolean endsStatement(Event event) {
+        return has(event, ENDS_STATEMENT);
+    }
+
+    private static boolean has(Event event, int flag) {
         Wire in = event.body();
         in.skip(6);
-        return event.kind() != Event.Kind.INSERTS && (in.u16() & NO_FOREIGN_KEY_CHECKS) == 0;
+        return (in.u16() & flag) != 0;
+    }
+
+    private StreamCells.Reader recorded(int index, StreamCells.Reader reader) {
+        if (!keys.wants(index)) {
+            return reader;
+        }
+        return !columns[index].hasLabels()
+                ? keys.ofText(index, reader)
+                : (in, row) -> {
+                    int start = in.skip(0);
+                    keys.number(
+                            index,
+                            Long.toUnsignedString(
+                                    new Wire(in.array(), start, start + in.remaining()).little(in.remaining())));
+                    reader.add(in, row);
+                };
     }
 
     TableSchema schema() {
@@ -102,7 +137,7 @@ final class RowsDecoder {
                 builder.addNull();
             }
         }
-        return builder.build();
+        return keys.record(builder.build());
     }
 
     private int lengthOf(int column, Wire in) {
@@ -132,7 +167,7 @@ final class RowsDecoder {
                 readers[index].add(cell, builder);
             }
         }
-        return builder.build();
+        return keys.record(builder.build());
     }
 
     private void addPatched(@Nullable Wire old, Wire diffs) {

@@ -16,7 +16,8 @@ import java.util.stream.Stream;
 final class Server implements AutoCloseable {
     private static final String VARIABLES =
             "show global variables where variable_name in ('version', 'read_only', 'log_bin', 'binlog_format', 'binlog_row_image',"
-                    + " 'binlog_row_metadata', 'gtid_mode', 'log_slave_updates', 'log_replica_updates', 'lower_case_table_names', 'server_id', 'server_uuid')";
+                    + " 'binlog_row_metadata', 'gtid_mode', 'log_slave_updates', 'log_replica_updates', 'lower_case_table_names', 'server_id', 'server_uuid',"
+                    + " 'innodb_read_only', 'innodb_native_foreign_keys', 'binlog_storage_engine', 'basedir')";
 
     /** Where its log ends, and the databases that it logs or leaves out. */
     record Status(long place, List<String> logged, List<String> ignored) {}
@@ -47,7 +48,7 @@ final class Server implements AutoCloseable {
             try {
                 link = new Link(settings, host);
                 Server server = new Server(settings, link);
-                if (hosts.size() == 1 || server.variable("read_only").equals("OFF")) {
+                if (hosts.size() == 1 || !server.isReadOnly()) {
                     link = null;
                     return server;
                 }
@@ -86,6 +87,35 @@ final class Server implements AutoCloseable {
         return !variable("lower_case_table_names").equals("0");
     }
 
+    /** From version 9.6 on, MySQL logs the rows that its foreign keys change, unless it is told to leave those to InnoDB. */
+    boolean logsCascades() {
+        return variable("innodb_native_foreign_keys").equals("OFF");
+    }
+
+    /** Whether consumers need do nothing about cascades. */
+    boolean acceptsCascades() {
+        return settings.consumersCascade() || logsCascades();
+    }
+
+    /** Amazon RDS deletes a binary log at once by default, whatever the server's own setting says. */
+    Optional<String> retentionAdvice() {
+        if (!variable("basedir").startsWith("/rdsdbbin")) {
+            return Optional.empty();
+        }
+        String remedy =
+                ". Run, with more hours than your longest outage: CALL mysql.rds_set_configuration('binlog retention hours', 72)";
+        try {
+            return link.rows(
+                                    "select 1 from mysql.rds_configuration where name = 'binlog retention hours' and value > 0")
+                            .isEmpty()
+                    ? Optional.of(
+                            "This RDS server keeps no binary log, so any pause of the logger leaves a gap" + remedy)
+                    : Optional.empty();
+        } catch (ServerRefusal denied) {
+            return Optional.of("RDS keeps no binary log by default, and this user may not read that setting" + remedy);
+        }
+    }
+
     /** What tells it from the other servers of its replication. */
     String id() {
         return variable(mariaDb ? "server_id" : "server_uuid");
@@ -117,7 +147,7 @@ final class Server implements AutoCloseable {
     /** Each setting and privilege that capture lacks. */
     List<Problem> problems() {
         readVariables();
-        if (settings.address().hosts().size() > 1 && !variable("read_only").equals("OFF")) {
+        if (settings.address().hosts().size() > 1 && isReadOnly()) {
             throw new RetryableException(
                     "The source " + link.host() + " has become read-only, so another host is looked for.");
         }
@@ -125,6 +155,11 @@ final class Server implements AutoCloseable {
         if (!variable("log_bin").equals("ON")) {
             problems.add(
                     Problem.of("The server keeps no binary log. Put log_bin into its configuration, and restart it"));
+        }
+        if (!variable("binlog_storage_engine").isEmpty()) {
+            problems.add(
+                    Problem.of(
+                            "The server keeps its binary log in a storage engine, where Wakeline cannot read it. Take binlog_storage_engine out of its configuration, and restart it"));
         }
         String set = mariaDb ? "SET GLOBAL " : "SET PERSIST ";
         for (List<String> needed : List.of(
@@ -150,7 +185,7 @@ final class Server implements AutoCloseable {
                     set + "gtid_mode = ON_PERMISSIVE",
                     set + "gtid_mode = ON"));
         }
-        if (variable("read_only").equals("ON")
+        if (isReadOnly()
                 && List.of(variable("log_slave_updates"), variable("log_replica_updates"))
                         .contains("OFF")) {
             problems.add(
@@ -180,6 +215,12 @@ final class Server implements AutoCloseable {
     @Override
     public void close() {
         link.close();
+    }
+
+    /** MariaDB 12 has several kinds of read_only, and Aurora's readers have only InnoDB's. */
+    private boolean isReadOnly() {
+        return !variable("read_only").equals("OFF")
+                || variable("innodb_read_only").equals("ON");
     }
 
     private void readVariables() {

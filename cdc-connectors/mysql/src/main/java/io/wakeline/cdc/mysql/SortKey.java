@@ -7,6 +7,7 @@ import com.google.common.collect.Streams;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.KeyOrder;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -16,16 +17,33 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A table's primary key as the order of its chunks. Only numbers are compared here; for anything else the server is asked. */
-record SortKey(List<ColumnSpec> columns, KeyOrder order) {
+record SortKey(List<ColumnSpec> columns, KeyOrder order, KeyLiterals stored) {
     private static final int KEYS_PER_QUESTION = 500;
 
-    static SortKey of(TableSpec table) {
+    static SortKey of(TableSpec table, KeyLiterals stored) {
         List<ColumnSpec> columns =
                 table.key().stream().map(name -> table.find(name).orElseThrow()).toList();
         String rules = columns.stream()
                 .map(column -> column.collation() + column.type().labels())
                 .collect(Collectors.joining(" "));
-        return new SortKey(columns, KeyOrder.of(table.schema(), table.key(), rules));
+        return new SortKey(columns, KeyOrder.of(table.schema(), table.key(), rules), stored);
+    }
+
+    /** Whether it can say where a key lies in the server's order. */
+    boolean canPlace(Row key) {
+        return IntStream.range(0, columns.size())
+                .allMatch(index ->
+                        KeyLiterals.isExact(columns.get(index), key.cell(index).asText())
+                                || stored.of(key, index).isPresent());
+    }
+
+    /** The same, once it has looked for the key's row by its text, as it has to for a cursor from before a restart. */
+    boolean findPlace(Row key, TableSpec table, Link link, Charsets charsets) {
+        if (!canPlace(key)) {
+            new RowQuery(table.schema(), table.columns(), charsets, stored.recorderOf(table))
+                    .run(link, " where " + equalTo(key), row -> true);
+        }
+        return canPlace(key);
     }
 
     String orderBy() {
@@ -77,12 +95,35 @@ record SortKey(List<ColumnSpec> columns, KeyOrder order) {
 
     private String tuple(Row key) {
         return IntStream.range(0, columns.size())
-                .mapToObj(index -> literal(columns.get(index), key.cell(index)))
+                .mapToObj(index -> literal(key, index))
                 .collect(Collectors.joining(", ", "(", ")"));
     }
 
     private String test(Row key, int index, String operator) {
-        return Literals.name(columns.get(index).name()) + operator + literal(columns.get(index), key.cell(index));
+        return Literals.name(columns.get(index).name()) + operator + literal(key, index);
+    }
+
+    private String literal(Row key, int index) {
+        ColumnSpec column = columns.get(index);
+        Cell cell = key.cell(index);
+        if (!column.type().holdsText() || KeyLiterals.isExact(column, cell.asText())) {
+            return literal(column, cell);
+        }
+        return stored.of(key, index)
+                .map(literal -> column.type().hasLabels() ? literal : collated(literal, column))
+                .orElseGet(() -> column.type().hasLabels() ? Literals.text(cell.asText()) : literal(column, cell));
+    }
+
+    private static String collated(String value, ColumnSpec column) {
+        return "convert(" + value + " using " + Literals.name(column.type().charset()) + ") collate "
+                + Literals.name(column.collation());
+    }
+
+    /** The cell's own bytes, since a column of UTF-8 can hold halves of surrogate pairs that no Java string gives back. */
+    private static String text(Cell cell) {
+        ByteWriter bytes = new ByteWriter();
+        cell.writeBytes(bytes);
+        return "_utf8mb4 " + Literals.bytes(bytes.toByteArray());
     }
 
     /** It compares as the column does, with the column or with another such literal. Labels sort by their numbers. */
@@ -116,8 +157,7 @@ record SortKey(List<ColumnSpec> columns, KeyOrder order) {
             case "uuid", "inet4", "inet6" -> "cast('" + text + "' as " + type.name() + ")";
             default ->
                 type.holdsText()
-                        ? "convert(" + Literals.text(text) + " using " + Literals.name(type.charset()) + ") collate "
-                                + Literals.name(column.collation())
+                        ? collated(text(cell), column)
                         : cell.kind() == ValueKind.BYTES ? Literals.bytes(cell.asBytes()) : text;
         };
     }

@@ -40,7 +40,7 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
         Map<TableName, CatalogReader.Listed> listed = catalog.list(
                 catalog.names().stream().filter(wanted).filter(this::isMeant).toList());
         Map<TableName, TableSpec> tables = new TreeMap<>(
-                Maps.transformValues(catalog.describe(listed, server.settings().consumersCascade()), known::identify));
+                Maps.transformValues(catalog.describe(listed, server.acceptsCascades()), known::identify));
         Set<TableName> uncaptured = tables.values().stream()
                 .flatMap(table -> table.cascades().stream())
                 .map(Cascade::parent)
@@ -56,7 +56,7 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
         Map<TableName, TableName> origins = new HashMap<>();
         tables.forEach((name, table) -> {
             List<Problem> problems = problems(table, requireNonNull(listed.get(name)), status);
-            for (Cascade cascade : table.cascades()) {
+            for (Cascade cascade : server.logsCascades() ? List.<Cascade>of() : table.cascades()) {
                 TableSpec parent = parents.get(cascade.parent());
                 String subject =
                         "The foreign key " + cascade.name() + " of " + name + " cascades from " + cascade.parent();

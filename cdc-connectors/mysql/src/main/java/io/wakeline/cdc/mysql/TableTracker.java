@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * result against the catalog whenever the stream has caught up with a survey. Anything else makes that table stale.
  */
 final class TableTracker {
+    static final String DIFFERS_FROM_CATALOG = "its definition in information_schema differs from the binlog's";
+
     private static final int MOST_ORIGINS = 8;
 
     /** What a survey found, to be compared once the stream has reached its place. */
@@ -80,7 +82,13 @@ final class TableTracker {
 
     /** Takes the catalog's word for a table, at the point of the stream where it was read or, given the GTIDs of that moment, before. */
     void trust(TableSpec spec, String readAfter) {
-        put(new Known(spec, true, readAfter, known.of(spec.name()).origins()));
+        Known before = known.of(spec.name());
+        put(new Known(spec, true, readAfter, before.origins(), before.references()));
+    }
+
+    /** Records what the foreign keys of a table's rows hold. It changes no definition. */
+    void holds(TableName table, TextReferences.Held references) {
+        known.put(known.of(table).holding(references));
     }
 
     /** Takes over a table that Debezium's connector has logged, if it still has that shape. */
@@ -178,12 +186,7 @@ final class TableTracker {
                 continue;
             }
             if (found == null || !found.hasRowsOf(table.spec())) {
-                doubt(
-                        name,
-                        found == null
-                                ? "it was dropped or renamed"
-                                : "the catalog has it otherwise than the binary log",
-                        out);
+                doubt(name, found == null ? "it was dropped or renamed" : DIFFERS_FROM_CATALOG, out);
             } else {
                 TableSpec exact = found.succeeding(table.spec());
                 if (!exact.schema().equals(table.spec().schema())) {
@@ -196,7 +199,7 @@ final class TableTracker {
 
     /** The action begins the transaction, if a change is to be written. */
     void apply(Query query, Gtid gtid, Runnable begin, ChangeWriter out) {
-        Statements.apply(query, new Effects(gtid, begin, out));
+        Statements.apply(query.of(server.flavor()), new Effects(gtid, begin, out));
     }
 
     private void put(Known table) {
@@ -300,7 +303,8 @@ final class TableTracker {
                         target.spec(),
                         false,
                         "",
-                        origins.subList(Math.max(0, origins.size() - MOST_ORIGINS), origins.size())));
+                        origins.subList(Math.max(0, origins.size() - MOST_ORIGINS), origins.size()),
+                        TextReferences.Held.UNREAD));
             }
         }
 

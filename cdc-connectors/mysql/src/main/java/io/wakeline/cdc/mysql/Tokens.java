@@ -6,6 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A statement as the server's lexer splits it, and a place in it. Comments are gone, but for those that the server runs. */
@@ -36,6 +38,9 @@ final class Tokens {
     }
 
     private static final Token END = new Token(Kind.END, "");
+
+    /** Fewer digits are the start of the comment's content. */
+    private static final Pattern VERSION = Pattern.compile("\\d{5,6}");
 
     private final Query query;
     private final String sql;
@@ -152,13 +157,12 @@ final class Tokens {
         while (at < sql.length()) {
             if (sql.charAt(at) <= ' ') {
                 at++;
-            } else if (sql.startsWith("/*!", at) || sql.startsWith("/*M!", at)) {
+            } else if (sql.startsWith("/*!", at) || (query.runsMariaDbComments() && sql.startsWith("/*M!", at))) {
                 // The server has made a plain comment of one whose version was too late for it.
                 inRunComment = true;
                 at = sql.indexOf('!', at) + 1;
-                while (at < sql.length() && Character.isDigit(sql.charAt(at))) {
-                    at++;
-                }
+                Matcher version = VERSION.matcher(sql).region(at, sql.length());
+                at = version.lookingAt() ? version.end() : at;
             } else if (inRunComment && sql.startsWith("*/", at)) {
                 inRunComment = false;
                 at += 2;

@@ -45,11 +45,17 @@ final class Transactions implements AutoCloseable {
     private Deadline nextAdvance = Deadline.after(ADVANCE_INTERVAL);
     private long place;
 
-    Transactions(Server server, TableTracker tracker, Progress progress, Charsets charsets, Watcher watcher) {
+    Transactions(
+            Server server,
+            TableTracker tracker,
+            Progress progress,
+            Charsets charsets,
+            KeyLiterals keys,
+            Watcher watcher) {
         this.tracker = tracker;
         this.progress = progress;
         this.charsets = charsets;
-        this.rows = new RowWriter(tracker, server.flavor(), charsets, watcher);
+        this.rows = new RowWriter(tracker, server, charsets, keys, watcher);
         this.replays = new Replays(server, charsets);
         this.watcher = watcher;
         this.gate = new VisibilityGate(server);

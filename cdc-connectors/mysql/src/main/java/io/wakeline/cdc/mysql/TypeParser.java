@@ -1,7 +1,10 @@
 package io.wakeline.cdc.mysql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.base.CharMatcher;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 
@@ -25,6 +28,18 @@ final class TypeParser {
 
     private TypeParser() {}
 
+    /** The server prints a label in hexadecimal digits if it is not text that its catalog can hold. */
+    private static String label(Tokens tokens) {
+        if (!tokens.accept("x")) {
+            return CharMatcher.is(' ').trimTrailingFrom(tokens.take(Tokens.Kind.STRING));
+        }
+        String digits = tokens.take(Tokens.Kind.STRING);
+        if (!digits.matches("\\p{XDigit}*") || digits.length() % 2 != 0) {
+            throw Tokens.notUnderstood();
+        }
+        return new String(HexFormat.of().parseHex(digits), UTF_8);
+    }
+
     /** It has no character set yet. A name that is not known stays as it is. */
     static DataType read(Tokens tokens) {
         String word = tokens.word();
@@ -38,7 +53,7 @@ final class TypeParser {
         if (tokens.accept("(")) {
             do {
                 if (name.equals("enum") || name.equals("set")) {
-                    labels.add(CharMatcher.is(' ').trimTrailingFrom(tokens.take(Tokens.Kind.STRING)));
+                    labels.add(label(tokens));
                 } else {
                     numbers.add(tokens.number());
                 }

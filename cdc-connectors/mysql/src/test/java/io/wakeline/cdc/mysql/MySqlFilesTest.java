@@ -123,17 +123,18 @@ class MySqlFilesTest {
 
     /** The other decoder has no partial JSON. */
     private void readRows(Event event, TableMap map) {
-        new RowsDecoder(map, definition(map), charsets).decode(event, new RowsDecoder.Changes() {
-            @Override
-            public void lacksColumns() {}
+        new RowsDecoder(map, definition(map), charsets, KeyLiterals.Recorder.NONE)
+                .decode(event, new RowsDecoder.Changes() {
+                    @Override
+                    public void lacksColumns() {}
 
-            @Override
-            public void add(Row before, Row after) {
-                if (event.type() != 39) {
-                    Stream.of(before, after).filter(Objects::nonNull).forEach(rows::add);
-                }
-            }
-        });
+                    @Override
+                    public void add(Row before, Row after) {
+                        if (event.type() != 39) {
+                            Stream.of(before, after).filter(Objects::nonNull).forEach(rows::add);
+                        }
+                    }
+                });
     }
 
     /** Without full metadata, strings are taken for bytes, and labels are their own numbers. */

@@ -10,15 +10,22 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The system's MariaDB server, on loopback and a temporary directory. It stops with the JVM at the latest. */
+/** The system's MariaDB server, or a MySQL server, on loopback and a temporary directory. It stops with the JVM at the latest. */
 public final class TestMariaDb implements AutoCloseable {
     private static final String SERVER = "/usr/sbin/mariadbd";
-    private static final String USER = "--user=" + System.getProperty("user.name");
+    static final String USER = "--user=" + System.getProperty("user.name");
     private static final AtomicInteger DATABASES = new AtomicInteger();
+    private static final Map<String, TestMariaDb> SHARED_MYSQL = new HashMap<>();
     private static TestMariaDb shared;
+
+    /** The program, and the options that only its kind has. */
+    private final List<String> program;
 
     private final int port = Programs.freePort();
     private final Path home;
@@ -26,27 +33,56 @@ public final class TestMariaDb implements AutoCloseable {
 
     /** Skips the test if the server is not installed. The options come after its own, and so override them. */
     public TestMariaDb(String... options) {
-        Programs.require(
-                "mariadb-server-core with mariadb-client-core",
-                "test -x " + SERVER + " -a -x /usr/bin/my_print_defaults");
+        this(Optional.empty(), options);
+    }
+
+    private TestMariaDb(Optional<String> mySql, String... options) {
         try {
+            if (mySql.isEmpty()) {
+                Programs.require(
+                        "mariadb-server-core with mariadb-client-core",
+                        "test -x " + SERVER + " -a -x /usr/bin/my_print_defaults");
+            }
             home = Files.createTempDirectory("wakeline-mariadb");
+            Path data = home.resolve("data");
+            Programs.start(
+                            home,
+                            mySql.isPresent()
+                                    ? List.of(
+                                            "cp",
+                                            "-R",
+                                            MySqlPrograms.emptyData(mySql.get()).toString(),
+                                            data.toString())
+                                    : List.of(
+                                            "mariadb-install-db",
+                                            "--no-defaults",
+                                            "--datadir=" + data,
+                                            USER,
+                                            "--auth-root-authentication-method=normal",
+                                            "--skip-test-db",
+                                            "--force"))
+                    .succeed();
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
-        Programs.start(
-                        home,
-                        List.of(
-                                "mariadb-install-db",
-                                "--no-defaults",
-                                "--datadir=" + home.resolve("data"),
-                                USER,
-                                "--auth-root-authentication-method=normal",
-                                "--skip-test-db",
-                                "--force"))
-                .succeed();
+        program = mySql.map(found -> List.of(
+                        found, "--no-defaults", "--mysqlx=OFF", "--gtid-mode=ON", "--enforce-gtid-consistency=ON"))
+                .orElse(List.of(SERVER, "--no-defaults"));
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
         start(options);
+    }
+
+    /** Skips the test if there is no MySQL of this version, such as 8.4. */
+    public static TestMariaDb mySql(String version, String... options) {
+        return new TestMariaDb(Optional.of(MySqlPrograms.server(version)), options);
+    }
+
+    public static synchronized TestMariaDb sharedMySql(String version) {
+        return SHARED_MYSQL.computeIfAbsent(version, unused -> mySql(version, "--default-time-zone=+05:45"));
+    }
+
+    public boolean isMariaDb() {
+        return program.contains(SERVER);
     }
 
     /** Its clock is not in UTC, nor in any JVM's usual zone. */
@@ -57,9 +93,8 @@ public final class TestMariaDb implements AutoCloseable {
 
     /** Again, after a {@link #kill}. */
     public void start(String... options) {
-        List<String> command = new ArrayList<>(List.of(
-                SERVER,
-                "--no-defaults",
+        List<String> command = new ArrayList<>(program);
+        command.addAll(List.of(
                 "--datadir=" + home.resolve("data"),
                 USER,
                 "--bind-address=127.0.0.1",
@@ -73,7 +108,7 @@ public final class TestMariaDb implements AutoCloseable {
                 "--character-set-server=utf8mb4"));
         command.addAll(List.of(options));
         server = Programs.start(home, command);
-        await().atMost(Duration.ofMinutes(1))
+        await().atMost(Duration.ofMinutes(3))
                 .ignoreExceptions()
                 .until(() -> !Queries.rows(url(""), "select 1").isEmpty());
     }

@@ -21,9 +21,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -243,6 +246,24 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
                 && samePlace
                 && due.bounds().equals(bounds())
                 && now.equals(Optional.of(admission));
+    }
+
+    /** Fails the chunk unless its rows lie after the cursor. Otherwise the load would repeat rows, and might never end. */
+    void requireAdvance(ChunkReader reader) {
+        KeyOrder order = finished && obstacle == null && !rows.isEmpty() ? order().orElse(null) : null;
+        Row cursor = after().orElse(null);
+        if (order == null || cursor == null) {
+            return;
+        }
+        Set<Row> ends = Stream.of(rows.get(0), rows.get(rows.size() - 1))
+                .flatMap(row -> order.keyOf(row).stream())
+                .collect(Collectors.toSet());
+        if (ends.contains(cursor)
+                || !ChunkPatch.atOrBefore(reader, order, ends, cursor)
+                        .orElse(Set.of())
+                        .isEmpty()) {
+            fail("cannot be loaded: the source has answered with rows that the load had passed already.");
+        }
     }
 
     /** The chunk as it is at its marker. Empty if it has to be read again. */

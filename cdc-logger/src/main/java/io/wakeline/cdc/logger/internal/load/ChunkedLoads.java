@@ -132,6 +132,9 @@ final class ChunkedLoads implements AutoCloseable {
         List<ChunkBuffer> chunks = List.copyOf(arrived.chunks().values());
         try {
             for (ChunkBuffer chunk : chunks) {
+                if (marked) {
+                    chunk.requireAdvance(reader);
+                }
                 schedule.read(chunk);
                 if (marked) {
                     write(chunk, time, chunks.size() == 1 ? this::readAhead : () -> {});

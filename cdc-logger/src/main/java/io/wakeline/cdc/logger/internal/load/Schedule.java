@@ -32,6 +32,9 @@ public final class Schedule {
     /** A target needs room for a second copy of each table that is loading, and gets none of them until it has all of it. */
     private static final int LARGE_AT_ONCE = 2;
 
+    /** A load that has been held up for so long no longer counts among those. */
+    private static final Duration STUCK_AFTER = Duration.ofSeconds(5);
+
     private static final int WAITING_IN_STATUS = 20;
     private static final Duration LONGEST_RETRY = Duration.ofSeconds(1);
     private static final Duration AFTER_FAILURE = Duration.ofMinutes(1);
@@ -43,6 +46,7 @@ public final class Schedule {
         final Backoff retries = new Backoff();
         final Stopwatch begun = Stopwatch.createUnstarted();
         Deadline retry = Deadline.now();
+        Deadline stuck = Deadline.never();
         String obstacle = "";
         long rowSize = 1;
         boolean large;
@@ -122,7 +126,12 @@ public final class Schedule {
     }
 
     boolean hasRoomFor(TableName table) {
-        return running.contains(table) || running.size() < LARGE_AT_ONCE;
+        return running.contains(table)
+                || running.stream()
+                                .map(queue::get)
+                                .filter(turn -> turn == null || !turn.stuck.passed())
+                                .count()
+                        < LARGE_AT_ONCE;
     }
 
     /** How much memory one of the table's rows took when it was last read. */
@@ -143,8 +152,10 @@ public final class Schedule {
         turn.obstacle = chunk.obstacle().orElse("");
         if (chunk.obstacle().isPresent()) {
             turn.retry = Deadline.after(turn.retries.next()).orEarlier(Deadline.after(LONGEST_RETRY));
+            turn.stuck = turn.stuck.orEarlier(Deadline.after(STUCK_AFTER));
         } else {
             turn.retries.reset();
+            turn.stuck = Deadline.never();
         }
         toTheEnd(chunk.table());
     }

@@ -2,7 +2,6 @@ package io.wakeline.cdc.logger.internal.tables;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.base.CharMatcher;
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Cell;
@@ -111,7 +110,7 @@ public record Cascades(EntryWriter out) {
     private static boolean isComparable(Cell value, Column column, Cascade.Match match) {
         return value.kind() == column.type().kind()
                 && !endsWithSpace(value)
-                && (!match.ignoresCase() || CharMatcher.ascii().matchesAllOf(value.asText()));
+                && (!match.ignoresCase() || Cascade.Match.isPlain(value.asText()));
     }
 
     /** A column of a fixed length would drop it. */
