@@ -354,8 +354,32 @@
     </profile>
     <profile>
       <id>demo</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+        <maven.compiler.failOnWarning>false</maven.compiler.failOnWarning>
+      </properties>
       <build>
+        <!-- No test is compiled, but Maven resolves the modules' test jars only from this phase on. -->
         <defaultGoal>test-compile</defaultGoal>
+        <!-- These classes are not linted, so a later "mvn verify" must not find them up to date. -->
+        <directory>${project.basedir}/target/demo</directory>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-compile</id>
+                <configuration>
+                  <proc>none</proc>
+                  <annotationProcessorPaths combine.self="override"/>
+                  <compilerArgs combine.self="override">
+                    <arg>-XDstringConcat=inline</arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
       </build>
     </profile>
     <profile>

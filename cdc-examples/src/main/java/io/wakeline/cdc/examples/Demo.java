@@ -45,6 +45,7 @@ public final class Demo {
                             AvroFileSink.builder(directory.resolve("out")).build())
                     .publish("replica", JdbcSink.builder(shop.url("replica")).build())
                     .start()) {
+                pipeline.awaitCaughtUp(PATIENCE);
                 follow(shop, pipeline.log());
                 replay(pipeline.log());
                 pipeline.awaitCaughtUp(PATIENCE);
@@ -62,9 +63,14 @@ public final class Demo {
 
     private static void follow(Shop shop, ChangeLog log) throws SQLException {
         System.out.println("\n1. A continuous extraction gets each transaction as it commits.");
-        try (Extraction changes = Extraction.builder(log).endAfter(PATIENCE).continuous()) {
+        System.out.println("   The rows that were already there");
+        // A load takes any number of transactions, so read all of it before following the log's end.
+        try (Extraction loaded = Extraction.builder(log).batch()) {
+            loaded.forEach(Demo::show);
+        }
+        try (Extraction changes =
+                Extraction.builder(log).fromEnd().endAfter(PATIENCE).continuous()) {
             Iterator<Transaction> transactions = changes.transactions().iterator();
-            show("The rows that were already there", transactions.next());
             shop.run(
                     "insert into customers values (3, 'Bike Shed', null); insert into orders values (101, 3, 'new', 99.90)");
             show("A new customer orders", transactions.next());
@@ -79,8 +85,12 @@ public final class Demo {
     private static void show(String what, Transaction transaction) {
         System.out.println("   " + what + " (transaction " + transaction.number() + ")");
         for (Change change : transaction) {
-            System.out.printf("     %-6s %-16s %s%n", change.operation(), change.table(), change.row());
+            show(change);
         }
+    }
+
+    private static void show(Change change) {
+        System.out.printf("     %-6s %-16s %s%n", change.operation(), change.table(), change.row());
     }
 
     private static void replay(ChangeLog log) {

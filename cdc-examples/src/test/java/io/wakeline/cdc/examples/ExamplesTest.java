@@ -38,11 +38,38 @@ class ExamplesTest {
 
     @Test
     void theDemoTellsItsStory() {
-        assertThat(run(Demo.class))
-                .contains(
-                        "replica  [(101,3,paid,99.90,EUR)]",
-                        "{id=101, status=paid, DTL__BI_status=new}",
-                        "INSERT_EVENT 100, INSERT_EVENT 101, UPDATE_EVENT 101, DELETE_EVENT 100");
+        // The numbers depend on how many transactions the first load took.
+        assertThat(run(Demo.class).replaceAll("\\(transaction \\d+\\)", "(transaction N)"))
+                .isEqualTo("""
+                A shop in an embedded PostgreSQL has two customers and one order.
+
+                1. A continuous extraction gets each transaction as it commits.
+                   The rows that were already there
+                     load   public.customers {id=1, name=Corner Cafe, card=4111}
+                     load   public.customers {id=2, name=Book Nook, card=NULL}
+                     load   public.orders    {id=100, customer=1, status=shipped, total=12.50}
+                   A new customer orders (transaction N)
+                     insert public.customers {id=3, name=Bike Shed, card=NULL}
+                     insert public.orders    {id=101, customer=3, status=new, total=99.90}
+                   A mistaken delete is rolled back and never shows; the order is paid (transaction N)
+                     update public.orders    {id=101, customer=3, status=paid, total=99.90}
+                   An old order is removed (transaction N)
+                     delete public.orders    {id=100, customer=1, status=shipped, total=12.50}
+
+                2. A batch replays the orders from the log, through a map with a before image.
+                     load   {id=100, status=shipped, DTL__BI_status=NULL}
+                     insert {id=101, status=new, DTL__BI_status=NULL}
+                     update {id=101, status=paid, DTL__BI_status=new}
+                     delete {id=100, status=shipped, DTL__BI_status=NULL}
+
+                3. The Avro files hold each change once, as Avro's own reader confirms.
+                     public.customers INSERT_EVENT 1, INSERT_EVENT 2, INSERT_EVENT 3
+                     public.orders    INSERT_EVENT 100, INSERT_EVENT 101, UPDATE_EVENT 101, DELETE_EVENT 100
+
+                4. A second database has been kept equal, and follows a new column too.
+                     shop     [(101,3,paid,99.90,EUR)]
+                     replica  [(101,3,paid,99.90,EUR)]
+                """);
     }
 
     @Test
@@ -63,7 +90,9 @@ class ExamplesTest {
     void everyJavaSnippetOfTheManualIsPartOfAnExample() throws IOException {
         StringBuilder examples = new StringBuilder();
         try (Stream<Path> files = Files.walk(Path.of(""))) {
-            for (Path file : files.filter(each -> each.toString().endsWith(".java") && !each.startsWith("target"))
+            for (Path file : files.filter(each -> each.toString().endsWith(".java")
+                            && !each.startsWith("target")
+                            && !each.startsWith("src/test/resources"))
                     .toList()) {
                 examples.append(essence(Files.readString(file)));
             }
