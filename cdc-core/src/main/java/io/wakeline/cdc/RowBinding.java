@@ -86,6 +86,7 @@ final class RowBinding {
         if (matches.size() == 1) {
             return schema.indexOf(matches.get(0));
         } else if (matches.isEmpty() && TypeToken.of(part.type()).getRawType() == Sent.class) {
+            MissingColumn.report(schema, type, part, parts);
             return NONE;
         }
         throw new RowMismatchException(

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
  * A component of a record that {@link Row#as(Class)} fills only if the source has sent its cell. PostgreSQL leaves out
  * a large value that an update did not change, and all of an old row but its key. A row from before its column was
  * added lacks the cell too. One that was sent may be null.
+ *
+ * <p>If the component matches no column, a warning names it. If it is one letter off a column that no other component
+ * reads, it is taken for a typing error, and {@link RowMismatchException} is thrown.
  */
 public final class Sent<T> {
     private final boolean present;

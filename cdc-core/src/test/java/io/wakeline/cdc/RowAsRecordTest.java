@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import io.wakeline.cdc.testing.Programs;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
@@ -13,6 +15,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class RowAsRecordTest {
     enum Status {
@@ -136,6 +139,54 @@ class RowAsRecordTest {
         assertThatThrownBy(() -> unsent.as(Maybe.class)).hasMessageContaining("did not send");
         assertThatThrownBy(() -> one(ValueKind.DATE, SpecialValue.INFINITY).as(LocalDate.class))
                 .hasMessageContaining("special value");
+    }
+
+    @Test
+    void aSentComponentThatIsOneLetterOffAnUnreadColumnIsRefused() {
+        record Swapped(Sent<Integer> someValeu) {}
+        record Shorter(Sent<Integer> somValue) {}
+        record Longer(Sent<Integer> someValues) {}
+        record Replaced(Sent<Integer> sameValue) {}
+        Row row = one(ValueKind.INT32, 1);
+
+        for (Class<?> type : List.of(Swapped.class, Shorter.class, Longer.class, Replaced.class)) {
+            assertThatThrownBy(() -> row.schema().requireFits(type))
+                    .isInstanceOf(RowMismatchException.class)
+                    .hasMessageContainingAll(type.getRecordComponents()[0].getName(), "it has some_value", "spelling");
+        }
+    }
+
+    @Test
+    void aSentComponentMayNameAColumnThatIsAddedLaterOrWasDropped() {
+        record Numbered(Sent<Integer> someValue2) {}
+        record Both(int someValue, Sent<Integer> someValues) {}
+        record Dropped(Sent<Integer> someValues) {}
+        Row row = one(ValueKind.INT32, 1);
+        TableSchema afterDrop = row.schema().toBuilder()
+                .formerNames(List.of(new TableSchema.FormerName(9, "some_values")))
+                .build();
+
+        assertThat(row.as(Numbered.class)).isEqualTo(new Numbered(Sent.nothing()));
+        assertThat(row.as(Both.class)).isEqualTo(new Both(1, Sent.nothing()));
+        assertThat(row.as(afterDrop).as(Dropped.class)).isEqualTo(new Dropped(Sent.nothing()));
+    }
+
+    /** Reads rows of two equal schemas, in a process whose warnings the test can see. */
+    public static void main(String[] arguments) {
+        record Article(Sent<Integer> someValue, Sent<String> text) {}
+        System.out.println(one(ValueKind.INT32, 1).as(Article.class));
+        System.out.println(one(ValueKind.INT32, 2).as(Article.class));
+    }
+
+    @Test
+    void anyOtherSentComponentWithNoColumnGetsOneWarning(@TempDir Path folder) {
+        List<String> command =
+                List.of(Programs.JAVA, "-cp", System.getProperty("java.class.path"), RowAsRecordTest.class.getName());
+
+        assertThat(Programs.start(folder, command).succeed().error().lines().filter(line -> line.contains("WARN")))
+                .singleElement()
+                .asString()
+                .contains("Table shop.t has no column for Article.text", "It has: some_value");
     }
 
     @Test
