@@ -2,12 +2,10 @@ package io.wakeline.cdc.extract.internal.read;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
-import java.io.StringReader;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,9 +14,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Properties;
 import java.util.UUID;
-import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
 /** The files in a consumer's folder that people read and write: its PowerExchange lists, its run log, and requests for loads. */
@@ -93,18 +89,7 @@ public record ConsumerFolder(Path path) {
 
     /** Adds the lists of {@code config/cdcPublisherPowerExchange.cfg}, if there is one. */
     public Selection withLists(Selection selection) {
-        Path file = path.resolve("config").resolve("cdcPublisherPowerExchange.cfg");
-        Properties properties = new Properties();
-        try {
-            if (Files.exists(file)) {
-                properties.load(new StringReader(Files.readString(file).replace("\uFEFF", "")));
-            }
-        } catch (IOException | IllegalArgumentException unreadable) {
-            throw new ConfigurationException(file + " cannot be read as properties in UTF-8: " + unreadable);
-        }
-        return selection.plus(
-                list(properties, "Extract.captureConsumerIncludeNameList"),
-                list(properties, "Extract.captureConsumerExcludeNameList"));
+        return PowerExchangeFiles.addLists(path, selection);
     }
 
     /** The run log only informs, so a failure to write it stops nothing. */
@@ -121,14 +106,5 @@ public record ConsumerFolder(Path path) {
         } catch (IOException failure) {
             LoggerFactory.getLogger(ConsumerFolder.class).warn("Cannot write {}: {}", file, failure.toString());
         }
-    }
-
-    private static List<String> list(Properties properties, String key) {
-        return properties.stringPropertyNames().stream()
-                .filter(key::equalsIgnoreCase)
-                .flatMap(name -> Stream.of(properties.getProperty(name).split(",")))
-                .map(String::strip)
-                .filter(pattern -> !pattern.isEmpty())
-                .toList();
     }
 }
