@@ -8,8 +8,8 @@ import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.logger.testing.QueueSource;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.testing.Released;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,11 +36,7 @@ class FormatOneTest {
                 .map(each -> each.name() + " " + each.status())
                 .containsExactly("public.kinds active", "notes suspended", "public.orders active");
 
-        for (Path file : Logs.files(STORED, "")) {
-            Path target = copy.resolve(STORED.relativize(file));
-            Files.createDirectories(target.getParent());
-            Files.copy(file, target);
-        }
+        Released.copy("format-1", copy);
         QueueSource source = SampleLog.source();
         source.insert(ORDERS, 9);
         try (ChangeLogger logger = SampleLog.logger(copy, source).start();

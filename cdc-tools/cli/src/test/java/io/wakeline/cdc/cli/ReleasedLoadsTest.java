@@ -23,6 +23,7 @@ import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.SourceSession;
+import io.wakeline.cdc.testing.Released;
 import io.wakeline.cdc.testkit.TestSource;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
@@ -42,7 +43,6 @@ import org.junit.jupiter.api.io.TempDir;
  * #main} on the classes of commit 8f02b42, and is never written again.
  */
 class ReleasedLoadsTest {
-    private static final Path STORED = Path.of("src/test/resources/format-1-loads");
     private static final Duration PATIENCE = Duration.ofMinutes(1);
     private static final List<String> FIRST_TABLES = List.of("live", "doubted", "asked", "suspended", "widened");
 
@@ -138,11 +138,7 @@ class ReleasedLoadsTest {
 
     @Test
     void eachTableGetsTheLoadThatItLackedAndNoOther() throws IOException {
-        try (Stream<Path> all = Files.walk(STORED)) {
-            for (Path file : all.skip(1).toList()) {
-                Files.copy(file, folder.resolve(STORED.relativize(file)));
-            }
-        }
+        Released.copy("format-1-loads", folder);
         FIRST_TABLES.forEach(this::create);
         ChangeLog log = ChangeLog.open(folder.resolve("data"));
         LogState before = log.state().orElseThrow();

@@ -13,11 +13,13 @@ import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.files.FileSinks;
 import io.wakeline.cdc.jdbc.JdbcSink;
 import io.wakeline.cdc.jdbc.testing.Queries;
+import io.wakeline.cdc.kafka.KafkaDecoder;
 import io.wakeline.cdc.kafka.KafkaSink;
 import io.wakeline.cdc.kafka.testing.TestBroker;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.Verification;
 import io.wakeline.cdc.spi.io.DurableFiles;
+import io.wakeline.cdc.testing.Released;
 import io.wakeline.cdc.testkit.TestSource;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,26 +29,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
 import org.apache.avro.file.DataFileStream;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericRecord;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.StringSerializer;
-import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * What users stored with a release opens whole. The folder {@code format-1} was written by {@link #main} on the classes
- * of commit 8f02b42, and is never written again.
+ * What users stored with a release opens whole. {@link #main} wrote the folder {@code format-1} on the classes of 0.1.0
+ * (commit 8f02b42), and {@code format-2} on those of 0.2.0 (commit e051616). Neither is ever written again.
  */
 class ReleasedStateTest {
-    private static final Path STORED = Path.of("src/test/resources/format-1");
-    private static final String TABLE = "shop.items";
+    static final String TABLE = "shop.items";
     private static final TableSchema ITEMS = TableSchema.builder(TABLE)
             .column("id", ValueKind.INT32)
             .column("name", ValueKind.TEXT)
@@ -54,31 +49,26 @@ class ReleasedStateTest {
             .build();
     private static final TableSchema NOTED =
             ITEMS.toBuilder().column("note", ValueKind.TEXT).build();
-    private static final String TOPICS = "released.";
 
     @TempDir
     Path folder;
 
+    private String topicPrefix = "released2.";
     private final TestSource source = new TestSource();
     private final List<Object> called = new CopyOnWriteArrayList<>();
 
     /** Writes the state of the classes at hand into an empty folder. */
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) throws Exception {
         ReleasedStateTest writer = new ReleasedStateTest();
         writer.folder = Path.of(arguments[0]);
-        writer.history(writer::catchUp);
+        history(writer.source, writer::catchUp);
         writer.readNamed();
-        List<String> lines = new ArrayList<>();
-        TestBroker.shared()
-                .drain(
-                        "wakeline-checkpoint",
-                        record -> lines.add(record.topic() + " " + new String(record.key(), UTF_8) + " "
-                                + new String(record.value(), UTF_8)));
-        Files.write(writer.folder.resolve("kafka-checkpoints.txt"), lines);
+        StoredTopics.save(writer.folder.resolve("kafka.json"));
         System.exit(0);
     }
 
-    private void history(Runnable catchUp) {
+    /** What the source had committed when the release stopped. */
+    static void history(TestSource source, Runnable catchUp) {
         source.createTable(ITEMS).insert(TABLE, 1, "loaded");
         catchUp.run();
         source.alterTable(NOTED);
@@ -97,7 +87,7 @@ class ReleasedStateTest {
                         .publish(
                                 "kafka",
                                 KafkaSink.builder(TestBroker.shared().address())
-                                        .topicPrefix(TOPICS)
+                                        .topicPrefix(topicPrefix)
                                         .build())
                         .publish("callback", change -> called.add(change.key().value("id")))
                         .start();
@@ -127,37 +117,75 @@ class ReleasedStateTest {
         }
     }
 
-    private List<Path> files(String directory) throws IOException {
-        return DurableFiles.list(folder.resolve(directory).resolve(TABLE));
+    /** The lines of a file sink's files, in the order of their delivery. */
+    static List<String> lines(Path sink) throws IOException {
+        List<String> lines = new ArrayList<>();
+        for (Path file : DurableFiles.list(sink.resolve(TABLE))) {
+            lines.addAll(Files.readAllLines(file));
+        }
+        return lines;
     }
 
-    @BeforeEach
-    void restore() throws Exception {
-        try (Stream<Path> all = Files.walk(STORED)) {
-            for (Path file : all.skip(1).toList()) {
-                Files.copy(file, folder.resolve(STORED.relativize(file)));
+    static List<String> jsonChanges(Path sink) throws IOException {
+        return lines(sink).stream()
+                .map(line -> line.replaceFirst(".*\"op\":\"(\\w+).*\"id\":(\\d).*", "$1 $2"))
+                .toList();
+    }
+
+    static List<Object> avroIds(Path sink) throws IOException {
+        List<Object> ids = new ArrayList<>();
+        for (Path file : DurableFiles.list(sink.resolve(TABLE))) {
+            try (var records =
+                    new DataFileStream<GenericRecord>(Files.newInputStream(file), new GenericDatumReader<>())) {
+                records.forEach(record -> ids.add(record.get("id")));
             }
         }
-        history(() -> {});
-        Map<String, Object> broker =
-                Map.of("bootstrap.servers", TestBroker.shared().address());
-        List<String> lines = Files.readAllLines(folder.resolve("kafka-checkpoints.txt"));
-        String topic = lines.get(0).split(" ", -1)[0];
-        try (Admin admin = Admin.create(broker);
-                KafkaProducer<String, String> producer =
-                        new KafkaProducer<>(broker, new StringSerializer(), new StringSerializer())) {
-            admin.createTopics(List.of(new NewTopic(topic, 1, (short) 1).configs(Map.of("cleanup.policy", "compact"))))
-                    .all()
-                    .get();
-            for (String line : lines) {
-                String[] parts = line.split(" ", -1);
-                producer.send(new ProducerRecord<>(topic, parts[1], parts[2])).get();
-            }
-        }
+        return ids;
+    }
+
+    /** Decodes each message with the Avro schemas that are in Kafka. */
+    static List<Object> kafkaIds(String topicPrefix) {
+        KafkaDecoder decoder = KafkaDecoder.fromKafka(
+                Map.of("bootstrap.servers", TestBroker.shared().address()));
+        return TestBroker.shared().records(topicPrefix + TABLE).stream()
+                .map(record -> decoder.decode(record).orElseThrow().get("id"))
+                .toList();
     }
 
     @Test
-    void everyConsumerGoesOnWhereItStoodWithNoLoad() throws IOException {
+    void everyConsumerOfFormatOneGoesOnWhereItStoodWithNoLoad() throws Exception {
+        Released.copy("format-1", folder);
+        topicPrefix = "released.";
+        List<String[]> checkpoints = Files.readAllLines(folder.resolve("kafka-checkpoints.txt")).stream()
+                .map(line -> line.split(" ", -1))
+                .toList();
+        StoredTopics.restore(List.of(new StoredTopics.Topic(
+                checkpoints.get(0)[0],
+                1,
+                "compact",
+                checkpoints.stream()
+                        .map(parts -> new StoredTopics.Message(
+                                0, parts[1].getBytes(UTF_8), parts[2].getBytes(UTF_8), Map.of()))
+                        .toList())));
+
+        assertEveryConsumerGoesOn();
+        assertThat(TestBroker.shared().records(topicPrefix + TABLE))
+                .map(record -> new String(record.key(), UTF_8))
+                .containsExactly("{\"id\":3}", "{\"id\":1}");
+    }
+
+    @Test
+    @Tag("slow")
+    void everyConsumerOfFormatTwoGoesOnWhereItStoodWithNoLoad() throws Exception {
+        Released.copy("format-2", folder);
+        StoredTopics.restore(folder.resolve("kafka.json"));
+
+        assertEveryConsumerGoesOn();
+        assertThat(kafkaIds(topicPrefix)).containsExactly(1, 2, 3, 1);
+    }
+
+    private void assertEveryConsumerGoesOn() throws IOException {
+        history(source, () -> {});
         assertThat(Verification.of(folder.resolve("data")).isSound()).isTrue();
         source.begin().insert(TABLE, 3, "new", null).delete(TABLE, 1).commit();
         catchUp();
@@ -174,27 +202,13 @@ class ReleasedStateTest {
         assertThat(called).containsExactly(3, 1);
         assertThat(readNamed()).containsExactly(3, 1);
         assertThat(Queries.rows(replica(), "select id, note from items")).containsExactly("2|noted", "3|null");
-        assertThat(TestBroker.shared().records(TOPICS + TABLE))
-                .map(record -> new String(record.key(), UTF_8))
-                .containsExactly("{\"id\":3}", "{\"id\":1}");
-
-        List<Object> inAvro = new ArrayList<>();
-        for (Path file : files("lake")) {
-            try (var records =
-                    new DataFileStream<GenericRecord>(Files.newInputStream(file), new GenericDatumReader<>())) {
-                records.forEach(record -> inAvro.add(record.get("id")));
-            }
+        assertThat(avroIds(folder.resolve("lake"))).containsExactly(1, 2, 3, 1);
+        for (String instance : List.of("lake", "kafka")) {
+            assertThat(SchemaCache.of(folder.resolve("data/instances").resolve(instance))
+                            .report())
+                    .map(SchemaCache.Entry::version)
+                    .containsExactly(2);
         }
-        assertThat(inAvro).containsExactly(1, 2, 3, 1);
-        assertThat(SchemaCache.of(folder.resolve("data/instances/lake")).report())
-                .map(SchemaCache.Entry::version)
-                .containsExactly(2);
-
-        List<String> direct = new ArrayList<>();
-        for (Path file : files("lines")) {
-            Files.readAllLines(file)
-                    .forEach(line -> direct.add(line.replaceFirst(".*\"op\":\"(\\w+).*\"id\":(\\d).*", "$1 $2")));
-        }
-        assertThat(direct).containsExactly("load 1", "insert 2", "insert 3", "delete 1");
+        assertThat(jsonChanges(folder.resolve("lines"))).containsExactly("load 1", "insert 2", "insert 3", "delete 1");
     }
 }
