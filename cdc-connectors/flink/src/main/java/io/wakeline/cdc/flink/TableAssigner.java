@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -82,7 +81,9 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
 
     @Override
     public void addReader(int reader) {
-        assign();
+        if (discovered) {
+            assign(reader);
+        }
     }
 
     @Override
@@ -131,25 +132,22 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
         if (!splits.isEmpty() && (settings.named() || held != null)) {
             moveHold();
         }
-        assign();
+        context.registeredReaders().keySet().forEach(this::assign);
     }
 
-    private void assign() {
-        if (!discovered || context.registeredReaders().size() < context.currentParallelism()) {
-            return;
+    /** It waits for no other reader, since in batch mode another may get its slot only when this one has ended. */
+    private void assign(int reader) {
+        List<TableSplit> share = unassigned.stream()
+                .filter(split -> tables.indexOf(split.table()) % context.currentParallelism() == reader)
+                .toList();
+        if (!share.isEmpty()) {
+            context.assignSplits(new SplitsAssignment<>(Map.of(reader, new ArrayList<>(share))));
+            unassigned.removeAll(share);
         }
-        Map<Integer, List<TableSplit>> byReader = unassigned.stream()
-                .collect(Collectors.groupingBy(split -> tables.indexOf(split.table()) % context.currentParallelism()));
-        if (!byReader.isEmpty()) {
-            context.assignSplits(new SplitsAssignment<>(byReader));
-            unassigned.clear();
-        }
-        for (int reader : context.registeredReaders().keySet()) {
-            if (settings.isBounded()) {
-                context.signalNoMoreSplits(reader);
-            } else {
-                context.sendEventToSourceReader(reader, new Assigned());
-            }
+        if (settings.isBounded()) {
+            context.signalNoMoreSplits(reader);
+        } else {
+            context.sendEventToSourceReader(reader, new Assigned());
         }
     }
 

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -109,6 +110,31 @@ class SourceTest {
         assertThatThrownBy(() -> tables.executeSql("drop table Odd.`a b`"))
                 .hasStackTraceContaining("cannot be changed");
         assertThat(folder.resolve("log/instances")).as("a query holds nothing").doesNotExist();
+    }
+
+    @Test
+    void aBatchJobEndsWithFewerSlotsThanReaders() throws Exception {
+        start(
+                "create table a (id int primary key); insert into a values (1)",
+                "create table b (id int primary key); insert into b values (2)");
+        StreamExecutionEnvironment flink = cluster.environment(Map.of("execution.runtime-mode", "batch"));
+        flink.setParallelism(9);
+        flink.fromSource(
+                        source().tables("public.*")
+                                .bounded()
+                                .build(
+                                        Types.STRING,
+                                        (change, time, out) ->
+                                                out.accept(change.table().toString())),
+                        WatermarkStrategy.noWatermarks(),
+                        "shop")
+                .setParallelism(9)
+                .sinkTo(new Seen());
+
+        flink.executeAsync().getJobExecutionResult().get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        assertThat(SEEN)
+                .filteredOn(line -> line.startsWith("public."))
+                .containsExactlyInAnyOrder("public.a", "public.b");
     }
 
     @Test
