@@ -288,11 +288,11 @@ final class BridgeSession implements SourceSession {
         return name -> columns.isEmpty() || columns.stream().anyMatch(name::equalsIgnoreCase);
     }
 
-    private static <T> T ask(Work<T> work) {
+    private <T> T ask(Work<T> work) {
         try {
             return work.run();
         } catch (SQLException failure) {
-            throw Failures.of(failure);
+            throw Failures.of(failure, preset);
         }
     }
 }

@@ -27,7 +27,8 @@ final class ConnectorProperties {
             Map.entry("tombstones.on.delete", "false"),
             Map.entry("skipped.operations", "none"),
             Map.entry("include.schema.changes", "true"),
-            Map.entry("errors.max.retries", "0"),
+            // With 0, the connector would not say which errors it takes for transient. The logger does the retrying.
+            Map.entry("errors.max.retries", "-1"),
             Map.entry("snapshot.max.threads", "1"),
             Map.entry("decimal.handling.mode", "string"),
             Map.entry("binary.handling.mode", "bytes"),

@@ -22,6 +22,12 @@ final class Db2Preset extends ChangeTablePreset {
                     where p.source_owner = r.source_owner and p.source_table = r.source_table)
             from asncdc.ibmsnap_register r where r.source_owner = ? and r.source_table = ?""";
 
+    /** A database manager that is stopping or not started, and a lock timeout. */
+    @Override
+    public boolean isTransient(SQLException failure) {
+        return String.valueOf(failure.getSQLState()).matches("55032|57019|57033");
+    }
+
     @Override
     public String connectorClass() {
         return "io.debezium.connector.db2.Db2Connector";

@@ -58,7 +58,7 @@ public final class DebeziumSource implements ChangeSource {
         try (Connection connection = server.connect()) {
             server.preset().drop(connection, Server.idOf(log));
         } catch (SQLException failure) {
-            throw Failures.of(failure);
+            throw Failures.of(failure, server.preset());
         }
     }
 

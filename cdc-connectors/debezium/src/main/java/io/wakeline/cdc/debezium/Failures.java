@@ -9,6 +9,7 @@ import java.io.EOFException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import org.apache.kafka.connect.errors.RetriableException;
@@ -16,7 +17,8 @@ import org.apache.kafka.connect.errors.RetriableException;
 /** Sorts what goes wrong into what passes, what is a gap, and what the user must mend. */
 final class Failures {
 
-    private static final Pattern PURGED = Pattern.compile("no longer available|None of .*log files contain");
+    private static final Pattern PURGED =
+            Pattern.compile("no longer available|None of .*log files contain|log files do not contain the offset");
 
     private Failures() {}
 
@@ -24,7 +26,8 @@ final class Failures {
         return "To go on with a load of every table, and without the changes up to then, run: " + Remedies.reloadAll();
     }
 
-    static WakelineException of(Exception failure) {
+    /** A running connector marks the errors that it would retry. It does not judge those of its start, or of our own connection. */
+    static WakelineException of(Exception failure, Preset preset) {
         boolean passing = false;
         Throwable root = failure;
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
@@ -33,11 +36,13 @@ final class Failures {
                 return new GapException("The server has purged the part of its log that comes next. " + startOver());
             }
             passing |= cause instanceof RetriableException
+                    || cause instanceof SQLRecoverableException
                     || cause instanceof SocketException
                     || cause instanceof EOFException
                     || cause instanceof SocketTimeoutException
                     || (cause instanceof SQLException sql
-                            && String.valueOf(sql.getSQLState()).matches("08...|57P0.|55006"));
+                            && (String.valueOf(sql.getSQLState()).matches("08...|40001|57P0.|55006")
+                                    || preset.isTransient(sql)));
         }
         String message = Objects.toString(root.getMessage(), root.toString());
         return passing

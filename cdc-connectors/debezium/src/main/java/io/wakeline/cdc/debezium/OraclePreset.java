@@ -24,6 +24,9 @@ final class OraclePreset implements Preset {
     /** {@code commit_scn} lists, for each redo thread, its last commit as {@code scn:thread:transactions}. */
     private static final Pattern SCN = Pattern.compile("(?:^|,)(\\d+)");
 
+    /** A recursive statement's error, a startup or shutdown, a closed database, a lost connection or host, and no memory. */
+    private static final Set<Integer> TRANSIENT = Set.of(604, 1033, 1034, 1089, 1109, 3135, 12543, 4030);
+
     @Override
     public String connectorClass() {
         return "io.debezium.connector.oracle.OracleConnector";
@@ -49,7 +52,22 @@ final class OraclePreset implements Preset {
                 "database.connection.adapter",
                 "logminer",
                 "log.mining.transaction.retention.ms",
-                "0");
+                "0",
+                // By default, a transaction that is open when a snapshot begins loses the changes that it has made so
+                // far.
+                "internal.log.mining.transaction.snapshot.boundary.mode",
+                "all");
+    }
+
+    /** Without its list of those transactions, a restarted connector takes their earlier changes for part of the snapshot. */
+    @Override
+    public Set<String> snapshotKeys() {
+        return Set.of("snapshot_pending_tx");
+    }
+
+    @Override
+    public boolean isTransient(SQLException failure) {
+        return TRANSIENT.contains(failure.getErrorCode());
     }
 
     @Override

@@ -84,6 +84,16 @@ public interface Preset {
         return false;
     }
 
+    /** The keys that the connector needs to resume, but that it writes only into the offsets of a snapshot. */
+    default Set<String> snapshotKeys() {
+        return Set.of();
+    }
+
+    /** Whether an error of this server's own is worth a retry. Lost connections and deadlocks are retried anyway. */
+    default boolean isTransient(SQLException failure) {
+        return false;
+    }
+
     /** Where to resume, given the offset of a heartbeat between transactions. */
     default Map<String, ?> between(Map<String, ?> heartbeat) {
         return Offsets.withoutTransaction(heartbeat);

@@ -24,6 +24,7 @@ import org.slf4j.LoggerFactory;
 /** A connector's task, run with no Kafka Connect around it. It learns of progress only through {@link #acknowledge}. */
 final class RunningConnector implements AutoCloseable {
     private final String key = UUID.randomUUID().toString();
+    private final Preset preset;
     private final Map<String, String> properties;
     private final Deque<SourceRecord> arrived = new ArrayDeque<>();
     private final BaseSourceTask<?, ?> task;
@@ -31,6 +32,7 @@ final class RunningConnector implements AutoCloseable {
 
     /** With an empty offset, it starts with a snapshot. */
     RunningConnector(Preset preset, Map<String, String> settings, Map<String, ?> offset, BridgeState state) {
+        this.preset = preset;
         properties = new TreeMap<>(settings);
         properties.put(StateHistory.KEY, key);
         try {
@@ -50,7 +52,7 @@ final class RunningConnector implements AutoCloseable {
             }
         } catch (RuntimeException | SocketException failure) {
             close();
-            throw Failures.of(failure);
+            throw Failures.of(failure, preset);
         }
     }
 
@@ -65,7 +67,7 @@ final class RunningConnector implements AutoCloseable {
             Thread.currentThread().interrupt();
             throw new WakelineException("Capture was interrupted", interrupted);
         } catch (RuntimeException failure) {
-            throw Failures.of(failure);
+            throw Failures.of(failure, preset);
         }
         SourceRecord record = arrived.poll();
         if (record != null) {

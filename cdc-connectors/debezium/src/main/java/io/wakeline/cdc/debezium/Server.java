@@ -26,7 +26,7 @@ record Server(Preset preset, String url, String user, String password, Map<Strin
             connection.setNetworkTimeout(Runnable::run, (int) BridgeSession.TIMEOUT.toMillis());
             return connection;
         } catch (SQLException failure) {
-            throw Failures.of(failure);
+            throw Failures.of(failure, preset);
         }
     }
 

@@ -13,6 +13,7 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -29,6 +30,9 @@ final class Transactions {
     /** Empty until the snapshot has ended. */
     private Map<String, ?> committed;
 
+    /** The values of the preset's {@linkplain Preset#snapshotKeys snapshot keys}, which go into every position. */
+    private final Map<String, Object> ofSnapshot = new HashMap<>();
+
     private Map<String, ?> lastChange = Map.of();
     private boolean open;
     private long images;
@@ -41,6 +45,7 @@ final class Transactions {
         this.state = state;
         this.schemas = schemas;
         this.committed = committed;
+        keepSnapshotKeys(committed);
     }
 
     boolean inSnapshot() {
@@ -67,6 +72,9 @@ final class Transactions {
     void accept(SourceRecord record, ChangeWriter out) throws SQLException {
         Struct value = (Struct) record.value();
         Map<String, ?> offset = record.sourceOffset();
+        if (inSnapshot()) {
+            keepSnapshotKeys(offset);
+        }
 
         if (value.schema().field("op") != null) {
             change(record, value, out);
@@ -106,9 +114,20 @@ final class Transactions {
         }
         if (open || inSnapshot() || preset.place(offset).compareTo(preset.place(committed)) > 0) {
             state.saveIfChanged(out);
-            out.commit(Offsets.encode(offset));
+            Map<String, Object> position = new HashMap<>(ofSnapshot);
+            position.putAll(offset);
+            out.commit(Offsets.encode(position));
             committed = offset;
             open = false;
+        }
+    }
+
+    private void keepSnapshotKeys(Map<String, ?> offset) {
+        for (String key : preset.snapshotKeys()) {
+            Object value = offset.get(key);
+            if (value != null) {
+                ofSnapshot.put(key, value);
+            }
         }
     }
 
