@@ -125,7 +125,7 @@ final class Applier implements AutoCloseable {
                 || mayRenameLabels
                 || (!session.dialect.hasTransactionalDdl()
                         && notice.kind() != TableNotice.Kind.CASCADE
-                        && touched.containsKey(notice.table()));
+                        && lastTouch(notice.table()).isPresent());
     }
 
     boolean wantsCommit() {
@@ -137,6 +137,11 @@ final class Applier implements AutoCloseable {
             flush();
             ledger.checkpoints().store(session.connection(), checkpoint);
             session.commit();
+            Session second = ddl;
+            if (second != null) {
+                // It only has reads open, but would be watched for as long as they are.
+                second.rollback();
+            }
             touched.clear();
             switched = false;
             stages.tidy();
@@ -208,7 +213,7 @@ final class Applier implements AutoCloseable {
         if (session.dialect.hasTransactionalDdl()) {
             return session;
         }
-        Long transaction = touched.get(entry.table());
+        Long transaction = lastTouch(entry.table()).orElse(null);
         if (transaction != null) {
             throw transaction == entry.transaction()
                     ? new CommitFirst(requireNonNull(last).position(), ChangeSink.CommitNeed.NOW)
@@ -220,6 +225,15 @@ final class Applier implements AutoCloseable {
             ddl = second;
         }
         return second;
+    }
+
+    /** The last uncommitted transaction that touched a table's place in the target, which another table may have had. */
+    private Optional<Long> lastTouch(TableName source) {
+        TableName name = target.nameOf(source);
+        return touched.entrySet().stream()
+                .filter(touch -> target.nameOf(touch.getKey()).equals(name))
+                .map(Map.Entry::getValue)
+                .max(Long::compare);
     }
 
     private WakelineException explain(DriftException drift) {

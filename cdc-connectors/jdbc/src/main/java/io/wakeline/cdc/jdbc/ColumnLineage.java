@@ -79,10 +79,9 @@ final class ColumnLineage {
                         isKept(column) && !inTarget(column).orElseThrow().name().equals(column.name()))
                 .collect(Collectors.toCollection(ArrayList::new));
         while (!waiting.isEmpty()) {
-            Column next = waiting.stream()
-                    .filter(column -> waiting.stream()
-                            .noneMatch(other -> was(other).name().equals(column.name())))
-                    .findFirst()
+            // A name is taken in any letter case on MariaDB and SQLite.
+            Column next = withFreeName(waiting, String::equalsIgnoreCase)
+                    .or(() -> withFreeName(waiting, String::equals))
                     .orElse(waiting.get(0));
             waiting.remove(next);
             ordered.add(next);
@@ -115,6 +114,14 @@ final class ColumnLineage {
                 .toList();
         return before.key().equals(formerNames)
                 && (formerNames.isEmpty() || before.deferrableKey() == after.deferrableKey());
+    }
+
+    private Optional<Column> withFreeName(List<Column> waiting, BiPredicate<String, String> same) {
+        return waiting.stream()
+                .filter(column -> waiting.stream()
+                        .noneMatch(other ->
+                                !other.equals(column) && same.test(was(other).name(), column.name())))
+                .findFirst();
     }
 
     private void match(BiPredicate<Column, Column> same) {

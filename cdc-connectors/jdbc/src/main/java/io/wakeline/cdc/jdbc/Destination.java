@@ -26,7 +26,8 @@ final class Destination {
 
         /** A notice is also followed. */
         TableWriter writerFor(LogEntry entry) throws SQLException {
-            if (writer == null
+            if (keeper.wasDisplaced(source)
+                    || writer == null
                     || (entry instanceof TableNotice notice && notice.kind() != TableNotice.Kind.CASCADE)
                     || !writer.schema().equals(entry.schema())) {
                 close();
@@ -95,7 +96,7 @@ final class Destination {
                 if (staged != null) {
                     stage.writerFor(notice);
                 }
-                if (staged == null || !staged.isAll()) {
+                if ((staged == null || !staged.isAll()) && !keeper.awaitsFirstEvent(notice.schema())) {
                     table.writerFor(notice);
                 }
             }
@@ -109,8 +110,11 @@ final class Destination {
             }
             case STALE, CANCELLED -> {
                 if (notice.bounds().isAll()) {
-                    stage.close();
+                    close();
                     stages.discard(source);
+                    if (notice.kind() == TableNotice.Kind.STALE) {
+                        keeper.release(source);
+                    }
                 }
             }
         }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps checkpoints in the table {@code wakeline_checkpoints}, which it creates if need be. It borrows a connection for
@@ -29,13 +30,17 @@ public final class JdbcCheckpoints implements CheckpointStore {
         return new JdbcCheckpoints(Target.of(dataSource));
     }
 
-    /** Throws a {@link RetryableException} if a handler has failed because its connection was lost, or the server rolled it back. */
+    /**
+     * Throws a {@link RetryableException} if a handler has failed for a transient reason: a lost connection, a deadlock,
+     * a lock timeout, an exhausted pool or a read-only server.
+     */
     public static void requireNotLost(Throwable failure) {
         for (Throwable cause : Throwables.getCausalChain(failure)) {
-            if (cause instanceof SQLException own
-                    && Objects.toString(own.getSQLState(), "").matches("(08|40)...|57P0.")) {
-                throw new RetryableException(
-                        "A handler has lost its connection or its transaction (SQLSTATE " + own.getSQLState() + ").");
+            if (cause instanceof SQLException own && TransientErrors.ofAnyDatabase(own)) {
+                // The message is left out, since a handler's statement can put a row's value there.
+                throw new RetryableException("A handler's database is out of reach, busy or read-only ("
+                        + own.getClass().getSimpleName() + ", SQLSTATE " + Objects.toString(own.getSQLState(), "none")
+                        + ", error " + own.getErrorCode() + ").");
             }
         }
     }
@@ -76,6 +81,7 @@ public final class JdbcCheckpoints implements CheckpointStore {
         private final Dialect dialect;
         private final Checkpoints checkpoints;
         private final Checkpoint taken;
+        private Watchdog.@Nullable Watch watch;
 
         private Row(SinkContext context, Dialect dialect, Checkpoints checkpoints, Checkpoint taken) {
             this.context = context;
@@ -101,10 +107,21 @@ public final class JdbcCheckpoints implements CheckpointStore {
             });
         }
 
-        /** Comes first in the caller's transaction, so that a process which takes over can end that if this one hangs. */
+        /**
+         * Comes first in the caller's transaction, so that a process which takes over can end that if this one hangs. Until {@link
+         * #end}, the connection is aborted if it goes silent.
+         */
         public void begin(Connection connection) throws SQLException {
-            if (context.sole()) {
-                dialect.enlist(connection, context.key());
+            endWatch();
+            watch = target.watchdog().watch(target, dialect, connection);
+            try {
+                watch.identify();
+                if (context.sole()) {
+                    dialect.enlist(connection, context.key());
+                }
+            } catch (SQLException | RuntimeException failure) {
+                endWatch();
+                throw failure;
             }
         }
 
@@ -122,9 +139,18 @@ public final class JdbcCheckpoints implements CheckpointStore {
 
         /** Comes after that transaction, before its connection is given back. */
         public void end(Connection connection) throws SQLException {
-            if (context.sole()) {
-                dialect.delist(connection, context.key());
+            try {
+                if (context.sole()) {
+                    dialect.delist(connection, context.key());
+                }
+            } finally {
+                endWatch();
             }
+        }
+
+        private void endWatch() {
+            Optional.ofNullable(watch).ifPresent(Watchdog.Watch::close);
+            watch = null;
         }
     }
 }

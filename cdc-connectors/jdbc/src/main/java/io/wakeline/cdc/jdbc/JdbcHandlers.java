@@ -53,7 +53,14 @@ public final class JdbcHandlers {
 
         /** Hears of loads, new schemas and stale marks, in order with the changes and in the same transaction. */
         public Builder onNotice(Handler<TableNotice> handler) {
-            handlers.onNotice(notice -> handler.handle(notice, transaction.connection()));
+            handlers.onNotice(notice -> {
+                try {
+                    handler.handle(notice, transaction.connection());
+                } catch (Exception failure) {
+                    JdbcCheckpoints.requireNotLost(failure);
+                    throw failure;
+                }
+            });
             return this;
         }
 

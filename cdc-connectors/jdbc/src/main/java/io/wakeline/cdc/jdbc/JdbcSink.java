@@ -2,26 +2,33 @@ package io.wakeline.cdc.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.SinkContext;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.TreeMap;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Keeps tables of another database equal to the source's. The checkpoint is stored there, in the same transaction as the
@@ -29,7 +36,19 @@ import org.jspecify.annotations.Nullable;
  * writer of the same instance. The driver is the application's to supply.
  */
 public final class JdbcSink implements ChangeSink {
+    private static final Logger LOG = LoggerFactory.getLogger(JdbcSink.class);
+
+    /** Each replay removes its own cause, so one that keeps coming back never will. */
+    private static final int MAX_REPLAYS = 5;
+
     private final Target target;
+
+    /** The reasons for the replays since the last commit. */
+    private final Multiset<String> replays = HashMultiset.create();
+
+    /** The source's schemas that it has warned of. */
+    private final Set<String> unmapped = new HashSet<>();
+
     private volatile @Nullable Applier applier;
 
     /** The last transaction that was begun, and the last that may have a change which the target has refused. */
@@ -41,7 +60,7 @@ public final class JdbcSink implements ChangeSink {
 
     private CommitNeed need = CommitNeed.NONE;
 
-    private JdbcSink(Target target) {
+    JdbcSink(Target target) {
         this.target = target;
     }
 
@@ -70,6 +89,18 @@ public final class JdbcSink implements ChangeSink {
 
     @Override
     public void notice(TableNotice notice) {
+        String schema = notice.table().schema();
+        if (notice.kind() == TableNotice.Kind.LOADING
+                && !target.schemas().isEmpty()
+                && !target.schemas().containsKey(schema)
+                && target.nameOf(notice.table()).equals(notice.table())
+                && unmapped.add(schema)) {
+            LOG.warn(
+                    "Schema {} keeps its name in {}, since the sink's 'schemas' maps only {}",
+                    schema,
+                    target,
+                    target.schemas().keySet());
+        }
         apply(notice);
     }
 
@@ -78,9 +109,12 @@ public final class JdbcSink implements ChangeSink {
         try {
             requireNonNull(applier).commit(checkpoint);
         } catch (BatchRefusedException unknownWhich) {
-            throw lookCloser();
+            throw counted(lookCloser());
+        } catch (ReplayException replay) {
+            throw counted(replay);
         }
         need = CommitNeed.NONE;
+        replays.clear();
     }
 
     @Override
@@ -113,6 +147,14 @@ public final class JdbcSink implements ChangeSink {
 
     @Override
     public List<String> check(SinkContext context, List<PlannedTable> tables) {
+        // This is no problem, since a schema or table that a pattern takes may be created later.
+        for (String mapping : target.unusedMappings(
+                tables.stream().map(table -> table.schema().table()).toList())) {
+            LOG.warn(
+                    "Instance {} reads no table that its sink's mapping '{}' applies to. Check its spelling",
+                    context.instance(),
+                    mapping);
+        }
         return TargetCheck.ofTables(target, context, tables);
     }
 
@@ -150,11 +192,13 @@ public final class JdbcSink implements ChangeSink {
         try {
             requireNonNull(applier).apply(entry);
         } catch (BatchRefusedException unknownWhich) {
-            throw lookCloser();
+            throw counted(lookCloser());
         } catch (CommitFirst first) {
             commitFirst = first;
-            throw new ReplayException("The target cannot alter " + entry.table()
-                    + " inside a transaction, so what came before is committed first.");
+            throw counted(new ReplayException("The target cannot alter " + entry.table()
+                    + " inside a transaction, so what came before is committed first."));
+        } catch (ReplayException replay) {
+            throw counted(replay);
         }
         if (commitFirst != null && commitFirst.isAfter(entry.position())) {
             need = commitFirst.need();
@@ -163,9 +207,20 @@ public final class JdbcSink implements ChangeSink {
     }
 
     private ReplayException lookCloser() {
-        suspect = reached;
-        return new ReplayException(
-                "The target refused a batch of changes, so they are applied again in their order, to find out which.");
+        suspect = Math.max(suspect, reached);
+        return new ReplayException("The target refused a batch of changes up to transaction " + suspect
+                + ", so they are applied again in their order, to find out which.");
+    }
+
+    /** Every replay passes through here, a dialect's too, so that none repeats for ever. */
+    private WakelineException counted(ReplayException replay) {
+        if (replays.add(String.valueOf(replay.getMessage()), 1) < MAX_REPLAYS) {
+            return replay;
+        }
+        replays.clear();
+        return new WakelineException("The sink has started over " + MAX_REPLAYS + " times without a commit to " + target
+                + ", for the same reason: " + replay.getMessage()
+                + " If something else keeps altering the target, stop that. Then start the instance again");
     }
 
     /** By default, tables have the source's names. */
@@ -225,7 +280,8 @@ public final class JdbcSink implements ChangeSink {
                 throw new ConfigurationException(
                         "The target's URL must look like jdbc:postgresql://host:5432/database, with user and password apart");
             }
-            return new JdbcSink(new Target(url, credentials, dataSource, dialect, schemas, tables, replaceExisting));
+            return new JdbcSink(new Target(
+                    url, credentials, dataSource, dialect, schemas, tables, replaceExisting, new Watchdog()));
         }
     }
 }

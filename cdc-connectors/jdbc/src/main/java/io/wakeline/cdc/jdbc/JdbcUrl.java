@@ -52,9 +52,19 @@ record JdbcUrl(String withoutSecrets, Properties properties) {
         Properties all = new Properties();
         all.putAll(credentials);
         all.putAll(properties);
+        // PostgreSQL's driver would wait for good on a server that accepts the connection and then says nothing.
+        boolean limitsLogin =
+                withoutSecrets.startsWith("jdbc:postgresql:") && !withoutSecrets.contains("socketTimeout=");
+        if (limitsLogin) {
+            all.setProperty("socketTimeout", "30");
+        }
         for (Driver driver : ServiceLoader.load(Driver.class)) {
             if (driver.acceptsURL(withoutSecrets)) {
-                return driver.connect(withoutSecrets, all);
+                Connection connection = driver.connect(withoutSecrets, all);
+                if (limitsLogin) {
+                    connection.setNetworkTimeout(Runnable::run, 0);
+                }
+                return connection;
             }
         }
         throw new SQLException(

@@ -24,9 +24,9 @@ import java.util.Optional;
  * {@code wakeline_tables} says, for each target table, whose it is and which schema its rows have.
  */
 final class Ledger {
-    /** An entry is, in Base64: u8 version, schema, u8 owned, u8 created, and from version 2 a list of at most one
-     * stage: bounds, text definition, u8 discarded. */
-    private static final FormatVersion VERSION = new FormatVersion(2);
+    /** An entry is, in Base64: u8 version, schema, u8 owned, u8 created, from version 2 a list of at most one
+     * stage: bounds, text definition, u8 discarded; and from version 3 u8 stale. */
+    private static final FormatVersion VERSION = new FormatVersion(3);
 
     /**
      * What is known of a table that a load is filling in another's stead.
@@ -41,10 +41,24 @@ final class Ledger {
      *
      * @param owned whether the sink created or loaded it, and so may empty it
      * @param created whether the sink created it, and so may drop it
+     * @param stale whether its source table is stale, as one that was dropped or renamed stays for good
      */
-    record Entry(String consumer, TableSchema schema, boolean owned, boolean created, Optional<Stage> stage) {
+    record Entry(
+            String consumer, TableSchema schema, boolean owned, boolean created, Optional<Stage> stage, boolean stale) {
+        Entry(String consumer, TableSchema schema, boolean owned, boolean created, Optional<Stage> stage) {
+            this(consumer, schema, owned, created, stage, false);
+        }
+
         Entry with(TableSchema later) {
-            return new Entry(consumer, later, owned, created, stage);
+            return new Entry(consumer, later, owned, created, stage, stale);
+        }
+
+        Entry asStale() {
+            return new Entry(consumer, schema, owned, created, stage, true);
+        }
+
+        Entry asLive() {
+            return new Entry(consumer, schema, owned, created, stage);
         }
     }
 
@@ -134,6 +148,7 @@ final class Ledger {
             out.writeText(stage.definition());
             out.writeBoolean(stage.discarded());
         });
+        out.writeBoolean(entry.stale());
         delete(target);
         session.update(
                 "insert into wakeline_tables values (?, ?, ?)",
@@ -167,6 +182,7 @@ final class Ledger {
                 version == 1
                         ? Optional.empty()
                         : in.readAll(() -> new Stage(BoundsCodec.read(in), in.readText(), in.readBoolean())).stream()
-                                .findFirst());
+                                .findFirst(),
+                version >= 3 && in.readBoolean());
     }
 }

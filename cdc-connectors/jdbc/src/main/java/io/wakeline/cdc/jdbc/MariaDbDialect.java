@@ -91,6 +91,11 @@ final class MariaDbDialect implements Dialect {
     }
 
     @Override
+    public boolean ignoresColumnCase() {
+        return true;
+    }
+
+    @Override
     public void createSchema(Connection connection, String schema) throws SQLException {
         if (Sql.texts(connection, "select 1 from information_schema.schemata where binary schema_name = ?", schema)
                 .isEmpty()) {
@@ -339,7 +344,7 @@ final class MariaDbDialect implements Dialect {
 
     @Override
     public boolean isPassing(SQLException failure) {
-        return Dialect.super.isPassing(failure) || Set.of(1053, 1205, 1927).contains(failure.getErrorCode());
+        return TransientErrors.ofMariaDb(failure);
     }
 
     private static String require(String text, boolean fits) {

@@ -41,6 +41,9 @@ record OwnTables(Session session) {
             session.execute("select 1 from " + table + " where 1 = 0");
             return true;
         } catch (SQLException missing) {
+            if (session.isPassing(missing)) {
+                throw missing;
+            }
             return false;
         } finally {
             session.rollback();

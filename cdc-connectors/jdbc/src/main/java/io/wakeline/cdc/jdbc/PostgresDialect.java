@@ -30,7 +30,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -51,6 +50,9 @@ final class PostgresDialect implements Dialect {
                            ('statement_timeout', '0'), ('transaction_timeout', '0'), ('idle_in_transaction_session_timeout', '0'),
                            ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'local')){more}) pinned (name, value)
              where current_setting(name, true) is not null""";
+
+    /** Supabase lets a role that is no superuser change this only with SET, and not with set_config. */
+    private static final String AS_REPLICA = "set local session_replication_role = replica";
 
     private static final int CENTS = 2;
 
@@ -73,15 +75,18 @@ final class PostgresDialect implements Dialect {
                 && !Sql.text(connection, "select '1.5'::money::numeric = 1.5").equals("t")) {
             moneyScale = 0;
         }
+        settings = SETTINGS.replace("{more}", more);
+        connection.setAutoCommit(false);
         try {
-            Sql.execute(connection, "select set_config('session_replication_role', 'replica', true)");
-            more += ", ('session_replication_role', 'replica')";
+            Sql.execute(connection, AS_REPLICA);
+            settings += ";\n" + AS_REPLICA;
         } catch (SQLException failure) {
             if (!"42501".equals(failure.getSQLState())) {
                 throw failure;
             }
         }
-        settings = SETTINGS.replace("{more}", more);
+        connection.rollback();
+        connection.setAutoCommit(true);
         return List.of();
     }
 
@@ -367,6 +372,6 @@ final class PostgresDialect implements Dialect {
 
     @Override
     public boolean isPassing(SQLException failure) {
-        return Objects.toString(failure.getSQLState(), "").matches("08...|40...|57P0.|57014|53300|55P03|25006");
+        return TransientErrors.ofPostgres(failure);
     }
 }

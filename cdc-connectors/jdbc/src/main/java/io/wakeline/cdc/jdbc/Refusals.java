@@ -71,7 +71,8 @@ final class Refusals {
         String state = stateOf(failure);
         // Only SQLite gives no state, and it quotes no value.
         if (state.isEmpty()
-                || (NOT_ABOUT_VALUES.matcher(state).matches() && !dialect.isRaisedByRoutine(failure))
+                || ((NOT_ABOUT_VALUES.matcher(state).matches() || (state.equals("HY000") && dialect.isPassing(failure)))
+                        && !dialect.isRaisedByRoutine(failure))
                 || HARMLESS_CODES.contains(failure.getErrorCode())) {
             return firstLine(failure);
         }

@@ -11,18 +11,16 @@ import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** One connection to the target. Each use of it lies in a transaction of ours. */
 final class Session implements AutoCloseable {
-    private static final int SILENCE_MILLIS = (int) Duration.ofHours(1).toMillis();
-
     final Dialect dialect;
     private final Connection connection;
     private final String name;
+    private final Watchdog.Watch watch;
     private final Settings settings;
     private final List<String> undo;
     private @Nullable String writer;
@@ -36,27 +34,32 @@ final class Session implements AutoCloseable {
         THE_USERS
     }
 
-    Session(Connection connection, Dialect dialect, String name, Settings settings) throws SQLException {
+    Session(Connection connection, Dialect dialect, Target target, Settings settings) throws SQLException {
         this.settings = settings;
         this.connection = connection;
         this.dialect = dialect;
-        this.name = name;
-        connection.setAutoCommit(true);
-        if (connection.getNetworkTimeout() == 0) {
-            // Long enough for any statement; without it, a connection that has gone silent would block for good.
-            connection.setNetworkTimeout(Runnable::run, SILENCE_MILLIS);
+        this.name = target.toString();
+        this.watch = target.watchdog().watch(target, dialect, connection);
+        try {
+            connection.setAutoCommit(true);
+            undo = settings == Settings.OURS ? dialect.prepare(connection) : List.of();
+            connection.setAutoCommit(false);
+        } catch (SQLException | RuntimeException failure) {
+            watch.close();
+            throw failure;
         }
-        undo = settings == Settings.OURS ? dialect.prepare(connection) : List.of();
-        connection.setAutoCommit(false);
+        watch.end();
     }
 
     /** Begins a transaction, if none is open. */
     Connection connection() throws SQLException {
         if (!begun) {
             begun = true;
+            watch.begin();
             if (settings == Settings.OURS) {
                 dialect.begin(connection);
             }
+            watch.identify();
             if (writer != null) {
                 dialect.enlist(connection, writer);
             }
@@ -85,11 +88,13 @@ final class Session implements AutoCloseable {
     void commit() throws SQLException {
         begun = false;
         connection.commit();
+        watch.end();
     }
 
     void rollback() throws SQLException {
         begun = false;
         connection.rollback();
+        watch.end();
     }
 
     /** Any thread may call it. */
@@ -104,7 +109,7 @@ final class Session implements AutoCloseable {
     }
 
     boolean isPassing(SQLException failure) {
-        return cancelled || dialect.isPassing(Refusals.causeOf(failure));
+        return cancelled || watch.hasAborted() || dialect.isPassing(Refusals.causeOf(failure));
     }
 
     /** For a statement that carried no value of a row. */
@@ -146,7 +151,8 @@ final class Session implements AutoCloseable {
     }
 
     private WakelineException translate(SQLException failure, String doing, String reason) {
-        String message = name + " failed while " + doing + ": " + reason;
+        String message = name + " failed while " + doing + ": "
+                + (watch.hasAborted() ? "its connection has gone silent" : reason);
         if (dialect.isForbidden(Refusals.causeOf(failure))) {
             return new ForbiddenException(message);
         }
@@ -157,8 +163,10 @@ final class Session implements AutoCloseable {
 
     @Override
     public void close() {
-        try (connection) {
-            connection.rollback();
+        try (connection;
+                watch) {
+            rollback();
+            watch.begin();
             connection.setAutoCommit(true);
             if (writer != null) {
                 dialect.delist(connection, writer);

@@ -21,7 +21,6 @@ import java.util.regex.Pattern;
 
 /** SQLite. It has no schemas, so a table keeps only its own name. What it has no exact type for is text. */
 final class SqliteDialect implements Dialect {
-    private static final int BUSY = 5;
     private static final Pattern CONSTRAINT = Pattern.compile("\\((\\w+) constraint failed: (.*)\\)");
 
     @Override
@@ -45,6 +44,11 @@ final class SqliteDialect implements Dialect {
     @Override
     public String quote(TableName table) {
         return quote(table.name().toLowerCase(Locale.ROOT));
+    }
+
+    @Override
+    public boolean ignoresColumnCase() {
+        return true;
     }
 
     @Override
@@ -164,7 +168,7 @@ final class SqliteDialect implements Dialect {
 
     @Override
     public boolean isPassing(SQLException failure) {
-        return (failure.getErrorCode() & 0xff) == BUSY;
+        return TransientErrors.ofSqlite(failure);
     }
 
     /**

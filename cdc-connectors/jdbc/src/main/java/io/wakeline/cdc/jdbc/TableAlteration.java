@@ -7,6 +7,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -84,8 +85,16 @@ final class TableAlteration {
         }
 
         for (Column column : after.columns()) {
-            if (actual.column(column.name()).isEmpty()) {
+            Optional<String> present = actual.columns().stream()
+                    .map(TargetColumn::name)
+                    .filter(name -> dialect.ignoresColumnCase()
+                            ? name.equalsIgnoreCase(column.name())
+                            : name.equals(column.name()))
+                    .findFirst();
+            if (present.isEmpty()) {
                 ddl.add(column, after);
+            } else if (!present.get().equals(column.name())) {
+                ddl.rename(present.get(), column.name());
             }
         }
     }

@@ -14,8 +14,10 @@ import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.TableRefusedException;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -28,6 +30,7 @@ final class TableKeeper {
     private final Ledger ledger;
     private final SinkContext context;
     private final LongPredicate suspect;
+    private final Set<TableName> displaced = new HashSet<>();
     private @Nullable List<String> fingerprint;
 
     TableKeeper(Target target, Session session, Ledger ledger, SinkContext context, LongPredicate suspect) {
@@ -43,8 +46,8 @@ final class TableKeeper {
         TableSchema schema = entry.schema();
         boolean loading = isWholeLoad(entry);
         PlannedTable planned = new PlannedTable(schema, loading);
-        Ledger.Entry known =
-                claim(planned, claimOn(name, planned.schema().table())).orElse(null);
+        Optional<Ledger.Entry> recorded = claimOn(name, schema.table());
+        Ledger.Entry known = claim(planned, recorded).orElse(null);
         TargetTable table = describe(name).orElse(null);
         TableDdl statements = new TableDdl(session.dialect, name, ddl);
         boolean owned = (known != null && known.owned()) || loading || table == null;
@@ -71,11 +74,21 @@ final class TableKeeper {
         if (created) {
             statements.indexCascades(table == null || known == null ? null : known.schema(), schema);
         }
-        if (known == null || known.owned() != owned || !known.schema().equals(schema)) {
+        boolean stale =
+                known != null && known.stale() && !loading && !(schema.eventsOnly() && entry instanceof TableNotice);
+        if (known == null
+                || known.owned() != owned
+                || recorded.orElseThrow().stale() != stale
+                || !known.schema().equals(schema)) {
             ledger.save(
                     name,
                     new Ledger.Entry(
-                            context.key(), schema, owned, created, known == null ? Optional.empty() : known.stage()));
+                            context.key(),
+                            schema,
+                            owned,
+                            created,
+                            known == null ? Optional.empty() : known.stage(),
+                            stale));
         }
         if (loading && table != null) {
             session.execute("delete from " + table.only() + table.name());
@@ -102,8 +115,8 @@ final class TableKeeper {
     Optional<Ledger.Entry> inUse(TableNotice loading) throws SQLException {
         TableName name = target.nameOf(loading.table());
         PlannedTable planned = new PlannedTable(loading.schema(), true);
-        Ledger.Entry known =
-                claim(planned, claimOn(name, planned.schema().table())).orElse(null);
+        Optional<Ledger.Entry> recorded = claimOn(name, loading.table());
+        Ledger.Entry known = claim(planned, recorded).orElse(null);
         TargetTable table = describe(name).orElse(null);
         if (table == null) {
             return Optional.empty();
@@ -114,9 +127,50 @@ final class TableKeeper {
                     ? Optional.of(new Ledger.Entry(context.key(), loading.schema(), true, false, Optional.empty()))
                     : Optional.empty();
         }
+        if (loading.bounds().isAll() && recorded.orElseThrow().stale()) {
+            ledger.save(name, known.asLive());
+        }
         TableAlteration alteration = new TableAlteration(
                 session, new TableDdl(session.dialect, name, () -> session), known, loading.schema(), table);
         return !known.created() && alteration.needsNewTable() ? Optional.empty() : Optional.of(known);
+    }
+
+    /**
+     * Lets another table take the place of a stale one, which may have been dropped or renamed. If the stale table is loaded again
+     * after that, it is refused as any second table is.
+     */
+    void release(TableName source) throws SQLException {
+        TableName name = target.nameOf(source);
+        Optional<Ledger.Entry> own = ledger.find(name)
+                .filter(known -> ledger.isOurs(known) && known.schema().table().equals(source));
+        if (own.isPresent()) {
+            ledger.save(name, own.get().asStale());
+        }
+    }
+
+    /**
+     * The log announces a renamed table of events under its new name before the old name's last events. So if the names differ only
+     * in letter case, the old table is released, and keeps its place until the new one's first event.
+     */
+    boolean awaitsFirstEvent(TableSchema announced) throws SQLException {
+        Optional<TableName> holder = announced.eventsOnly()
+                ? ledger.find(target.nameOf(announced.table()))
+                        .filter(known -> ledger.isOurs(known) && haveSameEvents(known.schema(), announced))
+                        .map(known -> known.schema().table())
+                        .filter(old -> !old.equals(announced.table())
+                                && old.name().equalsIgnoreCase(announced.table().name())
+                                && old.schema()
+                                        .equalsIgnoreCase(announced.table().schema()))
+                : Optional.empty();
+        if (holder.isPresent()) {
+            release(holder.get());
+        }
+        return holder.isPresent();
+    }
+
+    /** Whether another table has taken this one's place since it was last asked. Its writer must not be used then. */
+    boolean wasDisplaced(TableName source) {
+        return !displaced.isEmpty() && displaced.remove(source);
     }
 
     /** The rows that a load of a partition replaces. Empty if the table is not this instance's to empty, or cannot be searched so. */
@@ -244,6 +298,13 @@ final class TableKeeper {
                 || (ledger.isOurs(known.get()) && known.get().schema().table().equals(source))) {
             return known;
         }
+        TableSchema written = known.get().schema();
+        if (ledger.isOurs(known.get())
+                && known.get().stale()
+                && (planned.withLoad() || haveSameEvents(written, planned.schema()))) {
+            displaced.add(written.table());
+            return Optional.of(known.get().with(renamed(written, source)).asLive());
+        }
         if (!ledger.isOurs(known.get()) && planned.withLoad() && target.replaceExisting()) {
             return known.map(
                     entry -> new Ledger.Entry(entry.consumer(), entry.schema(), false, entry.created(), entry.stage()));
@@ -279,6 +340,26 @@ final class TableKeeper {
 
     Optional<TargetTable> describe(TableName name) throws SQLException {
         return session.dialect.describe(session.connection(), name);
+    }
+
+    private static boolean haveSameEvents(TableSchema one, TableSchema other) {
+        return one.eventsOnly() && other.eventsOnly() && idsOf(one).equals(idsOf(other));
+    }
+
+    /** Keeps all that says how the target's table was made. */
+    private static TableSchema renamed(TableSchema schema, TableName name) {
+        TableSchema.Builder builder = TableSchema.builder(name)
+                .columns(schema.columns())
+                .key(schema.key())
+                .identity(schema.identity(), schema.beforeImageRemedy())
+                .cascades(schema.cascades());
+        if (schema.deferrableKey()) {
+            builder.deferrableKey();
+        }
+        if (schema.wholeRows()) {
+            builder.wholeRows();
+        }
+        return builder.build();
     }
 
     private static boolean isWholeLoad(LogEntry entry) {

@@ -8,8 +8,9 @@ import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.RetryableException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Properties;
 import java.util.ServiceLoader;
 import java.util.stream.Stream;
@@ -24,10 +25,11 @@ record Target(
         @Nullable Dialect dialect,
         Map<String, String> schemas,
         Map<TablePattern, TableName> tables,
-        boolean replaceExisting) {
+        boolean replaceExisting,
+        Watchdog watchdog) {
 
     static Target of(DataSource dataSource) {
-        return new Target("", new Properties(), dataSource, null, Map.of(), Map.of(), false);
+        return new Target("", new Properties(), dataSource, null, Map.of(), Map.of(), false, new Watchdog());
     }
 
     TableName nameOf(TableName source) {
@@ -38,8 +40,21 @@ record Target(
                 .orElseGet(() -> new TableName(schemas.getOrDefault(source.schema(), source.schema()), source.name()));
     }
 
+    /** The mappings that apply to none of these tables of the source, as the configuration writes them. */
+    List<String> unusedMappings(Collection<TableName> sources) {
+        return Stream.concat(
+                        schemas.keySet().stream()
+                                .filter(schema ->
+                                        sources.stream().map(TableName::schema).noneMatch(schema::equalsIgnoreCase))
+                                .map(schema -> "schemas: " + schema),
+                        tables.keySet().stream()
+                                .filter(pattern -> sources.stream().noneMatch(pattern::matches))
+                                .map(pattern -> "tables: " + pattern))
+                .toList();
+    }
+
     Target at(String otherUrl) {
-        return new Target(otherUrl, credentials, dataSource, dialect, schemas, tables, replaceExisting);
+        return new Target(otherUrl, credentials, dataSource, dialect, schemas, tables, replaceExisting, watchdog);
     }
 
     Session connect() {
@@ -49,31 +64,40 @@ record Target(
     Session connect(Session.Settings settings) {
         Connection connection = null;
         try {
-            connection = dataSource != null
-                    ? dataSource.getConnection()
-                    : JdbcUrl.parse(url).connect(credentials);
-            String product = connection.getMetaData().getDatabaseProductName();
-            Dialect chosen = dialect != null
-                    ? dialect
-                    : Stream.concat(
-                                    ServiceLoader.load(Dialect.class).stream().map(ServiceLoader.Provider::get),
-                                    Stream.of(new PostgresDialect(), new MariaDbDialect(), new SqliteDialect()))
-                            .filter(candidate -> candidate.accepts(product))
-                            .findFirst()
-                            .orElseThrow(
-                                    () -> new SQLException("There is no dialect for " + product + ". Implement one"));
-            return new Session(connection, chosen, toString(), settings);
+            connection = open();
+            return new Session(connection, dialectOf(connection), this, settings);
         } catch (SQLException failure) {
             // The driver's exception is not kept as the cause, since it may show the URL.
             String message = "Cannot connect to " + this + ": " + failure.getMessage();
+            boolean isTransient = TransientErrors.whileConnecting(failure)
+                    || (dataSource != null && connection == null && TransientErrors.isOfPool(failure))
+                    || (dialect != null && dialect.isPassing(failure));
             try (Connection opened = connection) {
-                throw Objects.toString(failure.getSQLState(), "").matches("08...|57P0.|53300")
-                        ? new RetryableException(message)
-                        : new WakelineException(message);
-            } catch (SQLException also) {
-                throw new WakelineException(message);
+                // It only has to be closed.
+            } catch (SQLException broken) {
+                // The first failure says why.
             }
+            throw isTransient ? new RetryableException(message) : new WakelineException(message);
         }
+    }
+
+    /** A bare connection. */
+    Connection open() throws SQLException {
+        return dataSource != null
+                ? dataSource.getConnection()
+                : JdbcUrl.parse(url).connect(credentials);
+    }
+
+    private Dialect dialectOf(Connection connection) throws SQLException {
+        String product = connection.getMetaData().getDatabaseProductName();
+        return dialect != null
+                ? dialect
+                : Stream.concat(
+                                ServiceLoader.load(Dialect.class).stream().map(ServiceLoader.Provider::get),
+                                Stream.of(new PostgresDialect(), new MariaDbDialect(), new SqliteDialect()))
+                        .filter(candidate -> candidate.accepts(product))
+                        .findFirst()
+                        .orElseThrow(() -> new SQLException("There is no dialect for " + product + ". Implement one"));
     }
 
     @Override

@@ -16,6 +16,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Finds what a sink's start would refuse, and leaves the target as it is. */
 final class TargetCheck {
@@ -50,6 +52,9 @@ final class TargetCheck {
 
     static List<String> ofTables(Target target, SinkContext context, List<PlannedTable> tables) {
         List<String> problems = new ArrayList<>();
+        // The instance has yet to hear that any other table is gone.
+        Set<TableName> sources =
+                tables.stream().map(table -> table.schema().table()).collect(Collectors.toSet());
         try (Session session = (newFile(target).isPresent() ? target.at(SQLITE + ":memory:") : target).connect()) {
             Ledger ledger = new Ledger(session, context.key());
             TableKeeper keeper = new TableKeeper(target, session, ledger, context, transaction -> false);
@@ -65,6 +70,10 @@ final class TargetCheck {
                                 table,
                                 planned.isEmpty() && recorded
                                         ? keeper.claimOn(name, table.schema().table())
+                                                .map(claim -> sources.contains(
+                                                                claim.schema().table())
+                                                        ? claim
+                                                        : claim.asStale())
                                         : planned);
                     } catch (RetryableException lost) {
                         throw lost;

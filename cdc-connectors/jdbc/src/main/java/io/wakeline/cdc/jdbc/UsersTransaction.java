@@ -33,7 +33,9 @@ final class UsersTransaction implements HandlerTransaction {
         this.target = target;
     }
 
-    Connection connection() {
+    /** Begins a transaction, if none is open. */
+    Connection connection() throws SQLException {
+        opened().session().connection();
         return opened().guarded();
     }
 
@@ -44,6 +46,9 @@ final class UsersTransaction implements HandlerTransaction {
             open = new Open(session, new Checkpoints(context.key()), guarded(session.connection()));
             return opened().checkpoints().takeOver(session, context);
         } catch (SQLException failure) {
+            if (open == null) {
+                session.close();
+            }
             throw session.translate(failure, "reading the checkpoint");
         }
     }

@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.jdbc.testing.TestMariaDb;
 import java.io.IOException;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -14,6 +17,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class TargetLimitsTest {
     private Replication replication;
@@ -100,12 +106,78 @@ class TargetLimitsTest {
                 "create schema a; create schema b; create table a.t (id int primary key); insert into a.t values (1)");
         replication.catchUp();
         replication.source.run("drop table a.t; create table b.t (id int primary key); insert into b.t values (2)");
-        assertThatThrownBy(replication::catchUp).hasMessageContainingAll("already holds a.t", "drop that table");
-
-        Queries.run(url, "drop table t");
         assertThat(replication.check()).isEmpty();
         replication.catchUp();
         assertThat(Queries.rows(url, "select id from t")).containsExactly("2");
+
+        replication.source.run("create table a.t (id int primary key); insert into a.t values (3)");
+        assertThatThrownBy(replication::catchUp).hasMessageContaining("already holds b.t");
+        assertThat(Queries.rows(url, "select id from t")).containsExactly("2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 1000})
+    void aTableMayBeRenamedInLetterCaseAloneAndBack(int chunkRows) {
+        String url = TargetKind.SQLITE.serve(replication);
+        replication.logger = logger -> logger.chunkRows(chunkRows);
+        replication.source.run("create table \"T\" (id int primary key); insert into \"T\" values (1)");
+        replication.catchUp();
+        replication.source.run("insert into \"T\" values (2); alter table \"T\" rename to t; insert into t values (3)");
+        try (Pipeline pipeline = replication.start()) {
+            pipeline.awaitCaughtUp(Replication.PATIENCE);
+            assertThat(Queries.rows(url, "select id from t")).containsExactly("1", "2", "3");
+            replication.source.run("alter table t rename to \"T\"; delete from \"T\" where id = 1");
+            pipeline.awaitCaughtUp(Replication.PATIENCE);
+        }
+        assertThat(Queries.rows(url, "select id from t")).containsExactly("2", "3");
+    }
+
+    @Test
+    void soMayATableOfEvents() {
+        String url = TargetKind.SQLITE.serve(replication);
+        replication.registration = replication.registration.eventsOnly();
+        replication.source.run("create table \"T\" (id int primary key)");
+        replication.catchUp();
+        replication.source.run("insert into \"T\" values (1)", "alter table \"T\" rename to t");
+        replication.catchUp();
+        replication.source.run("insert into t values (2)");
+        replication.catchUp();
+        assertThat(Queries.rows(url, "select id from t")).containsExactly("1", "2");
+
+        replication.source.run("create table u (id int primary key)");
+        replication.catchUp();
+        replication.source.run("create table \"U\" (id int primary key)");
+        replication.catchUp();
+        replication.source.run("insert into u values (3); insert into \"U\" values (4); insert into u values (5)");
+        assertThatThrownBy(replication::catchUp).hasMessageContaining("already holds public.U");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "SQLITE"})
+    void aColumnMayTakeANameThatDiffersInLetterCaseAlone(TargetKind kind) {
+        String url = kind.serve(replication);
+        replication.source.run(
+                "create table t (\"Id\" int primary key, c text, a text, \"D\" text); insert into t values (1, 'c', 'a', 'd')");
+        replication.catchUp();
+        replication.source.run(
+                "alter table t rename \"Id\" to id; alter table t rename a to b; alter table t rename c to \"A\";"
+                        + " alter table t drop \"D\"; alter table t add d int; insert into t values (2, 'c', 'a', 4)");
+        replication.catchUp();
+        assertThat(Queries.rows(url, "select id, A, b, d from t")).containsExactly("1|c|a|null", "2|c|a|4");
+    }
+
+    @Test
+    void aMappingThatMatchesNothingIsNamedAndStopsNothing() {
+        replication.source.run("create table t (id int primary key)");
+        replication.sink = () -> JdbcSink.builder(replication.replica.url())
+                .user("postgres")
+                .mapSchema("PUBLIC", "report")
+                .mapSchema("later", "report")
+                .mapTable("public.typo", "report.u");
+
+        assertThat(replication.sink.get().build().target().unusedMappings(List.of(TableName.parse("public.t"))))
+                .containsExactly("schemas: later", "tables: public.typo");
+        assertThat(replication.check()).isEmpty();
     }
 
     @Test

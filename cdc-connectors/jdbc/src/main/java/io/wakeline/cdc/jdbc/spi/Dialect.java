@@ -73,6 +73,11 @@ public interface Dialect {
         return quote(table.schema()) + "." + quote(table.name());
     }
 
+    /** Whether two names that differ only in letter case are the same column, even in quotes. */
+    default boolean ignoresColumnCase() {
+        return false;
+    }
+
     /** Creates a schema, unless it exists. */
     void createSchema(Connection connection, String schema) throws SQLException;
 
