@@ -64,6 +64,11 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
         /** Whether the database that has this {@linkplain Survey#fingerprint fingerprint} is the source, and this table of it is captured. */
         boolean captures(List<String> fingerprint, TableName table);
 
+        /** Whether a table is stale in the log now, as after a drop or a rename. With whole rows, no notice says so. */
+        default boolean isStale(TableName table) {
+            return false;
+        }
+
         /** Known by the time of the first change. */
         default SourceName name() {
             return SourceName.UNKNOWN;

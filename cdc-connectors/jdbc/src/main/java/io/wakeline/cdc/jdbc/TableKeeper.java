@@ -127,7 +127,7 @@ final class TableKeeper {
                     ? Optional.of(new Ledger.Entry(context.key(), loading.schema(), true, false, Optional.empty()))
                     : Optional.empty();
         }
-        if (loading.bounds().isAll() && recorded.orElseThrow().stale()) {
+        if (loading.bounds().isAll() && !recorded.equals(Optional.of(known.asLive())) && ledger.isOurs(known)) {
             ledger.save(name, known.asLive());
         }
         TableAlteration alteration = new TableAlteration(
@@ -300,7 +300,7 @@ final class TableKeeper {
         }
         TableSchema written = known.get().schema();
         if (ledger.isOurs(known.get())
-                && known.get().stale()
+                && (known.get().stale() || context.source().isStale(written.table()))
                 && (planned.withLoad() || haveSameEvents(written, planned.schema()))) {
             displaced.add(written.table());
             return Optional.of(known.get().with(renamed(written, source)).asLive());

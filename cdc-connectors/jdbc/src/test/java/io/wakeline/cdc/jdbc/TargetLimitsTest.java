@@ -133,6 +133,17 @@ class TargetLimitsTest {
     }
 
     @Test
+    void soMayATableWithWholeRows() {
+        replication.registration = replication.registration.wholeRows();
+        String url = TargetKind.SQLITE.serve(replication);
+        replication.source.run("create table \"T\" (id int primary key); insert into \"T\" values (1)");
+        replication.catchUp();
+        replication.source.run("alter table \"T\" rename to t; insert into t values (2)");
+        replication.catchUp();
+        assertThat(Queries.rows(url, "select id from t")).containsExactly("1", "2");
+    }
+
+    @Test
     void soMayATableOfEvents() {
         String url = TargetKind.SQLITE.serve(replication);
         replication.registration = replication.registration.eventsOnly();

@@ -51,6 +51,11 @@ public interface Feed extends AutoCloseable {
         return Optional.empty();
     }
 
+    /** What {@link SinkContext.Source#isStale} answers. */
+    default boolean isStale(TableName table) {
+        return false;
+    }
+
     /** What {@link SinkContext.Source#name} answers. */
     SourceName sourceName();
 

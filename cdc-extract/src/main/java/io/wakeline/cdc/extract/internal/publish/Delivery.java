@@ -330,6 +330,11 @@ public final class Delivery implements Runnable {
         }
 
         @Override
+        public boolean isStale(TableName table) {
+            return openFeed != null && openFeed.isStale(table);
+        }
+
+        @Override
         public SourceName name() {
             return openFeed == null ? SourceName.UNKNOWN : openFeed.sourceName();
         }

@@ -123,6 +123,13 @@ final class LogFeed implements Feed {
     }
 
     @Override
+    public boolean isStale(TableName table) {
+        return reader != null
+                && reader.state().tables().stream()
+                        .anyMatch(logged -> logged.name().equals(table) && logged.stale());
+    }
+
+    @Override
     public Optional<Instant> timeReached() {
         return reader == null || peek() != null
                 ? Optional.empty()
