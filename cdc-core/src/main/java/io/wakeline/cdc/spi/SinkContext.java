@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
@@ -74,16 +75,13 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
             return SourceName.UNKNOWN;
         }
 
-        /**
-         * For a sink that has no checkpoint under its key, and finds one of the same instance of another log. If true, that
-         * log was lost and this one takes its place: what it wrote is now this instance's, and every table is loaded with
-         * a truncate first. If false, it is another pipeline's.
-         *
-         * @throws ConfigurationException if that log seems lost, and the user has yet to say so
-         */
+        /** Whether this log has taken the place of that lost one. If so, every table is loaded with a truncate first. */
         default boolean replaces(LogId other) {
             return false;
         }
+
+        /** Throws a {@link ConfigurationException} if that log seems to be this one's lost predecessor. */
+        default void requireNotLost(LogId other) {}
     }
 
     /** With a source that no target can be, as in a test. */
@@ -95,11 +93,25 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
         return log + "-" + instance;
     }
 
-    /** Those of a target's keys that are of this instance and of a log which this one {@linkplain Source#replaces replaces}. */
+    /** For each opening: those of the target's keys under which a lost log has written what is now this instance's. */
     public List<String> replacedKeys(Collection<String> keys) {
         return keys.stream()
-                .filter(other -> !other.equals(key()) && other.matches("\\p{XDigit}{16}-" + Pattern.quote(instance)))
-                .filter(other -> source.replaces(LogId.parse(other.substring(0, other.indexOf('-')))))
+                .filter(other -> logOf(other).filter(source::replaces).isPresent())
                 .toList();
+    }
+
+    /** Before a sink first writes where other keys have: throws if one seems a lost log's, which the user has yet to recover from. */
+    public void requireNoLostKey(Collection<String> keys) {
+        keys.stream()
+                .flatMap(other -> logOf(other).stream())
+                .filter(other -> !source.replaces(other))
+                .forEach(source::requireNotLost);
+    }
+
+    /** Empty unless it is this instance's key for another log. */
+    private Optional<LogId> logOf(String other) {
+        return !other.equals(key()) && other.matches("\\p{XDigit}{16}-" + Pattern.quote(instance))
+                ? Optional.of(LogId.parse(other.substring(0, other.indexOf('-'))))
+                : Optional.empty();
     }
 }

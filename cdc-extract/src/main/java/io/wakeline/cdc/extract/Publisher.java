@@ -30,6 +30,7 @@ import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.NameInUseException;
 import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -359,8 +360,14 @@ public final class Publisher implements AutoCloseable {
             lostLogs = new LostLogs(source::streams);
         }
 
-        Set<LogId> takeOver(LogId log, Set<LogId> named) {
-            return lostLogs.takeOver(log, settings(), named);
+        /** Those that its sink shows. */
+        Set<LogId> lostLogs(LogId log) {
+            return lostLogs.seenBy(settings(), log);
+        }
+
+        /** Has its sink take over what these logs have written, when it is next opened. */
+        void replace(Set<LogId> lost) {
+            new Predecessors(origin.directory(name)).add(lost);
         }
 
         void origin(Origin other) {

@@ -17,13 +17,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Has a new log take the place of one whose directory was lost. Each step can be repeated, so it may be run again after a crash. */
 record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
     /** For a log that this process's logger writes. */
     Set<LogId> ofLog(ChangeLogger.Builder logger, ChangeLog log) {
         LogId id = logger.createLog();
-        Set<LogId> lost = find(id, logger.source(), publishers);
+        Set<LogId> lost = find(id, logger.source().streams(), publishers);
         boolean hasBegun =
                 log.state().filter(state -> !state.tables().isEmpty()).isPresent();
         requireLoss(hasBegun, lost);
@@ -32,6 +33,7 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
             // Its first loads had no truncate.
             LoggerControl.of(log.directory()).reloadAll();
         }
+        publishers.forEach(publisher -> publisher.replace(lost));
         lost.forEach(logger.source()::drop);
         return lost;
     }
@@ -49,11 +51,12 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
             Path folder = origin.directory(publisher.instance());
             publisher.holdTheLog();
             boolean hasBegun = ConsumerTables.recorded(folder).isPresent();
-            Set<LogId> lost = find(origin.logId(publisher.instance()), source, List.of(publisher));
-            if (!hasBegun) {
-                new Predecessors(folder).add(lost);
-            } else if (!lost.isEmpty()) {
+            Set<LogId> lost = find(origin.logId(publisher.instance()), source.streams(), List.of(publisher));
+            if (hasBegun && !lost.isEmpty()) {
                 publisher.reload("*.*");
+            }
+            if (!hasBegun || !lost.isEmpty()) {
+                publisher.replace(lost);
             }
             lost.forEach(source::drop);
             all.addAll(lost);
@@ -67,28 +70,34 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
                 .orElseThrow(
                         () -> new WakelineException("There is no log at " + log + " yet. Recover its logger first"))
                 .id();
-        return publishers.stream()
-                .flatMap(publisher -> publisher.takeOver(id, named).stream())
-                .collect(Collectors.toSet());
+        Set<LogId> lost = find(id, List.of(), publishers);
+        publishers.forEach(publisher -> publisher.replace(lost));
+        return lost;
     }
 
-    /** A stream that is being read is left alone, whoever names it. */
-    private Set<LogId> find(LogId own, ChangeSource source, List<Publisher.Builder> instances) {
-        Set<LogId> lost = new HashSet<>(named);
-        for (SourceStream stream : source.streams()) {
-            if (stream.inUse() && named.contains(stream.log())) {
-                throw new ConfigurationException("Log " + stream.log() + " is not lost: its stream is being read");
-            } else if (!stream.inUse()
-                    && stream.log().sharesPlaceWith(own)
-                    && !stream.log().equals(own)) {
-                lost.add(stream.log());
+    /**
+     * The named logs, and those that were kept at the same place. If there are none, the one other log that seems lost, as
+     * one does that an earlier release created or that was moved.
+     */
+    private Set<LogId> find(LogId own, List<SourceStream> streams, List<Publisher.Builder> instances) {
+        for (LogId log : named) {
+            if (log.equals(own)
+                    || streams.stream()
+                            .anyMatch(stream -> stream.inUse() && stream.log().equals(log))) {
+                throw new ConfigurationException(
+                        "Log " + log + " is not lost: it is this pipeline's present one, or is running");
             }
         }
-        if (named.contains(own)) {
-            throw new ConfigurationException("Log " + own + " is not lost: it is this pipeline's present one");
-        }
-        instances.forEach(publisher -> lost.addAll(publisher.takeOver(own, named)));
-        return lost;
+        Set<LogId> inSinks = instances.stream()
+                .flatMap(publisher -> publisher.lostLogs(own).stream())
+                .collect(Collectors.toSet());
+        Set<LogId> lost = new HashSet<>(named);
+        Stream.concat(
+                        inSinks.stream(),
+                        streams.stream().filter(stream -> !stream.inUse()).map(SourceStream::log))
+                .filter(log -> log.sharesPlaceWith(own) && !log.equals(own))
+                .forEach(lost::add);
+        return lost.isEmpty() && inSinks.size() == 1 ? inSinks : lost;
     }
 
     private static void requireLoss(boolean hasBegun, Set<LogId> lost) {

@@ -76,6 +76,12 @@ final class Ledger {
         Checkpoint checkpoint = checkpoints.takeOver(session, context);
         createMissing();
         session.commit();
+        for (String lost :
+                context.replacedKeys(Sql.texts(session.connection(), "select consumer from wakeline_checkpoints"))) {
+            session.update("update wakeline_tables set consumer = ? where consumer = ?", consumer, lost);
+            session.update("delete from wakeline_checkpoints where consumer = ?", lost);
+        }
+        session.commit();
         return checkpoint;
     }
 

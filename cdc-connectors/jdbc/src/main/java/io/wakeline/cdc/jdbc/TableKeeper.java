@@ -309,6 +309,7 @@ final class TableKeeper {
             return known.map(
                     entry -> new Ledger.Entry(entry.consumer(), entry.schema(), false, entry.created(), entry.stage()));
         }
+        context.requireNoLostKey(List.of(known.get().consumer()));
         throw new TableRefusedException("Table " + name + " of the target already holds "
                 + known.get().schema().table() + " of " + known.get().consumer() + ", so " + source
                 + " cannot land there too. Map one of them to another name, or drop that table from the target if its source is gone"

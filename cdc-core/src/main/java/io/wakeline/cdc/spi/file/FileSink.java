@@ -59,9 +59,7 @@ final class FileSink implements ChangeSink {
         staging = new Staging(directory, context.key(), context, readers);
         format.open(context);
         Checkpoint checkpoint = staging.recover();
-        if (checkpoint.equals(Checkpoint.START)) {
-            staging.succeedLostLogs();
-        }
+        staging.succeedLostLogs(checkpoint);
         return Optional.of(checkpoint);
     }
 

@@ -83,11 +83,14 @@ final class Staging implements Closeable {
     }
 
     /** Finishes the last commit of each lost log that this one replaces, and numbers its own files after theirs. */
-    void succeedLostLogs() throws IOException {
+    void succeedLostLogs(Checkpoint own) throws IOException {
         List<String> keys = DurableFiles.list(directory.resolve(".wakeline")).stream()
                 .filter(other -> Files.exists(other.resolve("checkpoint")))
                 .map(other -> String.valueOf(other.getFileName()))
                 .toList();
+        if (own.equals(Checkpoint.START)) {
+            context.requireNoLostKey(keys);
+        }
         for (String key : context.replacedKeys(keys)) {
             try (Staging lost = new Staging(directory, key, context, readers)) {
                 lost.recover();
@@ -107,7 +110,7 @@ final class Staging implements Closeable {
             ByteReader in = Checksummed.unwrap(Files.readAllBytes(record))
                     .filter(content -> content.readByte() == VERSION)
                     .orElseThrow(() -> new WakelineException(record + " is damaged, or from a later release"));
-            next = in.readVarint();
+            next = Math.max(next, in.readVarint());
             checkpoint = Checkpoint.parse(in.readText());
             moves.addAll(in.readAll(() -> new Move(in.readText(), in.readText(), in.readText())));
             // A part that is gone was published before the crash.

@@ -16,6 +16,7 @@ import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.Feed;
+import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.FencedException;
@@ -321,7 +322,15 @@ public final class Delivery implements Runnable {
 
         @Override
         public boolean replaces(LogId other) {
-            return settings.lostLogs().isReplaced(other, log, settings);
+            return new Predecessors(settings.folder().path()).ids().contains(other);
+        }
+
+        @Override
+        public void requireNotLost(LogId other) {
+            // A pipeline with a name has no directory to lose.
+            if (!tenure.isShared()) {
+                settings.lostLogs().requireNotLost(other, log, name);
+            }
         }
 
         @Override

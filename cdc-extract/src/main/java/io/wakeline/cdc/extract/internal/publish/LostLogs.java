@@ -1,5 +1,6 @@
 package io.wakeline.cdc.extract.internal.publish;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableName;
@@ -12,41 +13,41 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides for a sink whether another log, under which it finds its instance's name, is this log's lost predecessor. It is
- * if it was kept at the same place, or if nobody reads its stream at this log's source.
+ * Decides whether another log, under which a sink finds its instance's name, seems to be this log's lost predecessor. It
+ * does if nobody reads its stream at this log's source, or if it has none and was kept at the same place.
  *
  * @param streams those of the source, if this process knows the source
  */
 public record LostLogs(Supplier<List<SourceStream>> streams) {
     public static final LostLogs WITHOUT_SOURCE = new LostLogs(List::of);
 
-    /** Throws if the other log seems lost, and the user has yet to recover from that. */
-    boolean isReplaced(LogId other, LogId log, InstanceSettings instance) {
-        if (new Predecessors(instance.folder().path()).ids().contains(other)) {
-            return true;
-        } else if (seemsLost(other, log)) {
-            throw Predecessors.refusal(
-                    "The target of instance " + instance.name() + " has been written from log " + other);
+    void requireNotLost(LogId other, LogId log, String instance) {
+        String sign = "The target of instance " + instance + " has been written by an instance of that name from log "
+                + other;
+        if (!seemsLost(other, log)) {
+            LoggerFactory.getLogger(LostLogs.class)
+                    .warn(
+                            "{}. If that is this pipeline's, from a lost directory, stop and run: {}",
+                            sign,
+                            Remedies.recover(other));
+        } else if (other.sharesPlaceWith(log)) {
+            throw Predecessors.refusal(sign);
+        } else {
+            throw new ConfigurationException(sign
+                    + ", which is of this source and is not running. If that is another pipeline, give this instance another name or target."
+                    + " If it is this one, which has lost its directory, take the target over with: "
+                    + Remedies.recover(other));
         }
-        LoggerFactory.getLogger(LostLogs.class)
-                .warn(
-                        "The target of instance {} is also written by an instance of that name from log {}. If that is this pipeline's, from a lost directory, stop and run: {}",
-                        instance.name(),
-                        other,
-                        Remedies.recover(other));
-        return false;
     }
 
-    /** Opens an instance's sink, and has it take over from the logs that seem lost or are named. Returns those. */
-    public Set<LogId> takeOver(LogId log, InstanceSettings instance, Set<LogId> named) {
+    /** Opens an instance's sink, and returns the logs that it shows and that seem lost. */
+    public Set<LogId> seenBy(InstanceSettings instance, LogId log) {
         Set<LogId> found = new HashSet<>();
-        Predecessors known = new Predecessors(instance.folder().path());
         SinkContext.Source source = new SinkContext.Source() {
             @Override
             public boolean captures(List<String> fingerprint, TableName table) {
@@ -55,12 +56,8 @@ public record LostLogs(Supplier<List<SourceStream>> streams) {
 
             @Override
             public boolean replaces(LogId other) {
-                boolean lost = named.contains(other) || known.ids().contains(other) || seemsLost(other, log);
-                if (lost) {
-                    known.add(Set.of(other));
-                    found.add(other);
-                }
-                return lost;
+                found.add(other);
+                return false;
             }
         };
         try (ConsumerHold hold = instance.origin().hold(instance.name());
@@ -71,12 +68,16 @@ public record LostLogs(Supplier<List<SourceStream>> streams) {
         } catch (IOException failure) {
             throw WakelineException.cannot("open the sink of instance " + instance.name(), failure);
         }
+        found.removeAll(new Predecessors(instance.folder().path()).ids());
+        found.removeIf(other -> !seemsLost(other, log));
         return found;
     }
 
     private boolean seemsLost(LogId other, LogId log) {
-        Optional<SourceStream> stream =
-                streams.get().stream().filter(each -> each.log().equals(other)).findFirst();
-        return stream.map(found -> !found.inUse()).orElseGet(() -> other.sharesPlaceWith(log));
+        return streams.get().stream()
+                .filter(stream -> stream.log().equals(other))
+                .findFirst()
+                .map(stream -> !stream.inUse())
+                .orElseGet(() -> other.sharesPlaceWith(log));
     }
 }
