@@ -46,7 +46,7 @@ final class RunCommand extends ConfiguredCommand {
     /** What the stages have failed of, or cannot capture. Each has logged its own. */
     private final Set<String> logged = new HashSet<>();
 
-    private boolean failed;
+    private List<WakelineException> failures = List.of();
 
     @Override
     int run(Configuration configuration) {
@@ -69,8 +69,20 @@ final class RunCommand extends ConfiguredCommand {
                     .filter(line -> !logged.contains(line))
                     .forEach(System.err::println);
             return Main.statusOf(failure);
+        } finally {
+            if (logsAfterFailure(configuration)) {
+                failures.forEach(failure -> System.err.println(failure.getMessage()));
+            }
         }
-        return failed ? Main.FAILURE : 0;
+        return failures.isEmpty() ? 0 : Main.FAILURE;
+    }
+
+    /**
+     * Whether a stage's error may be far from the end of the output: the run went on, other instances did, or an instance with
+     * no directory opened its sink again to record the failure.
+     */
+    private boolean logsAfterFailure(Configuration configuration) {
+        return !untilCaughtUp || configuration.instances().size() > 1 || configuration.isShared();
     }
 
     private void run(Pipeline pipeline, Configuration configuration) {
@@ -117,7 +129,7 @@ final class RunCommand extends ConfiguredCommand {
     }
 
     private void note(Pipeline.Status status) {
-        List<WakelineException> failures = Stream.concat(
+        failures = Stream.concat(
                         status
                                 .logger()
                                 .filter(logger -> logger.state() == LoggerStatus.State.FAILED)
@@ -127,7 +139,6 @@ final class RunCommand extends ConfiguredCommand {
                                 .filter(RunCommand::hasFailed)
                                 .flatMap(instance -> instance.error().stream()))
                 .toList();
-        failed = !failures.isEmpty();
         Stream.concat(
                         failures.stream().map(failure -> String.valueOf(failure.getMessage())),
                         status.logger().stream().flatMap(logger -> logger.problems().stream()))
