@@ -56,8 +56,8 @@ insert into sales_eu.every values (
     '{"{}"}', '{"[1]"}', '{sad,happy}', '{"a=>1"}', '{a.b}', '{10.0.0.1}', '{"[1,5)"}', '{1.5}',
     '{1 day}', '{1}', '{"(1,a)"}', '{<a/>}');
 insert into sales_eu.every (id) values (default);
-insert into sales_eu.every (f4, f8, num, cash, d, t, ts, ts3, tz, iv, b12, vb, ttz, hs)
-    values ('NaN', '-Infinity', 100, '-0.05', 'infinity', '24:00:00', 'infinity', '-infinity', '-infinity', '-1 years -2 mons', '000000000000', '', '23:00:00-05:30', '');
+insert into sales_eu.every (num, cash, d, t, ts, ts3, tz, iv, b12, vb, ttz, hs)
+    values (100, '-0.05', 'infinity', '24:00:00', 'infinity', '-infinity', '-infinity', '-1 years -2 mons', '000000000000', '', '23:00:00-05:30', '');
 insert into sales_eu.every (num, d, ts, tz, iv) values (0.000, '-infinity', '0001-01-01', '1899-12-31 23:59:59.999999+00', '00:00:00');
 insert into sales_eu.every (i4) select i from generate_series(1, 12) i;
 insert into "odd name" (c) select 'key ' || i from generate_series(1, 12) i;

@@ -29,7 +29,8 @@ public record Declaration(
      *
      * @param id stays through a rename, and changes if another takes the name
      * @param body what defines it, apart from its members
-     * @param members an enum's labels in their order, or a domain's constraints. One that was dropped and added again differs
+     * @param members an enum's labels in their order, a domain's constraints, or {@code range} for a range type. A
+     *     constraint that was dropped and added again differs
      */
     public record Part(Kind kind, long id, String name, String body, List<String> members) {
         /** What a part is. */

@@ -83,8 +83,7 @@ final class AccessCheck {
                 producer.initTransactions();
                 failure = null;
             } catch (KafkaException refused) {
-                failure =
-                        Clients.causes(refused).reduce((outer, inner) -> inner).orElse(refused);
+                failure = KafkaErrors.rootCause(refused);
             }
         }
         if (failure instanceof AuthorizationException) {

@@ -2,6 +2,7 @@ package io.wakeline.cdc.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.avro.AvroEncoder;
 import io.wakeline.cdc.avro.AvroEncoding;
@@ -47,6 +48,16 @@ final class AvroMessages implements MessageFormat {
     @Override
     public boolean keepsSchemasInKafka() {
         return registry == null;
+    }
+
+    @Override
+    public Keys keys(TableSchema key, String topic, byte[] earlierPrefix) {
+        return new JsonKeys(key.table(), routing);
+    }
+
+    @Override
+    public byte[] keyOfTruncate(Change truncate) {
+        return new JsonKeys(truncate.table(), routing).encode(truncate.key(), truncate);
     }
 
     @Override

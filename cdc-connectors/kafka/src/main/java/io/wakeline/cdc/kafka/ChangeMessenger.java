@@ -1,8 +1,8 @@
 package io.wakeline.cdc.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.google.common.collect.Iterables;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
@@ -12,7 +12,6 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.bytes.ByteWriter;
-import io.wakeline.cdc.spi.JsonEncoder;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.UnfitValueException;
 import java.util.Collection;
@@ -20,6 +19,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
@@ -28,18 +29,18 @@ import org.jspecify.annotations.Nullable;
 /** Sends each change as a message in its table's topic, under its row's key. */
 final class ChangeMessenger implements Messenger {
     private record Destination(
-            TableSchema table,
-            String topic,
-            int partitions,
-            boolean keyed,
-            MessageFormat.Plan plan,
-            MessageFormat.Keys keys) {}
+            TableSchema table, Route route, boolean keyed, MessageFormat.Plan plan, StableKeys keys) {
+        String topic() {
+            return route.topic();
+        }
+    }
 
     private final Routing routing;
     private final MessageFormat format;
-    private final JsonEncoder keys = new JsonEncoder();
     private final ByteWriter value = new ByteWriter();
     private final Map<TableName, Destination> destinations = new HashMap<>();
+    private @Nullable Routes routes;
+    private String instance = "";
 
     ChangeMessenger(Routing routing, MessageFormat format) {
         this.routing = routing;
@@ -47,51 +48,45 @@ final class ChangeMessenger implements Messenger {
     }
 
     @Override
-    public void open(SinkContext context) {
+    public void open(SinkContext context, Routes opened) {
         destinations.clear();
+        routes = opened;
+        instance = context.instance();
         format.open(context);
     }
 
     @Override
     public void write(Change change, ProducerSession session) {
-        Destination to = destinationOf(change.schema(), session);
         if (change.operation() == Operation.TRUNCATE) {
-            if (!format.truncatesEmptyTopics() && session.isEmpty(to.topic())) {
-                return;
-            }
-            // It ends every key, so every partition has to hear of it.
-            for (int partition = 0; partition < (to.keyed() ? to.partitions() : 1); partition++) {
-                session.send(
-                        message(
-                                to,
-                                to.keyed()
-                                        ? partition
-                                        : routing.partitionOf(change.table(), null, null, to.partitions()),
-                                to.keyed() ? to.keys().encode(change.key(), change) : null,
-                                change,
-                                List.of()),
-                        change);
-            }
+            truncate(change, session);
             return;
         }
-        Row key = to.keyed() ? change.key() : null;
-        if (key != null && change.operation() == Operation.UPDATE && !key.equals(change.oldKey())) {
-            send(to, change.oldKey(), change.deleteHalf(), to.keys().pointingTo("new", key, change), change, session);
-            send(
-                    to,
-                    key,
-                    format.afterKeyChange(change),
-                    to.keys().pointingTo("old", change.oldKey(), change),
-                    change,
-                    session);
-        } else {
-            send(to, key, change, List.of(), change, session);
+        Destination to = destinationOf(change.schema(), session);
+        to.keys().requireSameColumns(change);
+        try {
+            Row row = to.keyed() ? change.key() : null;
+            StableKeys.Key key = row == null ? null : to.keys().encode(row, change);
+            if (key != null
+                    && change.operation() == Operation.UPDATE
+                    && !change.oldKey().equals(row)) {
+                StableKeys.Key old = to.keys().encode(change.oldKey(), change);
+                send(to, old, change.deleteHalf(), key.asHeaders("new", change), change, session);
+                send(to, key, format.afterKeyChange(change), old.asHeaders("old", change), change, session);
+            } else {
+                send(to, key, change, List.of(), change, session);
+            }
+        } catch (UnfitValueException unfit) {
+            // It may name one half of an update, and a skip has to know the whole.
+            throw new ChangeRefusedException(change, String.valueOf(unfit.getMessage()), null);
         }
     }
 
-    /** The new schema has the value, and readers need it even if no change follows. */
     @Override
     public void notice(TableNotice notice, ProducerSession session) {
+        if (notice.kind() == TableNotice.Kind.LOADING && notice.bounds().isAll()) {
+            routes().forgetIfLost(notice.table(), session);
+        }
+        // The new schema has the value, and readers need it even if no change follows.
         if (notice.fillsRows()) {
             destinationOf(notice.schema(), session);
         }
@@ -102,33 +97,82 @@ final class ChangeMessenger implements Messenger {
         Map<String, NewTopic> written = new TreeMap<>();
         tables.forEach(table -> written.put(routing.topicOf(table.table()), routing.newTopicOf(table.table())));
         if (format.keepsSchemasInKafka()) {
-            written.put(routing.schemaTopic(), Clients.compacted(routing.schemaTopic()));
+            written.put(routing.schemaTopic(), Topics.compacted(routing.schemaTopic()));
         }
         return written.values();
     }
 
     @Override
     public List<String> problems(SinkContext context, List<TableSchema> tables) {
-        return format.problems(context, tables);
+        return Stream.concat(format.problems(context, tables).stream(), collisions(tables))
+                .toList();
+    }
+
+    /** Only Debezium's topic names can collide. */
+    private Stream<String> collisions(List<TableSchema> tables) {
+        return tables.stream()
+                .map(TableSchema::table)
+                .collect(Collectors.groupingBy(
+                        table -> routing.nameOf(table).replace('.', '_'), TreeMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .filter(alike -> alike.size() > 1)
+                .map(alike -> "The tables " + alike + " would have the topics "
+                        + alike.stream().map(routing::topicOf).toList()
+                        + ", which are the same to Kafka. Leave all but one out of this instance, and send the others"
+                        + " with an instance that has another topicPrefix");
+    }
+
+    /**
+     * Every partition gets the truncate, since it ends every key. Compaction would keep those keys, and refuses a truncate
+     * that has no key itself, so there each key gets a tombstone.
+     */
+    private void truncate(Change change, ProducerSession session) {
+        routes().forgetIfLost(change.table(), session);
+        destinations.remove(change.table());
+        Destination to = destinationOf(change.schema(), session);
+        int partitions =
+                session.ensure(routing.newTopicOf(change.table())).partitions().size();
+        if (format.truncatesEmptyTopics() || !session.isEmpty(to.topic())) {
+            byte[] key = to.keyed() ? format.keyOfTruncate(change) : null;
+            boolean withTombstones = (key == null || routing.tombstones()) && session.isCompacted(to.topic());
+            if (withTombstones) {
+                session.deleteKeys(
+                        to.topic(),
+                        found -> routing.topic() == null || to.keys().owns(found),
+                        change);
+            }
+            if (key != null || (!withTombstones && (to.keyed() || to.keys().hadKeysBefore(change)))) {
+                for (int partition = 0; partition < partitions; partition++) {
+                    session.send(message(to, partition, key, change, List.of()), change);
+                }
+            } else if (!withTombstones) {
+                send(to, null, change, List.of(), change, session);
+            }
+        }
+        // With no key left, none can move. A table with no key stays in its partition, behind the truncate.
+        Route route = to.keyed() && !change.schema().eventsOnly() ? to.route().withPartitions(partitions) : to.route();
+        routes().store(route.withKeys(to.keys().after(change)));
+        destinations.remove(change.table());
     }
 
     /** The content is the change itself, or one half of it. */
     private void send(
             Destination to,
-            @Nullable Row key,
+            StableKeys.@Nullable Key key,
             Change content,
             List<Header> headers,
             Change change,
             ProducerSession session) {
-        try {
-            byte[] keyBytes = key == null ? null : to.keys().encode(key, change);
-            int partition = routing.partitionOf(change.table(), key, keyBytes, to.partitions());
-            session.send(message(to, partition, keyBytes, content, headers), change);
-            if (routing.tombstones() && keyBytes != null && content.operation() == Operation.DELETE) {
-                session.send(new ProducerRecord<>(to.topic(), partition, keyBytes, null, headers), change);
-            }
-        } catch (UnfitValueException unfit) {
-            throw new ChangeRefusedException(change, String.valueOf(unfit.getMessage()), null);
+        byte[] keyBytes = key == null ? null : key.bytes();
+        int partition = routing.partitionOf(
+                change.table(),
+                key == null ? null : key.row(),
+                keyBytes,
+                to.route().partitions());
+        session.send(message(to, partition, keyBytes, content, headers), change);
+        if (routing.tombstones() && keyBytes != null && content.operation() == Operation.DELETE) {
+            session.send(new ProducerRecord<>(to.topic(), partition, keyBytes, null, headers), change);
         }
     }
 
@@ -144,36 +188,32 @@ final class ChangeMessenger implements Messenger {
                 Iterables.concat(to.plan().headers(), headers));
     }
 
-    /** In a shared topic, two tables' equal keys must differ. */
-    private byte[] keyOf(Row key, Change change) {
-        byte[] object = keys.encode(key);
-        if (routing.topic() == null) {
-            return object;
-        }
-        String table = new String(
-                JsonStringEncoder.getInstance().quoteAsString(change.table().toString()));
-        return ("{\"table\":\"" + table + "\",\"key\":" + new String(object, UTF_8) + "}").getBytes(UTF_8);
-    }
-
     private Destination destinationOf(TableSchema table, ProducerSession session) {
         Destination to = destinations.get(table.table());
         if (to == null || !to.table().equals(table)) {
             String topic = routing.topicOf(table.table());
             MessageFormat.Plan plan = format.plan(table, topic, (hash, schema) -> {
-                session.ensure(Clients.compacted(routing.schemaTopic()));
+                session.ensureOwn(routing.schemaTopic());
                 session.send(
                         new ProducerRecord<>(routing.schemaTopic(), 0, hash.getBytes(UTF_8), schema.getBytes(UTF_8)),
                         "a schema");
             });
-            to = new Destination(
-                    table,
-                    topic,
-                    session.ensure(routing.newTopicOf(table.table())),
-                    routing.isKeyed(table),
-                    plan,
-                    plan.keys().orElse(this::keyOf));
+            Route route = routes().ofTable(table, session);
+            StableKeys keys = new StableKeys(
+                    routing.isKeyed(table)
+                            ? table.keySchema()
+                            : TableSchema.builder(table.table()).build(),
+                    instance,
+                    route.keys(),
+                    (key, prefix) -> format.keys(key, topic, prefix),
+                    layouts -> routes().store(route.withKeys(layouts)));
+            to = new Destination(table, route, routing.isKeyed(table), plan, keys);
             destinations.put(table.table(), to);
         }
         return to;
+    }
+
+    private Routes routes() {
+        return requireNonNull(routes, "The sink is not open");
     }
 }

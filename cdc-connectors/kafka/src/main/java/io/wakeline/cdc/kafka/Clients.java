@@ -1,33 +1,22 @@
 package io.wakeline.cdc.kafka;
 
-import static java.util.Objects.requireNonNull;
-
+import com.google.common.util.concurrent.Futures;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.TopicAuthorizationException;
-import org.apache.kafka.common.errors.TopicExistsException;
-import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -88,24 +77,21 @@ final class Clients {
         return Admin.create(without(ProducerConfig.configNames(), AdminClientConfig.configNames()));
     }
 
-    /** Looks first, since a role that may write to a topic need not be allowed to create it. */
-    static void ensure(Admin admin, NewTopic topic) {
-        if (failsWith(
-                admin.describeTopics(List.of(topic.name())).allTopicNames(), UnknownTopicOrPartitionException.class)) {
-            failsWith(admin.createTopics(List.of(topic)).all(), TopicExistsException.class);
-        }
+    /** For a message outside any transaction. */
+    KafkaProducer<byte[], byte[]> plainProducer() {
+        Map<String, Object> config = without(Set.of(ProducerConfig.TRANSACTIONAL_ID_CONFIG), Set.of());
+        config.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, "false");
+        config.put(ProducerConfig.ENABLE_METRICS_PUSH_CONFIG, "false");
+        return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
-    /** Whether a topic is there for this role to see. */
-    static boolean isVisible(Admin admin, String topic) {
-        Throwable failure =
-                failureOf(admin.describeTopics(List.of(topic)).allTopicNames()).orElse(null);
-        if (failure != null
-                && !(failure instanceof UnknownTopicOrPartitionException
-                        || failure instanceof TopicAuthorizationException)) {
-            throw new KafkaException(failure);
+    /** Waits for a call. Empty if it fails in the expected way, or has no result. */
+    static <T> Optional<T> resultUnless(Class<? extends Exception> expected, Future<T> call) {
+        Optional<Throwable> failure = failureOf(call);
+        if (failure.isPresent() && !expected.isInstance(failure.get())) {
+            throw new KafkaException(failure.get());
         }
-        return failure == null;
+        return failure.isPresent() ? Optional.empty() : Optional.ofNullable(Futures.getUnchecked(call));
     }
 
     static Optional<Throwable> failureOf(Future<?> call) {
@@ -118,56 +104,6 @@ final class Clients {
             Thread.currentThread().interrupt();
             throw new WakelineException("Interrupted while waiting for Kafka", interrupted);
         }
-    }
-
-    /** The parser of {@code sasl.jaas.config} quotes what it cannot read, which may be the password. */
-    static String cannotSetUp(KafkaException failure) {
-        boolean ofLogin = causes(failure)
-                .anyMatch(cause -> Stream.of(cause.getStackTrace())
-                        .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig")));
-        return "Kafka's client cannot be set up: "
-                + (ofLogin
-                        ? "sasl.jaas.config cannot be read. Put double quotes around each value, and a semicolon at its end"
-                        : causes(failure).map(Throwable::getMessage).collect(Collectors.joining(": ")));
-    }
-
-    /** A topic that deletes by age would one day lose the checkpoint. A role that may not look is taken at its word. */
-    static void requireCompacted(Admin admin, String topic) {
-        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-        String policy = requireNonNull(
-                        admin.describeConfigs(List.of(resource)).values().get(resource))
-                .toCompletionStage()
-                .handle((config, unreadable) -> config == null
-                        ? "compact"
-                        : config.get("cleanup.policy").value())
-                .toCompletableFuture()
-                .join();
-        if (!policy.equals("compact")) {
-            throw new WakelineException(
-                    "Topic " + topic + " holds a checkpoint, so its cleanup.policy must be compact");
-        }
-    }
-
-    /** One partition, of which only each key's last message matters. Its segments are the smallest that Confluent Cloud allows. */
-    static NewTopic compacted(String name) {
-        return new NewTopic(name, Optional.of(1), Optional.empty())
-                .configs(Map.of("cleanup.policy", "compact", "segment.bytes", "52428800"));
-    }
-
-    static boolean isPassing(Throwable failure) {
-        return causes(failure).anyMatch(RetriableException.class::isInstance);
-    }
-
-    static Stream<Throwable> causes(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(10);
-    }
-
-    private static boolean failsWith(Future<?> call, Class<? extends Exception> expected) {
-        Optional<Throwable> failure = failureOf(call);
-        if (failure.isPresent() && !expected.isInstance(failure.get())) {
-            throw new KafkaException(failure.get());
-        }
-        return failure.isPresent();
     }
 
     private Map<String, Object> without(Set<String> foreign, Set<String> own) {

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.kafka;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -7,16 +8,20 @@ import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 
-/** Reads the last message of a key from a topic of one partition. */
+/** Reads compacted topics: the last message of one key, or all keys. */
 final class CompactedTopic {
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final int MAX_HELD_KEY_BYTES = 1 << 20;
 
     private CompactedTopic() {}
 
@@ -33,6 +38,43 @@ final class CompactedTopic {
         TopicPartition partition = new TopicPartition(topic, 0);
         try (KafkaConsumer<byte[], byte[]> all = clients.consumer("read_uncommitted")) {
             return last(all, partition, key, endOf(all, partition));
+        }
+    }
+
+    /**
+     * Passes on each key that the partition has no tombstone for, also those of open and aborted transactions. Memory is
+     * bounded, so in a large partition a key may come twice, or come although its tombstone follows.
+     *
+     * @param betweenPolls throws to give up
+     */
+    static void forEachLiveKey(
+            KafkaConsumer<byte[], byte[]> consumer,
+            TopicPartition partition,
+            Runnable betweenPolls,
+            Consumer<byte[]> action) {
+        long end = endOf(consumer, partition);
+        consumer.assign(List.of(partition));
+        consumer.seekToBeginning(List.of(partition));
+        // ISO 8859-1 maps bytes to characters one to one.
+        Set<String> live = new LinkedHashSet<>();
+        long held = 0;
+        for (boolean done = false; !done; ) {
+            betweenPolls.run();
+            for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
+                if (record.key() == null || record.offset() >= end) {
+                    continue;
+                } else if (record.value() == null) {
+                    held -= live.remove(new String(record.key(), ISO_8859_1)) ? record.key().length : 0;
+                } else {
+                    held += live.add(new String(record.key(), ISO_8859_1)) ? record.key().length : 0;
+                }
+            }
+            done = consumer.position(partition) >= end;
+            if (done || held > MAX_HELD_KEY_BYTES) {
+                live.forEach(key -> action.accept(key.getBytes(ISO_8859_1)));
+                live.clear();
+                held = 0;
+            }
         }
     }
 

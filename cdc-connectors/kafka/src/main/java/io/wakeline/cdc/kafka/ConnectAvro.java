@@ -6,12 +6,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.primitives.Bytes;
+import com.google.common.primitives.Ints;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.avro.Schema;
 import org.apache.avro.io.Encoder;
@@ -37,6 +41,18 @@ record ConnectAvro(ConnectSchema schema, int id) implements ConnectEncoder {
         } catch (IOException failure) {
             throw WakelineException.cannot("write a message as Avro", failure);
         }
+    }
+
+    @Override
+    public byte[] prefix() {
+        return Bytes.concat(new byte[1], Ints.toByteArray(id));
+    }
+
+    /** Empty if it is not the {@link #prefix} of this format. */
+    static Optional<Integer> idIn(byte[] prefix) {
+        return prefix.length == 1 + Integer.BYTES && prefix[0] == 0
+                ? Optional.of(ByteReader.intAt(prefix, 1))
+                : Optional.empty();
     }
 
     /** A default has to be of a union's first branch. */

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 interface ConnectEncoder {
     void encode(List<@Nullable Object> struct, ByteWriter out);
 
+    /** The bytes that every message starts with. */
+    byte[] prefix();
+
     default byte[] encode(List<@Nullable Object> struct) {
         ByteWriter out = new ByteWriter();
         encode(struct, out);

@@ -56,6 +56,11 @@ final class ConnectJson implements ConnectEncoder {
         }
     }
 
+    @Override
+    public byte[] prefix() {
+        return (described == null ? "" : "{\"schema\":" + described.getValue()).getBytes(UTF_8);
+    }
+
     private static void describe(ConnectSchema schema, @Nullable String field, JsonGenerator json) throws IOException {
         json.writeStartObject();
         json.writeStringField("type", schema.type().toString());

@@ -23,13 +23,33 @@ final class DebeziumDefaults {
     private static final Pattern COMPUTED =
             Pattern.compile("(?is)\\(?[\\w.]+\\(.*\\).*|current_(date|time|timestamp)|localtime(stamp)?");
     private static final Pattern QUOTED = Pattern.compile("'(.*?)'");
+    private static final Pattern LITERAL = Pattern.compile("'((?:[^']++|'')*+)'(?:::[^']*)?");
 
     /** The constants that are taken for a type, and its zero. */
     private record Form(String constants, String zero) {}
 
     private DebeziumDefaults() {}
 
-    static @Nullable Object of(Column column, DebeziumType type) {
+    /** Debezium takes the text between the first two quotes, even if that is half a constant. A key is never NULL, so no reader uses it. */
+    static @Nullable Object ofKey(Column column, DebeziumType type) {
+        String expression = column.declaration().defaultValue();
+        Matcher quoted = QUOTED.matcher(expression);
+        return of(column, type, Optional.of(quoted.find() ? quoted.group(1) : expression));
+    }
+
+    /** Only a whole constant counts. */
+    static @Nullable Object ofValue(Column column, DebeziumType type) {
+        String expression = column.declaration().defaultValue();
+        Matcher literal = LITERAL.matcher(expression);
+        return of(
+                column,
+                type,
+                literal.matches()
+                        ? Optional.of(literal.group(1).replace("''", "'"))
+                        : Optional.of(expression).filter(text -> text.matches("[-\\d.]+|true|false")));
+    }
+
+    private static @Nullable Object of(Column column, DebeziumType type, Optional<String> constant) {
         String expression = column.declaration().defaultValue();
         if (expression.isEmpty()
                 || expression.startsWith("NULL::")
@@ -37,10 +57,8 @@ final class DebeziumDefaults {
                 || !column.declaration().parts(Declaration.Part.Kind.DOMAIN).isEmpty()) {
             return null;
         }
-        Matcher quoted = QUOTED.matcher(expression);
-        String constant = quoted.find() ? quoted.group(1) : expression;
         return formOf(column, type)
-                .flatMap(form -> Optional.of(COMPUTED.matcher(expression).matches() ? form.zero() : constant)
+                .flatMap(form -> (COMPUTED.matcher(expression).matches() ? Optional.of(form.zero()) : constant)
                         .filter(text -> text.matches(form.constants())))
                 .map(text -> {
                     RowBuilder row = new RowBuilder(TableSchema.builder("column.default")

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
@@ -59,7 +60,7 @@ final class DebeziumMessages implements MessageFormat {
         if (!problems.isEmpty()) {
             throw new TableRefusedException(String.join("\n", problems));
         }
-        DebeziumRows rows = new DebeziumRows(table, format);
+        DebeziumRows rows = new DebeziumRows(table, format, DebeziumFormat.Schemas.VALUE);
         table.columns().stream()
                 .filter(column -> column.sent() && !rows.has(column))
                 .forEach(column -> LOG.warn(
@@ -71,7 +72,8 @@ final class DebeziumMessages implements MessageFormat {
         String name = routing.nameOf(table.table());
         DebeziumEnvelope envelope = new DebeziumEnvelope(
                 sink.source().name(), Objects.requireNonNullElse(format.replaced(), sink.instance()));
-        ConnectEncoder values = encoder(DebeziumEnvelope.schema(name, rows), DebeziumFormat.Schemas.VALUE, topic);
+        ConnectEncoder values =
+                encoder(DebeziumEnvelope.schema(name, rows), DebeziumFormat.Schemas.VALUE, topic, new byte[0]);
         return new Plan(
                 (change, out) -> {
                     try {
@@ -84,8 +86,7 @@ final class DebeziumMessages implements MessageFormat {
                                 null);
                     }
                 },
-                List.of(),
-                keys(table, name, topic));
+                List.of());
     }
 
     @Override
@@ -99,37 +100,53 @@ final class DebeziumMessages implements MessageFormat {
         return false;
     }
 
-    /** Plain JSON keeps the sink's own keys, unless it takes a connector's place. */
-    private Optional<Keys> keys(TableSchema table, String name, String topic) {
-        if (!routing.isKeyed(table) || (format.replaced() == null && !format.hasSchemaIn(DebeziumFormat.Schemas.KEY))) {
-            return Optional.empty();
-        }
-        DebeziumRows rows = new DebeziumRows(table.keySchema(), format);
-        for (Column column : table.keySchema().columns()) {
-            if (!rows.has(column)) {
-                throw new TableRefusedException("The key of " + table.table() + " has the column " + column.name()
-                        + ", whose type Debezium does not know. Send it as text: "
-                        + Remedies.mapAsText(table.table(), column.name()));
-            }
-        }
-        ConnectSchema schema = rows.schema(name + ".Key");
-        ConnectEncoder keys = encoder(schema, DebeziumFormat.Schemas.KEY, topic);
-        ConnectEncoder plain = ConnectJson.plain(schema);
-        return Optional.of(new Keys() {
-            @Override
-            public byte @Nullable [] encode(Row key, Change change) {
-                return key.isEmpty() ? null : keys.encode(rows.valuesOf(key, change));
-            }
-
-            @Override
-            public List<Header> pointingTo(String which, Row key, Change change) {
-                return List.of(
-                        new RecordHeader("__debezium." + which + "key", plain.encode(rows.valuesOf(key, change))));
-            }
-        });
+    @Override
+    public byte @Nullable [] keyOfTruncate(Change truncate) {
+        return hasConnectKeys() ? null : new JsonKeys(truncate.table(), routing).encode(truncate.key(), truncate);
     }
 
-    private ConnectEncoder encoder(ConnectSchema schema, DebeziumFormat.Schemas part, String topic) {
+    @Override
+    public Keys keys(TableSchema key, String topic, byte[] earlierPrefix) {
+        if (!hasConnectKeys()) {
+            return new JsonKeys(key.table(), routing);
+        }
+        DebeziumRows rows = new DebeziumRows(key, format, DebeziumFormat.Schemas.KEY);
+        for (Column column : key.columns()) {
+            if (!rows.has(column)) {
+                throw new TableRefusedException("The key of " + key.table() + " has the column " + column.name()
+                        + ", whose type Debezium does not know. Send it as text: "
+                        + Remedies.mapAsText(key.table(), column.name()));
+            }
+        }
+        ConnectSchema schema = rows.schema(routing.nameOf(key.table()) + ".Key");
+        ConnectEncoder keys = encoder(schema, DebeziumFormat.Schemas.KEY, topic, earlierPrefix);
+        ConnectEncoder plain = ConnectJson.plain(schema);
+        return new Keys() {
+            @Override
+            public byte[] encode(Row row, Change change) {
+                return keys.encode(rows.valuesOf(row, change));
+            }
+
+            @Override
+            public byte[] prefix() {
+                return keys.prefix();
+            }
+
+            @Override
+            public List<Header> pointingTo(String which, Row row, Change change) {
+                return List.of(
+                        new RecordHeader("__debezium." + which + "key", plain.encode(rows.valuesOf(row, change))));
+            }
+        };
+    }
+
+    /** Plain JSON keeps the sink's own keys, unless it takes a connector's place. */
+    private boolean hasConnectKeys() {
+        return format.replaced() != null || format.hasSchemaIn(DebeziumFormat.Schemas.KEY);
+    }
+
+    private ConnectEncoder encoder(
+            ConnectSchema schema, DebeziumFormat.Schemas part, String topic, byte[] earlierPrefix) {
         if (registry == null) {
             return format.hasSchemaIn(part) ? ConnectJson.withSchema(schema) : ConnectJson.plain(schema);
         }
@@ -144,15 +161,25 @@ final class DebeziumMessages implements MessageFormat {
         String subject = topic + "-" + (routing.topic() != null ? avro.getFullName() : ofKey ? "key" : "value");
         // The id is part of a key's bytes, so another one for the same layout would move every key.
         SchemaRegistry remote = registry;
+        Predicate<SchemaRegistry.Version> fits = known -> hasSameLayout(known.schema(), avro);
         return new ConnectAvro(
                 schema,
-                (ofKey ? remote.latest(subject) : Optional.<SchemaRegistry.Version>empty())
-                        .filter(known -> SchemaNormalization.toParsingForm(new Schema.Parser().parse(known.schema()))
-                                        .equals(SchemaNormalization.toParsingForm(avro))
-                                && meaningsOf(new Schema.Parser().parse(known.schema()))
-                                        .equals(meaningsOf(avro)))
+                ConnectAvro.idIn(earlierPrefix)
+                        .flatMap(remote::find)
+                        .filter(fits)
+                        .or(() -> ofKey ? remote.latest(subject).filter(fits) : Optional.empty())
                         .map(SchemaRegistry.Version::id)
                         .orElseGet(() -> remote.register(subject, avro.toString())));
+    }
+
+    private static boolean hasSameLayout(String registered, Schema key) {
+        try {
+            Schema known = new Schema.Parser().parse(registered);
+            return SchemaNormalization.toParsingForm(known).equals(SchemaNormalization.toParsingForm(key))
+                    && meaningsOf(known).equals(meaningsOf(key));
+        } catch (AvroRuntimeException notAvro) {
+            return false;
+        }
     }
 
     /** What a key's bytes mean, beyond their layout. */

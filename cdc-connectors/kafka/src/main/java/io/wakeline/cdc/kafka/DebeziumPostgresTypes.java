@@ -3,6 +3,7 @@ package io.wakeline.cdc.kafka;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Splitter;
+import io.wakeline.cdc.Declaration;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -12,6 +13,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -20,21 +22,34 @@ import org.jspecify.annotations.Nullable;
 final class DebeziumPostgresTypes {
     private static final Pattern LENGTH = Pattern.compile("\\((\\d+)\\)");
     private static final int HAS_SRID = 0x20000000;
+    private static final Set<String> OF_EXTENSIONS =
+            Set.of("citext", "isbn", "ltree", "hstore", "geometry", "geography", "vector", "halfvec");
 
     private DebeziumPostgresTypes() {}
 
-    /** A type's name without its schema and its modifiers. */
-    static String plainName(String sourceName) {
-        return sourceName
-                .replaceAll("\\(.*?\\)", "")
-                .replaceFirst("^.*\\.", "")
-                .replaceFirst("^interval .*", "interval");
+    /**
+     * A built-in or extension type's name without its schema and its modifiers. Empty for a user's own type, which may have
+     * the same name in another schema. Only the types of {@code pg_catalog} come with no schema.
+     */
+    static String knownName(String sourceName, Declaration declaration) {
+        String name = sourceName.replaceFirst("\\([^()\"]*\\)(?=[^\"]*$)", "");
+        if (!name.contains(".")) {
+            return name.replaceFirst("^interval .*", "interval");
+        }
+        String unqualified = name.substring(name.lastIndexOf('.') + 1);
+        // A user's range type is installed too, but it has a member, and an extension's base type has none.
+        boolean installed = declaration.equals(Declaration.NONE)
+                || declaration.parts(Declaration.Part.Kind.INSTALLED).stream()
+                        .anyMatch(part -> part.name().equals(name)
+                                && part.body().isEmpty()
+                                && part.members().isEmpty());
+        return installed && OF_EXTENSIONS.contains(unqualified) ? unqualified : "";
     }
 
     /** Empty if Debezium does not know the type. */
-    static Optional<DebeziumType> of(String sourceName) {
+    static Optional<DebeziumType> of(String sourceName, Declaration declaration) {
         return Optional.ofNullable(
-                switch (plainName(sourceName)) {
+                switch (knownName(sourceName, declaration)) {
                     case "inet",
                             "cidr",
                             "macaddr",

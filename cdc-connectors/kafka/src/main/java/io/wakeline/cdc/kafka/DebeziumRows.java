@@ -18,11 +18,13 @@ final class DebeziumRows {
     private final List<DebeziumType> types = new ArrayList<>();
     private final List<ConnectSchema.Field> fields = new ArrayList<>();
     private final int[] indexes;
+    private final boolean typedJson;
 
-    DebeziumRows(TableSchema schema, DebeziumFormat format) {
+    DebeziumRows(TableSchema schema, DebeziumFormat format, DebeziumFormat.Schemas part) {
         this.format = "The format " + format;
+        this.typedJson = !format.isAvro() && format.hasSchemaIn(part);
         for (Column column : schema.columns()) {
-            new DebeziumTypes(format).of(column).ifPresent(type -> {
+            new DebeziumTypes(format, part).of(column).ifPresent(type -> {
                 types.add(type);
                 fields.add(type.schema().as(column.name()));
             });
@@ -56,11 +58,26 @@ final class DebeziumRows {
                                         change.table(), cell.column().name()));
             }
             try {
-                values.add(cell.isPresent() ? types.get(field).valueOf(cell) : null);
+                Object value = cell.isPresent() ? types.get(field).valueOf(cell) : null;
+                if (typedJson && isMisread(value, fields.get(field).schema())) {
+                    throw new ValueRefusedException();
+                }
+                values.add(value);
             } catch (ValueRefusedException | ArithmeticException unfit) {
                 throw new UnfitValueException(format, cell.column(), change);
             }
         }
         return values;
+    }
+
+    /** JSON has no NaN or infinity, and Kafka Connect reads their names as 0.0. It reads a required NULL as the default. */
+    private static boolean isMisread(@Nullable Object value, ConnectSchema schema) {
+        return value == null ? schema.fallback() != null : !isFinite(value);
+    }
+
+    private static boolean isFinite(@Nullable Object value) {
+        return value instanceof List<?> parts
+                ? parts.stream().allMatch(DebeziumRows::isFinite)
+                : !(value instanceof Number number) || Double.isFinite(number.doubleValue());
     }
 }

@@ -18,7 +18,10 @@ import java.util.regex.Pattern;
 /** Debezium's times, in its default precision mode: the digits of a column decide whether it counts milli-, micro- or nanoseconds. */
 final class DebeziumTimes {
     private static final long NANOS_PER_SECOND = 1_000_000_000;
-    private static final double DAYS_PER_MONTH = 365.25 / 12;
+    private static final long SECONDS_PER_DAY = 86_400;
+
+    /** A twelfth of 365.25 days. */
+    private static final long SECONDS_PER_MONTH = 2_629_800;
 
     // What Debezium sends for an infinite date, in days, and for an infinite timestamp, in microseconds.
     private static final int LAST_DATE = -2_147_472_692;
@@ -113,24 +116,18 @@ final class DebeziumTimes {
                                 .format(DateTimeFormatter.ISO_OFFSET_TIME));
     }
 
-    /** Debezium counts in floating point, with months of the average length. The same sums give the same last digit. */
+    /** Months have the average length, as in Debezium. The sum is exact, where Debezium's floating point loses microseconds. */
     static DebeziumType interval() {
         return DebeziumType.parsed(ConnectType.INT64.called("time.MicroDuration"), text -> {
             Matcher parts = match(INTERVAL, text);
-            double days = (12 * number(parts, 1) + number(parts, 2)) * DAYS_PER_MONTH + number(parts, 3);
-            int sign = "-".equals(parts.group(4)) ? -1 : 1;
-            long micros = parts.group(7) == null
-                    ? 0
-                    : new BigDecimal(parts.group(7)).movePointRight(6).longValueExact();
-            long wholeSeconds = micros / 1_000_000;
-            double seconds = wholeSeconds + (micros % 1_000_000) / 1e6;
-            double total =
-                    (((days * 24 + sign * number(parts, 5)) * 60 + sign * number(parts, 6)) * 60 + sign * seconds)
-                            * 1e6;
-            if (Math.abs(total) >= 0x1p63) {
-                throw new ValueRefusedException();
-            }
-            return (long) total;
+            long calendar =
+                    (12 * number(parts, 1) + number(parts, 2)) * SECONDS_PER_MONTH + number(parts, 3) * SECONDS_PER_DAY;
+            BigDecimal clock = BigDecimal.valueOf((number(parts, 5) * 60 + number(parts, 6)) * 60)
+                    .add(parts.group(7) == null ? BigDecimal.ZERO : new BigDecimal(parts.group(7)));
+            return BigDecimal.valueOf(calendar)
+                    .add("-".equals(parts.group(4)) ? clock.negate() : clock)
+                    .movePointRight(6)
+                    .longValueExact();
         });
     }
 
@@ -147,8 +144,8 @@ final class DebeziumTimes {
         return span.group(1).equals("-") ? -nanos : nanos;
     }
 
-    private static double number(Matcher parts, int group) {
-        return parts.group(group) == null ? 0 : Double.parseDouble(parts.group(group));
+    private static long number(Matcher parts, int group) {
+        return parts.group(group) == null ? 0 : Long.parseLong(parts.group(group));
     }
 
     private static Matcher match(Pattern pattern, String text) {

@@ -2,6 +2,8 @@ package io.wakeline.cdc.kafka;
 
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.spi.ValueRefusedException;
+import java.nio.BufferUnderflowException;
+import java.time.DateTimeException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +19,17 @@ record DebeziumType(ConnectSchema schema, Function<Cell, Object> converter) {
 
     /** For a type that arrives as the source's text. */
     static DebeziumType parsed(ConnectSchema schema, Function<String, Object> parser) {
-        return new DebeziumType(schema, cell -> parser.apply(cell.asText()));
+        return new DebeziumType(schema, cell -> {
+            try {
+                return parser.apply(cell.asText());
+            } catch (IllegalArgumentException
+                    | IndexOutOfBoundsException
+                    | BufferUnderflowException
+                    | DateTimeException unreadable) {
+                // Its message would quote the value.
+                throw new ValueRefusedException();
+            }
+        });
     }
 
     @Nullable

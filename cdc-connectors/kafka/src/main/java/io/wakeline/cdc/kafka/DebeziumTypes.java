@@ -15,8 +15,12 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Says how Debezium sends each column, under its default settings and one choice for decimals. */
-record DebeziumTypes(DebeziumFormat format) {
+/**
+ * Says how Debezium sends each column, under its default settings and one choice for decimals.
+ *
+ * @param part the key or the value. A key's schema is exactly Debezium's, since its bytes identify the row
+ */
+record DebeziumTypes(DebeziumFormat format, DebeziumFormat.Schemas part) {
     private static final int MONEY_DIGITS = 2;
 
     /** The elements of the arrays that Debezium does not know, though it knows their elements. */
@@ -42,18 +46,27 @@ record DebeziumTypes(DebeziumFormat format) {
                 .map(type -> declared(type, column));
     }
 
-    private static DebeziumType declared(DebeziumType type, Column column) {
+    private DebeziumType declared(DebeziumType type, Column column) {
         boolean mayBeNull = column.nullable()
                 || (!column.declaration().equals(Declaration.NONE)
                         && !column.declaration().notNull());
-        ConnectSchema schema = type.schema().withDefault(DebeziumDefaults.of(column, type));
+        // Kafka Connect's converters read NULL as the field's default, so a value that may be NULL has none.
+        ConnectSchema schema = type.schema()
+                .withDefault(
+                        isKey()
+                                ? DebeziumDefaults.ofKey(column, type)
+                                : mayBeNull ? null : DebeziumDefaults.ofValue(column, type));
         return new DebeziumType(mayBeNull ? schema.orNull() : schema, type.converter());
+    }
+
+    private boolean isKey() {
+        return part == DebeziumFormat.Schemas.KEY;
     }
 
     private Optional<DebeziumType> array(Column column) {
         ColumnType element = column.type().element().orElseThrow();
         boolean known = format.replaced() == null
-                || !NOT_IN_ARRAYS.contains(DebeziumPostgresTypes.plainName(element.sourceName()));
+                || !NOT_IN_ARRAYS.contains(DebeziumPostgresTypes.knownName(element.sourceName(), column.declaration()));
         return of(element, column)
                 .filter(type -> known)
                 .or(() -> format.replaced() == null
@@ -61,7 +74,7 @@ record DebeziumTypes(DebeziumFormat format) {
                         : Optional.empty())
                 .map(type -> new DebeziumType(
                         ConnectSchema.array(
-                                type.schema().name().endsWith(".Enum")
+                                isKey() && type.schema().name().endsWith(".Enum")
                                         ? type.schema()
                                         : type.schema().orNull()),
                         cell -> elements(cell, type, new ArrayList<>())));
@@ -69,7 +82,7 @@ record DebeziumTypes(DebeziumFormat format) {
 
     private List<@Nullable Object> elements(Cell array, DebeziumType type, List<@Nullable Object> values) {
         for (Cell element : array.elements()) {
-            if (element.isArray() && format.hasSchemaIn(DebeziumFormat.Schemas.VALUE)) {
+            if (element.isArray() && format.hasSchemaIn(part)) {
                 throw new ValueRefusedException();
             }
             values.add(element.isArray() ? elements(element, type, new Dimension()) : type.valueOf(element));
@@ -81,14 +94,14 @@ record DebeziumTypes(DebeziumFormat format) {
         return type.kind() != ValueKind.OTHER
                 ? Optional.of(plain(type))
                 : column.declaration().parts(Declaration.Part.Kind.ENUM).stream()
-                        .filter(part -> part.name().equals(type.sourceName()))
+                        .filter(labels -> labels.name().equals(type.sourceName()))
                         .findFirst()
-                        .map(part -> DebeziumType.text(ConnectType.STRING
+                        .map(labels -> DebeziumType.text(ConnectType.STRING
                                 .called("data.Enum")
-                                .with("allowed", String.join(",", part.members()))))
+                                .with("allowed", String.join(",", labels.members()))))
                         .or(() -> type.sourceName().equals("money")
                                 ? Optional.of(money())
-                                : DebeziumPostgresTypes.of(type.sourceName()));
+                                : DebeziumPostgresTypes.of(type.sourceName(), column.declaration()));
     }
 
     private DebeziumType plain(ColumnType type) {

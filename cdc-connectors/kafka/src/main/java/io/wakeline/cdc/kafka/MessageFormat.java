@@ -6,28 +6,21 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeEncoder;
 import io.wakeline.cdc.spi.SinkContext;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** What the messages of a sink look like. */
 interface MessageFormat {
-    /**
-     * How one table's changes are written, while it has one schema.
-     *
-     * @param keys empty for the sink's own, which are JSON
-     */
-    record Plan(ChangeEncoder value, List<Header> headers, Optional<Keys> keys) {
-        Plan(ChangeEncoder value, List<Header> headers) {
-            this(value, headers, Optional.empty());
-        }
-    }
+    /** How one table's changes are written, while it has one schema. */
+    record Plan(ChangeEncoder value, List<Header> headers) {}
 
     /** Writes the keys of a table's changes. */
     interface Keys {
-        /** A truncate's key is empty. */
-        byte @Nullable [] encode(Row key, Change change);
+        byte[] encode(Row key, Change change);
+
+        /** The bytes that every key starts with, such as its schema or that schema's id. */
+        byte[] prefix();
 
         /** The headers by which one half of an update names the "old" or the "new" key of the other. */
         default List<Header> pointingTo(String which, Row key, Change change) {
@@ -50,6 +43,12 @@ interface MessageFormat {
 
     /** The consumer is given each schema that readers have to find in Kafka itself, after its hash. */
     Plan plan(TableSchema table, String topic, BiConsumer<String, String> schemas);
+
+    /** The prefix is that of the keys which were sent with this schema before, and empty if none were. */
+    Keys keys(TableSchema key, String topic, byte[] earlierPrefix);
+
+    /** Null if readers could not decode a key that stands for no row. */
+    byte @Nullable [] keyOfTruncate(Change truncate);
 
     /** What goes under the new key, once the old one of an update has been retired. */
     default Change afterKeyChange(Change update) {

@@ -11,7 +11,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 /** Turns a sink's changes into Kafka's messages. */
 interface Messenger {
     /** Forgets whatever went out with a transaction that was not committed. */
-    default void open(SinkContext context) {}
+    void open(SinkContext context, Routes routes);
 
     void write(Change change, ProducerSession session);
 

@@ -31,6 +31,8 @@ final class OutboxMessenger implements Messenger {
     private final OutboxColumns columns;
     private final @Nullable Function<Change, OutboxMessage> function;
     private final Map<TableName, TableSchema> checked = new HashMap<>();
+    private final Map<String, Integer> partitionCounts = new HashMap<>();
+    private @Nullable Routes routes;
 
     OutboxMessenger(
             List<String> tables,
@@ -45,6 +47,12 @@ final class OutboxMessenger implements Messenger {
 
     List<String> mistakes() {
         return topics.problems();
+    }
+
+    @Override
+    public void open(SinkContext context, Routes opened) {
+        partitionCounts.clear();
+        routes = opened;
     }
 
     @Override
@@ -63,7 +71,7 @@ final class OutboxMessenger implements Messenger {
             throw new ChangeRefusedException(change, "The topic that the " + change + " names " + reason, null);
         });
         NewTopic topic = topics.topicOf(message.topic());
-        int partitions = ensure(topic, change, session);
+        int partitions = partitionsOf(topic, change, session);
         byte[] key = message.key() == null ? null : message.key().getBytes(UTF_8);
         // The partition is the one that Kafka's own producer picks for a key, whatever partitioner is set.
         ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(
@@ -113,11 +121,15 @@ final class OutboxMessenger implements Messenger {
         }
     }
 
-    private static int ensure(NewTopic topic, Change change, ProducerSession session) {
+    private int partitionsOf(NewTopic topic, Change change, ProducerSession session) {
         try {
-            return session.ensure(topic);
+            return partitionCounts.computeIfAbsent(
+                    topic.name(),
+                    name -> requireNonNull(routes)
+                            .ofEvents(topic, Optional.empty(), session)
+                            .partitions());
         } catch (KafkaException failure) {
-            if (Clients.causes(failure).anyMatch(InvalidTopicException.class::isInstance)) {
+            if (KafkaErrors.has(failure, InvalidTopicException.class)) {
                 throw new ChangeRefusedException(
                         change,
                         "Kafka refuses the topic that the " + change

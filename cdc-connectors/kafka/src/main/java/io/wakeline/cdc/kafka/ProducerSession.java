@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -13,34 +15,41 @@ import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.TableRefusedException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthorizationException;
-import org.apache.kafka.common.errors.InvalidPidMappingException;
-import org.apache.kafka.common.errors.InvalidProducerEpochException;
-import org.apache.kafka.common.errors.InvalidTxnStateException;
-import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
-import org.apache.kafka.common.errors.TransactionAbortableException;
-import org.apache.kafka.common.errors.UnknownProducerIdException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
 /** One transactional producer. After any failure it is only closed: the next one settles what this one left open. */
 final class ProducerSession implements AutoCloseable {
+    /** The share of its time limit at which a transaction has to be committed. */
+    static final double OLD = 0.6;
+
     private static final int SMALL = 8 << 10;
 
     private final Clients clients;
@@ -49,7 +58,10 @@ final class ProducerSession implements AutoCloseable {
     private final long timeoutNanos;
     private final Admin admin;
     private final KafkaProducer<byte[], byte[]> producer;
-    private final Map<String, Integer> partitions = new HashMap<>();
+    private final Map<String, TopicDescription> topics = new HashMap<>();
+    private final Set<String> ownTopics = new HashSet<>();
+    private final Set<String> writtenTopics = new HashSet<>();
+    private final Set<String> topicsSentNoKey = new HashSet<>();
     private final AtomicReference<@Nullable RuntimeException> firstFailure = new AtomicReference<>();
     private boolean open;
     private boolean inDoubt;
@@ -65,20 +77,42 @@ final class ProducerSession implements AutoCloseable {
     }
 
     /** Fences any earlier producer, and only then reads the checkpoint, which that one can no longer change. */
-    Checkpoint recover() {
-        Clients.ensure(admin, Clients.compacted(checkpointTopic));
-        Clients.requireCompacted(admin, checkpointTopic);
+    Optional<Checkpoint> recover() {
+        ensureOwn(checkpointTopic);
+        requireCompactedCheckpoints();
         producer.initTransactions();
         return CompactedTopic.lastCommitted(clients, checkpointTopic, context.key())
                 .map(Checkpoint::parse)
-                .or(this::moveFromUnprefixedTopic)
-                .orElse(Checkpoint.START);
+                .or(this::moveFromUnprefixedTopic);
+    }
+
+    /** A topic that deletes by age would one day lose the checkpoint. */
+    private void requireCompactedCheckpoints() {
+        if (!Topics.cleanupPolicy(admin, checkpointTopic)
+                .map("compact"::equals)
+                .orElseGet(this::checkpointTopicRefusesNoKey)) {
+            throw new WakelineException(
+                    "Topic " + checkpointTopic + " holds a checkpoint, so its cleanup.policy must be compact");
+        }
+    }
+
+    /** For a role that may not read the topic's settings: only a compacted topic refuses a message with no key. */
+    private boolean checkpointTopicRefusesNoKey() {
+        try (KafkaProducer<byte[], byte[]> probe = clients.plainProducer()) {
+            return Clients.resultUnless(
+                            InvalidRecordException.class,
+                            probe.send(new ProducerRecord<>(checkpointTopic, 0, null, new byte[0])))
+                    .isEmpty();
+        }
     }
 
     /** The old one is erased in the same transaction, so that it can never be taken for the checkpoint again. */
     private Optional<Checkpoint> moveFromUnprefixedTopic() {
         String former = Routing.unprefixedCheckpointTopic(context);
-        if (former.equals(checkpointTopic) || !Clients.isVisible(admin, former)) {
+        if (former.equals(checkpointTopic)
+                || Topics.describeVisible(admin, List.of(former))
+                        .getOrDefault(former, Optional.empty())
+                        .isEmpty()) {
             return Optional.empty();
         }
         Optional<Checkpoint> found =
@@ -90,12 +124,66 @@ final class ProducerSession implements AutoCloseable {
         return found;
     }
 
-    /** Creates the topic if it is missing, and returns how many partitions it has. */
-    int ensure(NewTopic topic) {
-        return partitions.computeIfAbsent(topic.name(), name -> {
-            Clients.ensure(admin, topic);
-            return producer.partitionsFor(name).size();
-        });
+    Admin admin() {
+        return admin;
+    }
+
+    /** The topic as this session first found it. Empty if there is none. */
+    Optional<TopicDescription> find(String topic) {
+        if (!topics.containsKey(topic)) {
+            Topics.describe(admin, topic).ifPresent(found -> topics.put(topic, found));
+        }
+        return Optional.ofNullable(topics.get(topic));
+    }
+
+    /** Looks first, since a role that may write to a topic need not be allowed to create it. */
+    TopicDescription ensure(NewTopic topic) {
+        return find(topic.name())
+                .orElseGet(() -> topics.computeIfAbsent(topic.name(), name -> Topics.create(admin, topic)));
+    }
+
+    /** For the sink's own topics, which every commit depends on. */
+    void ensureOwn(String topic) {
+        ensure(Topics.compacted(topic));
+        ownTopics.add(topic);
+    }
+
+    /** False also if the role may not read the topic's settings. */
+    boolean isCompacted(String topic) {
+        return Topics.cleanupPolicy(admin, topic).orElse("").contains("compact");
+    }
+
+    /** Sends a tombstone for each of these keys that the topic has, to the partition that has it. */
+    void deleteKeys(String topic, Predicate<byte[]> which, Change truncate) {
+        String cannot =
+                "The " + truncate + " needs a tombstone for each key in the compacted topic " + topic + ", but ";
+        producer.flush();
+        begin();
+        try (KafkaConsumer<byte[], byte[]> consumer = clients.consumer("read_uncommitted")) {
+            for (int number = 0; number < find(topic).orElseThrow().partitions().size(); number++) {
+                int partition = number;
+                CompactedTopic.forEachLiveKey(
+                        consumer,
+                        new TopicPartition(topic, partition),
+                        () -> {
+                            if (age() > OLD) {
+                                throw new ChangeRefusedException(
+                                        truncate,
+                                        cannot
+                                                + "they take too long. Raise transaction.timeout.ms, or register the table with "
+                                                + Remedies.wholeRows(truncate.table()),
+                                        null);
+                            }
+                        },
+                        key -> {
+                            if (which.test(key)) {
+                                send(new ProducerRecord<>(topic, partition, key, null), truncate);
+                            }
+                        });
+            }
+        } catch (TopicAuthorizationException refused) {
+            throw new ChangeRefusedException(truncate, cannot + "Kafka's user lacks the ACL [READ] on it", refused);
+        }
     }
 
     /** Whether a topic that exists has never had a message, of this session or of any other. */
@@ -121,6 +209,10 @@ final class ProducerSession implements AutoCloseable {
 
     /** Direct mode knows a change by its rows. They are kept only for a message that is large enough to be refused. */
     void send(ProducerRecord<byte[], byte[]> record, Change change) {
+        if (record.key() == null && topicsSentNoKey.add(record.topic())) {
+            sendFirstWithNoKey(record, change);
+            return;
+        }
         Change bare = record.value() != null && record.value().length > SMALL
                 ? change
                 : change.withRows(row -> Row.empty(row.schema()));
@@ -132,13 +224,40 @@ final class ProducerSession implements AutoCloseable {
                         tooLarge));
     }
 
-    private void send(ProducerRecord<byte[], byte[]> record, Function<Exception, WakelineException> ifTooLarge) {
+    /** It goes alone, since a compacted topic refuses it together with the rest of its batch. */
+    private void sendFirstWithNoKey(ProducerRecord<byte[], byte[]> record, Change change) {
+        producer.flush();
+        throwIfFailed();
+        try {
+            send(record, change);
+            producer.flush();
+            throwIfFailed();
+        } catch (KafkaException failure) {
+            if (KafkaErrors.has(failure, InvalidRecordException.class)) {
+                firstFailure.set(new ChangeRefusedException(
+                        change,
+                        "The " + change + " has no key, which a compacted topic refuses. "
+                                + (change.operation() == Operation.TRUNCATE
+                                        ? "To have it sent as tombstones, grant Kafka's user DESCRIBE_CONFIGS and READ on topic "
+                                                + record.topic()
+                                        : "To have it sent, set its topic's cleanup.policy to delete"),
+                        null));
+            }
+            throw failure;
+        }
+    }
+
+    private void begin() {
         if (!open) {
             producer.beginTransaction();
             open = true;
             began = System.nanoTime();
         }
+    }
 
+    private void send(ProducerRecord<byte[], byte[]> record, Function<Exception, WakelineException> ifTooLarge) {
+        begin();
+        writtenTopics.add(record.topic());
         Future<?> unused = producer.send(record, (metadata, failure) -> {
             if (failure != null) {
                 firstFailure.compareAndSet(
@@ -152,6 +271,7 @@ final class ProducerSession implements AutoCloseable {
     }
 
     void commit(Checkpoint checkpoint) {
+        requireSameTopics();
         send(
                 new ProducerRecord<>(
                         checkpointTopic,
@@ -165,6 +285,22 @@ final class ProducerSession implements AutoCloseable {
         producer.commitTransaction();
         inDoubt = false;
         open = false;
+    }
+
+    /** The producer would go on into a topic that was deleted and created again. The next session compares it with its route. */
+    private void requireSameTopics() {
+        writtenTopics.addAll(ownTopics);
+        Topics.describeVisible(admin, writtenTopics).forEach((topic, now) -> {
+            TopicDescription then = topics.get(topic);
+            if (then != null
+                    && now.filter(found -> found.topicId().equals(then.topicId())
+                                    && found.partitions().size()
+                                            == then.partitions().size())
+                            .isEmpty()) {
+                throw new RetryableException("Topic " + topic + " has been deleted or given more partitions.");
+            }
+        });
+        writtenTopics.clear();
     }
 
     /** How much of its time limit the open transaction has used. */
@@ -185,28 +321,20 @@ final class ProducerSession implements AutoCloseable {
         if (failure instanceof WakelineException known) {
             return known;
         }
-        String message = "Kafka: "
-                + Clients.causes(failure).reduce((outer, inner) -> inner).orElse(failure);
-        boolean fenced = Clients.causes(failure)
-                .anyMatch(cause ->
-                        cause instanceof ProducerFencedException || cause instanceof InvalidProducerEpochException);
+        String message = "Kafka: " + KafkaErrors.rootCause(failure);
+        boolean fenced = KafkaErrors.isFenced(failure);
         // A transaction that timed out is fenced in just the same way as one that has a rival.
         if (fenced && age() < 1) {
             return new FencedException(
                     "Another publisher of instance " + context.instance() + " has taken over, and fenced this one",
                     failure);
         }
-        if (Clients.causes(failure).anyMatch(AuthorizationException.class::isInstance)) {
+        if (KafkaErrors.has(failure, AuthorizationException.class)
+                || KafkaErrors.has(failure, InvalidTopicException.class)) {
             return new TableRefusedException(message);
         }
-        // The broker also forgets a transactional id that has been idle for a week.
-        boolean aborted = Clients.causes(failure)
-                .anyMatch(cause -> cause instanceof InvalidPidMappingException
-                        || cause instanceof UnknownProducerIdException
-                        || cause instanceof InvalidTxnStateException
-                        || cause instanceof TransactionAbortableException);
-        inDoubt |= Clients.isPassing(failure);
-        return fenced || aborted || inDoubt
+        inDoubt |= KafkaErrors.has(failure, RetriableException.class);
+        return fenced || inDoubt || KafkaErrors.isTransient(failure)
                 ? new RetryableException(message, failure)
                 : new WakelineException(message, failure);
     }

@@ -65,19 +65,34 @@ final class SchemaRegistry {
 
     /** Empty if there is no such subject, or the role may not read it. */
     Optional<Version> latest(String subject) {
-        try {
-            JsonNode latest = call("/subjects/" + URLEncoder.encode(subject, UTF_8) + "/versions/latest", null);
-            return Optional.of(
-                    new Version(latest.path("id").asInt(), latest.path("schema").asText()));
-        } catch (RetryableException passing) {
-            throw passing;
-        } catch (WakelineException refused) {
-            return Optional.empty();
-        }
+        return read("/subjects/" + URLEncoder.encode(subject, UTF_8) + "/versions/latest")
+                .map(latest -> new Version(
+                        latest.path("id").asInt(), latest.path("schema").asText()));
+    }
+
+    /** Empty if there is no such id, or the role may not read it. */
+    Optional<Version> find(int id) {
+        return read("/schemas/ids/" + id)
+                .map(found -> new Version(id, found.path("schema").asText()));
     }
 
     String schema(int id) {
         return call("/schemas/ids/" + id, null).path("schema").asText();
+    }
+
+    /** The one place that says which of a registry's answers are retried: a time-out, throttling, and the server's own errors. */
+    private static boolean isTransient(int status) {
+        return status == 408 || status == 429 || status >= 500;
+    }
+
+    private Optional<JsonNode> read(String path) {
+        try {
+            return Optional.of(call(path, null));
+        } catch (RetryableException transientFailure) {
+            throw transientFailure;
+        } catch (WakelineException refused) {
+            return Optional.empty();
+        }
     }
 
     private JsonNode call(String path, @Nullable Map<String, String> body) {
@@ -105,7 +120,7 @@ final class SchemaRegistry {
             String refusal = "The schema registry at " + address + " answered " + status + " to " + path + ": "
                     + (error == null ? "" : new String(error.readNBytes(500), UTF_8));
             connection.disconnect();
-            throw status >= 500 || status == 429 ? new RetryableException(refusal) : new WakelineException(refusal);
+            throw isTransient(status) ? new RetryableException(refusal) : new WakelineException(refusal);
         } catch (IOException failure) {
             throw new RetryableException(
                     "The schema registry at " + address + " is out of reach: " + failure + ".", failure);

@@ -2,7 +2,10 @@ package io.wakeline.cdc.kafka;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Streams;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Remedies;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
@@ -14,20 +17,30 @@ import io.wakeline.cdc.spi.SinkContext;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.acl.AclOperation;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Turns the publisher's commits into Kafka's transactions. */
 final class TransactionalSink implements ChangeSink {
+    private static final Logger LOG = LoggerFactory.getLogger(TransactionalSink.class);
 
     private final Clients clients;
     private final Routing routing;
     private final Messenger messenger;
     private @Nullable ProducerSession session;
+    private @Nullable SinkContext context;
+
+    /** The key of the checkpoint that this object has read or committed, if any. */
+    private String checkpointKey = "";
+
+    private boolean hasLookedForLostTopics;
 
     TransactionalSink(Clients clients, Routing routing, Messenger messenger) {
         this.clients = clients;
@@ -36,54 +49,94 @@ final class TransactionalSink implements ChangeSink {
     }
 
     @Override
-    public Optional<Checkpoint> open(SinkContext context) {
-        messenger.open(context);
+    public Optional<Checkpoint> open(SinkContext opened) {
+        boolean hasConnected = !checkpointKey.isEmpty();
+        context = opened;
+        messenger.open(opened, new Routes(routing, opened));
+        Optional<Checkpoint> stored;
         try {
-            session = new ProducerSession(clients, routing, context);
-            return Optional.of(session.recover());
+            session = new ProducerSession(clients, routing, opened);
+            stored = session.recover();
         } catch (KafkaException failure) {
-            throw session != null ? session.translate(failure) : new WakelineException(Clients.cannotSetUp(failure));
+            if (hasConnected && KafkaErrors.isUnresolvedHost(failure)) {
+                throw new RetryableException(KafkaErrors.cannotSetUp(failure) + ".");
+            }
+            throw session != null
+                    ? session.translate(failure)
+                    : new WakelineException(KafkaErrors.cannotSetUp(failure));
+        }
+        if (stored.isEmpty()) {
+            return withoutCheckpoint(opened);
+        }
+        recordCheckpoint();
+        return stored;
+    }
+
+    /**
+     * An instance that has a directory keeps a copy of its checkpoint there, which the publisher takes if the sink returns
+     * none. One that has no directory finds the loss at its next start, by its slot.
+     */
+    private Optional<Checkpoint> withoutCheckpoint(SinkContext opened) {
+        String topic = routing.checkpointTopic(opened);
+        String lost = "Topic " + topic + " has lost the checkpoint of instance " + opened.instance();
+        if (opened.sole() && checkpointKey.equals(opened.key())) {
+            throw new WakelineException(
+                    lost + ". To start afresh with a load of every table, stop its processes and run: "
+                            + Remedies.dropDirect(opened.instance()));
+        } else if (!opened.sole() && new SinkState(opened).hadCheckpointIn(topic)) {
+            LOG.warn(
+                    "{}, which resumes from the copy in its folder. If its last run crashed, the last commit may be sent twice",
+                    lost);
+            return Optional.empty();
+        }
+        return Optional.of(Checkpoint.START);
+    }
+
+    private void recordCheckpoint() {
+        SinkContext opened = requireNonNull(context);
+        if (!checkpointKey.equals(opened.key())) {
+            new SinkState(opened).recordCheckpointIn(routing.checkpointTopic(opened));
+            checkpointKey = opened.key();
         }
     }
 
     @Override
     public void write(Change change) {
-        try {
-            messenger.write(change, session());
-        } catch (KafkaException | IllegalStateException failure) {
-            throw session().translate(failure);
-        }
+        inSession(open -> messenger.write(change, open));
     }
 
     @Override
     public void notice(TableNotice notice) {
-        try {
-            messenger.notice(notice, session());
-        } catch (KafkaException | IllegalStateException failure) {
-            throw session().translate(failure);
-        }
+        inSession(open -> messenger.notice(notice, open));
     }
 
     @Override
     public void commit(Checkpoint checkpoint) {
-        try {
-            session().commit(checkpoint);
-        } catch (KafkaException | IllegalStateException failure) {
-            throw session().translate(failure);
-        }
+        inSession(open -> {
+            // A table with no changes would never find out. With no directory, the routes arrive only after open.
+            if (!hasLookedForLostTopics) {
+                Routes routes = routes();
+                routes.lost(open.admin()).forEach(route -> LOG.warn("{}", routes.lostRows(route)));
+                hasLookedForLostTopics = true;
+            }
+            open.commit(checkpoint);
+        });
+        recordCheckpoint();
+    }
+
+    /** The user has chosen what the topics get from here on, and so accepts that a deleted one lacks what came before. */
+    @Override
+    public void reset(Checkpoint checkpoint) {
+        inSession(open -> routes().forgetAllLost(open.admin()));
+        commit(checkpoint);
     }
 
     @Override
     public void abort() {
-
         try {
-            session().abort();
-        } catch (KafkaException | IllegalStateException failure) {
-            WakelineException translated = session().translate(failure);
+            inSession(ProducerSession::abort);
+        } catch (RetryableException lost) {
             // The next producer settles the transaction, so a lost one needs no abort.
-            if (!(translated instanceof RetryableException)) {
-                throw translated;
-            }
         }
     }
 
@@ -107,25 +160,34 @@ final class TransactionalSink implements ChangeSink {
                     .toCompletableFuture()
                     .join();
         } catch (KafkaException failure) {
-            return List.of(Clients.cannotSetUp(failure));
+            return List.of(KafkaErrors.cannotSetUp(failure));
         }
     }
 
     @Override
-    public List<String> check(SinkContext context, List<PlannedTable> planned) {
+    public List<String> check(SinkContext checked, List<PlannedTable> planned) {
         List<TableSchema> tables = planned.stream().map(PlannedTable::schema).toList();
-
         try (Admin admin = clients.admin()) {
             AccessCheck access = new AccessCheck(clients, admin);
             access.topics(
-                    List.of(Clients.compacted(routing.checkpointTopic(context))),
+                    List.of(Topics.compacted(routing.checkpointTopic(checked))),
                     Set.of(AclOperation.READ, AclOperation.WRITE));
             access.topics(messenger.topics(tables), Set.of(AclOperation.WRITE));
-            access.transactions(context);
-            return Stream.concat(messenger.problems(context, tables).stream(), access.problems().stream())
+            access.transactions(checked);
+            Set<Optional<TableName>> loadable = tables.stream()
+                    .filter(table -> !table.eventsOnly())
+                    .map(table -> Optional.of(table.table()))
+                    .collect(Collectors.toSet());
+            Routes routes = new Routes(routing, checked);
+            return Streams.concat(
+                            messenger.problems(checked, tables).stream(),
+                            access.problems().stream(),
+                            routes.lost(admin).stream()
+                                    .filter(route -> loadable.contains(route.table()))
+                                    .map(routes::lostRows))
                     .toList();
         } catch (KafkaException failure) {
-            return List.of(Clients.cannotSetUp(failure));
+            return List.of(KafkaErrors.cannotSetUp(failure));
         }
     }
 
@@ -137,10 +199,19 @@ final class TransactionalSink implements ChangeSink {
     @Override
     public CommitNeed commitNeed() {
         double age = session == null ? 0 : session.age();
-        return age > 0.6 ? CommitNeed.NOW : age > 0.1 ? CommitNeed.AFTER_TRANSACTION : CommitNeed.NONE;
+        return age > ProducerSession.OLD ? CommitNeed.NOW : age > 0.1 ? CommitNeed.AFTER_TRANSACTION : CommitNeed.NONE;
     }
 
-    private ProducerSession session() {
-        return requireNonNull(session, "The sink is not open");
+    private Routes routes() {
+        return new Routes(routing, requireNonNull(context));
+    }
+
+    private void inSession(Consumer<ProducerSession> action) {
+        ProducerSession open = requireNonNull(session, "The sink is not open");
+        try {
+            action.accept(open);
+        } catch (KafkaException | IllegalStateException failure) {
+            throw open.translate(failure);
+        }
     }
 }

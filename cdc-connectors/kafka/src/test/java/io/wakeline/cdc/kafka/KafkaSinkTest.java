@@ -17,6 +17,7 @@ import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.kafka.testing.TestBroker;
 import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.testing.Programs;
 import io.wakeline.cdc.testing.ThreadWatch;
@@ -43,6 +44,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class KafkaSinkTest {
@@ -101,9 +103,8 @@ class KafkaSinkTest {
                 .hasSize(4)
                 .allSatisfy(messages -> assertThat(messages).endsWith("{}TRUNCATE_EVENT"))
                 .anySatisfy(messages -> assertThat(messages)
-                        .containsSubsequence(
-                                "{\"id\":7}INSERT_EVENT", "{\"number\":7}DELETE_EVENT", "{\"number\":7}tombstone"))
-                .anySatisfy(messages -> assertThat(messages).contains("{\"number\":77}UPDATE_EVENT"));
+                        .containsSubsequence("{\"id\":7}INSERT_EVENT", "{\"id\":7}DELETE_EVENT", "{\"id\":7}tombstone"))
+                .anySatisfy(messages -> assertThat(messages).contains("{\"id\":77}UPDATE_EVENT"));
     }
 
     @Test
@@ -254,6 +255,26 @@ class KafkaSinkTest {
                     .doesNotContain("b+c");
             assertThat(logins)
                     .containsOnly("Basic " + Base64.getEncoder().encodeToString("key:a/b+c@d".getBytes(UTF_8)));
+        } finally {
+            server.stop(0);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"408, true", "429, true", "503, true", "401, false", "409, false"})
+    void onlyARegistrysTransientAnswersAreRetried(int status, boolean retried) throws IOException {
+        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.createContext("/", exchange -> {
+            exchange.sendResponseHeaders(status, -1);
+            exchange.close();
+        });
+        server.start();
+        try {
+            SchemaRegistry registry =
+                    new SchemaRegistry("http://127.0.0.1:" + server.getAddress().getPort());
+            assertThatThrownBy(() -> registry.register("subject", "\"int\""))
+                    .hasMessageContaining("answered " + status)
+                    .matches(failure -> (failure instanceof RetryableException) == retried);
         } finally {
             server.stop(0);
         }

@@ -13,12 +13,15 @@ import io.wakeline.cdc.testkit.EmbeddedLogger;
 import io.wakeline.cdc.testkit.TestTransaction;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -116,6 +119,28 @@ class OutboxTest {
 
         assertThat(sent("e")).containsExactly("e.a k v [id=0]", "e.a k v [id=9]");
         assertThat(letters).hasSize(7).noneMatch(letter -> letter.contains("secret"));
+    }
+
+    @Test
+    @Tag("slow")
+    void anEventWithNoKeyIsTheOnlyOneThatACompactedTopicRefuses() throws Exception {
+        try (Admin admin = Admin.create(Map.of("bootstrap.servers", broker.address()))) {
+            Topics.create(admin, Topics.compacted(prefix + "outbox.event.cart"));
+        }
+        List<String> letters = new CopyOnWriteArrayList<>();
+        cdc.publish(
+                sink(Outbox.of(TABLE)).build(),
+                instance -> instance.deadLetters((change, error) -> letters.add(change.key() + error.getMessage())));
+        cdc.source()
+                .begin()
+                .insert(TABLE, 1, "cart", "a", "v")
+                .insert(TABLE, 2, "cart", null, "v")
+                .insert(TABLE, 3, "cart", "b", "v")
+                .commit();
+        cdc.awaitCaughtUp();
+
+        assertThat(sent("outbox")).containsExactly("outbox.event.cart a v [id=1]", "outbox.event.cart b v [id=3]");
+        assertThat(letters).singleElement().asString().contains("{id=2}", "has no key");
     }
 
     @Test

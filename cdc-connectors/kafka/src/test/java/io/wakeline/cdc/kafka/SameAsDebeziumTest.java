@@ -35,6 +35,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericDatumWriter;
@@ -197,8 +198,10 @@ class SameAsDebeziumTest {
             db.run(
                     script[1],
                     "update sales_eu.every set i4 = 5; update sales_eu.every set id = 100 where id = 1; delete from \"odd name\"");
-            if (!settings.getOrDefault("decimal.handling.mode", "precise").equals("precise")) {
-                db.run("insert into sales_eu.every (num) values ('NaN'), ('Infinity'), ('-Infinity')");
+            // JSON with a schema refuses these, since Kafka Connect would read them as zero. That mode has none.
+            if ("string".equals(settings.get("decimal.handling.mode"))) {
+                db.run(
+                        "insert into sales_eu.every (num, f4, f8) select n, n, n from unnest('{NaN,Infinity,-Infinity}'::numeric[]) n");
             }
             db.run("insert into keyless values (2)");
         }
@@ -255,7 +258,11 @@ class SameAsDebeziumTest {
     }
 
     private static void differences(String path, JsonNode ours, JsonNode theirs, List<String> found) {
-        if (ours.isObject() && ours.size() == theirs.size()) {
+        if (Stream.of("field", "name")
+                .anyMatch(label -> ours.path(label).asText().equals("aen"))) {
+            // Only our schema lets an enum array hold NULL.
+            return;
+        } else if (ours.isObject() && ours.size() == theirs.size()) {
             ours.properties()
                     .forEach(field -> differences(
                             path + "/" + field.getKey(), field.getValue(), theirs.path(field.getKey()), found));

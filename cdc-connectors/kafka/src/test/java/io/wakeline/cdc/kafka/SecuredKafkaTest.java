@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
@@ -29,6 +30,7 @@ import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -87,7 +89,7 @@ class SecuredKafkaTest {
                 admin.describeAcls(AclBindingFilter.ANY).values().get().containsAll(bindings));
     }
 
-    /** Exactly those of the manual. */
+    /** Those that the manual requires of every sink. */
     private void allowAll() throws Exception {
         allow(ResourceType.TOPIC, prefix, PatternType.PREFIXED, AclOperation.CREATE, AclOperation.WRITE);
         allow(ResourceType.TOPIC, prefix + "wakeline-checkpoint-", PatternType.PREFIXED, AclOperation.READ);
@@ -118,13 +120,52 @@ class SecuredKafkaTest {
                 .containsExactly(1);
         assertThat(admin.listTopics().names().get()).noneMatch(topic -> topic.startsWith("wakeline"));
         ConfigResource schemas = new ConfigResource(ConfigResource.Type.TOPIC, prefix + "wakeline-schemas");
-        assertThat(Long.parseLong(admin.describeConfigs(List.of(schemas))
+        assertThat(admin.describeConfigs(List.of(schemas))
                         .all()
                         .get()
                         .get(schemas)
-                        .get("segment.bytes")
-                        .value()))
-                .isGreaterThanOrEqualTo(50L << 20);
+                        .entries())
+                .as("hosted clusters refuse other settings")
+                .filteredOn(entry -> entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG)
+                .map(ConfigEntry::name)
+                .containsExactly("cleanup.policy");
+    }
+
+    @Test
+    void aCheckpointTopicThatIsNotCompactedIsRefusedThoughItsSettingsCannotBeRead() throws Exception {
+        allowAll();
+        cdc.awaitCaughtUp();
+        Topics.create(
+                admin,
+                new NewTopic(
+                        prefix + "wakeline-checkpoint-"
+                                + cdc.log().state().orElseThrow().id() + "--instance0",
+                        1,
+                        (short) 1));
+        cdc.publish(sink().build());
+
+        assertThatThrownBy(cdc::awaitCaughtUp).hasMessageContaining("its cleanup.policy must be compact");
+    }
+
+    @Test
+    @Tag("slow")
+    void aTruncateOfACompactedTopicNamesTheAclsThatItNeeds() throws Exception {
+        allowAll();
+        Topics.create(admin, Topics.compacted(prefix + "db." + TABLE));
+        cdc.awaitCaughtUp();
+        cdc.source().begin().truncate(TABLE).commit();
+        cdc.awaitCaughtUp();
+        Runnable run = () -> Publisher.builder(cdc.log())
+                .name("compacted")
+                .sink(sink().debezium(DebeziumFormat.json().replacing("db")).build())
+                .runBatch();
+
+        assertThatThrownBy(run::run).hasMessageContainingAll("DESCRIBE_CONFIGS and READ", "skip(");
+        allow(ResourceType.TOPIC, prefix, PatternType.PREFIXED, AclOperation.DESCRIBE_CONFIGS);
+        assertThatThrownBy(run::run).hasMessageContainingAll("lacks the ACL [READ]", "skip(");
+        allow(ResourceType.TOPIC, prefix, PatternType.PREFIXED, AclOperation.READ);
+        run.run();
+        assertThat(broker.records(prefix)).map(record -> record.value() == null).containsExactly(false, true);
     }
 
     @Test

@@ -38,6 +38,7 @@ final class DeclarationReader {
                         'collate ' || nullif(nullif(attcollation, 0), 100)::regcollation), ', ' order by attnum)
                     from pg_attribute where attrelid = typrelid and attnum > 0 and not attisdropped)),
                 array(select enumlabel::text from pg_enum where enumtypid = t.oid order by enumsortorder)
+                || array(select 'range'::text where typtype in ('r', 'm'))
                 || array(select format('%I check (%s) /* %s */', conname, pg_get_expr(conbin, 0), oid) from pg_constraint
                     where contypid = t.oid and contype = 'c' and convalidated and conbin::text !~ '[{](NULLTEST|COALESCE|SQLVALUE|COERCEVIAIO|BOOLEANTEST|DISTINCT|CASE)'
                         and not exists (select from regexp_matches(conbin::text, 'funcid (\\d+)', 'g') m

@@ -33,7 +33,7 @@ final class FolderArchive {
 
     /** Not the lock, the status, the run log, or a file that is still being written. */
     private static final Pattern KEPT = Pattern.compile(
-            "table-states|stopped-at|failed|begun|(reload|cancel|skip)-[\\p{XDigit}-]+|(dead-letters/)?schemas/[^/]+/(table|\\w+\\.avsc)");
+            "table-states|stopped-at|failed|begun|((reload|cancel|skip)-|kafka/)[\\p{XDigit}-]+|(dead-letters/)?schemas/[^/]+/(table|\\w+\\.avsc)");
 
     private final Path folder;
     private List<Object> packed = List.of("nothing yet");
@@ -98,6 +98,7 @@ final class FolderArchive {
     /** Other threads' files may come and go meanwhile, so only the folders that can have any of ours are walked. */
     private List<String> names() throws IOException {
         List<Path> files = new ArrayList<>(DurableFiles.list(folder));
+        files.addAll(DurableFiles.list(folder.resolve("kafka")));
         for (Path schemas : List.of(
                 folder.resolve("schemas"), folder.resolve("dead-letters").resolve("schemas"))) {
             for (Path table : DurableFiles.list(schemas)) {

@@ -1,0 +1,216 @@
+package io.wakeline.cdc.kafka;
+
+import com.google.common.base.Suppliers;
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Remedies;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.spi.TableRefusedException;
+import io.wakeline.cdc.spi.UnfitValueException;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the bytes of each row's key the same through migrations, since Kafka knows a row only by those bytes. A key is
+ * written in the oldest layout that holds its value: with the column names, types and defaults of that time. A layout is
+ * added only for a value that no earlier one holds, so adding it moves no key.
+ */
+final class StableKeys {
+    /** A key in its layout. */
+    @SuppressWarnings("ArrayRecordComponent") // Only passed on, and never compared.
+    record Key(Row row, byte[] bytes, MessageFormat.Keys encoder) {
+        List<Header> asHeaders(String which, Change change) {
+            return encoder.pointingTo(which, row, change);
+        }
+    }
+
+    private record Candidate(Route.KeyLayout layout, Supplier<MessageFormat.Keys> encoder) {
+        /** False once the sink's format, or the registry's id of the schema, has changed. */
+        boolean isWrittenAsBefore() {
+            return Arrays.equals(encoder.get().prefix(), layout.prefix());
+        }
+    }
+
+    private final TableSchema current;
+    private final String instance;
+    private final BiFunction<TableSchema, byte[], MessageFormat.Keys> encoders;
+    private final Consumer<List<Route.KeyLayout>> store;
+    private final List<Route.KeyLayout> layouts;
+    private final List<Candidate> candidates = new ArrayList<>();
+    private int verified;
+
+    /**
+     * @param current the key's columns; none if the table's messages have no key
+     * @param encoders gives the encoder for a key's schema, given the prefix that it had, if any
+     */
+    StableKeys(
+            TableSchema current,
+            String instance,
+            List<Route.KeyLayout> stored,
+            BiFunction<TableSchema, byte[], MessageFormat.Keys> encoders,
+            Consumer<List<Route.KeyLayout>> store) {
+        this.current = current;
+        this.instance = instance;
+        this.encoders = encoders;
+        this.store = store;
+        this.layouts = new ArrayList<>(stored);
+        for (Route.KeyLayout layout : stored) {
+            if (hasColumnsOf(layout.schema())) {
+                candidates.add(new Candidate(
+                        layout, Suppliers.memoize(() -> encoders.apply(layout.schema(), layout.prefix()))));
+            }
+        }
+    }
+
+    /**
+     * Refuses a change whose row may have been sent under a key of other columns, as after a new replica identity. Where the
+     * logger loads the table again, it has ended those keys by deletes or a truncate, or marks the change as stale.
+     */
+    void requireSameColumns(Change change) {
+        if (candidates.isEmpty()
+                && !(change.stale()
+                        || change.schema().wholeRows()
+                        || change.schema().eventsOnly())
+                && hadKeysBefore(change)) {
+            throw keysWouldMove("its key has other columns or types now");
+        }
+    }
+
+    boolean hadKeysBefore(Change change) {
+        return layouts.stream().anyMatch(layout -> !layout.schema().columns().isEmpty() && layout.isOlderThan(change));
+    }
+
+    Key encode(Row key, Change change) {
+        for (int index = 0; hasVerified(index, change); index++) {
+            Candidate candidate = candidates.get(index);
+            TableSchema schema = candidate.layout().schema();
+            Row row = convert(key, schema);
+            try {
+                if (row != null) {
+                    MessageFormat.Keys encoder = candidate.encoder().get();
+                    return new Key(row, encoder.encode(row, change), encoder);
+                }
+            } catch (UnfitValueException needsWiderLayout) {
+                // Such as a time with more digits than its column once had.
+            }
+        }
+        MessageFormat.Keys encoder = encoders.apply(current, new byte[0]);
+        Key encoded = new Key(key, encoder.encode(key, change), encoder);
+        Route.KeyLayout layout =
+                new Route.KeyLayout(current, encoder.prefix(), change.position().toString());
+        layouts.add(layout);
+        store.accept(layouts);
+        candidates.add(new Candidate(layout, () -> encoder));
+        return encoded;
+    }
+
+    /** Whether a key in a shared topic is one of this table's. */
+    boolean owns(byte[] key) {
+        return layouts.stream()
+                .map(Route.KeyLayout::prefix)
+                .anyMatch(prefix ->
+                        key.length >= prefix.length && Arrays.equals(key, 0, prefix.length, prefix, 0, prefix.length));
+    }
+
+    /**
+     * The layouts to go on with once a truncate has ended every key. Reloaded rows keep their keys where they can. Layouts of
+     * other columns stay for a replay of the changes before the truncate.
+     */
+    List<Route.KeyLayout> after(Change truncate) {
+        List<Route.KeyLayout> kept = new ArrayList<>(layouts);
+        kept.removeIf(layout -> hasColumnsOf(layout.schema()));
+        List<Route.KeyLayout> usable = candidates.stream()
+                .filter(candidate -> !current.columns().isEmpty() && candidate.isWrittenAsBefore())
+                .map(Candidate::layout)
+                .toList();
+        kept.addAll(usable);
+        if (usable.isEmpty()) {
+            byte[] none = new byte[0];
+            kept.add(new Route.KeyLayout(
+                    current,
+                    current.columns().isEmpty()
+                            ? none
+                            : encoders.apply(current, none).prefix(),
+                    truncate.position().toString()));
+        }
+        return kept;
+    }
+
+    /** Whether there is a candidate at this index. Each is checked at its first use, since that may ask the registry. */
+    private boolean hasVerified(int index, Change change) {
+        while (index == verified && index < candidates.size()) {
+            Candidate candidate = candidates.get(index);
+            if (candidate.isWrittenAsBefore()) {
+                verified++;
+            } else if (candidate.layout().isOlderThan(change)) {
+                throw keysWouldMove("the sink's format or its schema registry has changed");
+            } else {
+                layouts.remove(candidates.remove(index).layout());
+                store.accept(layouts);
+            }
+        }
+        return index < candidates.size();
+    }
+
+    private TableRefusedException keysWouldMove(String reason) {
+        return new TableRefusedException("The Kafka keys of " + current.table()
+                + " would differ from those already sent, because " + reason
+                + ". To have the rows sent under new keys, run: "
+                + Remedies.reloadFor(instance, List.of(current.table())));
+    }
+
+    /** A column keeps its id through a rename, and its name when a migration swaps in a copy of it or of its table. */
+    private boolean hasColumnsOf(TableSchema earlier) {
+        return earlier.columns().size() == current.columns().size()
+                && IntStream.range(0, earlier.columns().size()).allMatch(index -> {
+                    Column then = earlier.columns().get(index);
+                    Column now = current.columns().get(index);
+                    return ((then.id() == now.id() && now.id() != Column.IN_DOUBT)
+                                    || then.name().equals(now.name()))
+                            && (then.type().widensTo(now.type()) || now.type().widensTo(then.type()));
+                });
+    }
+
+    /** Null if a value is out of its earlier column's range. */
+    private @Nullable Row convert(Row key, TableSchema earlier) {
+        RowBuilder row = new RowBuilder(earlier);
+        for (int index = 0; index < earlier.columns().size(); index++) {
+            Cell cell = key.cell(index);
+            ColumnType type = earlier.columns().get(index).type();
+            boolean ordinary = cell.hasValue() && !cell.isSpecial();
+            if (ordinary && !type.equals(current.columns().get(index).type()) && !isInRange(cell, type)) {
+                return null;
+            } else if (ordinary && cell.kind() != type.kind()) {
+                row.addLong(cell.asLong());
+            } else {
+                row.addCell(cell);
+            }
+        }
+        return row.build();
+    }
+
+    private static boolean isInRange(Cell cell, ColumnType type) {
+        if (type.kind() == ValueKind.DECIMAL && type.precision() != ColumnType.UNLIMITED) {
+            BigDecimal value = cell.asDecimal();
+            return value.abs().compareTo(BigDecimal.ONE.scaleByPowerOfTen(type.precision() - type.scale())) < 0;
+        }
+        return switch (type.kind()) {
+            case INT16 -> cell.asLong() == (short) cell.asLong();
+            case INT32 -> cell.asLong() == (int) cell.asLong();
+            default -> true;
+        };
+    }
+}
