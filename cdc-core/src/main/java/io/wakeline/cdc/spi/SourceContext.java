@@ -6,6 +6,7 @@ import io.wakeline.cdc.TableName;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** What a source is told when it is opened. */
 public interface SourceContext {
@@ -28,10 +29,11 @@ public interface SourceContext {
     boolean excludes(TableName table);
 
     /**
-     * A text that changes whenever the rules do by which tables are captured {@linkplain CaptureRegistration#eventsOnly as
-     * events}. Empty if there are no such rules. Ask on the session's thread.
+     * The rules by which tables are captured {@linkplain CaptureRegistration#eventsOnly as events}, as texts to compare with
+     * earlier ones. Those that take tables start with '+', and those that leave tables out with '-'. Empty if none takes any.
+     * Ask on the session's thread.
      */
-    String eventRules();
+    Set<String> eventRules();
 
     /** Where a source may keep temporary files. Empty in direct mode, which may have no disk. */
     Optional<Scratch> scratch();

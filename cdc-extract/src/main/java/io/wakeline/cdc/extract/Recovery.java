@@ -32,6 +32,7 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
         if (hasBegun) {
             // Its first loads had no truncate.
             LoggerControl.of(log.directory()).reloadAll();
+            publishers.forEach(Recovery::truncateAndLoad);
         }
         publishers.forEach(publisher -> publisher.replace(lost));
         lost.forEach(logger.source()::drop);
@@ -53,7 +54,7 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
             boolean hasBegun = ConsumerTables.recorded(folder).isPresent();
             Set<LogId> lost = find(origin.logId(publisher.instance()), source.streams(), List.of(publisher));
             if (hasBegun && !lost.isEmpty()) {
-                publisher.reload("*.*");
+                truncateAndLoad(publisher);
             }
             if (!hasBegun || !lost.isEmpty()) {
                 publisher.replace(lost);
@@ -71,14 +72,17 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
                         () -> new WakelineException("There is no log at " + log + " yet. Recover its logger first"))
                 .id();
         Set<LogId> lost = find(id, List.of(), publishers);
+        publishers.forEach(Recovery::truncateAndLoad);
         publishers.forEach(publisher -> publisher.replace(lost));
         return lost;
     }
 
-    /**
-     * The named logs, and those that were kept at the same place. If there are none, the one other log that seems lost, as
-     * one does that an earlier release created or that was moved.
-     */
+    /** With whole rows, a reload for everyone sends only what differs. An instance's own always opens with a truncate. */
+    private static void truncateAndLoad(Publisher.Builder publisher) {
+        publisher.reload("*.*");
+    }
+
+    /** The named logs, and those that were kept at the same place. Any other may be a pipeline that is only stopped. */
     private Set<LogId> find(LogId own, List<SourceStream> streams, List<Publisher.Builder> instances) {
         for (LogId log : named) {
             if (log.equals(own)
@@ -97,7 +101,13 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
                         streams.stream().filter(stream -> !stream.inUse()).map(SourceStream::log))
                 .filter(log -> log.sharesPlaceWith(own) && !log.equals(own))
                 .forEach(lost::add);
-        return lost.isEmpty() && inSinks.size() == 1 ? inSinks : lost;
+        if (lost.isEmpty()) {
+            ConfigurationException.throwIfAny(inSinks.stream()
+                    .map(log -> "Nothing was changed. A target has been written from log " + log
+                            + ", which may be another pipeline's. If it is this one's, run: " + Remedies.recover(log))
+                    .toList());
+        }
+        return lost;
     }
 
     private static void requireLoss(boolean hasBegun, Set<LogId> lost) {

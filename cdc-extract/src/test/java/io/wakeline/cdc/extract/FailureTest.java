@@ -13,6 +13,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.extract.internal.publish.Failures;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.logger.testing.QueueSource;
@@ -25,6 +26,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -148,6 +150,14 @@ class FailureTest extends LogFixture {
                 assertThat(Files.readString(file, ISO_8859_1)).as("%s", file).doesNotContain("secret");
             }
         }
+    }
+
+    @Test
+    void aDatabasesTextIsShownOnlyIfItsStateQuotesNoValue() {
+        assertThat(Failures.describe(new SQLException("syntax error in tsquery: \"a secret\"", "42601")))
+                .endsWith("SQLSTATE 42601");
+        assertThat(Failures.describe(new SQLException("relation \"t\" does not exist", "42P01")))
+                .endsWith("relation \"t\" does not exist");
     }
 
     @ParameterizedTest

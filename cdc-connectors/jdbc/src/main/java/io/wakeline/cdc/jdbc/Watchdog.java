@@ -65,6 +65,7 @@ final class Watchdog {
         private final Target target;
         private final @Nullable ServerSessions server;
         private final Connection connection;
+        private final Connection physical;
         private final Thread thread = thread("watchdog", this::run);
 
         /** Null between transactions. */
@@ -90,7 +91,8 @@ final class Watchdog {
             }
         }
 
-        private Watch(Target target, @Nullable ServerSessions server, Connection connection) {
+        private Watch(Target target, @Nullable ServerSessions server, Connection connection) throws SQLException {
+            this.physical = connection.getMetaData().getConnection();
             this.target = target;
             this.server = server;
             this.connection = connection;
@@ -193,7 +195,11 @@ final class Watchdog {
         }
 
         private String askServer(ServerSessions sessions) throws SQLException {
-            try (Connection other = target.open()) {
+            Connection other = target.open();
+            if (other.getMetaData().getConnection().equals(physical)) {
+                throw new SQLException("The data source has only the one connection, whose transaction is open");
+            }
+            try (other) {
                 int usual = other.getNetworkTimeout();
                 other.setNetworkTimeout(Runnable::run, (int) limit.toMillis() / 2);
                 try {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.reflect.Reflection;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableSchema;
@@ -27,8 +28,10 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -102,6 +105,27 @@ class SilentTargetTest {
         await().atMost(Replication.PATIENCE)
                 .untilAsserted(() -> assertThat(Queries.rows(url, "select id from t order by 1"))
                         .containsExactly("1", "2"));
+    }
+
+    @Test
+    void aDataSourceThatHasOneConnectionKeepsItsLongTransaction() throws IOException, SQLException {
+        Connection only = target(TargetKind.POSTGRES).open();
+        DataSource single = Reflection.newProxy(
+                DataSource.class,
+                (proxy, method, arguments) -> method.getName().equals("getConnection") ? only : "single");
+        UsersTransaction transaction = new UsersTransaction(new Target(
+                "", new Properties(), single, null, Map.of(), Map.of(), false, new Watchdog(Duration.ofSeconds(1))));
+        transaction.open(context());
+        try {
+            assertThat(transaction.attempt(() -> {
+                        Sql.execute(transaction.connection(), "create table kept (id int)");
+                        Thread.sleep(1500);
+                        Sql.execute(transaction.connection(), "select from kept");
+                    }))
+                    .isEqualTo(Optional.empty());
+        } finally {
+            transaction.close();
+        }
     }
 
     @ParameterizedTest

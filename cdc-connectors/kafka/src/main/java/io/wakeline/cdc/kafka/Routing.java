@@ -31,6 +31,8 @@ record Routing(
         @Nullable String replaced) {
     static final String SCHEMA_TOPIC = "wakeline-schemas";
 
+    private static final String CHECKPOINT_TOPIC = "wakeline-checkpoint-";
+    private static final Pattern ESCAPED_IN_KEY = Pattern.compile("--|-2e");
     private static final int MAX_LENGTH = 249;
     private static final Pattern LEGAL = Pattern.compile("(?!\\.\\.?$)[\\w.-]{1," + MAX_LENGTH + "}");
 
@@ -39,9 +41,18 @@ record Routing(
         return shortened(prefix + unprefixedCheckpointTopic(context));
     }
 
+    /** The {@linkplain SinkContext#key key} whose checkpoint a topic with this prefix holds, if it holds one. */
+    Optional<String> checkpointKeyOf(String name) {
+        return Optional.of(name)
+                .filter(topic -> topic.startsWith(prefix + CHECKPOINT_TOPIC))
+                .map(topic -> ESCAPED_IN_KEY
+                        .matcher(topic.substring((prefix + CHECKPOINT_TOPIC).length()))
+                        .replaceAll(escaped -> escaped.group().equals("--") ? "-" : "."));
+    }
+
     /** Where format 1 kept the checkpoint, whatever the prefix. */
     static String unprefixedCheckpointTopic(SinkContext context) {
-        return "wakeline-checkpoint-" + context.key().replace("-", "--").replace(".", "-2e");
+        return CHECKPOINT_TOPIC + context.key().replace("-", "--").replace(".", "-2e");
     }
 
     String schemaTopic() {

@@ -53,6 +53,13 @@ final class Topics {
         return found;
     }
 
+    /** Those that this role may see. */
+    static Set<String> names(Admin admin) {
+        return Clients.resultUnless(
+                        AuthorizationException.class, admin.listTopics().names())
+                .orElse(Set.of());
+    }
+
     /** Brokers learn of a new topic a moment after the controller has answered. */
     static TopicDescription create(Admin admin, NewTopic topic) {
         Clients.resultUnless(

@@ -57,6 +57,11 @@ final class TransactionalSink implements ChangeSink {
         try {
             session = new ProducerSession(clients, routing, opened);
             stored = session.recover();
+            if (stored.isEmpty()) {
+                opened.requireNoLostKey(Topics.names(session.admin()).stream()
+                        .flatMap(topic -> routing.checkpointKeyOf(topic).stream())
+                        .toList());
+            }
         } catch (KafkaException failure) {
             if (hasConnected && KafkaErrors.isUnresolvedHost(failure)) {
                 throw new RetryableException(KafkaErrors.cannotSetUp(failure) + ".");

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.NewPartitions;
@@ -104,6 +105,20 @@ class ChangedTopicsTest extends PostgresToKafka {
                     .hasMessageContaining("Topic " + topic + " was deleted");
         }
         assertThat(broker.records(topic)).isEmpty();
+    }
+
+    @Test
+    void aLostDirectoryIsNoticedAndRecoveryDeletesTheKeysThatAreGone() throws Exception {
+        createCompacted(topic);
+        run(withSchemas());
+        db.close();
+        DurableFiles.deleteTree(folder.resolve("data"));
+        db.run("delete from t where id > 20");
+
+        assertThatThrownBy(() -> run(withSchemas())).hasMessageContainingAll("instance kafka", "recover()");
+        pipeline(withSchemas()).recover();
+        run(withSchemas());
+        assertThat(compacted(topic)).hasSize(20);
     }
 
     @Test

@@ -3,7 +3,11 @@ package io.wakeline.cdc.postgres;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteWriter;
+import io.wakeline.cdc.spi.Deadline;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +30,15 @@ final class EarlyEvents {
             select from pg_publication_rel r join pg_publication p on p.oid = prpubid
              where pubname in (?, ?) and r.xmin::text = ? limit 1""";
 
+    private static final String DELETED_ROWS = "select from unnest(?::oid[]) t where pg_stat_get_tuples_deleted(t) > 0";
+
+    /** New writers queue behind a wait for the lock, so a long one is made only now and then. */
+    private static final Duration LONG_WAIT = Duration.ofSeconds(3);
+
+    private static final Duration SHORT_WAIT = Duration.ofMillis(100);
+    private static final Duration LONG_WAIT_PAUSE = Duration.ofSeconds(30);
+
+    private final Map<Long, Deadline> nextLongWait = new HashMap<>();
     private final Database database;
     private final LiveCatalog catalog;
     private final LogId log;
@@ -41,7 +54,7 @@ final class EarlyEvents {
     /** In the transaction that publishes the table. */
     void emit(TableShape surveyed) {
         String rows = CopyReader.rowsOf(surveyed.name(), surveyed.partitioned());
-        database.execute("set local lock_timeout = '100ms'; lock table " + rows + " in share mode");
+        awaitWriters(surveyed, rows);
         TableShape table = catalog.readers()
                 .apply(database)
                 .read(surveyed.name())
@@ -60,10 +73,39 @@ final class EarlyEvents {
         String emit = "pg_logical_emit_message(true, " + Database.literal(prefix()) + ", ";
         database.execute("select " + emit + literal(relation.toMessage()) + ")");
         database.execute("select count(" + emit + literal(insert.toByteArray()) + cells + ")) from (select * from "
-                + rows + " order by age(xmin) desc, ctid) r");
+                + rows + " order by " + insertionOrder(table) + ") r");
         LOG.warn(
                 "Table {} is new, so the rows that it has are delivered as events. Any that were deleted before now are missed",
                 table.name());
+    }
+
+    /** Waiting loses nothing while the table keeps its rows. Once they are being deleted, it loses more than going on does. */
+    private void awaitWriters(TableShape table, String rows) {
+        Deadline next = nextLongWait.get(table.oid());
+        Duration wait = SHORT_WAIT;
+        if (next != null
+                && !database.query(DELETED_ROWS, row -> true, CatalogReader.oidArray(table.relations()))
+                        .isEmpty()) {
+            LOG.warn(
+                    "Table {} is published under open transactions. The events that they have inserted so far are missed",
+                    table.name());
+            database.execute("set local lock_timeout = " + wait.toMillis());
+            return;
+        } else if (next == null || next.passed()) {
+            nextLongWait.put(table.oid(), Deadline.after(LONG_WAIT_PAUSE));
+            wait = LONG_WAIT;
+        }
+        database.execute("set local lock_timeout = " + wait.toMillis() + "; lock table " + rows + " in share mode");
+        nextLongWait.remove(table.oid());
+    }
+
+    /** The server keeps no order of commits. A sequence shows that of the inserts, and so nearly does a new table's file. */
+    private static String insertionOrder(TableShape table) {
+        return table.columns().stream()
+                .filter(column -> column.declaration().counter().isPresent())
+                .map(column -> Database.quote(column.name()))
+                .findFirst()
+                .orElse(table.partitioned() ? "age(xmin) desc, ctid" : "ctid");
     }
 
     /** Whether a message is one of these. Any role can send a message, so it counts only if its transaction published a table. */

@@ -21,7 +21,8 @@ import org.slf4j.LoggerFactory;
  * table of events is also in a second publication, which has only inserts and needs no identity.
  *
  * <pre>
- * state: u8 version, varint oid of that publication or 0, text rules, varint next transaction id when those rules began
+ * state: u8 version, varint oid of that publication or 0, list of text rule,
+ *        varint next transaction id when the rules last came to take more tables
  * </pre>
  */
 final class EventTables {
@@ -37,11 +38,13 @@ final class EventTables {
     /** A system column's catalog row is never updated, so it shows which transaction created the table. */
     private static final String CREATED_SINCE = """
             select from pg_attribute where attrelid = ? and attnum = -1
-               and age(xmin) between 0 and pg_snapshot_xmax(pg_current_snapshot())::text::bigint - ?""";
+               and age(xmin) between 0 and (
+                select case when pg_snapshot_xmax(pg_current_snapshot())::text::bigint - since > 2e9 then 2e9
+                            else age((since % 4294967296)::text::xid) end from cast(? as bigint) since)""";
 
     /** With the oid 0, the stream does not read the second publication yet. */
-    private record State(long publication, String rules, long since) {
-        static final State NONE = new State(0, "", 0);
+    private record State(long publication, Set<String> rules, long since) {
+        static final State NONE = new State(0, Set.of(), 0);
     }
 
     private final Database database;
@@ -59,7 +62,7 @@ final class EventTables {
         this.saved = Optional.ofNullable(context.stateParts().get(PART))
                 .map(ByteReader::new)
                 .filter(in -> in.readByte() == VERSION)
-                .map(in -> new State(in.readVarint(), in.readText(), in.readVarint()))
+                .map(in -> new State(in.readVarint(), Set.copyOf(in.readAll(in::readText)), in.readVarint()))
                 .orElse(State.NONE);
         this.state = context.resumeAfter().isPresent() ? saved : State.NONE;
     }
@@ -86,7 +89,7 @@ final class EventTables {
         inserts.drop();
         if (isWanted()) {
             inserts.create(Sets.filter(followed, this::has), main.planned(), setbacks);
-            state = new State(inserts.find().orElseThrow().oid(), "", 0);
+            state = new State(inserts.find().orElseThrow().oid(), Set.of(), 0);
         }
         noteRules();
     }
@@ -147,7 +150,7 @@ final class EventTables {
             ByteWriter out = new ByteWriter();
             out.write(VERSION);
             out.writeVarint(state.publication());
-            out.writeText(state.rules());
+            out.writeAll(state.rules(), out::writeText);
             out.writeVarint(state.since());
             writer.state(PART, out.toByteArray());
             saved = state;
@@ -159,12 +162,14 @@ final class EventTables {
     }
 
     private void noteRules() {
-        String rules = context.eventRules();
-        if (!rules.equals(state.rules())) {
-            state = new State(
-                    state.publication(),
-                    rules,
-                    Long.parseLong(database.plainText("select pg_snapshot_xmax(pg_current_snapshot())")));
-        }
+        Set<String> rules = context.eventRules();
+        boolean takesMore = Sets.difference(rules, state.rules()).stream().anyMatch(rule -> rule.startsWith("+"))
+                || Sets.difference(state.rules(), rules).stream().anyMatch(rule -> rule.startsWith("-"));
+        state = new State(
+                state.publication(),
+                rules,
+                takesMore
+                        ? Long.parseLong(database.plainText("select pg_snapshot_xmax(pg_current_snapshot())"))
+                        : state.since());
     }
 }

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.core.Oid;
 
 /**
  * Joins the delete and the insert that the server sends for an update which moves a row to another partition. In a table
@@ -66,8 +67,8 @@ final class PartitionMoves {
     }
 
     /**
-     * The key stays, apart from the columns that choose the partition. A service that deletes each event as soon as it has
-     * inserted it can give two partitions' events one number, so there the whole rows have to agree.
+     * The key stays, apart from the columns that choose the partition. Where two partitions' events may have one number, the
+     * whole rows have to agree: in a key such as (tenant, number), and if an event is deleted as soon as it is inserted.
      */
     private boolean isMove(TupleReader table, Row before, Row after) {
         Set<String> choosing = partitionColumns.computeIfAbsent(
@@ -86,14 +87,19 @@ final class PartitionMoves {
         if (kept.isEmpty() || !agree(before, after, kept) || (key.containsAll(choosing) && agree(before, after, key))) {
             return false;
         }
+        List<String> others =
+                all.stream().filter(name -> !choosing.contains(name)).toList();
         Row whole = inserted;
-        return whole == null
-                || !whole.schema().equals(schema)
-                || !agree(whole, before, key)
-                || agree(
-                        whole,
-                        after,
-                        all.stream().filter(name -> !choosing.contains(name)).toList());
+        if (whole != null && whole.schema().equals(schema) && agree(whole, before, key)) {
+            return agree(whole, after, others);
+        }
+        return !choosing.contains(key.get(0))
+                || table.shape().columns().stream().anyMatch(column -> kept.contains(column.name()) && isUnique(column))
+                || agree(before, after, others);
+    }
+
+    private static boolean isUnique(Attribute column) {
+        return column.declaration().counter().isPresent() || column.typeOid() == Oid.UUID;
     }
 
     private static boolean agree(Row one, Row other, List<String> columns) {

@@ -185,18 +185,18 @@ final class Publication {
     /** Without ONLY, a table's heirs would be published too. Partitions are, either way. */
     private void run(String wait, String verb, List<TableName> tables, Runnable also) {
         ownership.execute(database, () -> {
+            also.run();
             database.execute(wait + "; alter publication " + Database.quote(name) + " " + verb + " table "
                     + tables.stream()
                             .map(table -> "only " + Database.quote(table))
                             .collect(Collectors.joining(", ")));
-            also.run();
         });
     }
 
     private void waitFor(TableName table) {
         if (locked.add(table)) {
             LOG.warn(
-                    "Table {} is locked, as by an index build or a migration, so the publication has to wait for it",
+                    "Table {} is locked, as by an index build, a migration or a long transaction, so the publication has to wait for it",
                     table);
         }
     }

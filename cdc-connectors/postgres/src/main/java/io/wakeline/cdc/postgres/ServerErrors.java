@@ -17,6 +17,7 @@ final class ServerErrors {
     static final String IN_USE = "55006";
     static final String FORBIDDEN = "42501";
     static final String INTERNAL = "XX000";
+    private static final String NOT_READY = "55000";
 
     /** A broken connection, and a server that lacks disk, memory or connections. */
     private static final Set<String> TRANSIENT_CLASSES = Set.of("08", "53");
@@ -42,16 +43,16 @@ final class ServerErrors {
                 : new WakelineException(describe(failure, settings), failure);
     }
 
-    /** Proxies answer with an internal error while the server behind them is away. */
+    /** Proxies answer with an internal error while the server behind them is away. A database may be closed for a moment. */
     static WakelineException whileConnecting(SQLException failure, SourceSettings settings) {
-        return INTERNAL.equals(failure.getSQLState())
+        return INTERNAL.equals(failure.getSQLState()) || NOT_READY.equals(failure.getSQLState())
                 ? new RetryableException(describe(failure, settings), failure)
                 : translate(failure, settings);
     }
 
     /** PostgreSQL 18 only warns when a publication is missing. Other warnings have that SQLSTATE too, and all are translated. */
     static boolean isSkippedPublication(SQLWarning warning) {
-        return "55000".equals(warning.getSQLState())
+        return NOT_READY.equals(warning.getSQLState())
                 && warning instanceof PSQLWarning ofServer
                 && "pgoutput.c".equals(ofServer.getServerErrorMessage().getFile());
     }

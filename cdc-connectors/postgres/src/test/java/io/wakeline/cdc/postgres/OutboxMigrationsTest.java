@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.logger.ChangeLogger;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -117,6 +119,57 @@ class OutboxMigrationsTest extends PostgresFixture {
         sync(events());
 
         assertThat(inserts()).containsExactly("old 2");
+    }
+
+    @Test
+    void earlyEventsOutlastOpenTransactionsAndANewExclusionAndKeepTheirOrder() throws SQLException {
+        sync(events());
+        db.run("create table outbox (id serial primary key)");
+        try (Connection early = db.connect();
+                Connection one = db.connect();
+                Connection two = db.connect()) {
+            early.createStatement().execute("begin; select txid_current()");
+            db.run("insert into outbox default values");
+            early.createStatement().execute("insert into outbox default values; commit");
+            one.createStatement().execute("begin; select txid_current()");
+            two.createStatement().execute("begin; select txid_current()");
+            sync(events().exclude("public.other"));
+        }
+
+        assertThat(inserts()).containsExactly("public 1", "public 2");
+    }
+
+    @Test
+    @Tag("slow")
+    void aNewTableWhoseEventsAreDeletedIsPublishedUnderALongTransaction() throws SQLException {
+        sync(events());
+        db.run("create table outbox (id int primary key); insert into outbox values (1)", "delete from outbox");
+        try (Connection open = db.connect()) {
+            open.createStatement().execute("begin; insert into outbox values (2)");
+            try (ChangeLogger logger = events().start()) {
+                await().atMost(PATIENCE)
+                        .until(() -> !db.values("select 1 from pg_publication_tables")
+                                .isEmpty());
+                db.run("insert into outbox values (3); delete from outbox");
+                await().until(() -> !inserts().isEmpty());
+                open.createStatement().execute("rollback");
+                logger.awaitCaughtUp(PATIENCE);
+            }
+        }
+
+        assertThat(inserts()).containsExactly("public 3");
+    }
+
+    @Test
+    void anotherTenantsEventWithTheSameNumberIsNoMove() {
+        db.run(
+                "create table outbox (tenant int, id int, v text, primary key (tenant, id)) partition by list (tenant)",
+                "create table p1 partition of outbox for values in (1); create table p2 partition of outbox default");
+        sync(events());
+        db.run("insert into outbox values (1, 1, 'a')", "delete from outbox; insert into outbox values (2, 1, 'b')");
+        sync(events());
+
+        assertThat(inserts()).containsExactly("public 1", "public 1");
     }
 
     @Test

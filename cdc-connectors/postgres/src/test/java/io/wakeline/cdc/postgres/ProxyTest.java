@@ -21,6 +21,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Behind a proxy that keeps the server's side of a lost connection open, or answers for the server. */
 class ProxyTest extends PostgresFixture {
@@ -100,19 +102,20 @@ class ProxyTest extends PostgresFixture {
         }
     }
 
-    @Test
-    void anInternalErrorAtALoginIsRetried() throws IOException {
+    @ParameterizedTest
+    @ValueSource(strings = {"55000", "XX000"})
+    void aClosedDatabaseOrAnInternalErrorAtALoginIsRetried(String state) throws IOException {
         db.run(ROWS);
         try (Relay relay = new Relay(db.port());
                 ChangeLogger logger = through(relay.port(), PATIENCE).start()) {
             logger.awaitCaughtUp(PATIENCE);
-            relay.rewrite("\0C55000\0", "\0CXX000\0");
+            relay.rewrite("\0C55000\0", "\0C" + state + "\0");
             TestDatabase admin = TestServer.shared().database("postgres");
             admin.run(
                     "alter database " + db.name() + " allow_connections false",
                     "select pg_terminate_backend(pid) from pg_stat_activity where datname = '" + db.name() + "'");
             await().until(() ->
-                    logger.status().error().map(ServerErrors::stateOf).equals(Optional.of("XX000")));
+                    logger.status().error().map(ServerErrors::stateOf).equals(Optional.of(state)));
             assertThat(logger.status().state()).isEqualTo(LoggerStatus.State.RECONNECTING);
 
             admin.run("alter database " + db.name() + " allow_connections true");

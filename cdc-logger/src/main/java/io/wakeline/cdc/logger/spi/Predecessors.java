@@ -32,7 +32,8 @@ public record Predecessors(Path folder) {
     public static ConfigurationException refusal(String sign) {
         return new ConfigurationException(sign
                 + ", so this pipeline has run before and has lost its directory. Starting afresh would leave deleted rows in its targets."
-                + " Restore or mount the directory if you can. To take the targets over and load them again, run: "
+                + " Restore or mount the directory if you can. If that log is another pipeline's, at the same path, give this one another."
+                + " To take the targets over and load them again, run: "
                 + Remedies.recover());
     }
 

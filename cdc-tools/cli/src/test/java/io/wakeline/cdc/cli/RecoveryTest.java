@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Handlers;
@@ -151,10 +152,12 @@ class RecoveryTest {
     @Test
     void aLogFromAnotherPlaceIsKnownByItsIdleSlotAndItsTargets() throws IOException {
         runAndLose(() -> withEverySink(capture("old", false)), "old");
+        LogId lost = db.source().build().streams().get(0).log();
         Supplier<Pipeline.Builder> pipeline = () -> withEverySink(capture("new", false));
-        assertThatThrownBy(() -> catchUp(pipeline.get())).hasMessageContaining("recover(LogId.parse(");
-
-        pipeline.get().recover();
+        String remedy = "recover(LogId.parse(\"" + lost + "\"))";
+        assertThatThrownBy(() -> catchUp(pipeline.get())).hasMessageContaining(remedy);
+        assertThatThrownBy(pipeline.get()::recover).hasMessageContainingAll("Nothing was changed", remedy);
+        pipeline.get().recover(lost);
         catchUp(pipeline.get());
 
         requireEqualTargets(1);
@@ -173,6 +176,7 @@ class RecoveryTest {
 
         pipeline.get().recover();
         catchUp(pipeline.get());
+        assertThatThrownBy(pipeline.get()::recover).hasMessageContaining("may be another pipeline's");
         db.run("insert into other.u values (1)");
         catchUp(sibling.get());
 

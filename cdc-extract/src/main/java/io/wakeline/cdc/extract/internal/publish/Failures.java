@@ -17,6 +17,9 @@ import java.util.stream.Stream;
 public final class Failures {
     private static final Pattern CONSTRAINT = Pattern.compile("constraint \"[^\"]*\"|for key '[^']*'$");
 
+    /** The states whose text names only tables, columns or the server's condition. */
+    private static final String QUOTES_NO_VALUE = "42P01|42703|42501|42883|42S02|42S22|(08|25|40|53|57)...";
+
     private Failures() {}
 
     /** A sink also fails on its files and connections, and the JDK's text about those quotes no row. */
@@ -39,13 +42,13 @@ public final class Failures {
                 String line =
                         String.valueOf(first.getMessage()).lines().findFirst().orElse("");
                 return thrown.getClass().getName() + ": SQLSTATE " + refusal.getSQLState()
-                        + (refusal.getSQLState().matches("2[23]...|P0...|45000|01000|HY000")
-                                ? CONSTRAINT
+                        + (refusal.getSQLState().matches(QUOTES_NO_VALUE)
+                                ? ", " + line
+                                : CONSTRAINT
                                         .matcher(line)
                                         .results()
                                         .map(name -> ", " + name.group())
-                                        .collect(Collectors.joining())
-                                : ", " + line);
+                                        .collect(Collectors.joining()));
             }
         }
         return thrown instanceof WakelineException

@@ -11,11 +11,13 @@ import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourcePoint;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
 
 /** Answers a source's questions from a journal and its registrations. */
 final class CaptureContext implements SourceContext {
@@ -60,15 +62,20 @@ final class CaptureContext implements SourceContext {
     }
 
     @Override
-    public String eventRules() {
+    public Set<String> eventRules() {
         RegistrationBook book = tables.registrations().book();
-        List<String> patterns = book.definitions().stream()
+        Set<String> rules = book.definitions().stream()
                 .map(RegistrationBook.Definition::current)
                 .filter(CaptureRegistration::onlyEvents)
-                .map(registration -> registration.table() + " " + registration.status())
-                .sorted()
-                .toList();
-        return patterns.isEmpty() ? "" : patterns + " " + new TreeMap<>(book.statuses()) + " " + book.excludes();
+                .map(registration -> "+" + registration.table() + " " + registration.status())
+                .collect(Collectors.toCollection(HashSet::new));
+        if (!rules.isEmpty()) {
+            book.excludes().forEach(excluded -> rules.add("-" + excluded));
+            book.statuses()
+                    .forEach((name, status) ->
+                            rules.add((status == CaptureRegistration.Status.ACTIVE ? "+" : "-") + name + " " + status));
+        }
+        return rules;
     }
 
     @Override

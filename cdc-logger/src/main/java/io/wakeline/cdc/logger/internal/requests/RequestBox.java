@@ -28,6 +28,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -96,7 +97,6 @@ public final class RequestBox {
         } catch (NoSuchFileException withdrawn) {
             return null;
         }
-        ByteWriter answer = new ByteWriter();
         RegistrationBook book = tables.registrations().book();
         Request request;
         try {
@@ -120,7 +120,7 @@ public final class RequestBox {
             } else if (request instanceof Request.Purge purge) {
                 out.store().ifPresent(StoreFollower::commit);
                 new Housekeeper(writer).requireAllRead(purge.transaction());
-                purgeRowStore();
+                purgeClosedRowStore();
             } else if (request instanceof Request.CatchUp catchUp) {
                 if (progress == null
                         || !progress.isConfirmed(barriers.computeIfAbsent(file, unused -> progress.requestBarrier()))) {
@@ -131,26 +131,34 @@ public final class RequestBox {
                 }
             }
         } catch (WakelineException refusal) {
-            answer.write(refusal instanceof ConfigurationException ? MISTAKEN : REFUSED);
-            answer.writeText(String.valueOf(refusal.getMessage()));
-            return answer.toByteArray();
+            return refused(refusal);
         }
         // From here on a failure is the log's own, and ends the writer.
         tables.registrations(book);
+        // But a lack of room for the row store's copy only refuses the purge.
+        Optional<WakelineException> notErased =
+                request instanceof Request.Purge ? out.wholeRows().purge() : Optional.empty();
+        if (notErased.isPresent()) {
+            return refused(notErased.get());
+        }
         carryOut(request);
-        answer.write(DONE);
+        return new byte[] {DONE};
+    }
+
+    private static byte[] refused(WakelineException refusal) {
+        ByteWriter answer = new ByteWriter();
+        answer.write(refusal instanceof ConfigurationException ? MISTAKEN : REFUSED);
+        answer.writeText(String.valueOf(refusal.getMessage()));
         return answer.toByteArray();
     }
 
-    /** A lack of room for the store's copy refuses the request, and does not stop capture. */
-    private void purgeRowStore() {
+    private void purgeClosedRowStore() {
         if (out.store().isEmpty()
                 && (out.wholeRows().mayHoldLeftovers()
                         || !StoreFollower.purgeClosed(writer.directory().rows()))) {
             throw new WakelineException(
                     "Nothing was purged, because only a running logger can erase dropped tables and columns, or removed rows, from this row store. Start it");
         }
-        out.wholeRows().purge();
     }
 
     private void requireMatches(List<TablePattern> patterns, Predicate<LoggedTable> counts, String lack) {

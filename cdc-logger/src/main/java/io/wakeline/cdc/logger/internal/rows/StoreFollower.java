@@ -122,8 +122,8 @@ public final class StoreFollower implements AutoCloseable {
         }
     }
 
-    /** Erases the dropped columns, and what the store's files still have of removed rows. Between transactions. It commits. */
-    public void purge(Runnable keepAlive) {
+    /** Erases the dropped columns, and what the store's files still have of removed rows. Between transactions. It commits. Returns why the files could not be rewritten, after which the store goes on as it was. */
+    public Optional<WakelineException> purge(Runnable keepAlive) {
         if (store != null) {
             log.flush();
             present().eraseDroppedColumns(keepAlive);
@@ -132,10 +132,13 @@ public final class StoreFollower implements AutoCloseable {
             RowStoreProvider stores = provider.get().orElseThrow();
             try {
                 stores.eraseRemoved(folder, keepAlive);
+            } catch (WakelineException notErased) {
+                return Optional.of(notErased);
             } finally {
                 store = stores.open(folder);
             }
         }
+        return Optional.empty();
     }
 
     /** The part of a purge that needs no logger. Returns false if there is a store that nothing on the class path can rewrite. */

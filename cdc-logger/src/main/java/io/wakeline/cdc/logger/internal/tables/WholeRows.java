@@ -7,6 +7,7 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoadCursor;
@@ -190,9 +191,9 @@ public final class WholeRows {
 
     /**
      * Erases the dropped columns, and the tables that are no longer captured. Until then those are kept, so that one which
-     * comes back needs no truncate.
+     * comes back needs no truncate. Returns why the store's files could not be rewritten.
      */
-    public void purge() {
+    public Optional<WakelineException> purge() {
         for (LoggedTable table : out.tables().all()) {
             if (table.schema().wholeRows() && isGone(table)) {
                 LoggedTable plain = table.with(WholeSchemas.plain(table.schema()))
@@ -205,7 +206,7 @@ public final class WholeRows {
             }
         }
         out.commit();
-        out.store().ifPresent(store -> store.purge(keepAlive));
+        return out.store().flatMap(store -> store.purge(keepAlive));
     }
 
     public Optional<KeptTable> kept(TableName table) {
