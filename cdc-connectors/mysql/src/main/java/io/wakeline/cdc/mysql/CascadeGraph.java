@@ -25,7 +25,7 @@ final class CascadeGraph {
 
     private final SetMultimap<TableName, Edge> byParent = HashMultimap.create();
     private final Set<TableName> referByText = new HashSet<>();
-    private final Map<TableName, List<Edge>> byText = new HashMap<>();
+    private final Map<Edge, List<Edge>> byText = new HashMap<>();
 
     CascadeGraph(Stream<TableSpec> tables) {
         tables.forEach(table -> {
@@ -49,12 +49,16 @@ final class CascadeGraph {
 
     /** Whether a delete, which has no new row, or an update may set a cascade off. */
     boolean isSetOffBy(Row before, @Nullable Row after) {
+        return setOffBy(before, after).findAny().isPresent();
+    }
+
+    /** The keys that refer to this row's table, and act on that delete or update. */
+    Stream<Edge> setOffBy(Row before, @Nullable Row after) {
         return byParent.get(before.schema().table()).stream()
-                .map(Edge::cascade)
-                .anyMatch(cascade -> after == null
-                        ? cascade.onDelete() != Cascade.Action.NONE
-                        : cascade.onUpdate() != Cascade.Action.NONE
-                                && !cascade.parentColumns().stream()
+                .filter(edge -> after == null
+                        ? edge.cascade().onDelete() != Cascade.Action.NONE
+                        : edge.cascade().onUpdate() != Cascade.Action.NONE
+                                && !edge.cascade().parentColumns().stream()
                                         .allMatch(name -> isUnchanged(name, before, after)));
     }
 
@@ -73,11 +77,11 @@ final class CascadeGraph {
         return childrenOf(edgesBelow(parent, CascadeGraph::deletes));
     }
 
-    /** The keys that a cascade from this table may pass through, of the tables that refer to any parent by text. */
-    List<Edge> byText(TableName parent) {
+    /** That key and those that its cascade may go on through, of the tables that refer to any parent by text. */
+    List<Edge> byText(Edge first) {
         return byText.computeIfAbsent(
-                parent,
-                table -> edgesBelow(table, edge -> true).stream()
+                first,
+                unused -> Stream.concat(Stream.of(first), edgesBelow(first.child(), edge -> true).stream())
                         .filter(edge -> referByText.contains(edge.child()))
                         .toList());
     }

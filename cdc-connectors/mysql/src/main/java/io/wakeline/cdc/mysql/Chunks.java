@@ -96,9 +96,18 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
                 .filter(any -> !spec.key().isEmpty())
                 .map(keyed -> SortKey.of(keyed, literals))
                 .filter(key -> key.order().isSameAs(order)
-                        && key.findPlace(limit, spec, server.link(), charsets)
+                        && findCursor(key, limit, spec)
                         && keys.stream().allMatch(key::canPlace))
                 .map(key -> key.atOrBefore(server.link(), keys, limit));
+    }
+
+    private boolean findCursor(SortKey key, Row cursor, TableSpec table) {
+        try {
+            return key.findPlace(cursor, table, server.link(), charsets);
+        } catch (ServerRefusal alteredOrDropped) {
+            // The stream is behind the server, so its table may be gone. The load starts again.
+            return false;
+        }
     }
 
     @Override
@@ -112,6 +121,16 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
             job.transactions.add(transaction);
         }
         return job != null && !job.overtaken;
+    }
+
+    /** The chunk may be patched with this row, whose table has no trusted definition until the chunk's marker. */
+    @Override
+    public void wrote(Row row) {
+        ChunkJob job = jobs.get(row.schema().table());
+        TableSpec found = job == null ? null : job.found;
+        if (job != null && found != null && !TextReferences.areAscii(row, found)) {
+            job.onlyAscii = false;
+        }
     }
 
     @Override

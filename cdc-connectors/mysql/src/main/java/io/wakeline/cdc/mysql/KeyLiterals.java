@@ -3,20 +3,22 @@ package io.wakeline.cdc.mysql;
 import com.google.common.base.CharMatcher;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers how the server stores the values of a key that its text does not show. In cp932 two codes can be one
  * character, an undefined byte becomes a question mark, and so does an emoji in the catalog's list of labels. A load that
- * went on from such a text would skip or repeat rows. It keeps the keys that were read last. Any thread may use it.
+ * went on from such a text would skip or repeat rows. It keeps the keys that the stream has brought lately, and the last one of each chunk. Any thread may use it.
  */
 final class KeyLiterals {
     private static final long MOST_CHARACTERS = 4 << 20;
@@ -28,24 +30,33 @@ final class KeyLiterals {
     /** These have one code in every character set. */
     private static final CharMatcher UNAMBIGUOUS = CharMatcher.inRange(' ', 'z').and(CharMatcher.noneOf("?@[\\]^`"));
 
-    private record Value(TableName table, int column, String text) {}
+    /** By the texts of the whole key, since one column's text may stand for other bytes in the next row. */
+    private record Key(TableName table, List<String> texts) {}
 
-    private final Cache<Value, String> literals = CacheBuilder.newBuilder()
+    /** Each key's literals by their places in the key. */
+    private final Cache<Key, Map<Integer, String>> literals = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
             .maximumWeight(MOST_CHARACTERS)
-            .weigher((Value value, String literal) -> value.text().length() + literal.length() + ENTRY_OVERHEAD)
+            .weigher((Key key, Map<Integer, String> stored) -> ENTRY_OVERHEAD
+                    + Stream.concat(key.texts().stream(), stored.values().stream())
+                            .mapToInt(String::length)
+                            .sum())
             .build();
 
     /** Notes the stored form of each such cell as its row is read. For one thread. */
     static final class Recorder {
-        static final Recorder NONE = new Recorder(null, Map.of());
+        static final Recorder NONE = new Recorder(null, List.of(), Map.of());
 
         private final @Nullable KeyLiterals into;
 
         /** By their columns' places, those of the present row. */
         private final Map<Integer, String> stored;
 
-        private Recorder(@Nullable KeyLiterals into, Map<Integer, String> stored) {
+        /** The places of the key's columns. */
+        private final List<Integer> key;
+
+        private Recorder(@Nullable KeyLiterals into, List<Integer> key, Map<Integer, String> stored) {
+            this.key = key;
             this.into = into;
             this.stored = stored;
         }
@@ -70,20 +81,34 @@ final class KeyLiterals {
         }
 
         Row record(Row row) {
-            if (into != null) {
-                stored.forEach((column, literal) -> into.put(row, column, literal));
-            }
+            recording(row).run();
             return row;
+        }
+
+        /** Takes the row that was just read, and returns the action that records its key. */
+        Runnable recording(Row row) {
+            KeyLiterals all = into;
+            if (all == null) {
+                return () -> {};
+            }
+            Map<Integer, String> ofRow = new HashMap<>();
+            stored.forEach((column, literal) -> ofRow.put(key.indexOf(column), literal));
+            return () -> all.literals.put(keyOf(row, key.stream()), ofRow);
         }
     }
 
     Recorder recorderOf(TableSpec table) {
-        Map<Integer, String> stored = new HashMap<>();
-        table.key().stream()
+        List<Integer> key = table.key().stream()
                 .flatMap(name -> table.find(name).stream())
-                .filter(KeyLiterals::mayDiffer)
-                .forEach(column -> stored.put(table.columns().indexOf(column), ""));
-        return stored.isEmpty() ? Recorder.NONE : new Recorder(this, stored);
+                .map(table.columns()::indexOf)
+                .toList();
+        Map<Integer, String> stored = new HashMap<>();
+        key.stream().filter(index -> mayDiffer(table.columns().get(index))).forEach(index -> stored.put(index, ""));
+        return stored.isEmpty() ? Recorder.NONE : new Recorder(this, key, stored);
+    }
+
+    static boolean isReversible(String charset) {
+        return REVERSIBLE.contains(charset);
     }
 
     /** Whether the text is enough to find the value in the server's order. */
@@ -91,20 +116,18 @@ final class KeyLiterals {
         return !mayDiffer(column) || (!column.type().hasLabels() && UNAMBIGUOUS.matchesAllOf(text));
     }
 
-    /** A label's number, or a text's bytes in hexadecimal. Empty if that value was not read lately. */
+    /** A label's number, or a text's bytes in hexadecimal. Empty if that key was not read lately. */
     Optional<String> of(Row key, int index) {
-        return Optional.ofNullable(literals.getIfPresent(valueOf(key, index)));
+        Stream<Integer> all = IntStream.range(0, key.schema().columns().size()).boxed();
+        return Optional.ofNullable(literals.getIfPresent(keyOf(key, all))).map(stored -> stored.get(index));
     }
 
-    private void put(Row row, int index, String literal) {
-        if (row.cell(index).hasValue()) {
-            literals.put(valueOf(row, index), literal);
-        }
-    }
-
-    private static Value valueOf(Row row, int index) {
-        Cell cell = row.cell(index);
-        return new Value(row.schema().table(), cell.column().id(), cell.asText());
+    private static Key keyOf(Row row, Stream<Integer> columns) {
+        return new Key(
+                row.schema().table(),
+                columns.map(row::cell)
+                        .map(cell -> cell.hasValue() ? cell.asText() : "")
+                        .toList());
     }
 
     private static boolean mayDiffer(ColumnSpec column) {
@@ -113,6 +136,6 @@ final class KeyLiterals {
                 ? type.labels().stream().anyMatch(label -> label.isEmpty() || label.contains("?"))
                         || type.labels().isEmpty()
                         || Set.copyOf(type.labels()).size() < type.labels().size()
-                : type.holdsText() && !REVERSIBLE.contains(type.charset());
+                : type.holdsText() && !isReversible(type.charset());
     }
 }

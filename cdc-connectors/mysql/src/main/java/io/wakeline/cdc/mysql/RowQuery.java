@@ -42,12 +42,18 @@ final class RowQuery {
     /** Gives each row to the action until that returns false. Returns whether the result has ended; if not, the link is of no more use. */
     boolean run(Link link, String rest, Predicate<Row> action) {
         link.query(select + rest);
-        for (Wire row = link.row(); row != null; row = link.row()) {
-            if (!action.test(pack(row))) {
-                return skipSome(link);
+        // Only the last row that is taken can become a load's cursor.
+        Runnable recordLast = () -> {};
+        Wire next = link.row();
+        for (; next != null; next = link.row()) {
+            Row row = pack(next);
+            if (!action.test(row)) {
+                break;
             }
+            recordLast = keys.recording(row);
         }
-        return true;
+        recordLast.run();
+        return next == null || skipSome(link);
     }
 
     /** A few rows are read faster than a new connection is made. */
@@ -71,7 +77,7 @@ final class RowQuery {
                 reader.add(row.slice(length, value), builder);
             }
         }
-        return keys.record(builder.build());
+        return builder.build();
     }
 
     /** The server prints a FLOAT with six digits, and a DOUBLE(M,D) rounded. */

@@ -99,6 +99,7 @@ final class RowWriter {
         private final int[] textColumns;
         private final long transaction;
         private final ChangeWriter out;
+        private final boolean isAwaited;
         private final boolean isWritten;
         private final boolean checksKeys;
         private final boolean isParent;
@@ -109,7 +110,8 @@ final class RowWriter {
             this.textColumns = tracker.known().of(table).trusted() ? mapped.references() : new int[0];
             this.transaction = transaction;
             this.out = out;
-            this.isWritten = watcher.changes(table, transaction) || !mapped.isPrivate();
+            this.isAwaited = watcher.changes(table, transaction);
+            this.isWritten = isAwaited || !mapped.isPrivate();
             this.checksKeys = RowsDecoder.mayCascade(event);
             this.isParent = checksKeys && tracker.cascades().isParent(table);
             this.hasLoggedCascades = RowsDecoder.hasLoggedCascades(event);
@@ -135,6 +137,9 @@ final class RowWriter {
             }
             if (after != null && !TextReferences.areAscii(after, textColumns)) {
                 tracker.holds(table, TextReferences.Held.ANY_TEXT);
+            }
+            if (after != null && isAwaited) {
+                watcher.wrote(after);
             }
             if (isParent && before != null && tracker.cascades().isSetOffBy(before, after)) {
                 if (after == null) {
@@ -162,18 +167,28 @@ final class RowWriter {
                 tracker.doubtCascades(table, out);
                 return;
             }
-            for (CascadeGraph.Edge edge : tracker.cascades().byText(table)) {
-                KnownTables.Known child = tracker.known().of(edge.child());
-                if (child.trusted() && !references.canBeRepeated(child, edge.cascade(), before)) {
-                    tracker.doubt(
-                            edge.child(),
-                            "its foreign key " + edge.cascade().name()
-                                    + " has cascaded by texts that only the server can compare",
-                            out);
-                    tracker.doubtCascades(edge.child(), out);
-                }
-            }
+            CascadeGraph graph = tracker.cascades();
+            graph.setOffBy(before, after)
+                    .flatMap(first -> graph.byText(first).stream())
+                    .forEach(edge -> checkTexts(edge, before, after));
             out.cascade(before, after);
+        }
+
+        private void checkTexts(CascadeGraph.Edge edge, Row before, @Nullable Row after) {
+            KnownTables.Known child = tracker.known().of(edge.child());
+            if (!child.trusted()) {
+                return;
+            } else if (!references.canBeRepeated(child, edge.cascade(), before)) {
+                tracker.doubt(
+                        edge.child(),
+                        "its foreign key " + edge.cascade().name()
+                                + " has cascaded by texts that only the server can compare",
+                        out);
+                tracker.doubtCascades(edge.child(), out);
+            } else if (after != null && TextReferences.bringsOtherThanAscii(before, after, tracker.cascades())) {
+                // The child's rows get the parent's new text, and no event shows them.
+                tracker.holds(edge.child(), TextReferences.Held.ANY_TEXT);
+            }
         }
     }
 

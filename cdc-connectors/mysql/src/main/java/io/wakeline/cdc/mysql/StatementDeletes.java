@@ -57,9 +57,11 @@ final class StatementDeletes {
                 .anyMatch(keys::contains)) {
             return Verdict.CASCADED_ALREADY;
         }
+        // A row with no key is found by all its values, and SET NULL may have changed one since the server read it.
         return parents.stream()
-                        .anyMatch(parent -> !parent.equals(schema.table())
-                                && graph.deletedWith(parent).contains(schema.table()))
+                        .filter(parent -> !parent.equals(schema.table()))
+                        .map(parent -> schema.keyless() ? graph.below(parent) : graph.deletedWith(parent))
+                        .anyMatch(reached -> reached.contains(schema.table()))
                 ? Verdict.UNKNOWN
                 : Verdict.NEW;
     }

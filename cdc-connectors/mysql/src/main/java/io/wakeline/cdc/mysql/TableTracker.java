@@ -88,7 +88,9 @@ final class TableTracker {
 
     /** Records what the foreign keys of a table's rows hold. It changes no definition. */
     void holds(TableName table, TextReferences.Held references) {
-        known.put(known.of(table).holding(references));
+        if (known.of(table).references() != references) {
+            known.put(known.of(table).holding(references));
+        }
     }
 
     /** Takes over a table that Debezium's connector has logged, if it still has that shape. */

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Says whether consumers can repeat a cascade by a foreign key of text. They compare texts by their bytes, at most
@@ -50,7 +51,7 @@ final class TextReferences {
         this.server = server;
     }
 
-    /** The places of a child's columns that refer to a parent under a collation that is not binary. */
+    /** The places of a child's columns that refer to a parent by a text that consumers may compare differently. */
     static int[] columnsOf(TableSpec child) {
         return IntStream.range(0, child.columns().size())
                 .filter(index -> {
@@ -73,6 +74,26 @@ final class TextReferences {
         return true;
     }
 
+    /** The same for a row whose columns may be in other places than the definition has them. */
+    static boolean areAscii(Row row, TableSpec child) {
+        return areAscii(
+                row,
+                IntStream.of(columnsOf(child))
+                        .mapToObj(index -> child.columns().get(index).name()));
+    }
+
+    /** Whether an update of a parent gives its children a text that is not ASCII. */
+    static boolean bringsOtherThanAscii(Row before, Row after, CascadeGraph graph) {
+        return !areAscii(after, graph.setOffBy(before, after).flatMap(edge -> edge.cascade().parentColumns().stream()));
+    }
+
+    private static boolean areAscii(Row row, Stream<String> columns) {
+        return columns.flatMap(name -> row.schema().find(name).stream())
+                .map(column -> row.cell(column.name()))
+                .allMatch(cell ->
+                        cell.kind() != ValueKind.TEXT || !cell.hasValue() || Cascade.Match.isPlain(cell.asText()));
+    }
+
     /** The logger itself doubts a cascade from a parent's text that is not ASCII, if the collation ignores case. */
     boolean canBeRepeated(KnownTables.Known child, Cascade cascade, Row deletedOrUpdated) {
         List<ColumnSpec> texts = child.spec().columns().stream()
@@ -80,22 +101,19 @@ final class TextReferences {
                         && cascade.columns().contains(column.column().id()))
                 .toList();
         boolean fromAscii = cascade.parent().equals(deletedOrUpdated.schema().table())
-                && cascade.parentColumns().stream()
-                        .flatMap(name -> deletedOrUpdated.schema().find(name).stream())
-                        .map(column -> deletedOrUpdated.cell(column.name()))
-                        .allMatch(cell -> cell.kind() != ValueKind.TEXT
-                                || !cell.hasValue()
-                                || Cascade.Match.isPlain(cell.asText()));
+                && areAscii(deletedOrUpdated, cascade.parentColumns().stream());
         return texts.stream()
                 .allMatch(column -> child.references() == Held.ONLY_ASCII
                         && (fromAscii || column.collation().endsWith("_ci"))
                         && isRegular(column));
     }
 
+    /** A binary collation is no help where two codes are one character, as in cp932. */
     private static boolean isCollated(ColumnSpec column) {
-        return column.type().holdsText()
-                && !column.type().charset().equals(Charsets.BINARY)
-                && !column.collation().endsWith("_bin");
+        DataType type = column.type();
+        return type.holdsText()
+                && !type.charset().equals(Charsets.BINARY)
+                && !(column.collation().endsWith("_bin") && KeyLiterals.isReversible(type.charset()));
     }
 
     /** Whether the server takes just those ASCII texts for equal that a consumer does. In Turkish, I is not the capital of i. */

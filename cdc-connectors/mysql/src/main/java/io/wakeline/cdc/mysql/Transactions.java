@@ -1,5 +1,6 @@
 package io.wakeline.cdc.mysql;
 
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
@@ -21,6 +22,9 @@ final class Transactions implements AutoCloseable {
     interface Watcher {
         /** The id is the place of the group that commits it. Returns whether a chunk of that table is being read. */
         boolean changes(TableName table, long transaction);
+
+        /** Takes each new row of a table of which a chunk is being read. */
+        void wrote(Row row);
 
         /** A change of this table may have set a cascade off. */
         void cascades(TableName parent, long transaction);

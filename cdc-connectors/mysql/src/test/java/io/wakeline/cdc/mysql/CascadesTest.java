@@ -110,6 +110,36 @@ class CascadesTest {
                 .contains("friend");
     }
 
+    /** MySQL logs the first row that it has joined although the cascade has deleted or changed it by then. */
+    @ParameterizedTest
+    @ValueSource(strings = {"MariaDB", "8.4", "9.6"})
+    void oneStatementMayNameAParentAndItsDescendants(String kind) {
+        Maria source = Maria.on(kind);
+        Replica replica = new Replica(source, Replica.Target.SQLITE, directory)
+                .after(
+                        """
+                create table p (id int primary key);
+                create table c (id int primary key, p int, v int, foreign key (p) references p (id) on delete cascade on update cascade);
+                create table g (id int primary key, foreign key (id) references c (id) on delete cascade);
+                create table keyless (id int, p int, foreign key (p) references p (id) on delete set null on update cascade)""",
+                        "insert into p select seq from " + source.sequence(1, 8),
+                        "insert into c select id, id, 0 from p; insert into c select id + 10, id, 0 from p; insert into g select id from c",
+                        "insert into keyless select id, p from c");
+
+        replica.after(
+                "delete p, c from p join c on c.p = p.id where p.id = 1",
+                "update p join c on c.p = p.id set p.id = p.id + 100, c.v = 7 where p.id = 2");
+        assertThat(replica.reloads()).isEmpty();
+
+        replica.after(
+                "delete p, keyless from p join keyless on keyless.p = p.id where p.id = 3",
+                "delete p, g from p join c on c.p = p.id join g on g.id = c.id where g.id = 4");
+        replica.after(
+                "create trigger by_hand before delete on p for each row delete from c where id = old.id",
+                "delete from p where id in (5, 6)");
+        assertThat(replica.rows("g", "count(*)")).containsExactly("6");
+    }
+
     @Test
     void aCascadeThroughATableThatIsNotLoggedReachesThoseBelowIt() {
         Replica replica = new Replica(database, Replica.Target.SQLITE, directory);

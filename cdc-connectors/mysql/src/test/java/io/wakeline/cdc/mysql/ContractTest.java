@@ -6,7 +6,11 @@ import java.sql.Connection;
 import java.sql.SQLException;
 
 class ContractTest extends SqlSourceContract {
-    private final Maria database = new Maria();
+    private final Maria database = newDatabase();
+
+    Maria newDatabase() {
+        return new Maria();
+    }
 
     @Override
     protected ChangeSource newSource() {

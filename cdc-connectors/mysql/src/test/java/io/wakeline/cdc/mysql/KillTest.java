@@ -24,6 +24,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Tag("slow")
 class KillTest {
@@ -33,26 +35,27 @@ class KillTest {
             "alter table accounts modify note varchar(1%02d)",
             "alter table accounts add r%d int default (id * 2)");
 
-    private final Maria database = new Maria();
     private final AtomicBoolean writing = new AtomicBoolean(true);
 
     @TempDir
     Path directory;
 
-    @Test
-    void afterTwentyKillsBothReplicasAreEqualAndNoChangeIsDoubled() throws Exception {
+    @ParameterizedTest
+    @CsvSource({"MariaDB, 20, 20000", "8.4, 8, 2000"})
+    void afterKillsBothReplicasAreEqualAndNoChangeIsDoubled(String kind, int kills, int accounts) throws Exception {
+        Maria database = Maria.on(kind);
         database.run("""
-                create table accounts (id int primary key, balance decimal(12,2), note varchar(9)); insert into accounts select seq, 0, '' from seq_0_to_19999;
+                create table accounts (id int primary key, balance decimal(12,2), note varchar(9)); insert into accounts select seq, 0, '' from %s;
                 create table history (writer int, n int);
-                create table carts (id int primary key); create table items (id serial primary key, cart int, foreign key (cart) references carts (id) on delete cascade)""");
-        List<CompletableFuture<Integer>> writers = List.of(write(1), write(2));
+                create table carts (id int primary key); create table items (id serial primary key, cart int, foreign key (cart) references carts (id) on delete cascade)""".formatted(database.sequence(0, accounts - 1)));
+        List<CompletableFuture<Integer>> writers = List.of(write(database, accounts, 1), write(database, accounts, 2));
         List<String> targets = Stream.of(Replica.Target.POSTGRESQL, Replica.Target.MARIADB)
                 .map(target -> new Replica(database, target, directory).url)
                 .toList();
         Random luck = new Random(7);
         try {
-            for (int kill = 0; kill < 20; kill++) {
-                Programs.Run run = replicator("-XX:TieredStopAtLevel=1", "forever", targets);
+            for (int kill = 0; kill < kills; kill++) {
+                Programs.Run run = replicator(database, "-XX:TieredStopAtLevel=1", "forever", targets);
                 await().atMost(Duration.ofMinutes(1))
                         .until(() ->
                                 run.out().contains("Running") || !run.process().isAlive());
@@ -65,7 +68,7 @@ class KillTest {
             writing.set(false);
         }
         int written = writers.stream().mapToInt(CompletableFuture::join).sum();
-        replicator("-XX:TieredStopAtLevel=1", "once", targets).succeed();
+        replicator(database, "-XX:TieredStopAtLevel=1", "once", targets).succeed();
 
         for (int index = 0; index < targets.size(); index++) {
             Comparison found = Comparison.run(
@@ -88,18 +91,19 @@ class KillTest {
 
     @Test
     void aTransactionOfFiveMillionRowsPassesIn64Megabytes() {
+        Maria database = new Maria();
         database.run("create table t (id int primary key, v varchar(20))");
         Replica replica = new Replica(database, Replica.Target.POSTGRESQL, directory);
-        replicator("-Xmx64m", "once", List.of(replica.url)).succeed();
+        replicator(database, "-Xmx64m", "once", List.of(replica.url)).succeed();
         database.run("insert into t select seq, concat('row ', seq) from seq_1_to_5000000");
-        replicator("-Xmx64m", "once", List.of(replica.url)).succeed();
+        replicator(database, "-Xmx64m", "once", List.of(replica.url)).succeed();
 
         assertThat(replica.rows("t", "count(*), sum(id)")).containsExactly("5000000|12500002500000");
         assertThat(replica.reloads()).isEmpty();
         database.run("drop table t");
     }
 
-    private Programs.Run replicator(String option, String until, List<String> targets) {
+    private Programs.Run replicator(Maria database, String option, String until, List<String> targets) {
         List<String> command = new ArrayList<>(List.of(
                 Programs.JAVA,
                 option,
@@ -113,7 +117,7 @@ class KillTest {
         return Programs.start(directory, command);
     }
 
-    private CompletableFuture<Integer> write(int writer) {
+    private CompletableFuture<Integer> write(Maria database, int accounts, int writer) {
         return CompletableFuture.supplyAsync(
                 () -> {
                     try (Connection connection = DriverManager.getConnection(
@@ -124,7 +128,7 @@ class KillTest {
                             Sql.execute(
                                     connection,
                                     "begin; update accounts set balance = balance + 0.01 where id = "
-                                            + count * 397 % 20_000 + "; insert into history values (" + writer + ", "
+                                            + count * 397 % accounts + "; insert into history values (" + writer + ", "
                                             + count + "); insert into carts values (" + cart
                                             + "); insert into items (cart) values (" + cart + "), (" + cart
                                             + "); delete from carts where id = " + (cart - 100) + "; commit");

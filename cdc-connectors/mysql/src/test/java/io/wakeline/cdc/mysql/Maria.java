@@ -9,7 +9,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 
-/** A database on a MariaDB server. */
+/** A database on a MariaDB or MySQL server. */
 record Maria(TestMariaDb server, String name) {
     Maria() {
         this(TestMariaDb.shared());
@@ -17,6 +17,19 @@ record Maria(TestMariaDb server, String name) {
 
     Maria(TestMariaDb server) {
         this(server, server.newDatabase());
+    }
+
+    /** On the shared server of this kind: {@code MariaDB}, or a version of MySQL such as 8.4. */
+    static Maria on(String kind) {
+        return kind.equals("MariaDB") ? new Maria() : new Maria(TestMariaDb.sharedMySql(kind));
+    }
+
+    /** A table of the numbers from the first to the last, in the column {@code seq}. MariaDB has such tables built in. */
+    String sequence(int first, int last) {
+        return server.isMariaDb()
+                ? "seq_" + first + "_to_" + last
+                : "(select seq + " + (first - 1) + " seq from json_table(concat('[0', repeat(',0', " + (last - first)
+                        + "), ']'), '$[*]' columns (seq for ordinality)) counted) numbers";
     }
 
     String url() {

@@ -20,12 +20,15 @@ import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What takes servers of its own. */
 @Tag("slow")
@@ -92,18 +95,15 @@ class ServersTest {
         }
     }
 
-    @Test
-    void aFailoverGoesOnByGtidAndOneThatLostATransactionIsAGap() {
-        try (TestMariaDb first = new TestMariaDb();
-                TestMariaDb second = new TestMariaDb("--server-id=2", "--log-slave-updates", "--read-only")) {
+    @ParameterizedTest
+    @ValueSource(strings = {"MariaDB", "8.4"})
+    void aFailoverGoesOnByGtidAndOneThatLostATransactionIsAGap(String kind) {
+        try (TestMariaDb first = TestMariaDb.of(kind);
+                TestMariaDb second = TestMariaDb.of(kind, "--server-id=2", "--log-slave-updates", "--read-only")) {
             Maria primary = new Maria(first);
             Maria standby = new Maria(second, primary.name());
-            Queries.run(
-                    second.url(""),
-                    "flush binary logs",
-                    "change master to master_host = '127.0.0.1', master_port = " + first.port()
-                            + ", master_user = 'root', master_use_gtid = slave_pos",
-                    "start slave");
+            Queries.run(second.url(""), "flush binary logs");
+            replicate(first, second);
             ChangeSource either = MySqlSource.builder(
                             "jdbc:mariadb://127.0.0.1:" + second.port() + ",127.0.0.1:" + first.port() + "/?user=root")
                     .build();
@@ -114,9 +114,10 @@ class ServersTest {
             primary.run("insert into t values (1)");
             log.catchUp();
             primary.run("insert into t values (2)");
-            await().ignoreExceptions()
+            await().atMost(Replica.PATIENCE)
+                    .ignoreExceptions()
                     .until(() -> standby.rows("select * from t").size() == 2);
-            standby.run("stop slave");
+            standby.run("stop replica");
             primary.run("insert into t values (-1)");
             ahead.catchUp();
             first.kill();
@@ -134,11 +135,7 @@ class ServersTest {
                 TestMariaDb second = new TestMariaDb("--server-id=2", "--log-slave-updates", "--read-only")) {
             Maria primary = new Maria(first);
             Maria standby = new Maria(second, primary.name());
-            Queries.run(
-                    second.url(""),
-                    "change master to master_host = '127.0.0.1', master_port = " + first.port()
-                            + ", master_user = 'root', master_use_gtid = slave_pos",
-                    "start slave");
+            replicate(first, second);
             primary.run(TABLE);
             await().ignoreExceptions()
                     .until(() -> standby.rows("select * from t").isEmpty());
@@ -159,8 +156,9 @@ class ServersTest {
         }
     }
 
-    @Test
-    void tlsChecksWhatTheUrlAsksFor() {
+    @ParameterizedTest
+    @ValueSource(strings = {"MariaDB", "8.4"})
+    void tlsChecksWhatTheUrlAsksFor(String kind) {
         for (String name : List.of("own", "other")) {
             Programs.start(
                             directory,
@@ -181,10 +179,13 @@ class ServersTest {
                                     name + ".pem"))
                     .succeed();
         }
-        try (TestMariaDb server = new TestMariaDb(
-                "--ssl-cert=" + directory.resolve("own.pem"), "--ssl-key=" + directory.resolve("own.key"))) {
+        try (TestMariaDb server = TestMariaDb.of(
+                kind, "--ssl-cert=" + directory.resolve("own.pem"), "--ssl-key=" + directory.resolve("own.key"))) {
             Maria database = new Maria(server);
-            database.run(TABLE, "grant all on *.* to cdc@localhost identified by 'secret' require ssl");
+            database.run(
+                    TABLE,
+                    "create user cdc@localhost identified by 'secret' require ssl",
+                    "grant all on *.* to cdc@localhost");
             Function<String, Captured> with = rest -> new Captured(
                     directory.resolve("log"),
                     MySqlSource.builder("jdbc:mariadb://"
@@ -197,7 +198,7 @@ class ServersTest {
 
             with.apply("127.0.0.1/").catchUp();
             with.apply("127.0.0.1/sslMode=verify-ca&serverSslCert=own.pem").catchUp();
-            database.run("insert into t select seq from seq_1_to_50000");
+            database.run("insert into t select seq from " + database.sequence(1, 50_000));
             assertThat(with.apply("localhost/sslMode=VERIFY_IDENTITY&serverSslCert=own.pem")
                             .catchUp()
                             .changes())
@@ -208,6 +209,10 @@ class ServersTest {
                     .hasMessageContaining("certificate");
             assertThatThrownBy(with.apply("localhost/sslMode=disable")::catchUp).hasMessageContaining("Access denied");
         }
+    }
+
+    @Test
+    void tlsThatIsAskedForAndNotOfferedIsRefused() {
         assertThatThrownBy(new Captured(
                         directory.resolve("plain"),
                         MySqlSource.builder(new Maria().url() + "&sslMode=trust")
@@ -279,6 +284,55 @@ class ServersTest {
 
             assertThat(replica.reloads()).isEmpty();
         }
+    }
+
+    @Test
+    void aReaderThatOnlyInnoDbMarksIsPassedOver() {
+        try (TestMariaDb reader = new TestMariaDb("--innodb-read-only", "--server-id=2")) {
+            Maria writer = new Maria();
+            writer.run(TABLE, "insert into t values (1)");
+            ChangeSource either = MySqlSource.builder(writer.url().replace("//", "//127.0.0.1:" + reader.port() + ","))
+                    .build();
+
+            assertThat(new Captured(directory, either, writer.name() + ".t")
+                            .catchUp()
+                            .lines())
+                    .containsExactly("load [][1]");
+            assertThatThrownBy(new Maria(reader, "mysql").capture(directory.resolve("alone"), "db")::catchUp)
+                    .hasMessageContaining("does not log what it replicates");
+        }
+    }
+
+    /** RDS is known by its base directory, and has its settings in this table. */
+    @Test
+    void aServerLikeThoseOfRdsIsToldToKeepItsLog() {
+        try (TestMariaDb server = new TestMariaDb("--basedir=/rdsdbbin/mysql")) {
+            Maria database = new Maria(server);
+            database.run(
+                    "create table mysql.rds_configuration (name varchar(100), value varchar(100))",
+                    "insert into mysql.rds_configuration values ('binlog retention hours', null)",
+                    "create user cdc@localhost; grant select on " + database.name() + ".* to cdc@localhost");
+            MySqlSource source = database.source().build();
+
+            assertThat(source.advise(Optional.empty()))
+                    .singleElement()
+                    .asString()
+                    .contains("keeps no binary log", "rds_set_configuration");
+            database.run("update mysql.rds_configuration set value = 24");
+            assertThat(source.advise(Optional.empty())).isEmpty();
+            assertThat(database.source().user("cdc").build().advise(Optional.empty()))
+                    .singleElement()
+                    .asString()
+                    .contains("may not read", "rds_set_configuration");
+        }
+        assertThat(new Maria().source().build().advise(Optional.empty())).isEmpty();
+    }
+
+    private static void replicate(TestMariaDb primary, TestMariaDb standby) {
+        String follow = standby.isMariaDb()
+                ? "change master to master_host = '127.0.0.1', master_user = 'root', master_use_gtid = slave_pos, master_port = "
+                : "change replication source to source_host = '127.0.0.1', source_user = 'root', source_auto_position = 1, source_port = ";
+        Queries.run(standby.url(""), follow + primary.port(), "start replica");
     }
 
     private static void purge(Maria database) {

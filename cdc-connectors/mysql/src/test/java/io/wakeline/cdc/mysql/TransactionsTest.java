@@ -12,8 +12,10 @@ import java.util.List;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,11 +56,41 @@ class TransactionsTest {
                 "insert into t values (3, '')",
                 "commit");
 
-        assertThat(ids()).containsExactly(List.of(1L, 2L), List.of(3L));
+        assertThat(ids(log)).containsExactly(List.of(1L, 2L), List.of(3L));
+    }
+
+    /** Only the latest savepoints are kept in memory, so these are found by reading the transaction again. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2 << 20})
+    void aRollbackReachesASavepointBehindThousandsOfOthers(int bytes) {
+        database.run(
+                "begin; insert into t values (1, repeat('x', " + bytes
+                        + ")); savepoint early; insert into t values (2, '')",
+                IntStream.range(0, 2100)
+                        .mapToObj(number -> "savepoint s" + number)
+                        .collect(Collectors.joining("; ")),
+                "insert into plain values (1); insert into t values (3, ''); rollback to s5; insert into t values (4, '')",
+                "rollback to early; insert into t values (5, ''); commit");
+
+        assertThat(ids(log)).containsExactly(List.of(1L, 5L));
     }
 
     @Test
     void anXaTransactionCountsAtItsCommitAcrossRestarts() {
+        checkXaAcrossRestarts(database, log);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"8.0", "8.4", "9.6"})
+    @Tag("slow")
+    void anXaTransactionCountsAtItsCommitOnMySqlToo(String version, @TempDir Path directory) {
+        Maria mySql = Maria.on(version);
+        mySql.run("create table t (id int primary key, v longtext)");
+
+        checkXaAcrossRestarts(mySql, mySql.capture(directory, "t").catchUp());
+    }
+
+    private static void checkXaAcrossRestarts(Maria database, Captured log) {
         for (String name : List.of("kept", "lost")) {
             database.run(
                     "xa start '" + name + "'",
@@ -67,7 +99,7 @@ class TransactionsTest {
                     "xa prepare '" + name + "'");
         }
         database.run("insert into t values (1, '')");
-        assertThat(ids()).containsExactly(List.of(1L));
+        assertThat(ids(log)).containsExactly(List.of(1L));
 
         database.run("flush binary logs", "xa rollback 'lost'", "xa commit 'kept'");
         database.run(
@@ -77,7 +109,7 @@ class TransactionsTest {
                 "xa prepare 'a', 'b', 7",
                 "xa commit 'a', 'b', 7");
         database.run("xa start 'one'", "insert into t values (3, '')", "xa end 'one'", "xa commit 'one' one phase");
-        assertThat(ids()).containsExactly(List.of(1L), List.of(10L), List.of(2L), List.of(3L));
+        assertThat(ids(log)).containsExactly(List.of(1L), List.of(10L), List.of(2L), List.of(3L));
     }
 
     @Test
@@ -133,13 +165,13 @@ class TransactionsTest {
         new Captured(log.directory(), hooks.around(log.source()), log.registration()).catchUp();
 
         assertThat(inserts).as("the inserts of both attempts").hasValueGreaterThan(40_100);
-        assertThat(ids())
+        assertThat(ids(log))
                 .singleElement()
                 .isEqualTo(LongStream.rangeClosed(1, 40_000).boxed().toList());
     }
 
     /** By transaction. */
-    private Collection<List<Long>> ids() {
+    private static Collection<List<Long>> ids(Captured log) {
         return log.catchUp().changes().stream()
                 .collect(Collectors.groupingBy(
                         Change::transaction,

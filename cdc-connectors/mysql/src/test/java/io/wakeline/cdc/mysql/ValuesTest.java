@@ -3,6 +3,7 @@ package io.wakeline.cdc.mysql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.Streams;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.testkit.testing.Captured;
@@ -12,10 +13,13 @@ import java.util.List;
 import java.util.TimeZone;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ValuesTest {
     /** A type, and then each literal with the text that it has to arrive as. */
@@ -60,6 +64,8 @@ class ValuesTest {
             blob compressed | x'01' > AQ==
             enum('a','b,c','é') charset latin1 | 'b,c' > b,c | 'é' > é | 'wrong' >
             set('a','b','c') | 'c,a' > a,c | '' >
+            enum('page','é') charset binary | 'page' > page | 'é' > é
+            set('a','b') charset binary | 'b,a' > a,b
             set(MEMBERS) | 'm63,m0' > m0,m63
             json | '{"a": 1.0, "b": 12345678901234567890}' > {"a": 1.0, "b": 12345678901234567890}
             point | point(1, 2) > AAAAAAEBAAAAAAAAAAAA8D8AAAAAAAAAQA==
@@ -78,8 +84,27 @@ class ValuesTest {
 
     @Test
     void eachValueIsExactLoadedAndStreamedInAnyZone() {
+        checkValues(database, TYPES.lines());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"8.0", "8.4", "9.6"})
+    @Tag("slow")
+    void eachValueIsExactOnMySqlToo(String version) {
+        checkValues(
+                Maria.on(version),
+                Streams.concat(
+                        TYPES.lines().filter(line -> !line.matches("(uuid|inet|json|\\S+ compressed).*")),
+                        Stream.of(
+                                "json | '{\"b\": 12345678901234567890, \"a\": 1.0}' > {\"a\": 1.0, \"b\": 12345678901234567890}"
+                                        + " | json_array(1.50, date '2026-01-02', null) > [1.50, \"2026-01-02\", null]"),
+                        Stream.of("vector(2) | string_to_vector('[1, 2]') > AACAPwAAAEA=")
+                                .filter(line -> version.equals("9.6"))));
+    }
+
+    private void checkValues(Maria database, Stream<String> lines) {
         List<List<String>> types =
-                TYPES.lines().map(line -> List.of(line.split(" \\| "))).toList();
+                lines.map(line -> List.of(line.split(" \\| "))).toList();
         List<String> inserts = new ArrayList<>(List.of(LAX));
         List<String> expected = new ArrayList<>();
         for (List<String> type : types) {

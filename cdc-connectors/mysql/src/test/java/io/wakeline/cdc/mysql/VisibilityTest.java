@@ -29,33 +29,45 @@ class VisibilityTest {
     Path directory;
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "update t set v = 'new'",
-                "xa start 'x', 'y'; update t set v = 'new'; xa end 'x', 'y'; xa prepare 'x', 'y'; xa commit 'x', 'y'"
-            })
+    @ValueSource(strings = {"MariaDB", "8.4"})
     @Tag("slow")
-    void aConsumerThatReadsTheRowAgainFindsTheChange(String script) {
-        try (TestMariaDb server = new TestMariaDb(
-                "--rpl-semi-sync-master-wait-point=AFTER_SYNC", "--rpl-semi-sync-master-timeout=2000")) {
-            Maria database = new Maria(server);
-            database.run("create table t (id int primary key, v text); insert into t values (1, 'old')");
-            List<String> seen = new CopyOnWriteArrayList<>();
-            try (Pipeline pipeline = Pipeline.builder(directory)
-                    .source(database.source().build())
-                    .register(database.name() + ".t")
-                    .publish(
-                            "reader",
-                            change -> seen.add(change.row().value("v") + " reads " + database.rows("select v from t")))
-                    .start()) {
-                pipeline.awaitCaughtUp(PATIENCE);
-                database.run(
-                        script.replaceFirst("(xa commit|^update)", "set global rpl_semi_sync_master_enabled = 1; $1"));
-                pipeline.awaitCaughtUp(PATIENCE);
+    void aConsumerThatReadsTheRowAgainFindsTheChange(String kind) {
+        try (TestMariaDb server = TestMariaDb.of(
+                kind,
+                "--loose-plugin-load-add=" + (kind.equals("MariaDB") ? "" : "semisync_master.so"),
+                "--rpl-semi-sync-master-wait-point=AFTER_SYNC",
+                "--rpl-semi-sync-master-timeout=2000")) {
+            for (String script : List.of(
+                    "update t set v = 'new'",
+                    "xa start 'x', 'y'; update t set v = 'new'; xa end 'x', 'y'; xa prepare 'x', 'y'; xa commit 'x', 'y'")) {
+                assertThat(seenByAReader(new Maria(server), script))
+                        .as(script)
+                        .containsExactly("old reads [old]", "new reads [new]");
             }
-
-            assertThat(seen).containsExactly("old reads [old]", "new reads [new]");
         }
+    }
+
+    private List<String> seenByAReader(Maria database, String script) {
+        database.run("create table t (id int primary key, v text); insert into t values (1, 'old')");
+        List<String> seen = new CopyOnWriteArrayList<>();
+        try (Pipeline pipeline = Pipeline.builder(directory.resolve(database.name()))
+                .source(database.source().build())
+                .register(database.name() + ".t")
+                .publish(
+                        "reader",
+                        change -> seen.add(change.row().value("v") + " reads " + database.rows("select v from t")))
+                .start()) {
+            pipeline.awaitCaughtUp(PATIENCE);
+            database.run(script.replaceFirst("(xa commit|^update)", "set global rpl_semi_sync_master_enabled = 1; $1"));
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+        // The commit has waited for a replica in vain. Turning it off lets the next one wait again.
+        assertThat(database.rows("show status like 'Rpl_semi_sync_master_status'"))
+                .singleElement()
+                .asString()
+                .endsWith("|OFF");
+        database.run("set global rpl_semi_sync_master_enabled = 0");
+        return seen;
     }
 
     @Test

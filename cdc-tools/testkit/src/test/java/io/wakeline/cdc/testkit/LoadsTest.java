@@ -5,8 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import com.google.common.reflect.Reflection;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.extract.Alarm;
@@ -20,23 +23,36 @@ import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.logger.Retention;
 import io.wakeline.cdc.logger.Verification;
 import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.Chunk;
+import io.wakeline.cdc.spi.ChunkReader;
+import io.wakeline.cdc.spi.KeyOrder;
 import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.testkit.testing.ReadingHooks;
+import java.lang.reflect.InvocationTargetException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,6 +69,9 @@ class LoadsTest {
     private final TestSource source = new TestSource();
     private final ReadingHooks hooks = new ReadingHooks();
     private final Map<String, RecordingSink> sinks = new HashMap<>();
+
+    /** Decides what the source gets in place of each chunk that is asked for. */
+    private volatile UnaryOperator<Chunk> aroundChunk = chunk -> chunk;
 
     @BeforeEach
     void fill() {
@@ -72,6 +91,43 @@ class LoadsTest {
         Stream.of(instances)
                 .forEach(name -> builder.publish(name, sinks.computeIfAbsent(name, unused -> new RecordingSink())));
         return builder;
+    }
+
+    /** The source, with {@link #aroundChunk} applied. */
+    private ChangeSource faultySource() {
+        return context -> {
+            SourceSession session = source.open(context);
+            return replacing(
+                    SourceSession.class,
+                    session,
+                    "chunks",
+                    () -> session.chunks().map(reader -> new ChunkReader() {
+                        @Override
+                        public Reading prepare(long marker, List<Chunk> chunks) {
+                            return reader.prepare(
+                                    marker, chunks.stream().map(aroundChunk).toList());
+                        }
+
+                        @Override
+                        public Optional<BitSet> atOrBefore(KeyOrder order, List<Row> keys, Row limit) {
+                            return reader.atOrBefore(order, keys, limit);
+                        }
+                    }));
+        };
+    }
+
+    private static <T> T replacing(Class<T> type, T target, String name, Supplier<Object> answer) {
+        return Reflection.newProxy(type, (self, method, arguments) -> {
+            try {
+                return method.getName().equals(name)
+                        ? answer.get()
+                        : method.getName().equals("equals")
+                                ? System.identityHashCode(self) == System.identityHashCode(arguments[0])
+                                : method.invoke(target, arguments);
+            } catch (InvocationTargetException thrown) {
+                throw thrown.getCause();
+            }
+        });
     }
 
     private static void catchUp(Pipeline.Builder builder) {
@@ -107,6 +163,45 @@ class LoadsTest {
                 .last()
                 .extracting(change -> change.row().toString())
                 .isEqualTo("{id=99, v=new}");
+    }
+
+    @Test
+    void aCursorThatDoesNotAdvanceIsAnErrorAndRepeatsNoRow() {
+        aroundChunk = chunk -> replacing(Chunk.class, chunk, "after", Optional::empty);
+
+        try (Pipeline pipeline = pipeline("one").source(faultySource()).start()) {
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
+                    .hasMessageContainingAll(TABLE, "had passed already");
+            assertThat(pipeline.logger().orElseThrow().count(Operation.LOAD)).isEqualTo(10);
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void twoStuckLoadsDoNotKeepAThirdFromStarting() {
+        for (String table : List.of("shop.more", "shop.most")) {
+            source.createTable(TableSchema.builder(table)
+                    .column("id", ValueKind.INT32)
+                    .key("id")
+                    .build());
+            IntStream.range(0, 100).forEach(id -> source.insert(table, id));
+        }
+        Set<TableName> stuck = ConcurrentHashMap.newKeySet();
+        aroundChunk = chunk -> {
+            if (chunk.after().isPresent() && (stuck.size() < 2 || stuck.contains(chunk.table()))) {
+                stuck.add(chunk.table());
+                chunk.postpone("it is locked");
+            }
+            return chunk;
+        };
+
+        try (Pipeline pipeline = pipeline("one").source(faultySource()).start()) {
+            await().atMost(PATIENCE).until(() -> pipeline.logger().orElseThrow().count(Operation.LOAD) == 120);
+            aroundChunk = chunk -> chunk;
+            pipeline.awaitCaughtUp(PATIENCE);
+        }
+
+        assertThat(counts("one")).isEqualTo(Map.of("load", 300L));
     }
 
     @Test

@@ -77,6 +77,11 @@ public final class TestMariaDb implements AutoCloseable {
         return new TestMariaDb(Optional.of(MySqlPrograms.server(version)), options);
     }
 
+    /** A new server of this kind: {@code MariaDB}, or a version of MySQL. */
+    public static TestMariaDb of(String kind, String... options) {
+        return kind.equals("MariaDB") ? new TestMariaDb(options) : mySql(kind, options);
+    }
+
     public static synchronized TestMariaDb sharedMySql(String version) {
         return SHARED_MYSQL.computeIfAbsent(version, unused -> mySql(version, "--default-time-zone=+05:45"));
     }
