@@ -3,6 +3,7 @@ package io.wakeline.cdc.mysql;
 import io.wakeline.cdc.spi.Chunk;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One chunk, from when it is asked for until its marker. */
@@ -19,6 +20,9 @@ final class ChunkJob {
     /** The definition under which it was read. */
     volatile @Nullable TableSpec found;
 
+    /** The stored form of the last key that the chunk has taken, if its table's keys need one. */
+    volatile Optional<StoredKey> last = Optional.empty();
+
     /** Whether the rows that were read refer to their parents by ASCII alone. */
     volatile boolean onlyAscii = true;
 
@@ -32,6 +36,11 @@ final class ChunkJob {
         this.cascades = cascades;
         this.chunk = chunk;
         this.known = known;
+    }
+
+    /** The stored form of the key that the chunk comes after. */
+    Optional<StoredKey> cursor() {
+        return chunk.after().flatMap(key -> StoredKey.find(key, known.cursors()));
     }
 
     boolean hasCascades() {

@@ -149,7 +149,7 @@ final class ChunkReading {
         // A later chunk goes by the stream's definition, unless a statement has left a collation to the server.
         boolean asKnown = chunk.after().isPresent()
                 && job.known.trusted()
-                && SortKey.of(job.known.spec(), keys).columns().stream()
+                && SortKey.of(job.known.spec()).columns().stream()
                         .noneMatch(column ->
                                 column.type().holdsText() && column.collation().isEmpty());
         Map<TableName, CatalogReader.Listed> listed = asKnown ? Map.of() : catalog.list(List.of(name));
@@ -172,19 +172,18 @@ final class ChunkReading {
         job.found = table;
         TableSchema schema = table.schema();
         Optional<SortKey> key =
-                Optional.of(table).filter(any -> !table.key().isEmpty()).map(keyed -> SortKey.of(keyed, keys));
+                Optional.of(table).filter(any -> !table.key().isEmpty()).map(SortKey::of);
+        Optional<List<String>> cursor = chunk.after()
+                .filter(last -> last.schema().columns().size() == table.key().size())
+                .flatMap(last -> key.flatMap(sort -> sort.place(last, job.cursor())));
         // With no order, a load that has a cursor starts again.
-        boolean placed = key.isEmpty()
-                || chunk.after()
-                        .filter(last ->
-                                last.schema().columns().size() == table.key().size())
-                        .filter(last -> !key.orElseThrow().findPlace(last, table, link, charsets))
-                        .isEmpty();
+        boolean placed = chunk.after().isEmpty() || cursor.isPresent();
         if (chunk.start(
                 schema,
                 key.filter(any -> placed).map(SortKey::order),
                 transaction -> transaction < Math.min(window.low(), firstXa.get()))) {
-            RowQuery query = new RowQuery(schema, table.columns(), charsets, keys.recorderOf(table));
+            KeyLiterals.Recorder recorder = keys.recorderOf(table);
+            RowQuery query = new RowQuery(schema, table.columns(), charsets, recorder);
             int[] references = TextReferences.columnsOf(table);
             for (Row wanted : chunk.keys()) {
                 query.run(link, " where " + key.orElseThrow().equalTo(wanted), row -> {
@@ -192,15 +191,18 @@ final class ChunkReading {
                     return true;
                 });
             }
-            String rest = key.map(sort -> chunk.after()
-                                    .map(last -> " where " + sort.after(last))
+            String rest = key.map(sort -> cursor.map(last -> " where " + sort.after(last))
                                     .orElse("") + sort.orderBy() + " limit " + chunk.limit())
                     .orElse("");
             reusable = query.run(link, rest, row -> {
                 if (!TextReferences.areAscii(row, references)) {
                     job.onlyAscii = false;
                 }
-                return chunk.add(row);
+                boolean taken = chunk.add(row);
+                if (taken && recorder != KeyLiterals.Recorder.NONE) {
+                    job.last = recorder.keyOf(row);
+                }
+                return taken;
             });
             chunk.finish(() -> Optional.ofNullable(listed.get(name))
                     .map(CatalogReader.Listed::rows)

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A session's reader of chunks. A marker is a place in the server's log, so nothing is written at the source. */
@@ -91,23 +92,12 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     public Optional<BitSet> atOrBefore(KeyOrder order, List<Row> keys, Row limit) {
         TableName table = order.key().table();
         // While a first chunk is patched, its definition has just become the known one.
-        TableSpec spec = tracker.known().of(table).spec();
-        return Optional.of(spec)
-                .filter(any -> !spec.key().isEmpty())
-                .map(keyed -> SortKey.of(keyed, literals))
-                .filter(key -> key.order().isSameAs(order)
-                        && findCursor(key, limit, spec)
-                        && keys.stream().allMatch(key::canPlace))
-                .map(key -> key.atOrBefore(server.link(), keys, limit));
-    }
-
-    private boolean findCursor(SortKey key, Row cursor, TableSpec table) {
-        try {
-            return key.findPlace(cursor, table, server.link(), charsets);
-        } catch (ServerRefusal alteredOrDropped) {
-            // The stream is behind the server, so its table may be gone. The load starts again.
-            return false;
-        }
+        KnownTables.Known known = tracker.known().of(table);
+        return Optional.of(known.spec())
+                .filter(spec -> !spec.key().isEmpty())
+                .map(SortKey::of)
+                .filter(key -> key.order().isSameAs(order))
+                .flatMap(key -> key.atOrBefore(server.link(), keys, limit, known.cursors(), literals));
     }
 
     @Override
@@ -229,6 +219,12 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
             tracker.doubt(found.name(), "its definition was lost during its load", out);
         } else {
             tracker.trust(found, reached.later());
+            // The logger may not take the chunk, so the cursor is either where it was or at the chunk's end.
+            tracker.known()
+                    .put(tracker.known()
+                            .of(found.name())
+                            .withCursors(Stream.concat(job.cursor().stream(), job.last.stream())
+                                    .toList()));
             if (!job.onlyAscii) {
                 tracker.holds(found.name(), TextReferences.Held.ANY_TEXT);
             } else if (known.references() == TextReferences.Held.UNREAD) {

@@ -3,6 +3,7 @@ package io.wakeline.cdc.mysql;
 import com.google.common.base.CharMatcher;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import java.util.Arrays;
@@ -11,14 +12,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers how the server stores the values of a key that its text does not show. In cp932 two codes can be one
  * character, an undefined byte becomes a question mark, and so does an emoji in the catalog's list of labels. A load that
- * went on from such a text would skip or repeat rows. It keeps the keys that the stream has brought lately, and the last one of each chunk. Any thread may use it.
+ * went on from such a text would skip or repeat rows. It keeps the keys that the stream has brought
+ * lately, so that they can be compared with a load's cursor. {@link KnownTables} keeps the cursors.
  */
 final class KeyLiterals {
     private static final long MOST_CHARACTERS = 4 << 20;
@@ -33,12 +34,11 @@ final class KeyLiterals {
     /** By the texts of the whole key, since one column's text may stand for other bytes in the next row. */
     private record Key(TableName table, List<String> texts) {}
 
-    /** Each key's literals by their places in the key. */
-    private final Cache<Key, Map<Integer, String>> literals = CacheBuilder.newBuilder()
+    private final Cache<Key, StoredKey> recent = CacheBuilder.newBuilder()
             .concurrencyLevel(1)
             .maximumWeight(MOST_CHARACTERS)
-            .weigher((Key key, Map<Integer, String> stored) -> ENTRY_OVERHEAD
-                    + Stream.concat(key.texts().stream(), stored.values().stream())
+            .weigher((Key key, StoredKey stored) -> ENTRY_OVERHEAD
+                    + Stream.concat(stored.texts().stream(), stored.literals().stream())
                             .mapToInt(String::length)
                             .sum())
             .build();
@@ -80,20 +80,25 @@ final class KeyLiterals {
             stored.put(column, digits);
         }
 
+        /** Takes the row that the stream has just brought. */
         Row record(Row row) {
-            recording(row).run();
+            KeyLiterals all = into;
+            if (all != null) {
+                keyOf(row)
+                        .ifPresent(found -> all.recent.put(new Key(row.schema().table(), found.texts()), found));
+            }
             return row;
         }
 
-        /** Takes the row that was just read, and returns the action that records its key. */
-        Runnable recording(Row row) {
-            KeyLiterals all = into;
-            if (all == null) {
-                return () -> {};
-            }
-            Map<Integer, String> ofRow = new HashMap<>();
-            stored.forEach((column, literal) -> ofRow.put(key.indexOf(column), literal));
-            return () -> all.literals.put(keyOf(row, key.stream()), ofRow);
+        /** Takes the row that was just read. Empty if its table's keys are all exact. */
+        Optional<StoredKey> keyOf(Row row) {
+            return stored.isEmpty() || !key.stream().map(row::cell).allMatch(Cell::hasValue)
+                    ? Optional.empty()
+                    : Optional.of(new StoredKey(
+                            key.stream().map(index -> row.cell(index).asText()).toList(),
+                            key.stream()
+                                    .map(index -> stored.getOrDefault(index, ""))
+                                    .toList()));
         }
     }
 
@@ -116,18 +121,9 @@ final class KeyLiterals {
         return !mayDiffer(column) || (!column.type().hasLabels() && UNAMBIGUOUS.matchesAllOf(text));
     }
 
-    /** A label's number, or a text's bytes in hexadecimal. Empty if that key was not read lately. */
-    Optional<String> of(Row key, int index) {
-        Stream<Integer> all = IntStream.range(0, key.schema().columns().size()).boxed();
-        return Optional.ofNullable(literals.getIfPresent(keyOf(key, all))).map(stored -> stored.get(index));
-    }
-
-    private static Key keyOf(Row row, Stream<Integer> columns) {
-        return new Key(
-                row.schema().table(),
-                columns.map(row::cell)
-                        .map(cell -> cell.hasValue() ? cell.asText() : "")
-                        .toList());
+    /** Empty if the stream has not brought that key lately. */
+    Optional<StoredKey> find(Row key) {
+        return Optional.ofNullable(recent.getIfPresent(new Key(key.schema().table(), StoredKey.textsOf(key))));
     }
 
     private static boolean mayDiffer(ColumnSpec column) {

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.mysql;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -24,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * state    u8 102, list of: text XA id, text GTIDs before it was prepared, text its GTID
- * a part   table, u8 trusted, text GTIDs, list of former name, [u8 what its references hold]    under the table's name
+ * a part   table, u8 trusted, text GTIDs, list of former name,    under the table's name
+ *          [u8 what its references hold, list of cursor: list of text, list of literal]
  * </pre>
  *
  * A state of version 101 is that of Debezium's connector: text server, varint last id, list of schema, and its history.
@@ -37,24 +39,30 @@ final class KnownTables {
      * @param trusted whether the stream's rows have this definition. If not, the table is stale or has yet to be loaded
      * @param readAfter if the catalog was read ahead of the stream, the transactions that it may already show
      * @param origins the names that the table has had, the latest last
+     * @param cursors the keys at which its load may stand, if their texts do not say how the server stores them
      */
     record Known(
             TableSpec spec,
             boolean trusted,
             String readAfter,
             List<TableName> origins,
-            TextReferences.Held references) {
+            TextReferences.Held references,
+            List<StoredKey> cursors) {
         Known with(TableSpec next) {
-            return new Known(next, trusted, readAfter, origins, references);
+            return new Known(next, trusted, readAfter, origins, references, cursors);
         }
 
         Known holding(TextReferences.Held now) {
-            return new Known(spec, trusted, readAfter, origins, now);
+            return new Known(spec, trusted, readAfter, origins, now, cursors);
+        }
+
+        Known withCursors(List<StoredKey> now) {
+            return new Known(spec, trusted, readAfter, origins, references, now);
         }
 
         /** Its next load is for everyone, so that will show what all of its rows hold. */
         Known doubted() {
-            return new Known(spec, false, "", origins, TextReferences.Held.UNREAD);
+            return new Known(spec, false, "", origins, TextReferences.Held.UNREAD, List.of());
         }
     }
 
@@ -66,11 +74,13 @@ final class KnownTables {
     private final Map<TableName, TableSchema> ofConnector = new HashMap<>();
     private final Set<TableName> unsaved = new HashSet<>();
 
+    private final SourceContext context;
     private boolean stateUnsaved;
     private String formerServer = "";
     private int formerLastId;
 
     KnownTables(SourceContext context) {
+        this.context = context;
         ByteReader in =
                 new ByteReader(context.resumeAfter().map(SourcePoint::state).orElseGet(context::formerState));
         int version = in.remaining() == 0 ? VERSION : in.readByte();
@@ -90,7 +100,8 @@ final class KnownTables {
                     part.readBoolean(),
                     part.readText(),
                     part.readAll(() -> SchemaCodec.readName(part)),
-                    TextReferences.Held.ofStored(part.remaining() == 0 ? 0 : part.readByte()));
+                    TextReferences.Held.ofStored(part.remaining() == 0 ? 0 : part.readByte()),
+                    part.remaining() == 0 ? List.of() : part.readAll(() -> StoredKey.readFrom(part)));
             tables.put(known.spec().name(), known);
         });
         stateUnsaved = version != VERSION || context.resumeAfter().isEmpty();
@@ -101,13 +112,20 @@ final class KnownTables {
         return formerServer;
     }
 
+    /** Whether the table has masks or a column list. */
+    boolean withholds(TableName table) {
+        return context.registration(table)
+                .filter(CaptureRegistration::withholds)
+                .isPresent();
+    }
+
     Collection<Known> all() {
         return List.copyOf(tables.values());
     }
 
     Known of(TableName table) {
         return tables.getOrDefault(
-                table, new Known(TableSpec.none(table), false, "", List.of(), TextReferences.Held.UNREAD));
+                table, new Known(TableSpec.none(table), false, "", List.of(), TextReferences.Held.UNREAD, List.of()));
     }
 
     /** The catalog's definition, with the ids that the log has for its columns or would give them. */
@@ -182,6 +200,8 @@ final class KnownTables {
             out.writeText(known.readAfter());
             out.writeAll(known.origins(), origin -> SchemaCodec.write(origin, out));
             out.write(known.references().stored());
+            // A key that may be masked stays off the disk, so that load starts again after a restart.
+            out.writeAll(withholds(table) ? List.<StoredKey>of() : known.cursors(), cursor -> cursor.writeTo(out));
             writer.state(table.toString(), out.toByteArray());
         }
         stateUnsaved = false;

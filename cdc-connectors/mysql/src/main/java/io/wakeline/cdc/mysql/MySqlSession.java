@@ -3,7 +3,6 @@ package io.wakeline.cdc.mysql;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
-import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.ChunkReader;
@@ -44,12 +43,7 @@ final class MySqlSession implements SourceSession {
         this.server = server;
         this.context = context;
         this.known = new KnownTables(context);
-        this.tracker = new TableTracker(
-                server,
-                known,
-                table -> context.registration(table)
-                        .filter(CaptureRegistration::withholds)
-                        .isPresent());
+        this.tracker = new TableTracker(server, known, known::withholds);
         this.charsets = new Charsets(server::newLink);
         this.starting = context.resumeAfter().isEmpty();
         // A first start takes its position before its survey, so that it meets each statement that the survey may lack.

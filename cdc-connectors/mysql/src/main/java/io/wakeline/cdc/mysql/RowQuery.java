@@ -15,7 +15,7 @@ final class RowQuery {
     private final String select;
     private final StreamCells.Reader[] readers;
     private final RowBuilder builder;
-    private final KeyLiterals.Recorder keys;
+
     private final Wire value = new Wire(new byte[0]);
 
     /** The columns are those of the schema, as the server declares them. */
@@ -35,25 +35,19 @@ final class RowQuery {
         }
         this.select = "select " + String.join(", ", expressions) + " from " + Literals.name(schema.table());
         this.readers = all.toArray(StreamCells.Reader[]::new);
-        this.keys = keys;
+
         this.builder = new RowBuilder(schema);
     }
 
     /** Gives each row to the action until that returns false. Returns whether the result has ended; if not, the link is of no more use. */
     boolean run(Link link, String rest, Predicate<Row> action) {
         link.query(select + rest);
-        // Only the last row that is taken can become a load's cursor.
-        Runnable recordLast = () -> {};
-        Wire next = link.row();
-        for (; next != null; next = link.row()) {
-            Row row = pack(next);
-            if (!action.test(row)) {
-                break;
+        for (Wire row = link.row(); row != null; row = link.row()) {
+            if (!action.test(pack(row))) {
+                return skipSome(link);
             }
-            recordLast = keys.recording(row);
         }
-        recordLast.run();
-        return next == null || skipSome(link);
+        return true;
     }
 
     /** A few rows are read faster than a new connection is made. */

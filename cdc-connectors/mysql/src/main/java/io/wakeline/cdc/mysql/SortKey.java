@@ -10,40 +10,44 @@ import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.KeyOrder;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A table's primary key as the order of its chunks. Only numbers are compared here; for anything else the server is asked. */
-record SortKey(List<ColumnSpec> columns, KeyOrder order, KeyLiterals stored) {
+record SortKey(List<ColumnSpec> columns, KeyOrder order) {
     private static final int KEYS_PER_QUESTION = 500;
 
-    static SortKey of(TableSpec table, KeyLiterals stored) {
+    static SortKey of(TableSpec table) {
         List<ColumnSpec> columns =
                 table.key().stream().map(name -> table.find(name).orElseThrow()).toList();
         String rules = columns.stream()
                 .map(column -> column.collation() + column.type().labels())
                 .collect(Collectors.joining(" "));
-        return new SortKey(columns, KeyOrder.of(table.schema(), table.key(), rules), stored);
+        return new SortKey(columns, KeyOrder.of(table.schema(), table.key(), rules));
     }
 
-    /** Whether it can say where a key lies in the server's order. */
-    boolean canPlace(Row key) {
-        return IntStream.range(0, columns.size())
-                .allMatch(index ->
-                        KeyLiterals.isExact(columns.get(index), key.cell(index).asText())
-                                || stored.of(key, index).isPresent());
-    }
-
-    /** The same, once it has looked for the key's row by its text, as it has to for a cursor from before a restart. */
-    boolean findPlace(Row key, TableSpec table, Link link, Charsets charsets) {
-        if (!canPlace(key)) {
-            new RowQuery(table.schema(), table.columns(), charsets, stored.recorderOf(table))
-                    .run(link, " where " + equalTo(key), row -> true);
+    /** The literals that compare as the key's cells do. Empty if that takes the key's stored form, and there is none. */
+    Optional<List<String>> place(Row key, Optional<StoredKey> stored) {
+        List<String> literals = new ArrayList<>();
+        for (ColumnSpec column : columns) {
+            int index = literals.size();
+            if (KeyLiterals.isExact(column, key.cell(index).asText())) {
+                literals.add(literal(column, key.cell(index)));
+            } else {
+                String literal =
+                        stored.map(found -> found.literals().get(index)).orElse("");
+                if (literal.isEmpty()) {
+                    return Optional.empty();
+                }
+                literals.add(column.type().hasLabels() ? literal : collated(literal, column));
+            }
         }
-        return canPlace(key);
+        return Optional.of(literals);
     }
 
     String orderBy() {
@@ -53,7 +57,7 @@ record SortKey(List<ColumnSpec> columns, KeyOrder order, KeyLiterals stored) {
     }
 
     /** Spelled out, since the server uses no index for a comparison of rows. */
-    String after(Row key) {
+    String after(List<String> key) {
         return IntStream.range(0, columns.size())
                 .mapToObj(last -> IntStream.rangeClosed(0, last)
                         .mapToObj(index -> test(key, index, index < last ? " = " : " > "))
@@ -63,11 +67,13 @@ record SortKey(List<ColumnSpec> columns, KeyOrder order, KeyLiterals stored) {
 
     String equalTo(Row key) {
         return IntStream.range(0, columns.size())
-                .mapToObj(index -> test(key, index, " = "))
+                .mapToObj(index ->
+                        Literals.name(columns.get(index).name()) + " = " + literal(columns.get(index), key.cell(index)))
                 .collect(Collectors.joining(" and "));
     }
 
-    BitSet atOrBefore(Link link, List<Row> keys, Row limit) {
+    /** Empty if a key cannot be placed. The limit is a load's cursor, whose text the stream may have brought with other bytes. */
+    Optional<BitSet> atOrBefore(Link link, List<Row> keys, Row limit, List<StoredKey> cursors, KeyLiterals recent) {
         BitSet reached = new BitSet();
         if (columns.stream()
                 .allMatch(column -> DataType.INTEGERS.contains(column.type().name())
@@ -75,43 +81,37 @@ record SortKey(List<ColumnSpec> columns, KeyOrder order, KeyLiterals stored) {
             IntStream.range(0, keys.size())
                     .filter(index -> Arrays.compare(numbers(keys.get(index)), numbers(limit)) <= 0)
                     .forEach(reached::set);
-            return reached;
+            return Optional.of(reached);
+        }
+        Optional<List<String>> end = place(limit, StoredKey.find(limit, cursors));
+        List<List<String>> placed = keys.stream()
+                .flatMap(key -> place(key, recent.find(key).or(() -> StoredKey.find(key, cursors))).stream())
+                .toList();
+        if (end.isEmpty() || placed.size() < keys.size()) {
+            return Optional.empty();
         }
         int next = 0;
-        for (List<Row> some : Lists.partition(keys, KEYS_PER_QUESTION)) {
+        for (List<List<String>> some : Lists.partition(placed, KEYS_PER_QUESTION)) {
             for (String answer : link.rows(some.stream()
-                            .map(key -> tuple(key) + " <= " + tuple(limit))
+                            .map(key -> tuple(key) + " <= " + tuple(end.orElseThrow()))
                             .collect(Collectors.joining(", ", "select ", "")))
                     .get(0)) {
                 reached.set(next++, answer.equals("1"));
             }
         }
-        return reached;
+        return Optional.of(reached);
     }
 
     private static long[] numbers(Row key) {
         return Streams.stream(key).mapToLong(Cell::asLong).toArray();
     }
 
-    private String tuple(Row key) {
-        return IntStream.range(0, columns.size())
-                .mapToObj(index -> literal(key, index))
-                .collect(Collectors.joining(", ", "(", ")"));
+    private static String tuple(List<String> key) {
+        return "(" + String.join(", ", key) + ")";
     }
 
-    private String test(Row key, int index, String operator) {
-        return Literals.name(columns.get(index).name()) + operator + literal(key, index);
-    }
-
-    private String literal(Row key, int index) {
-        ColumnSpec column = columns.get(index);
-        Cell cell = key.cell(index);
-        if (!column.type().holdsText() || KeyLiterals.isExact(column, cell.asText())) {
-            return literal(column, cell);
-        }
-        return stored.of(key, index)
-                .map(literal -> column.type().hasLabels() ? literal : collated(literal, column))
-                .orElseGet(() -> column.type().hasLabels() ? Literals.text(cell.asText()) : literal(column, cell));
+    private String test(List<String> key, int index, String operator) {
+        return Literals.name(columns.get(index).name()) + operator + key.get(index);
     }
 
     private static String collated(String value, ColumnSpec column) {

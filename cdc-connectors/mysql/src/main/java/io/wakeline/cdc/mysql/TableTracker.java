@@ -83,14 +83,12 @@ final class TableTracker {
     /** Takes the catalog's word for a table, at the point of the stream where it was read or, given the GTIDs of that moment, before. */
     void trust(TableSpec spec, String readAfter) {
         Known before = known.of(spec.name());
-        put(new Known(spec, true, readAfter, before.origins(), before.references()));
+        put(new Known(spec, true, readAfter, before.origins(), before.references(), before.cursors()));
     }
 
     /** Records what the foreign keys of a table's rows hold. It changes no definition. */
     void holds(TableName table, TextReferences.Held references) {
-        if (known.of(table).references() != references) {
-            known.put(known.of(table).holding(references));
-        }
+        known.put(known.of(table).holding(references));
     }
 
     /** Takes over a table that Debezium's connector has logged, if it still has that shape. */
@@ -306,7 +304,8 @@ final class TableTracker {
                         false,
                         "",
                         origins.subList(Math.max(0, origins.size() - MOST_ORIGINS), origins.size()),
-                        TextReferences.Held.UNREAD));
+                        TextReferences.Held.UNREAD,
+                        List.of()));
             }
         }
 

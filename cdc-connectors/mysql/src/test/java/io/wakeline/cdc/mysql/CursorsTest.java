@@ -5,11 +5,18 @@ import static org.awaitility.Awaitility.await;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Streams;
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Mask;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.logger.ChangeLogger;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.testkit.testing.Captured;
 import io.wakeline.cdc.testkit.testing.ReadingHooks;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -92,6 +99,65 @@ class CursorsTest {
         database.capture(directory, "*").catchUp();
 
         checkCopies(database);
+    }
+
+    /** The first chunk ends on a code whose character has another code, further on. */
+    @Test
+    void aLoadResumesFromTheBytesOfItsCursor() {
+        Maria database = new Maria();
+        database.run(
+                "create table t (k varchar(4) charset cp932 primary key, n int)",
+                "insert into t values ('a', 1), (x'ed40', 2), (x'ed41', 3), (x'ee40', 4), (x'ee41', 5), (x'ee42', 6), (x'fa5c', 7), (x'fb40', 8), (x'fb41', 9)");
+
+        stopAfterTheFirstChunk(database, CaptureRegistration.of(database.name() + ".t"));
+        database.run("update t set n = 70 where n = 7");
+
+        assertThat(database.capture(directory, "t").catchUp().changes())
+                .map(change -> change.operation() + " " + change.row().value("n"))
+                .filteredOn(line -> !line.startsWith("update"))
+                .isEqualTo(IntStream.of(1, 2, 3, 4, 5, 6, 70, 8, 9)
+                        .mapToObj(number -> "load " + number)
+                        .toList());
+    }
+
+    @Test
+    void aMaskedCursorStaysOffTheDisk() throws IOException {
+        Maria database = new Maria();
+        database.run(
+                "create table t (k varchar(9) charset cp932 primary key)",
+                "insert into t select concat('secret?', seq) from seq_1_to_9");
+        CaptureRegistration masked =
+                CaptureRegistration.of(database.name() + ".t").withMask("k", Mask.of("1", text -> text.substring(7)));
+
+        stopAfterTheFirstChunk(database, masked);
+
+        try (Stream<Path> files = Files.walk(directory)) {
+            for (Path file : files.filter(Files::isRegularFile).toList()) {
+                assertThat(Files.readString(file, StandardCharsets.ISO_8859_1)).doesNotContain("secret");
+            }
+        }
+        assertThat(new Captured(directory, database.source().build(), masked)
+                        .catchUp()
+                        .lines())
+                .endsWith("load [][9]");
+    }
+
+    private void stopAfterTheFirstChunk(Maria database, CaptureRegistration registration) {
+
+        AtomicInteger readings = new AtomicInteger();
+        ReadingHooks hooks = new ReadingHooks();
+        hooks.afterSnapshot = () -> {
+            if (readings.incrementAndGet() > 1) {
+                throw new RetryableException("Not now.");
+            }
+        };
+        try (ChangeLogger logger = ChangeLogger.builder(directory)
+                .source(hooks.around(database.source().build()))
+                .register(registration)
+                .chunkRows(2)
+                .start()) {
+            await().atMost(Replica.PATIENCE).until(() -> readings.get() > 2 && logger.count(Operation.LOAD) == 2);
+        }
     }
 
     private ChangeLogger logger(Maria database, ReadingHooks hooks) {

@@ -27,6 +27,9 @@ class LoadHistoryOnMariaDbTest {
         TEXT(
                 "id varchar(9) collate latin1_swedish_ci primary key",
                 "id = concat(substr('aBéÅ_''', k % 6 + 1, 1), lpad(k, 2, '0'))"),
+        WITHOUT_A_TEXT_OF_ITS_OWN(
+                "part set('?', 'b'), id varchar(9) charset cp932, primary key (part, id)",
+                "part = k % 4, id = concat(elt(k % 3 + 1, _cp932 x'ed40', _cp932 x'ee40', _cp932 x'fb40'), lpad(k, 2, '0'))"),
         COMPOSITE(
                 "part enum('z', 'a'), day datetime(3), id int, primary key (part, day, id)",
                 "part = k % 2 + 1, day = '2026-01-01' - interval k % 5 * 1000 microsecond, id = k + 100"),
