@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A session's reader of chunks. A marker is a place in the server's log, so nothing is written at the source. */
@@ -91,14 +92,12 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     public Optional<BitSet> atOrBefore(KeyOrder order, List<Row> keys, Row limit) {
         TableName table = order.key().table();
         // While a first chunk is patched, its definition has just become the known one.
-        TableSpec spec = tracker.known().of(table).spec();
-        return Optional.of(spec)
-                .filter(any -> !spec.key().isEmpty())
-                .map(keyed -> SortKey.of(keyed, literals))
-                .filter(key -> key.order().isSameAs(order)
-                        && key.findPlace(limit, spec, server.link(), charsets)
-                        && keys.stream().allMatch(key::canPlace))
-                .map(key -> key.atOrBefore(server.link(), keys, limit));
+        KnownTables.Known known = tracker.known().of(table);
+        return Optional.of(known.spec())
+                .filter(spec -> !spec.key().isEmpty())
+                .map(SortKey::of)
+                .filter(key -> key.order().isSameAs(order))
+                .flatMap(key -> key.atOrBefore(server.link(), keys, limit, known.cursors(), literals));
     }
 
     @Override
@@ -112,6 +111,16 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
             job.transactions.add(transaction);
         }
         return job != null && !job.overtaken;
+    }
+
+    /** The chunk may be patched with this row, whose table has no trusted definition until the chunk's marker. */
+    @Override
+    public void wrote(Row row) {
+        ChunkJob job = jobs.get(row.schema().table());
+        TableSpec found = job == null ? null : job.found;
+        if (job != null && found != null && !TextReferences.areAscii(row, found)) {
+            job.onlyAscii = false;
+        }
     }
 
     @Override
@@ -210,6 +219,12 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
             tracker.doubt(found.name(), "its definition was lost during its load", out);
         } else {
             tracker.trust(found, reached.later());
+            // The logger may not take the chunk, so the cursor is either where it was or at the chunk's end.
+            tracker.known()
+                    .put(tracker.known()
+                            .of(found.name())
+                            .withCursors(Stream.concat(job.cursor().stream(), job.last.stream())
+                                    .toList()));
             if (!job.onlyAscii) {
                 tracker.holds(found.name(), TextReferences.Held.ANY_TEXT);
             } else if (known.references() == TextReferences.Held.UNREAD) {

@@ -15,7 +15,7 @@ final class RowQuery {
     private final String select;
     private final StreamCells.Reader[] readers;
     private final RowBuilder builder;
-    private final KeyLiterals.Recorder keys;
+
     private final Wire value = new Wire(new byte[0]);
 
     /** The columns are those of the schema, as the server declares them. */
@@ -35,7 +35,7 @@ final class RowQuery {
         }
         this.select = "select " + String.join(", ", expressions) + " from " + Literals.name(schema.table());
         this.readers = all.toArray(StreamCells.Reader[]::new);
-        this.keys = keys;
+
         this.builder = new RowBuilder(schema);
     }
 
@@ -71,7 +71,7 @@ final class RowQuery {
                 reader.add(row.slice(length, value), builder);
             }
         }
-        return keys.record(builder.build());
+        return builder.build();
     }
 
     /** The server prints a FLOAT with six digits, and a DOUBLE(M,D) rounded. */
