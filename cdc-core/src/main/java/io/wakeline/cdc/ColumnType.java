@@ -18,6 +18,8 @@ public record ColumnType(ValueKind kind, int precision, int scale, String source
 
     static final String MASKED = "masked";
 
+    private static final String ZERO_DATES_AS_NULL = " with zero dates as NULL";
+
     /** A type of this kind with no limits, and no name at a source. */
     public static ColumnType of(ValueKind kind) {
         return new ColumnType(kind, UNLIMITED, 0, "");
@@ -36,6 +38,20 @@ public record ColumnType(ValueKind kind, int precision, int scale, String source
     /** Whether a {@link Mask} has replaced its values. */
     public boolean isMasked() {
         return kind == ValueKind.TEXT && sourceName.equals(MASKED);
+    }
+
+    /** Whether a map has {@linkplain ExtractionMap#zeroDatesAsNull put NULL} in place of its zero dates. */
+    public boolean hasZeroDatesAsNull() {
+        return sourceName.endsWith(ZERO_DATES_AS_NULL);
+    }
+
+    /** Whether a cell holds MySQL's {@code 0000-00-00}, with no time of day. A date that is only partly zero is not one. */
+    public static boolean isZeroDate(Cell cell) {
+        return cell.isSpecial() && cell.asText().matches("0000-00-00( 00:00:00)?");
+    }
+
+    ColumnType withZeroDatesAsNull() {
+        return new ColumnType(kind, precision, scale, sourceName + ZERO_DATES_AS_NULL);
     }
 
     /**

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * How a column is declared at its source, in that database's own SQL, for a target of the same kind.
+ * How a column is declared at its source, in that database's own SQL, for a target that understands it.
  *
  * @param database the kind, such as {@code postgresql}; empty if nothing is known
  * @param type empty if it is a built-in one, or cannot be made elsewhere
@@ -22,6 +22,13 @@ public record Declaration(
         String defaultValue,
         Optional<Counter> counter) {
     public static final String POSTGRESQL = "postgresql";
+
+    /**
+     * MySQL or MariaDB. The type is always given, without its character set. A default is a constant in single quotes with no
+     * backslash escapes, bytes as {@code x'00'}, or a call with no arguments such as {@code now()}; any other is left out.
+     */
+    public static final String MYSQL = "mysql";
+
     public static final Declaration NONE = new Declaration("", "", "", List.of(), false, "", Optional.empty());
 
     /**
@@ -95,6 +102,18 @@ public record Declaration(
     /** The same without NOT NULL. */
     public Declaration nullable() {
         return new Declaration(database, type, collation, needs, false, defaultValue, counter);
+    }
+
+    /** The same with NULL in place of zero dates, also as the default. */
+    Declaration withZeroDatesAsNull() {
+        return new Declaration(
+                database,
+                type,
+                collation,
+                needs,
+                false,
+                defaultValue.startsWith("'0000-00-00") ? "" : defaultValue,
+                counter);
     }
 
     private List<Object> outline() {

@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -31,6 +32,7 @@ public final class ExtractionMap {
     private Map<String, String> renames = Map.of();
     private List<String> textColumns = List.of();
     private Map<String, Integer> lengths = Map.of();
+    private @Nullable List<String> zeroDates;
     private @Nullable List<String> beforeImages;
     private @Nullable List<String> changeIndicators;
     private boolean captureColumns;
@@ -86,6 +88,14 @@ public final class ExtractionMap {
     /** Delivers these columns as {@linkplain Cell#asText text}, for a target that cannot hold some of their values. */
     public ExtractionMap asText(String... names) {
         return with(copy -> copy.textColumns = concat(textColumns, names));
+    }
+
+    /**
+     * Delivers NULL in place of MySQL's zero date, {@code 0000-00-00}, in these columns or, if none is given, in every date and
+     * timestamp outside the key. Those columns lose their {@code NOT NULL}. A date such as {@code 2020-00-00} stays as it is.
+     */
+    public ExtractionMap zeroDatesAsNull(String... names) {
+        return with(copy -> copy.zeroDates = List.of(names));
     }
 
     /**
@@ -148,7 +158,12 @@ public final class ExtractionMap {
             problems.addAll(plan.problems());
             plan.missingBeforeImages().ifPresent(problems::add);
         }
-        Stream.of(dropped, renames.keySet(), textColumns, lengths.keySet())
+        Stream.of(
+                        dropped,
+                        renames.keySet(),
+                        textColumns,
+                        lengths.keySet(),
+                        Objects.requireNonNullElse(zeroDates, List.<String>of()))
                 .flatMap(Collection::stream)
                 .filter(column -> !present.isEmpty()
                         && present.stream()
@@ -172,6 +187,9 @@ public final class ExtractionMap {
 
     private MappingPlan plan(TableSchema logged, TableSchema present) {
         MappingPlan plan = new MappingPlan(logged, present, toString());
+        if (zeroDates != null) {
+            plan.nullZeroDates(zeroDates);
+        }
         plan.pick(columns, dropped, renames, textColumns, lengths);
         if (captureColumns) {
             plan.addCaptureColumns();
@@ -202,6 +220,7 @@ public final class ExtractionMap {
         copy.renames = renames;
         copy.textColumns = textColumns;
         copy.lengths = lengths;
+        copy.zeroDates = zeroDates;
         copy.beforeImages = beforeImages;
         copy.changeIndicators = changeIndicators;
         copy.captureColumns = captureColumns;

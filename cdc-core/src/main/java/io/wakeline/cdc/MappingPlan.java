@@ -44,12 +44,35 @@ final class MappingPlan {
     /** From the logged column to the delivered one. */
     private final Map<Column, Column> picked = new LinkedHashMap<>();
 
+    private final Set<Column> zeroDates = new HashSet<>();
+
     private boolean needsBeforeImages;
 
     MappingPlan(TableSchema logged, TableSchema present, String map) {
         this.logged = logged;
         this.present = present;
         this.map = map;
+    }
+
+    /** Comes before {@link #pick}. With no names, it takes every column that can have a zero date and can be NULL instead. */
+    void nullZeroDates(List<String> names) {
+        for (Column column : names.isEmpty()
+                ? logged.columns()
+                : names.stream().flatMap(this::meanings).toList()) {
+            boolean dated = Set.of(ValueKind.DATE, ValueKind.TIMESTAMP, ValueKind.INSTANT)
+                    .contains(column.type().kind());
+            if (dated && !logged.key().contains(column.name())) {
+                if (!column.declaration().database().equals(Declaration.POSTGRESQL)) {
+                    zeroDates.add(column);
+                }
+            } else if (!names.isEmpty()) {
+                problems.add("Map " + map + " turns zero dates into NULL in column " + column.name() + " of "
+                        + logged.table()
+                        + (dated
+                                ? ", which is part of the primary key. Map it as text instead"
+                                : ", which holds no dates. Take it off that list"));
+            }
+        }
     }
 
     void pick(
@@ -76,18 +99,21 @@ final class MappingPlan {
         renames.forEach((from, to) -> meanings(from).limit(1).forEach(column -> names.put(column, to)));
         for (Column from : kept) {
             String name = names.getOrDefault(from, from.name());
-            ColumnType type = types.getOrDefault(from, from.type());
+            boolean nullsZeros = zeroDates.contains(from) && !types.containsKey(from);
+            ColumnType type = nullsZeros ? from.type().withZeroDatesAsNull() : types.getOrDefault(from, from.type());
             boolean misleads = Stream.concat(names.keySet().stream(), types.keySet().stream())
                     .anyMatch(from::mayBeMadeOf);
             Column to = new Column(
                     from.id(),
                     name,
                     type,
-                    from.nullable(),
+                    from.nullable() || nullsZeros,
                     misleads ? "" : from.expression(),
                     from.sent(),
                     from.ordering(),
-                    types.containsKey(from) ? Declaration.NONE : from.declaration());
+                    types.containsKey(from)
+                            ? Declaration.NONE
+                            : nullsZeros ? from.declaration().withZeroDatesAsNull() : from.declaration());
             int index = logged.indexOf(from.name());
             picked.put(from, to);
             fields.add(new Field(to, (out, entry, image) -> copy(bounded(image.cell(index), type, entry), type, out)));
@@ -282,7 +308,9 @@ final class MappingPlan {
     }
 
     private static void copy(Cell cell, ColumnType type, RowBuilder out) {
-        if (cell.kind() == type.kind()) {
+        if (ColumnType.isZeroDate(cell) && type.hasZeroDatesAsNull()) {
+            out.addNull();
+        } else if (cell.kind() == type.kind()) {
             out.addCell(cell);
         } else if (cell.isPresent()) {
             out.add(cell.hasValue() ? cell.asText() : null);

@@ -126,6 +126,11 @@ public final class Remedies {
         return map(table, "text: [" + yaml(column) + "]", ".asText(" + java(column) + ")");
     }
 
+    /** Delivers NULL in place of a table's zero dates. */
+    public static String mapZeroDatesAsNull(TableName table) {
+        return map(table, "zeroDatesAsNull: true", ".zeroDatesAsNull()");
+    }
+
     /** The lengths are examples. */
     public static String mapLengths(TableName table, List<String> columns) {
         return map(

@@ -10,6 +10,7 @@ import java.util.Set;
  * What a database has besides its rows, for a cutover. Source and target each give one, and they are compared.
  * @param family the products whose items can be compared with these, in a word
  * @param ofServer whether it covers a whole server, whose schemas are unrelated databases
+ * @param keys its indexes and foreign keys in a form that another family can create, or can be searched for
  * @param beingWritten the tables that open transactions have written to
  * @param beingCreated whether an open transaction has created a table
  */
@@ -18,8 +19,54 @@ public record Inventory(
         boolean ofServer,
         List<Sequence> sequences,
         List<Item> items,
+        List<Key> keys,
         Set<TableName> beingWritten,
         boolean beingCreated) {
+
+    /** For a database that gives its keys only as items. */
+    public Inventory(
+            String family,
+            boolean ofServer,
+            List<Sequence> sequences,
+            List<Item> items,
+            Set<TableName> beingWritten,
+            boolean beingCreated) {
+        this(family, ofServer, sequences, items, List.of(), beingWritten, beingCreated);
+    }
+
+    /**
+     * An index or a foreign key.
+     *
+     * @param reference given for a foreign key
+     */
+    public record Key(TableName table, String name, Kind kind, List<Part> parts, Optional<Reference> reference) {
+
+        /** What a key is. A primary key is unique. */
+        public enum Kind {
+            UNIQUE,
+            INDEX,
+            FULLTEXT,
+            SPATIAL,
+            FOREIGN
+        }
+
+        /**
+         * One column of a key.
+         *
+         * @param column empty for an expression
+         * @param prefix how many of its first characters or bytes count; 0 if all do
+         */
+        public record Part(String column, int prefix, boolean descending) {}
+
+        /** What a foreign key refers to. Its actions are in SQL, as in {@code SET NULL}. */
+        public record Reference(TableName table, List<String> columns, String onDelete, String onUpdate) {}
+
+        /** The names of its columns, in order. */
+        public List<String> columns() {
+            return parts.stream().map(Part::column).toList();
+        }
+    }
+
     /**
      * A sequence, or the counter of an identity column.
      *

@@ -1,20 +1,19 @@
 package io.wakeline.cdc.spi;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Remedies;
+import io.wakeline.cdc.ValueKind;
+import java.util.stream.Stream;
 
 /** A target cannot hold a value exactly. The message says where it is and how to go on, and does not show it. */
 public final class UnfitValueException extends ChangeRefusedException {
-    /** For a value that the target could hold as text. */
+    /** Advises the map that helps with this value. */
     public UnfitValueException(String target, Column column, LogEntry entry) {
-        this(
-                target,
-                column,
-                entry,
-                "Map that column as text: " + Remedies.mapAsText(entry.table(), column.name())
-                        + ". A replica that has the table then needs it reloaded");
+        this(target, column, entry, mapFor(column, entry));
     }
 
     /** Makes the message from the target, the column, the position and the remedy. It never shows the value. */
@@ -24,5 +23,22 @@ public final class UnfitValueException extends ChangeRefusedException {
                 target + " cannot hold the value of column " + column.name() + " (" + column.type() + ") of "
                         + entry.table() + " at position " + entry.position() + ". " + remedy,
                 null);
+    }
+
+    private static String mapFor(Column column, LogEntry entry) {
+        if (column.type().kind() == ValueKind.TEXT) {
+            return "Correct that value at the source and load the table again, or leave the column out: "
+                    + Remedies.mapWithout(entry.table(), column.name());
+        }
+        boolean zeroDate = entry instanceof Change change
+                && !entry.schema().key().contains(column.name())
+                && Stream.of(change.before(), change.after())
+                        .flatMap(row -> row.find(column).stream())
+                        .anyMatch(ColumnType::isZeroDate);
+        return zeroDate
+                ? "It is a zero date. To deliver NULL in place of those, add "
+                        + Remedies.mapZeroDatesAsNull(entry.table())
+                : "Map that column as text: " + Remedies.mapAsText(entry.table(), column.name())
+                        + ". A replica that has the table then needs it reloaded";
     }
 }

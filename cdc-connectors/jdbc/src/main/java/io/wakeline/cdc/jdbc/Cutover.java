@@ -24,8 +24,11 @@ import org.jspecify.annotations.Nullable;
  * @param sequences how many the source has for the instance's tables
  * @param problems each sequence that is not set, and each sign that writes have not stopped
  * @param lacking what the source's schema has and the target's does not. It does not keep the target from being ready
+ * @param statements from MySQL or MariaDB, the target's SQL for the unique keys, indexes and foreign keys that it lacks, in the order
+ *     in which to run it
  */
-public record Cutover(Comparison comparison, int sequences, List<String> problems, List<String> lacking) {
+public record Cutover(
+        Comparison comparison, int sequences, List<String> problems, List<String> lacking, List<String> statements) {
     /** Starts to set up the cutover to an instance's target. */
     public static Builder builder(Path directory, ChangeSource source, String instance, JdbcSink sink) {
         return new Builder(directory, source, instance, sink);

@@ -11,6 +11,7 @@ import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Inventory;
+import io.wakeline.cdc.spi.io.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -26,6 +27,14 @@ import java.util.stream.Collectors;
 
 /** Makes a {@link Cutover}, while the logger and the instance run. */
 final class CutoverSteps {
+    /** What a PostgreSQL target has, worded as the likenesses in MySQL's inventory. */
+    private static final String AS_MYSQL_ITEMS = """
+            select table_schema, table_name, fact || ' for column ' || column_name from information_schema.columns, lateral (values
+              (case is_nullable when 'NO' then 'NOT NULL' end), (case when column_default is not null then 'a default' end),
+              (case is_generated when 'ALWAYS' then 'the expression' end)) f (fact) where fact is not null
+            union all select table_schema, table_name, 'view' from information_schema.views
+            union all select routine_schema, routine_name, lower(routine_type) from information_schema.routines where routine_schema <> 'pg_catalog'""";
+
     private final ChangeSource source;
     private final Target target;
     private final Session session;
@@ -87,14 +96,15 @@ final class CutoverSteps {
             problems.add(
                     "A transaction that is still open at the source has created a table. Stop all writes, and run the cutover again");
         }
-        List<String> lacking = new ArrayList<>(lacking(after));
+        List<String> statements = new ArrayList<>();
+        List<String> lacking = new ArrayList<>(lacking(after, statements));
         after.sequences().stream()
                 .filter(sequence -> sequence.users().isEmpty() && !concerns.test(sequence) && !after.ofServer())
                 .forEach(sequence -> lacking.add("sequence " + sequence.name()));
         if (comparison.inFlight() > 0 && written.isEmpty()) {
             problems.add("The instance had not caught up when the rows were compared. Run the cutover again");
         }
-        return new Cutover(comparison, sequences.size(), problems, lacking);
+        return new Cutover(comparison, sequences.size(), problems, lacking, statements);
     }
 
     private static void complain(String finding, Collection<TableName> names, List<String> problems) {
@@ -113,27 +123,43 @@ final class CutoverSteps {
 
     private Optional<String> columnInTarget(Inventory.Sequence sequence) {
         return sequence.column()
-                .map(owner -> Optional.ofNullable(read.get(sequence.users().get(0)))
-                        .flatMap(logged -> logged.find(owner)
-                                .flatMap(column -> view.deliveredAs(logged).stream()
-                                        .flatMap(delivered -> delivered.columns().stream())
-                                        .filter(each -> each.id() == column.id())
-                                        .findFirst()))
-                        .map(Column::name)
-                        .orElse(owner));
+                .map(owner -> deliveredName(sequence.users().get(0), owner).orElse(owner));
     }
 
-    private List<String> lacking(Inventory ofSource) throws SQLException {
+    private Optional<String> deliveredName(TableName table, String name) {
+        return Optional.ofNullable(read.get(table))
+                .flatMap(logged -> logged.find(name)
+                        .flatMap(column -> view.deliveredAs(logged).orElse(logged).columns().stream()
+                                .filter(each -> each.id() == column.id())
+                                .findFirst()))
+                .map(Column::name);
+    }
+
+    /** Adds the statements that create the keys among them. */
+    private List<String> lacking(Inventory ofSource, List<String> statements) throws SQLException {
         Optional<Inventory> ofTarget = session.dialect.inventory(session.connection());
         session.rollback();
-        if (ofTarget.isEmpty() || !ofTarget.get().family().equals(ofSource.family())) {
+        boolean fromMySql = ofSource.family().equals("mysql");
+        boolean toPostgres = fromMySql
+                && ofTarget.filter(found -> found.family().equals("postgres")).isPresent();
+        if (ofTarget.isEmpty() || !(toPostgres || ofTarget.get().family().equals(ofSource.family()))) {
             return List.of("an unknown part of the schema, since that of " + session
                     + " cannot be compared with the source's");
         }
         Set<Map.Entry<TableName, String>> present = ofTarget.get().items().stream()
                 .map(item -> Map.entry(item.relation(), item.likeness()))
-                .collect(Collectors.toSet());
-        List<String> lacking = new ArrayList<>();
+                .collect(Collectors.toCollection(HashSet::new));
+        if (toPostgres) {
+            Sql.rows(session.connection(), AS_MYSQL_ITEMS)
+                    .forEach(row -> present.add(Map.entry(new TableName(row.get(0), row.get(1)), row.get(2))));
+            session.rollback();
+        }
+        LackingKeys keys = new LackingKeys(target, session, ofTarget.get(), this::deliveredName);
+        keys.find(ofSource.keys().stream()
+                .filter(key -> fromMySql && read.containsKey(key.table()))
+                .toList());
+        statements.addAll(keys.statements());
+        List<String> lacking = new ArrayList<>(keys.descriptions());
         Set<TableName> unread = new HashSet<>();
         for (Inventory.Item item : Iterables.filter(
                 ofSource.items(),

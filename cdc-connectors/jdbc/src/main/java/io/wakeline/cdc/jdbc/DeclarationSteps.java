@@ -42,9 +42,11 @@ final class DeclarationSteps {
     }
 
     /** Comes before the column is altered. */
-    void kept(Column before, Column after) throws SQLException {
-        if (isOn() && !before.equals(after)) {
-            earlier.put(after, Optional.of(before));
+    void kept(Column was, Column now, TableSchema schema) throws SQLException {
+        if (isOn() && !was.equals(now)) {
+            earlier.put(now, Optional.of(was));
+            Column before = translated(was, schema);
+            Column after = translated(now, schema);
             declarations().release(connection(), table, before, after);
             if (before.declaration().hasTypeOf(after.declaration())
                     && before.name().equals(after.name())) {
@@ -56,8 +58,11 @@ final class DeclarationSteps {
 
     /** Comes before any value is written. */
     void admit(PlannedTable planned) throws SQLException {
-        for (Column column : isOn() ? planned.schema().columns() : List.<Column>of()) {
-            Column before = earlier.getOrDefault(column, Optional.of(column)).orElse(null);
+        for (Column given : isOn() ? planned.schema().columns() : List.<Column>of()) {
+            Column column = translated(given, planned.schema());
+            Column before = earlier.getOrDefault(given, Optional.of(given))
+                    .map(old -> translated(old, planned.schema()))
+                    .orElse(null);
             if (before != null) {
                 declarations().convert(connection(), table, before, column, planned);
             }
@@ -71,12 +76,25 @@ final class DeclarationSteps {
     void apply(@Nullable TableSchema before, TableSchema after) throws SQLException {
         if (isOn()) {
             for (Map.Entry<Column, Optional<Column>> column : earlier.entrySet()) {
-                declarations().apply(connection(), table, column.getValue().orElse(null), column.getKey());
+                declarations()
+                        .apply(
+                                connection(),
+                                table,
+                                column.getValue()
+                                        .map(old -> translated(old, after))
+                                        .orElse(null),
+                                translated(column.getKey(), after));
             }
             if (isNew || before != null) {
                 declarations().identify(connection(), table, isNew ? null : before, after);
             }
         }
+    }
+
+    /** The column with its declaration in the target's SQL. */
+    Column translated(Column column, TableSchema schema) {
+        return declarations()
+                .translate(column, new TableName(table.schema(), schema.table().name()));
     }
 
     /** Elsewhere, asking for the session would commit. */

@@ -2,6 +2,7 @@ package io.wakeline.cdc.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Throwables;
 import io.wakeline.cdc.Secrets;
 import java.net.URLDecoder;
 import java.sql.Connection;
@@ -19,6 +20,10 @@ import java.util.regex.Pattern;
  */
 record JdbcUrl(String withoutSecrets, Properties properties) {
     private static final Pattern KNOWN = Pattern.compile("(?s)jdbc:(postgresql|mariadb|mysql):.*");
+
+    private static final String MYSQL = "jdbc:mysql:";
+    private static final Pattern PREFERS_TLS = Pattern.compile("(?i)(?<=[?&])sslMode=preferred(&|$)");
+    private static final Pattern SETS_TLS = Pattern.compile("(?i)[?&](sslMode|useSsl)=");
 
     static JdbcUrl parse(String url) throws SQLException {
         Properties properties = new Properties();
@@ -67,8 +72,30 @@ record JdbcUrl(String withoutSecrets, Properties properties) {
                 return connection;
             }
         }
+        if (withoutSecrets.startsWith(MYSQL)) {
+            return connectWithMariaDbDriver(credentials);
+        }
         throw new SQLException(
                 "No JDBC driver takes this URL. Check it, and add its driver as a dependency or to the plugins folder");
+    }
+
+    /** MySQL's URL means to encrypt if the server can, and MariaDB's driver has no such mode. */
+    private Connection connectWithMariaDbDriver(Properties credentials) throws SQLException {
+        String url = "jdbc:mariadb:"
+                + PREFERS_TLS.matcher(withoutSecrets.substring(MYSQL.length())).replaceFirst("");
+        if (!SETS_TLS.matcher(url).find()) {
+            try {
+                return new JdbcUrl(url + (url.contains("?") ? "&" : "?") + "sslMode=trust", properties)
+                        .connect(credentials);
+            } catch (SQLException failure) {
+                if (Throwables.getCausalChain(failure).stream()
+                        .noneMatch(cause ->
+                                String.valueOf(cause.getMessage()).contains("ssl not enabled in the server"))) {
+                    throw failure;
+                }
+            }
+        }
+        return new JdbcUrl(url, properties).connect(credentials);
     }
 
     @Override

@@ -10,7 +10,9 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.jdbc.spi.Declarations;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Fit;
 import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
@@ -19,21 +21,25 @@ import io.wakeline.cdc.spi.ValueRefusedException;
 import io.wakeline.cdc.spi.io.Fingerprints;
 import io.wakeline.cdc.spi.io.MariaDbInventory;
 import io.wakeline.cdc.spi.io.Sql;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** MariaDB and MySQL. A source schema is a database there. Text compares byte for byte, so that no two keys merge. */
 final class MariaDbDialect implements Dialect {
-    /** The name of a writer's lock. Names are the whole server's, and short. */
-    private static final String MARK = "md5(concat_ws(' ', 'wakeline', database(), ?))";
 
     private static final int NO_SUCH_CONNECTION = 1094;
     private static final int INDEXED_PREFIX = 40;
@@ -55,6 +61,8 @@ final class MariaDbDialect implements Dialect {
     /** What a statement takes besides its values, at most, for each column. */
     private static final int BYTES_PER_COLUMN = 200;
 
+    private final Map<String, String> lockNames = new HashMap<>();
+    private String collation = "";
     private String exactText = "";
     private long maxPacket;
 
@@ -65,10 +73,9 @@ final class MariaDbDialect implements Dialect {
 
     @Override
     public List<String> prepare(Connection connection) throws SQLException {
-        exactText = " character set utf8mb4 collate "
-                + (Sql.texts(connection, "select version()").get(0).contains("MariaDB")
-                        ? "utf8mb4_nopad_bin"
-                        : "utf8mb4_0900_bin");
+        collation =
+                Sql.text(connection, "select version()").contains("MariaDB") ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+        exactText = " character set utf8mb4 collate " + collation;
         maxPacket = Long.parseLong(Sql.text(connection, "select @@max_allowed_packet"));
         List<String> undo = Sql.texts(
                 connection,
@@ -138,9 +145,40 @@ final class MariaDbDialect implements Dialect {
 
     @Override
     public String typeOf(Connection connection, Column column, TableSchema table) throws SQLException {
-        String usual = Dialect.super.typeOf(connection, column, table);
-        return new MariaDbSizes(table, each -> typeOf(connection, each.type(), MariaDbSizes.isIndexed(each, table)))
-                .fit(column, usual);
+        Function<Column, String> usual = each -> MariaDbDeclarations.typeOf(each, exactText)
+                .orElseGet(() -> typeOf(connection, each.type(), MariaDbSizes.isIndexed(each, table)));
+        return new MariaDbSizes(table, usual).fit(column, usual.apply(column));
+    }
+
+    @Override
+    public Declarations declarations() {
+        return new MariaDbDeclarations();
+    }
+
+    @Override
+    public Optional<Fit> fit(Connection connection, TargetTable table, Column source, TargetColumn target) {
+        return new MariaDbFits(connection).of(source, target);
+    }
+
+    @Override
+    public String exactText(String operand) {
+        return "convert(" + operand + " using utf8mb4) collate " + collation;
+    }
+
+    @Override
+    public Optional<String> creation(Inventory.Key key, TargetTable table) {
+        return new KeyStatements(this, key, table).forMariaDb();
+    }
+
+    /** A {@code BIT} would take a string's bytes for its bits. */
+    @Override
+    public void bind(PreparedStatement statement, int index, Cell cell) throws SQLException {
+        if (cell.kind() == ValueKind.DECIMAL
+                && cell.column().type().sourceName().equals("bit")) {
+            statement.setBigDecimal(index, cell.asDecimal());
+        } else {
+            Dialect.super.bind(statement, index, cell);
+        }
     }
 
     /** The server would only close the connection. */
@@ -304,16 +342,20 @@ final class MariaDbDialect implements Dialect {
         return new MariaDbStaging(this);
     }
 
-    /** The driver would give a zero date as NULL. */
+    /** The driver would give a zero date as NULL, and the server a float with six digits. */
     @Override
     public String selected(String column, ValueKind kind) {
         return kind == ValueKind.DATE || kind == ValueKind.TIMESTAMP || kind == ValueKind.INSTANT
                 ? "cast(" + quote(column) + " as char)"
-                : quote(column);
+                : quote(column) + (kind == ValueKind.FLOAT32 ? " + 0e0" : "");
     }
 
     @Override
     public String sameValue(TargetColumn column) {
+        if (column.type().sourceName().equals("json")) {
+            // A string would be compared as a JSON string, and as documents 1 and 1.0 are equal.
+            return "cast(" + quote(column.name()) + " as binary) <=> cast(cast(? as json) as binary)";
+        }
         return column.type().sourceName().matches(".*(char|text).*")
                 ? "binary convert(" + quote(column.name()) + " using utf8mb4) <=> binary ?"
                 : quote(column.name()) + " <=> ?";
@@ -356,21 +398,19 @@ final class MariaDbDialect implements Dialect {
 
     @Override
     public void enlist(Connection connection, String writer) throws SQLException {
-        Sql.texts(
-                connection,
-                "select is_used_lock(" + MARK + ") <=> connection_id() or get_lock(" + MARK + ", 5)",
-                writer,
-                writer);
+        String lock = lockName(connection, writer);
+        Sql.texts(connection, "select is_used_lock(?) <=> connection_id() or get_lock(?, 5)", lock, lock);
     }
 
     @Override
     public void delist(Connection connection, String writer) throws SQLException {
-        Sql.texts(connection, "select release_lock(" + MARK + ")", writer);
+        Sql.texts(connection, "select release_lock(?)", lockName(connection, writer));
     }
 
     @Override
     public void evict(Connection connection, String writer) throws SQLException {
-        String other = Sql.text(connection, "select nullif(is_used_lock(" + MARK + "), connection_id())", writer);
+        String other =
+                Sql.text(connection, "select nullif(is_used_lock(?), connection_id())", lockName(connection, writer));
         try {
             if (!other.isEmpty()) {
                 Sql.execute(connection, "kill " + Long.parseLong(other));
@@ -380,5 +420,21 @@ final class MariaDbDialect implements Dialect {
                 throw failure;
             }
         }
+    }
+
+    /** The names of locks are the whole server's, and short. MySQL 9.6 has no {@code MD5()}, so the hash is made here. */
+    private String lockName(Connection connection, String writer) throws SQLException {
+        String name = lockNames.get(writer);
+        if (name == null) {
+            byte[] whole = Sql.text(connection, "select concat_ws(' ', 'wakeline', database(), ?)", writer)
+                    .getBytes(UTF_8);
+            try {
+                name = HexFormat.of().formatHex(MessageDigest.getInstance("MD5").digest(whole));
+            } catch (NoSuchAlgorithmException impossible) {
+                throw new IllegalStateException(impossible);
+            }
+            lockNames.put(writer, name);
+        }
+        return name;
     }
 }

@@ -22,6 +22,12 @@ record MariaDbSizes(TableSchema table, Function<Column, String> usualType) {
     /** No type of a fixed size takes more, and a long text leaves no more in its row. */
     private static final int OTHER_BYTES = 40;
 
+    /** Of the 65,535 that a row's columns may declare, with room for later ones. */
+    private static final int DECLARED_BYTES = 50_000;
+
+    /** A longer column can be stored outside its row. */
+    private static final int MAX_INLINE = 255;
+
     private static final Pattern VARYING = Pattern.compile("^var(char|binary)\\((\\d+)\\)");
 
     static boolean isIndexed(Column column, TableSchema table) {
@@ -33,9 +39,13 @@ record MariaDbSizes(TableSchema table, Function<Column, String> usualType) {
         if (!varying.find()) {
             return usual;
         } else if (!isIndexed(column, table)) {
-            return table.columns().stream().mapToInt(this::bytesOf).sum() > ROW_BYTES
-                    ? varying.replaceFirst("longtext")
-                    : usual;
+            boolean fits = table.columns().stream().mapToInt(this::bytesOf).sum() <= DECLARED_BYTES
+                    && table.columns().stream()
+                                    .mapToInt(this::bytesOf)
+                                    .map(bytes -> bytes > MAX_INLINE ? OTHER_BYTES : bytes)
+                                    .sum()
+                            <= ROW_BYTES;
+            return fits ? usual : varying.replaceFirst(varying.group(1).equals("char") ? "longtext" : "longblob");
         }
         int share = Stream.of(table.key(), table.identity())
                 .filter(index -> index.contains(column.name()))

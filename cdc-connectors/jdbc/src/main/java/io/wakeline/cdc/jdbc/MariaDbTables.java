@@ -41,7 +41,7 @@ record MariaDbTables(Dialect dialect) {
                 "select column_name, data_type, coalesce(datetime_precision, numeric_precision, character_maximum_length, -1), "
                         + "coalesce(numeric_scale, 0), column_type, extra like '% GENERATED%', "
                         + "is_nullable = 'NO' and column_default is null and extra = '' and data_type <> 'enum', "
-                        + "extra like '%on update%' from information_schema.columns"
+                        + "extra like '%on update%', coalesce(character_set_name, '') from information_schema.columns"
                         + where + " order by ordinal_position",
                 MariaDbTables::column,
                 name);
@@ -87,6 +87,7 @@ record MariaDbTables(Dialect dialect) {
                 row.getBoolean(6),
                 false,
                 row.getBoolean(7),
-                row.getBoolean(8));
+                row.getBoolean(8),
+                row.getString(9));
     }
 }

@@ -72,7 +72,7 @@ record PostgresCopy(Format format, ByteWriter data) {
         ByteWriter value = new ByteWriter();
         for (Row row : rows) {
             for (int index = 0; index < indexes.length; index++) {
-                writeText(row.cell(indexes[index]), dialect, value, out);
+                writeText(Conversions.apply(row.cell(indexes[index]), columns.get(index)), dialect, value, out);
                 out.write(index + 1 < indexes.length ? '\t' : '\n');
             }
         }
@@ -107,9 +107,13 @@ record PostgresCopy(Format format, ByteWriter data) {
             case "FLOAT64 as double precision" ->
                 always((cell, out) -> out.writeLong(Double.doubleToLongBits(cell.asDouble())));
             case "DECIMAL as numeric" -> PostgresCopy::writeDecimal;
-            case "TEXT as text", "TEXT as character varying", "TEXT as character", "OTHER as json", "BYTES as bytea" ->
-                always(Cell::writeBytes);
-            case "OTHER as jsonb" ->
+            case "TEXT as text",
+                    "TEXT as character varying",
+                    "TEXT as character",
+                    "TEXT as json",
+                    "OTHER as json",
+                    "BYTES as bytea" -> always(Cell::writeBytes);
+            case "TEXT as jsonb", "OTHER as jsonb" ->
                 always((cell, out) -> {
                     out.write(1);
                     cell.writeBytes(out);

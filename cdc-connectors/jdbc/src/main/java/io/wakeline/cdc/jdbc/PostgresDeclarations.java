@@ -20,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Carries a PostgreSQL source's declarations over. Of a column that exists it follows only what the source changes, so what the
+ * Carries a source's declarations over to PostgreSQL. Of a column that exists it follows only what the source changes, so what the
  * user or an earlier release has made otherwise stays so.
  */
 record PostgresDeclarations(Dialect dialect) implements Declarations {
@@ -39,6 +39,13 @@ record PostgresDeclarations(Dialect dialect) implements Declarations {
     private static final String HAS_OWNER = """
             select 1 from pg_depend join pg_class c on refclassid = 'pg_class'::regclass and c.oid = refobjid
             where classid = 'pg_class'::regclass and objid = ?::regclass and not starts_with(relname, ?)""";
+
+    @Override
+    public Column translate(Column column, TableName table) {
+        return column.declaration().database().equals(Declaration.MYSQL)
+                ? column.with(new MySqlToPostgres(dialect, table, column).declaration())
+                : column;
+    }
 
     @Override
     public void makeWayFor(Connection connection, TableName table) throws SQLException {

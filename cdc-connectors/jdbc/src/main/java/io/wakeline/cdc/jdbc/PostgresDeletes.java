@@ -34,7 +34,7 @@ record PostgresDeletes(Dialect dialect, TargetTable table, List<TargetColumn> co
             arrays.add(connection.createArrayOf(
                     "text",
                     rows.stream()
-                            .map(row -> row.cell(column.name()))
+                            .map(row -> Conversions.apply(row.cell(column.name()), column))
                             .map(cell -> cell.isNull() ? null : dialect.text(cell))
                             .toArray()));
         }

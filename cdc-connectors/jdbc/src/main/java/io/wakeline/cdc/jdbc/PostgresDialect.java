@@ -2,6 +2,7 @@ package io.wakeline.cdc.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.hash.Hashing;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
@@ -13,6 +14,7 @@ import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Declarations;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Fit;
 import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
@@ -196,6 +198,19 @@ final class PostgresDialect implements Dialect {
                 : ordinary;
     }
 
+    /** A name that is too long is cut, and ends in a hash of the whole. */
+    static String shortened(String name) {
+        if (name.getBytes(UTF_8).length <= MAX_NAME_BYTES) {
+            return name;
+        }
+        String hash = "_" + Hashing.murmur3_32_fixed().hashString(name, UTF_8);
+        String start = name;
+        while ((start + hash).getBytes(UTF_8).length > MAX_NAME_BYTES) {
+            start = start.substring(0, start.offsetByCodePoints(start.length(), -1));
+        }
+        return start + hash;
+    }
+
     @Override
     public Declarations declarations() {
         return new PostgresDeclarations(this);
@@ -260,6 +275,22 @@ final class PostgresDialect implements Dialect {
     }
 
     @Override
+    public Optional<Fit> fit(Connection connection, TargetTable table, Column source, TargetColumn target)
+            throws SQLException {
+        return new PostgresFits(connection, this).of(table, source, target);
+    }
+
+    @Override
+    public String exactText(String operand) {
+        return "(cast(" + operand + " as text) collate \"C\")";
+    }
+
+    @Override
+    public Optional<String> creation(Inventory.Key key, TargetTable table) {
+        return new KeyStatements(this, key, table).forPostgres();
+    }
+
+    @Override
     public Optional<String> constraintOf(SQLException failure) {
         return PostgresDriver.constraintOf(failure);
     }
@@ -297,7 +328,8 @@ final class PostgresDialect implements Dialect {
         String text = cell.isSpecial() || cell.kind() != ValueKind.BYTES
                 ? cell.asText()
                 : "\\x" + HexFormat.of().formatHex(cell.asBytes());
-        if (text.indexOf(0) >= 0 || (cell.isSpecial() && !text.matches("NaN|-?Infinity|24:00:00"))) {
+        if (text.indexOf(0) >= 0
+                || (cell.isSpecial() && cell.kind() != ValueKind.TIME && !text.matches("NaN|-?Infinity"))) {
             throw new ValueRefusedException();
         }
         boolean dated =

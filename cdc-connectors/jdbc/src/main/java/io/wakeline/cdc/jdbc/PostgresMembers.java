@@ -184,7 +184,8 @@ record PostgresMembers(Connection connection, Dialect dialect) {
     private static Optional<List<String>> membersOf(Declaration.Part part, @Nullable Column before) {
         return Optional.ofNullable(before).stream()
                 .flatMap(column -> column.declaration().needs().stream())
-                .filter(old -> old.id() == part.id())
+                // A translated type has the id 0. MySQL never renames a label, so its earlier ones say nothing.
+                .filter(old -> old.id() == part.id() && part.id() != 0)
                 .map(Declaration.Part::members)
                 .findFirst();
     }

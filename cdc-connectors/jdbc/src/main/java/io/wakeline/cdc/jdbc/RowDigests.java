@@ -11,7 +11,6 @@ import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.spi.ValueRefusedException;
-import java.math.BigDecimal;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.sql.ResultSet;
@@ -19,9 +18,10 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -40,6 +40,8 @@ final class RowDigests {
     private final int[] inSource;
     private final int[] keyColumns;
     private final boolean[] asPrinted;
+    private final List<ColumnType> types;
+    private final List<UnaryOperator<String>> forms;
     private final MessageDigest digest;
 
     /** The applied schema has the target's names, and the ids of the logged one. Both must have each of its columns. */
@@ -51,6 +53,10 @@ final class RowDigests {
         List<Integer> ids = logged.columns().stream().map(Column::id).toList();
         columns = applied.columns().stream().filter(column -> !column.derived()).toList();
         inSource = columns.stream().mapToInt(column -> ids.indexOf(column.id())).toArray();
+        types = columns.stream().map(this::typeInTarget).toList();
+        forms = columns.stream()
+                .map(column -> CommonForm.forPair(session.dialect, column.type(), typeInTarget(column)))
+                .toList();
         asPrinted = new boolean[columns.size()];
         for (int index = 0; index < asPrinted.length; index++) {
             asPrinted[index] = keepsScale(columns.get(index));
@@ -92,10 +98,13 @@ final class RowDigests {
         return keyOf(valuesOf(row));
     }
 
-    /** Money is printed by the target's locale. */
+    /** Money is printed by the target's locale, and drivers give a {@code BIT} and a {@code YEAR} in forms of their own. */
     private String selected(Column column) {
         String name = session.dialect.selected(column.name(), column.type().kind());
         String has = typeInTarget(column).sourceName();
+        if (session.dialect instanceof MariaDbDialect && has.matches("(bit|year)\\b.*")) {
+            return name + " + 0";
+        }
         boolean amounts = column.type().kind() != ValueKind.OTHER
                 || column.type().sourceName().startsWith("numeric");
         return amounts && has.startsWith("money")
@@ -125,12 +134,14 @@ final class RowDigests {
             ValueKind kind = columns.get(index).type().kind();
             try {
                 return !cell.hasValue()
+                                || (ColumnType.isZeroDate(cell)
+                                        && columns.get(index).type().hasZeroDatesAsNull())
                         ? "NULL"
                         : asPrinted[index]
                                 ? cell.asText()
                                 : common(
-                                        kind,
-                                        kind != cell.kind() || kind == ValueKind.BYTES
+                                        index,
+                                        kind != cell.kind() || kind == ValueKind.BYTES || kind == ValueKind.TEXT
                                                 ? cell.asText()
                                                 : session.dialect.text(cell));
             } catch (ValueRefusedException targetCannotHoldIt) {
@@ -142,9 +153,20 @@ final class RowDigests {
 
     private String read(ResultSet rows, int index) throws SQLException {
         ValueKind kind = columns.get(index).type().kind();
+        ColumnType source = columns.get(index).type();
+        ColumnType target = types.get(index);
         String text = switch (kind) {
+            case TEXT ->
+                Conversions.isTextAsBytes(source, target)
+                        ? Optional.ofNullable(rows.getBytes(index + 1))
+                                .map(bytes -> new String(bytes, UTF_8))
+                                .orElse("")
+                        : rows.getString(index + 1);
             case BYTES ->
-                Optional.ofNullable(rows.getBytes(index + 1))
+                (Conversions.isBinaryUuid(source, target)
+                                ? Optional.ofNullable(rows.getString(index + 1))
+                                        .map(uuid -> HexFormat.of().parseHex(uuid.replace("-", "")))
+                                : Optional.ofNullable(rows.getBytes(index + 1)))
                         .map(Base64.getEncoder()::encodeToString)
                         .orElse("");
             case FLOAT32, FLOAT64 -> Double.toString(rows.getDouble(index + 1));
@@ -155,7 +177,11 @@ final class RowDigests {
         }
         return asPrinted[index] || (kind == ValueKind.FLOAT32 && isFinerThanFloat(text, columns.get(index)))
                 ? text
-                : common(kind, text);
+                : common(index, text);
+    }
+
+    private String common(int index, String text) {
+        return CommonForm.of(columns.get(index).type().kind(), forms.get(index).apply(text));
     }
 
     /** A wider column has a float as its digits or as its bits. Any other value there only rounds to it. */
@@ -175,27 +201,5 @@ final class RowDigests {
 
     private ColumnType typeInTarget(Column column) {
         return table.column(column.name()).orElseThrow().type();
-    }
-
-    /** Takes away the ways in which databases print one value differently. */
-    private static String common(ValueKind kind, String text) {
-        try {
-            return switch (kind) {
-                case BOOLEAN -> text.matches("t|true|1") ? "true" : text.matches("f|false|0") ? "false" : text;
-                case FLOAT32 -> Float.toString(Float.parseFloat(text) + 0f);
-                case FLOAT64 -> Double.toString(Double.parseDouble(text) + 0d);
-                case INT16, INT32, INT64, DECIMAL ->
-                    new BigDecimal(text).stripTrailingZeros().toPlainString();
-                case DATE, TIME, TIMESTAMP, INSTANT ->
-                    text.toLowerCase(Locale.ROOT)
-                            .replaceAll("(?<=\\d)t", " ")
-                            .replaceAll("(?<=:\\d\\d|\\.\\d{1,9})(z|\\+00)", "")
-                            .replaceAll("(\\.\\d*?)0+\\b", "$1")
-                            .replaceAll("\\.(?!\\d)", "");
-                default -> "'" + text + "'";
-            };
-        } catch (NumberFormatException special) {
-            return text;
-        }
     }
 }

@@ -1,10 +1,12 @@
 package io.wakeline.cdc.jdbc;
 
 import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Fit;
 import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
@@ -112,6 +114,20 @@ final class SqliteDialect implements Dialect {
     public boolean alters(ColumnType source, ColumnType target) {
         return target.kind() == ValueKind.TEXT
                 && (source.kind() == ValueKind.FLOAT32 || source.kind() == ValueKind.FLOAT64);
+    }
+
+    /** A blob is never converted, and neither is text that cannot be taken for a number. */
+    @Override
+    public Optional<Fit> fit(Connection connection, TargetTable table, Column source, TargetColumn target) {
+        ValueKind kind = source.type().kind();
+        return target.type().kind() == ValueKind.OTHER || !(ValueRange.isText(kind) || ValueRange.isNumber(kind))
+                ? Optional.of(Fit.Known.ALWAYS)
+                : Optional.empty();
+    }
+
+    @Override
+    public String exactText(String operand) {
+        return operand + " collate binary";
     }
 
     @Override

@@ -2,7 +2,6 @@ package io.wakeline.cdc.jdbc;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Streams;
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Cell;
@@ -17,7 +16,6 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
-import io.wakeline.cdc.spi.UnfitValueException;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -25,10 +23,12 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
 import java.sql.Types;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -199,16 +199,18 @@ final class Statements {
                 .orElseThrow()
                 .matches();
         BitSet written = present(notice.backfill());
-        String where = Streams.zip(
-                        conditions.stream(),
-                        matches.stream(),
-                        (condition, match) -> TableDdl.compared(
-                                        dialect.quote(column(schema.indexOf(
-                                                        condition.column().name()))
-                                                .name()),
-                                        match)
-                                + " = " + TableDdl.compared("?", match))
-                .collect(Collectors.joining(" and ", " where ", ""));
+        StringJoiner where = new StringJoiner(" and ", " where ", "");
+        List<Cell> parameters = new ArrayList<>();
+        for (int index = 0; index < conditions.size(); index++) {
+            Bounds.OneOf condition = (Bounds.OneOf) conditions.get(index);
+            TargetColumn column = column(schema.indexOf(condition.column().name()));
+            for (String comparison :
+                    CascadeMatches.conditions(dialect, condition.column(), column, matches.get(index))) {
+                where.add(comparison);
+                parameters.add(
+                        Conversions.apply(condition.cell(condition.values().get(0)), column));
+            }
+        }
         String target = table.only() + table.name();
         try (PreparedStatement statement = session.connection()
                 .prepareStatement((notice.backfill().isEmpty()
@@ -216,11 +218,8 @@ final class Statements {
                                 : "update " + target + " set " + assignments(written))
                         + where)) {
             int next = bind(statement, 1, notice.backfill(), written, notice);
-            for (Bounds.Condition condition : conditions) {
-                dialect.bind(
-                        statement,
-                        next++,
-                        condition.cell(((Bounds.OneOf) condition).values().get(0)));
+            for (Cell parameter : parameters) {
+                dialect.bind(statement, next++, parameter);
             }
             statement.executeUpdate();
         } catch (SQLException failure) {
@@ -386,10 +385,10 @@ final class Statements {
                 if (cell.isNull()) {
                     statement.setNull(parameter++, Types.OTHER);
                 } else {
-                    dialect.bind(statement, parameter++, cell);
+                    dialect.bind(statement, parameter++, Conversions.apply(cell, column(index)));
                 }
             } catch (ValueRefusedException unfit) {
-                throw new UnfitValueException("The target", cell.column(), entry);
+                throw UnfitValues.ofDatabase(table, cell, entry);
             }
         }
         return parameter;

@@ -7,6 +7,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Fit;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import java.sql.SQLException;
@@ -18,6 +19,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Takes a target table from one of its source's schemas to the next. A column that lives on keeps its place, constraints and
@@ -60,11 +62,26 @@ final class TableAlteration {
         release();
         dropAndRename();
         for (Column column : after.columns()) {
-            if (lineage.isKept(column) && column.sent() && mustWiden(column)) {
+            if (mustRedefine(column)) {
+                redefine(column);
+            } else if (lineage.isKept(column) && column.sent() && mustWiden(column)) {
                 retype(column, type -> dialect.retype(ddl.session().connection(), ddl.name(), column.name(), type));
             }
         }
         addAndIndex();
+    }
+
+    /** Follows a change of declarations that comes with no notice, as when a map has begun to put NULL in place of zero dates. */
+    void redeclare() throws SQLException {
+        if (created) {
+            lineage.matchByIds();
+            release();
+            for (Column column : after.columns()) {
+                if (mustRedefine(column)) {
+                    redefine(column);
+                }
+            }
+        }
     }
 
     /** Whether the ids tell which column is which. They do not once the source has been in doubt, or has replaced the table. */
@@ -80,7 +97,7 @@ final class TableAlteration {
         for (Column old : before.columns()) {
             if (after.find(old.name()).isEmpty() && actual.column(old.name()).isPresent()) {
                 // Later rows have no value for it, and must not be given one.
-                ddl.declarations().kept(old, old.with(old.declaration().bare().nullable()));
+                ddl.declarations().kept(old, old.with(old.declaration().bare().nullable()), after);
             }
         }
 
@@ -142,7 +159,9 @@ final class TableAlteration {
             }
         }
         for (Column column : after.columns()) {
-            if (lineage.isKept(column) && converted.contains(column)) {
+            if (mustRedefine(column)) {
+                retype(column, type -> emptyIfInTheWay(() -> redefined(column)));
+            } else if (lineage.isKept(column) && converted.contains(column)) {
                 if (!retype(column, type -> retypeForLoad(column, type))) {
                     rebuild(column);
                     return;
@@ -251,6 +270,35 @@ final class TableAlteration {
         }
     }
 
+    /** A column that an earlier release has made, or the user, keeps its definition. */
+    private boolean mustRedefine(Column column) {
+        return created
+                && lineage.isKept(column)
+                && ddl.isDefinedWhole(lineage.was(column), after)
+                && ddl.isDefinedWhole(column, after)
+                && !lineage.was(column).declaration().equals(column.declaration());
+    }
+
+    private void redefine(Column column) throws SQLException {
+        retype(column, type -> redefined(column));
+    }
+
+    private boolean redefined(Column column) throws SQLException {
+        ddl.redefine(lineage.was(column), column, after);
+        return true;
+    }
+
+    /** MySQL's enums and JSON are logged as text, so only their declarations show such a change. */
+    private boolean getsOtherTranslatedType(Column column) {
+        Column was = lineage.was(column);
+        return Stream.of(was, column)
+                        .allMatch(each -> each.declaration().database().equals(Declaration.MYSQL))
+                && !ddl.declarations()
+                        .translated(was, after)
+                        .declaration()
+                        .hasTypeOf(ddl.declarations().translated(column, after).declaration());
+    }
+
     private boolean mustWiden(Column column) {
         return !lineage.was(column).type().equals(column.type())
                 && !ValueRange.always(
@@ -260,15 +308,22 @@ final class TableAlteration {
     /** A column of the user's stays as it is if it holds every value of the new type. One of ours gets the closest type. */
     private boolean mustConvert(Column column) throws SQLException {
         ColumnType has = lineage.inTarget(column).orElseThrow().type();
-        if (lineage.was(column).type().widensTo(column.type())
-                || isNamed(has, column.type().sourceName())
-                || isNamed(has, ddl.typeOf(column, after))) {
+        if ((lineage.was(column).type().widensTo(column.type()) && !getsOtherTranslatedType(column))
+                || ValueRange.isNamed(has, column.type().sourceName())
+                || ValueRange.isNamed(has, ddl.typeOf(column, after))) {
             return false;
         }
         boolean holdsAll = has.kind() == ValueKind.OTHER
                 ? has.sourceName().matches("(?i)(long)?text")
                 : ValueRange.always(column.type(), has);
-        return created || !holdsAll || ValueRange.never(column.type(), has, dialect);
+        return created
+                || !holdsAll
+                || ColumnFits.of(
+                                session,
+                                actual,
+                                column,
+                                lineage.inTarget(column).orElseThrow())
+                        == Fit.Known.NEVER;
     }
 
     /** The ordinary type may be what it has to go back to. */
@@ -300,7 +355,7 @@ final class TableAlteration {
     private void release() throws SQLException {
         for (Column column : after.columns()) {
             if (lineage.isKept(column)) {
-                ddl.declarations().kept(lineage.was(column), column);
+                ddl.declarations().kept(lineage.was(column), column, after);
             }
         }
     }
@@ -318,20 +373,28 @@ final class TableAlteration {
         }
     }
 
-    /** Where DDL commits by itself, readers would see the table empty, so it is emptied only if its old values are in the way. */
     private boolean retypeForLoad(Column column, String type) throws SQLException {
-        Session altering = ddl.session();
+        return emptyIfInTheWay(
+                () -> dialect.retypeForLoad(ddl.session().connection(), ddl.name(), column.name(), type));
+    }
+
+    private interface Step {
+        boolean run() throws SQLException;
+    }
+
+    /** Where DDL commits by itself, readers would see the table empty, so it is emptied only if its old values are in the way. */
+    private boolean emptyIfInTheWay(Step step) throws SQLException {
         if (!dialect.hasTransactionalDdl()) {
             try {
-                return dialect.retypeForLoad(altering.connection(), ddl.name(), column.name(), type);
+                return step.run();
             } catch (SQLException failure) {
                 if (!Refusals.isAboutData(failure)) {
                     throw failure;
                 }
             }
         }
-        altering.execute("delete from " + actual.only() + actual.name());
-        return dialect.retypeForLoad(altering.connection(), ddl.name(), column.name(), type);
+        ddl.session().execute("delete from " + actual.only() + actual.name());
+        return step.run();
     }
 
     private WakelineException refused(Column column, String needed, SQLException failure) throws SQLException {
@@ -349,10 +412,5 @@ final class TableAlteration {
     /** Short of a load, a type of the source's own can only have changed its name. */
     private static boolean isRenamed(ColumnType old, ColumnType now) {
         return old.kind() == ValueKind.OTHER && now.kind() == ValueKind.OTHER;
-    }
-
-    /** The target leaves out a type's schema if that is on its search path. */
-    private static boolean isNamed(ColumnType has, String name) {
-        return name.equalsIgnoreCase(has.sourceName()) || name.endsWith("." + has.sourceName());
     }
 }

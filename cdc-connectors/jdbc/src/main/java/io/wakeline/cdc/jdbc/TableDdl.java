@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -97,7 +98,11 @@ final class TableDdl {
     void add(Column column, TableSchema schema) throws SQLException {
         String add = "alter table " + table + " add column ";
         if (column.sent()) {
-            run(add + definition(column, schema));
+            run(add
+                    + definition(column, schema)
+                    + counterIndex(column, schema)
+                            .map(index -> ", add " + index)
+                            .orElse(""));
             declarations.added(column);
             return;
         }
@@ -126,6 +131,19 @@ final class TableDdl {
                 session());
     }
 
+    /** Whether a column's declaration is part of its definition, so that any change of it means to {@link #redefine} the column. */
+    boolean isDefinedWhole(Column column, TableSchema schema) {
+        return clauses(column, "", schema).isPresent();
+    }
+
+    void redefine(Column before, Column column, TableSchema schema) throws SQLException {
+        run("alter table " + table + " modify " + definition(column, schema)
+                + counterIndex(column, schema)
+                        .filter(index -> before.declaration().counter().isEmpty())
+                        .map(index -> ", add " + index)
+                        .orElse(""));
+    }
+
     void drop(String column) throws SQLException {
         dialect.declarations().spare(connection(), name, column::equals);
         run("alter table " + table + " drop column " + dialect.quote(column));
@@ -151,13 +169,15 @@ final class TableDdl {
     void indexCascades(@Nullable TableSchema before, TableSchema schema) throws SQLException {
         for (Cascade cascade : Maps.filterKeys(
                         searched(schema),
-                        index -> before == null || !searched(before).containsKey(index))
+                        index -> before == null
+                                || !searched(before).containsKey(index)
+                                || gainsDeclarations(before, schema))
                 .values()) {
             dialect.dropIndex(connection(), name, indexName(cascade));
             run(Streams.zip(
                             cascade.columnsIn(schema).orElseThrow().stream(),
                             cascade.matches().stream(),
-                            (column, match) -> dialect.indexed(column, compared(dialect.quote(column.name()), match)))
+                            (column, match) -> CascadeMatches.indexed(dialect, column, match))
                     .collect(Collectors.joining(
                             ", ", "create index " + indexName(cascade) + " on " + table + " (", ")")));
         }
@@ -170,12 +190,6 @@ final class TableDdl {
         }
     }
 
-    /** What a cascade compares of a column, or of the parameter for it. */
-    static String compared(String operand, Cascade.Match match) {
-        String trimmed = match.ignoresTrailingSpaces() ? "rtrim(" + operand + ")" : operand;
-        return match.ignoresCase() ? "lower(" + trimmed + ")" : trimmed;
-    }
-
     void dropIndex() throws SQLException {
         dialect.dropIndex(connection(), name, indexName());
     }
@@ -185,7 +199,9 @@ final class TableDdl {
         Optional<String> ordered = column.ordering().equals(Column.Ordering.NONE)
                 ? Optional.empty()
                 : dialect.orderedTypeOf(connection(), column);
-        return ordered.isPresent() ? ordered.get() : dialect.typeOf(connection(), column, schema);
+        return ordered.isPresent()
+                ? ordered.get()
+                : dialect.typeOf(connection(), declarations.translated(column, schema), schema);
     }
 
     private String creation(TableSchema schema) throws SQLException {
@@ -193,6 +209,7 @@ final class TableDdl {
         for (Column column : schema.columns()) {
             if (column.sent()) {
                 parts.add(definition(column, schema));
+                counterIndex(column, schema).ifPresent(parts::add);
             }
         }
         // A deferrable key can be on two rows inside a transaction, so it gets only an index.
@@ -200,6 +217,14 @@ final class TableDdl {
             parts.add("primary key " + list(schema.key()));
         }
         return parts.toString();
+    }
+
+    /** It marks the upgrade from 0.2.0, whose indexes for cascades are on expressions that go by the target's locale. */
+    private boolean gainsDeclarations(TableSchema before, TableSchema schema) {
+        Predicate<Column> declared = column -> !column.declaration().database().isEmpty();
+        return dialect.hasTransactionalDdl()
+                && before.columns().stream().noneMatch(declared)
+                && schema.columns().stream().anyMatch(declared);
     }
 
     private Map<String, Cascade> searched(TableSchema schema) {
@@ -233,7 +258,23 @@ final class TableDdl {
     }
 
     private String definition(Column column, TableSchema schema) throws SQLException {
-        return dialect.quote(column.name()) + " " + typeOf(column, schema);
+        String type = typeOf(column, schema);
+        return dialect.quote(column.name()) + " " + type
+                + clauses(column, type, schema).map(clauses -> " " + clauses).orElse("");
+    }
+
+    /** A table of events keeps a column that its source has dropped, so that column must be able to do without a value. */
+    private Optional<String> clauses(Column column, String type, TableSchema schema) {
+        return schema.eventsOnly() ? Optional.empty() : dialect.declarations().clauses(column, type);
+    }
+
+    /** An {@code AUTO_INCREMENT} column has to come first in some index. */
+    private Optional<String> counterIndex(Column column, TableSchema schema) {
+        return isDefinedWhole(column, schema)
+                        && column.declaration().counter().isPresent()
+                        && schema.key().indexOf(column.name()) != 0
+                ? Optional.of("key " + list(List.of(column.name())))
+                : Optional.empty();
     }
 
     private String list(List<String> columns) {

@@ -272,7 +272,11 @@ final class TableKeeper {
             alteration.withValues();
             return true;
         }
-        return entry instanceof Change && idsOf(known.schema()).equals(idsOf(entry.schema()));
+        boolean fits = entry instanceof Change && idsOf(known.schema()).equals(idsOf(entry.schema()));
+        if (fits) {
+            alteration.redeclare();
+        }
+        return fits;
     }
 
     private Optional<Ledger.Entry> claim(PlannedTable planned, Optional<Ledger.Entry> known) throws SQLException {

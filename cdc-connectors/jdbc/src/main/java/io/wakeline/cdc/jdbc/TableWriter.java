@@ -4,7 +4,6 @@ import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Column;
-import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
@@ -12,18 +11,20 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Fit;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.spi.TableRefusedException;
-import io.wakeline.cdc.spi.UnfitValueException;
+import io.wakeline.cdc.spi.ValueRefusedException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.LongPredicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Collects one table's changes, checks that their values fit, and has them written as far together as their order allows. */
@@ -36,8 +37,10 @@ final class TableWriter {
     private final TargetTable table;
     private final boolean mayEmpty;
     private final Statements statements;
-    private final int[] doubtful;
-    private final ColumnType[] targetTypes;
+
+    /** By the index of its column, the check for values that the target might alter. */
+    private final Map<Integer, Fit> checks;
+
     private final @Nullable Netting net;
     private final LongPredicate suspect;
     private final List<Change> inOrder = new ArrayList<>();
@@ -55,15 +58,9 @@ final class TableWriter {
         this.schema = schema;
         this.table = table;
         this.mayEmpty = mayEmpty;
-        requireFit(schema.columns(), table, session);
+        this.checks = requireFit(schema.columns(), table, session);
         this.statements = new Statements(session, schema, table);
-        this.targetTypes = schema.columns().stream()
-                .map(column ->
-                        table.column(column.name()).map(TargetColumn::type).orElse(column.type()))
-                .toArray(ColumnType[]::new);
-        this.doubtful = IntStream.range(0, targetTypes.length)
-                .filter(index -> !ValueRange.always(schema.columns().get(index).type(), targetTypes[index]))
-                .toArray();
+
         boolean onlyKeyIsUnique = table.uniqueIndexes() <= 1
                 && !schema.key().isEmpty()
                 && !schema.deferrableKey()
@@ -178,32 +175,46 @@ final class TableWriter {
         statements.close();
     }
 
-    private void requireFit(Row row, LogEntry entry) {
-        for (int index : doubtful) {
-            Cell cell = row.cell(index);
-            if (cell.hasValue() && !ValueRange.holds(targetTypes[index], cell)) {
-                throw new UnfitValueException(
-                        "The target's type " + targetTypes[index],
-                        cell.column(),
-                        entry,
-                        "Widen that column of " + table.name());
+    private void requireFit(Row row, LogEntry entry) throws SQLException {
+        for (Map.Entry<Integer, Fit> check : checks.entrySet()) {
+            Cell cell = row.cell(check.getKey());
+            try {
+                if (cell.hasValue() && !holds(check.getValue(), cell)) {
+                    throw UnfitValues.ofType(session, table, cell, entry);
+                }
+            } catch (ValueRefusedException unfit) {
+                throw UnfitValues.ofDatabase(table, cell, entry);
             }
         }
     }
 
-    static void requireFit(List<Column> columns, TargetTable table, Session session) throws SQLException {
+    /** A check may ask the server, which has to be inside our transaction. */
+    private boolean holds(Fit fit, Cell cell) throws SQLException {
+        session.connection();
+        return fit.holds(cell);
+    }
+
+    /** Returns the checks that values need, by the indexes of their columns. */
+    static Map<Integer, Fit> requireFit(List<Column> columns, TargetTable table, Session session) throws SQLException {
+        Map<Integer, Fit> checks = new TreeMap<>();
         Dialect dialect = session.dialect;
         List<String> problems = new ArrayList<>();
-        for (Column column : columns) {
+        for (int index = 0; index < columns.size(); index++) {
+            Column column = columns.get(index);
             Optional<TargetColumn> found = table.column(column.name());
+            Fit fit = column.sent() && found.isPresent()
+                    ? ColumnFits.of(session, table, column, found.get())
+                    : Fit.Known.ALWAYS;
+            if (fit != Fit.Known.ALWAYS) {
+                checks.put(index, fit);
+            }
             if (column.sent() && found.isEmpty()) {
                 problems.add("Table " + table.name() + " of the target has no column " + column.name()
                         + ". Add it, or leave it out in a map");
-            } else if (column.sent()
-                    && ValueRange.never(column.type(), found.get().type(), dialect)) {
+            } else if (fit == Fit.Known.NEVER) {
                 problems.add("Column " + column.name() + " of " + table.name() + " is "
-                        + found.get().type() + ", which would alter values of " + column.type()
-                        + ". Give it the source's type, or one for text");
+                        + found.orElseThrow().type() + ", which would alter values of " + column.type()
+                        + ". Give it the type " + UnfitValues.exactType(session, column));
             } else if (!column.sent()
                     && found.filter(other -> !other.generated()).isPresent()) {
                 problems.add("Column " + column.name()
@@ -220,5 +231,6 @@ final class TableWriter {
         if (!problems.isEmpty()) {
             throw new TableRefusedException(String.join("\n", problems));
         }
+        return checks;
     }
 }

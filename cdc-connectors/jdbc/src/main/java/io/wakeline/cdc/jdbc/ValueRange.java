@@ -3,31 +3,59 @@ package io.wakeline.cdc.jdbc;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.ValueKind;
-import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Fit;
 import java.math.BigDecimal;
+import java.util.UUID;
 
-/** Says whether a target column holds a value exactly. Databases round, cut and pad without a word. */
+/** Says by two types' kinds and limits whether a target column holds a value exactly. Databases round, cut and pad without a word. */
 final class ValueRange {
     private ValueRange() {}
 
-    /** Whether the target would convert values in a way that {@link #holds} cannot foresee. */
-    static boolean never(ColumnType source, ColumnType target, Dialect dialect) {
-        boolean isText = (source.kind() == ValueKind.TEXT || source.kind() == ValueKind.OTHER)
-                && !source.sourceName().equals(target.sourceName());
-        return dialect.alters(source, target)
-                || switch (target.kind()) {
-                    case TEXT, BYTES -> false;
-                    case OTHER ->
-                        source.kind() == ValueKind.OTHER
-                                && target.sourceName().contains("(")
-                                && !source.sourceName().equals(target.sourceName())
-                                && withoutLimits(source).equals(withoutLimits(target));
-                    case TIME -> source.kind() != ValueKind.TIME;
-                    default -> isText;
-                };
+    /** A pair that is not listed here is refused. */
+    static Fit fit(ColumnType source, ColumnType target) {
+        ValueKind kind = source.kind();
+        boolean comparable = switch (target.kind()) {
+            case INT16, INT32, INT64, DECIMAL, FLOAT32, FLOAT64 -> isNumber(kind) || kind == ValueKind.BOOLEAN;
+            case DATE, TIMESTAMP, INSTANT ->
+                kind == ValueKind.DATE || kind == ValueKind.TIMESTAMP || kind == ValueKind.INSTANT;
+            case TEXT -> kind != ValueKind.BYTES;
+            case BOOLEAN, BYTES, UUID, TIME -> kind == target.kind();
+            case OTHER -> false;
+        };
+        if (!comparable) {
+            return Fit.Known.NEVER;
+        } else if (pads(target)) {
+            // Padding means nothing in a value that is of a fixed length at the source too.
+            return isFixedLength(source)
+                    ? cell -> length(cell) <= target.precision()
+                    : cell -> length(cell) == target.precision();
+        }
+        return always(source, target) ? Fit.Known.ALWAYS : cell -> holds(target, cell);
     }
 
-    /** Whether values need no look, because the target's type holds all of the source's. */
+    static boolean isNumber(ValueKind kind) {
+        return isInteger(kind) || kind == ValueKind.DECIMAL || kind == ValueKind.FLOAT32 || kind == ValueKind.FLOAT64;
+    }
+
+    static boolean isInteger(ValueKind kind) {
+        return kind == ValueKind.INT16 || kind == ValueKind.INT32 || kind == ValueKind.INT64;
+    }
+
+    static boolean isText(ValueKind kind) {
+        return kind == ValueKind.TEXT || kind == ValueKind.OTHER;
+    }
+
+    /** Whether it is SQL's {@code CHAR}, which PostgreSQL gives with its padding and MySQL without. */
+    static boolean isFixedLength(ColumnType type) {
+        return type.kind() == ValueKind.TEXT && type.sourceName().matches("char|(char|character)\\(\\d+\\)");
+    }
+
+    /** The target leaves out a type's schema if that is on its search path. */
+    static boolean isNamed(ColumnType has, String name) {
+        return name.equalsIgnoreCase(has.sourceName()) || name.endsWith("." + has.sourceName());
+    }
+
+    /** Whether the target's type has no limit that the source's may pass. */
     static boolean always(ColumnType source, ColumnType target) {
         return (source.widensTo(target) && !pads(target))
                 || target.kind() == ValueKind.OTHER
@@ -38,8 +66,8 @@ final class ValueRange {
         return target.kind() == ValueKind.TEXT && target.sourceName().startsWith("character(");
     }
 
-    private static String withoutLimits(ColumnType type) {
-        return type.sourceName().replaceAll("\\([^)]*\\)", "");
+    private static long length(Cell cell) {
+        return cell.asText().codePoints().count();
     }
 
     static boolean holds(ColumnType target, Cell cell) {
@@ -57,18 +85,19 @@ final class ValueRange {
                     }
                     default -> true;
                 };
-            case TEXT -> {
-                long spare = target.precision() - cell.asText().codePoints().count();
-                yield target.precision() == ColumnType.UNLIMITED || spare == 0 || (spare > 0 && !pads(target));
-            }
+            case TEXT -> target.precision() == ColumnType.UNLIMITED || length(cell) <= target.precision();
             case DATE ->
-                (kind != ValueKind.TIMESTAMP && kind != ValueKind.INSTANT)
-                        || (cell.epochSecond() % 86_400 == 0 && cell.nano() == 0);
+                cell.isSpecial()
+                        ? !cell.asText().matches(".* .*[1-9].*")
+                        : (kind != ValueKind.TIMESTAMP && kind != ValueKind.INSTANT)
+                                || (cell.epochSecond() % 86_400 == 0 && cell.nano() == 0);
             case TIME, TIMESTAMP, INSTANT -> {
                 long nanos = kind == ValueKind.TIME
                         ? cell.nanoOfDay()
                         : kind == ValueKind.TIMESTAMP || kind == ValueKind.INSTANT ? cell.nano() : 0;
-                yield nanos % (long) Math.pow(10, 9 - Math.min(9, Math.max(0, target.precision()))) == 0;
+                yield cell.isSpecial()
+                        ? cell.asText().replaceFirst("[^.]*\\.?", "").length() <= Math.max(0, target.precision())
+                        : nanos % (long) Math.pow(10, 9 - Math.min(9, Math.max(0, target.precision()))) == 0;
             }
             default -> true;
         };

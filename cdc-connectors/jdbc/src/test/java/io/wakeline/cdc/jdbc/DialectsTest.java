@@ -256,7 +256,7 @@ class DialectsTest {
 
         @Test
         void aValueThatTheServerRefusesIsNamed() throws IOException {
-            refusesTheValueOfItsColumn("modify mood enum('sad')", 1);
+            refusesTheValueOfItsColumn("modify mood varbinary(3)", 1);
         }
 
         @Test

@@ -99,7 +99,15 @@ final class Alteration {
             // It sets a default for new rows, or hides the column.
             tokens.accept("column");
             tokens.accept("if", "exists");
-            touch(tokens.name());
+            String name = tokens.name();
+            touch(name);
+            boolean sets = tokens.accept("set", "default");
+            if (sets || tokens.accept("drop", "default")) {
+                Optional<Tokens.Token> given = sets ? ColumnDefault.read(tokens) : Optional.empty();
+                columns.replaceAll(column -> column.name().equalsIgnoreCase(name)
+                        ? column.withDefault(ColumnDefault.inStatement(given, column.type()))
+                        : column);
+            }
             skipClause();
         } else if (tokens.acceptAny(OPTIONS) || tokens.accept("wait")) {
             tokens.accept("=");

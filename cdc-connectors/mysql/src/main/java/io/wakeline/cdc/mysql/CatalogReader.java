@@ -78,7 +78,7 @@ record CatalogReader(Link link) {
                     0);
             if (!spec.columns().isEmpty()
                     && spec.key().stream().allMatch(column -> spec.find(column).isPresent())) {
-                withCascades(spec.succeeding(TableSpec.none(name)), cascadesAccepted)
+                withDefinition(spec.succeeding(TableSpec.none(name)), cascadesAccepted)
                         .ifPresent(whole -> specs.put(name, whole));
             }
         });
@@ -86,14 +86,13 @@ record CatalogReader(Link link) {
     }
 
     /** Empty if the table has gone or changed just now. */
-    private Optional<TableSpec> withCascades(TableSpec table, boolean accepted) {
+    private Optional<TableSpec> withDefinition(TableSpec table, boolean accepted) {
         try {
-            return Optional.of(table.with(ForeignKeys.read(
-                    link.rows("show create table " + Literals.name(table.name()))
-                            .get(0)
-                            .get(1),
-                    table,
-                    accepted)));
+            String definition = link.rows("show create table " + Literals.name(table.name()))
+                    .get(0)
+                    .get(1);
+            return Optional.of(
+                    DeclaredColumns.read(definition, table).with(ForeignKeys.read(definition, table, accepted)));
         } catch (Tokens.Inexact changed) {
             return Optional.empty();
         } catch (ServerRefusal refusal) {

@@ -17,14 +17,14 @@ import org.jspecify.annotations.Nullable;
  * @param after the column that it is to follow; the empty name puts it first
  */
 record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Optional<String> after) {
-    private static final Tokens.Token COMPUTED = new Tokens.Token(Tokens.Kind.END, "");
 
     /** Reads from its name up to the end of its clause. */
     static ColumnDefinition read(Tokens tokens, String tableCharset, Flavor flavor) {
         String name = tokens.name();
         DataType type = TypeParser.read(tokens);
         String charset = tableCharset;
-        if (type.name().equals("json") && flavor == Flavor.MARIADB) {
+        boolean json = type.name().equals("json");
+        if (json && flavor == Flavor.MARIADB) {
             type = DataType.of("longtext", 0);
             charset = "utf8mb4";
         }
@@ -46,9 +46,9 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
             } else if (tokens.accept("null")) {
                 unsaid = false;
             } else if (tokens.accept("default")) {
-                fallback = constant(tokens);
+                fallback = ColumnDefault.read(tokens);
             } else if (tokens.accept("on", "update")) {
-                constant(tokens);
+                ColumnDefault.read(tokens);
             } else if (tokens.accept("auto_increment")) {
                 counts = true;
             } else if (tokens.acceptAny("comment", "check")) {
@@ -65,7 +65,9 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
             throw Tokens.notUnderstood();
         }
         ColumnSpec spec = ColumnSpec.of(name, type.in(charset), nullable, collation);
-        return new ColumnDefinition(counts ? spec.counting() : spec, unsaid ? Optional.of(COMPUTED) : fallback, after);
+        spec = (counts ? spec.counting() : spec).declared().withDefault(ColumnDefault.inStatement(fallback, type));
+        return new ColumnDefinition(
+                json ? spec.holdingJson() : spec, unsaid ? Optional.of(ColumnDefault.COMPUTED) : fallback, after);
     }
 
     /** What the rows that exist hold in it once it is added, as {@link RowBuilder#add} takes it. */
@@ -98,7 +100,7 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
         boolean fitsCharset = CharMatcher.ascii().matchesAllOf(text)
                 ? !type.charset().equals("swe7")
                 : type.charset().equals("utf8mb4");
-        if (constant.equals(COMPUTED)) {
+        if (constant.kind() == Tokens.Kind.END) {
             return null;
         } else if (DataType.INTEGERS.contains(type.name()) || type.name().equals("decimal")) {
             BigDecimal number = new BigDecimal(text).setScale(type.scale());
@@ -125,30 +127,5 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
 
     private Tokens.Inexact unknownValues() {
         return new Tokens.Inexact("column " + spec.name() + " was added with values that its statement does not show");
-    }
-
-    private static Optional<Tokens.Token> constant(Tokens tokens) {
-        String sign = tokens.accept("-") ? "-" : "";
-        Tokens.Token first = tokens.peek();
-        tokens.skip();
-        if (first.is("null")) {
-            return Optional.empty();
-        } else if (first.is("true") || first.is("false")) {
-            return Optional.of(new Tokens.Token(Tokens.Kind.WORD, sign + (first.is("true") ? "1" : "0")));
-        } else if (first.kind() == Tokens.Kind.WORD && first.text().matches("\\d+")) {
-            return Optional.of(new Tokens.Token(
-                    Tokens.Kind.WORD,
-                    sign + first.text() + (tokens.accept(".") ? "." + tokens.take(Tokens.Kind.WORD) : "")));
-        } else if (first.is("b")
-                && sign.isEmpty()
-                && tokens.peek().kind() == Tokens.Kind.STRING
-                && tokens.peek().text().matches("[01]")) {
-            // As Django writes the default of a boolean.
-            return Optional.of(new Tokens.Token(Tokens.Kind.WORD, tokens.next().text()));
-        } else if (tokens.peek().is("(") || tokens.peek().kind() == Tokens.Kind.STRING) {
-            tokens.skip();
-            return Optional.of(COMPUTED);
-        }
-        return Optional.of(first.kind() == Tokens.Kind.STRING && sign.isEmpty() ? first : COMPUTED);
     }
 }

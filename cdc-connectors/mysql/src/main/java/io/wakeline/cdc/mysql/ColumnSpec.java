@@ -2,9 +2,12 @@ package io.wakeline.cdc.mysql;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.SchemaCodec;
+import java.util.List;
+import java.util.Optional;
 
 /**
  * A column as the log has it, and as the server declares it.
@@ -28,6 +31,37 @@ record ColumnSpec(Column column, DataType type, String collation, boolean counts
                 new Column(column.id(), name(), column.type(), column.nullable(), expression), type, collation, counts);
     }
 
+    /** With its type, {@code NOT NULL} and {@code AUTO_INCREMENT} in a declaration, for a target that creates the column. */
+    ColumnSpec declared() {
+        return declared(type.spelled(), "");
+    }
+
+    /** A column that an earlier release has stored stays without a declaration, until the catalog is next read. */
+    ColumnSpec withDefault(Optional<Tokens.Token> given) {
+        return column.declaration().equals(Declaration.NONE)
+                ? this
+                : declared(column.declaration().type(), ColumnDefault.declared(given, type));
+    }
+
+    /** MariaDB's {@code JSON} is text with a check. */
+    ColumnSpec holdingJson() {
+        return type.name().equals("longtext")
+                ? declared("json", column.declaration().defaultValue())
+                : this;
+    }
+
+    private ColumnSpec declared(String spelledType, String defaultValue) {
+        Optional<Declaration.Counter> counter = counts
+                ? Optional.of(new Declaration.Counter(Declaration.Counter.Bond.IDENTITY, "", ""))
+                : Optional.empty();
+        return new ColumnSpec(
+                column.with(new Declaration(
+                        Declaration.MYSQL, spelledType, "", List.of(), !column.nullable(), defaultValue, counter)),
+                type,
+                collation,
+                counts);
+    }
+
     static ColumnSpec readFrom(ByteReader in) {
         return new ColumnSpec(SchemaCodec.readColumn(in), DataType.readFrom(in), in.readText(), in.readBoolean());
     }
@@ -45,7 +79,10 @@ record ColumnSpec(Column column, DataType type, String collation, boolean counts
 
     ColumnSpec as(int id, ColumnType logged) {
         return new ColumnSpec(
-                new Column(id, name(), logged, column.nullable(), column.expression()), type, collation, counts);
+                new Column(id, name(), logged, column.nullable(), column.expression()).with(column.declaration()),
+                type,
+                collation,
+                counts);
     }
 
     /** Under the id of an earlier column, and if its type is the same, under the type that the log has had for that. */
@@ -55,7 +92,8 @@ record ColumnSpec(Column column, DataType type, String collation, boolean counts
 
     ColumnSpec named(String newName) {
         return new ColumnSpec(
-                new Column(column.id(), newName, column.type(), column.nullable(), column.expression()),
+                new Column(column.id(), newName, column.type(), column.nullable(), column.expression())
+                        .with(column.declaration()),
                 type,
                 collation,
                 counts);

@@ -5,6 +5,7 @@ import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.bytes.ByteWriter;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * A column's type, in the server's own terms.
@@ -60,6 +61,18 @@ record DataType(String name, boolean unsigned, int length, int scale, String cha
 
     boolean hasLabels() {
         return name.equals("enum") || name.equals("set");
+    }
+
+    /** In SQL, without its character set. A label's rarer characters are question marks, as in the catalog. */
+    String spelled() {
+        String limits = hasLabels()
+                ? labels.stream()
+                        .map(label -> "'"
+                                + label.replace("\\", "\\\\").replace("'", "''").replaceAll("[^\\x00-\\uffff]", "?")
+                                + "'")
+                        .collect(Collectors.joining(",", "(", ")"))
+                : length == 0 && !name.startsWith("var") ? "" : "(" + length + (scale > 0 ? "," + scale : "") + ")";
+        return name + limits + (unsigned ? " unsigned" : "");
     }
 
     DataType in(String newCharset) {

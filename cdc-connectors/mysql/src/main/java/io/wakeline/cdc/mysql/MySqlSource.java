@@ -78,6 +78,7 @@ public final class MySqlSource implements ChangeSource {
                     found.ofServer(),
                     found.sequences(),
                     found.items(),
+                    found.keys(),
                     writing ? Set.copyOf(new CatalogReader(server.link()).names()) : Set.of(),
                     false);
         }

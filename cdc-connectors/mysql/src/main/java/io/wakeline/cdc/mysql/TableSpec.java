@@ -81,6 +81,10 @@ record TableSpec(
         return new TableSpec(name, identified, key, moved, charset, last);
     }
 
+    TableSpec withColumns(List<ColumnSpec> other) {
+        return new TableSpec(name, other, key, cascades, charset, lastId);
+    }
+
     TableSpec with(List<Cascade> other) {
         return new TableSpec(name, columns, key, other, charset, lastId);
     }

@@ -71,6 +71,21 @@ public final class PostgresInventory {
             from pg_constraint k join pg_type t on t.oid = contypid join pg_namespace n on n.oid = typnamespace where t.oid >= 16384 and contype = 'c'
             order by 1, 2, 5""";
 
+    /** A partial index stands in for no other. */
+    private static final String KEYS = OWN + """
+            select nspname, c.relname, i.relname, case when indisunique then 'UNIQUE' else 'INDEX' end, attname, 0, 0, '', '', '', '', '', place
+            from own c join pg_index on indrelid = c.oid join pg_class i on i.oid = indexrelid
+            cross join unnest(indkey) with ordinality p (number, place)
+            left join pg_attribute on attrelid = c.oid and attnum = number
+            where indisvalid and indpred is null and place <= indnkeyatts
+            union all
+            select c.nspname, c.relname, conname, 'FOREIGN', a.attname, 0, 0, r.nspname, r.relname, b.attname, '', '', place
+            from own c join pg_constraint on conrelid = c.oid and contype = 'f' join own r on r.oid = confrelid
+            cross join unnest(conkey, confkey) with ordinality p (number, referred, place)
+            join pg_attribute a on a.attrelid = c.oid and a.attnum = number
+            join pg_attribute b on b.attrelid = r.oid and b.attnum = referred
+            order by 1, 2, 3, place""";
+
     /** A transaction has an id once it has written. */
     private static final String BEING_WRITTEN = OWN + """
             , held as materialized (select * from pg_locks where granted)
@@ -109,6 +124,7 @@ public final class PostgresInventory {
                 false,
                 sequences,
                 items,
+                KeyRows.read(Sql.rows(connection, KEYS)),
                 beingWritten,
                 !Sql.texts(connection, BEING_CREATED).isEmpty());
     }

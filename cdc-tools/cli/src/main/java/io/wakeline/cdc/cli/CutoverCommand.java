@@ -36,6 +36,10 @@ final class CutoverCommand extends ConfiguredCommand {
                     .run();
         }
         result.lacking().forEach(item -> System.out.println(instance.name() + " lacks " + item));
+        if (!result.statements().isEmpty()) {
+            System.out.println("To give " + instance.name() + " its keys and indexes, run there:");
+            result.statements().forEach(statement -> System.out.println(statement + ";"));
+        }
         CompareCommand.print(instance.name(), result.comparison());
         result.problems().forEach(System.out::println);
         System.out.println(instance.name()

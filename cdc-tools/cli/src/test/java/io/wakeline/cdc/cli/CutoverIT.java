@@ -1,14 +1,18 @@
 package io.wakeline.cdc.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.wakeline.cdc.jdbc.testing.Queries;
+import io.wakeline.cdc.jdbc.testing.TestMariaDb;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.testing.Manual;
 import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -49,6 +53,66 @@ class CutoverIT extends CommandFixture {
         } finally {
             runbook("$as_user pg_ctl -D pg -m immediate stop").succeed();
         }
+    }
+
+    @Test
+    void theManualsMoveFromMySqlUnderWrites() throws IOException {
+        Programs.require("postgresql-client", "psql --version");
+        TestMariaDb server = TestMariaDb.sharedMySql("8.4");
+        String name = server.newDatabase();
+        String old = server.url(name) + "&allowMultiQueries=true";
+        Queries.run(old, """
+                set sql_mode = '';
+                create table users (id int auto_increment primary key, login varchar(60) not null unique, role enum('reader', 'author') not null default 'reader');
+                create table posts (id bigint unsigned auto_increment primary key, author int not null, doc json,
+                  published datetime not null default '0000-00-00 00:00:00', foreign key (author) references users (id));
+                insert into users (login) values ('first')""");
+        Files.writeString(
+                folder.resolve("cdc.yaml"),
+                block("yaml", "migration", 1)
+                        .replace("old:3306", "127.0.0.1:" + server.port())
+                        .replace("jdbc:postgresql://new:5432/shop", db.url())
+                        .replace("shop", name)
+                        .replaceFirst("user: cdc", "user: root")
+                        .replace("user: cdc", "user: postgres")
+                        .replaceAll("(?m)^ *password:.*", ""));
+        UnaryOperator<String> here =
+                step -> step.replace("\"$NEW\"", "postgresql://postgres@127.0.0.1:" + db.port() + "/" + db.name());
+        Runnable write = () -> Queries.run(
+                old,
+                "set sql_mode = ''; insert into users (login) values (uuid()); insert into posts (author, doc) values (last_insert_id(), json_object('price', 19.90));"
+                        + " update users set role = 'author' where id = 1");
+
+        shell(block("sh", "migration", 4).lines().findFirst().orElseThrow()).succeed();
+        Programs.Run pipeline = shell("exec "
+                + block("sh", "migration", 4).lines().skip(1).findFirst().orElseThrow());
+        await().atMost(PATIENCE).ignoreExceptions().until(() -> {
+            write.run();
+            return Integer.parseInt(db.value("select count(*) from posts")) > 20;
+        });
+        Programs.Run early = shell(block("sh", "migration", 5));
+        await().atMost(PATIENCE).until(() -> {
+            write.run();
+            return !early.process().isAlive();
+        });
+        assertThat(early.status()).isOne();
+        shell(block("sh", "migration", 5)).succeed();
+        pipeline.process().destroy();
+        pipeline.status();
+        shell(here.apply(block("sh", "migration", 6))).succeed();
+
+        long posts =
+                Long.parseLong(Queries.rows(old, "select max(id) from posts").get(0));
+        assertThat(db.value("select count(*) from posts where published is null and doc ->> 'price' = '19.90'"))
+                .isEqualTo(Long.toString(posts));
+        assertThat(db.value("insert into posts (author) values (1) returning id"))
+                .isEqualTo(Long.toString(posts + 1));
+        assertThat(db.value("insert into users (login) values ('new') returning role"))
+                .isEqualTo("reader");
+        assertThatThrownBy(() -> db.run("insert into users (login) values ('first')"))
+                .hasMessageContaining("unique");
+        assertThatThrownBy(() -> db.run("insert into posts (author) values (-1)"))
+                .hasMessageContaining("foreign key");
     }
 
     private void migrate() throws IOException {

@@ -87,6 +87,7 @@ public record InstanceConfig(String name, ChangeSink sink, Consumer<Publisher.Bu
                                 () -> block.reject(
                                         "lengths",
                                         "The length of column " + column + " must be a whole number above zero")));
+        allOrList(block, "zeroDatesAsNull").ifPresent(names -> steps.add(map -> map.zeroDatesAsNull(names)));
         allOrList(block, "beforeImages").ifPresent(names -> steps.add(map -> map.withBeforeImages(names)));
         allOrList(block, "changeIndicators").ifPresent(names -> steps.add(map -> map.withChangeIndicators(names)));
         block.flag("captureColumns").filter(on -> on).ifPresent(on -> steps.add(ExtractionMap::withCaptureColumns));

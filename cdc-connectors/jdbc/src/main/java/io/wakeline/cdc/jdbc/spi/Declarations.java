@@ -8,14 +8,32 @@ import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.ReplayException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a target's columns the rest of their source's {@link Declaration}, where the two databases are of one kind. What cannot
+ * Gives a target's columns the rest of their source's {@link Declaration}, as far as the target understands it. What cannot
  * be carried over is left out: the rows arrive all the same, and a cutover lists it. A column's {@code before} is null if it is new.
  */
 public interface Declarations {
+    /**
+     * A column as the steps below get it: with its declaration in this database's SQL, if it can be translated.
+     *
+     * @param table the target's schema and the source table's name, after which the column's type and sequence are named
+     */
+    default Column translate(Column column, TableName table) {
+        return column;
+    }
+
+    /**
+     * What follows a column's type in its definition. It takes the place of the steps below where DDL commits by itself. Empty if
+     * the column gets only a type.
+     */
+    default Optional<String> clauses(Column column, String type) {
+        return Optional.empty();
+    }
+
     /** Before a table is created: frees its name of anything that these steps have made. */
     default void makeWayFor(Connection connection, TableName table) throws SQLException {}
 

@@ -154,6 +154,26 @@ public interface Dialect {
         return false;
     }
 
+    /**
+     * How a column takes a source's values, where the two kinds do not tell. If this is empty, the sink checks numbers, texts and
+     * times by the target's kind, precision and scale. It then refuses a column of the kind {@code OTHER}, unless that has the
+     * source's type or the one that {@link #typeOf} gives.
+     */
+    default Optional<Fit> fit(Connection connection, TargetTable table, Column source, TargetColumn target)
+            throws SQLException {
+        return Optional.empty();
+    }
+
+    /** A column or a parameter as text that compares by its characters, and whose ASCII letters change case as in English. */
+    default String exactText(String operand) {
+        return operand;
+    }
+
+    /** The statement that creates a key, whose names are the target's. Empty if the database has no such key. */
+    default Optional<String> creation(Inventory.Key key, TargetTable table) {
+        return Optional.empty();
+    }
+
     /** The constraint that a failure names. It must take nothing else from the message, which may quote a row. */
     default Optional<String> constraintOf(SQLException failure) {
         return Optional.empty();

@@ -10,9 +10,22 @@ import io.wakeline.cdc.ColumnType;
  * @param insertOnly whether only an insert can give it a value, as with an identity column
  * @param required whether an insert that gives it no value fails
  * @param stamped whether an update that does not set it gives it the present time
+ * @param charset its character set, where each column has its own; else empty
  */
 public record TargetColumn(
-        String name, ColumnType type, boolean generated, boolean insertOnly, boolean required, boolean stamped) {
+        String name,
+        ColumnType type,
+        boolean generated,
+        boolean insertOnly,
+        boolean required,
+        boolean stamped,
+        String charset) {
+
+    /** A column with no character set of its own. */
+    public TargetColumn(
+            String name, ColumnType type, boolean generated, boolean insertOnly, boolean required, boolean stamped) {
+        this(name, type, generated, insertOnly, required, stamped, "");
+    }
     /** A column that needs no value, and that an update may set. */
     public TargetColumn(String name, ColumnType type, boolean generated) {
         this(name, type, generated, false, false, false);
