@@ -14,6 +14,8 @@ final class ArrayColumn {
 
     private static final Pattern NUMBERS = Pattern.compile("\\((\\d+)(?:,(-?\\d+))?\\)");
 
+    private static final int MOST_DIMENSIONS = 6;
+
     private final TableSchema element;
     private final TableSchema nested;
     private final PostgresText.Parser parser;
@@ -95,6 +97,9 @@ final class ArrayColumn {
                 return at;
             } else if (!quoted) {
                 depth += next == '{' ? 1 : next == '}' ? -1 : 0;
+                if (depth >= MOST_DIMENSIONS) {
+                    throw malformed();
+                }
             }
         }
         throw malformed();
@@ -105,7 +110,12 @@ final class ArrayColumn {
             return row.addNull().build();
         }
         byte[] value = (item.startsWith("\"") ? unquoted(item) : item).getBytes(UTF_8);
-        parser.add(value, 0, value.length, row);
+        try {
+            parser.add(value, 0, value.length, row);
+        } catch (RuntimeException misfit) {
+            // Its message may show the value.
+            throw malformed();
+        }
         return row.build();
     }
 

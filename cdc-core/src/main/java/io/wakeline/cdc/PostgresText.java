@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.math.BigDecimal;
 import java.time.LocalDate;
+import java.util.Objects;
 import java.util.UUID;
 
 /**
@@ -12,10 +13,14 @@ import java.util.UUID;
  */
 public final class PostgresText {
     private static final int LONG_DIGITS = 18;
+    private static final int YEAR_DIGITS = 7;
     private static final int SECONDS_PER_DAY = 86_400;
     public static final SpecialValue END_OF_DAY = new SpecialValue("24:00:00");
 
-    /** One for each kind, so that the JIT compiles each once and not into every caller. */
+    /**
+     * One for each kind, so that the JIT compiles each once and not into every caller. It trusts the server's form: other
+     * text gives any value, or any runtime exception, whose message may show that text.
+     */
     public interface Parser {
 
         void add(byte[] text, int start, int end, RowBuilder row);
@@ -47,7 +52,10 @@ public final class PostgresText {
         if (text[end - 1] > '9') {
             row.addSpecial(new SpecialValue(ascii(text, start, end)));
         } else if (end - start > LONG_DIGITS) {
-            row.addDecimal(new BigDecimal(ascii(text, start, end)));
+            BigDecimal number = new BigDecimal(ascii(text, start, end));
+            // The server prints no exponent, and a few bytes of one can stand for a billion digits.
+            Objects.checkIndex(number.scale(), end - start);
+            row.addDecimal(number);
         } else {
             long unscaled = 0;
             int scale = 0;
@@ -102,6 +110,7 @@ public final class PostgresText {
         int dash = start + 4;
         int year = pair(text, start) * 100 + pair(text, start + 2);
         while (text[dash] != '-') {
+            Objects.checkIndex(dash - start, YEAR_DIGITS);
             year = year * 10 + (text[dash++] - '0');
         }
         long day = LocalDate.of(text[end - 1] == 'C' ? 1 - year : year, pair(text, dash + 1), pair(text, dash + 4))

@@ -20,6 +20,8 @@ final class GroupFileParser {
     private static final Pattern GROUP =
             Pattern.compile("\\(\\s*+" + WORD + "\\s*+(?:,\\s*+" + WORD + "\\s*+)?\\)\\s*+;?");
 
+    private static final int MOST_BAD_LINES = 100;
+
     private GroupFileParser() {}
 
     static GroupDefinitions parse(String text, String file) {
@@ -31,16 +33,19 @@ final class GroupFileParser {
                         text.replace("\uFEFF", "").replace('\u00A0', ' ').replaceAll("\r\n?", "\n"))
                 .lines()
                 .toList();
-        for (int index = 0; index < lines.size(); index++) {
+        for (int index = 0, bad = 0; index < lines.size() && bad < MOST_BAD_LINES; index++) {
             builder.at(file + ":" + (index + 1));
-            if (!lines.get(index).isBlank()) {
-                statement(lines.get(index).strip(), builder);
+            if (!lines.get(index).isBlank() && !statement(lines.get(index).strip(), builder)) {
+                builder.reject(
+                        "expected one statement in UTF-8: GROUP=name, GROUP=(name,\"mask\"), REG=name or SCHEMA=name"
+                                + (++bad == MOST_BAD_LINES ? ". The file is not read any further" : ""));
             }
         }
         return builder.build();
     }
 
-    private static void statement(String line, GroupDefinitions.Builder builder) {
+    /** Returns false if the line is no statement. */
+    private static boolean statement(String line, GroupDefinitions.Builder builder) {
         Matcher statement = STATEMENT.matcher(line);
         String keyword = statement.matches() ? statement.group(1).toUpperCase(Locale.ROOT) : "";
         String value = keyword.isEmpty() ? "" : statement.group(2);
@@ -55,9 +60,9 @@ final class GroupFileParser {
         } else if (keyword.equals("SCHEMA") && name.matches()) {
             builder.schema(unquoted(name.group(1)));
         } else {
-            builder.reject(
-                    "expected one statement in UTF-8: GROUP=name, GROUP=(name,\"mask\"), REG=name or SCHEMA=name");
+            return false;
         }
+        return true;
     }
 
     private static String unquoted(String word) {
@@ -89,13 +94,14 @@ final class GroupFileParser {
     }
 
     private static int commentEnd(String text, int start) {
-        int lineEnd = lineEnd(text, start);
-        for (int at = start + 2; at < text.length() && (at < lineEnd || !text.startsWith("/*", at)); at++) {
+        boolean inFirstLine = true;
+        for (int at = start + 2; at < text.length() && (inFirstLine || !text.startsWith("/*", at)); at++) {
             if (text.startsWith("*/", at)) {
                 return at + 2;
             }
+            inFirstLine &= text.charAt(at) != '\n';
         }
-        return lineEnd;
+        return lineEnd(text, start);
     }
 
     private static int lineEnd(String text, int start) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.primitives.Longs;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
@@ -20,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Decodes pgoutput's messages inside a whole transaction, in text mode. */
 final class PgOutput {
+    /** Equals no oid. */
+    private static final long NO_TABLE = Long.MIN_VALUE;
+
     private final TableTracker tracker;
     private final Messages messages;
     private final EarlyEvents early;
@@ -44,7 +48,7 @@ final class PgOutput {
 
     private long commit;
     private int xid;
-    private int lastOid;
+    private long lastOid = NO_TABLE;
     private @Nullable TupleReader lastReader;
     private long barrier;
     private long marker;
@@ -82,14 +86,18 @@ final class PgOutput {
     /** Has the table's next change compare its description with what is known by then. */
     void describeAgain(long oid) {
         Optional.ofNullable(relations.get((int) oid)).ifPresent(relation -> deferred.putIfAbsent((int) oid, relation));
-        lastOid = 0;
+        lastOid = NO_TABLE;
     }
 
     /** Takes a message of a transaction that the log already holds. */
     void passOver(int type, ByteReader in) {
         if (type == 'R') {
-            Relation relation = Relation.read(in);
-            deferred.put((int) relation.oid(), relation);
+            try {
+                Relation relation = Relation.read(in);
+                deferred.put((int) relation.oid(), relation);
+            } catch (IndexOutOfBoundsException cutShort) {
+                throw malformed("it ends too early", cutShort);
+            }
         }
     }
 
@@ -106,20 +114,35 @@ final class PgOutput {
 
     /** Takes a message that is part of no transaction. */
     void outsideTransaction(ByteReader message) {
-        messages.passOver(message);
+        try {
+            messages.passOver(message);
+        } catch (IndexOutOfBoundsException cutShort) {
+            throw malformed("it ends too early", cutShort);
+        }
     }
 
     void decode(int type, ByteReader in, ChangeWriter out) {
-        switch (type) {
-            case 'I', 'U', 'D' -> change(type, in, out);
-            case 'T' -> truncate(in, out);
-            case 'R' -> describe(Relation.read(in), out);
-            case 'M' -> message(in, out);
-            case 'Y', 'O' -> {
-                // Types come from the catalog, and it does not matter where a transaction originated.
+        try {
+            switch (type) {
+                case 'I', 'U', 'D' -> change(type, in, out);
+                case 'T' -> truncate(in, out);
+                case 'R' -> describe(Relation.read(in), out);
+                case 'M' -> message(in, out);
+                case 'Y', 'O' -> {
+                    // Types come from the catalog, and it does not matter where a transaction originated.
+                }
+                default -> throw new WakelineException("The server sent a message of the unknown type " + (char) type);
             }
-            default -> throw new WakelineException("The server sent a message of the unknown type " + (char) type);
+        } catch (IndexOutOfBoundsException cutShort) {
+            throw malformed("it ends too early", cutShort);
         }
+    }
+
+    private static WakelineException malformed(String finding, @Nullable Throwable cause) {
+        return new WakelineException(
+                "The server sent a message that is not in pgoutput's format: " + finding
+                        + ". Check what stands between Wakeline and the server, such as a proxy",
+                cause);
     }
 
     private void change(int type, ByteReader in, ChangeWriter out) {
@@ -144,7 +167,7 @@ final class PgOutput {
         } catch (TupleReader.UndecodableException misfit) {
             tracker.distrust(reader.schema().table(), "one of its rows could not be decoded", out);
             readers.put(oid, Optional.empty());
-            lastOid = 0;
+            lastOid = NO_TABLE;
         }
     }
 
@@ -152,6 +175,9 @@ final class PgOutput {
         int start = in.skip(0);
         int length = in.remaining();
         Row before = in.readByte() == 'N' ? null : reader.oldRow(in);
+        if (type == 'D' && before == null) {
+            throw malformed("a delete has no old row", null);
+        }
         boolean mayMove = type != 'U'
                 && reader.shape().partitioned()
                 && tracker.hasOnlyEvents(reader.shape().name());
@@ -239,7 +265,7 @@ final class PgOutput {
         resolvedIn.put((int) relation.oid(), commit);
         readers.put((int) relation.oid(), resolve(relation, out));
         described.add(relation);
-        lastOid = 0;
+        lastOid = NO_TABLE;
     }
 
     private Optional<TupleReader> resolve(Relation relation, ChangeWriter out) {
@@ -264,12 +290,17 @@ final class PgOutput {
         moves.flush(out);
         if (early.owns(prefix, xid)) {
             in.skip(Integer.BYTES);
-            decode(in.readByte(), in, out);
+            int inner = in.readByte();
+            if (inner == 'M') {
+                throw malformed("a logical message holds another", null);
+            }
+            decode(inner, in, out);
         } else if (prefix.startsWith(barrierPrefix)) {
             int length = in.readInt();
-            long id = Long.parseLong(new String(in.array(), in.skip(length), length, US_ASCII));
-            barrier = prefix.equals(barrierPrefix) ? id : barrier;
-            marker = prefix.equals(markerPrefix(barrierPrefix)) ? id : marker;
+            // Any role can send a message, so one that is not ours must not stop the stream.
+            Long id = Longs.tryParse(new String(in.array(), in.skip(length), length, US_ASCII));
+            barrier = id != null && prefix.equals(barrierPrefix) ? id : barrier;
+            marker = id != null && prefix.equals(markerPrefix(barrierPrefix)) ? id : marker;
         } else {
             messages.write(prefix, in, out);
         }
@@ -280,8 +311,10 @@ final class PgOutput {
             if (!deferred.isEmpty() && deferred.containsKey(oid)) {
                 describe(deferred.get(oid), out);
             }
-            lastReader = requireNonNull(readers.get(oid), "The server sent a change before its table's description")
-                    .orElse(null);
+            if (!readers.containsKey(oid)) {
+                throw malformed("a change comes before its table's description", null);
+            }
+            lastReader = readers.get(oid).orElse(null);
             lastOid = oid;
         }
         return lastReader;
