@@ -1,18 +1,25 @@
 package io.wakeline.cdc.mysql;
 
 import com.google.common.base.Joiner;
+import com.google.common.base.Preconditions;
 import com.google.common.base.Splitter;
-import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** MariaDB's: the last transaction of each domain, whichever server wrote it. */
 record DomainGtids(SortedMap<String, Gtid> last) implements Gtids {
+    private static final Pattern GTID = Pattern.compile("(\\d+)-(\\d+)-(\\d+)");
+
+    /** Throws {@link IllegalArgumentException} if the text has another form, such as MySQL's. */
     static Gtids parse(String text) {
         Gtids all = new DomainGtids(new TreeMap<>());
         for (String gtid : Splitter.on(',').trimResults().omitEmptyStrings().split(text)) {
-            List<String> parts = Splitter.on('-').splitToList(gtid);
-            all = all.with(new Gtid(parts.get(0), Long.parseLong(parts.get(1)), Long.parseLong(parts.get(2))));
+            Matcher parts = GTID.matcher(gtid);
+            Preconditions.checkArgument(parts.matches(), "Not one of MariaDB's GTIDs: %s", gtid);
+            all = all.with(
+                    new Gtid(parts.group(1), Long.parseLong(parts.group(2)), Long.parseUnsignedLong(parts.group(3))));
         }
         return all;
     }
@@ -36,7 +43,7 @@ record DomainGtids(SortedMap<String, Gtid> last) implements Gtids {
     @Override
     public boolean contains(Gtid gtid) {
         Gtid known = last.get(gtid.series());
-        return known != null && known.number() >= gtid.number();
+        return known != null && Long.compareUnsigned(known.number(), gtid.number()) >= 0;
     }
 
     @Override

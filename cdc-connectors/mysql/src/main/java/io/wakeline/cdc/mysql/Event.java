@@ -42,6 +42,9 @@ final class Event {
     private final int end;
 
     Event(byte[] bytes, int end) {
+        if (end < HEADER_SIZE) {
+            throw Wire.malformed("an event is shorter than its header");
+        }
         this.bytes = bytes;
         this.end = end;
     }

@@ -1,13 +1,12 @@
 package io.wakeline.cdc.mysql;
 
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
-import com.google.common.io.ByteStreams;
+import com.google.common.primitives.Ints;
 import io.wakeline.cdc.WakelineException;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Arrays;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
@@ -45,14 +44,25 @@ final class EventDecoder implements AutoCloseable {
     /** The next event of a compressed transaction, or null if none is open. */
     @Nullable
     Event inner() {
+        if (payload == null) {
+            return null;
+        }
         try {
-            byte[] header = payload == null ? new byte[0] : payload.readNBytes(Event.HEADER_SIZE);
-            if (payload == null || header.length == 0) {
+            payload.mark(Event.HEADER_SIZE);
+            byte[] header = payload.readNBytes(Event.HEADER_SIZE);
+            if (header.length == 0) {
                 close();
                 return null;
             }
-            byte[] bytes = Arrays.copyOf(header, (int) new Wire(header, 9, 13).little(4));
-            ByteStreams.readFully(payload, bytes, header.length, bytes.length - header.length);
+            payload.reset();
+            Wire fields = new Wire(header);
+            fields.skip(9);
+            long size = fields.little(4);
+            // Takes memory as the bytes come, and not for the size that the header claims.
+            byte[] bytes = payload.readNBytes(Ints.saturatedCast(size));
+            if (bytes.length != size) {
+                throw Wire.malformed("a compressed transaction ends within an event");
+            }
             return new Event(bytes, bytes.length);
         } catch (IOException failure) {
             throw WakelineException.cannot("expand a compressed transaction of the binary log", failure);
@@ -75,6 +85,7 @@ final class EventDecoder implements AutoCloseable {
             Wire value = body.slice(body.packed());
             compressed |= field == PAYLOAD_COMPRESSION && value.peek() == ZSTD;
         }
+        close();
         InputStream rest = new ByteArrayInputStream(body.array(), body.skip(0), body.remaining());
         try {
             payload = compressed ? Zstd.expand(rest) : rest;

@@ -12,6 +12,8 @@ record Gtid(String series, long origin, long number) {
 
     @Override
     public String toString() {
-        return series.isEmpty() ? "" : origin < 0 ? series + ":" + number : series + "-" + origin + "-" + number;
+        return series.isEmpty()
+                ? ""
+                : origin < 0 ? series + ":" + number : series + "-" + origin + "-" + Long.toUnsignedString(number);
     }
 }

@@ -2,6 +2,7 @@ package io.wakeline.cdc.mysql;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.google.common.base.Preconditions;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableRangeSet;
 import com.google.common.collect.Range;
@@ -14,19 +15,24 @@ import java.util.Locale;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** MySQL's: intervals of numbers for each server's UUID, and from 8.3 on for each tag of it. */
 record IntervalGtids(SortedMap<String, ImmutableRangeSet<Long>> series) implements Gtids {
     private static final int DUMP_BY_GTID = 0x1e;
     private static final int UUID_LENGTH = 36;
+    private static final Pattern SERIES =
+            Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(:[a-z_][a-z0-9_]{0,31})?");
 
-    /** The text is like {@code uuid:1-5:7:tag:1-2}. A tag holds for the intervals after it. */
+    /** The text is like {@code uuid:1-5:7:tag:1-2}. A tag holds for the intervals after it. Throws {@link IllegalArgumentException} if it has another form, such as MariaDB's. */
     static Gtids parse(String text) {
         IntervalGtids all = new IntervalGtids(new TreeMap<>());
         for (String entry : Splitter.on(',').trimResults().omitEmptyStrings().split(text.toLowerCase(Locale.ROOT))) {
             List<String> parts = Splitter.on(':').splitToList(entry);
             String name = parts.get(0);
+            Preconditions.checkArgument(
+                    parts.size() > 1 && !parts.contains(""), "Not a set of MySQL's GTIDs: %s", entry);
             for (String part : parts.subList(1, parts.size())) {
                 if (Character.isDigit(part.charAt(0))) {
                     List<String> ends = Splitter.on('-').splitToList(part);
@@ -132,6 +138,11 @@ record IntervalGtids(SortedMap<String, ImmutableRangeSet<Long>> series) implemen
     }
 
     private IntervalGtids with(String name, long first, long afterLast) {
+        if (first < 0
+                || afterLast <= first
+                || !(series.containsKey(name) || SERIES.matcher(name).matches())) {
+            throw Wire.malformed("a GTID has a number or a tag that MySQL does not give out");
+        }
         SortedMap<String, ImmutableRangeSet<Long>> all = new TreeMap<>(series);
         all.put(name, numbersOf(name).union(ImmutableRangeSet.of(Range.closedOpen(first, afterLast))));
         return new IntervalGtids(all);

@@ -27,7 +27,7 @@ final class TableMap {
     private final BitSet nullable;
     private final Map<Integer, byte[]> fields = new HashMap<>();
 
-    /** Reads from after the table's id and flags. */
+    /** Reads from after the table's id and flags. Throws {@link IllegalArgumentException} if a column's type is not known. */
     TableMap(Wire in) {
         name = nameOf(in);
         byte[] codes = in.take(in.packed());
@@ -38,6 +38,10 @@ final class TableMap {
         nullable = BitSet.valueOf(in.take((codes.length + 7) / Byte.SIZE));
         while (in.remaining() > 0) {
             fields.put(in.u8(), in.take(in.packed()));
+        }
+        int names = names().size();
+        if (names != 0 && names != codes.length) {
+            throw Wire.malformed("the map of " + name + " has " + names + " names for " + codes.length + " columns");
         }
     }
 
@@ -70,7 +74,7 @@ final class TableMap {
     int visibleColumns() {
         List<String> names = names();
         int count = columns.size();
-        while (!names.isEmpty() && names.get(count - 1).matches("DB_ROW_HASH_\\d+")) {
+        while (!names.isEmpty() && count > 1 && names.get(count - 1).matches("DB_ROW_HASH_\\d+")) {
             count--;
         }
         return count;
@@ -105,21 +109,33 @@ final class TableMap {
                             : "";
             DataType plain = column.type(charset.equals(Charsets.BINARY));
             int number = rank(index, WireColumn::isNumber);
-            boolean unsigned = column.isNumber()
-                    && column.code() != WireColumn.YEAR
-                    && (field(SIGNS).array()[number / Byte.SIZE] << number % Byte.SIZE & 0x80) != 0;
+            boolean unsigned = column.isNumber() && column.code() != WireColumn.YEAR && isUnsigned(number);
             DataType type =
                     new DataType(plain.name(), unsigned, plain.length(), plain.scale(), "", List.of()).in(charset);
             specs.add(ColumnSpec.of(names.get(index), type, nullable.get(index), ""));
         }
         List<String> key = new ArrayList<>();
         for (Wire in = field(KEY); in.remaining() > 0; ) {
-            key.add(names.get(in.packed()));
+            key.add(keyColumn(names, in.packed()));
         }
         for (Wire in = field(KEY_WITH_PREFIXES); in.remaining() > 0; in.packed()) {
-            key.add(names.get(in.packed()));
+            key.add(keyColumn(names, in.packed()));
         }
         return new TableSpec(name, specs, key, List.of(), "", 0);
+    }
+
+    /** Each column of a number has a bit, from the highest down. */
+    private boolean isUnsigned(int rank) {
+        Wire signs = field(SIGNS);
+        signs.skip(rank / Byte.SIZE);
+        return (signs.u8() << rank % Byte.SIZE & 0x80) != 0;
+    }
+
+    private String keyColumn(List<String> names, int index) {
+        if (index >= names.size()) {
+            throw Wire.malformed("the map of " + name + " has a key of a column that it lacks");
+        }
+        return names.get(index);
     }
 
     /** They are listed one by one, or as the usual one with pairs of a place and an exception. */

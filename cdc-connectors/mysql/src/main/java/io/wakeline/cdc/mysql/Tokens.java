@@ -103,8 +103,11 @@ final class Tokens {
         return take(peek().kind() == Kind.QUOTED_NAME ? Kind.QUOTED_NAME : Kind.WORD);
     }
 
-    /** A keyword, or the name of a character set or collation, in lower case. */
+    /** A keyword, or the name of a character set or collation, in lower case. What {@code DEFAULT} stands for is not in the statement. */
     String word() {
+        if (peek().is("default")) {
+            throw notUnderstood();
+        }
         return (peek().kind() == Kind.STRING ? next().text() : name()).toLowerCase(Locale.ROOT);
     }
 

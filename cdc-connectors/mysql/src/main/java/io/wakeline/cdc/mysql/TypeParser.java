@@ -26,6 +26,8 @@ final class TypeParser {
             "character",
             "char");
 
+    private static final int GREATEST_SCALE = 38;
+
     private TypeParser() {}
 
     /** The server prints a label in hexadecimal digits if it is not text that its catalog can hold. */
@@ -60,6 +62,11 @@ final class TypeParser {
             } while (tokens.accept(","));
             tokens.expect(")");
         }
+        int scale = numbers.size() > 1 ? numbers.get(1) : 0;
+        if ((labels.isEmpty() && (name.equals("enum") || name.equals("set")))
+                || scale > (List.of("decimal", "float", "double").contains(name) ? GREATEST_SCALE : 0)) {
+            throw Tokens.notUnderstood();
+        }
         boolean unsigned = false;
         while (tokens.peek().is("unsigned")
                 || tokens.peek().is("zerofill")
@@ -75,12 +82,13 @@ final class TypeParser {
             return DataType.of(name + "(" + numbers.get(0) + ")", 0);
         }
         int length = switch (name) {
-            case "decimal" -> numbers.isEmpty() ? 10 : numbers.get(0);
-            case "char", "binary", "bit" -> numbers.isEmpty() ? 1 : numbers.get(0);
+            case "decimal" -> numbers.isEmpty() || numbers.get(0) == 0 ? 10 : numbers.get(0);
+            case "bit" -> numbers.isEmpty() ? 1 : Math.max(1, numbers.get(0));
+            case "char", "binary" -> numbers.isEmpty() ? 1 : numbers.get(0);
             case "varchar", "varbinary", "datetime", "timestamp", "time", "float", "double" ->
                 numbers.isEmpty() ? 0 : numbers.get(0);
             default -> 0;
         };
-        return new DataType(name, unsigned, length, numbers.size() > 1 ? numbers.get(1) : 0, "", labels);
+        return new DataType(name, unsigned, length, scale, "", labels);
     }
 }

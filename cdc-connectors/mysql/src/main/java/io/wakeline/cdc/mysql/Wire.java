@@ -2,6 +2,8 @@ package io.wakeline.cdc.mysql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.wakeline.cdc.Remedies;
+import io.wakeline.cdc.WakelineException;
 import java.util.Arrays;
 
 /** Reads the server's protocol and its log from a range of bytes. Numbers are little-endian unless a method says otherwise. */
@@ -22,6 +24,13 @@ final class Wire {
         this.end = end;
     }
 
+    /** For bytes that no server writes. The finding must not show any of them, since they may be a row's. */
+    static WakelineException malformed(String finding) {
+        return new WakelineException("The server has sent malformed data: " + finding
+                + ". If its binary log is damaged, go on with a load of every table, and without the changes up to then: "
+                + Remedies.reloadAll());
+    }
+
     byte[] array() {
         return bytes;
     }
@@ -33,14 +42,16 @@ final class Wire {
     /** Returns where the bytes start. */
     int skip(int length) {
         if (length < 0 || length > end - at) {
-            throw new IndexOutOfBoundsException("The server's message ends too early");
+            throw malformed("a message ends too early");
         }
         at += length;
         return at - length;
     }
 
     int peek() {
-        return bytes[at] & 0xff;
+        int next = u8();
+        at--;
+        return next;
     }
 
     int u8() {
@@ -77,7 +88,14 @@ final class Wire {
     /** A length-encoded integer. */
     int packed() {
         int first = u8();
-        return first < NULL ? first : Math.toIntExact(little(first == 0xfc ? 2 : first == 0xfd ? 3 : 8));
+        if (first < NULL) {
+            return first;
+        }
+        long value = little(first == 0xfc ? 2 : first == 0xfd ? 3 : 8);
+        if (value >>> 31 != 0) {
+            throw malformed("a length is beyond 2 GB");
+        }
+        return (int) value;
     }
 
     /** The length of a result's next cell, or -1 for NULL. */

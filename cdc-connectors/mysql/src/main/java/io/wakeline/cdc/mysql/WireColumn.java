@@ -40,9 +40,9 @@ record WireColumn(int code, int size, int scale) {
     /** In the order of {@link DataType#INTEGERS}. */
     private static final List<Integer> INTEGERS = List.of(TINY, SHORT, MEDIUM, LONG, LONG_LONG);
 
-    /** Reads as much of a table map's metadata as the type has. */
+    /** Reads as much of a table map's metadata as the type has. Throws {@link IllegalArgumentException} for a type that it does not know. */
     static WireColumn read(int code, Wire metadata) {
-        return switch (code) {
+        WireColumn column = switch (code) {
             case TINY, SHORT, MEDIUM, LONG, LONG_LONG ->
                 new WireColumn(code, DataType.INTEGER_BYTES.get(INTEGERS.indexOf(code)), 0);
             case YEAR, DATE, OLD_TIME, OLD_DATETIME, OLD_TIMESTAMP -> new WireColumn(code, 0, 0);
@@ -58,6 +58,16 @@ record WireColumn(int code, int size, int scale) {
             }
             default -> throw new IllegalArgumentException("A column has the type " + code);
         };
+        boolean known = switch (code) {
+            case STRING -> column.code == STRING || column.hasLabels();
+            case BLOB, COMPRESSED_BLOB, GEOMETRY, JSON, VECTOR -> column.size >= 1 && column.size <= Integer.BYTES;
+            case DECIMAL -> column.scale <= column.size;
+            default -> true;
+        };
+        if (!known) {
+            throw new IllegalArgumentException("A column has the type " + column);
+        }
+        return column;
     }
 
     boolean isNumber() {

@@ -1,6 +1,5 @@
 package io.wakeline.cdc.mysql;
 
-import io.wakeline.cdc.WakelineException;
 import java.util.zip.DataFormatException;
 import java.util.zip.Inflater;
 
@@ -8,6 +7,9 @@ import java.util.zip.Inflater;
 final class Zlib {
     private static final int LENGTH_BYTES = 7;
     private static final int NO_WRAPPER = 8;
+
+    /** The most bytes that one byte of deflated data can stand for. */
+    private static final long GREATEST_RATIO = 1032;
 
     private Zlib() {}
 
@@ -17,7 +19,11 @@ final class Zlib {
         if (header == 0) {
             return in;
         }
-        byte[] expanded = new byte[Math.toIntExact(in.big(header & LENGTH_BYTES))];
+        long length = in.big(header & LENGTH_BYTES);
+        if (length > Math.min(GREATEST_RATIO * in.remaining(), Integer.MAX_VALUE)) {
+            throw Wire.malformed("compressed data is shorter than it says");
+        }
+        byte[] expanded = new byte[(int) length];
         Inflater inflater = new Inflater((header & NO_WRAPPER) != 0);
         try {
             inflater.setInput(in.array(), in.skip(0), in.remaining());
@@ -26,8 +32,7 @@ final class Zlib {
             }
             return new Wire(expanded);
         } catch (DataFormatException failure) {
-            throw new WakelineException(
-                    "Compressed data in the binary log cannot be expanded: " + failure.getMessage());
+            throw Wire.malformed("compressed data cannot be expanded: " + failure.getMessage());
         } finally {
             inflater.end();
         }
