@@ -136,7 +136,8 @@ final class Alteration {
         boolean unlessThere = tokens.accept("if", "not", "exists");
         boolean listed = tokens.accept("(");
         do {
-            ColumnDefinition added = ColumnDefinition.read(tokens, before.charset(), flavor);
+            ColumnDefinition added =
+                    ColumnDefinition.read(tokens, before.charset(), flavor, ColumnDefinition.Role.OTHER);
             if (!unlessThere || before.find(added.spec().name()).isEmpty()) {
                 claim(added.spec().name());
                 backfills.put(++lastId, added.backfill());
@@ -181,7 +182,11 @@ final class Alteration {
         boolean renames = tokens.next().is("change");
         tokens.accept("column");
         ColumnSpec old = existing(renames ? tokens.name() : tokens.peek().text());
-        ColumnDefinition defined = ColumnDefinition.read(tokens, before.charset(), flavor);
+        ColumnDefinition defined = ColumnDefinition.read(
+                tokens,
+                before.charset(),
+                flavor,
+                key.contains(old.name()) ? ColumnDefinition.Role.KEY : ColumnDefinition.Role.OTHER);
         ColumnSpec now = defined.spec().succeeding(old);
         // A server that is not strict puts a zero in place of NULL, and any may put a counter's number or the present
         // time.

@@ -28,11 +28,21 @@ final class BinaryJson {
             key -> key.getBytes(UTF_8),
             Comparator.<byte[]>comparingInt(bytes -> bytes.length).thenComparing(Arrays::compareUnsigned));
 
-    private BinaryJson() {}
+    /** The server allows 100 levels. */
+    static final int GREATEST_DEPTH = 200;
+
+    /** Of the document's bytes. Offsets that lead to the same bytes again would multiply its size. */
+    private int unread;
+
+    private int depth;
+
+    private BinaryJson(int size) {
+        unread = size;
+    }
 
     /** A column that was given no value holds no bytes. */
     static Node read(Wire in) {
-        return in.remaining() == 0 ? new Scalar("null") : read(in.u8(), in);
+        return in.remaining() == 0 ? new Scalar("null") : new BinaryJson(in.remaining()).read(in.u8(), in);
     }
 
     static String print(Node node) {
@@ -52,33 +62,36 @@ final class BinaryJson {
                         : digits.movePointLeft(point - 1).stripTrailingZeros().toPlainString() + "e" + (point - 1));
     }
 
-    private static Node read(int type, Wire in) {
+    private Node read(int type, Wire in) {
         return switch (type) {
             case 0, 1, 2, 3 -> container(in, type % 2 == 0 ? 2 : 4, type < 2);
             case 4 -> new Scalar(List.of("null", "true", "false").get(in.u8()));
             case 5, 7, 9 -> new Scalar(Long.toString(in.signed(type == 5 ? 2 : type == 7 ? 4 : 8)));
             case 6, 8, 10 -> new Scalar(Long.toUnsignedString(in.little(type == 6 ? 2 : type == 8 ? 4 : 8)));
             case 11 -> new Scalar(number(Double.longBitsToDouble(in.little(8))).replaceFirst("^-?\\d+$", "$0.0"));
-            case 12 -> new Scalar(quoted(in.text(length(in))));
-            case 15 -> new Scalar(opaque(in.u8(), in.slice(length(in))));
-            default -> throw new IllegalArgumentException("A JSON value has the type " + type);
+            case 12 -> new Scalar(quoted(in.text(spend(length(in)))));
+            case 15 -> new Scalar(opaque(in.u8(), in.slice(spend(length(in)))));
+            default -> throw Wire.malformed("a JSON value has an unknown type");
         };
     }
 
     /** An update in place leaves holes, so only the stored offsets say where each key and value is. */
-    private static Node container(Wire in, int width, boolean keyed) {
+    private Node container(Wire in, int width, boolean keyed) {
+        if (++depth > GREATEST_DEPTH) {
+            throw Wire.malformed("a JSON value is nested too deeply");
+        }
         int base = in.skip(0);
         int end = base + in.remaining();
         long count = in.little(width);
         in.skip(width);
         List<String> keys = new ArrayList<>();
         while (keyed && keys.size() < count) {
-            keys.add(new Wire(in.array(), base + (int) in.little(width), end).text(in.u16()));
+            keys.add(new Wire(in.array(), base + (int) in.little(width), end).text(spend(in.u16())));
         }
         List<Node> values = new ArrayList<>();
         while (values.size() < count) {
             int type = in.u8();
-            Wire entry = in.slice(width);
+            Wire entry = in.slice(spend(width));
             boolean inline = type >= 4 && type <= (width == 2 ? 6 : 8);
             values.add(read(type, inline ? entry : new Wire(in.array(), base + (int) entry.little(width), end)));
         }
@@ -86,7 +99,16 @@ final class BinaryJson {
         for (int index = 0; index < keys.size(); index++) {
             members.put(keys.get(index), values.get(index));
         }
+        depth--;
         return keyed ? new Members(members) : new Elements(values);
+    }
+
+    private int spend(int length) {
+        if (length > unread) {
+            throw Wire.malformed("the parts of a JSON value are larger than the whole");
+        }
+        unread -= length;
+        return length;
     }
 
     /** A value of one of SQL's types. A time is 64 bits, of which the low 24 are its microseconds. */

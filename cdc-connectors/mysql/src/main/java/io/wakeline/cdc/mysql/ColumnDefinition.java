@@ -4,9 +4,11 @@ import com.google.common.base.CharMatcher;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.ValueKind;
 import java.math.BigDecimal;
+import java.text.Collator;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeParseException;
+import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +19,17 @@ import org.jspecify.annotations.Nullable;
  * @param after the column that it is to follow; the empty name puts it first
  */
 record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Optional<String> after) {
+    private static final int LONGEST_VARCHAR = 65_532;
     private static final Tokens.Token COMPUTED = new Tokens.Token(Tokens.Kind.END, "");
 
+    /** A column of the primary key is {@code NOT NULL}, whatever its definition says. */
+    enum Role {
+        KEY,
+        OTHER
+    }
+
     /** Reads from its name up to the end of its clause. */
-    static ColumnDefinition read(Tokens tokens, String tableCharset, Flavor flavor) {
+    static ColumnDefinition read(Tokens tokens, String tableCharset, Flavor flavor, Role role) {
         String name = tokens.name();
         DataType type = TypeParser.read(tokens);
         String charset = tableCharset;
@@ -45,12 +54,14 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
                 nullable = false;
             } else if (tokens.accept("null")) {
                 unsaid = false;
+                nullable = true;
             } else if (tokens.accept("default")) {
                 fallback = constant(tokens);
             } else if (tokens.accept("on", "update")) {
                 constant(tokens);
             } else if (tokens.accept("auto_increment")) {
                 counts = true;
+                nullable = false;
             } else if (tokens.acceptAny("comment", "check")) {
                 tokens.skip();
             } else if (tokens.accept("first")) {
@@ -61,11 +72,50 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
                 throw Tokens.notUnderstood();
             }
         }
-        if (type.logged().kind() == ValueKind.OTHER || (type.holdsText() && charset.equals(Charsets.BINARY))) {
+        nullable &= role == Role.OTHER;
+        if (type.name().matches("geom(etry)?collection")) {
+            type = DataType.of(flavor == Flavor.MYSQL ? "geomcollection" : "geometrycollection", 0);
+        }
+        if (type.logged().kind() == ValueKind.OTHER
+                || (type.holdsText() && charset.equals(Charsets.BINARY))
+                || mayBeChanged(type.in(charset), fallback, tokens.query(), flavor)) {
             throw Tokens.notUnderstood();
         }
         ColumnSpec spec = ColumnSpec.of(name, type.in(charset), nullable, collation);
         return new ColumnDefinition(counts ? spec.counting() : spec, unsaid ? Optional.of(COMPUTED) : fallback, after);
+    }
+
+    /**
+     * Whether the server may have made another column, with a warning at most. It replaces the characters of a label that its
+     * character set lacks. Unless it is strict, it makes a {@code TEXT} of a long {@code VARCHAR}, takes the first of
+     * labels that compare as equal, and in MySQL drops the default of a {@code TEXT}.
+     */
+    private static boolean mayBeChanged(DataType type, Optional<Tokens.Token> fallback, Query query, Flavor flavor) {
+        Collator loose = Collator.getInstance(Locale.ROOT);
+        loose.setStrength(Collator.PRIMARY);
+        return !type.labels().stream().allMatch(label -> fits(label, type.charset()))
+                || (!query.isStrict()
+                        && ((type.name().startsWith("var")
+                                        && (long) type.length() * Charsets.widest(type.charset()) > LONGEST_VARCHAR)
+                                || (fallback.isPresent()
+                                        && (type.labels().stream()
+                                                                .filter(label -> loose.equals(
+                                                                        label,
+                                                                        fallback.get()
+                                                                                .text()))
+                                                                .count()
+                                                        > 1
+                                                || (flavor == Flavor.MYSQL && DataType.TEXTS.contains(type.name()))))));
+    }
+
+    /** Whether the character set is known to have all of this text. */
+    private static boolean fits(String text, String charset) {
+        return switch (charset) {
+            case "utf8mb4" -> true;
+            case "utf8mb3" -> text.chars().noneMatch(next -> Character.isSurrogate((char) next));
+            case "latin1" -> text.chars().allMatch(next -> next < 0x80 || (next >= 0xa0 && next <= 0xff));
+            default -> !charset.equals("swe7") && CharMatcher.ascii().matchesAllOf(text);
+        };
     }
 
     /** What the rows that exist hold in it once it is added, as {@link RowBuilder#add} takes it. */
@@ -95,12 +145,14 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
         DataType type = spec.type();
         String text = constant.text();
         boolean quoted = constant.kind() == Tokens.Kind.STRING;
-        boolean fitsCharset = CharMatcher.ascii().matchesAllOf(text)
-                ? !type.charset().equals("swe7")
-                : type.charset().equals("utf8mb4");
+        boolean fitsCharset = fits(text, type.charset());
         if (constant.equals(COMPUTED)) {
             return null;
         } else if (DataType.INTEGERS.contains(type.name()) || type.name().equals("decimal")) {
+            // The server takes a number with an exponent for a double, and rounds it.
+            if (!text.matches("[-+]?[\\d.]+")) {
+                return null;
+            }
             BigDecimal number = new BigDecimal(text).setScale(type.scale());
             return spec.column().type().kind() == ValueKind.DECIMAL ? number : (Object) number.longValueExact();
         }
@@ -119,7 +171,7 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
                                         || (text.isEmpty() && type.name().equals("set")))
                         ? text
                         : null;
-            default -> type.holdsText() && quoted && fitsCharset && !text.endsWith(" ") ? text : null;
+            default -> type.holdsText() && quoted && fitsCharset && text.equals(text.stripTrailing()) ? text : null;
         };
     }
 

@@ -31,7 +31,9 @@ final class JsonDiffs {
             List<MatchResult> path =
                     STEP.matcher(diffs.text(diffs.packed())).results().toList();
             Node value = operation == REMOVE ? null : BinaryJson.read(diffs.slice(diffs.packed()));
-            if (path.isEmpty()) {
+            if (path.size() > BinaryJson.GREATEST_DEPTH) {
+                throw Wire.malformed("a JSON path is too long");
+            } else if (path.isEmpty()) {
                 root = requireNonNull(value);
                 continue;
             }

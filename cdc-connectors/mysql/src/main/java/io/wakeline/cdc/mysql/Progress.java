@@ -18,7 +18,7 @@ final class Progress {
         this.position = position;
         try {
             this.gtids = server.parse(position.gtids());
-        } catch (IllegalArgumentException | IndexOutOfBoundsException ofTheOtherKind) {
+        } catch (IllegalArgumentException ofTheOtherKind) {
             throw Gaps.of("The log was written from another kind of server");
         }
     }

@@ -3,6 +3,7 @@ package io.wakeline.cdc.mysql;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -118,12 +119,25 @@ final class RowsDecoder {
                 && first.cardinality() == readers.length
                 && second.equals(first)
                 && columns.length == readers.length;
+        if (first.isEmpty() && second.isEmpty() && rows.remaining() > 0) {
+            throw Wire.malformed("rows of " + schema.table() + " have no columns");
+        }
         while (rows.remaining() > 0) {
-            Row before = kind == Event.Kind.INSERTS ? null : plain ? wholeRow(rows) : row(rows, first, null);
-            BitSet diffs = event.type() == PARTIAL_JSON && rows.packed() != 0
-                    ? BitSet.valueOf(rows.take((jsonColumns + 7) / Byte.SIZE))
-                    : null;
-            changes.add(before, kind == Event.Kind.DELETES ? null : plain ? wholeRow(rows) : row(rows, second, diffs));
+            Row before;
+            Row after;
+            try {
+                before = kind == Event.Kind.INSERTS ? null : plain ? wholeRow(rows) : row(rows, first, null);
+                BitSet diffs = event.type() == PARTIAL_JSON && rows.packed() != 0
+                        ? BitSet.valueOf(rows.take((jsonColumns + 7) / Byte.SIZE))
+                        : null;
+                after = kind == Event.Kind.DELETES ? null : plain ? wholeRow(rows) : row(rows, second, diffs);
+            } catch (WakelineException failure) {
+                throw failure;
+            } catch (RuntimeException misfit) {
+                // Its message may show a value.
+                throw Wire.malformed("a row of " + schema.table() + " has a value that its column cannot hold");
+            }
+            changes.add(before, after);
         }
     }
 
