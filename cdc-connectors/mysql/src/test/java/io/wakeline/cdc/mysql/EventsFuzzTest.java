@@ -1,5 +1,6 @@
 package io.wakeline.cdc.mysql;
 
+import io.wakeline.cdc.jdbc.testing.TestMariaDb;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -165,6 +166,21 @@ class EventsFuzzTest {
     }
 
     @Test
+    @Tag("slow")
+    void theLimitsLetThroughTheDeepestAndDensestValuesOfARealServer(@TempDir Path directory) {
+        Maria database = new Maria(TestMariaDb.sharedMySql("8.4"));
+        database.run("create table t (id int primary key, j json)");
+        Captured log = database.capture(directory, "t").catchUp();
+        database.run(
+                "set binlog_transaction_compression = on, binlog_row_value_options = partial_json",
+                "insert into t values (1, concat(repeat('[', 99), '1', repeat(']', 99))), (2, '{\"\": [[], {}, \"\", 1]}'),"
+                        + " (3, json_array(repeat('x', 3000000), 1.50, now()))",
+                "update t set j = json_replace(j, concat('$', repeat('[0]', 99)), 2) where id = 1");
+        assertThat(log.catchUp().changes().stream().skip(1).map(change -> change.after().cell("j").asText()))
+                .containsExactlyInAnyOrderElementsOf(database.rows("select j from t"));
+    }
+
+    @Test
     void aSequenceNumberOfMariaDbHas64Bits() {
         Gtids last = DomainGtids.parse("0-1-18446744073709551615");
         assertThat(last).hasToString("0-1-18446744073709551615");
@@ -271,15 +287,18 @@ class EventsFuzzTest {
                 case EARLIER_GTIDS ->
                     requireReadsBack(
                             event.type() == 35 ? IntervalGtids.read(event.body()) : DomainGtids.read(event.body()));
-                case TABLE_MAP -> map(event.body());
+                case TABLE_MAP -> map(event);
                 case INSERTS, UPDATES, DELETES ->
                     Optional.ofNullable(rows).ifPresent(known -> known.decode(event, this));
                 default -> group.add(event, charsets);
             }
         }
 
-        private void map(Wire in) {
+        private void map(Event event) {
+            Wire in = event.body();
             in.skip(8);
+            names.add(TableMap.nameOf(new Wire(in.array(), in.skip(0), in.array().length))
+                    .toString());
             rows = null;
             TableMap map;
             try {
@@ -287,7 +306,7 @@ class EventsFuzzTest {
             } catch (IllegalArgumentException unknownType) {
                 return;
             }
-            names.add(map.name() + " " + map.names());
+            names.addAll(map.names());
             if (!map.names().isEmpty()) {
                 TableSpec table = map.describe(Flavor.MYSQL, id -> CHARSETS.getOrDefault(id, "utf8mb4"));
                 rows = new RowsDecoder(map, table, charsets, KeyLiterals.Recorder.NONE);

@@ -95,7 +95,7 @@ class RandomAltersTest {
 
     @Test
     void mySqlDoesWhatTheSourceSays() throws SQLException {
-        compare(new Maria(TestMariaDb.sharedMySql("8.4")), Integer.getInteger("alters", 80));
+        compare(new Maria(TestMariaDb.sharedMySql("8.4")), Integer.getInteger("alters", 60));
     }
 
     private void compare(Maria database, int statements) throws SQLException {

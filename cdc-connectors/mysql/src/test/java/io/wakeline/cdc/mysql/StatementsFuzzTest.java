@@ -99,7 +99,7 @@ class StatementsFuzzTest {
         public static void fuzzerTestOneInput(byte[] input) {
             Query query =
                     new Query("db", new String(input, UTF_8), MODES.get(input.length % MODES.size()), false, true);
-            Flavor flavor = Flavor.values()[input.length / MODES.size() % 2];
+            Flavor flavor = input.length / MODES.size() % 2 == 0 ? Flavor.MARIADB : Flavor.MYSQL;
             Followed followed;
             try {
                 followed = new Followed(TABLE, query, flavor);

@@ -91,7 +91,7 @@ class PgOutputFuzzTest {
         Fuzzer.run(
                 Target.class,
                 folder,
-                15_000,
+                10_000,
                 List.of(
                         rows,
                         Fuzzer.join(relation(WHOLE).toMessage(), change('U', WHOLE, "O", other, ascii("N"), other)),

@@ -68,7 +68,7 @@ class HttpFuzzTest {
                         }),
                         call(
                                 "load",
-                                new LoadRequest("far", LoadCause.values()[0], Map.of(QueueSource.ORDERS.table(), 1L))
+                                new LoadRequest("far", LoadCause.NEW_TABLE, Map.of(QueueSource.ORDERS.table(), 1L))
                                         ::writeTo),
                         call("catchup", out -> out.write(0))),
                 "\r\n",
