@@ -1,5 +1,6 @@
 package io.wakeline.cdc.kafka;
 
+import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Cell;
@@ -52,6 +53,7 @@ final class DebeziumDefaults {
     private static @Nullable Object of(Column column, DebeziumType type, Optional<String> constant) {
         String expression = column.declaration().defaultValue();
         if (expression.isEmpty()
+                || !column.declaration().database().equals(Declaration.POSTGRESQL)
                 || expression.startsWith("NULL::")
                 || type.schema().type() == ConnectType.STRUCT
                 || !column.declaration().parts(Declaration.Part.Kind.DOMAIN).isEmpty()) {
