@@ -7,6 +7,7 @@ import com.google.common.collect.Iterables;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
@@ -61,7 +62,7 @@ final class ChangeMessenger implements Messenger {
             truncate(change, session);
             return;
         }
-        Destination to = destinationOf(change.schema(), session);
+        Destination to = destinationOf(change.schema(), change.position(), session);
         to.keys().requireSameColumns(change);
         try {
             Row row = to.keyed() ? change.key() : null;
@@ -88,7 +89,7 @@ final class ChangeMessenger implements Messenger {
         }
         // The new schema has the value, and readers need it even if no change follows.
         if (notice.fillsRows()) {
-            destinationOf(notice.schema(), session);
+            destinationOf(notice.schema(), notice.position(), session);
         }
     }
 
@@ -130,7 +131,7 @@ final class ChangeMessenger implements Messenger {
     private void truncate(Change change, ProducerSession session) {
         routes().forgetIfLost(change.table(), session);
         destinations.remove(change.table());
-        Destination to = destinationOf(change.schema(), session);
+        Destination to = destinationOf(change.schema(), change.position(), session);
         int partitions =
                 session.ensure(routing.newTopicOf(change.table())).partitions().size();
         if (format.truncatesEmptyTopics() || !session.isEmpty(to.topic())) {
@@ -139,7 +140,7 @@ final class ChangeMessenger implements Messenger {
             if (withTombstones) {
                 session.deleteKeys(
                         to.topic(),
-                        found -> routing.topic() == null || to.keys().owns(found),
+                        routing.topic() == null ? any -> true : to.keys().ownKeys(),
                         change);
             }
             if (key != null || (!withTombstones && (to.keyed() || to.keys().hadKeysBefore(change)))) {
@@ -188,7 +189,7 @@ final class ChangeMessenger implements Messenger {
                 Iterables.concat(to.plan().headers(), headers));
     }
 
-    private Destination destinationOf(TableSchema table, ProducerSession session) {
+    private Destination destinationOf(TableSchema table, Position position, ProducerSession session) {
         Destination to = destinations.get(table.table());
         if (to == null || !to.table().equals(table)) {
             String topic = routing.topicOf(table.table());
@@ -203,6 +204,7 @@ final class ChangeMessenger implements Messenger {
                     routing.isKeyed(table)
                             ? table.keySchema()
                             : TableSchema.builder(table.table()).build(),
+                    position,
                     instance,
                     route.keys(),
                     (key, prefix) -> format.keys(key, topic, prefix),

@@ -42,12 +42,12 @@ final class CompactedTopic {
     }
 
     /**
-     * Passes on each key that the partition has no tombstone for, also those of open and aborted transactions. Memory is
-     * bounded, so in a large partition a key may come twice, or come although its tombstone follows.
+     * Passes on each key that has a value in the partition, also in open and aborted transactions. A tombstone does not end a
+     * key here, since its transaction may have been aborted. Memory is bounded, so in a large partition a key may come twice.
      *
      * @param betweenPolls throws to give up
      */
-    static void forEachLiveKey(
+    static void forEachKey(
             KafkaConsumer<byte[], byte[]> consumer,
             TopicPartition partition,
             Runnable betweenPolls,
@@ -56,23 +56,22 @@ final class CompactedTopic {
         consumer.assign(List.of(partition));
         consumer.seekToBeginning(List.of(partition));
         // ISO 8859-1 maps bytes to characters one to one.
-        Set<String> live = new LinkedHashSet<>();
+        Set<String> keys = new LinkedHashSet<>();
         long held = 0;
         for (boolean done = false; !done; ) {
             betweenPolls.run();
             for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
-                if (record.key() == null || record.offset() >= end) {
-                    continue;
-                } else if (record.value() == null) {
-                    held -= live.remove(new String(record.key(), ISO_8859_1)) ? record.key().length : 0;
-                } else {
-                    held += live.add(new String(record.key(), ISO_8859_1)) ? record.key().length : 0;
+                if (record.key() != null
+                        && record.value() != null
+                        && record.offset() < end
+                        && keys.add(new String(record.key(), ISO_8859_1))) {
+                    held += record.key().length;
                 }
             }
             done = consumer.position(partition) >= end;
             if (done || held > MAX_HELD_KEY_BYTES) {
-                live.forEach(key -> action.accept(key.getBytes(ISO_8859_1)));
-                live.clear();
+                keys.forEach(key -> action.accept(key.getBytes(ISO_8859_1)));
+                keys.clear();
                 held = 0;
             }
         }

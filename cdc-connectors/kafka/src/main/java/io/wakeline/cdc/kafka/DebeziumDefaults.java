@@ -1,6 +1,5 @@
 package io.wakeline.cdc.kafka;
 
-import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.Cell;
@@ -12,6 +11,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

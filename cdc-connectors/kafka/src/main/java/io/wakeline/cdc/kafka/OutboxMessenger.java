@@ -8,6 +8,7 @@ import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.TableRefusedException;
@@ -112,12 +113,17 @@ final class OutboxMessenger implements Messenger {
         try {
             return function == null
                     ? columns.messageOf(change.after())
-                    : requireNonNull(function.apply(change), "it gave null");
+                    : Optional.ofNullable(function.apply(change))
+                            .orElseThrow(() -> new WakelineException("the function returned null"));
         } catch (RetryableException lost) {
             throw lost;
         } catch (RuntimeException failure) {
+            // The text of a user's exception may quote the row.
+            String reason = failure instanceof WakelineException
+                    ? failure.getMessage()
+                    : failure.getClass().getName();
             throw new ChangeRefusedException(
-                    change, "No message can be made of the " + change + ": " + failure, failure);
+                    change, "No message can be made of the " + change + ": " + reason, failure);
         }
     }
 

@@ -162,7 +162,7 @@ final class ProducerSession implements AutoCloseable {
         try (KafkaConsumer<byte[], byte[]> consumer = clients.consumer("read_uncommitted")) {
             for (int number = 0; number < find(topic).orElseThrow().partitions().size(); number++) {
                 int partition = number;
-                CompactedTopic.forEachLiveKey(
+                CompactedTopic.forEachKey(
                         consumer,
                         new TopicPartition(topic, partition),
                         () -> {

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.kafka;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import java.util.List;
@@ -20,9 +21,21 @@ record Route(String topic, Optional<TableName> table, Uuid topicId, int partitio
      * @param schema the key's columns, as they were when the layout was first used
      * @param prefix as {@link MessageFormat.Keys#prefix}
      * @param since the position of the first change that used it, as a token
+     * @param until the position of the truncate that ended its keys; empty if none has
      */
     @SuppressWarnings("ArrayRecordComponent") // A layout is only compared with itself.
-    record KeyLayout(TableSchema schema, byte[] prefix, String since) {
+    record KeyLayout(TableSchema schema, byte[] prefix, String since, String until) {
+        KeyLayout(TableSchema schema, byte[] prefix, Change first) {
+            this(schema, prefix, first.position().toString(), "");
+        }
+
+        KeyLayout endedBy(Change truncate) {
+            return new KeyLayout(schema, prefix, since, truncate.position().toString());
+        }
+
+        boolean hasEndedBefore(Position position) {
+            return !until.isEmpty() && until.compareTo(position.toString()) < 0;
+        }
         /** False in a replay from before its first use, whose transaction may never have been committed. */
         boolean isOlderThan(Change change) {
             return since.compareTo(change.position().toString()) < 0;

@@ -26,7 +26,7 @@ import org.apache.kafka.common.Uuid;
  * <pre>
  * kafka/checkpoint-topic    the checkpoint's topic and key, once a checkpoint has been committed there
  * kafka/UUID                u8 format version, text topic, list of at most one table, text topic id, varint partitions,
- *                           list of: key schema, bytes prefix, text position
+ *                           list of: key schema, bytes prefix, text first position, text last position
  * </pre>
  */
 final class SinkState {
@@ -85,6 +85,7 @@ final class SinkState {
             SchemaCodec.write(layout.schema(), out);
             out.writeSized(layout.prefix());
             out.writeText(layout.since());
+            out.writeText(layout.until());
         });
         write(fileOf(route.topic(), route.table()), out.toByteArray());
         return route;
@@ -114,7 +115,8 @@ final class SinkState {
                     in.readAll(() -> SchemaCodec.readName(in)).stream().findFirst(),
                     Uuid.fromString(in.readText()),
                     (int) in.readVarint(),
-                    in.readAll(() -> new Route.KeyLayout(SchemaCodec.read(in), in.readSized(), in.readText())));
+                    in.readAll(() ->
+                            new Route.KeyLayout(SchemaCodec.read(in), in.readSized(), in.readText(), in.readText())));
         } catch (IOException failure) {
             throw WakelineException.cannot("read " + file, failure);
         }

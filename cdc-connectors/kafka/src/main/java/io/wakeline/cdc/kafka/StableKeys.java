@@ -5,6 +5,7 @@ import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
@@ -16,10 +17,14 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
@@ -48,27 +53,31 @@ final class StableKeys {
     private final String instance;
     private final BiFunction<TableSchema, byte[], MessageFormat.Keys> encoders;
     private final Consumer<List<Route.KeyLayout>> store;
+    private final Position from;
     private final List<Route.KeyLayout> layouts;
     private final List<Candidate> candidates = new ArrayList<>();
     private int verified;
 
     /**
      * @param current the key's columns; none if the table's messages have no key
+     * @param from the first position that it serves. It serves none past the next truncate
      * @param encoders gives the encoder for a key's schema, given the prefix that it had, if any
      */
     StableKeys(
             TableSchema current,
+            Position from,
             String instance,
             List<Route.KeyLayout> stored,
             BiFunction<TableSchema, byte[], MessageFormat.Keys> encoders,
             Consumer<List<Route.KeyLayout>> store) {
         this.current = current;
+        this.from = from;
         this.instance = instance;
         this.encoders = encoders;
         this.store = store;
         this.layouts = new ArrayList<>(stored);
         for (Route.KeyLayout layout : stored) {
-            if (hasColumnsOf(layout.schema())) {
+            if (!layout.hasEndedBefore(from) && hasColumnsOf(layout.schema())) {
                 candidates.add(new Candidate(
                         layout, Suppliers.memoize(() -> encoders.apply(layout.schema(), layout.prefix()))));
             }
@@ -90,7 +99,7 @@ final class StableKeys {
     }
 
     boolean hadKeysBefore(Change change) {
-        return layouts.stream().anyMatch(layout -> !layout.schema().columns().isEmpty() && layout.isOlderThan(change));
+        return layoutsInUse().anyMatch(layout -> layout.isOlderThan(change));
     }
 
     Key encode(Row key, Change change) {
@@ -109,44 +118,52 @@ final class StableKeys {
         }
         MessageFormat.Keys encoder = encoders.apply(current, new byte[0]);
         Key encoded = new Key(key, encoder.encode(key, change), encoder);
-        Route.KeyLayout layout =
-                new Route.KeyLayout(current, encoder.prefix(), change.position().toString());
+        Route.KeyLayout layout = new Route.KeyLayout(current, encoder.prefix(), change);
         layouts.add(layout);
         store.accept(layouts);
         candidates.add(new Candidate(layout, () -> encoder));
         return encoded;
     }
 
-    /** Whether a key in a shared topic is one of this table's. */
-    boolean owns(byte[] key) {
-        return layouts.stream()
-                .map(Route.KeyLayout::prefix)
+    /** Picks this table's keys in a shared topic. Version 0.2.0 stored no layouts, so the current one counts too. */
+    Predicate<byte[]> ownKeys() {
+        List<byte[]> prefixes = Stream.concat(layoutsInUse().map(Route.KeyLayout::prefix), Stream.of(currentPrefix()))
+                .filter(prefix -> prefix.length > 0)
+                .toList();
+        return key -> prefixes.stream()
                 .anyMatch(prefix ->
                         key.length >= prefix.length && Arrays.equals(key, 0, prefix.length, prefix, 0, prefix.length));
     }
 
     /**
-     * The layouts to go on with once a truncate has ended every key. Reloaded rows keep their keys where they can. Layouts of
-     * other columns stay for a replay of the changes before the truncate.
+     * The layouts to go on with once a truncate has ended every key. Reloaded rows keep their keys where they can. The other
+     * layouts are marked as ended, and stay for a replay from before the truncate.
      */
     List<Route.KeyLayout> after(Change truncate) {
-        List<Route.KeyLayout> kept = new ArrayList<>(layouts);
-        kept.removeIf(layout -> hasColumnsOf(layout.schema()));
-        List<Route.KeyLayout> usable = candidates.stream()
-                .filter(candidate -> !current.columns().isEmpty() && candidate.isWrittenAsBefore())
+        Set<Route.KeyLayout> usable = candidates.stream()
+                .filter(candidate -> current.columns().isEmpty() || candidate.isWrittenAsBefore())
                 .map(Candidate::layout)
-                .toList();
-        kept.addAll(usable);
+                .collect(Collectors.toSet());
+        List<Route.KeyLayout> next = new ArrayList<>(layouts);
+        next.replaceAll(
+                layout -> !usable.contains(layout) && !layout.hasEndedBefore(from) && layout.isOlderThan(truncate)
+                        ? layout.endedBy(truncate)
+                        : layout);
         if (usable.isEmpty()) {
-            byte[] none = new byte[0];
-            kept.add(new Route.KeyLayout(
-                    current,
-                    current.columns().isEmpty()
-                            ? none
-                            : encoders.apply(current, none).prefix(),
-                    truncate.position().toString()));
+            next.add(new Route.KeyLayout(current, currentPrefix(), truncate));
         }
-        return kept;
+        return next;
+    }
+
+    private Stream<Route.KeyLayout> layoutsInUse() {
+        return layouts.stream().filter(layout -> !layout.schema().columns().isEmpty() && !layout.hasEndedBefore(from));
+    }
+
+    private byte[] currentPrefix() {
+        byte[] none = new byte[0];
+        return current.columns().isEmpty()
+                ? none
+                : encoders.apply(current, none).prefix();
     }
 
     /** Whether there is a candidate at this index. Each is checked at its first use, since that may ask the registry. */

@@ -122,6 +122,22 @@ class OutboxTest {
     }
 
     @Test
+    void theTextOfAFunctionsExceptionStaysInTheCause() {
+        List<Throwable> errors = new CopyOnWriteArrayList<>();
+        Outbox outbox = Outbox.of(TABLE).message(change -> {
+            throw new IllegalStateException(change.after().cell("payload").asText());
+        });
+        cdc.publish(sink(outbox).build(), instance -> instance.deadLetters((change, error) -> errors.add(error)));
+        cdc.source().begin().insert(TABLE, 1, "cart", "a", "secret").commit();
+        cdc.awaitCaughtUp();
+
+        assertThat(errors).singleElement().satisfies(error -> {
+            assertThat(error).hasMessageContaining("IllegalStateException").hasMessageNotContaining("secret");
+            assertThat(error).hasRootCauseMessage("secret");
+        });
+    }
+
+    @Test
     @Tag("slow")
     void anEventWithNoKeyIsTheOnlyOneThatACompactedTopicRefuses() throws Exception {
         try (Admin admin = Admin.create(Map.of("bootstrap.servers", broker.address()))) {

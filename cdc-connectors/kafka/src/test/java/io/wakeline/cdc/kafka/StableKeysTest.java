@@ -9,9 +9,15 @@ import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Pipeline;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,6 +111,62 @@ class StableKeysTest extends PostgresToKafka {
     }
 
     @Test
+    void theTruncateOfATableWithNoKeyLeavesOtherTablesKeysInASharedCompactedTopic() throws Exception {
+        tables = CaptureRegistration.of("public.*");
+        createCompacted(topic);
+        db.run(
+                "create table t (id serial primary key, n int); alter table t replica identity full",
+                ROWS,
+                "create table u (n int); alter table u replica identity full");
+        run(withSchemas().topic(topic));
+        db.run("truncate u");
+        run(withSchemas().topic(topic));
+        db.run("truncate u");
+        run(withSchemas().topic(topic));
+
+        assertThat(compacted(topic)).hasSize(9);
+    }
+
+    @Test
+    void aTruncateEndsKeysThatWereSentBeforeTheirLayoutWasStored() throws Exception {
+        tables = CaptureRegistration.of("public.*");
+        createCompacted(topic);
+        db.run("create table t (id serial primary key, n int); alter table t replica identity full", ROWS);
+        run(withSchemas().topic(topic));
+        try (Stream<Path> stored =
+                Files.find(folder, 9, (path, attributes) -> path.toString().matches(".*/kafka/[\\p{XDigit}-]+"))) {
+            assertThat(stored).singleElement().satisfies(Files::delete);
+        }
+        db.run("truncate t");
+        run(withSchemas().topic(topic));
+
+        assertThat(compacted(topic)).isEmpty();
+    }
+
+    @Test
+    void aTruncateDoesNotTrustTheTombstonesOfAnAbortedTransaction() throws Exception {
+        tables = CaptureRegistration.of("public.*");
+        createCompacted(topic);
+        db.run("create table t (id serial primary key, n int); alter table t replica identity full", ROWS);
+        run(withSchemas());
+        try (KafkaProducer<byte[], byte[]> crashed = new KafkaProducer<>(
+                Map.of("bootstrap.servers", broker.address(), "transactional.id", prefix),
+                new ByteArraySerializer(),
+                new ByteArraySerializer())) {
+            crashed.initTransactions();
+            crashed.beginTransaction();
+            broker.records(topic)
+                    .forEach(sent -> crashed.send(new ProducerRecord<>(topic, sent.partition(), sent.key(), null)));
+            crashed.flush();
+            crashed.abortTransaction();
+        }
+        db.run("truncate t");
+        run(withSchemas());
+
+        assertThat(compacted(topic)).isEmpty();
+    }
+
+    @Test
     void aKeyThatIsReplacedWithNoLoadStopsTheInstanceUntilOne() {
         tables = CaptureRegistration.of("public.*");
         db.run("create table t (id serial primary key, n int not null unique)", ROWS);
@@ -118,6 +180,9 @@ class StableKeysTest extends PostgresToKafka {
         assertThat(compacted(topic).keySet())
                 .filteredOn(key -> key.contains("{\"n\":"))
                 .hasSize(9);
+
+        db.run("alter table t replica identity default", "update t set id = id");
+        assertThatThrownBy(() -> run(sink())).hasMessageContaining("keys of public.t");
     }
 
     @Test
