@@ -4,6 +4,7 @@ import io.wakeline.cdc.spi.Chunk;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** One chunk, from when it is asked for until its marker. */
@@ -23,8 +24,8 @@ final class ChunkJob {
     /** The stored form of the last key that the chunk has taken, if its table's keys need one. */
     volatile Optional<StoredKey> last = Optional.empty();
 
-    /** Whether the rows that were read refer to their parents by ASCII alone. */
-    volatile boolean onlyAscii = true;
+    /** The texts by which its rows refer to their parents, other than printable ASCII. Both threads add to it. */
+    final AtomicReference<TextReferences.Held> references = new AtomicReference<>(TextReferences.Held.UNREAD);
 
     /** Whether a statement has touched the table since. */
     boolean overtaken;
@@ -41,6 +42,12 @@ final class ChunkJob {
     /** The stored form of the key that the chunk comes after. */
     Optional<StoredKey> cursor() {
         return chunk.after().flatMap(key -> StoredKey.find(key, known.cursors()));
+    }
+
+    void holds(List<String> others) {
+        if (!others.isEmpty()) {
+            references.updateAndGet(held -> held.with(others));
+        }
     }
 
     boolean hasCascades() {

@@ -195,9 +195,7 @@ final class ChunkReading {
                                     .orElse("") + sort.orderBy() + " limit " + chunk.limit())
                     .orElse("");
             reusable = query.run(link, rest, row -> {
-                if (!TextReferences.areAscii(row, references)) {
-                    job.onlyAscii = false;
-                }
+                job.holds(TextReferences.othersIn(row, references));
                 boolean taken = chunk.add(row);
                 if (taken && recorder != KeyLiterals.Recorder.NONE) {
                     job.last = recorder.keyOf(row);

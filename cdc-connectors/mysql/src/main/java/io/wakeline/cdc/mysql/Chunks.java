@@ -118,8 +118,8 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     public void wrote(Row row) {
         ChunkJob job = jobs.get(row.schema().table());
         TableSpec found = job == null ? null : job.found;
-        if (job != null && found != null && !TextReferences.areAscii(row, found)) {
-            job.onlyAscii = false;
+        if (job != null && found != null) {
+            job.holds(TextReferences.othersIn(row, found));
         }
     }
 
@@ -220,16 +220,11 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
         } else {
             tracker.trust(found, reached.later());
             // The logger may not take the chunk, so the cursor is either where it was or at the chunk's end.
+            KnownTables.Known trusted = tracker.known().of(found.name());
             tracker.known()
-                    .put(tracker.known()
-                            .of(found.name())
-                            .withCursors(Stream.concat(job.cursor().stream(), job.last.stream())
-                                    .toList()));
-            if (!job.onlyAscii) {
-                tracker.holds(found.name(), TextReferences.Held.ANY_TEXT);
-            } else if (known.references() == TextReferences.Held.UNREAD) {
-                tracker.holds(found.name(), TextReferences.Held.ONLY_ASCII);
-            }
+                    .put(trusted.withCursors(Stream.concat(job.cursor().stream(), job.last.stream())
+                                    .toList())
+                            .holding(trusted.references().afterChunk(job.references.get())));
         }
     }
 

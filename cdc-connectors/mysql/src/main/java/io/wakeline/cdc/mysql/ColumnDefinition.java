@@ -93,21 +93,18 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
      * labels that compare as equal, and in MySQL drops the default of a {@code TEXT}.
      */
     private static boolean mayBeChanged(DataType type, Optional<Tokens.Token> fallback, Query query, Flavor flavor) {
+        if (!type.labels().stream().allMatch(label -> fits(label, type.charset()))) {
+            return true;
+        }
         Collator loose = Collator.getInstance(Locale.ROOT);
         loose.setStrength(Collator.PRIMARY);
-        return !type.labels().stream().allMatch(label -> fits(label, type.charset()))
-                || (!query.isStrict()
-                        && ((type.name().startsWith("var")
-                                        && (long) type.length() * Charsets.widest(type.charset()) > LONGEST_VARCHAR)
-                                || (fallback.isPresent()
-                                        && (type.labels().stream()
-                                                                .filter(label -> loose.equals(
-                                                                        label,
-                                                                        fallback.get()
-                                                                                .text()))
-                                                                .count()
-                                                        > 1
-                                                || (flavor == Flavor.MYSQL && DataType.TEXTS.contains(type.name()))))));
+        boolean tooLong = type.name().startsWith("var")
+                && (long) type.length() * Charsets.widest(type.charset()) > LONGEST_VARCHAR;
+        long labelsLikeDefault = fallback.stream()
+                .flatMap(token -> type.labels().stream().filter(label -> loose.equals(label, token.text())))
+                .count();
+        boolean dropsDefault = fallback.isPresent() && flavor == Flavor.MYSQL && DataType.TEXTS.contains(type.name());
+        return !query.isStrict() && (tooLong || labelsLikeDefault > 1 || dropsDefault);
     }
 
     /** Whether the character set is known to have all of this text. */

@@ -135,8 +135,8 @@ final class RowWriter {
             } else if (isWritten) {
                 write(before, after, out);
             }
-            if (after != null && !TextReferences.areAscii(after, textColumns)) {
-                tracker.holds(table, TextReferences.Held.ANY_TEXT);
+            if (after != null) {
+                tracker.holds(table, TextReferences.othersIn(after, textColumns));
             }
             if (after != null && isAwaited) {
                 watcher.wrote(after);
@@ -185,9 +185,9 @@ final class RowWriter {
                                 + " has cascaded by texts that only the server can compare",
                         out);
                 tracker.doubtCascades(edge.child(), out);
-            } else if (after != null && TextReferences.bringsOtherThanAscii(before, after, tracker.cascades())) {
+            } else if (after != null) {
                 // The child's rows get the parent's new text, and no event shows them.
-                tracker.holds(edge.child(), TextReferences.Held.ANY_TEXT);
+                tracker.holds(edge.child(), TextReferences.othersBrought(before, after, tracker.cascades()));
             }
         }
     }

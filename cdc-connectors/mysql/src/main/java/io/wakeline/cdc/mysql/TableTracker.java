@@ -8,6 +8,7 @@ import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.mysql.KnownTables.Known;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -86,9 +87,11 @@ final class TableTracker {
         put(new Known(spec, true, readAfter, before.origins(), before.references(), before.cursors()));
     }
 
-    /** Records what the foreign keys of a table's rows hold. It changes no definition. */
-    void holds(TableName table, TextReferences.Held references) {
-        known.put(known.of(table).holding(references));
+    /** Records texts in the foreign keys of a table's rows that are not printable ASCII. It changes no definition. */
+    void holds(TableName table, Collection<String> others) {
+        if (!others.isEmpty()) {
+            known.put(known.of(table).holding(known.of(table).references().with(others)));
+        }
     }
 
     /** Takes over a table that Debezium's connector has logged, if it still has that shape. */

@@ -1,12 +1,15 @@
 package io.wakeline.cdc.mysql;
 
 import io.wakeline.cdc.Cascade;
+import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.ValueKind;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -16,22 +19,47 @@ import java.util.stream.Stream;
  * ignoring case and trailing spaces. A collation agrees with that only for printable ASCII, and not every one even there.
  */
 final class TextReferences {
-    /** What a child's rows hold in the columns of its foreign keys. */
-    enum Held {
-        /** Texts that only the server can compare, or rows of which that is not known. */
-        ANY_TEXT,
-        /** The table has never been read. */
-        UNREAD,
-        ONLY_ASCII;
+    /**
+     * What a child's rows hold in the columns of its foreign keys.
+     *
+     * @param others the texts among them that are not printable ASCII. They are row values, so they are never stored
+     */
+    record Held(Extent extent, Set<String> others) {
+        static final Held UNREAD = new Held(Extent.UNREAD, Set.of());
+        private static final Held ANY_TEXT = new Held(Extent.ANY_TEXT, Set.of());
+        private static final int MOST_OTHERS = 1000;
 
-        private static final List<Held> STORED = List.of(ANY_TEXT, UNREAD, ONLY_ASCII);
+        enum Extent {
+            /** Too many texts to list, or rows of which they are not known. */
+            ANY_TEXT,
+            /** The table has never been read. */
+            UNREAD,
+            ASCII_AND_OTHERS
+        }
+
+        private static final List<Extent> STORED = List.of(Extent.ANY_TEXT, Extent.UNREAD, Extent.ASCII_AND_OTHERS);
 
         static Held ofStored(int number) {
-            return STORED.get(number);
+            return new Held(STORED.get(number), Set.of());
         }
 
         int stored() {
-            return STORED.indexOf(this);
+            return STORED.indexOf(others.isEmpty() ? extent : Extent.ANY_TEXT);
+        }
+
+        Held with(Collection<String> texts) {
+            if (extent == Extent.ANY_TEXT || others.containsAll(texts)) {
+                return this;
+            }
+            Set<String> all = Stream.concat(others.stream(), texts.stream()).collect(Collectors.toUnmodifiableSet());
+            return all.size() > MOST_OTHERS ? ANY_TEXT : new Held(extent, all);
+        }
+
+        /** Once a chunk has been read. Consumers have only the rows that chunks and changes have shown. */
+        Held afterChunk(Held read) {
+            return extent == Extent.ANY_TEXT || read.extent == Extent.ANY_TEXT
+                    ? ANY_TEXT
+                    : new Held(Extent.ASCII_AND_OTHERS, others).with(read.others);
         }
     }
 
@@ -64,34 +92,36 @@ final class TextReferences {
                 .toArray();
     }
 
-    static boolean areAscii(Row row, int[] columns) {
-        for (int index : columns) {
-            if (row.cell(index).hasValue()
-                    && !Cascade.Match.isPlain(row.cell(index).asText())) {
-                return false;
-            }
-        }
-        return true;
+    /** The texts in these columns that are not printable ASCII. */
+    static List<String> othersIn(Row row, int[] columns) {
+        return columns.length == 0 ? List.of() : othersIn(IntStream.of(columns).mapToObj(row::cell));
     }
 
     /** The same for a row whose columns may be in other places than the definition has them. */
-    static boolean areAscii(Row row, TableSpec child) {
-        return areAscii(
+    static List<String> othersIn(Row row, TableSpec child) {
+        return othersIn(cells(
                 row,
                 IntStream.of(columnsOf(child))
-                        .mapToObj(index -> child.columns().get(index).name()));
+                        .mapToObj(index -> child.columns().get(index).name())));
     }
 
-    /** Whether an update of a parent gives its children a text that is not ASCII. */
-    static boolean bringsOtherThanAscii(Row before, Row after, CascadeGraph graph) {
-        return !areAscii(after, graph.setOffBy(before, after).flatMap(edge -> edge.cascade().parentColumns().stream()));
+    /** The same among the texts that an update of a parent gives to its children. */
+    static List<String> othersBrought(Row before, Row after, CascadeGraph graph) {
+        return othersIn(
+                cells(after, graph.setOffBy(before, after).flatMap(edge -> edge.cascade().parentColumns().stream())));
     }
 
-    private static boolean areAscii(Row row, Stream<String> columns) {
-        return columns.flatMap(name -> row.schema().find(name).stream())
-                .map(column -> row.cell(column.name()))
-                .allMatch(cell ->
-                        cell.kind() != ValueKind.TEXT || !cell.hasValue() || Cascade.Match.isPlain(cell.asText()));
+    private static List<String> othersIn(Stream<Cell> cells) {
+        return texts(cells).filter(text -> !Cascade.Match.isPlain(text)).toList();
+    }
+
+    private static Stream<String> texts(Stream<Cell> cells) {
+        return cells.filter(cell -> cell.kind() == ValueKind.TEXT && cell.hasValue())
+                .map(Cell::asText);
+    }
+
+    private static Stream<Cell> cells(Row row, Stream<String> columns) {
+        return columns.flatMap(name -> row.schema().find(name).stream()).map(column -> row.cell(column.name()));
     }
 
     /** The logger itself doubts a cascade from a parent's text that is not ASCII, if the collation ignores case. */
@@ -100,12 +130,31 @@ final class TextReferences {
                 .filter(column -> isCollated(column)
                         && cascade.columns().contains(column.column().id()))
                 .toList();
+        List<String> ofParent =
+                texts(cells(deletedOrUpdated, cascade.parentColumns().stream())).toList();
         boolean fromAscii = cascade.parent().equals(deletedOrUpdated.schema().table())
-                && areAscii(deletedOrUpdated, cascade.parentColumns().stream());
+                && ofParent.stream().allMatch(Cascade.Match::isPlain);
+        Set<String> others = child.references().others();
         return texts.stream()
-                .allMatch(column -> child.references() == Held.ONLY_ASCII
-                        && (fromAscii || column.collation().endsWith("_ci"))
-                        && isRegular(column));
+                .allMatch(column -> child.references().extent() == Held.Extent.ASCII_AND_OTHERS
+                        && isRegular(column)
+                        && (fromAscii
+                                ? others.isEmpty() || allDiffer(column, ofParent, others)
+                                : others.isEmpty() && column.collation().endsWith("_ci")));
+    }
+
+    /** Whether the server takes none of the first texts for equal to one of the second. */
+    private boolean allDiffer(ColumnSpec column, List<String> first, Set<String> second) {
+        Function<String, String> converted = text -> "convert(" + Literals.text(text) + " using "
+                + Literals.name(column.type().charset()) + ")";
+        String in = second.stream()
+                .map(converted)
+                .collect(Collectors.joining(", ", " collate " + Literals.name(column.collation()) + " in (", ")"));
+        return KeyLiterals.isReversible(column.type().charset())
+                && first.stream()
+                        .allMatch(text -> server.link()
+                                .text("select " + converted.apply(text) + in)
+                                .equals("0"));
     }
 
     /** A binary collation is no help where two codes are one character, as in cp932. */

@@ -1,6 +1,5 @@
 package io.wakeline.cdc.mysql;
 
-import io.wakeline.cdc.jdbc.testing.TestMariaDb;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +9,7 @@ import com.github.luben.zstd.Zstd;
 import com.google.common.primitives.Bytes;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.testing.TestMariaDb;
 import io.wakeline.cdc.testing.Fuzzer;
 import io.wakeline.cdc.testkit.testing.Captured;
 import java.nio.ByteBuffer;
@@ -176,7 +176,9 @@ class EventsFuzzTest {
                 "insert into t values (1, concat(repeat('[', 99), '1', repeat(']', 99))), (2, '{\"\": [[], {}, \"\", 1]}'),"
                         + " (3, json_array(repeat('x', 3000000), 1.50, now()))",
                 "update t set j = json_replace(j, concat('$', repeat('[0]', 99)), 2) where id = 1");
-        assertThat(log.catchUp().changes().stream().skip(1).map(change -> change.after().cell("j").asText()))
+        assertThat(log.catchUp().changes().stream()
+                        .skip(1)
+                        .map(change -> change.after().cell("j").asText()))
                 .containsExactlyInAnyOrderElementsOf(database.rows("select j from t"));
     }
 

@@ -3,6 +3,7 @@ package io.wakeline.cdc.mysql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.CaptureRegistration;
+import io.wakeline.cdc.extract.Pipeline;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -82,6 +83,26 @@ class TextCascadesTest {
         assertThat(replica.reloads()).isEmpty();
 
         assertThat(replica.after("delete from p").rows("leaf", "count(k)")).containsExactly("0");
+    }
+
+    @Test
+    void aChildWithAnAccentIsLoadedAgainOnlyForAParentThatTheServerTakesForEqual() {
+        Replica replica = new Replica(new Maria(), Replica.Target.SQLITE, directory);
+        replica.source.run(
+                TABLES.formatted("utf8mb4_general_ci"),
+                "insert into p (k) values ('cafe'), ('a'), ('b')",
+                insertChildren("('café'), ('A'), ('b')"));
+        try (Pipeline running = replica.start()) {
+            running.awaitCaughtUp(Replica.PATIENCE);
+            replica.source.run("delete from p where k = 'a'", "update p set k = 'c' where k = 'b'");
+            running.awaitCaughtUp(Replica.PATIENCE);
+            assertThat(replica.reloads()).isEmpty();
+            replica.source.run("delete from p where k = 'cafe'");
+            running.awaitCaughtUp(Replica.PATIENCE);
+        }
+
+        assertThat(replica.after().rows("leaf", "count(k)")).containsExactly("1");
+        assertThat(replica.reloads()).contains("leaf");
     }
 
     @Test

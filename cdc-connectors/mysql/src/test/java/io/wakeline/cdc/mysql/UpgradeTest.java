@@ -1,10 +1,10 @@
 package io.wakeline.cdc.mysql;
 
-import io.wakeline.cdc.Declaration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
@@ -61,7 +61,9 @@ class UpgradeTest {
 
         assertThat(log.catchUp().lines()).containsExactly("update [1 logged][1 unnamed]", "delete [0 before][]");
         assertThat(log.changes())
-                .allSatisfy(change -> assertThat(change.schema().columns()).map(column -> column.with(Declaration.NONE)).isEqualTo(table.columns()));
+                .allSatisfy(change -> assertThat(change.schema().columns())
+                        .map(column -> column.with(Declaration.NONE))
+                        .isEqualTo(table.columns()));
     }
 
     private List<String> status() {
