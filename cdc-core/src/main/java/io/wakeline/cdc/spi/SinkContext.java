@@ -80,7 +80,7 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
             return false;
         }
 
-        /** Throws a {@link ConfigurationException} if that log seems to be this one's lost predecessor. */
+        /** Throws a {@link io.wakeline.cdc.ConfigurationException} if that log seems to be this one's lost predecessor. */
         default void requireNotLost(LogId other) {}
     }
 
