@@ -189,7 +189,7 @@ class PublisherTest extends LogFixture {
             assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
                     .hasMessageContaining("sink of instance failed")
                     .hasRootCauseMessage("disk on fire");
-            assertThatThrownBy(pipeline::await).hasMessageContaining("disk on fire");
+            assertThatThrownBy(pipeline::await).hasRootCauseMessage("disk on fire");
             assertThat(pipeline.status().instances())
                     .map(PublisherStatus::state)
                     .containsExactly(
