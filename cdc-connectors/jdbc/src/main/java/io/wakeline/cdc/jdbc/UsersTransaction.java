@@ -134,7 +134,7 @@ final class UsersTransaction implements HandlerTransaction {
             } else if (name.equals("commit")
                     || (name.equals("rollback") && arguments == null)
                     || (name.equals("setAutoCommit") && Boolean.TRUE.equals(arguments[0]))) {
-                throw new SQLException(
+                throw new WakelineException(
                         "A handler must not call " + name + ". The sink commits its work with the checkpoint");
             }
             try {
