@@ -13,6 +13,8 @@
 
   <properties>
     <module.name>io.wakeline.cdc.examples</module.name>
+    <!-- The last that runs on Java 17. -->
+    <opensearch.version>2.19.6</opensearch.version>
   </properties>
 
   <dependencies>
@@ -136,6 +138,18 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-clients</artifactId>
       <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.opensearch</groupId>
+      <artifactId>opensearch</artifactId>
+      <version>${opensearch.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.opensearch.plugin</groupId>
+      <artifactId>transport-netty4-client</artifactId>
+      <version>${opensearch.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -2,6 +2,7 @@ package io.wakeline.cdc;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
@@ -19,6 +20,9 @@ public record Bounds(List<Condition> conditions) {
 
         /** The same condition on another column. */
         Condition on(Column other);
+
+        /** Whether it holds for a value, which is not NULL. */
+        boolean holds(Object value);
 
         /** One of its values as a cell of that column. */
         default Cell cell(Object value) {
@@ -39,6 +43,11 @@ public record Bounds(List<Condition> conditions) {
         }
 
         @Override
+        public boolean holds(Object value) {
+            return values.stream().anyMatch(each -> Objects.deepEquals(each, value));
+        }
+
+        @Override
         public String toString() {
             return values.stream()
                     .map(value -> cell(value).asText())
@@ -51,6 +60,12 @@ public record Bounds(List<Condition> conditions) {
         @Override
         public Condition on(Column other) {
             return new Range(other, from, to);
+        }
+
+        @Override
+        public boolean holds(Object value) {
+            return from.filter(least -> ValueOrder.compare(value, least) < 0).isEmpty()
+                    && to.filter(end -> ValueOrder.compare(value, end) >= 0).isEmpty();
         }
 
         @Override
@@ -80,7 +95,7 @@ public record Bounds(List<Condition> conditions) {
     public boolean contains(Row row) {
         for (Condition condition : conditions) {
             Object value = row.find(condition.column()).map(Cell::value).orElse(null);
-            if (value == null || !holds(condition, value)) {
+            if (value == null || !condition.holds(value)) {
                 return false;
             }
         }
@@ -97,17 +112,6 @@ public record Bounds(List<Condition> conditions) {
                     .ifPresent(column -> renamed.add(condition.on(column)));
         }
         return renamed.size() == conditions.size() ? Optional.of(new Bounds(renamed)) : Optional.empty();
-    }
-
-    private static boolean holds(Condition condition, Object value) {
-        return condition instanceof Range range
-                ? range.from()
-                                .filter(from -> ValueOrder.compare(value, from) < 0)
-                                .isEmpty()
-                        && range.to()
-                                .filter(to -> ValueOrder.compare(value, to) >= 0)
-                                .isEmpty()
-                : ((OneOf) condition).values().contains(value);
     }
 
     /** As in {@code region in (north) and 2026-01-01 <= day < 2026-02-01}. */

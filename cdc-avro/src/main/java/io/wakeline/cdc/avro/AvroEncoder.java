@@ -25,7 +25,7 @@ public final class AvroEncoder implements ChangeEncoder {
 
     private final AvroFormat format;
     private final Map<TableName, Known> layouts = new HashMap<>();
-    private @Nullable SchemaCache cache;
+    private @Nullable SinkContext instance;
 
     private AvroEncoder(AvroFormat format) {
         this.format = format;
@@ -57,7 +57,7 @@ public final class AvroEncoder implements ChangeEncoder {
 
     @Override
     public void open(SinkContext context) {
-        cache = SchemaCache.of(context.directory());
+        instance = context;
         layouts.clear();
     }
 
@@ -75,8 +75,9 @@ public final class AvroEncoder implements ChangeEncoder {
         Known known = layouts.get(table.table());
         if (known == null || !known.table().equals(table)) {
             known = new Known(table, format.layOut(table));
-            if (cache != null) {
-                cache.follow(table, known.layout().schema());
+            if (instance != null) {
+                SchemaCache.of(instance.state())
+                        .follow(instance.instance(), table, known.layout().schema());
             }
             layouts.put(table.table(), known);
         }

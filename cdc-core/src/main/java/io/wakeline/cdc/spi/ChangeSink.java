@@ -5,7 +5,6 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.TableNotice;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -19,7 +18,10 @@ import java.util.Optional;
  * open, ( (write | notice)*, commit )*, [abort], close      and again from open, after a {@link RetryableException} or a {@link ReplayException}
  * </pre>
  *
- * A commit may span many source transactions, or none. It falls inside one only if {@link #commitNeed} asks for that.
+ * A commit may span many source transactions, or none. It falls inside one only if the sink's {@link CommitTiming} asks for
+ * that. A sink states that ability, and those of the interfaces nested here, by implementing them. A wrapper has to do the same.
+ *
+ * <p>To keep a copy of the tables, write a {@link TableSink}.
  */
 @FunctionalInterface
 public interface ChangeSink {
@@ -75,20 +77,6 @@ public interface ChangeSink {
      */
     default void cancel() {}
 
-    /**
-     * False for a sink that stores no checkpoint, and acts on changes before its commit in a way that {@link #abort} cannot
-     * take back. When it throws a {@link ChangeRefusedException}, it must have dealt with every change before that one.
-     * None of those is delivered again.
-     */
-    default boolean canAbort() {
-        return true;
-    }
-
-    /** The patterns of the only tables that it has a use for, which apply if the instance includes none. Empty for all. */
-    default List<String> tables() {
-        return List.of();
-    }
-
     /** Whether it keeps a copy of the tables. If so, it gets no {@linkplain Change#stale stale} change. */
     default boolean keepsState() {
         return false;
@@ -110,28 +98,41 @@ public interface ChangeSink {
         return false;
     }
 
-    /** Whether it wants a commit before a transaction that starts with this notice. */
-    default boolean commitsBefore(TableNotice notice) {
-        return false;
+    /**
+     * A sink that is done with each change when {@link #write} returns, and has no use for {@link #commit}. So a failure is
+     * that one change's, and no earlier change is delivered again. A lambda that is given straight to a builder is one.
+     */
+    @FunctionalInterface
+    interface Callback extends ChangeSink {}
+
+    /**
+     * A sink that stores no checkpoint, and acts on changes before its commit in a way that {@link #abort} cannot take back. When
+     * it throws a {@link ChangeRefusedException}, it has dealt with every change before that one. None of those is delivered again.
+     */
+    interface Irrevocable extends ChangeSink {}
+
+    /** A sink that applies changes in batches, and throws a {@link BatchRefusedException} if it cannot tell which one is bad. */
+    interface Batching extends ChangeSink {
+        /** Applies all earlier changes, and then this one by itself, so that a failure names it. */
+        void writeAlone(Change change) throws IOException;
     }
 
-    /** How long a change may wait for its commit, unless the publisher is told otherwise. */
-    default Duration flushLatency() {
-        return Duration.ofMillis(200);
+    /** A sink that keeps a copy, and has a table loaded again where it cannot follow a notice. */
+    interface Reloading extends ChangeSink {
+        /** Asked before each new schema, cascade and load of a partition, in place of {@link #replaces}. */
+        boolean canFollow(TableNotice notice) throws IOException;
+
+        /** The answer of any sink, for a wrapper to give. */
+        static boolean canFollow(ChangeSink sink, TableNotice notice) throws IOException {
+            return sink instanceof Reloading copy
+                    ? copy.canFollow(notice)
+                    : !notice.replacesPartition() || sink.replaces(notice);
+        }
     }
 
-    /** Asked after each write. */
-    default CommitNeed commitNeed() {
-        return CommitNeed.NONE;
-    }
-
-    /** Whether a sink wants its commit early. */
-    enum CommitNeed {
-        NONE,
-        AFTER_TRANSACTION,
-        /** Inside a source transaction too, wherever a restart can go on from. */
-        SOON,
-        /** It cannot hold more, even if that splits a source transaction. */
-        NOW
+    /** A sink that has a use for only some tables. */
+    interface Selective extends ChangeSink {
+        /** The default table filter, used if the instance has no include list. Empty for all tables. */
+        List<String> tables();
     }
 }

@@ -1,71 +1,84 @@
 package io.wakeline.cdc.spi;
 
+import com.google.common.base.Splitter;
 import io.wakeline.cdc.Position;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a consumer has come. A sink stores {@link #toString}, and need not look inside. It is ASCII, and short, except in
- * direct mode, where it also carries the source's position and state. With no directory, it carries the instance's files too.
+ * How far a consumer has come: a position, and the state that has to be stored together with it. A sink stores {@link
+ * #toString}, and need not look inside. That is ASCII, and grows with the number of tables if there is any state. With
+ * {@link CheckpointParts} a sink writes only what has changed.
  *
  * <pre>
- * (start | position[:source in Base64[:time before which nothing is delivered]]) ['|' files in Base64]
+ * (start | position[:source in Base64[:time before which nothing is delivered]]) ('|' [owner ':'] {@link StateEntries})*
  * </pre>
  */
 public final class Checkpoint {
     /** Nothing has been delivered. */
-    public static final Checkpoint START = new Checkpoint(null, new byte[0], null, "");
+    public static final Checkpoint START = new Checkpoint(null, new byte[0], null, Map.of());
+
+    /** Whose state it is. */
+    public enum Owner {
+        /** The {@link InstanceState} of an instance that has no directory. Format 2 had no other, and does not name it. */
+        INSTANCE,
+        /** In direct mode, what a log would know of the source's tables. */
+        SOURCE,
+        /** The schemas that a {@link TableSink}'s tables have. */
+        TABLE_SINK
+    }
 
     private final @Nullable Position position;
     private final byte[] source;
     private final @Nullable Instant notBefore;
-    private final String files;
+    private final Map<Owner, StateEntries> state;
 
-    private Checkpoint(@Nullable Position position, byte[] source, @Nullable Instant notBefore, String files) {
-        this.files = files;
+    private Checkpoint(
+            @Nullable Position position, byte[] source, @Nullable Instant notBefore, Map<Owner, StateEntries> state) {
         this.position = position;
         this.source = source;
         this.notBefore = notBefore;
+        this.state = state;
     }
 
     /** All up to and including this position has been delivered. */
     public static Checkpoint at(Position position) {
-        return new Checkpoint(position, START.source, null, "");
+        return new Checkpoint(position, START.source, null, Map.of());
     }
 
-    /** The same, with what direct mode needs to resume there. */
+    /** The same, with the source's own position, which direct mode needs to resume there. */
     public static Checkpoint at(Position position, byte[] source) {
-        return new Checkpoint(position, source.clone(), null, "");
+        return new Checkpoint(position, source.clone(), null, Map.of());
     }
 
     /** The same, for a consumer that starts at a time which the log has yet to reach. */
     public static Checkpoint at(Position position, Instant notBefore) {
-        return new Checkpoint(position, START.source, notBefore, "");
+        return new Checkpoint(position, START.source, notBefore, Map.of());
     }
 
     /** Reads the text that {@link #toString} gives, as a sink has stored it. */
     public static Checkpoint parse(String text) {
-        String[] halves = text.split("\\|", 2);
-        String[] parts = halves[0].split(":", 3);
-        return new Checkpoint(
-                halves[0].equals(START.toString()) ? null : Position.parse(parts[0]),
-                parts.length > 1 ? Base64.getDecoder().decode(parts[1]) : START.source,
-                parts.length > 2 ? Instant.parse(parts[2]) : null,
-                halves.length > 1 ? halves[1] : "");
-    }
-
-    /** The same place, with what an instance that has no directory would keep there. */
-    public Checkpoint withFiles(byte[] archive) {
-        return new Checkpoint(position, source, notBefore, Base64.getEncoder().encodeToString(archive));
-    }
-
-    /** No bytes, except with no directory. */
-    public byte[] files() {
-        return Base64.getDecoder().decode(files);
+        List<String> sections = Splitter.on('|').splitToList(text);
+        String[] place = sections.get(0).split(":", 3);
+        Checkpoint checkpoint = new Checkpoint(
+                sections.get(0).equals(START.toString()) ? null : Position.parse(place[0]),
+                place.length > 1 ? Base64.getDecoder().decode(place[1]) : START.source,
+                place.length > 2 ? Instant.parse(place[2]) : null,
+                Map.of());
+        for (String section : sections.subList(1, sections.size())) {
+            int colon = section.indexOf(':');
+            checkpoint = checkpoint.withState(
+                    colon < 0 ? Owner.INSTANCE : Owner.valueOf(section.substring(0, colon)),
+                    StateEntries.parse(section.substring(colon + 1)));
+        }
+        return checkpoint;
     }
 
     /** Empty for {@link #START}. */
@@ -83,13 +96,26 @@ public final class Checkpoint {
         return Optional.ofNullable(notBefore);
     }
 
+    /** Empty if that owner has none. */
+    public StateEntries state(Owner owner) {
+        return state.getOrDefault(owner, StateEntries.EMPTY);
+    }
+
+    /** The same position, with this in place of that owner's state. */
+    public Checkpoint withState(Owner owner, StateEntries entries) {
+        Map<Owner, StateEntries> next = new EnumMap<>(Owner.class);
+        next.putAll(state);
+        next.compute(owner, (same, old) -> entries.keys().isEmpty() ? null : entries);
+        return new Checkpoint(position, source, notBefore, next);
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Checkpoint that
                 && Objects.equals(position, that.position)
                 && Arrays.equals(source, that.source)
                 && Objects.equals(notBefore, that.notBefore)
-                && files.equals(that.files);
+                && state.equals(that.state);
     }
 
     @Override
@@ -99,10 +125,17 @@ public final class Checkpoint {
 
     @Override
     public String toString() {
-        return files.isEmpty() ? place() : place() + "|" + files;
+        StringBuilder text = new StringBuilder(withoutState());
+        state.forEach(
+                (owner, entries) -> text.append('|').append(owner).append(':').append(entries.toText()));
+        return text.toString();
     }
 
-    private String place() {
+    boolean hasState() {
+        return !state.isEmpty();
+    }
+
+    String withoutState() {
         return position == null
                 ? "start"
                 : position

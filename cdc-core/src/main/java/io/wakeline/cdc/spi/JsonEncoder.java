@@ -1,5 +1,7 @@
 package io.wakeline.cdc.spi;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.wakeline.cdc.Bounds;
@@ -150,6 +152,11 @@ public final class JsonEncoder implements ChangeEncoder {
     }
 
     /** The cells that are present, as one object. */
+    public String toText(Row row) {
+        return new String(encode(row), UTF_8);
+    }
+
+    /** The same in UTF-8. */
     public byte[] encode(Row row) {
         ByteWriter out = new ByteWriter();
         try (JsonGenerator json = FACTORY.createGenerator(out)) {

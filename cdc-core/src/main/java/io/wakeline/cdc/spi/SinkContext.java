@@ -1,6 +1,7 @@
 package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
@@ -14,13 +15,21 @@ import java.util.regex.Pattern;
 /**
  * Whose changes a sink is about to get.
  *
- * @param directory the instance's own folder, where a sink may keep such things as a cache of schemas
+ * @param directory the instance's own folder. With a name it is temporary
+ * @param state where a sink keeps what has to last, such as the schemas that it has published
  * @param source tells a target from the source itself
  * @param failures serves a sink that deals with its own failures
  * @param sole whether this process has won the instance from all others that may run it. If so, any other writer under
  *     this {@link #key} is left over from one that hangs, and a sink should end what that has open at the target
  */
-public record SinkContext(LogId log, String instance, Path directory, Source source, Failures failures, boolean sole) {
+public record SinkContext(
+        LogId log,
+        String instance,
+        Path directory,
+        InstanceState state,
+        Source source,
+        Failures failures,
+        boolean sole) {
     /** What a sink may ask of its publisher when a change has failed. Any thread may, but for the flush. */
     public interface Failures {
         /** For a sink that no publisher runs. It never waits, and has no dead-letter sink. */
@@ -57,7 +66,7 @@ public record SinkContext(LogId log, String instance, Path directory, Source sou
 
     /** For a sink that no publisher runs, as in a check. */
     public SinkContext(LogId log, String instance, Path directory, Source source) {
-        this(log, instance, directory, source, Failures.UNATTENDED, false);
+        this(log, instance, directory, InstanceState.in(directory), source, Failures.UNATTENDED, false);
     }
     /** What a sink may ask about the source. */
     @FunctionalInterface

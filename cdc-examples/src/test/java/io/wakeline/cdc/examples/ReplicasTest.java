@@ -100,7 +100,7 @@ class ReplicasTest {
         Publisher.Builder other = Publisher.builder(named()).name("lake").sink(files());
         try (Pipeline first = Pipeline.builder(named()).publish("lake", files()).start()) {
             first.awaitCaughtUp(PATIENCE);
-            assertThat(other.inFolder(folder -> SchemaCache.of(folder).report()).size())
+            assertThat(other.withState(state -> SchemaCache.of(state).report()).size())
                     .isOne();
         }
         db.run("alter table orders alter total type text", "insert into orders values (2, 'x')");
@@ -109,7 +109,7 @@ class ReplicasTest {
             assertThatThrownBy(() -> second.awaitCaughtUp(PATIENCE))
                     .hasMessageContainingAll("public.orders", "SchemaCache");
         }
-        assertThat(other.inFolder(folder -> SchemaCache.of(folder).reset(TablePattern.parse("*.*")))
+        assertThat(other.withState(state -> SchemaCache.of(state).reset(TablePattern.parse("*.*")))
                         .size())
                 .isOne();
         other.runBatch();
@@ -118,7 +118,7 @@ class ReplicasTest {
     @Test
     void aHandlerCannotLeaveItsOwnInstanceStopped() {
         AtomicReference<Pipeline> own = new AtomicReference<>();
-        ChangeSink reloading = change -> {
+        ChangeSink.Callback reloading = change -> {
             if (change.operation() == Operation.INSERT) {
                 own.get().reload("self", "public.orders");
             }

@@ -5,6 +5,7 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.extract.internal.publish.InstanceFiles;
 import io.wakeline.cdc.extract.internal.read.DirectOrigin;
+import io.wakeline.cdc.extract.internal.read.NamedOrigin;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.logger.spi.DirectCapture;
 import io.wakeline.cdc.spi.ChangeSource;
@@ -13,8 +14,6 @@ import io.wakeline.cdc.spi.SourceLease;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
-import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
@@ -23,21 +22,17 @@ import java.util.stream.Stream;
  * retains the backlog of a slow one, and there is no replay.
  */
 public final class DirectSource {
-    private final Path home;
-    private final DirectCapture capture;
-    private final Optional<DirectOrigin.Sharing> sharing;
+    private final DirectOrigin origin;
 
-    private DirectSource(Path directory, DirectCapture capture, Optional<DirectOrigin.Sharing> sharing) {
-        this.sharing = sharing;
-        this.home = directory;
-        this.capture = capture;
+    private DirectSource(DirectOrigin origin) {
+        this.origin = origin;
     }
 
     /** The directory keeps only each consumer's identity, checkpoint and schemas. */
     public static DirectSource of(Path directory, ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(
                 DurableFiles.problem(directory).stream().toList());
-        return new DirectSource(directory, DirectCapture.of(source, registrations), Optional.empty());
+        return new DirectSource(new DirectOrigin(directory, DirectCapture.of(source, registrations)));
     }
 
     /**
@@ -48,10 +43,7 @@ public final class DirectSource {
     public static DirectSource named(String name, ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(
                 Names.problem("a pipeline", name).stream().toList());
-        return new DirectSource(
-                Path.of(System.getProperty("java.io.tmpdir"), "wakeline-" + UUID.randomUUID()),
-                DirectCapture.of(source, registrations),
-                Optional.of(new DirectOrigin.Sharing(name, Optional.empty())));
+        return new DirectSource(new NamedOrigin(name, DirectCapture.of(source, registrations)));
     }
 
     /** Registers all columns of these tables or patterns. */
@@ -62,17 +54,12 @@ public final class DirectSource {
 
     /** The same named source, with a place for the checkpoints of callbacks, handlers and other sinks that store none. */
     public DirectSource checkpoints(CheckpointStore store) {
-        String name = sharing.orElseThrow(
-                        () -> new ConfigurationException("A source that has a directory keeps its checkpoints there"))
-                .name();
-        return new DirectSource(home, capture, Optional.of(new DirectOrigin.Sharing(name, Optional.of(store))));
+        return new DirectSource(named("checkpoints").with(store));
     }
 
     /** Asks the source who runs an instance of a named source, and how much it keeps for it. */
     public SourceLease.Status status(String instance) {
-        DirectOrigin shared = origin().shared()
-                .orElseThrow(() -> new ConfigurationException("A source that has a directory keeps its status there"));
-        return capture.source().lease(shared.logId(instance)).status();
+        return origin.capture().source().lease(named("status").logId(instance)).status();
     }
 
     /** Registers all columns of these tables or patterns. */
@@ -85,18 +72,18 @@ public final class DirectSource {
 
     /** The same, but for these tables or patterns. */
     public DirectSource exclude(String... tables) {
-        return new DirectSource(
-                home, capture.exclude(Stream.of(tables).map(TablePattern::parse).toList()), sharing);
+        return new DirectSource(origin.with(origin.capture()
+                .exclude(Stream.of(tables).map(TablePattern::parse).toList())));
     }
 
     /** The same, with each consumer's loads capped at this many rows a second. */
     public DirectSource loadRate(long rowsPerSecond) {
-        return new DirectSource(home, capture.loadRate(rowsPerSecond), sharing);
+        return new DirectSource(origin.with(origin.capture().loadRate(rowsPerSecond)));
     }
 
     /** The same, with at most this many rows in one chunk of a load. */
     public DirectSource chunkRows(int rows) {
-        return new DirectSource(home, capture.chunkRows(rows), sharing);
+        return new DirectSource(origin.with(origin.capture().chunkRows(rows)));
     }
 
     /**
@@ -109,14 +96,21 @@ public final class DirectSource {
 
     /** Where a consumer keeps its configuration, schemas and run log. */
     public Path instanceDirectory(String name) {
-        return origin().directory(name);
+        return origin.folder(name).path();
     }
 
     Path directory() {
-        return home;
+        return origin.home();
     }
 
     DirectOrigin origin() {
-        return new DirectOrigin(home.resolve("direct"), capture, sharing);
+        return origin;
+    }
+
+    private NamedOrigin named(String kept) {
+        if (origin instanceof NamedOrigin named) {
+            return named;
+        }
+        throw new ConfigurationException("A source that has a directory keeps its " + kept + " there");
     }
 }

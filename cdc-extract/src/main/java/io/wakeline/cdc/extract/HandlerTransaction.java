@@ -2,7 +2,6 @@ package io.wakeline.cdc.extract;
 
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.util.List;
@@ -33,14 +32,21 @@ public interface HandlerTransaction {
     Checkpoint open(SinkContext context);
 
     /**
-     * Does the work, or returns what it threw and leaves nothing of it in the transaction.
+     * Does the work, or returns what it threw. After a failure the transaction is only closed, and its calls are made again with
+     * {@link #runAlone}.
      *
      * @throws RetryableException if the transaction is lost
-     * @throws ReplayException if the work cannot be taken back alone
      */
-    Optional<Exception> attempt(Work work);
+    Optional<Exception> run(Work work);
 
-    /** Commits the handlers' work together with the checkpoint, or neither. */
+    /** The same, but it makes sure that the work has succeeded, and leaves nothing of one that has failed in the transaction. */
+    Optional<Exception> runAlone(Work work);
+
+    /**
+     * Commits the handlers' work together with the checkpoint, or neither.
+     *
+     * @throws BatchRefusedException if one of the calls may be at fault
+     */
     void commit(Checkpoint checkpoint);
 
     /** Whether going on is dear, so that it should be committed at the first place where that splits no small transaction. */

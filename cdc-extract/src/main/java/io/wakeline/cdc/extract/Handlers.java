@@ -131,7 +131,7 @@ public final class Handlers {
                     retries,
                     firstPause);
             ConfigurationException.throwIfAny(settings.problems());
-            return new HandlerSink(settings);
+            return HandlerSink.of(settings);
         }
 
         private <T> Builder add(

@@ -25,7 +25,7 @@ public final class InstanceControl {
     InstanceControl(String name, Origin origin) {
         this.name = name;
         this.origin = origin;
-        this.folder = origin.directory(name);
+        this.folder = origin.folder(name).path();
     }
 
     /** For an instance of this log, in whichever process it runs. */
@@ -35,7 +35,7 @@ public final class InstanceControl {
 
     /** For an instance in direct mode, which has to have a directory. */
     public static InstanceControl of(DirectSource source, String instance) {
-        if (source.origin().shared().isPresent()) {
+        if (!source.origin().takesRequests()) {
             throw new ConfigurationException(
                     "With no directory, an instance takes no orders from another process. Stop or restart the process");
         }

@@ -5,6 +5,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
+import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.extract.internal.read.Selection;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
@@ -37,7 +38,7 @@ public final class InstanceView {
 
     /** As its folder has recorded. It is taken to read every table but those that it has met and passed over. */
     public static InstanceView recorded(ChangeLog log, String instance, Position reached) {
-        Optional<Set<TableName>> read = ConsumerTables.recorded(log.instanceDirectory(instance));
+        Optional<Set<TableName>> read = ConsumerTables.recorded(Origin.of(log).folder(instance));
         Set<TableName> passedOver = log.state().map(LogState::tables).orElse(List.of()).stream()
                 // The folder lists no table of events, since it is there to tell which need a load.
                 .filter(table -> table.firstIn() <= reached.transaction()
@@ -50,7 +51,7 @@ public final class InstanceView {
 
     /** The tables that an instance waits for a load of, or whose load was cancelled. */
     public static Set<TableName> lackingLoads(ChangeLog log, String instance) {
-        return ConsumerTables.lacking(log.instanceDirectory(instance));
+        return ConsumerTables.lacking(Origin.of(log).folder(instance));
     }
 
     /** Whether the instance's lists let this table through. */

@@ -67,7 +67,7 @@ final class Instances {
         }
 
         synchronized void reload(String... tables) {
-            if (isActive() && !builder.isShared()) {
+            if (isActive() && builder.takesRequests()) {
                 builder.reload(tables);
             } else {
                 whileStopped(() -> {

@@ -18,6 +18,7 @@ import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.Problem;
+import io.wakeline.cdc.spi.TableSink;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,7 +30,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -90,24 +90,7 @@ public final class Pipeline implements AutoCloseable {
      * @throws WakelineException if the time runs out or a stage has failed, once the other stages have had their time
      */
     public void awaitCaughtUp(Duration timeout) {
-        Deadline deadline = Deadline.after(timeout);
-        List<Publisher> publishers = instances.publishers();
-        List<Runnable> waits = new ArrayList<>();
-        waits.add(() -> sourceBarrier.accept(deadline.left()));
-        publishers.forEach(publisher -> waits.add(() -> publisher.awaitCaughtUp(deadline.left())));
-        // An instance that asks for a load does so after the logger may have caught up.
-        IntSupplier loadRequests =
-                () -> publishers.stream().mapToInt(Publisher::loadRequests).sum();
-        for (int seen = -1; seen != loadRequests.getAsInt(); ) {
-            seen = loadRequests.getAsInt();
-            try {
-                runAll(waits);
-            } catch (WakelineException failure) {
-                if (seen == loadRequests.getAsInt()) {
-                    throw failure;
-                }
-            }
-        }
+        Publisher.awaitCaughtUp(instances.publishers(), sourceBarrier, timeout);
     }
 
     /** Waits until the pipeline is closed or a stage has failed, and throws that failure. The other stages go on. */
@@ -160,24 +143,6 @@ public final class Pipeline implements AutoCloseable {
         closed = true;
     }
 
-    private static void runAll(List<Runnable> waits) {
-        List<WakelineException> failures = new ArrayList<>();
-        for (Runnable wait : waits) {
-            try {
-                wait.run();
-            } catch (WakelineException failure) {
-                failures.add(failure);
-            }
-        }
-        if (failures.size() == 1) {
-            throw failures.get(0);
-        } else if (!failures.isEmpty()) {
-            throw new WakelineException(
-                    failures.stream().map(Throwable::getMessage).distinct().collect(Collectors.joining("\n")),
-                    failures.get(0));
-        }
-    }
-
     /** Needs a source and at least one registration. */
     public static final class Builder {
         private final ChangeLogger.Builder logger;
@@ -185,7 +150,6 @@ public final class Pipeline implements AutoCloseable {
 
         private ChangeLog log;
         private @Nullable Origin elsewhere;
-        private boolean direct;
         private boolean waitsForLock;
 
         private final Monitor.Builder monitor;
@@ -252,7 +216,6 @@ public final class Pipeline implements AutoCloseable {
         public Builder readFrom(ChangeLog other) {
             elsewhere = Origin.of(other);
             log = other;
-            direct = false;
             return this;
         }
 
@@ -260,13 +223,32 @@ public final class Pipeline implements AutoCloseable {
         public Builder readFrom(DirectSource source) {
             elsewhere = source.origin();
             log = ChangeLog.open(source.directory());
-            direct = true;
             return this;
         }
 
         /** Adds an instance that delivers every table to a sink. */
         public Builder publish(String instance, ChangeSink sink) {
             return publish(instance, sink, publisher -> {});
+        }
+
+        /** The same for a target that keeps a copy of the tables. */
+        public Builder publish(String instance, TableSink copy) {
+            return publish(instance, new CopyEngine(copy));
+        }
+
+        /** The same with settings of its own. */
+        public Builder publish(String instance, TableSink copy, Consumer<Publisher.Builder> settings) {
+            return publish(instance, new CopyEngine(copy), settings);
+        }
+
+        /** The same for a lambda, which is done with each change when it returns. */
+        public Builder publish(String instance, ChangeSink.Callback callback) {
+            return publish(instance, callback, publisher -> {});
+        }
+
+        /** The same with settings of its own. */
+        public Builder publish(String instance, ChangeSink.Callback callback, Consumer<Publisher.Builder> settings) {
+            return publish(instance, (ChangeSink) callback, settings);
         }
 
         /** Adds an instance with settings of its own, such as maps. */
@@ -294,9 +276,9 @@ public final class Pipeline implements AutoCloseable {
                 }
             };
             // In direct mode each instance has a stream of its own.
-            Preview shared = direct && !publishers.isEmpty() ? null : previews.apply("check");
+            Preview shared = isDirect() && !publishers.isEmpty() ? null : previews.apply("check");
             List<Readiness.Instance> instances = publishers.stream()
-                    .map(publisher -> publisher.check(direct ? previews.apply(publisher.instance()) : shared))
+                    .map(publisher -> publisher.check(isDirect() ? previews.apply(publisher.instance()) : shared))
                     .toList();
             return new Readiness(List.copyOf(problems), instances, problems.isEmpty() ? leftovers() : List.of());
         }
@@ -314,6 +296,10 @@ public final class Pipeline implements AutoCloseable {
                     .filter(stream -> !stream.inUse() && !own.contains(stream.log()))
                     .forEach(stream -> found.add(stream.description()));
             return found;
+        }
+
+        private boolean isDirect() {
+            return elsewhere instanceof DirectOrigin;
         }
 
         /** Empty if the logger is another process's. */
@@ -341,7 +327,7 @@ public final class Pipeline implements AutoCloseable {
 
         /** A pipeline that only reads a log knows nothing of that log's other instances. */
         private Monitor.Builder watching() {
-            if (elsewhere == null || direct) {
+            if (elsewhere == null || isDirect()) {
                 monitor.instances(
                         publishers.stream().map(Publisher.Builder::instance).toList());
             }
@@ -356,7 +342,8 @@ public final class Pipeline implements AutoCloseable {
                 publishers.forEach(Publisher.Builder::holdTheLog);
             }
             ChangeLogger own = elsewhere == null ? logger.start() : null;
-            Consumer<Duration> barrier = own != null ? own::awaitCaughtUp : direct ? timeout -> {} : log::awaitCaughtUp;
+            Consumer<Duration> barrier =
+                    own != null ? own::awaitCaughtUp : isDirect() ? timeout -> {} : log::awaitCaughtUp;
             Set<String> names =
                     publishers.stream().map(Publisher.Builder::instance).collect(Collectors.toSet());
             watching().loggedByItsStage(alarm -> switch (alarm.kind()) {

@@ -6,23 +6,19 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
-import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Secrets;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.publish.CallbackSink;
 import io.wakeline.cdc.extract.internal.publish.DeadLetterSink;
 import io.wakeline.cdc.extract.internal.publish.DeadLetterTable;
 import io.wakeline.cdc.extract.internal.publish.Delivery;
-import io.wakeline.cdc.extract.internal.publish.FolderTenure;
 import io.wakeline.cdc.extract.internal.publish.InstanceCheck;
 import io.wakeline.cdc.extract.internal.publish.InstanceFiles;
 import io.wakeline.cdc.extract.internal.publish.InstanceProgress;
 import io.wakeline.cdc.extract.internal.publish.InstanceSettings;
 import io.wakeline.cdc.extract.internal.publish.LostLogs;
-import io.wakeline.cdc.extract.internal.publish.SharedTenure;
 import io.wakeline.cdc.extract.internal.publish.Tenure;
-import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
-import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.internal.Threads;
@@ -34,18 +30,23 @@ import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.Deadline;
+import io.wakeline.cdc.spi.InstanceState;
+import io.wakeline.cdc.spi.TableSink;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -90,6 +91,43 @@ public final class Publisher implements AutoCloseable {
         progress.awaitCaughtUp(timeout);
     }
 
+    /**
+     * Waits for a logger and then for the publishers of its log, and again if one has asked for a load meanwhile.
+     *
+     * @param logger waits for the logger, for at most the time that it is given
+     * @throws WakelineException if the time runs out or a stage has failed, once the other stages have had their time
+     */
+    public static void awaitCaughtUp(List<Publisher> publishers, Consumer<Duration> logger, Duration timeout) {
+        Deadline deadline = Deadline.after(timeout);
+        List<Consumer<Duration>> waits = new ArrayList<>(List.of(logger));
+        publishers.forEach(publisher -> waits.add(publisher::awaitCaughtUp));
+        IntSupplier loadRequests = () -> publishers.stream()
+                .mapToInt(publisher -> publisher.progress.loadRequests())
+                .sum();
+        List<WakelineException> failures = new ArrayList<>();
+        for (int seen = -1; seen != loadRequests.getAsInt(); ) {
+            seen = loadRequests.getAsInt();
+            failures.clear();
+            for (Consumer<Duration> wait : waits) {
+                try {
+                    wait.accept(deadline.left());
+                } catch (WakelineException failure) {
+                    failures.add(failure);
+                }
+            }
+        }
+        if (!failures.isEmpty()) {
+            throw failures.size() == 1
+                    ? failures.get(0)
+                    : new WakelineException(
+                            failures.stream()
+                                    .map(Throwable::getMessage)
+                                    .distinct()
+                                    .collect(Collectors.joining("\n")),
+                            failures.get(0));
+        }
+    }
+
     /** Waits until the publisher is closed, or throws what it failed of. */
     public void await() {
         progress.awaitEnd();
@@ -108,7 +146,7 @@ public final class Publisher implements AutoCloseable {
     public void close() {
         halt();
         if (!thread.isAlive()) {
-            new InstanceFiles(settings.name(), settings.origin(), null).deleteScratch();
+            settings.origin().deleteScratch(settings.name());
         }
     }
 
@@ -137,10 +175,6 @@ public final class Publisher implements AutoCloseable {
                     "Instance " + settings.name()
                             + " has to be started again for this, which its own handler cannot wait for. Call it from another thread");
         }
-    }
-
-    int loadRequests() {
-        return progress.loadRequests();
     }
 
     /** Begins to close, without waiting. */
@@ -175,6 +209,17 @@ public final class Publisher implements AutoCloseable {
         /** Where it delivers. It is required. */
         public Builder sink(ChangeSink target) {
             sink = target;
+            return this;
+        }
+
+        /** The same for a target that keeps a copy of the tables. */
+        public Builder sink(TableSink copy) {
+            return sink(new CopyEngine(copy));
+        }
+
+        /** The same for a lambda, which is done with each change when it returns. */
+        public Builder sink(ChangeSink.Callback callback) {
+            sink = callback;
             return this;
         }
 
@@ -234,9 +279,10 @@ public final class Publisher implements AutoCloseable {
         public Publisher start() {
             InstanceSettings settings = settings();
             holdTheLog();
-            Tenure tenure = origin.shared()
-                    .<Tenure>map(shared -> new SharedTenure(name, shared))
-                    .orElseGet(() -> new FolderTenure(settings, waitsForLock ? null : origin.hold(name)));
+            Tenure tenure = Tenure.of(origin, name);
+            if (!waitsForLock) {
+                tenure.claim();
+            }
             // A restart in this process finds the copy still there, unless another may have run the instance meanwhile.
             reloadsAtStart &= waitsForLock || tenure.isShared();
             InstanceProgress progress = new InstanceProgress(name);
@@ -257,11 +303,7 @@ public final class Publisher implements AutoCloseable {
          * the sink already has stays there. Direct mode has no history to move in, and refuses it.
          */
         public Position reset() {
-            if (origin instanceof DirectOrigin) {
-                throw new ConfigurationException(
-                        "Direct mode has no history to move in. To have every table loaded again, run: "
-                                + Remedies.reloadAll());
-            }
+            origin.requireHistory();
             InstanceSettings settings = settings();
             try (ConsumerHold hold = origin.hold(name)) {
                 return Delivery.reset(settings, hold);
@@ -307,11 +349,11 @@ public final class Publisher implements AutoCloseable {
         }
 
         /**
-         * Gives a function the instance's folder, as for its Avro schemas. With no directory, that is a copy of the files in the
-         * sink's checkpoint, which then takes the changes. Whichever process runs the instance pauses meanwhile.
+         * Gives a function the instance's state, as for its Avro schemas. With no directory, that is read from the sink's
+         * checkpoint, which then takes the changes. Whichever process runs the instance pauses meanwhile.
          */
-        public <T> T inFolder(Function<Path, T> function) {
-            return files().edit(function);
+        public <T> T withState(Function<InstanceState, T> function) {
+            return files().edit(folder -> function.apply(folder.state()));
         }
 
         private InstanceFiles files() {
@@ -327,9 +369,7 @@ public final class Publisher implements AutoCloseable {
                 InstanceSettings settings = settings();
                 problems.addAll(settings.sink().check());
                 settings.deadLetters().ifPresent(letters -> problems.addAll(letters.check()));
-                origin.shared()
-                        .flatMap(shared -> shared.sharing().orElseThrow().store())
-                        .ifPresent(store -> problems.addAll(store.check()));
+                problems.addAll(origin.problemsOfStore());
                 if (preview != null && problems.isEmpty()) {
                     checkedTables = true;
                     InstanceCheck check = new InstanceCheck(settings, preview);
@@ -367,7 +407,7 @@ public final class Publisher implements AutoCloseable {
 
         /** Has its sink take over what these logs have written, when it is next opened. */
         void replace(Set<LogId> lost) {
-            new Predecessors(origin.directory(name)).add(lost);
+            new Predecessors(origin.folder(name).path()).add(lost);
         }
 
         void origin(Origin other) {
@@ -376,18 +416,20 @@ public final class Publisher implements AutoCloseable {
 
         private InstanceSettings settings() {
             ConfigurationException.throwIfAny(problems());
-            ChangeSink target = requireNonNull(sink);
+            ChangeSink target =
+                    sink instanceof ChangeSink.Callback callback ? new CallbackSink(callback) : requireNonNull(sink);
             return new InstanceSettings(
                     name,
                     origin,
-                    new ConsumerFolder(origin.directory(name))
+                    origin.folder(name),
+                    origin.folder(name)
                             .withLists(selection())
-                            .orIncluding(target.tables()),
+                            .orIncluding(sink instanceof ChangeSink.Selective some ? some.tables() : List.of()),
                     origin.pin(startPoint()),
                     isToldToStart(),
                     target,
                     transactions,
-                    latency == null ? target.flushLatency() : latency,
+                    latency == null ? CommitTiming.of(target).flushLatency() : latency,
                     List.copyOf(steps),
                     transforms,
                     reloadsAtStart,
@@ -404,8 +446,8 @@ public final class Publisher implements AutoCloseable {
             return new InstanceControl(name, origin);
         }
 
-        boolean isShared() {
-            return origin.shared().isPresent();
+        boolean takesRequests() {
+            return origin.takesRequests();
         }
 
         String instance() {

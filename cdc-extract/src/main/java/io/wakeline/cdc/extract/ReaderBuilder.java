@@ -5,9 +5,7 @@ import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.extract.internal.read.Bookmark;
-import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
-import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
 import io.wakeline.cdc.extract.internal.read.MappedFeed;
 import io.wakeline.cdc.extract.internal.read.Needs;
@@ -68,15 +66,10 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
     }
 
     List<String> problems() {
-        List<String> problems = new ArrayList<>();
-        if (name != null) {
-            Names.problem("a consumer", name).ifPresent(problems::add);
-        } else if (origin instanceof DirectOrigin) {
-            problems.add("A reader in direct mode needs a name, by which the source keeps its place");
-        }
-        if (origin.shared().isPresent()) {
-            problems.add("A reader keeps its place in a directory. With none, use a Publisher or a Pipeline");
-        }
+        List<String> problems = new ArrayList<>(origin.problemsOfReader(Optional.ofNullable(name)));
+        Optional.ofNullable(name)
+                .flatMap(given -> Names.problem("a consumer", given))
+                .ifPresent(problems::add);
         return problems;
     }
 
@@ -94,11 +87,7 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
         try {
             feed = new MappedFeed(origin.open(name, wanted, startPoint(), bookmark.stored()), selection, observer);
             Needs needs = new Needs(Needs.Kind.EVENTS, partition -> replacesPartitions, handlesCascades);
-            return FeedReader.named(
-                    feed,
-                    ConsumerTables.ofReader(new ConsumerFolder(origin.directory(name)), feed.source()),
-                    needs,
-                    bookmark);
+            return FeedReader.named(feed, ConsumerTables.ofReader(origin.folder(name), feed.source()), needs, bookmark);
         } catch (RuntimeException failure) {
             try (bookmark;
                     MappedFeed opened = feed) {

@@ -4,6 +4,7 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.logger.ChangeLog;
@@ -12,7 +13,6 @@ import io.wakeline.cdc.logger.LoggerControl;
 import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.SourceStream;
-import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -41,15 +41,11 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
 
     /** In direct mode each instance is a log of its own. */
     Set<LogId> ofInstances(DirectOrigin origin) {
-        if (origin.shared().isPresent()) {
-            throw new ConfigurationException(
-                    "A pipeline with a name has no directory to lose. If an instance has lost its checkpoint, run: "
-                            + Remedies.dropDirect("NAME"));
-        }
+        origin.requireRecoverable();
         Set<LogId> all = new HashSet<>();
         ChangeSource source = origin.capture().source();
         for (Publisher.Builder publisher : publishers) {
-            Path folder = origin.directory(publisher.instance());
+            ConsumerFolder folder = origin.folder(publisher.instance());
             publisher.holdTheLog();
             boolean hasBegun = ConsumerTables.recorded(folder).isPresent();
             Set<LogId> lost = find(origin.logId(publisher.instance()), source.streams(), List.of(publisher));

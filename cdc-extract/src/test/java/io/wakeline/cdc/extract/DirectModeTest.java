@@ -83,8 +83,8 @@ class DirectModeTest {
         }));
         PublisherTest.Store store = new PublisherTest.Store() {
             @Override
-            public CommitNeed commitNeed() {
-                return pending.size() >= 7000 ? CommitNeed.NOW : CommitNeed.NONE;
+            public Need commitNeed() {
+                return pending.size() >= 7000 ? Need.NOW : Need.NONE;
             }
         };
 

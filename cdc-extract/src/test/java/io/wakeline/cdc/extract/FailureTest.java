@@ -85,7 +85,7 @@ class FailureTest extends LogFixture {
     void aCallbackThatThrowsIsNotCalledAgainForEarlierTransactions(boolean direct) {
         List<Change> seen = new ArrayList<>();
         AtomicBoolean broken = new AtomicBoolean(true);
-        ChangeSink callback = change -> {
+        ChangeSink.Callback callback = change -> {
             seen.add(change);
             if (change.row().cell("id").asLong() == 4 && broken.get()) {
                 change.row().value("no such column");
@@ -109,13 +109,13 @@ class FailureTest extends LogFixture {
         broken.set(false);
         instance.runBatch();
 
-        assertThat(Logs.ids(seen)).containsExactly(1, 2, 3, 4, 3, 4);
+        assertThat(Logs.ids(seen)).isEqualTo(direct ? List.of(1, 2, 3, 4, 3, 4) : List.of(1, 2, 3, 4, 4));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"callback", "handler", "notices", "transform", "sink", "letters"})
     void aValueInAnExceptionStaysOutOfMessagesAndFilesButTheCauseHasIt(String thrower) throws IOException {
-        ChangeSink parsing = change -> Integer.parseInt("4111-secret");
+        ChangeSink.Callback parsing = change -> Integer.parseInt("4111-secret");
         Publisher.Builder instance = switch (thrower) {
             case "callback" -> instance(parsing);
             case "handler" ->
@@ -216,7 +216,7 @@ class FailureTest extends LogFixture {
     @Test
     void aListenerThatThrowsCostsNoAlarmAndNoOtherListener() {
         List<String> told = new CopyOnWriteArrayList<>();
-        ChangeSink failing = change -> {
+        ChangeSink.Callback failing = change -> {
             throw new IOException("broken");
         };
         source.insert(ORDERS, 1);

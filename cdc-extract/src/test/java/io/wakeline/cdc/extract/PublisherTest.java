@@ -13,6 +13,7 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.logger.testing.Logs;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;
@@ -29,7 +30,7 @@ import org.junit.jupiter.api.Test;
 
 class PublisherTest extends LogFixture {
     /** Keeps its checkpoint with its data. */
-    static class Store implements ChangeSink {
+    static class Store implements ChangeSink, CommitTiming {
         final List<List<Integer>> commits = new CopyOnWriteArrayList<>();
         final List<Change> pending = new ArrayList<>();
         Checkpoint checkpoint = Checkpoint.START;
@@ -105,8 +106,8 @@ class PublisherTest extends LogFixture {
     void aCommitFallsInsideATransactionOnlyIfTheSinkSaysItMust() {
         Store store = new Store() {
             @Override
-            public CommitNeed commitNeed() {
-                return pending.size() == 2 ? CommitNeed.NOW : CommitNeed.NONE;
+            public Need commitNeed() {
+                return pending.size() == 2 ? Need.NOW : Need.NONE;
             }
         };
         source.insert(ORDERS, 1, 2, 3, 4, 5);

@@ -19,7 +19,8 @@ public enum LoadCause {
     /** The row store has every row that the source has, and maybe more. */
     ORPHANS("a cascade has met its load"),
     /** The logger does not load such a table unasked. */
-    CANCELLED("its load was cancelled");
+    CANCELLED("its load was cancelled"),
+    COLUMNS("its columns have changed in a way that the consumer cannot follow");
 
     private final String words;
 

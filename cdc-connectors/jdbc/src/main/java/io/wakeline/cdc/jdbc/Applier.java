@@ -1,36 +1,33 @@
 package io.wakeline.cdc.jdbc;
 
-import static java.util.Objects.requireNonNull;
-
-import io.wakeline.cdc.Change;
-import io.wakeline.cdc.Declaration;
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.LogEntry;
-import io.wakeline.cdc.Position;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitFirstException;
+import io.wakeline.cdc.spi.RowSelection;
 import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.TableCopy;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.LongPredicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One opening of the sink: routes entries to their tables' writers, and commits them with the checkpoint. */
+/** One opening of the sink: its connections, a writer for each table, and what its open transaction has touched. */
 final class Applier implements AutoCloseable {
-    private static final long MAX_PENDING = 6 << 20;
-
-    /** A transaction keeps a lock on each table and index that it has touched, and a server has only so many. */
-    private static final int TABLES_PER_COMMIT = 100;
-
     /** Each has prepared statements. */
-    private static final int KEPT_DESTINATIONS = 2000;
+    private static final int KEPT_WRITERS = 2000;
+
+    interface Call<T> {
+        T call() throws SQLException;
+    }
+
+    private record Place(TableName source, boolean hidden) {}
 
     private final Target target;
     private final SinkContext context;
@@ -38,103 +35,146 @@ final class Applier implements AutoCloseable {
     private final Ledger ledger;
     private final TableKeeper keeper;
     private final Stages stages;
-    private final Map<TableName, Destination> destinations = new HashMap<>();
+    private final Map<Place, TableWriter> writers = new HashMap<>();
+
     /** The last source transaction that touched each table since the last commit. */
     private final Map<TableName, Long> touched = new LinkedHashMap<>();
 
-    private volatile @Nullable Session ddl;
-    private @Nullable LogEntry last;
-    private @Nullable Position endOfPrevious;
-    private long pending;
-    private boolean switched;
+    /** The entry of the last call. Several calls may be made for it, so it counts as a touch only once another's are. */
+    private @Nullable LogEntry current;
 
-    /** A suspect transaction may have the change that the target refused before. */
-    Applier(Target target, SinkContext context, LongPredicate suspect) {
+    private volatile @Nullable Session ddl;
+
+    Applier(Target target, SinkContext context) {
         this.context = context;
         this.target = target;
         this.session = target.connect();
         this.ledger = new Ledger(session, context.key());
-        this.keeper = new TableKeeper(target, session, ledger, context, suspect);
+        this.keeper = new TableKeeper(target, session, ledger, context);
         this.stages = new Stages(target, session, ledger, keeper);
     }
 
-    Checkpoint open() {
+    TableKeeper keeper() {
+        return keeper;
+    }
+
+    Stages stages() {
+        return stages;
+    }
+
+    void run(TableCopy table, Attempt.Work work) {
+        if (current != null && !current.position().equals(table.cause().position())) {
+            touched(current);
+        }
+        current = table.cause();
         try {
-            Checkpoint checkpoint = ledger.takeOver(context);
-            stages.open();
-            return checkpoint;
+            work.run();
         } catch (SQLException failure) {
-            throw withGrants(session.translate(failure, "reading the checkpoint"), Stream.empty());
-        } catch (ForbiddenException refusal) {
-            throw withGrants(refusal, Stream.empty());
+            throw explained(session.translate(failure, "applying " + table.cause()));
+        } catch (ForbiddenException | DriftException failure) {
+            throw explained(failure);
         }
     }
 
-    void apply(LogEntry entry) {
-        if (last != null && last.transaction() != entry.transaction()) {
-            endOfPrevious = last.position();
-        }
+    void run(String doing, Attempt.Work work) {
+        call(doing, () -> {
+            work.run();
+            return true;
+        });
+    }
+
+    <T> T call(String doing, Call<T> work) {
         try {
-            Destination destination = destinations.get(entry.table());
-            if (destination == null) {
-                destination = new Destination(entry.table(), target, session, keeper, stages, this::ddlSession);
-                destinations.put(entry.table(), destination);
-            }
-            if (entry instanceof Change change) {
-                pending += destination.add(change);
-            } else if (entry instanceof TableNotice notice) {
-                destination.follow(notice);
-                switched |= endsLongLoad(notice);
-            }
-            if (last == null
-                    || touched.isEmpty()
-                    || last.transaction() != entry.transaction()
-                    || !last.table().equals(entry.table())) {
-                touched.put(entry.table(), entry.transaction());
-            }
-            last = entry;
-            if (pending > MAX_PENDING) {
-                flush();
-            }
+            return work.call();
         } catch (SQLException failure) {
-            throw withGrants(session.translate(failure, "applying " + entry), Stream.of(entry.table()));
-        } catch (ForbiddenException refusal) {
-            throw withGrants(refusal, Stream.of(entry.table()));
-        } catch (DriftException drift) {
-            throw explain(drift);
+            throw explained(session.translate(failure, doing));
+        } catch (ForbiddenException failure) {
+            throw explained(failure);
         }
     }
 
-    boolean replaces(TableNotice partition) {
-        try {
-            return keeper.rowsOf(partition).isPresent();
-        } catch (SQLException failure) {
-            throw session.translate(failure, "looking at " + partition);
+    Checkpoint open() throws SQLException {
+        Checkpoint checkpoint = ledger.takeOver(context);
+        stages.open();
+        return checkpoint;
+    }
+
+    TableWriter writerOf(TableCopy table) throws SQLException {
+        TableWriter writer = writers.get(new Place(table.name(), table.hidden()));
+        return keeper.wasDisplaced(table.name())
+                        || writer == null
+                        || !writer.schema().equals(table.schema())
+                ? define(table, TableKeeper.Purpose.ROWS, Row.empty(table.schema()))
+                : writer;
+    }
+
+    TableWriter define(TableCopy table, TableKeeper.Purpose purpose, Row backfill) throws SQLException {
+        Place place = new Place(table.name(), table.hidden());
+        closeWriter(place);
+        TableName name = table.hidden() ? stages.nameOf(table.name()) : target.nameOf(table.name());
+        TableWriter writer = keeper.prepare(table.cause(), purpose, backfill, name, () -> ddlSession(table.name()));
+        writers.put(place, writer);
+        return writer;
+    }
+
+    void redefine(TableCopy table, Row backfill) throws SQLException {
+        if (table.hidden() || !keeper.awaitsFirstEvent(table.schema())) {
+            define(table, TableKeeper.Purpose.NEW_SCHEMA, backfill);
         }
     }
 
-    /** A stage's rows are committed before they are shown, and DDL that commits by itself comes after all that it touches. */
-    boolean commitsBefore(TableNotice notice) {
-        // A label that is renamed for a load is committed at once, and earlier changes may still have its old name.
-        boolean mayRenameLabels = notice.kind() == TableNotice.Kind.LOADING
-                && notice.schema().columns().stream()
-                        .anyMatch(column -> !column.declaration()
-                                .parts(Declaration.Part.Kind.ENUM)
-                                .isEmpty());
-        return endsLongLoad(notice)
-                || mayRenameLabels
-                || (!session.dialect.hasTransactionalDdl()
-                        && notice.kind() != TableNotice.Kind.CASCADE
-                        && lastTouch(notice.table()).isPresent());
+    void delete(TableCopy table, RowSelection rows) throws SQLException {
+        if (rows.matches().isEmpty()) {
+            keeper.rowsOf(table.name(), rows.bounds()).orElseThrow().delete(session);
+        } else {
+            writerOf(table).cascade(table.cause(), rows, Row.empty(table.schema()));
+        }
     }
 
-    boolean wantsCommit() {
-        return switched || touched.size() >= TABLES_PER_COMMIT;
+    /** Does nothing if the table is filled in place. */
+    void createStage(TableCopy hidden, Bounds rows) throws SQLException {
+        closeWriters(hidden.name());
+        Optional<Ledger.Entry> inUse = keeper.inUse(hidden.schema(), rows);
+        if (inUse.isPresent()) {
+            stages.create(hidden.name(), rows, inUse.get(), () -> ddlSession(hidden.name()));
+            define(
+                    hidden,
+                    rows.isAll() ? TableKeeper.Purpose.LOAD : TableKeeper.Purpose.NEW_SCHEMA,
+                    Row.empty(hidden.schema()));
+        }
+    }
+
+    void showStage(TableCopy hidden, Bounds rows) throws SQLException {
+        closeWriters(hidden.name());
+        stages.finish(hidden.cause(), rows, () -> ddlSession(hidden.name()));
+    }
+
+    void discardStage(TableName source) throws SQLException {
+        closeWriters(source);
+        stages.discard(source);
+    }
+
+    void release(TableName source) throws SQLException {
+        closeWriters(source);
+        keeper.release(source);
+    }
+
+    void touched(LogEntry entry) {
+        touched.merge(entry.table(), entry.transaction(), Math::max);
+    }
+
+    int touchedTables() {
+        return touched.size();
+    }
+
+    /** DDL that commits by itself would wait for good on a table that our own open transaction has touched. */
+    boolean blocksDdlOn(TableName source) {
+        Optional.ofNullable(current).ifPresent(this::touched);
+        return !session.dialect.hasTransactionalDdl() && lastTouch(source).isPresent();
     }
 
     void commit(Checkpoint checkpoint) {
         try {
-            flush();
             ledger.checkpoints().store(session.connection(), checkpoint);
             session.commit();
             Session second = ddl;
@@ -143,51 +183,30 @@ final class Applier implements AutoCloseable {
                 second.rollback();
             }
             touched.clear();
-            switched = false;
+            current = null;
             stages.tidy();
-            if (destinations.size() > KEPT_DESTINATIONS) {
-                for (Destination destination : destinations.values()) {
-                    destination.close();
+            if (writers.size() > KEPT_WRITERS) {
+                for (Place place : List.copyOf(writers.keySet())) {
+                    closeWriter(place);
                 }
-                destinations.clear();
             }
         } catch (SQLException failure) {
-            throw withGrants(
-                    session.translate(
-                            failure,
-                            last == null ? "committing" : "committing the transaction that has the " + last,
-                            List.of()),
-                    Stream.empty());
-        } catch (ForbiddenException refusal) {
-            throw withGrants(refusal, Stream.empty());
-        } catch (DriftException drift) {
-            throw explain(drift);
+            throw explained(session.translate(
+                    failure,
+                    current == null ? "committing" : "committing the transaction that has the " + current,
+                    List.of()));
         }
     }
 
-    void giveUpLoads() {
-        try {
-            stages.discardAll();
-        } catch (SQLException failure) {
-            throw session.translate(failure, "giving up its loads");
-        }
-    }
-
-    void rollback() {
-        try {
-            destinations.clear();
-            touched.clear();
-            session.rollback();
-        } catch (SQLException failure) {
-            throw session.translate(failure, "rolling back");
-        }
+    void rollback() throws SQLException {
+        session.rollback();
     }
 
     @Override
     public void close() {
         try (session;
                 Session second = ddl) {
-            destinations.clear();
+            writers.clear();
         }
     }
 
@@ -197,28 +216,25 @@ final class Applier implements AutoCloseable {
         Optional.ofNullable(ddl).ifPresent(Session::cancel);
     }
 
-    private void flush() throws SQLException {
-        for (TableName table : touched.keySet()) {
-            requireNonNull(destinations.get(table)).flush();
+    private void closeWriters(TableName source) throws SQLException {
+        closeWriter(new Place(source, false));
+        closeWriter(new Place(source, true));
+    }
+
+    private void closeWriter(Place place) throws SQLException {
+        TableWriter writer = writers.remove(place);
+        if (writer != null) {
+            writer.close();
         }
-        pending = 0;
     }
 
-    private static boolean endsLongLoad(TableNotice notice) {
-        return notice.kind() == TableNotice.Kind.LOADED && notice.span() == TableNotice.Span.CHUNKS;
-    }
-
-    /** DDL that commits by itself would wait for good on a table that our own open transaction has touched. */
-    private Session ddlSession(LogEntry entry) {
+    private Session ddlSession(TableName source) {
         if (session.dialect.hasTransactionalDdl()) {
             return session;
         }
-        Long transaction = lastTouch(entry.table()).orElse(null);
-        if (transaction != null) {
-            throw transaction == entry.transaction()
-                    ? new CommitFirst(requireNonNull(last).position(), ChangeSink.CommitNeed.NOW)
-                    : new CommitFirst(requireNonNull(endOfPrevious), ChangeSink.CommitNeed.AFTER_TRANSACTION);
-        }
+        lastTouch(source).ifPresent(transaction -> {
+            throw new CommitFirstException(source, transaction);
+        });
         Session second = ddl;
         if (second == null) {
             second = target.connect();
@@ -236,24 +252,20 @@ final class Applier implements AutoCloseable {
                 .max(Long::compare);
     }
 
-    private WakelineException explain(DriftException drift) {
-        try {
-            session.rollback();
-            ledger.checkpoints().requireNotFenced(session.connection());
-        } catch (SQLException also) {
-            return session.translate(also, "looking into drift");
+    private WakelineException explained(WakelineException failure) {
+        if (failure instanceof ForbiddenException refusal) {
+            Optional.ofNullable(current).ifPresent(this::touched);
+            return session.withGrants(
+                    refusal, touched.keySet().stream().map(target::nameOf).toList());
+        } else if (failure instanceof DriftException drift) {
+            try {
+                session.rollback();
+                ledger.checkpoints().requireNotFenced(session.connection());
+            } catch (SQLException also) {
+                return session.translate(also, "looking into drift");
+            }
+            return drift.advised(context.instance());
         }
-        return drift.advised(context.instance());
-    }
-
-    private WakelineException withGrants(WakelineException failure, Stream<TableName> more) {
-        return failure instanceof ForbiddenException refusal
-                ? session.withGrants(
-                        refusal,
-                        Stream.concat(touched.keySet().stream(), more)
-                                .distinct()
-                                .map(target::nameOf)
-                                .toList())
-                : failure;
+        return failure;
     }
 }

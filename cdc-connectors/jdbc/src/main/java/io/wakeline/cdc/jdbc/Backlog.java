@@ -11,19 +11,20 @@ import io.wakeline.cdc.extract.Snapshot;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
-import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CopyReader;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.SinkContext;
-import java.sql.SQLException;
+import io.wakeline.cdc.spi.TableSink;
+import java.io.Closeable;
+import java.io.IOException;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
 /** What lies between a target's checkpoint and the end of the log, during a comparison. */
-final class Backlog {
+final class Backlog implements Closeable {
     private static final Duration POLL = Duration.ofMillis(50);
 
     /** How long a running instance may go without a commit before nothing counts as on its way to it. */
@@ -33,42 +34,35 @@ final class Backlog {
 
     private final ChangeLog log;
     private final String instance;
-    private final Session session;
-    private final Ledger ledger;
-    private final boolean recorded;
+    private final CopyReader target;
     private boolean stuck;
 
-    Backlog(ChangeLog log, String instance, Session session) throws SQLException {
+    Backlog(ChangeLog log, String instance, TableSink.Readable sink) throws IOException {
         this.log = log;
         this.instance = instance;
-        this.session = session;
-        this.ledger = new Ledger(session, new SinkContext(state().id(), instance, log.directory()).key());
-        this.recorded = ledger.exists();
+        this.target = sink.reader(new SinkContext(state().id(), instance, log.instanceDirectory(instance)));
+    }
+
+    CopyReader target() {
+        return target;
+    }
+
+    @Override
+    public void close() throws IOException {
+        target.close();
     }
 
     LogState state() {
         return log.state().orElseThrow(() -> new WakelineException("There is no log in " + log.directory() + " yet"));
     }
 
-    /** Whose a target table is, if anybody's. */
-    Optional<Ledger.Entry> claimOn(TableName target) throws SQLException {
-        return recorded ? ledger.find(target) : Optional.empty();
-    }
-
-    boolean isOurs(Ledger.Entry claim) {
-        return ledger.isOurs(claim);
-    }
-
-    InstanceView recordedView() throws SQLException {
+    InstanceView recordedView() throws IOException {
         return InstanceView.recorded(log, instance, applied());
     }
 
     /** The target's checkpoint as it is now. */
-    Position applied() throws SQLException {
-        Optional<Checkpoint> checkpoint =
-                recorded ? ledger.checkpoints().stored(session.connection()) : Optional.empty();
-        session.rollback();
-        return checkpoint.flatMap(Checkpoint::position).orElse(state().endOf(0));
+    Position applied() throws IOException {
+        return target.checkpoint().position().orElse(state().endOf(0));
     }
 
     Set<TableName> lackingLoads() {
@@ -76,12 +70,8 @@ final class Backlog {
     }
 
     /** Whether a load of the table for this instance is asked for, under way, or not all in the target yet. */
-    boolean awaitsLoad(LoggedTable table) throws SQLException {
-        boolean staged = recorded
-                && ledger.stages().stream()
-                        .anyMatch(stage -> stage.schema().table().equals(table.name())
-                                && !stage.stage().orElseThrow().discarded());
-        return staged || table.loads().requests().containsKey(instance) || isLoadedSince(applied(), table);
+    boolean awaitsLoad(LoggedTable table) throws IOException {
+        return table.loads().requests().containsKey(instance) || isLoadedSince(applied(), table);
     }
 
     /** A reader with no name does not see a load that is for the instance alone. */
@@ -104,7 +94,7 @@ final class Backlog {
     }
 
     /** Waits until the target has all that the log has now. Returns false if the instance is not working towards that. */
-    boolean awaitInstance() throws SQLException {
+    boolean awaitInstance() throws IOException {
         long end = state().lastTransaction();
         long reached = -1;
         for (Deadline giveUp = Deadline.after(PATIENCE); !stuck; LockSupport.parkNanos(POLL.toNanos())) {

@@ -1,21 +1,33 @@
 package io.wakeline.cdc.jdbc;
 
+import com.google.common.collect.Iterables;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CheckpointParts;
 import io.wakeline.cdc.spi.FencedException;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.Sql;
 import java.security.SecureRandom;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
-/** One instance's row of {@code wakeline_checkpoints}, which has its checkpoint and its fence. */
+/** One instance's row of {@code wakeline_checkpoints}, which has its checkpoint and its fence. Each part of the checkpoint's state has a
+ * row too, under the instance's key, a slash and the part's name. */
 final class Checkpoints {
     private static final String TABLE = "wakeline_checkpoints";
+    private static final int PARTS_PER_BATCH = 50;
 
     private final String consumer;
     private final long fence = new SecureRandom().nextLong();
+
+    private final CheckpointParts parts = new CheckpointParts();
+    private String lastHead = "";
 
     Checkpoints(String consumer) {
         this.consumer = consumer;
@@ -26,8 +38,19 @@ final class Checkpoints {
                 TABLE, "consumer " + tables.keyType() + " primary key, fence bigint, checkpoint " + tables.textType());
     }
 
-    /** Shows whether the role may create the table if need be, and use it. Changes nothing. */
-    static void tryOut(Session session) throws SQLException {
+    /** Throws unless the role may create the table if need be, and use it. Changes nothing. */
+    static List<String> check(Target target) {
+        try (Session session = target.connect(Session.Settings.THE_USERS)) {
+            try {
+                tryOut(session);
+                return List.of();
+            } catch (SQLException failure) {
+                throw session.translate(failure, "trying wakeline_checkpoints");
+            }
+        }
+    }
+
+    private static void tryOut(Session session) throws SQLException {
         OwnTables own = new OwnTables(session);
         if (session.dialect.hasTransactionalDdl() || own.has(TABLE)) {
             own.createMissing(definition(own));
@@ -66,16 +89,84 @@ final class Checkpoints {
     }
 
     Optional<Checkpoint> stored(Connection connection) throws SQLException {
-        return Sql.texts(connection, "select checkpoint from wakeline_checkpoints where consumer = ?", consumer)
-                .stream()
-                .map(Checkpoint::parse)
-                .findFirst();
+        Optional<String> head = head(connection);
+        return head.isEmpty() ? Optional.empty() : Optional.of(parts.read(head.get(), () -> storedParts(connection)));
+    }
+
+    /** Whether what was last given to {@link #store} has been committed. */
+    boolean hasLastStored(Connection connection) throws SQLException {
+        return head(connection).equals(Optional.of(lastHead));
     }
 
     void store(Connection connection, Checkpoint checkpoint) throws SQLException {
-        String update = "update wakeline_checkpoints set checkpoint = ? where consumer = ? and fence = ?";
-        if (Sql.update(connection, update, checkpoint.toString(), consumer, fence) == 0) {
+        CheckpointParts.Update update = parts.update(checkpoint, () -> storedParts(connection));
+        lastHead = update.head();
+        if (Sql.update(
+                        connection,
+                        "update wakeline_checkpoints set checkpoint = ? where consumer = ? and fence = ?",
+                        lastHead,
+                        consumer,
+                        fence)
+                == 0) {
             throw fenced();
+        }
+        runForEach(
+                connection,
+                "delete from wakeline_checkpoints where consumer = ?",
+                update.removed(),
+                name -> List.of(consumer + "/" + name));
+        runForEach(
+                connection,
+                "insert into wakeline_checkpoints values (?, null, ?)",
+                update.written().entrySet(),
+                part -> List.of(consumer + "/" + part.getKey(), part.getValue()));
+    }
+
+    /** The keys of all instances that write to the target. */
+    static List<String> consumers(Connection connection) throws SQLException {
+        return Sql.texts(connection, "select consumer from wakeline_checkpoints where fence is not null");
+    }
+
+    static void delete(Connection connection, String consumer) throws SQLException {
+        Sql.update(
+                connection,
+                "delete from wakeline_checkpoints where consumer = ? or substr(consumer, 1, " + (consumer.length() + 1)
+                        + ") = ?",
+                consumer,
+                consumer + "/");
+    }
+
+    private Optional<String> head(Connection connection) throws SQLException {
+        return Sql.texts(connection, "select checkpoint from wakeline_checkpoints where consumer = ?", consumer)
+                .stream()
+                .findFirst();
+    }
+
+    private Map<String, String> storedParts(Connection connection) throws SQLException {
+        String prefix = consumer + "/";
+        return Sql.query(
+                        connection,
+                        "select consumer, checkpoint from wakeline_checkpoints where substr(consumer, 1, "
+                                + prefix.length() + ") = ?",
+                        row -> Map.entry(row.getString(1).substring(prefix.length()), row.getString(2)),
+                        prefix)
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    private static <T> void runForEach(
+            Connection connection, String sql, Set<T> items, Function<T, List<String>> parameters) throws SQLException {
+        for (List<T> batch : Iterables.partition(items, PARTS_PER_BATCH)) {
+            try (PreparedStatement statement = connection.prepareStatement(sql)) {
+                for (T item : batch) {
+                    int index = 0;
+                    for (String parameter : parameters.apply(item)) {
+                        statement.setString(++index, parameter);
+                    }
+                    statement.addBatch();
+                }
+                statement.executeBatch();
+            }
         }
     }
 

@@ -13,13 +13,14 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.extract.InstanceView;
-import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.spi.ChangeSource;
-import java.sql.SQLException;
+import io.wakeline.cdc.spi.CopyReader;
+import io.wakeline.cdc.spi.TableRefusedException;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
@@ -41,22 +42,20 @@ final class Comparer {
     private static final int MAX_LISTED = 1000;
 
     private final ChangeSource source;
-    private final Target target;
-    private final Session session;
+    private final CopyReader target;
     private final Backlog backlog;
     private final Map<TableName, List<String>> differences = new TreeMap<>();
     private final Map<TableName, String> notCompared = new TreeMap<>();
     private long rows;
     private long inFlight;
 
-    Comparer(ChangeSource source, Target target, Session session, Backlog backlog) {
+    Comparer(ChangeSource source, CopyReader target, Backlog backlog) {
         this.source = source;
         this.target = target;
-        this.session = session;
         this.backlog = backlog;
     }
 
-    Comparison run(Preview preview, InstanceView view, BiConsumer<Long, Long> progress) throws SQLException {
+    Comparison run(Preview preview, InstanceView view, BiConsumer<Long, Long> progress) throws IOException {
         backlog.awaitLogger();
         backlog.awaitInstance();
         LogState state = backlog.state();
@@ -117,50 +116,33 @@ final class Comparer {
                 : Optional.of("its columns have changed, and the log has yet to follow");
     }
 
-    private boolean isGoneEverywhere(Preview.Table table, @Nullable LoggedTable logged) throws SQLException {
+    private boolean isGoneEverywhere(Preview.Table table, @Nullable LoggedTable logged) throws IOException {
         return logged != null
                 && !(logged.state() instanceof TableState.Suspended)
                 && table.schema().columns().isEmpty()
-                && describe(logged.name()).isEmpty();
+                && !target.has(logged.name());
     }
 
-    private void compare(TableSchema logged, Map<Column, Mask> masks, InstanceView view) throws SQLException {
+    private void compare(TableSchema logged, Map<Column, Mask> masks, InstanceView view) throws IOException {
         TableName name = logged.table();
         Position applied = backlog.applied();
-        Optional<TargetTable> found = describe(name);
-        Ledger.Entry claim = backlog.claimOn(target.nameOf(name)).orElse(null);
-        if (found.isEmpty()) {
-            notCompared.put(name, "the target has no table " + target.nameOf(name));
-            return;
-        } else if (claim != null
-                && !(backlog.isOurs(claim) && claim.schema().table().equals(name))) {
-            notCompared.put(
-                    name, "its table in the target holds " + claim.schema().table() + " of " + claim.consumer());
-            return;
-        }
-        // A table that was filled by other means, and has had no change since, has no claim.
-        TableSchema delivered = view.deliveredAs(logged).orElse(claim == null ? logged : claim.schema());
-        Set<Integer> ids = logged.columns().stream().map(Column::id).collect(Collectors.toSet());
-        List<String> missing = delivered.columns().stream()
-                .filter(column -> !column.derived()
-                        && (found.get().column(column.name()).isEmpty() || !ids.contains(column.id())))
-                .map(Column::name)
-                .toList();
-        if (missing.isEmpty()) {
-            compare(
-                    logged,
-                    new RowDigests(new SourceRows(source, logged, masks), session, logged, delivered, found.get()),
-                    applied);
-        } else {
-            notCompared.put(
-                    name,
-                    "the target lacks its column " + String.join(", ", missing) + ". To do without, add "
-                            + Remedies.mapWithout(name, missing.toArray(String[]::new)));
+        Optional<TableSchema> mapped = view.deliveredAs(logged);
+        TableSchema delivered =
+                mapped.isPresent() ? mapped.get() : target.recordedSchema(name).orElse(logged);
+        try {
+            compare(logged, new RowDigests(new SourceRows(source, logged, masks), target, logged, delivered), applied);
+        } catch (TableRefusedException obstacle) {
+            notCompared.put(name, String.valueOf(obstacle.getMessage()));
         }
     }
 
-    private Optional<TargetTable> describe(TableName table) throws SQLException {
-        return session.dialect.describe(session.connection(), target.nameOf(table));
+    /** Refuses a table that has these columns on only one side. */
+    static void requireNone(TableName table, List<Column> missing) {
+        String[] names = missing.stream().map(Column::name).toArray(String[]::new);
+        if (names.length > 0) {
+            throw new TableRefusedException("the target lacks its column " + String.join(", ", names)
+                    + ". To do without, add " + Remedies.mapWithout(table, names));
+        }
     }
 
     private static List<String> namesAndTypes(TableSchema schema) {
@@ -169,7 +151,7 @@ final class Comparer {
                 .toList();
     }
 
-    private void compare(TableSchema table, RowDigests digests, Position applied) throws SQLException {
+    private void compare(TableSchema table, RowDigests digests, Position applied) throws IOException {
         long[] sums = new long[RANGES];
         int[] counts = new int[RANGES];
         digests.scan((key, keyHash, rowHash, sign) -> {
@@ -207,7 +189,7 @@ final class Comparer {
 
     /** Removes the keys that have changed since the checkpoint, if the instance gets those changes. Returns false if the whole table has. */
     private boolean excuse(Set<String> keys, TableSchema table, RowDigests digests, Position applied)
-            throws SQLException {
+            throws IOException {
         backlog.awaitLogger();
         Set<String> changed = new HashSet<>();
         AtomicBoolean asAWhole = new AtomicBoolean();

@@ -1,13 +1,17 @@
 package io.wakeline.cdc.jdbc;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.CopyEngine;
 import io.wakeline.cdc.extract.InstanceView;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.TableSink;
+import java.io.IOException;
 import java.nio.file.Path;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -15,7 +19,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The result of comparing a source's rows with those of a {@link JdbcSink}'s target.
+ * The result of comparing a source's rows with those of a {@link JdbcSink}'s target, or of any {@link TableSink.Readable}.
  *
  * <p>Both sides are read and summed by ranges of their keys' hashes, which no collation affects; only ranges that differ
  * are read again, key by key. A key that the log shows to have changed since the target's checkpoint is no difference, if
@@ -28,13 +32,22 @@ import org.jspecify.annotations.Nullable;
 public record Comparison(
         long rows, Map<TableName, List<String>> differences, long inFlight, Map<TableName, String> notCompared) {
     /** Goes by the registrations and the instance's tables as the directory last recorded them. */
-    public static Comparison run(Path directory, ChangeSource source, String instance, JdbcSink sink) {
+    public static Comparison run(Path directory, ChangeSource source, String instance, CopyEngine sink) {
         return builder(directory, source, instance, sink).run();
     }
 
+    /** The same for a sink of your own. */
+    public static Comparison run(Path directory, ChangeSource source, String instance, TableSink.Readable sink) {
+        return run(directory, source, instance, new CopyEngine(sink));
+    }
+
     /** Starts to set up a comparison of an instance's target with the source. */
-    public static Builder builder(Path directory, ChangeSource source, String instance, JdbcSink sink) {
-        return new Builder(directory, source, instance, sink);
+    public static Builder builder(Path directory, ChangeSource source, String instance, CopyEngine sink) {
+        if (sink.sink() instanceof TableSink.Readable readable) {
+            return new Builder(directory, source, instance, readable);
+        }
+        throw new ConfigurationException(
+                "The sink of instance " + instance + " cannot read its rows back, so it cannot be compared");
     }
 
     /** Whether every table was compared, and none differs. */
@@ -55,12 +68,12 @@ public record Comparison(
         private final ChangeLog log;
         private final ChangeSource source;
         private final String instance;
-        private final JdbcSink sink;
+        private final TableSink.Readable sink;
         private final ChangeLogger.Builder logger;
         private @Nullable InstanceView view;
         private BiConsumer<Long, Long> progress = (done, total) -> {};
 
-        private Builder(Path directory, ChangeSource source, String instance, JdbcSink sink) {
+        private Builder(Path directory, ChangeSource source, String instance, TableSink.Readable sink) {
             this.log = ChangeLog.open(directory);
             this.source = source;
             this.instance = instance;
@@ -88,14 +101,11 @@ public record Comparison(
 
         /** Reads every table on both sides, and changes neither. */
         public Comparison run() {
-            try (Session session = sink.target().connect()) {
-                try {
-                    Backlog backlog = new Backlog(log, instance, session);
-                    return new Comparer(source, sink.target(), session, backlog)
-                            .run(logger.preview(), view == null ? backlog.recordedView() : view, progress);
-                } catch (SQLException failure) {
-                    throw session.translate(failure, "comparing");
-                }
+            try (Backlog backlog = new Backlog(log, instance, sink)) {
+                return new Comparer(source, backlog.target(), backlog)
+                        .run(logger.preview(), view == null ? backlog.recordedView() : view, progress);
+            } catch (IOException failure) {
+                throw WakelineException.cannot("read the target of instance " + instance, failure);
             }
         }
     }

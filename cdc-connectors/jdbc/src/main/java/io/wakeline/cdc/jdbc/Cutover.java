@@ -8,6 +8,8 @@ import io.wakeline.cdc.extract.Snapshot;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.TableSink;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -91,14 +93,15 @@ public record Cutover(
                     ownInstance.awaitCaughtUp(PATIENCE);
                 }
                 try (Session session = sink.target().connect()) {
-                    try {
-                        Backlog backlog = new Backlog(log, name, session);
+                    try (Backlog backlog = new Backlog(log, name, (TableSink.Readable) sink.sink())) {
                         InstanceView view =
                                 instance == null ? backlog.recordedView() : InstanceView.of(log, name, instance);
                         return new CutoverSteps(source, sink.target(), session, backlog, view)
                                 .run(comparison::run, this::awaitLogger);
                     } catch (SQLException failure) {
                         throw session.translate(failure, "cutting over");
+                    } catch (IOException failure) {
+                        throw WakelineException.cannot("read the target of instance " + name, failure);
                     }
                 }
             }

@@ -12,6 +12,7 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.io.Sql;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -59,7 +60,7 @@ final class CutoverSteps {
         this.schemas = read.keySet().stream().map(TableName::schema).collect(Collectors.toSet());
     }
 
-    Cutover run(Supplier<Comparison> compare, Runnable awaitLogger) throws SQLException {
+    Cutover run(Supplier<Comparison> compare, Runnable awaitLogger) throws SQLException, IOException {
         backlog.awaitInstance();
         Inventory before = source.inventory();
         SequenceSetter setter = new SequenceSetter(target, session, this::columnInTarget);

@@ -55,10 +55,7 @@ public final class JdbcCheckpoints implements CheckpointStore {
 
     @Override
     public List<String> check() {
-        return borrow("trying wakeline_checkpoints", session -> {
-            Checkpoints.tryOut(session);
-            return List.of();
-        });
+        return Checkpoints.check(target);
     }
 
     private interface Work<T> {
@@ -130,11 +127,9 @@ public final class JdbcCheckpoints implements CheckpointStore {
             checkpoints.store(connection, checkpoint);
         }
 
-        /** Reads it back, on another connection. */
-        public boolean isCommitted(Checkpoint checkpoint) {
-            return borrow(
-                    "reading the checkpoint",
-                    session -> checkpoints.stored(session.connection()).equals(Optional.of(checkpoint)));
+        /** Reads back, on another connection, whether the checkpoint that was stored last has been committed. */
+        public boolean isCommitted() {
+            return borrow("reading the checkpoint", session -> checkpoints.hasLastStored(session.connection()));
         }
 
         /** Comes after that transaction, before its connection is given back. */

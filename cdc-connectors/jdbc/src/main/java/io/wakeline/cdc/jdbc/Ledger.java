@@ -76,10 +76,9 @@ final class Ledger {
         Checkpoint checkpoint = checkpoints.takeOver(session, context);
         createMissing();
         session.commit();
-        for (String lost :
-                context.replacedKeys(Sql.texts(session.connection(), "select consumer from wakeline_checkpoints"))) {
+        for (String lost : context.replacedKeys(Checkpoints.consumers(session.connection()))) {
             session.update("update wakeline_tables set consumer = ? where consumer = ?", consumer, lost);
-            session.update("delete from wakeline_checkpoints where consumer = ?", lost);
+            Checkpoints.delete(session.connection(), lost);
         }
         session.commit();
         return checkpoint;

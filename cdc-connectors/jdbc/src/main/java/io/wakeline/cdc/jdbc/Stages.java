@@ -7,8 +7,9 @@ import com.google.common.hash.Hashing;
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.Declaration;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.Staging;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
@@ -70,18 +71,22 @@ final class Stages {
                 .map(Ledger.Stage::bounds);
     }
 
+    /** The same for all tables. */
+    Map<TableName, Bounds> inUse() {
+        return Maps.transformValues(Maps.filterValues(stages, stage -> !stage.discarded()), Ledger.Stage::bounds);
+    }
+
     TableName nameOf(TableName source) {
         TableName table = target.nameOf(source);
         return new TableName(table.schema(), PREFIX + digest(dialect.quote(table)));
     }
 
     /** Makes the stage for a load, with the columns that its table has now. */
-    void create(TableNotice loading, Ledger.Entry table, Supplier<Session> ddl) throws SQLException {
-        TableName source = loading.table();
+    void create(TableName source, Bounds rows, Ledger.Entry table, Supplier<Session> ddl) throws SQLException {
         TableName name = target.nameOf(source);
         TableName stage = nameOf(source);
         drop(source, ddl.get());
-        Ledger.Stage made = new Ledger.Stage(loading.bounds(), definitionOf(name, ddl.get()), false);
+        Ledger.Stage made = new Ledger.Stage(rows, definitionOf(name, ddl.get()), false);
         try {
             dialect.staging()
                     .createLike(
@@ -113,7 +118,7 @@ final class Stages {
     }
 
     /** Shows the stage's rows. It holds the table's lock until the next commit. */
-    void finish(TableNotice loaded, Supplier<Session> ddl) throws SQLException {
+    void finish(LogEntry loaded, Bounds rows, Supplier<Session> ddl) throws SQLException {
         TableName source = loaded.table();
         TableName name = target.nameOf(source);
         Ledger.Entry stage = ledger.find(nameOf(source)).orElseThrow();
@@ -125,11 +130,11 @@ final class Stages {
                     loaded,
                     "Restore that with what it held");
         }
-        if (swapped || (loaded.bounds().isAll() && swap(source, stage, table, ddl))) {
+        if (swapped || (rows.isAll() && swap(source, stage, table, ddl))) {
             ledger.save(
                     name, new Ledger.Entry(stage.consumer(), stage.schema(), true, stage.created(), Optional.empty()));
         } else {
-            copyOver(loaded, ddl);
+            copyOver(loaded, rows, ddl);
         }
         discard(source);
     }
@@ -147,13 +152,6 @@ final class Stages {
         ledger.save(
                 nameOf(source), new Ledger.Entry(entry.consumer(), entry.schema(), true, true, Optional.of(discarded)));
         stages.put(source, discarded);
-    }
-
-    /** A reset may pass over the ends of their loads. */
-    void discardAll() throws SQLException {
-        for (TableName source : List.copyOf(stages.keySet())) {
-            discard(source);
-        }
     }
 
     /** Drops what has been given up, between transactions. */
@@ -201,25 +199,17 @@ final class Stages {
                 definition -> digest(definition).equals(copied));
     }
 
-    private void copyOver(TableNotice loaded, Supplier<Session> ddl) throws SQLException {
+    private void copyOver(LogEntry loaded, Bounds rows, Supplier<Session> ddl) throws SQLException {
         TableName name = target.nameOf(loaded.table());
         if (!dialect.hasTransactionalDdl()) {
             ddl.get().rollback();
         }
-        if (loaded.bounds().isAll()) {
+        if (rows.isAll()) {
             LOG.info("Copying the loaded rows into {}. The instance's other tables wait for that", name);
-            keeper.prepare(
-                            new TableNotice(
-                                    loaded.position(),
-                                    loaded.committedAt(),
-                                    TableNotice.Kind.LOADING,
-                                    loaded.backfill(),
-                                    ""),
-                            name,
-                            ddl)
+            keeper.prepare(loaded, TableKeeper.Purpose.LOAD, Row.empty(loaded.schema()), name, ddl)
                     .close();
         } else {
-            keeper.rowsOf(loaded)
+            keeper.rowsOf(loaded.table(), rows)
                     .orElseThrow(() -> DriftException.ofTable(
                             "its partition can no longer be found in " + name, loaded, "Restore that table as it was"))
                     .delete(session);

@@ -10,17 +10,17 @@ import io.wakeline.cdc.Column;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
-import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.BatchRefusedException;
+import io.wakeline.cdc.spi.RowSelection;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.sql.Savepoint;
 import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
@@ -108,27 +108,11 @@ final class Statements {
                     run(form, changes.subList(start, end));
                 }
             } catch (SQLException failure) {
-                throw session.isPassing(failure)
-                        ? session.translate(failure, "applying the " + changes.get(start), List.of())
-                        : new BatchRefusedException();
+                WakelineException translated =
+                        session.translate(failure, "applying the " + changes.get(start), List.of());
+                throw session.isPassing(failure) ? translated : new BatchRefusedException(translated);
             }
         }
-    }
-
-    /** The same, but if the target refuses any, it finds out which. */
-    void runCarefully(List<Change> changes) throws SQLException {
-        if (changes.isEmpty()) {
-            return;
-        }
-        Savepoint before = session.connection().setSavepoint();
-        try {
-            run(changes);
-        } catch (BatchRefusedException unknownWhich) {
-            session.connection().rollback(before);
-            close();
-            changes.forEach(this::runAlone);
-        }
-        session.connection().releaseSavepoint(before);
     }
 
     private long sizeOf(Change change) {
@@ -146,7 +130,7 @@ final class Statements {
                         .run(keyless);
             }
         } catch (ValueRefusedException unfit) {
-            throw new BatchRefusedException();
+            throw new BatchRefusedException(unfit);
         }
         run(rest.inserts());
         for (Change change : rest.deletes()) {
@@ -154,7 +138,8 @@ final class Statements {
         }
     }
 
-    private void runAlone(Change change) {
+    /** A failure names the change. */
+    void runAlone(Change change) {
         Form form = formOf(change);
         try {
             run(form, List.of(change));
@@ -173,11 +158,11 @@ final class Statements {
         }
     }
 
-    void setEverywhere(TableNotice notice) throws SQLException {
-        BitSet written = present(notice.backfill());
+    void setEverywhere(LogEntry notice, Row cells) throws SQLException {
+        BitSet written = present(cells);
         try (PreparedStatement statement = session.connection()
                 .prepareStatement("update " + table.only() + table.name() + " set " + assignments(written))) {
-            bind(statement, 1, notice.backfill(), written, notice);
+            bind(statement, 1, cells, written, notice);
             statement.executeUpdate();
         } catch (SQLException failure) {
             throw session.translate(
@@ -189,16 +174,10 @@ final class Statements {
     }
 
     /** Deletes or updates however many rows refer to a parent. */
-    void cascade(TableNotice notice) throws SQLException {
-        List<Bounds.Condition> conditions = notice.bounds().conditions();
-        List<Integer> ids =
-                conditions.stream().map(condition -> condition.column().id()).toList();
-        List<Cascade.Match> matches = schema.cascades().stream()
-                .filter(cascade -> cascade.columns().equals(ids))
-                .findFirst()
-                .orElseThrow()
-                .matches();
-        BitSet written = present(notice.backfill());
+    void cascade(LogEntry notice, RowSelection rows, Row cells) throws SQLException {
+        List<Bounds.Condition> conditions = rows.bounds().conditions();
+        List<Cascade.Match> matches = rows.matches();
+        BitSet written = present(cells);
         StringJoiner where = new StringJoiner(" and ", " where ", "");
         List<Cell> parameters = new ArrayList<>();
         for (int index = 0; index < conditions.size(); index++) {
@@ -213,11 +192,11 @@ final class Statements {
         }
         String target = table.only() + table.name();
         try (PreparedStatement statement = session.connection()
-                .prepareStatement((notice.backfill().isEmpty()
+                .prepareStatement((cells.isEmpty()
                                 ? "delete from " + target
                                 : "update " + target + " set " + assignments(written))
                         + where)) {
-            int next = bind(statement, 1, notice.backfill(), written, notice);
+            int next = bind(statement, 1, cells, written, notice);
             for (Cell parameter : parameters) {
                 dialect.bind(statement, next++, parameter);
             }

@@ -1,11 +1,11 @@
 package io.wakeline.cdc.jdbc;
 
-import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Remedies;
+import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
@@ -18,33 +18,40 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what a notice, or a table's first change, means for its target table: to create, adopt, alter or refuse it. */
+/** Decides what a source table's schema means for its target table: to create, adopt, alter or refuse it. */
 final class TableKeeper {
+    /** What a table is prepared for. */
+    enum Purpose {
+        /** Changes, in the columns that it has. */
+        ROWS,
+        NEW_SCHEMA,
+        /** A load of all rows, which may have any columns. */
+        LOAD
+    }
+
     private final Target target;
     private final Session session;
     private final Ledger ledger;
     private final SinkContext context;
-    private final LongPredicate suspect;
     private final Set<TableName> displaced = new HashSet<>();
     private @Nullable List<String> fingerprint;
 
-    TableKeeper(Target target, Session session, Ledger ledger, SinkContext context, LongPredicate suspect) {
+    TableKeeper(Target target, Session session, Ledger ledger, SinkContext context) {
         this.target = target;
         this.session = session;
         this.ledger = ledger;
         this.context = context;
-        this.suspect = suspect;
     }
 
     /** The supplier gives the session for DDL, and is asked only if there is any. */
-    TableWriter prepare(LogEntry entry, TableName name, Supplier<Session> ddl) throws SQLException {
+    TableWriter prepare(LogEntry entry, Purpose purpose, Row backfill, TableName name, Supplier<Session> ddl)
+            throws SQLException {
         TableSchema schema = entry.schema();
-        boolean loading = isWholeLoad(entry);
+        boolean loading = purpose == Purpose.LOAD;
         PlannedTable planned = new PlannedTable(schema, loading);
         Optional<Ledger.Entry> recorded = claimOn(name, schema.table());
         Ledger.Entry known = claim(planned, recorded).orElse(null);
@@ -65,7 +72,8 @@ final class TableKeeper {
                 statements.dropCascadeIndexes(known.schema(), schema);
             }
             if (known != null
-                    && !follow(entry, new TableAlteration(session, statements, known, schema, table), known)) {
+                    && !follow(
+                            schema, purpose, new TableAlteration(session, statements, known, schema, table), known)) {
                 throw new WakelineException("The columns of " + schema.table()
                         + " are not those that the target was written with, as after a reset or a change of its map. To have it loaded again, run: "
                         + Remedies.reloadFor(context.instance(), List.of(schema.table())));
@@ -75,7 +83,7 @@ final class TableKeeper {
             statements.indexCascades(table == null || known == null ? null : known.schema(), schema);
         }
         boolean stale =
-                known != null && known.stale() && !loading && !(schema.eventsOnly() && entry instanceof TableNotice);
+                known != null && known.stale() && !loading && !(schema.eventsOnly() && purpose == Purpose.NEW_SCHEMA);
         if (known == null
                 || known.owned() != owned
                 || recorded.orElseThrow().stale() != stale
@@ -94,12 +102,10 @@ final class TableKeeper {
             session.execute("delete from " + table.only() + table.name());
         }
         statements.declarations().admit(planned);
-        TableWriter writer = new TableWriter(
-                session, schema, describe(name).orElseThrow(), owned || target.replaceExisting(), suspect);
-        if (loading) {
-            writer.emptied();
-        } else if (entry instanceof TableNotice notice && notice.fillsRows()) {
-            writer.backfill(notice);
+        TableWriter writer =
+                new TableWriter(session, schema, describe(name).orElseThrow(), owned || target.replaceExisting());
+        if (!backfill.isEmpty()) {
+            writer.backfill(entry, backfill);
         }
         statements.declarations().apply(known == null ? null : known.schema(), schema);
         if (created) {
@@ -112,10 +118,10 @@ final class TableKeeper {
      * What a stage for this load starts from. Empty if the load fills the table in place: one that is not there, that has never
      * been loaded and is empty, or that the user has had to empty for a new key.
      */
-    Optional<Ledger.Entry> inUse(TableNotice loading) throws SQLException {
-        TableName name = target.nameOf(loading.table());
-        PlannedTable planned = new PlannedTable(loading.schema(), true);
-        Optional<Ledger.Entry> recorded = claimOn(name, loading.table());
+    Optional<Ledger.Entry> inUse(TableSchema schema, Bounds rows) throws SQLException {
+        TableName name = target.nameOf(schema.table());
+        PlannedTable planned = new PlannedTable(schema, true);
+        Optional<Ledger.Entry> recorded = claimOn(name, schema.table());
         Ledger.Entry known = claim(planned, recorded).orElse(null);
         TargetTable table = describe(name).orElse(null);
         if (table == null) {
@@ -124,14 +130,14 @@ final class TableKeeper {
         requireReplaceable(planned, known, table);
         if (known == null) {
             return session.hasRows(table)
-                    ? Optional.of(new Ledger.Entry(context.key(), loading.schema(), true, false, Optional.empty()))
+                    ? Optional.of(new Ledger.Entry(context.key(), schema, true, false, Optional.empty()))
                     : Optional.empty();
         }
-        if (loading.bounds().isAll() && !recorded.equals(Optional.of(known.asLive())) && ledger.isOurs(known)) {
+        if (rows.isAll() && !recorded.equals(Optional.of(known.asLive())) && ledger.isOurs(known)) {
             ledger.save(name, known.asLive());
         }
-        TableAlteration alteration = new TableAlteration(
-                session, new TableDdl(session.dialect, name, () -> session), known, loading.schema(), table);
+        TableAlteration alteration =
+                new TableAlteration(session, new TableDdl(session.dialect, name, () -> session), known, schema, table);
         return !known.created() && alteration.needsNewTable() ? Optional.empty() : Optional.of(known);
     }
 
@@ -174,15 +180,15 @@ final class TableKeeper {
     }
 
     /** The rows that a load of a partition replaces. Empty if the table is not this instance's to empty, or cannot be searched so. */
-    Optional<PartitionRows> rowsOf(TableNotice partition) throws SQLException {
-        TableName name = target.nameOf(partition.table());
+    Optional<PartitionRows> rowsOf(TableName source, Bounds partition) throws SQLException {
+        TableName name = target.nameOf(source);
         boolean ours = ledger.find(name)
                 .filter(known -> ledger.isOurs(known)
-                        && known.schema().table().equals(partition.table())
+                        && known.schema().table().equals(source)
                         && (known.owned() || target.replaceExisting()))
                 .isPresent();
         return ours
-                ? describe(name).flatMap(table -> PartitionRows.of(partition.bounds(), table, session.dialect))
+                ? describe(name).flatMap(table -> PartitionRows.of(partition, table, session.dialect))
                 : Optional.empty();
     }
 
@@ -261,18 +267,19 @@ final class TableKeeper {
     }
 
     /** Returns false if the table has changed in a way that takes a load. */
-    private boolean follow(LogEntry entry, TableAlteration alteration, Ledger.Entry known) throws SQLException {
-        if (isWholeLoad(entry)) {
+    private boolean follow(TableSchema schema, Purpose purpose, TableAlteration alteration, Ledger.Entry known)
+            throws SQLException {
+        if (purpose == Purpose.LOAD) {
             alteration.beforeLoad();
             return true;
-        } else if (entry.schema().eventsOnly() && !(alteration.knowsColumns() && alteration.keepsValues())) {
+        } else if (schema.eventsOnly() && !(alteration.knowsColumns() && alteration.keepsValues())) {
             alteration.forEvents();
             return true;
-        } else if ((entry instanceof TableNotice || entry.schema().eventsOnly()) && alteration.keepsValues()) {
+        } else if ((purpose == Purpose.NEW_SCHEMA || schema.eventsOnly()) && alteration.keepsValues()) {
             alteration.withValues();
             return true;
         }
-        boolean fits = entry instanceof Change && idsOf(known.schema()).equals(idsOf(entry.schema()));
+        boolean fits = purpose == Purpose.ROWS && idsOf(known.schema()).equals(idsOf(schema));
         if (fits) {
             alteration.redeclare();
         }
@@ -365,12 +372,6 @@ final class TableKeeper {
             builder.wholeRows();
         }
         return builder.build();
-    }
-
-    private static boolean isWholeLoad(LogEntry entry) {
-        return entry instanceof TableNotice notice
-                && notice.kind() == TableNotice.Kind.LOADING
-                && notice.bounds().isAll();
     }
 
     /** A map may leave out a generated column that is not sent, or let it in, with no change to what is written. */

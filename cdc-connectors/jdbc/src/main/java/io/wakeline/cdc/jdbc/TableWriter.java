@@ -5,15 +5,16 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.LogEntry;
-import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
-import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.Fit;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.BatchRefusedException;
+import io.wakeline.cdc.spi.RowSelection;
+import io.wakeline.cdc.spi.TableBatch;
 import io.wakeline.cdc.spi.TableRefusedException;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import java.sql.SQLException;
@@ -24,14 +25,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.LongPredicate;
-import org.jspecify.annotations.Nullable;
 
-/** Collects one table's changes, checks that their values fit, and has them written as far together as their order allows. */
+/** Writes one table's batches, once it has checked that their values fit. */
 final class TableWriter {
-    /** What holding a change costs besides its rows. */
-    private static final int OVERHEAD = 350;
-
     private final Session session;
     private final TableSchema schema;
     private final TargetTable table;
@@ -41,48 +37,27 @@ final class TableWriter {
     /** By the index of its column, the check for values that the target might alter. */
     private final Map<Integer, Fit> checks;
 
-    private final @Nullable Netting net;
-    private final LongPredicate suspect;
-    private final List<Change> inOrder = new ArrayList<>();
-    private boolean isEmpty;
-    private boolean careful;
+    /** Whether net changes come to the same. They do not with a second unique index, or with no key and columns of the target's own. */
+    private final boolean takesNetChanges;
 
     /** The columns that the sink has made NOT NULL. */
     private final BitSet strict = new BitSet();
 
-    /** A suspect transaction may have the change that the target refused before. */
-    TableWriter(Session session, TableSchema schema, TargetTable table, boolean mayEmpty, LongPredicate suspect)
-            throws SQLException {
-        this.suspect = suspect;
+    TableWriter(Session session, TableSchema schema, TargetTable table, boolean mayEmpty) throws SQLException {
         this.session = session;
         this.schema = schema;
         this.table = table;
         this.mayEmpty = mayEmpty;
         this.checks = requireFit(schema.columns(), table, session);
         this.statements = new Statements(session, schema, table);
-
-        boolean onlyKeyIsUnique = table.uniqueIndexes() <= 1
-                && !schema.key().isEmpty()
-                && !schema.deferrableKey()
-                && schema.keySchema().columns().stream()
-                        .map(Column::name)
-                        .toList()
-                        .equals(schema.key());
-        boolean onlyRowsCount = schema.keyless()
-                && table.uniqueIndexes() <= 1
-                && schema.columns().stream().noneMatch(Column::derived)
-                && table.columns().stream()
-                        .allMatch(column -> schema.find(column.name()).isPresent());
-        this.net = onlyKeyIsUnique ? new NetChanges() : onlyRowsCount ? new NetRows() : null;
+        this.takesNetChanges = table.uniqueIndexes() <= 1
+                && (!schema.keyless()
+                        || table.columns().stream()
+                                .allMatch(column -> schema.find(column.name()).isPresent()));
     }
 
     TableSchema schema() {
         return schema;
-    }
-
-    /** Says that a load has just emptied the table, so that its truncate has nothing to do. */
-    void emptied() {
-        isEmpty = true;
     }
 
     /** For a table of the sink's own. A NULL that a transform has made then lifts its column's NOT NULL. */
@@ -92,13 +67,48 @@ final class TableWriter {
                 .forEach(column -> strict.set(schema.indexOf(column.name())));
     }
 
-    /** Returns about how much memory the change holds until the next flush. */
-    int add(Change change) throws SQLException {
-        if (change.operation() == Operation.TRUNCATE) {
-            empty();
-            return 0;
+    void write(TableBatch batch) throws SQLException {
+        for (Change change : batch.changes()) {
+            admit(change);
         }
-        isEmpty = false;
+        if (batch.changes().size() == 1) {
+            statements.runAlone(batch.changes().get(0));
+            return;
+        }
+        try {
+            statements.run(takesNetChanges ? batch.netChanges() : batch.changes());
+        } catch (ChangeRefusedException | DriftException ofNetChange) {
+            // It may stand for several changes, of which only one is at fault.
+            throw new BatchRefusedException(ofNetChange);
+        }
+    }
+
+    /** TRUNCATE would show readers an empty table before the commit, or commit by itself. */
+    void clear() throws SQLException {
+        if (!mayEmpty) {
+            throw new WakelineException(
+                    "Table " + schema.table() + " was truncated, but this instance neither created nor loaded "
+                            + table.name() + ", so it does not empty it. Set replaceExistingRows to allow that");
+        }
+        session.execute("delete from " + table.only() + table.name());
+    }
+
+    void backfill(LogEntry cause, Row cells) throws SQLException {
+        requireFit(cells, cause);
+        statements.setEverywhere(cause, cells);
+    }
+
+    /** With no cells, it deletes the rows. */
+    void cascade(LogEntry cause, RowSelection rows, Row cells) throws SQLException {
+        requireFit(cells, cause);
+        statements.cascade(cause, rows, cells);
+    }
+
+    void close() throws SQLException {
+        statements.close();
+    }
+
+    private void admit(Change change) throws SQLException {
         requireFit(change.after(), change);
         for (int index = strict.nextSetBit(0);
                 index >= 0 && !change.after().isEmpty();
@@ -118,61 +128,6 @@ final class TableWriter {
             throw new ChangeRefusedException(
                     change, "The " + change + " is too large for " + session + ". " + excess.get(), null);
         }
-        careful |= suspect.test(change.transaction());
-        if (net == null || careful || change.operation() == Operation.LOAD) {
-            inOrder.add(change);
-        } else if (!net.add(change)) {
-            inOrder.addAll(net.drain());
-            inOrder.add(change);
-        }
-        return change.before().size() + change.after().size() + OVERHEAD;
-    }
-
-    /** TRUNCATE would show readers an empty table before the commit, or commit by itself. */
-    private void empty() throws SQLException {
-        if (!mayEmpty) {
-            throw new WakelineException(
-                    "Table " + schema.table() + " was truncated, but this instance neither created nor loaded "
-                            + table.name() + ", so it does not empty it. Set replaceExistingRows to allow that");
-        }
-        flush();
-        if (!isEmpty) {
-            session.execute("delete from " + table.only() + table.name());
-        }
-        isEmpty = true;
-    }
-
-    void backfill(TableNotice notice) throws SQLException {
-        requireFit(notice.backfill(), notice);
-        statements.setEverywhere(notice);
-    }
-
-    void cascade(TableNotice notice) throws SQLException {
-        flush();
-        requireFit(notice.backfill(), notice);
-        statements.cascade(notice);
-    }
-
-    void flush() throws SQLException {
-        if (net != null) {
-            inOrder.addAll(net.drain());
-        }
-        if (careful) {
-            statements.runCarefully(inOrder);
-        } else {
-            try {
-                statements.run(inOrder);
-            } catch (ChangeRefusedException | DriftException ofNettedChange) {
-                // It may stand for several changes, of which only one is at fault.
-                throw new BatchRefusedException();
-            }
-        }
-        careful = false;
-        inOrder.clear();
-    }
-
-    void close() throws SQLException {
-        statements.close();
     }
 
     private void requireFit(Row row, LogEntry entry) throws SQLException {

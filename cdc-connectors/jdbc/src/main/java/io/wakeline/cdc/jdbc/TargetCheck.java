@@ -57,7 +57,7 @@ final class TargetCheck {
                 tables.stream().map(table -> table.schema().table()).collect(Collectors.toSet());
         try (Session session = (newFile(target).isPresent() ? target.at(SQLITE + ":memory:") : target).connect()) {
             Ledger ledger = new Ledger(session, context.key());
-            TableKeeper keeper = new TableKeeper(target, session, ledger, context, transaction -> false);
+            TableKeeper keeper = new TableKeeper(target, session, ledger, context);
             Map<String, Ledger.Entry> claims = new HashMap<>();
             try {
                 boolean recorded = ledger.exists();

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.reflect.Reflection;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
+import io.wakeline.cdc.spi.BatchRefusedException;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.lang.reflect.InvocationTargetException;
 import java.sql.Connection;
@@ -25,9 +25,6 @@ final class UsersTransaction implements HandlerTransaction {
 
     private final Target target;
     private volatile @Nullable Open open;
-
-    /** A savepoint for each call costs two round trips, so there are none until a handler has failed. */
-    private boolean careful;
 
     UsersTransaction(Target target) {
         this.target = target;
@@ -54,20 +51,18 @@ final class UsersTransaction implements HandlerTransaction {
     }
 
     @Override
-    public Optional<Exception> attempt(Work work) {
+    public Optional<Exception> run(Work work) {
+        Optional<Exception> failure = work.failure();
+        failure.ifPresent(JdbcCheckpoints::requireNotLost);
+        return failure;
+    }
+
+    @Override
+    public Optional<Exception> runAlone(Work work) {
         Session session = opened().session();
         try {
-            Connection connection = session.connection();
-            Savepoint before = careful ? connection.setSavepoint() : null;
-            Optional<Exception> failure = work.failure();
-            failure.ifPresent(JdbcCheckpoints::requireNotLost);
-            if (before == null && failure.isPresent()) {
-                careful = true;
-                throw new ReplayException("A handler has failed, so each call is made again behind a savepoint.");
-            } else if (before != null) {
-                return release(before, failure);
-            }
-            return failure;
+            Savepoint before = session.connection().setSavepoint();
+            return release(before, run(work));
         } catch (SQLException failure) {
             throw session.translate(failure, "keeping a savepoint for a handler");
         }
@@ -79,12 +74,9 @@ final class UsersTransaction implements HandlerTransaction {
             opened().checkpoints().store(opened().session().connection(), checkpoint);
             opened().session().commit();
         } catch (SQLException failure) {
-            if (SPOILT.equals(failure.getSQLState()) && !careful) {
-                careful = true;
-                throw new ReplayException(
-                        "A handler has spoilt the transaction, so each call is made again behind a savepoint.");
-            }
-            throw opened().session().translate(failure, "committing the handlers' work", List.of());
+            WakelineException translated =
+                    opened().session().translate(failure, "committing the handlers' work", List.of());
+            throw SPOILT.equals(failure.getSQLState()) ? new BatchRefusedException(translated) : translated;
         }
     }
 
@@ -96,7 +88,7 @@ final class UsersTransaction implements HandlerTransaction {
 
     @Override
     public List<String> check() {
-        return new JdbcCheckpoints(target).check();
+        return Checkpoints.check(target);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.Deadline;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -48,10 +49,20 @@ final class Watchdog {
         Watch watch = new Watch(target, ServerSessions.of(dialect).orElse(null), connection);
         if (watch.server != null) {
             watch.thread.start();
-        } else if (connection.getNetworkTimeout() == 0) {
-            connection.setNetworkTimeout(Runnable::run, (int) BLIND_LIMIT.toMillis());
+        } else {
+            limitSilence(connection);
         }
         return watch;
+    }
+
+    private static void limitSilence(Connection connection) throws SQLException {
+        try {
+            if (connection.getNetworkTimeout() == 0) {
+                connection.setNetworkTimeout(Runnable::run, (int) BLIND_LIMIT.toMillis());
+            }
+        } catch (SQLFeatureNotSupportedException withoutNetwork) {
+            // The method is optional, and an embedded database has no use for it.
+        }
     }
 
     private static Thread thread(String name, Runnable work) {

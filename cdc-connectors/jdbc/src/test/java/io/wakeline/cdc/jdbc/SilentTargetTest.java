@@ -117,7 +117,7 @@ class SilentTargetTest {
                 "", new Properties(), single, null, Map.of(), Map.of(), false, new Watchdog(Duration.ofSeconds(1))));
         transaction.open(context());
         try {
-            assertThat(transaction.attempt(() -> {
+            assertThat(transaction.run(() -> {
                         Sql.execute(transaction.connection(), "create table kept (id int)");
                         Thread.sleep(1500);
                         Sql.execute(transaction.connection(), "select from kept");
@@ -134,7 +134,7 @@ class SilentTargetTest {
         UsersTransaction transaction = new UsersTransaction(target(kind));
         transaction.open(context());
         try {
-            assertThat(transaction.attempt(() -> {
+            assertThat(transaction.run(() -> {
                         Sql.execute(
                                 transaction.connection(),
                                 kind == TargetKind.MARIADB ? "select sleep(3)" : "select pg_sleep(3)");
@@ -144,7 +144,7 @@ class SilentTargetTest {
                     .isEqualTo(Optional.empty());
 
             loseAt("'lost'");
-            assertThatThrownBy(() -> transaction.attempt(() -> Sql.execute(transaction.connection(), "select 'lost'")))
+            assertThatThrownBy(() -> transaction.run(() -> Sql.execute(transaction.connection(), "select 'lost'")))
                     .isInstanceOf(RetryableException.class);
         } finally {
             transaction.close();

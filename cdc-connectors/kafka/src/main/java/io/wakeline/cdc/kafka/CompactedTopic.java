@@ -8,16 +8,20 @@ import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
-/** Reads compacted topics: the last message of one key, or all keys. */
+/** Reads compacted topics: the last message of one key or of each, or all keys. */
 final class CompactedTopic {
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration PATIENCE = Duration.ofMinutes(1);
@@ -32,6 +36,24 @@ final class CompactedTopic {
                 KafkaConsumer<byte[], byte[]> committed = clients.consumer("read_committed")) {
             return last(committed, partition, key, endOf(all, partition));
         }
+    }
+
+    /** The same for every key that has no tombstone. */
+    static Map<String, String> allCommitted(Clients clients, String topic) {
+        TopicPartition partition = new TopicPartition(topic, 0);
+        Map<String, String> last = new HashMap<>();
+        try (KafkaConsumer<byte[], byte[]> all = clients.consumer("read_uncommitted");
+                KafkaConsumer<byte[], byte[]> committed = clients.consumer("read_committed")) {
+            committed.assign(List.of(partition));
+            readTo(endOf(all, partition), committed, partition, record -> {
+                if (record.key() != null) {
+                    last.compute(
+                            new String(record.key(), UTF_8),
+                            (key, earlier) -> record.value() == null ? null : new String(record.value(), UTF_8));
+                }
+            });
+        }
+        return last;
     }
 
     static Optional<String> last(Clients clients, String topic, String key) {
@@ -85,22 +107,31 @@ final class CompactedTopic {
     private static Optional<String> last(
             KafkaConsumer<byte[], byte[]> consumer, TopicPartition partition, String key, long end) {
         consumer.assign(List.of(partition));
-        Deadline giveUp = Deadline.after(PATIENCE);
         byte[] wanted = key.getBytes(UTF_8);
-        byte[] found = null;
-        for (long stretch = 8, from = end; found == null && from > 0; stretch *= 8) {
+        AtomicReference<byte @Nullable []> found = new AtomicReference<>();
+        for (long stretch = 8, from = end; found.get() == null && from > 0; stretch *= 8) {
             from = Math.max(0, end - stretch);
             consumer.seek(partition, from);
-            while (consumer.position(partition) < end) {
-                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
-                    found = Arrays.equals(record.key(), wanted) ? record.value() : found;
+            readTo(end, consumer, partition, record -> {
+                if (Arrays.equals(record.key(), wanted)) {
+                    found.set(record.value());
                 }
-                if (giveUp.passed()) {
-                    throw new RetryableException(
-                            "Kafka has not let topic " + partition.topic() + " be read to its end.");
-                }
+            });
+        }
+        return Optional.ofNullable(found.get()).map(bytes -> new String(bytes, UTF_8));
+    }
+
+    private static void readTo(
+            long end,
+            KafkaConsumer<byte[], byte[]> consumer,
+            TopicPartition partition,
+            Consumer<ConsumerRecord<byte[], byte[]>> action) {
+        Deadline giveUp = Deadline.after(PATIENCE);
+        while (consumer.position(partition) < end) {
+            consumer.poll(POLL).forEach(action);
+            if (giveUp.passed()) {
+                throw new RetryableException("Kafka has not let topic " + partition.topic() + " be read to its end.");
             }
         }
-        return Optional.ofNullable(found).map(bytes -> new String(bytes, UTF_8));
     }
 }

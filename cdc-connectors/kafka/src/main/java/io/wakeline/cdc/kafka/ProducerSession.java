@@ -2,6 +2,7 @@ package io.wakeline.cdc.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Sets;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Operation;
@@ -9,6 +10,7 @@ import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CheckpointParts;
 import io.wakeline.cdc.spi.FencedException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
@@ -55,6 +57,8 @@ final class ProducerSession implements AutoCloseable {
     private final Clients clients;
     private final SinkContext context;
     private final String checkpointTopic;
+    private final String stateTopic;
+    private final CheckpointParts parts = new CheckpointParts();
     private final long timeoutNanos;
     private final Admin admin;
     private final KafkaProducer<byte[], byte[]> producer;
@@ -71,6 +75,7 @@ final class ProducerSession implements AutoCloseable {
         this.clients = clients;
         this.context = context;
         this.checkpointTopic = routing.checkpointTopic(context);
+        this.stateTopic = routing.stateTopic(context);
         this.timeoutNanos = clients.transactionTimeout().toNanos();
         this.producer = clients.producer(context);
         this.admin = clients.admin();
@@ -78,30 +83,32 @@ final class ProducerSession implements AutoCloseable {
 
     /** Fences any earlier producer, and only then reads the checkpoint, which that one can no longer change. */
     Optional<Checkpoint> recover() {
-        ensureOwn(checkpointTopic);
-        requireCompactedCheckpoints();
+        ensureCompacted(checkpointTopic);
         producer.initTransactions();
         return CompactedTopic.lastCommitted(clients, checkpointTopic, context.key())
-                .map(Checkpoint::parse)
+                .map(head -> parts.read(head, this::storedParts))
                 .or(this::moveFromUnprefixedTopic);
     }
 
+    private Map<String, String> storedParts() {
+        ensureCompacted(stateTopic);
+        return CompactedTopic.allCommitted(clients, stateTopic);
+    }
+
     /** A topic that deletes by age would one day lose the checkpoint. */
-    private void requireCompactedCheckpoints() {
-        if (!Topics.cleanupPolicy(admin, checkpointTopic)
-                .map("compact"::equals)
-                .orElseGet(this::checkpointTopicRefusesNoKey)) {
+    private void ensureCompacted(String topic) {
+        ensureOwn(topic);
+        if (!Topics.cleanupPolicy(admin, topic).map("compact"::equals).orElseGet(() -> refusesNoKey(topic))) {
             throw new WakelineException(
-                    "Topic " + checkpointTopic + " holds a checkpoint, so its cleanup.policy must be compact");
+                    "Topic " + topic + " holds a checkpoint, so its cleanup.policy must be compact");
         }
     }
 
     /** For a role that may not read the topic's settings: only a compacted topic refuses a message with no key. */
-    private boolean checkpointTopicRefusesNoKey() {
+    private boolean refusesNoKey(String topic) {
         try (KafkaProducer<byte[], byte[]> probe = clients.plainProducer()) {
             return Clients.resultUnless(
-                            InvalidRecordException.class,
-                            probe.send(new ProducerRecord<>(checkpointTopic, 0, null, new byte[0])))
+                            InvalidRecordException.class, probe.send(new ProducerRecord<>(topic, 0, null, new byte[0])))
                     .isEmpty();
         }
     }
@@ -118,7 +125,7 @@ final class ProducerSession implements AutoCloseable {
         Optional<Checkpoint> found =
                 CompactedTopic.lastCommitted(clients, former, context.key()).map(Checkpoint::parse);
         found.ifPresent(checkpoint -> {
-            send(new ProducerRecord<>(former, 0, context.key().getBytes(UTF_8), null), "the checkpoint");
+            sendOfCheckpoint(former, context.key(), null);
             commit(checkpoint);
         });
         return found;
@@ -272,19 +279,23 @@ final class ProducerSession implements AutoCloseable {
 
     void commit(Checkpoint checkpoint) {
         requireSameTopics();
-        send(
-                new ProducerRecord<>(
-                        checkpointTopic,
-                        0,
-                        context.key().getBytes(UTF_8),
-                        checkpoint.toString().getBytes(UTF_8)),
-                "the checkpoint");
+        CheckpointParts.Update update = parts.update(checkpoint, this::storedParts);
+        Sets.union(update.removed(), update.written().keySet())
+                .forEach(name ->
+                        sendOfCheckpoint(stateTopic, name, update.written().get(name)));
+        sendOfCheckpoint(checkpointTopic, context.key(), update.head());
         producer.flush();
         throwIfFailed();
         inDoubt = true;
         producer.commitTransaction();
         inDoubt = false;
         open = false;
+    }
+
+    private void sendOfCheckpoint(String topic, String key, @Nullable String value) {
+        send(
+                new ProducerRecord<>(topic, 0, key.getBytes(UTF_8), value == null ? null : value.getBytes(UTF_8)),
+                "the checkpoint");
     }
 
     /** The producer would go on into a topic that was deleted and created again. The next session compares it with its route. */

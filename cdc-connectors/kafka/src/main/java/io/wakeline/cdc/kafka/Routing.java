@@ -41,10 +41,15 @@ record Routing(
         return shortened(prefix + unprefixedCheckpointTopic(context));
     }
 
+    /** Has the parts of a checkpoint that carries state. All of it is read at each start, so the frequent heads stay out of it. */
+    String stateTopic(SinkContext context) {
+        return shortened(prefix + unprefixedCheckpointTopic(context) + ".state");
+    }
+
     /** The {@linkplain SinkContext#key key} whose checkpoint a topic with this prefix holds, if it holds one. */
     Optional<String> checkpointKeyOf(String name) {
         return Optional.of(name)
-                .filter(topic -> topic.startsWith(prefix + CHECKPOINT_TOPIC))
+                .filter(topic -> topic.startsWith(prefix + CHECKPOINT_TOPIC) && !topic.endsWith(".state"))
                 .map(topic -> ESCAPED_IN_KEY
                         .matcher(topic.substring((prefix + CHECKPOINT_TOPIC).length()))
                         .replaceAll(escaped -> escaped.group().equals("--") ? "-" : "."));

@@ -11,6 +11,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
@@ -28,7 +29,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Turns the publisher's commits into Kafka's transactions. */
-final class TransactionalSink implements ChangeSink {
+final class TransactionalSink implements ChangeSink.Selective, CommitTiming {
     private static final Logger LOG = LoggerFactory.getLogger(TransactionalSink.class);
 
     private final Clients clients;
@@ -99,10 +100,10 @@ final class TransactionalSink implements ChangeSink {
 
     private void recordCheckpoint() {
         SinkContext opened = requireNonNull(context);
-        if (!checkpointKey.equals(opened.key())) {
+        if (!checkpointKey.equals(opened.key()) && !opened.sole()) {
             new SinkState(opened).recordCheckpointIn(routing.checkpointTopic(opened));
-            checkpointKey = opened.key();
         }
+        checkpointKey = opened.key();
     }
 
     @Override
@@ -202,9 +203,9 @@ final class TransactionalSink implements ChangeSink {
     }
 
     @Override
-    public CommitNeed commitNeed() {
+    public Need commitNeed() {
         double age = session == null ? 0 : session.age();
-        return age > ProducerSession.OLD ? CommitNeed.NOW : age > 0.1 ? CommitNeed.AFTER_TRANSACTION : CommitNeed.NONE;
+        return age > ProducerSession.OLD ? Need.NOW : age > 0.1 ? Need.AFTER_TRANSACTION : Need.NONE;
     }
 
     private Routes routes() {

@@ -6,8 +6,8 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
 import io.wakeline.cdc.jdbc.JdbcCheckpoints;
+import io.wakeline.cdc.spi.BatchRefusedException;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.sql.Connection;
@@ -44,9 +44,6 @@ final class SpringTransaction implements HandlerTransaction {
     private JdbcCheckpoints.@Nullable Row row;
     private @Nullable Open open;
 
-    /** Proving each call costs a flush and a round trip, so none is proven until one has failed. */
-    private boolean careful;
-
     private boolean hasFailed;
     private final List<Work> done = new ArrayList<>();
 
@@ -63,13 +60,21 @@ final class SpringTransaction implements HandlerTransaction {
     }
 
     @Override
-    public Optional<Exception> attempt(Work work) {
-        Optional<Exception> failure = call(work, resumed());
+    public Optional<Exception> run(Work work) {
+        return call(work, resumed());
+    }
+
+    @Override
+    public Optional<Exception> runAlone(Work work) {
+        Work checked = () -> {
+            work.run();
+            requireSucceeded();
+        };
+        Optional<Exception> failure = run(checked);
         if (failure.isPresent()) {
-            requireCareful();
             hasFailed = true;
-        } else if (careful) {
-            done.add(work);
+        } else {
+            done.add(checked);
         }
         return failure;
     }
@@ -90,16 +95,16 @@ final class SpringTransaction implements HandlerTransaction {
             throw fenced;
         } catch (SQLException | RuntimeException failure) {
             JdbcCheckpoints.requireNotLost(failure);
-            requireCareful();
-            throw failure instanceof SQLException refusal
-                    ? new UncategorizedSQLException("storing the checkpoint", null, refusal)
-                    : (RuntimeException) failure;
+            throw new BatchRefusedException(
+                    failure instanceof SQLException refusal
+                            ? new UncategorizedSQLException("storing the checkpoint", null, refusal)
+                            : failure);
         }
-        if (!requireNonNull(row).isCommitted(checkpoint)) {
-            requireCareful();
-            throw new WakelineException(
-                    "The database has rolled the listeners' transaction back at its commit. PostgreSQL does so "
-                            + "if a statement has failed unnoticed, as in a BEFORE_COMMIT listener that catches the exception");
+        if (!requireNonNull(row).isCommitted()) {
+            throw new BatchRefusedException(
+                    new WakelineException(
+                            "The database has rolled the listeners' transaction back at its commit. PostgreSQL does so "
+                                    + "if a statement has failed unnoticed, as in a BEFORE_COMMIT listener that catches the exception"));
         }
         hasFailed = false;
         done.clear();
@@ -136,19 +141,11 @@ final class SpringTransaction implements HandlerTransaction {
 
     /** Rolls back if it fails. */
     private Optional<Exception> call(Work work, Open in) {
-        Work proven = () -> {
+        Work unmarked = () -> {
             work.run();
-            if (in.status().isRollbackOnly()) {
-                throw new WakelineException("It has marked the transaction for rollback");
-            } else if (careful) {
-                in.status().flush();
-                // PostgreSQL refuses this if the listener has kept a statement's failure to itself.
-                try (Statement statement = in.connection().createStatement()) {
-                    statement.execute("select 1");
-                }
-            }
+            requireNotMarked(in);
         };
-        Optional<Exception> failure = proven.failure();
+        Optional<Exception> failure = unmarked.failure();
         if (failure.isPresent()) {
             rollBack();
             JdbcCheckpoints.requireNotLost(failure.get());
@@ -156,10 +153,20 @@ final class SpringTransaction implements HandlerTransaction {
         return failure;
     }
 
-    private void requireCareful() {
-        if (!careful) {
-            careful = true;
-            throw new ReplayException("The listeners' transaction has failed, so each call is made again and proven.");
+    /** It costs a flush and a round trip. */
+    private void requireSucceeded() throws SQLException {
+        Open in = requireNonNull(open);
+        requireNotMarked(in);
+        in.status().flush();
+        // PostgreSQL refuses this if the listener has caught a statement's failure.
+        try (Statement statement = in.connection().createStatement()) {
+            statement.execute("select 1");
+        }
+    }
+
+    private static void requireNotMarked(Open in) {
+        if (in.status().isRollbackOnly()) {
+            throw new WakelineException("It has marked the transaction for rollback");
         }
     }
 

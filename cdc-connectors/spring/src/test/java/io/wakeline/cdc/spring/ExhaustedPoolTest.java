@@ -81,10 +81,10 @@ class ExhaustedPoolTest {
         transaction.open(context);
 
         try (Connection held = pool.getConnection()) {
-            assertRetried(() -> transaction.attempt(() -> {}));
+            assertRetried(() -> transaction.run(() -> {}));
         }
-        assertRetried(() -> transaction.attempt(() -> second.executeWithoutResult(status -> {})));
-        assertThat(transaction.attempt(() -> {})).isEmpty();
+        assertRetried(() -> transaction.run(() -> second.executeWithoutResult(status -> {})));
+        assertThat(transaction.run(() -> {})).isEmpty();
         transaction.close();
     }
 }

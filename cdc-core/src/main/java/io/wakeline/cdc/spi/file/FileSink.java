@@ -11,6 +11,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.io.DurableFiles;
@@ -26,7 +27,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a file per table and commit. Memory and file handles stay bounded, however many tables there are. */
-final class FileSink implements ChangeSink {
+final class FileSink implements ChangeSink, CommitTiming {
     private static final int BLOCK_SIZE = 64 << 10;
     private static final int MAX_BUFFERED = 4 << 20;
 
@@ -155,8 +156,8 @@ final class FileSink implements ChangeSink {
     }
 
     @Override
-    public CommitNeed commitNeed() {
-        return rolled ? CommitNeed.AFTER_TRANSACTION : CommitNeed.NONE;
+    public Need commitNeed() {
+        return rolled ? Need.AFTER_TRANSACTION : Need.NONE;
     }
 
     private void finish(StagedFile file) throws IOException {

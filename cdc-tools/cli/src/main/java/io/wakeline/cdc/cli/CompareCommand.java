@@ -3,8 +3,9 @@ package io.wakeline.cdc.cli;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.config.InstanceConfig;
+import io.wakeline.cdc.extract.CopyEngine;
 import io.wakeline.cdc.jdbc.Comparison;
-import io.wakeline.cdc.jdbc.JdbcSink;
+import io.wakeline.cdc.spi.TableSink;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,20 +21,22 @@ final class CompareCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration) {
         List<InstanceConfig> targets = configuration.instances().stream()
-                .filter(instance -> instance.sink() instanceof JdbcSink)
+                .filter(instance ->
+                        instance.sink() instanceof CopyEngine engine && engine.sink() instanceof TableSink.Readable)
                 .toList();
         if (configuration.direct()) {
             throw new ConfigurationException(
                     "Comparing needs a log, which direct mode lacks. To make a table equal, load it again with cdc reload");
         } else if (targets.isEmpty()) {
-            throw new ConfigurationException("There is no instance with a jdbc sink to compare");
+            throw new ConfigurationException(
+                    "There is no instance with a jdbc sink to compare, or another that can read its rows back");
         }
         boolean equal = true;
         for (InstanceConfig instance : targets) {
             Comparison result;
             try (Progress progress = new Progress("Comparing", "tables")) {
                 result = Comparison.builder(
-                                configuration.directory(), configuration.source(), instance.name(), (JdbcSink)
+                                configuration.directory(), configuration.source(), instance.name(), (CopyEngine)
                                         instance.sink())
                         .logger(configuration.requireCapture().logger()::apply)
                         .instance(instance.settings())

@@ -32,7 +32,7 @@ final class SchemaCommand {
                     instance == null ? configuration.instances() : List.of(configuration.instance(instance))) {
                 configuration
                         .publisher(each.name())
-                        .inFolder(folder -> apply(SchemaCache.of(folder), TablePattern.parse(tables))
+                        .withState(state -> apply(SchemaCache.of(state), TablePattern.parse(tables))
                                 .toList())
                         .forEach(line -> System.out.println(each.name() + " " + line));
             }

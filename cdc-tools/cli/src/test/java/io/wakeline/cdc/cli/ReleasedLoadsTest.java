@@ -21,6 +21,7 @@ import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.testing.Released;
@@ -189,7 +190,7 @@ class ReleasedLoadsTest {
     }
 
     /** Keeps its checkpoint and its changes in one file. It can commit inside a load, and then fail. */
-    private static final class Lines implements ChangeSink {
+    private static final class Lines implements ChangeSink, CommitTiming {
         private final Path file;
         private final int failsAfter;
         private final List<String> lines = new ArrayList<>();
@@ -214,8 +215,8 @@ class ReleasedLoadsTest {
         }
 
         @Override
-        public CommitNeed commitNeed() {
-            return lines.size() == failsAfter ? CommitNeed.NOW : CommitNeed.NONE;
+        public Need commitNeed() {
+            return lines.size() == failsAfter ? Need.NOW : Need.NONE;
         }
 
         @Override

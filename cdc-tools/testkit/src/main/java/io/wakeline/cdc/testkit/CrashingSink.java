@@ -1,26 +1,43 @@
 package io.wakeline.cdc.testkit;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Lets a sink die once in a write, once before a commit and once after one, with no abort, and builds a new one each time. */
-final class CrashingSink implements ChangeSink {
+/** Lets a sink die in a write, before a commit or after one, with no abort, and builds a new one each time. */
+final class CrashingSink implements ChangeSink.Batching, ChangeSink.Reloading, CommitTiming {
+    /** Where a sink can die. */
+    enum Moment {
+        AFTER_WRITE,
+        BEFORE_COMMIT,
+        AFTER_COMMIT
+    }
+
     private final Supplier<ChangeSink> factory;
+    private final Predicate<Moment> dies;
     private ChangeSink sink;
-    private int writes;
-    private int commits;
     private int crashes;
 
-    CrashingSink(Supplier<ChangeSink> factory) {
+    CrashingSink(Supplier<ChangeSink> factory, Predicate<Moment> dies) {
         this.factory = factory;
+        this.dies = dies;
         this.sink = factory.get();
+    }
+
+    /** It dies once at each moment. */
+    static CrashingSink thrice(Supplier<ChangeSink> factory) {
+        Multiset<Moment> passed = HashMultiset.create();
+        return new CrashingSink(factory, moment -> passed.add(moment, 1) == (moment == Moment.AFTER_WRITE ? 2 : 4));
     }
 
     int crashes() {
@@ -33,10 +50,23 @@ final class CrashingSink implements ChangeSink {
         return sink.open(context);
     }
 
+    /** A sink that holds changes back has applied them when it dies. */
     @Override
     public void write(Change change) throws IOException {
+        if (dies.test(Moment.AFTER_WRITE)) {
+            writeAlone(change);
+            throw crash();
+        }
         sink.write(change);
-        crashIf(++writes == 3);
+    }
+
+    @Override
+    public void writeAlone(Change change) throws IOException {
+        if (sink instanceof Batching batching) {
+            batching.writeAlone(change);
+        } else {
+            sink.write(change);
+        }
     }
 
     @Override
@@ -46,9 +76,13 @@ final class CrashingSink implements ChangeSink {
 
     @Override
     public void commit(Checkpoint checkpoint) throws IOException {
-        crashIf(++commits == 5);
+        if (dies.test(Moment.BEFORE_COMMIT)) {
+            throw crash();
+        }
         sink.commit(checkpoint);
-        crashIf(commits == 7);
+        if (dies.test(Moment.AFTER_COMMIT)) {
+            throw crash();
+        }
     }
 
     @Override
@@ -67,24 +101,22 @@ final class CrashingSink implements ChangeSink {
     }
 
     @Override
-    public boolean replaces(TableNotice partition) throws IOException {
-        return sink.replaces(partition);
+    public boolean canFollow(TableNotice notice) throws IOException {
+        return Reloading.canFollow(sink, notice);
     }
 
     @Override
     public boolean commitsBefore(TableNotice notice) {
-        return sink.commitsBefore(notice);
+        return CommitTiming.of(sink).commitsBefore(notice);
     }
 
     @Override
-    public CommitNeed commitNeed() {
-        return sink.commitNeed();
+    public Need commitNeed() {
+        return CommitTiming.of(sink).commitNeed();
     }
 
-    private void crashIf(boolean due) {
-        if (due) {
-            crashes++;
-            throw new RetryableException("The contract crashes the sink on purpose.");
-        }
+    private RetryableException crash() {
+        crashes++;
+        return new RetryableException("The contract crashes the sink on purpose.");
     }
 }

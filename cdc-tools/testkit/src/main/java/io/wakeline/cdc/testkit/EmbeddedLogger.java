@@ -2,11 +2,13 @@ package io.wakeline.cdc.testkit;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.extract.CopyEngine;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.extract.PublisherStatus;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.TableSink;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -82,6 +84,21 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
         return publish(sink, publisher -> {});
     }
 
+    /** The same for a target that keeps a copy of the tables. */
+    public Publisher publish(TableSink copy) {
+        return publish(new CopyEngine(copy));
+    }
+
+    /** The same for a lambda. */
+    public Publisher publish(ChangeSink.Callback callback) {
+        return publish(callback, publisher -> {});
+    }
+
+    /** The same with more settings. */
+    public Publisher publish(ChangeSink.Callback callback, Consumer<Publisher.Builder> publisherSettings) {
+        return publish((ChangeSink) callback, publisherSettings);
+    }
+
     /** Starts an instance with more settings. It is closed after the test. */
     public Publisher publish(ChangeSink sink, Consumer<Publisher.Builder> publisherSettings) {
         Publisher.Builder builder =
@@ -105,10 +122,12 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
 
     /** Waits until all that the test has committed is in the log and in every sink. Throws what a sink threw. */
     public void awaitCaughtUp() {
-        logger().awaitCaughtUp(PATIENCE);
-        publishers.stream()
-                .filter(publisher -> publisher.status().state() != PublisherStatus.State.STOPPED)
-                .forEach(publisher -> publisher.awaitCaughtUp(PATIENCE));
+        Publisher.awaitCaughtUp(
+                publishers.stream()
+                        .filter(publisher -> publisher.status().state() != PublisherStatus.State.STOPPED)
+                        .toList(),
+                logger()::awaitCaughtUp,
+                PATIENCE);
     }
 
     /** Closes the logger and starts it again on the same directory. */

@@ -4,6 +4,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
@@ -17,7 +18,7 @@ import org.assertj.core.api.AssertProvider;
  * Keeps the changes that were committed to it, each exactly once. AssertJ's {@code assertThat(sink)} gives assertions that
  * wait for them.
  */
-public final class RecordingSink implements ChangeSink, AssertProvider<RecordingSinkAssert> {
+public final class RecordingSink implements ChangeSink, CommitTiming, AssertProvider<RecordingSinkAssert> {
     private final Guarded lock = new Guarded();
     private final List<Change> committed = new ArrayList<>();
     private final List<Change> pending = new ArrayList<>();

@@ -20,11 +20,11 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -32,7 +32,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /**
  * Extend this to prove a {@link ChangeSink} against crashes, replays and schema changes. Each test needs an empty target.
  *
- * <p>The tests write to {@code contract.items (id int, name text)}, which later gains {@code note text}. A sink that
+ * <p>The tests write to {@code contract.items (id int, name text)}, which later gains {@code note text}, or has a column renamed to {@code title}. A sink that
  * stores its checkpoint must show each change exactly once; any other, at least once.
  */
 public abstract class SinkContract {
@@ -137,7 +137,7 @@ public abstract class SinkContract {
                     .update(TABLE, id, "changed " + id)
                     .commit();
         }
-        CrashingSink sink = new CrashingSink(this::newSink);
+        CrashingSink sink = CrashingSink.thrice(this::newSink);
         publish(sink);
 
         assertThat(sink.crashes()).isGreaterThanOrEqualTo(3);
@@ -158,6 +158,53 @@ public abstract class SinkContract {
         cdc.logger().control().activate(TABLE);
         publish(newSink());
         assertHoldsTheLog("name");
+    }
+
+    @Test
+    void tellsNullFromAnEmptyTextAndFromTheValueBefore() throws Exception {
+        cdc.source()
+                .createTable(ITEMS)
+                .begin()
+                .insert(TABLE, 1, "one")
+                .insert(TABLE, 2, "two")
+                .commit();
+        publish(newSink());
+        cdc.source().begin().update(TABLE, 1, null).update(TABLE, 2, "").commit();
+        publish(newSink());
+
+        assertHoldsTheLog("name");
+    }
+
+    @Test
+    void followsARenamedColumn() throws Exception {
+        cdc.source().createTable(ITEMS).insert(TABLE, 1, "old name");
+        publish(newSink());
+        cdc.source()
+                .alterTable(TableSchema.builder(TABLE)
+                        .column("id", ValueKind.INT32)
+                        .column("title", ValueKind.TEXT)
+                        .key("id")
+                        .build());
+        cdc.source().insert(TABLE, 2, "new name");
+        publish(newSink());
+
+        assertHoldsTheLog("title");
+    }
+
+    @Test
+    void aCopyGetsDefaultsLosesDroppedColumnsAndKeepsValuesThatWereNotSent() throws Exception {
+        assumeTrue(newSink().keepsState(), "The sink keeps no copy");
+        cdc.source().createTable(ITEMS).insert(TABLE, 1, "one");
+        cdc.source().addColumn(TABLE, "note", ValueKind.TEXT, "by default");
+        cdc.source().update(TABLE, 1, TestTransaction.UNSENT, TestTransaction.UNSENT);
+        publish(newSink());
+        assertHoldsTheLog("name");
+        assertHoldsTheLog("note");
+
+        cdc.source().alterTable(ITEMS);
+        cdc.source().addColumn(TABLE, "note", ValueKind.TEXT, null);
+        publish(newSink());
+        assertHoldsTheLog("note");
     }
 
     @Test
@@ -201,7 +248,7 @@ public abstract class SinkContract {
             logger.awaitCaughtUp(Duration.ofMinutes(1));
         }
         cdc.restart();
-        publish(new CrashingSink(this::newSink));
+        publish(CrashingSink.thrice(this::newSink));
         assertThat(logged()).anyMatch(Change::stale);
         assertHoldsTheLog("name");
     }
@@ -233,23 +280,13 @@ public abstract class SinkContract {
     }
 
     private void assertHoldsTheLog(String column) throws Exception {
-        Map<Long, Row> state = new TreeMap<>();
-        List<Row> events = new ArrayList<>();
-        for (Change change : logged()) {
-            if (change.operation() == Operation.TRUNCATE) {
-                state.clear();
-            } else {
-                events.add(change.row());
-                if (!change.stale()) {
-                    state.remove(change.oldKey().cell("id").asLong());
-                }
-                if (!change.stale() && change.operation() != Operation.DELETE) {
-                    state.put(change.key().cell("id").asLong(), change.after());
-                }
-            }
-        }
+        Stream<Row> events = logged().stream()
+                .filter(change -> change.operation() != Operation.TRUNCATE)
+                .map(Change::row);
+        Stream<Row> rows = cdc.source().rows(TABLE).stream()
+                .sorted(Comparator.comparing(row -> row.cell("id").asLong()));
         List<@Nullable Object> expected = new ArrayList<>();
-        (newSink().keepsState() ? state.values() : events)
+        (newSink().keepsState() ? rows : events)
                 .forEach(row -> expected.add(row.toMap().get(column)));
         List<@Nullable Object> actual = new ArrayList<>(read(column));
         if (newSink().keepsState() || storedUnder(context()).isPresent()) {

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.testkit;
 
+import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
@@ -9,7 +10,10 @@ import org.jspecify.annotations.Nullable;
 sealed interface Step {
     record Create(TableSchema schema) implements Step {}
 
-    record Alter(TableSchema schema) implements Step {}
+    /** The rows that exist get the cells of the backfill, in its schema. */
+    record Alter(Row backfill) implements Step {}
+
+    record DropPartition(TableName table, Bounds rows) implements Step {}
 
     record Truncate(TableName table) implements Step {}
 

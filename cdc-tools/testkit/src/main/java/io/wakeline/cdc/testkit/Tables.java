@@ -2,7 +2,10 @@ package io.wakeline.cdc.testkit;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
+import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Column;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
@@ -66,8 +69,11 @@ final class Tables {
             rows(create.schema().table()).clear();
             change = writer -> writer.startLoad(create.schema());
         } else if (step instanceof Step.Alter alter) {
-            reshape(alter.schema());
-            change = writer -> writer.alter(Row.empty(alter.schema()));
+            reshape(alter.backfill());
+            change = writer -> writer.alter(alter.backfill());
+        } else if (step instanceof Step.DropPartition drop) {
+            rows(drop.table()).values().removeIf(drop.rows()::contains);
+            change = writer -> writer.stale(drop.table(), drop.rows(), "a partition was dropped");
         } else if (step instanceof Step.Truncate truncate) {
             rows(truncate.table()).clear();
             change = writer -> writer.truncate(schema(truncate.table()));
@@ -92,10 +98,66 @@ final class Tables {
         if (old == null) {
             return writer -> writer.insert(requireNonNull(after));
         }
-        return after == null
-                ? writer -> writer.delete(beforeImage(old))
-                : writer -> writer.update(
-                        beforeImage(old), write.omitsLargeValues() ? withoutLargeValues(after, old) : after);
+        Row now = after == null ? null : after.over(old);
+        boolean cascades = cascade(old, now);
+        return writer -> {
+            if (after == null) {
+                writer.delete(beforeImage(old));
+            } else {
+                writer.update(beforeImage(old), write.omitsLargeValues() ? withoutLargeValues(after, old) : after);
+            }
+            if (cascades) {
+                writer.cascade(old, now);
+            }
+        };
+    }
+
+    /** Changes a parent's children, as MySQL does with no event. Returns whether any table has a cascade from it. */
+    private boolean cascade(Row parent, @Nullable Row updated) {
+        boolean found = false;
+        for (TableSchema child : schemas.values()) {
+            for (Cascade key : Iterables.filter(
+                    child.cascades(), key -> key.parent().equals(parent.schema().table()))) {
+                found = true;
+                for (Row row : List.copyOf(rows(child.table()).values())) {
+                    Optional<Row> next = cascaded(row, key, parent, updated);
+                    if (!next.equals(Optional.of(row))) {
+                        rows(child.table()).remove(keyOf(row));
+                        next.ifPresent(changed -> rows(child.table()).put(keyOf(changed), changed));
+                    }
+                }
+            }
+        }
+        return found;
+    }
+
+    private static Optional<Row> cascaded(Row child, Cascade key, Row parent, @Nullable Row updated) {
+        List<String> columns = key.columnsIn(child.schema()).orElseThrow().stream()
+                .map(Column::name)
+                .toList();
+        List<@Nullable Object> referred =
+                key.parentColumns().stream().map(parent::value).toList();
+        Cascade.Action action = updated == null ? key.onDelete() : key.onUpdate();
+        if (action == Cascade.Action.NONE
+                || !columns.stream().map(child::value).toList().equals(referred)
+                || (updated != null
+                        && key.parentColumns().stream()
+                                .map(updated::value)
+                                .toList()
+                                .equals(referred))) {
+            return Optional.of(child);
+        } else if (updated == null && action == Cascade.Action.FOLLOW) {
+            return Optional.empty();
+        }
+        Row changed = child;
+        for (int index = 0; index < columns.size(); index++) {
+            changed = changed.with(
+                    columns.get(index),
+                    updated == null || action == Cascade.Action.SET_NULL
+                            ? null
+                            : updated.value(key.parentColumns().get(index)));
+        }
+        return Optional.of(changed);
     }
 
     private static Row withoutLargeValues(Row after, Row old) {
@@ -128,13 +190,15 @@ final class Tables {
         return image.build();
     }
 
-    private void reshape(TableSchema schema) {
+    private void reshape(Row backfill) {
+        TableSchema schema = backfill.schema();
         List<Row> before = List.copyOf(rows(schema.table()).values());
         schemas.put(schema.table(), schema);
         rows(schema.table()).clear();
         for (Row old : before) {
             Map<Integer, Cell> byId = new HashMap<>();
-            old.forEach(cell -> byId.put(cell.column().id(), cell));
+            Iterables.filter(Iterables.concat(backfill, old), Cell::isPresent)
+                    .forEach(cell -> byId.put(cell.column().id(), cell));
             Row row = Row.of(
                     schema,
                     schema.columns().stream()

@@ -99,7 +99,9 @@ final class TestChunks implements ChunkReader {
         KeyOrder order = KeyOrder.of(schema, schema.key(), "");
         if (chunk.isWanted() && chunk.start(schema, Optional.of(order), transaction -> transaction < snapshot)) {
             NavigableMap<Row, Row> sorted = new TreeMap<>(TestChunks::compare);
-            rows.forEach(row -> sorted.put(order.keyOf(row).orElseThrow(), row));
+            rows.stream()
+                    .filter(chunk.bounds()::contains)
+                    .forEach(row -> sorted.put(order.keyOf(row).orElseThrow(), row));
             chunk.keys().stream().map(sorted::get).filter(Objects::nonNull).forEach(chunk::addByKey);
             for (Row row : chunk.after()
                     .map(key -> sorted.tailMap(key, false))

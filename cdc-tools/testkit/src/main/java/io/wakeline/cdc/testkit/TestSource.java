@@ -1,14 +1,22 @@
 package io.wakeline.cdc.testkit;
 
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.GapException;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.internal.Guarded;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourceLease;
 import io.wakeline.cdc.spi.SourceSession;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,7 +25,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +43,7 @@ public final class TestSource implements ChangeSource {
 
     private final Guarded lock = new Guarded();
     private final List<Committed> history = new ArrayList<>();
+    private final TestLeases leases = new TestLeases();
     private Tables tables = new Tables();
     private volatile IntUnaryOperator lag = available -> 0;
     private volatile boolean likePostgres;
@@ -66,7 +77,36 @@ public final class TestSource implements ChangeSource {
 
     /** Gives a table a new schema. Columns are matched by id, and new ones hold NULL. */
     public void alterTable(TableSchema schema) {
-        commit(List.of(new Step.Alter(asSent(schema))));
+        commit(List.of(new Step.Alter(Row.empty(asSent(schema)))));
+    }
+
+    /** Adds a column in which the rows that exist hold a value, as {@code ADD COLUMN ... DEFAULT} does with no change for any. */
+    public void addColumn(String table, String column, ValueKind kind, @Nullable Object value) {
+        TableSchema before = schema(TableName.parse(table));
+        List<Column> columns = new ArrayList<>(before.columns());
+        columns.add(new Column(lastColumnId(before.table()) + 1, column, ColumnType.of(kind), true, null));
+        RowBuilder backfill = new RowBuilder(before.toBuilder().columns(columns).build());
+        before.columns().forEach(old -> backfill.addAbsent());
+        commit(List.of(new Step.Alter((value == null ? backfill.addAbsent() : backfill.add(value)).build())));
+    }
+
+    /** Removes the rows that have this value in a column, as dropping their partition does with no change for any. */
+    public void dropPartition(String table, String column, Object value) {
+        TableSchema schema = schema(TableName.parse(table));
+        Bounds.Condition condition = new Bounds.OneOf(schema.columns().get(schema.indexOf(column)), List.of(value));
+        commit(List.of(new Step.DropPartition(schema.table(), new Bounds(List.of(condition)))));
+    }
+
+    /** A table's rows as they are now, in no order. */
+    public List<Row> rows(String table) {
+        try (Guarded.Held held = lock.enter()) {
+            return List.copyOf(tables.rows(TableName.parse(table)).values());
+        }
+    }
+
+    /** Takes every lease from its holder, as a lost connection does. */
+    public void expireLeases() {
+        leases.expireAll();
     }
 
     /** Opens a transaction, which is seen only once it is committed. */
@@ -99,6 +139,39 @@ public final class TestSource implements ChangeSource {
                 throw new GapException("This log was written from another test source");
             }
             return new TestSession(this, List.copyOf(history.subList(0, position)));
+        }
+    }
+
+    @Override
+    public void scan(TableSchema table, Consumer<Row> action) {
+        for (Row row : rows(table.table().toString())) {
+            action.accept(Row.of(
+                    table,
+                    table.columns().stream()
+                            .map(column -> row.cell(column.name()))
+                            .toArray()));
+        }
+    }
+
+    @Override
+    public SourceLease lease(LogId log) {
+        return leases.of(log);
+    }
+
+    /** An id is never used again, also once its column is dropped. */
+    private int lastColumnId(TableName table) {
+        try (Guarded.Held held = lock.enter()) {
+            return history.stream()
+                    .flatMap(transaction -> transaction.steps().stream())
+                    .flatMap(step -> step instanceof Step.Create create
+                            ? Stream.of(create.schema())
+                            : step instanceof Step.Alter alter
+                                    ? Stream.of(alter.backfill().schema())
+                                    : Stream.empty())
+                    .filter(schema -> schema.table().equals(table))
+                    .flatMap(schema -> schema.columns().stream())
+                    .mapToInt(Column::id)
+                    .reduce(0, Math::max);
         }
     }
 

@@ -194,7 +194,7 @@ class BadChangeTest {
         List<Change> seen = new CopyOnWriteArrayList<>();
         List<String> letters = new CopyOnWriteArrayList<>();
         AtomicBoolean broken = new AtomicBoolean(true);
-        ChangeSink callback = change -> {
+        ChangeSink.Callback callback = change -> {
             if (isBad(change)) {
                 throw new IllegalStateException("no " + change.row().value("id"));
             }

@@ -306,7 +306,7 @@ class LoadsTest {
         AtomicLong delivered = new AtomicLong();
         AtomicLong furthestAhead = new AtomicLong();
         AtomicReference<ChangeLogger> logger = new AtomicReference<>();
-        ChangeSink slow = change -> {
+        ChangeSink.Callback slow = change -> {
             LockSupport.parkNanos(2_000_000);
             furthestAhead.accumulateAndGet(logger.get().count(Operation.LOAD) - delivered.incrementAndGet(), Math::max);
         };
@@ -330,7 +330,7 @@ class LoadsTest {
     void aCallbackThatFailsNowAndThenGetsThroughALoad(boolean direct) {
         AtomicInteger calls = new AtomicInteger();
         List<Object> ids = new ArrayList<>();
-        ChangeSink callback = change -> {
+        ChangeSink.Callback callback = change -> {
             if (calls.incrementAndGet() % 7 == 0) {
                 throw new RetryableException("Not now.");
             }

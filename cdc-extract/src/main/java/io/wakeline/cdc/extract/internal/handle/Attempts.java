@@ -1,5 +1,7 @@
 package io.wakeline.cdc.extract.internal.handle;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Comparators;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
@@ -7,11 +9,13 @@ import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
 import io.wakeline.cdc.extract.internal.publish.Failures;
+import io.wakeline.cdc.spi.BatchRefusedException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,10 +37,31 @@ final class Attempts {
         this.context = context;
     }
 
-    /** Never throws. */
+    /** Never throws. A failure in a transaction cannot be taken back alone, so the publisher has to look for the bad change. */
     void run(TableHandler handler, List<Change> changes) {
+        HandlerTransaction transaction = settings.transaction();
+        if (transaction == null) {
+            keepFailureOf(changes, () -> handle(handler, changes, HandlerTransaction.Work::failure));
+        } else if (!hasFailed()) {
+            keepFailureOf(
+                    changes,
+                    () -> transaction
+                            .run(() -> handler.function().handle(changes))
+                            .map(BatchRefusedException::new)
+                            .ifPresent(this::fail));
+        }
+    }
+
+    /** The same in a transaction, where a failure is taken back and retried. */
+    void runAlone(TableHandler handler, Change change) {
+        keepFailureOf(
+                List.of(change),
+                () -> handle(handler, List.of(change), requireNonNull(settings.transaction())::runAlone));
+    }
+
+    private void keepFailureOf(List<Change> changes, Runnable calls) {
         try {
-            handle(handler, changes);
+            calls.run();
         } catch (WakelineException thrown) {
             fail(thrown);
         } catch (RuntimeException | Error thrown) {
@@ -68,17 +93,20 @@ final class Attempts {
         }
     }
 
-    private void handle(TableHandler handler, List<Change> all) {
+    private void handle(
+            TableHandler handler, List<Change> all, Function<HandlerTransaction.Work, Optional<Exception>> caller) {
         Duration pause = settings.firstPause();
         int retries = settings.retries();
         for (List<Change> changes = due(all); !changes.isEmpty(); changes = due(changes)) {
-            Exception thrown = attempt(handler, changes).orElse(null);
+            List<Change> given = changes;
+            Exception thrown =
+                    caller.apply(() -> handler.function().handle(given)).orElse(null);
             boolean outOfReach = thrown instanceof RetryableException;
             if (thrown == null) {
                 return;
             } else if (!outOfReach && changes.size() > 1) {
-                handle(handler, changes.subList(0, changes.size() / 2));
-                handle(handler, changes.subList(changes.size() / 2, changes.size()));
+                handle(handler, changes.subList(0, changes.size() / 2), caller);
+                handle(handler, changes.subList(changes.size() / 2, changes.size()), caller);
                 return;
             }
             Change change = changes.get(0);
@@ -94,12 +122,6 @@ final class Attempts {
             context.failures().pause(pause, refusal);
             pause = Comparators.min(pause.multipliedBy(2), Comparators.max(LONGEST_PAUSE, settings.firstPause()));
         }
-    }
-
-    private Optional<Exception> attempt(TableHandler handler, List<Change> changes) {
-        HandlerTransaction.Work work = () -> handler.function().handle(changes);
-        HandlerTransaction transaction = settings.transaction();
-        return transaction == null ? work.failure() : transaction.attempt(work);
     }
 
     private List<Change> due(List<Change> changes) {

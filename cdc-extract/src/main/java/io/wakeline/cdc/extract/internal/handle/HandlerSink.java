@@ -16,6 +16,7 @@ import io.wakeline.cdc.extract.HandlerTransaction;
 import io.wakeline.cdc.extract.internal.publish.Failures;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
@@ -30,7 +31,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives each change to its table's handler, alone or in a batch, and asks for a commit every so many. */
-public final class HandlerSink implements ChangeSink {
+public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming {
     private static final long MAX_BATCHED_BYTES = 4 << 20;
 
     /** What one opening has. */
@@ -52,7 +53,33 @@ public final class HandlerSink implements ChangeSink {
     private long sourceTransaction;
     private long ofSourceTransaction;
 
-    public HandlerSink(HandlerSettings settings) {
+    public static ChangeSink of(HandlerSettings settings) {
+        return settings.transaction() == null ? new WithoutTransaction(settings) : new InTransaction(settings);
+    }
+
+    private static final class WithoutTransaction extends HandlerSink implements Irrevocable {
+        WithoutTransaction(HandlerSettings settings) {
+            super(settings);
+        }
+    }
+
+    private static final class InTransaction extends HandlerSink implements Batching {
+        InTransaction(HandlerSettings settings) {
+            super(settings);
+        }
+
+        @Override
+        public void writeAlone(Change change) {
+            super.finish();
+            Route route = super.take(change);
+            if (route != null) {
+                super.run().attempts().runAlone(route.handler(), change);
+                super.finish();
+            }
+        }
+    }
+
+    private HandlerSink(HandlerSettings settings) {
         this.settings = settings;
         this.transaction = Optional.ofNullable(settings.transaction());
     }
@@ -72,17 +99,10 @@ public final class HandlerSink implements ChangeSink {
 
     @Override
     public void write(Change change) {
-        Route route = routes.computeIfAbsent(
-                        change.table(),
-                        table -> settings.handlerOf(table).map(handler -> new Route(handler, new ArrayList<>())))
-                .orElse(null);
+        Route route = take(change);
         if (route == null) {
             return;
-        }
-        uncommitted++;
-        ofSourceTransaction = change.transaction() == sourceTransaction ? ofSourceTransaction + 1 : 1;
-        sourceTransaction = change.transaction();
-        if (route.handler().form() == TableHandler.Form.BATCHES) {
+        } else if (route.handler().form() == TableHandler.Form.BATCHES) {
             addToBatch(route, change);
         } else if (change.operation() == Operation.TRUNCATE) {
             run().lanes().drain();
@@ -171,11 +191,6 @@ public final class HandlerSink implements ChangeSink {
     }
 
     @Override
-    public boolean canAbort() {
-        return transaction.isPresent();
-    }
-
-    @Override
     public List<String> tables() {
         return settings.handlers().stream()
                 .map(handler -> handler.tables().toString())
@@ -183,12 +198,26 @@ public final class HandlerSink implements ChangeSink {
     }
 
     @Override
-    public CommitNeed commitNeed() {
+    public Need commitNeed() {
         boolean wanted = transaction.filter(HandlerTransaction::wantsCommit).isPresent();
         if (ofSourceTransaction > settings.commitEvery()) {
-            return CommitNeed.SOON;
+            return Need.SOON;
         }
-        return wanted || uncommitted >= settings.commitEvery() ? CommitNeed.AFTER_TRANSACTION : CommitNeed.NONE;
+        return wanted || uncommitted >= settings.commitEvery() ? Need.AFTER_TRANSACTION : Need.NONE;
+    }
+
+    /** Counts a change, and returns its route. Null if no handler takes its table. */
+    private @Nullable Route take(Change change) {
+        Route route = routes.computeIfAbsent(
+                        change.table(),
+                        table -> settings.handlerOf(table).map(handler -> new Route(handler, new ArrayList<>())))
+                .orElse(null);
+        if (route != null) {
+            uncommitted++;
+            ofSourceTransaction = change.transaction() == sourceTransaction ? ofSourceTransaction + 1 : 1;
+            sourceTransaction = change.transaction();
+        }
+        return route;
     }
 
     private void addToBatch(Route route, Change change) {

@@ -6,6 +6,7 @@ import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.extract.Snapshot;
+import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.ChangeLog;
@@ -124,10 +125,9 @@ public final class Sampler {
                             .map(known -> Math.max(0, known.source().lagMillis()))
                             .orElse(0L)),
                     Stream.concat(
-                                    report.stream()
-                                            .flatMap(known -> known.source().problems().stream())
-                                            .map(problem -> "Instance " + name + ": " + problem),
-                                    ConsumerTables.cancelled(folder, Set.of()).stream())
+                                    report.stream().flatMap(known -> known.source().problems().stream()),
+                                    ConsumerTables.cancelled(new ConsumerFolder(folder), Set.of()).stream())
+                            .distinct()
                             .toList(),
                     former);
         }
@@ -149,7 +149,7 @@ public final class Sampler {
                     behind,
                     oldest.map(time -> Duration.between(time, Instant.now())).orElse(Duration.ZERO),
                     ConsumerTables.cancelled(
-                            folder,
+                            new ConsumerFolder(folder),
                             state.tables().stream()
                                     .filter(LoggedTable::stale)
                                     .map(LoggedTable::name)

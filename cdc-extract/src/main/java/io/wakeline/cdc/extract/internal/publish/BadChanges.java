@@ -14,12 +14,12 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.PublisherStatus;
+import io.wakeline.cdc.extract.internal.read.Replay;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -67,21 +67,28 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     BadChanges(InstanceSettings settings, InstanceProgress progress) {
         this.settings = settings;
         this.progress = progress;
-        this.files = new SkipFiles(settings.folder().path());
+        this.files = new SkipFiles(settings.folder());
         this.letters = settings.deadLetters()
                 .map(sink -> new DeadLetters(settings, sink))
                 .orElse(null);
     }
 
     /** Forgets all from before, since the instance may have run elsewhere. */
-    void takeRequests() throws IOException {
+    void takeRequests() {
         pending.clear();
         files.take().forEach(request -> pending.add(new Pass(request.id(), request)));
     }
 
     /** Begins one opening of the sink, which {@link #close} ends. */
     SinkContext open(LogId log, SinkContext.Source source, Tenure tenure) {
-        context = new SinkContext(log, settings.name(), settings.folder().path(), source, this, tenure.isShared());
+        context = new SinkContext(
+                log,
+                settings.name(),
+                settings.folder().path(),
+                new SinkState(settings.folder().state(), ""),
+                source,
+                this,
+                tenure.isShared());
         return context;
     }
 
@@ -116,7 +123,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
 
     @Override
     public boolean deadLetter(Change change, Throwable error) {
-        // What fails of being cancelled is no bad change.
+        // Don't dead-letter failures caused by shutdown.
         if (letters == null || progress.isCancelled()) {
             return false;
         }
@@ -192,7 +199,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
             }
         }
         for (Position position : loaded.keySet().stream().filter(reached).toList()) {
-            String ofTable = Refusal.ofLoad(requireNonNull(loaded.remove(position)));
+            String ofTable = Replay.idPrefixOfLoad(requireNonNull(loaded.remove(position)));
             pending.stream()
                     .filter(pass -> pass.id.startsWith(ofTable))
                     .toList()
@@ -201,7 +208,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     }
 
     /** Records the change on which the instance stops, and adds how to skip it to the failure. */
-    RuntimeException stopAt(ChangeRefusedException refused) throws IOException {
+    RuntimeException stopAt(ChangeRefusedException refused) {
         if (progress.isCancelled() || !(refused.entry() instanceof Change change)) {
             return refused;
         }
@@ -222,12 +229,6 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     private void forget(Pass pass) {
         pending.remove(pass);
         ahead.remove(pass.id, pass);
-        try {
-            if (pass.request != null) {
-                Files.deleteIfExists(pass.request.file());
-            }
-        } catch (IOException failure) {
-            throw WakelineException.cannot("delete a request in " + files.folder(), failure);
-        }
+        Optional.ofNullable(pass.request).ifPresent(files::forget);
     }
 }

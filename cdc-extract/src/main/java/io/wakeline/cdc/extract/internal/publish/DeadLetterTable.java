@@ -46,6 +46,7 @@ public final class DeadLetterTable implements DeadLetterSink {
                     instance.log(),
                     instance.instance() + ".dead-letters",
                     folder,
+                    new SinkState(instance.state(), "dead-letters/"),
                     instance.source(),
                     SinkContext.Failures.UNATTENDED,
                     instance.sole()));

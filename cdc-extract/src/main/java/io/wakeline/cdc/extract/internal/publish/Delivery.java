@@ -3,38 +3,32 @@ package io.wakeline.cdc.extract.internal.publish;
 import com.google.common.collect.Comparators;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
-import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.PublisherStatus;
-import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
-import io.wakeline.cdc.extract.internal.read.FeedReader;
-import io.wakeline.cdc.extract.internal.read.MappedFeed;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.internal.FullDisk;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.internal.status.Heartbeat;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.Feed;
-import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.FencedException;
 import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
-import io.wakeline.cdc.spi.SourceName;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A publisher's thread: it opens the sink, trusts the checkpoint that it returns, and starts over after any doubt. */
+/** A publisher's thread: it waits for its turn, delivers, and starts over after any doubt. */
 public final class Delivery implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(Delivery.class);
 
@@ -45,21 +39,13 @@ public final class Delivery implements Runnable {
     private final ChangeSink sink;
     private final Tenure tenure;
     private final InstanceProgress progress;
-    private final BadChanges badChanges;
+    private final Openings openings;
+    private final FaultSearch search;
     private final Backoff backoff = new Backoff();
-    private @Nullable DeliveryLoop failedLoop;
-    private @Nullable Feed openFeed;
     private @Nullable Heartbeat heartbeat;
-
-    /** Whether the instance has yet to begin since this process won it. */
-    private boolean fresh;
-
-    private boolean hadFailed;
 
     /** Whether the sink has asked for its changes again since its last commit. */
     private boolean replayed;
-
-    private Checkpoint reached = Checkpoint.START;
 
     public Delivery(InstanceSettings settings, Tenure tenure, InstanceProgress progress) {
         this.settings = settings;
@@ -67,7 +53,13 @@ public final class Delivery implements Runnable {
         this.sink = settings.sink();
         this.tenure = tenure;
         this.progress = progress;
-        this.badChanges = new BadChanges(settings, progress);
+        BadChanges badChanges = new BadChanges(settings, progress);
+        Suspects suspects = new Suspects();
+        this.openings = new Openings(settings, tenure, progress, badChanges, suspects, () -> {
+            backoff.reset();
+            replayed = false;
+        });
+        this.search = new FaultSearch(settings, badChanges, suspects, progress, openings);
     }
 
     /** Moves an instance to its start, through its sink. */
@@ -87,8 +79,9 @@ public final class Delivery implements Runnable {
             // Holds everything until the sink has answered, since the move may go either way.
             hold.store(Checkpoint.START);
             settings.sink().reset(checkpoint);
-            ConsumerTables.forget(settings.folder().path());
-            new SkipFiles(settings.folder().path()).clear();
+            ConsumerTables.forget(settings.folder());
+            SkipFiles skips = new SkipFiles(settings.folder());
+            skips.take().forEach(skips::forget);
         }
         hold.store(checkpoint);
         Position position = checkpoint.position().orElseThrow();
@@ -108,8 +101,7 @@ public final class Delivery implements Runnable {
                 }
             } catch (IOException | RuntimeException | Error cause) {
                 if (!progress.isCancelled() || !Threads.isInterruption(cause)) {
-                    // Before its loop, a sink has had no row that its exception could quote.
-                    failure = cause instanceof WakelineException || failedLoop == null
+                    failure = cause instanceof WakelineException || !openings.hasLooped()
                             ? Threads.failure("The sink of instance " + name, cause)
                             : new WakelineException(
                                     "The sink of instance " + name + " failed: " + Failures.describeOfSink(cause),
@@ -164,20 +156,14 @@ public final class Delivery implements Runnable {
 
     private void deliverOrRecover() throws IOException {
         try {
-            deliver(Long.MAX_VALUE);
+            openings.deliver(OptionalLong.empty());
         } catch (RuntimeException failure) {
             // Looking for the cause opens the sink again, which would fence whoever has taken over.
             if (isTransient(failure) || failure instanceof FencedException || !tenure.confirm()) {
                 throw failure;
             }
-            new FaultSearch(settings, badChanges, progress, this).recover(failure);
+            search.recover(failure);
         }
-    }
-
-    /** The loop of the last delivery, if that has failed in it. */
-    @Nullable
-    DeliveryLoop failedLoop() {
-        return failedLoop;
     }
 
     /** Returns false, after a pause, if another process runs the instance. */
@@ -203,7 +189,9 @@ public final class Delivery implements Runnable {
             LOG.info("Instance {} takes over", name);
             progress.enter(PublisherStatus.State.STARTING, null);
         }
-        fresh |= turn == Tenure.Turn.WON;
+        if (turn == Tenure.Turn.WON) {
+            openings.won();
+        }
         return true;
     }
 
@@ -218,134 +206,5 @@ public final class Delivery implements Runnable {
         settings.folder().record("Retrying: " + lost.getMessage());
         progress.enter(PublisherStatus.State.RETRYING, lost);
         progress.pause(pause);
-    }
-
-    /** Opens the sink, and returns once the publisher is closed or that transaction is delivered. */
-    void deliver(long lastTransaction) throws IOException {
-        failedLoop = null;
-        if (!tenure.isHeld()) {
-            throw new RetryableException("Another process may have taken over.");
-        }
-        LogId log = settings.origin().awaitIdentity(name).orElse(null);
-        if (log == null) {
-            return;
-        }
-        try (badChanges;
-                Closeable closing = sink::close) {
-            SinkContext context = badChanges.open(log, new FeedSource(log), tenure);
-            Checkpoint resumed = tenure.resume(context, sink.open(context), sink);
-            if (fresh) {
-                begin(resumed);
-            }
-            badChanges.begin();
-            if (lastTransaction != Long.MAX_VALUE && !resumed.equals(reached)) {
-                throw new WakelineException("The sink does not have the checkpoint that it last committed");
-            }
-            reached = resumed;
-
-            Feed entries = settings.origin()
-                    .open(
-                            name,
-                            settings.selection()::reads,
-                            settings.start(),
-                            Optional.of(resumed)
-                                    .filter(known -> known.position().isPresent()));
-            openFeed = entries;
-            progress.show(entries);
-            try (MappedFeed feed = new MappedFeed(entries, settings.selection(), entry -> {})) {
-                tenure.store(resumed);
-                ConsumerTables tables = ConsumerTables.ofInstance(
-                        settings.folder(),
-                        entries,
-                        settings.selection(),
-                        beginning(resumed),
-                        settings.needs().kind());
-                hadFailed = false;
-                FeedReader reader = FeedReader.ofInstance(feed, tables, settings.needs(), tenure::reading);
-                DeliveryLoop loop = new DeliveryLoop(
-                        settings, context, reader, tables, progress, badChanges, tenure, resumed, this::committed);
-                settings.folder()
-                        .record("Delivering after "
-                                + resumed.position().map(Position::toString).orElse("the start"));
-                progress.committed(resumed);
-                try (reader) {
-                    run(loop, lastTransaction);
-                }
-            }
-        }
-    }
-
-    private void begin(Checkpoint resumed) throws IOException {
-        fresh = false;
-        hadFailed |= tenure.takeFailure();
-        badChanges.takeRequests();
-        if (settings.reloadsAtStart() && resumed.position().isPresent()) {
-            settings.folder().request(ConsumerFolder.Request.RELOAD, ConsumerFolder.ALL);
-        }
-    }
-
-    private void run(DeliveryLoop loop, long lastTransaction) throws IOException {
-        try {
-            loop.run(lastTransaction);
-        } catch (IOException | RuntimeException | Error failure) {
-            failedLoop = loop;
-            try (Closeable aborting = sink::abort;
-                    Closeable keeping = () -> loop.keepWhatWasDone(failure)) {
-                throw failure;
-            }
-        }
-    }
-
-    private ConsumerTables.Beginning beginning(Checkpoint resumed) {
-        if (resumed.position().isEmpty()) {
-            return settings.toldToStart() ? ConsumerTables.Beginning.AT_A_POINT : ConsumerTables.Beginning.NEW;
-        }
-        return hadFailed ? ConsumerTables.Beginning.AFTER_FAILURE : ConsumerTables.Beginning.RESUMED;
-    }
-
-    private void committed(Checkpoint checkpoint) {
-        reached = checkpoint;
-        tenure.store(checkpoint);
-        badChanges.committed(checkpoint);
-        progress.committed(checkpoint);
-        backoff.reset();
-        replayed = false;
-    }
-
-    /** Answers the sink's questions from the feed that is open. */
-    private final class FeedSource implements SinkContext.Source {
-        private final LogId log;
-
-        FeedSource(LogId log) {
-            this.log = log;
-        }
-
-        @Override
-        public boolean replaces(LogId other) {
-            return new Predecessors(settings.folder().path()).ids().contains(other);
-        }
-
-        @Override
-        public void requireNotLost(LogId other) {
-            // A pipeline with a name has no directory to lose.
-            if (!tenure.isShared()) {
-                settings.lostLogs().requireNotLost(other, log, name);
-            }
-        }
-
-        @Override
-        public boolean captures(List<String> identity, TableName table) {
-            return openFeed != null && openFeed.captures(identity, table);
-        }
-
-        @Override
-        public boolean isStale(TableName table) {
-            return openFeed != null && openFeed.isStale(table);
-        }
-
-        @Override
-        public SourceName name() {
-            return openFeed == null ? SourceName.UNKNOWN : openFeed.sourceName();
-        }
     }
 }

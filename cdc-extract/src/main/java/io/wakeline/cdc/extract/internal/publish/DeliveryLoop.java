@@ -2,25 +2,22 @@ package io.wakeline.cdc.extract.internal.publish;
 
 import static java.util.Objects.requireNonNull;
 
-import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
-import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
-import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
+import io.wakeline.cdc.extract.internal.read.Replay;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
+import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Moves entries from a reader into an open sink, and decides when the sink commits. It serves every sink and every feed. */
@@ -28,276 +25,240 @@ final class DeliveryLoop {
     /** How often a sink that gets nothing is told how far the feed has come, so that retention can follow. */
     private static final Duration DRIFT_INTERVAL = Duration.ofSeconds(5);
 
+    private enum State {
+        BETWEEN_TRANSACTIONS,
+        IN_TRANSACTION,
+        COMMITTING,
+        ENDED
+    }
+
+    /** Where a loop stores what its sink has committed. */
+    interface Commits {
+        /** What the sink is to store for a checkpoint. */
+        Checkpoint forSink(Checkpoint checkpoint);
+
+        void committed(Checkpoint checkpoint);
+
+        /** Throws if another process may be running the instance by now. */
+        void requireHeld();
+    }
+
+    /**
+     * What the sink had been given and had not committed when a loop failed. The transactions have the numbers with which they come again.
+     *
+     * @param lastTransaction the last that can be the failure's cause
+     */
+    record Uncommitted(long firstTransaction, long lastTransaction, Position lastEntry) {}
+
+    /** What the sink has been given since its last commit. */
+    private static final class Batch {
+        final LogEntry first;
+        LogEntry last;
+        long transactions;
+
+        Batch(LogEntry first) {
+            this.first = first;
+            this.last = first;
+        }
+    }
+
     private final InstanceSettings settings;
     private final ChangeSink sink;
-
+    private final CommitTiming timing;
+    private final Replay replay;
     private final FeedReader feed;
     private final ConsumerTables tables;
     private final InstanceProgress progress;
-    private final Consumer<Checkpoint> onCommit;
     private final BadChanges badChanges;
+    private final Commits commits;
     private final EntryDelivery entries;
-    private final Tenure tenure;
+    private final CatchUp catchUp;
 
+    private State state = State.BETWEEN_TRANSACTIONS;
     private Checkpoint committed;
-    private boolean written;
-    private long transactions;
-    private long lastWhole;
-    private long current;
-    private long firstWritten;
-    private @Nullable LogEntry lastWritten;
-    private boolean committing;
+    private @Nullable Batch batch;
     private Deadline due = Deadline.after(DRIFT_INTERVAL);
-    private int requests;
-    private long awaited;
-    private @Nullable BooleanSupplier barrier;
+
+    /** The transaction at hand or, between two, the one before. */
+    private long current;
 
     DeliveryLoop(
             InstanceSettings settings,
-            SinkContext context,
             FeedReader feed,
             ConsumerTables tables,
             InstanceProgress progress,
             BadChanges badChanges,
-            Tenure tenure,
-            Checkpoint committed,
-            Consumer<Checkpoint> onCommit) {
+            Suspects suspects,
+            Commits commits,
+            Checkpoint resumed) {
         this.settings = settings;
         this.sink = settings.sink();
+        this.timing = settings.timing();
+        this.replay = settings.origin().replay();
         this.feed = feed;
         this.tables = tables;
         this.progress = progress;
-        this.committed = committed;
-        this.onCommit = onCommit;
-
         this.badChanges = badChanges;
-        this.tenure = tenure;
-        this.entries = new EntryDelivery(settings, context, feed, badChanges, progress, this::beginBatch);
+        this.commits = commits;
+        this.committed = resumed;
+        this.entries = new EntryDelivery(settings, feed, badChanges, suspects, progress, this::addToBatch);
+        this.catchUp = new CatchUp(feed, tables, progress);
     }
 
-    /** Returns when the publisher is closed or that transaction is delivered, with the sink committed or aborted. */
-    void run(long lastTransaction) throws IOException {
-        if (committed.equals(Checkpoint.START) && !feed.inTransaction()) {
+    /** Returns when the publisher is closed or the last transaction, if one is given, is delivered. The sink has committed or aborted. */
+    void run(OptionalLong last) throws IOException {
+        if (feed.inTransaction()) {
+            state = State.IN_TRANSACTION;
+        } else if (committed.equals(Checkpoint.START)) {
             // Fixes a start such as "the end" in the sink, so that a restart does not pick a later one.
-            commit();
+            commit(feed.checkpoint());
         }
-        while (!progress.isStopping() && !isPast(lastTransaction)) {
-            requireTenure();
-            if (progress.requestedBarrier() > awaited && barrier == null && lastTransaction == Long.MAX_VALUE) {
-                awaited = progress.requestedBarrier();
-                feed.takeRequests();
-                barrier = feed.source().barrier();
-            }
-            if (tables.requests() > requests) {
-                progress.loadsRequested(tables.requests() - requests);
-                requests = tables.requests();
-                // The barrier has to come after those loads.
-                barrier = barrier == null ? null : feed.source().barrier();
-            }
-            boolean caughtUp = barrier != null && !feed.inTransaction() && barrier.getAsBoolean();
-            if (caughtUp || (!feed.inTransaction() && isCommitDue())) {
-                commit();
-            }
-            if (caughtUp) {
-                barrier = null;
-                progress.confirm(
-                        awaited,
-                        Stream.concat(feed.source().problems().stream(), tables.problems().stream())
-                                .toList());
-            } else if (!feed.isReady()) {
-                feed.await(due);
-            } else if (!deliverTransaction()) {
-                stopInsideTransaction();
-                return;
-            }
-        }
-        if (!feed.inTransaction()) {
-            commit();
+        while (state != State.ENDED) {
+            state = switch (state) {
+                case BETWEEN_TRANSACTIONS -> betweenTransactions(last);
+                case IN_TRANSACTION -> inTransaction();
+                case COMMITTING, ENDED -> throw new IllegalStateException(state.name());
+            };
         }
     }
 
-    /** After a failure, the first transaction that the sink has been given and has not committed; 0 if there is none. */
-    long firstUncommitted() {
-        return written ? firstWritten + renumbering() : 0;
+    /** Empty if the sink had been given nothing since its last commit. */
+    Optional<Uncommitted> uncommittedAt(Exception failure) {
+        long suspect = failure instanceof ChangeRefusedException refused
+                ? refused.entry().transaction()
+                : state == State.BETWEEN_TRANSACTIONS ? current + 1 : current;
+        return Optional.ofNullable(batch)
+                .map(open -> new Uncommitted(
+                        replay.numberOf(open.first.transaction(), committed),
+                        replay.numberOf(suspect, committed),
+                        open.last.position()));
     }
 
-    /** After a failure, the last transaction that can be its cause. */
-    long lastSuspect() {
-        return (current > lastWhole || committing ? current : current + 1) + renumbering();
-    }
-
-    /** When direct mode reads again, the rest of a transaction that was committed in part gets the next number. */
-    private int renumbering() {
-        return settings.isDirect()
-                        && committed
-                                .position()
-                                .filter(reached -> reached.transaction() == firstWritten)
-                                .isPresent()
-                ? 1
-                : 0;
-    }
-
-    /** After a failure, records what a sink that cannot abort has dealt with, so that it does not get that again. */
+    /** After a failure, records what an irrevocable sink has dealt with, so that it does not get that again. */
     void keepWhatWasDone(Throwable failure) {
-        if (settings.isCallback() && !(failure instanceof RetryableException)) {
-            keepWhatWasDelivered();
-        } else if (sink.canAbort()) {
+        if (!(sink instanceof ChangeSink.Irrevocable) || batch == null) {
             return;
-        } else if (failure instanceof Refusal || failure instanceof ConfigurationException) {
-            // The change never reached the sink, which can finish all before it.
-            if (written && canResumeHere()) {
-                commit();
+        } else if (failure instanceof ChangeRefusedException refused && !(failure instanceof Refusal)) {
+            Position before = replay.lastBefore(refused.entry().position());
+            if (committed
+                    .position()
+                    .filter(reached -> reached.compareTo(before) < 0)
+                    .isPresent()) {
+                badChanges.flushDeadLetters();
+                tables.save();
+                commits.committed(feed.source().checkpointAt(before));
             }
-        } else if (failure instanceof ChangeRefusedException refused) {
-            keepAllBefore(refused.entry().position());
+        } else if (!(failure instanceof RetryableException) && state != State.COMMITTING) {
+            commitWhatCanBe();
         }
     }
 
-    /**
-     * When a sink that has nothing to commit is cut short, records all before the transaction at hand as done. A chunk is no
-     * transaction of the source's, so there each row counts. In direct mode no checkpoint can say which those are.
-     */
-    private void keepWhatWasDelivered() {
-        boolean inChunk = current > lastWhole
-                && lastWritten instanceof Change change
-                && change.operation() == Operation.LOAD
-                && change.transaction() == current;
-        if (inChunk || lastWhole > 0) {
-            keep(
-                    current <= lastWhole || (inChunk && !settings.isDirect())
-                            ? feed.checkpoint()
-                            : feed.source().checkpointBefore(current));
+    private State betweenTransactions(OptionalLong last) {
+        if (progress.isStopping() || (last.isPresent() && isPast(last.getAsLong()))) {
+            commit(feed.checkpoint());
+            return State.ENDED;
         }
-    }
-
-    private void keepAllBefore(Position refused) {
-        long transaction = refused.transaction();
-        Position before = settings.isDirect() || refused.index() == 0
-                ? Position.endOf(refused.log(), refused.epoch(), transaction - 1)
-                : Position.of(refused.log(), refused.epoch(), transaction, refused.index() - 1);
-        if (committed
-                .position()
-                .filter(reached -> reached.compareTo(before) < 0)
-                .isPresent()) {
-            keep(
-                    settings.isDirect() || before.transaction() == transaction
-                            ? feed.source().checkpointAt(before)
-                            : feed.source().checkpointBefore(transaction));
-        }
-    }
-
-    private void keep(Checkpoint checkpoint) {
-        badChanges.flushDeadLetters();
-        tables.save();
-        onCommit.accept(checkpoint);
-    }
-
-    private void stopInsideTransaction() throws IOException {
-        if (!sink.canAbort() && canResumeHere()) {
-            commit();
+        commits.requireHeld();
+        if (last.isEmpty() && catchUp.isReached()) {
+            commit(feed.checkpoint());
+            catchUp.confirm();
+        } else if (isCommitDue()) {
+            commit(feed.checkpoint());
+        } else if (!feed.isReady()) {
+            feed.await(due);
         } else {
-            sink.abort();
-            if (settings.isCallback()) {
-                keepWhatWasDelivered();
+            if (batch != null && feed.source().peek() instanceof TableNotice notice && timing.commitsBefore(notice)) {
+                commit(feed.checkpoint());
             }
+            return State.IN_TRANSACTION;
+        }
+        return State.BETWEEN_TRANSACTIONS;
+    }
+
+    private State inTransaction() throws IOException {
+        commits.requireHeld();
+        if (progress.mustStopNow()) {
+            if (sink instanceof ChangeSink.Irrevocable) {
+                commitWhatCanBe();
+            } else {
+                sink.abort();
+            }
+            return State.ENDED;
+        } else if (feed.isReady()) {
+            current = requireNonNull(feed.source().peek()).transaction();
+            CommitTiming.Need need = entries.deliverNext() == null ? CommitTiming.Need.NONE : timing.commitNeed();
+            if (need == CommitTiming.Need.NOW ? !feed.inUpdate() : need == CommitTiming.Need.SOON && canResumeHere()) {
+                commit(feed.checkpoint());
+            }
+        } else {
+            feed.await(Deadline.never());
+        }
+        if (feed.inTransaction()) {
+            return State.IN_TRANSACTION;
+        } else if (batch != null) {
+            batch.transactions++;
+        }
+        return State.BETWEEN_TRANSACTIONS;
+    }
+
+    /** Commits here or, if a restart could not go on from here, the transactions before the one at hand. */
+    private void commitWhatCanBe() {
+        if (batch != null && (!feed.inTransaction() || canResumeHere())) {
+            commit(feed.checkpoint());
+        } else if (batch != null && batch.transactions > 0) {
+            commit(feed.source().checkpointBefore(current));
         }
     }
 
-    /** In direct mode, a commit inside a chunk would have that table's whole load start again. */
     private boolean canResumeHere() {
-        return !feed.inUpdate()
-                && (!settings.isDirect()
-                        || (lastWritten instanceof Change change && change.operation() != Operation.LOAD));
-    }
-
-    private void requireTenure() {
-        if (!tenure.isHeld()) {
-            throw new RetryableException("Another process may have taken over.");
-        }
+        return batch != null && !feed.inUpdate() && replay.canResumeAfter(batch.last);
     }
 
     private boolean isPast(long transaction) {
-        if (transaction == Long.MAX_VALUE || current >= transaction) {
-            return current >= transaction;
-        }
         LogEntry next = feed.source().peek();
-        return next != null
-                ? next.transaction() > transaction
-                : feed.checkpoint()
-                        .position()
-                        .filter(reached -> reached.completedTransaction() >= transaction)
-                        .isPresent();
+        return current >= transaction
+                || (next != null
+                        ? next.transaction() > transaction
+                        : feed.checkpoint()
+                                .position()
+                                .filter(reached -> reached.completedTransaction() >= transaction)
+                                .isPresent());
     }
 
-    /** Returns false if the publisher had to stop inside it. */
-    private boolean deliverTransaction() throws IOException {
-        LogEntry first = requireNonNull(feed.source().peek());
-        if (written && first instanceof TableNotice notice && !feed.inTransaction() && sink.commitsBefore(notice)) {
-            commit();
-        }
-        current = first.transaction();
-        do {
-            requireTenure();
-            if (progress.mustStopNow()) {
-                return false;
-            } else if (feed.isReady()) {
-                deliverEntry();
-            } else {
-                feed.await(Deadline.never());
-            }
-        } while (feed.inTransaction());
-        transactions++;
-        lastWhole = written ? current : 0;
-        return true;
-    }
-
-    private void deliverEntry() {
-        ChangeSink.CommitNeed need = entries.deliverNext() == null ? ChangeSink.CommitNeed.NONE : sink.commitNeed();
-        if (need == ChangeSink.CommitNeed.NOW
-                ? !feed.inUpdate()
-                : need == ChangeSink.CommitNeed.SOON && canResumeHere()) {
-            commit();
-        }
-    }
-
-    private void beginBatch(LogEntry entry) {
-        lastWritten = entry;
-        if (!written) {
+    private void addToBatch(LogEntry entry) {
+        if (batch == null) {
+            batch = new Batch(entry);
             progress.begins(entry);
-            firstWritten = current;
-            written = true;
-            transactions = 0;
             due = Deadline.after(settings.latency());
         }
+        batch.last = entry;
     }
 
     private boolean isCommitDue() {
         return due.passed()
-                || (written
-                        && (transactions >= settings.transactions()
-                                || sink.commitNeed() != ChangeSink.CommitNeed.NONE));
+                || (batch != null
+                        && (batch.transactions >= settings.transactions()
+                                || timing.commitNeed() != CommitTiming.Need.NONE));
     }
 
-    private void commit() {
-        Checkpoint checkpoint = feed.checkpoint();
-        if (written || !checkpoint.equals(committed)) {
+    private void commit(Checkpoint checkpoint) {
+        if (batch != null || !checkpoint.equals(committed)) {
+            State before = state;
+            state = State.COMMITTING;
             tables.save();
             badChanges.flushDeadLetters();
-            committing = true;
             try {
-                sink.commit(tenure.forSink(checkpoint));
+                sink.commit(commits.forSink(checkpoint));
             } catch (IOException | RuntimeException | AssertionError failure) {
                 throw entries.placed(
-                        failure, written ? "to commit the transaction that has the " + lastWritten : "to commit");
+                        failure, batch == null ? "to commit" : "to commit the transaction that has the " + batch.last);
             }
-            committing = false;
-
             committed = checkpoint;
-            onCommit.accept(checkpoint);
+            commits.committed(checkpoint);
             feed.committed(checkpoint);
+            state = before;
         }
-        written = false;
-        lastWhole = 0;
+        batch = null;
         due = Deadline.after(DRIFT_INTERVAL);
     }
 }

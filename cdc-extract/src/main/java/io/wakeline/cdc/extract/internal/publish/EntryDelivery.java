@@ -6,18 +6,14 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogEntry;
-import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Remedies;
-import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
-import io.wakeline.cdc.internal.FullDisk;
+import io.wakeline.cdc.spi.BatchRefusedException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.RetryableException;
-import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -26,28 +22,26 @@ import org.jspecify.annotations.Nullable;
 final class EntryDelivery {
     private final InstanceSettings settings;
     private final ChangeSink sink;
-    private final SinkContext context;
     private final FeedReader feed;
     private final BadChanges badChanges;
     private final InstanceProgress progress;
     private final Consumer<LogEntry> beforeWrite;
-    private final boolean callback;
+    private final Suspects suspects;
 
     EntryDelivery(
             InstanceSettings settings,
-            SinkContext context,
             FeedReader feed,
             BadChanges badChanges,
+            Suspects suspects,
             InstanceProgress progress,
             Consumer<LogEntry> beforeWrite) {
         this.settings = settings;
         this.sink = settings.sink();
-        this.context = context;
         this.feed = feed;
         this.badChanges = badChanges;
         this.progress = progress;
         this.beforeWrite = beforeWrite;
-        this.callback = settings.isCallback();
+        this.suspects = suspects;
     }
 
     /** Passes the entry that is ready, and returns what the instance saw of it. */
@@ -78,11 +72,12 @@ final class EntryDelivery {
         return entry;
     }
 
-    /** A sink that speaks our language has said itself where it failed. A callback has not, even if it was a cell that threw. */
+    /** A sink's WakelineException already has context; wrap anything else. A batch that cannot be taken apart further fails with its cause. */
     WakelineException placed(Throwable failure, String where) {
-        return failure instanceof WakelineException known && (failure instanceof RetryableException || !callback)
-                ? known
-                : new WakelineException(said(failure, where), failure);
+        Throwable shown = failure instanceof BatchRefusedException && suspects.includeAll()
+                ? requireNonNull(failure.getCause())
+                : failure;
+        return shown instanceof WakelineException known ? known : new WakelineException(said(shown, where), shown);
     }
 
     private @Nullable LogEntry mapped(LogEntry logged) {
@@ -120,36 +115,20 @@ final class EntryDelivery {
     private void write(Change change) {
         beforeWrite.accept(change);
         try {
-            try {
+            if (suspects.include(change) && sink instanceof ChangeSink.Batching batching) {
+                batching.writeAlone(change);
+            } else {
                 sink.write(change);
-            } catch (RetryableException lost) {
-                if (!callback || change.operation() != Operation.LOAD) {
-                    throw lost;
-                }
-                new CallbackRetry(settings, context, progress).retry(change, lost);
             }
             progress.counts().add(change.table(), change.operation());
         } catch (IOException | RuntimeException | AssertionError failure) {
-            if (!isAboutTheChange(failure)) {
-                throw placed(failure, "on the " + change);
-            } else if (!callback || !badChanges.deadLetter(change, failure)) {
-                throw new Refusal(Refusal.Stage.SINK, change, said(failure, "on the " + change), failure);
-            }
+            throw Failures.mayBeAboutTheChange(failure)
+                    ? new Refusal(Refusal.Stage.SINK, change, said(failure, "on the " + change), failure)
+                    : placed(failure, "on the " + change);
         }
     }
 
-    /** A sink with a commit may fail of its disk, its target or an earlier change, whichever change it was just given. {@link FaultSearch} makes sure of the rest. */
-    private boolean isAboutTheChange(Throwable failure) {
-        return callback
-                ? !(failure instanceof RetryableException || FullDisk.caused(failure))
-                : failure instanceof RowMismatchException
-                        || !(failure instanceof WakelineException
-                                || failure instanceof IOException
-                                || failure instanceof UncheckedIOException);
-    }
-
     private String said(Throwable failure, String where) {
-        return "The sink of instance " + settings.name() + " failed " + where + ": "
-                + (callback ? Failures.describe(failure) : Failures.describeOfSink(failure));
+        return "The sink of instance " + settings.name() + " failed " + where + ": " + Failures.describeOfSink(failure);
     }
 }

@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract.internal.publish;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
+import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.FullDisk;
 import java.io.IOException;
@@ -21,6 +22,14 @@ public final class Failures {
     private static final String QUOTES_NO_VALUE = "42P01|42703|42501|42883|42S02|42S22|(08|25|40|53|57)...";
 
     private Failures() {}
+
+    /** A sink may also fail because of its disk, its target or an earlier change, whichever change it was just given. */
+    public static boolean mayBeAboutTheChange(Throwable failure) {
+        return failure instanceof RowMismatchException
+                || !(failure instanceof WakelineException
+                        || failure instanceof IOException
+                        || failure instanceof UncheckedIOException);
+    }
 
     /** A sink also fails on its files and connections, and the JDK's text about those quotes no row. */
     static String describeOfSink(Throwable thrown) {

@@ -5,6 +5,7 @@ import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Backoff;
+import io.wakeline.cdc.spi.BatchRefusedException;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.ReplayException;
 import io.wakeline.cdc.spi.RetryableException;
@@ -12,75 +13,120 @@ import io.wakeline.cdc.spi.TableRefusedException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Finds which transaction, and which change of it, a delivery has failed of. */
-record FaultSearch(InstanceSettings settings, BadChanges badChanges, InstanceProgress progress, Delivery delivery) {
+/**
+ * The one search for a bad change. It delivers again what was not committed. A batch that the sink has refused goes one change at a
+ * time. Ever shorter stretches of transactions are committed, until the faulty one is the next.
+ */
+final class FaultSearch {
     /** How often the search bears with a sink that asks to be opened again. */
     private static final int RETRIES = 5;
 
-    /** Returns if the instance can go on without the change at fault, and else throws what it stops with. */
+    /** One opening of the sink after another. */
+    interface Deliveries {
+        /** Returns once the publisher is closed or the last transaction, if one is given, is committed. */
+        void deliver(OptionalLong last) throws IOException;
+
+        /** After a delivery has failed, what its sink had been given. */
+        Optional<DeliveryLoop.Uncommitted> uncommittedAt(Exception failure);
+    }
+
+    private final InstanceSettings settings;
+    private final BadChanges badChanges;
+    private final Suspects suspects;
+    private final InstanceProgress progress;
+    private final Deliveries deliveries;
+
+    FaultSearch(
+            InstanceSettings settings,
+            BadChanges badChanges,
+            Suspects suspects,
+            InstanceProgress progress,
+            Deliveries deliveries) {
+        this.settings = settings;
+        this.badChanges = badChanges;
+        this.suspects = suspects;
+        this.progress = progress;
+        this.deliveries = deliveries;
+    }
+
+    /** Returns if the instance can deliver again, and else throws what it stops with. */
     void recover(RuntimeException failure) throws IOException {
-        if (!(settings.deadLetters().isPresent()
-                && blamed(failure) instanceof ChangeRefusedException refused
-                && badChanges.deadLetterNextTime(refused))) {
+        if (!suspect(failure) && !deadLetter(failure)) {
             RuntimeException first = blamed(narrowed(failure));
             throw first instanceof ChangeRefusedException refused ? badChanges.stopAt(refused) : explained(first);
         }
     }
 
-    /**
-     * The abort took sound transactions with it, and a sink that batches cannot know which one it refused. So this delivers
-     * ever shorter stretches, until all before the faulty transaction are committed, and returns that one's failure.
-     */
+    /** Whether it is a batch's refusal. If so, that batch goes one change at a time from now on. */
+    private boolean suspect(Exception failure) {
+        DeliveryLoop.Uncommitted given = deliveries.uncommittedAt(failure).orElse(null);
+        if (failure instanceof BatchRefusedException refused && given != null && !suspects.includeAll()) {
+            suspects.add(refused, given.lastEntry());
+            return true;
+        }
+        return false;
+    }
+
+    private boolean deadLetter(RuntimeException failure) throws IOException {
+        if (settings.deadLetters().isPresent()
+                && blamed(failure) instanceof ChangeRefusedException refused
+                && badChanges.deadLetterNextTime(refused)) {
+            suspects.found(refused.entry().position());
+            return true;
+        }
+        return false;
+    }
+
+    /** The abort took sound transactions with it. This commits all before the faulty one, and returns that one's failure. */
     private RuntimeException narrowed(RuntimeException first) {
-        DeliveryLoop loop = delivery.failedLoop();
-        if (loop == null
-                || loop.firstUncommitted() == 0
-                || settings.isCallback()
-                || !settings.sink().canAbort()) {
+        DeliveryLoop.Uncommitted given = deliveries.uncommittedAt(first).orElse(null);
+        if (given == null || settings.sink() instanceof ChangeSink.Irrevocable) {
             return first;
         }
         RuntimeException failure = first;
-        long sound = loop.firstUncommitted() - 1;
-        long suspect = loop.lastSuspect();
+        long sound = given.firstTransaction() - 1;
+        long suspect = given.lastTransaction();
         // Most sinks refuse a change as they get it, so the first guess is the last transaction.
         long guess = suspect - 1;
         Backoff backoff = new Backoff();
         for (int retries = 0; guess > sound && retries < RETRIES && !progress.isStopping(); ) {
             try {
-                delivery.deliver(guess);
+                deliveries.deliver(OptionalLong.of(guess));
                 sound = guess;
             } catch (RetryableException | ReplayException again) {
                 retries++;
                 progress.pause(backoff.next());
                 continue;
             } catch (IOException | RuntimeException earlier) {
-                DeliveryLoop failed = delivery.failedLoop();
-                if (failed == null || !(earlier instanceof RuntimeException refusal)) {
+                if (suspect(earlier)) {
+                    continue;
+                } else if (deliveries.uncommittedAt(earlier).isEmpty()
+                        || !(earlier instanceof RuntimeException refusal)) {
                     failure.addSuppressed(earlier);
                     break;
+                } else {
+                    failure = refusal;
+                    suspect = Math.min(
+                            guess,
+                            deliveries.uncommittedAt(earlier).orElseThrow().lastTransaction());
                 }
-                failure = refusal;
-                suspect = Math.min(guess, failed.lastSuspect());
             }
             guess = (sound + suspect) / 2;
         }
         return failure;
     }
 
-    /**
-     * A sink that has a commit may hold changes back, and fail on one of those when it is given a later one. So the change on
-     * which it threw is at fault only if it also fails alone.
-     */
+    /** A sink may hold changes back, and fail on one of those when it is given a later one. So a change is at fault only if it also fails alone. */
     private RuntimeException blamed(RuntimeException failure) throws IOException {
         ChangeSink sink = settings.sink();
-        if (!(failure instanceof Refusal refusal)
-                || Refusal.stageOf(refusal) != Refusal.Stage.SINK
-                || settings.isCallback()) {
+        if (!(failure instanceof Refusal refusal) || Refusal.stageOf(refusal) != Refusal.Stage.SINK) {
             return failure;
-        } else if (sink.canAbort() && !progress.isStopping()) {
+        } else if (!(sink instanceof ChangeSink.Irrevocable) && !progress.isStopping()) {
             try (Closeable closing = sink::close) {
                 sink.open(badChanges.context());
                 try (Closeable aborting = sink::abort) {

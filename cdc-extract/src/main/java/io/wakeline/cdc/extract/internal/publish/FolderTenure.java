@@ -3,6 +3,7 @@ package io.wakeline.cdc.extract.internal.publish;
 import static java.util.Objects.requireNonNull;
 
 import io.wakeline.cdc.extract.PublisherStatus;
+import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.NameInUseException;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
@@ -11,19 +12,35 @@ import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An instance that lives in a directory, whose lock decides who runs it. */
-public final class FolderTenure implements Tenure {
-    private final InstanceSettings settings;
+final class FolderTenure implements Tenure {
+    private final String name;
+    private final Origin origin;
     private @Nullable ConsumerHold hold;
     private boolean won;
     private boolean hadFailed;
 
-    /** With no hold, it waits for the process that has one. */
-    public FolderTenure(InstanceSettings settings, @Nullable ConsumerHold hold) {
-        this.settings = settings;
-        this.hold = hold;
+    FolderTenure(String name, Origin origin) {
+        this.name = name;
+        this.origin = origin;
+    }
+
+    @Override
+    public void claim() {
+        hold = hold == null ? origin.hold(name) : hold;
+    }
+
+    @Override
+    public <T> T edit(@Nullable ChangeSink sink, Supplier<T> change) {
+        return change.get();
+    }
+
+    @Override
+    public boolean drop(@Nullable ChangeSink sink) {
+        return origin.drop(name);
     }
 
     @Override
@@ -32,12 +49,12 @@ public final class FolderTenure implements Tenure {
             return Turn.KEPT;
         }
         try {
-            hold = hold == null ? settings.origin().hold(settings.name()) : hold;
+            claim();
         } catch (NameInUseException running) {
             return Turn.WAIT;
         }
         won = true;
-        hadFailed = StageReport.read(settings.folder().path())
+        hadFailed = StageReport.read(origin.folder(name).path())
                 .filter(last -> last.state().equals(PublisherStatus.State.FAILED.name()))
                 .isPresent();
         return Turn.WON;

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that an instance's thread shares with other threads: its status, and the requests and waits of callers. */
@@ -33,6 +34,7 @@ public final class InstanceProgress extends StageProgress<PublisherStatus.State>
     private Optional<Position> committed = Optional.empty();
 
     private List<String> problems = List.of();
+    private List<String> cancelledLoads = List.of();
     private int loadRequests;
     private Optional<Feed> feed = Optional.empty();
     private volatile @Nullable Instant oldestUncommitted;
@@ -63,7 +65,12 @@ public final class InstanceProgress extends StageProgress<PublisherStatus.State>
                                             0,
                                             Duration.between(oldest, Instant.now())
                                                     .toMillis()),
-                            feed.map(Feed::problems).orElse(List.of())));
+                            Stream.concat(
+                                            feed.stream()
+                                                    .flatMap(open -> open.problems().stream())
+                                                    .map(problem -> "Instance " + name + ": " + problem),
+                                            cancelledLoads.stream())
+                                    .toList()));
         }
     }
 
@@ -111,6 +118,7 @@ public final class InstanceProgress extends StageProgress<PublisherStatus.State>
     void standBy() {
         try (Guarded.Held held = lock.enter()) {
             feed = Optional.empty();
+            cancelledLoads = List.of();
             oldestUncommitted = null;
             enter(PublisherStatus.State.STANDBY, null);
         }
@@ -127,8 +135,9 @@ public final class InstanceProgress extends StageProgress<PublisherStatus.State>
         oldestUncommitted = entry instanceof Change ? entry.committedAt() : Instant.now();
     }
 
-    void committed(Checkpoint checkpoint) {
+    void committed(Checkpoint checkpoint, List<String> cancelled) {
         try (Guarded.Held held = lock.enter()) {
+            cancelledLoads = cancelled;
             oldestUncommitted = null;
             committed = checkpoint.position();
             enter(PublisherStatus.State.RUNNING, null);

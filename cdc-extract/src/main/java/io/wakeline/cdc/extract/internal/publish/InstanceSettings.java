@@ -4,13 +4,12 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
-import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.extract.internal.read.Needs;
 import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.extract.internal.read.Selection;
 import io.wakeline.cdc.extract.internal.read.Start;
 import io.wakeline.cdc.spi.ChangeSink;
-import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -28,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public record InstanceSettings(
         String name,
         Origin origin,
+        ConsumerFolder folder,
         Selection selection,
         Start start,
         boolean toldToStart,
@@ -39,36 +39,23 @@ public record InstanceSettings(
         boolean reloadsAtStart,
         Optional<DeadLetterSink> deadLetters,
         LostLogs lostLogs) {
-    boolean isDirect() {
-        return origin instanceof DirectOrigin;
-    }
-    /** Whether the sink has no commit, so that what it was given is done with. */
-    boolean isCallback() {
-        try {
-            return sink.getClass().getMethod("commit", Checkpoint.class).getDeclaringClass() == ChangeSink.class;
-        } catch (NoSuchMethodException impossible) {
-            throw new LinkageError("A sink lacks a method of its interface", impossible);
-        }
+    CommitTiming timing() {
+        return CommitTiming.of(sink);
     }
 
     /** A transform may change the values that a partition's bounds speak of. */
     Needs needs() {
         return new Needs(
-                sink.keepsState() ? Needs.Kind.COPY : Needs.Kind.EVENTS,
-                partition -> {
-                    try {
-                        return !transforms
-                                && (partition.kind() == TableNotice.Kind.CASCADE || sink.replaces(partition));
-                    } catch (IOException failure) {
-                        throw WakelineException.cannot(
-                                "ask the sink of instance " + name + " about " + partition, failure);
-                    }
-                },
-                sink.handlesCascades());
+                sink.keepsState() ? Needs.Kind.COPY : Needs.Kind.EVENTS, this::canFollow, sink.handlesCascades());
     }
 
-    ConsumerFolder folder() {
-        return new ConsumerFolder(origin.directory(name));
+    private boolean canFollow(TableNotice notice) {
+        try {
+            return (!transforms || notice.kind() == TableNotice.Kind.SCHEMA)
+                    && ChangeSink.Reloading.canFollow(sink, notice);
+        } catch (IOException failure) {
+            throw WakelineException.cannot("ask the sink of instance " + name + " about " + notice, failure);
+        }
     }
 
     @Nullable

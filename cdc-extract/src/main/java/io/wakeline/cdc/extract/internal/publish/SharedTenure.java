@@ -7,22 +7,21 @@ import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.extract.internal.read.DirectOrigin;
+import io.wakeline.cdc.extract.internal.read.MemoryState;
+import io.wakeline.cdc.extract.internal.read.NamedOrigin;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.ChangeSink;
-import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.CheckpointStore;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.SourceLease;
+import io.wakeline.cdc.spi.StateEntries;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,10 +32,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An instance that has no directory. A lease at the source decides who runs it. Its folder is a scratch copy of the files
- * that travel in its checkpoint, which is in the sink or else in a store.
+ * An instance that has no directory. A lease at the source decides who runs it. Its state travels in its checkpoint, which is
+ * in the sink or else in a store.
  */
-public final class SharedTenure implements Tenure {
+final class SharedTenure implements Tenure {
     private static final String FAILED = "failed";
 
     /** Stored before the source creates anything, so that a slot with no checkpoint is never taken for that of a first start. */
@@ -46,25 +45,27 @@ public final class SharedTenure implements Tenure {
     private static final Duration TO_LET_GO = Duration.ofSeconds(5);
 
     private final String name;
-    private final Path folder;
+    private final NamedOrigin origin;
     private final LogId log;
     private final ConsumerHold scratch;
     private final SourceLease lease;
-    private final Optional<CheckpointStore> store;
-    private final FolderArchive archive;
+    private final MemoryState state;
     private @Nullable Renewal renewal;
     private CheckpointStore.@Nullable Entry entry;
-    private boolean unpacked;
 
     /** Locks the scratch folder, and connects to nothing. */
-    public SharedTenure(String name, DirectOrigin origin) {
+    SharedTenure(String name, NamedOrigin origin) {
         this.name = name;
-        this.folder = origin.directory(name);
+        this.origin = origin;
         this.log = origin.logId(name);
         this.lease = origin.capture().source().lease(log);
-        this.store = origin.sharing().orElseThrow().store();
-        this.archive = new FolderArchive(folder);
+        this.state = origin.state(name);
         this.scratch = origin.hold(name);
+    }
+
+    @Override
+    public void claim() {
+        // It stands by.
     }
 
     @Override
@@ -102,24 +103,22 @@ public final class SharedTenure implements Tenure {
 
     @Override
     public boolean takeFailure() {
-        try {
-            return Files.deleteIfExists(folder.resolve(FAILED));
-        } catch (IOException failure) {
-            throw WakelineException.cannot("delete a file in " + folder, failure);
-        }
+        boolean failed = state.get(FAILED).isPresent();
+        state.remove(FAILED);
+        return failed;
     }
 
     @Override
     public Checkpoint resume(SinkContext context, Optional<Checkpoint> ofSink, ChangeSink sink) throws IOException {
         Checkpoint place = read(context, ofSink);
-        if (place.position().isEmpty() && !Files.exists(folder.resolve(BEGUN))) {
+        if (hasNeverRun(place)) {
             if (lease.status().retainedBytes().isPresent()) {
                 throw new GapException("Instance " + name
                         + " has run before, but its checkpoint is gone. Every process must have the same "
                         + "target or checkpoint store. To start afresh with a load of every table, run: "
                         + Remedies.dropDirect(name));
             }
-            Files.write(folder.resolve(BEGUN), new byte[0]);
+            state.put(BEGUN, new byte[0]);
             commit(place, sink);
         }
         return place;
@@ -127,11 +126,7 @@ public final class SharedTenure implements Tenure {
 
     @Override
     public Checkpoint forSink(Checkpoint checkpoint) {
-        try {
-            return checkpoint.withFiles(archive.pack());
-        } catch (IOException failure) {
-            throw WakelineException.cannot("read " + folder, failure);
-        }
+        return checkpoint.withState(Checkpoint.Owner.INSTANCE, state.snapshot());
     }
 
     @Override
@@ -148,19 +143,23 @@ public final class SharedTenure implements Tenure {
 
     @Override
     public void failed(ChangeSink sink) throws IOException {
-        if (unpacked && confirm()) {
-            Files.write(folder.resolve(FAILED), new byte[0]);
+        if (state.isLoaded() && confirm()) {
+            state.put(FAILED, new byte[0]);
             withSink(sink, place -> commit(place, sink));
         }
     }
 
-    /** Takes the instance from whoever runs it for a moment, and has its files changed. */
-    public <T> T edit(ChangeSink sink, Supplier<T> change) throws IOException {
+    @Override
+    public <T> T edit(@Nullable ChangeSink sink, Supplier<T> change) throws IOException {
+        if (sink == null) {
+            throw new ConfigurationException(
+                    "Instance " + name + " has no directory, so this goes through its sink. Call sink(...)");
+        }
         lease.seize();
         renewal = new Renewal(name, lease);
         List<T> result = new ArrayList<>();
         withSink(sink, place -> {
-            if (place.position().isEmpty() && !Files.exists(folder.resolve(BEGUN))) {
+            if (hasNeverRun(place)) {
                 throw new ConfigurationException("Instance " + name + " has never run");
             }
             result.add(change.get());
@@ -169,15 +168,16 @@ public final class SharedTenure implements Tenure {
         return result.get(0);
     }
 
-    /** Has the source forget an instance that nobody runs, and erases its checkpoint. Returns whether there was either. */
-    public boolean drop(ChangeSource source, @Nullable ChangeSink sink) throws IOException {
+    /** It also erases the checkpoint, if it is given the sink. */
+    @Override
+    public boolean drop(@Nullable ChangeSink sink) throws IOException {
         if (take() == Turn.WAIT) {
             throw new WakelineException("Instance " + name + " is running at "
                     + lease.status().holder().orElse("another process")
                     + ". Stop every process that has it first, or the next would start it afresh");
         }
         AtomicBoolean found = new AtomicBoolean(lease.status().retainedBytes().isPresent());
-        source.drop(log);
+        origin.capture().source().drop(log);
         if (sink != null) {
             withSink(sink, place -> {
                 found.compareAndSet(false, place.position().isPresent());
@@ -206,8 +206,14 @@ public final class SharedTenure implements Tenure {
     }
 
     private void withSink(ChangeSink sink, AtCheckpoint action) throws IOException {
-        SinkContext context =
-                new SinkContext(log, name, folder, (identity, table) -> false, SinkContext.Failures.UNATTENDED, true);
+        SinkContext context = new SinkContext(
+                log,
+                name,
+                origin.folder(name).path(),
+                new SinkState(state, ""),
+                (identity, table) -> false,
+                SinkContext.Failures.UNATTENDED,
+                true);
         Deadline patience = Deadline.after(TO_LET_GO);
         Optional<Checkpoint> ofSink;
         try (Closeable closing = sink::close) {
@@ -227,21 +233,25 @@ public final class SharedTenure implements Tenure {
         }
     }
 
-    /** While this process has the lease, its own files are never older than those in the checkpoint. */
-    private Checkpoint read(SinkContext context, Optional<Checkpoint> ofSink) throws IOException {
+    private boolean hasNeverRun(Checkpoint place) {
+        return place.position().isEmpty() && state.get(BEGUN).isEmpty();
+    }
+
+    /** While this process has the lease, its own state is never older than that in the checkpoint. */
+    private Checkpoint read(SinkContext context, Optional<Checkpoint> ofSink) {
         entry = ofSink.isPresent()
                 ? null
-                : store.orElseThrow(
+                : origin.store()
+                        .orElseThrow(
                                 () -> new ConfigurationException(
                                         "The sink of instance " + name
                                                 + " stores no checkpoint, and the pipeline has no directory. Give it a store: checkpoints(JdbcCheckpoints.of(dataSource))"))
                         .take(context);
         Checkpoint stored = ofSink.orElseGet(() -> requireNonNull(entry).checkpoint());
-        if (!unpacked) {
-            archive.unpack(stored.files());
-            unpacked = true;
+        if (!state.isLoaded()) {
+            state.load(stored.state(Checkpoint.Owner.INSTANCE));
         }
-        return stored.withFiles(new byte[0]);
+        return stored.withState(Checkpoint.Owner.INSTANCE, StateEntries.EMPTY);
     }
 
     private void commit(Checkpoint place, ChangeSink sink) throws IOException {
@@ -255,6 +265,6 @@ public final class SharedTenure implements Tenure {
             renewal = null;
         }
         entry = null;
-        unpacked = false;
+        state.unload();
     }
 }

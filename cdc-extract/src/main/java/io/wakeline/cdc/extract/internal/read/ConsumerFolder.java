@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.spi.ConsumerHold;
+import io.wakeline.cdc.spi.InstanceState;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -11,14 +13,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
-/** The files in a consumer's folder that people read and write: its PowerExchange lists, its run log, and requests for loads. */
-public record ConsumerFolder(Path path) {
+/** What people read and write of a consumer: the PowerExchange lists and the run log in its folder, and the requests in its state. */
+public record ConsumerFolder(Path path, InstanceState state) {
     public static final TablePattern ALL = TablePattern.parse("*.*");
 
     private static final long RUN_LOG_SIZE = 1 << 20;
@@ -33,17 +35,17 @@ public record ConsumerFolder(Path path) {
         }
     }
 
+    public ConsumerFolder(Path path) {
+        this(path, InstanceState.in(path));
+    }
+
     String name() {
         return String.valueOf(path.getFileName());
     }
 
-    /** Each request is a file of its own that holds a pattern, so that none is lost to another. */
+    /** Each request is an entry of its own that holds a pattern, so that none is lost to another. */
     public void request(Request kind, TablePattern tables) {
-        try {
-            DurableFiles.replace(requestFile(kind, tables), tables.toString().getBytes(UTF_8));
-        } catch (IOException failure) {
-            throw WakelineException.cannot("keep a request in " + path, failure);
-        }
+        state.put(keyOf(kind, tables), tables.toString().getBytes(UTF_8));
     }
 
     /** Takes back the requests for loads that the consumer has yet to take up. Returns whether there were any. */
@@ -59,32 +61,32 @@ public record ConsumerFolder(Path path) {
     }
 
     List<TablePattern> requests(Request kind) {
-        List<TablePattern> requests = new ArrayList<>();
-        try {
-            for (Path file : DurableFiles.list(path)) {
-                if (String.valueOf(file.getFileName()).matches(kind.prefix() + "[\\p{XDigit}-]+")) {
-                    requests.add(TablePattern.parse(Files.readString(file)));
-                }
-            }
-        } catch (IOException failure) {
-            throw WakelineException.cannot("read the requests in " + path, failure);
-        }
-        return requests;
+        return state.keys(kind.prefix()).stream()
+                .flatMap(key -> state.get(key).stream())
+                .map(pattern -> TablePattern.parse(new String(pattern, UTF_8)))
+                .toList();
     }
 
     void forget(Request kind, List<TablePattern> requests) {
-        try {
-            for (TablePattern tables : requests) {
-                Files.deleteIfExists(requestFile(kind, tables));
-            }
-        } catch (IOException failure) {
-            throw WakelineException.cannot("delete a request in " + path, failure);
-        }
+        requests.forEach(tables -> state.remove(keyOf(kind, tables)));
     }
 
-    private Path requestFile(Request kind, TablePattern tables) {
-        return path.resolve(
-                kind.prefix() + UUID.nameUUIDFromBytes(tables.toString().getBytes(UTF_8)));
+    private static String keyOf(Request kind, TablePattern tables) {
+        return kind.prefix() + UUID.nameUUIDFromBytes(tables.toString().getBytes(UTF_8));
+    }
+
+    /** Takes the hold, does the first step and deletes the folder. Returns false if there is none. */
+    boolean delete(Supplier<ConsumerHold> hold, Runnable first) {
+        if (!Files.exists(path)) {
+            return false;
+        }
+        try (ConsumerHold held = hold.get()) {
+            first.run();
+            DurableFiles.deleteTree(path);
+            return true;
+        } catch (IOException failure) {
+            throw WakelineException.cannot("delete " + path, failure);
+        }
     }
 
     /** Adds the lists of {@code config/cdcPublisherPowerExchange.cfg}, if there is one. */

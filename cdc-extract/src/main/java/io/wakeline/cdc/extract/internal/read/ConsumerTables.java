@@ -14,8 +14,6 @@ import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.spi.Feed;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -83,7 +81,7 @@ public final class ConsumerTables {
 
     /** For an extraction or a reader, which gets what there is of a table and asks for no first load. */
     public static ConsumerTables ofReader(ConsumerFolder folder, Feed feed) {
-        ConsumerTables tables = new ConsumerTables(folder, feed, schema -> false, TableFile.in(folder.path()));
+        ConsumerTables tables = new ConsumerTables(folder, feed, schema -> false, TableFile.in(folder));
         tables.askFor(tables.awaited.values());
         tables.takeRequests(AwaitedLoad.Meanwhile.DELIVERED);
         return tables;
@@ -93,7 +91,7 @@ public final class ConsumerTables {
     public static ConsumerTables ofInstance(
             ConsumerFolder folder, Feed feed, Selection selection, Beginning beginning, Needs.Kind kind) {
         boolean resumed = beginning == Beginning.RESUMED || beginning == Beginning.AFTER_FAILURE;
-        Optional<TableFile> file = resumed ? TableFile.in(folder.path()) : Optional.empty();
+        Optional<TableFile> file = resumed ? TableFile.in(folder) : Optional.empty();
         ConsumerTables tables = new ConsumerTables(folder, feed, selection::reads, file);
         long reached = feed.checkpoint().position().map(Position::transaction).orElse(0L);
         for (LoggedTable table : feed.tables()) {
@@ -124,24 +122,24 @@ public final class ConsumerTables {
     }
 
     /** The tables that an instance read when it last ran, but for those that are never loaded; empty if that is not recorded. */
-    public static Optional<Set<TableName>> recorded(Path folder) {
+    public static Optional<Set<TableName>> recorded(ConsumerFolder folder) {
         return TableFile.in(folder).map(TableFile::read);
     }
 
     /** Says which tables a cancelled load has left stale for one consumer alone, as of its last commit. */
-    public static List<String> cancelled(Path folder, Set<TableName> staleForAll) {
+    public static List<String> cancelled(ConsumerFolder folder, Set<TableName> staleForAll) {
         return awaitedIn(folder)
                 .filter(load -> load.cause() == LoadCause.CANCELLED && !staleForAll.contains(load.table()))
-                .map(load -> cancelled(new ConsumerFolder(folder).name(), load.table()))
+                .map(load -> cancelled(folder.name(), load.table()))
                 .toList();
     }
 
     /** The tables of which a consumer lacked a load at its last commit. */
-    public static Set<TableName> lacking(Path folder) {
+    public static Set<TableName> lacking(ConsumerFolder folder) {
         return awaitedIn(folder).map(AwaitedLoad::table).collect(Collectors.toSet());
     }
 
-    private static Stream<AwaitedLoad> awaitedIn(Path folder) {
+    private static Stream<AwaitedLoad> awaitedIn(ConsumerFolder folder) {
         return TableFile.in(folder).stream()
                 .flatMap(file -> file.awaited().stream())
                 .filter(load -> load.until().isEmpty());
@@ -153,8 +151,8 @@ public final class ConsumerTables {
     }
 
     /** After a reset, the instance has what it was told to have. */
-    public static void forget(Path folder) throws IOException {
-        TableFile.delete(folder);
+    public static void forget(ConsumerFolder folder) {
+        TableFile.delete(folder.state());
     }
 
     /** Takes up what the user has asked of this consumer. */
@@ -236,13 +234,21 @@ public final class ConsumerTables {
                             read,
                             Stream.concat(ended.stream(), awaited.values().stream())
                                     .toList())
-                    .save(folder.path());
+                    .save(folder.state());
             unsaved = false;
         }
     }
 
     void committed(Position position) {
         ended.removeIf(load -> load.isEndedBy(position));
+    }
+
+    /** Says which tables a cancelled load has left stale for it. */
+    public List<String> cancelled() {
+        return awaited.values().stream()
+                .filter(load -> load.cause() == LoadCause.CANCELLED)
+                .map(load -> cancelled(folder.name(), load.table()))
+                .toList();
     }
 
     /** How often it has asked the logger for loads. */

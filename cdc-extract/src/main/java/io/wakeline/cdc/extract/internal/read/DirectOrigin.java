@@ -1,10 +1,8 @@
 package io.wakeline.cdc.extract.internal.read;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.google.common.hash.Hashing;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.ChangeLog;
@@ -15,36 +13,55 @@ import io.wakeline.cdc.logger.spi.DirectCapture;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.Checkpoint;
-import io.wakeline.cdc.spi.CheckpointStore;
 import io.wakeline.cdc.spi.io.Checksummed;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/**
- * A source that is read with no log in between. The folder keeps each consumer's log id and checkpoint, unless the
- * consumers are shared among processes.
- */
-public record DirectOrigin(Path folder, DirectCapture capture, Optional<Sharing> sharing) implements Origin {
-    /** The name that processes share, and where those of their sinks that store no checkpoint have it kept. */
-    public record Sharing(String name, Optional<CheckpointStore> store) {}
+/** A source that is read with no log in between. A directory keeps each consumer's log id, checkpoint and state. */
+public sealed class DirectOrigin implements Origin permits NamedOrigin {
+    private final Path home;
+    private final DirectCapture capture;
+
+    public DirectOrigin(Path home, DirectCapture capture) {
+        this.home = home;
+        this.capture = capture;
+    }
+
+    public Path home() {
+        return home;
+    }
+
+    public DirectCapture capture() {
+        return capture;
+    }
+
+    public DirectOrigin with(DirectCapture other) {
+        return new DirectOrigin(home, other);
+    }
 
     @Override
     public ConsumerHold hold(String name) {
-        return ChangeLog.open(folder).hold(name);
+        return consumers().hold(name);
     }
 
     @Override
-    public Path directory(String name) {
-        return ChangeLog.open(folder).instanceDirectory(name);
+    public boolean drop(String name) {
+        return folder(name).delete(() -> hold(name), () -> capture.source().drop(logId(name)));
     }
 
     @Override
-    public Optional<DirectOrigin> shared() {
-        return sharing.map(any -> this);
+    public ConsumerFolder folder(String name) {
+        return new ConsumerFolder(consumers().instanceDirectory(name));
+    }
+
+    @Override
+    public Replay replay() {
+        return Replay.FROM_SOURCE;
     }
 
     @Override
@@ -73,39 +90,49 @@ public record DirectOrigin(Path folder, DirectCapture capture, Optional<Sharing>
 
     @Override
     public Feed open(String name, Predicate<TableSchema> wanted, Start start, Optional<Checkpoint> checkpoint) {
-        boolean reloadsAll = new ConsumerFolder(directory(name))
-                .requests(ConsumerFolder.Request.RELOAD)
-                .contains(ConsumerFolder.ALL);
+        boolean reloadsAll =
+                folder(name).requests(ConsumerFolder.Request.RELOAD).contains(ConsumerFolder.ALL);
         DirectCapture.Beginning usual =
                 pin(start) instanceof Start.End ? DirectCapture.Beginning.WITHOUT_LOAD : DirectCapture.Beginning.USUAL;
         return capture.open(
                 logId(name),
                 checkpoint.orElse(Checkpoint.START),
-                directory(name),
+                folder(name).path(),
                 reloadsAll ? DirectCapture.Beginning.RELOAD_ALL : usual);
     }
 
+    @Override
+    public void requireHistory() {
+        throw new ConfigurationException(
+                "Direct mode has no history to move in. To have every table loaded again, run: "
+                        + Remedies.reloadAll());
+    }
+
+    @Override
+    public List<String> problemsOfReader(Optional<String> name) {
+        return name.isPresent()
+                ? List.of()
+                : List.of("A reader in direct mode needs a name, by which the source keeps its place");
+    }
+
+    /** Throws unless it has a directory that can be lost. */
+    public void requireRecoverable() {}
+
     /** Empty for a consumer that has never run and has none yet. */
     public Optional<LogId> knownIdentity(String name) {
-        return sharing.isPresent() || Files.exists(directory(name).resolve("identity"))
-                ? Optional.of(logId(name))
-                : Optional.empty();
+        return Files.exists(folder(name).path().resolve("identity")) ? Optional.of(logId(name)) : Optional.empty();
     }
 
     /** It is durable before the source creates anything under it. */
     public LogId logId(String name) {
-        if (sharing.isPresent()) {
-            return new LogId(Hashing.sha256()
-                    .hashString(sharing.get().name() + "/" + name, UTF_8)
-                    .asLong());
-        }
-        Path file = directory(name).resolve("identity");
+        Path folder = folder(name).path();
+        Path file = folder.resolve("identity");
         try {
             if (!Files.exists(file)) {
                 DurableFiles.replace(
                         file,
-                        Checksummed.wrap(out -> out.writeLong(Predecessors.newId(directory(name), capture.source())
-                                .value())));
+                        Checksummed.wrap(out -> out.writeLong(
+                                Predecessors.newId(folder, capture.source()).value())));
             }
             return new LogId(Checksummed.unwrap(Files.readAllBytes(file))
                     .orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"))
@@ -113,5 +140,9 @@ public record DirectOrigin(Path folder, DirectCapture capture, Optional<Sharing>
         } catch (IOException failure) {
             throw WakelineException.cannot("keep an identity in " + file, failure);
         }
+    }
+
+    private ChangeLog consumers() {
+        return ChangeLog.open(home.resolve("direct"));
     }
 }

@@ -272,21 +272,34 @@ public final class FeedReader implements ChangeReader {
                 || (ofStaleTable && needs.kind() == Needs.Kind.COPY)
                 || !(feed.peek() instanceof TableNotice notice)) {
             return null;
-        } else if ((notice.replacesPartition()
-                        || (cascade && needs.handlesCascades() && needs.kind() == Needs.Kind.COPY))
-                && !(notice.bounds().in(notice.schema()).isPresent()
-                        && needs.replaces().test(notice))) {
-            known.lacksLoad(notice, cascade ? LoadCause.CASCADE : LoadCause.PARTITION);
+        } else if (!canFollow(notice)) {
+            LoadCause cause =
+                    cascade ? LoadCause.CASCADE : notice.replacesPartition() ? LoadCause.PARTITION : LoadCause.COLUMNS;
+            known.lacksLoad(notice, cause);
             return new TableNotice(
                     notice.position(),
                     notice.committedAt(),
                     TableNotice.Kind.STALE,
                     Row.empty(notice.schema()),
-                    (cascade ? "a cascade has changed rows" : "a partition has changed")
+                    (cascade
+                                    ? "a cascade has changed rows"
+                                    : notice.replacesPartition()
+                                            ? "a partition has changed"
+                                            : "its columns have changed")
                             + ", and this consumer needs a load of the whole table");
         } else if (notice.kind() == TableNotice.Kind.CANCELLED) {
             known.lacksLoad(notice, LoadCause.CANCELLED);
         }
         return notice;
+    }
+
+    private boolean canFollow(TableNotice notice) {
+        boolean isAsked = notice.replacesPartition()
+                || (needs.kind() == Needs.Kind.COPY
+                        && (notice.kind() == TableNotice.Kind.SCHEMA
+                                || (notice.kind() == TableNotice.Kind.CASCADE && needs.handlesCascades())));
+        return !isAsked
+                || (notice.bounds().in(notice.schema()).isPresent()
+                        && needs.follows().test(notice));
     }
 }

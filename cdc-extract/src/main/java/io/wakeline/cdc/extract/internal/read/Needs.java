@@ -6,10 +6,11 @@ import java.util.function.Predicate;
 /**
  * What a consumer does with what it reads.
  *
- * @param replaces whether it removes a partition's rows itself, given the notice as its maps show it
+ * @param follows whether it can do what a partition's load asks and, if it keeps a copy, a new schema or a cascade. It gets the
+ *     notice as its maps show it
  * @param handlesCascades whether it applies their notices, or can do without
  */
-public record Needs(Kind kind, Predicate<TableNotice> replaces, boolean handlesCascades) {
+public record Needs(Kind kind, Predicate<TableNotice> follows, boolean handlesCascades) {
     /** Whether it keeps a copy of the tables, and so must get no stale change. */
     public enum Kind {
         COPY,

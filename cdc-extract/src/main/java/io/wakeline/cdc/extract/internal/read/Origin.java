@@ -1,38 +1,30 @@
 package io.wakeline.cdc.extract.internal.read;
 
-import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
-import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableSchema;
-import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.logger.ChangeLog;
-import io.wakeline.cdc.logger.LogState;
 import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.spi.ConsumerHold;
 import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Where a consumer's changes come from: a log, or a source directly. */
-public interface Origin {
+/** Where a consumer's changes come from, and where it keeps its state: a log, a source and a directory, or a source and a name. */
+public sealed interface Origin permits LogOrigin, DirectOrigin {
+    static Origin of(ChangeLog log) {
+        return new LogOrigin(log);
+    }
+
     ConsumerHold hold(String name);
 
-    /** The same, also for a name that a consumer on another machine has. */
-    default ConsumerHold holdToDrop(String name) {
-        return hold(name);
-    }
+    /** Forgets a consumer that is not running, with what its source keeps for it. Returns false if it never ran. */
+    boolean drop(String name);
 
-    Path directory(String name);
+    ConsumerFolder folder(String name);
 
-    /** Empty unless its consumers have no directory. */
-    default Optional<DirectOrigin> shared() {
-        return Optional.empty();
-    }
+    Replay replay();
 
     /** The log id that the consumer's positions carry. Waits one slice, and is empty if there is none yet. */
     Optional<LogId> awaitIdentity(String name);
@@ -49,60 +41,27 @@ public interface Origin {
     /** The start applies only if there is no checkpoint. */
     Feed open(String name, Predicate<TableSchema> wanted, Start start, Optional<Checkpoint> checkpoint);
 
-    static Origin of(ChangeLog log) {
-        return new Origin() {
-            @Override
-            public ConsumerHold hold(String name) {
-                if (Files.exists(directory(name).resolve(ConsumerHold.REMOTE_OWNER))) {
-                    throw new ConfigurationException("The name " + name
-                            + " belongs to a consumer on another machine. Choose another. If that consumer is gone for good, run: "
-                            + Remedies.drop(name));
-                }
-                return log.hold(name);
-            }
+    /** Throws unless a consumer can be moved to another position. */
+    default void requireHistory() {}
 
-            @Override
-            public ConsumerHold holdToDrop(String name) {
-                return log.hold(name);
-            }
+    /** Throws unless each consumer runs its own loads. */
+    default void requireOwnLoads() {}
 
-            @Override
-            public Path directory(String name) {
-                return log.instanceDirectory(name);
-            }
-
-            @Override
-            public Optional<LogId> awaitIdentity(String name) {
-                return log.awaitCommit(0, Feed.SLICE).map(LogState::id);
-            }
-
-            @Override
-            public Preview preview(String name) {
-                LogState state =
-                        log.state().orElseThrow(() -> new WakelineException("There is no log at " + log + " yet"));
-                List<Preview.Table> tables = state.tables().stream()
-                        .filter(table -> !table.stale())
-                        .map(table -> new Preview.Table(
-                                table.schema(), table.loads().lastForAll() > 0, Optional.empty(), Map.of()))
-                        .toList();
-                return new Preview(state.id(), List.of(), tables, state::captures);
-            }
-
-            @Override
-            public String afterGap(String name) {
-                return ". To go on with a load of each of its tables, and without the changes up to then, run: "
-                        + Remedies.startOver(name);
-            }
-
-            @Override
-            public Start pin(Start start) {
-                return start.pinnedTo(log);
-            }
-
-            @Override
-            public Feed open(String name, Predicate<TableSchema> wanted, Start start, Optional<Checkpoint> checkpoint) {
-                return new LogFeed(log, name, wanted, start.orResume(checkpoint));
-            }
-        };
+    /** What keeps a reader with this name, or with none, from working here. */
+    default List<String> problemsOfReader(Optional<String> name) {
+        return List.of();
     }
+
+    /** What keeps checkpoints from being stored, other than in a sink. */
+    default List<String> problemsOfStore() {
+        return List.of();
+    }
+
+    /** Whether a request reaches a consumer that is running, through its folder. */
+    default boolean takesRequests() {
+        return true;
+    }
+
+    /** Deletes the temporary files of a consumer that has ended. */
+    default void deleteScratch(String name) {}
 }

@@ -3,18 +3,14 @@ package io.wakeline.cdc.extract.internal.read;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LogDamageException;
+import io.wakeline.cdc.spi.InstanceState;
 import io.wakeline.cdc.spi.SchemaCodec;
 import io.wakeline.cdc.spi.io.Checksummed;
-import io.wakeline.cdc.spi.io.DurableFiles;
 import io.wakeline.cdc.spi.io.FormatVersion;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -22,7 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The file {@code table-states} in a named consumer's folder: which tables it reads, and which loads it awaits.
+ * The entry {@code table-states} of a named consumer's state: which tables it reads, and which loads it awaits.
  *
  * <pre>
  * u32 CRC32C, u32 length, u8 format version, list of table name,
@@ -37,43 +33,36 @@ record TableFile(Set<TableName> read, List<AwaitedLoad> awaited) {
     private static final String NAME = "table-states";
     private static final String FORMER_NAME = "tables";
 
-    static Optional<TableFile> in(Path folder) {
-        try {
-            if (Files.exists(folder.resolve(NAME))) {
-                ByteReader in = open(folder.resolve(NAME));
-                VERSION.read(in, folder.resolve(NAME));
-                return Optional.of(new TableFile(
-                        Set.copyOf(in.readAll(() -> SchemaCodec.readName(in))), in.readAll(() -> readLoad(in))));
-            }
-            return Files.exists(folder.resolve(FORMER_NAME))
-                    ? Optional.of(readFormer(open(folder.resolve(FORMER_NAME))))
-                    : Optional.empty();
-        } catch (IOException failure) {
-            throw WakelineException.cannot("read the tables of the consumer in " + folder, failure);
-        }
+    static Optional<TableFile> in(ConsumerFolder folder) {
+        return open(folder, NAME)
+                .map(in -> {
+                    VERSION.read(in, folder.path().resolve(NAME));
+                    return new TableFile(
+                            Set.copyOf(in.readAll(() -> SchemaCodec.readName(in))), in.readAll(() -> readLoad(in)));
+                })
+                .or(() -> open(folder, FORMER_NAME).map(TableFile::readFormer));
     }
 
-    static void delete(Path folder) throws IOException {
-        Files.deleteIfExists(folder.resolve(FORMER_NAME));
-        Files.deleteIfExists(folder.resolve(NAME));
+    static void delete(InstanceState state) {
+        state.remove(FORMER_NAME);
+        state.remove(NAME);
     }
 
-    void save(Path folder) {
-        try {
-            DurableFiles.replace(folder.resolve(NAME), Checksummed.wrap(out -> {
-                VERSION.write(out);
-                out.writeAll(read, table -> SchemaCodec.write(table, out));
-                out.writeAll(awaited, load -> write(load, out));
-            }));
-            Files.deleteIfExists(folder.resolve(FORMER_NAME));
-        } catch (IOException failure) {
-            throw WakelineException.cannot("record the tables of the consumer in " + folder, failure);
-        }
+    void save(InstanceState state) {
+        state.put(NAME, Checksummed.wrap(out -> {
+            VERSION.write(out);
+            out.writeAll(read, table -> SchemaCodec.write(table, out));
+            out.writeAll(awaited, load -> write(load, out));
+        }));
+        state.remove(FORMER_NAME);
     }
 
-    private static ByteReader open(Path file) throws IOException {
-        return Checksummed.unwrap(Files.readAllBytes(file))
-                .orElseThrow(() -> new LogDamageException(file, 0, "its checksum is wrong"));
+    private static Optional<ByteReader> open(ConsumerFolder folder, String key) {
+        return folder.state()
+                .get(key)
+                .map(bytes -> Checksummed.unwrap(bytes)
+                        .orElseThrow(
+                                () -> new LogDamageException(folder.path().resolve(key), 0, "its checksum is wrong")));
     }
 
     private static void write(AwaitedLoad load, ByteWriter out) {

@@ -47,6 +47,7 @@ public final class DirectFeed implements Feed {
     private final LogId log;
     private final DirectJournal journal;
     private final Capture capture;
+    private final ManifestEntries manifests;
     private final ArrayDeque<DirectJournal.Item> items = new ArrayDeque<>();
 
     /** The points after the transactions since the last commit. */
@@ -65,7 +66,8 @@ public final class DirectFeed implements Feed {
     public DirectFeed(
             LogId log, CaptureSettings settings, Checkpoint checkpoint, Path folder, Consumer<LoadRequests> request) {
         this.log = log;
-        this.point = DirectPoint.of(checkpoint, log);
+        this.manifests = new ManifestEntries(log);
+        this.point = DirectPoint.of(checkpoint, log, manifests);
         this.taken = checkpoint.position().map(Position::endOfTransaction).orElse(Position.endOf(log, 0, 0));
         this.journal = new DirectJournal(
                 log, point, folder, settings.source().mayRollBack() ? new HeldTransaction(folder) : null);
@@ -140,13 +142,13 @@ public final class DirectFeed implements Feed {
     @Override
     public Checkpoint checkpoint() {
         return inTransaction()
-                ? point.into(committedAt, steps).insideChunks(loading).toCheckpoint(taken)
-                : point.toCheckpoint(taken.endOfTransaction());
+                ? point.into(committedAt, steps).insideChunks(loading).toCheckpoint(taken, manifests)
+                : point.toCheckpoint(taken.endOfTransaction(), manifests);
     }
 
     @Override
     public Checkpoint checkpointBefore(long transaction) {
-        return point.toCheckpoint(Position.endOf(log, taken.epoch(), transaction - 1));
+        return point.toCheckpoint(Position.endOf(log, taken.epoch(), transaction - 1), manifests);
     }
 
     /** The source can resume only between transactions, or where this feed stands now. */
@@ -159,7 +161,7 @@ public final class DirectFeed implements Feed {
                         .filter(each -> each.transaction() <= position.completedTransaction()))
                 .orElseThrow(() -> new WakelineException("Direct mode cannot go back to " + position
                         + ". It lies before the last commit, or more than " + HISTORY + " transactions back"));
-        return earlier.toCheckpoint(Position.endOf(log, taken.epoch(), earlier.transaction()));
+        return earlier.toCheckpoint(Position.endOf(log, taken.epoch(), earlier.transaction()), manifests);
     }
 
     @Override
@@ -205,8 +207,7 @@ public final class DirectFeed implements Feed {
 
     @Override
     public void committed(Checkpoint checkpoint) {
-        DirectPoint reached = DirectPoint.of(checkpoint, log);
-        journal.acknowledge(reached);
+        journal.acknowledge(checkpoint);
         history.removeIf(earlier -> earlier.transaction()
                 < checkpoint.position().map(Position::completedTransaction).orElse(0L));
     }

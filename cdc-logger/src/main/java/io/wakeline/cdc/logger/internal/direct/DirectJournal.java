@@ -13,6 +13,7 @@ import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.LoadRequests;
+import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import java.nio.file.Path;
@@ -97,8 +98,8 @@ public final class DirectJournal implements Journal {
         }
     }
 
-    public void acknowledge(DirectPoint reached) {
-        committed = reached.sourcePosition();
+    void acknowledge(Checkpoint reached) {
+        committed = DirectPoint.sourcePositionOf(reached);
     }
 
     /** Has the capture thread carry out a request, between transactions. */

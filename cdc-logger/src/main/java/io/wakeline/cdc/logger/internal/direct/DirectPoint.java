@@ -27,8 +27,10 @@ import org.jspecify.annotations.Nullable;
  * last whole transaction.
  *
  * <pre>
- * u8 format version, bytes source position, bytes manifest, signed split time, varint split steps
+ * u8 format version, bytes source position, signed split time, varint split steps
  * </pre>
+ *
+ * The manifest is in the checkpoint's state ({@link ManifestEntries}). Up to version 2 its bytes follow the source's position.
  *
  * @param splitSteps how many halves of the changes of the transaction that committed at {@code splitTime} the consumer has
  *     already. Version 1 counted whole changes
@@ -36,9 +38,19 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
 public record DirectPoint(
         long transaction, byte @Nullable [] sourcePosition, Manifest manifest, Instant splitTime, long splitSteps) {
-    private static final FormatVersion VERSION = new FormatVersion(2);
+    private static final FormatVersion VERSION = new FormatVersion(3);
 
-    public static DirectPoint of(Checkpoint checkpoint, LogId log) {
+    /** The source's position in a checkpoint of this consumer's; null for the start. */
+    static byte @Nullable [] sourcePositionOf(Checkpoint checkpoint) {
+        ByteReader in = new ByteReader(checkpoint.source());
+        if (in.remaining() == 0) {
+            return null;
+        }
+        VERSION.read(in, "The checkpoint");
+        return in.readSized();
+    }
+
+    static DirectPoint of(Checkpoint checkpoint, LogId log, ManifestEntries manifests) {
         Position position = checkpoint.position().orElse(null);
         if (position == null) {
             return new DirectPoint(0, null, Manifest.empty(), Instant.EPOCH, 0);
@@ -52,19 +64,21 @@ public record DirectPoint(
         return new DirectPoint(
                 position.transaction(),
                 in.readSized(),
-                ManifestCodec.decode(Manifest.empty(), in.readSized(), log, 0, "The checkpoint", 0),
+                version < 3
+                        ? ManifestCodec.decode(Manifest.empty(), in.readSized(), log, 0, "The checkpoint", 0)
+                        : manifests.decode(checkpoint.state(Checkpoint.Owner.SOURCE)),
                 Micros.toInstant(in.readSigned()),
                 in.readVarint() * (version == 1 ? 2 : 1));
     }
 
-    public Checkpoint toCheckpoint(Position position) {
+    Checkpoint toCheckpoint(Position position, ManifestEntries manifests) {
         ByteWriter out = new ByteWriter();
         VERSION.write(out);
         out.writeSized(requireNonNull(sourcePosition));
-        out.writeSized(ManifestCodec.encode(Manifest.empty(), manifest, position.log(), 0));
         out.writeSigned(Micros.of(splitTime));
         out.writeVarint(splitSteps);
-        return Checkpoint.at(position, out.toByteArray());
+        return Checkpoint.at(position, out.toByteArray())
+                .withState(Checkpoint.Owner.SOURCE, manifests.encode(manifest));
     }
 
     /** The same point, for a consumer that has come this far into the next transaction. */

@@ -79,6 +79,18 @@ public record Manifest(
                 sourceName);
     }
 
+    public Manifest withoutTablesAndParts() {
+        return new Manifest(
+                epochs,
+                groups,
+                EMPTY.tables,
+                registrations,
+                sourceState,
+                EMPTY.sourceParts,
+                sourceFingerprint,
+                sourceName);
+    }
+
     public Manifest withRegistrations(RegistrationBook book) {
         return new Manifest(epochs, groups, tables, book, sourceState, sourceParts, sourceFingerprint, sourceName);
     }

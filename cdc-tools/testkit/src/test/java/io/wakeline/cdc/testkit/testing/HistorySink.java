@@ -7,6 +7,7 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.time.Duration;
@@ -20,7 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A sink that checks each change of a {@link LoadHistory} against what it has had. It commits in memory, and crashes now and then. */
-final class HistorySink implements ChangeSink {
+final class HistorySink implements ChangeSink, CommitTiming {
     /** A row of the table. */
     record Value(long v, String big) {}
 
@@ -116,8 +117,8 @@ final class HistorySink implements ChangeSink {
     }
 
     @Override
-    public CommitNeed commitNeed() {
-        return kind == Kind.SPLITTING_COPY && luck.nextInt(10) == 0 ? CommitNeed.NOW : CommitNeed.NONE;
+    public Need commitNeed() {
+        return kind == Kind.SPLITTING_COPY && luck.nextInt(10) == 0 ? Need.NOW : Need.NONE;
     }
 
     @Override

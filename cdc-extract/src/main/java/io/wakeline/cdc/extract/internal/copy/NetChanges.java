@@ -1,4 +1,4 @@
-package io.wakeline.cdc.jdbc;
+package io.wakeline.cdc.extract.internal.copy;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;

@@ -1,0 +1,72 @@
+package io.wakeline.cdc.extract.internal.copy;
+
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Remedies;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.SchemaChange;
+import io.wakeline.cdc.spi.TableSink;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** What a sink's type says that it cannot do, and so which tables it is refused and which schema changes take a load. */
+public record Abilities(TableSink sink) {
+    /** Why the sink cannot keep this table. */
+    public Optional<String> refusal(TableSchema table, String instance) {
+        if (sink instanceof TableSink.Relational) {
+            return Optional.empty();
+        } else if (table.keyless() || table.deferrableKey()) {
+            return Optional.of("The sink of instance " + instance + " keeps rows by their keys, and " + table.table()
+                    + (table.keyless() ? " has no key" : " has a key that two rows may share")
+                    + ". Give it an ordinary primary key, or exclude it from the instance");
+        }
+        return sink instanceof TableSink.Patching || table.identity().isEmpty() || table.eventsOnly()
+                ? Optional.empty()
+                : Optional.of(needsWholeRows(table, instance));
+    }
+
+    static String needsWholeRows(TableSchema table, String instance) {
+        return "The sink of instance " + instance
+                + " needs whole rows, but the source may leave unchanged values out of the updates of "
+                + table.table() + ". " + Remedies.wholeRows(table)
+                + "\nIf the instance has stopped on that, then also run: "
+                + Remedies.reloadFor(instance, List.of(table.table()));
+    }
+
+    /** Whether the rows that the sink has can stay, once it has been told of the change. */
+    boolean canFollow(SchemaChange change) {
+        return !changesRows(change)
+                || (sink instanceof TableSink.Altering altering
+                        && keepsKey(change)
+                        && keepsValues(change)
+                        && altering.canAlter(change));
+    }
+
+    /** A new default, comment or replica identity leaves the rows as they are. */
+    static boolean changesRows(SchemaChange change) {
+        return !(change.backfill().isEmpty()
+                && shapeOf(change.before()).equals(shapeOf(change.after()))
+                && keepsKey(change));
+    }
+
+    private static List<List<Object>> shapeOf(TableSchema schema) {
+        return schema.columns().stream()
+                .filter(Column::sent)
+                .map(column -> List.<Object>of(column.id(), column.name(), column.type()))
+                .toList();
+    }
+
+    private static boolean keepsKey(SchemaChange change) {
+        Function<TableSchema, List<List<Object>>> keyOf = schema -> schema.keySchema().columns().stream()
+                .map(column -> List.<Object>of(column.id(), column.type().kind()))
+                .toList();
+        return keyOf.apply(change.before()).equals(keyOf.apply(change.after()));
+    }
+
+    private static boolean keepsValues(SchemaChange change) {
+        return change.after().columns().stream()
+                .allMatch(now -> now.id() != Column.IN_DOUBT
+                        && change.earlier(now).stream()
+                                .allMatch(old -> old.type().widensTo(now.type()) && old.sent() == now.sent()));
+    }
+}

@@ -1,0 +1,86 @@
+package io.wakeline.cdc.extract.internal.copy;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Maps;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.TableBatch;
+import io.wakeline.cdc.spi.TableCopy;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** The changes that wait for one table. Each reduced form is computed only if the sink asks for it. */
+record Batch(TableCopy table, List<Change> changes, Supplier<Map<Row, Optional<Row>>> lastRows) implements TableBatch {
+    Batch(boolean hidden, List<Change> changes) {
+        this(
+                new TableCopy(changes.get(0), hidden),
+                Collections.unmodifiableList(changes),
+                Suppliers.memoize(() -> lastRowsOf(changes)));
+    }
+
+    @Override
+    public List<Row> deletedKeys() {
+        return List.copyOf(Maps.filterValues(lastRows.get(), Optional::isEmpty).keySet());
+    }
+
+    @Override
+    public Map<Row, Row> rows() {
+        Map<Row, Row> rows = new LinkedHashMap<>();
+        lastRows.get().forEach((key, last) -> last.ifPresent(row -> rows.put(key, row)));
+        return rows;
+    }
+
+    @Override
+    public List<Change> netChanges() {
+        TableSchema schema = table.schema();
+        boolean keyIsUnique = !schema.key().isEmpty()
+                && !schema.deferrableKey()
+                && schema.keySchema().columns().stream()
+                        .map(Column::name)
+                        .toList()
+                        .equals(schema.key());
+        if (!keyIsUnique && !(schema.keyless() && schema.columns().stream().noneMatch(Column::derived))) {
+            return changes;
+        }
+        Netting net = keyIsUnique ? new NetChanges() : new NetRows();
+        List<Change> reduced = new ArrayList<>();
+        for (Change change : changes) {
+            if (change.operation() == Operation.LOAD) {
+                reduced.add(change);
+            } else if (!net.add(change)) {
+                reduced.addAll(net.drain());
+                reduced.add(change);
+            }
+        }
+        reduced.addAll(net.drain());
+        return reduced;
+    }
+
+    /** A row that came and went keeps its delete, since a target with no transactions may have it from before a crash. */
+    private static Map<Row, Optional<Row>> lastRowsOf(List<Change> changes) {
+        Map<Row, Optional<Row>> last = new LinkedHashMap<>();
+        for (Change change : changes) {
+            if (change.operation() == Operation.UPDATE) {
+                Row row = change.after().over(change.before());
+                Optional<Row> earlier = last.put(change.oldKey(), Optional.empty());
+                last.put(
+                        change.key(),
+                        Optional.of(
+                                earlier == null ? row : earlier.map(row::over).orElse(row)));
+            } else {
+                last.put(
+                        change.key(),
+                        Optional.of(change.after()).filter(row -> change.operation() != Operation.DELETE));
+            }
+        }
+        return last;
+    }
+}

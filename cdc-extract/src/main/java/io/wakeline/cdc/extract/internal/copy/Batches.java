@@ -1,0 +1,74 @@
+package io.wakeline.cdc.extract.internal.copy;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
+import io.wakeline.cdc.extract.internal.publish.Failures;
+import io.wakeline.cdc.spi.BatchRefusedException;
+import io.wakeline.cdc.spi.TableSink;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Holds changes back, table by table, and has the sink apply them together. */
+final class Batches {
+    private static final long MAX_BYTES = 6 << 20;
+
+    /** What holding a change costs besides its rows. */
+    private static final int OVERHEAD = 350;
+
+    /** A database locks each table that it writes, and can only ask for a commit once it has seen them. */
+    private static final int MAX_TABLES = 100;
+
+    private final TableSink sink;
+    private final String instance;
+    private final Map<Place, List<Change>> waiting = new LinkedHashMap<>();
+    private long bytes;
+
+    Batches(TableSink sink, String instance) {
+        this.sink = sink;
+        this.instance = instance;
+    }
+
+    /** All changes that wait for one place have the same schema. */
+    void add(Place place, Change change) throws IOException {
+        waiting.computeIfAbsent(place, any -> new ArrayList<>()).add(change);
+        bytes += change.before().size() + change.after().size() + OVERHEAD;
+        if (bytes > MAX_BYTES || waiting.size() >= MAX_TABLES) {
+            flush();
+        }
+    }
+
+    void flush() throws IOException {
+        for (Map.Entry<Place, List<Change>> batch : waiting.entrySet()) {
+            apply(new Batch(batch.getKey().hidden, batch.getValue()));
+        }
+        waiting.clear();
+        bytes = 0;
+    }
+
+    private void apply(Batch batch) throws IOException {
+        try {
+            sink.apply(batch);
+        } catch (RuntimeException | AssertionError thrown) {
+            if (!(thrown instanceof BatchRefusedException
+                    || thrown instanceof ValueRefusedException
+                    || Failures.mayBeAboutTheChange(thrown))) {
+                throw thrown;
+            }
+            Throwable failure = thrown instanceof BatchRefusedException ? requireNonNull(thrown.getCause()) : thrown;
+            Change first = batch.changes().get(0);
+            throw batch.changes().size() > 1
+                    ? new BatchRefusedException(first.position(), failure)
+                    : new ChangeRefusedException(
+                            first,
+                            "The sink of instance " + instance + " failed on the " + first + ": "
+                                    + Failures.describe(failure),
+                            failure);
+        }
+    }
+}

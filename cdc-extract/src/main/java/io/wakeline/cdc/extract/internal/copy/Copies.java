@@ -1,0 +1,292 @@
+package io.wakeline.cdc.extract.internal.copy;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RowSelection;
+import io.wakeline.cdc.spi.TableCopy;
+import io.wakeline.cdc.spi.TableRefusedException;
+import io.wakeline.cdc.spi.TableSink;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One opening of a {@link TableSink}: turns each change and notice into calls about a table's visible copy or its hidden one. */
+public final class Copies {
+    /** One source table. */
+    private static final class Table {
+        final Place visible = new Place(false);
+        final Place hidden = new Place(true);
+
+        /** The rows that go to the hidden copy; null while there is none. */
+        @Nullable
+        Bounds hiddenRows;
+
+        /** The copies that a truncate or a new schema is about. While all rows are replaced, the visible one stays as it is. */
+        List<Place> inUse() {
+            return hiddenRows == null
+                    ? List.of(visible)
+                    : hiddenRows.isAll() ? List.of(hidden) : List.of(hidden, visible);
+        }
+    }
+
+    private final TableSink sink;
+    private final String instance;
+    private final Definitions definitions;
+    private final Batches batches;
+    private final Map<TableName, Table> tables = new HashMap<>();
+
+    /** The loads of one transaction that fill a hidden copy. A log of format 1 does not say where they end. */
+    private final Map<TableName, TableNotice> shortLoads = new LinkedHashMap<>();
+
+    /** The hidden copies that are discarded after the next commit. */
+    private final Set<TableName> givenUp = new HashSet<>();
+
+    /** Whether a long load has been shown since the last commit. A database keeps the table locked until the next. */
+    private boolean shown;
+
+    public Copies(TableSink sink, Checkpoint opened, String instance) throws IOException {
+        this.sink = sink;
+        this.instance = instance;
+        this.definitions = Definitions.of(sink, opened, instance);
+        this.batches = new Batches(sink, instance);
+        definitions.hiddenCopies().forEach((name, rows) -> tableOf(name).hiddenRows = rows);
+    }
+
+    public void write(Change change) throws IOException {
+        showShortLoadsUpTo(change.transaction() - 1);
+        Table table = tableOf(change.table());
+        if (change.operation() == Operation.TRUNCATE) {
+            for (Place place : table.inUse()) {
+                clear(place, change);
+            }
+            return;
+        }
+        Place place =
+                table.hiddenRows != null && table.hiddenRows.contains(change.row()) ? table.hidden : table.visible;
+        prepare(place, change);
+        place.empty = false;
+        if (change.operation() == Operation.UPDATE
+                && !(sink instanceof TableSink.Relational)
+                && !change.after().over(change.before()).isWhole()) {
+            prepareForPatch(place, change);
+        }
+        batches.add(place, change);
+    }
+
+    public void notice(TableNotice notice) throws IOException {
+        showShortLoadsUpTo(notice.transaction() - 1);
+        flush();
+        Table table = tableOf(notice.table());
+        switch (notice.kind()) {
+            case SCHEMA -> alter(table, notice);
+            case CASCADE -> cascade(table, notice);
+            case LOADING -> startLoad(table, notice);
+            case LOADED -> show(table, notice);
+            case STALE, CANCELLED -> {
+                if (notice.bounds().isAll()) {
+                    discardHidden(notice.table());
+                }
+                if (notice.bounds().isAll() && notice.kind() == TableNotice.Kind.STALE) {
+                    definitions.release(notice.table());
+                }
+            }
+        }
+        if (notice.kind() != TableNotice.Kind.CASCADE) {
+            table.visible.prepared = null;
+            table.hidden.prepared = null;
+        }
+    }
+
+    /** Whether the sink can do what a new schema, a partition's load or a cascade asks. If not, it needs a load of the whole table. */
+    public boolean canFollow(TableNotice notice) throws IOException {
+        if (notice.kind() == TableNotice.Kind.SCHEMA) {
+            return notice.schema().eventsOnly() || canAlter(notice);
+        }
+        return sink instanceof TableSink.Bounded bounded
+                && (notice.kind() == TableNotice.Kind.CASCADE || (canAlter(notice) && canSelect(bounded, notice)));
+    }
+
+    /** A hidden copy's rows are committed before they are shown, so that a crash repeats nothing but the switch. */
+    public boolean commitsBefore(TableNotice notice) {
+        return notice.kind() == TableNotice.Kind.LOADING
+                ? definitions.mayRepeatCalls(notice.table())
+                : notice.kind() == TableNotice.Kind.LOADED && tableOf(notice.table()).hiddenRows != null;
+    }
+
+    public boolean wantsCommit() {
+        return shown;
+    }
+
+    public void flush() throws IOException {
+        batches.flush();
+    }
+
+    public void commit(Checkpoint checkpoint) throws IOException {
+        showShortLoadsUpTo(
+                checkpoint.position().map(Position::completedTransaction).orElse(0L));
+        flush();
+        sink.commit(checkpoint.equals(Checkpoint.START) ? checkpoint : definitions.addTo(checkpoint));
+        shown = false;
+        for (TableName name : givenUp) {
+            ((TableSink.Staging) sink).discardHidden(name);
+        }
+        givenUp.clear();
+    }
+
+    /** A reset may pass over the ends of their loads. */
+    public void discardAllHidden() throws IOException {
+        for (TableName name : tables.keySet()) {
+            discardHidden(name);
+        }
+    }
+
+    private void prepare(Place place, LogEntry entry) throws IOException {
+        if (!entry.schema().equals(place.prepared)) {
+            flush();
+            definitions.use(new TableCopy(entry, place.hidden));
+            sink.prepare(new TableCopy(entry, place.hidden));
+            place.prepared = entry.schema();
+        }
+    }
+
+    private void prepareForPatch(Place place, Change update) throws IOException {
+        if (!(sink instanceof TableSink.Patching patching)) {
+            throw new TableRefusedException(Abilities.needsWholeRows(update.schema(), instance));
+        } else if (!update.oldKey().equals(update.key())) {
+            flush();
+            patching.changeKey(new TableCopy(update, place.hidden), update.oldKey(), update.key());
+        }
+    }
+
+    private void clear(Place place, Change truncate) throws IOException {
+        prepare(place, truncate);
+        if (!place.empty) {
+            flush();
+            sink.clear(new TableCopy(truncate, place.hidden));
+            place.empty = true;
+        }
+    }
+
+    private boolean canAlter(TableNotice notice) {
+        return tableOf(notice.table()).inUse().stream()
+                .allMatch(place -> definitions.canAlter(new TableCopy(notice, place.hidden), notice.backfill()));
+    }
+
+    private boolean canSelect(TableSink.Bounded bounded, TableNotice partition) throws IOException {
+        return bounded.canSelect(new TableCopy(partition, false), partition.bounds());
+    }
+
+    private void alter(Table table, TableNotice notice) throws IOException {
+        for (Place place : table.inUse()) {
+            definitions.alter(new TableCopy(notice, place.hidden), notice.backfill());
+        }
+    }
+
+    private void cascade(Table table, TableNotice notice) throws IOException {
+        Place place = table.hiddenRows == null ? table.visible : table.hidden;
+        prepare(place, notice);
+        List<Integer> ids = notice.bounds().conditions().stream()
+                .map(condition -> condition.column().id())
+                .toList();
+        RowSelection rows = new RowSelection(
+                notice.bounds(),
+                notice.schema().cascades().stream()
+                        .filter(cascade -> cascade.columns().equals(ids))
+                        .findFirst()
+                        .orElseThrow()
+                        .matches());
+        if (notice.backfill().isEmpty()) {
+            bounded().delete(new TableCopy(notice, place.hidden), rows);
+        } else {
+            bounded().update(new TableCopy(notice, place.hidden), rows, notice.backfill());
+        }
+    }
+
+    private void startLoad(Table table, TableNotice notice) throws IOException {
+        definitions.requireFit(notice.schema());
+        discardHidden(notice.table());
+        TableCopy visible = new TableCopy(notice, false);
+        TableCopy hidden = new TableCopy(notice, true);
+        if (!notice.bounds().isAll()) {
+            alter(table, notice);
+        }
+        if (sink instanceof TableSink.Staging staging && staging.createHidden(hidden, notice.bounds(), notice.span())) {
+            givenUp.remove(notice.table());
+            definitions.created(hidden, notice.bounds());
+            table.hiddenRows = notice.bounds();
+            table.hidden.empty = true;
+            if (notice.span() == TableNotice.Span.ONE_TRANSACTION) {
+                shortLoads.put(notice.table(), notice);
+            }
+        } else if (notice.bounds().isAll()) {
+            sink.startLoad(visible);
+            definitions.created(visible, Bounds.ALL);
+            table.visible.empty = true;
+        } else {
+            bounded().delete(visible, new RowSelection(notice.bounds(), List.of()));
+        }
+    }
+
+    private void show(Table table, TableNotice load) throws IOException {
+        if (table.hiddenRows != null) {
+            flush();
+            ((TableSink.Staging) sink).show(new TableCopy(load, true), load.bounds());
+            definitions.created(new TableCopy(load, false), Bounds.ALL);
+            forgetHidden(load.table());
+            table.visible.empty = false;
+            table.visible.prepared = null;
+            shown |= load.span() == TableNotice.Span.CHUNKS;
+        }
+    }
+
+    private void showShortLoadsUpTo(long transaction) throws IOException {
+        if (!shortLoads.isEmpty()) {
+            for (TableNotice load : List.copyOf(shortLoads.values())) {
+                if (load.transaction() <= transaction) {
+                    show(tableOf(load.table()), load);
+                }
+            }
+        }
+    }
+
+    private void discardHidden(TableName name) throws IOException {
+        if (tableOf(name).hiddenRows == null) {
+            return;
+        } else if (definitions.mayRepeatCalls(name)) {
+            givenUp.add(name);
+        } else {
+            ((TableSink.Staging) sink).discardHidden(name);
+        }
+        forgetHidden(name);
+    }
+
+    private void forgetHidden(TableName name) {
+        tableOf(name).hiddenRows = null;
+        shortLoads.remove(name);
+        definitions.removedHidden(name);
+    }
+
+    private TableSink.Bounded bounded() {
+        if (sink instanceof TableSink.Bounded bounded) {
+            return bounded;
+        }
+        throw new ConfigurationException("The sink of instance " + instance
+                + " cannot apply a cascade. Publish to it without a wrapper, so that it gets a load instead");
+    }
+
+    private Table tableOf(TableName name) {
+        return tables.computeIfAbsent(name, any -> new Table());
+    }
+}

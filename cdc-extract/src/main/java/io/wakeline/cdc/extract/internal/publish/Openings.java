@@ -1,0 +1,231 @@
+package io.wakeline.cdc.extract.internal.publish;
+
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
+import io.wakeline.cdc.extract.internal.read.ConsumerTables;
+import io.wakeline.cdc.extract.internal.read.FeedReader;
+import io.wakeline.cdc.extract.internal.read.MappedFeed;
+import io.wakeline.cdc.logger.spi.Feed;
+import io.wakeline.cdc.logger.spi.Predecessors;
+import io.wakeline.cdc.spi.ChangeSink;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.SourceName;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Opens an instance's sink and its feed, runs a loop between them, and closes both. It trusts the checkpoint that the sink returns. */
+final class Openings implements FaultSearch.Deliveries {
+    private final InstanceSettings settings;
+    private final ChangeSink sink;
+    private final Tenure tenure;
+    private final InstanceProgress progress;
+    private final BadChanges badChanges;
+    private final Suspects suspects;
+    private final Runnable onCommit;
+    private @Nullable DeliveryLoop loop;
+    private @Nullable Feed openFeed;
+    private Checkpoint reached = Checkpoint.START;
+
+    /** Whether the instance has yet to begin since this process won it. */
+    private boolean fresh;
+
+    private boolean hadFailed;
+
+    Openings(
+            InstanceSettings settings,
+            Tenure tenure,
+            InstanceProgress progress,
+            BadChanges badChanges,
+            Suspects suspects,
+            Runnable onCommit) {
+        this.settings = settings;
+        this.sink = settings.sink();
+        this.tenure = tenure;
+        this.progress = progress;
+        this.badChanges = badChanges;
+        this.suspects = suspects;
+        this.onCommit = onCommit;
+    }
+
+    /** Says that the instance may have run elsewhere since the last delivery. */
+    void won() {
+        fresh = true;
+    }
+
+    /** Whether the last delivery got as far as its loop. Before that, a sink has had no row that its exception could quote. */
+    boolean hasLooped() {
+        return loop != null;
+    }
+
+    @Override
+    public Optional<DeliveryLoop.Uncommitted> uncommittedAt(Exception failure) {
+        return Optional.ofNullable(loop).flatMap(failed -> failed.uncommittedAt(failure));
+    }
+
+    @Override
+    public void deliver(OptionalLong last) throws IOException {
+        loop = null;
+        requireHeld();
+        LogId log = settings.origin().awaitIdentity(settings.name()).orElse(null);
+        if (log == null) {
+            return;
+        }
+        try (badChanges;
+                Closeable closing = sink::close) {
+            SinkContext context = badChanges.open(log, new FeedSource(log), tenure);
+            Checkpoint resumed = tenure.resume(context, sink.open(context), sink);
+            if (fresh) {
+                begin(resumed);
+            }
+            badChanges.begin();
+            if (last.isPresent() && !resumed.equals(reached)) {
+                throw new WakelineException("The sink does not have the checkpoint that it last committed");
+            }
+            reached = resumed;
+            Feed entries = settings.origin()
+                    .open(
+                            settings.name(),
+                            settings.selection()::reads,
+                            settings.start(),
+                            Optional.of(resumed)
+                                    .filter(known -> known.position().isPresent()));
+            openFeed = entries;
+            progress.show(entries);
+            try (MappedFeed feed = new MappedFeed(entries, settings.selection(), entry -> {})) {
+                tenure.store(resumed);
+                ConsumerTables tables = ConsumerTables.ofInstance(
+                        settings.folder(),
+                        entries,
+                        settings.selection(),
+                        beginning(resumed),
+                        settings.needs().kind());
+                hadFailed = false;
+                try (FeedReader reader = FeedReader.ofInstance(feed, tables, settings.needs(), tenure::reading)) {
+                    settings.folder()
+                            .record("Delivering after "
+                                    + resumed.position().map(Position::toString).orElse("the start"));
+                    progress.committed(resumed, tables.cancelled());
+                    run(
+                            new DeliveryLoop(
+                                    settings,
+                                    reader,
+                                    tables,
+                                    progress,
+                                    badChanges,
+                                    suspects,
+                                    new Commits(tables),
+                                    resumed),
+                            last);
+                }
+            }
+        }
+    }
+
+    private void run(DeliveryLoop next, OptionalLong last) throws IOException {
+        loop = next;
+        try {
+            next.run(last);
+        } catch (IOException | RuntimeException | Error failure) {
+            try (Closeable aborting = sink::abort;
+                    Closeable keeping = () -> next.keepWhatWasDone(failure)) {
+                throw failure;
+            }
+        }
+    }
+
+    private void begin(Checkpoint resumed) {
+        fresh = false;
+        hadFailed |= tenure.takeFailure();
+        badChanges.takeRequests();
+        if (settings.reloadsAtStart() && resumed.position().isPresent()) {
+            settings.folder().request(ConsumerFolder.Request.RELOAD, ConsumerFolder.ALL);
+        }
+    }
+
+    private ConsumerTables.Beginning beginning(Checkpoint resumed) {
+        if (resumed.position().isEmpty()) {
+            return settings.toldToStart() ? ConsumerTables.Beginning.AT_A_POINT : ConsumerTables.Beginning.NEW;
+        }
+        return hadFailed ? ConsumerTables.Beginning.AFTER_FAILURE : ConsumerTables.Beginning.RESUMED;
+    }
+
+    private void requireHeld() {
+        if (!tenure.isHeld()) {
+            throw new RetryableException("Another process may have taken over.");
+        }
+    }
+
+    private final class Commits implements DeliveryLoop.Commits {
+        private final ConsumerTables tables;
+
+        Commits(ConsumerTables tables) {
+            this.tables = tables;
+        }
+
+        @Override
+        public Checkpoint forSink(Checkpoint checkpoint) {
+            return tenure.forSink(checkpoint);
+        }
+
+        @Override
+        public void committed(Checkpoint checkpoint) {
+            reached = checkpoint;
+            tenure.store(checkpoint);
+            badChanges.committed(checkpoint);
+            suspects.committed(checkpoint);
+            progress.committed(checkpoint, tables.cancelled());
+            onCommit.run();
+        }
+
+        @Override
+        public void requireHeld() {
+            Openings.this.requireHeld();
+        }
+    }
+
+    /** Answers the sink's questions from the feed that is open. */
+    private final class FeedSource implements SinkContext.Source {
+        private final LogId log;
+
+        FeedSource(LogId log) {
+            this.log = log;
+        }
+
+        @Override
+        public boolean replaces(LogId other) {
+            return new Predecessors(settings.folder().path()).ids().contains(other);
+        }
+
+        @Override
+        public void requireNotLost(LogId other) {
+            // A pipeline with a name has no directory to lose.
+            if (!tenure.isShared()) {
+                settings.lostLogs().requireNotLost(other, log, settings.name());
+            }
+        }
+
+        @Override
+        public boolean captures(List<String> identity, TableName table) {
+            return openFeed != null && openFeed.captures(identity, table);
+        }
+
+        @Override
+        public boolean isStale(TableName table) {
+            return openFeed != null && openFeed.isStale(table);
+        }
+
+        @Override
+        public SourceName name() {
+            return openFeed == null ? SourceName.UNKNOWN : openFeed.sourceName();
+        }
+    }
+}

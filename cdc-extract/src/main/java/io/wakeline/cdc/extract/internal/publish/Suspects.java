@@ -1,0 +1,48 @@
+package io.wakeline.cdc.extract.internal.publish;
+
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.spi.BatchRefusedException;
+import io.wakeline.cdc.spi.Checkpoint;
+
+/** The changes that go to a sink one by one, because it has refused a batch that had them. */
+final class Suspects {
+    /** In direct mode positions may shift from one delivery to the next, so the batches' ranges may keep missing the bad change. */
+    private static final int MAX_RANGES_IN_VAIN = 3;
+
+    private final RangeSet<Position> batches = TreeRangeSet.create();
+    private int inVain;
+    private boolean allUntilCommit;
+
+    boolean include(Change change) {
+        return allUntilCommit || (!batches.isEmpty() && batches.contains(change.position()));
+    }
+
+    boolean includeAll() {
+        return allUntilCommit;
+    }
+
+    /** The position is that of the last entry that the sink was given. */
+    void add(BatchRefusedException refused, Position last) {
+        allUntilCommit = refused.first().isEmpty() || ++inVain > MAX_RANGES_IN_VAIN;
+        batches.add(
+                allUntilCommit
+                        ? Range.atMost(last)
+                        : Range.closed(refused.first().orElseThrow(), last));
+    }
+
+    /** The changes before a bad one have passed alone, so they can go in batches again. */
+    void found(Position bad) {
+        inVain = 0;
+        batches.remove(Range.lessThan(bad));
+    }
+
+    void committed(Checkpoint checkpoint) {
+        inVain = 0;
+        allUntilCommit = false;
+        checkpoint.position().ifPresent(reached -> batches.remove(Range.atMost(reached)));
+    }
+}

@@ -1,0 +1,92 @@
+package io.wakeline.cdc.extract.internal.read;
+
+import com.google.common.hash.Hashing;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.bytes.ByteWriter;
+import io.wakeline.cdc.spi.Checkpoint;
+
+/** What stays the same when entries come again after a checkpoint, and so where a consumer can resume. */
+public enum Replay {
+    /** Each entry has the position that it had. */
+    FROM_LOG {
+        @Override
+        public String idOf(Change change, String stage) {
+            return stage + " " + change.position();
+        }
+
+        @Override
+        public boolean canResumeAfter(LogEntry entry) {
+            return true;
+        }
+
+        @Override
+        public Position lastBefore(Position position) {
+            return position.index() == 0
+                    ? FROM_SOURCE.lastBefore(position)
+                    : Position.of(position.log(), position.epoch(), position.transaction(), position.index() - 1);
+        }
+
+        @Override
+        public long numberOf(long transaction, Checkpoint committed) {
+            return transaction;
+        }
+    },
+
+    /** Neither positions nor places in a transaction last, and a chunk may have other rows. */
+    FROM_SOURCE {
+        /** It goes by its rows and, unless it is loaded, by the source's transaction. */
+        @Override
+        public String idOf(Change change, String stage) {
+            ByteWriter rows = new ByteWriter();
+            change.before().writeTo(rows);
+            change.after().writeTo(rows);
+            String what = change.operation() == Operation.LOAD
+                    ? idPrefixOfLoad(change.table())
+                    : change.operation() + " " + change.table() + " " + change.committedAt() + " "
+                            + change.source().position() + " ";
+            return what + stage + " " + Hashing.sha256().hashBytes(rows.array(), 0, rows.size());
+        }
+
+        /** A commit inside a chunk would have that table's whole load start again. */
+        @Override
+        public boolean canResumeAfter(LogEntry entry) {
+            return entry instanceof Change change && change.operation() != Operation.LOAD;
+        }
+
+        @Override
+        public Position lastBefore(Position position) {
+            return Position.endOf(position.log(), position.epoch(), position.transaction() - 1);
+        }
+
+        /** The rest of a transaction that was committed in part gets the next number. */
+        @Override
+        public long numberOf(long transaction, Checkpoint committed) {
+            return transaction
+                    + committed
+                            .position()
+                            .map(reached -> reached.transaction() - reached.completedTransaction())
+                            .orElse(0L);
+        }
+    };
+
+    /** Names a change at a stage of its delivery, so that a later delivery knows it again. */
+    public abstract String idOf(Change change, String stage);
+
+    /** Whether a commit inside a transaction, just after this entry, loses no work. */
+    public abstract boolean canResumeAfter(LogEntry entry);
+
+    /** The latest position before this one at which a consumer that has read past it can resume. */
+    public abstract Position lastBefore(Position position);
+
+    /** The number that an uncommitted transaction has when it comes again. */
+    public abstract long numberOf(long transaction, Checkpoint committed);
+
+    /** How the ids of a table's loaded rows begin, where they do not go by positions. */
+    public static String idPrefixOfLoad(TableName table) {
+        return Operation.LOAD + " " + table + " ";
+    }
+}

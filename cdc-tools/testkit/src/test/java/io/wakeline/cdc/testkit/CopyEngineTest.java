@@ -1,0 +1,273 @@
+package io.wakeline.cdc.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
+import io.wakeline.cdc.ExtractionMap;
+import io.wakeline.cdc.LogId;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.extract.CopyEngine;
+import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.PlannedTable;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.TableBatch;
+import io.wakeline.cdc.spi.TableCopy;
+import io.wakeline.cdc.spi.TableSink;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The engine, called directly and through a publisher. */
+class CopyEngineTest {
+    private static final String TABLE = "shop.items";
+    private static final TableSchema ITEMS = TableSchema.builder(TABLE)
+            .column("id", ValueKind.INT32)
+            .column("name", ValueKind.TEXT)
+            .key("id")
+            .build();
+    private static final LogId LOG = new LogId(1);
+
+    @RegisterExtension
+    final EmbeddedLogger cdc = EmbeddedLogger.create();
+
+    private final Plain plain = new Plain();
+    private long transaction;
+
+    /** Has only the required methods. It commits its rows with its checkpoint, and refuses a name that starts with "bad". */
+    private static class Plain implements TableSink {
+        final List<String> calls = new CopyOnWriteArrayList<>();
+        volatile Map<Row, Row> committed = Map.of();
+        private Map<Row, Row> rows = new HashMap<>();
+        private Checkpoint checkpoint = Checkpoint.START;
+
+        @Override
+        public Checkpoint open(SinkContext context) {
+            rows = new HashMap<>(committed);
+            return checkpoint;
+        }
+
+        @Override
+        public void apply(TableBatch batch) {
+            calls.add("delete " + batch.deletedKeys() + " put " + batch.rows().values());
+            if (batch.rows().values().stream()
+                    .anyMatch(row -> row.cell(1).asText().startsWith("bad"))) {
+                throw new IllegalArgumentException("secret");
+            }
+            batch.deletedKeys().forEach(rows::remove);
+            rows.putAll(batch.rows());
+        }
+
+        @Override
+        public void clear(TableCopy table) {
+            calls.add("clear" + (table.hidden() ? " hidden" : ""));
+            rows.clear();
+        }
+
+        @Override
+        public void commit(Checkpoint reached) {
+            calls.add("commit");
+            committed = Map.copyOf(rows);
+            checkpoint = reached;
+        }
+
+        List<Object> ids() {
+            return committed.keySet().stream()
+                    .map(key -> key.value("id"))
+                    .sorted()
+                    .toList();
+        }
+    }
+
+    private static final class Hiding extends Plain implements TableSink.Staging {
+        @Override
+        public void show(TableCopy hidden, Bounds rows) {
+            calls.add("show");
+        }
+
+        @Override
+        public void discardHidden(TableName table) {
+            calls.add("discard");
+        }
+    }
+
+    private CopyEngine open(TableSink sink) {
+        CopyEngine engine = new CopyEngine(sink);
+        engine.open(new SinkContext(LOG, "copy", cdc.directory()));
+        return engine;
+    }
+
+    private Change change(Operation operation, Row before, Row after) {
+        return new Change(Position.of(LOG, 0, ++transaction, 0), Instant.EPOCH, operation, before, after, false);
+    }
+
+    private TableNotice notice(TableNotice.Kind kind, TableNotice.Span span) {
+        return new TableNotice(
+                Position.of(LOG, 0, ++transaction, 0), Instant.EPOCH, kind, Row.empty(ITEMS), "", Bounds.ALL, span);
+    }
+
+    private Checkpoint end() {
+        return Checkpoint.at(Position.endOf(LOG, 0, transaction));
+    }
+
+    @Test
+    void aBatchHasEachKeysLastState() {
+        CopyEngine engine = open(plain);
+        Row none = Row.empty(ITEMS);
+        engine.write(change(Operation.INSERT, none, Row.of(ITEMS, 1, "a")));
+        engine.write(change(Operation.UPDATE, Row.of(ITEMS, 1, "a"), Row.of(ITEMS, 2, "b")));
+        engine.write(change(Operation.DELETE, Row.of(ITEMS, 3, "c"), none));
+        engine.write(change(Operation.INSERT, none, Row.of(ITEMS, 3, "d")));
+        engine.commit(end());
+
+        assertThat(plain.calls).containsExactly("delete [{id=1}] put [{id=2, name=b}, {id=3, name=d}]", "commit");
+    }
+
+    @Test
+    void aLoadOfOneTransactionIsShownEvenIfTheLogDoesNotSayWhereItEnds() {
+        Hiding sink = new Hiding();
+        CopyEngine engine = open(sink);
+        engine.notice(notice(TableNotice.Kind.LOADING, TableNotice.Span.ONE_TRANSACTION));
+        engine.commit(end());
+
+        assertThat(sink.calls).containsExactly("clear hidden", "show", "commit");
+    }
+
+    @Test
+    void aHiddenCopyOutlastsARestartAndIsGivenUpOnlyAfterTheCommitThatForgetsIt() {
+        Hiding sink = new Hiding();
+        CopyEngine engine = open(sink);
+        engine.notice(notice(TableNotice.Kind.LOADING, TableNotice.Span.CHUNKS));
+        engine.commit(end());
+        open(sink).reset(end());
+        CopyEngine later = open(sink);
+        later.notice(notice(TableNotice.Kind.LOADED, TableNotice.Span.CHUNKS));
+
+        assertThat(sink.calls).containsExactly("clear hidden", "commit", "commit", "discard");
+    }
+
+    @Test
+    void refusesTablesThatItCannotKeepBeforeTheirFirstChange() {
+        List<PlannedTable> tables = Stream.of(
+                        ITEMS.toBuilder().identity(List.of("id"), "ALTER IT").build(),
+                        ITEMS.toBuilder().key().build(),
+                        ITEMS.toBuilder().deferrableKey().build(),
+                        ITEMS)
+                .map(table -> new PlannedTable(table, true))
+                .toList();
+        assertThat(new CopyEngine(plain).check(new SinkContext(LOG, "copy", cdc.directory()), tables))
+                .satisfiesExactly(
+                        partial -> assertThat(partial).contains("needs whole rows", "ALTER IT"),
+                        keyless -> assertThat(keyless).contains("has no key"),
+                        deferrable -> assertThat(deferrable).contains("two rows may share"));
+
+        cdc.source().likePostgres().createTable(ITEMS).insert(TABLE, 1, "a");
+        cdc.publish(plain);
+        assertThatThrownBy(cdc::awaitCaughtUp).hasMessageContaining("needs whole rows");
+        assertThat(plain.calls).containsOnly("commit");
+    }
+
+    @Test
+    void aChangedMapIsNoticedAndAReloadFollowsIt() {
+        cdc.source().createTable(ITEMS).insert(TABLE, 1, "a");
+        Publisher.Builder instance = Publisher.builder(cdc.log()).name("copy").sink(plain);
+        cdc.awaitCaughtUp();
+        instance.runBatch();
+        cdc.source().insert(TABLE, 2, "b");
+        cdc.awaitCaughtUp();
+        instance.map(ExtractionMap.of(TABLE).rename("name", "title"));
+        assertThatThrownBy(instance::runBatch).hasMessageContainingAll("change of its map", "reload");
+
+        instance.reload(TABLE);
+        try (Publisher running = instance.start()) {
+            Publisher.awaitCaughtUp(List.of(running), cdc.logger()::awaitCaughtUp, Duration.ofSeconds(30));
+        }
+        assertThat(plain.committed.values())
+                .hasSize(2)
+                .allMatch(row -> row.toMap().containsKey("title"));
+    }
+
+    private void writeBadRowsAmongGoodOnes() {
+        cdc.source().createTable(ITEMS);
+        for (int first = 0; first < 12; first += 3) {
+            TestTransaction three = cdc.source().begin();
+            IntStream.range(first, first + 3)
+                    .forEach(id -> three.insert(TABLE, id, id == 7 || id == 9 ? "bad" : "good"));
+            three.commit();
+        }
+        cdc.awaitCaughtUp();
+    }
+
+    @Test
+    void theBadChangeOfABatchIsNamedWithEveryEarlierTransactionCommitted() {
+        writeBadRowsAmongGoodOnes();
+        Publisher.Builder instance =
+                Publisher.builder(cdc.log()).name("copy").sink(plain).flushLatency(Duration.ofHours(1));
+
+        assertThatThrownBy(instance::runBatch)
+                .isInstanceOfSatisfying(
+                        ChangeRefusedException.class,
+                        refused -> assertThat(((Change) refused.entry()).key().value("id"))
+                                .isEqualTo(7))
+                .hasMessageContaining("IllegalArgumentException")
+                .hasMessageNotContaining("secret");
+        assertThat(plain.ids()).containsExactly(0, 1, 2, 3, 4, 5);
+        instance.skip();
+        assertThatThrownBy(instance::runBatch).isInstanceOf(ChangeRefusedException.class);
+        assertThat(plain.ids()).containsExactly(0, 1, 2, 3, 4, 5, 6, 8);
+    }
+
+    @Test
+    void onlyTheBadChangesOfABatchAreDeadLettered() {
+        writeBadRowsAmongGoodOnes();
+        List<Object> letters = new ArrayList<>();
+        Publisher.builder(cdc.log())
+                .sink(plain)
+                .deadLetters((change, error) -> letters.add(change.key().value("id")))
+                .runBatch();
+
+        assertThat(letters).containsExactly(7, 9);
+        assertThat(plain.ids()).containsExactly(0, 1, 2, 3, 4, 5, 6, 8, 10, 11);
+    }
+
+    /** As when two rows swap a unique value. */
+    @Test
+    void aBatchThatIsRefusedOnlyAsAWholeIsAppliedInOrder() {
+        Plain strict = new Plain() {
+            @Override
+            public void apply(TableBatch batch) {
+                if (batch.changes().size() > 1) {
+                    throw new IllegalStateException();
+                }
+                super.apply(batch);
+            }
+        };
+        cdc.source()
+                .createTable(ITEMS)
+                .begin()
+                .insert(TABLE, 1, "a")
+                .insert(TABLE, 2, "b")
+                .commit();
+        cdc.publish(strict);
+        cdc.awaitCaughtUp();
+
+        assertThat(strict.ids()).containsExactly(1, 2);
+    }
+}
