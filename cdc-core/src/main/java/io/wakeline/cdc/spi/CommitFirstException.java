@@ -4,7 +4,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 
 /**
- * A {@link TableSink}'s DDL commits by itself, and cannot run on a table that its open transaction has touched. The calls since
+ * A {@link TableSink}'s DDL cannot run on a table that its open transaction has touched. The calls since
  * the last commit come again, with a commit before this one. That splits a source transaction only if it touched the table itself.
  */
 public final class CommitFirstException extends WakelineException {

@@ -6,6 +6,8 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.CopyEngine;
 import io.wakeline.cdc.extract.InstanceView;
 import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.jdbc.internal.compare.Backlog;
+import io.wakeline.cdc.jdbc.internal.compare.Comparer;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.spi.ChangeSource;

@@ -1,6 +1,11 @@
 package io.wakeline.cdc.jdbc;
 
 import com.google.common.base.Throwables;
+import io.wakeline.cdc.jdbc.internal.session.Checkpoints;
+import io.wakeline.cdc.jdbc.internal.session.Session;
+import io.wakeline.cdc.jdbc.internal.session.Target;
+import io.wakeline.cdc.jdbc.internal.session.TransientErrors;
+import io.wakeline.cdc.jdbc.internal.session.Watchdog;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.CheckpointStore;

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.extract.Handlers;
 import io.wakeline.cdc.extract.RowEvent;
+import io.wakeline.cdc.jdbc.internal.handlers.UsersTransaction;
+import io.wakeline.cdc.jdbc.internal.session.Target;
 import io.wakeline.cdc.spi.ChangeSink;
 import java.sql.Connection;
 import java.time.Duration;

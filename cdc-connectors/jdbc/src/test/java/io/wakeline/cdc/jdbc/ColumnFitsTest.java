@@ -8,6 +8,8 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.jdbc.internal.replica.ColumnFits;
+import io.wakeline.cdc.jdbc.internal.session.Session;
 import io.wakeline.cdc.jdbc.spi.Fit;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.jdbc.testing.Queries;

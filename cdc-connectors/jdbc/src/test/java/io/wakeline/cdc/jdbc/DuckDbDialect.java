@@ -31,6 +31,11 @@ final class DuckDbDialect implements Dialect {
     }
 
     @Override
+    public boolean altersWrittenTables() {
+        return false;
+    }
+
+    @Override
     public void createSchema(Connection connection, String schema) throws SQLException {
         Sql.execute(connection, "create schema if not exists " + quote(schema));
     }

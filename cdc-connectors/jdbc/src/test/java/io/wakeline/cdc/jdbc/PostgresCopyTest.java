@@ -1,7 +1,7 @@
 package io.wakeline.cdc.jdbc;
 
-import static io.wakeline.cdc.jdbc.PostgresCopy.Format.BINARY;
-import static io.wakeline.cdc.jdbc.PostgresCopy.Format.TEXT;
+import static io.wakeline.cdc.jdbc.internal.postgres.PostgresCopy.Format.BINARY;
+import static io.wakeline.cdc.jdbc.internal.postgres.PostgresCopy.Format.TEXT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.wakeline.cdc.Row;
@@ -10,6 +10,9 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.extract.Pipeline;
+import io.wakeline.cdc.jdbc.internal.postgres.PostgresCopy;
+import io.wakeline.cdc.jdbc.internal.postgres.PostgresDialect;
+import io.wakeline.cdc.jdbc.internal.postgres.PostgresTables;
 import io.wakeline.cdc.jdbc.spi.TargetTable;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;

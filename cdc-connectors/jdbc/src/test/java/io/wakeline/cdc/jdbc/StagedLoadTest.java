@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.jdbc.internal.replica.Stages;
 import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerControl;

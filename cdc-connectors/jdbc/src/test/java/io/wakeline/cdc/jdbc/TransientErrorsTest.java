@@ -12,6 +12,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.extract.PublisherStatus;
+import io.wakeline.cdc.jdbc.internal.sqlite.SqliteDialect;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.jdbc.testing.TestMariaDb;

@@ -24,7 +24,8 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** What is particular to one kind of target database. One that is not built in is given to the sink's builder, or found through {@link ServiceLoader}. */
+/** What is particular to one kind of target database. One that is not built in is given to the sink's builder, or found through {@link ServiceLoader}.
+ * The sink needs no savepoints and no network timeout of the driver, except for a {@link #generated} column and for {@code JdbcHandlers}. */
 public interface Dialect {
     /** Whether this is the dialect for a connection's {@code getDatabaseProductName()}. */
     boolean accepts(String product);
@@ -62,6 +63,11 @@ public interface Dialect {
 
     /** Whether DDL can be rolled back. If not, it runs on a second connection, between transactions. */
     boolean hasTransactionalDdl();
+
+    /** Whether a transaction can alter a table whose rows it has changed. If not, the sink commits first. */
+    default boolean altersWrittenTables() {
+        return hasTransactionalDdl();
+    }
 
     /** A name as SQL takes it, whatever characters it has. By default it is in double quotes. */
     default String quote(String identifier) {

@@ -1,0 +1,220 @@
+package io.wakeline.cdc.jdbc.internal.compare;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.Mask;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Position;
+import io.wakeline.cdc.Remedies;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.extract.InstanceView;
+import io.wakeline.cdc.jdbc.Comparison;
+import io.wakeline.cdc.logger.LogState;
+import io.wakeline.cdc.logger.LoggedTable;
+import io.wakeline.cdc.logger.Preview;
+import io.wakeline.cdc.logger.TableState;
+import io.wakeline.cdc.spi.ChangeSource;
+import io.wakeline.cdc.spi.CopyReader;
+import io.wakeline.cdc.spi.TableRefusedException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a {@link Comparison}. Its memory does not grow with a table. */
+public final class Comparer {
+    private static final int RANGES = 1 << 18;
+    private static final int ROWS_PER_ROUND = 100_000;
+    private static final int MAX_LISTED = 1000;
+
+    private final ChangeSource source;
+    private final CopyReader target;
+    private final Backlog backlog;
+    private final Map<TableName, List<String>> differences = new TreeMap<>();
+    private final Map<TableName, String> notCompared = new TreeMap<>();
+    private long rows;
+    private long inFlight;
+
+    public Comparer(ChangeSource source, CopyReader target, Backlog backlog) {
+        this.source = source;
+        this.target = target;
+        this.backlog = backlog;
+    }
+
+    public Comparison run(Preview preview, InstanceView view, BiConsumer<Long, Long> progress) throws IOException {
+        backlog.awaitLogger();
+        backlog.awaitInstance();
+        LogState state = backlog.state();
+        Map<TableName, LoggedTable> logged =
+                state.tables().stream().collect(Collectors.toMap(LoggedTable::name, table -> table));
+        Set<TableName> reshaped = new HashSet<>();
+        if (!logged.isEmpty()) {
+            backlog.read(backlog.applied(), "*.*", entry -> {
+                if (entry instanceof TableNotice notice && notice.kind() != TableNotice.Kind.CASCADE) {
+                    reshaped.add(entry.table());
+                }
+            });
+        }
+        List<Preview.Table> tables = preview.tables().stream()
+                .filter(table -> view.reads(table.schema()))
+                .toList();
+        Set<TableName> lacking = backlog.lackingLoads();
+        long done = 0;
+        for (Preview.Table table : tables) {
+            TableName name = table.schema().table();
+            Optional<String> obstacle = obstacle(table, logged.get(name));
+            if (obstacle.isEmpty() && reshaped.contains(name)) {
+                obstacle = Optional.of("the instance has yet to apply its load, or a change of its columns");
+            } else if (obstacle.isEmpty()
+                    && (lacking.contains(name) || backlog.awaitsLoad(requireNonNull(logged.get(name))))) {
+                obstacle = Optional.of("the instance lacks a load of it, or part of one");
+            }
+            if (obstacle.isEmpty()) {
+                compare(requireNonNull(logged.get(name)).schema(), table.masks(), view);
+            } else if (!isGoneEverywhere(table, logged.get(name))) {
+                notCompared.put(name, obstacle.get());
+            }
+            progress.accept(++done, (long) tables.size());
+        }
+        return new Comparison(rows, differences, inFlight, notCompared);
+    }
+
+    private static Optional<String> obstacle(Preview.Table table, @Nullable LoggedTable logged) {
+        if (table.lack().isPresent()) {
+            return table.lack();
+        } else if (logged == null) {
+            return Optional.of("it is not captured yet");
+        } else if (table.schema().eventsOnly()) {
+            return Optional.of(
+                    "only its events are captured, and not its rows. To compare the rest, exclude it from the instance");
+        } else if (!logged.terms()
+                .masks()
+                .values()
+                .containsAll(table.masks().values().stream().map(Mask::id).toList())) {
+            return Optional.of("its masks have changed, and the log has yet to follow");
+        } else if (logged.stale()) {
+            return Optional.of("it is stale, because " + logged.staleReason());
+        } else if (!logged.loads().staleParts().isEmpty()) {
+            return Optional.of("a partition of it is stale");
+        }
+        return namesAndTypes(table.schema()).equals(namesAndTypes(logged.schema()))
+                ? Optional.empty()
+                : Optional.of("its columns have changed, and the log has yet to follow");
+    }
+
+    private boolean isGoneEverywhere(Preview.Table table, @Nullable LoggedTable logged) throws IOException {
+        return logged != null
+                && !(logged.state() instanceof TableState.Suspended)
+                && table.schema().columns().isEmpty()
+                && !target.has(logged.name());
+    }
+
+    private void compare(TableSchema logged, Map<Column, Mask> masks, InstanceView view) throws IOException {
+        TableName name = logged.table();
+        Position applied = backlog.applied();
+        Optional<TableSchema> mapped = view.deliveredAs(logged);
+        TableSchema delivered =
+                mapped.isPresent() ? mapped.get() : target.recordedSchema(name).orElse(logged);
+        try {
+            compare(logged, new RowDigests(new SourceRows(source, logged, masks), target, logged, delivered), applied);
+        } catch (TableRefusedException obstacle) {
+            notCompared.put(name, String.valueOf(obstacle.getMessage()));
+        }
+    }
+
+    /** Refuses a table that has these columns on only one side. */
+    public static void requireNone(TableName table, List<Column> missing) {
+        String[] names = missing.stream().map(Column::name).toArray(String[]::new);
+        if (names.length > 0) {
+            throw new TableRefusedException("the target lacks its column " + String.join(", ", names)
+                    + ". To do without, add " + Remedies.mapWithout(table, names));
+        }
+    }
+
+    private static List<String> namesAndTypes(TableSchema schema) {
+        return schema.columns().stream()
+                .map(column -> column.id() + " " + column.name() + " " + column.type())
+                .toList();
+    }
+
+    private void compare(TableSchema table, RowDigests digests, Position applied) throws IOException {
+        long[] sums = new long[RANGES];
+        int[] counts = new int[RANGES];
+        digests.scan((key, keyHash, rowHash, sign) -> {
+            sums[rangeOf(keyHash)] += sign * rowHash;
+            counts[rangeOf(keyHash)]++;
+            rows += Math.max(0, sign);
+        });
+        List<String> found = new ArrayList<>();
+        for (int range = 0; range < RANGES && found.size() < MAX_LISTED; ) {
+            BitSet suspect = new BitSet();
+            for (long size = 0; range < RANGES && size < ROWS_PER_ROUND; range++) {
+                suspect.set(range, sums[range] != 0);
+                size += sums[range] != 0 ? counts[range] : 0;
+            }
+            Map<String, Long> keys = new TreeMap<>();
+            if (!suspect.isEmpty()) {
+                digests.scan((key, keyHash, rowHash, sign) -> {
+                    if (suspect.get(rangeOf(keyHash))) {
+                        keys.merge(key, sign * rowHash, (one, other) -> one + other == 0 ? null : one + other);
+                    }
+                });
+            }
+            if (!keys.isEmpty()
+                    && !(excuse(keys.keySet(), table, digests, applied)
+                            && backlog.hadNoLoadSince(applied, table.table()))) {
+                notCompared.put(table.table(), "it was loaded, truncated, altered or changed by a cascade meanwhile");
+                return;
+            }
+            keys.keySet().stream().limit(MAX_LISTED - found.size()).forEach(found::add);
+        }
+        if (!found.isEmpty()) {
+            differences.put(table.table(), found);
+        }
+    }
+
+    /** Removes the keys that have changed since the checkpoint, if the instance gets those changes. Returns false if the whole table has. */
+    private boolean excuse(Set<String> keys, TableSchema table, RowDigests digests, Position applied)
+            throws IOException {
+        backlog.awaitLogger();
+        Set<String> changed = new HashSet<>();
+        AtomicBoolean asAWhole = new AtomicBoolean();
+        backlog.read(applied, TablePattern.exactly(table.table()).toString(), entry -> {
+            if (entry instanceof Change change
+                    && change.operation() != Operation.TRUNCATE
+                    && change.schema().equals(table)) {
+                Stream.of(change.before(), change.after())
+                        .filter(row -> !row.isEmpty())
+                        .map(digests::keyOf)
+                        .filter(keys::contains)
+                        .forEach(changed::add);
+            } else {
+                asAWhole.set(true);
+            }
+        });
+        if (!asAWhole.get() && !changed.isEmpty() && backlog.awaitInstance()) {
+            keys.removeAll(changed);
+            inFlight += changed.size();
+        }
+        return !asAWhole.get();
+    }
+
+    private static int rangeOf(long keyHash) {
+        return (int) keyHash & (RANGES - 1);
+    }
+}

@@ -1,0 +1,59 @@
+package io.wakeline.cdc.jdbc.internal.compare;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
+import io.wakeline.cdc.Mask;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowBuilder;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.spi.ChangeSource;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Reads a table's present rows at the source, as the log would have them. */
+final class SourceRows {
+    private final ChangeSource source;
+    private final TableSchema logged;
+    private final TableSchema atSource;
+    private final Map<Integer, Mask> masks = new HashMap<>();
+
+    /** The masks stand under each masked column as the source has it. */
+    SourceRows(ChangeSource source, TableSchema logged, Map<Column, Mask> masked) {
+        this.source = source;
+        this.logged = logged;
+        Map<Integer, ColumnType> types = new HashMap<>();
+        masked.forEach((column, mask) -> {
+            masks.put(column.id(), mask);
+            types.put(column.id(), column.type());
+        });
+        // The source reads a generated column like any other, if it is asked to.
+        this.atSource = logged.toBuilder()
+                .columns(logged.columns().stream()
+                        .map(column -> new Column(
+                                column.id(),
+                                column.name(),
+                                types.getOrDefault(column.id(), column.type()),
+                                column.nullable(),
+                                null))
+                        .toList())
+                .build();
+    }
+
+    void scan(Consumer<Row> rows) {
+        RowBuilder out = new RowBuilder(logged);
+        source.scan(
+                atSource,
+                masks.isEmpty()
+                        ? rows
+                        : row -> {
+                            for (Cell cell : row) {
+                                Optional.ofNullable(masks.get(cell.column().id()))
+                                        .ifPresentOrElse(mask -> mask.apply(cell, out), () -> out.addCell(cell));
+                            }
+                            rows.accept(out.build());
+                        });
+    }
+}

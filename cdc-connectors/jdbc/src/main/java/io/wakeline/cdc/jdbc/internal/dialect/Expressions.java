@@ -1,0 +1,26 @@
+package io.wakeline.cdc.jdbc.internal.dialect;
+
+import io.wakeline.cdc.Column;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Reads a generated column's expression just far enough to tell which columns it is made of. */
+public final class Expressions {
+    /** A literal, a quoted name, or a word that is not a function's name or a type's. */
+    private static final Pattern TOKEN =
+            Pattern.compile("'(?:[^']++|'')*+'|\"((?:[^\"]++|\"\")*+)\"|::[\\w.]++|(\\w++)(?!\\()");
+
+    private Expressions() {}
+
+    /** Every name in it that may be a column's. */
+    public static Set<String> namesIn(Column generated) {
+        return TOKEN.matcher(Objects.toString(generated.expression(), ""))
+                .results()
+                .map(token -> token.group(1) != null
+                        ? token.group(1).replace("\"\"", "\"")
+                        : Objects.toString(token.group(2), ""))
+                .collect(Collectors.toSet());
+    }
+}

@@ -1,0 +1,210 @@
+package io.wakeline.cdc.jdbc.internal.postgres;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.bytes.ByteWriter;
+import io.wakeline.cdc.jdbc.internal.dialect.Conversions;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Rows as the input of PostgreSQL's {@code COPY}. The binary format costs both sides less, and serves if each column has
+ * the very type of its values, and each value is an ordinary one. Text serves for anything.
+ */
+public record PostgresCopy(Format format, ByteWriter data) {
+    /** Named as in the statement. */
+    public enum Format {
+        BINARY,
+        TEXT
+    }
+    /** The signature, no flags and no extension. */
+    private static final byte[] HEADER = "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0".getBytes(ISO_8859_1);
+
+    /** The server counts from 2000-01-01. */
+    private static final long EPOCH_DAY = 10_957;
+
+    /** Past this many days from then, the server's count of microseconds overflows. */
+    private static final long FARTHEST_DAY = 100_000_000;
+
+    private static final long SECONDS_PER_DAY = 86_400;
+    private static final int NEGATIVE = 0x4000;
+    private static final int LARGEST_SCALE = 1000;
+    private static final int[] POWERS = {1, 10, 100, 1000, 10_000};
+
+    private interface Encoder {
+        /** Returns false for a value that only text can carry. */
+        boolean write(Cell cell, ByteWriter out);
+    }
+
+    /** Throws a {@link ValueRefusedException} if any value cannot be written. */
+    public static PostgresCopy of(List<TargetColumn> columns, List<Row> rows, Dialect dialect) {
+        TableSchema schema = rows.get(0).schema();
+        int[] indexes = columns.stream()
+                .map(TargetColumn::name)
+                .mapToInt(schema::indexOf)
+                .toArray();
+        Encoder[] encoders = columns.stream()
+                .map(column -> encoderOf(
+                        schema.columns()
+                                .get(schema.indexOf(column.name()))
+                                .type()
+                                .kind(),
+                        column.type().sourceName()))
+                .filter(Objects::nonNull)
+                .toArray(Encoder[]::new);
+        ByteWriter out = new ByteWriter(1 << 16);
+        out.write(HEADER);
+        if (encoders.length == indexes.length
+                && rows.stream().allMatch(row -> writeBinary(row, indexes, encoders, out))) {
+            writeShort(-1, out);
+            return new PostgresCopy(Format.BINARY, out);
+        }
+        out.truncate(0);
+        ByteWriter value = new ByteWriter();
+        for (Row row : rows) {
+            for (int index = 0; index < indexes.length; index++) {
+                writeText(Conversions.apply(row.cell(indexes[index]), columns.get(index)), dialect, value, out);
+                out.write(index + 1 < indexes.length ? '\t' : '\n');
+            }
+        }
+        return new PostgresCopy(Format.TEXT, out);
+    }
+
+    /** Each cell follows its length, which is -1 for NULL. */
+    private static boolean writeBinary(Row row, int[] indexes, Encoder[] encoders, ByteWriter out) {
+        writeShort(indexes.length, out);
+        for (int index = 0; index < indexes.length; index++) {
+            Cell cell = row.cell(indexes[index]);
+            out.writeInt(-1);
+            if (!cell.isNull()) {
+                int start = out.size();
+                if (cell.isSpecial() || !encoders[index].write(cell, out)) {
+                    return false;
+                }
+                out.setInt(start - Integer.BYTES, out.size() - start);
+            }
+        }
+        return true;
+    }
+
+    /** The type is named as the server prints it. */
+    private static @Nullable Encoder encoderOf(ValueKind kind, String type) {
+        return switch (kind + " as " + type.replaceFirst("\\([\\d,]+\\)", "")) {
+            case "BOOLEAN as boolean" -> always((cell, out) -> out.writeBoolean(cell.asBoolean()));
+            case "INT16 as smallint" -> always((cell, out) -> writeShort((int) cell.asLong(), out));
+            case "INT32 as integer" -> always((cell, out) -> out.writeInt((int) cell.asLong()));
+            case "INT64 as bigint" -> always((cell, out) -> out.writeLong(cell.asLong()));
+            case "FLOAT32 as real" -> always((cell, out) -> out.writeInt(Float.floatToIntBits(cell.asFloat())));
+            case "FLOAT64 as double precision" ->
+                always((cell, out) -> out.writeLong(Double.doubleToLongBits(cell.asDouble())));
+            case "DECIMAL as numeric" -> PostgresCopy::writeDecimal;
+            case "TEXT as text",
+                    "TEXT as character varying",
+                    "TEXT as character",
+                    "TEXT as json",
+                    "OTHER as json",
+                    "BYTES as bytea" -> always(Cell::writeBytes);
+            case "TEXT as jsonb", "OTHER as jsonb" ->
+                always((cell, out) -> {
+                    out.write(1);
+                    cell.writeBytes(out);
+                });
+            case "UUID as uuid" ->
+                always((cell, out) -> {
+                    out.writeLong(cell.uuidHigh());
+                    out.writeLong(cell.uuidLow());
+                });
+            case "DATE as date" -> PostgresCopy::writeDate;
+            case "TIMESTAMP as timestamp without time zone", "INSTANT as timestamp with time zone" ->
+                PostgresCopy::writeTimestamp;
+            default -> null;
+        };
+    }
+
+    private static Encoder always(BiConsumer<Cell, ByteWriter> writer) {
+        return (cell, out) -> {
+            writer.accept(cell, out);
+            return true;
+        };
+    }
+
+    /** The count of digits, the first one's weight, the sign and the scale, and then the digits in base 10,000. */
+    private static boolean writeDecimal(Cell cell, ByteWriter out) {
+        int scale = cell.scale();
+        if (!cell.isCompactDecimal() || scale < 0 || scale > LARGEST_SCALE || cell.unscaledLong() == Long.MIN_VALUE) {
+            return false;
+        }
+        long rest = Math.abs(cell.unscaledLong());
+        int padding = -scale & 3;
+        int[] digits = new int[6];
+        int count = 0;
+        digits[count++] = (int) (rest % POWERS[4 - padding]) * POWERS[padding];
+        for (rest /= POWERS[4 - padding]; rest > 0; rest /= 10_000) {
+            digits[count++] = (int) (rest % 10_000);
+        }
+        writeShort(count, out);
+        writeShort(count - 1 - (scale + padding) / 4, out);
+        writeShort(cell.unscaledLong() < 0 ? NEGATIVE : 0, out);
+        writeShort(scale, out);
+        while (count > 0) {
+            writeShort(digits[--count], out);
+        }
+        return true;
+    }
+
+    private static boolean writeDate(Cell cell, ByteWriter out) {
+        long day = cell.epochDay() - EPOCH_DAY;
+        out.writeInt((int) day);
+        return Math.abs(day) < FARTHEST_DAY;
+    }
+
+    private static boolean writeTimestamp(Cell cell, ByteWriter out) {
+        long second = cell.epochSecond() - EPOCH_DAY * SECONDS_PER_DAY;
+        int nano = cell.nano();
+        out.writeLong(second * 1_000_000 + nano / 1000);
+        return Math.abs(second) < FARTHEST_DAY * SECONDS_PER_DAY && nano % 1000 == 0;
+    }
+
+    private static void writeShort(int value, ByteWriter out) {
+        out.write(value >> 8);
+        out.write(value);
+    }
+
+    private static void writeText(Cell cell, Dialect dialect, ByteWriter value, ByteWriter out) {
+        if (cell.isNull()) {
+            out.write('\\');
+            out.write('N');
+            return;
+        }
+        value.clear();
+        if (cell.kind() == ValueKind.TEXT && !cell.isSpecial()) {
+            cell.writeBytes(value);
+        } else {
+            value.write(dialect.text(cell).getBytes(UTF_8));
+        }
+        byte[] bytes = value.array();
+        int start = 0;
+        for (int at = 0; at < value.size(); at++) {
+            byte next = bytes[at];
+            if (next == 0) {
+                throw new ValueRefusedException();
+            } else if (next == '\\' || next == '\t' || next == '\n' || next == '\r') {
+                out.write(bytes, start, at - start);
+                out.write('\\');
+                out.write(next == '\t' ? 't' : next == '\n' ? 'n' : next == '\r' ? 'r' : next);
+                start = at + 1;
+            }
+        }
+        out.write(bytes, start, value.size() - start);
+    }
+}

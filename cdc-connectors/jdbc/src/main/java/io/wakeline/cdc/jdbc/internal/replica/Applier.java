@@ -1,0 +1,275 @@
+package io.wakeline.cdc.jdbc.internal.replica;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.internal.session.Attempt;
+import io.wakeline.cdc.jdbc.internal.session.ForbiddenException;
+import io.wakeline.cdc.jdbc.internal.session.Session;
+import io.wakeline.cdc.jdbc.internal.session.Target;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.CommitFirstException;
+import io.wakeline.cdc.spi.RowSelection;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.TableCopy;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One opening of the sink: its connections, a writer for each table, and what its open transaction has touched. */
+final class Applier implements AutoCloseable {
+    /** Each has prepared statements. */
+    private static final int KEPT_WRITERS = 2000;
+
+    interface Call<T> {
+        T call() throws SQLException;
+    }
+
+    private record Place(TableName source, boolean hidden) {}
+
+    private final Target target;
+    private final SinkContext context;
+    private final Session session;
+    private final Ledger ledger;
+    private final TableKeeper keeper;
+    private final Stages stages;
+    private final Map<Place, TableWriter> writers = new HashMap<>();
+
+    /** The last source transaction that touched each table since the last commit. */
+    private final Map<TableName, Long> touched = new LinkedHashMap<>();
+
+    /** The entry of the last call. Several calls may be made for it, so it counts as a touch only once another's are. */
+    private @Nullable LogEntry current;
+
+    private volatile @Nullable Session ddl;
+
+    Applier(Target target, SinkContext context) {
+        this.context = context;
+        this.target = target;
+        this.session = target.connect();
+        this.ledger = new Ledger(session, context.key());
+        this.keeper = new TableKeeper(target, session, ledger, context);
+        this.stages = new Stages(target, session, ledger, keeper);
+    }
+
+    TableKeeper keeper() {
+        return keeper;
+    }
+
+    Stages stages() {
+        return stages;
+    }
+
+    void run(TableCopy table, Attempt.Work work) {
+        if (current != null && !current.position().equals(table.cause().position())) {
+            touched(current);
+        }
+        current = table.cause();
+        try {
+            work.run();
+        } catch (SQLException failure) {
+            throw explained(session.translate(failure, "applying " + table.cause()));
+        } catch (ForbiddenException | DriftException failure) {
+            throw explained(failure);
+        }
+    }
+
+    void run(String doing, Attempt.Work work) {
+        call(doing, () -> {
+            work.run();
+            return true;
+        });
+    }
+
+    <T> T call(String doing, Call<T> work) {
+        try {
+            return work.call();
+        } catch (SQLException failure) {
+            throw explained(session.translate(failure, doing));
+        } catch (ForbiddenException failure) {
+            throw explained(failure);
+        }
+    }
+
+    Checkpoint open() throws SQLException {
+        Checkpoint checkpoint = ledger.takeOver(context);
+        stages.open();
+        return checkpoint;
+    }
+
+    TableWriter writerOf(TableCopy table) throws SQLException {
+        TableWriter writer = writers.get(new Place(table.name(), table.hidden()));
+        return keeper.wasDisplaced(table.name())
+                        || writer == null
+                        || !writer.schema().equals(table.schema())
+                ? define(table, TableKeeper.Purpose.ROWS, Row.empty(table.schema()))
+                : writer;
+    }
+
+    TableWriter define(TableCopy table, TableKeeper.Purpose purpose, Row backfill) throws SQLException {
+        Place place = new Place(table.name(), table.hidden());
+        closeWriter(place);
+        TableName name = table.hidden() ? stages.nameOf(table.name()) : target.nameOf(table.name());
+        TableWriter writer = keeper.prepare(table.cause(), purpose, backfill, name, () -> ddlSession(table.name()));
+        writers.put(place, writer);
+        return writer;
+    }
+
+    void redefine(TableCopy table, Row backfill) throws SQLException {
+        if (table.hidden() || !keeper.awaitsFirstEvent(table.schema())) {
+            define(table, TableKeeper.Purpose.NEW_SCHEMA, backfill);
+        }
+    }
+
+    void delete(TableCopy table, RowSelection rows) throws SQLException {
+        if (rows.matches().isEmpty()) {
+            keeper.rowsOf(table.name(), rows.bounds()).orElseThrow().delete(session);
+        } else {
+            writerOf(table).cascade(table.cause(), rows, Row.empty(table.schema()));
+        }
+    }
+
+    /** Does nothing if the table is filled in place. */
+    void createStage(TableCopy hidden, Bounds rows) throws SQLException {
+        closeWriters(hidden.name());
+        Optional<Ledger.Entry> inUse = keeper.inUse(hidden.schema(), rows);
+        if (inUse.isPresent()) {
+            stages.create(hidden.name(), rows, inUse.get(), () -> ddlSession(hidden.name()));
+            define(
+                    hidden,
+                    rows.isAll() ? TableKeeper.Purpose.LOAD : TableKeeper.Purpose.NEW_SCHEMA,
+                    Row.empty(hidden.schema()));
+        }
+    }
+
+    void showStage(TableCopy hidden, Bounds rows) throws SQLException {
+        closeWriters(hidden.name());
+        stages.finish(hidden.cause(), rows, () -> ddlSession(hidden.name()));
+    }
+
+    void discardStage(TableName source) throws SQLException {
+        closeWriters(source);
+        stages.discard(source);
+    }
+
+    void release(TableName source) throws SQLException {
+        closeWriters(source);
+        keeper.release(source);
+    }
+
+    void touched(LogEntry entry) {
+        touched.merge(entry.table(), entry.transaction(), Math::max);
+    }
+
+    int touchedTables() {
+        return touched.size();
+    }
+
+    /** DDL that commits by itself would wait for good on a table that our own open transaction has touched. */
+    boolean blocksDdlOn(TableName source) {
+        Optional.ofNullable(current).ifPresent(this::touched);
+        return !session.dialect.altersWrittenTables() && lastTouch(source).isPresent();
+    }
+
+    void commit(Checkpoint checkpoint) {
+        try {
+            ledger.checkpoints().store(session.connection(), checkpoint);
+            session.commit();
+            Session second = ddl;
+            if (second != null) {
+                // It only has reads open, but would be watched for as long as they are.
+                second.rollback();
+            }
+            touched.clear();
+            current = null;
+            stages.tidy();
+            if (writers.size() > KEPT_WRITERS) {
+                for (Place place : List.copyOf(writers.keySet())) {
+                    closeWriter(place);
+                }
+            }
+        } catch (SQLException failure) {
+            throw explained(session.translate(
+                    failure,
+                    current == null ? "committing" : "committing the transaction that has the " + current,
+                    List.of()));
+        }
+    }
+
+    void rollback() throws SQLException {
+        session.rollback();
+    }
+
+    @Override
+    public void close() {
+        try (session;
+                Session second = ddl) {
+            writers.clear();
+        }
+    }
+
+    /** Any thread may call it. */
+    void cancel() {
+        session.cancel();
+        Optional.ofNullable(ddl).ifPresent(Session::cancel);
+    }
+
+    private void closeWriters(TableName source) throws SQLException {
+        closeWriter(new Place(source, false));
+        closeWriter(new Place(source, true));
+    }
+
+    private void closeWriter(Place place) throws SQLException {
+        TableWriter writer = writers.remove(place);
+        if (writer != null) {
+            writer.close();
+        }
+    }
+
+    private Session ddlSession(TableName source) {
+        Optional<Long> touch = session.dialect.altersWrittenTables() ? Optional.empty() : lastTouch(source);
+        if (touch.isPresent()) {
+            throw new CommitFirstException(source, touch.get());
+        } else if (session.dialect.hasTransactionalDdl()) {
+            return session;
+        }
+        Session second = ddl;
+        if (second == null) {
+            second = target.connect();
+            ddl = second;
+        }
+        return second;
+    }
+
+    /** The last uncommitted transaction that touched a table's place in the target, which another table may have had. */
+    private Optional<Long> lastTouch(TableName source) {
+        TableName name = target.nameOf(source);
+        return touched.entrySet().stream()
+                .filter(touch -> target.nameOf(touch.getKey()).equals(name))
+                .map(Map.Entry::getValue)
+                .max(Long::compare);
+    }
+
+    private WakelineException explained(WakelineException failure) {
+        if (failure instanceof ForbiddenException refusal) {
+            Optional.ofNullable(current).ifPresent(this::touched);
+            return session.withGrants(
+                    refusal, touched.keySet().stream().map(target::nameOf).toList());
+        } else if (failure instanceof DriftException drift) {
+            try {
+                session.rollback();
+                ledger.checkpoints().requireNotFenced(session.connection());
+            } catch (SQLException also) {
+                return session.translate(also, "looking into drift");
+            }
+            return drift.advised(context.instance());
+        }
+        return failure;
+    }
+}

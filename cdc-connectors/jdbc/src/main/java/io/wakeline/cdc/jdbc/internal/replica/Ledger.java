@@ -1,0 +1,196 @@
+package io.wakeline.cdc.jdbc.internal.replica;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.bytes.ByteReader;
+import io.wakeline.cdc.bytes.ByteWriter;
+import io.wakeline.cdc.jdbc.internal.session.Checkpoints;
+import io.wakeline.cdc.jdbc.internal.session.OwnTables;
+import io.wakeline.cdc.jdbc.internal.session.Session;
+import io.wakeline.cdc.spi.BoundsCodec;
+import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.SchemaCodec;
+import io.wakeline.cdc.spi.SinkContext;
+import io.wakeline.cdc.spi.io.FormatVersion;
+import io.wakeline.cdc.spi.io.Sql;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The sink's two tables in the target. One has the {@link Checkpoints}.
+ * {@code wakeline_tables} says, for each target table, whose it is and which schema its rows have.
+ */
+final class Ledger {
+    /** An entry is, in Base64: u8 version, schema, u8 owned, u8 created, from version 2 a list of at most one
+     * stage: bounds, text definition, u8 discarded; and from version 3 u8 stale. */
+    private static final FormatVersion VERSION = new FormatVersion(3);
+
+    /**
+     * What is known of a table that a load is filling in another's stead.
+     *
+     * @param definition a digest of that other table, as it was when the stage was made
+     * @param discarded whether it only has yet to be dropped
+     */
+    record Stage(Bounds bounds, String definition, boolean discarded) {}
+
+    /**
+     * What is known of one target table.
+     *
+     * @param owned whether the sink created or loaded it, and so may empty it
+     * @param created whether the sink created it, and so may drop it
+     * @param stale whether its source table is stale, as one that was dropped or renamed stays for good
+     */
+    record Entry(
+            String consumer, TableSchema schema, boolean owned, boolean created, Optional<Stage> stage, boolean stale) {
+        Entry(String consumer, TableSchema schema, boolean owned, boolean created, Optional<Stage> stage) {
+            this(consumer, schema, owned, created, stage, false);
+        }
+
+        Entry with(TableSchema later) {
+            return new Entry(consumer, later, owned, created, stage, stale);
+        }
+
+        Entry asStale() {
+            return new Entry(consumer, schema, owned, created, stage, true);
+        }
+
+        Entry asLive() {
+            return new Entry(consumer, schema, owned, created, stage);
+        }
+    }
+
+    private final Session session;
+    private final String consumer;
+    private final Checkpoints checkpoints;
+
+    Ledger(Session session, String consumer) {
+        this.session = session;
+        this.consumer = consumer;
+        this.checkpoints = new Checkpoints(consumer);
+    }
+
+    Checkpoint takeOver(SinkContext context) throws SQLException {
+        Checkpoint checkpoint = checkpoints.takeOver(session, context);
+        createMissing();
+        session.commit();
+        for (String lost : context.replacedKeys(Checkpoints.consumers(session.connection()))) {
+            session.update("update wakeline_tables set consumer = ? where consumer = ?", consumer, lost);
+            Checkpoints.delete(session.connection(), lost);
+        }
+        session.commit();
+        return checkpoint;
+    }
+
+    /** Shows whether the role may create the tables and use them. */
+    void tryOut() throws SQLException {
+        if (session.dialect.hasTransactionalDdl() || exists()) {
+            createMissing();
+            Checkpoints.tryToUse(session);
+            session.execute("insert into wakeline_tables select * from wakeline_tables where 1 = 0");
+            session.execute("delete from wakeline_tables where 1 = 0");
+        } else {
+            session.dialect.tryOut(session.connection(), "create table wakeline_tables (target int)");
+        }
+        session.rollback();
+    }
+
+    /** Ends the transaction. */
+    boolean exists() throws SQLException {
+        return new OwnTables(session).has("wakeline_tables");
+    }
+
+    /** The entry of a table that this instance is yet to create. */
+    Entry entryFor(TableSchema schema) {
+        return new Entry(consumer, schema, true, true, Optional.empty());
+    }
+
+    Checkpoints checkpoints() {
+        return checkpoints;
+    }
+
+    Optional<Entry> find(TableName target) throws SQLException {
+        return Sql.query(
+                        session.connection(),
+                        "select consumer, entry from wakeline_tables where target = ?",
+                        Ledger::entry,
+                        keyOf(target))
+                .stream()
+                .findFirst();
+    }
+
+    List<Entry> stages() throws SQLException {
+        return Sql.query(
+                        session.connection(),
+                        "select consumer, entry from wakeline_tables where consumer = ? and target like ?",
+                        Ledger::entry,
+                        consumer,
+                        "%" + Stages.PREFIX + "%")
+                .stream()
+                .filter(entry -> entry.stage().isPresent())
+                .toList();
+    }
+
+    void delete(TableName target) throws SQLException {
+        session.update("delete from wakeline_tables where target = ?", keyOf(target));
+    }
+
+    boolean isOurs(Entry entry) {
+        return entry.consumer().equals(consumer);
+    }
+
+    /** Records it as this instance's. */
+    void save(TableName target, Entry entry) throws SQLException {
+        ByteWriter out = new ByteWriter();
+        VERSION.write(out);
+        SchemaCodec.write(entry.schema(), out);
+        out.writeBoolean(entry.owned());
+        out.writeBoolean(entry.created());
+        out.writeAll(entry.stage().stream().toList(), stage -> {
+            BoundsCodec.write(stage.bounds(), out);
+            out.writeText(stage.definition());
+            out.writeBoolean(stage.discarded());
+        });
+        out.writeBoolean(entry.stale());
+        delete(target);
+        session.update(
+                "insert into wakeline_tables values (?, ?, ?)",
+                keyOf(target),
+                consumer,
+                Base64.getEncoder().encodeToString(out.toByteArray()));
+    }
+
+    /** The caller commits. */
+    private void createMissing() throws SQLException {
+        OwnTables own = new OwnTables(session);
+        Map<String, String> tables = new HashMap<>(Checkpoints.definition(own));
+        tables.put(
+                "wakeline_tables",
+                "target " + own.keyType() + " primary key, consumer " + own.keyType() + ", entry " + own.textType());
+        own.createMissing(tables);
+    }
+
+    private String keyOf(TableName target) {
+        return session.dialect.quote(target);
+    }
+
+    private static Entry entry(ResultSet row) throws SQLException {
+        ByteReader in = new ByteReader(Base64.getDecoder().decode(row.getString(2)));
+        int version = VERSION.read(in, "The target's wakeline_tables");
+        return new Entry(
+                row.getString(1),
+                SchemaCodec.read(in),
+                in.readBoolean(),
+                in.readBoolean(),
+                version == 1
+                        ? Optional.empty()
+                        : in.readAll(() -> new Stage(BoundsCodec.read(in), in.readText(), in.readBoolean())).stream()
+                                .findFirst(),
+                version >= 3 && in.readBoolean());
+    }
+}

@@ -1,0 +1,91 @@
+package io.wakeline.cdc.jdbc.internal.replica;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.ValueOrder;
+import io.wakeline.cdc.jdbc.internal.session.Session;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+
+/** The rows of a target table that lie within a partition's bounds. */
+record PartitionRows(TargetTable table, String condition, List<Cell> parameters) {
+    /** Empty if the target cannot tell them from the others, exactly as the source does. */
+    static Optional<PartitionRows> of(Bounds bounds, TargetTable table, Dialect dialect) {
+        StringJoiner all = new StringJoiner(" and ");
+        List<Cell> parameters = new ArrayList<>();
+        for (Bounds.Condition condition : bounds.conditions()) {
+            Optional<String> sql = table.column(condition.column().name())
+                    .flatMap(column -> condition instanceof Bounds.Range range
+                            ? range(range, column, dialect, parameters)
+                            : Optional.of(oneOf((Bounds.OneOf) condition, column, dialect, parameters)));
+            if (sql.isEmpty()) {
+                return Optional.empty();
+            }
+            all.add(sql.get());
+        }
+        try {
+            parameters.forEach(dialect::text);
+            return Optional.of(new PartitionRows(table, all.toString(), parameters));
+        } catch (ValueRefusedException unfit) {
+            return Optional.empty();
+        }
+    }
+
+    void delete(Session session) throws SQLException {
+        try (PreparedStatement statement = session.connection()
+                .prepareStatement("delete from " + table.only() + table.name() + " where " + condition)) {
+            for (int index = 0; index < parameters.size(); index++) {
+                session.dialect.bind(statement, index + 1, parameters.get(index));
+            }
+            statement.executeUpdate();
+        }
+    }
+
+    /** A text column's own collation may find other texts equal too. */
+    private static String oneOf(Bounds.OneOf list, TargetColumn column, Dialect dialect, List<Cell> parameters) {
+        List<Cell> cells = list.values().stream().map(list::cell).toList();
+        String among = dialect.quote(column.name()) + " in ("
+                + String.join(", ", Collections.nCopies(cells.size(), "?")) + ")";
+        parameters.addAll(cells);
+        if (ValueOrder.isKnown(list.column().type().kind())) {
+            return among;
+        }
+        parameters.addAll(cells);
+        return among + " and (" + String.join(" or ", Collections.nCopies(cells.size(), dialect.sameValue(column)))
+                + ")";
+    }
+
+    /** A time is said only for the years from 0 to 9999, whose texts sort alike everywhere. */
+    private static Optional<String> range(
+            Bounds.Range range, TargetColumn column, Dialect dialect, List<Cell> parameters) {
+        ValueKind kind = range.column().type().kind();
+        List<Cell> ends = Stream.concat(range.from().stream(), range.to().stream())
+                .map(range::cell)
+                .toList();
+        boolean isTime = kind == ValueKind.DATE || kind == ValueKind.TIMESTAMP || kind == ValueKind.INSTANT;
+        if (ends.stream()
+                .anyMatch(end -> isTime && !end.isSpecial() && !end.asText().matches("\\d{4}-.*"))) {
+            return Optional.empty();
+        }
+        parameters.addAll(ends);
+        return dialect.sortable(dialect.quote(column.name()), kind, column.type())
+                .map(value -> {
+                    String parameter =
+                            dialect.sortable("?", kind, column.type()).orElseThrow();
+                    return value + " is not null"
+                            + (range.from().isPresent() ? " and " + value + " >= " + parameter : "")
+                            + (range.to().isPresent() ? " and " + value + " < " + parameter : "");
+                });
+    }
+}

@@ -1,0 +1,378 @@
+package io.wakeline.cdc.jdbc.internal.replica;
+
+import static java.util.Objects.requireNonNull;
+
+import io.wakeline.cdc.Bounds;
+import io.wakeline.cdc.Cascade;
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.internal.dialect.Conversions;
+import io.wakeline.cdc.jdbc.internal.session.Refusals;
+import io.wakeline.cdc.jdbc.internal.session.Session;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.BatchRefusedException;
+import io.wakeline.cdc.spi.RowSelection;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Writes a list of changes to one table, in order. Neighbours of one form go in one batch, and each must find what it expects. */
+final class Statements {
+    private static final int BULK_THRESHOLD = 20;
+    private static final int SEARCH_THRESHOLD = 4;
+    private static final int BYTES_PER_CELL = 24;
+    private static final int KEPT_STATEMENTS = 16;
+
+    /** Which statement a change needs: its operation, the columns that it writes, those that must hold the new value already, and those by whose old values an index may find the row. */
+    private record Form(Operation operation, BitSet written, BitSet expected, BitSet sought) {}
+
+    private final Session session;
+    private final Dialect dialect;
+    private final TableSchema schema;
+    private final TargetTable table;
+    private final Map<Integer, TargetColumn> columns = new TreeMap<>();
+    private final int[] writable;
+    private final BitSet key = new BitSet();
+    /** With no key that is unique at every moment, a row is found by all of its old values. */
+    private final BitSet whole = new BitSet();
+
+    /** Outside the key, and not to be set: an update must find their values as they are. */
+    private final BitSet insertOnly = new BitSet();
+
+    private final Map<Form, PreparedStatement> prepared = new HashMap<>();
+
+    Statements(Session session, TableSchema schema, TargetTable table) {
+        this.session = session;
+        this.dialect = session.dialect;
+        this.schema = schema;
+        this.table = table;
+        for (Column column : schema.columns()) {
+            table.column(column.name())
+                    .filter(found -> column.sent())
+                    .ifPresent(found -> columns.put(schema.indexOf(column.name()), found));
+        }
+        writable = columns.entrySet().stream()
+                .filter(column -> !column.getValue().generated())
+                .mapToInt(Map.Entry::getKey)
+                .toArray();
+        if (!schema.keyless()) {
+            schema.keySchema().columns().forEach(column -> key.set(schema.indexOf(column.name())));
+        }
+        IntStream.of(writable)
+                .filter(index -> column(index).insertOnly() && !key.get(index))
+                .forEach(insertOnly::set);
+        if (schema.keyless() || (schema.deferrableKey() && schema.identity().isEmpty())) {
+            IntStream.of(writable)
+                    .filter(index -> !schema.columns().get(index).derived())
+                    .forEach(whole::set);
+        }
+    }
+
+    /** Throws a {@link BatchRefusedException} if the target refuses any. */
+    void run(List<Change> changes) throws SQLException {
+        for (int start = 0, end; start < changes.size(); start = end) {
+            Form form = formOf(changes.get(start));
+            boolean keylessDelete = schema.keyless() && form.operation() == Operation.DELETE && !whole.isEmpty();
+            end = start + 1;
+            long bytes = sizeOf(changes.get(start));
+            while (end < changes.size()
+                    && bytes + sizeOf(changes.get(end)) <= dialect.maxBatchBytes()
+                    && (keylessDelete
+                            ? changes.get(end).operation() == Operation.DELETE
+                            : formOf(changes.get(end)).equals(form))) {
+                bytes += sizeOf(changes.get(end++));
+            }
+            try {
+                if (keylessDelete) {
+                    delete(changes.subList(start, end));
+                } else {
+                    run(form, changes.subList(start, end));
+                }
+            } catch (SQLException failure) {
+                WakelineException translated =
+                        session.translate(failure, "applying the " + changes.get(start), List.of());
+                throw session.isPassing(failure) ? translated : new BatchRefusedException(translated);
+            }
+        }
+    }
+
+    private long sizeOf(Change change) {
+        return change.before().size() + change.after().size() + BYTES_PER_CELL * (long) columns.size();
+    }
+
+    private void delete(List<Change> keyless) throws SQLException {
+        KeylessDeletes.Rest rest = new KeylessDeletes.Rest(keyless, List.of());
+        try {
+            if (keyless.size() >= SEARCH_THRESHOLD) {
+                rest = new KeylessDeletes(
+                                session,
+                                table,
+                                whole.stream().mapToObj(this::column).toList())
+                        .run(keyless);
+            }
+        } catch (ValueRefusedException unfit) {
+            throw new BatchRefusedException(unfit);
+        }
+        run(rest.inserts());
+        for (Change change : rest.deletes()) {
+            run(formOf(change), List.of(change));
+        }
+    }
+
+    /** A failure names the change. */
+    void runAlone(Change change) {
+        Form form = formOf(change);
+        try {
+            run(form, List.of(change));
+        } catch (SQLException failure) {
+            String constraint = dialect.constraintOf(Refusals.causeOf(failure)).orElse("a unique constraint");
+            throw Refusals.isDuplicate(failure)
+                    ? DriftException.ofRow(
+                            "the " + change.operation() + " violates " + constraint
+                                    + ", since another row has the same values",
+                            change,
+                            "If the source allows such rows, drop that constraint from the target. If not, put the other row right")
+                    : session.translate(
+                            failure,
+                            change,
+                            form.written().stream().mapToObj(this::column).toList());
+        }
+    }
+
+    void setEverywhere(LogEntry notice, Row cells) throws SQLException {
+        BitSet written = present(cells);
+        try (PreparedStatement statement = session.connection()
+                .prepareStatement("update " + table.only() + table.name() + " set " + assignments(written))) {
+            bind(statement, 1, cells, written, notice);
+            statement.executeUpdate();
+        } catch (SQLException failure) {
+            throw session.translate(
+                    failure,
+                    "giving the rows of " + notice.table() + " a new column's default, at position "
+                            + notice.position(),
+                    written.stream().mapToObj(this::column).toList());
+        }
+    }
+
+    /** Deletes or updates however many rows refer to a parent. */
+    void cascade(LogEntry notice, RowSelection rows, Row cells) throws SQLException {
+        List<Bounds.Condition> conditions = rows.bounds().conditions();
+        List<Cascade.Match> matches = rows.matches();
+        BitSet written = present(cells);
+        StringJoiner where = new StringJoiner(" and ", " where ", "");
+        List<Cell> parameters = new ArrayList<>();
+        for (int index = 0; index < conditions.size(); index++) {
+            Bounds.OneOf condition = (Bounds.OneOf) conditions.get(index);
+            TargetColumn column = column(schema.indexOf(condition.column().name()));
+            for (String comparison :
+                    CascadeMatches.conditions(dialect, condition.column(), column, matches.get(index))) {
+                where.add(comparison);
+                parameters.add(
+                        Conversions.apply(condition.cell(condition.values().get(0)), column));
+            }
+        }
+        String target = table.only() + table.name();
+        try (PreparedStatement statement = session.connection()
+                .prepareStatement((cells.isEmpty()
+                                ? "delete from " + target
+                                : "update " + target + " set " + assignments(written))
+                        + where)) {
+            int next = bind(statement, 1, cells, written, notice);
+            for (Cell parameter : parameters) {
+                dialect.bind(statement, next++, parameter);
+            }
+            statement.executeUpdate();
+        } catch (SQLException failure) {
+            throw session.translate(failure, "applying the " + notice, List.of());
+        }
+    }
+
+    void close() throws SQLException {
+        for (PreparedStatement statement : prepared.values()) {
+            statement.close();
+        }
+        prepared.clear();
+    }
+
+    private void run(Form form, List<Change> batch) throws SQLException {
+        // Also begins the transaction for a statement that was prepared in an earlier one.
+        Connection connection = session.connection();
+        boolean inserts = form.operation() == Operation.INSERT;
+        if (inserts && batch.size() >= BULK_THRESHOLD && bulkInsert(form.written(), batch)) {
+            return;
+        }
+        PreparedStatement statement = prepared.get(form);
+        if (statement == null) {
+            if (prepared.size() >= KEPT_STATEMENTS) {
+                close();
+            }
+            statement = connection.prepareStatement(sql(form));
+            prepared.put(form, statement);
+        }
+        for (Change change : batch) {
+            int next = bind(statement, 1, change.after(), form.written(), change);
+            if (!inserts) {
+                next = bind(statement, next, change.after(), form.expected(), change);
+                bind(
+                        statement,
+                        bind(statement, next, change.before(), form.sought(), change),
+                        change.before(),
+                        whole,
+                        change);
+            }
+            statement.addBatch();
+        }
+        int[] counts = statement.executeBatch();
+        for (int index = 0; index < counts.length; index++) {
+            if (counts[index] == Statement.SUCCESS_NO_INFO && !inserts) {
+                throw new WakelineException(
+                        "The driver does not say how many rows a statement changed, so drift would go unseen. Turn off its bulk statements");
+            } else if (counts[index] > 1 && !schema.identity().isEmpty() && schema.deferrableKey()) {
+                throw DriftException.ofRow(
+                        "the " + batch.get(index).operation() + " found " + counts[index]
+                                + " rows. If the source has as many, it has to send whole rows. Run there: "
+                                + schema.beforeImageRemedy(),
+                        batch.get(index));
+            } else if (counts[index] != 1 && counts[index] != Statement.SUCCESS_NO_INFO) {
+                throw DriftException.ofRow(
+                        "the " + batch.get(index).operation() + " found " + counts[index] + " rows", batch.get(index));
+            }
+        }
+    }
+
+    private boolean bulkInsert(BitSet written, List<Change> batch) throws SQLException {
+        List<Row> rows = batch.stream().map(Change::after).toList();
+        try {
+            return dialect.bulkInsert(
+                    session.connection(),
+                    table,
+                    written.stream().mapToObj(this::column).toList(),
+                    rows);
+        } catch (ValueRefusedException unfit) {
+            // Statements will come upon the same value, and can say where it is.
+            return false;
+        }
+    }
+
+    /** A key that has not changed is left alone, since an identity column cannot be set, even to itself. */
+    private Form formOf(Change change) {
+        BitSet written = present(change.after());
+        BitSet expected = new BitSet();
+        if (change.operation() == Operation.UPDATE) {
+            expected.or(insertOnly);
+            expected.and(written);
+            written.andNot(insertOnly);
+            BitSet all = (BitSet) written.clone();
+            for (int index : writable) {
+                if (key.get(index)
+                        && change.before().cell(index).sameAs(change.after().cell(index))) {
+                    written.clear(index);
+                }
+            }
+            written = written.isEmpty() ? all : written;
+        }
+        return new Form(
+                change.operation() == Operation.LOAD ? Operation.INSERT : change.operation(),
+                written,
+                expected,
+                schema.keyless() ? comparable(change.before()) : key);
+    }
+
+    private BitSet comparable(Row row) {
+        BitSet comparable = new BitSet();
+        if (!row.isEmpty()) {
+            whole.stream()
+                    .filter(index -> row.cell(index).hasValue() && KeylessDeletes.hasEquality(column(index)))
+                    .forEach(comparable::set);
+        }
+        return comparable;
+    }
+
+    private BitSet present(Row row) {
+        BitSet present = new BitSet();
+        for (int index : writable) {
+            if (row.cell(index).isPresent()) {
+                present.set(index);
+            }
+        }
+        return present;
+    }
+
+    private String sql(Form form) {
+        if (form.operation() == Operation.INSERT) {
+            return "insert into " + table.name() + " ("
+                    + each(form.written(), ", ", column -> dialect.quote(column.name())) + ") "
+                    + dialect.insertOptions() + " values (" + each(form.written(), ", ", column -> "?") + ")";
+        }
+        String condition = Stream.of(
+                        each(form.expected(), " and ", dialect::sameValue),
+                        each(form.sought(), " and ", column -> dialect.quote(column.name()) + " = ?"),
+                        each(whole, " and ", dialect::sameValue))
+                .filter(part -> !part.isEmpty())
+                .collect(Collectors.joining(" and "));
+        String where = whole.isEmpty() ? "where " + condition : dialect.oneRow(table, condition);
+        return form.operation() == Operation.DELETE
+                ? "delete from " + table.only() + table.name() + " " + where
+                : "update " + table.only() + table.name() + " set " + assignments(form.written()) + " " + where;
+    }
+
+    /** A column that the target would stamp is set to itself. */
+    private String assignments(BitSet written) {
+        return IntStream.of(writable)
+                .filter(index -> written.get(index) || column(index).stamped())
+                .mapToObj(index -> {
+                    String name = dialect.quote(column(index).name());
+                    return name + " = " + (written.get(index) ? "?" : name);
+                })
+                .collect(Collectors.joining(", "));
+    }
+
+    private String each(BitSet indexes, String between, Function<TargetColumn, String> part) {
+        return indexes.stream().mapToObj(this::column).map(part).collect(Collectors.joining(between));
+    }
+
+    private TargetColumn column(int index) {
+        return requireNonNull(columns.get(index));
+    }
+
+    /** Returns the next parameter's number. */
+    private int bind(PreparedStatement statement, int first, Row row, BitSet indexes, LogEntry entry)
+            throws SQLException {
+        int parameter = first;
+        for (int index = indexes.nextSetBit(0); index >= 0; index = indexes.nextSetBit(index + 1)) {
+            Cell cell = row.cell(index);
+            try {
+                if (cell.isNull()) {
+                    statement.setNull(parameter++, Types.OTHER);
+                } else {
+                    dialect.bind(statement, parameter++, Conversions.apply(cell, column(index)));
+                }
+            } catch (ValueRefusedException unfit) {
+                throw UnfitValues.ofDatabase(table, cell, entry);
+            }
+        }
+        return parameter;
+    }
+}

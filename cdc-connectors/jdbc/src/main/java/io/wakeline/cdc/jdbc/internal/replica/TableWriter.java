@@ -1,0 +1,192 @@
+package io.wakeline.cdc.jdbc.internal.replica;
+
+import io.wakeline.cdc.Cell;
+import io.wakeline.cdc.Change;
+import io.wakeline.cdc.ChangeRefusedException;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.jdbc.internal.session.Session;
+import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.Fit;
+import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
+import io.wakeline.cdc.spi.BatchRefusedException;
+import io.wakeline.cdc.spi.RowSelection;
+import io.wakeline.cdc.spi.TableBatch;
+import io.wakeline.cdc.spi.TableRefusedException;
+import io.wakeline.cdc.spi.ValueRefusedException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Writes one table's batches, once it has checked that their values fit. */
+final class TableWriter {
+    private final Session session;
+    private final TableSchema schema;
+    private final TargetTable table;
+    private final boolean mayEmpty;
+    private final Statements statements;
+
+    /** By the index of its column, the check for values that the target might alter. */
+    private final Map<Integer, Fit> checks;
+
+    /** Whether net changes come to the same. They do not with a second unique index, or with no key and columns of the target's own. */
+    private final boolean takesNetChanges;
+
+    /** The columns that the sink has made NOT NULL. */
+    private final BitSet strict = new BitSet();
+
+    TableWriter(Session session, TableSchema schema, TargetTable table, boolean mayEmpty) throws SQLException {
+        this.session = session;
+        this.schema = schema;
+        this.table = table;
+        this.mayEmpty = mayEmpty;
+        this.checks = requireFit(schema.columns(), table, session);
+        this.statements = new Statements(session, schema, table);
+        this.takesNetChanges = table.uniqueIndexes() <= 1
+                && (!schema.keyless()
+                        || table.columns().stream()
+                                .allMatch(column -> schema.find(column.name()).isPresent()));
+    }
+
+    TableSchema schema() {
+        return schema;
+    }
+
+    /** For a table of the sink's own. A NULL that a transform has made then lifts its column's NOT NULL. */
+    void relaxForNulls() {
+        schema.columns().stream()
+                .filter(column -> column.declaration().notNull())
+                .forEach(column -> strict.set(schema.indexOf(column.name())));
+    }
+
+    void write(TableBatch batch) throws SQLException {
+        for (Change change : batch.changes()) {
+            admit(change);
+        }
+        if (batch.changes().size() == 1) {
+            statements.runAlone(batch.changes().get(0));
+            return;
+        }
+        try {
+            statements.run(takesNetChanges ? batch.netChanges() : batch.changes());
+        } catch (ChangeRefusedException | DriftException ofNetChange) {
+            // It may stand for several changes, of which only one is at fault.
+            throw new BatchRefusedException(ofNetChange);
+        }
+    }
+
+    /** TRUNCATE would show readers an empty table before the commit, or commit by itself. */
+    void clear() throws SQLException {
+        if (!mayEmpty) {
+            throw new WakelineException(
+                    "Table " + schema.table() + " was truncated, but this instance neither created nor loaded "
+                            + table.name() + ", so it does not empty it. Set replaceExistingRows to allow that");
+        }
+        session.execute("delete from " + table.only() + table.name());
+    }
+
+    void backfill(LogEntry cause, Row cells) throws SQLException {
+        requireFit(cells, cause);
+        statements.setEverywhere(cause, cells);
+    }
+
+    /** With no cells, it deletes the rows. */
+    void cascade(LogEntry cause, RowSelection rows, Row cells) throws SQLException {
+        requireFit(cells, cause);
+        statements.cascade(cause, rows, cells);
+    }
+
+    void close() throws SQLException {
+        statements.close();
+    }
+
+    private void admit(Change change) throws SQLException {
+        requireFit(change.after(), change);
+        for (int index = strict.nextSetBit(0);
+                index >= 0 && !change.after().isEmpty();
+                index = strict.nextSetBit(index + 1)) {
+            if (change.after().cell(index).isNull()) {
+                strict.clear(index);
+                session.dialect
+                        .declarations()
+                        .allowNull(
+                                session.connection(),
+                                table,
+                                schema.columns().get(index).name());
+            }
+        }
+        Optional<String> excess = session.dialect.excessOf(change);
+        if (excess.isPresent()) {
+            throw new ChangeRefusedException(
+                    change, "The " + change + " is too large for " + session + ". " + excess.get(), null);
+        }
+    }
+
+    private void requireFit(Row row, LogEntry entry) throws SQLException {
+        for (Map.Entry<Integer, Fit> check : checks.entrySet()) {
+            Cell cell = row.cell(check.getKey());
+            try {
+                if (cell.hasValue() && !holds(check.getValue(), cell)) {
+                    throw UnfitValues.ofType(session, table, cell, entry);
+                }
+            } catch (ValueRefusedException unfit) {
+                throw UnfitValues.ofDatabase(table, cell, entry);
+            }
+        }
+    }
+
+    /** A check may ask the server, which has to be inside our transaction. */
+    private boolean holds(Fit fit, Cell cell) throws SQLException {
+        session.connection();
+        return fit.holds(cell);
+    }
+
+    /** Returns the checks that values need, by the indexes of their columns. */
+    static Map<Integer, Fit> requireFit(List<Column> columns, TargetTable table, Session session) throws SQLException {
+        Map<Integer, Fit> checks = new TreeMap<>();
+        Dialect dialect = session.dialect;
+        List<String> problems = new ArrayList<>();
+        for (int index = 0; index < columns.size(); index++) {
+            Column column = columns.get(index);
+            Optional<TargetColumn> found = table.column(column.name());
+            Fit fit = column.sent() && found.isPresent()
+                    ? ColumnFits.of(session, table, column, found.get())
+                    : Fit.Known.ALWAYS;
+            if (fit != Fit.Known.ALWAYS) {
+                checks.put(index, fit);
+            }
+            if (column.sent() && found.isEmpty()) {
+                problems.add("Table " + table.name() + " of the target has no column " + column.name()
+                        + ". Add it, or leave it out in a map");
+            } else if (fit == Fit.Known.NEVER) {
+                problems.add("Column " + column.name() + " of " + table.name() + " is "
+                        + found.orElseThrow().type() + ", which would alter values of " + column.type()
+                        + ". Give it the type " + UnfitValues.exactType(session, column));
+            } else if (!column.sent()
+                    && found.filter(other -> !other.generated()).isPresent()) {
+                problems.add("Column " + column.name()
+                        + " is generated at the source, which does not send it, so it would go stale in " + table.name()
+                        + ". Make it a generated column there, or drop it");
+            }
+        }
+        if (!table.interference().isEmpty()) {
+            problems.add("Writing to " + table.name() + " would set off " + String.join(", ", table.interference())
+                    + ", which has acted at the source already. Remove that from the target or, to have PostgreSQL turn it off for the sink alone, run: GRANT SET ON PARAMETER session_replication_role TO "
+                    + dialect.quote(
+                            Objects.toString(session.connection().getMetaData().getUserName(), "role")));
+        }
+        if (!problems.isEmpty()) {
+            throw new TableRefusedException(String.join("\n", problems));
+        }
+        return checks;
+    }
+}
