@@ -155,9 +155,10 @@ class StableKeysTest extends PostgresToKafka {
                 new ByteArraySerializer())) {
             crashed.initTransactions();
             crashed.beginTransaction();
-            broker.records(topic)
-                    .forEach(sent -> crashed.send(new ProducerRecord<>(topic, sent.partition(), sent.key(), null)));
-            crashed.flush();
+            for (ConsumerRecord<byte[], byte[]> sent : broker.records(topic)) {
+                crashed.send(new ProducerRecord<>(topic, sent.partition(), sent.key(), null))
+                        .get();
+            }
             crashed.abortTransaction();
         }
         db.run("truncate t");
