@@ -15,7 +15,7 @@
     <module>cdc-extract</module>
     <module>cdc-avro</module>
     <module>cdc-connectors/postgres</module>
-    <module>cdc-tools/config</module>
+    <module>cdc-connectors/config</module>
     <module>cdc-tools/cli</module>
     <module>cdc-tools/bom</module>
     <module>cdc-examples</module>
