@@ -54,7 +54,7 @@ public final class Handlers {
         private @Nullable ObjectMapper json;
         private int lanes = 1;
         private int batchSize = 500;
-        private int commitEvery = 1000;
+        private int commitEveryChanges = 1000;
         private int retries = DEFAULT_RETRIES;
         private Duration firstPause = DEFAULT_PAUSE;
 
@@ -101,8 +101,8 @@ public final class Handlers {
         }
 
         /** Commits after this many changes, 1,000 by default. Only a transaction that has more is split. */
-        public Builder commitEvery(int changes) {
-            commitEvery = changes;
+        public Builder commitEveryChanges(int changes) {
+            commitEveryChanges = changes;
             return this;
         }
 
@@ -127,7 +127,7 @@ public final class Handlers {
                     transaction,
                     lanes,
                     batchSize,
-                    commitEvery,
+                    commitEveryChanges,
                     retries,
                     firstPause);
             ConfigurationException.throwIfAny(settings.problems());

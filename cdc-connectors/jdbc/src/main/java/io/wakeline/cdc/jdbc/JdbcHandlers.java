@@ -73,8 +73,8 @@ public final class JdbcHandlers {
         }
 
         /** Commits after this many changes, 1,000 by default. Only a transaction that has more is split. */
-        public Builder commitEvery(int changes) {
-            handlers.commitEvery(changes);
+        public Builder commitEveryChanges(int changes) {
+            handlers.commitEveryChanges(changes);
             return this;
         }
 

@@ -70,7 +70,7 @@ class JdbcHandlersTest {
         insertInOneTransaction(1000);
         AtomicInteger calls = new AtomicInteger();
         cdc.publish(handlers()
-                .commitEvery(100)
+                .commitEveryChanges(100)
                 .on(TABLE, Item.class, (event, connection) -> {
                     see(event, connection);
                     int call = calls.incrementAndGet();

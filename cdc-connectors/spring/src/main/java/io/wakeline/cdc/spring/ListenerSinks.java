@@ -27,7 +27,7 @@ record ListenerSinks(ApplicationContext context, Listeners listeners, String ins
                 : Handlers.builder();
         settings.count("lanes").map(Ints::saturatedCast).ifPresent(handlers::lanes);
         settings.count("batchSize").map(Ints::saturatedCast).ifPresent(handlers::batchSize);
-        settings.count("commitEvery").map(Ints::saturatedCast).ifPresent(handlers::commitEvery);
+        settings.count("commitEveryChanges").map(Ints::saturatedCast).ifPresent(handlers::commitEveryChanges);
         Optional<Duration> pause = settings.duration("retryPause");
         Optional<Integer> retries =
                 settings.optionalText("retries").filter("0"::equals).isPresent()

@@ -161,7 +161,7 @@ class StarterTest {
                 .withBean(Copier.class)
                 .withPropertyValues(
                         "wakeline.instances.listeners.sink.retries=1",
-                        "wakeline.instances.listeners.sink.commit-every=5",
+                        "wakeline.instances.listeners.sink.commit-every-changes=5",
                         "wakeline.instances.listeners.sink.retry-pause=1ms")
                 .run(context -> {
                     Pipeline pipeline = context.getBean(Wakeline.class).pipeline();

@@ -219,7 +219,7 @@ class HandlersTest {
                 throw new OutOfMemoryError("on purpose");
             }
         };
-        assertThatThrownBy(instance(quick().commitEvery(100).on(TABLE, Item.class, crashes))::runBatch)
+        assertThatThrownBy(instance(quick().commitEveryChanges(100).on(TABLE, Item.class, crashes))::runBatch)
                 .hasRootCauseMessage("on purpose");
 
         instance(quick().on(TABLE, Item.class, event -> handled.add(event.row().id())))
@@ -233,7 +233,7 @@ class HandlersTest {
     void aFlakyHandlerGetsThroughALoadWithNoRowTwice(boolean direct) {
         insertInOneTransaction(3000);
         AtomicInteger calls = new AtomicInteger();
-        ChangeSink sink = quick().commitEvery(100)
+        ChangeSink sink = quick().commitEveryChanges(100)
                 .on(TABLE, Item.class, event -> {
                     if (calls.incrementAndGet() % 100 == 0) {
                         throw calls.get() % 200 == 0 ? new RetryableException("Down.") : new IllegalStateException();

@@ -18,7 +18,7 @@ public record HandlerSettings(
         @Nullable HandlerTransaction transaction,
         int lanes,
         int batchSize,
-        int commitEvery,
+        int commitEveryChanges,
         int retries,
         Duration firstPause) {
     private static final int MAX_LANES = 1024;
@@ -43,7 +43,7 @@ public record HandlerSettings(
         } else if (lanes > 1 && transaction != null) {
             problems.add("Handlers that share a transaction have one lane");
         }
-        if (batchSize < 1 || commitEvery < 1) {
+        if (batchSize < 1 || commitEveryChanges < 1) {
             problems.add("A batch and a commit must have at least one change");
         }
         if (retries < 0 || firstPause.isNegative()) {

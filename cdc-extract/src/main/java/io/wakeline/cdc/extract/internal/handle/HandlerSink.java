@@ -200,10 +200,10 @@ public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming 
     @Override
     public Need commitNeed() {
         boolean wanted = transaction.filter(HandlerTransaction::wantsCommit).isPresent();
-        if (ofSourceTransaction > settings.commitEvery()) {
+        if (ofSourceTransaction > settings.commitEveryChanges()) {
             return Need.SOON;
         }
-        return wanted || uncommitted >= settings.commitEvery() ? Need.AFTER_TRANSACTION : Need.NONE;
+        return wanted || uncommitted >= settings.commitEveryChanges() ? Need.AFTER_TRANSACTION : Need.NONE;
     }
 
     /** Counts a change, and returns its route. Null if no handler takes its table. */
