@@ -1,7 +1,6 @@
 package io.wakeline.cdc.spi;
 
 import io.wakeline.cdc.Change;
-import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
