@@ -2,8 +2,6 @@ package io.wakeline.cdc.avro;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Streams;
 import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
@@ -50,12 +48,14 @@ public final class SchemaCache {
     /** Lists the schemas that it holds, and changes nothing. */
     public List<Entry> report() {
         List<Entry> entries = new ArrayList<>();
-        for (String key : Iterables.filter(state.keys(ROOT), key -> key.endsWith("/" + NAME))) {
+        for (String key : state.keys(ROOT).stream()
+                .filter(key -> key.endsWith("/" + NAME))
+                .toList()) {
             TableName table = TableName.parse(text(key).orElseThrow());
             List<String> versions = versions(table);
             if (!versions.isEmpty()) {
                 entries.add(new Entry(
-                        table, versions.size(), Iterables.getLast(versions), text(prefixOf(table) + REFUSED)));
+                        table, versions.size(), versions.get(versions.size() - 1), text(prefixOf(table) + REFUSED)));
             }
         }
         return entries;
@@ -88,7 +88,8 @@ public final class SchemaCache {
         if (versions.contains(text)) {
             return;
         }
-        Optional<String> problem = Streams.findLast(versions.stream())
+        Optional<String> problem = versions.stream()
+                .reduce((earlier, later) -> later)
                 .flatMap(older -> Compatibility.problem(new Schema.Parser().parse(older), schema, table.formerNames()));
         if (problem.isPresent()) {
             state.put(prefixOf(table.table()) + REFUSED, text.getBytes(UTF_8));

@@ -29,12 +29,13 @@ public record RowSelection(Bounds bounds, List<Cascade.Match> matches) {
     }
 
     private static boolean holds(Bounds.Condition condition, Object value, Cascade.Match match) {
-        return value instanceof String text
-                        && condition instanceof Bounds.OneOf among
-                        && !match.equals(Cascade.Match.EXACT)
-                ? among.values().stream()
-                        .anyMatch(parent -> compared(parent.toString(), match).equals(compared(text, match)))
-                : condition.holds(value);
+        if (value instanceof String text
+                && condition instanceof Bounds.OneOf among
+                && !match.equals(Cascade.Match.EXACT)) {
+            return among.values().stream()
+                    .anyMatch(parent -> compared(parent.toString(), match).equals(compared(text, match)));
+        }
+        return condition.holds(value);
     }
 
     private static String compared(String text, Cascade.Match match) {

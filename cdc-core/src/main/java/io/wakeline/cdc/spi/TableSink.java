@@ -128,7 +128,7 @@ public interface TableSink {
     }
 
     /** Reads its rows back, so that they can be compared with the source's. */
-    interface Readable extends TableSink {
+    interface Scannable extends TableSink {
         /** It must not disturb a sink that is open under this context, here or in another process. */
         CopyReader reader(SinkContext context) throws IOException;
     }

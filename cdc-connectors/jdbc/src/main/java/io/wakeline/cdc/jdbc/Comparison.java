@@ -21,7 +21,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The result of comparing a source's rows with those of a {@link JdbcSink}'s target, or of any {@link TableSink.Readable}.
+ * The result of comparing a source's rows with those of a {@link JdbcSink}'s target, or of any {@link TableSink.Scannable}.
  *
  * <p>Both sides are read and summed by ranges of their keys' hashes, which no collation affects; only ranges that differ
  * are read again, key by key. A key that the log shows to have changed since the target's checkpoint is no difference, if
@@ -39,13 +39,13 @@ public record Comparison(
     }
 
     /** The same for a sink of your own. */
-    public static Comparison run(Path directory, ChangeSource source, String instance, TableSink.Readable sink) {
+    public static Comparison run(Path directory, ChangeSource source, String instance, TableSink.Scannable sink) {
         return run(directory, source, instance, new CopyEngine(sink));
     }
 
     /** Starts to set up a comparison of an instance's target with the source. */
     public static Builder builder(Path directory, ChangeSource source, String instance, CopyEngine sink) {
-        if (sink.sink() instanceof TableSink.Readable readable) {
+        if (sink.sink() instanceof TableSink.Scannable readable) {
             return new Builder(directory, source, instance, readable);
         }
         throw new ConfigurationException(
@@ -70,12 +70,12 @@ public record Comparison(
         private final ChangeLog log;
         private final ChangeSource source;
         private final String instance;
-        private final TableSink.Readable sink;
+        private final TableSink.Scannable sink;
         private final ChangeLogger.Builder logger;
         private @Nullable InstanceView view;
         private BiConsumer<Long, Long> progress = (done, total) -> {};
 
-        private Builder(Path directory, ChangeSource source, String instance, TableSink.Readable sink) {
+        private Builder(Path directory, ChangeSource source, String instance, TableSink.Scannable sink) {
             this.log = ChangeLog.open(directory);
             this.source = source;
             this.instance = instance;

@@ -30,7 +30,7 @@ class OwnSinkComparisonTest {
     @RegisterExtension
     final EmbeddedLogger cdc = EmbeddedLogger.create();
 
-    private static final class Cache implements TableSink.Readable {
+    private static final class Cache implements TableSink.Scannable {
         final Map<Object, Map<String, Object>> rows = new ConcurrentHashMap<>();
         private volatile Checkpoint checkpoint = Checkpoint.START;
 

@@ -22,7 +22,7 @@ final class CompareCommand extends ConfiguredCommand {
     int run(Configuration configuration) {
         List<InstanceConfig> targets = configuration.instances().stream()
                 .filter(instance ->
-                        instance.sink() instanceof CopyEngine engine && engine.sink() instanceof TableSink.Readable)
+                        instance.sink() instanceof CopyEngine engine && engine.sink() instanceof TableSink.Scannable)
                 .toList();
         if (configuration.direct()) {
             throw new ConfigurationException(

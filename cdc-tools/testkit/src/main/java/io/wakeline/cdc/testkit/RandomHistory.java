@@ -1,6 +1,5 @@
 package io.wakeline.cdc.testkit;
 
-import com.google.common.collect.Iterables;
 import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.ColumnType;
@@ -138,7 +137,7 @@ final class RandomHistory {
                         .forEach(this::rename);
             }
             case DROPPED_COLUMN -> {
-                Column last = Iterables.getLast(columns());
+                Column last = columns().get(columns().size() - 1);
                 alter(columns -> columns.subList(0, columns.size() - 1));
                 source.addColumn(ITEMS, last.name(), ValueKind.TEXT, null);
             }

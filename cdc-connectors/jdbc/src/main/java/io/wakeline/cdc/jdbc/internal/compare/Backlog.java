@@ -38,7 +38,7 @@ public final class Backlog implements Closeable {
     private final CopyReader target;
     private boolean stuck;
 
-    public Backlog(ChangeLog log, String instance, TableSink.Readable sink) throws IOException {
+    public Backlog(ChangeLog log, String instance, TableSink.Scannable sink) throws IOException {
         this.log = log;
         this.instance = instance;
         this.target = sink.reader(new SinkContext(state().id(), instance, log.instanceDirectory(instance)));

@@ -2,7 +2,6 @@ package io.wakeline.cdc.jdbc.internal.replica;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.Row;
@@ -29,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A database as a {@link TableSink}. It words the failures of each opening's {@link Applier}. */
-public final class Replica implements TableSink.Relational, TableSink.Readable, CommitTiming {
+public final class Replica implements TableSink.Relational, TableSink.Scannable, CommitTiming {
     private static final Logger LOG = LoggerFactory.getLogger(JdbcSink.class);
 
     /** A transaction keeps a lock on each table and index that it has touched, and a server has only so many. */
@@ -66,7 +65,7 @@ public final class Replica implements TableSink.Relational, TableSink.Readable, 
     @Override
     public void apply(TableBatch batch) {
         applier().run(batch.table(), () -> applier().writerOf(batch.table()).write(batch));
-        applier().touched(Iterables.getLast(batch.changes()));
+        applier().touched(batch.changes().get(batch.changes().size() - 1));
     }
 
     @Override
