@@ -45,7 +45,7 @@ public interface HandlerTransaction {
     /**
      * Commits the handlers' work together with the checkpoint, or neither.
      *
-     * @throws BatchRefusedException if one of the calls may be at fault
+     * @throws io.wakeline.cdc.spi.BatchRefusedException if one of the calls may be at fault
      */
     void commit(Checkpoint checkpoint);
 
