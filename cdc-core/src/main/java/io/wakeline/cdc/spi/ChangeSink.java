@@ -122,6 +122,9 @@ public interface ChangeSink {
         /** Asked before each new schema, cascade and load of a partition, in place of {@link #replaces}. */
         boolean canFollow(TableNotice notice) throws IOException;
 
+        /** Whether its target may keep loaded rows that it has not committed. If so, direct mode starts each load under way again. */
+        boolean mayKeepUncommitted();
+
         /** The answer of any sink, for a wrapper to give. */
         static boolean canFollow(ChangeSink sink, TableNotice notice) throws IOException {
             return sink instanceof Reloading copy

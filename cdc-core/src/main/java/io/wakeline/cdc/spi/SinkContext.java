@@ -52,7 +52,7 @@ public record SinkContext(
         /**
          * Waits before another attempt, while the status shows why.
          *
-         * @throws RetryableException if the instance is being closed
+         * @throws RetryableException if the instance is being closed, or another process may have taken it over
          */
         void pause(Duration time, WakelineException why);
 

@@ -18,9 +18,8 @@ import java.util.Map;
  * open, ( (any call about a table)*, commit )*, [abort], close      and again from open, after any failure
  * </pre>
  *
- * A target with transactions shows nothing before {@link #commit}, and so gets each change exactly once. One without may
- * show each call at once. After a crash the calls since the last commit come again, and end in the same rows, unless the sink is
- * {@link Patching} or {@link Altering}. Throw a {@link RetryableException} if the target is out of reach.
+ * A target with no transactions may show each call at once. After a crash the calls since the last commit come again, and end in the
+ * same rows. Throw a {@link RetryableException} if the target is out of reach.
  */
 public interface TableSink {
     /**
@@ -70,16 +69,23 @@ public interface TableSink {
     default void cancel() {}
 
     /**
+     * Takes back all calls since the last commit, whatever crashes, so each change takes effect exactly once. Any other sink is only
+     * asked for what can safely be repeated: it gets whole rows, and a load in place of a schema change or a cascade. In direct mode,
+     * where a chunk may differ when it is read again, its loads start again after each failure.
+     */
+    interface Transactional extends TableSink {}
+
+    /**
      * Changes some cells of a row and leaves the others: a row in a batch may have cells that are not present. Any other sink gets
      * only whole rows, and is refused a table whose source does not send those.
      */
-    interface Patching extends TableSink {
+    interface Patching extends Transactional {
         /** Moves a row to another key, with all its cells. The next batch has its new cells. */
         void changeKey(TableCopy table, Row oldKey, Row newKey) throws IOException;
     }
 
     /** Adds, drops, renames and widens columns. For any other sink, the table is loaded again. */
-    interface Altering extends TableSink {
+    interface Altering extends Transactional {
         /** False has the table loaded again instead. */
         default boolean canAlter(SchemaChange change) {
             return true;
@@ -89,7 +95,7 @@ public interface TableSink {
         void alter(TableCopy table, SchemaChange change) throws IOException;
     }
 
-    /** Finds rows by their values, for a changed partition or a cascade. For any other sink, the table is loaded again. */
+    /** Finds rows by their values, for a changed partition or, if it is {@link Transactional}, a cascade. For any other sink, the table is loaded again. */
     interface Bounded extends TableSink {
         /** Whether it can find a partition's rows. False has the table loaded again instead. */
         default boolean canSelect(TableCopy table, Bounds partition) throws IOException {
@@ -137,7 +143,7 @@ public interface TableSink {
      * A database, which records each table's columns and hidden copy by itself. It takes any table, also one with no key or a
      * deferrable one, since it applies a batch's {@linkplain TableBatch#changes changes} or {@linkplain TableBatch#netChanges net changes}.
      */
-    interface Relational extends Bounded, Staging {
+    interface Relational extends Transactional, Bounded, Staging {
         /** For each table that has a hidden copy, the rows that it replaces. Asked once after {@link #open}. */
         Map<TableName, Bounds> hiddenCopies() throws IOException;
 

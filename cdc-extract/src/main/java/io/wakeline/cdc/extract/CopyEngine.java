@@ -134,6 +134,11 @@ public class CopyEngine implements ChangeSink.Batching, ChangeSink.Reloading, Co
     }
 
     @Override
+    public final boolean mayKeepUncommitted() {
+        return !(sink instanceof TableSink.Transactional);
+    }
+
+    @Override
     public final Duration flushLatency() {
         return timing.flushLatency();
     }

@@ -61,7 +61,11 @@ final class SpringTransaction implements HandlerTransaction {
 
     @Override
     public Optional<Exception> run(Work work) {
-        return call(work, resumed());
+        Optional<Exception> failure = call(work, resumed());
+        if (failure.isEmpty()) {
+            done.add(work);
+        }
+        return failure;
     }
 
     @Override
@@ -71,11 +75,7 @@ final class SpringTransaction implements HandlerTransaction {
             requireSucceeded();
         };
         Optional<Exception> failure = run(checked);
-        if (failure.isPresent()) {
-            hasFailed = true;
-        } else {
-            done.add(checked);
-        }
+        hasFailed |= failure.isPresent();
         return failure;
     }
 

@@ -9,6 +9,7 @@ import io.wakeline.cdc.logger.Preview;
 import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.capture.Preflight;
 import io.wakeline.cdc.logger.internal.direct.DirectFeed;
+import io.wakeline.cdc.logger.internal.direct.DirectPoint;
 import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.load.LoadSettings;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
@@ -84,6 +85,11 @@ public final class DirectCapture {
     /** Surveys the source as a first start would, and changes nothing. */
     public Preview preview(LogId log) {
         return Preflight.of(log, Manifest.empty(), settings);
+    }
+
+    /** The same checkpoint, from which each load that is under way starts again. */
+    public Checkpoint restartLoads(LogId log, Checkpoint checkpoint) {
+        return DirectPoint.restartLoads(checkpoint, log);
     }
 
     /** Starts a capture thread, which keeps what does not fit in memory in the folder. */

@@ -106,6 +106,11 @@ final class CrashingSink implements ChangeSink.Batching, ChangeSink.Reloading, C
     }
 
     @Override
+    public boolean mayKeepUncommitted() {
+        return sink instanceof Reloading copy && copy.mayKeepUncommitted();
+    }
+
+    @Override
     public boolean commitsBefore(TableNotice notice) {
         return CommitTiming.of(sink).commitsBefore(notice);
     }

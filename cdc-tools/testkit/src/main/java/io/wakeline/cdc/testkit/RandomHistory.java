@@ -46,14 +46,14 @@ final class RandomHistory {
     private static final int FIXED_COLUMNS = 3;
     private static final int KEYS = 40;
 
-    private final EmbeddedLogger cdc;
+    private final Runnable reload;
     private final TestSource source;
     private final Random random;
     private int names;
 
-    RandomHistory(EmbeddedLogger cdc, Random random) {
-        this.cdc = cdc;
-        this.source = cdc.source();
+    RandomHistory(TestSource source, Runnable reload, Random random) {
+        this.reload = reload;
+        this.source = source;
         this.random = random;
     }
 
@@ -153,7 +153,7 @@ final class RandomHistory {
                         .delete(PARENTS, 0)
                         .updateKey(PARENTS, List.of(1), 7)
                         .commit();
-            case RELOAD -> cdc.logger().control().reload(ITEMS);
+            case RELOAD -> reload.run();
         }
     }
 

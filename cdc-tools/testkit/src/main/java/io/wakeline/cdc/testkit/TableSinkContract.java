@@ -8,8 +8,10 @@ import com.google.common.collect.Multiset;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.CopyEngine;
+import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.spi.TableSink;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
@@ -31,11 +33,14 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * and only integers and texts.
  */
 public abstract class TableSinkContract {
+    private static final int CHUNK_ROWS = 8;
     private static final List<String> TABLES =
             List.of(RandomHistory.ITEMS, RandomHistory.PARENTS, RandomHistory.CHILDREN);
 
     @RegisterExtension
-    final EmbeddedLogger cdc = EmbeddedLogger.create(source -> {}, logger -> logger.chunkRows(7));
+    final EmbeddedLogger cdc = EmbeddedLogger.create(source -> {}, logger -> logger.chunkRows(CHUNK_ROWS));
+
+    private boolean direct;
 
     protected TableSinkContract() {}
 
@@ -73,13 +78,20 @@ public abstract class TableSinkContract {
                 .isNotEmpty();
     }
 
+    /** With no log, a chunk may have other rows when it comes again. */
+    @Test
+    void staysEqualThroughCrashesInDirectMode() throws Exception {
+        direct = true;
+        staysEqualThroughCrashes();
+    }
+
     private void follow(Predicate<CrashingSink.Moment> dies) throws Exception {
         TableSink kind = newSink();
         if (kind instanceof TableSink.Patching || kind instanceof TableSink.Relational) {
             cdc.source().likePostgres();
         }
         Random random = new Random(seed());
-        RandomHistory history = new RandomHistory(cdc, random);
+        RandomHistory history = new RandomHistory(cdc.source(), () -> instance().reload(RandomHistory.ITEMS), random);
         history.createTables();
         publish(dies, "the first rows");
         Predicate<CrashingSink.Moment> watched = !(kind instanceof TableSink.Staging)
@@ -103,10 +115,11 @@ public abstract class TableSinkContract {
     }
 
     private void publish(Predicate<CrashingSink.Moment> dies, String step) throws Exception {
-        try (Publisher publisher = cdc.publish(
-                new CrashingSink(() -> new CopyEngine(newSink()), dies),
-                settings -> settings.name("contract").commitEvery(3))) {
-            cdc.awaitCaughtUp();
+        try (Publisher publisher = instance()
+                .sink(new CrashingSink(() -> new CopyEngine(newSink()), dies))
+                .commitEvery(2)
+                .start()) {
+            Publisher.awaitCaughtUp(List.of(publisher), cdc.logger()::awaitCaughtUp, Duration.ofMinutes(2));
             for (String table : TABLES) {
                 assertThat(asTexts(read(table)))
                         .as("%s in the target, after %s", table, step)
@@ -115,6 +128,14 @@ public abstract class TableSinkContract {
                                 .toList()));
             }
         }
+    }
+
+    private Publisher.Builder instance() {
+        return (direct
+                        ? Publisher.builder(DirectSource.of(cdc.directory(), cdc.source(), "*.*")
+                                .chunkRows(CHUNK_ROWS))
+                        : Publisher.builder(cdc.log()))
+                .name("contract");
     }
 
     private void assertWhole() {

@@ -20,6 +20,7 @@ import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -187,6 +188,35 @@ class BadChangeTest {
         assertThat(letter.schema().table()).hasToString("wakeline.dead_letters");
         assertThat(letter.cell("error").asText()).contains("will not have");
         assertThat(letter.cell("change").asText()).contains("{\"id\":5,\"v\":\"bad\"}");
+    }
+
+    @Test
+    void aCallbackThatCannotBeOpenedAgainHasNoBadChange() {
+        List<Change> letters = new CopyOnWriteArrayList<>();
+        ChangeSink.Callback callback = new ChangeSink.Callback() {
+            private boolean lost;
+
+            @Override
+            public Optional<Checkpoint> open(SinkContext context) throws IOException {
+                if (lost) {
+                    throw new IOException();
+                }
+                return Optional.empty();
+            }
+
+            @Override
+            public void write(Change change) {
+                lost = true;
+                throw new RetryableException("Lost.");
+            }
+        };
+        try (Pipeline pipeline =
+                start(false, callback, instance -> instance.deadLetters((change, error) -> letters.add(change)))) {
+            writeTwoBadRowsAmongGoodOnes(pipeline);
+            assertThatThrownBy(() -> pipeline.awaitCaughtUp(PATIENCE))
+                    .hasMessageContaining("could not be opened again");
+        }
+        assertThat(letters).isEmpty();
     }
 
     @Test

@@ -16,9 +16,11 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.extract.CopyEngine;
+import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.PlannedTable;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
 import io.wakeline.cdc.spi.TableBatch;
 import io.wakeline.cdc.spi.TableCopy;
@@ -29,6 +31,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -202,6 +206,39 @@ class CopyEngineTest {
         assertThat(plain.committed.values())
                 .hasSize(2)
                 .allMatch(row -> row.toMap().containsKey("title"));
+    }
+
+    @Test
+    void inDirectModeALoadedRowThatIsDeletedBeforeItsChunkComesAgainDoesNotStay() {
+        cdc.source().createTable(ITEMS);
+        IntStream.range(0, 9).forEach(id -> cdc.source().insert(TABLE, id, "a"));
+        cdc.source().lagChunks(available -> available);
+        Set<Object> shown = ConcurrentHashMap.newKeySet();
+        Plain immediate = new Plain() {
+            private boolean crashed;
+
+            @Override
+            public void apply(TableBatch batch) {
+                batch.deletedKeys().forEach(key -> shown.remove(key.value("id")));
+                batch.rows().keySet().forEach(key -> shown.add(key.value("id")));
+                if (shown.contains(5) && !crashed) {
+                    crashed = true;
+                    cdc.source().delete(TABLE, 5);
+                    throw new RetryableException("Crash.");
+                }
+            }
+
+            @Override
+            public void clear(TableCopy table) {
+                shown.clear();
+            }
+        };
+        Publisher.builder(DirectSource.of(cdc.directory(), cdc.source(), TABLE).chunkRows(2))
+                .sink(immediate)
+                .commitEvery(1)
+                .runBatch();
+
+        assertThat(shown).containsExactlyInAnyOrder(0, 1, 2, 3, 4, 6, 7, 8);
     }
 
     private void writeBadRowsAmongGoodOnes() {

@@ -21,9 +21,6 @@ final class Batches {
     /** What holding a change costs besides its rows. */
     private static final int OVERHEAD = 350;
 
-    /** A database locks each table that it writes, and can only ask for a commit once it has seen them. */
-    private static final int MAX_TABLES = 100;
-
     private final TableSink sink;
     private final String instance;
     private final Map<Place, List<Change>> waiting = new LinkedHashMap<>();
@@ -38,9 +35,13 @@ final class Batches {
     void add(Place place, Change change) throws IOException {
         waiting.computeIfAbsent(place, any -> new ArrayList<>()).add(change);
         bytes += change.before().size() + change.after().size() + OVERHEAD;
-        if (bytes > MAX_BYTES || waiting.size() >= MAX_TABLES) {
+        if (bytes > MAX_BYTES) {
             flush();
         }
+    }
+
+    int tables() {
+        return waiting.size();
     }
 
     void flush() throws IOException {

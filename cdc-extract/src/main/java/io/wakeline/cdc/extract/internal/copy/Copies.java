@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One opening of a {@link TableSink}: turns each change and notice into calls about a table's visible copy or its hidden one. */
 public final class Copies {
+    /** A database locks each table that it writes, and cannot ask for a commit on account of those that it has yet to see. */
+    private static final int TABLES_PER_COMMIT = 100;
+
     /** One source table. */
     private static final class Table {
         final Place visible = new Place(false);
@@ -115,7 +118,9 @@ public final class Copies {
             return notice.schema().eventsOnly() || canAlter(notice);
         }
         return sink instanceof TableSink.Bounded bounded
-                && (notice.kind() == TableNotice.Kind.CASCADE || (canAlter(notice) && canSelect(bounded, notice)));
+                && (notice.kind() == TableNotice.Kind.CASCADE
+                        ? sink instanceof TableSink.Transactional
+                        : canAlter(notice) && canSelect(bounded, notice));
     }
 
     /** A hidden copy's rows are committed before they are shown, so that a crash repeats nothing but the switch. */
@@ -126,7 +131,7 @@ public final class Copies {
     }
 
     public boolean wantsCommit() {
-        return shown;
+        return shown || (batches.tables() >= TABLES_PER_COMMIT && sink instanceof TableSink.Relational);
     }
 
     public void flush() throws IOException {

@@ -128,7 +128,7 @@ interface Definitions {
 
         @Override
         public boolean mayRepeatCalls(TableName table) {
-            return copies.has(table);
+            return !(abilities.sink() instanceof TableSink.Transactional) && copies.has(table);
         }
 
         @Override

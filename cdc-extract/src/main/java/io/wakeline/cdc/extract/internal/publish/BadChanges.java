@@ -27,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -63,6 +64,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     private final Map<Position, Pass> passed = new LinkedHashMap<>();
     private final Map<Position, TableName> loaded = new HashMap<>();
     private @Nullable SinkContext context;
+    private BooleanSupplier isHeld = () -> true;
 
     BadChanges(InstanceSettings settings, InstanceProgress progress) {
         this.settings = settings;
@@ -81,6 +83,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
 
     /** Begins one opening of the sink, which {@link #close} ends. */
     SinkContext open(LogId log, SinkContext.Source source, Tenure tenure) {
+        isHeld = tenure::isHeld;
         context = new SinkContext(
                 log,
                 settings.name(),
@@ -162,7 +165,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     public void pause(Duration time, WakelineException why) {
         progress.enter(PublisherStatus.State.RETRYING, why);
         progress.pause(time);
-        if (progress.isStopping()) {
+        if (progress.isStopping() || !isHeld.getAsBoolean()) {
             throw new RetryableException(String.valueOf(why.getMessage()), why);
         }
     }

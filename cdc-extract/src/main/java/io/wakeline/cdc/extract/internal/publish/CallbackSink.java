@@ -7,6 +7,7 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.FullDisk;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -47,8 +48,7 @@ public final class CallbackSink implements ChangeSink.Irrevocable, CommitTiming 
         for (Duration pause = Duration.ZERO; ; ) {
             try {
                 if (!pause.isZero()) {
-                    callback.close();
-                    callback.open(instance);
+                    reopen(instance);
                 }
                 callback.write(change);
                 return;
@@ -61,6 +61,8 @@ public final class CallbackSink implements ChangeSink.Irrevocable, CommitTiming 
                                 lost.getMessage(),
                                 pause.toMillis());
                 instance.failures().pause(pause, lost);
+            } catch (ReopenException failure) {
+                throw failure;
             } catch (IOException | RuntimeException | AssertionError failure) {
                 if (FullDisk.caused(failure)) {
                     throw failure;
@@ -121,6 +123,27 @@ public final class CallbackSink implements ChangeSink.Irrevocable, CommitTiming 
     @Override
     public Duration flushLatency() {
         return CommitTiming.of(callback).flushLatency();
+    }
+
+    private void reopen(SinkContext instance) {
+        try {
+            callback.close();
+            callback.open(instance);
+        } catch (RetryableException lost) {
+            throw lost;
+        } catch (IOException | RuntimeException | AssertionError failure) {
+            throw new ReopenException(instance.instance(), failure);
+        }
+    }
+
+    /** No change is at fault. */
+    private static final class ReopenException extends WakelineException {
+        ReopenException(String instance, Throwable cause) {
+            super(
+                    "The sink of instance " + instance + " could not be opened again: "
+                            + Failures.describeOfSink(cause),
+                    cause);
+        }
     }
 
     private ChangeRefusedException refusal(LogEntry entry, Throwable failure) {

@@ -2,8 +2,10 @@ package io.wakeline.cdc.extract.internal.publish;
 
 import static java.util.Objects.requireNonNull;
 
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
@@ -47,14 +49,16 @@ final class DeliveryLoop {
      * What the sink had been given and had not committed when a loop failed. The transactions have the numbers with which they come again.
      *
      * @param lastTransaction the last that can be the failure's cause
+     * @param movingRows how many loaded rows it had that may come again at other positions
      */
-    record Uncommitted(long firstTransaction, long lastTransaction, Position lastEntry) {}
+    record Uncommitted(long firstTransaction, long lastTransaction, Position lastEntry, long movingRows) {}
 
     /** What the sink has been given since its last commit. */
     private static final class Batch {
         final LogEntry first;
         LogEntry last;
         long transactions;
+        long loadedRows;
 
         Batch(LogEntry first) {
             this.first = first;
@@ -131,7 +135,8 @@ final class DeliveryLoop {
                 .map(open -> new Uncommitted(
                         replay.numberOf(open.first.transaction(), committed),
                         replay.numberOf(suspect, committed),
-                        open.last.position()));
+                        open.last.position(),
+                        replay.repeatsChunks() ? 0 : open.loadedRows));
     }
 
     /** After a failure, records what an irrevocable sink has dealt with, so that it does not get that again. */
@@ -139,14 +144,14 @@ final class DeliveryLoop {
         if (!(sink instanceof ChangeSink.Irrevocable) || batch == null) {
             return;
         } else if (failure instanceof ChangeRefusedException refused && !(failure instanceof Refusal)) {
-            Position before = replay.lastBefore(refused.entry().position());
+            Checkpoint before = replay.before(refused.entry().position(), feed.source());
             if (committed
                     .position()
-                    .filter(reached -> reached.compareTo(before) < 0)
+                    .filter(reached -> reached.compareTo(before.position().orElseThrow()) < 0)
                     .isPresent()) {
                 badChanges.flushDeadLetters();
                 tables.save();
-                commits.committed(feed.source().checkpointAt(before));
+                commits.committed(before);
             }
         } else if (!(failure instanceof RetryableException) && state != State.COMMITTING) {
             commitWhatCanBe();
@@ -232,6 +237,7 @@ final class DeliveryLoop {
             due = Deadline.after(settings.latency());
         }
         batch.last = entry;
+        batch.loadedRows += entry instanceof Change change && change.operation() == Operation.LOAD ? 1 : 0;
     }
 
     private boolean isCommitDue() {

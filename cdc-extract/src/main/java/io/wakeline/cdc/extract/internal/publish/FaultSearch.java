@@ -66,7 +66,7 @@ final class FaultSearch {
     private boolean suspect(Exception failure) {
         DeliveryLoop.Uncommitted given = deliveries.uncommittedAt(failure).orElse(null);
         if (failure instanceof BatchRefusedException refused && given != null && !suspects.includeAll()) {
-            suspects.add(refused, given.lastEntry());
+            suspects.add(refused, given);
             return true;
         }
         return false;

@@ -91,13 +91,15 @@ final class Openings implements FaultSearch.Deliveries {
                 throw new WakelineException("The sink does not have the checkpoint that it last committed");
             }
             reached = resumed;
+            Checkpoint from = sink instanceof ChangeSink.Reloading copy && copy.mayKeepUncommitted()
+                    ? settings.origin().afterUncommittedRows(settings.name(), resumed)
+                    : resumed;
             Feed entries = settings.origin()
                     .open(
                             settings.name(),
                             settings.selection()::reads,
                             settings.start(),
-                            Optional.of(resumed)
-                                    .filter(known -> known.position().isPresent()));
+                            Optional.of(from).filter(known -> known.position().isPresent()));
             openFeed = entries;
             progress.show(entries);
             try (MappedFeed feed = new MappedFeed(entries, settings.selection(), entry -> {})) {

@@ -4,6 +4,7 @@ import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.spi.BatchRefusedException;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -17,7 +18,15 @@ final class Suspects {
     private int inVain;
     private boolean allUntilCommit;
 
+    /** How many of the next loaded rows are suspect, wherever they come. */
+    private long loadedRows;
+
+    /** Asked once for each change that is written. */
     boolean include(Change change) {
+        if (loadedRows > 0 && change.operation() == Operation.LOAD) {
+            loadedRows--;
+            return true;
+        }
         return allUntilCommit || (!batches.isEmpty() && batches.contains(change.position()));
     }
 
@@ -25,8 +34,9 @@ final class Suspects {
         return allUntilCommit;
     }
 
-    /** The position is that of the last entry that the sink was given. */
-    void add(BatchRefusedException refused, Position last) {
+    void add(BatchRefusedException refused, DeliveryLoop.Uncommitted given) {
+        Position last = given.lastEntry();
+        loadedRows = Math.max(loadedRows, given.movingRows());
         allUntilCommit = refused.first().isEmpty() || ++inVain > MAX_RANGES_IN_VAIN;
         batches.add(
                 allUntilCommit

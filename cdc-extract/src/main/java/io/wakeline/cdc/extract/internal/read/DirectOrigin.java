@@ -101,6 +101,12 @@ public sealed class DirectOrigin implements Origin permits NamedOrigin {
                 reloadsAll ? DirectCapture.Beginning.RELOAD_ALL : usual);
     }
 
+    /** Such a row may be deleted before its chunk is read again, and no change would say so. */
+    @Override
+    public Checkpoint afterUncommittedRows(String name, Checkpoint checkpoint) {
+        return capture.restartLoads(logId(name), checkpoint);
+    }
+
     @Override
     public void requireHistory() {
         throw new ConfigurationException(

@@ -41,6 +41,11 @@ public sealed interface Origin permits LogOrigin, DirectOrigin {
     /** The start applies only if there is no checkpoint. */
     Feed open(String name, Predicate<TableSchema> wanted, Start start, Optional<Checkpoint> checkpoint);
 
+    /** Where a consumer has to resume if it may have kept loaded rows from after its checkpoint. A log repeats those exactly. */
+    default Checkpoint afterUncommittedRows(String name, Checkpoint checkpoint) {
+        return checkpoint;
+    }
+
     /** Throws unless a consumer can be moved to another position. */
     default void requireHistory() {}
 

@@ -7,6 +7,7 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.bytes.ByteWriter;
+import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
 
 /** What stays the same when entries come again after a checkpoint, and so where a consumer can resume. */
@@ -24,10 +25,16 @@ public enum Replay {
         }
 
         @Override
-        public Position lastBefore(Position position) {
+        public Checkpoint before(Position position, Feed feed) {
             return position.index() == 0
-                    ? FROM_SOURCE.lastBefore(position)
-                    : Position.of(position.log(), position.epoch(), position.transaction(), position.index() - 1);
+                    ? feed.checkpointBefore(position.transaction())
+                    : feed.checkpointAt(Position.of(
+                            position.log(), position.epoch(), position.transaction(), position.index() - 1));
+        }
+
+        @Override
+        public boolean repeatsChunks() {
+            return true;
         }
 
         @Override
@@ -58,8 +65,13 @@ public enum Replay {
         }
 
         @Override
-        public Position lastBefore(Position position) {
-            return Position.endOf(position.log(), position.epoch(), position.transaction() - 1);
+        public Checkpoint before(Position position, Feed feed) {
+            return feed.checkpointAt(Position.endOf(position.log(), position.epoch(), position.transaction() - 1));
+        }
+
+        @Override
+        public boolean repeatsChunks() {
+            return false;
         }
 
         /** The rest of a transaction that was committed in part gets the next number. */
@@ -79,8 +91,11 @@ public enum Replay {
     /** Whether a commit inside a transaction, just after this entry, loses no work. */
     public abstract boolean canResumeAfter(LogEntry entry);
 
-    /** The latest position before this one at which a consumer that has read past it can resume. */
-    public abstract Position lastBefore(Position position);
+    /** The latest checkpoint before a position that the feed has reached. */
+    public abstract Checkpoint before(Position position, Feed feed);
+
+    /** Whether a chunk comes again at the position that it had. */
+    public abstract boolean repeatsChunks();
 
     /** The number that an uncommitted transaction has when it comes again. */
     public abstract long numberOf(long transaction, Checkpoint committed);

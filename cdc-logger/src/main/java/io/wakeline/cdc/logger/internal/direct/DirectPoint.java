@@ -19,6 +19,7 @@ import io.wakeline.cdc.spi.io.FormatVersion;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +70,18 @@ public record DirectPoint(
                         : manifests.decode(checkpoint.state(Checkpoint.Owner.SOURCE)),
                 Micros.toInstant(in.readSigned()),
                 in.readVarint() * (version == 1 ? 2 : 1));
+    }
+
+    public static Checkpoint restartLoads(Checkpoint checkpoint, LogId log) {
+        ManifestEntries manifests = new ManifestEntries(log);
+        DirectPoint point = of(checkpoint, log, manifests);
+        Set<TableName> loading = point.manifest.tables().values().stream()
+                .filter(table -> table.load().isPresent())
+                .map(LoggedTable::name)
+                .collect(Collectors.toSet());
+        return loading.isEmpty()
+                ? checkpoint
+                : point.insideChunks(loading).toCheckpoint(checkpoint.position().orElseThrow(), manifests);
     }
 
     Checkpoint toCheckpoint(Position position, ManifestEntries manifests) {

@@ -64,6 +64,7 @@ public final class Checkpoints {
     public static void tryToUse(Session session) throws SQLException {
         session.execute("update wakeline_checkpoints set fence = fence where 1 = 0");
         session.execute("insert into wakeline_checkpoints select * from wakeline_checkpoints where 1 = 0");
+        session.execute("delete from wakeline_checkpoints where 1 = 0");
     }
 
     /**
