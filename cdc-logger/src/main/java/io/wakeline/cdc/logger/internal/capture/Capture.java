@@ -14,7 +14,9 @@ import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.internal.tables.LoadRequests;
 import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.Deadline;
 import java.io.IOException;
@@ -70,8 +72,12 @@ public final class Capture {
 
     public static Capture direct(CaptureSettings settings, DirectJournal journal) {
         return new Capture(journal.log(), running -> {
-            EntryWriter out = new EntryWriter(journal, settings.groups());
-            running.run(new Sessions(settings, out, journal.upkeep(out), running.progress));
+            try (journal) {
+                EntryWriter out = new EntryWriter(journal, Optional.empty(), new Counts());
+                CapturedTables tables = new CapturedTables(journal, out, Optional.empty(), settings.groups());
+                Upkeep upkeep = journal.upkeep(new LoadRequests(journal, tables));
+                running.run(new Sessions(settings, journal, out, tables, upkeep, running.progress));
+            }
         });
     }
 
@@ -128,11 +134,13 @@ public final class Capture {
         Backoff backoff = new Backoff();
         for (Supplier<LogWriter> next = () -> first; ; next = writers) {
             Deadline steady = Deadline.after(STEADY);
-            try {
-                LogWriter log = next.get();
-                EntryWriter out =
-                        new EntryWriter(log, settings.groups(), new StoreFollower(log, settings.rowStore()), counts);
-                run(new Sessions(settings, out, new LogUpkeep(log, out, progress), progress));
+            try (LogWriter log = next.get();
+                    StoreFollower store = new StoreFollower(log, settings.rowStore())) {
+                EntryWriter out = new EntryWriter(log, Optional.of(store), counts);
+                CapturedTables tables = new CapturedTables(log, out, Optional.of(store), settings.groups());
+                run(new Sessions(
+                        settings, log, out, tables, new LogUpkeep(log, out, tables, store, progress), progress));
+                store.commit();
                 return;
             } catch (WakelineException failure) {
                 if (!FullDisk.caused(failure) || progress.isStarting()) {

@@ -4,6 +4,7 @@ import io.wakeline.cdc.logger.internal.requests.RequestBox;
 import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.store.Housekeeper;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
@@ -18,6 +19,7 @@ final class LogUpkeep implements Upkeep {
     private static final Duration TEND_INTERVAL = Duration.ofSeconds(1);
 
     private final EntryWriter out;
+    private final StoreFollower store;
     private final CaptureProgress progress;
     private final Housekeeper housekeeper;
     private final RequestBox requests;
@@ -26,11 +28,12 @@ final class LogUpkeep implements Upkeep {
     private Deadline nextSpaceCheck = Deadline.now();
     private Optional<String> pause = Optional.empty();
 
-    LogUpkeep(LogWriter writer, EntryWriter out, CaptureProgress progress) {
+    LogUpkeep(LogWriter writer, EntryWriter out, CapturedTables tables, StoreFollower store, CaptureProgress progress) {
         this.out = out;
+        this.store = store;
         this.progress = progress;
         this.housekeeper = new Housekeeper(writer);
-        this.requests = new RequestBox(writer, out, progress);
+        this.requests = new RequestBox(writer, tables, store, progress);
     }
 
     @Override
@@ -45,7 +48,7 @@ final class LogUpkeep implements Upkeep {
     @Override
     public boolean makeRoom() {
         if (!out.inTransaction()) {
-            out.store().ifPresent(StoreFollower::commitIfDue);
+            store.commitIfDue();
         }
         if (out.inTransaction()) {
             if (nextSpaceCheck.passed()) {

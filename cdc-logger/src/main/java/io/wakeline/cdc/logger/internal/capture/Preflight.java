@@ -12,7 +12,6 @@ import io.wakeline.cdc.logger.internal.registration.Registrations;
 import io.wakeline.cdc.logger.internal.store.Commit;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
-import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.SourceSession;
 import java.nio.file.Path;
@@ -42,7 +41,7 @@ public final class Preflight {
     public static Preview of(LogId log, Manifest manifest, CaptureSettings settings) {
         DirectJournal nowhere =
                 new DirectJournal(log, new DirectPoint(0, null, manifest, Instant.EPOCH, 0), Path.of(""), null);
-        CapturedTables tables = new EntryWriter(nowhere, settings.groups()).tables();
+        CapturedTables tables = new CapturedTables(nowhere, settings.groups());
         if (!settings.registrations().isEmpty()) {
             tables.configure(settings);
         }

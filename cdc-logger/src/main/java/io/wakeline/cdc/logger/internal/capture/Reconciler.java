@@ -17,8 +17,9 @@ import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.load.DueLoad;
 import io.wakeline.cdc.logger.internal.load.Schedule;
 import io.wakeline.cdc.logger.internal.registration.Admission;
+import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
-import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.internal.tables.WholeRows;
 import io.wakeline.cdc.logger.spi.Predecessors;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Problem;
@@ -43,48 +44,51 @@ final class Reconciler {
     /** The tables that need a load and can have one, and why other registered tables are not captured. */
     record Outcome(Set<TableName> toLoad, List<String> problems) {}
 
-    private final EntryWriter out;
+    private final Journal journal;
     private final CapturedTables tables;
+    private final WholeRows wholeRows;
     private final CaptureSettings settings;
     private final Schedule schedule;
     private boolean groupsChecked;
     private Set<String> reported = Set.of();
 
-    Reconciler(EntryWriter out, CaptureSettings settings, Schedule schedule) {
+    Reconciler(
+            Journal journal, CapturedTables tables, WholeRows wholeRows, CaptureSettings settings, Schedule schedule) {
         this.schedule = schedule;
-        this.out = out;
-        this.tables = out.tables();
+        this.journal = journal;
+        this.tables = tables;
+        this.wholeRows = wholeRows;
         this.settings = settings;
     }
 
     /** Checks everything before the source creates anything, and refuses if any registered table is unfit. */
     Outcome firstStart(SourceSession session, ChangeWriter recorder) {
         Findings findings = new Findings(session, tables, settings);
-        boolean afterGap = !tables.all().isEmpty() || out.journal().manifest().sourceState().length > 0;
+        boolean afterGap = !tables.all().isEmpty() || journal.manifest().sourceState().length > 0;
         refuseIfAny(
                 findings,
                 Stream.concat(findings.ofSource().stream(), afterGap ? Stream.empty() : findings.ofTables().stream())
                         .toList());
-        Predecessors predecessors = new Predecessors(out.journal().folder());
+        Predecessors predecessors = new Predecessors(journal.folder());
         if (!afterGap) {
             lookForPredecessors(predecessors);
         }
         boolean skipsLoads =
                 !settings.initialLoad() && !afterGap && predecessors.ids().isEmpty();
         identify(findings.fingerprint(), session.name());
-        out.wholeRows().keepAlso(findings.relaying());
+        wholeRows.keepAlso(findings.relaying());
         session.follow(findings.fit().keySet(), recorder);
         findings.fit().values().stream()
                 .filter(table -> tables.registrations().hasOnlyEvents(table.table()) || skipsLoads)
                 .forEach(tables::adopt);
-        tables.all().forEach(table -> out.wholeRows().review(table.name()));
-        out.commit();
+        tables.all().forEach(table -> wholeRows.review(table.name()));
+        tables.commit();
         return outcome(findings, session);
     }
 
     /** A stream that is still read may be a twin's, or one whose dead machine the source has yet to notice. */
     private void lookForPredecessors(Predecessors predecessors) {
-        LogId log = out.journal().log();
+        LogId log = journal.log();
         List<SourceStream> others = settings.source().streams().stream()
                 .filter(stream -> !stream.log().equals(log))
                 .toList();
@@ -106,13 +110,13 @@ final class Reconciler {
         Findings findings = new Findings(session, tables, settings);
         refuseIfAny(findings, findings.ofSource());
         identify(findings.fingerprint(), session.name());
-        out.wholeRows().keepAlso(findings.relaying());
-        tables.all().forEach(table -> out.wholeRows().review(table.name()));
+        wholeRows.keepAlso(findings.relaying());
+        tables.all().forEach(table -> wholeRows.review(table.name()));
         tables.all().forEach(table -> review(table, findings));
         findings.fit().values().stream()
                 .filter(table -> tables.registrations().hasOnlyEvents(table.table()))
                 .forEach(this::followEvents);
-        out.commit();
+        tables.commit();
         session.follow(findings.fit().keySet(), recorder);
         return outcome(findings, session);
     }
@@ -171,9 +175,9 @@ final class Reconciler {
     }
 
     private void identify(List<String> fingerprint, SourceName name) {
-        Manifest manifest = out.journal().manifest();
+        Manifest manifest = journal.manifest();
         if (!fingerprint.equals(manifest.sourceFingerprint()) || !name.equals(manifest.sourceName())) {
-            out.journal().manifest(manifest.withSource(fingerprint, name));
+            journal.manifest(manifest.withSource(fingerprint, name));
         }
     }
 

@@ -7,24 +7,48 @@ import io.wakeline.cdc.SourceTransaction;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
-import io.wakeline.cdc.logger.internal.load.Loader;
+import io.wakeline.cdc.logger.internal.load.ChangeRouter;
+import io.wakeline.cdc.logger.internal.load.ChunkedLoads;
+import io.wakeline.cdc.logger.internal.load.LoadWriter;
 import io.wakeline.cdc.logger.internal.load.SourceChange;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.Cascades;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.spi.ChangeWriter;
 import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a source writes to, for one session. */
 final class Recorder implements ChangeWriter {
     private final EntryWriter out;
-    private final Loader loader;
+    private final CapturedTables tables;
+    private final ChangeRouter router;
+    private final Cascades cascades;
+    private final LoadWriter loads;
+    private final ChunkedLoads chunked;
+    private final Set<TableName> loading = new LinkedHashSet<>();
     private long transaction;
     private long barrier;
 
-    Recorder(EntryWriter out, Loader loader) {
+    Recorder(
+            EntryWriter out,
+            CapturedTables tables,
+            ChangeRouter router,
+            Cascades cascades,
+            LoadWriter loads,
+            ChunkedLoads chunked) {
         this.out = out;
-        this.loader = loader;
+        this.tables = tables;
+        this.router = router;
+        this.cascades = cascades;
+        this.loads = loads;
+        this.chunked = chunked;
+    }
+
+    boolean inTransaction() {
+        return out.inTransaction();
     }
 
     /** The last barrier that the stream has reached. */
@@ -66,8 +90,8 @@ final class Recorder implements ChangeWriter {
     @Override
     public void cascade(Row before, @Nullable Row after) {
         requireTransaction(before.schema());
-        loader.flush();
-        new Cascades(out).from(before, after);
+        router.flush();
+        cascades.from(before, after);
     }
 
     @Override
@@ -77,21 +101,24 @@ final class Recorder implements ChangeWriter {
 
     @Override
     public void startLoad(TableSchema schema) {
-        loader.flush();
-        loader.beginWhole(schema);
+        router.flush();
+        chunked.postpone(schema.table()::equals, "it was made anew");
+        if (loads.beginWhole(schema)) {
+            loading.add(schema.table());
+        }
     }
 
     @Override
     public void load(Row row) {
         requireTransaction(row.schema());
-        loader.flush();
-        loader.wholeRow(row);
+        router.flush();
+        loads.wholeRow(row);
     }
 
     @Override
     public void alter(Row backfill) {
-        loader.flush();
-        out.tables().alter(backfill);
+        router.flush();
+        tables.alter(backfill);
     }
 
     @Override
@@ -101,8 +128,8 @@ final class Recorder implements ChangeWriter {
 
     @Override
     public void stale(TableName name, Bounds bounds, String reason) {
-        loader.flush();
-        out.tables().doubt(name, bounds, reason);
+        router.flush();
+        tables.doubt(name, bounds, reason);
     }
 
     @Override
@@ -117,16 +144,22 @@ final class Recorder implements ChangeWriter {
 
     @Override
     public void commit(byte[] position) {
-        loader.beforeCommit();
-        out.commit(position.clone());
+        router.flush();
+        if (!loading.isEmpty()) {
+            loads.endWhole(loading);
+            loading.clear();
+        }
+        tables.commit(position.clone());
     }
 
     @Override
     public void rollback() {
         if (out.inTransaction()) {
-            loader.beforeRollback();
+            router.clear();
+            loading.clear();
+            chunked.beforeRollback();
         }
-        out.rollback();
+        tables.rollback();
     }
 
     @Override
@@ -136,12 +169,12 @@ final class Recorder implements ChangeWriter {
 
     @Override
     public void marker(long id, Instant time) {
-        loader.marker(id, time);
+        chunked.marker(id, time);
     }
 
     private void write(Operation operation, TableSchema schema, @Nullable Row before, @Nullable Row after) {
         requireTransaction(schema);
-        loader.change(new SourceChange(transaction, operation, schema, before, after));
+        router.add(new SourceChange(transaction, operation, schema, before, after));
     }
 
     private void requireTransaction(TableSchema schema) {

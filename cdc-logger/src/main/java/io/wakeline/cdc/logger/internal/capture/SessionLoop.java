@@ -7,13 +7,11 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.LoggerStatus;
 import io.wakeline.cdc.logger.internal.load.Loader;
 import io.wakeline.cdc.logger.internal.store.Journal;
-import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.SourceSession;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +24,7 @@ final class SessionLoop implements AutoCloseable {
     private static final int STREAMING_PER_SURVEY = 4;
 
     private final SourceSession session;
-    private final EntryWriter out;
+    private final CapturedTables tables;
     private final Journal journal;
     private final Loader loader;
     private final Recorder recorder;
@@ -45,19 +43,21 @@ final class SessionLoop implements AutoCloseable {
 
     SessionLoop(
             SourceSession session,
-            EntryWriter out,
+            Journal journal,
+            CapturedTables tables,
+            Loader loader,
+            Recorder recorder,
             Reconciler reconciler,
             Upkeep upkeep,
-            CaptureProgress progress,
-            Function<BooleanSupplier, Loader> loaders) {
+            CaptureProgress progress) {
         this.session = session;
-        this.out = out;
-        this.journal = out.journal();
+        this.journal = journal;
+        this.tables = tables;
+        this.loader = loader;
+        this.recorder = recorder;
         this.reconciler = reconciler;
         this.upkeep = upkeep;
         this.progress = progress;
-        this.loader = loaders.apply(() -> !progress.isConfirmed(progress.requestedBarrier()));
-        this.recorder = new Recorder(out, loader);
     }
 
     /** Calls back whenever the source has shown that it works. */
@@ -84,7 +84,7 @@ final class SessionLoop implements AutoCloseable {
                 onProgress.run();
             }
             acknowledge();
-            if (!loader.holdsStream() && !out.inTransaction()) {
+            if (!loader.holdsStream() && !recorder.inTransaction()) {
                 betweenTransactions();
             }
         }
@@ -105,7 +105,7 @@ final class SessionLoop implements AutoCloseable {
     }
 
     private boolean step() {
-        if (!out.inTransaction() && !loader.holdsStream()) {
+        if (!recorder.inTransaction() && !loader.holdsStream()) {
             loader.advance();
             journal.submitIfIdle();
         }
@@ -131,10 +131,7 @@ final class SessionLoop implements AutoCloseable {
             progress.loading(loader.status());
             nextSurvey = loader.isHeldUp() ? nextSurvey.orEarlier(earliestSurvey) : nextSurvey;
         }
-        if (sendsBarrier
-                || loadsEnded
-                || nextSurvey.passed()
-                || (out.tables().needsReview() && earliestSurvey.passed())) {
+        if (sendsBarrier || loadsEnded || nextSurvey.passed() || (tables.needsReview() && earliestSurvey.passed())) {
             survey(() -> reconciler.reconcile(session, recorder));
             if (sendsBarrier && !loader.isOutstanding()) {
                 sentBarrier = wanted;
@@ -142,7 +139,7 @@ final class SessionLoop implements AutoCloseable {
             }
         }
         long reached = recorder.barrier();
-        if (reached > passedBarrier && !loader.isOutstanding() && !out.tables().needsReview()) {
+        if (reached > passedBarrier && !loader.isOutstanding() && !tables.needsReview()) {
             passedBarrier = reached;
             journal.whenDurable(() -> progress.confirmBarrier(reached));
             journal.submit();
@@ -165,7 +162,7 @@ final class SessionLoop implements AutoCloseable {
     }
 
     private boolean isStale(TableName name) {
-        LoggedTable table = out.tables().find(name);
+        LoggedTable table = tables.find(name);
         return table != null
                 && (table.stale()
                         || table.load()

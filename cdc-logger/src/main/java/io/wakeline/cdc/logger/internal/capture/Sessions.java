@@ -4,12 +4,20 @@ import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.Backoff;
 import io.wakeline.cdc.logger.LoggerStatus;
+import io.wakeline.cdc.logger.internal.load.ChangeRouter;
+import io.wakeline.cdc.logger.internal.load.ChunkedLoads;
+import io.wakeline.cdc.logger.internal.load.LoadSettings;
+import io.wakeline.cdc.logger.internal.load.LoadWriter;
 import io.wakeline.cdc.logger.internal.load.Loader;
+import io.wakeline.cdc.logger.internal.load.Pace;
 import io.wakeline.cdc.logger.internal.load.Schedule;
-import io.wakeline.cdc.logger.internal.rows.StoreFollower;
+import io.wakeline.cdc.logger.internal.load.StoreLoads;
 import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
+import io.wakeline.cdc.logger.internal.tables.Cascades;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.LoadRequests;
+import io.wakeline.cdc.logger.internal.tables.WholeRows;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceSession;
@@ -24,6 +32,8 @@ final class Sessions {
     private final CaptureSettings settings;
     private final Journal journal;
     private final EntryWriter out;
+    private final CapturedTables tables;
+    private final WholeRows wholeRows;
     private final Schedule schedule;
     private final Reconciler reconciler;
     private final Upkeep upkeep;
@@ -31,29 +41,32 @@ final class Sessions {
     private final CaptureContext context;
     private boolean mayPassOverFailure = true;
 
-    Sessions(CaptureSettings settings, EntryWriter out, Upkeep upkeep, CaptureProgress progress) {
+    Sessions(
+            CaptureSettings settings,
+            Journal journal,
+            EntryWriter out,
+            CapturedTables tables,
+            Upkeep upkeep,
+            CaptureProgress progress) {
         this.settings = settings;
-        this.journal = out.journal();
+        this.journal = journal;
         this.out = out;
-        this.schedule = new Schedule(out.tables());
-        this.context = new CaptureContext(journal, out.tables());
-        this.reconciler = new Reconciler(out, settings, schedule);
+        this.tables = tables;
+        this.wholeRows = tables.wholeRows();
+        this.schedule = new Schedule(tables, () -> !progress.isConfirmed(progress.requestedBarrier()));
+        this.context = new CaptureContext(journal, tables);
+        this.reconciler = new Reconciler(journal, tables, wholeRows, settings, schedule);
         this.upkeep = upkeep;
         this.progress = progress;
     }
 
-    /** Closes the journal. */
     void run() {
-        try (journal;
-                StoreFollower store = out.store().orElse(null)) {
-            out.tables().configure(settings);
-            out.wholeRows().recover();
-            upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
-            Backoff backoff = new Backoff();
-            while (!progress.isStopping()) {
-                serve(backoff);
-            }
-            out.store().ifPresent(StoreFollower::commit);
+        tables.configure(settings);
+        wholeRows.recover();
+        upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
+        Backoff backoff = new Backoff();
+        while (!progress.isStopping()) {
+            serve(backoff);
         }
     }
 
@@ -67,13 +80,7 @@ final class Sessions {
         SessionLoop loop = null;
         try {
             try (SourceSession session = settings.source().open(context)) {
-                loop = new SessionLoop(
-                        session,
-                        out,
-                        reconciler,
-                        upkeep,
-                        progress,
-                        awaited -> new Loader(session, out, settings.loads(), schedule, awaited));
+                loop = newLoop(session);
                 loop.run(backoff::reset);
             } finally {
                 if (loop != null) {
@@ -84,7 +91,7 @@ final class Sessions {
             if (progress.isStarting() && !progress.isStopping()) {
                 throw lost;
             }
-            out.rollback();
+            tables.rollback();
             journal.flush();
             if (!progress.isStopping()) {
                 Duration pause = backoff.next();
@@ -110,18 +117,33 @@ final class Sessions {
         }
     }
 
+    private SessionLoop newLoop(SourceSession session) {
+        LoadSettings loads = settings.loads();
+        Pace pace = new Pace(journal, loads);
+        LoadWriter writer = new LoadWriter(journal, out, tables, wholeRows);
+        ChunkedLoads chunked =
+                new ChunkedLoads(journal, out, tables, wholeRows, writer, session.chunks(), loads, schedule, pace);
+        StoreLoads fromStore = new StoreLoads(tables, wholeRows, writer, loads, pace);
+        Loader loader = new Loader(session, journal, tables, schedule, pace, chunked, fromStore);
+        ChangeRouter router = new ChangeRouter(journal, out, tables, wholeRows, chunked, pace);
+        Recorder recorder = new Recorder(out, tables, router, new Cascades(out, tables, wholeRows), writer, chunked);
+        wholeRows.keepAliveBy(session::keepAlive);
+        return new SessionLoop(session, journal, tables, loader, recorder, reconciler, upkeep, progress);
+    }
+
     /** Gives up the source's position if a load of all tables was asked for, and else throws. */
     private void startOver(RuntimeException failure) {
         try {
-            out.rollback();
+            tables.rollback();
         } catch (WakelineException also) {
             throw failure;
         }
-        if (!new LoadRequests(out).mayStartOver() || journal.sourcePosition() == null) {
+        LoadRequests requests = new LoadRequests(journal, tables);
+        if (!requests.mayStartOver() || journal.sourcePosition() == null) {
             throw failure;
         }
         LOG.warn("The source cannot go on where the log ends, so it starts afresh, with a load of every table");
-        new LoadRequests(out).startOver();
+        requests.startOver();
         journal.flush();
     }
 }

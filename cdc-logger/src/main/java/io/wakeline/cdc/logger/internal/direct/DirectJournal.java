@@ -11,7 +11,6 @@ import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.internal.capture.Upkeep;
 import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.store.Journal;
-import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.LoadRequests;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.Deadline;
@@ -114,13 +113,13 @@ public final class DirectJournal implements Journal {
         }
     }
 
-    public Upkeep upkeep(EntryWriter out) {
+    public Upkeep upkeep(LoadRequests loads) {
         return new Upkeep() {
 
             @Override
             public void serveRequests(Urgency urgency) {
                 while (!requests.isEmpty()) {
-                    requests.remove().accept(new LoadRequests(out));
+                    requests.remove().accept(loads);
                 }
             }
 

@@ -10,15 +10,15 @@ import io.wakeline.cdc.logger.LoadCause;
 import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.Changelog;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.Route;
-import io.wakeline.cdc.spi.ChunkReader;
+import io.wakeline.cdc.logger.internal.tables.WholeRows;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -31,7 +31,7 @@ import java.util.stream.Stream;
  * the table. An update that moves a row across the cursor is, for that audience, a delete and an insert, and one of the two
  * is such a change. All other consumers get the change as it is.
  */
-final class ChangeRouter {
+public final class ChangeRouter {
     /** Only the source knows how some keys sort, so changes wait until it can be asked about many. */
     private static final long BATCH_BYTES = 256 << 10;
 
@@ -44,23 +44,33 @@ final class ChangeRouter {
         static final Sides NEITHER = new Sides(false, false);
     }
 
+    private final Journal journal;
     private final EntryWriter out;
     private final CapturedTables tables;
-    private final Optional<ChunkReader> reader;
-    private final Map<TableName, RowSpool> spools;
+    private final WholeRows wholeRows;
+    private final ChunkedLoads chunked;
     private final Pace pace;
     private final List<SourceChange> waiting = new ArrayList<>();
     private long waitingBytes;
 
-    ChangeRouter(EntryWriter out, Optional<ChunkReader> reader, Map<TableName, RowSpool> spools, Pace pace) {
-        this.pace = pace;
+    public ChangeRouter(
+            Journal journal,
+            EntryWriter out,
+            CapturedTables tables,
+            WholeRows wholeRows,
+            ChunkedLoads chunked,
+            Pace pace) {
+        this.journal = journal;
         this.out = out;
-        this.tables = out.tables();
-        this.reader = reader;
-        this.spools = spools;
+        this.tables = tables;
+        this.wholeRows = wholeRows;
+        this.chunked = chunked;
+        this.pace = pace;
     }
 
-    void add(SourceChange change) {
+    public void add(SourceChange change) {
+        // Even a table that is live, or not in the log yet, may have its first chunk being read.
+        chunked.observe(change);
         if (waiting.isEmpty()) {
             Route route = tables.route(change.schema());
             if (route == null) {
@@ -78,7 +88,7 @@ final class ChangeRouter {
     }
 
     /** Writes the changes that wait. It has to come before anything else is written. */
-    void flush() {
+    public void flush() {
         if (!waiting.isEmpty()) {
             Set<Row> reached = new HashSet<>();
             waiting.stream()
@@ -89,7 +99,7 @@ final class ChangeRouter {
         }
     }
 
-    void clear() {
+    public void clear() {
         waiting.clear();
         waitingBytes = 0;
     }
@@ -106,12 +116,9 @@ final class ChangeRouter {
                 .flatMap(SourceChange::images)
                 .map(cursor.order()::keyOf)
                 .collect(Collectors.toSet());
-        Optional<Set<Row>> reached = reader.filter(any -> !keys.contains(Optional.<Row>empty()))
-                .flatMap(source -> ChunkPatch.atOrBefore(
-                        source,
-                        cursor.order(),
-                        keys.stream().map(Optional::orElseThrow).collect(Collectors.toSet()),
-                        cursor.last()));
+        Optional<Set<Row>> reached = keys.contains(Optional.<Row>empty())
+                ? Optional.empty()
+                : chunked.atOrBefore(keys.stream().map(Optional::orElseThrow).collect(Collectors.toSet()), cursor);
         if (reached.isEmpty()) {
             tables.moveLoad(table, load.restarted());
         }
@@ -171,11 +178,11 @@ final class ChangeRouter {
             writeBeyond(route, load, change.operation(), before, after);
         } else if (sides.before()) {
             entry.write(load.audience(), Operation.DELETE, before, route.empty());
-            out.journal().step(1);
+            journal.step(1);
             writeBeyond(route, load, Operation.INSERT, route.empty(), after);
         } else {
             writeBeyond(route, load, Operation.DELETE, before, route.empty());
-            out.journal().step(1);
+            journal.step(1);
             entry.write(load.audience(), Operation.INSERT, route.empty(), after);
         }
     }
@@ -186,7 +193,7 @@ final class ChangeRouter {
      */
     private void writeWhole(Operation operation, Row before, Row after, Sides sides) {
         LoggedTable table = requireNonNull(tables.find(after.schema().table()));
-        Changelog changelog = out.wholeRows().changelog(table);
+        Changelog changelog = wholeRows.changelog(table);
         TableLoad load = table.load().orElse(null);
         if (operation == Operation.INSERT && !sides.after()) {
             pace.insertedAhead();
@@ -238,16 +245,12 @@ final class ChangeRouter {
 
     private void writeBeyond(Route route, TableLoad load, Operation operation, Row before, Row after) {
         new Entry(route, true)
-                .write(
-                        out.journal().mayHaveLeakedLoads() ? load.audience() : load.returning(),
-                        operation,
-                        before,
-                        after);
+                .write(journal.mayHaveLeakedLoads() ? load.audience() : load.returning(), operation, before, after);
     }
 
     private void count(SourceChange change, int halves) {
-        out.counts().add(change.schema().table(), change.operation());
-        out.journal().step(halves);
+        out.count(change.schema().table(), change.operation());
+        journal.step(halves);
     }
 
     private static boolean staysWithinBounds(SourceChange change, LoggedTable table) {
@@ -259,7 +262,7 @@ final class ChangeRouter {
     /** Also tells the load of the change. */
     private Sides sides(SourceChange change, Entry entry, TableLoad load, Row before, Row after, Set<Row> reached) {
         TableName table = change.schema().table();
-        RowSpool spool = spools.get(table);
+        RowSpool spool = chunked.spool(table);
         if (change.operation() == Operation.TRUNCATE) {
             if (load.cursor() instanceof LoadCursor.Spooled && spool != null) {
                 spool.close();

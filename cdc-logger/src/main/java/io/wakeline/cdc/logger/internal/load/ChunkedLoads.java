@@ -14,9 +14,11 @@ import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.internal.rows.KeptTable;
+import io.wakeline.cdc.logger.internal.store.Journal;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.Route;
+import io.wakeline.cdc.logger.internal.tables.WholeRows;
 import io.wakeline.cdc.spi.ChunkReader;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
@@ -27,11 +29,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -41,9 +43,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Has a source read chunks on the load thread, one reading at a time, and writes each where its marker comes in the stream.
- * Every chunk is a transaction of its own, which also moves its load's cursor.
+ * Every chunk is a transaction of its own, which also moves its load's cursor. It is idle if the source reads no chunks.
  */
-final class ChunkedLoads implements AutoCloseable {
+public final class ChunkedLoads implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ChunkedLoads.class);
 
     /** How long chunks that are ready may keep the stream from its turn. */
@@ -51,15 +53,16 @@ final class ChunkedLoads implements AutoCloseable {
 
     private record Reading(long marker, Map<TableName, ChunkBuffer> chunks, Future<Boolean> marked, Thread thread) {}
 
+    private final Journal journal;
     private final EntryWriter out;
     private final CapturedTables tables;
+    private final WholeRows wholeRows;
     private final LoadWriter writer;
-    private final ChunkReader reader;
+    private final Optional<ChunkReader> reader;
     private final LoadSettings settings;
     private final Schedule schedule;
-    private final BooleanSupplier awaited;
     private final Pace pace;
-    private final Map<TableName, RowSpool> spools;
+    private final Map<TableName, RowSpool> spools = new HashMap<>();
 
     /** How far the end of each comparison has come through the store. After a restart it looks at all rows again. */
     private final Map<TableName, String> swept = new HashMap<>();
@@ -68,23 +71,29 @@ final class ChunkedLoads implements AutoCloseable {
     private Deadline nextLook = Deadline.now();
     private long markers;
 
-    ChunkedLoads(
+    public ChunkedLoads(
+            Journal journal,
             EntryWriter out,
-            ChunkReader reader,
+            CapturedTables tables,
+            WholeRows wholeRows,
+            LoadWriter writer,
+            Optional<ChunkReader> reader,
             LoadSettings settings,
             Schedule schedule,
-            Pace pace,
-            BooleanSupplier awaited,
-            Map<TableName, RowSpool> spools) {
+            Pace pace) {
+        this.journal = journal;
         this.out = out;
-        this.tables = out.tables();
-        this.writer = new LoadWriter(out);
+        this.tables = tables;
+        this.wholeRows = wholeRows;
+        this.writer = writer;
         this.reader = reader;
         this.settings = settings;
         this.schedule = schedule;
-        this.awaited = awaited;
-        this.spools = spools;
         this.pace = pace;
+    }
+
+    boolean isSupported() {
+        return reader.isPresent();
     }
 
     /** Does what is due, between transactions. */
@@ -94,7 +103,10 @@ final class ChunkedLoads implements AutoCloseable {
             reading = null;
             last.chunks().values().forEach(this::release);
         }
-        if (reading == null && (!schedule.tables().isEmpty() || !spools.isEmpty()) && nextLook.passed()) {
+        if (isSupported()
+                && reading == null
+                && (!schedule.tables().isEmpty() || !spools.isEmpty())
+                && nextLook.passed()) {
             List.copyOf(spools.keySet()).stream()
                     .filter(table -> schedule.due(table)
                             .filter(load -> load.cursor() instanceof LoadCursor.Spooled)
@@ -115,14 +127,33 @@ final class ChunkedLoads implements AutoCloseable {
         }
     }
 
+    /** The rows that the load of a table with no key has yet to write. */
+    @Nullable
+    RowSpool spool(TableName table) {
+        return spools.get(table);
+    }
+
+    /** The keys that lie at or before a cursor. Empty if the source cannot say. */
+    Optional<Set<Row>> atOrBefore(Set<Row> keys, LoadCursor.Key cursor) {
+        return reader.flatMap(source -> ChunkPatch.atOrBefore(source, cursor.order(), keys, cursor.last()));
+    }
+
+    /** Drops the spools and chunks, which cannot give back the open transaction's changes. */
+    public void beforeRollback() {
+        spools.values().forEach(RowSpool::close);
+        spools.clear();
+        postpone(table -> true, "the source has rolled a transaction back");
+    }
+
     /** Gives up what is being read of these tables, which lets go of the source's lock. */
-    void postpone(Predicate<TableName> which, String reason) {
+    public void postpone(Predicate<TableName> which, String reason) {
         if (reading != null) {
             Maps.filterKeys(reading.chunks(), which::test).values().forEach(chunk -> chunk.postpone(reason));
         }
     }
 
-    void marker(long id, Instant time) {
+    public void marker(long id, Instant time) {
+        ChunkReader source = requireNonNull(reader.orElse(null), "Only a source that reads chunks has markers");
         Reading arrived = reading;
         if (arrived == null || arrived.marker() != id) {
             return;
@@ -133,7 +164,7 @@ final class ChunkedLoads implements AutoCloseable {
         try {
             for (ChunkBuffer chunk : chunks) {
                 if (marked) {
-                    chunk.requireAdvance(reader);
+                    chunk.requireAdvance(source);
                 }
                 schedule.read(chunk);
                 if (marked) {
@@ -150,16 +181,20 @@ final class ChunkedLoads implements AutoCloseable {
     /** The session has to be closed first, which breaks a reading off. */
     @Override
     public void close() {
-        postpone(table -> true, "capture has stopped");
-        if (reading != null) {
-            Threads.awaitEnd(reading.thread(), Deadline.never());
-            reading.chunks().values().forEach(ChunkBuffer::close);
+        try {
+            spools.values().forEach(RowSpool::close);
+        } finally {
+            postpone(table -> true, "capture has stopped");
+            if (reading != null) {
+                Threads.awaitEnd(reading.thread(), Deadline.never());
+                reading.chunks().values().forEach(ChunkBuffer::close);
+            }
         }
     }
 
     /** Returns whether anything was done. */
     private boolean takeTurn() {
-        Map<TableName, TableLoad> next = schedule.next(awaited);
+        Map<TableName, TableLoad> next = schedule.next();
         if (next.isEmpty()) {
             return false;
         }
@@ -180,7 +215,7 @@ final class ChunkedLoads implements AutoCloseable {
 
     /** Has the next chunk read while this one's rows are written. */
     private void readAhead() {
-        Map<TableName, TableLoad> next = schedule.next(awaited);
+        Map<TableName, TableLoad> next = schedule.next();
         if (next.size() == 1 && next.values().iterator().next().cursor() instanceof LoadCursor.Key && pace.tryTurn()) {
             read(next);
         }
@@ -189,7 +224,7 @@ final class ChunkedLoads implements AutoCloseable {
     private void read(Map<TableName, TableLoad> loads) {
         ChunkBuffer.Terms terms = new ChunkBuffer.Terms(
                 settings,
-                out.journal().folder(),
+                journal.folder(),
                 new AtomicLong(),
                 loads.size() == 1 && loads.keySet().stream().allMatch(schedule::hasRoomFor));
         Map<TableName, ChunkBuffer> chunks = new LinkedHashMap<>();
@@ -201,10 +236,9 @@ final class ChunkedLoads implements AutoCloseable {
         if (chunks.isEmpty()) {
             return;
         }
-        ChunkReader.Reading work = reader.prepare(++markers, List.copyOf(chunks.values()));
+        ChunkReader.Reading work = reader.orElseThrow().prepare(++markers, List.copyOf(chunks.values()));
         FutureTask<Boolean> marked = new FutureTask<>(work::read);
-        reading = new Reading(
-                markers, chunks, marked, Threads.create("load-" + out.journal().log(), marked));
+        reading = new Reading(markers, chunks, marked, Threads.create("load-" + journal.log(), marked));
         reading.thread().start();
     }
 
@@ -239,12 +273,12 @@ final class ChunkedLoads implements AutoCloseable {
             TableLoad load = chunk.estimate() > 0 ? due.withEstimate(chunk.estimate()) : due;
             if (chunk.hasOnlyEvents()) {
                 tables.adopt(chunk.schema());
-                out.commit();
+                tables.commit();
                 schedule.ended(table, load);
             } else if (chunk.order().isEmpty()) {
                 beginSpooled(chunk, load, time);
             } else {
-                chunk.patched(load.cursor(), reader)
+                chunk.patched(load.cursor(), reader.orElseThrow())
                         .ifPresent(patched -> write(chunk.schema(), load, patched, time, beforeRows));
             }
         }
@@ -253,7 +287,7 @@ final class ChunkedLoads implements AutoCloseable {
     private void write(TableSchema schema, TableLoad due, ChunkPatch.Result chunk, Instant time, Runnable beforeRows) {
         boolean first = due.cursor() instanceof LoadCursor.Start;
         out.begin(time);
-        TableLoad load = first ? out.wholeRows().settle(schema, due) : due;
+        TableLoad load = first ? wholeRows.settle(schema, due) : due;
         TableNotice.Span span = first && chunk.cursor() instanceof LoadCursor.End && !load.isForStore()
                 ? TableNotice.Span.ONE_TRANSACTION
                 : TableNotice.Span.CHUNKS;
@@ -266,7 +300,7 @@ final class ChunkedLoads implements AutoCloseable {
             chunk.rows().forEach(row -> rows.accept(route.logged(row)));
             endIfWhole(schema.table(), load, span);
         }
-        out.commit();
+        tables.commit();
     }
 
     private void beginSpooled(ChunkBuffer chunk, TableLoad due, Instant time) {
@@ -275,7 +309,7 @@ final class ChunkedLoads implements AutoCloseable {
         Optional.ofNullable(spools.put(table, spool)).ifPresent(RowSpool::close);
 
         out.begin(time);
-        TableLoad load = out.wholeRows().settle(chunk.schema(), due);
+        TableLoad load = wholeRows.settle(chunk.schema(), due);
         TableNotice.Span span =
                 spool.isLarge() || load.isForStore() ? TableNotice.Span.CHUNKS : TableNotice.Span.ONE_TRANSACTION;
         Route route = begin(chunk.schema(), load, span);
@@ -285,7 +319,7 @@ final class ChunkedLoads implements AutoCloseable {
                 writeSpooled(route.table(), load, spool, span);
             }
         }
-        out.commit();
+        tables.commit();
     }
 
     /** Writes the next chunk of a table with no key, or does some of the work for that. Returns whether it did either. */
@@ -303,7 +337,7 @@ final class ChunkedLoads implements AutoCloseable {
             return false;
         }
         writeSpooled(logged, load, spool, TableNotice.Span.CHUNKS);
-        out.commit();
+        tables.commit();
         return true;
     }
 
@@ -343,15 +377,14 @@ final class ChunkedLoads implements AutoCloseable {
     /** Deletes some of the rows that a comparison has not found, or ends it. Returns whether it did either. */
     private boolean sweep(TableName table, TableLoad load) {
         KeptTable.Page page =
-                out.wholeRows().kept(table).orElseThrow().after(swept.getOrDefault(table, ""), settings.rowsPerChunk());
+                wholeRows.kept(table).orElseThrow().after(swept.getOrDefault(table, ""), settings.rowsPerChunk());
         if (page.rows().isEmpty()) {
             end(table, load);
         } else if (pace.tryTurn()) {
-            long deleted = out.wholeRows()
-                    .changelog(requireNonNull(tables.find(table)))
-                    .sweep(page, load.bounds());
+            long deleted =
+                    wholeRows.changelog(requireNonNull(tables.find(table))).sweep(page, load.bounds());
             pace.wrote(deleted, deleted == 0 ? TableNotice.Span.ONE_TRANSACTION : TableNotice.Span.CHUNKS);
-            out.commit();
+            tables.commit();
             swept.put(table, page.last());
             schedule.toTheEnd(table);
         } else {
@@ -363,7 +396,7 @@ final class ChunkedLoads implements AutoCloseable {
     /** The end has a transaction of its own, so that a target can commit every row before it shows them. */
     private void end(TableName table, TableLoad load) {
         tables.endLoad(table, TableNotice.Span.CHUNKS);
-        out.commit();
+        tables.commit();
         schedule.ended(table, load);
         LOG.info("Loaded {} rows of {}", load.rows(), table);
     }
@@ -371,6 +404,6 @@ final class ChunkedLoads implements AutoCloseable {
     private void restart(TableName table, TableLoad load) {
         LOG.info("The load of {} starts again, since its place among the rows is lost", table);
         tables.moveLoad(table, load.restarted());
-        out.commit();
+        tables.commit();
     }
 }

@@ -8,34 +8,63 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.logger.Audience;
+import io.wakeline.cdc.logger.LoadCause;
+import io.wakeline.cdc.logger.LoadCursor;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
+import io.wakeline.cdc.logger.internal.store.Journal;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.Route;
 import io.wakeline.cdc.logger.internal.tables.WholeRows;
 import io.wakeline.cdc.logger.spi.Predecessors;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a load's entries: its start, its rows and its end. */
-record LoadWriter(EntryWriter out) {
+/** Writes the entries of every kind of load: its start, its rows and its end. */
+public record LoadWriter(Journal journal, EntryWriter out, CapturedTables tables, WholeRows wholeRows) {
+    /** Begins a load that the source writes in this transaction. Returns whether it has to be {@linkplain #endWhole ended}. */
+    public boolean beginWhole(TableSchema schema) {
+        if (tables.registrations().hasOnlyEvents(schema.table())) {
+            tables.adopt(schema);
+            return false;
+        }
+        TableLoad load =
+                DueLoad.forAll(LoadCause.NEW_TABLE, "", Audience.EVERYONE).at(new LoadCursor.End(), 0);
+        return begin(schema, wholeRows.settle(schema, load), TableNotice.Span.ONE_TRANSACTION) != null;
+    }
+
+    public void wholeRow(Row row) {
+        Route route = tables.route(row.schema());
+        if (route != null && !route.table().schema().eventsOnly()) {
+            rowsOf(route.table().name()).accept(route.logged(row));
+        }
+    }
+
+    public void endWhole(Set<TableName> begun) {
+        begun.stream()
+                .map(table -> requireNonNull(tables.find(table)))
+                .filter(LoggedTable::isBeingCompared)
+                .forEach(table -> wholeRows.changelog(table).sweep());
+        begun.forEach(table -> tables.endLoad(table, TableNotice.Span.ONE_TRANSACTION));
+    }
+
     /** Takes a load that is {@linkplain WholeRows#settle settled}. Returns null if the table is not captured. */
     @Nullable
     Route begin(TableSchema source, TableLoad load, TableNotice.Span span) {
-        LoggedTable before = out.tables().find(source.table());
+        LoggedTable before = tables.find(source.table());
         boolean kept = before != null && before.schema().wholeRows();
         if (kept && load.isForStore()) {
-            return out.wholeRows().beginComparison(source, load);
+            return wholeRows.beginComparison(source, load);
         } else if (kept && load.isTotal()) {
-            out.wholeRows().changelog(requireNonNull(before)).clear();
+            wholeRows.changelog(requireNonNull(before)).clear();
         }
-        Route route = out.tables().beginLoad(source, load, span);
+        Route route = tables.beginLoad(source, load, span);
         if (route != null && kept) {
             truncate(route.table(), StoreLoads.returning(requireNonNull(before)));
         } else if (route != null
-                && (before != null
-                        || out.journal().mayHaveLeakedLoads()
-                        || new Predecessors(out.journal().folder()).exist())
+                && (before != null || journal.mayHaveLeakedLoads() || new Predecessors(journal.folder()).exist())
                 && load.bounds().isAll()
                 && !load.isForStore()) {
             truncate(route.table(), load.audience());
@@ -46,16 +75,16 @@ record LoadWriter(EntryWriter out) {
     void truncate(LoggedTable table, Audience audience) {
         if (!audience.isNobody()) {
             Row none = Row.empty(table.schema());
-            out.counts().add(table.name(), Operation.TRUNCATE);
+            out.count(table.name(), Operation.TRUNCATE);
             out.append(table.group(), audience, Operation.TRUNCATE, none, none);
         }
     }
 
     /** What takes the rows of a table's present load, as they are logged. */
     Consumer<Row> rowsOf(TableName name) {
-        LoggedTable table = requireNonNull(out.tables().find(name));
+        LoggedTable table = requireNonNull(tables.find(name));
         if (table.isBeingCompared()) {
-            return out.wholeRows().changelog(table)::compare;
+            return wholeRows.changelog(table)::compare;
         }
         Audience audience = table.load().map(TableLoad::audience).orElse(Audience.EVERYONE);
         Row none = Row.empty(table.schema());
@@ -64,7 +93,7 @@ record LoadWriter(EntryWriter out) {
 
     /** Both rows are of the logged schema, and the first has no cell. */
     void row(int group, Audience audience, Row none, Row row) {
-        out.counts().add(row.schema().table(), Operation.LOAD);
+        out.count(row.schema().table(), Operation.LOAD);
         out.append(group, audience, Operation.LOAD, none, row);
     }
 }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps loads within their rate, and just ahead of the running consumers. Consumers read in order, so each chunk that they
  * have yet to read holds up the stream's changes behind it. One that cannot keep up is left behind, and holds up nobody.
  */
-final class Pace {
+public final class Pace {
     private static final int CHUNKS_AHEAD = 3;
     private static final Duration PATIENCE = Duration.ofSeconds(2);
 
@@ -27,7 +27,7 @@ final class Pace {
     private @Nullable Deadline patience;
     private long owed;
 
-    Pace(Journal journal, LoadSettings settings) {
+    public Pace(Journal journal, LoadSettings settings) {
         this.journal = journal;
         this.limiter = settings.rate() == Long.MAX_VALUE ? null : RateLimiter.create((double) settings.rate());
     }

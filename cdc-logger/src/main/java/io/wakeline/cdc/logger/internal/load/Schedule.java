@@ -61,12 +61,15 @@ public final class Schedule {
     private record Failure(String finding, Deadline until) {}
 
     private final CapturedTables tables;
+    private final BooleanSupplier awaited;
     private final Map<TableName, Failure> failures = new HashMap<>();
     private final Map<TableName, Turn> queue = new LinkedHashMap<>();
     private final Map<Kind, Rest> rests = new HashMap<>();
     private final Set<TableName> running = new HashSet<>();
 
-    public Schedule(CapturedTables tables) {
+    /** The supplier says whether anybody is waiting for the loads to end. */
+    public Schedule(CapturedTables tables, BooleanSupplier awaited) {
+        this.awaited = awaited;
         this.tables = tables;
     }
 
@@ -101,7 +104,7 @@ public final class Schedule {
     }
 
     /** The tables for the next reading: one that is large, or several that may be small. A caller who waits ends every rest. */
-    Map<TableName, TableLoad> next(BooleanSupplier awaited) {
+    Map<TableName, TableLoad> next() {
         Map<TableName, TableLoad> next = new LinkedHashMap<>();
         for (Map.Entry<TableName, Turn> each : queue.entrySet()) {
             TableName table = each.getKey();

@@ -17,7 +17,8 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.internal.rows.KeptRow;
 import io.wakeline.cdc.logger.internal.rows.KeptTable;
-import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
+import io.wakeline.cdc.logger.internal.tables.WholeRows;
 import io.wakeline.cdc.spi.Deadline;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,15 +31,19 @@ import java.util.stream.Stream;
  * Loads tables with whole rows for single consumers. The store has what every other consumer has, so the rows come from
  * there, a chunk at a time, and the source notices nothing.
  */
-final class StoreLoads {
-    private final EntryWriter out;
+public final class StoreLoads {
+    private final CapturedTables tables;
+    private final WholeRows wholeRows;
+    private final LoadWriter writer;
     private final LoadSettings settings;
     private final Pace pace;
     private final List<TableName> queue = new ArrayList<>();
     private Deadline nextLook = Deadline.now();
 
-    StoreLoads(EntryWriter out, LoadSettings settings, Pace pace) {
-        this.out = out;
+    public StoreLoads(CapturedTables tables, WholeRows wholeRows, LoadWriter writer, LoadSettings settings, Pace pace) {
+        this.tables = tables;
+        this.wholeRows = wholeRows;
+        this.writer = writer;
         this.settings = settings;
         this.pace = pace;
     }
@@ -46,15 +51,15 @@ final class StoreLoads {
     /** After each survey. */
     void plan() {
         queue.clear();
-        out.tables().all().stream().filter(table -> due(table).isPresent()).forEach(table -> queue.add(table.name()));
+        tables.all().stream().filter(table -> due(table).isPresent()).forEach(table -> queue.add(table.name()));
     }
 
     boolean isOutstanding() {
-        return !queue.isEmpty() && tables().anyMatch(table -> due(table).isPresent());
+        return !queue.isEmpty() && queued().anyMatch(table -> due(table).isPresent());
     }
 
     Stream<LoadStatus> status() {
-        return tables().flatMap(table -> due(table).stream()
+        return queued().flatMap(table -> due(table).stream()
                 .map(load -> new LoadStatus(
                         table.name(),
                         "",
@@ -70,7 +75,7 @@ final class StoreLoads {
         if (queue.isEmpty() || !nextLook.passed()) {
             return;
         }
-        LoggedTable table = requireNonNull(out.tables().find(queue.get(0)));
+        LoggedTable table = requireNonNull(tables.find(queue.get(0)));
         TableLoad load = due(table).orElse(null);
         if (load == null) {
             queue.remove(0);
@@ -83,29 +88,27 @@ final class StoreLoads {
         Row none = Row.empty(table.schema());
         if (load.cursor() instanceof LoadCursor.Stored cursor) {
             KeptTable.Page page =
-                    out.wholeRows().kept(table.name()).orElseThrow().after(cursor.last(), settings.rowsPerChunk());
+                    wholeRows.kept(table.name()).orElseThrow().after(cursor.last(), settings.rowsPerChunk());
             long rows = page.rows().stream().mapToLong(KeptRow::copies).sum();
             for (KeptRow row : page.rows()) {
                 for (long copy = 0; copy < row.copies(); copy++) {
-                    new LoadWriter(out).row(table.group(), load.audience(), none, row.row());
+                    writer.row(table.group(), load.audience(), none, row.row());
                 }
             }
             pace.wrote(rows, TableNotice.Span.CHUNKS);
-            out.wholeRows()
-                    .moveFromStore(
-                            table.name(),
-                            load.at(rows == 0 ? new LoadCursor.End() : new LoadCursor.Stored(page.last()), rows));
+            wholeRows.moveFromStore(
+                    table.name(), load.at(rows == 0 ? new LoadCursor.End() : new LoadCursor.Stored(page.last()), rows));
         } else {
-            out.wholeRows().beginFromStore(table, load.at(new LoadCursor.Stored(""), 0));
-            new LoadWriter(out).truncate(table, load.returning());
+            wholeRows.beginFromStore(table, load.at(new LoadCursor.Stored(""), 0));
+            writer.truncate(table, load.returning());
         }
-        out.commit();
+        tables.commit();
         // The stream has its turn, for as long as this has taken.
         nextLook = Deadline.after(watch.elapsed());
     }
 
-    private Stream<LoggedTable> tables() {
-        return queue.stream().map(name -> requireNonNull(out.tables().find(name)));
+    private Stream<LoggedTable> queued() {
+        return queue.stream().map(name -> requireNonNull(tables.find(name)));
     }
 
     /** A request waits until the store itself has the table. */
@@ -118,7 +121,7 @@ final class StoreLoads {
         }
         LoadCause cause =
                 requireNonNull(table.loads().requests().get(waiting.iterator().next()));
-        return out.wholeRows()
+        return wholeRows
                 .kept(table.name())
                 .filter(KeptTable::isLoaded)
                 .map(kept ->

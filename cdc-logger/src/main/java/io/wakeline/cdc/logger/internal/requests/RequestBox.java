@@ -16,7 +16,6 @@ import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.store.Housekeeper;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.tables.CapturedTables;
-import io.wakeline.cdc.logger.internal.tables.EntryWriter;
 import io.wakeline.cdc.logger.internal.tables.LoadRequests;
 import io.wakeline.cdc.spi.io.Checksummed;
 import io.wakeline.cdc.spi.io.DurableFiles;
@@ -48,19 +47,22 @@ public final class RequestBox {
 
     private final Path folder;
     private final LogWriter writer;
-    private final EntryWriter out;
     private final CapturedTables tables;
-
+    private final @Nullable StoreFollower store;
     private final @Nullable CaptureProgress progress;
     private final Map<Path, Long> barriers = new HashMap<>();
 
-    /** With no progress, there is no source to catch up with. */
-    public RequestBox(LogWriter writer, EntryWriter out, @Nullable CaptureProgress progress) {
+    /** With no running logger, the row store is not open and there is no source to catch up with: both are null. */
+    public RequestBox(
+            LogWriter writer,
+            CapturedTables tables,
+            @Nullable StoreFollower store,
+            @Nullable CaptureProgress progress) {
         this.progress = progress;
         this.folder = writer.directory().requests();
         this.writer = writer;
-        this.out = out;
-        this.tables = out.tables();
+        this.tables = tables;
+        this.store = store;
     }
 
     /** Applies what is waiting, between transactions. */
@@ -118,7 +120,7 @@ public final class RequestBox {
                         LoadRequests::isCancellable,
                         "No load has begun or been asked for of a table that matches ");
             } else if (request instanceof Request.Purge purge) {
-                out.store().ifPresent(StoreFollower::commit);
+                Optional.ofNullable(store).ifPresent(StoreFollower::commit);
                 new Housekeeper(writer).requireAllRead(purge.transaction());
                 purgeClosedRowStore();
             } else if (request instanceof Request.CatchUp catchUp) {
@@ -137,7 +139,7 @@ public final class RequestBox {
         tables.registrations(book);
         // But a lack of room for the row store's copy only refuses the purge.
         Optional<WakelineException> notErased =
-                request instanceof Request.Purge ? out.wholeRows().purge() : Optional.empty();
+                request instanceof Request.Purge ? tables.wholeRows().purge() : Optional.empty();
         if (notErased.isPresent()) {
             return refused(notErased.get());
         }
@@ -153,8 +155,8 @@ public final class RequestBox {
     }
 
     private void purgeClosedRowStore() {
-        if (out.store().isEmpty()
-                && (out.wholeRows().mayHoldLeftovers()
+        if (store == null
+                && (tables.wholeRows().mayHoldLeftovers()
                         || !StoreFollower.purgeClosed(writer.directory().rows()))) {
             throw new WakelineException(
                     "Nothing was purged, because only a running logger can erase dropped tables and columns, or removed rows, from this row store. Start it");
@@ -172,7 +174,7 @@ public final class RequestBox {
     }
 
     private void carryOut(Request request) {
-        LoadRequests loads = new LoadRequests(out);
+        LoadRequests loads = new LoadRequests(writer, tables);
         if (request instanceof Request.Move move && move.status() != CaptureRegistration.Status.ACTIVE) {
             Set<String> stopped = tables.registrations().list().stream()
                     .filter(registered -> !registered.isCaptured())
@@ -183,7 +185,7 @@ public final class RequestBox {
                             && !(table.state() instanceof TableState.Suspended))
                     .forEach(table ->
                             tables.enter(table, new TableState.Suspended("its registration is " + move.status())));
-            out.commit();
+            tables.commit();
         } else if (request instanceof Request.Reload reload && reload.tables().isEmpty()) {
             loads.reloadAll();
         } else if (request instanceof Request.Reload reload) {

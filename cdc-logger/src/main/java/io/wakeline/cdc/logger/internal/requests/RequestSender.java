@@ -11,7 +11,7 @@ import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.internal.store.LogDirectory;
 import io.wakeline.cdc.logger.internal.store.LogWriter;
 import io.wakeline.cdc.logger.internal.store.StorageSettings;
-import io.wakeline.cdc.logger.internal.tables.EntryWriter;
+import io.wakeline.cdc.logger.internal.tables.CapturedTables;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.io.Checksummed;
@@ -90,7 +90,7 @@ public final class RequestSender {
                 return false;
             }
             try (LogWriter writer = LogWriter.open(directory, StorageSettings.defaults(), LogId.random())) {
-                new RequestBox(writer, new EntryWriter(writer, GroupDefinitions.none()), null).serve();
+                new RequestBox(writer, new CapturedTables(writer, GroupDefinitions.none()), null, null).serve();
             } catch (WakelineException failure) {
                 // It must not take effect at some later start, when nobody expects it.
                 Files.deleteIfExists(request);

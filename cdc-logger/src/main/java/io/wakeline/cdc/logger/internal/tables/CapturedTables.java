@@ -10,6 +10,7 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
+import io.wakeline.cdc.internal.status.Counts;
 import io.wakeline.cdc.logger.Audience;
 import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.LoadCause;
@@ -23,6 +24,7 @@ import io.wakeline.cdc.logger.internal.registration.Admission;
 import io.wakeline.cdc.logger.internal.registration.ColumnFilter;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
 import io.wakeline.cdc.logger.internal.registration.Registrations;
+import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.rows.WholeSchemas;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import java.util.ArrayList;
@@ -46,6 +48,7 @@ public final class CapturedTables {
 
     private final Journal journal;
     private final EntryWriter out;
+    private final WholeRows wholeRows;
     private final Map<TableName, LoggedTable> changed = new HashMap<>();
     private final Map<TableName, Route> routes = new HashMap<>();
 
@@ -59,10 +62,21 @@ public final class CapturedTables {
     private Registrations registrations;
     private boolean needsReview;
 
-    CapturedTables(EntryWriter out, GroupDefinitions groups) {
-        this.journal = out.journal();
+    /** With no row store. It may write a table's notices, and no change of a table with whole rows. */
+    public CapturedTables(Journal journal, GroupDefinitions groups) {
+        this(journal, new EntryWriter(journal, Optional.empty(), new Counts()), Optional.empty(), groups);
+    }
+
+    public CapturedTables(Journal journal, EntryWriter out, Optional<StoreFollower> store, GroupDefinitions groups) {
+        this.journal = journal;
         this.out = out;
+        this.wholeRows = new WholeRows(journal, out, this, store);
         this.registrations = new Registrations(journal.manifest().registrations(), groups);
+    }
+
+    /** It is created here because a schema change goes through both classes, each calling the other. */
+    public WholeRows wholeRows() {
+        return wholeRows;
     }
 
     public Registrations registrations() {
@@ -151,7 +165,7 @@ public final class CapturedTables {
                 table.state(),
                 table.loads());
         if (table.schema().wholeRows()) {
-            now = out.wholeRows().alter(table, now, filter.apply(backfill));
+            now = wholeRows.alter(table, now, filter.apply(backfill));
             if (now == null) {
                 routes.remove(source.table());
                 unfit.put(source.table(), source);
@@ -198,7 +212,7 @@ public final class CapturedTables {
         if (table == null) {
             return null;
         }
-        LoggedTable asHeard = (load.isTotal() && out.wholeRows().isWanted(table.name())) || load.isForStore()
+        LoggedTable asHeard = (load.isTotal() && wholeRows.isWanted(table.name())) || load.isForStore()
                 ? table.with(WholeSchemas.of(table.schema()))
                 : table;
         update((load.isTotal() ? asHeard : table)
@@ -226,7 +240,7 @@ public final class CapturedTables {
             LoggedTable live = table.with(new TableState.Live());
             update(live);
             if (load.isForStore()) {
-                out.wholeRows().endLoad(live);
+                wholeRows.endLoad(live);
             } else {
                 out.note(
                         table,
@@ -329,17 +343,19 @@ public final class CapturedTables {
         needsReview = false;
     }
 
-    /** Returns whether any table has changed. */
-    boolean commit() {
-        if (changed.isEmpty()) {
-            return false;
-        }
-        journal.manifest(journal.manifest().withTables(changed.values()));
-        changed.clear();
-        return true;
+    /** Commits what the logger itself has written or changed, at the position where the source already stands. */
+    public void commit() {
+        commit(journal.sourcePosition());
     }
 
-    void rollback() {
+    /** Commits the open transaction's entries together with the tables that it has changed. */
+    public void commit(byte @Nullable [] position) {
+        out.commit(position, changed.values());
+        changed.clear();
+    }
+
+    public void rollback() {
+        out.rollback();
         changed.keySet().forEach(routes::remove);
         referring = null;
         unfit.clear();

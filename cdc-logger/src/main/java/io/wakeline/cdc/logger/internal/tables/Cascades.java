@@ -24,14 +24,13 @@ import org.jspecify.annotations.Nullable;
  * Logs what the source's foreign keys do with no word. A table with whole rows gets a change of each row, which may cascade
  * in turn. Any other gets one notice. A table whose affected rows cannot be said is doubted.
  */
-public record Cascades(EntryWriter out) {
+public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRows) {
     /** Takes a parent's row that was updated or, with no new row, deleted. */
     public void from(Row before, @Nullable Row after) {
-        for (TableSchema unlogged :
-                out.tables().unloggedReferringTo(before.schema().table())) {
+        for (TableSchema unlogged : tables.unloggedReferringTo(before.schema().table())) {
             doubtBelow(unlogged, new HashSet<>(), false);
         }
-        for (TableName name : out.tables().referringTo(before.schema().table())) {
+        for (TableName name : tables.referringTo(before.schema().table())) {
             for (Cascade cascade : find(name).schema().cascades()) {
                 Cascade.Action action = after == null ? cascade.onDelete() : cascade.onUpdate();
                 if (cascade.parent().equals(before.schema().table()) && action != Cascade.Action.NONE) {
@@ -87,7 +86,7 @@ public record Cascades(EntryWriter out) {
 
     private void log(LoggedTable table, Cascade cascade, Row sought, Row set) {
         if (table.schema().wholeRows()) {
-            out.wholeRows().changelog(table).cascade(cascade, sought, set, this::from);
+            wholeRows.changelog(table).cascade(cascade, sought, set, this::from);
         } else if (!table.stale() && !table.schema().eventsOnly()) {
             List<Bounds.Condition> conditions = cascade.columnsIn(table.schema()).orElseThrow().stream()
                     .<Bounds.Condition>map(column -> new Bounds.OneOf(
@@ -143,10 +142,9 @@ public record Cascades(EntryWriter out) {
 
     /** A notice must not show a value that the parent's masks or column list keep back. */
     private boolean isWithheld(Cascade cascade) {
-        LoggedTable parent = out.tables().find(cascade.parent());
+        LoggedTable parent = tables.find(cascade.parent());
         return parent == null
-                ? out.tables()
-                        .registrations()
+                ? tables.registrations()
                         .admit(cascade.parent())
                         .filter(admission -> admission.definition().withholds())
                         .isPresent()
@@ -159,7 +157,7 @@ public record Cascades(EntryWriter out) {
 
     private void doubt(LoggedTable table, String reason) {
         if (!table.schema().eventsOnly()) {
-            out.tables().doubt(table.name(), LoadCause.SOURCE, reason);
+            tables.doubt(table.name(), LoadCause.SOURCE, reason);
         }
         doubtBelow(table.schema(), new HashSet<>(), false);
     }
@@ -169,10 +167,10 @@ public record Cascades(EntryWriter out) {
      * can follow every cascade, removes them.
      */
     private void doubtBelow(TableSchema parent, Set<TableName> seen, boolean byDelete) {
-        out.tables().unloggedReferringTo(parent.table()).stream()
+        tables.unloggedReferringTo(parent.table()).stream()
                 .filter(child -> seen.add(child.table()))
                 .forEach(child -> doubtBelow(child, seen, byDelete));
-        for (TableName name : out.tables().referringTo(parent.table())) {
+        for (TableName name : tables.referringTo(parent.table())) {
             LoggedTable table = find(name);
             TableSchema child = table.schema();
             if (child.cascades().stream()
@@ -182,9 +180,9 @@ public record Cascades(EntryWriter out) {
                 String reason = "a cascade has reached it through " + parent.table()
                         + ", whose rows the row store did not have";
                 if (byDelete && child.wholeRows() && table.load().isPresent()) {
-                    out.tables().want(table, table.loads().withStalePart(Bounds.ALL, reason));
+                    tables.want(table, table.loads().withStalePart(Bounds.ALL, reason));
                 } else if (!child.eventsOnly()) {
-                    out.tables().doubt(name, LoadCause.SOURCE, reason);
+                    tables.doubt(name, LoadCause.SOURCE, reason);
                 }
                 doubtBelow(child, seen, byDelete);
             }
@@ -192,7 +190,7 @@ public record Cascades(EntryWriter out) {
     }
 
     private LoggedTable find(TableName name) {
-        return requireNonNull(out.tables().find(name));
+        return requireNonNull(tables.find(name));
     }
 
     private static List<Cell> cells(Row parent, Cascade cascade) {

@@ -148,7 +148,7 @@ public final class Changelog {
 
     /** For those who are getting the table out of the store, a change past that load's cursor is stale, or left out. */
     private void emit(Operation operation, Row before, Row after) {
-        out.counts().add(table.name(), operation);
+        out.count(table.name(), operation);
         TableLoad load = table.loads().fromStore().orElse(null);
         boolean had = load == null || hasReached(load, before.isEmpty() ? after : before);
         boolean has = load == null || hasReached(load, after.isEmpty() ? before : after);

@@ -6,64 +6,39 @@ import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.SourceTransaction;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.internal.status.Counts;
 import io.wakeline.cdc.logger.Audience;
-import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.store.Journal;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Frames the transactions that go to a journal, and commits each with the tables' account and the source's state. */
+/**
+ * Writes the entries of the open transaction to a journal and to the row store. {@link CapturedTables} ends the
+ * transaction, so that entries are never committed without the tables' states.
+ */
 public final class EntryWriter {
     private final Journal journal;
-    private final CapturedTables tables;
     private final Optional<StoreFollower> store;
-    private final WholeRows wholeRows;
     private final Counts counts;
     private final Map<String, byte[]> stateParts = new HashMap<>();
     private byte @Nullable [] state;
     private @Nullable Instant committedAt;
     private SourceTransaction source = SourceTransaction.NONE;
 
-    /** One with no row store. It may write a table's notices, and no change of a table with whole rows. */
-    public EntryWriter(Journal journal, GroupDefinitions groups) {
-        this(journal, groups, null, new Counts());
-    }
-
-    public EntryWriter(Journal journal, GroupDefinitions groups, @Nullable StoreFollower store, Counts counts) {
-        this.counts = counts;
+    public EntryWriter(Journal journal, Optional<StoreFollower> store, Counts counts) {
         this.journal = journal;
-        this.store = Optional.ofNullable(store);
-        this.tables = new CapturedTables(this, groups);
-        this.wholeRows = new WholeRows(this);
-    }
-
-    public Optional<StoreFollower> store() {
-        return store;
-    }
-
-    public WholeRows wholeRows() {
-        return wholeRows;
-    }
-
-    public Journal journal() {
-        return journal;
-    }
-
-    public CapturedTables tables() {
-        return tables;
-    }
-
-    public Counts counts() {
-        return counts;
+        this.store = store;
+        this.counts = counts;
     }
 
     public boolean inTransaction() {
@@ -79,6 +54,11 @@ public final class EntryWriter {
 
     public void identify(SourceTransaction transaction) {
         source = transaction;
+    }
+
+    /** Counts a change for the status, once, however many entries it takes. */
+    public void count(TableName table, Operation operation) {
+        counts.add(table, operation);
     }
 
     /** The rows are as they are logged. */
@@ -147,13 +127,11 @@ public final class EntryWriter {
         stateParts.put(part, bytes.clone());
     }
 
-    /** Commits what the logger itself has written or changed, at the position where the source already stands. */
-    public void commit() {
-        commit(journal.sourcePosition());
-    }
-
-    public void commit(byte @Nullable [] position) {
-        boolean changed = tables.commit() || state != null || !stateParts.isEmpty();
+    void commit(byte @Nullable [] position, Collection<LoggedTable> changedTables) {
+        boolean changed = !changedTables.isEmpty() || state != null || !stateParts.isEmpty();
+        if (!changedTables.isEmpty()) {
+            journal.manifest(journal.manifest().withTables(changedTables));
+        }
         if (state != null) {
             journal.manifest(journal.manifest().withSourceState(state));
         }
@@ -167,9 +145,8 @@ public final class EntryWriter {
         forget();
     }
 
-    public void rollback() {
+    void rollback() {
         journal.rollback();
-        tables.rollback();
         store.ifPresent(StoreFollower::transactionRolledBack);
         forget();
     }

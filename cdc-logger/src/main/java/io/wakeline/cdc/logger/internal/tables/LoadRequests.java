@@ -11,40 +11,41 @@ import io.wakeline.cdc.logger.LoggedTable;
 import io.wakeline.cdc.logger.TableLoad;
 import io.wakeline.cdc.logger.TableLoads;
 import io.wakeline.cdc.logger.TableState;
+import io.wakeline.cdc.logger.internal.store.Journal;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
 /** Records the loads that people and consumers ask for, or no longer want. Each call commits, so it comes between transactions. */
-public record LoadRequests(EntryWriter out) {
+public record LoadRequests(Journal journal, CapturedTables tables) {
     /** Asks for loads that reach every consumer. */
     public void reload(Predicate<TableName> which) {
-        out.tables().all().stream()
+        tables.all().stream()
                 .filter(table -> which.test(table.name()))
                 .forEach(table -> ask(withCancelledAskedFor(table), TableLoads.FOR_ALL, LoadCause.ASKED_FOR));
-        out.commit();
+        tables.commit();
     }
 
     /** The same for every table, which also lets the source {@linkplain #mayStartOver start over}. */
     public void reloadAll() {
-        List<LoggedTable> all = out.tables().all();
+        List<LoggedTable> all = tables.all();
         all.stream()
                 .map(this::withCancelledAskedFor)
-                .forEach(table -> out.tables()
-                        .want(table, table.loads().withRequest(TableLoads.FOR_ALL, LoadCause.ALL_ASKED_FOR)));
+                .forEach(table ->
+                        tables.want(table, table.loads().withRequest(TableLoads.FOR_ALL, LoadCause.ALL_ASKED_FOR)));
         // With no table to hold the request, there is nothing to lose.
-        out.commit(all.isEmpty() ? null : out.journal().sourcePosition());
+        tables.commit(all.isEmpty() ? null : journal.sourcePosition());
     }
 
     public void add(LoadRequest request) {
         request.tables().forEach((name, after) -> {
-            LoggedTable table = out.tables().find(name);
+            LoggedTable table = tables.find(name);
             if (table != null && table.loads().lastReaching(request.consumer()) <= after) {
                 ask(table, request.consumer(), request.cause());
             }
         });
-        out.commit();
+        tables.commit();
     }
 
     /** Whether there is anything that {@link #cancel} would end. */
@@ -59,14 +60,12 @@ public record LoadRequests(EntryWriter out) {
 
     /** Whoever has part of a load, or was waiting for one to be right again, is left with a stale table. */
     public void cancel(Predicate<TableName> which) {
-        CapturedTables tables = out.tables();
         for (LoggedTable table : tables.all()) {
             if (which.test(table.name()) && isCancellable(table)) {
                 tables.want(
                         table,
                         table.loads()
-                                .withRequestsCancelledIn(
-                                        out.journal().nextPosition().transaction()));
+                                .withRequestsCancelledIn(journal.nextPosition().transaction()));
                 LoggedTable unwanted = requireNonNull(tables.find(table.name()));
                 Audience audience = table.load().map(TableLoad::audience).orElse(Audience.NOBODY);
                 if (audience.isEveryone()
@@ -90,12 +89,12 @@ public record LoadRequests(EntryWriter out) {
                 }
             }
         }
-        out.commit();
+        tables.commit();
     }
 
     /** With every table about to be loaded, a gap at the source loses nothing that the loads will not bring. */
     public boolean mayStartOver() {
-        List<LoggedTable> all = out.tables().all();
+        List<LoggedTable> all = tables.all();
         return !all.isEmpty()
                 && all.stream()
                         .allMatch(table -> table.loads().requests().get(TableLoads.FOR_ALL) == LoadCause.ALL_ASKED_FOR);
@@ -103,8 +102,8 @@ public record LoadRequests(EntryWriter out) {
 
     /** Gives up the source's position. Every table is stale from here on. */
     public void startOver() {
-        out.tables().all().forEach(table -> out.tables().doubt(table.name(), LoadCause.GAP, ""));
-        out.commit(null);
+        tables.all().forEach(table -> tables.doubt(table.name(), LoadCause.GAP, ""));
+        tables.commit(null);
     }
 
     /** With whole rows, a load for everyone logs only what differs. That is too little for those who lack their own load. */
@@ -112,7 +111,7 @@ public record LoadRequests(EntryWriter out) {
         LoggedTable now = table;
         for (String consumer : table.schema().wholeRows() ? table.loads().cancelledFor() : Set.<String>of()) {
             ask(now, consumer, LoadCause.ASKED_FOR);
-            now = requireNonNull(out.tables().find(table.name()));
+            now = requireNonNull(tables.find(table.name()));
         }
         return now;
     }
@@ -120,7 +119,7 @@ public record LoadRequests(EntryWriter out) {
     private void ask(LoggedTable table, String consumer, LoadCause cause) {
         LoadCause earlier = table.loads().requests().get(consumer);
         if (earlier == null || (earlier.isUnasked() && !cause.isUnasked())) {
-            out.tables().want(table, table.loads().withRequest(consumer, cause));
+            tables.want(table, table.loads().withRequest(consumer, cause));
         }
     }
 }

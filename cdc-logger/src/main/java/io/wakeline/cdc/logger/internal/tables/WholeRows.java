@@ -17,6 +17,7 @@ import io.wakeline.cdc.logger.TableState;
 import io.wakeline.cdc.logger.internal.rows.KeptTable;
 import io.wakeline.cdc.logger.internal.rows.StoreFollower;
 import io.wakeline.cdc.logger.internal.rows.WholeSchemas;
+import io.wakeline.cdc.logger.internal.store.Journal;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -33,7 +34,10 @@ import org.slf4j.LoggerFactory;
 public final class WholeRows {
     private static final Logger LOG = LoggerFactory.getLogger(WholeRows.class);
 
+    private final Journal journal;
     private final EntryWriter out;
+    private final CapturedTables tables;
+    private final Optional<StoreFollower> store;
 
     /** The schema with all its constraints, which a table gets once a comparison has made every row meet them. */
     private final Map<TableName, TableSchema> settled = new HashMap<>();
@@ -41,8 +45,11 @@ public final class WholeRows {
     private Runnable keepAlive = () -> {};
     private Set<TableName> relaying = Set.of();
 
-    WholeRows(EntryWriter out) {
+    WholeRows(Journal journal, EntryWriter out, CapturedTables tables, Optional<StoreFollower> store) {
+        this.journal = journal;
         this.out = out;
+        this.tables = tables;
+        this.store = store;
     }
 
     /** What keeps the source's connection open while all rows of a table are logged. */
@@ -56,8 +63,7 @@ public final class WholeRows {
     }
 
     public boolean isWanted(TableName table) {
-        return out.tables()
-                .registrations()
+        return tables.registrations()
                 .admit(table)
                 .filter(admission -> admission.definition().keepsRows()
                         || (relaying.contains(table) && !admission.definition().onlyEvents()))
@@ -78,8 +84,8 @@ public final class WholeRows {
 
     /** Opens the store, at the logger's start. */
     public void recover() {
-        out.store().ifPresent(StoreFollower::recover);
-        for (LoggedTable table : out.tables().all()) {
+        store.ifPresent(StoreFollower::recover);
+        for (LoggedTable table : tables.all()) {
             if (table.schema().wholeRows() && kept(table.name()).isEmpty()) {
                 LOG.warn(
                         "The row store has lost the rows of {}. The table is loaded afresh, and consumers get a truncate first",
@@ -87,12 +93,12 @@ public final class WholeRows {
                 release(table, new TableState.Doubted(LoadCause.ROW_STORE));
             }
         }
-        out.commit();
+        tables.commit();
     }
 
     /** Follows the table's registration. A table that its consumers have already is loaded for the store alone. */
     public void review(TableName name) {
-        LoggedTable table = requireNonNull(out.tables().find(name));
+        LoggedTable table = requireNonNull(tables.find(name));
         boolean givenUp = isGone(table)
                 || (table.state() instanceof TableState.Doubted doubted && doubted.cause() == LoadCause.CANCELLED);
         if (givenUp && table.schema().wholeRows() && !kept(name).orElseThrow().isLoaded()) {
@@ -100,7 +106,7 @@ public final class WholeRows {
             release(table, new TableState.Doubted(LoadCause.CANCELLED));
             return;
         }
-        out.tables().registrations().admit(name).ifPresent(admission -> {
+        tables.registrations().admit(name).ifPresent(admission -> {
             boolean wanted = isWanted(name);
             if (table.schema().wholeRows()) {
                 if (!wanted || !admission.terms().masks().equals(table.terms().masks())) {
@@ -111,9 +117,9 @@ public final class WholeRows {
                     && table.state() instanceof TableState.Live
                     && !table.loads().requests().containsKey(Audience.STORE_NAME)) {
                 if (WholeSchemas.of(table.schema()).key().equals(table.schema().key())) {
-                    out.tables().want(table, table.loads().withRequest(Audience.STORE_NAME, LoadCause.ROW_STORE));
+                    tables.want(table, table.loads().withRequest(Audience.STORE_NAME, LoadCause.ROW_STORE));
                 } else {
-                    out.tables().doubt(name, LoadCause.REGISTRATION, "it gets another key with whole rows");
+                    tables.doubt(name, LoadCause.REGISTRATION, "it gets another key with whole rows");
                 }
             }
         });
@@ -124,9 +130,9 @@ public final class WholeRows {
      * with the source's, it is for the store. If not, they are logged as deleted, and it is for everyone.
      */
     public TableLoad settle(TableSchema source, TableLoad load) {
-        LoggedTable table = out.tables().find(source.table());
+        LoggedTable table = tables.find(source.table());
         LoggedTable next = table != null && table.schema().wholeRows()
-                ? out.tables().admit(source).orElse(null)
+                ? tables.admit(source).orElse(null)
                 : null;
         if (table == null || next == null) {
             return load;
@@ -142,38 +148,35 @@ public final class WholeRows {
 
     /** Opens a load that is for the store, of a table that it has. Returns null, and does not, if that is not captured. */
     public @Nullable Route beginComparison(TableSchema source, TableLoad load) {
-        LoggedTable table = requireNonNull(out.tables().find(source.table()));
-        LoggedTable next = out.tables().admit(source).orElse(null);
+        LoggedTable table = requireNonNull(tables.find(source.table()));
+        LoggedTable next = tables.admit(source).orElse(null);
         if (next == null) {
             return null;
         }
-        out.tables()
-                .update(new LoggedTable(
-                        table.schema(),
-                        table.groups(),
-                        load.bounds().isAll() ? next.terms() : table.terms(),
-                        load.bounds().isAll() ? next.withheld() : table.withheld(),
-                        table.firstIn(),
-                        new TableState.Loading(load),
-                        table.loads().afterComparisonOf(load.bounds())));
+        tables.update(new LoggedTable(
+                table.schema(),
+                table.groups(),
+                load.bounds().isAll() ? next.terms() : table.terms(),
+                load.bounds().isAll() ? next.withheld() : table.withheld(),
+                table.firstIn(),
+                new TableState.Loading(load),
+                table.loads().afterComparisonOf(load.bounds())));
         out.note(table, Audience.STORE, TableNotice.Kind.STALE, "", Bounds.ALL, TableNotice.Span.CHUNKS);
-        return out.tables().route(source);
+        return tables.route(source);
     }
 
     /** Opens a load out of the store for some consumers, beside whatever else goes on with the table. */
     public void beginFromStore(LoggedTable table, TableLoad load) {
-        out.tables()
-                .update(table.with(table.loads()
-                        .after(load, out.journal().nextPosition().transaction())
-                        .withFromStore(Optional.of(load))));
+        tables.update(table.with(
+                table.loads().after(load, journal.nextPosition().transaction()).withFromStore(Optional.of(load))));
         out.note(table, load.audience(), TableNotice.Kind.LOADING, "", Bounds.ALL, TableNotice.Span.CHUNKS);
     }
 
     /** Records how far that load has come, and ends it at its end. */
     public void moveFromStore(TableName name, TableLoad load) {
-        LoggedTable table = requireNonNull(out.tables().find(name));
+        LoggedTable table = requireNonNull(tables.find(name));
         boolean ended = load.cursor() instanceof LoadCursor.End;
-        out.tables().update(table.with(table.loads().withFromStore(ended ? Optional.empty() : Optional.of(load))));
+        tables.update(table.with(table.loads().withFromStore(ended ? Optional.empty() : Optional.of(load))));
         if (ended) {
             out.note(table, load.audience(), TableNotice.Kind.LOADED, "", Bounds.ALL, TableNotice.Span.CHUNKS);
         }
@@ -181,7 +184,7 @@ public final class WholeRows {
 
     /** Whether the store may hold values that no longer follow the source, which only an open store can {@link #purge}. */
     public boolean mayHoldLeftovers() {
-        return out.tables().all().stream()
+        return tables.all().stream()
                 .filter(table -> table.schema().wholeRows())
                 .anyMatch(table -> isGone(table)
                         || table.schema().formerNames().stream()
@@ -194,23 +197,22 @@ public final class WholeRows {
      * comes back needs no truncate. Returns why the store's files could not be rewritten.
      */
     public Optional<WakelineException> purge() {
-        for (LoggedTable table : out.tables().all()) {
+        for (LoggedTable table : tables.all()) {
             if (table.schema().wholeRows() && isGone(table)) {
                 LoggedTable plain = table.with(WholeSchemas.plain(table.schema()))
                         .with(table.loads().withFromStore(Optional.empty()));
-                out.tables()
-                        .note(
-                                TableNotice.Kind.STALE,
-                                plain,
-                                table.loads().fromStore().isPresent() ? Audience.EVERYONE : Audience.STORE);
+                tables.note(
+                        TableNotice.Kind.STALE,
+                        plain,
+                        table.loads().fromStore().isPresent() ? Audience.EVERYONE : Audience.STORE);
             }
         }
-        out.commit();
-        return out.store().flatMap(store -> store.purge(keepAlive));
+        tables.commit();
+        return store.flatMap(follower -> follower.purge(keepAlive));
     }
 
     public Optional<KeptTable> kept(TableName table) {
-        return out.store().map(store -> store.find(table));
+        return store.map(follower -> follower.find(table));
     }
 
     /** After a load for the store. A migration may have ended the filling, which is then asked for again. */
@@ -236,8 +238,7 @@ public final class WholeRows {
         if (!(table.stale()
                 ? WholeSchemas.keepsMeaning(table.schema(), strict)
                 : WholeSchemas.keepsRows(table.schema(), strict))) {
-            out.tables()
-                    .doubt(table.name(), LoadCause.SOURCE, "its stored rows cannot follow the change of its columns");
+            tables.doubt(table.name(), LoadCause.SOURCE, "its stored rows cannot follow the change of its columns");
             return null;
         }
         LoggedTable lenient = filtered.with(WholeSchemas.since(table.schema(), strict));
@@ -255,7 +256,7 @@ public final class WholeRows {
 
     private LoggedTable take(LoggedTable table, LoggedTable next) {
         if (!next.equals(table)) {
-            out.tables().note(TableNotice.Kind.SCHEMA, next, Audience.EVERYONE);
+            tables.note(TableNotice.Kind.SCHEMA, next, Audience.EVERYONE);
         }
         return next;
     }
@@ -264,8 +265,8 @@ public final class WholeRows {
     private void release(LoggedTable table, TableState.Doubted doubted) {
         LoggedTable plain = table.with(WholeSchemas.plain(table.schema()));
         LoggedTable stale = table.stale() ? plain : plain.with(doubted);
-        out.tables().note(TableNotice.Kind.STALE, stale, Audience.EVERYONE);
-        out.tables().want(stale, stale.loads().withFromStore(Optional.empty()));
+        tables.note(TableNotice.Kind.STALE, stale, Audience.EVERYONE);
+        tables.want(stale, stale.loads().withFromStore(Optional.empty()));
     }
 
     private static boolean isGone(LoggedTable table) {
