@@ -1,7 +1,5 @@
 package io.wakeline.cdc.logger.internal.load;
 
-import static java.util.Objects.requireNonNull;
-
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
@@ -154,9 +152,9 @@ public final class ChangeRouter {
         Row before = route.logged(change.before());
         Row after = route.logged(change.after());
         Row row = change.before() != null ? before : after;
-        Entry entry = new Entry(
-                route,
-                table.stale() || table.loads().staleParts().keySet().stream().anyMatch(part -> part.contains(row)));
+        boolean stale =
+                table.stale() || table.loads().staleParts().keySet().stream().anyMatch(part -> part.contains(row));
+        Entry entry = new Entry(out, route, stale);
         Sides sides = table.load()
                 .map(load -> sides(change, entry, load, before, after, reached))
                 .orElse(Sides.BOTH);
@@ -168,7 +166,7 @@ public final class ChangeRouter {
             entry.write(Audience.EVERYONE, change.operation(), before, after);
             return;
         }
-        TableLoad load = requireNonNull(tables.find(table.name())).load().orElseThrow();
+        TableLoad load = tables.require(table.name()).load().orElseThrow();
         if (change.operation() == Operation.INSERT) {
             pace.insertedAhead();
         }
@@ -192,7 +190,7 @@ public final class ChangeRouter {
      * During the load that fills both, nobody gets what lies past the cursor.
      */
     private void writeWhole(Operation operation, Row before, Row after, Sides sides) {
-        LoggedTable table = requireNonNull(tables.find(after.schema().table()));
+        LoggedTable table = tables.require(after.schema().table());
         Changelog changelog = wholeRows.changelog(table);
         TableLoad load = table.load().orElse(null);
         if (operation == Operation.INSERT && !sides.after()) {
@@ -223,14 +221,7 @@ public final class ChangeRouter {
     }
 
     /** Writes a change that no load has in its way. It is still stale if its table or its partition is. */
-    private final class Entry {
-        final Route route;
-        final boolean stale;
-
-        Entry(Route route, boolean stale) {
-            this.route = route;
-            this.stale = stale;
-        }
+    private record Entry(EntryWriter out, Route route, boolean stale) {
 
         void write(Audience audience, Operation operation, Row before, Row after) {
             if (audience.isNobody()) {
@@ -244,8 +235,8 @@ public final class ChangeRouter {
     }
 
     private void writeBeyond(Route route, TableLoad load, Operation operation, Row before, Row after) {
-        new Entry(route, true)
-                .write(journal.mayHaveLeakedLoads() ? load.audience() : load.returning(), operation, before, after);
+        Audience audience = journal.mayHaveLeakedLoads() ? load.audience() : load.returning();
+        new Entry(out, route, true).write(audience, operation, before, after);
     }
 
     private void count(SourceChange change, int halves) {
@@ -296,7 +287,7 @@ public final class ChangeRouter {
         boolean has = moves ? reached.contains(to) && (had || after.isWhole()) : had;
         boolean leavesMissing = cursor.missing().contains(from) && (moves || change.after() == null);
         // A stale partition is going to be loaded anyway, and a copy may still have an older row under that key.
-        boolean becomesMissing = moves && reached.contains(to) && !has && !entry.stale;
+        boolean becomesMissing = moves && reached.contains(to) && !has && !entry.stale();
         if (leavesMissing || becomesMissing) {
             Set<Row> missing = new HashSet<>(cursor.missing());
             missing.remove(from);

@@ -200,8 +200,7 @@ public final class ChunkedLoads implements AutoCloseable {
         }
         TableName first = next.keySet().iterator().next();
         TableLoad load = requireNonNull(next.get(first));
-        if (load.cursor() instanceof LoadCursor.End
-                && requireNonNull(tables.find(first)).isBeingCompared()) {
+        if (load.cursor() instanceof LoadCursor.End && tables.require(first).isBeingCompared()) {
             return sweep(first, load);
         } else if (load.cursor() instanceof LoadCursor.End) {
             end(first, load);
@@ -325,7 +324,7 @@ public final class ChunkedLoads implements AutoCloseable {
     /** Writes the next chunk of a table with no key, or does some of the work for that. Returns whether it did either. */
     private boolean unspool(TableName table, TableLoad load) {
         RowSpool spool = spools.get(table);
-        LoggedTable logged = requireNonNull(tables.find(table));
+        LoggedTable logged = tables.require(table);
         if (spool == null || !spool.fits(logged.schema())) {
             restart(table, load);
             return true;
@@ -381,8 +380,7 @@ public final class ChunkedLoads implements AutoCloseable {
         if (page.rows().isEmpty()) {
             end(table, load);
         } else if (pace.tryTurn()) {
-            long deleted =
-                    wholeRows.changelog(requireNonNull(tables.find(table))).sweep(page, load.bounds());
+            long deleted = wholeRows.changelog(tables.require(table)).sweep(page, load.bounds());
             pace.wrote(deleted, deleted == 0 ? TableNotice.Span.ONE_TRANSACTION : TableNotice.Span.CHUNKS);
             tables.commit();
             swept.put(table, page.last());

@@ -44,7 +44,7 @@ public record LoadWriter(Journal journal, EntryWriter out, CapturedTables tables
 
     public void endWhole(Set<TableName> begun) {
         begun.stream()
-                .map(table -> requireNonNull(tables.find(table)))
+                .map(tables::require)
                 .filter(LoggedTable::isBeingCompared)
                 .forEach(table -> wholeRows.changelog(table).sweep());
         begun.forEach(table -> tables.endLoad(table, TableNotice.Span.ONE_TRANSACTION));
@@ -82,7 +82,7 @@ public record LoadWriter(Journal journal, EntryWriter out, CapturedTables tables
 
     /** What takes the rows of a table's present load, as they are logged. */
     Consumer<Row> rowsOf(TableName name) {
-        LoggedTable table = requireNonNull(tables.find(name));
+        LoggedTable table = tables.require(name);
         if (table.isBeingCompared()) {
             return wholeRows.changelog(table)::compare;
         }

@@ -83,7 +83,7 @@ public final class Schedule {
         running.clear();
         wanted.stream()
                 .filter(table -> tables.find(table) != null
-                        && requireNonNull(tables.find(table)).load().isPresent())
+                        && tables.require(table).load().isPresent())
                 .forEach(running::add);
         return added;
     }

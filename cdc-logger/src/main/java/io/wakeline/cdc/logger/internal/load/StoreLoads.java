@@ -75,7 +75,7 @@ public final class StoreLoads {
         if (queue.isEmpty() || !nextLook.passed()) {
             return;
         }
-        LoggedTable table = requireNonNull(tables.find(queue.get(0)));
+        LoggedTable table = tables.require(queue.get(0));
         TableLoad load = due(table).orElse(null);
         if (load == null) {
             queue.remove(0);
@@ -108,7 +108,7 @@ public final class StoreLoads {
     }
 
     private Stream<LoggedTable> queued() {
-        return queue.stream().map(name -> requireNonNull(tables.find(name)));
+        return queue.stream().map(tables::require);
     }
 
     /** A request waits until the store itself has the table. */

@@ -110,6 +110,11 @@ public final class CapturedTables {
         return table != null ? table : journal.manifest().tables().get(name);
     }
 
+    /** For a table that the log is known to have. */
+    public LoggedTable require(TableName name) {
+        return requireNonNull(find(name));
+    }
+
     /** Takes the tables that a survey has found, captured or not. */
     public void surveyed(List<TableSchema> found) {
         cascading = found.stream().filter(table -> !table.cascades().isEmpty()).toList();
@@ -230,12 +235,12 @@ public final class CapturedTables {
 
     /** Records how far a load that has begun has come. */
     public void moveLoad(TableName name, TableLoad load) {
-        update(requireNonNull(find(name)).with(new TableState.Loading(load)));
+        update(require(name).with(new TableState.Loading(load)));
     }
 
     /** Does nothing if the load has been given up. */
     public void endLoad(TableName name, TableNotice.Span span) {
-        LoggedTable table = requireNonNull(find(name));
+        LoggedTable table = require(name);
         table.load().ifPresent(load -> {
             LoggedTable live = table.with(new TableState.Live());
             update(live);

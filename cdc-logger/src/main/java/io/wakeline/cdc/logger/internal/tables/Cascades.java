@@ -31,10 +31,10 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
             doubtBelow(unlogged, new HashSet<>(), false);
         }
         for (TableName name : tables.referringTo(before.schema().table())) {
-            for (Cascade cascade : find(name).schema().cascades()) {
+            for (Cascade cascade : tables.require(name).schema().cascades()) {
                 Cascade.Action action = after == null ? cascade.onDelete() : cascade.onUpdate();
                 if (cascade.parent().equals(before.schema().table()) && action != Cascade.Action.NONE) {
-                    apply(find(name), cascade, action, before, after);
+                    apply(tables.require(name), cascade, action, before, after);
                 }
             }
         }
@@ -171,7 +171,7 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
                 .filter(child -> seen.add(child.table()))
                 .forEach(child -> doubtBelow(child, seen, byDelete));
         for (TableName name : tables.referringTo(parent.table())) {
-            LoggedTable table = find(name);
+            LoggedTable table = tables.require(name);
             TableSchema child = table.schema();
             if (child.cascades().stream()
                             .anyMatch(
@@ -187,10 +187,6 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
                 doubtBelow(child, seen, byDelete);
             }
         }
-    }
-
-    private LoggedTable find(TableName name) {
-        return requireNonNull(tables.find(name));
     }
 
     private static List<Cell> cells(Row parent, Cascade cascade) {

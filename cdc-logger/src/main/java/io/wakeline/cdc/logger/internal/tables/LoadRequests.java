@@ -1,7 +1,5 @@
 package io.wakeline.cdc.logger.internal.tables;
 
-import static java.util.Objects.requireNonNull;
-
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.logger.Audience;
@@ -66,7 +64,7 @@ public record LoadRequests(Journal journal, CapturedTables tables) {
                         table,
                         table.loads()
                                 .withRequestsCancelledIn(journal.nextPosition().transaction()));
-                LoggedTable unwanted = requireNonNull(tables.find(table.name()));
+                LoggedTable unwanted = tables.require(table.name());
                 Audience audience = table.load().map(TableLoad::audience).orElse(Audience.NOBODY);
                 if (audience.isEveryone()
                         || table.isBeingCompared()
@@ -77,15 +75,12 @@ public record LoadRequests(Journal journal, CapturedTables tables) {
                     tables.cancelLoad(unwanted.with(new TableState.Live()), audience);
                 }
                 table.loads().fromStore().ifPresent(load -> {
-                    LoggedTable now = requireNonNull(tables.find(table.name()));
+                    LoggedTable now = tables.require(table.name());
                     tables.cancelLoad(now.with(now.loads().withFromStore(Optional.empty())), load.audience());
                 });
                 Set<String> waiting = table.loads().waiting();
                 if (!waiting.isEmpty()) {
-                    tables.note(
-                            TableNotice.Kind.CANCELLED,
-                            requireNonNull(tables.find(table.name())),
-                            Audience.only(waiting));
+                    tables.note(TableNotice.Kind.CANCELLED, tables.require(table.name()), Audience.only(waiting));
                 }
             }
         }
@@ -111,7 +106,7 @@ public record LoadRequests(Journal journal, CapturedTables tables) {
         LoggedTable now = table;
         for (String consumer : table.schema().wholeRows() ? table.loads().cancelledFor() : Set.<String>of()) {
             ask(now, consumer, LoadCause.ASKED_FOR);
-            now = requireNonNull(tables.find(table.name()));
+            now = tables.require(table.name());
         }
         return now;
     }

@@ -1,7 +1,5 @@
 package io.wakeline.cdc.logger.internal.tables;
 
-import static java.util.Objects.requireNonNull;
-
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
@@ -98,7 +96,7 @@ public final class WholeRows {
 
     /** Follows the table's registration. A table that its consumers have already is loaded for the store alone. */
     public void review(TableName name) {
-        LoggedTable table = requireNonNull(tables.find(name));
+        LoggedTable table = tables.require(name);
         boolean givenUp = isGone(table)
                 || (table.state() instanceof TableState.Doubted doubted && doubted.cause() == LoadCause.CANCELLED);
         if (givenUp && table.schema().wholeRows() && !kept(name).orElseThrow().isLoaded()) {
@@ -148,7 +146,7 @@ public final class WholeRows {
 
     /** Opens a load that is for the store, of a table that it has. Returns null, and does not, if that is not captured. */
     public @Nullable Route beginComparison(TableSchema source, TableLoad load) {
-        LoggedTable table = requireNonNull(tables.find(source.table()));
+        LoggedTable table = tables.require(source.table());
         LoggedTable next = tables.admit(source).orElse(null);
         if (next == null) {
             return null;
@@ -174,7 +172,7 @@ public final class WholeRows {
 
     /** Records how far that load has come, and ends it at its end. */
     public void moveFromStore(TableName name, TableLoad load) {
-        LoggedTable table = requireNonNull(tables.find(name));
+        LoggedTable table = tables.require(name);
         boolean ended = load.cursor() instanceof LoadCursor.End;
         tables.update(table.with(table.loads().withFromStore(ended ? Optional.empty() : Optional.of(load))));
         if (ended) {
