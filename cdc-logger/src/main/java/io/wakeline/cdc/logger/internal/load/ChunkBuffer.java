@@ -50,6 +50,23 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         }
     }
 
+    /** How far the load thread has come. A table with no key has to fit in one chunk, so a FULL one is never finished. */
+    private enum Fill {
+        OPEN,
+        /** It takes no more rows, and is not finished. */
+        FULL,
+        FINISHED_WITH_MORE,
+        FINISHED_AT_END,
+        MISORDERED
+    }
+
+    /** How far the capture thread has come. Until it knows the snapshot, it keeps every change. */
+    private enum Patch {
+        AWAITING_SNAPSHOT,
+        SIFTING,
+        SPOOL_TAKEN
+    }
+
     private final TableName table;
     private final TableLoad load;
     private final Admission admission;
@@ -67,15 +84,12 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     private long count;
     private long bytes;
     private long estimate;
-    private boolean full;
-    private boolean finished;
-    private boolean misordered;
+    private Fill fill = Fill.OPEN;
 
     // The capture thread's.
     private final List<SourceChange> changes = new ArrayList<>();
     private long changeBytes;
-    private boolean sifted;
-    private boolean spoolTaken;
+    private Patch patch = Patch.AWAITING_SNAPSHOT;
 
     ChunkBuffer(
             TableName table,
@@ -137,13 +151,12 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
             postpone("its columns no longer fit its registration");
             return false;
         } else if (hasOnlyEvents()) {
-            finished = true;
-            return false;
+            fill = Fill.FINISHED_AT_END;
+        } else if (load.cursor() instanceof LoadCursor.Key cursor
+                && order.filter(cursor.order()::isSameAs).isEmpty()) {
+            fill = Fill.MISORDERED;
         }
-        misordered = from().filter(
-                        cursor -> order.filter(cursor.order()::isSameAs).isEmpty())
-                .isPresent();
-        return !misordered;
+        return fill == Fill.OPEN;
     }
 
     @Override
@@ -155,10 +168,13 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     public boolean add(Row row) {
         Snapshot from = requireNonNull(snapshot);
         KeyOrder order = from.order().orElse(null);
-        if (!full && (count >= maxRows || bytes >= LoadSettings.CHUNK_BYTES)) {
-            full = order == null ? !terms.maySpool() : !order.keyOf(row).equals(order.keyOf(rows.get(rows.size() - 1)));
+        if (fill == Fill.OPEN && (count >= maxRows || bytes >= LoadSettings.CHUNK_BYTES)) {
+            boolean ends = order == null
+                    ? !terms.maySpool()
+                    : !order.keyOf(row).equals(order.keyOf(rows.get(rows.size() - 1)));
+            fill = ends ? Fill.FULL : Fill.OPEN;
         }
-        if (full || obstacle != null) {
+        if (fill != Fill.OPEN || obstacle != null) {
             return false;
         } else if (order == null) {
             from.count(row, 1);
@@ -173,9 +189,12 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     @Override
     public void finish(LongSupplier estimated) {
         terms.bytes().addAndGet(bytes);
-        finished = order().isPresent() || !full;
-        full |= order().isPresent() && count > maxRows;
-        if (finished && isLarge() && load.estimate() == 0) {
+        if (order().isPresent() && (fill == Fill.FULL || count > maxRows)) {
+            fill = Fill.FINISHED_WITH_MORE;
+        } else if (fill == Fill.OPEN) {
+            fill = Fill.FINISHED_AT_END;
+        }
+        if (isFinished() && isLarge() && load.estimate() == 0) {
             estimate = order().isEmpty() ? count : Math.max(count, estimated.getAsLong());
         }
     }
@@ -194,7 +213,8 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     /** Takes a change of its table that the stream has brought since it was asked for. */
     void observe(SourceChange change) {
         if (obstacle == null && !hasOnlyEvents()) {
-            if (!sifted || !requireNonNull(snapshot).sees().test(change.transaction())) {
+            if (patch == Patch.AWAITING_SNAPSHOT
+                    || !requireNonNull(snapshot).sees().test(change.transaction())) {
                 changes.add(change);
                 changeBytes += change.size();
             }
@@ -205,8 +225,8 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     /** Once the snapshot is known, drops what it sees. */
     private void sift() {
         Snapshot known = snapshot;
-        if (known != null && !sifted) {
-            sifted = true;
+        if (known != null && patch == Patch.AWAITING_SNAPSHOT) {
+            patch = Patch.SIFTING;
             changes.removeIf(change -> known.sees().test(change.transaction()));
             changeBytes = changes.stream().mapToLong(SourceChange::size).sum();
         }
@@ -241,7 +261,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         boolean samePlace = due.cursor() instanceof LoadCursor.Key cursor
                 ? after().equals(Optional.of(cursor.last()))
                 : due.cursor() instanceof LoadCursor.Start && after().isEmpty();
-        return finished
+        return isFinished()
                 && obstacle == null
                 && samePlace
                 && due.bounds().equals(bounds())
@@ -250,7 +270,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
 
     /** Fails the chunk unless its rows lie after the cursor. Otherwise the load would repeat rows, and might never end. */
     void requireAdvance(ChunkReader reader) {
-        KeyOrder order = finished && obstacle == null && !rows.isEmpty() ? order().orElse(null) : null;
+        KeyOrder order = isFinished() && obstacle == null && !rows.isEmpty() ? order().orElse(null) : null;
         Row cursor = after().orElse(null);
         if (order == null || cursor == null) {
             return;
@@ -270,13 +290,13 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     Optional<ChunkPatch.Result> patched(LoadCursor cursor, ChunkReader reader) {
         return new ChunkPatch(order().orElseThrow(), bounds(), cursor, reader)
                 .apply(
-                        new ChunkPatch.Read(rows, byKey, keys(), !full),
+                        new ChunkPatch.Read(rows, byKey, keys(), fill == Fill.FINISHED_AT_END),
                         Lists.transform(changes, change -> change.in(schema())));
     }
 
     /** The rows of a table with no key. They are the caller's to close. */
     RowSpool takeSpool() {
-        spoolTaken = true;
+        patch = Patch.SPOOL_TAKEN;
         return requireNonNull(snapshot).spool();
     }
 
@@ -294,12 +314,14 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
 
     /** Whether the table is no longer sorted as the load's cursor is. */
     boolean isMisordered() {
-        return misordered;
+        return fill == Fill.MISORDERED;
     }
 
     /** Whether the table has turned out not to fit in one chunk. */
     boolean isLarge() {
-        return full || (snapshot != null && snapshot.spool().isLarge());
+        return fill == Fill.FULL
+                || fill == Fill.FINISHED_WITH_MORE
+                || (snapshot != null && snapshot.spool().isLarge());
     }
 
     OptionalLong rowSize() {
@@ -320,9 +342,13 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
 
     @Override
     public void close() {
-        if (snapshot != null && !spoolTaken) {
+        if (snapshot != null && patch != Patch.SPOOL_TAKEN) {
             snapshot.spool().close();
         }
+    }
+
+    private boolean isFinished() {
+        return fill == Fill.FINISHED_WITH_MORE || fill == Fill.FINISHED_AT_END;
     }
 
     private Optional<LoadCursor.Key> from() {
