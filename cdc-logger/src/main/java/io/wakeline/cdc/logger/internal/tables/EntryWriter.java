@@ -72,15 +72,8 @@ public final class EntryWriter {
 
     /** Writes a notice about all rows of a table, and about this transaction alone. */
     void note(LoggedTable table, Audience audience, TableNotice.Kind kind, Row backfill) {
-        append(
-                table.group(),
-                audience,
-                new TableNotice(
-                        journal.nextPosition(),
-                        time(),
-                        kind,
-                        backfill,
-                        table.schema().wholeRows() ? "" : table.staleReason()));
+        String reason = table.schema().wholeRows() ? "" : table.staleReason();
+        append(table.group(), audience, new TableNotice(journal.nextPosition(), time(), kind, backfill, reason));
     }
 
     void note(
@@ -90,26 +83,25 @@ public final class EntryWriter {
             String reason,
             Bounds bounds,
             TableNotice.Span span) {
+        Row none = Row.empty(table.schema());
         append(
                 table.group(),
                 audience,
-                new TableNotice(journal.nextPosition(), time(), kind, Row.empty(table.schema()), reason, bounds, span));
+                new TableNotice(journal.nextPosition(), time(), kind, none, reason, bounds, span));
     }
 
     /** A consumer in direct mode counts it as it does a change. */
     void cascade(LoggedTable table, Bounds rows, Row set) {
         journal.step(2);
-        append(
-                table.group(),
-                Audience.EVERYONE,
-                new TableNotice(
-                        journal.nextPosition(),
-                        time(),
-                        TableNotice.Kind.CASCADE,
-                        set,
-                        "",
-                        rows,
-                        TableNotice.Span.ONE_TRANSACTION));
+        TableNotice notice = new TableNotice(
+                journal.nextPosition(),
+                time(),
+                TableNotice.Kind.CASCADE,
+                set,
+                "",
+                rows,
+                TableNotice.Span.ONE_TRANSACTION);
+        append(table.group(), Audience.EVERYONE, notice);
     }
 
     private void append(int group, Audience audience, LogEntry entry) {
