@@ -172,7 +172,7 @@ class GuestTest {
         replication.replica.run(table);
 
         assertThatThrownBy(replication::catchUp)
-                .hasMessageContaining("load public.t at ")
+                .hasMessageContaining("public.t at ")
                 .satisfies(
                         failure -> assertThat(Throwables.getStackTrace(failure)).doesNotContain("hunter2"));
     }

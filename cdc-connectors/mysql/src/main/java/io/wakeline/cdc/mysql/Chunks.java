@@ -1,5 +1,7 @@
 package io.wakeline.cdc.mysql;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.EvictingQueue;
 import com.google.common.collect.Maps;
 import io.wakeline.cdc.LogId;
@@ -224,7 +226,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
             tracker.known()
                     .put(trusted.withCursors(Stream.concat(job.cursor().stream(), job.last.stream())
                                     .toList())
-                            .holding(trusted.references().afterChunk(job.references.get())));
+                            .holding(trusted.references().afterChunk(requireNonNull(job.references.get()))));
         }
     }
 
