@@ -7,6 +7,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
 import io.wakeline.cdc.extract.internal.read.ConsumerTables;
 import io.wakeline.cdc.extract.internal.read.DirectOrigin;
+import io.wakeline.cdc.internal.status.StageReport;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.logger.LoggerControl;
@@ -36,6 +37,7 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
         }
         publishers.forEach(publisher -> publisher.replace(lost));
         lost.forEach(logger.source()::drop);
+        StageReport.forgetFailure(log.directory());
         return lost;
     }
 
@@ -56,6 +58,9 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
                 publisher.replace(lost);
             }
             lost.forEach(source::drop);
+            if (!hasBegun) {
+                StageReport.forgetFailure(folder.path());
+            }
             all.addAll(lost);
         }
         return all;

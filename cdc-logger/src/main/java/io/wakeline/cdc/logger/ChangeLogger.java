@@ -65,7 +65,7 @@ public final class ChangeLogger implements AutoCloseable {
         Optional<LogState> state = ChangeLog.open(directory).state();
         if (state.isPresent()) {
             try (DirectoryLock lock = new LogDirectory(directory).lock()) {
-                source.drop(state.get().id());
+                Predecessors.drop(state.get().id(), source);
             } catch (IOException failure) {
                 throw WakelineException.cannot("lock " + directory, failure);
             }

@@ -3,6 +3,7 @@ package io.wakeline.cdc.mysql;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeSource;
@@ -16,6 +17,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,11 +80,34 @@ public final class MySqlSource implements ChangeSource {
                     found.family(),
                     found.ofServer(),
                     found.sequences(),
-                    found.items(),
+                    Stream.concat(found.items().stream(), unseen(server)).toList(),
                     found.keys(),
                     writing ? Set.copyOf(new CatalogReader(server.link()).names()) : Set.of(),
                     false);
         }
+    }
+
+    /** The catalog leaves out, with no error, the triggers and routines on which the user has no privilege. */
+    private static Stream<Inventory.Item> unseen(Server server) {
+        List<String> grants = server.link().rows("show grants").stream()
+                .map(row -> row.get(0).replace("\\", ""))
+                .toList();
+        return new CatalogReader(server.link())
+                .names().stream()
+                        .map(TableName::schema)
+                        .distinct()
+                        .filter(schema -> !Stream.of("TRIGGER", "EXECUTE")
+                                .allMatch(privilege -> grants.stream()
+                                        .anyMatch(Pattern.compile("(ALL PRIVILEGES|\\b" + privilege + "\\b).* ON (\\*|"
+                                                        + Pattern.quote(Literals.name(schema)) + ")\\.\\* ")
+                                                .asPredicate())))
+                        .map(schema -> new Inventory.Item(
+                                new TableName(schema, "*"),
+                                false,
+                                "unseen",
+                                "any triggers and routines of " + schema
+                                        + " that the source's user cannot see. To list them, run there: GRANT TRIGGER, EXECUTE ON "
+                                        + Literals.name(schema) + ".* TO <user>"));
     }
 
     @Override

@@ -7,9 +7,12 @@ import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.jdbc.Cutover;
 import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.jdbc.testing.TestMariaDb;
+import io.wakeline.cdc.spi.Inventory;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -21,7 +24,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Moves a schema like that of a rental shop and a blog to another server, with default settings. */
 @Tag("slow")
 class MoveTest {
-
     private static final String SCHEMA = """
             set sql_mode = '';
             create table language (id tinyint unsigned auto_increment primary key, name char(20) not null, unique key name (name));
@@ -64,6 +66,33 @@ class MoveTest {
                 .run();
         assertThat(cutover.isReady()).as("%s", cutover).isTrue();
         return cutover;
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"MariaDB", "8.4"})
+    void theInventorySaysWhenItsUserCannotSeeTriggersAndRoutines(String kind) {
+        Maria source = Maria.on(kind);
+        String user = source.name();
+        source.run(
+                "create table t (id int primary key); create trigger t1 before insert on t for each row set new.id = 1; create procedure p1() select 1",
+                "create user " + user + " identified by 'a'; grant process on *.* to " + user,
+                "grant select on " + source.name() + ".* to " + user);
+        Supplier<Stream<String>> items =
+                () -> MySqlSource.builder(source.url().replaceFirst("\\?.*", ""))
+                        .user(user)
+                        .password("a")
+                        .build()
+                        .inventory()
+                        .items()
+                        .stream()
+                        .map(Inventory.Item::description);
+        assertThat(items.get()).anyMatch(item -> item.contains("GRANT TRIGGER, EXECUTE"));
+
+        source.run("grant trigger, execute on " + source.name() + ".* to " + user);
+        assertThat(items.get())
+                .noneMatch(item -> item.contains("GRANT"))
+                .anyMatch(item -> item.startsWith("trigger t1"))
+                .anyMatch(item -> item.startsWith("procedure"));
     }
 
     @ParameterizedTest

@@ -3,6 +3,7 @@ package io.wakeline.cdc.internal.status;
 import io.wakeline.cdc.LoadStatus;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteReader;
 import io.wakeline.cdc.internal.Micros;
 import io.wakeline.cdc.spi.SchemaCodec;
@@ -63,6 +64,17 @@ public record StageReport(
             return Optional.empty();
         } catch (IOException none) {
             return Optional.empty();
+        }
+    }
+
+    /** Forgets a failure whose cause has been dealt with. */
+    public static void forgetFailure(Path folder) {
+        try {
+            if (read(folder).filter(last -> last.state().equals("FAILED")).isPresent()) {
+                Files.delete(folder.resolve(FILE));
+            }
+        } catch (IOException failure) {
+            throw WakelineException.cannot("delete the status in " + folder, failure);
         }
     }
 

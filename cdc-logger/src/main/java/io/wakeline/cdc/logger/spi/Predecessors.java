@@ -29,6 +29,16 @@ public record Predecessors(Path folder) {
     }
 
     /** What a start is refused with. The sign says what was found, and where. */
+    /** Removes what the source keeps for a log. Throws if it still keeps a stream for a lost one that was at the same place. */
+    public static void drop(LogId log, ChangeSource source) {
+        source.drop(log);
+        ConfigurationException.throwIfAny(source.streams().stream()
+                .filter(stream -> !stream.inUse() && stream.log().sharesPlaceWith(log))
+                .map(stream -> "The source still keeps the changes for log " + stream.log()
+                        + ", which was in this directory before it was lost. " + stream.description())
+                .toList());
+    }
+
     public static ConfigurationException refusal(String sign) {
         return new ConfigurationException(sign
                 + ", so this pipeline has run before and has lost its directory. Starting afresh would leave deleted rows in its targets."

@@ -10,12 +10,14 @@ import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Handlers;
+import io.wakeline.cdc.extract.Monitor;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.extract.RowEvent;
 import io.wakeline.cdc.files.FileSinks;
 import io.wakeline.cdc.jdbc.JdbcSink;
 import io.wakeline.cdc.jdbc.testing.Queries;
+import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
 import io.wakeline.cdc.postgres.testing.TestServer;
 import io.wakeline.cdc.spi.io.DurableFiles;
@@ -119,6 +121,21 @@ class RecoveryTest {
         assertThat(cache).containsExactlyInAnyOrder(2, 3);
         assertThat(db.slots()).hasSize(slots);
         assertThat(db.values("select pubname from pg_publication")).hasSize(slots);
+    }
+
+    @Test
+    void afterARefusedStartADropNamesTheSlotThatStaysAndRecoveryEndsTheAlarm() throws IOException {
+        Supplier<Pipeline.Builder> pipeline = () -> capture("data", false);
+        Path data = folder.resolve("data");
+        runAndLose(pipeline, "data");
+        assertThatThrownBy(() -> catchUp(pipeline.get())).hasMessageContaining("recover");
+
+        assertThatThrownBy(() -> ChangeLogger.drop(data, db.source().build()))
+                .hasMessageContainingAll("still keeps", db.slots().get(0));
+        pipeline.get().recover();
+        assertThat(Monitor.builder(data).snapshot().alarms())
+                .noneMatch(alarm -> alarm.toString().contains("recover"));
+        assertThat(ChangeLogger.drop(data, db.source().build())).isTrue();
     }
 
     @ParameterizedTest

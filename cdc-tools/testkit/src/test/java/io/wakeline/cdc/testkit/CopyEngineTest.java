@@ -189,6 +189,24 @@ class CopyEngineTest {
     }
 
     @Test
+    void aCopyInMemoryStartsWithALoadAndSoPassesOverPartialRowsInTheLog() {
+        cdc.source().likePostgres().createTable(ITEMS).insert(TABLE, 1, "a");
+        cdc.awaitCaughtUp();
+        assertThatThrownBy(Publisher.builder(cdc.log()).sink(new Plain()).reloadAtStart()::runBatch)
+                .hasMessageContaining("needs whole rows");
+        cdc.source().replicaIdentityFull(TABLE);
+        cdc.awaitCaughtUp();
+
+        for (Plain process : List.of(new Plain(), new Plain())) {
+            try (Publisher running =
+                    Publisher.builder(cdc.log()).sink(process).reloadAtStart().start()) {
+                Publisher.awaitCaughtUp(List.of(running), cdc.logger()::awaitCaughtUp, Duration.ofSeconds(30));
+            }
+            assertThat(process.ids()).containsExactly(1);
+        }
+    }
+
+    @Test
     void aChangedMapIsNoticedAndAReloadFollowsIt() {
         cdc.source().createTable(ITEMS).insert(TABLE, 1, "a");
         Publisher.Builder instance = Publisher.builder(cdc.log()).name("copy").sink(plain);

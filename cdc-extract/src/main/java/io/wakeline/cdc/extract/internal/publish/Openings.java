@@ -148,7 +148,11 @@ final class Openings implements FaultSearch.Deliveries {
         fresh = false;
         hadFailed |= tenure.takeFailure();
         badChanges.takeRequests();
-        if (settings.reloadsAtStart() && resumed.position().isPresent()) {
+        // A copy that has lost its checkpoint too would otherwise be rebuilt from all of the log's history.
+        boolean hasRun = resumed.position().isPresent()
+                || (sink.keepsState()
+                        && ConsumerTables.recorded(settings.folder()).isPresent());
+        if (settings.reloadsAtStart() && hasRun) {
             settings.folder().request(ConsumerFolder.Request.RELOAD, ConsumerFolder.ALL);
         }
     }

@@ -51,7 +51,7 @@ public sealed class DirectOrigin implements Origin permits NamedOrigin {
 
     @Override
     public boolean drop(String name) {
-        return folder(name).delete(() -> hold(name), () -> capture.source().drop(logId(name)));
+        return folder(name).delete(() -> hold(name), () -> Predecessors.drop(logId(name), capture.source()));
     }
 
     @Override
