@@ -191,7 +191,7 @@ public interface Dialect {
     }
 
     /** What an index has for a column that is searched by this expression, which may be the column's name alone. */
-    default String indexed(Column column, String expression) {
+    default String indexed(TargetColumn column, String expression) {
         return expression;
     }
 

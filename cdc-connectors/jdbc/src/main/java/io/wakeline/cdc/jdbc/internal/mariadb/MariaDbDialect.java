@@ -11,6 +11,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.jdbc.internal.dialect.KeyStatements;
+import io.wakeline.cdc.jdbc.internal.dialect.MySqlType;
 import io.wakeline.cdc.jdbc.internal.session.TransientErrors;
 import io.wakeline.cdc.jdbc.spi.Declarations;
 import io.wakeline.cdc.jdbc.spi.Dialect;
@@ -299,13 +300,11 @@ public final class MariaDbDialect implements Dialect {
 
     /** It indexes no expression, and only the start of a long value. */
     @Override
-    public String indexed(Column column, String expression) {
-        ColumnType type = column.type();
-        int prefix = type.kind() == ValueKind.TEXT && type.precision() > 0
-                ? Math.min(type.precision(), INDEXED_PREFIX)
-                : INDEXED_PREFIX;
-        return quote(column.name())
-                + (type.kind() == ValueKind.TEXT || type.kind() == ValueKind.BYTES ? "(" + prefix + ")" : "");
+    public String indexed(TargetColumn column, String expression) {
+        MySqlType type = MySqlType.of(column.type().sourceName());
+        boolean isLong = type.name().matches("\\w*(text|blob)")
+                || (type.name().matches("\\w*(char|binary)") && type.numbers().get(0) > INDEXED_PREFIX);
+        return quote(column.name()) + (isLong ? "(" + INDEXED_PREFIX + ")" : "");
     }
 
     /** MySQL has no {@code IF EXISTS} for an index. */

@@ -7,6 +7,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.jdbc.internal.dialect.Conversions;
 import io.wakeline.cdc.jdbc.spi.Dialect;
 import io.wakeline.cdc.jdbc.spi.TargetColumn;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
 import java.util.List;
 
 /** How a cascade finds a parent's rows: as the source compares them, whatever the target's locale and collation are. */
@@ -32,9 +33,11 @@ final class CascadeMatches {
     }
 
     /** What an index for those conditions is on. */
-    static String indexed(Dialect dialect, Column column, Cascade.Match match) {
+    static String indexed(Dialect dialect, Column column, TargetTable table, Cascade.Match match) {
         String name = dialect.quote(column.name());
-        return dialect.indexed(column, isLenient(column, match) ? compared(dialect, name, match) : name);
+        return dialect.indexed(
+                table.column(column.name()).orElseThrow(),
+                isLenient(column, match) ? compared(dialect, name, match) : name);
     }
 
     /** An enum's value is always spelled as its label is. */

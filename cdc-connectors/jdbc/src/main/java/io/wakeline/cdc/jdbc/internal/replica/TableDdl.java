@@ -11,6 +11,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.jdbc.internal.session.Session;
 import io.wakeline.cdc.jdbc.spi.Dialect;
+import io.wakeline.cdc.jdbc.spi.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
@@ -175,10 +176,11 @@ final class TableDdl {
                                 || gainsDeclarations(before, schema))
                 .values()) {
             dialect.dropIndex(connection(), name, indexName(cascade));
+            TargetTable actual = dialect.describe(connection(), name).orElseThrow();
             run(Streams.zip(
                             cascade.columnsIn(schema).orElseThrow().stream(),
                             cascade.matches().stream(),
-                            (column, match) -> CascadeMatches.indexed(dialect, column, match))
+                            (column, match) -> CascadeMatches.indexed(dialect, column, actual, match))
                     .collect(Collectors.joining(
                             ", ", "create index " + indexName(cascade) + " on " + table + " (", ")")));
         }
