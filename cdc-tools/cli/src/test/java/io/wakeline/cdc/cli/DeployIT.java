@@ -101,8 +101,10 @@ class DeployIT extends CommandFixture {
                 .doesNotContain("pg_drop_replication_slot");
 
         Files.move(folder.resolve("data"), folder.resolve("lost"));
-        String orphan = db.slots().get(0);
-        assertThat(cdc("check").succeed().out()).contains("pg_drop_replication_slot('" + orphan + "')");
-        assertThat(catchUp().error()).contains("pg_drop_replication_slot('" + orphan + "')");
+        String log = db.slots().get(0).substring("wakeline_".length());
+        Programs.Run check = cdc("check");
+        assertThat(check.status()).isOne();
+        assertThat(check.out()).contains("keeps the changes for log " + log, "cdc recover");
+        assertThat(catchUp().error()).contains("keeps the changes for log " + log, "cdc recover");
     }
 }

@@ -58,6 +58,6 @@ class SliceTest {
     @Test
     void aListenersFailureFailsTheWait() {
         cdc.source().insert("shop.prices", 1, -1);
-        assertThatThrownBy(cdc::awaitCaughtUp).hasMessageContaining("A price below zero");
+        assertThatThrownBy(cdc::awaitCaughtUp).hasRootCauseMessage("A price below zero");
     }
 }
