@@ -105,6 +105,8 @@ class DeployIT extends CommandFixture {
         Programs.Run check = cdc("check");
         assertThat(check.status()).isOne();
         assertThat(check.out()).contains("keeps the changes for log " + log, "cdc recover");
-        assertThat(catchUp().error()).contains("keeps the changes for log " + log, "cdc recover");
+        Programs.Run refused = cdc("run", "--until-caught-up");
+        assertThat(refused.status()).isEqualTo(2);
+        assertThat(refused.error()).contains("keeps the changes for log " + log, "cdc recover");
     }
 }
