@@ -82,7 +82,8 @@ final class Openings implements FaultSearch.Deliveries {
         try (badChanges;
                 Closeable closing = sink::close) {
             SinkContext context = badChanges.open(log, new FeedSource(log), tenure);
-            Checkpoint resumed = tenure.resume(context, sink.open(context), sink);
+            Optional<Checkpoint> stored = sink.open(context);
+            Checkpoint resumed = tenure.resume(context, stored, sink);
             if (fresh) {
                 begin(resumed);
             }
@@ -91,7 +92,7 @@ final class Openings implements FaultSearch.Deliveries {
                 throw new WakelineException("The sink does not have the checkpoint that it last committed");
             }
             reached = resumed;
-            Checkpoint from = sink instanceof ChangeSink.Reloading copy && copy.mayKeepUncommitted()
+            Checkpoint from = mayKeepUncommitted(stored)
                     ? settings.origin().afterUncommittedRows(settings.name(), resumed)
                     : resumed;
             Feed entries = settings.origin()
@@ -162,6 +163,13 @@ final class Openings implements FaultSearch.Deliveries {
             return settings.toldToStart() ? ConsumerTables.Beginning.AT_A_POINT : ConsumerTables.Beginning.NEW;
         }
         return hadFailed ? ConsumerTables.Beginning.AFTER_FAILURE : ConsumerTables.Beginning.RESUMED;
+    }
+
+    /** Only a copy is at risk. Any other sink is told of a leaked row's delete, as a stale change. */
+    private boolean mayKeepUncommitted(Optional<Checkpoint> stored) {
+        return sink instanceof ChangeSink.Reloading copy
+                ? copy.mayKeepUncommitted()
+                : sink.keepsState() && stored.isEmpty();
     }
 
     private void requireHeld() {
