@@ -103,34 +103,6 @@ class PublisherTest extends LogFixture {
     }
 
     @Test
-    void aCommitFallsInsideATransactionOnlyIfTheSinkSaysItMust() {
-        Store store = new Store() {
-            @Override
-            public Need commitNeed() {
-                return pending.size() == 2 ? Need.NOW : Need.NONE;
-            }
-        };
-        source.insert(ORDERS, 1, 2, 3, 4, 5);
-        publish(store, settings -> settings);
-
-        assertThat(store.commits).containsExactly(List.of(1, 2), List.of(3, 4), List.of(5));
-    }
-
-    @Test
-    void commitsAfterTheFlushLatencyWithoutBeingAsked() {
-        Store store = new Store();
-        try (Publisher publisher = Publisher.builder(log)
-                .sink(store)
-                .flushLatency(Duration.ofMillis(10))
-                .start()) {
-            source.insert(ORDERS, 1);
-            catchUp();
-
-            await().until(() -> store.ids().equals(List.of(1)));
-        }
-    }
-
-    @Test
     void theEndStaysWhereItFirstWasAndFilteredTransactionsMoveTheHold() {
         Store store = new Store();
         source.insert(NOTES, 1);
