@@ -39,7 +39,7 @@ final class ChunkJob {
         this.known = known;
     }
 
-    /** The stored form of the key that the chunk comes after. */
+    /** The last key of the previous chunk, as the server stores it. This chunk starts after it. */
     Optional<StoredKey> cursor() {
         return chunk.after().flatMap(key -> StoredKey.find(key, known.cursors()));
     }

@@ -57,7 +57,7 @@ final class StatementDeletes {
                 .anyMatch(keys::contains)) {
             return Verdict.CASCADED_ALREADY;
         }
-        // A row with no key is found by all its values, and SET NULL may have changed one since the server read it.
+        // A keyless row is matched on all its columns, so an ON DELETE SET NULL that changed one of them also matters.
         return parents.stream()
                         .filter(parent -> !parent.equals(schema.table()))
                         .map(parent -> schema.keyless() ? graph.below(parent) : graph.deletedWith(parent))

@@ -32,7 +32,7 @@ final class EarlyEvents {
 
     private static final String DELETED_ROWS = "select from unnest(?::oid[]) t where pg_stat_get_tuples_deleted(t) > 0";
 
-    /** New writers queue behind a wait for the lock, so a long one is made only now and then. */
+    /** Waiting for a table's lock blocks new writers, so a long wait that times out is not repeated for {@link #LONG_WAIT_PAUSE}. */
     private static final Duration LONG_WAIT = Duration.ofSeconds(3);
 
     private static final Duration SHORT_WAIT = Duration.ofMillis(100);

@@ -29,7 +29,7 @@ public record Predecessors(Path folder) {
     }
 
     /** What a start is refused with. The sign says what was found, and where. */
-    /** Removes what the source keeps for a log. Throws if it still keeps a stream for a lost one that was at the same place. */
+    /** Drops a log's stream at the source, such as its slot. Throws if an idle stream remains from a lost log in the same directory. */
     public static void drop(LogId log, ChangeSource source) {
         source.drop(log);
         ConfigurationException.throwIfAny(source.streams().stream()

@@ -17,7 +17,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Writes a seeded history to a test source: ordinary changes, and each kind of event that a copy has to follow. */
+/** Writes random changes to a test source, from a seed: row changes, and each other kind of event that a {@code TableSink} must handle. */
 final class RandomHistory {
     static final String ITEMS = "contract.items";
     static final String PARENTS = "contract.parents";

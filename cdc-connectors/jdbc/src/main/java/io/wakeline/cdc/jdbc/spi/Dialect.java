@@ -24,8 +24,11 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** What is particular to one kind of target database. One that is not built in is given to the sink's builder, or found through {@link ServiceLoader}.
- * The sink needs no savepoints and no network timeout of the driver, except for a {@link #generated} column and for {@code JdbcHandlers}. */
+/**
+ * The SQL and type rules of one kind of target database. Pass a custom dialect to the sink's builder, or register it with
+ * {@link ServiceLoader}. The driver need not support savepoints or network timeouts, except for a {@link #generated} column
+ * and for {@code JdbcHandlers}.
+ */
 public interface Dialect {
     /** Whether this is the dialect for a connection's {@code getDatabaseProductName()}. */
     boolean accepts(String product);

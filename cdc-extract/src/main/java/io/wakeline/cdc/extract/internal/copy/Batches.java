@@ -14,11 +14,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Holds changes back, table by table, and has the sink apply them together. */
+/** Buffers changes for each table, and passes them to the sink as batches. */
 final class Batches {
     private static final long MAX_BYTES = 6 << 20;
 
-    /** What holding a change costs besides its rows. */
+    /** The estimated heap bytes of a buffered change, besides its rows. */
     private static final int OVERHEAD = 350;
 
     private final TableSink sink;

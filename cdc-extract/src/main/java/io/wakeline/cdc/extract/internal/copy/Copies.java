@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One opening of a {@link TableSink}: turns each change and notice into calls about a table's visible copy or its hidden one. */
 public final class Copies {
-    /** A database locks each table that it writes, and cannot ask for a commit on account of those that it has yet to see. */
+    /** A database locks each table that it writes. It cannot count the tables that are still buffered here, so the engine limits them. */
     private static final int TABLES_PER_COMMIT = 100;
 
     /** One source table. */
@@ -56,7 +56,7 @@ public final class Copies {
     /** The hidden copies that are discarded after the next commit. */
     private final Set<TableName> givenUp = new HashSet<>();
 
-    /** Whether a long load has been shown since the last commit. A database keeps the table locked until the next. */
+    /** Whether a chunked load's hidden copy was made visible since the last commit. A database locks that table until the next commit. */
     private boolean shown;
 
     public Copies(TableSink sink, Checkpoint opened, String instance) throws IOException {
@@ -112,7 +112,7 @@ public final class Copies {
         }
     }
 
-    /** Whether the sink can do what a new schema, a partition's load or a cascade asks. If not, it needs a load of the whole table. */
+    /** Whether the sink can apply this schema change, partition load or cascade in place. If not, the whole table is reloaded. */
     public boolean canFollow(TableNotice notice) throws IOException {
         if (notice.kind() == TableNotice.Kind.SCHEMA) {
             return notice.schema().eventsOnly() || canAlter(notice);
@@ -150,7 +150,7 @@ public final class Copies {
         givenUp.clear();
     }
 
-    /** A reset may pass over the ends of their loads. */
+    /** Called on a reset, which may skip the notices that would end these copies' loads. */
     public void discardAllHidden() throws IOException {
         for (TableName name : tables.keySet()) {
             discardHidden(name);

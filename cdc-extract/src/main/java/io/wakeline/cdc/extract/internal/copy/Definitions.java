@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Who knows the columns that a sink's tables have: a relational sink itself, or else the engine. */
+/** Tracks the columns of a sink's tables. A relational sink records them itself, and the engine does so for any other. */
 interface Definitions {
     static Definitions of(TableSink sink, Checkpoint opened, String instance) {
         return sink instanceof TableSink.Relational database

@@ -14,7 +14,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 
-/** Reads a replica's tables and its ledger, on a connection of its own. */
+/** Reads a replica's tables and Wakeline's bookkeeping tables there ({@link Ledger}), on a separate connection. */
 final class ReplicaReader implements CopyReader {
     private final Target target;
     private final Session session;

@@ -24,7 +24,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what a source table's schema means for its target table: to create, adopt, alter or refuse it. */
+/** Makes a target table match its source's schema: creates it, uses or alters an existing one, or refuses one that cannot match. */
 final class TableKeeper {
     /** What a table is prepared for. */
     enum Purpose {
