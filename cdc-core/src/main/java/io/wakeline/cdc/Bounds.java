@@ -2,6 +2,7 @@ package io.wakeline.cdc;
 
 import static java.util.Objects.requireNonNull;
 
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -48,7 +49,10 @@ public record Bounds(List<Condition> conditions) {
 
         @Override
         public boolean holds(Object value) {
-            return values.stream().anyMatch(each -> Objects.deepEquals(each, value));
+            return values.stream()
+                    .anyMatch(each -> each instanceof BigDecimal number && value instanceof BigDecimal other
+                            ? number.compareTo(other) == 0
+                            : Objects.deepEquals(each, value));
         }
 
         @Override

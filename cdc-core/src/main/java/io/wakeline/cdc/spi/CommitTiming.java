@@ -33,6 +33,14 @@ public interface CommitTiming {
         return false;
     }
 
+    /**
+     * Whether it wants a commit although nothing has changed since the last one, as for upkeep that is due. It is asked every few seconds
+     * or once in each {@link #flushLatency}, whichever is longer, and before the instance counts as caught up.
+     */
+    default boolean wantsIdleCommit() {
+        return false;
+    }
+
     /** The sink's own timing, or else the default. */
     static CommitTiming of(Object sink) {
         return sink instanceof CommitTiming own ? own : DEFAULT;

@@ -157,10 +157,14 @@ public interface TableSink {
     }
 
     /**
-     * A database, which records each table's columns and hidden copy by itself. It takes any table, also one with no key or a
-     * deferrable one, since it applies a batch's {@linkplain TableBatch#changes changes} or {@linkplain TableBatch#netChanges net changes}.
+     * Applies a batch's {@linkplain TableBatch#changes changes} or {@linkplain TableBatch#netChanges net changes}, and finds the row of
+     * each update and delete by its old cells. So it takes any table, also one with no key or a deferrable one. An update may change the
+     * key, and may have cells that are not present.
      */
-    interface Relational extends Transactional, Bounded, Staging {
+    interface Matching extends Transactional {}
+
+    /** A database, which records each table's columns and hidden copy by itself. */
+    interface Relational extends Matching, Bounded, Staging {
         /** For each table that has a hidden copy, the rows that it replaces. Asked once after {@link #open}. */
         Map<TableName, Bounds> hiddenCopies() throws IOException;
 

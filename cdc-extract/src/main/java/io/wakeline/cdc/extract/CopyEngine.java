@@ -159,6 +159,11 @@ public class CopyEngine implements ChangeSink.Batching, ChangeSink.Reloading, Co
     }
 
     @Override
+    public final boolean wantsIdleCommit() {
+        return timing.wantsIdleCommit();
+    }
+
+    @Override
     public final boolean commitsBefore(TableNotice notice) {
         run(copies()::flush);
         return copies().commitsBefore(notice) || timing.commitsBefore(notice);

@@ -87,7 +87,7 @@ public abstract class TableSinkContract {
 
     private void follow(Predicate<CrashingSink.Moment> dies) throws Exception {
         TableSink kind = newSink();
-        if (kind instanceof TableSink.Patching || kind instanceof TableSink.Relational) {
+        if (kind instanceof TableSink.Patching || kind instanceof TableSink.Matching) {
             cdc.source().likePostgres();
         }
         Random random = new Random(seed());

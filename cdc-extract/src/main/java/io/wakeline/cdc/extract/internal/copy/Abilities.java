@@ -14,7 +14,7 @@ import java.util.function.Function;
 public record Abilities(TableSink sink) {
     /** Why the sink cannot keep this table. */
     public Optional<String> refusal(TableSchema table, String instance) {
-        if (sink instanceof TableSink.Relational) {
+        if (sink instanceof TableSink.Matching) {
             return Optional.empty();
         } else if (table.keyless() || table.deferrableKey()) {
             return Optional.of("The sink of instance " + instance + " keeps rows by their keys, and " + table.table()
@@ -43,8 +43,8 @@ public record Abilities(TableSink sink) {
 
     /** Whether the key stays on its columns, which may be widened. */
     static boolean keepsKeyColumns(SchemaChange change) {
-        List<Column> before = change.before().keySchema().columns();
-        List<Column> after = change.after().keySchema().columns();
+        List<Column> before = keyColumnsOf(change.before());
+        List<Column> after = keyColumnsOf(change.after());
         return before.size() == after.size()
                 && Streams.zip(
                                 before.stream(),
@@ -77,10 +77,14 @@ public record Abilities(TableSink sink) {
     }
 
     private static boolean keepsKey(SchemaChange change) {
-        Function<TableSchema, List<List<Object>>> keyOf = schema -> schema.keySchema().columns().stream()
+        Function<TableSchema, List<List<Object>>> keyOf = schema -> keyColumnsOf(schema).stream()
                 .map(column -> List.<Object>of(column.id(), column.type().kind()))
                 .toList();
         return keyOf.apply(change.before()).equals(keyOf.apply(change.after()));
+    }
+
+    private static List<Column> keyColumnsOf(TableSchema schema) {
+        return schema.keyless() ? List.of() : schema.keySchema().columns();
     }
 
     private static boolean keepsValues(SchemaChange change) {

@@ -91,7 +91,7 @@ public final class Copies {
         prepare(place, change);
         place.empty = false;
         if (change.operation() == Operation.UPDATE
-                && !(sink instanceof TableSink.Relational)
+                && !(sink instanceof TableSink.Matching)
                 && !change.after().over(change.before()).isWhole()) {
             prepareForPatch(place, change);
         }

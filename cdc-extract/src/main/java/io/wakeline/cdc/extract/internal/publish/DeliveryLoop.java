@@ -2,6 +2,7 @@ package io.wakeline.cdc.extract.internal.publish;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.LogEntry;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Moves entries from a reader into an open sink, and decides when the sink commits. It serves every sink and every feed. */
 final class DeliveryLoop {
-    /** How often a sink that gets nothing is told how far the feed has come, so that retention can follow. */
+    /** How often a sink that gets nothing is told how far the feed has come, so that retention can follow. A longer flush latency takes its place. */
     private static final Duration DRIFT_INTERVAL = Duration.ofSeconds(5);
 
     private enum State {
@@ -248,7 +249,7 @@ final class DeliveryLoop {
     }
 
     private void commit(Checkpoint checkpoint) {
-        if (batch != null || !checkpoint.equals(committed)) {
+        if (batch != null || !checkpoint.equals(committed) || timing.wantsIdleCommit()) {
             State before = state;
             state = State.COMMITTING;
             tables.save();
@@ -265,6 +266,6 @@ final class DeliveryLoop {
             state = before;
         }
         batch = null;
-        due = Deadline.after(DRIFT_INTERVAL);
+        due = Deadline.after(Comparators.max(DRIFT_INTERVAL, settings.latency()));
     }
 }
