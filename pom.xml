@@ -29,6 +29,7 @@
     <module>cdc-connectors/rowstore</module>
     <module>cdc-connectors/flink</module>
     <module>cdc-connectors/mysql</module>
+    <module>cdc-connectors/iceberg</module>
     <module>cdc-connectors/spring</module>
     <module>cdc-tools/spring-test</module>
   </modules>
@@ -39,6 +40,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-31T00:00:00Z</project.build.outputTimestamp>
 
+    <avro.version>1.12.2</avro.version>
     <jackson.version>2.22.1</jackson.version>
     <junit.version>5.14.5</junit.version>
     <boot.version>4.2.0</boot.version>
@@ -57,6 +59,7 @@
     <debezium.version>3.6.1.Final</debezium.version>
     <!-- One for the sink and the Debezium source, which may share a class path. Debezium 3.6 fails on 4.4. -->
     <kafka.version>4.3.1</kafka.version>
+    <iceberg.version>1.12.0</iceberg.version>
     <flink.version>2.2.1</flink.version>
     <flink.kafka.version>5.0.0-2.2</flink.kafka.version>
   </properties>
@@ -189,6 +192,10 @@
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.6</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
