@@ -60,6 +60,7 @@
     <!-- One for the sink and the Debezium source, which may share a class path. Debezium 3.6 fails on 4.4. -->
     <kafka.version>4.3.1</kafka.version>
     <iceberg.version>1.12.0</iceberg.version>
+    <jetty.version>12.1.15</jetty.version>
     <flink.version>2.2.1</flink.version>
     <flink.kafka.version>5.0.0-2.2</flink.kafka.version>
   </properties>

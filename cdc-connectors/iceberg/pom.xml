@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>io.wakeline.cdc.iceberg</module.name>
+    <fixtures.none>false</fixtures.none>
     <hadoop.version>3.5.0</hadoop.version>
     <aws.version>2.59.7</aws.version>
   </properties>
@@ -241,7 +242,7 @@
     <dependency>
       <groupId>org.eclipse.jetty.ee10</groupId>
       <artifactId>jetty-ee10-servlet</artifactId>
-      <version>12.1.15</version>
+      <version>${jetty.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

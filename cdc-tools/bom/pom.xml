@@ -53,6 +53,11 @@
       </dependency>
       <dependency>
         <groupId>io.wakeline</groupId>
+        <artifactId>cdc-iceberg</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.wakeline</groupId>
         <artifactId>cdc-jdbc</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -11,6 +11,7 @@ import io.wakeline.cdc.extract.internal.read.Selection;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.spi.LogState;
 import io.wakeline.cdc.logger.spi.LoggedTable;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -24,9 +25,14 @@ public final class InstanceView {
     private final Predicate<TableSchema> reads;
     private final Function<TableSchema, Optional<TableMapping>> maps;
     private final Set<TableName> unknown;
+    private final Duration flushLatency;
 
     private InstanceView(
-            Predicate<TableSchema> reads, Function<TableSchema, Optional<TableMapping>> maps, Set<TableName> unknown) {
+            Predicate<TableSchema> reads,
+            Function<TableSchema, Optional<TableMapping>> maps,
+            Set<TableName> unknown,
+            Duration flushLatency) {
+        this.flushLatency = flushLatency;
         this.reads = reads;
         this.maps = maps;
         this.unknown = unknown;
@@ -37,7 +43,11 @@ public final class InstanceView {
         Publisher.Builder builder = Publisher.builder(log).name(instance);
         settings.accept(builder);
         Selection selection = new ConsumerFolder(log.instanceDirectory(instance)).withLists(builder.selection());
-        return new InstanceView(selection::reads, selection::mappingOf, Set.of());
+        return new InstanceView(
+                selection::reads,
+                selection::mappingOf,
+                Set.of(),
+                builder.chosenLatency().orElse(Duration.ZERO));
     }
 
     /** As its folder has recorded. It is taken to read every table but those that it has met and passed over. */
@@ -54,7 +64,13 @@ public final class InstanceView {
         return new InstanceView(
                 table -> !passedOver.contains(table.table()),
                 table -> Optional.empty(),
-                Set.copyOf(ConsumerTables.remapped(folder).keySet()));
+                Set.copyOf(ConsumerTables.remapped(folder).keySet()),
+                Duration.ZERO);
+    }
+
+    /** The flush latency that its settings give it, or zero if they give none or are not known. */
+    public Duration flushLatency() {
+        return flushLatency;
     }
 
     /** The tables that an instance waits for a load of, or whose load was cancelled. */

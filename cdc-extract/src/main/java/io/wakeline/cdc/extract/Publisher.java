@@ -284,6 +284,10 @@ public final class Publisher implements AutoCloseable {
             return this;
         }
 
+        Optional<Duration> chosenLatency() {
+            return Optional.ofNullable(latency);
+        }
+
         /** Takes the instance's name and starts its thread, which waits for the log if there is none yet. */
         public Publisher start() {
             InstanceSettings settings = settings();

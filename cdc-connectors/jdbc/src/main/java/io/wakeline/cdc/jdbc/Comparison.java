@@ -15,6 +15,7 @@ import io.wakeline.cdc.spi.SourceReader;
 import io.wakeline.cdc.spi.TableSink;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -104,7 +105,8 @@ public record Comparison(
 
         /** Reads every table on both sides, and changes neither. */
         public Comparison run() {
-            try (Backlog backlog = new Backlog(log, instance, sink);
+            try (Backlog backlog =
+                            new Backlog(log, instance, sink, view == null ? Duration.ZERO : view.flushLatency());
                     SourceReader rows = source.reader()) {
                 return new Comparer(rows, backlog.target(), backlog)
                         .run(logger.preview(), view == null ? backlog.recordedView() : view, progress);

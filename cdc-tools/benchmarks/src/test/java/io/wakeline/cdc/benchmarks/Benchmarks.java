@@ -29,6 +29,8 @@ final class Benchmarks {
                     case "backlog" -> measures.backlog();
                     case "replica" -> new Replicas(bench, report).againstSubscriber();
                     case "schemas" -> new Replicas(bench, report).schemas();
+                    case "iceberg" -> new Lakes(bench, report).againstPeers();
+                    case "lakes" -> new Lakes(bench, report).shapes();
                     case "maps" -> new MappedReplicas(bench, report).measure();
                     case "lag" -> new Replicas(bench, report).lag();
                     case "migration" -> new Migration(bench, report).measure();

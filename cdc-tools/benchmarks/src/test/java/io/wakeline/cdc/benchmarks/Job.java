@@ -79,6 +79,8 @@ record Job(Source kind, Contender contender, Task task, int port, String databas
         REPLICATE,
         /** The same while the source gets a steady 2,000 transactions a second. */
         LAG,
+        /** Drains into Iceberg tables, in a folder named like the run. */
+        LAKE,
         /** Compares that database with the source. */
         COMPARE,
         /** Publishes the log that a drain has left, in a {@link Formats.Format}. */
@@ -153,8 +155,11 @@ record Job(Source kind, Contender contender, Task task, int port, String databas
     /** The JVM opens every jar to look for services, so neither contender gets those of the other measures. */
     private String classPath() {
         return contender.isOurs()
-                ? ourClassPath(task == Task.PUBLISH ? "avro|commons-|kafka-clients|lz4|snappy" : "cdc-")
-                : classPathOf(Pattern.compile("flink|scala|kafka_2|rocksdb|h2database|jmh|zonky")
+                ? ourClassPath(
+                        task == Task.PUBLISH
+                                ? "avro|commons-|kafka-clients|lz4|snappy"
+                                : task == Task.LAKE ? Lakes.LIBRARIES : "cdc-")
+                : classPathOf(Pattern.compile("flink|scala|kafka_2|rocksdb|h2database|jmh|zonky|iceberg|parquet|hadoop")
                         .asPredicate()
                         .negate());
     }
@@ -167,7 +172,7 @@ record Job(Source kind, Contender contender, Task task, int port, String databas
                 .asPredicate());
     }
 
-    private static String classPathOf(Predicate<String> needed) {
+    static String classPathOf(Predicate<String> needed) {
         return Splitter.on(File.pathSeparatorChar)
                 .splitToStream(System.getProperty("java.class.path"))
                 .filter(needed)

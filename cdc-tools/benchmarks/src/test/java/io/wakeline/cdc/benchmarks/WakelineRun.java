@@ -35,6 +35,7 @@ final class WakelineRun {
             case LATENCY -> follow(job);
             case AFTER_LARGE -> afterLarge(job);
             case REPLICATE, LAG -> replicate(job);
+            case LAKE -> fillLake(job);
             case COMPARE -> compare(job);
             case PUBLISH -> publish(job);
             case EXTRACT -> extract(job);
@@ -91,6 +92,17 @@ final class WakelineRun {
             if (job.task() == Job.Task.LAG) {
                 Replicas.lagBetween(job.source(), job.target()).values().forEach(Child::print);
             }
+            return countOf(pipeline.logger().orElseThrow());
+        }
+    }
+
+    private static long fillLake(Job job) {
+        try (Pipeline pipeline = Pipeline.builder(Path.of(job.name()))
+                .source(job.source().source().build())
+                .register("public.*")
+                .publish("lake", Lakes.of(job, Path.of("")).sink().build())
+                .start()) {
+            pipeline.awaitCaughtUp(PATIENCE);
             return countOf(pipeline.logger().orElseThrow());
         }
     }

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.jdbc.internal.compare;
 
+import com.google.common.collect.Comparators;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
@@ -12,6 +13,7 @@ import io.wakeline.cdc.jdbc.Comparison;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.spi.LogState;
 import io.wakeline.cdc.logger.spi.LoggedTable;
+import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.CopyReader;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.SinkContext;
@@ -28,7 +30,7 @@ import org.slf4j.LoggerFactory;
 public final class Backlog implements Closeable {
     private static final Duration POLL = Duration.ofMillis(50);
 
-    /** How long a running instance may go without a commit before nothing counts as on its way to it. */
+    /** How long past its flush latency a running instance may go without a commit before nothing counts as on its way to it. */
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     private static final Set<Snapshot.State> WORKING = Set.of(Snapshot.State.STARTING, Snapshot.State.RUNNING);
@@ -36,9 +38,12 @@ public final class Backlog implements Closeable {
     private final ChangeLog log;
     private final String instance;
     private final CopyReader target;
+    private final Duration patience;
     private boolean stuck;
 
-    public Backlog(ChangeLog log, String instance, TableSink.Scannable sink) throws IOException {
+    public Backlog(ChangeLog log, String instance, TableSink.Scannable sink, Duration flushLatency) throws IOException {
+        this.patience = PATIENCE.plus(
+                Comparators.max(flushLatency, CommitTiming.of(sink).flushLatency()));
         this.log = log;
         this.instance = instance;
         this.target = sink.reader(new SinkContext(state().id(), instance, log.instanceDirectory(instance)));
@@ -98,12 +103,12 @@ public final class Backlog implements Closeable {
     boolean awaitInstance() throws IOException {
         long end = state().lastTransaction();
         long reached = -1;
-        for (Deadline giveUp = Deadline.after(PATIENCE); !stuck; LockSupport.parkNanos(POLL.toNanos())) {
+        for (Deadline giveUp = Deadline.after(patience); !stuck; LockSupport.parkNanos(POLL.toNanos())) {
             long now = applied().completedTransaction();
             if (now >= end) {
                 return true;
             }
-            giveUp = now > reached ? Deadline.after(PATIENCE) : giveUp;
+            giveUp = now > reached ? Deadline.after(patience) : giveUp;
             reached = now;
             stuck = !isWorking() || giveUp.passed() || Thread.currentThread().isInterrupted();
         }
