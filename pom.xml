@@ -41,6 +41,7 @@
     <project.build.outputTimestamp>2026-12-31T00:00:00Z</project.build.outputTimestamp>
 
     <avro.version>1.12.2</avro.version>
+    <aws.version>2.59.7</aws.version>
     <jackson.version>2.22.1</jackson.version>
     <junit.version>5.14.5</junit.version>
     <boot.version>4.2.0</boot.version>

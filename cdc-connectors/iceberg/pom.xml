@@ -16,7 +16,6 @@
     <module.name>io.wakeline.cdc.iceberg</module.name>
     <fixtures.none>false</fixtures.none>
     <hadoop.version>3.5.0</hadoop.version>
-    <aws.version>2.59.7</aws.version>
   </properties>
 
   <dependencies>

@@ -49,7 +49,10 @@ public interface TableSink {
         }
     }
 
-    /** Comes before the first rows of a table in each opening, and may come again. A sink can create the table here. */
+    /**
+     * Comes before the first rows of a table in each opening, and may come again. A sink can create the table here. For a table that is merged or
+     * keeps rows, it also comes when the load of a source table starts, with that notice as its cause.
+     */
     default void prepare(TableCopy table) throws IOException {}
 
     /** Empties a table for a load, which may have other columns and another key than the table had. */

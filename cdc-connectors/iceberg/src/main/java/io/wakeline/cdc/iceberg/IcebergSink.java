@@ -13,6 +13,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.iceberg.internal.catalog.CatalogErrors;
 import io.wakeline.cdc.iceberg.internal.catalog.CatalogSettings;
 import io.wakeline.cdc.iceberg.internal.catalog.Retention;
 import io.wakeline.cdc.iceberg.internal.lake.Lake;
@@ -151,27 +152,18 @@ public final class IcebergSink
 
     @Override
     public void discardHidden(TableName table) {
-        translating(() -> {
-            lake().edit(table).discardHidden();
-            return true;
-        });
+        CatalogErrors.run(() -> lake().edit(table).discardHidden());
     }
 
     @Override
     public void commit(Checkpoint checkpoint) {
-        translating(() -> {
-            lake().commit(checkpoint);
-            return true;
-        });
+        CatalogErrors.run(() -> lake().commit(checkpoint));
     }
 
     @Override
     public void close() {
         lake = null;
-        translating(() -> {
-            resources.close();
-            return true;
-        });
+        CatalogErrors.run(() -> resources.close());
     }
 
     @Override
@@ -219,10 +211,9 @@ public final class IcebergSink
     }
 
     private void edit(TableCopy table, Edit edit) {
-        translating(() -> {
+        CatalogErrors.run(() -> {
             try {
                 edit.applyTo(lake().edit(table.name()));
-                return true;
             } catch (RowMapping.Misfit misfit) {
                 throw misfit.at(table.cause());
             }

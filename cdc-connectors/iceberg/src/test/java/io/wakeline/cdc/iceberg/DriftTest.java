@@ -3,13 +3,20 @@ package io.wakeline.cdc.iceberg;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.base.Throwables;
 import com.google.common.collect.Iterables;
+import io.wakeline.cdc.Column;
+import io.wakeline.cdc.ColumnType;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.spi.PlannedTable;
+import io.wakeline.cdc.spi.RetryableException;
+import io.wakeline.cdc.testing.Programs;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Namespace;
@@ -123,6 +130,44 @@ class DriftTest extends LakeFixture {
                     .hasMessageContaining(
                             "is written by another instance, " + context().key());
         }
+    }
+
+    @Test
+    void aColumnThatCameAndWentBetweenTwoSnapshotsLeavesNoValuesToALaterOne() {
+        publish();
+        TableSchema before = cdc.source().rows(ORDERS).get(0).schema();
+        cdc.source().addColumn(ORDERS, "brief", ValueKind.TEXT, null);
+        cdc.source().insert(ORDERS, 99, "new", "old value");
+        cdc.source().alterTable(before);
+        publish();
+        cdc.source()
+                .alterTable(before.toBuilder()
+                        .columns(Stream.concat(
+                                        before.columns().stream(),
+                                        Stream.of(new Column(9, "later", ColumnType.of(ValueKind.TEXT), true, null)))
+                                .toList())
+                        .build());
+        publish();
+        assertThat(lake.lines(ORDERS)).contains("99|new|null");
+    }
+
+    @Test
+    void aPasswordInTheCatalogsUrlStaysOutOfStackTraces() {
+        IcebergSink sink = IcebergSink.builder(Map.of(
+                        "type",
+                        "jdbc",
+                        "uri",
+                        "jdbc:postgresql://127.0.0.1:" + Programs.freePort() + "/lake?password=hunter2",
+                        "warehouse",
+                        folder.toString()))
+                .build();
+        cdc.awaitCaughtUp();
+        assertThatThrownBy(() -> sink.open(context()))
+                .isInstanceOf(RetryableException.class)
+                .satisfies(failure -> assertThat(Throwables.getStackTraceAsString(failure))
+                        .contains("127.0.0.1")
+                        .doesNotContain("hunter2"));
+        sink.close();
     }
 
     @Test

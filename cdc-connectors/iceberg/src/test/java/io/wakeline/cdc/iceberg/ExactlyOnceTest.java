@@ -9,16 +9,19 @@ import io.wakeline.cdc.iceberg.testing.RestServer;
 import io.wakeline.cdc.iceberg.testing.TestLake;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.FencedException;
+import io.wakeline.cdc.testkit.TestTransaction;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,6 +82,38 @@ class ExactlyOnceTest extends LakeFixture {
             change(3);
             catchUp(publisher);
         }
+        assertEqual();
+    }
+
+    @Test
+    void aFileWhoseRowsWereAllReplacedStaysOutAfterAConflict() {
+        publish();
+        TestTransaction all = cdc.source().begin();
+        IntStream.rangeClosed(1, 50)
+                .forEach(id -> all.update(ORDERS, id, "changed").update(LINES, id, "changed"));
+        all.commit();
+        HookedCatalog.once(lake, "shop", 0, commit -> {
+            lake.compact(lake.table(ORDERS));
+            lake.table(LINES).updateProperties().set("owner", "sales").commit();
+            commit.run();
+        });
+        publish();
+        assertEqual();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 3})
+    void aCommitThatSucceedsAndIsReportedAsAConflictTakesEffectOnce(int step) {
+        try (Publisher publisher = instance().start()) {
+            catchUp(publisher);
+            change(1);
+            HookedCatalog.once(lake, ".*", step, commit -> {
+                commit.run();
+                throw new CommitFailedException("The request was sent twice");
+            });
+            catchUp(publisher);
+        }
+        publish();
         assertEqual();
     }
 

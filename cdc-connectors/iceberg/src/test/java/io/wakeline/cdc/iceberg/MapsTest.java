@@ -8,10 +8,13 @@ import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.spi.io.DurableFiles;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.junit.jupiter.api.Test;
 
 class MapsTest extends PostgresFixture {
@@ -70,6 +73,31 @@ class MapsTest extends PostgresFixture {
                 .map(row -> row.get("id") + " " + row.get("status") + " " + row.get("total_was_1") + " "
                         + (row.get("wakeline_to") != null))
                 .contains("1 new 1 true", "2 paid 2 true");
+
+        lake.catalog().dropTable(TableIdentifier.parse("public.soft"));
+        db.run("insert into soft values (3, 'new', '3')");
+        assertThatThrownBy(this::publish)
+                .hasMessageContaining("drifted from public.soft: its Iceberg table was dropped");
+        Publisher.builder(ChangeLog.open(folder.resolve("log"))).name("lake").reload("public.soft");
+        follow("delete from soft where id = 3");
+        assertThat(lake.rows("public.soft")).hasSize(2);
+    }
+
+    @Test
+    void afterALostDirectoryTheTablesAreTakenOverAndAHistoryKeepsItsVersions() throws IOException {
+        registration = registration.wholeRows();
+        instance = publisher ->
+                publisher.map(ExtractionMap.of("public.versions").history()).map(ExtractionMap.of("public.plain"));
+        db.run(
+                "create table versions (id int primary key, n int); create table plain (id int primary key); insert into versions values (1, 1); insert into plain values (1)");
+        follow("update versions set n = 2");
+        DurableFiles.deleteTree(folder.resolve("log"));
+        db.run("update versions set n = 3; insert into plain values (2)");
+        assertThatThrownBy(this::publish).hasMessageContaining("recover");
+
+        pipeline().recover();
+        follow("insert into plain values (3)");
+        assertThat(lake.rows("public.versions")).map(row -> row.get("n")).containsExactlyInAnyOrder(1, 2, 3);
     }
 
     @Test

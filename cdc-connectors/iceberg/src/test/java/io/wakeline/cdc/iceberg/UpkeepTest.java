@@ -22,6 +22,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -69,6 +70,56 @@ class UpkeepTest extends LakeFixture {
             });
         }
         assertEqual();
+    }
+
+    /** One commit deletes from two files, and later ones replace the deletion vector of only one of them. */
+    @Test
+    void expiryLeavesTheDeletionVectorsThatAreStillInUse() {
+        settings = sink -> sink.keepSnapshots(1);
+        try (Publisher publisher = instance().start()) {
+            catchUp(publisher);
+            TestTransaction more = cdc.source().begin();
+            IntStream.rangeClosed(101, 150).forEach(id -> more.insert(ORDERS, id, "second file"));
+            more.commit();
+            catchUp(publisher);
+            cdc.source().begin().delete(ORDERS, 1).delete(ORDERS, 101).commit();
+            catchUp(publisher);
+            for (int id = 2; id <= 4; id++) {
+                cdc.source().delete(ORDERS, id);
+                catchUp(publisher);
+            }
+        }
+        assertEqual();
+    }
+
+    @Test
+    void aTableThatWasExcludedAndThenDroppedOrReplacedIsNoLongerLookedAfter() throws InterruptedException {
+        settings = sink -> sink.keepSnapshotsFor(Duration.ofMillis(700));
+        publish();
+        change(1);
+        publish();
+        Table orders = lake.table(ORDERS);
+        lake.catalog().dropTable(TableIdentifier.parse(ORDERS));
+        lake.catalog().dropTable(TableIdentifier.parse(LINES));
+        lake.catalog().createTable(TableIdentifier.parse(ORDERS), orders.schema());
+        lake.append(ORDERS, Map.of("id", 1));
+        lake.append(ORDERS, Map.of("id", 2));
+        Thread.sleep(700);
+
+        publish();
+        assertThat(lake.table(ORDERS).snapshots()).hasSize(2);
+    }
+
+    @Test
+    void eachOfManyPartitionsGetsOneFileInWhateverOrderItsRowsCome() {
+        settings = sink -> sink.partition(ORDERS, "bucket(150, id)");
+        TestTransaction rows = cdc.source().begin();
+        IntStream.rangeClosed(101, 30_000)
+                .forEach(id -> rows.insert(ORDERS, id, "a note that makes the rows fill several batches ".repeat(4)));
+        rows.commit();
+        publish();
+        assertEqual();
+        assertThat(lake.files(ORDERS)).hasSize(150);
     }
 
     @Test

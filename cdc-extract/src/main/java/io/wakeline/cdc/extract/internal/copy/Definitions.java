@@ -4,6 +4,7 @@ import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Checkpoint;
@@ -109,6 +110,11 @@ interface Definitions {
                 ((TableSink.Altering) abilities.sink()).alter(table, change);
             } else if (change != null && !hasOlderRows(table.schema())) {
                 throw otherColumns(table.name(), instance);
+            }
+            if (!table.schema().placement().isPlain()
+                    && table.cause() instanceof TableNotice notice
+                    && notice.kind() == TableNotice.Kind.LOADING) {
+                abilities.sink().prepare(table);
             }
             copies.alter(table);
         }

@@ -49,7 +49,19 @@ public final class CatalogErrors {
         T run() throws IOException;
     }
 
+    /** The same with no result. */
+    public interface Step {
+        void run() throws IOException;
+    }
+
     private CatalogErrors() {}
+
+    public static void run(Step step) {
+        translating(() -> {
+            step.run();
+            return true;
+        });
+    }
 
     public static <T> T translating(Call<T> call) {
         try {
@@ -75,9 +87,15 @@ public final class CatalogErrors {
         boolean mayPass = causes.stream()
                 .anyMatch(cause ->
                         isAny(cause, TRANSIENT) || cause.getClass().getName().startsWith("software.amazon.awssdk."));
-        return mayPass && !refused
-                ? new RetryableException("The Iceberg catalog or its storage has failed: " + text, failure)
-                : new WakelineException("Iceberg has refused: " + text, failure);
+        WakelineException translated = mayPass && !refused
+                ? new RetryableException("The Iceberg catalog or its storage has failed: " + text)
+                : new WakelineException("Iceberg has refused: " + text);
+        // A stack trace would print what the message leaves out: a value, or the password in a JDBC URL.
+        if (String.valueOf(translated.getMessage()).endsWith(text)
+                && causes.stream().noneMatch(ParquetRuntimeException.class::isInstance)) {
+            translated.initCause(failure);
+        }
+        return translated;
     }
 
     private static boolean isAny(Throwable failure, List<Class<?>> types) {

@@ -13,7 +13,6 @@ import io.wakeline.cdc.spi.FencedException;
 import io.wakeline.cdc.spi.RetryableException;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -50,9 +49,6 @@ public final class CatalogTable implements Storage {
             TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "10",
             TableProperties.MANIFEST_MIN_MERGE_COUNT, "8");
 
-    /** A crash may have left orphans of the commit that made the last few snapshots, or of any later one. */
-    private static final int SNAPSHOTS_IN_DOUBT = 4;
-
     private final Catalog catalog;
     private final TableIdentifier identifier;
     private final String source;
@@ -63,9 +59,6 @@ public final class CatalogTable implements Storage {
 
     /** The files of the current snapshot; null until they are needed. */
     private @Nullable List<FileScanTask> files;
-
-    /** Orphans that were written after this time may not have been looked for yet. */
-    private long sweptUpTo = -1;
 
     /** It loads nothing yet. */
     public CatalogTable(Catalog catalog, TableIdentifier identifier, String source, Writer writer) {
@@ -186,21 +179,15 @@ public final class CatalogTable implements Storage {
                 .isPresent();
     }
 
-    /**
-     * Deletes the discarded files, expires old snapshots, and removes orphans. Call it only when every file that this writer still needs is in a
-     * snapshot or among the given ones.
-     */
-    public void clean(Retention retention, Collection<String> needed) throws IOException {
-        discarded.forEach(io()::deleteFile);
+    /** Call it once the control table no longer names the discarded files. */
+    public void deleteDiscarded() {
+        discarded.forEach(location -> io().deleteFile(location));
         discarded.clear();
-        if (load() && metadata().propertyAsBoolean(TableProperties.GC_ENABLED, true)) {
-            boolean expired = retention.expire(new BaseTable(operations(), identifier.toString(), report -> {}));
-            // An earlier writer may still be about to commit its files, until this one has committed to the table.
-            if ((expired || sweptUpTo < Long.MAX_VALUE) && load() && stamp().epoch() == writer.epoch()) {
-                Orphans.remove(metadata(), io(), writer, needed, expired ? 0 : sweptUpTo);
-                sweptUpTo = Long.MAX_VALUE;
-            }
-        }
+    }
+
+    /** The table with Iceberg's own commits, which retry on top of other programs' changes. */
+    Table asTable() {
+        return new BaseTable(operations(), identifier.toString(), report -> {});
     }
 
     @Override
@@ -246,7 +233,7 @@ public final class CatalogTable implements Storage {
                                     .build());
             return OptionalLong.of(snapshot.snapshotId());
         } catch (CommitFailedException conflict) {
-            sweptUpTo = 0;
+
             return OptionalLong.empty();
         }
     }
@@ -258,12 +245,6 @@ public final class CatalogTable implements Storage {
             files = null;
         }
         metadata = loaded;
-        if (sweptUpTo < 0) {
-            List<Snapshot> snapshots = loaded.snapshots();
-            sweptUpTo = snapshots.size() < SNAPSHOTS_IN_DOUBT
-                    ? 0
-                    : snapshots.get(snapshots.size() - SNAPSHOTS_IN_DOUBT).timestampMillis();
-        }
     }
 
     private TableOperations operations() {

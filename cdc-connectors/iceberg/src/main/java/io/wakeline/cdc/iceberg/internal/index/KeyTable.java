@@ -1,8 +1,5 @@
 package io.wakeline.cdc.iceberg.internal.index;
 
-import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.Closeable;
@@ -11,8 +8,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -66,9 +61,9 @@ public final class KeyTable implements Closeable {
     private int depth;
     private int lastOwner;
 
-    public KeyTable(Path folder) throws IOException {
-        DurableFiles.createDirectories(folder);
-        file = FileChannel.open(Files.createTempFile(folder, "iceberg-index", null), READ, WRITE, DELETE_ON_CLOSE);
+    /** It takes over the file, which is empty. */
+    public KeyTable(FileChannel file) throws IOException {
+        this.file = file;
         directory = new Segment[] {newSegment()};
     }
 

@@ -7,8 +7,10 @@ import com.google.common.collect.Iterables;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.iceberg.internal.catalog.CatalogTable;
+import io.wakeline.cdc.iceberg.internal.catalog.Cleaner;
 import io.wakeline.cdc.iceberg.internal.catalog.Identifiers;
 import io.wakeline.cdc.iceberg.internal.catalog.Retention;
+import io.wakeline.cdc.iceberg.internal.catalog.Stamp;
 import io.wakeline.cdc.iceberg.internal.catalog.Writer;
 import io.wakeline.cdc.iceberg.internal.rows.ParquetRows;
 import io.wakeline.cdc.iceberg.internal.rows.RowFile;
@@ -26,6 +28,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.PartitionSpec;
@@ -69,9 +72,11 @@ final class ControlTable {
     }
 
     private final CatalogTable table;
+    private final Cleaner cleaner;
 
     private ControlTable(Catalog catalog, SinkContext context, Writer writer) {
         this.table = new CatalogTable(catalog, Identifiers.controlTableOf(context), "", writer);
+        this.cleaner = new Cleaner(table, RETENTION);
     }
 
     /** Reads it as it is now, and disturbs no writer. */
@@ -96,6 +101,7 @@ final class ControlTable {
             throw new RetryableException("Another program has changed " + seen.identifier() + " while instance "
                     + context.instance() + " was starting");
         }
+        control.cleaner.noteLastCommit();
         return control;
     }
 
@@ -162,16 +168,25 @@ final class ControlTable {
                 null
             });
         }
-        do {
-            if (!table.load()) {
-                throw new WakelineException("Another program has dropped " + table.identifier()
-                        + ", which holds the instance's checkpoint");
-            }
-        } while (table.commitRows(rows, Layout.of(table.metadata()), "", requireNonNullElse(position, ""))
-                .isEmpty());
+        String commit = UUID.randomUUID().toString();
+        // A request that was sent twice can succeed and still be reported as a conflict, so the stamp decides.
+        while (!loadStamp().commit().equals(commit)
+                && table.commitRows(rows, Layout.of(table.metadata()), commit, requireNonNullElse(position, ""))
+                        .isEmpty()) {
+            cleaner.noteConflict();
+        }
     }
 
     void clean() throws IOException {
-        table.clean(RETENTION, List.of());
+        table.deleteDiscarded();
+        cleaner.clean(List.of());
+    }
+
+    private Stamp loadStamp() {
+        if (!table.load()) {
+            throw new WakelineException(
+                    "Another program has dropped " + table.identifier() + ", which holds the instance's checkpoint");
+        }
+        return table.stamp();
     }
 }

@@ -59,9 +59,9 @@ final class Drift {
     static Optional<String> find(CatalogTable table, TableState state) throws IOException {
         if (state.eventsOnly) {
             return Optional.empty();
-        } else if (state.drift != null) {
-            return Optional.of(state.drift);
-        } else if (state.commit.equals(TableState.MOVED_BACK)) {
+        } else if (state.lostCommit != null) {
+            return Optional.of(state.lostCommit);
+        } else if (state.movedBack) {
             return Optional.of("the instance was reset to a position whose changes the table has already");
         } else if (!table.exists()) {
             return state.commit.isEmpty() ? Optional.empty() : Optional.of("its Iceberg table was dropped");

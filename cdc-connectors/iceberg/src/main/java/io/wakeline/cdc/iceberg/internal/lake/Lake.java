@@ -1,5 +1,8 @@
 package io.wakeline.cdc.iceberg.internal.lake;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.collect.Iterables;
 import com.google.common.io.Closer;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.TableName;
@@ -9,6 +12,8 @@ import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.SinkContext;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -70,7 +75,7 @@ public final class Lake implements Closeable {
     }
 
     public TableEditor edit(TableName name) throws IOException {
-        opening.workspace().limitMemory();
+
         TableEditor editor = tables.computeIfAbsent(name, any -> newEditor(TableState.of(name)));
         used.add(editor.table());
         return editor;
@@ -80,7 +85,7 @@ public final class Lake implements Closeable {
         noteMoveBack(next);
         String commit = opening.writer().epoch() + "-" + ++commits;
         for (LakeTable table : used) {
-            Upkeep.compactHidden(table);
+
             table.prepareCommit(commit);
         }
         checkpoint = next;
@@ -95,7 +100,7 @@ public final class Lake implements Closeable {
     /** Whether a table is due for upkeep, or has a lost commit to report. */
     public boolean needsAttention() {
         Upkeep upkeep = new Upkeep(opening.settings());
-        return states().stream().anyMatch(state -> upkeep.isDue(state) || state.drift != null);
+        return states().stream().anyMatch(state -> upkeep.isDue(state) || state.lostCommit != null);
     }
 
     @Override
@@ -114,41 +119,58 @@ public final class Lake implements Closeable {
             }
         }
         Upkeep upkeep = new Upkeep(opening.settings());
-        for (TableEditor editor : tables.values()) {
-            if (used.contains(editor.table()) || upkeep.isDue(editor.table().state())) {
-                used.add(editor.table());
-                upkeep.compact(editor.table());
+        // Those that have waited longest go first, in case the time runs out.
+        List<LakeTable> due = tables.values().stream()
+                .map(TableEditor::table)
+                .filter(table -> used.contains(table) || upkeep.isDue(table.state()))
+                .sorted(Comparator.comparing(table -> requireNonNullElse(table.state().upkeepAt, Long.MAX_VALUE)))
+                .toList();
+        for (LakeTable table : due) {
+            if (used.contains(table) || upkeep.isDue(table.state())) {
+                used.add(table);
+                upkeep.compact(table);
             }
         }
+        List<String> lostEvents = takeLostEvents();
         published = checkpoint.position();
         opening.journal().discard();
         control.write(new ControlTable.Content(checkpoint, published, null, states()), opening.workspace());
         control.clean();
         for (LakeTable table : used) {
-            StoredRows hidden = table.state().hidden;
-            table.inCatalog().clean(opening.settings().retention(), hidden == null ? List.of() : hidden.locations());
             table.endCommit();
         }
         used.clear();
+        if (!lostEvents.isEmpty()) {
+            throw new WakelineException(String.join("\n", lostEvents));
+        }
+    }
+
+    /** No load can repair a table of events, so its lost commit stops the instance only once. */
+    private List<String> takeLostEvents() {
+        List<String> messages = new ArrayList<>();
+        for (TableState state : Iterables.filter(states(), each -> each.eventsOnly && each.lostCommit != null)) {
+            messages.add("The events of " + state.name() + " after position "
+                    + published.map(Position::toString).orElse("0") + " are lost to the target: " + state.lostCommit
+                    + ". Start the instance to go on without them, or reset it to that position first");
+            state.lostCommit = null;
+        }
+        return messages;
     }
 
     /** After a reset, inserts that a table has already would come again, and nothing else would notice the duplicates. */
     private void noteMoveBack(Checkpoint next) {
         long reached = next.position().map(Position::transaction).orElse(0L);
-        states().stream().filter(state -> state.transaction > reached).forEach(state -> {
-            state.commit = TableState.MOVED_BACK;
-            state.transaction = reached;
-        });
+        states().stream().filter(state -> state.transaction > reached).forEach(state -> state.movedBack = true);
     }
 
     /** A table that drifted during a commit lacks that commit for good. The instance must not count as caught up until a load is on its way. */
     private void requireNoLostCommit() {
         for (TableState state : states()) {
-            if (state.drift != null
+            if (state.lostCommit != null
                     && state.hidden == null
                     && !opening.context().source().isSuperseded(state.name(), state.transaction)) {
                 throw new WakelineException(Drift.message(
-                        state.name(), state.drift, opening.context().instance()));
+                        state.name(), state.lostCommit, opening.context().instance()));
             }
         }
     }

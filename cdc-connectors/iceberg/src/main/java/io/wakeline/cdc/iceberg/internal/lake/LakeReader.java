@@ -124,17 +124,14 @@ public final class LakeReader implements CopyReader {
         return new CopyReader.Table() {
             @Override
             public void scan(Consumer<List<String>> rows) {
-                CatalogErrors.translating(() -> {
-                    readAll(
-                            table,
-                            fields,
-                            (position, values) -> rows.accept(IntStream.range(0, places.length)
-                                    .mapToObj(index -> Values.textOf(
-                                            places[index] < 0 ? null : values[places[index]],
-                                            columns.get(index).type()))
-                                    .toList()));
-                    return true;
-                });
+                CatalogErrors.run(() -> readAll(
+                        table,
+                        fields,
+                        (position, values) -> rows.accept(IntStream.range(0, places.length)
+                                .mapToObj(index -> Values.textOf(
+                                        places[index] < 0 ? null : values[places[index]],
+                                        columns.get(index).type()))
+                                .toList())));
             }
 
             @Override

@@ -2,8 +2,11 @@ package io.wakeline.cdc.iceberg.internal.lake;
 
 import io.wakeline.cdc.Bounds;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.iceberg.internal.catalog.CatalogTable;
+import io.wakeline.cdc.iceberg.internal.catalog.Cleaner;
 import io.wakeline.cdc.iceberg.internal.catalog.Identifiers;
+import io.wakeline.cdc.iceberg.internal.rows.Compaction;
 import io.wakeline.cdc.iceberg.internal.rows.TableRows;
 import io.wakeline.cdc.iceberg.internal.schema.Layout;
 import io.wakeline.cdc.spi.RetryableException;
@@ -16,11 +19,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One table in the lake: its visible rows, the hidden rows of a load, and how changes to the visible ones become a snapshot. */
 final class LakeTable {
-    private static final int MAX_CONFLICTS = 20;
+    private static final int MAX_ATTEMPTS = 20;
 
     private final Opening opening;
     private final TableState state;
     private final CatalogTable table;
+    private final Cleaner cleaner;
     private final int journalId;
 
     /** Null until they are needed, and while the table has drifted. */
@@ -42,6 +46,7 @@ final class LakeTable {
         this.journalId = journalId;
         this.table = new CatalogTable(
                 opening.catalog(), Identifiers.of(state.name()), state.name().toString(), opening.writer());
+        this.cleaner = new Cleaner(table, opening.settings().retention());
     }
 
     TableState state() {
@@ -91,6 +96,7 @@ final class LakeTable {
     @Nullable
     TableRows hidden() throws IOException {
         if (hidden == null && state.hidden != null) {
+            requireFilesOfLoad(state.hidden.locations());
             hidden = newRows(state.hidden.layout());
             state.hidden.addTo(hidden, table);
         }
@@ -116,6 +122,9 @@ final class LakeTable {
     /** Finishes the files that were written since the last commit, and notes in the state what this commit is to do to the table. */
     void prepareCommit(String commit) throws IOException {
         if (hidden != null) {
+            // Many commits or many partitions leave a load with small files.
+            Compaction compaction = new Compaction(hidden, table);
+            compaction.rewrite(compaction.nextFiles(file -> false));
             state.hidden = StoredRows.of(hidden, table.metadata());
         }
         if (visible != null) {
@@ -138,63 +147,88 @@ final class LakeTable {
         acceptsDrift = false;
     }
 
-    /** Gives the table the pending commit, unless it has it. If the table has drifted meanwhile, the state says so and the commit is lost to it. */
+    /** Gives the table the pending commit, unless it has it. If the table has drifted meanwhile, it loses the commit, and the state says why. */
     void publish(TableState.Pending pending, Position position) throws IOException {
-        for (int conflicts = 0; !tryToPublish(pending, position); conflicts++) {
-            if (conflicts == MAX_CONFLICTS) {
-                throw new RetryableException("Another program keeps committing to Iceberg table " + table.identifier());
-            }
-        }
+        state.lostCommit = tryToPublish(pending, position).orElse(null);
         state.commit = pending.commit();
         state.transaction = position.transaction();
+        state.movedBack = false;
         state.pending = null;
     }
 
     /** Commits rewritten files. Returns false if another program has committed first, and the work is lost. */
     boolean commitCompaction() throws IOException {
-        boolean done = committed(table.commitCompaction(visible()));
-        if (!done) {
+        OptionalLong snapshot = table.commitCompaction(visible());
+        noteOutcome(snapshot);
+        if (snapshot.isEmpty()) {
             forgetVisible();
         }
-        return done;
+        return snapshot.isPresent();
     }
 
-    /** Has the next use ask the catalog again. */
-    void endCommit() {
+    /** Whether the table exists, is this instance's, and has not drifted. The sink looks after no other. */
+    boolean isSound() throws IOException {
+        try {
+            return catchUp().isEmpty() && table.exists();
+        } catch (TableRefusedException takenOver) {
+            return false;
+        }
+    }
+
+    /** Comes when the control table has the finished commit. The next use asks the catalog again. */
+    void endCommit() throws IOException {
+        table.deleteDiscarded();
+        if (isSound()) {
+            cleaner.clean(state.hidden == null ? List.of() : state.hidden.locations());
+        }
         loaded = false;
     }
 
-    private boolean tryToPublish(TableState.Pending pending, Position position) throws IOException {
-        if (!loaded) {
-            if (table.load() && table.stamp().commit().equals(pending.commit())) {
-                state.snapshot = table.stamp().snapshot();
-                state.drift = null;
-                forgetVisible();
-                return true;
-            }
-            Optional<String> obstacle = rebase(pending);
-            if (obstacle.isPresent()) {
-                state.drift = obstacle.get();
-                forgetVisible();
-                return true;
-            }
+    /** Another program's removal of orphans may take the files of a long load for orphans. */
+    void requireFilesOfLoad(List<String> locations) {
+        if (!allExist(locations)) {
+            throw new WakelineException(Drift.message(
+                    state.name(),
+                    "another program has removed files of its load",
+                    opening.context().instance()));
         }
-        boolean done = committed(table.commitRows(
-                visible(),
-                pending.changesLayout() ? pending.rows().layout() : Layout.of(table.metadata()),
-                pending.commit(),
-                position.toString()));
-        state.drift = done ? null : state.drift;
-        return done;
     }
 
-    private boolean committed(OptionalLong snapshot) throws IOException {
+    /** Returns why the table cannot get the commit, or nothing once it has it. */
+    private Optional<String> tryToPublish(TableState.Pending pending, Position position) throws IOException {
+        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+            if (!loaded && table.load() && table.stamp().commit().equals(pending.commit())) {
+                state.snapshot = table.stamp().snapshot();
+                forgetVisible();
+                return Optional.empty();
+            }
+            Optional<String> obstacle = loaded ? Optional.empty() : rebase(pending);
+            if (obstacle.isPresent()) {
+                forgetVisible();
+                return obstacle;
+            }
+            cleaner.noteLastCommit();
+            OptionalLong snapshot = table.commitRows(
+                    visible(),
+                    pending.changesLayout() ? pending.rows().layout() : Layout.of(table.metadata()),
+                    pending.commit(),
+                    position.toString());
+            noteOutcome(snapshot);
+            if (snapshot.isPresent()) {
+                return Optional.empty();
+            }
+        }
+        throw new RetryableException("Another program keeps committing to Iceberg table " + table.identifier());
+    }
+
+    private void noteOutcome(OptionalLong snapshot) throws IOException {
         loaded = false;
         if (snapshot.isPresent()) {
             state.snapshot = snapshot.getAsLong();
             visible().committed();
+        } else {
+            cleaner.noteConflict();
         }
-        return snapshot.isPresent();
     }
 
     /** Makes the visible rows those of the table as it is now, with the pending commit on top. Returns why that cannot be done. */
@@ -230,8 +264,7 @@ final class LakeTable {
         return Optional.empty();
     }
 
-    /** Another program's removal of orphans takes the files of a long load, or of a commit that a crash has interrupted, for orphans. */
-    boolean allExist(List<String> locations) {
+    private boolean allExist(List<String> locations) {
         return locations.stream()
                 .allMatch(location -> table.io().newInputFile(location).exists());
     }

@@ -21,7 +21,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.JsonUtil;
 import org.roaringbitmap.RoaringBitmap;
 
-/** A layout, and data files that no snapshot has yet, in Iceberg's own JSON. */
+/** A layout, and the data files of a load or of a pending commit, in Iceberg's own JSON. */
 record StoredRows(String schema, String spec, List<StoredFile> files) {
     /** The deleted positions are a Roaring bitmap in Base64. */
     record StoredFile(String location, String description, String deletes) {}

@@ -7,7 +7,6 @@ import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.Column;
-import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableNotice;
@@ -39,6 +38,7 @@ import java.util.stream.Collectors;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
 
 /** Carries out the engine's calls about one table, on its visible or its hidden rows. Nothing reaches a reader before the next commit. */
 public final class TableEditor {
@@ -48,8 +48,7 @@ public final class TableEditor {
     private final Opening opening;
     private final LakeTable table;
 
-    /** By whether the copy is the hidden one. */
-    private final Map<Boolean, Binding> bindings = new HashMap<>();
+    private @Nullable Binding binding;
 
     TableEditor(Opening opening, LakeTable table) {
         this.opening = opening;
@@ -151,11 +150,10 @@ public final class TableEditor {
 
     public void show(TableCopy call, Bounds rows) throws IOException {
         TableRows hidden = rowsOf(call);
-        if (!table.allExist(
-                        hidden.finishedFiles().stream().map(RowFile::location).toList())
-                || (rows.isAll() && !hidden.layout().fits(metadata()))) {
-            throw new WakelineException(driftMessage(
-                    "another program has removed files of its load, or changed its partition spec meanwhile"));
+        table.requireFilesOfLoad(
+                hidden.finishedFiles().stream().map(RowFile::location).toList());
+        if (rows.isAll() && !hidden.layout().fits(metadata())) {
+            throw new WakelineException(driftMessage("another program has changed its partition spec during its load"));
         } else if (rows.isAll()) {
             table.acceptDrift();
             table.visible().clear();
@@ -176,7 +174,7 @@ public final class TableEditor {
     private Binding bind(TableCopy call) throws IOException {
         TableRows rows = rowsOf(call);
         TableSchema source = call.schema();
-        Binding known = bindings.get(call.hidden());
+        Binding known = binding;
         if (known != null
                 && known.rows().equals(rows)
                 && known.layout().equals(rows.layout())
@@ -193,7 +191,7 @@ public final class TableEditor {
                 : layoutOf(metadata(), schema, old, source);
         migrate(call, next, Optional::of, Row.empty(source));
         Binding bound = new Binding(rows, rows.layout(), source, new RowMapping(source, rows.layout()));
-        bindings.put(call.hidden(), bound);
+        binding = bound;
         return bound;
     }
 
@@ -206,7 +204,6 @@ public final class TableEditor {
                 : List.of(rowsOf(call))) {
             new Migration(rows, next, oldName).run(fill);
         }
-        bindings.clear();
     }
 
     private TableRows rowsOf(TableCopy call) throws IOException {
@@ -223,12 +220,12 @@ public final class TableEditor {
         return requireNonNull(rows, "The table has no hidden copy");
     }
 
-    /** No load replaces all rows of a merged table or a history, so there the load of any source table has to end the drift. */
-    private static boolean repairsRows(TableCopy call) {
+    /** No one load replaces all rows of a merged table or a history. Their drift ends with the first load once all their source tables are due for one. */
+    private boolean repairsRows(TableCopy call) {
         return !call.schema().placement().isPlain()
-                && (call.cause() instanceof Change change
-                        ? change.stale() || change.operation() == Operation.LOAD
-                        : ((TableNotice) call.cause()).kind() == TableNotice.Kind.LOADING);
+                && call.cause() instanceof TableNotice notice
+                && notice.kind() == TableNotice.Kind.LOADING
+                && opening.context().source().isSuperseded(call.name(), notice.transaction() - 1);
     }
 
     private Layout layoutForLoad(TableCopy call) throws IOException {
@@ -274,7 +271,9 @@ public final class TableEditor {
     }
 
     private Schemas schemasFrom(Layout old) {
-        return new Schemas(old.schema(), metadata().lastColumnId());
+        TableState state = table.state();
+        state.lastFieldId = Math.max(state.lastFieldId, old.schema().highestFieldId());
+        return new Schemas(old.schema(), Math.max(state.lastFieldId, metadata().lastColumnId()));
     }
 
     private TableMetadata metadata() {

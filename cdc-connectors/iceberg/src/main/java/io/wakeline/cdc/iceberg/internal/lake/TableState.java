@@ -10,8 +10,6 @@ import org.jspecify.annotations.Nullable;
 @JsonAutoDetect(fieldVisibility = JsonAutoDetect.Visibility.ANY)
 @JsonInclude(JsonInclude.Include.NON_NULL)
 final class TableState {
-    /** Takes the place of a commit's id when the instance was reset to before that commit. */
-    static final String MOVED_BACK = "moved back";
 
     /** The source's name for it. */
     String schema = "";
@@ -23,6 +21,12 @@ final class TableState {
 
     /** The last source transaction in that commit. */
     long transaction;
+
+    /** Whether the instance has since been reset to an earlier transaction. */
+    boolean movedBack;
+
+    /** The highest field id that any of its files may have. A column that came and went between two snapshots never reaches the table's metadata. */
+    int lastFieldId;
 
     /** A snapshot with its rows as of the control table's position. */
     @Nullable
@@ -39,9 +43,9 @@ final class TableState {
     @Nullable
     Long upkeepAt;
 
-    /** Why it lacks that commit. It stays until the table is loaded again. */
+    /** If the table has lost that commit, the reason. It stays until the table is loaded again. */
     @Nullable
-    String drift;
+    String lostCommit;
 
     /** The rows of a load that has not ended. */
     @Nullable

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.wakeline.cdc.iceberg.internal.catalog.OwnFile;
 import io.wakeline.cdc.iceberg.internal.rows.Compaction;
 import io.wakeline.cdc.iceberg.internal.rows.RowFile;
-import io.wakeline.cdc.iceberg.internal.rows.TableRows;
 import io.wakeline.cdc.spi.Deadline;
 import java.io.IOException;
 import java.time.Duration;
@@ -34,30 +33,19 @@ final class Upkeep {
         return state.upkeepAt != null && state.upkeepAt <= now && !deadline.passed();
     }
 
-    /** Merges the small files of a load, which many commits or many partitions leave. */
-    static void compactHidden(LakeTable table) throws IOException {
-        TableRows rows = table.hidden();
-        if (rows != null) {
-            Compaction compaction = new Compaction(rows, table.inCatalog());
-            compaction.rewrite(compaction.nextFiles(file -> false));
-        }
-    }
-
     /** Also notes in the table's state when it is due again. */
     void compact(LakeTable table) throws IOException {
         TableState state = table.state();
-        state.upkeepAt = now;
         if (deadline.passed()) {
+            state.upkeepAt = Math.min(requireNonNullElse(state.upkeepAt, now), now);
+            return;
+        } else if (!table.isSound() || table.inCatalog().metadata().currentSnapshot() == null) {
+            state.upkeepAt = null;
             return;
         }
         state.upkeepAt = now
                 + Collections.min(List.of(IDLE_INTERVAL, settings.retention().age(), settings.eraseWithin()))
                         .toMillis();
-        if (table.catchUp().isPresent()
-                || !table.inCatalog().exists()
-                || table.inCatalog().metadata().currentSnapshot() == null) {
-            return;
-        }
         TableMetadata metadata = table.inCatalog().metadata();
         state.snapshot = metadata.currentSnapshot().snapshotId();
         long eraseAt = requireNonNullElse(state.deletedSince, now)
@@ -89,9 +77,7 @@ final class Upkeep {
                 return false;
             }
             compaction.rewrite(files);
-            if (!table.commitCompaction()
-                    || table.catchUp().isPresent()
-                    || !table.inCatalog().exists()) {
+            if (!table.commitCompaction() || !table.isSound()) {
                 return false;
             }
         }

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.iceberg.internal.rows;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -37,10 +38,8 @@ public record FileChanges(
      */
     public static FileChanges write(TableRows rows, List<FileScanTask> snapshot, Storage storage, TableMetadata table)
             throws IOException {
-        rows.finishedFiles().stream()
-                .filter(file -> !file.newDeletes().isEmpty() && file.liveRows() == 0)
-                .forEach(rows::remove);
-        Map<String, RowFile> files = Maps.uniqueIndex(rows.finishedFiles(), RowFile::location);
+        Map<String, RowFile> files =
+                Maps.uniqueIndex(Iterables.filter(rows.finishedFiles(), file -> !file.isEmptied()), RowFile::location);
         List<DataFile> removedData = new ArrayList<>();
         Set<DeleteFile> removedDeletes = DeleteFileSet.create();
         Set<DeleteFile> keptDeletes = DeleteFileSet.create();
@@ -52,17 +51,21 @@ public record FileChanges(
             (file != null && file.newDeletes().isEmpty() ? keptDeletes : removedDeletes).addAll(task.deletes());
         }
         removedDeletes.removeAll(keptDeletes);
-        List<RowFile> withDeletes = files.values().stream()
-                .filter(file -> !file.newDeletes().isEmpty())
-                .toList();
+        List<DeleteFile> addedDeletes = new ArrayList<>();
+        for (RowFile file :
+                Iterables.filter(files.values(), each -> !each.newDeletes().isEmpty())) {
+            PartitionSpec spec = table.spec(file.description().specId());
+            addedDeletes.add(
+                    table.formatVersion() >= 3
+                            ? writeVector(file, spec, storage)
+                            : writePositionFile(file, spec, storage));
+        }
         return new FileChanges(
                 files.values().stream()
                         .filter(file -> !file.isPublished())
                         .map(RowFile::description)
                         .toList(),
-                table.formatVersion() >= 3
-                        ? writeVectors(withDeletes, storage, table)
-                        : writePositionFiles(withDeletes, storage, table),
+                addedDeletes,
                 removedData,
                 removedDeletes,
                 files.values().stream()
@@ -71,39 +74,34 @@ public record FileChanges(
                         .sum());
     }
 
+    /**
+     * Each vector gets a Puffin file of its own. When a replaced vector expires, Iceberg 1.12 deletes its whole file, even if that has other
+     * vectors which the current snapshot needs.
+     */
     @SuppressWarnings(
             "deprecation") // The other constructor names the file itself, and the sink knows its orphans by their
                            // names.
-    private static List<DeleteFile> writeVectors(List<RowFile> files, Storage storage, TableMetadata table)
-            throws IOException {
+    private static DeleteFile writeVector(RowFile file, PartitionSpec spec, Storage storage) throws IOException {
         BaseDVFileWriter writer = new BaseDVFileWriter(() -> storage.newFile("puffin"), location -> null);
+        StructLike partition = file.description().partition();
         try (writer) {
-            for (RowFile file : files) {
-                PartitionSpec spec = table.spec(file.description().specId());
-                StructLike partition = file.description().partition();
-                file.allDeletes().forEach((int position) -> writer.delete(file.location(), position, spec, partition));
-            }
+            file.allDeletes().forEach((int position) -> writer.delete(file.location(), position, spec, partition));
         }
-        return writer.result().deleteFiles();
+        return Iterables.getOnlyElement(writer.result().deleteFiles());
     }
 
-    private static List<DeleteFile> writePositionFiles(List<RowFile> files, Storage storage, TableMetadata table)
-            throws IOException {
-        List<DeleteFile> written = new ArrayList<>();
+    private static DeleteFile writePositionFile(RowFile file, PartitionSpec spec, Storage storage) throws IOException {
+        PositionDeleteWriter<Void> writer = Parquet.writeDeletes(storage.newFile("deletes.parquet"))
+                .set(TableProperties.PARQUET_COMPRESSION, "zstd")
+                .setAll(storage.properties())
+                .metricsConfig(MetricsConfig.forPositionDelete())
+                .withSpec(spec)
+                .withPartition(file.description().partition())
+                .buildPositionWriter();
         PositionDelete<Void> delete = PositionDelete.create();
-        for (RowFile file : files) {
-            PositionDeleteWriter<Void> writer = Parquet.writeDeletes(storage.newFile("deletes.parquet"))
-                    .set(TableProperties.PARQUET_COMPRESSION, "zstd")
-                    .setAll(storage.properties())
-                    .metricsConfig(MetricsConfig.forPositionDelete())
-                    .withSpec(table.spec(file.description().specId()))
-                    .withPartition(file.description().partition())
-                    .buildPositionWriter();
-            try (writer) {
-                file.allDeletes().forEach((int position) -> writer.write(delete.set(file.location(), position)));
-            }
-            written.add(writer.toDeleteFile());
+        try (writer) {
+            file.allDeletes().forEach((int position) -> writer.write(delete.set(file.location(), position)));
         }
-        return written;
+        return writer.toDeleteFile();
     }
 }

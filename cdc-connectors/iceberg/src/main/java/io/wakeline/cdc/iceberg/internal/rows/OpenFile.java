@@ -12,40 +12,96 @@ import org.apache.iceberg.data.parquet.InternalWriter;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.parquet.Parquet;
-import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
-/** A data file that is being written. */
+/**
+ * A data file that is being written. A Parquet writer takes megabytes of heap, so only the first few files that grow get one. The rows of
+ * the others are spooled until they are finished. That way thousands of tables or partitions still get one file each in a commit.
+ */
 final class OpenFile {
-    private static final int ROW_GROUP_BYTES = 16 << 20;
-    private static final int PAGE_BYTES = 128 << 10;
-
-    /** The estimated heap bytes that Parquet's writer takes for a column before it has any rows. */
-    private static final int BYTES_PER_COLUMN = 24 << 10;
+    private static final long BYTES_BEFORE_WRITER = 256 << 10;
 
     /** The table's own properties go before these. A row group is buffered in memory, and Iceberg's default for one is 128 MB. */
     private static final Map<String, String> DEFAULTS = Map.of(
-            TableProperties.PARQUET_COMPRESSION, "zstd",
-            TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, String.valueOf(ROW_GROUP_BYTES),
-            TableProperties.PARQUET_PAGE_SIZE_BYTES, String.valueOf(PAGE_BYTES),
-            TableProperties.PARQUET_ROW_GROUP_CHECK_MIN_RECORD_COUNT, "4",
-            TableProperties.PARQUET_ROW_GROUP_CHECK_MAX_RECORD_COUNT, "200");
+            TableProperties.PARQUET_COMPRESSION,
+            "zstd",
+            TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
+            String.valueOf(16 << 20),
+            TableProperties.PARQUET_PAGE_SIZE_BYTES,
+            String.valueOf(128 << 10),
+            TableProperties.PARQUET_DICT_SIZE_BYTES,
+            String.valueOf(256 << 10),
+            TableProperties.PARQUET_ROW_GROUP_CHECK_MIN_RECORD_COUNT,
+            "4",
+            TableProperties.PARQUET_ROW_GROUP_CHECK_MAX_RECORD_COUNT,
+            "200");
 
+    private final Workspace workspace;
+    private final Storage storage;
+    private final Schema schema;
+    private final PartitionSpec spec;
+    private final @Nullable StructLike partition;
+    private final OutputFile output;
     private final RowFile file;
-    private final DataWriter<StructLike> writer;
-    private final long overhead;
-    private final long rowGroupBytes;
+    private SpooledRows spooled;
+    private @Nullable DataWriter<StructLike> writer;
     private int rows;
-    private boolean finished;
 
     /** The schema may have the fields of row lineage after the layout's. */
-    OpenFile(Storage storage, Schema schema, PartitionSpec spec, @Nullable StructLike partition) throws IOException {
-        OutputFile output = storage.newFile("parquet");
+    OpenFile(Workspace workspace, Storage storage, Schema schema, PartitionSpec spec, @Nullable StructLike partition) {
+        this.workspace = workspace;
+        this.storage = storage;
+        this.schema = schema;
+        this.spec = spec;
+        this.partition = partition;
+        this.output = storage.newFile("parquet");
         this.file = new RowFile(storage, output.location());
-        this.overhead = PAGE_BYTES + (long) BYTES_PER_COLUMN * schema.columns().size();
-        this.rowGroupBytes = PropertyUtil.propertyAsLong(
-                storage.properties(), TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, ROW_GROUP_BYTES);
-        this.writer = Parquet.writeData(output)
+        this.spooled = new SpooledRows(workspace);
+    }
+
+    RowFile file() {
+        return file;
+    }
+
+    /** Returns the row's position. */
+    int write(@Nullable Object[] values) throws IOException {
+        if (writer != null) {
+            writer.write(new ArrayStruct(values));
+        } else {
+            spooled.add(values);
+            if (spooled.bytes() >= BYTES_BEFORE_WRITER && workspace.takeWriter()) {
+                writer = startWriter();
+            }
+        }
+        return rows++;
+    }
+
+    /** An estimate of the finished file's size. It takes spooled rows to shrink to a third. */
+    long length() {
+        return writer != null ? writer.length() : spooled.bytes() / 3;
+    }
+
+    /** Makes the file readable and durable. */
+    void finish() throws IOException {
+        if (file.isOpen()) {
+            DataWriter<StructLike> last = writer != null ? writer : startWriter();
+            last.close();
+            file.finished(last.toDataFile());
+            workspace.finished(this, writer != null);
+            writer = null;
+        }
+    }
+
+    /** Removes whatever was written of a file that is not going to be committed. */
+    void abandon() throws IOException {
+        if (writer != null) {
+            writer.close();
+            storage.io().deleteFile(output.location());
+        }
+    }
+
+    private DataWriter<StructLike> startWriter() throws IOException {
+        DataWriter<StructLike> started = Parquet.writeData(output)
                 .schema(schema)
                 .withSpec(spec)
                 .withPartition(partition)
@@ -54,37 +110,8 @@ final class OpenFile {
                 .metricsConfig(MetricsConfig.from(storage.properties(), schema, SortOrder.unsorted()))
                 .createWriterFunc(InternalWriter::createWriter)
                 .build();
-    }
-
-    RowFile file() {
-        return file;
-    }
-
-    /** Returns the row's position. */
-    int write(@Nullable Object[] values) {
-        writer.write(new ArrayStruct(values));
-        return rows++;
-    }
-
-    /** The bytes that are written or buffered so far. */
-    long length() {
-        return writer.length();
-    }
-
-    long heapBytes() {
-        return overhead + Math.min(length(), rowGroupBytes);
-    }
-
-    boolean isFinished() {
-        return finished;
-    }
-
-    /** Makes the file readable and durable. */
-    void finish() throws IOException {
-        if (!finished) {
-            finished = true;
-            writer.close();
-            file.finished(writer.toDataFile());
-        }
+        spooled.forEach(values -> started.write(new ArrayStruct(values)));
+        spooled = new SpooledRows(workspace);
+        return started;
     }
 }

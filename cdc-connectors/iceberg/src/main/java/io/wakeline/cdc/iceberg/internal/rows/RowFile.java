@@ -96,6 +96,11 @@ public final class RowFile {
                 && deleteFiles.stream().noneMatch(file -> file.content() == FileContent.EQUALITY_DELETES);
     }
 
+    /** Whether its last rows were deleted since the last commit. That commit then drops the file. */
+    boolean isEmptied() {
+        return !newDeletes.isEmpty() && liveRows() == 0;
+    }
+
     boolean isDeleted(int position) {
         return newDeletes.contains(position) || publishedDeletes().contains(position);
     }

@@ -131,7 +131,7 @@ public final class TableRows {
     public void append(@Nullable Object[] row) throws IOException {
         partition.partition(new ArrayStruct(row));
         OpenFile writer = writers.get(partition);
-        if (writer == null || writer.isFinished()) {
+        if (writer == null || !writer.file().isOpen()) {
             writer = openFile(
                     row.length > layout.fields().size()
                             ? MetadataColumns.schemaWithRowLineage(layout.schema())
@@ -152,14 +152,15 @@ public final class TableRows {
             finishedFiles();
             index = new RowIndex<>(workspace.keys(), key.unique());
         }
-        RowIndex.Address<RowFile> found;
-        do {
-            found = index.take(wanted);
-        } while (found == null ? indexAnotherFile(index) : found.file().isDeleted(found.position()));
-        if (found != null) {
-            deleteAt(found.file(), found.position(), wanted);
+        while (true) {
+            RowIndex.Address<RowFile> found = index.take(wanted);
+            if (found != null && !found.file().isDeleted(found.position())) {
+                deleteAt(found.file(), found.position(), wanted);
+                return found;
+            } else if (found == null && !indexAnotherFile(index)) {
+                return null;
+            }
         }
-        return found;
     }
 
     void deleteAt(RowFile file, int position, RowKey rowKey) throws IOException {
@@ -226,6 +227,7 @@ public final class TableRows {
 
     /** Says that a snapshot with all its changes was committed. */
     public void committed() {
+        files.values().stream().filter(RowFile::isEmptied).toList().forEach(this::remove);
         files.values().forEach(RowFile::committed);
         replacesTable = false;
     }
@@ -239,9 +241,9 @@ public final class TableRows {
 
     private OpenFile openFile(Schema schema) throws IOException {
         PartitionKey own = partition.copy();
-        OpenFile writer =
-                new OpenFile(storage, schema, layout.spec(), layout.spec().isPartitioned() ? own : null);
-        workspace.add(writer);
+        OpenFile writer = new OpenFile(
+                workspace, storage, schema, layout.spec(), layout.spec().isPartitioned() ? own : null);
+        workspace.opened(writer);
         writers.put(own, writer);
         add(writer.file());
         if (index != null) {

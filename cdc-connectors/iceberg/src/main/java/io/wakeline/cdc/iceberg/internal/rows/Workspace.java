@@ -1,24 +1,35 @@
 package io.wakeline.cdc.iceberg.internal.rows;
 
-import com.google.common.collect.Iterables;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import com.google.common.io.Closer;
 import io.wakeline.cdc.iceberg.internal.index.KeyTable;
+import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.List;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What all tables of an open sink share: the index's file, and the memory for open data files. */
+/** What all tables of an open sink share: the index's file, the memory for Parquet writers, and the disk for rows that wait for one. */
 public final class Workspace implements Closeable {
-    private static final long MAX_HEAP_BYTES = 64 << 20;
+    /** Each buffers a row group. One more is in use while a spooled file is finished. */
+    private static final int MAX_WRITERS = 2;
+
+    /** Each has a few kilobytes in memory. */
+    private static final int MAX_OPEN_FILES = 5000;
 
     private final Path folder;
-    private final List<OpenFile> open = new ArrayList<>();
+    private final Set<OpenFile> open = new LinkedHashSet<>();
+    private final Closer resources = Closer.create();
+    private int writers;
     private @Nullable KeyTable keys;
+    private @Nullable FileChannel spool;
 
     public Workspace(Path folder) {
         this.folder = folder;
@@ -26,40 +37,49 @@ public final class Workspace implements Closeable {
 
     KeyTable keys() throws IOException {
         if (keys == null) {
-            keys = new KeyTable(folder);
+            keys = resources.register(new KeyTable(temporaryFile()));
         }
         return keys;
     }
 
-    /** Counts a new file against the memory, after it has made room for it. */
-    void add(OpenFile file) throws IOException {
-        limitMemory();
+    /** The file that all {@link SpooledRows} append to. */
+    FileChannel spool() throws IOException {
+        if (spool == null) {
+            spool = resources.register(temporaryFile());
+        }
+        return spool;
+    }
+
+    void opened(OpenFile file) throws IOException {
+        if (open.size() == MAX_OPEN_FILES) {
+            open.iterator().next().finish();
+        }
         open.add(file);
     }
 
-    /** Finishes the largest open files while all of them together take too much memory. */
-    public void limitMemory() throws IOException {
-        open.removeIf(OpenFile::isFinished);
-        long total = open.stream().mapToLong(OpenFile::heapBytes).sum();
-        while (total > MAX_HEAP_BYTES && open.size() > 1) {
-            OpenFile largest = Collections.max(open, Comparator.comparingLong(OpenFile::length));
-            total -= largest.heapBytes();
-            open.remove(largest);
-            largest.finish();
+    /** Whether a file may keep a Parquet writer until it is finished. */
+    boolean takeWriter() {
+        boolean free = writers < MAX_WRITERS;
+        writers += free ? 1 : 0;
+        return free;
+    }
+
+    void finished(OpenFile file, boolean hadWriter) throws IOException {
+        writers -= hadWriter ? 1 : 0;
+        open.remove(file);
+        if (open.isEmpty() && spool != null) {
+            spool.truncate(0);
         }
     }
 
-    /** Files that are still open were never committed, so it deletes them. */
     @Override
     public void close() throws IOException {
-        try (Closer closer = Closer.create()) {
-            closer.register(keys);
-            for (OpenFile each : Iterables.filter(open, each -> !each.isFinished())) {
-                closer.register(() -> {
-                    each.finish();
-                    each.file().storage().io().deleteFile(each.file().location());
-                });
-            }
-        }
+        open.forEach(file -> resources.register(file::abandon));
+        resources.close();
+    }
+
+    private FileChannel temporaryFile() throws IOException {
+        DurableFiles.createDirectories(folder);
+        return FileChannel.open(Files.createTempFile(folder, "iceberg", null), READ, WRITE, DELETE_ON_CLOSE);
     }
 }

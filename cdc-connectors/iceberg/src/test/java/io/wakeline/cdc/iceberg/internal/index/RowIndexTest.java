@@ -1,12 +1,15 @@
 package io.wakeline.cdc.iceberg.internal.index;
 
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -19,11 +22,12 @@ class RowIndexTest {
     /** With enough keys for many splits, and with files that go while their entries are still there. */
     @Property(seed = "1", tries = 6)
     void findsWhatAMultimapFinds(@ForAll long seed, @ForAll boolean unique) throws IOException {
-        Path folder = Files.createTempDirectory("index");
+
         Random random = new Random(seed);
         RowKey.Encoder keys = new RowKey.Encoder(unique);
         SetMultimap<Integer, RowIndex.Address<Integer>> expected = HashMultimap.create();
-        try (KeyTable table = new KeyTable(folder)) {
+        try (KeyTable table =
+                new KeyTable(FileChannel.open(Files.createTempFile("index", null), READ, WRITE, DELETE_ON_CLOSE))) {
             RowIndex<Integer> index = new RowIndex<>(table, unique);
             RowIndex<Integer> other = new RowIndex<>(table, unique);
             other.cover(0);
@@ -51,7 +55,6 @@ class RowIndexTest {
                 }
             }
         }
-        Files.delete(folder);
     }
 
     @Test
