@@ -50,7 +50,7 @@ public record Bounds(List<Condition> conditions) {
         @Override
         public boolean holds(Object value) {
             return values.stream()
-                    .anyMatch(each -> each instanceof BigDecimal number && value instanceof BigDecimal other
+                    .anyMatch(each -> (each instanceof BigDecimal number && value instanceof BigDecimal other)
                             ? number.compareTo(other) == 0
                             : Objects.deepEquals(each, value));
         }

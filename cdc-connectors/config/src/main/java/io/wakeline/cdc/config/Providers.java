@@ -18,8 +18,9 @@ import java.util.stream.Stream;
 
 /** Builds sources and sinks by their {@code type}. */
 final class Providers {
-    private static final String ICEBERG = ". For iceberg, copy the folder cdc-connectors/iceberg/target/plugins from Wakeline's build, and name it there."
-            + " An application adds io.wakeline:cdc-iceberg as a dependency instead";
+    private static final String ICEBERG =
+            ". For iceberg, copy the folder cdc-connectors/iceberg/target/plugins from Wakeline's build, and name it there."
+                    + " An application adds io.wakeline:cdc-iceberg as a dependency instead";
 
     private final Document document;
     private final ClassLoader classes;
@@ -60,8 +61,15 @@ final class Providers {
                     .forEach(provider -> byType.put(provider.type().toLowerCase(Locale.ROOT), provider));
             Block block = document.block(node, "'" + key + "'");
             block.required("type");
-            Optional<Provider<T>> provider =
-                    block.choice("type", byType, ". Others come from jars in the folder that 'plugins' names" + (block.optionalText("type").filter("iceberg"::equalsIgnoreCase).isPresent() ? ICEBERG : ""));
+            Optional<Provider<T>> provider = block.choice(
+                    "type",
+                    byType,
+                    ". Others come from jars in the folder that 'plugins' names"
+                            + (block.optionalText("type")
+                                            .filter("iceberg"::equalsIgnoreCase)
+                                            .isPresent()
+                                    ? ICEBERG
+                                    : ""));
             if (provider.isEmpty()) {
                 block.acceptAnyKey();
             }

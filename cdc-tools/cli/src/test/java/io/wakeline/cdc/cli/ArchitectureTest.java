@@ -99,8 +99,21 @@ class ArchitectureTest {
                 "org.snakeyaml..");
         onlyUses(ROOT + ".debezium..", "io.debezium..", "org.apache.kafka..");
         onlyUses(ROOT + ".files..", ROOT + ".avro");
-        onlyUses(ROOT + ".iceberg..", ROOT + ".extract", "org.apache.iceberg..", "org.apache.parquet..", "org.apache.avro.util", "org.roaringbitmap", "com.fasterxml.jackson..");
-        noClasses().that().resideInAPackage(ROOT + ".iceberg..").should().dependOnClassesThat().resideInAPackage(ROOT + ".support..").check(ALL);
+        onlyUses(
+                ROOT + ".iceberg..",
+                ROOT + ".extract",
+                "org.apache.iceberg..",
+                "org.apache.parquet..",
+                "org.apache.avro.util",
+                "org.roaringbitmap",
+                "com.fasterxml.jackson..");
+        noClasses()
+                .that()
+                .resideInAPackage(ROOT + ".iceberg..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(ROOT + ".support..")
+                .check(ALL);
         onlyUses(
                 ROOT + ".kafka..",
                 ROOT + ".avro",

@@ -1,16 +1,18 @@
 package io.wakeline.cdc.cli;
-import java.io.IOException;
-import java.nio.file.Path;
-import org.apache.iceberg.HasTableOperations;
-import java.util.List;
-import java.util.stream.Stream;
-import io.wakeline.cdc.testing.Programs;
-import java.util.ArrayList;
 
 import io.wakeline.cdc.iceberg.testing.TestLake;
+import io.wakeline.cdc.testing.Programs;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.iceberg.HasTableOperations;
+
 /** Runs cdc.jar with the Iceberg sink from its plugins folder. */
 abstract class IcebergFixture extends CommandFixture {
-    static final Path PLUGIN_FOLDER = Path.of("../../cdc-connectors/iceberg/target/plugins").toAbsolutePath();
+    static final Path PLUGIN_FOLDER =
+            Path.of("../../cdc-connectors/iceberg/target/plugins").toAbsolutePath();
     static final String LOCAL_CATALOG = "{type: jdbc, uri: 'jdbc:sqlite:catalog.db', warehouse: lake}";
 
     private static final String READER = """
@@ -22,7 +24,8 @@ abstract class IcebergFixture extends CommandFixture {
             """;
 
     static String instance(String catalog, String more) {
-        return "plugins: '" + PLUGIN_FOLDER + "'\ninstances: {lake: {flushLatency: 300ms, sink: {type: iceberg, catalog: " + catalog + more + "}}}";
+        return "plugins: '" + PLUGIN_FOLDER
+                + "'\ninstances: {lake: {flushLatency: 300ms, sink: {type: iceberg, catalog: " + catalog + more + "}}}";
     }
 
     /** The rows of these tables as PyIceberg reads them, which shares no code with the sink. */
@@ -31,7 +34,11 @@ abstract class IcebergFixture extends CommandFixture {
         Programs.require("PyIceberg", "test -x '" + python + "'");
         List<String> command = new ArrayList<>(List.of(python, "-X", "utf8", "-c", READER));
         try (TestLake lake = TestLake.in(folder)) {
-            Stream.of(tables).forEach(table -> command.add(((HasTableOperations) lake.table(table)).operations().current().metadataFileLocation()));
+            Stream.of(tables)
+                    .forEach(table -> command.add(((HasTableOperations) lake.table(table))
+                            .operations()
+                            .current()
+                            .metadataFileLocation()));
         }
         return start(command).succeed().out().lines().toList();
     }

@@ -1,27 +1,31 @@
 package io.wakeline.cdc.cli;
-import java.util.HashMap;
-import java.io.IOException;
-import java.nio.file.Path;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.awaitility.Awaitility.await;
-import org.junit.jupiter.api.Test;
-import java.net.InetAddress;
-import org.junit.jupiter.api.Tag;
-import java.util.List;
-import io.wakeline.cdc.testing.Programs;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.net.Socket;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Map;
-import java.nio.file.attribute.PosixFilePermissions;
 
-import java.nio.file.Files;
-import io.wakeline.cdc.iceberg.testing.TestLake;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.wakeline.cdc.iceberg.testing.RestServer;
+import io.wakeline.cdc.iceberg.testing.TestLake;
+import io.wakeline.cdc.testing.Programs;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.jar.JarFile;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class IcebergIT extends IcebergFixture {
     @Test
     void theManualsExampleRunsAndWithoutItsJarsIsToldWhatToDo() throws IOException {
-        db.run("create table orders (id int primary key, made date, customer_id int); insert into orders values (1, '2026-01-01', 7)");
+        db.run(
+                "create table orders (id int primary key, made date, customer_id int); insert into orders values (1, '2026-01-01', 7)");
         String example = block("yaml", "iceberg", 0);
         String instances = example.substring(example.indexOf("instances:"));
         configure(instances);
@@ -34,9 +38,12 @@ class IcebergIT extends IcebergFixture {
         try (TestLake lake = TestLake.in(folder)) {
             assertThat(lake.lines("public.orders")).containsExactly("1|2026-01-01|7");
         }
-        assertThat(Files.getPosixFilePermissions(folder.resolve("lake"))).isEqualTo(PosixFilePermissions.fromString("rwx------"));
+        assertThat(Files.getPosixFilePermissions(folder.resolve("lake")))
+                .isEqualTo(PosixFilePermissions.fromString("rwx------"));
         try (JarFile jar = new JarFile(System.getProperty("cdc.jar"))) {
-            assertThat(jar.stream()).noneMatch(entry -> entry.getName().matches(".*(iceberg|hadoop|parquet)/.*") && entry.getName().startsWith("org/apache/"));
+            assertThat(jar.stream())
+                    .noneMatch(entry -> entry.getName().matches(".*(iceberg|hadoop|parquet)/.*")
+                            && entry.getName().startsWith("org/apache/"));
         }
     }
 
@@ -46,13 +53,21 @@ class IcebergIT extends IcebergFixture {
     void withRestAndS3ItCommitsOnSigtermAndIsCheckedAndCompared() throws Exception {
         Map<String, String> s3 = startS3();
         Map<String, String> backend = new HashMap<>(s3);
-        backend.putAll(Map.of("type", "jdbc", "uri", "jdbc:sqlite:" + folder.resolve("catalog.db"), "warehouse", "s3://lake/warehouse"));
-        db.run("create table docs (id int primary key, body text); insert into docs select n, md5(n::text) from generate_series(1, 1000) n");
+        backend.putAll(Map.of(
+                "type",
+                "jdbc",
+                "uri",
+                "jdbc:sqlite:" + folder.resolve("catalog.db"),
+                "warehouse",
+                "s3://lake/warehouse"));
+        db.run(
+                "create table docs (id int primary key, body text); insert into docs select n, md5(n::text) from generate_series(1, 1000) n");
         try (TestLake lake = new TestLake(backend);
                 RestServer rest = new RestServer(lake.catalog())) {
             Map<String, String> client = new HashMap<>(s3);
             client.putAll(Map.of("type", "rest", "uri", rest.uri()));
-            configure(instance(JSON.writeValueAsString(client), ", keepSnapshots: 1").replace("300ms", "1h"));
+            configure(instance(JSON.writeValueAsString(client), ", keepSnapshots: 1")
+                    .replace("300ms", "1h"));
             cdc("check").succeed();
             catchUp();
             db.run("update docs set body = 'changed' where id % 100 = 0");
@@ -60,15 +75,22 @@ class IcebergIT extends IcebergFixture {
 
             Programs.Run run = cdc("run");
             // The new column makes the engine pass the delete on at once.
-            db.run("delete from docs where id <= 300; alter table docs add brief int; update docs set brief = 1 where id = 1000; update docs set brief = null");
+            db.run(
+                    "delete from docs where id <= 300; alter table docs add brief int; update docs set brief = 1 where id = 1000; update docs set brief = null");
             // Its checkpoint is still behind the delete, which it has applied once it has an index.
-            await().atMost(PATIENCE).ignoreExceptions().until(() -> Files.readString(Path.of("/proc/" + run.process().pid() + "/maps")).matches("(?s).*/iceberg\\d+\\.tmp.*"));
+            await().atMost(PATIENCE)
+                    .ignoreExceptions()
+                    .until(() -> Files.readString(
+                                    Path.of("/proc/" + run.process().pid() + "/maps"))
+                            .matches("(?s).*/iceberg\\d+\\.tmp.*"));
             run.process().destroy();
             run.status();
 
             assertThat(run.error()).doesNotContain("Exception", "has stopped");
-            assertThat(lake.lines("public.docs")).containsExactlyInAnyOrderElementsOf(db.values("select id || '|' || body || '|null' from docs"));
-            assertThat(files("s3/lake/warehouse/public/docs/data", "").stream().filter(Files::isRegularFile)).hasSameSizeAs(lake.files("public.docs"));
+            assertThat(lake.lines("public.docs"))
+                    .containsExactlyInAnyOrderElementsOf(db.values("select id || '|' || body || '|null' from docs"));
+            assertThat(files("s3/lake/warehouse/public/docs/data", "").stream().filter(Files::isRegularFile))
+                    .hasSameSizeAs(lake.files("public.docs"));
             assertThat(cdc("compare").succeed().out()).startsWith("lake is equal");
         }
     }
@@ -83,20 +105,24 @@ class IcebergIT extends IcebergFixture {
                 insert into t (id, region) select md5(n::text)::uuid, 'eu' from generate_series(1, 20) n;
                 insert into t values ('f0000000-0000-0000-0000-000000000001', '12:30', 1.5, 'NaN', 'Infinity', 'b', '2026-01-02', '2026-01-02 03:04:05.678',
                     '2026-01-02 03:04:05+01', '{1,NULL}', 'ä/')""");
-        configure(instance(LOCAL_CATALOG, ", formatVersion: " + format + ", partitions: {public.t: 'region, year(day)'}"));
+        configure(instance(
+                LOCAL_CATALOG, ", formatVersion: " + format + ", partitions: {public.t: 'region, year(day)'}"));
         catchUp();
         db.run("delete from t where id = md5('1')::uuid", "alter table t add note text default 'x'");
         catchUp();
         db.run("delete from t where id = md5('2')::uuid");
         catchUp();
 
-        assertThat(readWithPyIceberg("public.t")).hasSize(19).contains(
-                "f0000000-0000-0000-0000-000000000001|12:30:00|1.50|NaN|inf|b'b'|2026-01-02|2026-01-02 03:04:05.678000|2026-01-02 02:04:05+00:00|[1, None]|ä/|x");
+        assertThat(readWithPyIceberg("public.t"))
+                .hasSize(19)
+                .contains(
+                        "f0000000-0000-0000-0000-000000000001|12:30:00|1.50|NaN|inf|b'b'|2026-01-02|2026-01-02 03:04:05.678000|2026-01-02 02:04:05+00:00|[1, None]|ä/|x");
         try (Spark spark = new Spark(folder)) {
             assertThat(spark.sql("""
                     select clock, price, free, ratio, hex(bytes), day, string(local_), string(instant), string(numbers), region from public.t
                     where id = 'f0000000-0000-0000-0000-000000000001' and note = 'x'"""))
-                    .containsExactly("12:30:00|1.50|NaN|Infinity|62|2026-01-02|2026-01-02 03:04:05.678|2026-01-02 02:04:05|[1, null]|ä/");
+                    .containsExactly(
+                            "12:30:00|1.50|NaN|Infinity|62|2026-01-02|2026-01-02 03:04:05.678|2026-01-02 02:04:05|[1, null]|ä/");
 
             db.run("alter table t drop region", "delete from t where id = md5('3')::uuid");
             catchUp();
@@ -108,7 +134,8 @@ class IcebergIT extends IcebergFixture {
             assertThat(cdc("compare").status()).isOne();
             Programs.Run check = cdc("check");
             assertThat(check.status()).isNotZero();
-            assertThat(check.out() + check.error()).contains("The target has drifted from public.t: another program has changed");
+            assertThat(check.out() + check.error())
+                    .contains("The target has drifted from public.t: another program has changed");
         }
     }
 
@@ -116,7 +143,8 @@ class IcebergIT extends IcebergFixture {
     private Map<String, String> startS3() throws IOException {
         int port = Programs.freePort();
         Files.createDirectories(folder.resolve("s3/lake"));
-        Path settings = Files.writeString(folder.resolve("s3proxy.properties"), """
+        Path settings =
+                Files.writeString(folder.resolve("s3proxy.properties"), """
                 s3proxy.endpoint=http://127.0.0.1:%d
                 s3proxy.authorization=aws-v2-or-v4
                 s3proxy.identity=dummy
@@ -126,8 +154,17 @@ class IcebergIT extends IcebergFixture {
                 jclouds.credential=none
                 jclouds.filesystem.basedir=%s
                 """.formatted(port, folder.resolve("s3")));
-        start(List.of(Programs.JAVA, "-XX:TieredStopAtLevel=1", "-cp", OtherClassPath.of("s3proxy", folder), "org.gaul.s3proxy.Main", "--properties", settings.toString()));
-        await().atMost(PATIENCE).ignoreExceptions().untilAsserted(() -> new Socket(InetAddress.getLoopbackAddress(), port).close());
+        start(List.of(
+                Programs.JAVA,
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                OtherClassPath.of("s3proxy", folder),
+                "org.gaul.s3proxy.Main",
+                "--properties",
+                settings.toString()));
+        await().atMost(PATIENCE)
+                .ignoreExceptions()
+                .untilAsserted(() -> new Socket(InetAddress.getLoopbackAddress(), port).close());
         return Map.of(
                 "s3.endpoint", "http://127.0.0.1:" + port,
                 "s3.path-style-access", "true",

@@ -1,6 +1,5 @@
 package io.wakeline.cdc.iceberg.internal.rows;
 
-import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -60,8 +59,9 @@ public final class Compaction {
         List<RowFile> next = new ArrayList<>();
         long bytes = 0;
         for (Iterator<RowFile> files = due.iterator(); files.hasNext() && bytes < targetBytes; ) {
-            next.add(files.next());
-            bytes += liveBytes(Iterables.getLast(next));
+            RowFile file = files.next();
+            next.add(file);
+            bytes += liveBytes(file);
         }
         return next;
     }

@@ -80,14 +80,14 @@ public record FileChanges(
      */
     @SuppressWarnings(
             "deprecation") // The other constructor names the file itself, and the sink knows its orphans by their
-                           // names.
+    // names.
     private static DeleteFile writeVector(RowFile file, PartitionSpec spec, Storage storage) throws IOException {
         BaseDVFileWriter writer = new BaseDVFileWriter(() -> storage.newFile("puffin"), location -> null);
         StructLike partition = file.description().partition();
         try (writer) {
             file.allDeletes().forEach((int position) -> writer.delete(file.location(), position, spec, partition));
         }
-        return Iterables.getOnlyElement(writer.result().deleteFiles());
+        return writer.result().deleteFiles().get(0);
     }
 
     private static DeleteFile writePositionFile(RowFile file, PartitionSpec spec, Storage storage) throws IOException {

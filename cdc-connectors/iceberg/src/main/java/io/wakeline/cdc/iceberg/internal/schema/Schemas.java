@@ -131,12 +131,11 @@ public final class Schemas {
 
     /** Whether a field can go from one type to the other with no change to its files. */
     private static boolean evolves(Type from, Type to) {
-        return from.isListType() && to.isListType()
-                ? from.asListType().isElementOptional()
-                        && from.asListType()
-                                .elementType()
-                                .equals(to.asListType().elementType())
-                : to.isPrimitiveType() && TypeUtil.isPromotionAllowed(from, to.asPrimitiveType());
+        if (from.isListType() && to.isListType()) {
+            return from.asListType().isElementOptional()
+                    && from.asListType().elementType().equals(to.asListType().elementType());
+        }
+        return to.isPrimitiveType() && TypeUtil.isPromotionAllowed(from, to.asPrimitiveType());
     }
 
     private static boolean holds(Type wide, Type narrow) {
