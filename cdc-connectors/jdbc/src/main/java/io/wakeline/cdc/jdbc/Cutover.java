@@ -96,7 +96,7 @@ public record Cutover(
                     ownInstance.awaitCaughtUp(PATIENCE);
                 }
                 try (Session session = sink.target().connect()) {
-                    try (Backlog backlog = new Backlog(log, name, (TableSink.Scannable) sink.sink())) {
+                    try (Backlog backlog = new Backlog(log, name, (TableSink.Scannable) sink.sink(), Duration.ZERO)) {
                         InstanceView view =
                                 instance == null ? backlog.recordedView() : InstanceView.of(log, name, instance);
                         return new CutoverSteps(source, sink.target(), session, backlog, view)
