@@ -75,7 +75,7 @@ class DriftTest extends LakeFixture {
         change(1);
 
         // The check sees the source's latest columns, which a sound table may lack as well.
-        assertThat(check(false))
+        assertThat(check())
                 .hasSize(damage == Damage.DROPPED_COLUMN ? 0 : 1)
                 .allMatch(problem -> problem.contains(damage.finding));
         assertThatThrownBy(this::publish)
@@ -88,7 +88,7 @@ class DriftTest extends LakeFixture {
         publish();
         assertEqual();
         assertThat(lake.table(ORDERS).snapshots()).hasSize(snapshots + 1);
-        assertThat(check(false)).isEmpty();
+        assertThat(check()).isEmpty();
     }
 
     @Test
@@ -115,7 +115,7 @@ class DriftTest extends LakeFixture {
                         TableIdentifier.parse(ORDERS),
                         new Schema(Types.NestedField.optional(1, "id", Types.IntegerType.get())));
         lake.append(ORDERS, Map.of("id", 77));
-        assertThat(check(true)).singleElement().asString().contains("has rows that Wakeline did not write");
+        assertThat(check()).singleElement().asString().contains("has rows that Wakeline did not write");
         assertThatThrownBy(this::publish).hasMessageContaining("shop.orders has rows that Wakeline did not write");
         assertThat(lake.lines(ORDERS)).containsExactly("77");
 
@@ -183,10 +183,10 @@ class DriftTest extends LakeFixture {
         assertThat(lake.lines(ORDERS)).hasSize(50).contains("1|changed|5|null");
     }
 
-    private List<String> check(boolean withLoad) {
+    private List<String> check() {
         return sink().check(
                         context(),
                         List.of(new PlannedTable(
-                                cdc.source().rows(ORDERS).get(0).schema(), withLoad)));
+                                cdc.source().rows(ORDERS).get(0).schema(), true)));
     }
 }

@@ -68,12 +68,7 @@ public final class LakeReader implements CopyReader {
             Optional<String> refusal = exists ? Drift.refusal(requireNonNull(table), name, context) : Optional.empty();
             refusal.ifPresent(problems::add);
             // A running instance may have committed since its state was read.
-            if (refusal.isEmpty()
-                    && table != null
-                    && state != null
-                    && state.pending == null
-                    && state.hidden == null
-                    && !each.withLoad()) {
+            if (refusal.isEmpty() && table != null && state != null && state.pending == null && state.hidden == null) {
                 Drift.find(table, state)
                         .filter(finding -> CatalogErrors.translating(() -> isUnchanged(state)))
                         .ifPresent(finding -> problems.add(Drift.message(name, finding, context.instance())));
