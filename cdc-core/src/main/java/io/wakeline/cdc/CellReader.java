@@ -52,7 +52,7 @@ interface CellReader {
         } else if (!cell.isPresent()) {
             throw new Misfit(
                     cell.column().sent()
-                            ? "the source did not send it, as with an unchanged large value or an old row. Declare it as Sent<...>, or register the table with wholeRows, or give it REPLICA IDENTITY FULL"
+                            ? "the source did not send it, as with an unchanged large value or an old row. Declare it as Sent<...>, or give the table REPLICA IDENTITY FULL"
                             : "it is generated, and the source never sends it. Leave it out");
         } else if (target.isPrimitive()) {
             throw new Misfit(

@@ -109,8 +109,9 @@ public final class Remedies {
     /** The two ways to get whole old rows and large values, as a sentence. */
     public static String wholeRows(TableSchema table) {
         return (table.beforeImageRemedy().isEmpty()
-                        ? "Register"
-                        : "Run at the source: " + table.beforeImageRemedy() + "; or register")
+                        ? "If the pipeline has a log, register"
+                        : "Run at the source: " + table.beforeImageRemedy()
+                                + "; or, if the pipeline has a log, register")
                 + " the table with " + wholeRows(table.placement().source());
     }
 

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.reflect.TypeToken;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Says, once for a schema and a Java type, which column fills each part of that type and how. Safe for any thread. */
@@ -66,6 +68,15 @@ final class RowBinding {
             throw new RowMismatchException(explained(0, new CellReader.Misfit("it is NULL. Use a record")));
         }
         return only;
+    }
+
+    /** The columns that it reads, and cannot do without. */
+    List<String> requiredColumns() {
+        return IntStream.range(0, columns.length)
+                .filter(part -> !Set.of(Sent.class, Cell.class)
+                        .contains(TypeToken.of(parts.get(part).type()).getRawType()))
+                .mapToObj(part -> schema.columns().get(columns[part]).name())
+                .toList();
     }
 
     private int onlyColumn() {

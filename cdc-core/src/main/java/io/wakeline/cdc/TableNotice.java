@@ -21,6 +21,14 @@ public record TableNotice(
     /** What text formats write in place of an operation, for a notice that {@linkplain #fillsRows fills rows}. */
     public static final String BACKFILL = "backfill";
 
+    /** The reason that a source gives when a table no longer exists under its name. */
+    public static final String DROPPED = "it was dropped or renamed";
+
+    /** Whether it says that the table was dropped or renamed. Another may have taken its name since, and is then loaded. */
+    public boolean isDrop() {
+        return kind == Kind.STALE && reason.equals(DROPPED);
+    }
+
     @Override
     public TableSchema schema() {
         return backfill.schema();

@@ -223,6 +223,11 @@ public final class TableSchema {
         binding(type, null);
     }
 
+    /** The columns whose cells have to be present for a row to be read as this type. It throws as {@link #requireFits} does. */
+    public List<String> columnsRequiredBy(Class<?> type) {
+        return binding(type, null).requiredColumns();
+    }
+
     @SuppressWarnings("ReferenceEquality") // Mappers have no other.
     RowBinding binding(Class<?> type, @Nullable ObjectMapper mapper) {
         Bound known = bindings.get(type);

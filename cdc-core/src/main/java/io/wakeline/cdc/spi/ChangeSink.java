@@ -4,6 +4,7 @@ import io.wakeline.cdc.Cascade;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -15,7 +16,7 @@ import java.util.Optional;
  * <p>One thread makes all calls, in this order:
  *
  * <pre>
- * open, ( (write | notice)*, commit )*, [abort], close      and again from open, after a {@link RetryableException} or a {@link ReplayException}
+ * open, ( (write | notice | endTransaction)*, commit )*, [abort], close      and again from open, after a {@link RetryableException} or a {@link ReplayException}
  * </pre>
  *
  * A commit may span many source transactions, or none. It falls inside one only if the sink's {@link CommitTiming} asks for
@@ -40,6 +41,9 @@ public interface ChangeSink {
 
     /** Tells of a table's load, new schema or stale mark, in order with the changes. */
     default void notice(TableNotice notice) throws IOException {}
+
+    /** Says that a source transaction has no further entry. The commit may come much later. */
+    default void endTransaction() throws IOException {}
 
     /** Makes all that was written durable and visible, with the checkpoint, or none of it. */
     default void commit(Checkpoint checkpoint) throws IOException {}
@@ -68,6 +72,11 @@ public interface ChangeSink {
      * while the sink is open, and changes nothing that a reader of the target could see.
      */
     default List<String> check(SinkContext context, List<PlannedTable> tables) {
+        return List.of();
+    }
+
+    /** What the user should know although this table can be delivered. A check shows it, and an instance logs it when it starts or meets the table. */
+    default List<String> warnings(TableSchema table) {
         return List.of();
     }
 

@@ -67,6 +67,17 @@ public interface ChangeSource {
                 "This source cannot be shared by several processes. Give the pipeline a directory");
     }
 
+    /**
+     * The same source for sessions that are never resumed, of which any number may run at once, each under a log id of its own. What a session
+     * creates must go when its connection ends, however it ends. A source that creates nothing returns itself.
+     *
+     * @param group names what those sessions may share, and what {@link #drop} then removes
+     * @param selection equal for the sessions of a group that capture the same tables
+     */
+    default ChangeSource temporary(LogId group, int selection) {
+        throw new ConfigurationException("This source has no temporary streams. Give each process a directory");
+    }
+
     /** What it keeps for each log, of this pipeline or any other. */
     default List<SourceStream> streams() {
         return List.of();

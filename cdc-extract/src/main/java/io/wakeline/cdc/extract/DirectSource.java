@@ -52,6 +52,30 @@ public final class DirectSource {
                 name, source, Stream.of(tables).map(CaptureRegistration::of).toList());
     }
 
+    /**
+     * One that gives every change to every process, from that process's start on, as a cache in its memory needs. Nothing is stored, and
+     * nothing is left at the source for a process that has ended or was killed.
+     *
+     * <p>An instance gets a truncate of each table, which a handler sees as {@link RowEvent.Kind#CLEAR}, once it is listening. It gets another after
+     * any gap, such as a lost connection, and in place of each reload. It gets the tables' rows as well only if it has {@link
+     * Publisher.Builder#reloadAtStart}, or if its sink keeps a copy.
+     *
+     * <p>Each instance has a stream of its own, so put all of a process's handlers into one.
+     *
+     * @param name what the processes have in common. In PostgreSQL those of one name share a publication
+     */
+    public static DirectSource temporary(String name, ChangeSource source, List<CaptureRegistration> registrations) {
+        ConfigurationException.throwIfAny(
+                Names.problem("a pipeline", name).stream().toList());
+        return new DirectSource(NamedOrigin.temporary(name, source, registrations));
+    }
+
+    /** Registers all columns of these tables or patterns. */
+    public static DirectSource temporary(String name, ChangeSource source, String... tables) {
+        return temporary(
+                name, source, Stream.of(tables).map(CaptureRegistration::of).toList());
+    }
+
     /** The same named source, with a place for the checkpoints of callbacks, handlers and other sinks that store none. */
     public DirectSource checkpoints(CheckpointStore store) {
         return new DirectSource(named("checkpoints").with(store));
@@ -108,7 +132,9 @@ public final class DirectSource {
     }
 
     private NamedOrigin named(String kept) {
-        if (origin instanceof NamedOrigin named) {
+        if (origin.isTemporary()) {
+            throw new ConfigurationException("A temporary source keeps no " + kept);
+        } else if (origin instanceof NamedOrigin named) {
             return named;
         }
         throw new ConfigurationException("A source that has a directory keeps its " + kept + " there");

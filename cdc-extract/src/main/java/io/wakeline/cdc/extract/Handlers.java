@@ -1,19 +1,29 @@
 package io.wakeline.cdc.extract;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.extract.internal.handle.Collector;
+import io.wakeline.cdc.extract.internal.handle.DistinctKeys;
 import io.wakeline.cdc.extract.internal.handle.HandlerSettings;
 import io.wakeline.cdc.extract.internal.handle.HandlerSink;
+import io.wakeline.cdc.extract.internal.handle.NoticeHandler;
+import io.wakeline.cdc.extract.internal.handle.RowUse;
+import io.wakeline.cdc.extract.internal.handle.SingleChanges;
+import io.wakeline.cdc.extract.internal.handle.TableBatches;
 import io.wakeline.cdc.extract.internal.handle.TableHandler;
+import io.wakeline.cdc.extract.internal.handle.WholeTransactions;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.function.Function;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,11 +56,17 @@ public final class Handlers {
         return new Builder(transaction);
     }
 
-    /** Needs at least one handler. The first whose table or pattern matches a table gets its changes. */
+    /**
+     * Needs at least one handler. Of those added with {@link #on} and {@link #onBatch}, the first whose table or pattern matches a table gets its
+     * changes. The handlers of transactions and keys get them as well.
+     */
     public static final class Builder {
         private final @Nullable HandlerTransaction transaction;
-        private final List<Function<@Nullable ObjectMapper, TableHandler>> handlers = new ArrayList<>();
-        private Handler<TableNotice> notices = notice -> {};
+        /** Each is made by {@link #build}, when the other settings are known. */
+        private final List<Supplier<TableHandler>> handlers = new ArrayList<>();
+
+        private final List<NoticeHandler> notices = new ArrayList<>();
+        private boolean sharesTables;
         private @Nullable ObjectMapper json;
         private int lanes = 1;
         private int batchSize = 500;
@@ -64,11 +80,14 @@ public final class Handlers {
 
         /** Handles a table's events one by one. The type is a record, a bean, or {@link Row} itself. */
         public <T> Builder on(String table, Class<T> type, Handler<RowEvent<T>> handler) {
-            return add(table, type, TableHandler.Form.SINGLE, events -> {
-                for (RowEvent<T> event : events) {
-                    handler.handle(event);
-                }
-            });
+            return add(
+                    table,
+                    type,
+                    (mapper, size) -> new SingleChanges(changes -> {
+                        for (RowEvent<T> event : eventsOf(changes, type, mapper)) {
+                            handler.handle(event);
+                        }
+                    }));
         }
 
         /**
@@ -76,12 +95,66 @@ public final class Handlers {
          * after later changes of other tables. One that fails is halved until the change at fault is alone.
          */
         public <T> Builder onBatch(String table, Class<T> type, Handler<List<RowEvent<T>>> handler) {
-            return add(table, type, TableHandler.Form.BATCHES, handler);
+            return add(
+                    table,
+                    type,
+                    (mapper, size) ->
+                            new TableBatches(changes -> handler.handle(eventsOf(changes, type, mapper)), size));
+        }
+
+        /**
+         * Handles the changes of several tables or patterns together, with one call for each source transaction. One with more than 50,000
+         * changes or 16 MB in the instance's tables comes {@linkplain TransactionEvent#isPartial in parts}. If a call fails for good, the instance
+         * stops before that transaction's first change, or all its changes go to the dead-letter sink.
+         */
+        public Builder onTransaction(List<String> tables, Handler<TransactionEvent> handler) {
+            return add(
+                    usesOf(tables),
+                    (mapper, size) ->
+                            new WholeTransactions(parts -> handler.handle(transactionOf(parts.get(0), mapper)), 1));
+        }
+
+        /** The same for several transactions at a time, until they have {@link #batchSize} changes or the sink commits. */
+        public Builder onTransactions(List<String> tables, Handler<List<TransactionEvent>> handler) {
+            return add(
+                    usesOf(tables),
+                    (mapper, size) -> new WholeTransactions(
+                            parts -> handler.handle(parts.stream()
+                                    .map(part -> transactionOf(part, mapper))
+                                    .toList()),
+                            size));
+        }
+
+        /**
+         * Is called once for each distinct key of a transaction, when that has ended. So an order and its twenty lines make one call. A
+         * transaction that {@link #onTransaction} would get in parts makes one call for each key and part.
+         */
+        public <K> Builder onKey(KeyMapping<K> keys, Handler<KeyEvent<K>> handler) {
+            return add(
+                    keys.uses(),
+                    (mapper, size) -> new DistinctKeys<K>(
+                            change -> keys.keysOf(change, mapper),
+                            (key, first) -> handler.handle(new KeyEvent<>(key, first))));
+        }
+
+        /** Tells that a table which matches the pattern was dropped or renamed. A table with whole rows is never reported. */
+        public Builder onDrop(String table, Handler<DropEvent> handler) {
+            notices.add(new NoticeHandler(
+                    Optional.of(TablePattern.parse(table)),
+                    TableNotice::isDrop,
+                    notice -> handler.handle(new DropEvent(notice.table()))));
+            return this;
+        }
+
+        /** Gives a table's changes to every handler that matches it, and not only to the first. */
+        public Builder shareTables() {
+            sharesTables = true;
+            return this;
         }
 
         /** Tells of loads, stale marks and new schemas, each after all earlier changes have been handled. */
         public Builder onNotice(Handler<TableNotice> handler) {
-            notices = handler;
+            notices.add(new NoticeHandler(Optional.empty(), notice -> true, handler));
             return this;
         }
 
@@ -122,8 +195,8 @@ public final class Handlers {
         /** The sink to publish to. It reports every mistake in the settings at once. */
         public ChangeSink build() {
             HandlerSettings settings = new HandlerSettings(
-                    handlers.stream().map(handler -> handler.apply(json)).toList(),
-                    notices,
+                    handlers.stream().map(Supplier::get).toList(),
+                    List.copyOf(notices),
                     transaction,
                     lanes,
                     batchSize,
@@ -134,15 +207,41 @@ public final class Handlers {
             return HandlerSink.of(settings);
         }
 
-        private <T> Builder add(
-                String table, Class<T> type, TableHandler.Form form, Handler<List<RowEvent<T>>> handler) {
-            TablePattern pattern = TablePattern.parse(table);
-            handlers.add(mapper -> new TableHandler(pattern, type, form, changes -> {
-                List<RowEvent<T>> events = new ArrayList<>(changes.size());
-                changes.forEach(change -> events.addAll(RowEvent.of(change, type, mapper)));
-                handler.handle(events);
-            }));
+        private Builder add(String table, Class<?> type, CollectorFactory collector) {
+            List<RowUse> uses = List.of(RowUse.of(TablePattern.parse(table), type));
+            handlers.add(() -> new TableHandler(uses, !sharesTables, collector.with(json, batchSize)));
             return this;
+        }
+
+        private Builder add(List<RowUse> uses, CollectorFactory collector) {
+            handlers.add(() -> new TableHandler(uses, false, collector.with(json, batchSize)));
+            return this;
+        }
+
+        private interface CollectorFactory {
+            Collector create(@Nullable ObjectMapper json, int batchSize);
+
+            default Supplier<Collector> with(@Nullable ObjectMapper json, int batchSize) {
+                return () -> create(json, batchSize);
+            }
+        }
+
+        private static List<RowUse> usesOf(List<String> tables) {
+            return tables.stream()
+                    .map(table -> RowUse.of(TablePattern.parse(table), Row.class))
+                    .toList();
+        }
+
+        private static TransactionEvent transactionOf(WholeTransactions.Part part, @Nullable ObjectMapper json) {
+            return new TransactionEvent(
+                    Collections.unmodifiableList(eventsOf(part.changes(), Row.class, json)), part.partial());
+        }
+
+        private static <T> List<RowEvent<T>> eventsOf(
+                List<Change> changes, Class<T> type, @Nullable ObjectMapper json) {
+            List<RowEvent<T>> events = new ArrayList<>(changes.size());
+            changes.forEach(change -> events.addAll(RowEvent.of(change, type, json)));
+            return events;
         }
     }
 }

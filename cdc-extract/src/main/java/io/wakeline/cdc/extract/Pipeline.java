@@ -28,8 +28,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -264,8 +264,7 @@ public final class Pipeline implements AutoCloseable {
             requireSound();
             Set<Problem> problems = new LinkedHashSet<>();
             DurableFiles.unwritable(log.directory()).map(Problem::of).ifPresent(problems::add);
-            Origin origin = elsewhere;
-            Function<String, @Nullable Preview> previews = name -> {
+            BiFunction<@Nullable Origin, String, @Nullable Preview> previews = (origin, name) -> {
                 try {
                     Preview preview = origin == null ? logger.preview() : origin.preview(name);
                     problems.addAll(preview.problems());
@@ -276,9 +275,17 @@ public final class Pipeline implements AutoCloseable {
                 }
             };
             // In direct mode each instance has a stream of its own.
-            Preview shared = isDirect() && !publishers.isEmpty() ? null : previews.apply("check");
+            Preview shared = isDirect() && !publishers.isEmpty() ? null : previews.apply(elsewhere, "check");
             List<Readiness.Instance> instances = publishers.stream()
-                    .map(publisher -> publisher.check(isDirect() ? previews.apply(publisher.instance()) : shared))
+                    .map(publisher -> publisher.check(
+                            isDirect() || publisher.ownSource().isPresent()
+                                    ? previews.apply(
+                                            publisher
+                                                    .ownSource()
+                                                    .map(Origin.class::cast)
+                                                    .orElse(elsewhere),
+                                            publisher.instance())
+                                    : shared))
                     .toList();
             return new Readiness(List.copyOf(problems), instances, problems.isEmpty() ? leftovers() : List.of());
         }
@@ -328,8 +335,11 @@ public final class Pipeline implements AutoCloseable {
         /** A pipeline that only reads a log knows nothing of that log's other instances. */
         private Monitor.Builder watching() {
             if (elsewhere == null || isDirect()) {
-                monitor.instances(
-                        publishers.stream().map(Publisher.Builder::instance).toList());
+                monitor.instances(publishers.stream()
+                        .filter(publisher -> publisher.ownSource().stream()
+                                .allMatch(own -> own.home().equals(log.directory())))
+                        .map(Publisher.Builder::instance)
+                        .toList());
             }
             return monitor.of(log.directory());
         }

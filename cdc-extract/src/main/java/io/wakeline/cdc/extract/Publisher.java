@@ -19,7 +19,10 @@ import io.wakeline.cdc.extract.internal.publish.InstanceProgress;
 import io.wakeline.cdc.extract.internal.publish.InstanceSettings;
 import io.wakeline.cdc.extract.internal.publish.LostLogs;
 import io.wakeline.cdc.extract.internal.publish.Tenure;
+import io.wakeline.cdc.extract.internal.read.DirectOrigin;
+import io.wakeline.cdc.extract.internal.read.NamedOrigin;
 import io.wakeline.cdc.extract.internal.read.Origin;
+import io.wakeline.cdc.extract.internal.read.Start;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.logger.ChangeLog;
@@ -187,6 +190,7 @@ public final class Publisher implements AutoCloseable {
     public static final class Builder extends ConsumerBuilder<Builder> {
         private final List<Hooks.Hook> hooks = new ArrayList<>();
         private Origin origin;
+        private boolean hasOwnSource;
         private String name = "instanceA";
         private @Nullable ChangeSink sink;
         private long transactions = Long.MAX_VALUE;
@@ -204,6 +208,13 @@ public final class Publisher implements AutoCloseable {
         /** Names the instance, {@code instanceA} by default. One of a name runs at a time. */
         public Builder name(String newName) {
             name = newName;
+            return this;
+        }
+
+        /** Has this one instance of a pipeline read a source of its own, such as a {@linkplain DirectSource#temporary temporary} one. */
+        public Builder readFrom(DirectSource source) {
+            origin = source.origin();
+            hasOwnSource = true;
             return this;
         }
 
@@ -423,8 +434,18 @@ public final class Publisher implements AutoCloseable {
             new Predecessors(origin.folder(name).path()).add(lost);
         }
 
+        /** Takes its pipeline's origin, unless it has its own. */
         void origin(Origin other) {
-            origin = other;
+            if (!hasOwnSource) {
+                origin = other;
+            } else if (origin instanceof NamedOrigin own && other instanceof NamedOrigin shared) {
+                origin = own.beside(shared);
+            }
+        }
+
+        /** Empty if it reads what its pipeline does. */
+        Optional<DirectOrigin> ownSource() {
+            return hasOwnSource ? Optional.of((DirectOrigin) origin) : Optional.empty();
         }
 
         private InstanceSettings settings() {
@@ -438,7 +459,10 @@ public final class Publisher implements AutoCloseable {
                     origin.folder(name)
                             .withLists(selection())
                             .orIncluding(sink instanceof ChangeSink.Selective some ? some.tables() : List.of()),
-                    origin.pin(startPoint()),
+                    origin.pin(
+                            origin.isTemporary() && !reloadsAtStart && !target.keepsState()
+                                    ? new Start.End()
+                                    : startPoint()),
                     isToldToStart(),
                     target,
                     transactions,

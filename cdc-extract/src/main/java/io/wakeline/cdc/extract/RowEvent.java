@@ -100,6 +100,10 @@ public final class RowEvent<T> {
     }
 
     private <R> R read(Row row, Class<R> as) {
+        return read(row, as, json);
+    }
+
+    static <R> R read(Row row, Class<R> as, @Nullable ObjectMapper json) {
         return as == Row.class ? as.cast(row) : json == null ? row.as(as) : row.as(as, json);
     }
 }

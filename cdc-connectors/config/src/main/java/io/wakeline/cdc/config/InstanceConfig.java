@@ -4,6 +4,7 @@ import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.extract.ConsumerBuilder;
+import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.spi.ChangeSink;
@@ -20,6 +21,11 @@ import org.snakeyaml.engine.v2.nodes.Node;
 /** One entry under {@code instances}. */
 public record InstanceConfig(
         String name, ChangeSink sink, List<ExtractionMap> maps, Consumer<Publisher.Builder> settings) {
+    /** The same instance on a source of its own. */
+    public InstanceConfig readingFrom(DirectSource source) {
+        return new InstanceConfig(name, sink, maps, settings.andThen(publisher -> publisher.readFrom(source)));
+    }
+
     /** Empty if the entry has a mistake. */
     static Optional<InstanceConfig> read(String name, Node node, Document document, Providers providers) {
         Names.problem("an instance", name).ifPresent(problem -> document.reject(node, problem));

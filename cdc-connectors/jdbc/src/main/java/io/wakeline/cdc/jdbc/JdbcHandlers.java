@@ -2,8 +2,12 @@ package io.wakeline.cdc.jdbc;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.extract.DropEvent;
 import io.wakeline.cdc.extract.Handlers;
+import io.wakeline.cdc.extract.KeyEvent;
+import io.wakeline.cdc.extract.KeyMapping;
 import io.wakeline.cdc.extract.RowEvent;
+import io.wakeline.cdc.extract.TransactionEvent;
 import io.wakeline.cdc.jdbc.internal.handlers.UsersTransaction;
 import io.wakeline.cdc.jdbc.internal.session.Target;
 import io.wakeline.cdc.spi.ChangeSink;
@@ -53,17 +57,46 @@ public final class JdbcHandlers {
             return this;
         }
 
+        /** Handles the changes of several tables together, with one call for each source transaction. */
+        public Builder onTransaction(List<String> tables, Handler<TransactionEvent> handler) {
+            handlers.onTransaction(tables, event -> handler.handle(event, transaction.connection()));
+            return this;
+        }
+
+        /** The same for several transactions at a time. */
+        public Builder onTransactions(List<String> tables, Handler<List<TransactionEvent>> handler) {
+            handlers.onTransactions(tables, events -> handler.handle(events, transaction.connection()));
+            return this;
+        }
+
+        /** Is called once for each distinct key of a source transaction. */
+        public <K> Builder onKey(KeyMapping<K> keys, Handler<KeyEvent<K>> handler) {
+            handlers.onKey(keys, event -> handler.handle(event, transaction.connection()));
+            return this;
+        }
+
+        /** Hears that a table was dropped or renamed. */
+        public Builder onDrop(String table, Handler<DropEvent> handler) {
+            handlers.onDrop(table, outsideAttempts(handler));
+            return this;
+        }
+
         /** Hears of loads, new schemas and stale marks, in order with the changes and in the same transaction. */
         public Builder onNotice(Handler<TableNotice> handler) {
-            handlers.onNotice(notice -> {
+            handlers.onNotice(outsideAttempts(handler));
+            return this;
+        }
+
+        /** Such a call does not pass through the transaction, which would otherwise notice a lost connection. */
+        private <E> Handlers.Handler<E> outsideAttempts(Handler<E> handler) {
+            return event -> {
                 try {
-                    handler.handle(notice, transaction.connection());
+                    handler.handle(event, transaction.connection());
                 } catch (Exception failure) {
                     JdbcCheckpoints.requireNotLost(failure);
                     throw failure;
                 }
-            });
-            return this;
+            };
         }
 
         /** The most changes in one batch, 500 by default. */

@@ -91,6 +91,27 @@ class JdbcHandlersTest {
     }
 
     @Test
+    void aTransactionStaysOneCallWhenItIsTriedAgain() {
+        own.run("create table seen (id int)");
+        insertInOneTransaction(30);
+        cdc.source().insert(TABLE, 99);
+        AtomicInteger calls = new AtomicInteger();
+        cdc.publish(handlers()
+                .commitEveryChanges(10)
+                .onTransaction(List.of(TABLE), (transaction, connection) -> {
+                    Sql.update(
+                            connection,
+                            "insert into seen values (?)",
+                            transaction.events().size());
+                    Sql.execute(connection, "select 1 / " + calls.incrementAndGet() / 3);
+                })
+                .build());
+        cdc.awaitCaughtUp();
+
+        assertThat(own.values("select id from seen")).containsExactly("30", "1");
+    }
+
+    @Test
     void theUsersConstraintsHoldAndWhatTheyRefuseIsADeadLetterWithNoTrace() {
         own.run(
                 "create table seen (id int); create table known (id int primary key); insert into known values (0), (2)",

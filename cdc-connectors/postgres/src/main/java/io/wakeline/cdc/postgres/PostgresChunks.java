@@ -199,6 +199,12 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         jobs = Map.of();
     }
 
+    /** A stream from a new slot knows the partitions that the tables had just before that was created. */
+    void streamStartsWith(CatalogView view) {
+        view.tables()
+                .forEach((name, table) -> streamKnows.put(name, table.shape().partitions()));
+    }
+
     /** Returns whether the stream up to here fits the chunk. */
     private boolean adopt(ChunkJob job, CatalogTable table, ChangeWriter out, TransactionReader stream) {
         TableShape shape = table.shape();

@@ -134,10 +134,7 @@ final class PostgresLease implements SourceLease {
     /** A holder that hangs still has the slot, and perhaps a table's lock. */
     private void evict(Database open) {
         new Ownership(log, () -> true).endOtherTransactions(open);
-        Locks.terminate(
-                open,
-                "select active_pid from pg_replication_slots where slot_name = ? and database = current_database() and active",
-                Slot.nameOf(log));
+        new Slot(open, log, settings).evictReader();
     }
 
     private String holder() {

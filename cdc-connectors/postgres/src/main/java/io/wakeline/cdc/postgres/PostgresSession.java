@@ -66,6 +66,9 @@ final class PostgresSession implements SourceSession {
     private @Nullable Following following;
     private @Nullable Messages messages;
 
+    /** The connection that has created a temporary slot, until the stream takes it. */
+    private @Nullable Database slotOwner;
+
     private PostgresSession(
             SourceSettings settings,
             Setbacks setbacks,
@@ -78,9 +81,9 @@ final class PostgresSession implements SourceSession {
         this.log = context.log();
         this.connections = connections;
         this.database = connections.connect();
-        this.slot = new Slot(database, log);
+        this.slot = new Slot(database, log, settings);
 
-        this.publication = Publication.ofChanges(database, ownership, settings.publication());
+        this.publication = Publication.ofChanges(database, ownership, settings);
         this.catalog = new LiveCatalog(database, publication.name());
         this.events = new EventTables(database, context, publication, ownership);
         this.earlyEvents = new EarlyEvents(database, catalog, log);
@@ -163,7 +166,11 @@ final class PostgresSession implements SourceSession {
             if (events.keepOnly(tables, this::earlyEventsOf, setbacks)) {
                 catalog.refresh();
             }
-            if (publication.keepOnly(Sets.difference(tables, surveyor.onlyInserts()), this::earlyEventsOf, setbacks)) {
+            if (publication.keepOnly(
+                    Sets.difference(tables, surveyor.onlyInserts()),
+                    table -> context.registration(table).isPresent(),
+                    this::earlyEventsOf,
+                    setbacks)) {
                 catalog.refresh();
             }
         }
@@ -291,7 +298,8 @@ final class PostgresSession implements SourceSession {
 
     @Override
     public void close() {
-        try (database) {
+        try (database;
+                Database unused = slotOwner) {
             if (following != null) {
                 following.chunks().close();
                 following.reader().release();
@@ -303,7 +311,9 @@ final class PostgresSession implements SourceSession {
 
     /** The publication comes first, since the slot can decode only what was published when it was written. */
     private void create(Set<TableName> tables) {
-        try (Database replication = connections.connectForReplication()) {
+        Database replication = connections.connectForReplication();
+        slotOwner = slot.isTemporary() ? replication : null;
+        try (Database closing = slot.isTemporary() ? null : replication) {
 
             // A start that died before its first commit may have left a slot, which holds nothing that the log needs.
             ownership.require();
@@ -323,11 +333,12 @@ final class PostgresSession implements SourceSession {
                     resume(state, new SourcePosition(position, 0, 0)).tracker();
             tracker.known().markUnsaved();
             tracker.settle(tables);
+            following().chunks().streamStartsWith(catalog.view());
         } catch (RuntimeException failure) {
             try (Database fresh = new Connections(settings).connect()) {
-                Publication.dropOwn(fresh, ownership);
+                Publication.dropOwn(fresh, ownership, settings);
                 ownership.require();
-                new Slot(fresh, log).drop();
+                new Slot(fresh, log, settings).drop();
             } catch (RuntimeException also) {
                 failure.addSuppressed(also);
             }
@@ -349,7 +360,7 @@ final class PostgresSession implements SourceSession {
     private Following resume(SourceState state, SourcePosition position) {
         TableTracker tracker = tracker(state);
         StreamOpener streams =
-                new StreamOpener(connections, settings, slot, standbyRole, events::publications, tracker);
+                new StreamOpener(this::connectForStream, settings, slot, standbyRole, events::publications, tracker);
         VisibilityGate gate = new VisibilityGate(database, position.unconfirmed());
         PostgresChunks chunks = new PostgresChunks(
                 database, connections, catalog, tracker, gate, PgOutput.markerPrefix(barrierPrefix), ownership);
@@ -361,6 +372,16 @@ final class PostgresSession implements SourceSession {
                 chunks,
                 gate);
         return following;
+    }
+
+    private Database connectForStream() {
+        Database owner = slotOwner;
+        slotOwner = null;
+        if (owner == null && slot.isTemporary()) {
+            throw new RetryableException("The stream from PostgreSQL at " + settings
+                    + " has to start again, which ends its temporary slot.");
+        }
+        return owner != null ? owner : connections.connectForReplication();
     }
 
     /** Version 14 sends empty transactions too, so there an {@link Overlap} would depend on whether one came in parts. */

@@ -93,7 +93,7 @@ public final class PostgresSource implements ChangeSource {
     @Override
     public List<String> advise(Optional<LogId> log) {
         try (Database database = new Connections(settings).connect()) {
-            log.ifPresent(id -> new Slot(database, id).requireReaches(Long.MAX_VALUE));
+            log.ifPresent(id -> new Slot(database, id, settings).requireReaches(Long.MAX_VALUE));
             List<String> advice = new ArrayList<>();
             if (database.queryOne(StandbyRole.TAKES_US, row -> row.getBoolean(1))) {
                 advice.add(
@@ -123,6 +123,11 @@ public final class PostgresSource implements ChangeSource {
     }
 
     @Override
+    public ChangeSource temporary(LogId group, int selection) {
+        return new PostgresSource(settings.temporary(new TemporaryGroup(group, selection)));
+    }
+
+    @Override
     public List<SourceStream> streams() {
         try (Database database = new Connections(settings).connect()) {
             return Slot.all(database);
@@ -133,8 +138,8 @@ public final class PostgresSource implements ChangeSource {
     @Override
     public void drop(LogId log) {
         try (Database database = new Connections(settings).connect()) {
-            new Slot(database, log).drop();
-            Publication.dropOwn(database, new Ownership(log, () -> true));
+            new Slot(database, log, settings).drop();
+            Publication.dropOwn(database, new Ownership(log, () -> true), settings);
         }
     }
 
@@ -242,7 +247,8 @@ public final class PostgresSource implements ChangeSource {
                     failover,
                     skipsLargeObjects,
                     Set.copyOf(messages),
-                    timeout));
+                    timeout,
+                    null));
         }
     }
 }

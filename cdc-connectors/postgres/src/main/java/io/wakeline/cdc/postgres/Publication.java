@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -61,11 +62,17 @@ final class Publication {
     private final String name;
     private final boolean own;
     private final String operations;
+
+    /** Null unless other processes read it too. */
+    private final @Nullable TemporaryGroup group;
+
     private final Map<TableName, Integer> failures = new HashMap<>();
     private final Set<TableName> locked = new HashSet<>();
     private Deadline nextVacuumWait = Deadline.now();
 
-    private Publication(Database database, Ownership ownership, String name, String operations) {
+    private Publication(
+            Database database, Ownership ownership, String name, String operations, @Nullable TemporaryGroup group) {
+        this.group = group;
         this.ownership = ownership;
         this.database = database;
         this.name = name;
@@ -74,24 +81,33 @@ final class Publication {
     }
 
     /** The one that sends all changes: an administrator's if it is named, and else ours. */
-    static Publication ofChanges(Database database, Ownership ownership, @Nullable String administrators) {
+    static Publication ofChanges(Database database, Ownership ownership, SourceSettings settings) {
+        String administrators = settings.publication();
         return administrators != null
-                ? new Publication(database, ownership, administrators, "")
-                : new Publication(
-                        database, ownership, Slot.nameOf(ownership.log()), "insert, update, delete, truncate");
+                ? new Publication(database, ownership, administrators, "", null)
+                : ours(database, ownership, settings.group());
+    }
+
+    private static Publication ours(Database database, Ownership ownership, @Nullable TemporaryGroup group) {
+        return new Publication(
+                database,
+                ownership,
+                group == null ? Slot.nameOf(ownership.log()) : group.publication(),
+                "insert, update, delete, truncate",
+                group);
     }
 
     /** The one for {@link EventTables}. */
     static Publication ofInserts(Database database, Ownership ownership) {
-        return new Publication(database, ownership, nameOfInserts(ownership.log()), "insert");
+        return new Publication(database, ownership, nameOfInserts(ownership.log()), "insert", null);
     }
 
     static String nameOfInserts(LogId log) {
         return Slot.nameOf(log) + "_inserts";
     }
 
-    static void dropOwn(Database database, Ownership ownership) {
-        ofChanges(database, ownership, null).drop();
+    static void dropOwn(Database database, Ownership ownership, SourceSettings settings) {
+        ours(database, ownership, settings.group()).drop();
         ofInserts(database, ownership).drop();
     }
 
@@ -120,17 +136,23 @@ final class Publication {
         return new Facts(0, true, true, database.version() >= 18);
     }
 
-    /** Replaces our own publication with one of these tables, and waits for any that are locked. */
+    /** Replaces our own publication with one of these tables, and waits for any that are locked. A shared one is only created if it is missing. */
     void create(Set<TableName> tables, Facts like, Setbacks setbacks) {
         if (own) {
-            drop();
-            // From 18 on, a table with whole before images cannot be updated unless its generated columns are
-            // published.
-            ownership.execute(
-                    database,
-                    () -> database.execute("create publication " + Database.quote(name) + " with (publish = '"
-                            + operations + "', publish_via_partition_root = true"
-                            + (like.sendsGenerated() ? ", publish_generated_columns = stored)" : ")")));
+            if (group == null) {
+                drop();
+            }
+            ownership.execute(database, () -> {
+                // Several processes may start at once.
+                database.query("select pg_advisory_xact_lock(hashtext(?), 0)", row -> true, name);
+                if (find().isEmpty()) {
+                    // From 18 on, a table with whole before images cannot be updated unless its generated columns are
+                    // published.
+                    database.execute("create publication " + Database.quote(name) + " with (publish = '" + operations
+                            + "', publish_via_partition_root = true"
+                            + (like.sendsGenerated() ? ", publish_generated_columns = stored)" : ")"));
+                }
+            });
             while (keepOnly(tables, OnAdding.NOTHING, setbacks) && !Collections.disjoint(locked, tables)) {
                 LockSupport.parkNanos(100_000_000);
             }
@@ -139,6 +161,11 @@ final class Publication {
 
     /** Brings our own publication in line, and returns whether it was out of line. */
     boolean keepOnly(Set<TableName> tables, OnAdding onAdding, Setbacks setbacks) {
+        return keepOnly(tables, table -> false, onAdding, setbacks);
+    }
+
+    /** The same for one that may be shared. There a table that this process has not registered stays for as long as another process may want it. */
+    boolean keepOnly(Set<TableName> tables, Predicate<TableName> isRegistered, OnAdding onAdding, Setbacks setbacks) {
         if (!own) {
             return false;
         }
@@ -148,18 +175,23 @@ final class Publication {
                   from pg_publication p join pg_publication_rel r on r.prpubid = p.oid
                   join pg_class c on c.oid = r.prrelid join pg_namespace n on n.oid = c.relnamespace
                  where p.pubname = ?""", row -> new TableName(row.getString(1), row.getString(2)), name));
-        alter("drop", Sets.difference(published, tables), setbacks);
+        Set<TableName> unwanted = Sets.difference(published, tables);
+        if (group != null && !unwanted.isEmpty() && group.hasOtherSelections(database)) {
+            unwanted = Sets.filter(unwanted, isRegistered::test);
+        }
+        alter("drop", unwanted, setbacks);
         Set<TableName> plain = new HashSet<>();
         for (TableName table : Sets.difference(tables, published)) {
             onAdding.of(table).ifPresentOrElse(also -> alter("add", table, also, setbacks), () -> plain.add(table));
         }
         alter("add", plain, setbacks);
         locked.removeIf(table -> tables.contains(table) == published.contains(table));
-        return !published.equals(tables);
+        return !unwanted.isEmpty() || !published.containsAll(tables);
     }
 
+    /** A shared one stays while another process reads it. */
     void drop() {
-        if (own) {
+        if (own && (group == null || !group.hasMemberOtherThan(ownership.log(), database))) {
             ownership.execute(database, () -> database.execute("drop publication if exists " + Database.quote(name)));
         }
     }

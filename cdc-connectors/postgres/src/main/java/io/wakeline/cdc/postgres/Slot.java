@@ -27,11 +27,14 @@ final class Slot {
 
     private final Database database;
     private final String name;
+    private final boolean temporary;
     private Duration patience = FIRST_PATIENCE;
 
-    Slot(Database database, LogId log) {
+    Slot(Database database, LogId log, SourceSettings settings) {
+        TemporaryGroup group = settings.group();
         this.database = database;
-        this.name = nameOf(log);
+        this.name = group == null ? nameOf(log) : group.slotOf(log);
+        this.temporary = group != null;
     }
 
     static String nameOf(LogId log) {
@@ -58,12 +61,26 @@ final class Slot {
         return name;
     }
 
+    /** Such a slot belongs to the connection that has created it, and ends with that. */
+    boolean isTemporary() {
+        return temporary;
+    }
+
+    /** Ends whichever connection reads the slot. The server may not have noticed that its process is gone. */
+    void evictReader() {
+        Locks.terminate(
+                database,
+                "select active_pid from pg_replication_slots where slot_name = ? and database = current_database() and active",
+                name);
+    }
+
     /** Creates the slot, and waits for as long as open transactions make that take. */
     long create(Database replication, SourceSettings settings) {
         String options = settings.failover() ? "(SNAPSHOT 'nothing', FAILOVER)" : "NOEXPORT_SNAPSHOT";
         Optional<Long> start = Optional.empty();
         while (start.isEmpty()) {
-            start = tryCreate(replication, name + " LOGICAL pgoutput " + options, settings);
+            start = tryCreate(
+                    replication, name + (temporary ? " TEMPORARY" : "") + " LOGICAL pgoutput " + options, settings);
         }
         return start.get();
     }
@@ -120,6 +137,8 @@ final class Slot {
     void drop() {
         if (find().isEmpty()) {
             return;
+        } else if (temporary) {
+            evictReader();
         }
         Database.onceReleased(() -> database.query(
                 "select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = ?",

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param publication an administrator's publication, or null for our own
  * @param skipsLargeObjects whether the user knows that only their numbers are captured
  * @param messages the prefixes of the logical messages that are captured
+ * @param group null unless its slots are temporary
  */
 record SourceSettings(
         String address,
@@ -27,7 +28,13 @@ record SourceSettings(
         boolean failover,
         boolean skipsLargeObjects,
         Set<String> messages,
-        Duration timeout) {
+        Duration timeout,
+        @Nullable TemporaryGroup group) {
+    /** A temporary slot cannot be copied to a standby. */
+    SourceSettings temporary(TemporaryGroup within) {
+        return new SourceSettings(
+                address, properties, passwords, publication, false, skipsLargeObjects, messages, timeout, within);
+    }
     /** The same for each host of the URL alone. */
     List<SourceSettings> eachHost() {
         String[] hosts = properties.getProperty("PGHOST").split(",", -1);
@@ -45,7 +52,8 @@ record SourceSettings(
                             failover,
                             skipsLargeObjects,
                             messages,
-                            timeout);
+                            timeout,
+                            group);
                 })
                 .toList();
     }

@@ -19,6 +19,9 @@ final class StandbyRole {
     private static final Duration PAUSE = Duration.ofSeconds(10);
     private static final int STREAMING_PER_ADVANCE = 20;
 
+    /** A temporary slot cannot be moved, only replaced, and that is a gap for its consumer. So it may keep this much WAL first. */
+    private static final long TEMPORARY_BYTES = 256 << 20;
+
     private final Database database;
     private final Slot slot;
     private final SourceSettings settings;
@@ -43,12 +46,16 @@ final class StandbyRole {
     }
 
     boolean isAdvanceDue(long durable) {
+        if (slot.isTemporary()) {
+            advanced = declined && advanced > 0 ? advanced : durable;
+            return durable - advanced > TEMPORARY_BYTES;
+        }
         return declined && durable > advanced && nextAdvance.passed();
     }
 
     /** The stream must be closed. */
     void advance(long durable) {
-        if (declined && durable > advanced) {
+        if (declined && durable > advanced && !slot.isTemporary()) {
             Stopwatch advancing = Stopwatch.createStarted();
             slot.advance(durable, settings);
             advanced = durable;

@@ -6,7 +6,7 @@ import java.util.function.Supplier;
 
 /** Starts replication streams, once it has checked that the server and the slot still lead up to our position. */
 record StreamOpener(
-        Connections connections,
+        Supplier<Database> connections,
         SourceSettings settings,
         Slot slot,
         StandbyRole standbyRole,
@@ -40,7 +40,7 @@ record StreamOpener(
     }
 
     private ReplicationStream open(long position, Function<Database, ReplicationStream> start) {
-        Database replication = connections.connectForReplication();
+        Database replication = connections.get();
         try {
             tracker.known().checkHistory(replication, position);
             return start.apply(replication);

@@ -9,6 +9,7 @@ import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Declaration;
 import io.wakeline.cdc.RowBuilder;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.ChangeWriter;
 import io.wakeline.cdc.spi.Chunk;
@@ -253,7 +254,7 @@ final class TableTracker {
             CatalogTable now = requireNonNull(pending.remove(name)).table();
             SourceState.KnownTable table = requireNonNull(known.find(name));
             if (now == null) {
-                out.stale(name, "it was dropped or renamed");
+                out.stale(name, TableNotice.DROPPED);
                 known.remember(table.with(TableShape.gone(name)));
             } else {
                 alter(table, now.shape(), now, out);

@@ -32,6 +32,6 @@ class OwnershipTest {
     static SourceSettings settingsOf(String url) {
         Properties properties = new Properties();
         properties.setProperty("user", "postgres");
-        return new SourceSettings(url, properties, null, null, false, false, Set.of(), Duration.ofMinutes(1));
+        return new SourceSettings(url, properties, null, null, false, false, Set.of(), Duration.ofMinutes(1), null);
     }
 }

@@ -177,7 +177,7 @@ class PgOutputFuzzTest {
         Decoder(String url) {
             Properties properties = org.postgresql.Driver.parseURL(url + "?user=postgres", null);
             database = new Connections(new SourceSettings(
-                            url, properties, null, null, false, false, Set.of(), Duration.ofMinutes(1)))
+                            url, properties, null, null, false, false, Set.of(), Duration.ofMinutes(1), null))
                     .connect();
             catalog = new LiveCatalog(database, "none");
             catalog.survey(

@@ -9,6 +9,7 @@ import io.wakeline.cdc.logger.internal.capture.CaptureSettings;
 import io.wakeline.cdc.logger.internal.capture.Preflight;
 import io.wakeline.cdc.logger.internal.direct.DirectFeed;
 import io.wakeline.cdc.logger.internal.direct.DirectPoint;
+import io.wakeline.cdc.logger.internal.direct.TemporarySource;
 import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.load.LoadSettings;
 import io.wakeline.cdc.logger.internal.registration.RegistrationEdits;
@@ -18,6 +19,7 @@ import io.wakeline.cdc.spi.Checkpoint;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Captures a source for one consumer, with no log in between. Immutable: each method returns a new one. */
@@ -59,6 +61,30 @@ public final class DirectCapture {
                 true,
                 LoadSettings.DEFAULTS,
                 Optional::empty));
+    }
+
+    /** The same for streams that end with their connections, and that share what they can with all others of this group. */
+    public static DirectCapture temporary(LogId group, ChangeSource source, List<CaptureRegistration> registrations) {
+        ConfigurationException.throwIfAny(registrations.stream()
+                .filter(CaptureRegistration::onlyEvents)
+                .map(registration -> "The registration of " + registration.table()
+                        + " has eventsOnly, which a temporary source has no use for: it loads nothing unasked")
+                .toList());
+        int selection = registrations.stream()
+                .map(registration -> registration.table().toString())
+                .collect(Collectors.toSet())
+                .hashCode();
+        return of(new TemporarySource(source.temporary(group, selection)), registrations);
+    }
+
+    /** Whether its stream starts afresh after each gap, so that nothing ever comes again. */
+    public boolean isTemporary() {
+        return settings.isTemporary();
+    }
+
+    /** The same, where a load that no user has asked for is only a truncate. */
+    public DirectCapture withRowsOnlyOnRequest() {
+        return with(settings.excludes(), settings.loads().withRowsOnlyOnRequest());
     }
 
     /** The same without these tables. */

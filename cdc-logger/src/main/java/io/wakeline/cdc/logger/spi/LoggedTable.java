@@ -2,6 +2,7 @@ package io.wakeline.cdc.logger.spi;
 
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import java.util.List;
 import java.util.Optional;
@@ -46,7 +47,7 @@ public record LoggedTable(
         } else if (state instanceof TableState.Suspended suspended) {
             return suspended.reason();
         }
-        return state instanceof TableState.Dropped ? "it was dropped or renamed" : "";
+        return state instanceof TableState.Dropped ? TableNotice.DROPPED : "";
     }
 
     /** The ids of the columns that a mask has replaced. */

@@ -154,6 +154,11 @@ public final class TestSource implements ChangeSource {
     }
 
     @Override
+    public ChangeSource temporary(LogId group, int selection) {
+        return this;
+    }
+
+    @Override
     public SourceLease lease(LogId log) {
         return leases.of(log);
     }

@@ -38,34 +38,32 @@ final class Attempts {
     }
 
     /** Never throws. A failure in a transaction cannot be taken back alone, so the publisher has to look for the bad change. */
-    void run(TableHandler handler, List<Change> changes) {
+    void run(Call call) {
         HandlerTransaction transaction = settings.transaction();
         if (transaction == null) {
-            keepFailureOf(changes, () -> handle(handler, changes, HandlerTransaction.Work::failure));
+            keepFailureOf(call, () -> handle(call, HandlerTransaction.Work::failure));
         } else if (!hasFailed()) {
             keepFailureOf(
-                    changes,
+                    call,
                     () -> transaction
-                            .run(() -> handler.function().handle(changes))
+                            .run(() -> call.function().handle(call.changes()))
                             .map(BatchRefusedException::new)
                             .ifPresent(this::fail));
         }
     }
 
     /** The same in a transaction, where a failure is taken back and retried. */
-    void runAlone(TableHandler handler, Change change) {
-        keepFailureOf(
-                List.of(change),
-                () -> handle(handler, List.of(change), requireNonNull(settings.transaction())::runAlone));
+    void runAlone(Call call) {
+        keepFailureOf(call, () -> handle(call, requireNonNull(settings.transaction())::runAlone));
     }
 
-    private void keepFailureOf(List<Change> changes, Runnable calls) {
+    private void keepFailureOf(Call call, Runnable calls) {
         try {
             calls.run();
         } catch (WakelineException thrown) {
             fail(thrown);
         } catch (RuntimeException | Error thrown) {
-            fail(new WakelineException(said(changes.get(0), thrown), thrown));
+            fail(new WakelineException(said(call.changes().get(0), thrown), thrown));
         }
     }
 
@@ -93,26 +91,25 @@ final class Attempts {
         }
     }
 
-    private void handle(
-            TableHandler handler, List<Change> all, Function<HandlerTransaction.Work, Optional<Exception>> caller) {
+    private void handle(Call call, Function<HandlerTransaction.Work, Optional<Exception>> caller) {
         Duration pause = settings.firstPause();
         int retries = settings.retries();
-        for (List<Change> changes = due(all); !changes.isEmpty(); changes = due(changes)) {
+        for (List<Change> changes = due(call.changes()); !changes.isEmpty(); changes = due(changes)) {
             List<Change> given = changes;
-            Exception thrown =
-                    caller.apply(() -> handler.function().handle(given)).orElse(null);
+            Exception thrown = caller.apply(() -> call.function().handle(given)).orElse(null);
             boolean outOfReach = thrown instanceof RetryableException;
             if (thrown == null) {
                 return;
-            } else if (!outOfReach && changes.size() > 1) {
-                handle(handler, changes.subList(0, changes.size() / 2), caller);
-                handle(handler, changes.subList(changes.size() / 2, changes.size()), caller);
+            }
+            List<Call> halves = outOfReach ? List.of() : call.with(changes).halves();
+            if (!halves.isEmpty()) {
+                halves.forEach(half -> handle(half, caller));
                 return;
             }
             Change change = changes.get(0);
             ChangeRefusedException refusal = new ChangeRefusedException(change, said(change, thrown), thrown);
             if (!outOfReach && (thrown instanceof RowMismatchException || retries-- == 0)) {
-                if (!context.failures().deadLetter(change, thrown)) {
+                if (!changes.stream().allMatch(each -> context.failures().deadLetter(each, thrown))) {
                     throw refusal;
                 }
                 return;

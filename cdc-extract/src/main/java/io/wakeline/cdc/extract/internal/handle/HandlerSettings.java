@@ -1,20 +1,20 @@
 package io.wakeline.cdc.extract.internal.handle;
 
+import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.TableName;
-import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.extract.HandlerTransaction;
-import io.wakeline.cdc.extract.Handlers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that a sink of handlers was built with. With no transaction, what a handler does cannot be taken back. */
 public record HandlerSettings(
         List<TableHandler> handlers,
-        Handlers.Handler<TableNotice> notices,
+        List<NoticeHandler> notices,
         @Nullable HandlerTransaction transaction,
         int lanes,
         int batchSize,
@@ -25,13 +25,18 @@ public record HandlerSettings(
 
     public List<String> problems() {
         List<String> problems = new ArrayList<>();
-        if (handlers.isEmpty()) {
+        if (tables().isEmpty()) {
             problems.add("There is no handler. Call on(...)");
+        } else if (handlers.stream().anyMatch(handler -> handler.uses().isEmpty())) {
+            problems.add("A handler of transactions or keys needs at least one table");
         }
-        for (int index = 0; index < handlers.size(); index++) {
-            TablePattern own = handlers.get(index).tables();
-            if (handlers.subList(0, index).stream()
-                    .map(TableHandler::tables)
+        List<TablePattern> exclusive = handlers.stream()
+                .filter(TableHandler::exclusive)
+                .map(handler -> handler.uses().get(0).tables())
+                .toList();
+        for (int index = 0; index < exclusive.size(); index++) {
+            TablePattern own = exclusive.get(index);
+            if (exclusive.subList(0, index).stream()
                     .anyMatch(earlier -> earlier.equals(own)
                             || own.exactName().filter(earlier::matches).isPresent())) {
                 problems.add(
@@ -52,9 +57,63 @@ public record HandlerSettings(
         return problems;
     }
 
-    Optional<TableHandler> handlerOf(TableName table) {
-        return handlers.stream()
-                .filter(handler -> handler.tables().matches(table))
-                .findFirst();
+    List<String> tables() {
+        return Stream.concat(
+                        handlers.stream()
+                                .flatMap(handler -> handler.uses().stream())
+                                .map(RowUse::tables),
+                        notices.stream().flatMap(handler -> handler.tables().stream()))
+                .map(TablePattern::toString)
+                .distinct()
+                .toList();
+    }
+
+    /** The handlers that get a table's changes. */
+    List<TableHandler> handlersOf(TableName table) {
+        List<TableHandler> found = new ArrayList<>();
+        for (TableHandler handler : handlers) {
+            if (handler.takes(table) && !(handler.exclusive() && found.stream().anyMatch(TableHandler::exclusive))) {
+                found.add(handler);
+            }
+        }
+        return found;
+    }
+
+    /** Why its handlers cannot read a table's rows. */
+    List<String> mismatches(TableSchema table) {
+        List<String> mismatches = new ArrayList<>();
+        for (RowUse use : usesOf(table)) {
+            try {
+                List<String> unused = use.columns().apply(table);
+            } catch (RowMismatchException mismatch) {
+                mismatches.add(String.valueOf(mismatch.getMessage()));
+            }
+        }
+        return mismatches;
+    }
+
+    /** Empty unless a handler could not read a deleted row of this table. */
+    List<String> warnings(TableSchema table) {
+        List<String> lacking = table.identity().isEmpty() || !mismatches(table).isEmpty()
+                ? List.of()
+                : usesOf(table).stream()
+                        .flatMap(use -> use.lackingInOldRows(table).stream())
+                        .distinct()
+                        .toList();
+        return lacking.isEmpty()
+                ? List.of()
+                : List.of("A delete from " + table.table() + " carries only " + String.join(", ", table.identity())
+                        + ", and a handler's rows or keys also need " + String.join(", ", lacking)
+                        + ". If that handler reads a deleted row or an updated row's old values, the instance will stop there."
+                        + (table.beforeImageRemedy().isEmpty()
+                                ? ""
+                                : " To have whole old rows, run at the source: " + table.beforeImageRemedy()));
+    }
+
+    private List<RowUse> usesOf(TableSchema table) {
+        return handlersOf(table.table()).stream()
+                .flatMap(handler -> handler.uses().stream())
+                .filter(use -> use.tables().matches(table.table()))
+                .toList();
     }
 }

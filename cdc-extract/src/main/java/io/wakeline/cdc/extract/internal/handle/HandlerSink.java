@@ -2,15 +2,12 @@ package io.wakeline.cdc.extract.internal.handle;
 
 import static java.util.Objects.requireNonNull;
 
-import io.wakeline.cdc.Cell;
+import com.google.common.collect.Maps;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
-import io.wakeline.cdc.Operation;
-import io.wakeline.cdc.Row;
-import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
-import io.wakeline.cdc.ValueKind;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.HandlerTransaction;
 import io.wakeline.cdc.extract.internal.publish.Failures;
@@ -20,38 +17,85 @@ import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.PlannedTable;
 import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SinkContext;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each change to its table's handler, alone or in a batch, and asks for a commit every so many. */
+/** Gives each change to the collectors of its table's handlers, runs the calls that those make, and asks for a commit every so many changes. */
 public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming {
-    private static final long MAX_BATCHED_BYTES = 4 << 20;
+    /** A transaction above either limit reaches even the handlers of whole transactions in parts. */
+    private static final int MAX_WHOLE_CHANGES = 50_000;
+
+    private static final long MAX_WHOLE_BYTES = 16 << 20;
 
     /** What one opening has. */
-    private record Run(Thread owner, Lanes lanes, Attempts attempts) {}
+    private final class Run {
+        final Thread owner = Thread.currentThread();
+        final SinkContext.Failures failures;
+        final Lanes lanes;
+        final Attempts attempts;
+        final Map<TableHandler, Collector> collectors =
+                Maps.toMap(settings.handlers(), handler -> handler.collector().get());
+        final boolean keepsTransactionsWhole = collectors.values().stream().anyMatch(Collector::keepsTransactionsWhole);
+        final Map<TableName, List<Collector>> routes = new HashMap<>();
+        final Collector.Calls calls = this::submit;
+        long uncommitted;
 
-    /** A table's handler, and the changes that wait for its next batch. */
-    private record Route(TableHandler handler, List<Change> batch) {}
+        // Of the open source transaction, since the last commit.
+        long changes;
+        long bytes;
+
+        /** Whether the publisher is looking for a bad change in what has come since the last commit. */
+        boolean suspect;
+
+        Run(SinkContext context) {
+            failures = context.failures();
+            lanes = new Lanes(context.instance(), settings.lanes());
+            attempts = new Attempts(settings, context);
+        }
+
+        List<Collector> routeOf(TableName table) {
+            return routes.computeIfAbsent(
+                    table,
+                    name -> settings.handlersOf(name).stream()
+                            .map(handler -> requireNonNull(collectors.get(handler)))
+                            .toList());
+        }
+
+        void submit(Call call, Supplier<List<Object>> keys) {
+            lanes.submit(keys, call::bytes, suspect ? () -> attempts.runAlone(call) : () -> attempts.run(call));
+        }
+
+        /** Has what these collectors hold handled, up to the first change that fails. */
+        void finish(Predicate<Collector> which) {
+            collectors.values().stream().filter(which).forEach(collector -> collector.flush(calls));
+            lanes.drain();
+            if (attempts.hasFailed()) {
+                // The checkpoint moves up to that change, so every handler has to get all before it.
+                collectors.values().forEach(collector -> collector.flush(calls));
+                lanes.drain();
+                attempts.throwIfFailed();
+            }
+        }
+
+        void throwIfFailed() {
+            if (attempts.hasFailed()) {
+                finish(collector -> true);
+            }
+        }
+
+        boolean isTooLargeToKeepWhole() {
+            return changes > MAX_WHOLE_CHANGES || bytes > MAX_WHOLE_BYTES;
+        }
+    }
 
     private final HandlerSettings settings;
     private final Optional<HandlerTransaction> transaction;
-    private final Map<TableName, Optional<Route>> routes = new HashMap<>();
-    private final Map<TableName, Route> batched = new LinkedHashMap<>();
     private volatile @Nullable Run run;
-    private SinkContext.Failures failures = SinkContext.Failures.UNATTENDED;
-    private long batchedBytes;
-
-    // Since the last commit.
-    private long uncommitted;
-    private long sourceTransaction;
-    private long ofSourceTransaction;
 
     public static ChangeSink of(HandlerSettings settings) {
         return settings.transaction() == null ? new WithoutTransaction(settings) : new InTransaction(settings);
@@ -68,14 +112,15 @@ public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming 
             super(settings);
         }
 
+        /** A transaction's handlers still get all of it at its end, and each of their calls is then tried by itself. */
         @Override
         public void writeAlone(Change change) {
-            super.finish();
-            Route route = super.take(change);
-            if (route != null) {
-                super.run().attempts().runAlone(route.handler(), change);
-                super.finish();
-            }
+            Run open = super.run();
+            open.finish(collector -> !collector.keepsTransactionsWhole());
+            open.suspect = true;
+            write(change);
+            open.finish(collector -> !collector.keepsTransactionsWhole());
+            open.suspect = open.keepsTransactionsWhole;
         }
     }
 
@@ -89,37 +134,53 @@ public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming 
         if (run != null) {
             throw new ConfigurationException("These handlers are in use. Build a sink for each instance");
         }
-        failures = context.failures();
-        run = new Run(
-                Thread.currentThread(),
-                new Lanes(context.instance(), settings.lanes()),
-                new Attempts(settings, context));
+        run = new Run(context);
         return transaction.map(own -> own.open(context));
     }
 
     @Override
     public void write(Change change) {
-        Route route = take(change);
-        if (route == null) {
+        Run open = run();
+        List<Collector> route = open.routeOf(change.table());
+        if (route.isEmpty()) {
             return;
-        } else if (route.handler().form() == TableHandler.Form.BATCHES) {
-            addToBatch(route, change);
-        } else if (change.operation() == Operation.TRUNCATE || change.deletesTaggedRows()) {
-            run().lanes().drain();
-            run().attempts().run(route.handler(), List.of(change));
-        } else {
-            submit(route.handler(), List.of(change), () -> keysOf(change));
+        } else if (open.keepsTransactionsWhole && open.isTooLargeToKeepWhole()) {
+            // The publisher could not commit here, as inside a chunk in direct mode.
+            open.finish(collector -> true);
+            open.changes = 0;
+            open.bytes = 0;
         }
-        if (batchedBytes >= MAX_BATCHED_BYTES || run().attempts().hasFailed()) {
-            finish();
+        open.uncommitted++;
+        open.changes++;
+        open.bytes += Call.sizeOf(change);
+        for (Collector collector : route) {
+            collector.add(change, open.calls);
         }
+        open.throwIfFailed();
     }
 
     @Override
+    public void endTransaction() {
+        Run open = run();
+        open.changes = 0;
+        open.bytes = 0;
+        if (open.keepsTransactionsWhole) {
+            open.collectors.values().forEach(collector -> collector.endTransaction(open.calls));
+            open.throwIfFailed();
+        }
+    }
+
+    /** A notice that no handler takes splits no transaction. */
+    @Override
     public void notice(TableNotice notice) {
-        finish();
+        List<NoticeHandler> handlers = settings.notices().stream()
+                .filter(handler -> handler.takes(notice))
+                .toList();
+        run().finish(collector -> !handlers.isEmpty() || !collector.keepsTransactionsWhole());
         try {
-            settings.notices().handle(notice);
+            for (NoticeHandler handler : handlers) {
+                handler.function().handle(notice);
+            }
         } catch (RetryableException lost) {
             throw lost;
         } catch (Exception failure) {
@@ -130,32 +191,36 @@ public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming 
 
     @Override
     public void commit(Checkpoint checkpoint) {
-        finish();
-        failures.flushDeadLetters();
+        Run open = run();
+        if (checkpoint
+                .position()
+                .filter(reached -> reached.completedTransaction() == reached.transaction())
+                .isPresent()) {
+            endTransaction();
+        }
+        open.finish(collector -> true);
+        open.failures.flushDeadLetters();
         transaction.ifPresent(own -> own.commit(checkpoint));
-        uncommitted = 0;
-        ofSourceTransaction = 0;
+        open.uncommitted = 0;
+        open.changes = 0;
+        open.bytes = 0;
+        open.suspect = false;
     }
 
     /** Closing rolls back. */
     @Override
     public void abort() {
-        run().attempts().fail(new RetryableException("The handlers were aborted."));
+        run().attempts.fail(new RetryableException("The handlers were aborted."));
     }
 
     /** An instance that was refused these handlers closes them too. */
     @Override
     public void close() {
         Run ending = run;
-        if (ending != null && ending.owner().equals(Thread.currentThread())) {
+        if (ending != null && ending.owner.equals(Thread.currentThread())) {
             abort();
-            ending.lanes().close();
+            ending.lanes.close();
             run = null;
-            routes.clear();
-            batched.clear();
-            batchedBytes = 0;
-            uncommitted = 0;
-            ofSourceTransaction = 0;
             transaction.ifPresent(HandlerTransaction::close);
         }
     }
@@ -164,8 +229,8 @@ public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming 
     public void cancel() {
         Run running = run;
         if (running != null) {
-            running.attempts().fail(new RetryableException("The handlers were cancelled."));
-            running.lanes().interrupt();
+            running.attempts.fail(new RetryableException("The handlers were cancelled."));
+            running.lanes.interrupt();
             transaction.ifPresent(HandlerTransaction::cancel);
         }
     }
@@ -177,100 +242,29 @@ public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming 
 
     @Override
     public List<String> check(SinkContext context, List<PlannedTable> tables) {
-        List<String> problems = new ArrayList<>();
-        for (PlannedTable table : tables) {
-            try {
-                settings.handlerOf(table.schema().table())
-                        .filter(handler -> handler.type() != Row.class)
-                        .ifPresent(handler -> table.schema().requireFits(handler.type()));
-            } catch (RowMismatchException mismatch) {
-                problems.add(String.valueOf(mismatch.getMessage()));
-            }
-        }
-        return problems;
-    }
-
-    @Override
-    public List<String> tables() {
-        return settings.handlers().stream()
-                .map(handler -> handler.tables().toString())
+        return tables.stream()
+                .flatMap(table -> settings.mismatches(table.schema()).stream())
                 .toList();
     }
 
     @Override
+    public List<String> warnings(TableSchema table) {
+        return settings.warnings(table);
+    }
+
+    @Override
+    public List<String> tables() {
+        return settings.tables();
+    }
+
+    @Override
     public Need commitNeed() {
-        boolean wanted = transaction.filter(HandlerTransaction::wantsCommit).isPresent();
-        if (ofSourceTransaction > settings.commitEveryChanges()) {
+        Run open = run();
+        if (open.keepsTransactionsWhole ? open.isTooLargeToKeepWhole() : open.changes > settings.commitEveryChanges()) {
             return Need.SOON;
         }
-        return wanted || uncommitted >= settings.commitEveryChanges() ? Need.AFTER_TRANSACTION : Need.NONE;
-    }
-
-    /** Counts a change, and returns its route. Null if no handler takes its table. */
-    private @Nullable Route take(Change change) {
-        Route route = routes.computeIfAbsent(
-                        change.table(),
-                        table -> settings.handlerOf(table).map(handler -> new Route(handler, new ArrayList<>())))
-                .orElse(null);
-        if (route != null) {
-            uncommitted++;
-            ofSourceTransaction = change.transaction() == sourceTransaction ? ofSourceTransaction + 1 : 1;
-            sourceTransaction = change.transaction();
-        }
-        return route;
-    }
-
-    private void addToBatch(Route route, Change change) {
-        route.batch().add(change);
-        batched.put(change.table(), route);
-        batchedBytes += sizeOf(change);
-        if (route.batch().size() >= settings.batchSize()) {
-            submitBatch(change.table());
-        }
-    }
-
-    private void submitBatch(TableName table) {
-        Route route = requireNonNull(batched.remove(table));
-        List<Change> batch = List.copyOf(route.batch());
-        route.batch().clear();
-        batchedBytes -= submit(route.handler(), batch, () -> List.of(table));
-    }
-
-    /** Returns the size of their rows. */
-    private long submit(TableHandler handler, List<Change> changes, Supplier<List<Object>> keys) {
-        long bytes = changes.stream().mapToLong(HandlerSink::sizeOf).sum();
-        Attempts attempts = run().attempts();
-        run().lanes().submit(keys, bytes, () -> attempts.run(handler, changes));
-        return bytes;
-    }
-
-    /** Has all that was written handled, up to the first change that fails. */
-    private void finish() {
-        List.copyOf(batched.keySet()).forEach(this::submitBatch);
-        run().lanes().drain();
-        run().attempts().throwIfFailed();
-    }
-
-    private static List<Object> keysOf(Change change) {
-        return change.schema().keyless() || change.schema().deferrableKey()
-                ? List.of(change.table())
-                : List.of(loosely(change.oldKey()), loosely(change.key()));
-    }
-
-    /** The source may take 1.0 and 1.00, or two letter cases, for one key. Keys that only look alike lose nothing but time. */
-    private static List<Object> loosely(Row key) {
-        List<Object> parts = new ArrayList<>(List.of(key.schema().table()));
-        for (Cell cell : key) {
-            parts.add(
-                    cell.hasValue() && !cell.isSpecial() && cell.kind() == ValueKind.DECIMAL
-                            ? cell.asDecimal().stripTrailingZeros()
-                            : cell.toString().stripTrailing().toLowerCase(Locale.ROOT));
-        }
-        return parts;
-    }
-
-    private static long sizeOf(Change change) {
-        return (long) change.before().size() + change.after().size();
+        boolean wanted = transaction.filter(HandlerTransaction::wantsCommit).isPresent();
+        return wanted || open.uncommitted >= settings.commitEveryChanges() ? Need.AFTER_TRANSACTION : Need.NONE;
     }
 
     private Run run() {

@@ -13,6 +13,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -49,15 +50,16 @@ final class Lanes implements AutoCloseable {
                 });
     }
 
-    /** Waits for room. The task must not throw. */
-    void submit(Supplier<List<Object>> keys, long bytes, Runnable task) {
-        if (pool == null) {
+    /** Waits for room. The task must not throw. One with no key runs alone, after all earlier ones. */
+    void submit(Supplier<List<Object>> keys, LongSupplier bytes, Runnable task) {
+        List<Object> shared = pool == null ? List.of() : keys.get();
+        if (pool == null || shared.isEmpty()) {
+            drain();
             task.run();
             return;
         }
-        int needed = (int) Math.min(places, 1 + bytes / BYTES_PER_PLACE);
+        int needed = (int) Math.min(places, 1 + bytes.getAsLong() / BYTES_PER_PLACE);
         take(needed);
-        List<Object> shared = keys.get();
         CompletableFuture<Void> done = CompletableFuture.allOf(shared.stream()
                         .map(latest::get)
                         .filter(Objects::nonNull)
@@ -72,8 +74,10 @@ final class Lanes implements AutoCloseable {
 
     /** Waits until every task has ended. */
     void drain() {
-        take(places);
-        room.release(places);
+        if (pool != null) {
+            take(places);
+            room.release(places);
+        }
     }
 
     void interrupt() {

@@ -1,15 +1,17 @@
 package io.wakeline.cdc.extract.internal.handle;
 
-import io.wakeline.cdc.Change;
-import io.wakeline.cdc.TablePattern;
-import io.wakeline.cdc.extract.Handlers;
+import io.wakeline.cdc.TableName;
 import java.util.List;
+import java.util.function.Supplier;
 
-/** A user's function for the tables that a pattern matches, and the type that it reads their rows as. */
-public record TableHandler(TablePattern tables, Class<?> type, Form form, Handlers.Handler<List<Change>> function) {
-    /** How it takes its changes. */
-    public enum Form {
-        SINGLE,
-        BATCHES
+/**
+ * A user's function for some tables.
+ *
+ * @param exclusive whether it gets a table only if no earlier exclusive handler does
+ * @param collector makes its collector for each opening of the sink
+ */
+public record TableHandler(List<RowUse> uses, boolean exclusive, Supplier<Collector> collector) {
+    boolean takes(TableName table) {
+        return uses.stream().anyMatch(use -> use.tables().matches(table));
     }
 }

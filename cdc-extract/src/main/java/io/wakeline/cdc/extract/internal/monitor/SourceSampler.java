@@ -41,7 +41,7 @@ public final class SourceSampler {
             remark = status.retainedBytes().isPresent()
                     ? "No process has it, and the source keeps "
                             + status.retainedBytes().getAsLong() + " bytes for it"
-                    : "No process has it, and the source has no slot for it";
+                    : "No process has it, and the source keeps nothing for it";
         } else if (status.streaming()) {
             state = Snapshot.State.RUNNING;
             remark = "";

@@ -202,6 +202,7 @@ final class DeliveryLoop {
         if (feed.inTransaction()) {
             return State.IN_TRANSACTION;
         } else if (batch != null) {
+            entries.endTransaction(batch.last);
             batch.transactions++;
         }
         return State.BETWEEN_TRANSACTIONS;

@@ -60,6 +60,7 @@ final class EntryDelivery {
         if (entry instanceof TableNotice notice) {
             beforeWrite.accept(notice);
             badChanges.notice(notice);
+            progress.warnOnce(sink.warnings(notice.schema()));
             try {
                 sink.notice(notice);
             } catch (IOException | RuntimeException | AssertionError failure) {
@@ -74,6 +75,14 @@ final class EntryDelivery {
         feed.advance();
         badChanges.tidy();
         return entry;
+    }
+
+    void endTransaction(LogEntry last) {
+        try {
+            sink.endTransaction();
+        } catch (IOException | RuntimeException | AssertionError failure) {
+            throw placed(failure, "on the transaction that has the " + last);
+        }
     }
 
     /** A sink's WakelineException already has context; wrap anything else. A batch that cannot be taken apart further fails with its cause. */

@@ -85,7 +85,9 @@ final class FaultSearch {
     /** The abort took sound transactions with it. This commits all before the faulty one, and returns that one's failure. */
     private RuntimeException narrowed(RuntimeException first) {
         DeliveryLoop.Uncommitted given = deliveries.uncommittedAt(first).orElse(null);
-        if (given == null || settings.sink() instanceof ChangeSink.Irrevocable) {
+        if (given == null
+                || settings.sink() instanceof ChangeSink.Irrevocable
+                || settings.origin().isTemporary()) {
             return first;
         }
         RuntimeException failure = first;

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Finds what an instance's start would refuse, with the code of that start, and changes nothing. */
 public final class InstanceCheck {
@@ -48,7 +49,8 @@ public final class InstanceCheck {
     }
 
     public List<String> warnings() {
-        return settings.selection().warnings(tables);
+        return Stream.concat(settings.selection().warnings(tables).stream(), settings.warningsOfSink(tables).stream())
+                .toList();
     }
 
     List<String> refusedBySink() {

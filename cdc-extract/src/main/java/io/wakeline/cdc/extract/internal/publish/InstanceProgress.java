@@ -15,12 +15,15 @@ import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** All that an instance's thread shares with other threads: its status, and the requests and waits of callers. */
 public final class InstanceProgress extends StageProgress<PublisherStatus.State> {
@@ -29,6 +32,7 @@ public final class InstanceProgress extends StageProgress<PublisherStatus.State>
     private static final Duration CANCEL_AFTER = Duration.ofSeconds(5);
 
     private final String name;
+    private final Set<String> warned = new HashSet<>();
     private volatile Deadline cancelAt = Deadline.never();
 
     private Optional<Position> committed = Optional.empty();
@@ -99,6 +103,13 @@ public final class InstanceProgress extends StageProgress<PublisherStatus.State>
             confirmBarrier(barrier);
             problems = problemsNow;
         }
+    }
+
+    /** Logs those that this run of the instance has not logged yet. */
+    void warnOnce(List<String> warnings) {
+        warnings.stream()
+                .filter(warned::add)
+                .forEach(warning -> LoggerFactory.getLogger(Delivery.class).warn("Instance {}: {}", name, warning));
     }
 
     /** Counts more requests for loads. */

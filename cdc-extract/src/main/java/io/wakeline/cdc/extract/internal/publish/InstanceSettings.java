@@ -1,16 +1,20 @@
 package io.wakeline.cdc.extract.internal.publish;
 
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableNotice;
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.read.ConsumerFolder;
 import io.wakeline.cdc.extract.internal.read.Needs;
 import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.extract.internal.read.Selection;
 import io.wakeline.cdc.extract.internal.read.Start;
+import io.wakeline.cdc.logger.spi.LoggedTable;
 import io.wakeline.cdc.spi.ChangeSink;
 import io.wakeline.cdc.spi.CommitTiming;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -34,6 +38,20 @@ public record InstanceSettings(
         LostLogs lostLogs) {
     CommitTiming timing() {
         return CommitTiming.of(sink);
+    }
+
+    List<String> warningsOfSink(List<LoggedTable> tables) {
+        return tables.stream()
+                .flatMap(table -> warningsOfSink(table.schema()).stream())
+                .toList();
+    }
+
+    private List<String> warningsOfSink(TableSchema logged) {
+        try {
+            return selection.deliveredAs(logged).map(sink::warnings).orElse(List.of());
+        } catch (ConfigurationException reportedElsewhere) {
+            return List.of();
+        }
     }
 
     Needs needs() {

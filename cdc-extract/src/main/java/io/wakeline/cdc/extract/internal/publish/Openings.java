@@ -105,6 +105,7 @@ final class Openings implements FaultSearch.Deliveries {
                             Optional.of(from).filter(known -> known.position().isPresent()));
             openFeed = entries;
             progress.show(entries);
+            progress.warnOnce(settings.warningsOfSink(entries.tables()));
             try (MappedFeed feed = new MappedFeed(entries, settings.selection(), settings.kind(), entry -> {})) {
                 tenure.store(resumed);
                 ConsumerTables tables = ConsumerTables.ofInstance(

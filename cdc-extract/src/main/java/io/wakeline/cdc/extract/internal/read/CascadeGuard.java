@@ -27,7 +27,7 @@ public final class CascadeGuard {
                 .filter(cascade -> !cascade.accepted() && !table.wholeRows() && !table.eventsOnly())
                 .findFirst()
                 .map(cascade -> "The foreign key " + cascade.name() + " of " + table.table()
-                        + " cascades, and the source does not send the rows that it changes. Register that table with wholeRows, which logs them,"
+                        + " cascades, and the source does not send the rows that it changes. If the pipeline has a log, register that table with wholeRows, which logs them,"
                         + " or give the source consumersHandleCascades if your consumers can do without");
     }
 

@@ -80,6 +80,11 @@ public sealed class DirectOrigin implements Origin permits NamedOrigin {
     }
 
     @Override
+    public boolean isTemporary() {
+        return capture.isTemporary();
+    }
+
+    @Override
     public Start pin(Start start) {
         if (start instanceof Start.After || start instanceof Start.Time) {
             throw new ConfigurationException(
@@ -92,13 +97,16 @@ public sealed class DirectOrigin implements Origin permits NamedOrigin {
     public Feed open(String name, Predicate<TableSchema> wanted, Start start, Optional<Checkpoint> checkpoint) {
         boolean reloadsAll =
                 folder(name).requests(ConsumerFolder.Request.RELOAD).contains(ConsumerFolder.ALL);
+        boolean withoutRows = pin(start) instanceof Start.End;
+        // A temporary stream needs its loads even so, for the truncate that each begins with.
         DirectCapture.Beginning usual =
-                pin(start) instanceof Start.End ? DirectCapture.Beginning.WITHOUT_LOAD : DirectCapture.Beginning.USUAL;
-        return capture.open(
-                logId(name),
-                checkpoint.orElse(Checkpoint.START),
-                folder(name).path(),
-                reloadsAll ? DirectCapture.Beginning.RELOAD_ALL : usual);
+                withoutRows && !isTemporary() ? DirectCapture.Beginning.WITHOUT_LOAD : DirectCapture.Beginning.USUAL;
+        return (withoutRows && isTemporary() ? capture.withRowsOnlyOnRequest() : capture)
+                .open(
+                        logId(name),
+                        checkpoint.orElse(Checkpoint.START),
+                        folder(name).path(),
+                        reloadsAll ? DirectCapture.Beginning.RELOAD_ALL : usual);
     }
 
     /** Such a row may be deleted before its chunk is read again, and no change would say so. */

@@ -3,10 +3,12 @@ package io.wakeline.cdc.extract.internal.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.LogId;
 import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.logger.spi.DirectCapture;
+import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.CheckpointStore;
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.IOException;
@@ -41,6 +43,18 @@ public final class NamedOrigin extends DirectOrigin {
         super(scratch, capture);
         this.pipeline = pipeline;
         this.store = store;
+    }
+
+    /** One that no other process shares. Its checkpoints are in memory, and only carry the tables' schemas from one stream to the next. */
+    public static NamedOrigin temporary(String group, ChangeSource source, List<CaptureRegistration> registrations) {
+        return new NamedOrigin(
+                        UUID.randomUUID().toString(), DirectCapture.temporary(idOf(group, ""), source, registrations))
+                .with(new MemoryCheckpoints());
+    }
+
+    /** The same with its temporary files beside the other's, so that one monitor sees the instances of both. */
+    public NamedOrigin beside(NamedOrigin other) {
+        return home().equals(other.home()) ? this : new NamedOrigin(other.home(), capture(), pipeline, store);
     }
 
     /** Where the checkpoints are kept of those sinks that store none. */
@@ -115,6 +129,10 @@ public final class NamedOrigin extends DirectOrigin {
 
     @Override
     public LogId logId(String name) {
+        return idOf(pipeline, name);
+    }
+
+    private static LogId idOf(String pipeline, String name) {
         return new LogId(
                 Hashing.sha256().hashString(pipeline + "/" + name, UTF_8).asLong());
     }

@@ -35,6 +35,11 @@ public sealed interface Origin permits LogOrigin, DirectOrigin {
     /** Advice for a consumer that has met a gap, beyond what the gap's own message gives. */
     String afterGap(String name);
 
+    /** Whether each opening starts a new stream, so that no entry ever comes again. */
+    default boolean isTemporary() {
+        return false;
+    }
+
     /** Fixes a start at "the end" at what that is now. */
     Start pin(Start start);
 

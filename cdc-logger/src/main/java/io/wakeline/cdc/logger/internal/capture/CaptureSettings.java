@@ -3,6 +3,7 @@ package io.wakeline.cdc.logger.internal.capture;
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.logger.GroupDefinitions;
+import io.wakeline.cdc.logger.internal.direct.TemporarySource;
 import io.wakeline.cdc.logger.internal.load.LoadSettings;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.RowStoreProvider;
@@ -19,6 +20,11 @@ public record CaptureSettings(
         boolean initialLoad,
         LoadSettings loads,
         Supplier<Optional<RowStoreProvider>> rowStore) {
+    /** Whether the source's stream ends with each session. */
+    public boolean isTemporary() {
+        return source instanceof TemporarySource;
+    }
+
     /** Why a registration cannot be served, if it asks for whole rows and there is no store. */
     public Optional<String> lackOfStore(CaptureRegistration registration) {
         return registration.keepsRows() && rowStore.get().isEmpty()

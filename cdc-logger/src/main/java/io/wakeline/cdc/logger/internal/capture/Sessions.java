@@ -78,6 +78,9 @@ final class Sessions {
 
     private void serve(Backoff backoff) {
         context.forgetSession();
+        if (settings.isTemporary() && journal.sourcePosition() != null) {
+            new LoadRequests(journal, tables).startOver();
+        }
         SessionLoop loop = null;
         try {
             try (SourceSession session = settings.source().open(context)) {
@@ -92,29 +95,38 @@ final class Sessions {
             if (progress.isStarting() && !progress.isStopping()) {
                 throw lost;
             }
-            tables.rollback();
-            journal.flush();
-            if (!progress.isStopping()) {
-                Duration pause = backoff.next();
-                LOG.warn("{} Trying again in {} ms", lost.getMessage(), pause.toMillis());
-                progress.enter(LoggerStatus.State.RECONNECTING, lost);
-                for (Deadline retry = Deadline.after(pause); !retry.passed() && !progress.isStopping(); ) {
-                    upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
-                    upkeep.makeRoom();
-                    journal.submit();
-                    progress.pause(Upkeep.INTERVAL);
-                }
-            }
-        } catch (GapException gap) {
-            startOver(gap);
+            awaitRetry(lost, backoff);
         } catch (RuntimeException failure) {
-            // Only a failure of the stream itself, and only once: a wrong password or a load's own fault would come
-            // again.
-            if (loop == null || !loop.isReading() || !mayPassOverFailure) {
+            if (settings.isTemporary() && !progress.isStarting() && failure instanceof WakelineException lost) {
+                // Whatever ends a temporary stream is only a gap. Even a lack of slots may pass, as in a rolling
+                // deploy.
+                awaitRetry(lost, backoff);
+            } else if (failure instanceof GapException) {
+                startOver(failure);
+            } else if (loop != null && loop.isReading() && mayPassOverFailure) {
+                // Only a failure of the stream itself, and only once: a wrong password or a load's own fault would come
+                // again.
+                mayPassOverFailure = false;
+                startOver(failure);
+            } else {
                 throw failure;
             }
-            mayPassOverFailure = false;
-            startOver(failure);
+        }
+    }
+
+    private void awaitRetry(WakelineException lost, Backoff backoff) {
+        tables.rollback();
+        journal.flush();
+        if (!progress.isStopping()) {
+            Duration pause = backoff.next();
+            LOG.warn("{} Trying again in {} ms", lost.getMessage(), pause.toMillis());
+            progress.enter(LoggerStatus.State.RECONNECTING, lost);
+            for (Deadline retry = Deadline.after(pause); !retry.passed() && !progress.isStopping(); ) {
+                upkeep.serveRequests(Upkeep.Urgency.IN_TURN);
+                upkeep.makeRoom();
+                journal.submit();
+                progress.pause(Upkeep.INTERVAL);
+            }
         }
     }
 

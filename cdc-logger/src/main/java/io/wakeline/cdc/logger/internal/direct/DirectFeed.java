@@ -70,7 +70,11 @@ public final class DirectFeed implements Feed {
         this.point = DirectPoint.of(checkpoint, log, manifests);
         this.taken = checkpoint.position().map(Position::endOfTransaction).orElse(Position.endOf(log, 0, 0));
         this.journal = new DirectJournal(
-                log, point, folder, settings.source().mayRollBack() ? new HeldTransaction(folder) : null);
+                log,
+                point,
+                folder,
+                settings.source().mayRollBack() ? new HeldTransaction(folder) : null,
+                point.sourcePosition() != null || settings.isTemporary());
         journal.request(request);
         this.capture = Capture.direct(settings, journal);
         capture.start();

@@ -49,7 +49,7 @@ public final class DirectJournal implements Journal {
     private final Guarded lock = new Guarded();
     private final LogId log;
     private final int epoch = new SecureRandom().nextInt();
-    private final boolean resumed;
+    private final boolean mayHaveRows;
     private final Path folder;
     private final ConcurrentLinkedQueue<Consumer<LoadRequests>> requests = new ConcurrentLinkedQueue<>();
     private final @Nullable HeldTransaction held;
@@ -73,13 +73,18 @@ public final class DirectJournal implements Journal {
 
     /** With nothing to hold each transaction until its commit, the source must not roll back. */
     public DirectJournal(LogId log, DirectPoint start, Path folder, @Nullable HeldTransaction held) {
+        this(log, start, folder, held, start.sourcePosition() != null);
+    }
+
+    /** A consumer that may have rows already gets a truncate before each load, also before a table's first. */
+    DirectJournal(LogId log, DirectPoint start, Path folder, @Nullable HeldTransaction held, boolean mayHaveRows) {
         this.folder = folder;
         this.held = held;
         this.log = log;
         this.point = start;
         this.manifest = start.manifest();
         this.committed = start.sourcePosition();
-        this.resumed = committed != null;
+        this.mayHaveRows = mayHaveRows;
     }
 
     /** All that has been submitted, waiting until the deadline if there is nothing. */
@@ -177,7 +182,7 @@ public final class DirectJournal implements Journal {
 
     @Override
     public boolean mayHaveLeakedLoads() {
-        return resumed;
+        return mayHaveRows;
     }
 
     @Override

@@ -150,7 +150,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
             // The rows of a table with no key would go to disk through that filter. The next survey refuses the table.
             postpone("its columns no longer fit its registration");
             return false;
-        } else if (hasOnlyEvents()) {
+        } else if (wantsNoRows()) {
             fill = Fill.FINISHED_AT_END;
         } else if (load.cursor() instanceof LoadCursor.Key cursor
                 && order.filter(cursor.order()::isSameAs).isEmpty()) {
@@ -212,7 +212,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
 
     /** Takes a change of its table that the stream has brought since it was asked for. */
     void observe(SourceChange change) {
-        if (obstacle == null && !hasOnlyEvents()) {
+        if (obstacle == null && !wantsNoRows()) {
             if (patch == Patch.AWAITING_SNAPSHOT
                     || !requireNonNull(snapshot).sees().test(change.transaction())) {
                 changes.add(change);
@@ -248,7 +248,11 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         Optional.ofNullable(change.after()).filter(bounds()::contains).ifPresent(row -> known.count(row, 1));
     }
 
-    /** Such a table is read for none of its rows. */
+    /** The source still reads a chunk, which is how it comes to vouch for the table. */
+    boolean wantsNoRows() {
+        return hasOnlyEvents() || terms.settings().leavesOutRows(load);
+    }
+
     boolean hasOnlyEvents() {
         return admission.definition().onlyEvents();
     }

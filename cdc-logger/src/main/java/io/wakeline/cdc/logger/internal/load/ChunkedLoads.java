@@ -287,6 +287,8 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
                 tables.adopt(chunk.schema());
                 tables.commit();
                 schedule.ended(table, load);
+            } else if (chunk.wantsNoRows()) {
+                writeEmpty(chunk.schema(), load, time);
             } else if (chunk.order().isEmpty()) {
                 beginSpooled(chunk, load, time);
             } else {
@@ -313,6 +315,13 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
             endIfWhole(schema.table(), load, span);
         }
         tables.commit();
+    }
+
+    /** If a user has asked for the table's rows since the chunk was read, it is read again. */
+    private void writeEmpty(TableSchema schema, TableLoad load, Instant time) {
+        if (settings.leavesOutRows(load)) {
+            write(schema, load, new ChunkPatch.Result(List.of(), new LoadCursor.End()), time, () -> {});
+        }
     }
 
     private void beginSpooled(ChunkBuffer chunk, TableLoad due, Instant time) {

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.logger.internal.load;
 
+import io.wakeline.cdc.logger.spi.LoadCause;
+import io.wakeline.cdc.logger.spi.TableLoad;
 import java.time.Duration;
 import java.util.List;
 
@@ -9,9 +11,10 @@ import java.util.List;
  * @param chunkRows the most rows in a chunk, which also ends at {@link #CHUNK_BYTES}
  * @param rate the most rows a second, of all loads together
  * @param reloadLimit the bytes above which a doubted table waits for somebody to ask for its load
+ * @param onlyOnRequest whether a load that no user has asked for brings no rows, and so only tells consumers to forget the table's
  */
-public record LoadSettings(int chunkRows, long rate, long reloadLimit) {
-    public static final LoadSettings DEFAULTS = new LoadSettings(50_000, Long.MAX_VALUE, Long.MAX_VALUE);
+public record LoadSettings(int chunkRows, long rate, long reloadLimit, boolean onlyOnRequest) {
+    public static final LoadSettings DEFAULTS = new LoadSettings(50_000, Long.MAX_VALUE, Long.MAX_VALUE, false);
 
     static final long CHUNK_BYTES = 4 << 20;
 
@@ -22,15 +25,23 @@ public record LoadSettings(int chunkRows, long rate, long reloadLimit) {
     static final int ROW_OVERHEAD = 64;
 
     public LoadSettings withChunkRows(int rows) {
-        return new LoadSettings(rows, rate, reloadLimit);
+        return new LoadSettings(rows, rate, reloadLimit, onlyOnRequest);
     }
 
     public LoadSettings withRate(long rowsPerSecond) {
-        return new LoadSettings(chunkRows, rowsPerSecond, reloadLimit);
+        return new LoadSettings(chunkRows, rowsPerSecond, reloadLimit, onlyOnRequest);
     }
 
     public LoadSettings withReloadLimit(long bytes) {
-        return new LoadSettings(chunkRows, rate, bytes);
+        return new LoadSettings(chunkRows, rate, bytes, onlyOnRequest);
+    }
+
+    public LoadSettings withRowsOnlyOnRequest() {
+        return new LoadSettings(chunkRows, rate, reloadLimit, true);
+    }
+
+    boolean leavesOutRows(TableLoad load) {
+        return onlyOnRequest && load.cause() != LoadCause.ASKED_FOR && load.cause() != LoadCause.ALL_ASKED_FOR;
     }
 
     public List<String> problems() {

@@ -302,7 +302,7 @@ public final class CapturedTables {
         needsReview = true;
     }
 
-    /** Puts a table into a state in which it is stale. Consumers hear of that once, unless its changes go on adding up. */
+    /** Puts a table into a state in which it is stale. Unless its changes go on adding up, consumers hear of that once, and again if it is then dropped. */
     public void enter(LoggedTable table, TableState stale) {
         LoggedTable now = table.with(stale);
         if (!table.stale()) {
@@ -317,6 +317,11 @@ public final class CapturedTables {
             }
         } else if (!now.equals(table)) {
             update(now);
+            if (stale instanceof TableState.Dropped
+                    && !table.staleReason().equals(TableNotice.DROPPED)
+                    && !table.schema().wholeRows()) {
+                out.note(now, Audience.EVERYONE, TableNotice.Kind.STALE, Row.empty(now.schema()));
+            }
         }
         needsReview = true;
     }
