@@ -9,6 +9,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.SourceContext;
+import io.wakeline.cdc.spi.SourceLease;
 import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.support.catalog.MariaDbInventory;
 import java.time.Duration;
@@ -40,6 +41,16 @@ public final class MySqlSource implements ChangeSource {
     @Override
     public SourceSession open(SourceContext context) {
         return MySqlSession.open(settings, context);
+    }
+
+    @Override
+    public SourceLease lease(LogId log) {
+        return new MySqlLease(settings, log);
+    }
+
+    @Override
+    public ChangeSource temporary(LogId group, int selection) {
+        return this;
     }
 
     @Override

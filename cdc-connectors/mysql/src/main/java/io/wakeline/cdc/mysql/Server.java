@@ -144,13 +144,21 @@ final class Server implements AutoCloseable {
         return showsTriggers;
     }
 
+    /** Of several hosts only the one that takes writes is read, so this throws a {@link RetryableException} once it no longer does. */
+    void requireStillPrimary() {
+        if (settings.address().hosts().size() > 1) {
+            readVariables();
+            if (isReadOnly()) {
+                throw new RetryableException(
+                        "The source " + link.host() + " has become read-only, so another host is looked for.");
+            }
+        }
+    }
+
     /** Each setting and privilege that capture lacks. */
     List<Problem> problems() {
+        requireStillPrimary();
         readVariables();
-        if (settings.address().hosts().size() > 1 && isReadOnly()) {
-            throw new RetryableException(
-                    "The source " + link.host() + " has become read-only, so another host is looked for.");
-        }
         List<Problem> problems = new ArrayList<>();
         if (!variable("log_bin").equals("ON")) {
             problems.add(

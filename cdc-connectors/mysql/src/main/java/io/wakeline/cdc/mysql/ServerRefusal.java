@@ -6,6 +6,7 @@ import java.util.Set;
 
 /** An error that the server has answered with, and that a new connection would not get past. */
 final class ServerRefusal extends WakelineException {
+    static final int NO_SUCH_CONNECTION = 1094;
     static final int LOCK_WAIT = 1205;
     static final int DEADLOCK = 1213;
     static final int NO_SUCH_TABLE = 1146;

@@ -1,6 +1,7 @@
 package io.wakeline.cdc.mysql;
 
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -165,11 +166,11 @@ final class Statements {
         if (tokens.acceptAny("table", "tables")) {
             tokens.accept("if", "exists");
             do {
-                effects.doubt(tokens.table(), "it was dropped or renamed");
+                effects.doubt(tokens.table(), TableNotice.DROPPED);
             } while (tokens.accept(","));
         } else if (tokens.acceptAny("database", "schema")) {
             tokens.accept("if", "exists");
-            effects.doubtDatabase(tokens.name(), "it was dropped or renamed");
+            effects.doubtDatabase(tokens.name(), TableNotice.DROPPED);
         } else if (tokens.accept("index")) {
             tokens.accept("if", "exists");
             if (tokens.name().equalsIgnoreCase("primary")) {

@@ -3,6 +3,7 @@ package io.wakeline.cdc.mysql;
 import com.google.common.collect.Maps;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.TableName;
+import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.mysql.KnownTables.Known;
@@ -189,7 +190,7 @@ final class TableTracker {
                 continue;
             }
             if (found == null || !found.hasRowsOf(table.spec())) {
-                doubt(name, found == null ? "it was dropped or renamed" : DIFFERS_FROM_CATALOG, out);
+                doubt(name, found == null ? TableNotice.DROPPED : DIFFERS_FROM_CATALOG, out);
             } else {
                 TableSpec exact = found.succeeding(table.spec());
                 if (!exact.schema().equals(table.spec().schema())) {
@@ -297,7 +298,7 @@ final class TableTracker {
             if (!source.spec().columns().isEmpty()) {
                 origins.add(source.spec().name());
             }
-            doubt(from, "it was dropped or renamed");
+            doubt(from, TableNotice.DROPPED);
             doubtCascades(resolve(from), out);
             doubt(to, "another table has taken its name");
             Known target = known.of(resolve(to));
