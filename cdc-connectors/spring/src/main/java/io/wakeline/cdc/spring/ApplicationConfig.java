@@ -7,6 +7,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.config.LoggerConfig;
+import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Provider;
 import io.wakeline.cdc.spi.Settings;
@@ -54,13 +55,35 @@ final class ApplicationConfig {
         this.properties = new BoundProperties(context.getEnvironment());
     }
 
+    /**
+     * What to run.
+     *
+     * @param everyReplica the source of the listeners that run in every process, if there are any
+     */
+    record Result(Configuration configuration, Optional<DirectSource> everyReplica) {}
+
     /** Empty if the application has neither a property nor a listener. */
-    static Optional<Configuration> read(ApplicationContext context) {
+    static Optional<Result> read(ApplicationContext context) {
         ApplicationConfig config = new ApplicationConfig(context);
         Listeners listeners = Listeners.of(context);
-        return config.properties.isEmpty() && listeners.instances().isEmpty()
-                ? Optional.empty()
-                : Optional.of(config.read(listeners));
+        if (config.properties.isEmpty() && listeners.instances().isEmpty()) {
+            return Optional.empty();
+        }
+        Configuration configuration = config.read(listeners);
+        return Optional.of(new Result(
+                configuration,
+                Optional.of(listeners.tables(EveryReplica::isInstance))
+                        .filter(tables -> !tables.isEmpty())
+                        .map(tables -> EveryReplica.source(config.groupName(), configuration, tables))));
+    }
+
+    /** A pipeline with a directory has no name of its own. */
+    private String groupName() {
+        return properties
+                .text("name")
+                .orElseGet(() -> context.getEnvironment()
+                        .getProperty("spring.application.name", "application")
+                        .replaceAll("\\W", "_"));
     }
 
     private Configuration read(Listeners listeners) {
@@ -87,7 +110,7 @@ final class ApplicationConfig {
                 // Direct mode commits a chunk whole, and each failure within it has the calls before it made again.
                 defaults.put("chunk-rows", "1000");
             }
-            List<String> tables = properties.has("tables") ? List.of() : listeners.tables();
+            List<String> tables = properties.has("tables") ? List.of() : listeners.tables(instance -> true);
             for (int index = 0; index < tables.size(); index++) {
                 defaults.put("tables[" + index + "]", tables.get(index));
             }
@@ -103,7 +126,7 @@ final class ApplicationConfig {
 
     /** Adding the table unasked could capture what the properties mean to keep back. */
     private static void requireCaptured(Listeners listeners, LoggerConfig logger, Set<TableName> mappedInto) {
-        ConfigurationException.throwIfAny(listeners.tables().stream()
+        ConfigurationException.throwIfAny(listeners.tables(instance -> true).stream()
                 .flatMap(tables -> TablePattern.parse(tables).exactName().stream())
                 .filter(table -> !mappedInto.contains(table))
                 .filter(table -> logger.registrations().stream()
@@ -121,10 +144,14 @@ final class ApplicationConfig {
         if (bean != null) {
             providers.add(new SourceBean(bean));
         }
-        defaults.put("source.type", bean == null ? "postgres" : "bean");
+
         if (bean == null && !properties.has("source.url")) {
             context.getBeanProvider(DataSource.class).ifUnique(this::addConnectionOf);
         }
+        String url = properties.text("source.url").orElse(defaults.getOrDefault("source.url", ""));
+        defaults.put(
+                "source.type",
+                bean != null ? "bean" : url.strip().matches("jdbc:(mariadb|mysql):.*") ? "mysql" : "postgres");
     }
 
     /** The application's password goes only with its own user and server. */
@@ -145,7 +172,7 @@ final class ApplicationConfig {
         }
     }
 
-    /** Hikari keeps settings such as {@code sslmode} beside the URL. The driver lets the URL's win, and of those the last. */
+    /** Hikari keeps settings such as {@code sslmode} beside the URL. The driver lets the URL's win, and of those the last. Only PostgreSQL's decodes them. */
     private static String withDriverProperties(String url, DataSource dataSource) {
         StringBuilder query = new StringBuilder();
         BeanWrapper pool = new BeanWrapperImpl(unwrapped(dataSource));
@@ -153,7 +180,7 @@ final class ApplicationConfig {
                 && pool.getPropertyValue("dataSourceProperties") instanceof Properties extra) {
             extra.forEach((key, value) -> query.append(key)
                     .append('=')
-                    .append(URLEncoder.encode(value.toString(), UTF_8))
+                    .append(url.startsWith("jdbc:postgresql:") ? URLEncoder.encode(value.toString(), UTF_8) : value)
                     .append('&'));
         }
         String[] parts = url.split("\\?", 2);

@@ -10,6 +10,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
@@ -19,6 +21,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.core.env.Environment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /**
  * The {@code wakeline.*} properties as a tree. As everywhere in Boot, a key has the value of the first source that has it, and a list
@@ -27,6 +30,12 @@ import org.springframework.core.env.Environment;
 final class BoundProperties {
     static final String PREFIX = "wakeline";
     private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of(PREFIX);
+
+    /** Kubernetes sets these variables for each Service in the namespace, so also for one whose name starts with wakeline. */
+    private static final Pattern SERVICE_LINK = Pattern.compile(
+            "wakeline(\\.port|(\\..*)?\\.(service\\.(host|port\\b.*)|port\\[\\d+]\\.(tcp|udp|sctp)\\b.*))");
+
+    private static final Pattern SERVICE_ADDRESS = Pattern.compile("(tcp|udp|sctp)://.*");
 
     private final Environment environment;
     private final Map<ConfigurationPropertyName, Object> values = new LinkedHashMap<>();
@@ -42,7 +51,7 @@ final class BoundProperties {
                 listed.stream()
                         .filter(ROOT::isAncestorOf)
                         .map(source::getConfigurationProperty)
-                        .filter(Objects::nonNull)
+                        .filter(property -> property != null && !isServiceLink(property, source))
                         .forEach(property -> add(property, source));
             }
         }
@@ -57,6 +66,10 @@ final class BoundProperties {
     boolean has(String key) {
         return values.keySet().stream()
                 .anyMatch(given -> given.equals(name(key)) || name(key).isAncestorOf(given));
+    }
+
+    Optional<String> text(String key) {
+        return Optional.ofNullable(values.get(name(key))).map(value -> resolved(name(key), value));
     }
 
     /** Maps, lists and texts. The defaults stand in for keys that no source has, and hold no placeholders. */
@@ -76,6 +89,16 @@ final class BoundProperties {
         if (owners.computeIfAbsent(name.chop(firstIndex), list -> source).equals(source) || values.containsKey(name)) {
             values.put(name, Objects.requireNonNullElse(values.remove(name), property.getValue()));
         }
+    }
+
+    private static boolean isServiceLink(ConfigurationProperty property, ConfigurationPropertySource source) {
+        String name = property.getName().toString();
+        return source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource
+                && (SERVICE_LINK.matcher(name).matches()
+                        || (name.endsWith(".port")
+                                && SERVICE_ADDRESS
+                                        .matcher(property.getValue().toString())
+                                        .matches()));
     }
 
     /** Boot takes two such keys for one, which would drop the mask of one column. */

@@ -1,9 +1,8 @@
 package io.wakeline.cdc.spring;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.extract.Handlers;
-import io.wakeline.cdc.extract.RowEvent;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -12,6 +11,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -35,11 +37,8 @@ public final class Listeners {
         for (String bean : beans.getBeanNamesForType(Object.class)) {
             Class<?> type =
                     ScopedProxyUtils.isScopedTarget(bean) ? null : AutoProxyUtils.determineTargetClass(beans, bean);
-            if (type != null && !type.getName().startsWith("org.springframework.")) {
-                MethodIntrospector.selectMethods(type, (MethodIntrospector.MetadataLookup<WakelineListener>)
-                                method -> AnnotatedElementUtils.findMergedAnnotation(method, WakelineListener.class))
-                        .entrySet()
-                        .stream()
+            if (type != null) {
+                annotatedMethods(type).entrySet().stream()
                         .sorted(Comparator.comparing(entry -> entry.getKey().toString()))
                         .forEach(entry -> listeners.add(beans.getBean(bean), entry.getKey(), entry.getValue()));
             }
@@ -54,44 +53,21 @@ public final class Listeners {
 
     /** Adds an instance's listeners. Each gets every change of its tables, also if another one does. */
     public Handlers.Builder addTo(Handlers.Builder handlers, String instance) {
-        List<ListenerMethod> listeners = of(instance);
         context.getBeanProvider(ObjectMapper.class).ifUnique(handlers::json);
-        // A table goes to the first handler that matches it, so the patterns come last, and each handler calls all who
-        // listen.
-        List<TablePattern> patterns = listeners.stream()
-                .map(ListenerMethod::tables)
-                .distinct()
-                .sorted(Comparator.comparing(tables -> tables.exactName().isEmpty()))
-                .toList();
-        for (TablePattern tables : patterns) {
-            Class<?> rowType = listeners.stream()
-                    .filter(listener -> listener.tables().equals(tables))
-                    .findFirst()
-                    .orElseThrow()
-                    .rowType();
-            boolean batches = listeners.stream()
-                    .filter(ListenerMethod::takesBatches)
-                    .map(ListenerMethod::tables)
-                    .anyMatch(other -> tables.exactName()
-                            .map(other::matches)
-                            .orElse(other.exactName().isEmpty()));
-            if (batches) {
-                handlers.onBatch(tables.toString(), rowType, events -> dispatch(listeners, events));
-            } else {
-                handlers.on(tables.toString(), rowType, event -> dispatch(listeners, List.of(event)));
-            }
-        }
-        return handlers;
+        of(instance).forEach(listener -> listener.addTo().accept(handlers));
+        return handlers.shareTables();
     }
 
     boolean isTransactional(String instance) {
         return of(instance).stream().anyMatch(ListenerMethod::transactional);
     }
 
-    List<String> tables() {
-        return byInstance.values().stream()
-                .flatMap(List::stream)
-                .map(listener -> listener.tables().toString())
+    /** The tables and patterns of the listeners in these instances. */
+    List<String> tables(Predicate<String> instances) {
+        return instances().stream()
+                .filter(instances)
+                .flatMap(instance -> of(instance).stream())
+                .flatMap(listener -> listener.tables().stream())
                 .distinct()
                 .toList();
     }
@@ -101,18 +77,31 @@ public final class Listeners {
     }
 
     private void add(Object bean, Method method, WakelineListener annotation) {
-        String tables = context.getEnvironment().resolveRequiredPlaceholders(annotation.value());
+        if (!annotation.everyReplica()
+                && WakelineListener.EVERY_REPLICA_INSTANCE.equalsIgnoreCase(annotation.instance())) {
+            throw new ConfigurationException("The instance " + annotation.instance()
+                    + " is for listeners with everyReplica = true, which " + method.getName() + " is not");
+        }
+        List<String> tables = Stream.concat(
+                        Stream.of(annotation.value()).filter(table -> !table.isEmpty()), Stream.of(annotation.tables()))
+                .map(context.getEnvironment()::resolveRequiredPlaceholders)
+                .toList();
         byInstance
-                .computeIfAbsent(annotation.instance(), instance -> new ArrayList<>())
+                .computeIfAbsent(
+                        annotation.everyReplica() ? WakelineListener.EVERY_REPLICA_INSTANCE : annotation.instance(),
+                        instance -> new ArrayList<>())
                 .add(ListenerMethod.of(bean, method, tables, annotation));
     }
 
-    /** The events are of one table. */
-    private static void dispatch(List<ListenerMethod> listeners, List<? extends RowEvent<?>> events) throws Exception {
-        for (ListenerMethod listener : listeners) {
-            if (listener.tables().matches(events.get(0).change().table())) {
-                listener.handle(events);
-            }
+    /** The methods of some framework beans name classes that the application lacks, and cannot be listed. Spring's own listeners pass over those too. */
+    private static Map<Method, WakelineListener> annotatedMethods(Class<?> type) {
+        try {
+            return MethodIntrospector.selectMethods(type, (MethodIntrospector.MetadataLookup<WakelineListener>)
+                    method -> AnnotatedElementUtils.findMergedAnnotation(method, WakelineListener.class));
+        } catch (IllegalStateException unresolvable) {
+            LoggerFactory.getLogger(Listeners.class)
+                    .debug("The methods of {} cannot be listed", type.getName(), unresolvable);
+            return Map.of();
         }
     }
 }

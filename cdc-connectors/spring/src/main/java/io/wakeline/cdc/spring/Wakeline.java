@@ -2,6 +2,7 @@ package io.wakeline.cdc.spring;
 
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.config.Configuration;
+import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.jdbc.JdbcCheckpoints;
 import io.wakeline.cdc.remote.Listener;
@@ -34,7 +35,8 @@ public final class Wakeline implements SmartLifecycle {
     @Override
     public synchronized void start() {
         if (pipeline == null) {
-            ApplicationConfig.read(context).map(this::withCheckpoints).ifPresent(this::start);
+            ApplicationConfig.read(context)
+                    .ifPresent(read -> start(withCheckpoints(read.configuration()), read.everyReplica()));
         }
     }
 
@@ -73,8 +75,13 @@ public final class Wakeline implements SmartLifecycle {
                 .orElse(configuration);
     }
 
-    private void start(Configuration configuration) {
-        Pipeline.Builder builder = configuration.pipeline(configuration.instances());
+    private void start(Configuration configuration, Optional<DirectSource> everyReplica) {
+        Pipeline.Builder builder = configuration.pipeline(configuration.instances().stream()
+                .map(instance -> everyReplica
+                        .filter(source -> EveryReplica.isInstance(instance.name()))
+                        .map(instance::readingFrom)
+                        .orElse(instance))
+                .toList());
         context.getBeanProvider(PipelineCustomizer.class)
                 .orderedStream()
                 .forEach(customizer -> customizer.customize(builder));

@@ -16,6 +16,7 @@ import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.extract.RowEvent;
 import java.io.IOException;
 import java.time.LocalDate;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -40,7 +41,7 @@ class PropertiesTest {
     private Optional<Configuration> read(String... properties) {
         TestPropertyValues.of(properties).applyTo(context);
         context.refresh();
-        return ApplicationConfig.read(context);
+        return ApplicationConfig.read(context).map(ApplicationConfig.Result::configuration);
     }
 
     @Test
@@ -85,6 +86,37 @@ class PropertiesTest {
                                                         "new",
                                                         "properties",
                                                         Map.of("client", Map.of("id", "me", "id.suffix", "x")))))));
+    }
+
+    @Test
+    void theVariablesOfAKubernetesServiceAreNoKeys() {
+        Map<String, Object> variables = new HashMap<>(Map.of(
+                "WAKELINE_NAME",
+                "shop",
+                "WAKELINE_LISTENER_PORT",
+                "tcp://10.0.0.2:80",
+                "WAKELINE_API_SERVICE_HOST",
+                "10.0.0.3"));
+        Stream.of(
+                        "PORT",
+                        "SERVICE_HOST",
+                        "SERVICE_PORT",
+                        "SERVICE_PORT_HTTP",
+                        "PORT_8080_TCP",
+                        "PORT_8080_TCP_ADDR",
+                        "PORT_8080_TCP_PROTO")
+                .forEach(name -> variables.put("WAKELINE_" + name, "8080"));
+        context.getEnvironment()
+                .getPropertySources()
+                .addFirst(new SystemEnvironmentPropertySource("test-systemEnvironment", variables));
+
+        assertThat(new BoundProperties(context.getEnvironment()).tree(Map.of())).isEqualTo(Map.of("name", "shop"));
+    }
+
+    @Test
+    void aListenerInOneOfSpringsPackagesIsFound() {
+        context.registerBean(org.springframework.samples.PetListener.class);
+        assertThat(read("wakeline.name=shop", URL).orElseThrow().names()).containsExactly("listeners");
     }
 
     @Test

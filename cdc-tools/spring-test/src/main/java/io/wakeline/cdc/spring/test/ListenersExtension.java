@@ -1,7 +1,9 @@
 package io.wakeline.cdc.spring.test;
 
+import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Handlers;
 import io.wakeline.cdc.spring.Listeners;
+import io.wakeline.cdc.spring.WakelineListener;
 import io.wakeline.cdc.testkit.EmbeddedLogger;
 import java.io.IOException;
 import java.time.Duration;
@@ -30,11 +32,19 @@ final class ListenersExtension implements BeforeEachCallback, AfterEachCallback 
         EmbeddedLogger logger = context.getBean(EmbeddedLogger.class);
         logger.beforeEach(test);
         Listeners listeners = Listeners.of(context);
-        listeners
-                .instances()
-                .forEach(instance -> logger.publish(listeners
-                        .addTo(Handlers.builder().retries(0, Duration.ZERO), instance)
-                        .build()));
+        for (String instance : listeners.instances()) {
+            logger.publish(
+                    listeners
+                            .addTo(Handlers.builder().retries(0, Duration.ZERO), instance)
+                            .build(),
+                    publisher -> {
+                        if (instance.equals(WakelineListener.EVERY_REPLICA_INSTANCE)) {
+                            publisher.readFrom(DirectSource.temporary("test", logger.source(), "*.*"));
+                        }
+                    });
+        }
+        // A listener of every replica gets nothing from before it is listening.
+        logger.awaitCaughtUp();
     }
 
     @Override
