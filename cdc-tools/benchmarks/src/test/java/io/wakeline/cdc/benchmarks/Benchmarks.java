@@ -45,6 +45,7 @@ final class Benchmarks {
                     case "load" -> measures.load();
                     case "reload" -> measures.reload();
                     case "latency" -> measures.latency();
+                    case "eviction" -> measures.eviction();
                     case "disk" -> measures.slowDisk();
                     case "kafka" -> measures.kafka();
                     case "handlers" -> new SlowHandlers(bench, report).measure();

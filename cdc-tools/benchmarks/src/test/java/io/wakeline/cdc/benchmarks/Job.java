@@ -73,6 +73,8 @@ record Job(Source kind, Contender contender, Task task, int port, String databas
         /** Loads a table again, while another is written to. */
         RELOAD,
         LATENCY,
+        /** The same latency, to a handler on a temporary source, while the benchmark's own process writes. */
+        EVICT,
         /** Waits for a small transaction that commits just after a large one. */
         AFTER_LARGE,
         /** Drains into the database named like the run. */

@@ -1,5 +1,7 @@
 package io.wakeline.cdc.benchmarks;
 
+import static org.awaitility.Awaitility.await;
+
 import io.wakeline.cdc.benchmarks.Job.Contender;
 import io.wakeline.cdc.benchmarks.Job.Task;
 import io.wakeline.cdc.kafka.testing.TestBroker;
@@ -8,10 +10,16 @@ import io.wakeline.cdc.testing.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 
 /** What is measured, and against what. */
@@ -132,6 +140,42 @@ record Measures(Bench bench, Report report) {
             }
         }
         report.table(pings.title(), bench.medians(jobs), "p50", "p99", "earlyP99", "lateP99");
+    }
+
+    /** Three processes read at once, and the slowest counts. Debezium has the machine for its one. */
+    void eviction() {
+        Workload pings = new Workload(
+                "Commit to eviction, in ms", Pinger.TABLE + "; create table listening (n int)", List.of(), 32_000);
+        List<Figures> ours = new ArrayList<>();
+        List<Figures> theirs = new ArrayList<>();
+        for (int run = 0; run < bench.runs(); run++) {
+            TestDatabase source = bench.newSource(pings);
+            ExecutorService waiting = Executors.newCachedThreadPool();
+            List<CompletableFuture<Figures>> replicas =
+                    bench.prepare(source, pings, Task.EVICT, 3, Contender.WAKELINE).stream()
+                            .map(job -> CompletableFuture.supplyAsync(() -> job.run(bench.folder()), waiting))
+                            .toList();
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> source.values("select 1 from listening").size() == replicas.size());
+            Pinger unused = new Pinger(source, pings.changes(), 1000);
+            ours.add(Collections.max(
+                    replicas.stream().map(CompletableFuture::join).toList(),
+                    Comparator.comparing(figures -> figures.get("p99"))));
+            waiting.shutdown();
+            theirs.add(bench.prepare(bench.newSource(pings), pings, Task.LATENCY, 1, Contender.DEBEZIUM_TUNED)
+                    .get(0)
+                    .run(bench.folder()));
+        }
+        report.pair(
+                pings.title(),
+                "Wakeline, the slowest of three processes",
+                Figures.median(ours),
+                "Debezium, tuned, in one",
+                Figures.median(theirs),
+                "p50",
+                "p99",
+                "earlyP99",
+                "lateP99");
     }
 
     void slowDisk() throws IOException {

@@ -17,9 +17,14 @@ final class Pinger {
 
     private final int perSecond;
 
+    /** For a reader of the rows that another process sends. On Linux, all processes have the same {@link System#nanoTime}. */
+    Pinger(int perSecond) {
+        this.perSecond = perSecond;
+    }
+
     /** Starts after a pause in which the reader can connect. */
     Pinger(TestDatabase source, long count, int perSecond) {
-        this.perSecond = perSecond;
+        this(perSecond);
         Thread writer = new Thread(() -> {
             try (Connection connection = source.connect();
                     PreparedStatement insert = connection.prepareStatement("insert into pings values (?, ?)")) {

@@ -5,20 +5,26 @@ import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Extraction;
+import io.wakeline.cdc.extract.Handlers;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.extract.Publisher;
+import io.wakeline.cdc.extract.RowEvent;
 import io.wakeline.cdc.jdbc.Comparison;
 import io.wakeline.cdc.jdbc.JdbcSink;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.mysql.MySqlSource;
 import io.wakeline.cdc.postgres.PostgresSource;
+import io.wakeline.cdc.spi.ChangeSink;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
@@ -33,6 +39,7 @@ final class WakelineRun {
             case PREPARE, DRAIN, LOAD -> capture(job);
             case RELOAD -> reload(job);
             case LATENCY -> follow(job);
+            case EVICT -> evict(job);
             case AFTER_LARGE -> afterLarge(job);
             case REPLICATE, LAG -> replicate(job);
             case LAKE -> fillLake(job);
@@ -155,6 +162,34 @@ final class WakelineRun {
             }
             pinger.figures().values().forEach(Child::print);
             return countOf(logger);
+        }
+    }
+
+    /** Each replica notes its CLEAR in a table, so that the writer knows when all are listening. */
+    private static long evict(Job job) {
+        Pinger pinger = new Pinger(1000);
+        AtomicLong count = new AtomicLong();
+        CompletableFuture<Long> done = new CompletableFuture<>();
+        ChangeSink handlers = Handlers.builder()
+                .on("public.pings", Row.class, event -> {
+                    if (event.kind() == RowEvent.Kind.CLEAR) {
+                        job.source().run("insert into listening values (1)");
+                    } else {
+                        pinger.arrived(event.row().cell(1).asLong());
+                        if (count.incrementAndGet() == job.changes()) {
+                            done.complete(count.get());
+                        }
+                    }
+                })
+                .build();
+        try (Pipeline pipeline = Pipeline.builder(
+                        DirectSource.temporary("bench", job.source().source().build(), "public.pings"))
+                .publish("cache", handlers)
+                .start()) {
+            long delivered =
+                    done.orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS).join();
+            pinger.figures().values().forEach(Child::print);
+            return delivered;
         }
     }
 
