@@ -1,5 +1,10 @@
 package io.wakeline.cdc.spring;
 
+import io.wakeline.cdc.extract.DropEvent;
+import io.wakeline.cdc.extract.Handlers;
+import io.wakeline.cdc.extract.KeyEvent;
+import io.wakeline.cdc.extract.RowEvent;
+import io.wakeline.cdc.extract.TransactionEvent;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;

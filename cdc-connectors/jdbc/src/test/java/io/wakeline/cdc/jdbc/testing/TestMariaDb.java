@@ -60,6 +60,7 @@ public final class TestMariaDb implements AutoCloseable {
                                             USER,
                                             "--auth-root-authentication-method=normal",
                                             "--skip-test-db",
+                                            ownTemporaryFolder(),
                                             "--force"))
                     .succeed();
         } catch (IOException failure) {
@@ -105,6 +106,7 @@ public final class TestMariaDb implements AutoCloseable {
                 "--bind-address=127.0.0.1",
                 "--port=" + port,
                 "--socket=" + home.resolve("socket"),
+                ownTemporaryFolder(),
                 "--log-bin=binlog",
                 "--binlog-format=ROW",
                 "--binlog-row-metadata=FULL",
@@ -116,6 +118,11 @@ public final class TestMariaDb implements AutoCloseable {
         await().atMost(Duration.ofMinutes(3))
                 .ignoreExceptions()
                 .until(() -> !Queries.rows(url(""), "select 1").isEmpty());
+    }
+
+    /** A server that starts deletes the temporary tables in its folder, even those of another server. */
+    private String ownTemporaryFolder() {
+        return "--tmpdir=" + home;
     }
 
     public void kill() {

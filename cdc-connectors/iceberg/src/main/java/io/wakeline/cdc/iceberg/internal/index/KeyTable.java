@@ -1,6 +1,5 @@
 package io.wakeline.cdc.iceberg.internal.index;
 
-
 import io.wakeline.cdc.spi.io.DurableFiles;
 import java.io.Closeable;
 import java.io.IOException;
