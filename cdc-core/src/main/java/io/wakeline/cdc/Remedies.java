@@ -66,6 +66,12 @@ public final class Remedies {
                 "recover(LogId.parse(" + java(lost) + ")) on the Pipeline.Builder");
     }
 
+    /** Starts a stopped instance again. */
+    public static String restart(String instance) {
+        return either(
+                command("restart") + " --instance " + shell(instance), "pipeline.restart(" + java(instance) + ")");
+    }
+
     /** Has an instance pass over the change on which it has stopped. */
     public static String skip(String instance) {
         return either(

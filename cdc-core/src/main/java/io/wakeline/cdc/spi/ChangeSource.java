@@ -78,6 +78,12 @@ public interface ChangeSource {
         throw new ConfigurationException("This source has no temporary streams. Give each process a directory");
     }
 
+    /** The SQL in which an undo script for this source is written. */
+    default UndoDialect undoDialect() {
+        throw new ConfigurationException(
+                "Undo scripts can be written only for the PostgreSQL, MariaDB and MySQL sources");
+    }
+
     /** What it keeps for each log, of this pipeline or any other. */
     default List<SourceStream> streams() {
         return List.of();

@@ -41,7 +41,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JsonEncoder implements ChangeEncoder {
     private static final JsonFactory JSON = new JsonFactory();
-    private static final DateTimeFormatter MICROSECONDS =
+    /** The form of a commit time: ISO 8601 in UTC, always with six digits of fraction. */
+    public static final DateTimeFormatter MICROSECONDS =
             new DateTimeFormatterBuilder().appendInstant(6).toFormatter(Locale.ROOT);
 
     /** A table's names as JSON strings. */

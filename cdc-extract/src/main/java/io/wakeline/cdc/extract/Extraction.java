@@ -2,29 +2,38 @@ package io.wakeline.cdc.extract;
 
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.LogEntry;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TablePattern;
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.iterate.ChangeCursor;
 import io.wakeline.cdc.extract.internal.iterate.RowHistory;
 import io.wakeline.cdc.extract.internal.iterate.StopCondition;
 import io.wakeline.cdc.extract.internal.read.FeedReader;
 import io.wakeline.cdc.extract.internal.read.Origin;
 import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.spi.LogState;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.RetryableException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
+import java.util.Set;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
@@ -126,6 +135,8 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         private final List<TablePattern> eventTables = new ArrayList<>();
         private Consumer<TableNotice> notices = notice -> {};
         private final Map<String, String> key = new HashMap<>();
+        private final Set<Operation> operations = EnumSet.noneOf(Operation.class);
+        private @Nullable Predicate<LogEntry> isPastEnd;
         private Duration idleTime = Deadline.FOREVER;
         private Duration timeLimit = Deadline.FOREVER;
 
@@ -152,6 +163,39 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
                     column,
                     value instanceof byte[] bytes ? Base64.getEncoder().encodeToString(bytes) : value.toString());
             return this;
+        }
+
+        /** Reads only the changes that have one of these operations. By default it reads all. */
+        public Builder operations(Operation... wanted) {
+            operations.addAll(List.of(wanted));
+            return this;
+        }
+
+        /** Ends a batch with the change at this position. */
+        public Builder to(Position last) {
+            if (log != null) {
+                log.state().ifPresent(state -> state.check(last));
+            }
+            isPastEnd = entry -> entry.position().compareTo(last) > 0;
+            return this;
+        }
+
+        /** Ends a batch before the first transaction that committed later than this time. */
+        public Builder to(Instant last) {
+            isPastEnd = entry -> entry.committedAt().isAfter(last);
+            return this;
+        }
+
+        /** Makes a batch read just the transaction that has this {@linkplain Transaction#number number}. */
+        public Builder transaction(long number) {
+            Optional<LogState> state = Optional.ofNullable(log).flatMap(ChangeLog::state);
+            long last = state.map(LogState::lastTransaction).orElse(0L);
+            if (number < 1 || number > last) {
+                throw new WakelineException("The log has no transaction " + number
+                        + (last == 0 ? ": it is empty" : ". Its last one is " + last));
+            }
+            return after(state.orElseThrow().endOf(number - 1))
+                    .to(state.orElseThrow().endOf(number));
         }
 
         /** Ends a continuous extraction once it has waited this long for a change. */
@@ -192,7 +236,13 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
 
         /** Opens an extraction that waits for more, and for the log if there is none yet. */
         public Extraction continuous() {
-            ConfigurationException.throwIfAny(problems());
+            List<String> problems = problems();
+            if (isPastEnd != null) {
+                problems.add(Remedies.either(
+                        "--follow has no end, so it cannot go with --to or --transaction",
+                        "to() and transaction() end a batch. Use batch()"));
+            }
+            ConfigurationException.throwIfAny(problems);
             return open(new StopCondition(idleTime, timeLimit, eventTables));
         }
 
@@ -220,8 +270,14 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
 
         private Extraction open(@Nullable StopCondition stop) {
             FeedReader reader = stop == null ? open(schema -> false, entry -> {}) : open(stop::watches, stop::observe);
-            return new Extraction(
-                    new ChangeCursor(reader, stop, notices, key.isEmpty() ? change -> true : new RowHistory(key)));
+            Predicate<Change> wanted = key.isEmpty() ? change -> true : new RowHistory(key);
+            Set<Operation> only = Set.copyOf(operations);
+            return new Extraction(new ChangeCursor(
+                    reader,
+                    stop,
+                    notices,
+                    only.isEmpty() ? wanted : wanted.and(change -> only.contains(change.operation())),
+                    isPastEnd == null ? entry -> false : isPastEnd));
         }
     }
 }

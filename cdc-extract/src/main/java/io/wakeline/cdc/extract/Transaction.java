@@ -1,11 +1,17 @@
 package io.wakeline.cdc.extract;
 
 import io.wakeline.cdc.Change;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Position;
+import io.wakeline.cdc.SourceTransaction;
+import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.iterate.ChangeCursor;
 import java.time.Instant;
+import java.util.EnumMap;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 
@@ -68,6 +74,18 @@ public final class Transaction implements Iterable<Change> {
     /** Its changes as a sequential stream, which can be read once. */
     public Stream<Change> stream() {
         return Extraction.streamOf(this);
+    }
+
+    /** Reads the changes that are left, and counts them by table and operation. */
+    public TransactionSummary summarize() {
+        Map<TableName, Map<Operation, Long>> counts = new LinkedHashMap<>();
+        SourceTransaction source = SourceTransaction.NONE;
+        for (Change change : this) {
+            counts.computeIfAbsent(change.table(), table -> new EnumMap<>(Operation.class))
+                    .merge(change.operation(), 1L, Long::sum);
+            source = source.isKnown() ? source : change.source();
+        }
+        return new TransactionSummary(number(), committedAt, end(), source, counts);
     }
 
     /** Passes over the changes that were not read. */

@@ -11,6 +11,7 @@ import io.wakeline.cdc.spi.Inventory;
 import io.wakeline.cdc.spi.SourceContext;
 import io.wakeline.cdc.spi.SourceLease;
 import io.wakeline.cdc.spi.SourceSession;
+import io.wakeline.cdc.spi.UndoDialect;
 import io.wakeline.cdc.support.catalog.MariaDbInventory;
 import java.time.Duration;
 import java.util.List;
@@ -41,6 +42,11 @@ public final class MySqlSource implements ChangeSource {
     @Override
     public SourceSession open(SourceContext context) {
         return MySqlSession.open(settings, context);
+    }
+
+    @Override
+    public UndoDialect undoDialect() {
+        return new MySqlUndo();
     }
 
     @Override

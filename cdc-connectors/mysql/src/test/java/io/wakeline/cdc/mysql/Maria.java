@@ -2,7 +2,11 @@ package io.wakeline.cdc.mysql;
 
 import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.jdbc.testing.TestMariaDb;
+import io.wakeline.cdc.testing.Programs;
 import io.wakeline.cdc.testkit.testing.Captured;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -43,6 +47,25 @@ record Maria(TestMariaDb server, String name) {
     /** On one connection. A script may have several statements. */
     void run(String... scripts) {
         Queries.run(url() + "&allowMultiQueries=true", scripts);
+    }
+
+    /** Runs a script with the command-line client, which goes on after an error. Returns the errors. */
+    String runWithClient(Path folder, String script) {
+        try {
+            Path file = Files.writeString(Files.createTempFile(folder, "script", ".sql"), script);
+            Programs.Run client = Programs.start(
+                    folder,
+                    List.of(
+                            "sh",
+                            "-c",
+                            "mariadb --no-defaults --force --skip-ssl -h 127.0.0.1 -P $1 -u root < \"$0\"",
+                            file.toString(),
+                            Integer.toString(server.port())));
+            client.status();
+            return client.error();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
     }
 
     List<String> rows(String query) {

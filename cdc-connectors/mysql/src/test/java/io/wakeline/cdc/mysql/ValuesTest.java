@@ -135,8 +135,26 @@ class ValuesTest {
                                                 : change.after().cell("v").asText()))
                         .containsExactlyInAnyOrderElementsOf(expected);
             }
+            checkUndo(database, log, types);
         } finally {
             TimeZone.setDefault(usual);
+        }
+    }
+
+    /** One script restores each value, and the next has to find it. Only a lax session can write an enum's error value. */
+    private void checkUndo(Maria database, Captured log, List<List<String>> types) {
+        List<String> tables =
+                IntStream.range(0, types.size()).mapToObj(index -> "t" + index).toList();
+        IntStream.range(0, types.size())
+                .filter(index -> types.get(index).get(0).startsWith("enum"))
+                .forEach(index -> database.run("delete from t" + index + " where v = 0"));
+        List<String> before = database.rows("checksum table " + String.join(", ", tables));
+        database.run("begin; " + each(tables, "delete from %s; ") + "commit");
+        List<String> empty = database.rows("checksum table " + String.join(", ", tables));
+        for (List<String> expected : List.of(before, empty)) {
+            assertThat(database.runWithClient(directory, log.undoLast())).isEmpty();
+            assertThat(database.rows("checksum table " + String.join(", ", tables)))
+                    .isEqualTo(expected);
         }
     }
 

@@ -1,7 +1,6 @@
 package io.wakeline.cdc.postgres;
 
 import io.wakeline.cdc.Cell;
-import java.math.BigDecimal;
 import java.util.HexFormat;
 import java.util.Locale;
 
@@ -21,10 +20,8 @@ final class Literals {
             case BYTES -> "\\x" + HexFormat.of().formatHex(cell.asBytes());
             case DATE, TIMESTAMP, INSTANT -> withEra(cell.asText());
             // The C locale counts money in hundredths, whatever the currency does.
-            case DECIMAL ->
-                Money.parserOf(cell.column().type()).isPresent()
-                        ? new BigDecimal(cell.asDecimal().unscaledValue(), 2).toPlainString()
-                        : cell.asText();
+            case DECIMAL, OTHER ->
+                Money.parserOf(cell.column().type()).isPresent() ? Money.inHundredths(cell.asText()) : cell.asText();
             default -> cell.asText();
         };
     }

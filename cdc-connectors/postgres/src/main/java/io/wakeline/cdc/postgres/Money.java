@@ -19,6 +19,9 @@ final class Money {
     private static final int PRECISION = 19;
     private static final Pattern AMOUNT = Pattern.compile("\"?-?\\$[\\d,]+\\.\\d\\d\"?");
 
+    /** A number that is not one of an array's bounds, as in {@code [0:1]={1.234,5.678}}. */
+    private static final Pattern NUMBER = Pattern.compile("-?[\\d.]++(?![:\\]])");
+
     private Money() {}
 
     static boolean isMisprinted(int digits) {
@@ -47,6 +50,13 @@ final class Money {
                             .replaceAll(element -> amount(element.group(), type).toPlainString())));
         }
         return Optional.empty();
+    }
+
+    /** Converts each true amount in a text to the amount that the C locale reads as the same count of smallest units. */
+    static String inHundredths(String amounts) {
+        return NUMBER.matcher(amounts)
+                .replaceAll(number ->
+                        new BigDecimal(new BigDecimal(number.group()).unscaledValue(), PRINTED_DIGITS).toPlainString());
     }
 
     private static BigDecimal amount(String printed, ColumnType type) {

@@ -14,6 +14,7 @@ import io.wakeline.cdc.spi.SourceLease;
 import io.wakeline.cdc.spi.SourceReader;
 import io.wakeline.cdc.spi.SourceSession;
 import io.wakeline.cdc.spi.SourceStream;
+import io.wakeline.cdc.spi.UndoDialect;
 import io.wakeline.cdc.support.Secrets;
 import java.net.URL;
 import java.time.Duration;
@@ -62,6 +63,11 @@ public final class PostgresSource implements ChangeSource {
     @Override
     public List<TableName> eventTables() {
         return settings.messages().isEmpty() ? List.of() : List.of(Messages.TABLE);
+    }
+
+    @Override
+    public UndoDialect undoDialect() {
+        return new PostgresUndo();
     }
 
     /** The server sends a transaction only once it has committed. */

@@ -7,6 +7,7 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.SpecialValue;
 import io.wakeline.cdc.postgres.testing.TestServer;
+import io.wakeline.cdc.testkit.testing.Captured;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -185,6 +186,27 @@ class TypesTest extends PostgresFixture {
                     .isEqualTo(SAMPLES.get(index).expected());
             assertThat(loaded.get(1).cell("c" + index).isNull()).isTrue();
         }
+    }
+
+    @Test
+    void anUndoScriptRestoresAndComparesEveryTypeWhateverTheSessionsSettings() {
+        db.run(
+                "create type mood as enum ('it''s fine'); create type pair as (a int, b text); create domain cents as numeric(8,2)",
+                "create table t (id int primary key, n int, "
+                        + each(index -> "c" + index + " " + SAMPLES.get(index).type()) + ")",
+                "alter table t replica identity full",
+                "insert into t select n, n, "
+                        + each(index -> Database.literal(SAMPLES.get(index).literal()))
+                        + " from generate_series(1, 2) n");
+        List<String> before = db.values("select t::text from t order by id");
+        Captured log = new Captured(directory, db.source().build(), "public.*").catchUp();
+        db.run("delete from t where id = 1; update t set n = 0");
+
+        db.run(
+                "set intervalstyle = sql_standard; set timezone = 'Asia/Kathmandu'; set extra_float_digits = -3; set array_nulls = off",
+                log.undoLast());
+
+        assertThat(db.values("select t::text from t order by id")).hasSize(2).isEqualTo(before);
     }
 
     @Test

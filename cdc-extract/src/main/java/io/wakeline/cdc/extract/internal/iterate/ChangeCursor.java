@@ -25,6 +25,7 @@ public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     private final @Nullable StopCondition stop;
     private final Consumer<TableNotice> notices;
     private final Predicate<Change> wanted;
+    private final Predicate<LogEntry> isPastEnd;
     private volatile boolean closing;
     private Deadline nextDrift = Deadline.now();
     private boolean closed;
@@ -38,7 +39,12 @@ public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
 
     /** With no condition to stop at, it is a batch. */
     public ChangeCursor(
-            FeedReader feed, @Nullable StopCondition stop, Consumer<TableNotice> notices, Predicate<Change> wanted) {
+            FeedReader feed,
+            @Nullable StopCondition stop,
+            Consumer<TableNotice> notices,
+            Predicate<Change> wanted,
+            Predicate<LogEntry> isPastEnd) {
+        this.isPastEnd = isPastEnd;
         this.wanted = wanted;
         this.notices = notices;
         this.feed = feed;
@@ -101,7 +107,7 @@ public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
         while (next == null) {
             if (closing) {
                 throw new WakelineException("The extraction was closed inside transaction " + transaction);
-            } else if (!feed.inTransaction()) {
+            } else if (ended || !feed.inTransaction()) {
                 return false;
             } else if (feed.isReady()) {
                 look();
@@ -141,7 +147,9 @@ public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
 
     private void look() {
         LogEntry entry = feed.peek();
-        if (entry instanceof Change change && wanted.test(change)) {
+        if (entry != null && isPastEnd.test(entry)) {
+            ended = true;
+        } else if (entry instanceof Change change && wanted.test(change)) {
             next = change;
         } else {
             if (entry instanceof TableNotice notice) {

@@ -5,9 +5,12 @@ import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.Row;
 import io.wakeline.cdc.extract.Extraction;
+import io.wakeline.cdc.extract.Undo;
 import io.wakeline.cdc.logger.ChangeLog;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.spi.ChangeSource;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -33,6 +36,31 @@ public record Captured(Path directory, ChangeSource source, CaptureRegistration 
         try (Extraction all = Extraction.builder(ChangeLog.open(directory)).batch()) {
             return all.stream().toList();
         }
+    }
+
+    /** The number of the last transaction that has a change. */
+    public long lastTransaction() {
+        try (Extraction all =
+                Extraction.builder(ChangeLog.open(directory)).acceptCascades().batch()) {
+            return all.stream().mapToLong(Change::transaction).max().orElseThrow();
+        }
+    }
+
+    public String undo(long transaction, String... tables) {
+        StringBuilder script = new StringBuilder();
+        try {
+            Undo.of(ChangeLog.open(directory), source, transaction)
+                    .include(tables)
+                    .writeTo(script);
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+        return script.toString();
+    }
+
+    /** Catches up, and writes the undo script of the last transaction. */
+    public String undoLast() {
+        return undo(catchUp().lastTransaction());
     }
 
     public List<String> lines() {
