@@ -303,6 +303,49 @@
         </executions>
       </plugin>
       <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>completion</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>java</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+              <mainClass>picocli.AutoComplete</mainClass>
+              <arguments>
+                <argument>--force</argument>
+                <argument>--completionScript=${project.build.directory}/cdc-completion.bash</argument>
+                <argument>io.wakeline.cdc.cli.Main</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <descriptors>
+                <descriptor>src/distribution/assembly.xml</descriptor>
+              </descriptors>
+              <finalName>wakeline-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <tarLongFileMode>posix</tarLongFileMode>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <!-- The tests named *IT run the finished cdc.jar. -->
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
@@ -310,6 +353,7 @@
             <maven.home>${maven.home}</maven.home>
             <maven.repository>${settings.localRepository}</maven.repository>
             <cdc.jar>${project.build.directory}/cdc.jar</cdc.jar>
+            <distribution>${project.build.directory}/wakeline-${project.version}.tar.gz</distribution>
             <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
           </systemPropertyVariables>
           <environmentVariables>

@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -130,7 +131,10 @@ public final class Monitor implements AutoCloseable {
         private boolean knowsInstances;
         private Predicate<Alarm> logged = alarm -> false;
         private Duration interval = Duration.ofSeconds(5);
-        private Thresholds thresholds = new Thresholds(Duration.ofMinutes(1), Duration.ofSeconds(30), 4L << 30);
+        private Duration lag = Duration.ofMinutes(1);
+        private Duration silence = Duration.ofSeconds(30);
+        private long retainedBytes = 4L << 30;
+        private final Map<String, Duration> instanceLags = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         private final List<Consumer<Alarm>> raised = new CopyOnWriteArrayList<>();
         private final List<Consumer<Alarm>> cleared = new CopyOnWriteArrayList<>();
 
@@ -146,19 +150,25 @@ public final class Monitor implements AutoCloseable {
 
         /** How long a change may wait for the logger or an instance, one minute by default. */
         public Builder lagThreshold(Duration time) {
-            thresholds = new Thresholds(time, thresholds.silence(), thresholds.retainedBytes());
+            lag = time;
+            return this;
+        }
+
+        /** Sets the lag threshold of one instance or named consumer, such as a batch that runs once a night. */
+        public Builder lagThreshold(String instance, Duration time) {
+            instanceLags.put(instance, time);
             return this;
         }
 
         /** How long the source may go unheard, 30 seconds by default. An idle PostgreSQL is asked every sixth of its timeout. */
         public Builder silenceThreshold(Duration time) {
-            thresholds = new Thresholds(thresholds.lag(), time, thresholds.retainedBytes());
+            silence = time;
             return this;
         }
 
         /** How much of its own log the source may keep for us, 4 GB by default. */
         public Builder retainedThreshold(long bytes) {
-            thresholds = new Thresholds(thresholds.lag(), thresholds.silence(), bytes);
+            retainedBytes = bytes;
             return this;
         }
 
@@ -184,7 +194,7 @@ public final class Monitor implements AutoCloseable {
         /** Takes one snapshot, and starts nothing. */
         public Snapshot snapshot() {
             try {
-                return thresholds.judge(sampler.take(name -> !knowsInstances || configured.contains(name)));
+                return thresholds().judge(sampler.take(name -> !knowsInstances || configured.contains(name)));
             } catch (IOException failure) {
                 throw WakelineException.cannot("take a snapshot", failure);
             }
@@ -192,7 +202,7 @@ public final class Monitor implements AutoCloseable {
 
         /** Takes one of these instances of a named source, from what that source knows of them. It works on any machine. */
         public Snapshot snapshot(DirectSource source, List<String> instances) {
-            return thresholds.judge(SourceSampler.take(instances, source::status));
+            return thresholds().judge(SourceSampler.take(instances, source::status));
         }
 
         /** Starts its thread, which looks at the directory until it is closed. */
@@ -221,6 +231,10 @@ public final class Monitor implements AutoCloseable {
             } catch (IOException failure) {
                 throw WakelineException.cannot("list the instances", failure);
             }
+        }
+
+        private Thresholds thresholds() {
+            return new Thresholds(lag, silence, retainedBytes, instanceLags);
         }
 
         List<String> problems() {

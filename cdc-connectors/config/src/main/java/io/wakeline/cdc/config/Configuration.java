@@ -180,5 +180,7 @@ public record Configuration(
 
     private void watch(Monitor.Builder builder) {
         monitor.accept(builder.instances(names()));
+        instances.forEach(
+                instance -> instance.lagThreshold().ifPresent(time -> builder.lagThreshold(instance.name(), time)));
     }
 }

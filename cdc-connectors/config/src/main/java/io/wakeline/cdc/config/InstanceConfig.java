@@ -5,6 +5,7 @@ import io.wakeline.cdc.ExtractionMap;
 import io.wakeline.cdc.Position;
 import io.wakeline.cdc.extract.ConsumerBuilder;
 import io.wakeline.cdc.extract.DirectSource;
+import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Publisher;
 import io.wakeline.cdc.internal.Names;
 import io.wakeline.cdc.spi.ChangeSink;
@@ -20,10 +21,15 @@ import org.snakeyaml.engine.v2.nodes.Node;
 
 /** One entry under {@code instances}. */
 public record InstanceConfig(
-        String name, ChangeSink sink, List<ExtractionMap> maps, Consumer<Publisher.Builder> settings) {
+        String name,
+        ChangeSink sink,
+        List<ExtractionMap> maps,
+        Consumer<Publisher.Builder> settings,
+        Optional<Duration> lagThreshold) {
     /** The same instance on a source of its own. */
     public InstanceConfig readingFrom(DirectSource source) {
-        return new InstanceConfig(name, sink, maps, settings.andThen(publisher -> publisher.readFrom(source)));
+        return new InstanceConfig(
+                name, sink, maps, settings.andThen(publisher -> publisher.readFrom(source)), lagThreshold);
     }
 
     /** Empty if the entry has a mistake. */
@@ -39,21 +45,27 @@ public record InstanceConfig(
                 .flatMap(point -> document.attempt(block.value("start").orElseThrow(), () -> startAt(point)));
         Optional<Long> commitEvery = block.count("commitEvery");
         Optional<Duration> flushLatency = block.duration("flushLatency");
+        Optional<Duration> lagThreshold = block.duration("lagThreshold");
         Optional<ChangeSink> deadLetters =
                 block.value("deadLetters").flatMap(given -> providers.create(block, "deadLetters", SinkProvider.class));
         return providers
                 .create(block, "sink", SinkProvider.class)
-                .map(sink -> new InstanceConfig(name, sink, maps, publisher -> {
-                    // In the file, a map only says how a table is seen, and the lists say which are read.
-                    includes.forEach(publisher::include);
-                    excludes.forEach(publisher::exclude);
-                    maps.forEach(publisher::map);
-                    publisher.map(ExtractionMap.of("*.*"));
-                    start.ifPresent(point -> point.accept(publisher));
-                    commitEvery.ifPresent(publisher::commitEvery);
-                    flushLatency.ifPresent(publisher::flushLatency);
-                    deadLetters.ifPresent(publisher::deadLetters);
-                }));
+                .map(sink -> new InstanceConfig(
+                        name,
+                        sink,
+                        maps,
+                        publisher -> {
+                            // In the file, a map only says how a table is seen, and the lists say which are read.
+                            includes.forEach(publisher::include);
+                            excludes.forEach(publisher::exclude);
+                            maps.forEach(publisher::map);
+                            publisher.map(ExtractionMap.of("*.*"));
+                            start.ifPresent(point -> point.accept(publisher));
+                            commitEvery.ifPresent(publisher::commitEvery);
+                            flushLatency.ifPresent(publisher::flushLatency);
+                            deadLetters.ifPresent(publisher::deadLetters);
+                        },
+                        lagThreshold));
     }
 
     /** Reads {@code start}, {@code end}, a position or a time. */
@@ -66,12 +78,26 @@ public record InstanceConfig(
             Position position = Position.parse(point);
             return consumer -> consumer.after(position);
         }
+        Instant time = timeOf(point, "a position, start, end,");
+        return consumer -> consumer.from(time);
+    }
+
+    /** Reads the end of a batch: a position or a time. */
+    public static Consumer<Extraction.Builder> endAt(String point) {
+        if (point.strip().length() == Position.TOKEN_LENGTH) {
+            Position position = Position.parse(point);
+            return extraction -> extraction.to(position);
+        }
+        Instant time = timeOf(point, "a position");
+        return extraction -> extraction.to(time);
+    }
+
+    private static Instant timeOf(String point, String otherForms) {
         try {
-            Instant time = OffsetDateTime.parse(point.strip().replace(' ', 'T')).toInstant();
-            return consumer -> consumer.from(time);
+            return OffsetDateTime.parse(point.strip().replace(' ', 'T')).toInstant();
         } catch (DateTimeParseException other) {
-            throw new ConfigurationException("'" + point
-                    + "' is not a position, start, end, or a time with its zone, such as 2026-01-05T10:00:00Z");
+            throw new ConfigurationException(
+                    "'" + point + "' is not " + otherForms + " or a time with its zone, such as 2026-01-05T10:00:00Z");
         }
     }
 }

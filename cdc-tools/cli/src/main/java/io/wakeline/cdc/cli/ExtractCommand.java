@@ -1,20 +1,14 @@
 package io.wakeline.cdc.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ConfigurationException;
+import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableNotice;
-import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.config.Configuration;
-import io.wakeline.cdc.config.InstanceConfig;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Transaction;
 import io.wakeline.cdc.spi.JsonEncoder;
-import java.io.Closeable;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -24,21 +18,24 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code cdc extract}. */
 @Command(name = "extract", description = "Prints the log's changes, one JSON object a line.")
-final class ExtractCommand extends ConfiguredCommand {
-    private static final int BUFFER_SIZE = 64 << 10;
+final class ExtractCommand extends LogCommand {
+    @Mixin
+    private Range range = new Range();
 
-    @Option(names = "--table", paramLabel = "T", description = "Only this table or pattern. May be repeated.")
-    private List<String> tables = new ArrayList<>();
+    @Option(names = "--transaction", paramLabel = "N", description = "Only the transaction with this number.")
+    private @Nullable Long transaction;
 
     @Option(
-            names = "--from",
-            paramLabel = "POINT",
-            description = "Start after this position, or at a time such as 2026-01-05T10:00:00Z.")
-    private @Nullable String from;
+            names = "--op",
+            paramLabel = "OP",
+            split = ",",
+            description = "Only this operation: ${COMPLETION-CANDIDATES}. May be repeated.")
+    private List<Operation> operations = new ArrayList<>();
 
     @Option(
             names = "--key",
@@ -49,81 +46,71 @@ final class ExtractCommand extends ConfiguredCommand {
     @Option(names = "--follow", description = "Wait for more changes, until stopped.")
     private boolean follow;
 
-    private final ByteWriter lines = new ByteWriter();
+    private final ByteWriter line = new ByteWriter();
     private final JsonEncoder json = new JsonEncoder();
-    private final OutputStream out = new FileOutputStream(FileDescriptor.out);
 
     @Override
-    int run(Configuration configuration) {
-        if (configuration.direct()) {
-            throw new ConfigurationException("Direct mode has no log to extract from. Give an instance a file sink");
+    boolean waitsForLog() {
+        return follow;
+    }
+
+    @Override
+    void print(Configuration configuration, String[] tables, OutputStream out) {
+        Extraction.Builder extraction = range.applyTo(Extraction.builder(configuration.log()))
+                .include(tables)
+                .operations(operations.toArray(Operation[]::new));
+        if (transaction != null) {
+            if (range.isGiven()) {
+                throw new ConfigurationException("--transaction cannot go with --from or --to");
+            }
+            extraction.transaction(transaction);
         }
-        Extraction.Builder extraction = Extraction.builder(configuration.log()).onNotice(this::print);
-        tables.forEach(extraction::include);
-        if (from != null) {
-            InstanceConfig.startAt(from).accept(extraction);
+        if (operations.isEmpty()) {
+            extraction.onNotice(notice -> print(notice, out));
         }
         key.forEach(extraction::key);
         if (follow) {
-            Termination.untilSignalled(() -> print(extraction.continuous()));
+            Termination.untilSignalled(() -> print(extraction.continuous(), out));
         } else {
-            if (configuration.log().state().isEmpty()) {
-                throw new WakelineException("There is no log in " + configuration.directory()
-                        + " yet. cdc run creates it, and --follow waits for it");
-            }
-            print(extraction.batch());
+            print(extraction.batch(), out);
         }
-        return 0;
     }
 
-    private void print(TableNotice notice) {
+    private void print(TableNotice notice, OutputStream out) {
         if (notice.fillsRows() || notice.replacesPartition()) {
             if (notice.fillsRows()) {
-                json.encodeBackfill(notice, lines);
+                json.encodeBackfill(notice, line);
             } else {
-                json.encodeClear(notice, lines);
+                json.encodeClear(notice, line);
             }
-            lines.write('\n');
             try {
-                flush();
+                endLine(out);
+                out.flush();
             } catch (IOException failure) {
                 throw new UncheckedIOException(failure);
             }
         }
     }
 
-    private void print(Extraction extraction) {
-        try (extraction;
-                Closeable rest = this::flush) {
-            for (Transaction transaction : extraction.transactions()) {
-                for (Change change : transaction) {
-                    json.encode(change, lines);
-                    lines.write('\n');
-                    if (lines.size() >= BUFFER_SIZE) {
-                        flush();
-                    }
+    private void print(Extraction extraction, OutputStream out) {
+        try (extraction) {
+            for (Transaction each : extraction.transactions()) {
+                for (Change change : each) {
+                    json.encode(change, line);
+                    endLine(out);
                 }
                 if (follow) {
-                    flush();
+                    out.flush();
                 }
             }
         } catch (IOException failure) {
-            end(failure);
-        } catch (UncheckedIOException failure) {
-            end(requireNonNull(failure.getCause()));
+            throw new UncheckedIOException(failure);
         }
     }
 
-    private static void end(IOException failure) {
-        // A reader such as head has seen enough.
-        if (!"Broken pipe".equals(failure.getMessage())) {
-            throw WakelineException.cannot("write to standard output", failure);
-        }
-    }
-
-    private void flush() throws IOException {
-        int size = lines.size();
-        lines.truncate(0);
-        out.write(lines.array(), 0, size);
+    private void endLine(OutputStream out) throws IOException {
+        line.write('\n');
+        out.write(line.array(), 0, line.size());
+        line.clear();
     }
 }

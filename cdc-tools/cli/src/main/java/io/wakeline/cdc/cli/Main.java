@@ -31,6 +31,8 @@ import picocli.CommandLine.Command;
             StatusCommand.class,
             ServeCommand.class,
             ExtractCommand.class,
+            TransactionsCommand.class,
+            UndoCommand.class,
             VerifyCommand.class,
             RegistrationCommand.class,
             SchemaCommand.class,

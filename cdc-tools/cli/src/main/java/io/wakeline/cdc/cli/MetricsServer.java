@@ -2,6 +2,7 @@ package io.wakeline.cdc.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.io.Resources;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -15,8 +16,11 @@ import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-/** Serves {@code /metrics} for Prometheus, and {@code /health}: 200 with no alarm, else 503. */
+/** Serves the status page at {@code /}, {@code /metrics} for Prometheus, and {@code /health}: 200 with no alarm, else 503. */
 final class MetricsServer implements AutoCloseable {
+    private static final String TEXT = "text/plain; version=0.0.4";
+    private static final String ONLY_OWN_FILES =
+            "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:";
     private final HttpServer server;
 
     /** A client that stalls holds a thread until it is dropped, so each has its own. The limit on connections bounds them. */
@@ -33,7 +37,22 @@ final class MetricsServer implements AutoCloseable {
         } catch (IOException failure) {
             throw WakelineException.cannot("serve metrics on " + address, failure);
         }
-        server.createContext("/metrics", exchange -> answer(exchange, 200, registry.scrape()));
+        StatusPage page = new StatusPage();
+        monitor.onSnapshot(page::observe);
+        server.createContext("/", exchange -> {
+            switch (exchange.getRequestURI().getPath()) {
+                case "/" ->
+                    answer(
+                            exchange,
+                            200,
+                            "text/html",
+                            page.render(monitor.snapshot()).toString());
+                case "/status.css" -> answer(exchange, 200, "text/css", resource("status.css"));
+                case "/status.js" -> answer(exchange, 200, "text/javascript", resource("status.js"));
+                default -> answer(exchange, 404, TEXT, "The pages are /, /metrics and /health\n");
+            }
+        });
+        server.createContext("/metrics", exchange -> answer(exchange, 200, TEXT, registry.scrape()));
         server.createContext("/health", exchange -> {
             List<String> alarms = monitor.snapshot().alarms().stream()
                     .map(alarm -> alarm.kind().name())
@@ -42,6 +61,7 @@ final class MetricsServer implements AutoCloseable {
             answer(
                     exchange,
                     alarms.isEmpty() ? 200 : 503,
+                    TEXT,
                     (alarms.isEmpty() ? "ok" : String.join("\n", alarms)) + "\n");
         });
         server.setExecutor(threads);
@@ -54,10 +74,16 @@ final class MetricsServer implements AutoCloseable {
         threads.shutdownNow();
     }
 
-    private static void answer(HttpExchange exchange, int status, String text) throws IOException {
+    private static String resource(String name) throws IOException {
+        return Resources.toString(Resources.getResource(MetricsServer.class, name), UTF_8);
+    }
+
+    private static void answer(HttpExchange exchange, int status, String type, String text) throws IOException {
         try (exchange) {
             byte[] body = text.getBytes(UTF_8);
-            exchange.getResponseHeaders().set("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+            exchange.getResponseHeaders().set("Content-Type", type + "; charset=utf-8");
+            exchange.getResponseHeaders().set("Content-Security-Policy", ONLY_OWN_FILES);
+            exchange.getResponseHeaders().set("Cache-Control", "no-store");
             exchange.sendResponseHeaders(status, body.length);
             exchange.getResponseBody().write(body);
         }

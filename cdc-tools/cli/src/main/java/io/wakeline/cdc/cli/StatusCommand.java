@@ -1,12 +1,12 @@
 package io.wakeline.cdc.cli;
 
+import static io.wakeline.cdc.cli.Figures.size;
+
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.config.Configuration;
 import io.wakeline.cdc.extract.Alarm;
 import io.wakeline.cdc.extract.Snapshot;
 import java.time.Duration;
-import java.util.List;
-import java.util.Locale;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -81,9 +81,7 @@ final class StatusCommand extends ConfiguredCommand {
     /** Only the process that runs an instance has its figures. */
     private static String ofShared(Snapshot snapshot) {
         TextTable stages = new TextTable("STAGE", "STATE");
-        snapshot.instances()
-                .forEach(instance -> stages.add(
-                        instance.name(), instance.activity().state().name().toLowerCase(Locale.ROOT)));
+        snapshot.instances().forEach(instance -> stages.add(instance.name(), Figures.state(instance.activity())));
         return stages + "\n"
                 + snapshot.source().stream()
                         .flatMapToLong(source -> source.retainedBytes().stream())
@@ -101,19 +99,10 @@ final class StatusCommand extends ConfiguredCommand {
     private static void add(String name, Snapshot.Activity activity, String behind, TextTable table) {
         table.add(
                 name,
-                activity.state().name().toLowerCase(Locale.ROOT),
+                Figures.state(activity),
                 activity.changes(),
                 activity.rate(),
                 activity.lag().map(lag -> lag.toSeconds() + " s").orElse("?"),
                 behind);
-    }
-
-    private static String size(long bytes) {
-        int unit = Math.min(4, (63 - Long.numberOfLeadingZeros(bytes | 1)) / 10);
-        return String.format(
-                Locale.ROOT,
-                unit == 0 ? "%.0f %s" : "%.1f %s",
-                bytes / Math.pow(1024, unit),
-                List.of("B", "KB", "MB", "GB", "TB").get(unit));
     }
 }

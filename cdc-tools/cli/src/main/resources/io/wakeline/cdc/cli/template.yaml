@@ -26,4 +26,4 @@ instances:
   #   sink: {type: kafka, properties: {bootstrap.servers: "localhost:9092"}}
 
 # log: {retention: 7d, maxSize: 100GB}
-# metrics: {port: 9480}                                  # /metrics and /health, on loopback
+# metrics: {port: 9480}                                  # the status page, /metrics and /health, on loopback

@@ -5,11 +5,12 @@ import io.wakeline.cdc.extract.Snapshot;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 
 /** Decides which figures of a snapshot are alarms. */
-public record Thresholds(Duration lag, Duration silence, long retainedBytes) {
+public record Thresholds(Duration lag, Duration silence, long retainedBytes, Map<String, Duration> instanceLags) {
     public Snapshot judge(Snapshot snapshot) {
         List<Alarm> alarms = new ArrayList<>();
         snapshot.logger().ifPresent(logger -> judge(logger, snapshot, alarms));
@@ -41,7 +42,7 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes) {
                         instance.name(),
                         "Instance " + instance.name() + " is held up. "
                                 + activity.lastError().orElse("")));
-            } else if (instance.waiting().compareTo(lag) > 0) {
+            } else if (instance.waiting().compareTo(instanceLags.getOrDefault(instance.name(), lag)) > 0) {
                 alarms.add(new Alarm(
                         Alarm.Kind.INSTANCE_LAG,
                         instance.name(),
