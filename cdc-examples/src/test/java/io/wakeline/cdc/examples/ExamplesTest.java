@@ -83,6 +83,11 @@ class ExamplesTest {
             assertThat(run(Recipes.class, db.url()))
                     .contains("booked Order[id=100, status=SHIPPED, total=12.50]", "card=*1", "Z SHIPPED")
                     .doesNotContain("Corner Cafe");
+
+            db.run("delete from orders");
+            run(QuickStart.class, db.url());
+            db.run(run(Undoing.class, db.url()));
+            assertThat(db.values("select total from orders")).contains("12.50");
         }
     }
 

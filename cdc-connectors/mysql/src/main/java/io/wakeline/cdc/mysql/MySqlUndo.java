@@ -1,7 +1,5 @@
 package io.wakeline.cdc.mysql;
 
-import static io.wakeline.cdc.jdbc.internal.postgres.PostgresCopy.Format.TEXT;
-
 import com.google.common.base.CharMatcher;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;

@@ -23,6 +23,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.avro.generic.GenericRecord;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -213,6 +214,38 @@ class ManualIT extends CommandFixture {
                                     copy.url() + "?user=postgres",
                                     block("sql", "maps", job).replace("'2026-03-01 12:00Z'", "now()"))))
                     .isEqualTo(expected.get(job));
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void powerExchangesRegionsWithAContinuousInstanceAndABatch() throws IOException {
+        List<String> regions = List.of("north", "south");
+        regions.forEach(region -> db.run("create schema " + region + "; set search_path = " + region + "; " + ORDERS));
+        TestDatabase copy = TestServer.shared().newDatabase();
+        Files.writeString(folder.resolve("groups.txt"), block("", "powerexchange", 0));
+        save(
+                block("yaml", "powerexchange", 0).replace("jdbc:postgresql://localhost:5432/copy", copy.url()),
+                "postgres");
+        block("sh", "powerexchange", 0).lines().forEach(service -> shell("exec " + service));
+        await().atMost(PATIENCE)
+                .ignoreExceptions()
+                .until(() -> copy.values("table north.orders").size() == 1);
+
+        shell(block("sh", "powerexchange", 1)).succeed();
+        regions.forEach(region -> db.run("delete from " + region + ".orders"));
+        shell(block("sh", "powerexchange", 1)).succeed();
+
+        await().until(() -> copy.values("table north.orders").isEmpty());
+        assertThat(copy.values("select 1 from pg_namespace where nspname = 'south'"))
+                .isEmpty();
+        for (String region : regions) {
+            assertThat(files("data/logs/" + region, ".seg")).isNotEmpty();
+            assertThat(files("out/" + region + ".orders", ".dat"))
+                    .hasSize(2)
+                    .first(InstanceOfAssertFactories.PATH)
+                    .content()
+                    .contains("DTL__CAPXACTION");
         }
     }
 
