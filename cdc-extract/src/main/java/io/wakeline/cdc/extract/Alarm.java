@@ -1,12 +1,17 @@
 package io.wakeline.cdc.extract;
 
-/** Something that an operator has to look at. It stands for as long as its kind and subject do. */
+/**
+ * A condition that needs an operator's attention. The kind and subject identify an alarm: it stays raised while
+ * snapshots report both, even if its message changes.
+ *
+ * @param subject {@code "logger"}, an instance's name or, for {@link Kind#TABLE}, the text of the problem
+ */
 public record Alarm(Kind kind, String subject, String message) {
-    /** What is the matter. */
+    /** The condition that raised the alarm. */
     public enum Kind {
         /** The logger was closed, so the source retains all changes. */
         LOGGER_STOPPED,
-        /** The logger has failed, or died. */
+        /** The logger has failed, or its process has died. */
         LOGGER_FAILED,
         LOGGER_PAUSED,
         LOGGER_LAG,

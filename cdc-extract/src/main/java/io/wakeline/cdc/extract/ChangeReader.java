@@ -11,63 +11,78 @@ import java.time.Instant;
 import java.util.Optional;
 
 /**
- * Reads changes and notices in commit order, for a program that has a loop of its own. It is what lies under an {@link
- * Extraction} and a {@link Publisher}. One thread reads; any may {@link #wake} it.
+ * Reads changes and notices in commit order, for a program that runs its own loop. {@link Extraction} and
+ * {@link Publisher} are built on this reader.
+ *
+ * <p>Read from one thread only. Any thread may call {@link #wake}.
  */
 public interface ChangeReader extends AutoCloseable {
-    /** Starts to set up a reader of this log, local or remote. */
+    /** Returns a builder for a reader of a local or remote log. */
     static Builder builder(ChangeLog log) {
         return new Builder(Origin.of(log));
     }
 
-    /** In direct mode it needs a name. If the source is lost inside a transaction, it throws a {@link RetryableException}. */
+    /**
+     * Returns a builder for a reader in direct mode, which must be given a name. If the connection to the source is
+     * lost inside a transaction, the reader throws a {@link RetryableException}.
+     */
     static Builder builder(DirectSource source) {
         return new Builder(source.origin());
     }
 
-    /** The next entry. Empty if there is none by the timeout, or the reader was woken. */
+    /** Returns the next entry, or empty if none arrives within the timeout or {@link #wake} was called. */
     Optional<LogEntry> poll(Duration timeout);
 
-    /** Whether the transaction of the last entry may have more. If not, the next entry starts another. */
+    /**
+     * Returns whether more entries of the last entry's transaction may follow. If not, the next entry starts a new
+     * transaction.
+     */
     boolean inTransaction();
 
-    /** Has a poll that waits return, within half a second. If none waits, the next one that would returns at once. */
+    /**
+     * Makes a waiting {@link #poll} return, within half a second. If no poll is waiting, the next poll that would wait
+     * returns immediately. Any thread may call this.
+     */
     void wake();
 
-    /** How far it has read, including what it has filtered out. Empty while there is no log. */
+    /** Returns the position read so far, including entries that were filtered out. Empty until the log exists. */
     Optional<Position> position();
 
     /**
-     * Once it has read all that a log has, the latest commit time in that log, whatever the table. That is how a reader of
-     * a quiet table learns that time has passed. Empty while an entry is ready, and in direct mode.
+     * Returns the log's latest commit time, across all tables, once this reader has reached the end of the log. This
+     * tells the reader of an idle table that time has passed. Empty while an entry is ready, and in direct mode.
      */
     Optional<Instant> timeReached();
 
     /**
-     * Stores, durably, that all up to and including a position that it has passed is dealt with. The next reader of this
-     * name starts after that. In direct mode, an earlier position inside a transaction stands for the end of the one before.
+     * Durably records that everything up to and including this position has been processed. The reader must have a
+     * name, and must already have read that far. The next reader with this name starts after the position.
+     *
+     * <p>In direct mode, an earlier position that is inside a transaction counts as the end of the previous
+     * transaction.
      */
     void commit(Position position);
 
-    /** Commits nothing. */
+    /** Closes the reader without committing. */
     @Override
     void close();
 
-    /** By default it reads every table, from the oldest change on. */
+    /** Builds a {@link ChangeReader}. By default it reads every table, starting at the oldest change. */
     final class Builder extends ReaderBuilder<Builder> {
         private Builder(Origin origin) {
             super(origin);
         }
 
         /**
-         * Also reads the loads that were {@linkplain ChangeLog#requestLoad asked for} under a consumer's name, without being
-         * that consumer. It holds nothing and commits nothing, so several can share the work of one name.
+         * Also reads the loads that were {@linkplain ChangeLog#requestLoad requested} under a consumer's name, without
+         * becoming that consumer. The reader does not hold back retention or commit under that name, so several readers
+         * can share one consumer's work.
          */
         public Builder onBehalfOf(String consumer) {
             return addressedAs(consumer);
         }
 
-        /** It waits for the log, if there is none yet. */
+        /** Opens the reader. If the log does not exist yet, polls wait for it. */
         public ChangeReader open() {
             ConfigurationException.throwIfAny(problems());
             return open(schema -> false, entry -> {});

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What every consumer is told: which tables it reads, how it sees them, and where it starts. */
+/** The settings common to all consumers: which tables to read, how to map them, and where to start. */
 public abstract class ConsumerBuilder<B extends ConsumerBuilder<B>> {
     private final List<ExtractionMap> maps = new ArrayList<>();
     private final List<String> includes = new ArrayList<>();
@@ -19,8 +19,8 @@ public abstract class ConsumerBuilder<B extends ConsumerBuilder<B>> {
     ConsumerBuilder() {}
 
     /**
-     * Reads the tables that a map matches, as it describes them. The first map that matches a table applies. With no
-     * map and nothing included, every table is read as it was logged.
+     * Reads the tables that a map matches, in the form that the map describes. If several maps match a table, the first
+     * applies. With no maps and no includes, every table is read as it was logged.
      */
     public B map(ExtractionMap map) {
         maps.add(map);
@@ -28,29 +28,30 @@ public abstract class ConsumerBuilder<B extends ConsumerBuilder<B>> {
     }
 
     /**
-     * Reads exactly the tables that these patterns match; maps then only say how. A pattern is tried on the table's name,
-     * as in {@code public.ord*}, and on the names of its registration and its map.
+     * Reads only the tables that match these patterns. Maps then shape the tables but no longer select them. A pattern
+     * is matched against the table's name, as in {@code public.ord*}, and against the names of its registration and its
+     * map.
      */
     public B include(String... patterns) {
         includes.addAll(List.of(patterns));
         return self();
     }
 
-    /** Leaves out the tables that these patterns match, even if they are included or mapped. */
+    /** Omits the tables that match these patterns, even if they are included or mapped. */
     public B exclude(String... patterns) {
         excludes.addAll(List.of(patterns));
         return self();
     }
 
     /**
-     * Starts at the oldest change that the log has. That is also the default, except that a new publisher then has a table
-     * loaded afresh if its first rows have left the log.
+     * Starts at the oldest change in the log. This is also the default, with one difference: by default, a new
+     * publisher requests a reload of any table whose initial load is no longer in the log.
      */
     public B fromOldest() {
         return from(new Start.Oldest());
     }
 
-    /** Starts after all that is committed when the consumer opens. */
+    /** Starts after everything that is already committed when the consumer opens. */
     public B fromEnd() {
         return from(new Start.End());
     }

@@ -28,10 +28,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the tables of a {@link TableSink} equal to the source's. It reduces changes to batches, follows schema changes, partitions
- * and cascades, and hides loads. What the sink cannot do, it makes up for by having the table loaded again.
+ * Keeps the tables of a {@link TableSink} equal to the source's. The engine groups changes into batches, applies schema
+ * changes, partition changes and cascades, and hides unfinished loads from the target's readers. If the sink cannot
+ * apply something in place, the engine has the table reloaded instead.
  *
- * <p>The builders make one for each {@code TableSink}. Make your own where only a {@link ChangeSink} will do, as in a {@link SinkProvider}.
+ * <p>The builders wrap each {@code TableSink} in an engine for you. Create one yourself only where a {@link ChangeSink}
+ * is required, as in a {@link SinkProvider}.
  */
 public class CopyEngine implements ChangeSink.Batching, ChangeSink.Reloading, CommitTiming {
     private final TableSink sink;
@@ -40,13 +42,13 @@ public class CopyEngine implements ChangeSink.Batching, ChangeSink.Reloading, Co
     private @Nullable Copies copies;
     private @Nullable Members members;
 
-    /** It opens nothing yet. */
+    /** Wraps a sink without opening it. */
     public CopyEngine(TableSink sink) {
         this.sink = sink;
         this.timing = CommitTiming.of(sink);
     }
 
-    /** The sink whose tables it keeps. */
+    /** Returns the wrapped sink. */
     public final TableSink sink() {
         return sink;
     }

@@ -17,9 +17,11 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * A source that a {@link Publisher} or a named, continuous {@link Extraction} reads with no log in between. Each consumer
- * has a stream of its own at the source, which is acknowledged only up to what that consumer has committed. So the source
- * retains the backlog of a slow one, and there is no replay.
+ * A source that a {@link Publisher} or a named, continuous {@link Extraction} reads directly, with no log in between
+ * (direct mode).
+ *
+ * <p>Each consumer has its own stream at the source, which is acknowledged only as far as that consumer has committed.
+ * The source therefore retains a slow consumer's backlog, and committed changes cannot be replayed.
  */
 public final class DirectSource {
     private final DirectOrigin origin;
@@ -28,7 +30,7 @@ public final class DirectSource {
         this.origin = origin;
     }
 
-    /** The directory keeps only each consumer's identity, checkpoint and schemas. */
+    /** Creates a direct source whose directory stores only each consumer's identity, checkpoint and schemas. */
     public static DirectSource of(Path directory, ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(
                 DurableFiles.problem(directory).stream().toList());
@@ -36,9 +38,9 @@ public final class DirectSource {
     }
 
     /**
-     * One with no directory, which any number of processes may share. The name and an instance's own fix its slot and the key
-     * of its checkpoint, and that checkpoint holds all of its state. One process at a time runs each instance, and the others
-     * stand by.
+     * Creates a direct source with no directory, which any number of processes may share. This name and the instance's
+     * name together determine an instance's slot and checkpoint key. The checkpoint holds all of the instance's state.
+     * One process at a time runs each instance, while the others stand by.
      */
     public static DirectSource named(String name, ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(
@@ -46,23 +48,25 @@ public final class DirectSource {
         return new DirectSource(new NamedOrigin(name, DirectCapture.of(source, registrations)));
     }
 
-    /** Registers all columns of these tables or patterns. */
+    /** Like {@link #named(String, ChangeSource, List)}, and registers all columns of these tables or patterns. */
     public static DirectSource named(String name, ChangeSource source, String... tables) {
         return named(
                 name, source, Stream.of(tables).map(CaptureRegistration::of).toList());
     }
 
     /**
-     * One that gives every change to every process, from that process's start on, as a cache in its memory needs. Nothing is stored, and
-     * nothing is left at the source for a process that has ended or was killed.
+     * Creates a direct source that delivers every change to every process, from the time that process starts. Use it
+     * for in-memory caches. Nothing is stored, and a process that exits or is killed leaves nothing behind at the
+     * source.
      *
-     * <p>An instance gets a truncate of each table, which a handler sees as {@link RowEvent.Kind#CLEAR}, once it is listening. It gets another after
-     * any gap, such as a lost connection, and in place of each reload. It gets the tables' rows as well only if it has {@link
-     * Publisher.Builder#reloadAtStart}, or if its sink keeps a copy.
+     * <p>Once an instance is listening, it receives a truncate of each table, which a handler sees as
+     * {@link RowEvent.Kind#CLEAR}. It receives another truncate after any gap, such as a lost connection, and in place
+     * of each reload. It also receives the tables' existing rows only if {@link Publisher.Builder#reloadAtStart} is
+     * set, or if its sink keeps a copy.
      *
-     * <p>Each instance has a stream of its own, so put all of a process's handlers into one.
+     * <p>Each instance has its own stream, so put all of a process's handlers into one instance.
      *
-     * @param name what the processes have in common. In PostgreSQL those of one name share a publication
+     * @param name the name that the processes share. In PostgreSQL, processes with the same name share a publication
      */
     public static DirectSource temporary(String name, ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(
@@ -70,23 +74,29 @@ public final class DirectSource {
         return new DirectSource(NamedOrigin.temporary(name, source, registrations));
     }
 
-    /** Registers all columns of these tables or patterns. */
+    /** Like {@link #temporary(String, ChangeSource, List)}, and registers all columns of these tables or patterns. */
     public static DirectSource temporary(String name, ChangeSource source, String... tables) {
         return temporary(
                 name, source, Stream.of(tables).map(CaptureRegistration::of).toList());
     }
 
-    /** The same named source, with a place for the checkpoints of callbacks, handlers and other sinks that store none. */
+    /**
+     * Returns a copy of this named source that uses a store for the checkpoints of callbacks, handlers and other sinks
+     * that do not store their own. Throws if this source has a directory or is temporary.
+     */
     public DirectSource checkpoints(CheckpointStore store) {
         return new DirectSource(named("checkpoints").with(store));
     }
 
-    /** Asks the source who runs an instance of a named source, and how much it keeps for it. */
+    /**
+     * Asks the database which process runs an instance of this named source, and how much the database retains for that
+     * instance. Throws if this source has a directory or is temporary.
+     */
     public SourceLease.Status status(String instance) {
         return origin.capture().source().lease(named("status").logId(instance)).status();
     }
 
-    /** Registers all columns of these tables or patterns. */
+    /** Like {@link #of(Path, ChangeSource, List)}, and registers all columns of these tables or patterns. */
     public static DirectSource of(Path directory, ChangeSource source, String... tables) {
         return of(
                 directory,
@@ -94,31 +104,34 @@ public final class DirectSource {
                 Stream.of(tables).map(CaptureRegistration::of).toList());
     }
 
-    /** The same, but for these tables or patterns. */
+    /** Returns a copy of this source that does not capture these tables or patterns. */
     public DirectSource exclude(String... tables) {
         return new DirectSource(origin.with(origin.capture()
                 .exclude(Stream.of(tables).map(TablePattern::parse).toList())));
     }
 
-    /** The same, with each consumer's loads capped at this many rows a second. */
+    /** Returns a copy of this source that limits each consumer's loads to this many rows per second. */
     public DirectSource loadRate(long rowsPerSecond) {
         return new DirectSource(origin.with(origin.capture().loadRate(rowsPerSecond)));
     }
 
-    /** The same, with at most this many rows in one chunk of a load. */
+    /** Returns a copy of this source whose loads read at most this many rows per chunk. */
     public DirectSource chunkRows(int rows) {
         return new DirectSource(origin.with(origin.capture().chunkRows(rows)));
     }
 
     /**
-     * Forgets a consumer, which must not be running, and removes what the source keeps for it. One of the same name then
-     * starts as a new one. Returns false if it never ran. With no directory, use {@link Publisher.Builder#drop}, which also erases its checkpoint.
+     * Deletes a consumer, which must not be running, and removes what the source retains for it. A later consumer with
+     * the same name starts as a new consumer. If this source has no directory, use {@link Publisher.Builder#drop}
+     * instead, which also erases the checkpoint.
+     *
+     * @return false if the consumer never ran
      */
     public boolean drop(String name) {
         return new InstanceFiles(name, origin(), null).drop();
     }
 
-    /** Where a consumer keeps its configuration, schemas and run log. */
+    /** Returns the folder that holds a consumer's configuration, schemas and run log. */
     public Path instanceDirectory(String name) {
         return origin.folder(name).path();
     }

@@ -39,11 +39,12 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads committed changes in commit order, by change or by transaction. It reads only the groups that it needs, and
- * holds one row in memory at a time.
+ * Reads committed changes in commit order, one change or one transaction at a time. An extraction reads only the groups
+ * that it needs, and holds one row in memory at a time.
  *
- * <p>It has one place in the log, which all its iterators and streams share. One thread reads; any thread may {@link
- * #close} it, which ends a wait. Any number of extractions can read one log at once.
+ * <p>All iterators and streams of an extraction share one position in the log. Read from one thread only. Any thread
+ * may call {@link #close}, which also ends a blocked read. Any number of extractions can read the same log
+ * concurrently.
  */
 public final class Extraction implements Iterable<Change>, AutoCloseable {
     private final ChangeCursor cursor;
@@ -53,31 +54,38 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         this.cursor = cursor;
     }
 
-    /** Starts to set up a reading of this log, local or remote. By default it has every table, from the oldest change on. */
+    /**
+     * Returns a builder for an extraction from a local or remote log. By default it reads every table, starting at the
+     * oldest change.
+     */
     public static Builder builder(ChangeLog log) {
         return new Builder(Origin.of(log), log);
     }
 
     /**
-     * In direct mode, an extraction is continuous and has a name. If the source is lost inside a transaction, it throws a
-     * {@link RetryableException}: open it again, and it resumes after its last commit.
+     * Returns a builder for an extraction in direct mode, which must be continuous and have a name. If the connection
+     * to the source is lost inside a transaction, the extraction throws a {@link RetryableException}. Open it again to
+     * resume after its last commit.
      */
     public static Builder builder(DirectSource source) {
         return new Builder(source.origin(), null);
     }
 
-    /** In continuous mode, {@code hasNext} waits. */
+    /**
+     * Returns an iterator over the changes. In a continuous extraction, {@code hasNext} blocks until a change arrives
+     * or the extraction ends.
+     */
     @Override
     public Iterator<Change> iterator() {
         return cursor;
     }
 
-    /** The same changes as a sequential stream. Closing that leaves the extraction open. */
+    /** Returns the changes as a sequential stream. Closing the stream leaves the extraction open. */
     public Stream<Change> stream() {
         return streamOf(this);
     }
 
-    /** The transactions that have at least one change for this extraction. */
+    /** Returns the transactions that have at least one change for this extraction. */
     public Iterable<Transaction> transactions() {
         return () -> new Iterator<>() {
             @Override
@@ -100,19 +108,22 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         };
     }
 
-    /** The same transactions as a sequential stream. */
+    /** Returns the {@linkplain #transactions transactions} as a sequential stream. */
     public Stream<Transaction> transactionStream() {
         return streamOf(transactions());
     }
 
-    /** How far it has read, for {@link ConsumerBuilder#after}. Empty while there is no log. */
+    /**
+     * Returns the position read so far, which can be passed to {@link ConsumerBuilder#after}. Empty until the log
+     * exists.
+     */
     public Optional<Position> position() {
         return cursor.checkpoint().position();
     }
 
     /**
-     * Stores, durably, that every change returned so far is dealt with. The next extraction of this name starts after
-     * them. Closing commits nothing.
+     * Durably records that every change returned so far has been processed. The extraction must have a name, and the
+     * next extraction with that name starts after these changes. Closing an extraction does not commit.
      */
     public void commit() {
         cursor.commit();
@@ -129,7 +140,7 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
                 false);
     }
 
-    /** Ends with {@link #batch} or {@link #continuous}. */
+    /** Builds an {@link Extraction}. Finish with {@link #batch} or {@link #continuous}. */
     public static final class Builder extends ReaderBuilder<Builder> {
         private final @Nullable ChangeLog log;
         private final List<TablePattern> eventTables = new ArrayList<>();
@@ -146,8 +157,8 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         }
 
         /**
-         * Also tells of loads, new schemas and stale marks. The listener is called while the extraction looks for its next
-         * change, so it hears of each in its place among the changes.
+         * Adds a listener for notices: loads, schema changes and tables that become stale. The listener is called while
+         * the extraction looks for its next change, so notices and changes are seen in log order.
          */
         public Builder onNotice(Consumer<TableNotice> listener) {
             notices = notices.andThen(listener);
@@ -155,8 +166,8 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         }
 
         /**
-         * Reads only the history of the row that has this value in a column of its key, with every truncate of its table. It
-         * follows the row if an update changes its key. Call it for each column of a key that has several.
+         * Reads only the history of the row that has this value in a key column, plus every truncate of its table. The
+         * extraction follows the row if an update changes its key. For a composite key, call this once per column.
          */
         public Builder key(String column, Object value) {
             key.put(
@@ -165,7 +176,7 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             return this;
         }
 
-        /** Reads only the changes that have one of these operations. By default it reads all. */
+        /** Reads only changes with one of these operations. By default all operations are read. */
         public Builder operations(Operation... wanted) {
             operations.addAll(List.of(wanted));
             return this;
@@ -186,7 +197,10 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             return this;
         }
 
-        /** Makes a batch read just the transaction that has this {@linkplain Transaction#number number}. */
+        /**
+         * Limits a batch to the transaction with this {@linkplain Transaction#number number}. Throws if the log has not
+         * reached that number.
+         */
         public Builder transaction(long number) {
             Optional<LogState> state = Optional.ofNullable(log).flatMap(ChangeLog::state);
             long last = state.map(LogState::lastTransaction).orElse(0L);
@@ -219,11 +233,14 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             return this;
         }
 
-        /** Opens an extraction that ends at what is committed now. It never waits: with no log yet, it is empty. */
+        /**
+         * Opens an extraction that ends after the changes that are committed now. It never waits, and is empty if the
+         * log does not exist yet.
+         */
         public Extraction batch() {
             List<String> problems = problems();
             if (!eventTables.isEmpty() || !idleTime.equals(Deadline.FOREVER) || !timeLimit.equals(Deadline.FOREVER)) {
-                problems.add("A batch ends at what is committed when it opens. For another end, use continuous()");
+                problems.add("A batch ends at what is committed when it opens. For another end condition, use continuous()");
             }
             if (log == null) {
                 problems.add("Direct mode has no log to end at. Use continuous()");
@@ -234,7 +251,7 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
             return open(null);
         }
 
-        /** Opens an extraction that waits for more, and for the log if there is none yet. */
+        /** Opens an extraction that waits for new changes, and for the log if that does not exist yet. */
         public Extraction continuous() {
             List<String> problems = problems();
             if (isPastEnd != null) {

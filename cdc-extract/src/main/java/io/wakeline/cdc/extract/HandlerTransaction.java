@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The transaction in which {@link Handlers} run, and which stores their checkpoint with their work. Its methods are
- * called as those of a {@link ChangeSink} are, by one thread.
+ * The transaction in which {@link Handlers} run. It stores their checkpoint atomically with their work. As with a
+ * {@link ChangeSink}, one thread calls every method except {@link #cancel}.
  */
 public interface HandlerTransaction {
     /** One call of a handler. */
@@ -17,7 +17,7 @@ public interface HandlerTransaction {
     interface Work {
         void run() throws Exception;
 
-        /** Runs it, and returns what it threw. */
+        /** Runs the work, and returns the exception that it threw, if any. */
         default Optional<Exception> failure() {
             try {
                 run();
@@ -28,40 +28,43 @@ public interface HandlerTransaction {
         }
     }
 
-    /** Returns what the last commit under this context's key stored, or {@link Checkpoint#START}. */
+    /** Returns the checkpoint last committed under this context's key, or {@link Checkpoint#START} if there is none. */
     Checkpoint open(SinkContext context);
 
     /**
-     * Does the work, or returns what it threw. After a failure the transaction is only closed, and its calls are made again with
-     * {@link #runAlone}.
+     * Runs the work, and returns the exception that it threw, if any. After a failure, the only further call on this
+     * transaction is {@link #close}. The handler calls are then repeated with {@link #runAlone}.
      *
      * @throws RetryableException if the transaction is lost
      */
     Optional<Exception> run(Work work);
 
-    /** The same, but it makes sure that the work has succeeded, and leaves nothing of one that has failed in the transaction. */
+    /** Like {@link #run}, but verifies that the work succeeded, and rolls back only that work if it failed. */
     Optional<Exception> runAlone(Work work);
 
     /**
-     * Commits the handlers' work together with the checkpoint, or neither.
+     * Commits the handlers' work and the checkpoint atomically.
      *
-     * @throws io.wakeline.cdc.spi.BatchRefusedException if one of the calls may be at fault
+     * @throws io.wakeline.cdc.spi.BatchRefusedException if one of the handler calls may have caused the failure
      */
     void commit(Checkpoint checkpoint);
 
-    /** Whether going on is dear, so that it should be committed at the first place where that splits no small transaction. */
+    /**
+     * Returns whether keeping this transaction open is costly. If so, it is committed at the first point that does not
+     * split a small source transaction. False by default.
+     */
     default boolean wantsCommit() {
         return false;
     }
 
-    /** Rolls back what was not committed. */
+    /** Rolls back any uncommitted work. */
     void close();
 
-    /** Says what would keep it from working, and changes nothing. */
+    /** Returns the problems that would prevent this transaction from working, without changing anything. */
     default List<String> check() {
         return List.of();
     }
 
-    /** Breaks a call that blocks. It comes from another thread. */
+    /** Aborts a blocked call. Called from another thread. */
     default void cancel() {}
 }

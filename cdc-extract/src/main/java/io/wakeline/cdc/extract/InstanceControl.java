@@ -11,12 +11,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 
-/** Stops, restarts and skips one instance of a {@link Pipeline} from any process, through the instance's folder. */
+/**
+ * Stops or restarts one instance of a {@link Pipeline}, or makes it skip a change. This works from any process, through
+ * files in the instance's folder.
+ */
 public final class InstanceControl {
-    /** A pipeline looks five times a second. One that is known to run gets longer, since it may be closing another instance. */
-    private static final Duration FOR_ANY = Duration.ofMillis(1500);
+    /**
+     * A pipeline polls for orders five times a second. The timeout is longer if it is known to be running, since it may
+     * be busy closing another instance.
+     */
+    private static final Duration ORDER_TIMEOUT = Duration.ofMillis(1500);
 
-    private static final Duration FOR_RUNNING = Duration.ofSeconds(15);
+    private static final Duration ORDER_TIMEOUT_IF_RUNNING = Duration.ofSeconds(15);
 
     private final String name;
     private final Origin origin;
@@ -28,37 +34,45 @@ public final class InstanceControl {
         this.folder = origin.folder(name).path();
     }
 
-    /** For an instance of this log, in whichever process it runs. */
+    /** Returns the control for an instance of this log, whichever process runs it. */
     public static InstanceControl of(ChangeLog log, String instance) {
         return new InstanceControl(instance, Origin.of(log));
     }
 
-    /** For an instance in direct mode, which has to have a directory. */
+    /** Returns the control for an instance in direct mode. The source must have a directory. */
     public static InstanceControl of(DirectSource source, String instance) {
         if (!source.origin().takesRequests()) {
             throw new ConfigurationException(
-                    "With no directory, an instance takes no orders from another process. Stop or restart the process");
+                    "With no directory, an instance cannot be controlled from another process. Stop or restart the process");
         }
         return new InstanceControl(instance, source.origin());
     }
 
     /**
-     * Has the instance pass over the one change on which it has stopped, when it next starts. The rest of that transaction
-     * is delivered. Its run log records both the request and the skip.
+     * Makes the instance skip the change that it failed on, the next time it starts. The rest of that transaction is
+     * delivered. The instance's run log records both the request and the skip.
      *
-     * @return the change's operation, table and position, in words
-     * @throws WakelineException if it has not stopped on a change
+     * @return a description of the change: its operation, table and position
+     * @throws WakelineException if the instance has not stopped on a change
      */
     public String skip() {
         return new InstanceFiles(name, origin, null).skip();
     }
 
-    /** Returns once it has stopped, which lasts until it or its process is restarted. False if it was not running. */
+    /**
+     * Stops the instance and waits until it has stopped. It stays stopped until it or its process is restarted.
+     *
+     * @return false if the instance was not running
+     */
     public boolean stop() {
         return send(Orders.Kind.STOP);
     }
 
-    /** Starts it again, whether it runs, was stopped or has failed. False if no running pipeline has it. */
+    /**
+     * Restarts the instance, whether it is running, stopped or failed.
+     *
+     * @return false if no running pipeline has the instance
+     */
     public boolean restart() {
         return send(Orders.Kind.RESTART);
     }
@@ -72,7 +86,7 @@ public final class InstanceControl {
     }
 
     private boolean send(Orders.Kind kind) {
-        boolean taken = Files.isDirectory(folder) && orders().send(kind, isRunning() ? FOR_RUNNING : FOR_ANY);
+        boolean taken = Files.isDirectory(folder) && orders().send(kind, isRunning() ? ORDER_TIMEOUT_IF_RUNNING : ORDER_TIMEOUT);
         if (!taken && isRunning()) {
             throw new WakelineException(
                     "Instance " + name + " runs outside any Pipeline, so only its own program can stop it");

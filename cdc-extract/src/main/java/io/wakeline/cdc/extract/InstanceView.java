@@ -20,7 +20,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Which tables an instance reads, and how its maps show them. */
+/** Describes which tables an instance reads, and how its maps present them. */
 public final class InstanceView {
     private final Predicate<TableSchema> reads;
     private final Function<TableSchema, Optional<TableMapping>> maps;
@@ -38,7 +38,7 @@ public final class InstanceView {
         this.unknown = unknown;
     }
 
-    /** As these settings say. */
+    /** Returns the view of an instance that has these settings. */
     public static InstanceView of(ChangeLog log, String instance, Consumer<Publisher.Builder> settings) {
         Publisher.Builder builder = Publisher.builder(log).name(instance);
         settings.accept(builder);
@@ -50,12 +50,17 @@ public final class InstanceView {
                 builder.chosenLatency().orElse(Duration.ZERO));
     }
 
-    /** As its folder has recorded. It is taken to read every table but those that it has met and passed over. */
+    /**
+     * Returns the view recorded in an instance's folder, for when its settings are not available. The instance is
+     * assumed to read every table except those that it has encountered and skipped.
+     *
+     * @param reached the position up to which the instance has read
+     */
     public static InstanceView recorded(ChangeLog log, String instance, Position reached) {
         ConsumerFolder folder = Origin.of(log).folder(instance);
         Optional<Set<TableName>> read = ConsumerTables.recorded(folder);
         Set<TableName> passedOver = log.state().map(LogState::tables).orElse(List.of()).stream()
-                // The folder lists no table of events, since it is there to tell which need a load.
+                // The folder omits events-only tables, since it only records which tables need a load.
                 .filter(table -> table.firstIn() <= reached.transaction()
                         && !table.schema().eventsOnly())
                 .map(LoggedTable::name)
@@ -68,32 +73,41 @@ public final class InstanceView {
                 Duration.ZERO);
     }
 
-    /** The flush latency that its settings give it, or zero if they give none or are not known. */
+    /** Returns the flush latency in the instance's settings, or zero if none is set or the settings are unknown. */
     public Duration flushLatency() {
         return flushLatency;
     }
 
-    /** The tables that an instance waits for a load of, or whose load was cancelled. */
+    /** Returns the tables for which an instance is waiting for a load, or whose load was cancelled. */
     public static Set<TableName> lackingLoads(ChangeLog log, String instance) {
         return ConsumerTables.lacking(Origin.of(log).folder(instance));
     }
 
-    /** Whether the instance's lists let this table through. */
+    /** Returns whether the instance's include and exclude lists select this table. */
     public boolean reads(TableSchema logged) {
         return reads.test(logged);
     }
 
-    /** A table's map, fitted to its logged schema; empty if the instance's maps are not known. */
+    /**
+     * Returns the table's map, bound to its logged schema. Empty if the instance does not read the table, or its maps
+     * are unknown.
+     */
     public Optional<TableMapping> mappingOf(TableSchema logged) {
         return maps.apply(logged);
     }
 
-    /** The schema that its sink gets for a logged one; empty if its maps are not known. */
+    /**
+     * Returns the schema that the sink receives for a logged schema. Empty if the instance does not read the table, or
+     * its maps are unknown.
+     */
     public Optional<TableSchema> deliveredAs(TableSchema logged) {
         return mappingOf(logged).map(TableMapping::schema);
     }
 
-    /** Whether a map that is not known here has chosen, moved or kept this table's rows. */
+    /**
+     * Returns whether this table was delivered through a map that this view does not know, and that filtered its rows,
+     * moved them to another table or kept old rows.
+     */
     public boolean lacksMapOf(TableName table) {
         return unknown.contains(table);
     }

@@ -15,7 +15,10 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A pipeline's publishers, each of which can be stopped and started alone, and the thread that takes orders for them. */
+/**
+ * A pipeline's publishers, which can be stopped and started individually, and the thread that executes stop and restart
+ * orders for them.
+ */
 final class Instances {
     private static final Logger LOG = LoggerFactory.getLogger(Instances.class);
     private static final Duration INTERVAL = Duration.ofMillis(200);
@@ -25,7 +28,7 @@ final class Instances {
     private final Thread thread = Threads.create("instances", this::serve);
     private volatile boolean closing;
 
-    /** One name, and its latest publisher. */
+    /** An instance and its most recent publisher. */
     final class Instance {
         private final Publisher.Builder builder;
         private final InstanceControl control;
@@ -37,7 +40,7 @@ final class Instances {
             this.publisher = builder.start();
         }
 
-        /** It takes no lock, since a sink may call it while another thread waits for that sink. */
+        /** Not synchronized, since a sink may call this while another thread holds the lock and waits for that sink. */
         void stop() {
             publisher.halt();
         }
@@ -77,7 +80,10 @@ final class Instances {
             }
         }
 
-        /** A request that is refused leaves a failed instance as it is. */
+        /**
+         * Stops the instance, runs the request and restarts it. If the request throws, a stopped or failed instance is
+         * not restarted.
+         */
         private <T> T whileStopped(Supplier<T> request) {
             publisher.requireOtherThread();
             boolean starts = isActive();
@@ -98,7 +104,9 @@ final class Instances {
             return state != PublisherStatus.State.STOPPED && state != PublisherStatus.State.FAILED;
         }
 
-        /** Another process may have started an instance that has ended here. */
+        /**
+         * Whether this process should execute the order. Another process may have started an instance that ended here.
+         */
         private boolean takes(Orders.Kind order) {
             return isActive()
                     ? publisher.status().state() != PublisherStatus.State.STANDBY
@@ -128,7 +136,7 @@ final class Instances {
                                 .toList()));
     }
 
-    /** Begins to close, without waiting. */
+    /** Starts the shutdown without waiting for it. */
     void stop() {
         try (Guarded.Held held = waiting.enter()) {
             closing = true;
@@ -147,7 +155,7 @@ final class Instances {
                 try {
                     instance.control.orders().serve(instance::takes, order -> {
                         LOG.info(
-                                "Instance {} is told to {}",
+                                "Instance {} received a request to {}",
                                 instance.builder.instance(),
                                 order.name().toLowerCase(Locale.ROOT));
                         if (order == Orders.Kind.STOP) {
@@ -157,7 +165,7 @@ final class Instances {
                         }
                     });
                 } catch (IOException | RuntimeException failure) {
-                    LOG.warn("Instance {} cannot take an order: {}", instance.builder.instance(), failure.toString());
+                    LOG.warn("Instance {} cannot process a stop or restart request: {}", instance.builder.instance(), failure.toString());
                 }
             }
         }

@@ -26,8 +26,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes a {@link Snapshot} of a directory at a set interval, and says once, through SLF4J and its listeners, when an alarm
- * is raised and when it clears. It only reads files, so it works from any process. Listeners run on its thread.
+ * Takes a {@link Snapshot} of a directory at a fixed interval. When an alarm is raised or clears, the monitor reports
+ * that once, through SLF4J and to its listeners. It only reads files, so it can run in any process. Listeners run on
+ * the monitor's thread.
  */
 public final class Monitor implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
@@ -45,22 +46,22 @@ public final class Monitor implements AutoCloseable {
         this.thread = Threads.create("monitor", this::run);
     }
 
-    /** Starts to set up a monitor of this directory. It may run in another process than the logger. */
+    /** Returns a builder for a monitor of this directory. The monitor need not run in the logger's process. */
     public static Builder builder(Path directory) {
         return new Builder(directory);
     }
 
-    /** Takes one now. What the stages say of themselves is up to a second old. */
+    /** Takes a snapshot now. The status that the logger and the instances report is up to a second old. */
     public Snapshot snapshot() {
         return settings.snapshot();
     }
 
-    /** Hands over every snapshot that the monitor takes by itself. */
+    /** Adds an observer that receives every periodic snapshot, on the monitor's thread. */
     public void onSnapshot(Consumer<Snapshot> observer) {
         observers.add(observer);
     }
 
-    /** Runs once the monitor has been closed, and has taken its last snapshot. */
+    /** Adds an action that runs when the monitor is closed, after its last snapshot. */
     public void onClose(Runnable action) {
         endings.add(action);
     }
@@ -82,7 +83,7 @@ public final class Monitor implements AutoCloseable {
                 announce(snapshot.alarms());
                 tell(observers, snapshot);
             } catch (RuntimeException failure) {
-                LOG.warn("The monitor has missed a turn: {}", failure.toString());
+                LOG.warn("The monitor could not take a snapshot: {}", failure.toString());
             }
         }
     }
@@ -113,7 +114,7 @@ public final class Monitor implements AutoCloseable {
         }
     }
 
-    /** A listener that throws costs no other listener, and no other alarm, its turn. */
+    /** A listener that throws must not prevent other listeners from running, or other alarms from being reported. */
     private static <T> void tell(List<Consumer<T>> listeners, T news) {
         for (Consumer<T> listener : listeners) {
             try {
@@ -124,7 +125,7 @@ public final class Monitor implements AutoCloseable {
         }
     }
 
-    /** The defaults suit a source and consumers that run all the time. */
+    /** Builds a {@link Monitor}. The defaults suit a source and consumers that run continuously. */
     public static final class Builder {
         private Sampler sampler;
         private final Set<String> configured = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -142,13 +143,16 @@ public final class Monitor implements AutoCloseable {
             this.sampler = new Sampler(directory);
         }
 
-        /** Five seconds by default. */
+        /** Sets the time between snapshots. The default is five seconds. */
         public Builder interval(Duration time) {
             interval = time;
             return this;
         }
 
-        /** How long a change may wait for the logger or an instance, one minute by default. */
+        /**
+         * Sets how long a change may wait for the logger or an instance before an alarm is raised. The default is one
+         * minute.
+         */
         public Builder lagThreshold(Duration time) {
             lag = time;
             return this;
@@ -160,38 +164,47 @@ public final class Monitor implements AutoCloseable {
             return this;
         }
 
-        /** How long the source may go unheard, 30 seconds by default. An idle PostgreSQL is asked every sixth of its timeout. */
+        /**
+         * Sets how long the source may be silent before an alarm is raised. The default is 30 seconds. An idle
+         * PostgreSQL source is contacted at intervals of one sixth of its timeout.
+         */
         public Builder silenceThreshold(Duration time) {
             silence = time;
             return this;
         }
 
-        /** How much of its own log the source may keep for us, 4 GB by default. */
+        /**
+         * Sets how many bytes of its own log the source may retain for Wakeline before an alarm is raised. The default
+         * is 4 GB.
+         */
         public Builder retainedThreshold(long bytes) {
             retainedBytes = bytes;
             return this;
         }
 
-        /** Adds to the instances that are meant to exist. Any other that is left in the directory is then named as a former one. */
+        /**
+         * Adds to the names of the instances that are expected to exist. Any other instance left in the directory is
+         * then reported as a former instance.
+         */
         public Builder instances(Collection<String> names) {
             configured.addAll(names);
             knowsInstances = true;
             return this;
         }
 
-        /** Is told once of each alarm when it is raised, on the monitor's thread. */
+        /** Adds a listener that is called once when an alarm is raised, on the monitor's thread. */
         public Builder onAlarm(Consumer<Alarm> listener) {
             raised.add(listener);
             return this;
         }
 
-        /** Is told of each alarm that no longer holds, on the monitor's thread. */
+        /** Adds a listener that is called when an alarm clears, on the monitor's thread. */
         public Builder onClear(Consumer<Alarm> listener) {
             cleared.add(listener);
             return this;
         }
 
-        /** Takes one snapshot, and starts nothing. */
+        /** Takes a single snapshot without starting a monitor. */
         public Snapshot snapshot() {
             try {
                 return thresholds().judge(sampler.take(name -> !knowsInstances || configured.contains(name)));
@@ -200,12 +213,15 @@ public final class Monitor implements AutoCloseable {
             }
         }
 
-        /** Takes one of these instances of a named source, from what that source knows of them. It works on any machine. */
+        /**
+         * Takes a single snapshot of these instances of a named source, using only what the database knows about them.
+         * This works from any machine.
+         */
         public Snapshot snapshot(DirectSource source, List<String> instances) {
             return thresholds().judge(SourceSampler.take(instances, source::status));
         }
 
-        /** Starts its thread, which looks at the directory until it is closed. */
+        /** Starts the monitor's thread, which samples the directory until the monitor is closed. */
         public Monitor start() {
             ConfigurationException.throwIfAny(problems());
             Monitor monitor = new Monitor(this);
@@ -213,13 +229,13 @@ public final class Monitor implements AutoCloseable {
             return monitor;
         }
 
-        /** For a pipeline, which knows where its stages are. */
+        /** Lets a pipeline set the directory that its stages use. */
         Builder of(Path directory) {
             sampler = new Sampler(directory);
             return this;
         }
 
-        /** Says which alarms' causes a stage has logged itself. */
+        /** Selects the alarms whose cause the logger or instance has already logged. */
         Builder loggedByItsStage(Predicate<Alarm> alarms) {
             logged = alarms;
             return this;

@@ -35,9 +35,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * A logger and any number of publishers on one directory, started and closed together.
+ * A logger and any number of publishers that share one directory, and are started and closed together. The logger and
+ * each publisher are the pipeline's stages.
  *
- * <p>Any thread may call it. A publisher that fails stops alone; its failure surfaces in every wait and in the status.
+ * <p>This class is thread-safe. If a publisher fails, the other stages keep running. Every method that waits throws the
+ * failure, and {@link #status} shows it.
  */
 public final class Pipeline implements AutoCloseable {
     private final ChangeLog log;
@@ -46,7 +48,7 @@ public final class Pipeline implements AutoCloseable {
     private final Instances instances = new Instances();
     private volatile boolean closed;
 
-    /** What every stage is doing. There is no logger's status if this pipeline runs none. */
+    /** The status of every stage. {@code logger} is empty if this pipeline does not run a logger. */
     public record Status(Optional<LoggerStatus> logger, List<PublisherStatus> instances) {}
 
     private final Monitor monitor;
@@ -58,42 +60,45 @@ public final class Pipeline implements AutoCloseable {
         this.logger = logger;
     }
 
-    /** Starts to set up a logger and its instances, with the log in this directory. */
+    /** Returns a builder for a logger and its instances, with the log in this directory. */
     public static Builder builder(Path directory) {
         return new Builder(directory);
     }
 
-    /** A pipeline in direct mode. It needs no directory if the source is {@linkplain DirectSource#named named}. */
+    /**
+     * Returns a builder for a pipeline in direct mode. It needs no directory if the source is
+     * {@linkplain DirectSource#named named}.
+     */
     public static Builder builder(DirectSource source) {
         return new Builder(source.directory()).readFrom(source);
     }
 
-    /** The log that its instances read, for extractions. */
+    /** Returns the log that the instances read, on which you can also open extractions. */
     public ChangeLog log() {
         return log;
     }
 
-    /** Its figures and alarms. It runs for as long as the pipeline does. */
+    /** Returns the monitor, which provides metrics and alarms. It runs until the pipeline is closed. */
     public Monitor monitor() {
         return monitor;
     }
 
-    /** Empty if this pipeline runs none. */
+    /** Returns the logger, or empty if this pipeline does not run one. */
     public Optional<ChangeLogger> logger() {
         return Optional.ofNullable(logger);
     }
 
     /**
-     * Waits until all that the source had committed before this call is in the log, and committed by every sink. If the
-     * logger is another process's and is not running, the sinks get all that the log has.
+     * Waits until everything that the source committed before this call is in the log and committed by every sink. If
+     * the logger belongs to another process and is not running, waits only until the sinks have everything in the log.
      *
-     * @throws WakelineException if the time runs out or a stage has failed, once the other stages have had their time
+     * @throws WakelineException if the timeout expires or a stage has failed. The other stages are waited for first
      */
     public void awaitCaughtUp(Duration timeout) {
         Publisher.awaitCaughtUp(instances.publishers(), sourceBarrier, timeout);
     }
 
-    /** Waits until the pipeline is closed or a stage has failed, and throws that failure. The other stages go on. */
+    /** Waits until the pipeline is closed. If a stage fails, throws its failure while the other stages keep running. */
     public void await() {
         while (!closed) {
             if (logger != null && logger.status().state() == LoggerStatus.State.FAILED) {
@@ -106,34 +111,34 @@ public final class Pipeline implements AutoCloseable {
         }
     }
 
-    /** The state of the logger and of each instance. Any thread may ask. */
+    /** Returns the status of the logger and of each instance. */
     public Status status() {
         return new Status(
                 logger().map(ChangeLogger::status),
                 instances.publishers().stream().map(Publisher::status).toList());
     }
 
-    /** Closes one instance, while the rest go on. It keeps its place in the log. */
+    /** Stops one instance while the others keep running. The instance keeps its position in the log. */
     public void stop(String instance) {
         instances.named(instance).stop();
     }
 
-    /** Starts one instance again from its checkpoint, whether it runs, was stopped or has failed. */
+    /** Restarts one instance from its checkpoint, whether it is running, stopped or failed. */
     public void restart(String instance) {
         instances.named(instance).restart();
     }
 
-    /** Has these tables or patterns loaded again for one instance, and starts it if it has stopped. */
+    /** Reloads these tables or patterns for one instance, and starts the instance if it has stopped. */
     public void reload(String instance, String... tables) {
         instances.named(instance).reload(tables);
     }
 
-    /** Restarts an instance that has failed, without the one change on which it did. Returns that change in words. */
+    /** Restarts a failed instance and skips the change that it failed on. Returns a description of that change. */
     public String skip(String instance) {
         return instances.named(instance).skip();
     }
 
-    /** Closes the logger and every publisher. What they have yet to deliver stays in the log for the next start. */
+    /** Closes the logger and every publisher. Undelivered changes stay in the log for the next start. */
     @Override
     public void close() {
         monitor.close();
@@ -143,7 +148,10 @@ public final class Pipeline implements AutoCloseable {
         closed = true;
     }
 
-    /** Needs a source and at least one registration. */
+    /**
+     * Builds a {@link Pipeline}. A source and at least one registration are required, unless the pipeline only reads an
+     * existing log or a direct source.
+     */
     public static final class Builder {
         private final ChangeLogger.Builder logger;
         private final List<Publisher.Builder> publishers = new ArrayList<>();
@@ -160,7 +168,7 @@ public final class Pipeline implements AutoCloseable {
             this.logger = ChangeLogger.builder(directory);
         }
 
-        /** The database to capture. */
+        /** Sets the database to capture. */
         public Builder source(ChangeSource source) {
             logger.source(source);
             return this;
@@ -178,7 +186,7 @@ public final class Pipeline implements AutoCloseable {
             return this;
         }
 
-        /** Captures none of these tables or patterns, whatever is registered. */
+        /** Excludes these tables or patterns from capture, even if they are registered. */
         public Builder exclude(String... tables) {
             logger.exclude(tables);
             return this;
@@ -191,8 +199,8 @@ public final class Pipeline implements AutoCloseable {
         }
 
         /**
-         * If another process runs the logger or an instance on this directory, stands by until it ends, in place of being
-         * refused. That lets a new process start before the old one has stopped.
+         * Stands by, instead of failing, while another process runs the logger or an instance on this directory. This
+         * lets a new process start before the old one has stopped.
          */
         public Builder waitForLock() {
             waitsForLock = true;
@@ -200,19 +208,19 @@ public final class Pipeline implements AutoCloseable {
             return this;
         }
 
-        /** Reaches the rest of the logger's settings. */
+        /** Configures the logger's other settings. */
         public Builder logger(Consumer<ChangeLogger.Builder> settings) {
             settings.accept(logger);
             return this;
         }
 
-        /** Reaches the settings of the monitor, which is always on. */
+        /** Configures the monitor, which is always on. */
         public Builder monitor(Consumer<Monitor.Builder> settings) {
             settings.accept(monitor);
             return this;
         }
 
-        /** Runs only the instances, on this log, whose logger is another process's business. */
+        /** Runs only the instances, which read this log. Another process runs the logger. */
         public Builder readFrom(ChangeLog other) {
             elsewhere = Origin.of(other);
             log = other;
@@ -231,27 +239,30 @@ public final class Pipeline implements AutoCloseable {
             return publish(instance, sink, publisher -> {});
         }
 
-        /** The same for a target that keeps a copy of the tables. */
+        /** Adds an instance that keeps a copy of every table in a target. */
         public Builder publish(String instance, TableSink copy) {
             return publish(instance, new CopyEngine(copy));
         }
 
-        /** The same with settings of its own. */
+        /** Adds an instance that keeps a copy of tables in a target, with its own settings, such as maps. */
         public Builder publish(String instance, TableSink copy, Consumer<Publisher.Builder> settings) {
             return publish(instance, new CopyEngine(copy), settings);
         }
 
-        /** The same for a lambda, which is done with each change when it returns. */
+        /**
+         * Adds an instance that passes every change to a callback. A change counts as processed when the callback
+         * returns.
+         */
         public Builder publish(String instance, ChangeSink.Callback callback) {
             return publish(instance, callback, publisher -> {});
         }
 
-        /** The same with settings of its own. */
+        /** Adds an instance that passes changes to a callback, with its own settings, such as maps. */
         public Builder publish(String instance, ChangeSink.Callback callback, Consumer<Publisher.Builder> settings) {
             return publish(instance, (ChangeSink) callback, settings);
         }
 
-        /** Adds an instance with settings of its own, such as maps. */
+        /** Adds an instance that delivers to a sink, with its own settings, such as maps. */
         public Builder publish(String instance, ChangeSink sink, Consumer<Publisher.Builder> settings) {
             Publisher.Builder publisher = Publisher.builder(log).name(instance).sink(sink);
             settings.accept(publisher);
@@ -259,9 +270,9 @@ public final class Pipeline implements AutoCloseable {
             return this;
         }
 
-        /** Tries the source and every sink, against the tables as they are now, and changes nothing. */
+        /** Checks the source and every sink against the current tables, without changing anything. */
         public Readiness check() {
-            requireSound();
+            validate();
             Set<Problem> problems = new LinkedHashSet<>();
             DurableFiles.unwritable(log.directory()).map(Problem::of).ifPresent(problems::add);
             BiFunction<@Nullable Origin, String, @Nullable Preview> previews = (origin, name) -> {
@@ -290,9 +301,11 @@ public final class Pipeline implements AutoCloseable {
             return new Readiness(List.copyOf(problems), instances, problems.isEmpty() ? leftovers() : List.of());
         }
 
-        /** What holds the source's log, or ours, and may belong to nobody. */
+        /**
+         * Describes streams and former instances that may be abandoned, but still hold back the source's log or ours.
+         */
         private List<String> leftovers() {
-            List<String> found = new ArrayList<>(watching().formerInstances());
+            List<String> found = new ArrayList<>(configuredMonitor().formerInstances());
             Set<LogId> own = (elsewhere instanceof DirectOrigin origin
                             ? publishers.stream()
                                     .flatMap(publisher -> origin.knownIdentity(publisher.instance()).stream())
@@ -309,7 +322,7 @@ public final class Pipeline implements AutoCloseable {
             return elsewhere instanceof DirectOrigin;
         }
 
-        /** Empty if the logger is another process's. */
+        /** Empty if another process runs the logger. */
         private Optional<ChangeSource> source() {
             return elsewhere instanceof DirectOrigin origin
                     ? Optional.of(origin.capture().source())
@@ -317,23 +330,27 @@ public final class Pipeline implements AutoCloseable {
         }
 
         /**
-         * After the directory was lost, has a new log take the lost one's place: it takes over that log's targets, and drops
-         * what the source kept for it. The next start loads every table, with a truncate first. The single changes since
-         * the loss are not delivered. The pipeline must not be running.
+         * Recovers from the loss of the directory by replacing the lost log with a new one. The new log takes over the
+         * lost log's targets, and whatever the source retained for the lost log is dropped. The next start truncates
+         * and reloads every table. The individual changes made since the loss are not delivered. The pipeline must not
+         * be running.
          *
-         * @param lostLogs logs that it cannot tell from another pipeline's by itself
-         * @return the logs that it has replaced
+         * @param lostLogs lost logs that Wakeline cannot tell apart from another pipeline's logs, and so must be named
+         * @return the logs that were replaced
          */
         public Set<LogId> recover(LogId... lostLogs) {
-            requireSound();
+            validate();
             Recovery recovery = new Recovery(publishers, Set.copyOf(List.of(lostLogs)));
             return elsewhere instanceof DirectOrigin origin
                     ? recovery.ofInstances(origin)
                     : elsewhere == null ? recovery.ofLog(logger, log) : recovery.ofReaders(log);
         }
 
-        /** A pipeline that only reads a log knows nothing of that log's other instances. */
-        private Monitor.Builder watching() {
+        /**
+         * Tells the monitor which instances to expect, unless this pipeline only reads a log and so does not know that
+         * log's other instances.
+         */
+        private Monitor.Builder configuredMonitor() {
             if (elsewhere == null || isDirect()) {
                 monitor.instances(publishers.stream()
                         .filter(publisher -> publisher.ownSource().stream()
@@ -344,11 +361,11 @@ public final class Pipeline implements AutoCloseable {
             return monitor.of(log.directory());
         }
 
-        /** Starts the logger, then the publishers. If one cannot start, nothing is left running. */
+        /** Starts the logger, then the publishers. If any of them cannot start, nothing is left running. */
         public Pipeline start() {
-            requireSound();
+            validate();
             if (elsewhere == null && log.state().isPresent()) {
-                // Or retention could run before a new instance has its hold.
+                // Otherwise retention could delete segments before a new instance holds them.
                 publishers.forEach(Publisher.Builder::holdTheLog);
             }
             ChangeLogger own = elsewhere == null ? logger.start() : null;
@@ -356,7 +373,7 @@ public final class Pipeline implements AutoCloseable {
                     own != null ? own::awaitCaughtUp : isDirect() ? timeout -> {} : log::awaitCaughtUp;
             Set<String> names =
                     publishers.stream().map(Publisher.Builder::instance).collect(Collectors.toSet());
-            watching().loggedByItsStage(alarm -> switch (alarm.kind()) {
+            configuredMonitor().loggedByItsStage(alarm -> switch (alarm.kind()) {
                 case INSTANCE_FAILED -> names.contains(alarm.subject());
                 case LOGGER_FAILED, LOGGER_PAUSED -> own != null;
                 default -> false;
@@ -372,7 +389,7 @@ public final class Pipeline implements AutoCloseable {
             }
         }
 
-        private void requireSound() {
+        private void validate() {
             List<String> problems = elsewhere == null ? logger.problems() : new ArrayList<>();
             problems.addAll(monitor.problems());
             Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);

@@ -18,7 +18,7 @@ import io.wakeline.cdc.extract.internal.publish.InstanceFiles;
 import io.wakeline.cdc.extract.internal.publish.InstanceProgress;
 import io.wakeline.cdc.extract.internal.publish.InstanceSettings;
 import io.wakeline.cdc.extract.internal.publish.LostLogs;
-import io.wakeline.cdc.extract.internal.publish.Tenure;
+import io.wakeline.cdc.extract.internal.publish.Ownership;
 import io.wakeline.cdc.extract.internal.read.DirectOrigin;
 import io.wakeline.cdc.extract.internal.read.NamedOrigin;
 import io.wakeline.cdc.extract.internal.read.Origin;
@@ -55,10 +55,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Delivers a log's changes to one sink, on a thread of its own, and resumes from the sink's checkpoint. It is a named
- * consumer: retention keeps all that its sink has yet to commit. A slow or failed publisher holds up nothing else.
+ * Delivers a log's changes to one sink, on its own thread, and resumes from the sink's checkpoint. A publisher is a
+ * named consumer: retention keeps everything that its sink has not yet committed. A slow or failed publisher does not
+ * delay the logger or other consumers.
  *
- * <p>Any thread may call it. A failure in the background surfaces in every wait and in the status.
+ * <p>This class is thread-safe. If the background thread fails, every method that waits throws the failure, and
+ * {@link #status} shows it.
  */
 public final class Publisher implements AutoCloseable {
     private static final Duration CANCEL_INTERVAL = Duration.ofSeconds(1);
@@ -67,39 +69,40 @@ public final class Publisher implements AutoCloseable {
     private final Thread thread;
 
     private final InstanceSettings settings;
-    private final Tenure tenure;
+    private final Ownership ownership;
 
-    private Publisher(InstanceProgress progress, Thread thread, InstanceSettings settings, Tenure tenure) {
-        this.tenure = tenure;
+    private Publisher(InstanceProgress progress, Thread thread, InstanceSettings settings, Ownership ownership) {
+        this.ownership = ownership;
         this.settings = settings;
         this.progress = progress;
         this.thread = thread;
     }
 
-    /** Starts to set up an instance that delivers this log. It needs a name and a sink. */
+    /** Returns a builder for an instance that delivers this log. A sink is required. */
     public static Builder builder(ChangeLog log) {
         return new Builder(Origin.of(log));
     }
 
-    /** A publisher in direct mode, which reads the source with no log in between. */
+    /** Returns a builder for a publisher in direct mode, which reads the source with no log in between. */
     public static Builder builder(DirectSource source) {
         return new Builder(source.origin());
     }
 
     /**
-     * Waits until the sink has committed all that is in the log now or, in direct mode, committed at the source.
+     * Waits until the sink has committed everything that is now in the log or, in direct mode, committed at the source.
      *
-     * @throws WakelineException if the time runs out, or the publisher has stopped
+     * @throws WakelineException if the timeout expires, or the publisher has stopped
      */
     public void awaitCaughtUp(Duration timeout) {
         progress.awaitCaughtUp(timeout);
     }
 
     /**
-     * Waits for a logger and then for the publishers of its log, and again if one has asked for a load meanwhile.
+     * Waits for a logger to catch up, and then for the publishers of its log. Repeats both waits if a publisher
+     * requested a load in the meantime.
      *
-     * @param logger waits for the logger, for at most the time that it is given
-     * @throws WakelineException if the time runs out or a stage has failed, once the other stages have had their time
+     * @param logger waits for the logger, for at most the given duration
+     * @throws WakelineException if the timeout expires or a stage has failed. The other stages are waited for first
      */
     public static void awaitCaughtUp(List<Publisher> publishers, Consumer<Duration> logger, Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
@@ -132,19 +135,20 @@ public final class Publisher implements AutoCloseable {
         }
     }
 
-    /** Waits until the publisher is closed, or throws what it failed of. */
+    /** Waits until the publisher is closed. If the publisher fails, throws its failure. */
     public void await() {
         progress.awaitEnd();
     }
 
-    /** Its state, its last commit and any error. Any thread may ask. */
+    /** Returns the publisher's state, its last committed position and any error. */
     public PublisherStatus status() {
         return progress.status();
     }
 
     /**
-     * Commits what was delivered, closes the sink and ends the thread. A transaction that takes more than two further
-     * seconds is aborted, and a sink that blocks for five is cancelled and interrupted. A failure on the way shows in the status.
+     * Commits what was delivered, closes the sink and ends the thread. A transaction that is not finished within two
+     * seconds is aborted. A sink that is still blocked after five seconds is cancelled and interrupted. A failure
+     * during shutdown is reported by {@link #status}.
      */
     @Override
     public void close() {
@@ -154,7 +158,10 @@ public final class Publisher implements AutoCloseable {
         }
     }
 
-    /** The same, but its status stays to be seen even with no directory. */
+    /**
+     * Like {@link #close}, but keeps the temporary folder, so that an instance with no directory still shows its
+     * status.
+     */
     void halt() {
         stop();
         for (Deadline patience = progress.cancelAt();
@@ -162,31 +169,40 @@ public final class Publisher implements AutoCloseable {
                 patience = Deadline.after(CANCEL_INTERVAL)) {
             settings.sink().cancel();
             settings.deadLetters().ifPresent(DeadLetterSink::cancel);
-            tenure.cancel();
+            ownership.cancel();
             thread.interrupt();
         }
     }
 
-    /** Forgets a named consumer, which must not be running, so that it no longer holds the log. Returns false if there is none. */
+    /**
+     * Deletes a named consumer, which must not be running, so that it no longer holds back retention.
+     *
+     * @return false if there is no such consumer
+     */
     public static boolean drop(ChangeLog log, String name) {
         return new InstanceFiles(name, Origin.of(log), null).drop();
     }
 
-    /** Its own sink could not wait for it to end, and so would leave it stopped. */
+    /**
+     * Throws if called from this publisher's own sink, which cannot wait for the publisher to end and so would leave it
+     * stopped.
+     */
     void requireOtherThread() {
         if (Threads.isOrWorksFor(thread)) {
             throw new WakelineException(
                     "Instance " + settings.name()
-                            + " has to be started again for this, which its own handler cannot wait for. Call it from another thread");
+                            + " must be restarted for this, which its own handler cannot wait for. Call it from another thread");
         }
     }
 
-    /** Begins to close, without waiting. */
+    /** Starts the shutdown without waiting for it. */
     void stop() {
         progress.stop();
     }
 
-    /** Needs a sink. The start applies only until the sink has a checkpoint. */
+    /**
+     * Builds a {@link Publisher}. A sink is required. The start position applies only while the sink has no checkpoint.
+     */
     public static final class Builder extends ConsumerBuilder<Builder> {
         private final List<Hooks.Hook> hooks = new ArrayList<>();
         private Origin origin;
@@ -205,42 +221,49 @@ public final class Publisher implements AutoCloseable {
             this.origin = origin;
         }
 
-        /** Names the instance, {@code instanceA} by default. One of a name runs at a time. */
+        /**
+         * Sets the instance's name. The default is {@code instanceA}. Only one instance with a given name runs at a
+         * time.
+         */
         public Builder name(String newName) {
             name = newName;
             return this;
         }
 
-        /** Has this one instance of a pipeline read a source of its own, such as a {@linkplain DirectSource#temporary temporary} one. */
+        /**
+         * Makes this instance read its own source instead of its pipeline's, such as a
+         * {@linkplain DirectSource#temporary temporary} source.
+         */
         public Builder readFrom(DirectSource source) {
             origin = source.origin();
             hasOwnSource = true;
             return this;
         }
 
-        /** Where it delivers. It is required. */
+        /** Sets the sink that receives the changes. A sink is required. */
         public Builder sink(ChangeSink target) {
             sink = target;
             return this;
         }
 
-        /** The same for a target that keeps a copy of the tables. */
+        /** Sets a sink that keeps a copy of the tables. */
         public Builder sink(TableSink copy) {
             return sink(new CopyEngine(copy));
         }
 
-        /** The same for a lambda, which is done with each change when it returns. */
+        /** Sets a callback as the sink. A change counts as processed when the callback returns. */
         public Builder sink(ChangeSink.Callback callback) {
             sink = callback;
             return this;
         }
 
         /**
-         * Delivers only the changes that pass, after the maps. Filters and transforms run in the order of their calls.
+         * Delivers only the changes that match the predicate. Filters and transforms run after the maps, in the order
+         * in which they were added.
          *
-         * <p>A sink that keeps a copy has the rows whose insert would pass. So for an update the filter is also asked about an insert
-         * of the old row and of the new one, and it is not asked about a truncate. Prefer a map's {@code where}, which a
-         * comparison knows of.
+         * <p>A sink that keeps a copy holds the rows whose insert would match. For such a sink, an update also calls
+         * the predicate with an insert of the old row and an insert of the new row, and a truncate does not call it.
+         * Prefer a map's {@code where}, which a comparison of source and target takes into account.
          */
         public Builder filter(Predicate<Change> passes) {
             hooks.add(new Hooks.Filter(passes));
@@ -248,8 +271,9 @@ public final class Publisher implements AutoCloseable {
         }
 
         /**
-         * Replaces each change, as with {@link Change#withRows}. It may be called again for a change after a retry. In front of a
-         * sink that keeps a copy, it must keep the change's schema.
+         * Replaces each change with the function's result, built for example with {@link Change#withRows}. After a
+         * retry, the function may be called again for the same change. If the sink keeps a copy, the function must
+         * preserve the change's schema.
          */
         public Builder transform(UnaryOperator<Change> replace) {
             hooks.add(new Hooks.Transform(replace));
@@ -257,39 +281,46 @@ public final class Publisher implements AutoCloseable {
         }
 
         /**
-         * In place of stopping on a change that the sink refuses, hands it over with its error, at least once, and goes on. The
-         * call comes on the publisher's thread, before the instance commits past the change.
+         * Passes each change that the sink refuses to this callback, with its error, and continues instead of stopping.
+         * The callback is called at least once per refused change, on the publisher's thread, before the instance
+         * commits past that change.
          */
         public Builder deadLetters(BiConsumer<Change, Throwable> callback) {
             deadLetters = DeadLetterSink.of(callback);
             return this;
         }
 
-        /** The same into any other sink, as inserts into the table {@code wakeline.dead_letters}. */
+        /**
+         * Like {@link #deadLetters(BiConsumer)}, but writes refused changes to another sink, as inserts into the table
+         * {@code wakeline.dead_letters}.
+         */
         public Builder deadLetters(ChangeSink target) {
             deadLetters = new DeadLetterTable(target);
             return this;
         }
 
-        /** For a sink that keeps its copy in memory, and so has lost it in a new process: has its tables loaded again then, and on taking over from another. */
+        /**
+         * Reloads the instance's tables when it starts in a new process, or takes over from another process. Use this
+         * for a sink that keeps its copy in memory.
+         */
         public Builder reloadAtStart() {
             reloadsAtStart = true;
             return this;
         }
 
-        /** If another process runs this instance on the same directory, stands by until that one ends, in place of being refused. */
+        /** Stands by, instead of failing, while another process runs this instance on the same directory. */
         public Builder waitForLock() {
             waitsForLock = true;
             return this;
         }
 
-        /** Commits after this many source transactions at the latest. By default there is no such count. */
+        /** Commits after at most this many source transactions. By default there is no limit. */
         public Builder commitEvery(long sourceTransactions) {
             transactions = sourceTransactions;
             return this;
         }
 
-        /** Commits this long after the first uncommitted change at the latest. By default the sink says how long. */
+        /** Commits at most this long after the first uncommitted change. By default the sink chooses the latency. */
         public Builder flushLatency(Duration time) {
             latency = time;
             return this;
@@ -299,23 +330,24 @@ public final class Publisher implements AutoCloseable {
             return Optional.ofNullable(latency);
         }
 
-        /** Takes the instance's name and starts its thread, which waits for the log if there is none yet. */
+        /** Claims the instance's name and starts its thread, which waits for the log if that does not exist yet. */
         public Publisher start() {
             InstanceSettings settings = settings();
             holdTheLog();
-            Tenure tenure = Tenure.of(origin, name);
+            Ownership ownership = Ownership.of(origin, name);
             if (!waitsForLock) {
-                tenure.claim();
+                ownership.claim();
             }
-            // A restart in this process finds the copy still there, unless another may have run the instance meanwhile.
-            reloadsAtStart &= waitsForLock || tenure.isShared();
+            // A restart in this process still has the in-memory copy, unless another process may have run the instance
+            // in between.
+            reloadsAtStart &= waitsForLock || ownership.isShared();
             InstanceProgress progress = new InstanceProgress(name);
-            Thread thread = Threads.create("publisher-" + name, new Delivery(settings, tenure, progress));
+            Thread thread = Threads.create("publisher-" + name, new Delivery(settings, ownership, progress));
             thread.start();
-            return new Publisher(progress, thread, settings, tenure);
+            return new Publisher(progress, thread, settings, ownership);
         }
 
-        /** A batch run: delivers what is committed now, and closes. */
+        /** Runs the instance as a batch: delivers everything that is committed now, then closes. */
         public void runBatch() {
             try (Publisher publisher = start()) {
                 publisher.awaitCaughtUp(Deadline.FOREVER);
@@ -323,8 +355,10 @@ public final class Publisher implements AutoCloseable {
         }
 
         /**
-         * Moves the instance to this builder's start, by committing that to its sink. The instance must not be running. What
-         * the sink already has stays there. Direct mode has no history to move in, and refuses it.
+         * Moves the instance to this builder's start position, by committing that position to its sink. The instance
+         * must not be running. Data already in the sink stays there. Throws in direct mode, which keeps no history.
+         *
+         * @return the new position
          */
         public Position reset() {
             origin.requireHistory();
@@ -337,44 +371,53 @@ public final class Publisher implements AutoCloseable {
         }
 
         /**
-         * Has these tables or patterns loaded again for this instance alone, now or when it next runs. If it has failed, it
-         * passes over their changes until that load, and misses nothing of any other table. In direct mode, {@code *.*} is also
-         * the way back from a gap. It needs a sink only if there is no directory.
+         * Reloads these tables or patterns for this instance only, now or when it next runs. If the instance has
+         * failed, it skips these tables' changes until the load begins, and misses no change of any other table. In
+         * direct mode, reloading {@code *.*} is also how to recover from a gap. The builder needs a sink only if there
+         * is no directory.
          */
         public void reload(String... tables) {
             files().reload(Stream.of(tables).map(TablePattern::parse).toList());
         }
 
         /**
-         * Takes back a {@link #reload} that the instance has yet to take up, as while it is stopped. Returns whether there was one.
-         * After that, only {@code cancelLoad} ends it.
+         * Withdraws a {@link #reload} request that the instance has not picked up yet, for example because it is
+         * stopped. Once the request has been picked up, only {@code cancelLoad} ends the load.
+         *
+         * @return whether there was such a request
          */
         public boolean withdrawReload(String... tables) {
             return files().withdrawReload(
                             Stream.of(tables).map(TablePattern::parse).toList());
         }
 
-        /** In direct mode, ends this instance's loads of these tables, now or when it next runs. They stay stale until it reloads them. */
+        /**
+         * In direct mode, cancels this instance's loads of these tables, now or when it next runs. The tables stay
+         * stale until the instance reloads them.
+         */
         public void cancelLoad(String... tables) {
             files().cancelLoad(Stream.of(tables).map(TablePattern::parse).toList());
         }
 
-        /** What {@link InstanceControl#skip} does, which also works with no directory. */
+        /** Like {@link InstanceControl#skip}, but also works with no directory. */
         public String skip() {
             return files().skip();
         }
 
         /**
-         * Forgets the instance, which must not be running, and removes what a direct source keeps for it. With no directory, it
-         * also erases the sink's checkpoint, so that the name starts afresh. Returns false if it never ran.
+         * Deletes the instance, which must not be running, and removes what a direct source retains for it. With no
+         * directory, this also erases the sink's checkpoint, so that the name can be reused for a new instance.
+         *
+         * @return false if the instance never ran
          */
         public boolean drop() {
             return files().drop();
         }
 
         /**
-         * Gives a function the instance's state, as for its Avro schemas. With no directory, that is read from the sink's
-         * checkpoint, which then takes the changes. Whichever process runs the instance pauses meanwhile.
+         * Calls a function with the instance's state, for example to access its Avro schemas. With no directory, the
+         * state is read from the sink's checkpoint and any changes are written back to it. The process that runs the
+         * instance pauses during that time.
          */
         public <T> T withState(Function<InstanceState, T> function) {
             return files().edit(folder -> function.apply(folder.state()));
@@ -384,7 +427,7 @@ public final class Publisher implements AutoCloseable {
             return new InstanceFiles(name, origin, sink);
         }
 
-        /** With no preview, only the sink's target is tried. */
+        /** Without a preview, only the sink's target is checked. */
         Readiness.Instance check(@Nullable Preview preview) {
             List<String> problems = new ArrayList<>();
             List<String> warnings = new ArrayList<>();
@@ -407,7 +450,7 @@ public final class Publisher implements AutoCloseable {
                     name, problems.stream().map(Secrets::redact).toList(), warnings, checkedTables);
         }
 
-        /** A new instance holds all of the log until its sink has said where it stands. */
+        /** Makes retention keep the whole log for a new instance, until its sink has reported a checkpoint. */
         void holdTheLog() {
             try (ConsumerHold hold = origin.hold(name)) {
                 if (hold.checkpoint().isEmpty()) {
@@ -424,17 +467,17 @@ public final class Publisher implements AutoCloseable {
             lostLogs = new LostLogs(source::streams);
         }
 
-        /** Those that its sink shows. */
+        /** Returns the logs that have written to this instance's sink and appear to be lost. */
         Set<LogId> lostLogs(LogId log) {
             return lostLogs.seenBy(settings(), log);
         }
 
-        /** Has its sink take over what these logs have written, when it is next opened. */
+        /** Makes the sink take over the data that these logs wrote, when it is next opened. */
         void replace(Set<LogId> lost) {
             new Predecessors(origin.folder(name).path()).add(lost);
         }
 
-        /** Takes its pipeline's origin, unless it has its own. */
+        /** Uses the pipeline's origin, unless this instance has its own source. */
         void origin(Origin other) {
             if (!hasOwnSource) {
                 origin = other;
@@ -443,7 +486,7 @@ public final class Publisher implements AutoCloseable {
             }
         }
 
-        /** Empty if it reads what its pipeline does. */
+        /** Empty if this instance reads its pipeline's log or source. */
         Optional<DirectOrigin> ownSource() {
             return hasOwnSource ? Optional.of((DirectOrigin) origin) : Optional.empty();
         }

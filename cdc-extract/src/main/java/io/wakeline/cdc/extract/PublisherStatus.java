@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a publisher is doing.
+ * The status of a publisher.
  *
- * @param committed how far its sink has committed
- * @param error what it failed of, or why it is retrying
- * @param loads in direct mode, those of its own stream
+ * @param committed the position up to which the sink has committed
+ * @param error the error that stopped the publisher, or that it is retrying after
+ * @param loads in direct mode, the loads of the publisher's own stream
  */
 public record PublisherStatus(
         String name,
@@ -19,10 +19,10 @@ public record PublisherStatus(
         Optional<Position> committed,
         Optional<WakelineException> error,
         List<LoadStatus> loads) {
-    /** The stages of a publisher's life. */
+    /** The lifecycle states of a publisher. */
     public enum State {
         STARTING,
-        /** Another process runs the instance, and this one waits to take over. */
+        /** Another process runs the instance, and this process is waiting to take over. */
         STANDBY,
         RUNNING,
         RETRYING,

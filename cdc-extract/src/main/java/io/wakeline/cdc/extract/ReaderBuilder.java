@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What a consumer is told that keeps its own place: an {@link Extraction} or a {@link ChangeReader}. */
+/** The settings of a consumer that tracks its own position: an {@link Extraction} or a {@link ChangeReader}. */
 public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends ConsumerBuilder<B> {
     private final Origin origin;
     private @Nullable String name;
@@ -32,8 +32,8 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
     }
 
     /**
-     * Makes it a named consumer: it resumes after its last commit, whatever start it is given, and retention keeps all that it
-     * has yet to read. One of a name runs at a time.
+     * Makes this a named consumer. It resumes after its last commit, which overrides any start position, and retention
+     * keeps everything that it has not yet read. Only one consumer with a given name runs at a time.
      */
     public B name(String consumer) {
         name = consumer;
@@ -41,8 +41,10 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
     }
 
     /**
-     * Takes the load of a partition as it is: a notice that {@linkplain TableNotice#replacesPartition replaces} its rows, with
-     * no truncate. Otherwise a named consumer gets a load of the whole table instead. One with no name cannot ask for that.
+     * Accepts the load of a single partition, which arrives with no truncate, as a notice that
+     * {@linkplain TableNotice#replacesPartition replaces} the partition's rows. Without this setting, a named consumer
+     * gets a load of the whole table instead. An unnamed consumer cannot request loads, so it always gets the
+     * partition's load.
      */
     public B acceptPartitionLoads() {
         replacesPartitions = true;
@@ -50,8 +52,8 @@ public abstract class ReaderBuilder<B extends ReaderBuilder<B>> extends Consumer
     }
 
     /**
-     * Says that the consumer applies the notices of {@linkplain TableNotice.Kind#CASCADE cascades}, or can do without.
-     * Otherwise it is refused a table that has those.
+     * Declares that the consumer applies {@linkplain TableNotice.Kind#CASCADE cascade} notices, or does not need them.
+     * Without this setting, reading a table that has such notices fails.
      */
     public B acceptCascades() {
         handlesCascades = true;

@@ -20,7 +20,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Has a new log take the place of one whose directory was lost. Each step can be repeated, so it may be run again after a crash. */
+/**
+ * Replaces a log whose directory was lost with a new log. Every step is idempotent, so a recovery can be rerun after a
+ * crash.
+ */
 record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
     /** For a log that this process's logger writes. */
     Set<LogId> ofLog(ChangeLogger.Builder logger, ChangeLog log) {
@@ -31,7 +34,7 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
         requireLoss(hasBegun, lost);
         new Predecessors(log.directory()).add(lost);
         if (hasBegun) {
-            // Its first loads had no truncate.
+            // The new log's initial loads had no truncate.
             LoggerControl.of(log.directory()).reloadAll();
             publishers.forEach(Recovery::truncateAndLoad);
         }
@@ -66,7 +69,7 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
         return all;
     }
 
-    /** For instances whose logger is another process's, and has recovered already. */
+    /** For instances whose logger runs in another process, and has already been recovered. */
     Set<LogId> ofReaders(ChangeLog log) {
         LogId id = log.state()
                 .orElseThrow(
@@ -78,19 +81,25 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
         return lost;
     }
 
-    /** With whole rows, a reload for everyone sends only what differs. An instance's own always opens with a truncate. */
+    /**
+     * With whole rows, a reload for all consumers sends only the differences. A reload for one instance always starts
+     * with a truncate.
+     */
     private static void truncateAndLoad(Publisher.Builder publisher) {
         publisher.reload("*.*");
     }
 
-    /** The named logs, and those that were kept at the same place. Any other may be a pipeline that is only stopped. */
+    /**
+     * Returns the logs that the user named, and those that were stored at the same location. Any other log may belong
+     * to a pipeline that is merely stopped.
+     */
     private Set<LogId> find(LogId own, List<SourceStream> streams, List<Publisher.Builder> instances) {
         for (LogId log : named) {
             if (log.equals(own)
                     || streams.stream()
                             .anyMatch(stream -> stream.inUse() && stream.log().equals(log))) {
                 throw new ConfigurationException(
-                        "Log " + log + " is not lost: it is this pipeline's present one, or is running");
+                        "Log " + log + " is not lost: it is this pipeline's current log, or is running");
             }
         }
         Set<LogId> inSinks = instances.stream()
@@ -105,7 +114,7 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
         if (lost.isEmpty()) {
             ConfigurationException.throwIfAny(inSinks.stream()
                     .map(log -> "Nothing was changed. A target has been written from log " + log
-                            + ", which may be another pipeline's. If it is this one's, run: " + Remedies.recover(log))
+                            + ", which may be another pipeline's. If that log belongs to this pipeline, run: " + Remedies.recover(log))
                     .toList());
         }
         return lost;
@@ -114,7 +123,7 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
     private static void requireLoss(boolean hasBegun, Set<LogId> lost) {
         if (hasBegun && lost.isEmpty()) {
             throw new ConfigurationException(
-                    "This log is in use, and neither the source nor a target shows a lost one. To load every table again, run: "
+                    "This log is in use, and neither the source nor a target shows a lost log. To load every table again, run: "
                             + Remedies.reloadAll());
         }
     }

@@ -10,19 +10,22 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a {@linkplain Handlers handler} is told about a table. An update that changes a row's key comes as the delete of
- * the old key, and then the upsert of the new one.
+ * An event that a {@linkplain Handlers handler} receives for a table. An update that changes a row's key arrives as two
+ * events: a delete of the old key, then an upsert of the new key.
  *
- * @param <T> the record or bean that its rows are read as
+ * @param <T> the record or bean type that rows are mapped to
  */
 public final class RowEvent<T> {
-    /** What somebody who keeps a copy of the table has to do. */
+    /** The action that keeps a copy of the table up to date. */
     public enum Kind {
         /** The row with this key is now {@link #row}. It was loaded, inserted or updated. */
         UPSERT,
-        /** The row with this key is gone. In a merged table it may be {@linkplain Change#deletesTaggedRows all rows with some tags}. */
+        /**
+         * The row with this key was deleted. In a merged table, the event may delete
+         * {@linkplain Change#deletesTaggedRows all rows with certain tags}.
+         */
         DELETE,
-        /** Every row is gone: the table was truncated, or is about to be loaded again. */
+        /** All rows were removed: the table was truncated, or is about to be reloaded. */
         CLEAR
     }
 
@@ -51,17 +54,20 @@ public final class RowEvent<T> {
         };
     }
 
-    /** What has happened to the row. */
+    /** Returns whether this is an upsert, a delete or a clear. */
     public Kind kind() {
         return kind;
     }
 
-    /** The new row of an upsert. For a delete it is the {@linkplain #before old row}. */
+    /** Returns the new row of an upsert, or the {@linkplain #before old row} of a delete. */
     public T row() {
         return kind == Kind.UPSERT ? read(change.after(), type) : before();
     }
 
-    /** The old row of an update or a delete. It throws unless the source sends whole old rows, or the type asks only for the key. */
+    /**
+     * Returns the old row of an update or a delete. Throws unless the source sends whole old rows, or the row type maps
+     * only key columns.
+     */
     public T before() {
         if (change.operation() != Operation.UPDATE && change.operation() != Operation.DELETE) {
             throw new RowMismatchException("The " + change + " has no old row");
@@ -69,31 +75,35 @@ public final class RowEvent<T> {
         return read(change.before(), type);
     }
 
-    /** The key, as a single value such as a {@code Long}, or as a record if it has several columns. */
+    /**
+     * Returns the row's key, as a single value such as a {@code Long}, or as a record for a composite key.
+     *
+     * @throws RowMismatchException if the event does not concern a single row, or the table's key is deferrable
+     */
     public <K> K key(Class<K> keyType) {
         if (kind == Kind.CLEAR) {
-            throw new RowMismatchException("The " + change + " is about every row, and has no key. Ask kind() first");
+            throw new RowMismatchException("The " + change + " is about every row, and has no key. Check kind() first");
         } else if (change.deletesTaggedRows()) {
             throw new RowMismatchException("The " + change
-                    + " is about every row with its tags, and has no key. Ask change().deletesTaggedRows() first");
+                    + " is about every row with its tags, and has no key. Check change().deletesTaggedRows() first");
         } else if (change.schema().deferrableKey()) {
             throw new RowMismatchException("The key of " + change.table()
-                    + " is deferrable, so two rows may have it at once, and it cannot stand for a row");
+                    + " is deferrable, so two rows may have it at once, and it does not identify a row");
         }
         return read(kind == Kind.DELETE ? change.oldKey() : change.key(), keyType);
     }
 
-    /** The same event, with its rows read as another type. */
+    /** Returns this event with its rows mapped to another type. */
     public <R> RowEvent<R> as(Class<R> other) {
         return new RowEvent<>(kind, change, other, json);
     }
 
-    /** The change that it comes of, with its operation, position and source transaction. */
+    /** Returns the underlying change, with its operation, position and source transaction. */
     public Change change() {
         return change;
     }
 
-    /** Shows no value of the row, so it is safe to log. */
+    /** Returns a description that contains no row values, and so is safe to log. */
     @Override
     public String toString() {
         return kind + " for the " + change;

@@ -10,10 +10,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** Every stage of a directory at one moment. Source and logger are empty while it has no log. */
+/**
+ * The status of a directory's source, logger and instances at one moment. {@code source} and {@code logger} are empty
+ * while the directory has no log, except that {@code source} can be present in direct mode.
+ */
 public record Snapshot(
         Instant taken, Optional<Source> source, Optional<Log> logger, List<Instance> instances, List<Alarm> alarms) {
-    /** The stages' states, as seen from outside. */
+    /** The state of the logger or an instance, as another process sees it. */
     public enum State {
         STARTING,
         STANDBY,
@@ -25,9 +28,9 @@ public record Snapshot(
         RETRYING,
         STOPPED,
         FAILED,
-        /** Its heartbeat has ended without a word, as after a kill. */
+        /** Its heartbeat stopped with no final status, as when the process is killed. */
         DEAD,
-        /** A consumer that writes no status here: a named extraction, or one on another machine. */
+        /** The consumer writes no status here: it is a named extraction, or runs on another machine. */
         UNKNOWN
     }
 
@@ -35,12 +38,13 @@ public record Snapshot(
     public record Source(Instant lastContact, OptionalLong retainedBytes) {}
 
     /**
-     * What the logger or an instance is doing.
+     * The activity of the logger or an instance.
      *
-     * @param counts the changes since it was started
-     * @param rate changes in the last second
-     * @param lag how far the oldest change that it has yet to deal with lies behind the newest; empty if that is not known
-     * @param loads the logger's or, in direct mode, the instance's: those that have begun, and the first twenty that wait
+     * @param counts the number of changes since it was started, by table and operation
+     * @param rate the number of changes in the last second
+     * @param lag how much older its oldest unprocessed change is than the newest change; empty if unknown
+     * @param loads the loads of the logger or, in direct mode, of the instance: those in progress, and the first twenty
+     *     that are waiting
      */
     public record Activity(
             State state,
@@ -49,7 +53,7 @@ public record Snapshot(
             long rate,
             Optional<Duration> lag,
             List<LoadStatus> loads) {
-        /** How many changes it has counted, of all tables and operations. */
+        /** Returns the total of {@link #counts} over all tables and operations. */
         public long changes() {
             return counts.values().stream()
                     .flatMap(table -> table.values().stream())
@@ -61,7 +65,7 @@ public record Snapshot(
     /**
      * The logger and its log.
      *
-     * @param rowStoreBytes what the tables with whole rows take on disk, besides the log's own bytes
+     * @param rowStoreBytes the disk space used for tables with whole rows, in addition to the log itself
      */
     public record Log(
             Activity activity,
@@ -70,7 +74,7 @@ public record Snapshot(
             long rowStoreBytes,
             long freeBytes,
             List<String> problems) {
-        /** The size of all groups together. */
+        /** Returns the total size of all groups. */
         public long bytes() {
             return groupBytes.values().stream().mapToLong(Long::longValue).sum();
         }
@@ -79,9 +83,11 @@ public record Snapshot(
     /**
      * A named consumer.
      *
-     * @param waiting how long ago the oldest transaction that it has yet to commit was committed at the source
-     * @param problems the tables that are stale for it alone
-     * @param former if the configuration no longer has it, what it holds and how to drop it
+     * @param waiting the age of the oldest transaction that the consumer has not committed, measured from its commit at
+     *     the source
+     * @param problems descriptions of the tables that are stale for this consumer only
+     * @param former present if the instance is no longer in the configuration: says what it still holds and how to drop
+     *     it
      */
     public record Instance(
             String name,

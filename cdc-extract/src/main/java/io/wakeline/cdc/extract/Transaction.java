@@ -16,8 +16,8 @@ import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 
 /**
- * The changes of one source transaction that an extraction reads, in order. They come from the log as they are asked
- * for, so they can be iterated once, and only until the extraction moves to the next transaction.
+ * The changes that an extraction reads from one source transaction, in order. They are read from the log on demand, so
+ * they can be iterated only once, and only until the extraction moves to the next transaction.
  */
 public final class Transaction implements Iterable<Change> {
     private final ChangeCursor cursor;
@@ -32,22 +32,25 @@ public final class Transaction implements Iterable<Change> {
         this.committedAt = first.committedAt();
     }
 
-    /** The log's number for it. */
+    /** Returns the transaction's number in the log. */
     public long number() {
         return first.transaction();
     }
 
-    /** When the source committed it. */
+    /** Returns the time at which the source committed the transaction. */
     public Instant committedAt() {
         return committedAt;
     }
 
-    /** The position after its last change. */
+    /** Returns the position after the transaction's last change. */
     public Position end() {
         return first.endOfTransaction();
     }
 
-    /** Throws, rather than end early, if the extraction is closed or moves on before the last change. */
+    /**
+     * Returns an iterator over the changes. If the extraction is closed or moves to the next transaction before the
+     * last change was read, the iterator throws instead of ending early.
+     */
     @Override
     public Iterator<Change> iterator() {
         return new Iterator<>() {
@@ -71,12 +74,12 @@ public final class Transaction implements Iterable<Change> {
         };
     }
 
-    /** Its changes as a sequential stream, which can be read once. */
+    /** Returns the changes as a sequential stream, which can be read once. */
     public Stream<Change> stream() {
         return Extraction.streamOf(this);
     }
 
-    /** Reads the changes that are left, and counts them by table and operation. */
+    /** Reads the remaining changes, and counts them by table and operation. */
     public TransactionSummary summarize() {
         Map<TableName, Map<Operation, Long>> counts = new LinkedHashMap<>();
         SourceTransaction source = SourceTransaction.NONE;
@@ -88,7 +91,7 @@ public final class Transaction implements Iterable<Change> {
         return new TransactionSummary(number(), committedAt, end(), source, counts);
     }
 
-    /** Passes over the changes that were not read. */
+    /** Skips the changes that were not read. */
     void finish() {
         while (!done && !cursor.isClosing() && cursor.hasNextIn(number())) {
             cursor.next();

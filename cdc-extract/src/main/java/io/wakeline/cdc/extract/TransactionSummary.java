@@ -8,11 +8,11 @@ import java.time.Instant;
 import java.util.Map;
 
 /**
- * What a transaction did, without its rows.
+ * The change counts of a transaction, without its rows.
  *
- * @param number the log's number for it, which {@link Undo} takes
- * @param end the position after its last change
- * @param source the source's own id and position for it
+ * @param number the transaction's number in the log, which {@link Undo} takes
+ * @param end the position after the transaction's last change
+ * @param source the source's own id and position for the transaction
  * @param counts the number of changes, by table and operation, in the order of their first appearance
  */
 public record TransactionSummary(
@@ -22,7 +22,7 @@ public record TransactionSummary(
         SourceTransaction source,
         Map<TableName, Map<Operation, Long>> counts) {
 
-    /** The number of changes in all tables. A truncate counts as one. */
+    /** Returns the number of changes in all tables. A truncate counts as one. */
     public long rows() {
         return counts.values().stream()
                 .flatMap(table -> table.values().stream())

@@ -47,7 +47,7 @@ class ChangeReaderTest extends LogFixture {
         try (ChangeReader reader = builder.open()) {
             assertThat(reader.poll(Duration.ZERO).map(ChangeReaderTest::idOf)).contains(3);
             assertThat(reader.inTransaction()).isFalse();
-            assertThatThrownBy(() -> reader.commit(last)).hasMessageContaining("has not passed");
+            assertThatThrownBy(() -> reader.commit(last)).hasMessageContaining("has not read up to");
         }
     }
 

@@ -10,9 +10,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** What a sink's type says that it cannot do, and so which tables it is refused and which schema changes take a load. */
+/**
+ * Derives a sink's capabilities from the interfaces that it implements, and so which tables are refused and which
+ * schema changes need a reload.
+ */
 public record Abilities(TableSink sink) {
-    /** Why the sink cannot keep this table. */
+    /** Returns the reason that the sink cannot keep this table, if any. */
     public Optional<String> refusal(TableSchema table, String instance) {
         if (sink instanceof TableSink.Matching) {
             return Optional.empty();
@@ -34,7 +37,10 @@ public record Abilities(TableSink sink) {
                 + Remedies.reloadFor(instance, List.of(table.table()));
     }
 
-    /** Whether the engine has to know a table's present rows: to keep history or deleted rows, or to find those of a member for the sink. */
+    /**
+     * Whether the engine must track a table's current rows: to keep history or soft deletes, or because the sink cannot
+     * find one member's rows.
+     */
     boolean needsPresentRows(TableSchema table) {
         boolean findsMembers = sink instanceof TableSink.Relational
                 || (sink instanceof TableSink.Bounded && sink instanceof TableSink.Altering);
@@ -53,7 +59,7 @@ public record Abilities(TableSink sink) {
                         .allMatch(same -> same);
     }
 
-    /** Whether the rows that the sink has can stay, once it has been told of the change. */
+    /** Whether the sink can apply the schema change and keep its existing rows. */
     boolean canFollow(SchemaChange change) {
         return !changesRows(change)
                 || (sink instanceof TableSink.Altering altering

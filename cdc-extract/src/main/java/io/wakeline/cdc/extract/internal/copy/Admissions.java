@@ -32,7 +32,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes source tables into the tables that they are members of, follows their schemas there, and removes those that have to make way. */
+/**
+ * Adds source tables as members of their target tables, applies their schema changes there, and removes members that
+ * conflict.
+ */
 final class Admissions {
     private static final Logger LOG = LoggerFactory.getLogger(Admissions.class);
 
@@ -43,7 +46,7 @@ final class Admissions {
     private final RecordedMembers recorded;
     private final TrackedRows tracked;
 
-    /** The schema that each member has been admitted in during this opening. */
+    /** The schema with which each member was admitted since the sink was opened. */
     private final Map<TableName, TableSchema> admitted = new HashMap<>();
 
     Admissions(TableSink sink, SinkContext context, Copies copies, RecordedMembers recorded, TrackedRows tracked) {
@@ -60,7 +63,7 @@ final class Admissions {
         return admitted.get(member.placement().source()) == member;
     }
 
-    /** Comes before the load of a plain copy, whose source or target table may have had another map. */
+    /** Cleans up before the load of a plain copy, whose source or target table may previously have had another map. */
     void makeWayFor(TableNotice load) throws IOException {
         for (RecordedMembers.Member old : moveAway(load)) {
             clearAway(old, load, old.schema().table().equals(load.table()));
@@ -68,7 +71,10 @@ final class Admissions {
         recorded.removeTable(load.table());
     }
 
-    /** Makes the entry's schema its member's. Returns false if the member's entries count for nothing until its next load. */
+    /**
+     * Makes the entry's schema the member's current schema. Returns false if the member's entries must be ignored until
+     * its next load.
+     */
     boolean admit(LogEntry entry) throws IOException {
         TableSchema member = entry.schema();
         TableName source = member.placement().source();
@@ -146,7 +152,10 @@ final class Admissions {
         }
     }
 
-    /** A migration may have given all members another type or key. Those that are yet to be loaded again make way. */
+    /**
+     * A migration may have changed a type or the key of all members. Evicts the members that have not been reloaded
+     * yet.
+     */
     private List<TableSchema> evictConflicts(LogEntry entry, MergedTable table) throws IOException {
         List<TableSchema> conflicts = table.conflictsWith(entry.schema());
         for (TableSchema other : conflicts) {
@@ -167,7 +176,10 @@ final class Admissions {
         return conflicts;
     }
 
-    /** Removes the member that the entry's source table was under another map, and any other that had its place. Returns them. */
+    /**
+     * Removes and returns the source table's membership under a previous map, and any other member with the same target
+     * and tags.
+     */
     private List<RecordedMembers.Member> moveAway(LogEntry entry) throws IOException {
         TableSchema member = entry.schema();
         RecordedMembers.Member holder = recorded.inPlaceOf(member);
@@ -192,7 +204,10 @@ final class Admissions {
         return moved;
     }
 
-    /** Ends the tagged rows of a member that was removed, unless its whole table is replaced. A table with no tags is left as it is. */
+    /**
+     * Deletes or closes the tagged rows of a removed member, unless the whole table is being replaced. A table with no
+     * tags is left unchanged.
+     */
     private void clearAway(RecordedMembers.Member old, LogEntry cause, boolean isReplaced) throws IOException {
         TableSchema member = old.schema();
         TableSchema table = recorded.tableOf(member).schema();
@@ -243,7 +258,10 @@ final class Admissions {
         return member.placement().taggedIn(recorded.tableOf(member).schema());
     }
 
-    /** With no notice, a schema differs because its map does. The rows have no values for a column that the map now lets in. */
+    /**
+     * If a schema changes without a notice, its map has changed. Existing rows have no values for a column that the map
+     * now includes.
+     */
     private static boolean keepsValues(TableSchema earlier, TableSchema now) {
         return now.columns().stream()
                 .allMatch(column ->
@@ -254,7 +272,7 @@ final class Admissions {
         return notice.kind() == TableNotice.Kind.LOADING && notice.bounds().isAll();
     }
 
-    /** A notice of a table's schema, at a member's entry. */
+    /** Creates a notice for the target table's schema, at the position of a member's entry. */
     static TableNotice about(LogEntry entry, TableSchema table) {
         boolean loads = entry instanceof TableNotice notice && startsLoad(notice);
         return new TableNotice(
@@ -265,7 +283,7 @@ final class Admissions {
                 "");
     }
 
-    /** A row with one value in some columns, and no other cell. */
+    /** Creates a row that has this value in the selected columns, and no cell in the others. */
     static Row cells(TableSchema table, Predicate<Column> which, @Nullable Object value) {
         RowBuilder row = new RowBuilder(table);
         for (Column column : table.columns()) {

@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The changes that wait for one table. Each reduced form is computed only if the sink asks for it. */
+/** The buffered changes of one table. Each reduced form is computed only if the sink asks for it. */
 record Batch(TableCopy table, List<Change> changes, Supplier<Map<Row, Optional<Row>>> lastRows, List<Row> replacedKeys)
         implements TableBatch {
     Batch(boolean hidden, List<Change> changes) {
@@ -96,7 +96,10 @@ record Batch(TableCopy table, List<Change> changes, Supplier<Map<Row, Optional<R
         return reduced;
     }
 
-    /** A write that may not fit the target is marked as stale. Only {@link Versions} makes those. */
+    /**
+     * Returns the keys of stale writes, which may not match the target's current row. Only {@link Versions} creates
+     * those.
+     */
     private static List<Row> replacedKeysOf(List<Change> changes) {
         Set<Row> keys = new LinkedHashSet<>();
         for (Change change : changes.get(0).schema().placement().isPlain() ? List.<Change>of() : changes) {
@@ -107,7 +110,10 @@ record Batch(TableCopy table, List<Change> changes, Supplier<Map<Row, Optional<R
         return List.copyOf(keys);
     }
 
-    /** A row that came and went keeps its delete, since a target with no transactions may have it from before a crash. */
+    /**
+     * A row that was inserted and then deleted keeps its delete, since a non-transactional target may have the row from
+     * before a crash.
+     */
     private static Map<Row, Optional<Row>> lastRowsOf(List<Change> changes) {
         Map<Row, Optional<Row>> last = new LinkedHashMap<>();
         for (Change change : changes) {

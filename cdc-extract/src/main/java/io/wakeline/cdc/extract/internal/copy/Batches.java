@@ -38,7 +38,7 @@ final class Batches {
         this.instance = instance;
     }
 
-    /** All changes that wait for one place have the same schema. */
+    /** All buffered changes for one copy must have the same schema. */
     void add(Place place, Change change) throws IOException {
         List<Change> changes = waiting.computeIfAbsent(place, any -> new ArrayList<>());
         if (changes.isEmpty() && sink instanceof TableSink.Relational database) {

@@ -24,7 +24,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One opening of a {@link TableSink}: turns each change and notice into calls about a table's visible copy or its hidden one. */
+/**
+ * Translates each change and notice into {@link TableSink} calls on a table's visible or hidden copy. Lives for as long
+ * as the sink is open.
+ */
 public final class Copies {
 
     /** One source table. */
@@ -36,19 +39,22 @@ public final class Copies {
         @Nullable
         Bounds hiddenRows;
 
-        /** The copies that a truncate or a new schema is about. While all rows are replaced, the visible one stays as it is. */
+        /**
+         * The copies that a truncate or a schema change applies to. During a load of all rows, the visible copy is left
+         * unchanged.
+         */
         List<Place> inUse() {
             return inUse(Bounds.ALL);
         }
 
-        /** The same for the rows with some tags. */
+        /** Like {@link #inUse()}, for the rows with these tags. */
         List<Place> inUse(Bounds tags) {
             return !hides(tags)
                     ? List.of(visible)
                     : tags.equals(hiddenRows) ? List.of(hidden) : List.of(hidden, visible);
         }
 
-        /** Whether the hidden copy is for rows with these tags. A merged table has one for one member at a time. */
+        /** Whether the hidden copy is for rows with these tags. In a merged table, it serves one member at a time. */
         boolean hides(Bounds tags) {
             return hiddenRows != null && hiddenRows.conditions().containsAll(tags.conditions());
         }
@@ -60,7 +66,7 @@ public final class Copies {
     private final Batches batches;
     private final Map<TableName, Table> tables = new HashMap<>();
 
-    /** The loads of one transaction that fill a hidden copy. A log of format 1 does not say where they end. */
+    /** The single-transaction loads that are filling a hidden copy. A log of format 1 does not mark where they end. */
     private final Map<TableName, TableNotice> shortLoads = new LinkedHashMap<>();
 
     /** The hidden copies that are discarded after the next commit. */
@@ -98,7 +104,9 @@ public final class Copies {
         batches.add(place, change);
     }
 
-    /** Takes a notice about the rows with some tags, or about a table that has none. Its bounds start with those tags. */
+    /**
+     * Applies a notice to the rows with these tags, or to an untagged table. The notice's bounds start with those tags.
+     */
     void notice(TableNotice notice, Bounds tags) throws IOException {
         if (notice.kind() == TableNotice.Kind.CASCADE) {
             update(notice, tags, new RowSelection(notice.bounds(), matchesOf(notice)), notice.backfill());
@@ -137,7 +145,9 @@ public final class Copies {
         table.hidden.prepared = null;
     }
 
-    /** Gives some of the rows with these tags the cells that are present. With no cells, it deletes them. */
+    /**
+     * Sets the cells that are present on the selected rows with these tags. If there are no cells, deletes those rows.
+     */
     void update(LogEntry cause, Bounds tags, RowSelection rows, Row cells) throws IOException {
         TableNotice notice = new TableNotice(
                 cause.position(),
@@ -169,7 +179,7 @@ public final class Copies {
                 .matches();
     }
 
-    /** Gives up the load of the rows with these tags, if it is hidden. */
+    /** Abandons the load of the rows with these tags, if it is filling a hidden copy. */
     void discardHidden(TableName name, Bounds tags) throws IOException {
         if (tableOf(name).hides(tags)) {
             flush();
@@ -199,7 +209,10 @@ public final class Copies {
         return shown;
     }
 
-    /** Whether a commit inside the transaction would be followed by a switch that a crash could not take back. */
+    /**
+     * Whether a commit inside the transaction would be followed by a switch of copies that cannot be rolled back after
+     * a crash.
+     */
     public boolean needsWholeTransaction() {
         return !shortLoads.isEmpty() && !(sink instanceof TableSink.Transactional);
     }
@@ -227,7 +240,7 @@ public final class Copies {
         }
     }
 
-    /** Applies all that comes before a notice, and returns its table. */
+    /** Applies everything that precedes a notice, and returns the notice's table. */
     private Table before(TableNotice notice) throws IOException {
         showShortLoadsUpTo(notice.transaction() - 1);
         flush();

@@ -34,25 +34,25 @@ interface Definitions {
 
     Map<TableName, Bounds> hiddenCopies() throws IOException;
 
-    /** Whether {@link #alter} would keep the rows right. */
+    /** Whether the rows would still be correct after {@link #alter}. */
     boolean canAlter(TableCopy table, Row backfill);
 
     void alter(TableCopy table, Row backfill) throws IOException;
 
-    /** Comes before the sink is prepared for changes in this schema. */
+    /** Called before the sink is prepared for changes in this schema. */
     default void use(TableCopy table) throws IOException {}
 
-    /** Comes before a copy is filled afresh. It throws if the sink cannot keep the table. */
+    /** Called before a copy is reloaded. Throws if the sink cannot keep the table. */
     default void requireFit(TableSchema table) {}
 
-    /** Says that this copy is filled afresh with these rows. */
+    /** Records that this copy is being reloaded with these rows. */
     default void created(TableCopy table, Bounds rows) {}
 
     default void removedHidden(TableName table) {}
 
     /**
-     * Whether the target may show calls that a crash then repeats. Those from before a load must not meet the table that it has made,
-     * and a hidden copy has to outlast the calls that fill it.
+     * Whether the target may keep the effects of calls that are repeated after a crash. If so, calls from before a load
+     * must not be repeated on the table that the load created, and a hidden copy must outlive the calls that fill it.
      */
     default boolean mayRepeatCalls(TableName table) {
         return false;
@@ -60,7 +60,7 @@ interface Definitions {
 
     default void release(TableName table) throws IOException {}
 
-    /** What the sink is to store. */
+    /** Returns the checkpoint that the sink must store, with any recorded definitions added. */
     default Checkpoint addTo(Checkpoint checkpoint) {
         return checkpoint;
     }

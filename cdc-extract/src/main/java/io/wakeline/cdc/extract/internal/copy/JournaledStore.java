@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 final class JournaledStore implements Closeable {
-    /** The token of a store that has nothing. */
+    /** The token of an empty store. */
     static final long EMPTY = 0;
 
     private static final byte[] TOKEN = {0};
@@ -44,7 +44,7 @@ final class JournaledStore implements Closeable {
     /** The journal's size. It is 0 while nothing was written since the last commit. */
     private long written;
 
-    /** It is emptied unless it can be brought to the state that has this token. */
+    /** Opens the store, and empties it unless it can be recovered to the state with the wanted token. */
     JournaledStore(RowStoreProvider provider, Path folder, long wanted) throws IOException {
         DurableFiles.createDirectories(folder);
         this.store = provider.open(folder);
@@ -57,7 +57,7 @@ final class JournaledStore implements Closeable {
             }
             store.commit();
             this.journal = DurableFiles.openForWriting(folder.resolve("journal"));
-            // Or a power cut could lose the journal of a commit that the sink has.
+            // Otherwise a power cut could lose the journal of a commit that the sink has completed.
             DurableFiles.syncDirectory(folder);
         } catch (IOException | RuntimeException failure) {
             store.close();
@@ -92,17 +92,17 @@ final class JournaledStore implements Closeable {
         }
     }
 
-    /** Comes before the sink's commit, and returns the token that the sink has to store. */
+    /** Must be called before the sink's commit. Returns the token that the sink must store. */
     long prepare() throws IOException {
         if (written > 0) {
             flush();
-            // Or a power cut after the sink's commit could leave the store behind it for good.
+            // Otherwise a power cut after the sink's commit could leave the store permanently behind the sink.
             journal.force(false);
         }
         return token;
     }
 
-    /** Comes after the sink's commit. */
+    /** Must be called after the sink's commit. */
     void commit() throws IOException {
         if (written > 0) {
             store.put(TOKEN, Longs.toByteArray(token));
@@ -119,7 +119,7 @@ final class JournaledStore implements Closeable {
         }
     }
 
-    /** The sink has a token only once its journal is whole. */
+    /** The sink stores a token only after its journal is complete, so a matching journal is safe to replay. */
     private boolean replay(Path file, long wanted) throws IOException {
         if (!Files.exists(file) || Files.size(file) < 2 * Long.BYTES) {
             return false;

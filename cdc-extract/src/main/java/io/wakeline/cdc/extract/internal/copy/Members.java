@@ -21,8 +21,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Stands before {@link Copies}, and takes the entries of the source tables that are merged or keep rows. Each is a member of a table
- * that has other rows too, so it becomes calls about that member's rows alone. The entries of any other table pass through.
+ * Sits in front of {@link Copies}, and handles the source tables that are merged or keep old rows. Each is a member of
+ * a target table that also has other rows, so its entries become calls on that member's rows only. Entries of other
+ * tables pass through.
  */
 public final class Members implements Closeable {
 
@@ -42,12 +43,14 @@ public final class Members implements Closeable {
         this.admissions = new Admissions(sink, context, copies, recorded, tracked);
     }
 
-    /** Why a sink cannot keep this table, as its map delivers it. */
+    /** Returns the reason that a sink cannot keep this mapped table, if any. */
     public static Optional<String> refusal(TableSink sink, TableSchema table, String instance) {
         return new Abilities(sink).refusal(table, instance).or(() -> TrackedRows.refusal(sink, table));
     }
 
-    /** The tables as the sink will have them. A merged one comes for each member, with that member's tags. */
+    /**
+     * Returns the tables as the sink will have them. A merged table appears once per member, with that member's tags.
+     */
     public static List<PlannedTable> planned(List<PlannedTable> tables) {
         Merges merges = new Merges(tables.stream().map(PlannedTable::schema).toList());
         return tables.stream()
@@ -96,7 +99,7 @@ public final class Members implements Closeable {
         }
     }
 
-    /** Whether a notice leaves the rows right. If not, its source table is loaded again. */
+    /** Whether the rows are still correct after applying a notice. If not, its source table is reloaded. */
     public boolean canFollow(TableNotice notice) throws IOException {
         TableSchema member = notice.schema();
         if (member.placement().isPlain()) {
@@ -140,7 +143,7 @@ public final class Members implements Closeable {
         if (notice.kind() == TableNotice.Kind.SCHEMA) {
             return;
         } else if (abilities.needsPresentRows(member)) {
-            // For a partition or a cascade, a load of all its rows has been asked for.
+            // For a partition or a cascade, a full load has already been requested.
             if (Admissions.startsLoad(notice)) {
                 tracked.of(member).startLoad(notice);
             } else if (notice.kind() == TableNotice.Kind.LOADED
@@ -163,7 +166,7 @@ public final class Members implements Closeable {
         }
     }
 
-    /** The notice may have a schema that is in doubt, so it goes by the member's last one. */
+    /** The notice's schema may be unreliable, so this uses the member's last recorded schema. */
     private void giveUpLoad(TableNotice notice) throws IOException {
         RecordedMembers.Member known = recorded.find(notice.schema().placement().source());
         if (known == null || known.evicted() || !notice.bounds().isAll()) {
@@ -175,7 +178,10 @@ public final class Members implements Closeable {
         }
     }
 
-    /** Whether a member's rows have values that they should not: in a column that it drops or, in a history, in one that it adds again. */
+    /**
+     * Whether a member's rows would keep obsolete values: in a column that it drops or, in a history, in a column that
+     * it adds back.
+     */
     private static boolean leavesOldValues(SchemaChange member, TableSchema table) {
         return table.placement().history()
                 ? member.added().stream()

@@ -10,17 +10,20 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reduces a run of changes to one table, key by key. Nobody can see the states in between. An earlier delete or a later insert only
- * leaves fewer rows in those states, so neither can violate a unique index.
+ * Reduces a sequence of changes to one table, key by key. The intermediate states are never visible. Moving a delete
+ * earlier or an insert later only leaves fewer rows in those states, so neither can violate a unique index.
  */
 final class NetChanges implements Netting {
-    /** What becomes of the updates of a row that was there before and stays. */
+    /** How to handle the updates of a row that exists both before and after the changes. */
     enum Updates {
         MERGED,
         IN_ORDER
     }
 
-    /** The delete of the row that was there, if any; then the insert or update that leaves the key as it ends. */
+    /**
+     * The net effect on one key: the delete of the original row, if any, then the insert or update that produces the
+     * final row.
+     */
     private static final class Net {
         @Nullable
         Change delete;

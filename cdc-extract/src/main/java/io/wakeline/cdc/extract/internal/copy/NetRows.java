@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a run of changes to a table with no key comes to: so many copies of each row more, or fewer. An update counts as a delete
- * and an insert, so this is only for a table that has nothing but the source's columns.
+ * Reduces a sequence of changes to a keyless table to the net number of copies of each row added or removed. An update
+ * counts as a delete and an insert, so the table must have only the source's columns.
  */
 final class NetRows implements Netting {
     /** For each row, either deletes or inserts. */

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** Reduces a run of changes to one table to its net effect. */
 interface Netting {
-    /** Returns false, and takes nothing, for a change that has to be applied after all that it has. */
+    /** Returns false, without adding the change, if it must be applied after all the changes added so far. */
     boolean add(Change change);
 
     /** Appends deletes, then updates, then inserts, and forgets them. */

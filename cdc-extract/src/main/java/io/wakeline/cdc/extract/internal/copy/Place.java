@@ -3,7 +3,7 @@ package io.wakeline.cdc.extract.internal.copy;
 import io.wakeline.cdc.TableSchema;
 import org.jspecify.annotations.Nullable;
 
-/** A table's visible copy or its hidden one, during one opening of the sink. */
+/** A table's visible or hidden copy, for as long as the sink is open. */
 final class Place {
     final boolean hidden;
 
@@ -11,7 +11,7 @@ final class Place {
     @Nullable
     TableSchema prepared;
 
-    /** Whether it has had no row since it was emptied, so that a load's truncate has nothing to do. */
+    /** Whether no row was written since the copy was emptied, so that a load's truncate can be skipped. */
     boolean empty;
 
     Place(boolean hidden) {

@@ -29,8 +29,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows that an instance has last written for some source tables, in its folder. A sink is never asked to read, so only they
- * tell since when a version is valid, whether a loaded row differs, and which rows a load has not brought.
+ * The rows that an instance last wrote for some source tables, stored in its folder. A sink is never asked to read, so
+ * only these rows show when a version became valid, whether a loaded row differs, and which rows a load did not
+ * contain.
  *
  * <pre>
  * 0x01                  varint transaction, signed its time in microseconds, varint how many tables there have been
@@ -49,8 +50,8 @@ final class PresentRows implements Closeable {
     /**
      * One source table.
      *
-     * @param round counts its loads. A row of an earlier round is one that the present load has not brought
-     * @param loadEnd the last transaction that its load can have, or {@link #NOT_LOADING}
+     * @param round counts the table's loads. A row from an earlier round has not appeared in the current load
+     * @param loadEnd the last transaction that the load can include, or {@link #NOT_LOADING}
      */
     record Table(int number, long round, long loadEnd) {
         static final long NOT_LOADING = -1;
@@ -64,7 +65,7 @@ final class PresentRows implements Closeable {
     @SuppressWarnings("ArrayRecordComponent") // Only passed on, and never compared.
     record Stored(byte[] key, long round, Row row) {}
 
-    /** Acts on a stored row. It may write. */
+    /** Visits a stored row. It may write to the store. */
     interface Visitor {
         void visit(Stored stored) throws IOException;
     }
@@ -96,7 +97,10 @@ final class PresentRows implements Closeable {
         });
     }
 
-    /** An entry's commit time or, where that is equal to an earlier transaction's or steps back, a microsecond after that. */
+    /**
+     * Returns the entry's commit time. If that is not later than the previous transaction's time, returns that time
+     * plus a microsecond.
+     */
     Instant timeOf(LogEntry entry) {
         if (entry.transaction() != transaction) {
             transaction = entry.transaction();
@@ -106,7 +110,7 @@ final class PresentRows implements Closeable {
         return time;
     }
 
-    /** Null if nothing is known of its rows. */
+    /** Null if the table's rows are not tracked. */
     @Nullable
     Table find(TableName source) {
         return tables.computeIfAbsent(
@@ -133,7 +137,7 @@ final class PresentRows implements Closeable {
         return table;
     }
 
-    /** Forgets a table with its rows. */
+    /** Deletes a table and its rows. */
     void drop(TableName source, TableSchema latest) throws IOException {
         Table table = find(source);
         if (table != null) {
@@ -202,7 +206,7 @@ final class PresentRows implements Closeable {
         store.close();
     }
 
-    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
+    @SuppressWarnings("ReferenceEquality") // The identity check is only an optimization.
     private Stored decode(byte[] key, byte[] value, TableSchema latest) {
         ByteReader in = new ByteReader(value);
         long round = in.readVarint();

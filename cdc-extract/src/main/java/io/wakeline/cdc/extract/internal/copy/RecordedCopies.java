@@ -20,8 +20,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * The schema of each copy that a sink has, and the rows that each hidden one replaces. They travel in the sink's checkpoint, and so
- * stand at its position.
+ * The schema of each copy in a sink, and the rows that each hidden copy replaces. These are stored in the sink's
+ * checkpoint, and so are always consistent with its position.
  *
  * <pre>
  * "visible " table    u8 format version, schema, bounds
@@ -55,7 +55,7 @@ final class RecordedCopies {
         return copies.containsKey(keyOf(table, false)) || copies.containsKey(keyOf(table, true));
     }
 
-    /** Empty if the sink has had nothing of that copy. */
+    /** Empty if nothing has been written to that copy. */
     Optional<TableSchema> schemaOf(TableCopy table) {
         return Optional.ofNullable(copies.get(keyOf(table.name(), table.hidden())))
                 .map(Copy::schema);

@@ -18,8 +18,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tables of a sink that are merged or keep rows, and the source tables that each is made of. They travel in the sink's
- * checkpoint, and so stand at its position.
+ * A sink's tables that are merged or keep old rows, and the source tables that make up each. These are stored in the
+ * sink's checkpoint, and so are always consistent with its position.
  *
  * <pre>
  * "table " name       u8 format version, schema
@@ -33,7 +33,7 @@ final class RecordedMembers {
     private static final String MEMBER = "member ";
     private static final String ROWS = "rows";
 
-    /** One source table. An evicted one has no part in its table until its next load. */
+    /** One source table. An evicted member is excluded from its table until its next load. */
     record Member(TableSchema schema, boolean evicted) {
         TableName source() {
             return schema.placement().source();
@@ -72,7 +72,7 @@ final class RecordedMembers {
         return members.get(source);
     }
 
-    /** The member whose rows are where this one's go. */
+    /** Returns the member that has the same target table and tags, if any. */
     @Nullable
     Member inPlaceOf(TableSchema member) {
         return Optional.ofNullable(byPlace.get(placeOf(member)))
@@ -101,7 +101,7 @@ final class RecordedMembers {
         record(new Member(member, true));
     }
 
-    /** The table's schema stays, since the table does. */
+    /** Keeps the table's schema, since the table still exists. */
     void remove(Member member) {
         tableOf(member.schema()).leave(member.source());
         members.remove(member.source());

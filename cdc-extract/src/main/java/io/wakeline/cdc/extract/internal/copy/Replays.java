@@ -11,14 +11,14 @@ import io.wakeline.cdc.spi.CommitTiming;
 import io.wakeline.cdc.spi.ReplayException;
 import org.jspecify.annotations.Nullable;
 
-/** What the engine learns in one opening of its sink for the next: where to commit early, and how often it has started over. */
+/** State that the engine keeps when its sink is reopened: where to commit early, and how often it has replayed. */
 public final class Replays {
-    /** Each replay removes its own cause, so one that keeps coming back never will. */
+    /** A replay should remove its own cause, so a cause that recurs this often is permanent. */
     private static final int MAX_REPLAYS = 5;
 
     private record EarlyCommit(Position after, CommitTiming.Need need) {}
 
-    /** The reasons since the last commit. */
+    /** The reasons for the replays since the last commit. */
     private final Multiset<String> reasons = HashMultiset.create();
 
     private @Nullable EarlyCommit planned;
@@ -32,7 +32,7 @@ public final class Replays {
         endOfPrevious = null;
     }
 
-    /** Positions compare without their epochs, of which direct mode has one for each opening. */
+    /** Positions are compared without their epochs, since direct mode starts a new epoch each time it is opened. */
     public void applied(Position position) {
         if (last != null && last.transaction() != position.transaction()) {
             endOfPrevious = last;

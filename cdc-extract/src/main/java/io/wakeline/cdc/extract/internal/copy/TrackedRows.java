@@ -49,7 +49,7 @@ final class TrackedRows implements Closeable {
         this.members = members;
     }
 
-    /** Why a sink cannot have this member for want of a row store. */
+    /** Returns a refusal if this member needs a row store for this sink, and none is on the class path. */
     static Optional<String> refusal(TableSink sink, TableSchema member) {
         return new Abilities(sink).needsPresentRows(member) && PROVIDER.get().isEmpty()
                 ? Optional.of("The map of " + member.placement().source()
@@ -58,8 +58,8 @@ final class TrackedRows implements Closeable {
     }
 
     /**
-     * Starts to track a member with no rows, unless it is tracked. Whatever the target has as its present rows is unknown, so
-     * before a load those end.
+     * Starts tracking a member with no rows, unless it is already tracked. Its current rows in the target are unknown,
+     * so they are deleted or closed before a load.
      */
     void begin(LogEntry entry, boolean isNew) throws IOException {
         TableSchema member = entry.schema();
@@ -106,7 +106,7 @@ final class TrackedRows implements Closeable {
         return known;
     }
 
-    /** Ends the rows of a member that has left its table. */
+    /** Deletes or closes the rows of a member that has left its table. */
     void endAll(TableSchema member, LogEntry cause) throws IOException {
         PresentRows.Table table = rows(member).find(member.placement().source());
         versions.remove(member.placement().source());

@@ -23,10 +23,11 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns one source table's changes into writes of single rows, by way of its {@link PresentRows}. That serves a history, soft
- * deletes, and a merged table in a sink that cannot find one member's rows. It is valid while both schemas stay as they are.
+ * Turns one source table's changes into single-row writes, using its {@link PresentRows}. This implements history, soft
+ * deletes, and merged tables in a sink that cannot find one member's rows. It is valid until either schema changes.
  *
- * <p>A write that the target may not fit, as during a load that repairs it, is marked as stale. It then replaces any row with its key.
+ * <p>A write that may not match the target's current row, as during a load that repairs the target, is marked as stale.
+ * It then replaces any row with the same key.
  */
 final class Versions {
     /** Takes the writes. */
@@ -82,7 +83,7 @@ final class Versions {
         this.none = Row.empty(schema);
     }
 
-    @SuppressWarnings("ReferenceEquality") // A table makes a new one whenever a schema changes.
+    @SuppressWarnings("ReferenceEquality") // A table creates a new conversion whenever a schema changes.
     boolean uses(RowConversion latest) {
         return conversion == latest;
     }
@@ -108,7 +109,7 @@ final class Versions {
         }
     }
 
-    /** The rows stay as they are. Those that the load does not bring end with it. */
+    /** Leaves the rows unchanged. Rows that the load does not contain are deleted or closed when it ends. */
     void startLoad(TableNotice notice) throws IOException {
         nextRound(notice.span() == TableNotice.Span.CHUNKS ? Long.MAX_VALUE : notice.transaction());
     }
@@ -124,7 +125,7 @@ final class Versions {
         table = rows.save(source, new PresentRows.Table(table.number(), table.round(), PresentRows.Table.NOT_LOADING));
     }
 
-    /** Inside a load, the rows may yet come back unchanged. */
+    /** During a load, rows are not ended yet, since the load may deliver them again unchanged. */
     void truncate(LogEntry cause) throws IOException {
         nextRound(table.loadEnd());
         if (!table.isLoading()) {
@@ -164,7 +165,7 @@ final class Versions {
             }
             output.write(change(change, Operation.INSERT, none, row));
         } else {
-            // The target may have the row as a deleted one.
+            // The target may have this row as a soft-deleted row.
             output.write(change(change, Operation.INSERT, none, row).asStale());
         }
         rows.put(key, table, row);
@@ -211,7 +212,10 @@ final class Versions {
         return end == NONE || !stored.cell(end).hasValue();
     }
 
-    /** A column that is new since the version was written gets its first value from a default or a load, which name no transaction. */
+    /**
+     * Whether a versioned column has changed. A column added since the version was written gets its first value from a
+     * default or a load, which have no source transaction.
+     */
     private boolean opensVersion(Row version, Row after, Change change) {
         for (int index : versioned) {
             Cell now = requireNonNull(conversion.cell(after, index));
@@ -231,9 +235,9 @@ final class Versions {
     }
 
     /**
-     * The row to write. A version that goes on keeps its values in the columns that the source has dropped.
+     * Builds the row to write. A continuing version keeps its values in the columns that the source has dropped.
      *
-     * @param opened the time of a new version, or null if the old one goes on
+     * @param opened the time of a new version, or null if the old version continues
      */
     private Row merge(Change change, Row after, @Nullable Row old, @Nullable Instant opened) {
         for (int index = 0; index < schema.columns().size(); index++) {
@@ -250,7 +254,7 @@ final class Versions {
             } else {
                 throw new WakelineException(
                         "The " + change + " lacks the value of " + cell.column().name()
-                                + ", and the instance has not had that row. Reload " + source + " for this instance");
+                                + ", and the instance has never received that row. Reload " + source + " for this instance");
             }
         }
         return builder.build();

@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The one place that an extraction has reached, which all its iterators share. Any thread may close it. */
+/** An extraction's position, shared by all of its iterators. Any thread may close it. */
 public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     private static final Duration DRIFT_INTERVAL = Duration.ofSeconds(1);
 
@@ -32,12 +32,12 @@ public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
     private boolean ended;
     private boolean uncommitted;
     private @Nullable Change next;
-    /** Stands in for the feed's checkpoint once that is closed. */
+    /** Replaces the feed's checkpoint once the feed is closed. */
     private Checkpoint last;
 
     private @Nullable Change lastReturned;
 
-    /** With no condition to stop at, it is a batch. */
+    /** Without a stop condition, the cursor reads a batch. */
     public ChangeCursor(
             FeedReader feed,
             @Nullable StopCondition stop,
@@ -102,7 +102,7 @@ public final class ChangeCursor implements Iterator<Change>, AutoCloseable {
         return next != null || hasNext() ? next : null;
     }
 
-    /** Whether the transaction has another change. It never waits for the one after. */
+    /** Whether the transaction has another change. Never waits for the next transaction. */
     public synchronized boolean hasNextIn(long transaction) {
         while (next == null) {
             if (closing) {

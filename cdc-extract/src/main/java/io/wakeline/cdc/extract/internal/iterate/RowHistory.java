@@ -15,19 +15,19 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
-/** Passes the changes of the row that has a key, also once an update has given it another, and every truncate. */
+/** Accepts every truncate, and the changes of the row with a given key, even after an update has changed that key. */
 public final class RowHistory implements Predicate<Change> {
     private final Map<String, String> key;
 
-    /** The keys to which such rows have moved. */
+    /** The new keys of followed rows whose key was updated. */
     private final Set<Row> moved = new HashSet<>();
 
-    /** The key has each value as {@link Cell#asText} gives it, under its column's name. */
+    /** The key maps column names to values, formatted as by {@link Cell#asText}. */
     public RowHistory(Map<String, String> key) {
         this.key = Map.copyOf(key);
     }
 
-    /** Why no row of these tables can have the key, if none can. */
+    /** Returns the reason that no row of these tables can have the key, or empty if one can. */
     public Optional<String> problem(List<TableSchema> tables) {
         List<TableSchema> keys =
                 tables.stream().map(TableSchema::keySchema).filter(this::isOf).toList();
@@ -43,7 +43,7 @@ public final class RowHistory implements Predicate<Change> {
         return keys.stream().anyMatch(each -> misfit(each).isEmpty()) ? Optional.empty() : misfit(keys.get(0));
     }
 
-    /** Finding nothing must not pass for a row that is not there. */
+    /** Reports a value that the key column cannot hold, since an empty result would look like a missing row. */
     private Optional<String> misfit(TableSchema keySchema) {
         for (Map.Entry<String, String> part : key.entrySet()) {
             Column column = keySchema.find(part.getKey()).orElseThrow();
@@ -53,7 +53,7 @@ public final class RowHistory implements Predicate<Change> {
                     && !part.getValue().matches("[0-9a-f]{64}")) {
                 return Optional.of(subject + " is masked. Give the value's hash, as the log has it");
             } else if (!column.type().accepts(part.getValue())) {
-                return Optional.of(subject + " is " + column.type() + ", and the value given for it is not");
+                return Optional.of(subject + " is " + column.type() + ", and the given value is not of that type");
             }
         }
         return Optional.empty();

@@ -9,7 +9,7 @@ import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 import java.util.List;
 
-/** When an extraction ends by itself, which is only ever between transactions. */
+/** Decides when a continuous extraction ends, which is always between transactions. */
 public final class StopCondition {
     private final Duration idleTime;
     private final Deadline timeLimit;
@@ -40,7 +40,7 @@ public final class StopCondition {
         return eventSeen || timeLimit.passed();
     }
 
-    /** When a wait that begins now gives up. */
+    /** The deadline for a wait that starts now. */
     Deadline waitLimit() {
         return Deadline.after(idleTime).orEarlier(timeLimit);
     }

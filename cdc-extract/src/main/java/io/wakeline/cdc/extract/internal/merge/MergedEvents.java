@@ -15,8 +15,8 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * Shows a consumer of events the entries of merged tables in one schema. That starts with the columns of the tables as they
- * are now, so it seldom changes, and nothing has to be stored.
+ * Converts the entries of merged tables to one schema, for a consumer of events. That schema starts with the tables'
+ * current columns, so it seldom changes and need not be stored.
  */
 public final class MergedEvents {
     private final Supplier<Merges> present;
@@ -30,8 +30,9 @@ public final class MergedEvents {
     }
 
     /**
-     * Whether a member's notice changes what its rows hold in the merged table. No format can say that of only some rows.
-     * After a restart the schema before it is unknown, so any column that the table has ever lost counts.
+     * Whether a member's notice changes the values of its rows in the merged table. No output format can express that
+     * for only some rows. After a restart the previous schema is unknown, so any column that the table has ever lost
+     * counts.
      */
     public boolean changesRows(TableNotice member, TableSchema logged) {
         TableSchema earlier = seen.get(logged.table());
@@ -54,7 +55,8 @@ public final class MergedEvents {
         MergedTable table = tables.computeIfAbsent(
                 member.table(), name -> present.get().tableOf(member).orElseGet(() -> new MergedTable(null)));
         if (table.member(source) != member) {
-            // The tables do not conflict as they are now, so these are in a migration that the log has the end of.
+            // The tables' current schemas do not conflict, so this conflict is part of a migration that finishes later
+            // in the log.
             table.conflictsWith(member)
                     .forEach(other -> table.leave(other.placement().source()));
             table.join(member);
@@ -67,7 +69,8 @@ public final class MergedEvents {
                     : conversion.convert(change);
         }
         TableNotice notice = conversion.convert((TableNotice) entry);
-        // A table of events is not loaded instead, and its default must not pass for that of the other tables.
+        // An events-only table is not reloaded instead, and its default must not be mistaken for that of the other
+        // tables.
         return notice.fillsRows() && member.eventsOnly()
                 ? new TableNotice(
                         notice.position(),

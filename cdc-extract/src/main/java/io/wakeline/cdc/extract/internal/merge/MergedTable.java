@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A table, and the source tables whose rows it holds: its members. Each member is known by its schema as its map gives it. */
+/**
+ * A merged table and its members, the source tables whose rows it holds. Each member is represented by its mapped
+ * schema.
+ */
 public final class MergedTable {
     private final Map<TableName, TableSchema> members = new HashMap<>();
 
@@ -22,17 +25,17 @@ public final class MergedTable {
     private final Map<TableName, RowConversion> conversions = new HashMap<>();
     private @Nullable TableSchema schema;
 
-    /** Its schema is null if it is new. */
+    /** The schema is null for a new table. */
     public MergedTable(@Nullable TableSchema schema) {
         this.schema = schema;
     }
 
-    /** Why these members cannot share their table. */
+    /** Explains why these two members cannot be merged. */
     public static String conflict(TableSchema one, TableSchema other) {
         return "Tables " + one.placement().source() + " and "
                 + other.placement().source() + " cannot both go into " + one.table() + ": "
                 + ColumnUnion.conflict(one, other).orElseThrow()
-                + ". Make them alike at the source, give one of them another map, or name a column that differs in the map's "
+                + ". Make their definitions match at the source, give one of them another map, or name a column that differs in the map's "
                 + Remedies.either("'text'", "asText(...)");
     }
 
@@ -55,7 +58,7 @@ public final class MergedTable {
                 .toList();
     }
 
-    /** What {@link #join} would make of the table. */
+    /** Returns the columns that the table would have after {@link #join}. */
     public ColumnUnion with(TableSchema member) {
         return new ColumnUnion(
                 schema,
@@ -68,7 +71,10 @@ public final class MergedTable {
                         .toList());
     }
 
-    /** Adds a member or gives one a new schema, which must conflict with no other. Returns whether the table's has changed. */
+    /**
+     * Adds a member or updates its schema, which must not conflict with another member's. Returns whether the merged
+     * schema changed.
+     */
     public boolean join(TableSchema member) {
         TableSchema next = with(member).schema();
         restore(member);
@@ -87,7 +93,7 @@ public final class MergedTable {
         byShape.computeIfAbsent(shapeOf(member), any -> new LinkedHashMap<>()).put(sourceOf(member), member);
     }
 
-    /** Its columns stay until the next {@link #join}. */
+    /** Removes a member. Its columns stay until the next {@link #join}. */
     public void leave(TableName source) {
         TableSchema member = members.remove(source);
         if (member != null) {

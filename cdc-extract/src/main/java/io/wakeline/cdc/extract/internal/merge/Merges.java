@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Judges whether some tables, as their maps deliver them, can share the names that they are given. */
+/** Checks whether tables that are mapped to the same name can be merged. */
 public final class Merges {
     private final Map<TableName, MergedTable> tables = new HashMap<>();
     private final Map<List<Object>, TableSchema> places = new HashMap<>();
@@ -24,7 +24,7 @@ public final class Merges {
         delivered.forEach(this::add);
     }
 
-    /** One for each table that has any. */
+    /** Returns at most one problem per merged table. */
     public List<String> problems() {
         return List.copyOf(problems.values());
     }

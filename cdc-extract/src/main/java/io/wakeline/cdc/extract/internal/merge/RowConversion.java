@@ -16,7 +16,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the rows of one schema the columns of another. For one thread. */
+/** Converts rows from one schema to another. Not thread-safe. */
 public final class RowConversion {
     private static final int LACKING = -1;
 
@@ -79,7 +79,7 @@ public final class RowConversion {
                 change.source());
     }
 
-    /** A notice about the rows of a member, as one about those rows of the table. */
+    /** Converts a notice about a member's rows into a notice about those rows in the merged table. */
     public TableNotice convert(TableNotice notice) {
         return new TableNotice(
                 notice.position(),
@@ -106,7 +106,7 @@ public final class RowConversion {
         }
     }
 
-    /** One on a column that the map leaves out stays as it is, so that no consumer can follow it. */
+    /** A condition on a column that the map omits is left unconverted, so that no consumer can apply the notice. */
     private Bounds.Condition convert(Bounds.Condition condition) {
         if (from.columns().stream().noneMatch(condition.column()::isSameAs)) {
             return condition;

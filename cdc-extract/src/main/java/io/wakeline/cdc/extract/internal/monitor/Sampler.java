@@ -42,7 +42,7 @@ public final class Sampler {
         this.log = ChangeLog.open(directory);
     }
 
-    /** With no alarms yet. */
+    /** Takes a snapshot, with no alarms. {@link Thresholds} adds those. */
     public Snapshot take(Predicate<String> configured) throws IOException {
         Optional<StageReport> report = StageReport.read(directory);
         LogFigures figures = log.state().isPresent() ? LogFigures.read(directory) : null;
@@ -61,7 +61,7 @@ public final class Sampler {
                         known -> known.lagMillis() >= 0 && !report.orElseThrow().isAbandoned())
                 .map(known -> Duration.ofMillis(known.lagMillis()));
         Snapshot.Activity activity = activity(report, Snapshot.State.STOPPED, lag);
-        // The source goes on retaining while nobody asks it, so the last figure would mislead.
+        // The source keeps retaining changes while the logger is down, so the last reported size would be misleading.
         boolean down = Set.of(Snapshot.State.STOPPED, Snapshot.State.FAILED, Snapshot.State.DEAD)
                 .contains(activity.state());
         return new Snapshot(
@@ -82,7 +82,7 @@ public final class Sampler {
                 List.of());
     }
 
-    /** As the instance for which it keeps the most has seen it. */
+    /** In direct mode, returns the source as seen by the instance for which it retains the most. */
     private Optional<Snapshot.Source> directSource() throws IOException {
         return LogFigures.consumers(directory.resolve("direct")).stream()
                 .flatMap(folder -> StageReport.read(folder).filter(StageReport::isAlive).stream())
@@ -92,7 +92,7 @@ public final class Sampler {
                 .map(known -> new Snapshot.Source(known.lastContact(), OptionalLong.of(known.retainedBytes())));
     }
 
-    /** Tells of each instance that the configuration no longer has. */
+    /** Describes each instance that is no longer in the configuration. */
     public List<String> formerInstances(Predicate<String> configured) throws IOException {
         return Stream.of(LogFigures.consumers(directory), LogFigures.consumers(directory.resolve("direct")))
                 .flatMap(List::stream)
@@ -100,7 +100,7 @@ public final class Sampler {
                 .toList();
     }
 
-    /** An extraction writes no status, and an instance that runs is somebody's. */
+    /** Ignores extractions, which write no status, and running instances, which belong to another configuration. */
     private Optional<String> former(Path folder, Predicate<String> configured) {
         String name = String.valueOf(folder.getFileName());
         boolean direct = folder.startsWith(directory.resolve("direct"));

@@ -16,7 +16,7 @@ import java.util.function.Function;
 public final class SourceSampler {
     private SourceSampler() {}
 
-    /** With no alarms yet. */
+    /** Takes a snapshot, with no alarms. {@link Thresholds} adds those. */
     public static Snapshot take(List<String> instances, Function<String, SourceLease.Status> source) {
         Map<String, SourceLease.Status> all = Maps.toMap(instances, source::apply);
         return new Snapshot(

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 
-/** Decides which figures of a snapshot are alarms. */
+/** Derives alarms from a snapshot's metrics. */
 public record Thresholds(Duration lag, Duration silence, long retainedBytes, Map<String, Duration> instanceLags) {
     public Snapshot judge(Snapshot snapshot) {
         List<Alarm> alarms = new ArrayList<>();
@@ -36,7 +36,7 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes, Map
             }
             instance.problems().forEach(problem -> alarms.add(new Alarm(Alarm.Kind.TABLE, problem, problem)));
             if (snapshot.logger().isEmpty() && activity.state() == Snapshot.State.RETRYING) {
-                // With no log here, how far it is behind cannot be measured.
+                // Without a local log, the lag cannot be measured.
                 alarms.add(new Alarm(
                         Alarm.Kind.INSTANCE_LAG,
                         instance.name(),

@@ -1,4 +1,4 @@
-/** The figures of a directory, and the alarms that follow from them. */
+/** Samples a directory's metrics, and derives alarms from them. */
 @NullMarked
 package io.wakeline.cdc.extract.internal.monitor;
 

@@ -32,22 +32,26 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides what becomes of the changes that an instance cannot deliver, for as long as it runs. It passes over those that
- * it was told to skip. With a dead-letter sink, it also passes over each that its sink has refused, when that comes again.
+ * Handles the changes that an instance cannot deliver, for the life of its publisher. It skips those that the user
+ * asked to skip. With a dead-letter sink, it also skips each change that the sink has refused, when that change is
+ * redelivered.
  */
 final class BadChanges implements SinkContext.Failures, Closeable {
-    /** Each refusal has all that was uncommitted delivered again. */
+    /** Limited because each refusal causes everything uncommitted to be redelivered. */
     private static final int MAX_REFUSED_PER_COMMIT = 1000;
 
-    /** One change to pass over, and the user's request for that, if there was one. */
-    private static final class Pass {
+    /** One change to skip, and the user's request to skip it, if any. */
+    private static final class Skip {
         final String id;
         final SkipFiles.@Nullable Request request;
 
-        /** Whether a commit has gone past it. In direct mode a load may start again, so a loaded row's lasts until that ends. */
+        /**
+         * Whether a commit has covered the change. In direct mode a load may restart, so the skip of a loaded row is
+         * kept until the load ends.
+         */
         boolean done;
 
-        Pass(String id, SkipFiles.@Nullable Request request) {
+        Skip(String id, SkipFiles.@Nullable Request request) {
             this.id = id;
             this.request = request;
         }
@@ -57,11 +61,11 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     private final InstanceProgress progress;
     private final SkipFiles files;
     private final @Nullable DeadLetters letters;
-    private final List<Pass> pending = new ArrayList<>();
+    private final List<Skip> pending = new ArrayList<>();
 
-    // For one opening of the sink.
-    private final ListMultimap<String, Pass> ahead = ArrayListMultimap.create();
-    private final Map<Position, Pass> passed = new LinkedHashMap<>();
+    // These fields are reset each time the sink is opened.
+    private final ListMultimap<String, Skip> ahead = ArrayListMultimap.create();
+    private final Map<Position, Skip> skipped = new LinkedHashMap<>();
     private final Map<Position, TableName> loaded = new HashMap<>();
     private @Nullable SinkContext context;
     private BooleanSupplier isHeld = () -> true;
@@ -75,15 +79,15 @@ final class BadChanges implements SinkContext.Failures, Closeable {
                 .orElse(null);
     }
 
-    /** Forgets all from before, since the instance may have run elsewhere. */
+    /** Replaces the pending skips with the stored requests, since the instance may have run in another process. */
     void takeRequests() {
         pending.clear();
-        files.take().forEach(request -> pending.add(new Pass(request.id(), request)));
+        files.take().forEach(request -> pending.add(new Skip(request.id(), request)));
     }
 
-    /** Begins one opening of the sink, which {@link #close} ends. */
-    SinkContext open(LogId log, SinkContext.Source source, Tenure tenure) {
-        isHeld = tenure::isHeld;
+    /** Starts a sink session, which {@link #close} ends. */
+    SinkContext open(LogId log, SinkContext.Source source, Ownership ownership) {
+        isHeld = ownership::isHeld;
         context = new SinkContext(
                 log,
                 settings.name(),
@@ -91,30 +95,30 @@ final class BadChanges implements SinkContext.Failures, Closeable {
                 new SinkState(settings.folder().state(), ""),
                 source,
                 this,
-                tenure.isShared());
+                ownership.isShared());
         return context;
     }
 
-    /** Comes before the first entry of that opening. */
+    /** Called before the first entry of a session. */
     void begin() {
-        passed.clear();
+        skipped.clear();
         ahead.clear();
         loaded.clear();
-        pending.forEach(pass -> ahead.put(pass.id, pass));
+        pending.forEach(skip -> ahead.put(skip.id, skip));
     }
 
-    /** That of the last opening. */
+    /** Returns the context of the latest session. */
     SinkContext context() {
         return requireNonNull(context);
     }
 
-    /** Whether to leave the change out at this stage. */
-    boolean passesOver(Refusal.Stage stage, Change change) {
-        List<Pass> passes = ahead.isEmpty() ? List.of() : ahead.get(stage.idOf(change, settings));
-        if (passes.isEmpty()) {
+    /** Whether to skip the change at this stage. */
+    boolean skips(Refusal.Stage stage, Change change) {
+        List<Skip> skips = ahead.isEmpty() ? List.of() : ahead.get(stage.idOf(change, settings));
+        if (skips.isEmpty()) {
             return false;
         }
-        passed.put(change.position(), passes.remove(0));
+        skipped.put(change.position(), skips.remove(0));
         return true;
     }
 
@@ -135,8 +139,9 @@ final class BadChanges implements SinkContext.Failures, Closeable {
     }
 
     /**
-     * The same for a sink that has to go back to its last commit. That sink is closed now, so the letter can go to the same
-     * database. A change that no map fits has no form that may be shown.
+     * Dead-letters a change for a sink that must roll back to its last commit, and skips the change on redelivery. That
+     * sink is closed by now, so the letter can go to the same database. A change that its map fails on is not
+     * dead-lettered, since it has no form that is safe to expose.
      */
     boolean deadLetterNextTime(ChangeRefusedException refused) throws IOException {
         Refusal.Stage stage = Refusal.stageOf(refused);
@@ -145,7 +150,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
                 || stage == Refusal.Stage.MAP
                 || !(refused.entry() instanceof Change change)) {
             return false;
-        } else if (pending.stream().filter(pass -> !pass.done).count() >= MAX_REFUSED_PER_COMMIT) {
+        } else if (pending.stream().filter(skip -> !skip.done).count() >= MAX_REFUSED_PER_COMMIT) {
             throw new WakelineException(
                     "The sink has refused " + MAX_REFUSED_PER_COMMIT
                             + " changes of one commit, which is too many for the dead-letter sink. The last: "
@@ -157,7 +162,7 @@ final class BadChanges implements SinkContext.Failures, Closeable {
                     change, refused instanceof Refusal && refused.getCause() != null ? refused.getCause() : refused);
             flushDeadLetters();
         }
-        pending.add(new Pass(stage.idOf(change, settings), null));
+        pending.add(new Skip(stage.idOf(change, settings), null));
         return true;
     }
 
@@ -170,14 +175,14 @@ final class BadChanges implements SinkContext.Failures, Closeable {
         }
     }
 
-    /** Keeps the dead letters that wait within bounds. */
-    void tidy() {
+    /** Flushes the dead letters if their buffer is full. */
+    void flushDeadLettersIfFull() {
         if (letters != null && letters.isFull()) {
             flushDeadLetters();
         }
     }
 
-    /** Has to come before a checkpoint is stored. */
+    /** Must be called before a checkpoint is stored. */
     @Override
     public void flushDeadLetters() {
         if (letters != null) {
@@ -191,26 +196,26 @@ final class BadChanges implements SinkContext.Failures, Closeable {
                 .position()
                 .filter(now -> now.compareTo(position) >= 0)
                 .isPresent();
-        for (Position position : passed.keySet().stream().filter(reached).toList()) {
-            Pass pass = requireNonNull(passed.remove(position));
-            if (!pass.done && pass.request != null) {
-                settings.folder().record("Skipped the " + pass.request.description());
+        for (Position position : skipped.keySet().stream().filter(reached).toList()) {
+            Skip skip = requireNonNull(skipped.remove(position));
+            if (!skip.done && skip.request != null) {
+                settings.folder().record("Skipped the " + skip.request.description());
             }
-            pass.done = true;
-            if (!pass.id.startsWith(Operation.LOAD + " ")) {
-                forget(pass);
+            skip.done = true;
+            if (!skip.id.startsWith(Operation.LOAD + " ")) {
+                forget(skip);
             }
         }
         for (Position position : loaded.keySet().stream().filter(reached).toList()) {
             String ofTable = Replay.idPrefixOfLoad(requireNonNull(loaded.remove(position)));
             pending.stream()
-                    .filter(pass -> pass.id.startsWith(ofTable))
+                    .filter(skip -> skip.id.startsWith(ofTable))
                     .toList()
                     .forEach(this::forget);
         }
     }
 
-    /** Records the change on which the instance stops, and adds how to skip it to the failure. */
+    /** Records the change that the instance stops on, and adds the command that skips it to the failure's message. */
     RuntimeException stopAt(ChangeRefusedException refused) {
         if (progress.isCancelled() || !(refused.entry() instanceof Change change)) {
             return refused;
@@ -229,9 +234,9 @@ final class BadChanges implements SinkContext.Failures, Closeable {
         }
     }
 
-    private void forget(Pass pass) {
-        pending.remove(pass);
-        ahead.remove(pass.id, pass);
-        Optional.ofNullable(pass.request).ifPresent(files::forget);
+    private void forget(Skip skip) {
+        pending.remove(skip);
+        ahead.remove(skip.id, skip);
+        Optional.ofNullable(skip.request).ifPresent(files::forget);
     }
 }

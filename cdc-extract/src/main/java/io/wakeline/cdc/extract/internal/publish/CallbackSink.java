@@ -22,7 +22,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Runs a {@link ChangeSink.Callback}. Each failure is that of the change at hand, which is tried again or dead-lettered on the spot. */
+/**
+ * Runs a {@link ChangeSink.Callback}. Any failure belongs to the current change, which is retried or dead-lettered
+ * immediately.
+ */
 public final class CallbackSink implements ChangeSink.Irrevocable, CommitTiming {
     private static final Duration FIRST_PAUSE = Duration.ofMillis(10);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
@@ -41,7 +44,10 @@ public final class CallbackSink implements ChangeSink.Irrevocable, CommitTiming 
         return Optional.empty();
     }
 
-    /** Going back to the last commit would repeat a whole chunk, and a callback that fails now and then would never get to its end. */
+    /**
+     * Retries in place. Rolling back to the last commit would repeat a whole chunk, which a callback that fails
+     * occasionally might never finish.
+     */
     @Override
     public void write(Change change) throws IOException {
         SinkContext instance = requireNonNull(context);
@@ -136,7 +142,7 @@ public final class CallbackSink implements ChangeSink.Irrevocable, CommitTiming 
         }
     }
 
-    /** No change is at fault. */
+    /** A failure to reopen the callback, which must not be blamed on a change. */
     private static final class ReopenException extends WakelineException {
         ReopenException(String instance, Throwable cause) {
             super(

@@ -21,7 +21,7 @@ final class CatchUp {
         this.progress = progress;
     }
 
-    /** Whether somebody waits, and the feed has delivered all that was committed before. */
+    /** Whether a caller is waiting, and the feed has delivered everything that was committed before the wait began. */
     boolean isReached() {
         if (barrier == null && progress.requestedBarrier() > awaited) {
             awaited = progress.requestedBarrier();

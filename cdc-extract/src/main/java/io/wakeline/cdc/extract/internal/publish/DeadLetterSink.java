@@ -6,12 +6,12 @@ import java.io.IOException;
 import java.util.List;
 import java.util.function.BiConsumer;
 
-/** Where the changes go that an instance cannot deliver. One thread makes all calls. */
+/** Receives the changes that an instance cannot deliver. One thread calls every method except {@link #cancel}. */
 public interface DeadLetterSink {
-    /** A change, and what it failed of. */
+    /** A change, and the error that it caused. */
     record Letter(Change change, Throwable error) {}
 
-    /** They are durable when it returns. */
+    /** The letters must be durable when this returns. */
     void deliver(List<Letter> letters, SinkContext instance) throws IOException;
 
     default void close() throws IOException {}
@@ -20,7 +20,7 @@ public interface DeadLetterSink {
         return List.of();
     }
 
-    /** Any thread may call it. */
+    /** Aborts a blocked call. Any thread may call this. */
     default void cancel() {}
 
     static DeadLetterSink of(BiConsumer<Change, Throwable> callback) {

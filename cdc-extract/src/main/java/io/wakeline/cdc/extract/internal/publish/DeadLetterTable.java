@@ -17,7 +17,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Gives dead letters to any sink, as inserts into a table that holds only text, which every target can take. */
+/** Writes dead letters to any sink, as inserts into a table with only text columns, which every target supports. */
 public final class DeadLetterTable implements DeadLetterSink {
     private static final TableSchema LETTERS = TableSchema.builder("wakeline.dead_letters")
             .column("instance", ValueKind.TEXT)

@@ -25,7 +25,7 @@ final class DeadLetters {
     private long waitingBytes;
     private volatile boolean full;
 
-    /** The ids of those that went out for a commit which then failed, so that its replay does not send them again. */
+    /** The ids of the letters sent since the last successful commit, so that a replay does not send them again. */
     private final Set<String> sent = new HashSet<>();
 
     DeadLetters(InstanceSettings settings, DeadLetterSink sink) {
@@ -71,7 +71,7 @@ final class DeadLetters {
         sent.clear();
     }
 
-    /** Ends one opening of the instance's sink. What waits is going to fail again in the next. */
+    /** Ends a sink session. Unsent letters are discarded, since their changes will fail again in the next session. */
     synchronized void close() throws IOException {
         forget();
         sink.close();

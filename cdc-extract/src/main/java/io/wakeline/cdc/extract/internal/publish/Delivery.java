@@ -28,7 +28,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A publisher's thread: it waits for its turn, delivers, and starts over after any doubt. */
+/**
+ * The body of a publisher's thread: acquires the instance, delivers, and restarts from the checkpoint after a transient
+ * failure.
+ */
 public final class Delivery implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(Delivery.class);
 
@@ -37,32 +40,32 @@ public final class Delivery implements Runnable {
     private final InstanceSettings settings;
     private final String name;
     private final ChangeSink sink;
-    private final Tenure tenure;
+    private final Ownership ownership;
     private final InstanceProgress progress;
-    private final Openings openings;
+    private final SinkSessions sessions;
     private final FaultSearch search;
     private final Backoff backoff = new Backoff();
     private @Nullable Heartbeat heartbeat;
 
-    /** Whether the sink has asked for its changes again since its last commit. */
+    /** Whether the sink has requested a replay since its last commit. */
     private boolean replayed;
 
-    public Delivery(InstanceSettings settings, Tenure tenure, InstanceProgress progress) {
+    public Delivery(InstanceSettings settings, Ownership ownership, InstanceProgress progress) {
         this.settings = settings;
         this.name = settings.name();
         this.sink = settings.sink();
-        this.tenure = tenure;
+        this.ownership = ownership;
         this.progress = progress;
         BadChanges badChanges = new BadChanges(settings, progress);
         Suspects suspects = new Suspects();
-        this.openings = new Openings(settings, tenure, progress, badChanges, suspects, () -> {
+        this.sessions = new SinkSessions(settings, ownership, progress, badChanges, suspects, () -> {
             backoff.reset();
             replayed = false;
         });
-        this.search = new FaultSearch(settings, badChanges, suspects, progress, openings);
+        this.search = new FaultSearch(settings, badChanges, suspects, progress, sessions);
     }
 
-    /** Moves an instance to its start, through its sink. */
+    /** Moves an instance to its configured start position, by resetting its sink's checkpoint. */
     public static Position reset(InstanceSettings settings, ConsumerHold hold) throws IOException {
         LogId log = settings.origin()
                 .awaitIdentity(settings.name())
@@ -76,7 +79,7 @@ public final class Delivery implements Runnable {
             settings.sink()
                     .open(new SinkContext(
                             log, settings.name(), settings.folder().path()));
-            // Holds everything until the sink has answered, since the move may go either way.
+            // Retain the whole log until the sink has been reset, since the position may move in either direction.
             hold.store(Checkpoint.START);
             settings.sink().reset(checkpoint);
             ConsumerTables.forget(settings.folder());
@@ -94,28 +97,28 @@ public final class Delivery implements Runnable {
     @Override
     public void run() {
         WakelineException failure = null;
-        try (tenure) {
+        try (ownership) {
             try {
                 while (!progress.isStopping()) {
                     attempt();
                 }
             } catch (IOException | RuntimeException | Error cause) {
                 if (!progress.isCancelled() || !Threads.isInterruption(cause)) {
-                    failure = cause instanceof WakelineException || !openings.hasLooped()
+                    failure = cause instanceof WakelineException || !sessions.reachedLoop()
                             ? Threads.failure("The sink of instance " + name, cause)
                             : new WakelineException(
                                     "The sink of instance " + name + " failed: " + Failures.describeOfSink(cause),
                                     cause);
                     LOG.error("Instance {} has stopped. {}", name, failure.getMessage());
-                    tenure.failed(sink);
+                    ownership.failed(sink);
                 }
             }
         } catch (IOException | RuntimeException also) {
             LOG.warn("Instance {} could not record how it ended: {}", name, also.toString());
         }
-        // An interrupt that is left over would keep the run log from being written.
+        // Clear any pending interrupt, which would prevent writing the run log.
         Thread.interrupted();
-        if (tenure.ownsFolder()) {
+        if (ownership.ownsFolder()) {
             settings.folder().record(failure == null ? "Stopped" : "Failed: " + failure.getMessage());
         }
         progress.enter(failure == null ? PublisherStatus.State.STOPPED : PublisherStatus.State.FAILED, failure);
@@ -130,7 +133,7 @@ public final class Delivery implements Runnable {
                 deliverOrRecover();
             }
         } catch (IOException | RuntimeException failure) {
-            if (working && !progress.isStopping() && !tenure.confirm()) {
+            if (working && !progress.isStopping() && !ownership.confirm()) {
                 LOG.warn("Instance {} has lost its lease at the source, and stands by", name);
             } else if (failure instanceof ReplayException && !replayed) {
                 replayed = true;
@@ -146,20 +149,23 @@ public final class Delivery implements Runnable {
         }
     }
 
-    /** With the lease still here, a fence is that of a process which has woken and has yet to notice. */
+    /**
+     * If this process still has the lease, a fence came from a previous holder that has resumed and not yet noticed its
+     * loss.
+     */
     private boolean isTransient(Exception failure) {
         return failure instanceof RetryableException
                 || failure instanceof ReplayException
-                || (failure instanceof FencedException && tenure.isShared())
+                || (failure instanceof FencedException && ownership.isShared())
                 || FullDisk.caused(failure);
     }
 
     private void deliverOrRecover() throws IOException {
         try {
-            openings.deliver(OptionalLong.empty());
+            sessions.deliver(OptionalLong.empty());
         } catch (RuntimeException failure) {
-            // Looking for the cause opens the sink again, which would fence whoever has taken over.
-            if (isTransient(failure) || failure instanceof FencedException || !tenure.confirm()) {
+            // Searching for the cause reopens the sink, which would fence any process that has taken over.
+            if (isTransient(failure) || failure instanceof FencedException || !ownership.confirm()) {
                 throw failure;
             }
             search.recover(failure);
@@ -168,16 +174,16 @@ public final class Delivery implements Runnable {
 
     /** Returns false, after a pause, if another process runs the instance. */
     private boolean takeTurn() {
-        Tenure.Turn turn;
+        Ownership.Turn turn;
         try {
-            turn = tenure.take();
+            turn = ownership.take();
         } finally {
-            if (heartbeat == null && tenure.ownsFolder()) {
+            if (heartbeat == null && ownership.ownsFolder()) {
                 heartbeat = new Heartbeat(settings.folder().path(), progress::report);
             }
         }
         boolean stoodBy = progress.status().state() == PublisherStatus.State.STANDBY;
-        if (turn == Tenure.Turn.WAIT) {
+        if (turn == Ownership.Turn.WAIT) {
             if (!stoodBy) {
                 LOG.info("Instance {} runs in another process, so this one stands by", name);
                 progress.standBy();
@@ -189,8 +195,8 @@ public final class Delivery implements Runnable {
             LOG.info("Instance {} takes over", name);
             progress.enter(PublisherStatus.State.STARTING, null);
         }
-        if (turn == Tenure.Turn.WON) {
-            openings.won();
+        if (turn == Ownership.Turn.WON) {
+            sessions.won();
         }
         return true;
     }
@@ -200,8 +206,8 @@ public final class Delivery implements Runnable {
             settings.folder().record("Closed before its sink could commit: " + lost.getMessage());
             return;
         }
-        // A standby has to be quick to find the source back.
-        Duration pause = tenure.isHeld() ? backoff.next() : Comparators.min(backoff.next(), Duration.ofSeconds(2));
+        // A standby must notice quickly when the source is back.
+        Duration pause = ownership.isHeld() ? backoff.next() : Comparators.min(backoff.next(), Duration.ofSeconds(2));
         LOG.warn("Instance {}: {} Trying again in {} ms", name, lost.getMessage(), pause.toMillis());
         settings.folder().record("Retrying: " + lost.getMessage());
         progress.enter(PublisherStatus.State.RETRYING, lost);

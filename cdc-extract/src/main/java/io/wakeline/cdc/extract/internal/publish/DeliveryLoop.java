@@ -25,7 +25,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Moves entries from a reader into an open sink, and decides when the sink commits. It serves every sink and every feed. */
 final class DeliveryLoop {
-    /** How often a sink that gets nothing is told how far the feed has come, so that retention can follow. A longer flush latency takes its place. */
+    /**
+     * How often an idle sink commits the feed's position, so that retention can advance. If the flush latency is
+     * longer, that is used instead.
+     */
     private static final Duration DRIFT_INTERVAL = Duration.ofSeconds(5);
 
     private enum State {
@@ -35,9 +38,9 @@ final class DeliveryLoop {
         ENDED
     }
 
-    /** Where a loop stores what its sink has committed. */
+    /** Connects a loop to the storage of its checkpoints. */
     interface Commits {
-        /** What the sink is to store for a checkpoint. */
+        /** Returns the checkpoint in the form that the sink must store. */
         Checkpoint forSink(Checkpoint checkpoint);
 
         void committed(Checkpoint checkpoint);
@@ -47,10 +50,11 @@ final class DeliveryLoop {
     }
 
     /**
-     * What the sink had been given and had not committed when a loop failed. The transactions have the numbers with which they come again.
+     * The entries that the sink had received but not committed when a loop failed. Transactions are numbered as they
+     * will be on redelivery.
      *
-     * @param lastTransaction the last that can be the failure's cause
-     * @param movingRows how many loaded rows it had that may come again at other positions
+     * @param lastTransaction the last transaction that can have caused the failure
+     * @param movingRows the number of loaded rows that may be redelivered at different positions
      */
     record Uncommitted(long firstTransaction, long lastTransaction, Position lastEntry, long movingRows) {}
 
@@ -84,7 +88,7 @@ final class DeliveryLoop {
     private @Nullable Batch batch;
     private Deadline due = Deadline.after(DRIFT_INTERVAL);
 
-    /** The transaction at hand or, between two, the one before. */
+    /** The current transaction or, between transactions, the previous one. */
     private long current;
 
     DeliveryLoop(
@@ -115,7 +119,7 @@ final class DeliveryLoop {
         if (feed.inTransaction()) {
             state = State.IN_TRANSACTION;
         } else if (committed.equals(Checkpoint.START)) {
-            // Fixes a start such as "the end" in the sink, so that a restart does not pick a later one.
+            // Store a start such as "the end" in the sink now, so that a restart does not pick a later position.
             commit(feed.checkpoint());
         }
         while (state != State.ENDED) {
@@ -140,8 +144,11 @@ final class DeliveryLoop {
                         replay.repeatsChunks() ? 0 : open.loadedRows));
     }
 
-    /** After a failure, records what an irrevocable sink has dealt with, so that it does not get that again. */
-    void keepWhatWasDone(Throwable failure) {
+    /**
+     * After a failure, checkpoints the entries that an irrevocable sink has processed, so that they are not
+     * redelivered.
+     */
+    void checkpointProcessed(Throwable failure) {
         if (!(sink instanceof ChangeSink.Irrevocable) || batch == null) {
             return;
         } else if (failure instanceof ChangeRefusedException refused && !(failure instanceof Refusal)) {
@@ -155,7 +162,7 @@ final class DeliveryLoop {
                 commits.committed(before);
             }
         } else if (!(failure instanceof RetryableException) && state != State.COMMITTING) {
-            commitWhatCanBe();
+            commitResumablePart();
         }
     }
 
@@ -185,7 +192,7 @@ final class DeliveryLoop {
         commits.requireHeld();
         if (progress.mustStopNow()) {
             if (sink instanceof ChangeSink.Irrevocable) {
-                commitWhatCanBe();
+                commitResumablePart();
             } else {
                 sink.abort();
             }
@@ -208,8 +215,10 @@ final class DeliveryLoop {
         return State.BETWEEN_TRANSACTIONS;
     }
 
-    /** Commits here or, if a restart could not go on from here, the transactions before the one at hand. */
-    private void commitWhatCanBe() {
+    /**
+     * Commits the current position or, if a restart could not resume there, the transactions before the current one.
+     */
+    private void commitResumablePart() {
         if (batch != null && (!feed.inTransaction() || canResumeHere())) {
             commit(feed.checkpoint());
         } else if (batch != null && batch.transactions > 0) {
@@ -258,7 +267,7 @@ final class DeliveryLoop {
             try {
                 sink.commit(commits.forSink(checkpoint));
             } catch (IOException | RuntimeException | AssertionError failure) {
-                throw entries.placed(
+                throw entries.withContext(
                         failure, batch == null ? "to commit" : "to commit the transaction that has the " + batch.last);
             }
             committed = checkpoint;

@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one entry at a time from the reader, through the maps and transforms, to the sink, and says where one has failed. */
+/**
+ * Moves one entry at a time from the reader, through the maps and transforms, to the sink, and adds context to
+ * failures.
+ */
 final class EntryDelivery {
     private final InstanceSettings settings;
     private final ChangeSink sink;
@@ -48,11 +51,11 @@ final class EntryDelivery {
         this.kind = settings.kind();
     }
 
-    /** Passes the entry that is ready, and returns what the instance saw of it. */
+    /** Delivers the next entry. Returns it as mapped, or null if it was skipped before mapping or maps to nothing. */
     @Nullable
     LogEntry deliverNext() {
         LogEntry logged = requireNonNull(feed.source().peek());
-        if (logged instanceof Change change && badChanges.passesOver(Refusal.Stage.MAP, change)) {
+        if (logged instanceof Change change && badChanges.skips(Refusal.Stage.MAP, change)) {
             feed.skip();
             return null;
         }
@@ -64,16 +67,16 @@ final class EntryDelivery {
             try {
                 sink.notice(notice);
             } catch (IOException | RuntimeException | AssertionError failure) {
-                throw placed(failure, "on the " + notice);
+                throw withContext(failure, "on the " + notice);
             }
-        } else if (entry instanceof Change change && !badChanges.passesOver(Refusal.Stage.TRANSFORM, change)) {
+        } else if (entry instanceof Change change && !badChanges.skips(Refusal.Stage.TRANSFORM, change)) {
             Change reshaped = reshaped(change);
-            if (reshaped != null && !badChanges.passesOver(Refusal.Stage.SINK, reshaped)) {
+            if (reshaped != null && !badChanges.skips(Refusal.Stage.SINK, reshaped)) {
                 write(reshaped);
             }
         }
         feed.advance();
-        badChanges.tidy();
+        badChanges.flushDeadLettersIfFull();
         return entry;
     }
 
@@ -81,16 +84,19 @@ final class EntryDelivery {
         try {
             sink.endTransaction();
         } catch (IOException | RuntimeException | AssertionError failure) {
-            throw placed(failure, "on the transaction that has the " + last);
+            throw withContext(failure, "on the transaction that has the " + last);
         }
     }
 
-    /** A sink's WakelineException already has context; wrap anything else. A batch that cannot be taken apart further fails with its cause. */
-    WakelineException placed(Throwable failure, String where) {
+    /**
+     * A sink's WakelineException already has context; wrap anything else. For a batch that cannot be split further,
+     * reports the cause.
+     */
+    WakelineException withContext(Throwable failure, String where) {
         Throwable shown = failure instanceof BatchRefusedException && suspects.includeAll()
                 ? requireNonNull(failure.getCause())
                 : failure;
-        return shown instanceof WakelineException known ? known : new WakelineException(said(shown, where), shown);
+        return shown instanceof WakelineException known ? known : new WakelineException(failureMessage(shown, where), shown);
     }
 
     private @Nullable LogEntry mapped(LogEntry logged) {
@@ -136,12 +142,12 @@ final class EntryDelivery {
             progress.counts().add(change.table(), change.operation());
         } catch (IOException | RuntimeException | AssertionError failure) {
             throw Failures.mayBeAboutTheChange(failure)
-                    ? new Refusal(Refusal.Stage.SINK, change, said(failure, "on the " + change), failure)
-                    : placed(failure, "on the " + change);
+                    ? new Refusal(Refusal.Stage.SINK, change, failureMessage(failure, "on the " + change), failure)
+                    : withContext(failure, "on the " + change);
         }
     }
 
-    private String said(Throwable failure, String where) {
+    private String failureMessage(Throwable failure, String where) {
         return "The sink of instance " + settings.name() + " failed " + where + ": " + Failures.describeOfSink(failure);
     }
 }

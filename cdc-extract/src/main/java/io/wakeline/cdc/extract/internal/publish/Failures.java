@@ -14,16 +14,22 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Words what a user's code has thrown, for a message. Its own text may quote a row, so that stays in the cause. */
+/**
+ * Describes exceptions from user code, for messages. An exception's own text may quote row values, so it appears only
+ * in the cause.
+ */
 public final class Failures {
     private static final Pattern CONSTRAINT = Pattern.compile("constraint \"[^\"]*\"|for key '[^']*'$");
 
-    /** The states whose text names only tables, columns or the server's condition. */
+    /** The SQLSTATEs whose messages name only tables, columns or the server's condition, and never values. */
     private static final String QUOTES_NO_VALUE = "42P01|42703|42501|42883|42S02|42S22|(08|25|40|53|57)...";
 
     private Failures() {}
 
-    /** A sink may also fail because of its disk, its target or an earlier change, whichever change it was just given. */
+    /**
+     * Whether the change just written may be the cause. A sink can also fail because of its disk, its target or an
+     * earlier change.
+     */
     public static boolean mayBeAboutTheChange(Throwable failure) {
         return failure instanceof RowMismatchException
                 || !(failure instanceof WakelineException
@@ -31,7 +37,7 @@ public final class Failures {
                         || failure instanceof UncheckedIOException);
     }
 
-    /** A sink also fails on its files and connections, and the JDK's text about those quotes no row. */
+    /** Like {@link #describe}, but includes the text of the JDK's I/O errors, which never quotes a row. */
     static String describeOfSink(Throwable thrown) {
         if (FullDisk.caused(thrown)) {
             return "No space left on the disk.";
@@ -43,7 +49,7 @@ public final class Failures {
                 : describe(thrown);
     }
 
-    /** Its class, and where it was thrown. Of a database's refusal, its SQLSTATE and constraint. */
+    /** Returns the exception's class and where it was thrown or, for a database error, its SQLSTATE and constraint. */
     public static String describe(Throwable thrown) {
         for (Throwable cause : Throwables.getCausalChain(thrown)) {
             if (cause instanceof SQLException refusal && refusal.getSQLState() != null) {

@@ -19,19 +19,19 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The one search for a bad change. It delivers again what was not committed. A batch that the sink has refused goes one change at a
- * time. Ever shorter stretches of transactions are committed, until the faulty one is the next.
+ * Finds the change that made a sink fail, by redelivering what was not committed. A refused batch is redelivered one
+ * change at a time. A binary search commits ever shorter ranges of transactions, until the faulty transaction is next.
  */
 final class FaultSearch {
-    /** How often the search bears with a sink that asks to be opened again. */
+    /** The limit on transient failures and replays during one search. */
     private static final int RETRIES = 5;
 
-    /** One opening of the sink after another. */
+    /** Runs deliveries, opening the sink anew for each. */
     interface Deliveries {
         /** Returns once the publisher is closed or the last transaction, if one is given, is committed. */
         void deliver(OptionalLong last) throws IOException;
 
-        /** After a delivery has failed, what its sink had been given. */
+        /** After a failed delivery, returns what the sink had received but not committed. */
         Optional<DeliveryLoop.Uncommitted> uncommittedAt(Exception failure);
     }
 
@@ -54,7 +54,7 @@ final class FaultSearch {
         this.deliveries = deliveries;
     }
 
-    /** Returns if the instance can deliver again, and else throws what it stops with. */
+    /** Returns if the instance can resume delivering. Otherwise throws the failure that stops it. */
     void recover(RuntimeException failure) throws IOException {
         if (!suspect(failure) && !deadLetter(failure)) {
             RuntimeException first = blamed(narrowed(failure));
@@ -62,7 +62,7 @@ final class FaultSearch {
         }
     }
 
-    /** Whether it is a batch's refusal. If so, that batch goes one change at a time from now on. */
+    /** If the failure is a refused batch, marks that batch for delivery one change at a time, and returns true. */
     private boolean suspect(Exception failure) {
         DeliveryLoop.Uncommitted given = deliveries.uncommittedAt(failure).orElse(null);
         if (failure instanceof BatchRefusedException refused && given != null && !suspects.includeAll()) {
@@ -82,7 +82,10 @@ final class FaultSearch {
         return false;
     }
 
-    /** The abort took sound transactions with it. This commits all before the faulty one, and returns that one's failure. */
+    /**
+     * The abort also rolled back good transactions. Commits all those before the faulty transaction, and returns its
+     * failure.
+     */
     private RuntimeException narrowed(RuntimeException first) {
         DeliveryLoop.Uncommitted given = deliveries.uncommittedAt(first).orElse(null);
         if (given == null
@@ -123,7 +126,10 @@ final class FaultSearch {
         return failure;
     }
 
-    /** A sink may hold changes back, and fail on one of those when it is given a later one. So a change is at fault only if it also fails alone. */
+    /**
+     * A sink may buffer changes, and fail on one of them while writing a later one. So a change is blamed only if it
+     * also fails alone.
+     */
     private RuntimeException blamed(RuntimeException failure) throws IOException {
         ChangeSink sink = settings.sink();
         if (!(failure instanceof Refusal refusal) || Refusal.stageOf(refusal) != Refusal.Stage.SINK) {

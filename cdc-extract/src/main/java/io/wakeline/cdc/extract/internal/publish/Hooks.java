@@ -15,7 +15,10 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** An instance's filters and transforms, in the order of their calls. In front of a copy they keep it right, or are refused. */
+/**
+ * An instance's filters and transforms, in the order in which they were added. If the sink keeps a copy, a hook that
+ * would corrupt the copy is refused.
+ */
 public record Hooks(List<Hook> hooks) {
     /** One filter or transform. */
     public sealed interface Hook {}
@@ -26,18 +29,18 @@ public record Hooks(List<Hook> hooks) {
     /** See {@code Publisher.Builder.transform}. */
     public record Transform(UnaryOperator<Change> replace) implements Hook {}
 
-    /** Whether a consumer stays right if it follows this notice, which no hook gets to see. */
+    /** Whether the consumer's data stays correct if it applies this notice, which the hooks never see. */
     boolean canBypass(TableNotice notice, Needs.Kind consumer) {
         boolean setsValues = consumer.keepsCopy()
                 && !notice.backfill().isEmpty()
                 && !notice.schema().eventsOnly();
-        // A transform may change the values that bounds speak of.
+        // A transform may change the values that the notice's bounds refer to.
         return hooks.stream()
                 .noneMatch(
                         hook -> setsValues || (hook instanceof Transform && notice.kind() != TableNotice.Kind.SCHEMA));
     }
 
-    /** Null for a change that is left out. */
+    /** Returns null if the change is filtered out. */
     @Nullable
     Change apply(Change change, Needs.Kind consumer, String instance) {
         Change result = change;
@@ -52,14 +55,14 @@ public record Hooks(List<Hook> hooks) {
                     throw new TableRefusedException(
                             "A transform of instance " + instance + " changes the name or the columns of "
                                     + change.table()
-                                    + ", which the table's loads and schema changes would not follow. Do that in a map, as with ExtractionMap.of(...).into(...) or rename(...)");
+                                    + ", but transforms do not apply to the table's load and schema notices. Do that in a map, as with ExtractionMap.of(...).into(...) or rename(...)");
                 }
             }
         }
         return result;
     }
 
-    /** A copy has a row if the filter would let its insert through. A truncate has no row to ask about. */
+    /** A copy contains a row if the filter accepts its insert. A truncate has no row to test. */
     private static @Nullable Change forCopy(Predicate<Change> passes, Change change, String instance) {
         if (change.operation() == Operation.TRUNCATE || change.deletesTaggedRows()) {
             return change;
@@ -105,7 +108,7 @@ public record Hooks(List<Hook> hooks) {
         }
     }
 
-    /** What the source would send of this row once it is old. */
+    /** Returns the columns that the source would send if this were the old row of a change. */
     private static Row identityOf(Row row) {
         RowBuilder old = new RowBuilder(row.schema());
         for (Cell cell : row) {

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Finds what an instance's start would refuse, with the code of that start, and changes nothing. */
+/** Finds the problems that would stop an instance from starting, using the same code as the start. Changes nothing. */
 public final class InstanceCheck {
     private final InstanceSettings settings;
     private final Preview preview;
@@ -65,7 +65,7 @@ public final class InstanceCheck {
                                 merges.tableOf(schema).map(MergedTable::schema).orElse(schema))
                         .ifPresent(schema -> delivered.add(new PlannedTable(schema, withLoad)));
             } catch (ConfigurationException amongTheProblems) {
-                // A map that does not fit gives the sink nothing to judge.
+                // A map that does not fit yields no schema for the sink to check.
             }
         }
         return settings.sink()

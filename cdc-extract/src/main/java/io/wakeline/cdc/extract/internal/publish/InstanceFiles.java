@@ -17,12 +17,12 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Carries out requests on an instance's state, wherever that is kept. */
+/** Applies requests to an instance's state, wherever that is stored. */
 public record InstanceFiles(
         String name, Origin origin, @Nullable ChangeSink sink) {
-    /** With no directory, it takes the instance from whoever runs it for a moment, and needs its sink for that. */
+    /** With no directory, this briefly takes the instance over from the process that runs it, and needs the sink. */
     public <T> T edit(Function<ConsumerFolder, T> change) {
-        return with(tenure -> tenure.edit(sink, () -> change.apply(origin.folder(name))));
+        return with(ownership -> ownership.edit(sink, () -> change.apply(origin.folder(name))));
     }
 
     public void reload(List<TablePattern> tables) {
@@ -63,7 +63,7 @@ public record InstanceFiles(
         });
     }
 
-    /** Returns the change in words. */
+    /** Returns a description of the change to be skipped. */
     public String skip() {
         return edit(folder -> {
             String change = new SkipFiles(folder)
@@ -71,25 +71,25 @@ public record InstanceFiles(
                     .orElseThrow(
                             () -> new WakelineException(
                                     "Instance " + name
-                                            + " has not stopped on any one change, or is going to skip that already. So there is nothing to skip"));
+                                            + " has not stopped on a specific change, or is already set to skip it. So there is nothing to skip"));
             folder.record("Told to skip the " + change);
             return change;
         });
     }
 
-    /** Forgets an instance that is not running, with what its source keeps for it. Returns false if it never ran. */
+    /** Deletes a stopped instance, and whatever its source retains for it. Returns false if it never ran. */
     public boolean drop() {
-        return with(tenure -> tenure.drop(sink));
+        return with(ownership -> ownership.drop(sink));
     }
 
     private interface Work<T> {
-        T with(Tenure tenure) throws IOException;
+        T with(Ownership ownership) throws IOException;
     }
 
     private <T> T with(Work<T> work) {
-        Tenure tenure = Tenure.of(origin, name);
-        try (tenure) {
-            return work.with(tenure);
+        Ownership ownership = Ownership.of(origin, name);
+        try (ownership) {
+            return work.with(ownership);
         } catch (IOException failure) {
             throw WakelineException.cannot("reach the checkpoint of instance " + name, failure);
         } finally {

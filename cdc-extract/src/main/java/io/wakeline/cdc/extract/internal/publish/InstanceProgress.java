@@ -105,21 +105,21 @@ public final class InstanceProgress extends StageProgress<PublisherStatus.State>
         }
     }
 
-    /** Logs those that this run of the instance has not logged yet. */
+    /** Logs the warnings that this run of the instance has not logged yet. */
     void warnOnce(List<String> warnings) {
         warnings.stream()
                 .filter(warned::add)
                 .forEach(warning -> LoggerFactory.getLogger(Delivery.class).warn("Instance {}: {}", name, warning));
     }
 
-    /** Counts more requests for loads. */
+    /** Adds to the count of load requests. */
     void loadsRequested(int count) {
         try (Guarded.Held held = lock.enter()) {
             loadRequests += count;
         }
     }
 
-    /** In direct mode, the instance speaks for its own stream. */
+    /** Sets the feed whose status the instance reports. In direct mode, that is the instance's own stream. */
     void show(Feed opened) {
         try (Guarded.Held held = lock.enter()) {
             feed = Optional.of(opened);
@@ -141,7 +141,10 @@ public final class InstanceProgress extends StageProgress<PublisherStatus.State>
         }
     }
 
-    /** Tells of the first entry since the last commit. A notice carries the time of the commit before it, which may be long ago. */
+    /**
+     * Records the first entry since the last commit. A notice's time is ignored: it is that of the previous commit,
+     * which may be long ago.
+     */
     void begins(LogEntry entry) {
         oldestUncommitted = entry instanceof Change ? entry.committedAt() : Instant.now();
     }
@@ -166,12 +169,12 @@ public final class InstanceProgress extends StageProgress<PublisherStatus.State>
         }
     }
 
-    /** Whether it is too late even to finish the transaction at hand. */
+    /** Whether the grace period for finishing the current transaction has expired. */
     boolean mustStopNow() {
         return stopBy.passed();
     }
 
-    /** When closing stops waiting for a sink that blocks. */
+    /** The deadline after which closing cancels a blocked sink. */
     public Deadline cancelAt() {
         return cancelAt;
     }

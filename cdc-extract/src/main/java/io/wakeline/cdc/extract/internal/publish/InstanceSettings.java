@@ -18,9 +18,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * All that one publisher was built with.
+ * The settings of one publisher.
  *
- * @param transactions it commits after this many, or after the latency, whichever comes first
+ * @param transactions the publisher commits after this many transactions or after the latency, whichever comes first
  */
 public record InstanceSettings(
         String name,

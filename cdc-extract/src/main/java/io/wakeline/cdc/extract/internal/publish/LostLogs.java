@@ -18,10 +18,11 @@ import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides whether another log, under which a sink finds its instance's name, seems to be this log's lost predecessor. It
- * does if nobody reads its stream at this log's source, or if it has none and was kept at the same place.
+ * Decides whether another log, which has written to a sink under the same instance name, appears to be this log's lost
+ * predecessor. It does if its stream at this log's source is unused, or if it has no stream and was stored at the same
+ * location.
  *
- * @param streams those of the source, if this process knows the source
+ * @param streams the source's streams, if this process knows the source
  */
 public record LostLogs(Supplier<List<SourceStream>> streams) {
     public static final LostLogs WITHOUT_SOURCE = new LostLogs(List::of);
@@ -39,13 +40,13 @@ public record LostLogs(Supplier<List<SourceStream>> streams) {
             throw Predecessors.refusal(sign);
         } else {
             throw new ConfigurationException(sign
-                    + ", which is of this source and is not running. If that is another pipeline, give this instance another name or target."
+                    + ", which captures the same source and is not running. If that is another pipeline, give this instance another name or target."
                     + " If it is this one, which has lost its directory, take the target over with: "
                     + Remedies.recover(other));
         }
     }
 
-    /** Opens an instance's sink, and returns the logs that it shows and that seem lost. */
+    /** Opens an instance's sink, and returns the logs that have written to it and appear to be lost. */
     public Set<LogId> seenBy(InstanceSettings instance, LogId log) {
         Set<LogId> found = new HashSet<>();
         SinkContext.Source source = new SinkContext.Source() {

@@ -18,21 +18,21 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Carries an order for one instance to the process that runs it, through the instance's folder. Whoever deletes the
- * order's file has it: the process that carries it out, or the sender that gives up.
+ * Sends an order to the process that runs an instance, through a file in the instance's folder. Whoever deletes the
+ * file claims the order: either the process that executes it, or the sender on timeout.
  */
 public record Orders(Path folder) {
     private static final String ORDER = "order";
     private static final Duration POLL = Duration.ofMillis(20);
-    private static final Duration TO_ANSWER = Duration.ofMinutes(1);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(1);
 
-    /** What an instance can be told. */
+    /** The orders that an instance accepts. */
     public enum Kind {
         STOP,
         RESTART
     }
 
-    /** Returns false if no process took the order in time, and throws if it could not carry it out. */
+    /** Returns false if no process claimed the order in time. Throws if the order was claimed but failed. */
     public boolean send(Kind kind, Duration patience) {
         String name = "answer-" + UUID.randomUUID();
         Path order = folder.resolve(ORDER);
@@ -44,12 +44,12 @@ public record Orders(Path folder) {
                     return false;
                 }
             }
-            for (Deadline done = Deadline.after(TO_ANSWER);
+            for (Deadline done = Deadline.after(ANSWER_TIMEOUT);
                     !Files.exists(answer);
                     Threads.sleep(Deadline.after(POLL))) {
                 if (done.passed()) {
                     throw new WakelineException(
-                            "The process that runs the instance has not answered. Look at its status");
+                            "The process that runs the instance has not answered. Check its status");
                 }
             }
             String failure = Files.readString(answer);
@@ -63,7 +63,7 @@ public record Orders(Path folder) {
         }
     }
 
-    /** Carries out the order that waits, if there is one and it is this process's business. */
+    /** Executes the pending order, if there is one and this process is responsible for it. */
     public void serve(Predicate<Kind> ours, Consumer<Kind> action) throws IOException {
         Path order = folder.resolve(ORDER);
         String[] words;

@@ -4,15 +4,18 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.ChangeRefusedException;
 import org.jspecify.annotations.Nullable;
 
-/** A change that failed on its way to the sink, or on which a sink failed without saying so in our terms. */
+/**
+ * A change that failed on its way to the sink, or on which the sink threw something other than a
+ * ChangeRefusedException.
+ */
 final class Refusal extends ChangeRefusedException {
-    /** Where a change can fail. Each stage sees it in a form of its own. */
+    /** The stages at which a change can fail. Each stage sees a different form of the change. */
     enum Stage {
         MAP,
         TRANSFORM,
         SINK;
 
-        /** Names a change so that a later delivery knows it again. */
+        /** Returns an id by which a later delivery can recognize the change. */
         String idOf(Change change, InstanceSettings settings) {
             return settings.origin().replay().idOf(change, name());
         }

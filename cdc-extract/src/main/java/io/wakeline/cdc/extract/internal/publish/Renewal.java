@@ -5,7 +5,7 @@ import io.wakeline.cdc.internal.Threads;
 import io.wakeline.cdc.spi.Deadline;
 import io.wakeline.cdc.spi.SourceLease;
 
-/** Keeps a lease alive on a thread of its own, since the publisher's may be held up by its sink. */
+/** Renews a lease on its own thread, since the sink may block the publisher's thread. */
 final class Renewal implements AutoCloseable {
     private final SourceLease lease;
     private final Guarded waiting = new Guarded();
@@ -13,19 +13,19 @@ final class Renewal implements AutoCloseable {
     private volatile Deadline sureUntil;
     private volatile boolean ended;
 
-    /** The lease has just been acquired. */
+    /** The lease must have just been acquired. */
     Renewal(String instance, SourceLease lease) {
         this.lease = lease;
         this.sureUntil = Deadline.now();
         this.thread = Threads.create("lease-" + instance, () -> {
             while (!waiting.await(Deadline.after(lease.renewalInterval()), () -> ended) && renew()) {
-                // The condition does the work.
+                // The loop condition renews the lease.
             }
         });
         thread.start();
     }
 
-    /** A process that was paused finds its last renewal too old, and asks before it does anything else. */
+    /** If the last renewal is too old, as after the process was paused, checks with the server before answering. */
     boolean isHeld() {
         return !ended && (!sureUntil.passed() || renew());
     }
@@ -40,7 +40,7 @@ final class Renewal implements AutoCloseable {
         return !ended;
     }
 
-    /** Gives the lease up. */
+    /** Releases the lease. */
     @Override
     public void close() {
         try (Guarded.Held held = waiting.enter()) {

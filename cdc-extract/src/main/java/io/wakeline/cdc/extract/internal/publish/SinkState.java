@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** The part of an instance's state that a sink may use. Its keys cannot name the instance's own entries, or a file elsewhere. */
+/**
+ * The part of an instance's state that a sink may use. Its keys cannot refer to the instance's own entries, or to files
+ * outside the state.
+ */
 record SinkState(InstanceState all, String prefix) implements InstanceState {
     private static final Pattern KEY = Pattern.compile("(?!.*\\.tmp$)[\\w-]+(/[\\w%-][\\w%~.-]*+)+");
     private static final int MAX_LENGTH = 250;

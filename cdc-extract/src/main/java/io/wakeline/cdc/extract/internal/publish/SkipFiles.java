@@ -12,8 +12,8 @@ import java.util.Optional;
 import java.util.UUID;
 
 /**
- * The entries of an instance's state that say on which change it has stopped, and which it is to skip. A request is the first of
- * those under another key.
+ * The entries of an instance's state that record the change it stopped on, and the changes to skip. A skip request is
+ * the stopped-at entry, moved to another key.
  *
  * <pre>
  * u32 CRC32C, u32 length, u8 format version, text id, text description
@@ -24,14 +24,17 @@ record SkipFiles(ConsumerFolder folder) {
     private static final String STOPPED_AT = "stopped-at";
     private static final String SKIP = "skip-";
 
-    /** One change, by an id that its instance understands, and in words that show no value. */
+    /** A change to skip: an id that its instance recognizes, and a description that contains no row values. */
     record Request(String key, String id, String description) {}
 
-    /** Turns the change on which it has stopped into one to skip, and describes that. Empty if there is none. */
+    /**
+     * Requests a skip of the change that the instance stopped on, and returns its description. Empty if there is no
+     * such change.
+     */
     Optional<String> request() {
         return folder.state().get(STOPPED_AT).map(bytes -> {
-            // A request that is cut short and repeated has the same key. Equal changes differ in their descriptions'
-            // positions.
+            // A request that is interrupted and repeated gets the same key. Identical changes get different keys, since
+            // their descriptions include their positions.
             String key = SKIP + UUID.nameUUIDFromBytes(bytes);
             folder.state().put(key, bytes);
             folder.state().remove(STOPPED_AT);
@@ -47,7 +50,7 @@ record SkipFiles(ConsumerFolder folder) {
         }));
     }
 
-    /** For an instance that starts: it has stopped on nothing now. */
+    /** Called when the instance starts: clears the stopped-at entry, and returns the skip requests. */
     List<Request> take() {
         folder.state().remove(STOPPED_AT);
         return folder.state().keys(SKIP).stream()

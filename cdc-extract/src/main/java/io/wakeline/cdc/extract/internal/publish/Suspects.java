@@ -9,16 +9,18 @@ import io.wakeline.cdc.Position;
 import io.wakeline.cdc.spi.BatchRefusedException;
 import io.wakeline.cdc.spi.Checkpoint;
 
-/** The changes that go to a sink one by one, because it has refused a batch that had them. */
+/** The changes that are written to a sink one at a time, because it refused a batch that contained them. */
 final class Suspects {
     /** In direct mode positions may shift from one delivery to the next, so the batches' ranges may keep missing the bad change. */
-    private static final int MAX_RANGES_IN_VAIN = 3;
+    private static final int MAX_MISSED_RANGES = 3;
 
     private final RangeSet<Position> batches = TreeRangeSet.create();
-    private int inVain;
+    private int missedRanges;
     private boolean allUntilCommit;
 
-    /** The suspects among loaded rows that come again at other positions, counted from the sink's opening. */
+    /**
+     * The suspect loaded rows that will be redelivered at different positions, numbered from when the sink was opened.
+     */
     private final RangeSet<Long> loadedRows = TreeRangeSet.create();
 
     private long loaded;
@@ -27,7 +29,7 @@ final class Suspects {
         loaded = 0;
     }
 
-    /** Asked once for each change that is written. */
+    /** Must be called exactly once for each change that is written, since it counts loaded rows. */
     boolean include(Change change) {
         if (change.operation() == Operation.LOAD) {
             loaded++;
@@ -44,24 +46,24 @@ final class Suspects {
 
     void add(BatchRefusedException refused, DeliveryLoop.Uncommitted given) {
         Position last = given.lastEntry();
-        // The load goes on with those rows, or it starts again and reaches them later.
+        // The load either resumes with those rows, or restarts and reaches them later.
         loadedRows.add(Range.openClosed(0L, given.movingRows()));
         loadedRows.add(Range.openClosed(loaded - given.movingRows(), loaded));
-        allUntilCommit = refused.first().isEmpty() || ++inVain > MAX_RANGES_IN_VAIN;
+        allUntilCommit = refused.first().isEmpty() || ++missedRanges > MAX_MISSED_RANGES;
         batches.add(
                 allUntilCommit
                         ? Range.atMost(last)
                         : Range.closed(refused.first().orElseThrow(), last));
     }
 
-    /** The changes before a bad one have passed alone, so they can go in batches again. */
+    /** The changes before the bad one succeeded individually, so they can be batched again. */
     void found(Position bad) {
-        inVain = 0;
+        missedRanges = 0;
         batches.remove(Range.lessThan(bad));
     }
 
     void committed(Checkpoint checkpoint) {
-        inVain = 0;
+        missedRanges = 0;
         allUntilCommit = false;
         if (!loadedRows.intersects(Range.greaterThan(loaded))) {
             loadedRows.clear();

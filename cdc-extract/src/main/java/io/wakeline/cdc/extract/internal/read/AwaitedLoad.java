@@ -8,54 +8,60 @@ import io.wakeline.cdc.logger.spi.LoadCause;
 import java.util.Optional;
 
 /**
- * A stretch of one table's entries that do not add up for one consumer, because it lacks a load of that table.
+ * A range of one table's entries that are incomplete for one consumer, because it lacks a load of that table.
  *
- * @param after the load has to begin in a later transaction than this
- * @param since the entry that showed the lack; empty if it holds wherever the consumer resumes
- * @param until the notice that opens the load, once it has been read
+ * @param after the load must begin in a later transaction than this
+ * @param since the entry that made the load necessary; empty if the load is needed wherever the consumer resumes
+ * @param until the notice that starts the load, once it has been read
  */
 record AwaitedLoad(
         TableName table,
         LoadCause cause,
-        Meanwhile meanwhile,
+        Handling handling,
         long after,
         Optional<Position> since,
         Optional<Position> until) {
-    /** What becomes of the table's changes until the load, from the mildest on. */
-    enum Meanwhile {
+    /**
+     * How the table's changes are handled until the load begins, from least to most restrictive. The constants' names
+     * are stored.
+     */
+    enum Handling {
         DELIVERED,
         STALE,
         PASSED_OVER
     }
 
-    static AwaitedLoad of(TableName table, LoadCause cause, Meanwhile meanwhile, long after) {
-        return new AwaitedLoad(table, cause, meanwhile, after, Optional.empty(), Optional.empty());
+    static AwaitedLoad of(TableName table, LoadCause cause, Handling handling, long after) {
+        return new AwaitedLoad(table, cause, handling, after, Optional.empty(), Optional.empty());
     }
 
-    static AwaitedLoad from(LogEntry logged, LoadCause cause, Meanwhile meanwhile) {
+    static AwaitedLoad from(LogEntry logged, LoadCause cause, Handling handling) {
         return new AwaitedLoad(
                 logged.table(),
                 cause,
-                meanwhile,
+                handling,
                 logged.transaction(),
                 Optional.of(logged.position()),
                 Optional.empty());
     }
 
     AwaitedLoad until(Optional<Position> load) {
-        return new AwaitedLoad(table, cause, meanwhile, after, since, load);
+        return new AwaitedLoad(table, cause, handling, after, since, load);
     }
 
     AwaitedLoad cancelled() {
-        return new AwaitedLoad(table, LoadCause.CANCELLED, meanwhile, after, since, until);
+        return new AwaitedLoad(table, LoadCause.CANCELLED, handling, after, since, until);
     }
 
-    /** One load answers both. A consumer that has yet to get the table stays new to it. */
+    /**
+     * Merges two awaited loads, since one load satisfies both. A table that the consumer has never received stays new
+     * to it.
+     */
     AwaitedLoad and(AwaitedLoad later) {
         return new AwaitedLoad(
                 table,
                 cause == LoadCause.JOINED && later.cause != LoadCause.CANCELLED ? cause : later.cause,
-                Comparators.max(meanwhile, later.meanwhile),
+                Comparators.max(handling, later.handling),
                 Math.max(after, later.after),
                 later.since.isEmpty() ? later.since : since,
                 Optional.empty());

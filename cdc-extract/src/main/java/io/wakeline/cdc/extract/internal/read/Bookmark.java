@@ -32,7 +32,10 @@ public final class Bookmark implements AutoCloseable {
         return stored;
     }
 
-    /** Also works once closed, since another thread may close an extraction just before its loop commits. Returns whether it has moved. */
+    /**
+     * Stores the checkpoint, and returns whether it changed. Also works after closing, since another thread may close
+     * an extraction just before its loop commits.
+     */
     boolean store(Checkpoint checkpoint) {
         if (stored.equals(Optional.of(checkpoint))) {
             return false;

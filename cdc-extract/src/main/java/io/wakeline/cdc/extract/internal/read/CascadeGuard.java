@@ -12,7 +12,7 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 
-/** Keeps a consumer that takes no notice of cascades from a table whose changes would then not add up. */
+/** Stops a consumer that ignores cascade notices from reading a table whose changes are incomplete without them. */
 public final class CascadeGuard {
     private final Feed feed;
     private final Set<TableName> accepted = new HashSet<>();
@@ -21,7 +21,7 @@ public final class CascadeGuard {
         this.feed = feed;
     }
 
-    /** Why such a consumer cannot have the table. */
+    /** Returns the reason that such a consumer cannot read the table, if any. */
     public static Optional<String> refusal(TableSchema table) {
         return table.cascades().stream()
                 .filter(cascade -> !cascade.accepted() && !table.wholeRows() && !table.eventsOnly())
@@ -31,7 +31,9 @@ public final class CascadeGuard {
                         + " or give the source consumersHandleCascades if your consumers can do without");
     }
 
-    /** What counts is what the user has said by now, so that a consumer which was refused can go on. */
+    /**
+     * Checks against the table's latest settings, so that a refused consumer can continue once the user has fixed them.
+     */
     void check(LogEntry entry) {
         if (refusal(entry.schema()).isEmpty() || accepted.contains(entry.table())) {
             return;

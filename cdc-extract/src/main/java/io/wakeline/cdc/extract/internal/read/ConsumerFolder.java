@@ -19,7 +19,10 @@ import java.util.UUID;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
-/** What people read and write of a consumer: the PowerExchange lists and the run log in its folder, and the requests in its state. */
+/**
+ * The user-facing files of a consumer: the PowerExchange lists and the run log in its folder, and the requests in its
+ * state.
+ */
 public record ConsumerFolder(Path path, InstanceState state) {
     public static final TablePattern ALL = TablePattern.parse("*.*");
 
@@ -43,12 +46,12 @@ public record ConsumerFolder(Path path, InstanceState state) {
         return String.valueOf(path.getFileName());
     }
 
-    /** Each request is an entry of its own that holds a pattern, so that none is lost to another. */
+    /** Stores each request as a separate entry that holds its pattern, so that requests never overwrite each other. */
     public void request(Request kind, TablePattern tables) {
         state.put(keyOf(kind, tables), tables.toString().getBytes(UTF_8));
     }
 
-    /** Takes back the requests for loads that the consumer has yet to take up. Returns whether there were any. */
+    /** Withdraws the reload requests that the consumer has not picked up yet. Returns whether there were any. */
     public boolean withdraw(List<TablePattern> tables) {
         List<TablePattern> withdrawn = requests(Request.RELOAD).stream()
                 .filter(asked -> tables.stream()
@@ -75,7 +78,7 @@ public record ConsumerFolder(Path path, InstanceState state) {
         return kind.prefix() + UUID.nameUUIDFromBytes(tables.toString().getBytes(UTF_8));
     }
 
-    /** Takes the hold, does the first step and deletes the folder. Returns false if there is none. */
+    /** Acquires the hold, runs {@code first} and deletes the folder. Returns false if the folder does not exist. */
     boolean delete(Supplier<ConsumerHold> hold, Runnable first) {
         if (!Files.exists(path)) {
             return false;
@@ -94,7 +97,7 @@ public record ConsumerFolder(Path path, InstanceState state) {
         return PowerExchangeFiles.addLists(path, selection);
     }
 
-    /** The run log only informs, so a failure to write it stops nothing. */
+    /** Appends to the run log. The run log is only informational, so a failed write is logged and ignored. */
     public void record(String event) {
         Path file = path.resolve("run.log");
         try {

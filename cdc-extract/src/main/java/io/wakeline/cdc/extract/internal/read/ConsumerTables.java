@@ -35,19 +35,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a named consumer from getting half a table. It knows which loads the consumer lacks, asks the logger for them, and
- * says what becomes of a table's entries until its load begins. All that is recorded before the consumer commits.
+ * Prevents a named consumer from receiving an incomplete table. It tracks which loads the consumer lacks, requests them
+ * from the logger, and decides how a table's entries are handled until its load begins. All of this is saved before the
+ * consumer commits.
  */
 public final class ConsumerTables {
     private static final Logger LOG = LoggerFactory.getLogger(ConsumerTables.class);
 
-    /** How an instance comes to be where it is. */
+    /** How an instance arrived at its start position. */
     public enum Beginning {
         NEW,
-        /** It was told to start at a point, and does without what lies before. */
+        /** The user gave a start position, so the instance does not need earlier rows. */
         AT_A_POINT,
         RESUMED,
-        /** It had stopped on an error, which a load that is asked for now is meant to get it past. */
+        /** The instance had stopped on an error, and a load requested now is meant to get it past that error. */
         AFTER_FAILURE
     }
 
@@ -61,7 +62,7 @@ public final class ConsumerTables {
     private final Predicate<TableSchema> recorded;
     private final Map<TableName, AwaitedLoad> awaited = new HashMap<>();
 
-    /** Those whose load has been read, and not committed yet. */
+    /** The awaited loads whose start has been read, but not committed yet. */
     private final List<AwaitedLoad> ended = new ArrayList<>();
 
     private List<LoggedTable> seen = List.of();
@@ -84,7 +85,7 @@ public final class ConsumerTables {
         this.feed = feed;
         this.recorded = recorded;
         Optional<Position> reached = feed.checkpoint().position();
-        // What came after the last commit is going to be read again.
+        // Everything after the last commit will be read again.
         file.stream()
                 .flatMap(stored -> stored.awaited().stream())
                 .filter(load -> reached.isEmpty()
@@ -96,17 +97,17 @@ public final class ConsumerTables {
         unsaved = file.isPresent();
     }
 
-    /** For an extraction or a reader, which gets what there is of a table and asks for no first load. */
+    /** For an extraction or a reader, which gets whatever the log has of a table and requests no initial load. */
     public static ConsumerTables ofReader(ConsumerFolder folder, Feed feed, Selection selection) {
         ConsumerTables tables = new ConsumerTables(folder, feed, selection, schema -> false, TableFile.in(folder));
         tables.askFor(tables.awaited.values());
-        tables.takeRequests(table -> AwaitedLoad.Meanwhile.DELIVERED);
+        tables.takeRequests(table -> AwaitedLoad.Handling.DELIVERED);
         return tables;
     }
 
     /**
-     * For an instance. A table that is new to it, and whose first rows lie behind it, is passed over until a
-     * load. So is one whose map now gives other rows, or puts them elsewhere.
+     * For an instance. A table that is new to it, and whose initial load precedes its position, is skipped until a new
+     * load. So is a table whose map now selects different rows, or puts them elsewhere.
      */
     public static ConsumerTables ofInstance(
             ConsumerFolder folder, Feed feed, Selection selection, Beginning beginning, Needs needs) {
@@ -129,7 +130,7 @@ public final class ConsumerTables {
             if (isNew && table.firstIn() <= reached && (wantsFirstRows || isInsideLoad)) {
                 tables.awaited.put(
                         table.name(),
-                        AwaitedLoad.of(table.name(), LoadCause.JOINED, AwaitedLoad.Meanwhile.PASSED_OVER, reached));
+                        AwaitedLoad.of(table.name(), LoadCause.JOINED, AwaitedLoad.Handling.PASSED_OVER, reached));
             } else if (table.firstIn() <= reached && !table.schema().eventsOnly()) {
                 file.map(stored -> stored.read().get(table.name()))
                         .ifPresent(earlier -> tables.awaitIfRemapped(table.schema(), earlier, reached, kind));
@@ -139,12 +140,15 @@ public final class ConsumerTables {
         tables.save();
         tables.askFor(tables.awaited.values());
         tables.takeRequests(table -> tables.canDoWithoutChanges(table, beginning, needs)
-                ? AwaitedLoad.Meanwhile.PASSED_OVER
-                : AwaitedLoad.Meanwhile.DELIVERED);
+                ? AwaitedLoad.Handling.PASSED_OVER
+                : AwaitedLoad.Handling.DELIVERED);
         return tables;
     }
 
-    /** The tables that an instance read when it last ran, but for those that are never loaded; empty if that is not recorded. */
+    /**
+     * The tables that an instance read when it last ran, except those that are never loaded. Empty if that is not
+     * recorded.
+     */
     public static Optional<Set<TableName>> recorded(ConsumerFolder folder) {
         return TableFile.in(folder).map(file -> file.read().keySet());
     }
@@ -157,7 +161,7 @@ public final class ConsumerTables {
                 .orElse(Map.of());
     }
 
-    /** Says which tables a cancelled load has left stale for one consumer alone, as of its last commit. */
+    /** Describes the tables that a cancelled load has left stale for this consumer only, as of its last commit. */
     public static List<String> cancelled(ConsumerFolder folder, Set<TableName> staleForAll) {
         return awaitedIn(folder)
                 .filter(load -> load.cause() == LoadCause.CANCELLED && !staleForAll.contains(load.table()))
@@ -181,20 +185,20 @@ public final class ConsumerTables {
                 + ", because its load was cancelled. To load it, run: " + Remedies.reloadFor(consumer, List.of(table));
     }
 
-    /** After a reset, the instance has what it was told to have. */
+    /** Deletes the record, since after a reset the instance is assumed to have everything before its new position. */
     public static void forget(ConsumerFolder folder) {
         TableFile.delete(folder.state());
     }
 
-    /** Takes up what the user has asked of this consumer. */
-    void takeRequests(Function<TableSchema, AwaitedLoad.Meanwhile> meanwhile) {
+    /** Processes the user's reload and cancel requests for this consumer. */
+    void takeRequests(Function<TableSchema, AwaitedLoad.Handling> handling) {
         List<TablePattern> cancelled = folder.requests(ConsumerFolder.Request.CANCEL);
         if (!cancelled.isEmpty()) {
             feed.cancelLoad(table -> cancelled.stream().anyMatch(pattern -> pattern.matches(table)));
             folder.forget(ConsumerFolder.Request.CANCEL, cancelled);
         }
         List<TablePattern> asked = folder.requests(ConsumerFolder.Request.RELOAD);
-        // A load before a start that lies in the future would be passed over like everything else.
+        // If the start time is in the future, a load before it would be skipped like everything else.
         if (asked.isEmpty()
                 || feed.checkpoint().notBefore().filter(Instant.now()::isBefore).isPresent()) {
             return;
@@ -213,7 +217,7 @@ public final class ConsumerTables {
                 .map(table -> await(AwaitedLoad.of(
                         table.name(),
                         LoadCause.ASKED_FOR,
-                        meanwhile.apply(table.schema()),
+                        handling.apply(table.schema()),
                         Math.max(reached, table.loads().lastReaching(folder.name())))))
                 .toList();
         save();
@@ -221,8 +225,11 @@ public final class ConsumerTables {
         folder.forget(ConsumerFolder.Request.RELOAD, asked);
     }
 
-    /** What becomes of the next entry. A load that it has waited for ends the wait, and so does learning that none will come. */
-    AwaitedLoad.Meanwhile meanwhile(LogEntry entry) {
+    /**
+     * Returns how to handle the next entry. The wait ends when the awaited load begins, or the table becomes
+     * events-only and so will never be loaded.
+     */
+    AwaitedLoad.Handling handling(LogEntry entry) {
         AwaitedLoad load = awaited.isEmpty() ? null : awaited.get(entry.table());
         if (load != null
                 && (entry.schema().eventsOnly()
@@ -233,19 +240,22 @@ public final class ConsumerTables {
             awaited.remove(entry.table());
             ended.add(load.until(Optional.of(entry.position())));
             unsaved = true;
-            return AwaitedLoad.Meanwhile.DELIVERED;
+            return AwaitedLoad.Handling.DELIVERED;
         }
-        return load == null ? AwaitedLoad.Meanwhile.DELIVERED : load.meanwhile();
+        return load == null ? AwaitedLoad.Handling.DELIVERED : load.handling();
     }
 
-    /** Says that this entry leaves the consumer's table stale. Unless that is a cancelled load, it asks for another. */
-    void lacksLoad(LogEntry logged, LoadCause cause, AwaitedLoad.Meanwhile meanwhile) {
-        askFor(List.of(await(AwaitedLoad.from(logged, cause, meanwhile))));
+    /**
+     * Records that this entry leaves the consumer's table stale, and requests a load unless the cause is a cancelled
+     * load.
+     */
+    void lacksLoad(LogEntry logged, LoadCause cause, AwaitedLoad.Handling handling) {
+        askFor(List.of(await(AwaitedLoad.from(logged, cause, handling))));
         warnIfCancelled(logged.table());
     }
 
-    /** As {@link SinkContext.Source#isSuperseded}. */
-    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
+    /** See {@code SinkContext.Source.isSuperseded}. */
+    @SuppressWarnings("ReferenceEquality") // The identity check is only an optimization.
     public boolean isSuperseded(TableName name, long transaction) {
         List<LoggedTable> latest = feed.latestTables();
         if (latest != indexed) {
@@ -265,13 +275,16 @@ public final class ConsumerTables {
                         || table.loads().lastReaching(folder.name()) > transaction);
     }
 
-    /** Says that the logger has dropped its request. If the table's changes still add up, nothing more is lacking. */
+    /**
+     * Records that the logger has dropped this consumer's load request. If the table's changes are still complete, the
+     * load is no longer awaited.
+     */
     void withdrawn(TableNotice notice) {
         awaited.computeIfPresent(
                 notice.table(),
                 (table, load) -> load.after() >= notice.transaction()
                         ? load
-                        : load.meanwhile() == AwaitedLoad.Meanwhile.DELIVERED ? null : load.cancelled());
+                        : load.handling() == AwaitedLoad.Handling.DELIVERED ? null : load.cancelled());
         unsaved = true;
         warnIfCancelled(notice.table());
     }
@@ -283,7 +296,7 @@ public final class ConsumerTables {
         }
     }
 
-    /** Has to come before each commit. */
+    /** Must be called before each commit. */
     public void save() {
         follow();
         if (unsaved) {
@@ -300,7 +313,7 @@ public final class ConsumerTables {
         ended.removeIf(load -> load.isEndedBy(position));
     }
 
-    /** Says which tables a cancelled load has left stale for it. */
+    /** Describes the tables that a cancelled load has left stale for this consumer. */
     public List<String> cancelled() {
         return awaited.values().stream()
                 .filter(load -> load.cause() == LoadCause.CANCELLED)
@@ -308,12 +321,14 @@ public final class ConsumerTables {
                 .toList();
     }
 
-    /** How often it has asked the logger for loads. */
+    /** The number of load requests sent to the logger. */
     public int requests() {
         return requests;
     }
 
-    /** Says which tables it lacks a load of. The logger reports those that are stale for everyone. */
+    /**
+     * Describes the tables for which this consumer lacks a load. The logger reports tables that are stale for everyone.
+     */
     public List<String> problems() {
         return feed.tables().stream()
                 .filter(table -> awaited.containsKey(table.name())
@@ -327,14 +342,14 @@ public final class ConsumerTables {
                 .toList();
     }
 
-    /** Whether a table's changes are passed over until a load that was asked for while the instance was stopped. */
+    /** Whether a table's changes can be skipped until a load that was requested while the instance was stopped. */
     private boolean canDoWithoutChanges(TableSchema table, Beginning beginning, Needs needs) {
         boolean isReplacedWhole = selection
                 .mapOf(table)
                 .filter(map -> map.keepsRows() || map.hasTags())
                 .isEmpty();
         if (needs.mayKeepUncommitted() && !isReplacedWhole && beginning != Beginning.NEW) {
-            // Only those changes tell which rows the target has kept of the last attempt.
+            // Only those changes show which rows the target kept from the last attempt.
             return false;
         }
         return beginning == Beginning.AFTER_FAILURE || (needs.kind().keepsCopy() && !selection.keepsRowsOf(table));
@@ -352,14 +367,14 @@ public final class ConsumerTables {
                             && selection.mapOf(table).orElseThrow().hasTags()) {
                         throw new ConfigurationException(
                                 "Instance " + folder.name() + " has delivered " + table.table() + " as " + now.name()
-                                        + " with other tags, or with none, and a new load would not take those rows back. Put the tags back, or map it into another table");
+                                        + " with other tags, or with none, and a new load would not remove those rows. Restore the tags, or map it into another table");
                     }
                     boolean sameHistory =
                             selection.keepsRowsOf(table) && now.placement().equals(earlier.placement());
                     await(AwaitedLoad.of(
                             table.table(),
                             LoadCause.MAP,
-                            sameHistory ? AwaitedLoad.Meanwhile.DELIVERED : AwaitedLoad.Meanwhile.PASSED_OVER,
+                            sameHistory ? AwaitedLoad.Handling.DELIVERED : AwaitedLoad.Handling.PASSED_OVER,
                             reached));
                 });
     }
@@ -369,7 +384,10 @@ public final class ConsumerTables {
         return requireNonNull(awaited.merge(load.table(), load, AwaitedLoad::and));
     }
 
-    /** A stale table is going to be loaded for everyone, unless it waits for somebody to ask, or has whole rows. */
+    /**
+     * Requests these loads. A stale table needs no request, since it will be reloaded for everyone, unless it waits for
+     * an explicit request or has whole rows.
+     */
     private void askFor(Collection<AwaitedLoad> loads) {
         if (loads.isEmpty()) {
             return;
@@ -398,7 +416,7 @@ public final class ConsumerTables {
         });
     }
 
-    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
+    @SuppressWarnings("ReferenceEquality") // The identity check is only an optimization.
     private void follow() {
         if (feed.tables() != seen) {
             seen = feed.tables();

@@ -98,7 +98,7 @@ public sealed class DirectOrigin implements Origin permits NamedOrigin {
         boolean reloadsAll =
                 folder(name).requests(ConsumerFolder.Request.RELOAD).contains(ConsumerFolder.ALL);
         boolean withoutRows = pin(start) instanceof Start.End;
-        // A temporary stream needs its loads even so, for the truncate that each begins with.
+        // A temporary stream still needs its loads, for the truncate that starts each one.
         DirectCapture.Beginning usual =
                 withoutRows && !isTemporary() ? DirectCapture.Beginning.WITHOUT_LOAD : DirectCapture.Beginning.USUAL;
         return (withoutRows && isTemporary() ? capture.withRowsOnlyOnRequest() : capture)
@@ -109,7 +109,10 @@ public sealed class DirectOrigin implements Origin permits NamedOrigin {
                         reloadsAll ? DirectCapture.Beginning.RELOAD_ALL : usual);
     }
 
-    /** Such a row may be deleted before its chunk is read again, and no change would say so. */
+    /**
+     * Restarts the loads, since an uncommitted row may be deleted before its chunk is read again, and no change would
+     * report that.
+     */
     @Override
     public Checkpoint afterUncommittedRows(String name, Checkpoint checkpoint) {
         return capture.restartLoads(logId(name), checkpoint);
@@ -118,7 +121,7 @@ public sealed class DirectOrigin implements Origin permits NamedOrigin {
     @Override
     public void requireHistory() {
         throw new ConfigurationException(
-                "Direct mode has no history to move in. To have every table loaded again, run: "
+                "Direct mode has no history, so an instance cannot be reset to another position. To have every table loaded again, run: "
                         + Remedies.reloadAll());
     }
 
@@ -126,18 +129,18 @@ public sealed class DirectOrigin implements Origin permits NamedOrigin {
     public List<String> problemsOfReader(Optional<String> name) {
         return name.isPresent()
                 ? List.of()
-                : List.of("A reader in direct mode needs a name, by which the source keeps its place");
+                : List.of("A reader in direct mode needs a name, under which the source tracks its position");
     }
 
-    /** Throws unless it has a directory that can be lost. */
+    /** Throws if there is no directory, and so nothing to recover. */
     public void requireRecoverable() {}
 
-    /** Empty for a consumer that has never run and has none yet. */
+    /** Empty if the consumer has never run, and so has no log id yet. */
     public Optional<LogId> knownIdentity(String name) {
         return Files.exists(folder(name).path().resolve("identity")) ? Optional.of(logId(name)) : Optional.empty();
     }
 
-    /** It is durable before the source creates anything under it. */
+    /** Returns the consumer's log id, which is made durable before the source creates anything under it. */
     public LogId logId(String name) {
         Path folder = folder(name).path();
         Path file = folder.resolve("identity");

@@ -25,8 +25,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The reader of every consumer. It shows a feed's entries through the consumer's maps, less those that do not add up for it.
- * For one thread, but for {@link #wake}.
+ * The reader behind every consumer. It applies the consumer's maps to a feed, and omits entries that the consumer
+ * cannot use because it lacks a load. Not thread-safe, except for {@link #wake}.
  */
 public final class FeedReader implements ChangeReader {
     private static final Duration REQUEST_INTERVAL = Duration.ofSeconds(1);
@@ -40,7 +40,7 @@ public final class FeedReader implements ChangeReader {
     private final AtomicBoolean woken = new AtomicBoolean();
     private Deadline nextRequests = Deadline.after(REQUEST_INTERVAL);
 
-    /** What the consumer sees of the entry that is ready, once that has been looked at. */
+    /** The consumer's view of the next entry, cached by {@link #peek}. */
     private @Nullable LogEntry seen;
 
     private boolean looked;
@@ -59,19 +59,19 @@ public final class FeedReader implements ChangeReader {
         this.pacer = new LoadPacer(feed.source(), reading);
     }
 
-    /** One that writes nothing, and so can ask for nothing. */
+    /** Creates a reader that stores nothing, and so cannot request loads. */
     public static FeedReader unnamed(MappedFeed feed, boolean handlesCascades) {
         return new FeedReader(feed, null, Needs.ofReader(partition -> true, handlesCascades), transaction -> {}, null);
     }
 
-    /** One that keeps its own checkpoint. It owns the bookmark. */
+    /** Creates a reader that stores its own checkpoint. It owns the bookmark. */
     public static FeedReader named(MappedFeed feed, ConsumerTables tables, Needs needs, Bookmark bookmark) {
         FeedReader reader = new FeedReader(feed, tables, needs, bookmark::reading, bookmark);
         reader.commit(feed.checkpoint());
         return reader;
     }
 
-    /** One whose checkpoint a sink keeps. */
+    /** Creates a reader whose checkpoint is stored by a sink. */
     public static FeedReader ofInstance(
             MappedFeed feed, ConsumerTables tables, Needs needs, Consumer<OptionalLong> reading) {
         return new FeedReader(feed, tables, needs, reading, null);
@@ -101,12 +101,12 @@ public final class FeedReader implements ChangeReader {
         woken.set(true);
     }
 
-    /** Whether an entry is ready. The consumer may see nothing of it. */
+    /** Whether an entry is ready. It may be hidden from the consumer. */
     public boolean isReady() {
         return feed.isReady();
     }
 
-    /** What the consumer sees of the entry that is ready, or null if it sees nothing of it. */
+    /** Returns the consumer's view of the next entry, or null if the entry is hidden from it. */
     public @Nullable LogEntry peek() {
         if (!looked) {
             seen = null;
@@ -123,7 +123,7 @@ public final class FeedReader implements ChangeReader {
         return seen;
     }
 
-    /** Passes what {@link #peek} looked at. */
+    /** Moves past the entry that {@link #peek} examined. */
     public void advance() {
         if (seen == null) {
             feed.skip();
@@ -136,13 +136,13 @@ public final class FeedReader implements ChangeReader {
         }
     }
 
-    /** Passes the entry that is ready, unseen and unmapped. */
+    /** Skips the next entry without mapping it. */
     public void skip() {
         seen = null;
         advance();
     }
 
-    /** Once no entry is ready, waits for more, until the deadline or for a moment. */
+    /** Waits for more entries when none is ready. Returns by the deadline, and may return earlier. */
     public void await(Deadline deadline) {
         feed.await(deadline);
         if (tables != null && !feed.inTransaction()) {
@@ -155,7 +155,7 @@ public final class FeedReader implements ChangeReader {
         return feed.inTransaction();
     }
 
-    /** Whether the first half of a split update is the last thing taken. */
+    /** Whether the last entry consumed was the first half of a split update. */
     public boolean inUpdate() {
         return feed.inUpdate();
     }
@@ -178,11 +178,11 @@ public final class FeedReader implements ChangeReader {
         return feed.source().timeReached();
     }
 
-    /** Takes up the user's requests for loads, between transactions. */
+    /** Processes the user's load requests. Called between transactions. */
     public void takeRequests() {
         nextRequests = Deadline.after(REQUEST_INTERVAL);
         if (tables != null) {
-            tables.takeRequests(table -> AwaitedLoad.Meanwhile.DELIVERED);
+            tables.takeRequests(table -> AwaitedLoad.Handling.DELIVERED);
         }
     }
 
@@ -191,7 +191,7 @@ public final class FeedReader implements ChangeReader {
         Position reached = position()
                 .filter(now -> now.log().equals(position.log()) && now.compareTo(position) >= 0)
                 .orElseThrow(() ->
-                        new WakelineException("This reader has not passed " + position + ", so it cannot commit that"));
+                        new WakelineException("This reader has not read up to " + position + ", so it cannot commit that"));
         if (bookmark == null
                 || bookmark.stored()
                         .flatMap(Checkpoint::position)
@@ -205,7 +205,7 @@ public final class FeedReader implements ChangeReader {
         return bookmark != null;
     }
 
-    /** Also works once it is closed. */
+    /** Also works after the reader is closed. */
     public void commit(Checkpoint checkpoint) {
         if (bookmark == null) {
             throw new WakelineException("Only a consumer with a name can commit. Call name(...) on its builder");
@@ -216,7 +216,7 @@ public final class FeedReader implements ChangeReader {
         }
     }
 
-    /** Says that the consumer has committed, after its tables were saved. */
+    /** Records that the consumer has committed. Its tables must have been saved first. */
     public void committed(Checkpoint checkpoint) {
         checkpoint.position().ifPresent(requireNonNull(tables)::committed);
         feed.source().committed(checkpoint);
@@ -237,7 +237,7 @@ public final class FeedReader implements ChangeReader {
         }
     }
 
-    /** What is passed over is not mapped, since it may be passed over just because no map fits it. */
+    /** Skipped entries are not mapped, since the reason for skipping them may be that their map does not fit. */
     private @Nullable LogEntry look(LogEntry logged) {
         if (tables == null) {
             return feed.peek();
@@ -245,18 +245,18 @@ public final class FeedReader implements ChangeReader {
             tables.withdrawn(notice);
             return null;
         }
-        AwaitedLoad.Meanwhile meanwhile = tables.meanwhile(logged);
-        if (meanwhile == AwaitedLoad.Meanwhile.PASSED_OVER) {
+        AwaitedLoad.Handling handling = tables.handling(logged);
+        if (handling == AwaitedLoad.Handling.PASSED_OVER) {
             return null;
         } else if (logged instanceof TableNotice notice) {
-            return look(notice, meanwhile == AwaitedLoad.Meanwhile.STALE, tables);
+            return look(notice, handling == AwaitedLoad.Handling.STALE, tables);
         }
         Change change = (Change) logged;
-        if (meanwhile == AwaitedLoad.Meanwhile.DELIVERED) {
-            // A copy of a table that is never loaded may lack the row that any other change is about.
+        if (handling == AwaitedLoad.Handling.DELIVERED) {
+            // A copy of a table that is never loaded may lack the row that an update or a delete refers to.
             boolean mayNotFit =
                     change.stale() || (change.schema().eventsOnly() && change.operation() != Operation.INSERT);
-            // A history needs every version, and the engine makes each change fit.
+            // A history needs every version, and the copy engine can apply any change to it.
             boolean isLeftOut = mayNotFit
                     && needs.kind().keepsCopy()
                     && !(change.schema().wholeRows() && feed.selection().keepsRowsOf(change.schema()));
@@ -264,7 +264,7 @@ public final class FeedReader implements ChangeReader {
             if (mapped == null || !feed.needsLoad()) {
                 return mapped;
             }
-            tables.lacksLoad(change, LoadCause.MAP, AwaitedLoad.Meanwhile.STALE);
+            tables.lacksLoad(change, LoadCause.MAP, AwaitedLoad.Handling.STALE);
         }
         return needs.kind() == Needs.Kind.EVENTS
                         && change.operation() != Operation.LOAD
@@ -288,10 +288,10 @@ public final class FeedReader implements ChangeReader {
             LoadCause cause =
                     cascade ? LoadCause.CASCADE : logged.replacesPartition() ? LoadCause.PARTITION : LoadCause.COLUMNS;
             boolean goesOn = notice.schema().placement().keepsRows();
-            known.lacksLoad(logged, cause, goesOn ? AwaitedLoad.Meanwhile.DELIVERED : AwaitedLoad.Meanwhile.STALE);
+            known.lacksLoad(logged, cause, goesOn ? AwaitedLoad.Handling.DELIVERED : AwaitedLoad.Handling.STALE);
             return goesOn ? notice : staleInPlaceOf(logged, notice);
         } else if (notice.kind() == TableNotice.Kind.CANCELLED) {
-            known.lacksLoad(logged, LoadCause.CANCELLED, AwaitedLoad.Meanwhile.STALE);
+            known.lacksLoad(logged, LoadCause.CANCELLED, AwaitedLoad.Handling.STALE);
         }
         return notice;
     }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 
-/** While the log has a load under way, tells the logger how far a consumer has read, so that the load does not run ahead of it. */
+/** During a load, reports a consumer's position to the logger, so that the load does not run ahead of the consumer. */
 final class LoadPacer {
     private static final Duration INTERVAL = Duration.ofMillis(5);
 
@@ -20,15 +20,15 @@ final class LoadPacer {
     private OptionalLong reported = OptionalLong.empty();
     private Deadline next = Deadline.now();
 
-    /** Withdraws what a run that was killed may have said. */
+    /** Clears any position that a killed run left behind. */
     LoadPacer(Feed feed, Consumer<OptionalLong> reading) {
         this.feed = feed;
         this.reading = reading;
         reading.accept(reported);
     }
 
-    /** Between transactions. */
-    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
+    /** Called between transactions. */
+    @SuppressWarnings("ReferenceEquality") // The identity check is only an optimization.
     void report() {
         if (!feed.pacesLoads()) {
             return;

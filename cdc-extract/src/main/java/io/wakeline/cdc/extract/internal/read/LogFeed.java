@@ -24,9 +24,12 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Feeds from a log, which need not exist yet. Until {@link #await} is called, it stays at the state that it opened. */
+/** A feed from a log, which need not exist yet. It sees no new commits until {@link #await} is called. */
 final class LogFeed implements Feed {
-    /** A commit still ends a wait at once. Waking only to look at flags is most of what an idle consumer costs. */
+    /**
+     * An idle feed waits this many slices at a time, since waking to check flags is most of its cost. A commit still
+     * ends the wait immediately.
+     */
     private static final int QUIET_SLICES = 5;
 
     private static final int WAITS_UNTIL_QUIET = 20;

@@ -62,7 +62,7 @@ record LogOrigin(ChangeLog log) implements Origin {
 
     @Override
     public String afterGap(String name) {
-        return ". To go on with a load of each of its tables, and without the changes up to then, run: "
+        return ". To continue by reloading each of its tables, skipping the changes up to that load, run: "
                 + Remedies.startOver(name);
     }
 
@@ -79,6 +79,6 @@ record LogOrigin(ChangeLog log) implements Origin {
     @Override
     public void requireOwnLoads() {
         throw new ConfigurationException(
-                "A log's loads are its logger's. Call LoggerControl.of(directory).cancelLoad(...)");
+                "With a log, the logger runs the loads. Call LoggerControl.of(directory).cancelLoad(...)");
     }
 }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A feed as one consumer sees it, through its maps. For one thread. */
+/** A feed with one consumer's maps applied. Not thread-safe. */
 public final class MappedFeed implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(MappedFeed.class);
 
@@ -39,7 +39,7 @@ public final class MappedFeed implements AutoCloseable {
     private final Consumer<LogEntry> observer;
     private final Map<TableName, Binding> bindings = new HashMap<>();
     private final Set<String> warned = new HashSet<>();
-    /** What the feed's next entry maps to, less what has been taken of it. */
+    /** The unconsumed entries that the feed's next entry maps to. */
     private final ArrayDeque<LogEntry> mapped = new ArrayDeque<>();
 
     private final Consumer<LogEntry> addMapped = this::addMapped;
@@ -50,12 +50,14 @@ public final class MappedFeed implements AutoCloseable {
     private boolean needsLoad;
 
     private Map<TableName, TableSchema> present = Map.of();
-    /** The first half of a split update, if that is the last thing taken. */
+    /** The position of the last entry consumed, if that was the first half of a split update. */
     private @Nullable Position half;
 
     private boolean closed;
 
-    /** Owns the feed. The observer sees every entry that is passed, even of a table that is not selected. */
+    /**
+     * Owns the feed. The observer sees every entry that is consumed or skipped, even of a table that is not selected.
+     */
     public MappedFeed(Feed feed, Selection selection, Needs.Kind consumer, Consumer<LogEntry> observer) {
         this.feed = feed;
         this.consumer = consumer;
@@ -79,7 +81,7 @@ public final class MappedFeed implements AutoCloseable {
         return feed.peek() != null;
     }
 
-    /** What the consumer sees of the entry that is ready, or null if it sees nothing of it. */
+    /** Returns the consumer's view of the next entry, or null if the entry is hidden from it. */
     @Nullable
     LogEntry peek() {
         if (mapped.isEmpty()) {
@@ -93,7 +95,10 @@ public final class MappedFeed implements AutoCloseable {
         return mapped.peek();
     }
 
-    /** Whether what {@link #peek} looked at leaves the consumer with other rows than its map stands for. */
+    /**
+     * Whether the entry that {@link #peek} examined leaves the consumer's rows different from those that its map
+     * selects.
+     */
     boolean needsLoad() {
         return needsLoad;
     }
@@ -102,7 +107,7 @@ public final class MappedFeed implements AutoCloseable {
         return selection;
     }
 
-    /** Passes what {@link #peek} looked at. */
+    /** Moves past the entry that {@link #peek} examined. */
     void advance() {
         LogEntry taken = mapped.poll();
         half = taken != null && !mapped.isEmpty() ? taken.position() : null;
@@ -112,7 +117,7 @@ public final class MappedFeed implements AutoCloseable {
         }
     }
 
-    /** Passes the entry that is ready, unseen. */
+    /** Skips the next entry without delivering it. */
     void skip() {
         mapped.clear();
         advance();
@@ -127,7 +132,7 @@ public final class MappedFeed implements AutoCloseable {
         return half != null || feed.inTransaction();
     }
 
-    /** Whether the first half of a split update is the last thing taken. */
+    /** Whether the last entry consumed was the first half of a split update. */
     boolean inUpdate() {
         return half != null;
     }
@@ -140,7 +145,7 @@ public final class MappedFeed implements AutoCloseable {
         return at(half, feed.checkpoint());
     }
 
-    /** In direct mode a position alone is no checkpoint, so there the earlier one has to do. */
+    /** In direct mode a position alone is not a valid checkpoint, so the earlier checkpoint is returned. */
     public static Checkpoint at(@Nullable Position position, Checkpoint earlier) {
         return position == null || earlier.source().length > 0 ? earlier : Checkpoint.at(position);
     }
@@ -177,7 +182,7 @@ public final class MappedFeed implements AutoCloseable {
         return binding.mapping();
     }
 
-    @SuppressWarnings("ReferenceEquality") // Only a shortcut.
+    @SuppressWarnings("ReferenceEquality") // The identity check is only an optimization.
     private void checkMaps() {
         List<LoggedTable> tables = feed.tables();
         if (tables != checked) {

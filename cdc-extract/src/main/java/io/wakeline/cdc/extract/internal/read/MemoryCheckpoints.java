@@ -6,7 +6,7 @@ import io.wakeline.cdc.spi.SinkContext;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Checkpoints that end with the process. */
+/** Keeps checkpoints in memory, so they are lost when the process ends. */
 final class MemoryCheckpoints implements CheckpointStore {
     private final Map<String, Checkpoint> stored = new ConcurrentHashMap<>();
 

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The state of an instance that has no directory, between two of its checkpoints. Any thread may use it. */
+/** The in-memory state of an instance that has no directory, between checkpoints. Thread-safe. */
 public final class MemoryState implements InstanceState {
     private final String instance;
     private final NavigableSet<String> keys = new TreeSet<>();
@@ -32,14 +32,14 @@ public final class MemoryState implements InstanceState {
         keys.addAll(stored.keys());
     }
 
-    /** For when another process may change it. */
+    /** Discards the state, for when another process may change it. */
     public synchronized void unload() {
         entries = null;
         keys.clear();
         changes.clear();
     }
 
-    /** It is the same object for as long as nothing changes. */
+    /** Returns the same object until the state changes. */
     public synchronized StateEntries snapshot() {
         entries = loaded().with(changes);
         changes.clear();

@@ -23,8 +23,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.LoggerFactory;
 
 /**
- * A source that several processes share under a name, with no directory. Each instance's state travels in its checkpoint. A
- * temporary folder has only its status, its run log and what does not fit in memory.
+ * A source that several processes share by name, with no directory. Each instance's state is stored in its checkpoint.
+ * A temporary folder holds only its status, its run log and data that does not fit in memory.
  */
 public final class NamedOrigin extends DirectOrigin {
     private final String pipeline;
@@ -45,19 +45,22 @@ public final class NamedOrigin extends DirectOrigin {
         this.store = store;
     }
 
-    /** One that no other process shares. Its checkpoints are in memory, and only carry the tables' schemas from one stream to the next. */
+    /**
+     * Creates an origin that no other process shares. Its checkpoints are in memory, and only carry the tables' schemas
+     * from one stream to the next.
+     */
     public static NamedOrigin temporary(String group, ChangeSource source, List<CaptureRegistration> registrations) {
         return new NamedOrigin(
                         UUID.randomUUID().toString(), DirectCapture.temporary(idOf(group, ""), source, registrations))
                 .with(new MemoryCheckpoints());
     }
 
-    /** The same with its temporary files beside the other's, so that one monitor sees the instances of both. */
+    /** Returns a copy that uses the other origin's temporary folder, so that one monitor sees the instances of both. */
     public NamedOrigin beside(NamedOrigin other) {
         return home().equals(other.home()) ? this : new NamedOrigin(other.home(), capture(), pipeline, store);
     }
 
-    /** Where the checkpoints are kept of those sinks that store none. */
+    /** The store for the checkpoints of sinks that do not store their own. */
     public Optional<CheckpointStore> store() {
         return store;
     }
@@ -82,7 +85,7 @@ public final class NamedOrigin extends DirectOrigin {
 
     @Override
     public List<String> problemsOfReader(Optional<String> name) {
-        return List.of("A reader keeps its place in a directory. With none, use a Publisher or a Pipeline");
+        return List.of("A reader stores its position in a directory. Without a directory, use a Publisher or a Pipeline");
     }
 
     @Override
@@ -95,7 +98,7 @@ public final class NamedOrigin extends DirectOrigin {
         return false;
     }
 
-    /** Also deletes the folders above it, once they are empty. */
+    /** Also deletes its parent folders, if they are empty. */
     @Override
     public void deleteScratch(String name) {
         Path folder = folder(name).path();
@@ -109,7 +112,7 @@ public final class NamedOrigin extends DirectOrigin {
                 }
             }
         } catch (DirectoryNotEmptyException inUse) {
-            // Another instance's goes when that ends.
+            // Another instance still uses the parent folder, and deletes it when it ends.
         } catch (IOException failure) {
             LoggerFactory.getLogger(NamedOrigin.class).warn("Cannot delete {}: {}", folder, failure.toString());
         }

@@ -4,19 +4,19 @@ import io.wakeline.cdc.TableNotice;
 import java.util.function.Predicate;
 
 /**
- * What a consumer does with what it reads.
+ * How a consumer uses the entries that it reads.
  *
- * @param follows whether it can do what a partition's load asks and, if it keeps a copy, a new schema or a cascade. It gets the
- *     notice as its maps show it
- * @param handlesCascades whether it applies their notices, or can do without
- * @param mayKeepUncommitted whether it is a {@code TableSink} whose target may keep what it has not committed
+ * @param follows whether the consumer can apply a partition load and, if it keeps a copy, a schema change or a cascade.
+ *     The predicate receives the mapped notice
+ * @param handlesCascades whether the consumer applies cascade notices, or does not need them
+ * @param mayKeepUncommitted whether the consumer is a {@code TableSink} whose target may keep uncommitted writes
  */
 public record Needs(Kind kind, Predicate<TableNotice> follows, boolean handlesCascades, boolean mayKeepUncommitted) {
-    /** Of a consumer that keeps its own place. */
+    /** The needs of a consumer that tracks its own position. */
     public static Needs ofReader(Predicate<TableNotice> follows, boolean handlesCascades) {
         return new Needs(Kind.EVENTS, follows, handlesCascades, false);
     }
-    /** What becomes of the changes. */
+    /** What the consumer does with the changes. */
     public enum Kind {
         EVENTS,
         /** A sink that keeps a copy of the tables by itself. */

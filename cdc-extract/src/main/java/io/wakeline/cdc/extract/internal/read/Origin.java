@@ -19,7 +19,7 @@ public sealed interface Origin permits LogOrigin, DirectOrigin {
 
     ConsumerHold hold(String name);
 
-    /** Forgets a consumer that is not running, with what its source keeps for it. Returns false if it never ran. */
+    /** Deletes a stopped consumer, and whatever its source retains for it. Returns false if it never ran. */
     boolean drop(String name);
 
     ConsumerFolder folder(String name);
@@ -29,24 +29,27 @@ public sealed interface Origin permits LogOrigin, DirectOrigin {
     /** The log id that the consumer's positions carry. Waits one slice, and is empty if there is none yet. */
     Optional<LogId> awaitIdentity(String name);
 
-    /** The tables that the consumer would meet now. */
+    /** The tables that the consumer would read if it started now. */
     Preview preview(String name);
 
-    /** Advice for a consumer that has met a gap, beyond what the gap's own message gives. */
+    /** Advice to append to the message of a gap. */
     String afterGap(String name);
 
-    /** Whether each opening starts a new stream, so that no entry ever comes again. */
+    /** Whether each {@link #open} starts a new stream, so that no entry is ever redelivered. */
     default boolean isTemporary() {
         return false;
     }
 
-    /** Fixes a start at "the end" at what that is now. */
+    /** Resolves a start at "the end" to the current end position. */
     Start pin(Start start);
 
     /** The start applies only if there is no checkpoint. */
     Feed open(String name, Predicate<TableSchema> wanted, Start start, Optional<Checkpoint> checkpoint);
 
-    /** Where a consumer has to resume if it may have kept loaded rows from after its checkpoint. A log repeats those exactly. */
+    /**
+     * Returns where to resume if the consumer may have kept loaded rows from after its checkpoint. A log replays those
+     * rows exactly, so the checkpoint is unchanged.
+     */
     default Checkpoint afterUncommittedRows(String name, Checkpoint checkpoint) {
         return checkpoint;
     }
@@ -57,17 +60,17 @@ public sealed interface Origin permits LogOrigin, DirectOrigin {
     /** Throws unless each consumer runs its own loads. */
     default void requireOwnLoads() {}
 
-    /** What keeps a reader with this name, or with none, from working here. */
+    /** The problems that prevent a reader with this name, or with no name, from using this origin. */
     default List<String> problemsOfReader(Optional<String> name) {
         return List.of();
     }
 
-    /** What keeps checkpoints from being stored, other than in a sink. */
+    /** The problems of the checkpoint store, if there is one. */
     default List<String> problemsOfStore() {
         return List.of();
     }
 
-    /** Whether a request reaches a consumer that is running, through its folder. */
+    /** Whether a running consumer can receive requests through its folder. */
     default boolean takesRequests() {
         return true;
     }

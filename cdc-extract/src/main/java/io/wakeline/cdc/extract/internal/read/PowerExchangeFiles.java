@@ -24,9 +24,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads the include and exclude lists in an instance's {@code config} folder. A list that is misspelt or misplaced would
- * publish the tables that it was to keep back, so it is refused. The CDC Publisher's other properties get a warning.
- * Messages name those properties and never their values, since some are passwords.
+ * Reads the include and exclude lists in an instance's {@code config} folder. A misspelt or misplaced list is an error,
+ * since the tables that it was meant to exclude would be published. The CDC Publisher's other properties get a warning.
+ * Messages name those properties but never their values, since some are passwords.
  */
 final class PowerExchangeFiles {
     private static final Logger LOG = LoggerFactory.getLogger(PowerExchangeFiles.class);
@@ -81,7 +81,7 @@ final class PowerExchangeFiles {
 
     private Map<String, String> read() throws IOException {
         Map<String, String> properties = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        // Properties itself would keep only the last of two lists, without a word.
+        // Properties would silently keep only the last of two lists with the same key.
         Properties parser = new Properties() {
             @Override
             public synchronized @Nullable Object put(Object key, Object value) {
@@ -137,7 +137,7 @@ final class PowerExchangeFiles {
         }
     }
 
-    /** A backup beside the file that is read, such as {@code .cfg.bak}, is no mistake. */
+    /** Checks a file that is not read. A backup beside the real file, such as {@code .cfg.bak}, is not an error. */
     private void checkUnread(Path other) throws IOException {
         boolean isCfg = other.toString().toLowerCase(Locale.ROOT).endsWith(".cfg");
         if (!isCfg && Files.exists(file)) {

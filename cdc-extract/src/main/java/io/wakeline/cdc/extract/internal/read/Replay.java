@@ -14,9 +14,9 @@ import io.wakeline.cdc.logger.spi.Feed;
 import io.wakeline.cdc.spi.Checkpoint;
 import java.util.List;
 
-/** What stays the same when entries come again after a checkpoint, and so where a consumer can resume. */
+/** What stays the same when entries are redelivered after a checkpoint, and therefore where a consumer can resume. */
 public enum Replay {
-    /** Each entry has the position that it had. */
+    /** Every entry keeps its position. */
     FROM_LOG {
         @Override
         public String idOf(Change change, String stage) {
@@ -47,9 +47,9 @@ public enum Replay {
         }
     },
 
-    /** Neither positions nor places in a transaction last, and a chunk may have other rows. */
+    /** Positions and indexes within a transaction may change, and a chunk may contain different rows. */
     FROM_SOURCE {
-        /** It goes by its rows and, unless it is loaded, by the source's transaction. */
+        /** Identifies a change by its rows and, unless it is a loaded row, by the source's transaction. */
         @Override
         public String idOf(Change change, String stage) {
             ByteWriter rows = new ByteWriter();
@@ -73,7 +73,7 @@ public enum Replay {
             return what + stage + " " + Hashing.sha256().hashBytes(rows.array(), 0, rows.size());
         }
 
-        /** A commit inside a chunk would have that table's whole load start again. */
+        /** A commit inside a chunk would restart that table's whole load. */
         @Override
         public boolean canResumeAfter(LogEntry entry) {
             return entry instanceof Change change && change.operation() != Operation.LOAD;
@@ -89,7 +89,7 @@ public enum Replay {
             return false;
         }
 
-        /** The rest of a transaction that was committed in part gets the next number. */
+        /** The remainder of a partly committed transaction gets the next number. */
         @Override
         public long numberOf(long transaction, Checkpoint committed) {
             return transaction
@@ -100,7 +100,7 @@ public enum Replay {
         }
     };
 
-    /** Names a change at a stage of its delivery, so that a later delivery knows it again. */
+    /** Returns an id by which a later delivery can recognize the change at this stage. */
     public abstract String idOf(Change change, String stage);
 
     /** Whether a commit inside a transaction, just after this entry, loses no work. */
@@ -109,13 +109,13 @@ public enum Replay {
     /** The latest checkpoint before a position that the feed has reached. */
     public abstract Checkpoint before(Position position, Feed feed);
 
-    /** Whether a chunk comes again at the position that it had. */
+    /** Whether a chunk is redelivered at its original position. */
     public abstract boolean repeatsChunks();
 
-    /** The number that an uncommitted transaction has when it comes again. */
+    /** Returns the number that an uncommitted transaction will have on redelivery. */
     public abstract long numberOf(long transaction, Checkpoint committed);
 
-    /** How the ids of a table's loaded rows begin, where they do not go by positions. */
+    /** Returns the id prefix of a table's loaded rows, for ids that are not based on positions. */
     public static String idPrefixOfLoad(TableName table) {
         return Operation.LOAD + " " + table + " ";
     }

@@ -29,7 +29,7 @@ public final class Selection {
             return new Filter(NamePattern.parse(text.strip()), TablePattern.tryParse(text), false);
         }
 
-        /** A sink knows tables only by the names under which it gets them. */
+        /** A sink knows tables only by their mapped names. */
         static Filter ofSink(String text) {
             return new Filter(NamePattern.parse(text.strip()), TablePattern.tryParse(text), true);
         }
@@ -66,7 +66,10 @@ public final class Selection {
                         .toList());
     }
 
-    /** The same, with a sink's own includes if it has none. */
+    /**
+     * Returns a selection that uses the sink's patterns as its include list, unless this one already has an include
+     * list.
+     */
     public Selection orIncluding(List<String> patterns) {
         return includes.isEmpty()
                 ? new Selection(maps, patterns.stream().map(Filter::ofSink).toList(), excludes)
@@ -98,12 +101,12 @@ public final class Selection {
         return mapOf(schema).map(map -> map.bind(schema, schema));
     }
 
-    /** Whether it has history or soft deletes. */
+    /** Whether the table's map has history or soft deletes. */
     boolean keepsRowsOf(TableSchema schema) {
         return firstMap(schema).keepsRows();
     }
 
-    /** How the tables that are not stale would share their names. One whose map does not fit is left out. */
+    /** Returns how the tables that are not stale would be merged. A table whose map does not fit is omitted. */
     public Merges merges(List<LoggedTable> tables) {
         List<TableSchema> delivered = new ArrayList<>();
         boolean anyPlaced = tables.stream()
@@ -113,13 +116,16 @@ public final class Selection {
             try {
                 deliveredAs(table.schema()).filter(schema -> !table.stale()).ifPresent(delivered::add);
             } catch (ConfigurationException amongTheProblems) {
-                // It is reported by itself.
+                // Reported separately, by problems().
             }
         }
         return new Merges(delivered);
     }
 
-    /** What is wrong with the maps for a consumer of this kind. A stale table is about to get a new schema, so it is not judged. */
+    /**
+     * Returns the problems of the maps for this kind of consumer. Stale tables are not checked, since they are about to
+     * get a new schema.
+     */
     public List<String> problems(List<LoggedTable> tables, Needs.Kind consumer) {
         Map<ExtractionMap, List<TableSchema>> matched = new LinkedHashMap<>();
         for (LoggedTable table : tables) {
@@ -128,7 +134,7 @@ public final class Selection {
                     .ifPresent(map -> matched.computeIfAbsent(map, unused -> new ArrayList<>())
                             .add(table.schema()));
         }
-        // A mistyped name would let the very columns through that the map is there to keep back.
+        // A mistyped table name would expose the columns that the map is meant to remove.
         boolean deliversWhole = tables.stream()
                 .anyMatch(table -> mapOf(table.schema())
                         .filter(map -> !map.withholds()
@@ -153,7 +159,10 @@ public final class Selection {
                 .toList();
     }
 
-    /** A map that never applies would let the very rows through that it is there to keep back, or lose the history that it is there to keep. */
+    /**
+     * Reports maps that never apply. Those would expose the rows that they are meant to filter out, or lose the history
+     * that they are meant to keep.
+     */
     private Stream<String> idleMaps(List<LoggedTable> tables) {
         Predicate<ExtractionMap> matters = map -> map.filtersRows() || map.keepsRows();
         if (maps.stream().noneMatch(matters)) {
@@ -180,13 +189,13 @@ public final class Selection {
         return problems.stream();
     }
 
-    /** What matches no table, which may be a typing error or a table that is yet to come. */
+    /** Reports maps and patterns that match no table, which may be a typo or a table that does not exist yet. */
     public List<String> warnings(List<LoggedTable> tables) {
         return Stream.concat(unmatched(tables).stream(), unmatched(excludes, tables))
                 .toList();
     }
 
-    /** Says which maps and includes match no table. Says nothing while the log has no table at all. */
+    /** Reports the maps and includes that match no table. Reports nothing while the log has no tables. */
     public List<String> unmatched(List<LoggedTable> tables) {
         Stream<String> ofMaps = maps.stream()
                 .filter(map -> !tables.isEmpty() && tables.stream().noneMatch(table -> map.matches(table.schema())))

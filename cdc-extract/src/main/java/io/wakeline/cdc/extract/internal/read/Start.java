@@ -12,7 +12,10 @@ public sealed interface Start {
 
     record End() implements Start {}
 
-    /** A consumer that was to start at a time passes over all before that, also after a restart. */
+    /**
+     * Starts after a position. A consumer that was told to start at a time skips everything before that time, even
+     * after a restart.
+     */
     record After(Position position, Instant notBefore) implements Start {
         public After(Position position) {
             this(position, Instant.MIN);
@@ -21,14 +24,14 @@ public sealed interface Start {
 
     record Time(Instant time) implements Start {}
 
-    /** Fixes "the end" at what it is now. A log that does not exist yet ends where it begins. */
+    /** Resolves "the end" to the current end position. If the log does not exist yet, its end is its beginning. */
     default Start pinnedTo(ChangeLog log) {
         return this instanceof End
                 ? log.state().<Start>map(state -> new After(state.end())).orElse(new Oldest())
                 : this;
     }
 
-    /** A checkpoint overrides the start. One that was stored before the log existed means all of the log. */
+    /** A checkpoint overrides the start. A checkpoint stored before the log existed means the whole log. */
     default Start orResume(Optional<Checkpoint> checkpoint) {
         Start before = this instanceof End && checkpoint.isPresent() ? new Oldest() : this;
         return checkpoint

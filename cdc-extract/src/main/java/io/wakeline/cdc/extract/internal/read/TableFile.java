@@ -24,7 +24,7 @@ import java.util.Optional;
  *
  * <pre>
  * u32 CRC32C, u32 length, u8 format version, list of table name,
- * list of: table name, text cause, text meanwhile, varint after, text position since, text position until
+ * list of: table name, text cause, text handling, varint after, text position since, text position until
  * from version 2, list of: table name, its name as delivered, text rows digest, text placement digest
  * </pre>
  *
@@ -32,7 +32,7 @@ import java.util.Optional;
  * deliver or, if negative, minus the one after which a load had to come.
  */
 record TableFile(Map<TableName, Mapped> read, List<AwaitedLoad> awaited) {
-    /** What a table's map was, as far as a change of it makes the consumer's rows wrong. */
+    /** The parts of a table's map that invalidate the consumer's rows if they change. */
     record Mapped(TableName name, String rows, String placement) {
         static Mapped plain(TableName table) {
             return new Mapped(table, "", "");
@@ -99,7 +99,7 @@ record TableFile(Map<TableName, Mapped> read, List<AwaitedLoad> awaited) {
     private static void write(AwaitedLoad load, ByteWriter out) {
         SchemaCodec.write(load.table(), out);
         out.writeText(load.cause().name());
-        out.writeText(load.meanwhile().name());
+        out.writeText(load.handling().name());
         out.writeVarint(load.after());
         out.writeText(load.since().map(Position::toString).orElse(""));
         out.writeText(load.until().map(Position::toString).orElse(""));
@@ -109,7 +109,7 @@ record TableFile(Map<TableName, Mapped> read, List<AwaitedLoad> awaited) {
         return new AwaitedLoad(
                 SchemaCodec.readName(in),
                 LoadCause.valueOf(in.readText()),
-                AwaitedLoad.Meanwhile.valueOf(in.readText()),
+                AwaitedLoad.Handling.valueOf(in.readText()),
                 in.readVarint(),
                 readPosition(in),
                 readPosition(in));
@@ -131,7 +131,7 @@ record TableFile(Map<TableName, Mapped> read, List<AwaitedLoad> awaited) {
                 awaited.add(AwaitedLoad.of(
                                 table,
                                 LoadCause.JOINED,
-                                AwaitedLoad.Meanwhile.PASSED_OVER,
+                                AwaitedLoad.Handling.PASSED_OVER,
                                 first < 0 ? -first : first - 1)
                         .until(first < 0 ? Optional.empty() : Optional.of(Position.of(new LogId(0), 0, first, 0))));
             }

@@ -32,17 +32,22 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An instance that has no directory. A lease at the source decides who runs it. Its state travels in its checkpoint, which is
- * in the sink or else in a store.
+ * Ownership of an instance that has no directory, decided by a lease at the source. The instance's state is stored in
+ * its checkpoint, which is in the sink or in a checkpoint store.
  */
-final class SharedTenure implements Tenure {
+final class SharedOwnership implements Ownership {
     private static final String FAILED = "failed";
 
-    /** Stored before the source creates anything, so that a slot with no checkpoint is never taken for that of a first start. */
+    /**
+     * Stored before the source creates anything, so that a slot whose checkpoint is lost is never mistaken for a first
+     * start.
+     */
     private static final String BEGUN = "begun";
 
-    /** How long a sink is waited for, which the last holder keeps until it has noticed its loss. */
-    private static final Duration TO_LET_GO = Duration.ofSeconds(5);
+    /**
+     * How long to wait for the sink, which the previous holder keeps open until it notices that it has lost the lease.
+     */
+    private static final Duration SINK_RELEASE_TIMEOUT = Duration.ofSeconds(5);
 
     private final String name;
     private final NamedOrigin origin;
@@ -54,7 +59,7 @@ final class SharedTenure implements Tenure {
     private CheckpointStore.@Nullable Entry entry;
 
     /** Locks the scratch folder, and connects to nothing. */
-    SharedTenure(String name, NamedOrigin origin) {
+    SharedOwnership(String name, NamedOrigin origin) {
         this.name = name;
         this.origin = origin;
         this.log = origin.logId(name);
@@ -65,7 +70,7 @@ final class SharedTenure implements Tenure {
 
     @Override
     public void claim() {
-        // It stands by.
+        // If another process has the lease, the instance stands by instead of failing.
     }
 
     @Override
@@ -153,7 +158,7 @@ final class SharedTenure implements Tenure {
     public <T> T edit(@Nullable ChangeSink sink, Supplier<T> change) throws IOException {
         if (sink == null) {
             throw new ConfigurationException(
-                    "Instance " + name + " has no directory, so this goes through its sink. Call sink(...)");
+                    "Instance " + name + " has no directory, so this operation needs its sink. Call sink(...)");
         }
         lease.seize();
         renewal = new Renewal(name, lease);
@@ -168,13 +173,13 @@ final class SharedTenure implements Tenure {
         return result.get(0);
     }
 
-    /** It also erases the checkpoint, if it is given the sink. */
+    /** Also erases the checkpoint, if a sink is given. */
     @Override
     public boolean drop(@Nullable ChangeSink sink) throws IOException {
         if (take() == Turn.WAIT) {
             throw new WakelineException("Instance " + name + " is running at "
                     + lease.status().holder().orElse("another process")
-                    + ". Stop every process that has it first, or the next would start it afresh");
+                    + ". Stop every process that has it first, or a standby would start it again as a new instance");
         }
         AtomicBoolean found = new AtomicBoolean(lease.status().retainedBytes().isPresent());
         origin.capture().source().drop(log);
@@ -214,7 +219,7 @@ final class SharedTenure implements Tenure {
                 (identity, table) -> false,
                 SinkContext.Failures.UNATTENDED,
                 true);
-        Deadline patience = Deadline.after(TO_LET_GO);
+        Deadline patience = Deadline.after(SINK_RELEASE_TIMEOUT);
         Optional<Checkpoint> ofSink;
         try (Closeable closing = sink::close) {
             while (true) {
@@ -237,7 +242,9 @@ final class SharedTenure implements Tenure {
         return place.position().isEmpty() && state.get(BEGUN).isEmpty();
     }
 
-    /** While this process has the lease, its own state is never older than that in the checkpoint. */
+    /**
+     * Loads the state only once: while this process has the lease, its own state is never older than the checkpoint's.
+     */
     private Checkpoint read(SinkContext context, Optional<Checkpoint> ofSink) {
         entry = ofSink.isPresent()
                 ? null

@@ -15,15 +15,15 @@ import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** An instance that lives in a directory, whose lock decides who runs it. */
-final class FolderTenure implements Tenure {
+/** Ownership of an instance that has a directory, decided by a file lock. */
+final class FolderOwnership implements Ownership {
     private final String name;
     private final Origin origin;
     private @Nullable ConsumerHold hold;
     private boolean won;
     private boolean hadFailed;
 
-    FolderTenure(String name, Origin origin) {
+    FolderOwnership(String name, Origin origin) {
         this.name = name;
         this.origin = origin;
     }
@@ -109,12 +109,12 @@ final class FolderTenure implements Tenure {
 
     @Override
     public void failed(ChangeSink sink) {
-        // The status file says so.
+        // The status file already records the failure.
     }
 
     @Override
     public void cancel() {
-        // It never blocks.
+        // No call ever blocks.
     }
 
     @Override

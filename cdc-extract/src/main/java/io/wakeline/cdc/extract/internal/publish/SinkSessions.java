@@ -22,11 +22,14 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Opens an instance's sink and its feed, runs a loop between them, and closes both. It trusts the checkpoint that the sink returns. */
-final class Openings implements FaultSearch.Deliveries {
+/**
+ * Runs sink sessions. Each opens the instance's sink and feed, runs a loop between them, and closes both. The
+ * checkpoint that the sink returns is authoritative.
+ */
+final class SinkSessions implements FaultSearch.Deliveries {
     private final InstanceSettings settings;
     private final ChangeSink sink;
-    private final Tenure tenure;
+    private final Ownership ownership;
     private final InstanceProgress progress;
     private final BadChanges badChanges;
     private final Suspects suspects;
@@ -36,34 +39,36 @@ final class Openings implements FaultSearch.Deliveries {
     private @Nullable ConsumerTables openTables;
     private Checkpoint reached = Checkpoint.START;
 
-    /** Whether the instance has yet to begin since this process won it. */
+    /** Whether no session has started since this process acquired the instance. */
     private boolean fresh;
 
     private boolean hadFailed;
 
-    Openings(
+    SinkSessions(
             InstanceSettings settings,
-            Tenure tenure,
+            Ownership ownership,
             InstanceProgress progress,
             BadChanges badChanges,
             Suspects suspects,
             Runnable onCommit) {
         this.settings = settings;
         this.sink = settings.sink();
-        this.tenure = tenure;
+        this.ownership = ownership;
         this.progress = progress;
         this.badChanges = badChanges;
         this.suspects = suspects;
         this.onCommit = onCommit;
     }
 
-    /** Says that the instance may have run elsewhere since the last delivery. */
+    /** Records that the instance may have run in another process since the last delivery. */
     void won() {
         fresh = true;
     }
 
-    /** Whether the last delivery got as far as its loop. Before that, a sink has had no row that its exception could quote. */
-    boolean hasLooped() {
+    /**
+     * Whether the last delivery reached its loop. Before that, the sink has seen no row that its exception could quote.
+     */
+    boolean reachedLoop() {
         return loop != null;
     }
 
@@ -83,9 +88,9 @@ final class Openings implements FaultSearch.Deliveries {
         }
         try (badChanges;
                 Closeable closing = sink::close) {
-            SinkContext context = badChanges.open(log, new FeedSource(log), tenure);
+            SinkContext context = badChanges.open(log, new FeedSource(log), ownership);
             Optional<Checkpoint> stored = sink.open(context);
-            Checkpoint resumed = tenure.resume(context, stored, sink);
+            Checkpoint resumed = ownership.resume(context, stored, sink);
             if (fresh) {
                 begin(resumed);
             }
@@ -107,12 +112,12 @@ final class Openings implements FaultSearch.Deliveries {
             progress.show(entries);
             progress.warnOnce(settings.warningsOfSink(entries.tables()));
             try (MappedFeed feed = new MappedFeed(entries, settings.selection(), settings.kind(), entry -> {})) {
-                tenure.store(resumed);
+                ownership.store(resumed);
                 ConsumerTables tables = ConsumerTables.ofInstance(
                         settings.folder(), entries, settings.selection(), beginning(resumed), settings.needs());
                 openTables = tables;
                 hadFailed = false;
-                try (FeedReader reader = FeedReader.ofInstance(feed, tables, settings.needs(), tenure::reading)) {
+                try (FeedReader reader = FeedReader.ofInstance(feed, tables, settings.needs(), ownership::reading)) {
                     settings.folder()
                             .record("Delivering after "
                                     + resumed.position().map(Position::toString).orElse("the start"));
@@ -139,7 +144,7 @@ final class Openings implements FaultSearch.Deliveries {
             next.run(last);
         } catch (IOException | RuntimeException | Error failure) {
             try (Closeable aborting = sink::abort;
-                    Closeable keeping = () -> next.keepWhatWasDone(failure)) {
+                    Closeable keeping = () -> next.checkpointProcessed(failure)) {
                 throw failure;
             }
         }
@@ -147,9 +152,9 @@ final class Openings implements FaultSearch.Deliveries {
 
     private void begin(Checkpoint resumed) {
         fresh = false;
-        hadFailed |= tenure.takeFailure();
+        hadFailed |= ownership.takeFailure();
         badChanges.takeRequests();
-        // A copy that has lost its checkpoint too would otherwise be rebuilt from all of the log's history.
+        // Otherwise a copy that has also lost its checkpoint would be rebuilt from the log's entire history.
         boolean hasRun = resumed.position().isPresent()
                 || (sink.keepsState()
                         && ConsumerTables.recorded(settings.folder()).isPresent());
@@ -165,7 +170,7 @@ final class Openings implements FaultSearch.Deliveries {
         return hadFailed ? ConsumerTables.Beginning.AFTER_FAILURE : ConsumerTables.Beginning.RESUMED;
     }
 
-    /** Only a copy is at risk. Any other sink is told of a leaked row's delete, as a stale change. */
+    /** Only a copy is at risk. Any other sink receives a leaked row's delete, as a stale change. */
     private boolean mayKeepUncommitted(Optional<Checkpoint> stored) {
         return sink instanceof ChangeSink.Reloading copy
                 ? copy.mayKeepUncommitted()
@@ -173,7 +178,7 @@ final class Openings implements FaultSearch.Deliveries {
     }
 
     private void requireHeld() {
-        if (!tenure.isHeld()) {
+        if (!ownership.isHeld()) {
             throw new RetryableException("Another process may have taken over.");
         }
     }
@@ -187,13 +192,13 @@ final class Openings implements FaultSearch.Deliveries {
 
         @Override
         public Checkpoint forSink(Checkpoint checkpoint) {
-            return tenure.forSink(checkpoint);
+            return ownership.forSink(checkpoint);
         }
 
         @Override
         public void committed(Checkpoint checkpoint) {
             reached = checkpoint;
-            tenure.store(checkpoint);
+            ownership.store(checkpoint);
             badChanges.committed(checkpoint);
             suspects.committed(checkpoint);
             progress.committed(checkpoint, tables.cancelled());
@@ -202,7 +207,7 @@ final class Openings implements FaultSearch.Deliveries {
 
         @Override
         public void requireHeld() {
-            Openings.this.requireHeld();
+            SinkSessions.this.requireHeld();
         }
     }
 
@@ -221,8 +226,8 @@ final class Openings implements FaultSearch.Deliveries {
 
         @Override
         public void requireNotLost(LogId other) {
-            // A pipeline with a name has no directory to lose.
-            if (!tenure.isShared()) {
+            // A named pipeline has no directory to lose.
+            if (!ownership.isShared()) {
                 settings.lostLogs().requireNotLost(other, log, settings.name());
             }
         }
