@@ -20,7 +20,7 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
-/** One mapping of a document. It remembers which keys were asked for, since any other is a mistake. */
+/** One mapping in a document. It records which keys were read, so that any other key can be reported as unknown. */
 final class Block implements Settings {
     private static final Map<String, Boolean> FLAGS =
             Map.of("true", true, "yes", true, "on", true, "false", false, "no", false, "off", false);
@@ -114,7 +114,7 @@ final class Block implements Settings {
         return choice(key, byName, "");
     }
 
-    /** The keys of the choices are in lower case. */
+    /** The keys of {@code choices} must be in lower case. */
     <T> Optional<T> choice(String key, Map<String, T> choices, String hint) {
         return typed(
                 key,
@@ -146,7 +146,10 @@ final class Block implements Settings {
                 problem);
     }
 
-    /** The items of a list. A single value counts as a list of one. An empty list is a mistake, not "all". */
+    /**
+     * Returns the items of a list. A single value counts as a list of one. An empty list is an error, and does not mean
+     * "all".
+     */
     List<Node> items(String key) {
         Optional<List<Node>> items =
                 value(key).map(value -> value instanceof SequenceNode list ? list.getValue() : document.asList(value));
@@ -164,12 +167,12 @@ final class Block implements Settings {
                 .isPresent();
     }
 
-    /** Whether the key stands there, even with nothing after it. */
+    /** Whether the key is present, even with no value. */
     boolean has(String key) {
         return entries.keySet().stream().anyMatch(given -> same(given, key));
     }
 
-    /** The entries of a block whose keys are the user's own. */
+    /** Returns the entries of a block whose keys the user chooses, such as instance names. */
     Map<String, Node> named(String key) {
         Map<String, Node> named = new LinkedHashMap<>();
         block(key).ifPresent(block -> {
@@ -203,7 +206,7 @@ final class Block implements Settings {
         }
     }
 
-    /** A key with nothing after it counts as left out. */
+    /** A key with no value counts as absent. */
     Optional<Node> value(String key) {
         asked.add(key);
         List<NodeTuple> found = entries.entrySet().stream()
@@ -230,7 +233,7 @@ final class Block implements Settings {
                 .findFirst();
     }
 
-    /** For a block whose type is unknown, so that its keys cannot be judged. */
+    /** Turns off the check for unknown keys, for a block whose type is unknown. */
     void acceptAnyKey() {
         anyKeyGoes = true;
     }
@@ -250,7 +253,10 @@ final class Block implements Settings {
         return document.canonical(key).equals(document.canonical(other));
     }
 
-    /** A key with no value, or with odd characters, may be part of a password that lacks its quotes or a space. */
+    /**
+     * Names a key for a message. A key with no value or with unusual characters is not shown, since it may be part of a
+     * password that is missing its quotes or a space.
+     */
     private static String shown(String key, NodeTuple entry) {
         return isBare(entry) || !key.matches("[\\w.-]{1,60}") ? "some text" : "'" + key + "'";
     }

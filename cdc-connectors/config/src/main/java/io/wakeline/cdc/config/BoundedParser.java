@@ -9,7 +9,7 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 import org.snakeyaml.engine.v2.parser.ParserImpl;
 import org.snakeyaml.engine.v2.scanner.StreamReader;
 
-/** Ends the reading of a file that has too many values or levels, before either uses up the heap or the stack. */
+/** Rejects a file with too many values or nesting levels, before it exhausts the heap or the stack. */
 final class BoundedParser extends ParserImpl {
     private static final int MAX_VALUES = 200_000;
     private static final int MAX_DEPTH = 32;

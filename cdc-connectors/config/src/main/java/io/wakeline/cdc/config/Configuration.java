@@ -20,9 +20,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a configuration says. Reading it connects to nothing and changes nothing.
+ * A parsed configuration. Reading a configuration opens no connection and changes nothing.
  *
- * @param storage empty if it has a name in place of a directory
+ * @param storage empty if the configuration has a {@code name} instead of a {@code directory}
  * @param capture empty if the log is on another machine
  */
 public record Configuration(
@@ -34,67 +34,78 @@ public record Configuration(
         Optional<InetSocketAddress> metrics,
         Optional<Consumer<Listener.Builder>> listener) {
 
-    /** The directory, and the log that its instances read. */
+    /** The directory, and the log that the instances read. */
     public record Storage(Path directory, ChangeLog log) {}
 
-    /** The source, what is captured of it, and in direct mode what the instances read. */
+    /** The source, its capture settings and, in direct mode, the direct source that the instances read. */
     public record Capture(ChangeSource source, LoggerConfig logger, Optional<DirectSource> direct) {}
 
-    /** Reads a YAML file. Throws a {@link ConfigurationException} with every mistake and its line. */
+    /**
+     * Reads a YAML file. Throws a {@link ConfigurationException} that lists every error with its line number.
+     *
+     * @param environment the variables that <code>${NAME}</code> in a value refers to
+     */
     public static Configuration read(Path path, Map<String, String> environment) {
         return RootConfig.read(new YamlFile(path, environment), List.of());
     }
 
     /**
-     * Reads the same keys from a framework's properties. A key may have hyphens, as in {@code load-rate}, and a list may be one text
-     * with commas. Paths start at the working directory.
+     * Reads a configuration from a framework's properties, which have the same keys as the YAML file. A key may be
+     * hyphenated, as in {@code load-rate}, and a list may be one comma-separated string. Relative paths are resolved
+     * against the working directory.
      *
-     * @param prefix what stands before each property's name in a message
-     * @param properties maps, lists and texts
-     * @param providers types of source and sink beside those on the class path
+     * @param prefix the prefix of property names in error messages
+     * @param properties nested maps, lists and strings
+     * @param providers source and sink types in addition to those on the class path
      */
     public static Configuration of(String prefix, Map<String, ?> properties, List<? extends Provider<?>> providers) {
         return RootConfig.read(new PropertyTree(prefix, properties), providers);
     }
 
-    /** The same, with a place for the checkpoints of sinks that store none. It must have a name. */
+    /**
+     * Returns a copy that uses a store for the checkpoints of sinks that do not store their own. The configuration must
+     * have a {@code name} instead of a {@code directory}.
+     */
     public Configuration withCheckpoints(CheckpointStore store) {
         Capture with = new Capture(
                 source(), requireCapture().logger(), Optional.of(directSource().checkpoints(store)));
         return new Configuration(storage, Optional.of(with), waitForLock, instances, monitor, metrics, listener);
     }
 
-    /** Where the log is. Throws if the configuration names no directory. */
+    /** Returns the log's directory. Throws if the configuration has none. */
     public Path directory() {
         return requireStorage().directory();
     }
 
-    /** The log that its consumers read. */
+    /** Returns the log that the consumers read. Throws if the configuration has no directory. */
     public ChangeLog log() {
         return requireStorage().log();
     }
 
-    /** Whether it has a name in place of a directory, so that any number of processes may run it. */
+    /**
+     * Returns whether the configuration has a {@code name} instead of a {@code directory}, so that any number of
+     * processes may run it.
+     */
     public boolean isShared() {
         return storage.isEmpty();
     }
 
-    /** Whether its instances read the source with no log between. */
+    /** Returns whether the instances read the source directly, with no log in between. */
     public boolean direct() {
         return capture.flatMap(Capture::direct).isPresent();
     }
 
-    /** Throws if the configuration has no source. */
+    /** Returns the source. Throws if the configuration has none. */
     public ChangeSource source() {
         return requireCapture().source();
     }
 
-    /** Only if it is in {@linkplain #direct direct mode}. */
+    /** Returns the source that the instances read in {@linkplain #direct direct mode}. Throws in any other mode. */
     public DirectSource directSource() {
         return requireCapture().direct().orElseThrow();
     }
 
-    /** A builder for one of the instances, with its name and sink and no other setting. */
+    /** Returns a builder for one of the instances, with only its name and sink set. */
     public Publisher.Builder publisher(String name) {
         Publisher.Builder publisher =
                 (direct() ? Publisher.builder(directSource()) : Publisher.builder(log())).name(name);
@@ -104,7 +115,7 @@ public record Configuration(
         return publisher;
     }
 
-    /** Throws if it has no instance of this name. */
+    /** Returns the instance with this name, ignoring case. Throws if there is none. */
     public InstanceConfig instance(String name) {
         return instances.stream()
                 .filter(instance -> instance.name().equalsIgnoreCase(name))
@@ -113,20 +124,20 @@ public record Configuration(
                         () -> new ConfigurationException("There is no instance " + name + ". There are: " + names()));
     }
 
-    /** The instance of this name, which may be left out if there is only one. */
+    /** Returns the instance with this name. The name may be null if there is exactly one instance. */
     public InstanceConfig chosen(@Nullable String name) {
         if (name == null && instances.size() != 1) {
-            throw new ConfigurationException("Say which instance, with --instance NAME");
+            throw new ConfigurationException("Specify the instance with --instance NAME");
         }
         return name == null ? instances.get(0) : instance(name);
     }
 
-    /** The names of its instances, in its own order. */
+    /** Returns the names of the instances, in configuration order. */
     public List<String> names() {
         return instances.stream().map(InstanceConfig::name).toList();
     }
 
-    /** What every stage is doing, as any process can see it. */
+    /** Takes a snapshot of the logger and the instances. This works from any process. */
     public Snapshot snapshot() {
         Monitor.Builder builder =
                 Monitor.builder(storage.map(Storage::directory).orElse(Path.of("")));
@@ -134,7 +145,7 @@ public record Configuration(
         return isShared() ? builder.snapshot(directSource(), names()) : builder.snapshot();
     }
 
-    /** These instances with the logger, if there is one. */
+    /** Returns a builder for a pipeline that runs these instances, and the logger if the configuration has one. */
     public Pipeline.Builder pipeline(List<InstanceConfig> chosen) {
         return direct() || capture.isEmpty()
                 ? consumers(chosen)
@@ -143,7 +154,7 @@ public record Configuration(
                         .logger(requireCapture().logger()::apply);
     }
 
-    /** These instances alone. */
+    /** Returns a builder for a pipeline that runs these instances without the logger. */
     public Pipeline.Builder consumers(List<InstanceConfig> chosen) {
         return publishing(
                 chosen,
@@ -152,7 +163,9 @@ public record Configuration(
                         : Pipeline.builder(directory()).readFrom(log()));
     }
 
-    /** Its source and tables. Throws if it has none, as a remote consumer's does not. */
+    /**
+     * Returns the source and its capture settings. Throws if the configuration reads a remote log, and so has neither.
+     */
     public Capture requireCapture() {
         return capture.orElseThrow(() ->
                 new ConfigurationException("This file reads a remote log. Run the command on the logger's machine"));
@@ -160,7 +173,7 @@ public record Configuration(
 
     private Storage requireStorage() {
         return storage.orElseThrow(() -> new ConfigurationException(
-                "This needs a log, and a pipeline that has a 'name' in place of a 'directory' has none"));
+                "This needs a log, but a pipeline with a 'name' instead of a 'directory' has no log"));
     }
 
     private Pipeline.Builder publishing(List<InstanceConfig> chosen, Pipeline.Builder pipeline) {

@@ -11,7 +11,10 @@ import java.util.function.Supplier;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 
-/** A tree of keys and values, and the mistakes found in it so far, each with its place. No message quotes a value, which may be a secret. */
+/**
+ * A tree of keys and values, and the errors found in it so far, each with its location. Messages never quote a value,
+ * which may be a secret.
+ */
 abstract class Document {
     private record Mistake(int line, String text) {}
 
@@ -20,20 +23,20 @@ abstract class Document {
 
     abstract Block root();
 
-    /** Where a node stands, for a message. */
+    /** Returns a node's location, for messages. */
     abstract String place(Node node);
 
     abstract Path resolve(Path relative);
 
     abstract String text(ScalarNode node);
 
-    /** Two keys are the same if this gives the same for them. */
+    /** Normalizes a key for comparison. */
     abstract String canonical(String key);
 
-    /** The items of a single value that stands where a list is expected. */
+    /** Returns the items of a single value that was given where a list is expected. */
     abstract List<Node> asList(Node single);
 
-    /** The entries of a block whose keys may hold dots, each under its whole key. */
+    /** Flattens a block whose keys may contain dots, so that each entry is under its full key. */
     abstract Map<String, Node> dotted(Map<String, Node> entries);
 
     static int lineOf(Node node) {
@@ -50,7 +53,10 @@ abstract class Document {
         mistakes.add(new Mistake(lineOf(node), place(node) + ": " + problem));
     }
 
-    /** Runs a builder, and puts what it refuses at the node's place, unless that only follows from a mistake on the way. */
+    /**
+     * Runs a builder and records its errors at the node's location, unless an error was already recorded during the
+     * run, from which they would only follow.
+     */
     final <T> Optional<T> attempt(Node node, Supplier<T> build) {
         int before = mistakes.size();
         try {
@@ -63,7 +69,7 @@ abstract class Document {
         }
     }
 
-    /** Throws if anything is wrong, which includes a key that nobody has asked for. */
+    /** Throws if any error was found, including a key that was never read. */
     final void finish() {
         blocks.forEach(Block::rejectUnknownKeys);
         ConfigurationException.throwIfAny(mistakes.stream()

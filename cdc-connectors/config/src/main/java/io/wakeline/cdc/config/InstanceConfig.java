@@ -26,13 +26,13 @@ public record InstanceConfig(
         List<ExtractionMap> maps,
         Consumer<Publisher.Builder> settings,
         Optional<Duration> lagThreshold) {
-    /** The same instance on a source of its own. */
+    /** Returns a copy of this instance that reads its own source instead of its pipeline's. */
     public InstanceConfig readingFrom(DirectSource source) {
         return new InstanceConfig(
                 name, sink, maps, settings.andThen(publisher -> publisher.readFrom(source)), lagThreshold);
     }
 
-    /** Empty if the entry has a mistake. */
+    /** Empty if the entry is invalid. */
     static Optional<InstanceConfig> read(String name, Node node, Document document, Providers providers) {
         Names.problem("an instance", name).ifPresent(problem -> document.reject(node, problem));
         Block block = document.block(node, "instance " + name);
@@ -55,7 +55,7 @@ public record InstanceConfig(
                         sink,
                         maps,
                         publisher -> {
-                            // In the file, a map only says how a table is seen, and the lists say which are read.
+                            // In the file, maps only shape tables. The include and exclude lists select them.
                             includes.forEach(publisher::include);
                             excludes.forEach(publisher::exclude);
                             maps.forEach(publisher::map);
@@ -68,7 +68,7 @@ public record InstanceConfig(
                         lagThreshold));
     }
 
-    /** Reads {@code start}, {@code end}, a position or a time. */
+    /** Parses a start point: {@code start}, {@code end}, a position, or a time with its UTC offset. */
     public static Consumer<ConsumerBuilder<?>> startAt(String point) {
         if (point.equalsIgnoreCase("start")) {
             return ConsumerBuilder::fromOldest;
@@ -82,7 +82,7 @@ public record InstanceConfig(
         return consumer -> consumer.from(time);
     }
 
-    /** Reads the end of a batch: a position or a time. */
+    /** Parses the end of a batch: a position, or a time with its UTC offset. */
     public static Consumer<Extraction.Builder> endAt(String point) {
         if (point.strip().length() == Position.TOKEN_LENGTH) {
             Position position = Position.parse(point);

@@ -19,7 +19,7 @@ import java.util.function.Function;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 
-/** The keys that configure the logger. */
+/** The logger's settings in a configuration. */
 public record LoggerConfig(
         List<CaptureRegistration> registrations,
         List<String> excludes,
@@ -27,7 +27,7 @@ public record LoggerConfig(
         Optional<Integer> chunkRows,
         boolean initialLoad,
         List<Consumer<ChangeLogger.Builder>> steps) {
-    /** Gives a builder these settings. */
+    /** Applies these settings to a logger's builder. */
     public void apply(ChangeLogger.Builder logger) {
         registrations.forEach(logger::register);
         excludes.forEach(logger::exclude);

@@ -26,7 +26,7 @@ final class MapConfig {
         this.block = document.block(node, "a map");
     }
 
-    /** Empty if the entry has a mistake. */
+    /** Empty if the entry is invalid. */
     static Optional<ExtractionMap> read(Document document, Node node) {
         return document.attempt(node, () -> new MapConfig(document, node).read());
     }
@@ -79,7 +79,7 @@ final class MapConfig {
         allOrList("history").ifPresent(names -> steps.add(map -> map.history(names)));
     }
 
-    /** A value, a list of values, or a block with a range or {@code isNull}. */
+    /** Parses a condition: a value, a list of values, or a block with a range or {@code isNull}. */
     private RowCondition conditionOf(String column, Node node) {
         if (node instanceof MappingNode) {
             Block condition = document.block(node, "the condition on " + column);

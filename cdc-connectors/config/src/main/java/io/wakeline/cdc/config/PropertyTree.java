@@ -17,7 +17,10 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
 
-/** A framework's properties, as maps, lists and texts. Keys may have hyphens, and a list may be one text with commas. */
+/**
+ * A framework's properties, as maps, lists and strings. Keys may be hyphenated, and a list may be one comma-separated
+ * string.
+ */
 final class PropertyTree extends Document {
     private final IdentityHashMap<Node, String> places = new IdentityHashMap<>();
     private final Node root;

@@ -26,7 +26,10 @@ final class Providers {
     private final ClassLoader classes;
     private final List<? extends Provider<?>> given;
 
-    /** The jars of the {@code plugins} folder also become this thread's context, which the library's threads inherit. */
+    /**
+     * Also makes the jars in the {@code plugins} folder this thread's context class loader, which the library's threads
+     * inherit.
+     */
     Providers(Document document, Block root, List<? extends Provider<?>> given) {
         this.given = given;
         this.document = document;
@@ -51,7 +54,7 @@ final class Providers {
         return plugins;
     }
 
-    /** Empty if the block has a mistake. */
+    /** Empty if the block is invalid. */
     <T> Optional<T> create(Block parent, String key, Class<? extends Provider<T>> service) {
         return parent.required(key).flatMap(node -> {
             Map<String, Provider<T>> byType = new TreeMap<>();

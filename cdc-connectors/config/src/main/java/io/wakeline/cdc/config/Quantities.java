@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Durations and sizes as people write them. */
+/** Parses durations, sizes and counts, such as {@code 10s} and {@code 64MB}. */
 final class Quantities {
     private static final Pattern FORM = Pattern.compile("(\\d{1,12})\\s*([a-z]*)");
     private static final Map<String, Long> MILLIS =

@@ -32,7 +32,7 @@ final class RootConfig {
             if (directory.isPresent() || !direct) {
                 root.reject(
                         "name",
-                        "'name' is for direct mode with no directory. Leave out either it, or 'directory' and 'direct'");
+                        "'name' is for direct mode with no directory. Remove either 'name', or 'directory' and 'direct'");
             }
         } else if (root.value("directory").isEmpty()) {
             root.rejectAsMissing("'directory'" + (remote.isEmpty() ? ", or a 'name' to run with no disk" : ""));

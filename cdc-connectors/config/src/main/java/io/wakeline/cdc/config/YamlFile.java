@@ -46,7 +46,7 @@ final class YamlFile extends Document {
     @Override
     Block root() {
         try (InputStream in = Files.newInputStream(path)) {
-            // The library's own limit does not count comments.
+            // The YAML library's own limit does not count comments.
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
                 throw new ConfigurationException(path + " is larger than 2 MB, so it cannot be a configuration");
@@ -64,10 +64,10 @@ final class YamlFile extends Document {
         } catch (MarkedYamlEngineException malformed) {
             int line =
                     malformed.getProblemMark().map(mark -> mark.getLine() + 1).orElse(1);
-            // The parser may go on to quote what it found.
+            // Cut off the text that the parser quotes, which may be a secret.
             String problem = malformed
                     .getProblem()
-                    .replaceFirst("(?s)(?<=alias|character|handle|but found)[ :].*", " that cannot stand there")
+                    .replaceFirst("(?s)(?<=alias|character|handle|but found)[ :].*", " that is not allowed there")
                     .replace("found that", "found text that");
             throw new ConfigurationException(
                     path + ":" + line + ": this is not valid YAML: " + problem + ". Indent with spaces, "
@@ -102,7 +102,10 @@ final class YamlFile extends Document {
         return path.toAbsolutePath().resolveSibling(relative).normalize();
     }
 
-    /** Replaces <code>${NAME}</code> from the environment. <code>$${NAME}</code> stands for itself, less one dollar. */
+    /**
+     * Replaces <code>${NAME}</code> from the environment. <code>$${NAME}</code> is the escape for a literal
+     * <code>${NAME}</code>.
+     */
     @Override
     String text(ScalarNode node) {
         return VARIABLE.matcher(node.getValue()).replaceAll(match -> {

@@ -6,10 +6,12 @@ import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.spi.SchemaCodec;
 import java.util.List;
 
-/** What a checkpoint keeps of a {@link TableAssigner}: its names in the log, every table that it has a split for, and the splits that no reader has.
+/**
+ * The checkpointed state of a {@link TableAssigner}: its names in the log, every table that has a split, and the
+ * unassigned splits.
  *
- * @param consumer under which retention is held
- * @param recipient under which loads are asked for. No other job has it, so none of theirs reaches this one
+ * @param consumer the name under which the job holds back retention
+ * @param recipient the name under which the job requests loads. It is unique, so other jobs' loads never reach this job
  */
 record AssignerState(String consumer, String recipient, List<TableName> tables, List<TableSplit> unassigned) {
     static AssignerState readFrom(ByteReader in) {

@@ -6,16 +6,21 @@ import java.io.Serializable;
 import java.time.Instant;
 import java.util.function.Consumer;
 
-/** Turns changes into a stream's records. Each parallel reader has its own copy, on the task's thread. */
+/**
+ * Converts changes into the records of a Flink stream. Each parallel reader has its own copy, and calls it on the
+ * task's thread.
+ */
 @FunctionalInterface
 public interface ChangeMapper<T> extends Serializable {
     /**
-     * Takes a load, an insert, an update or a delete, with whole images.
+     * Converts a load, an insert, an update or a delete. The change has whole row images.
      *
-     * @param time the records' timestamp: the commit time, or the latest one before it if the source's clock went back
+     * @param time the records' timestamp: the commit time or, if the source's clock went backwards, the latest commit
+     *     time so far
+     * @param out receives the records
      */
     void map(Change change, Instant time, Consumer<T> out);
 
-    /** Says that a table has this schema from here on. Throwing fails the job. */
+    /** Called when a table has this schema from now on. An exception fails the job. Does nothing by default. */
     default void alter(TableSchema schema) {}
 }

@@ -7,11 +7,11 @@ import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.flink.TableSplit.Phase;
 
-/** Says what each entry of a table means for a job, which can add and take back rows, and can do nothing else. */
+/** Decides what each log entry means for a job, which can only add and retract rows. */
 final class ChangelogRules {
     private ChangelogRules() {}
 
-    /** The split's phase after the entry. Throws if the job's rows can no longer be the table's. */
+    /** Returns the split's phase after the entry. Throws if the job's rows can no longer match the table's. */
     static Phase after(LogEntry entry, TableSplit split) {
         Phase phase = split.phase();
         TableNotice.Kind kind = entry instanceof TableNotice notice ? notice.kind() : null;
@@ -32,14 +32,16 @@ final class ChangelogRules {
         } else if (entry instanceof Change change
                 && change.operation() == Operation.TRUNCATE
                 && phase != Phase.OPENING) {
-            throw broken(entry, "it is being loaded afresh");
+            throw broken(entry, "it is being reloaded");
         }
         return kind == TableNotice.Kind.LOADED
                 ? Phase.LIVE
                 : kind == TableNotice.Kind.LOADING || phase == Phase.OPENING ? Phase.LOADING : phase;
     }
 
-    /** Of a table of events, only the inserts add up. */
+    /**
+     * For an events-only table, only inserts are emitted, since the job may lack the row that another change refers to.
+     */
     static boolean isEmitted(Change change, TableSplit split) {
         return split.phase() != Phase.AWAITING_LOAD
                 && (change.schema().eventsOnly()
@@ -48,7 +50,7 @@ final class ChangelogRules {
     }
 
     private static WakelineException broken(LogEntry entry, String reason) {
-        return new WakelineException("The changes of " + entry.table() + " stop adding up at " + entry.position()
+        return new WakelineException("The changes of " + entry.table() + " no longer form a correct changelog at " + entry.position()
                 + ", because " + reason + ". Start the job again without its state");
     }
 }

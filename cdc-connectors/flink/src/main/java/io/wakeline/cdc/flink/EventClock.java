@@ -10,9 +10,9 @@ import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.common.eventtime.WatermarkOutput;
 
 /**
- * A reader's event time. It follows the whole log's commit times, so a quiet table holds no watermark back, and none of its
- * changes comes late. Only once the whole log is quiet is the reader idle. All readers wake at the next commit, and each holds its watermark
- * for a while then, since Flink would not wait for one that is still idle.
+ * A reader's event time. It follows the commit times of the whole log, so an idle table does not hold back the
+ * watermark, and its changes are never late. The reader is idle only when the whole log is. All readers wake at the
+ * next commit, and each then delays its watermark briefly, since Flink would not wait for a reader that is still idle.
  */
 final class EventClock {
     private static final Duration WAKING = Duration.ofSeconds(1);
@@ -29,13 +29,15 @@ final class EventClock {
         this.idleFrom = Deadline.after(idleTimeout);
     }
 
-    /** Never earlier than the one before, though a database's commit times can be. */
+    /** Returns the change's event time, which never decreases even if the database's commit times do. */
     Instant timeOf(Change change) {
         time = Comparators.max(time, change.committedAt());
         return time;
     }
 
-    /** After each batch. More changes may come in the same millisecond, so the watermark stays just before it. */
+    /**
+     * Called after each batch. More changes may arrive in the same millisecond, so the watermark stays just before it.
+     */
     void tick(Optional<Instant> ofLog, WatermarkOutput output) {
         time = Comparators.max(time, ofLog.orElse(time));
         boolean moved = time.toEpochMilli() - 1 > watermark;

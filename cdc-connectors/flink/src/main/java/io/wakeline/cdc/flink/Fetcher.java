@@ -19,7 +19,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Reads some tables of a log on a thread of its own, a few megabytes ahead, since a task's thread must never wait. */
+/** Reads tables from a log on its own thread, a few megabytes ahead, since a task's thread must never block. */
 final class Fetcher implements AutoCloseable {
     private static final int BATCH_BYTES = 1 << 20;
     private static final int ENTRY_OVERHEAD = 200;
@@ -27,10 +27,10 @@ final class Fetcher implements AutoCloseable {
     private static final Duration GRACE = Duration.ofSeconds(5);
 
     /**
-     * Some entries in commit order.
+     * A batch of entries in commit order.
      *
-     * @param reached the position after them, which takes in other tables' transactions
-     * @param time the log's latest commit time, if they reach its end
+     * @param reached the position after the entries, including any transactions of other tables
+     * @param time the log's latest commit time, if the batch reaches the end of the log
      */
     record Batch(List<LogEntry> entries, Position reached, Optional<Instant> time) {}
 
@@ -40,7 +40,7 @@ final class Fetcher implements AutoCloseable {
     private volatile @Nullable Throwable failure;
     private volatile boolean closed;
 
-    /** It starts at the earliest of their positions. */
+    /** Starts reading at the earliest position of the splits. */
     Fetcher(LogLocation log, Collection<TableSplit> splits) {
         TableSplit earliest =
                 splits.stream().min(Comparator.comparing(TableSplit::position)).orElseThrow();
@@ -50,7 +50,10 @@ final class Fetcher implements AutoCloseable {
         thread.start();
     }
 
-    /** Null if none is ready. Throws what the thread failed of, once all that it had read is taken. */
+    /**
+     * Returns the next batch, or null if none is ready. If the thread has failed, throws its failure after the last
+     * batch.
+     */
     @Nullable
     Batch poll() throws IOException {
         Throwable failed = failure;
@@ -61,7 +64,7 @@ final class Fetcher implements AutoCloseable {
         return batch;
     }
 
-    /** Completes once a poll has something to say. */
+    /** Completes when {@link #poll} has a batch or a failure to report. */
     CompletableFuture<Void> available() {
         if (available.isDone()) {
             available = new CompletableFuture<>();
@@ -99,7 +102,7 @@ final class Fetcher implements AutoCloseable {
         }
     }
 
-    /** A quiet log gives empty batches, by which the task sees time pass. */
+    /** An idle log yields empty batches, which let the task advance its clock. */
     private static Batch next(ChangeReader reader) {
         List<LogEntry> entries = new ArrayList<>();
         long bytes = 0;

@@ -23,7 +23,7 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
-/** Flink's type for each column, and its values. None is rounded or cut: a converter throws instead. */
+/** Maps column types and values to Flink's. A converter throws rather than round or truncate a value. */
 final class FlinkTypes {
     /** Flink counts a time of day in milliseconds, whatever its precision. */
     private static final int TIME_DIGITS = 3;
@@ -33,7 +33,7 @@ final class FlinkTypes {
 
     private FlinkTypes() {}
 
-    /** The closest type that holds the column's ordinary values. Where Flink has none, it is text. */
+    /** Returns the closest type that holds the column's ordinary values, or STRING if Flink has none. */
     static DataType of(ColumnType type) {
         int digits = type.precision() == ColumnType.UNLIMITED ? NANO_DIGITS : Math.min(type.precision(), NANO_DIGITS);
         return switch (type.kind()) {
@@ -58,7 +58,7 @@ final class FlinkTypes {
         };
     }
 
-    /** Empty if the column's values are of another kind. Text takes any. */
+    /** Empty if the Flink type cannot hold the column's kind of value. A string type accepts any kind. */
     static Optional<Function<Cell, @Nullable Object>> converter(ColumnType from, LogicalType to) {
         ValueKind kind = from.kind();
         boolean integer = INTEGERS.contains(kind);
@@ -122,7 +122,7 @@ final class FlinkTypes {
         };
     }
 
-    /** An element that is an array is another dimension, which the type does not have. */
+    /** Refuses nested arrays, since the Flink type has only one dimension. */
     private static Function<Cell, Object> array(Function<Cell, @Nullable Object> element) {
         return cell -> {
             List<Cell> elements = cell.elements();

@@ -23,7 +23,10 @@ import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.DataType;
 
-/** A log's tables as they are now, with a database for each schema. What it extends answers for all that a log does not have. */
+/**
+ * A read-only catalog of a log's current tables, with a database for each schema. The superclass handles everything
+ * that a log does not have, such as views and functions.
+ */
 final class LogCatalog extends GenericInMemoryCatalog {
     private final LogLocation location;
     private final ChangeLog log;
@@ -146,6 +149,6 @@ final class LogCatalog extends GenericInMemoryCatalog {
 
     private CatalogException readOnly() {
         return new CatalogException("Catalog " + getName()
-                + " shows a log, and cannot be changed. Use CREATE TEMPORARY, or another catalog");
+                + " is a view of a log, and cannot be changed. Use CREATE TEMPORARY, or another catalog");
     }
 }

@@ -13,7 +13,7 @@ import java.security.KeyStore;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
-/** Where a log is, as the client, the job manager and every task manager can reach it. */
+/** The location of a log, in a form that Flink's client, job manager and every task manager can use to reach it. */
 public final class LogLocation implements Serializable {
     private static final long serialVersionUID = 1;
 
@@ -31,27 +31,30 @@ public final class LogLocation implements Serializable {
         this.trustStorePassword = trustStorePassword;
     }
 
-    /** A log on the machine that runs all of Flink. */
+    /** Locates a log in a local directory. All of Flink must run on that machine. */
     public static LogLocation directory(Path directory) {
         return new LogLocation(directory.toAbsolutePath().toString(), "", "", "", "");
     }
 
-    /** A log that a Listener serves. */
+    /** Locates a remote log that a Listener serves. */
     public static LogLocation listener(String url, String token) {
         return new LogLocation("", url, token, "", "");
     }
 
-    /** Trusts the certificates in this file, which each machine has, and not the JDK's authorities. */
+    /**
+     * Returns a copy that trusts the certificates in this key store instead of the JDK's authorities. The file must
+     * exist on every machine.
+     */
     public LogLocation trusting(Path keyStore, String password) {
         return new LogLocation(directory, url, token, keyStore.toString(), password);
     }
 
-    /** For reading, which needs no folder on this machine. */
+    /** Opens the log for reading, which needs no folder on this machine. */
     ChangeLog open() {
         return open(Path.of(System.getProperty("java.io.tmpdir")));
     }
 
-    /** A consumer of a remote log has its lock in this folder. */
+    /** Opens the log for a named consumer. If the log is remote, the consumer's lock is in the scratch folder. */
     ChangeLog open(Path scratch) {
         if (url.isEmpty()) {
             return ChangeLog.open(Path.of(directory));
@@ -60,7 +63,7 @@ public final class LogLocation implements Serializable {
         return (trustStore.isEmpty() ? remote : remote.tls(trust())).build();
     }
 
-    /** Throws if there is no log, since a wrong path must not pass for a quiet one. */
+    /** Throws if there is no log, so that a wrong path is not mistaken for an idle log. */
     LogState stateOf(ChangeLog log) {
         return log.state()
                 .orElseThrow(() -> new ConfigurationException("There is no log at " + this + ". Start its logger first"
@@ -79,7 +82,7 @@ public final class LogLocation implements Serializable {
         }
     }
 
-    /** Shows no secret. */
+    /** Returns the directory or URL, without the token or password. */
     @Override
     public String toString() {
         return url.isEmpty() ? directory : url;

@@ -3,9 +3,9 @@ package io.wakeline.cdc.flink;
 import io.wakeline.cdc.ExtractionMap;
 import java.io.Serializable;
 
-/** Makes an {@link ExtractionMap} in each of a job's tasks, since a map itself cannot be sent there. */
+/** Creates an {@link ExtractionMap} in each of a job's tasks, since maps are not serializable. */
 @FunctionalInterface
 public interface MapSupplier extends Serializable {
-    /** The same map at each call. */
+    /** Returns the map. Every call must return the same definition. */
     ExtractionMap get();
 }

@@ -20,7 +20,10 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Gives a mapper the changes as the source's extraction maps show them. Each keeps its own table's columns. */
+/**
+ * Applies the source's extraction maps to changes before a mapper gets them. Each change keeps its own table's columns,
+ * even if tables are merged.
+ */
 final class MappedChanges<T> implements ChangeMapper<T> {
     private static final long serialVersionUID = 1;
 
@@ -29,12 +32,12 @@ final class MappedChanges<T> implements ChangeMapper<T> {
     private final List<MapSupplier> maps;
     private final ChangeMapper<T> mapper;
 
-    /** Each table's schema when the job was planned, in which the maps' names are looked up too. */
+    /** Each table's schema when the job was planned. The maps' column names are also looked up in it. */
     private final Map<String, byte[]> planned = new HashMap<>();
 
     private transient @Nullable Map<TableName, Binding> bindings;
 
-    /** Throws what is wrong with the maps for these tables. */
+    /** Throws if the maps are invalid for these tables. */
     MappedChanges(List<MapSupplier> maps, ChangeMapper<T> mapper, List<TableSchema> tables) {
         this.maps = List.copyOf(maps);
         this.mapper = mapper;
@@ -88,7 +91,7 @@ final class MappedChanges<T> implements ChangeMapper<T> {
         if (known != null
                 && !mapping.filteredColumns().containsAll(known.mapping().filteredColumns())) {
             throw new ConfigurationException("A condition on " + logged.table()
-                    + " is on another column by now, so the job's rows are no longer those that meet it."
+                    + " now refers to a different column, so the job's rows no longer match it."
                     + " Name the column that you mean, and start the job again without its state");
         }
         bindings.put(logged.table(), new Binding(logged, mapping));

@@ -8,7 +8,7 @@ import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 
-/** The options of the connector and of the catalog, which passes its own on to its tables. */
+/** The options of the connector and of the catalog. The catalog passes its options on to its tables. */
 final class Options {
     static final String IDENTIFIER = "wakeline";
 
@@ -33,7 +33,7 @@ final class Options {
         if (options.getOptional(DIRECTORY).isPresent()
                 == options.getOptional(URL).isPresent()) {
             throw new ValidationException(
-                    "Say where the log is: either 'directory', or a Listener's 'url' and 'token'");
+                    "Specify the log's location: either 'directory', or a Listener's 'url' and 'token'");
         }
         LogLocation log = options.getOptional(DIRECTORY)
                 .map(directory -> LogLocation.directory(Path.of(directory)))

@@ -10,7 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** A job's place in the log, which keeps retention from what a restart would need. It is taken when it is first moved. */
+/**
+ * Stops retention from deleting the entries that a restart of the job would need. The hold is acquired by the first
+ * {@link #moveTo}.
+ */
 final class RetentionHold implements AutoCloseable {
     private final LogLocation log;
     private final String consumer;
@@ -36,7 +39,7 @@ final class RetentionHold implements AutoCloseable {
         hold.store(Checkpoint.at(position));
     }
 
-    /** The place stays in the log. */
+    /** The stored position stays in the log, and still holds back retention. */
     @Override
     public synchronized void close() throws IOException {
         closed = true;

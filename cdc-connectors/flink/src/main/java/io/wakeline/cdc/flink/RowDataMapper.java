@@ -24,8 +24,9 @@ import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns one table's changes into the rows of a SQL table. Each field stays with the column that had its name when the job
- * was planned, through any rename. It is NULL from before that column was added, and the job fails when it is dropped, when another column takes that name, or when the key changes.
+ * Converts one table's changes into the rows of a SQL table. Each field is bound to the column that had its name when
+ * the job was planned, and follows that column through renames. The field is NULL in rows from before the column was
+ * added. The job fails if the column is dropped, another column takes its name, or the key changes.
  */
 final class RowDataMapper implements ChangeMapper<RowData> {
     private static final long serialVersionUID = 1;
@@ -37,7 +38,10 @@ final class RowDataMapper implements ChangeMapper<RowData> {
     private final int[] ids;
     private final int[] keyIds;
 
-    /** A job also reads changes from before it was planned, whose schemas have no more former names than this. */
+    /**
+     * The number of former column names at planning time. Older schemas, which a job also reads, have no more than
+     * this.
+     */
     private final int formerNames;
 
     private final boolean withTime;
@@ -52,7 +56,7 @@ final class RowDataMapper implements ChangeMapper<RowData> {
         this.withTime = withTime;
     }
 
-    /** Throws unless each field has a column that fits it. Each piece of metadata is the commit time. */
+    /** Throws unless each field has a compatible column. The only supported metadata is the commit time. */
     static RowDataMapper plan(TableSchema schema, RowType type, List<String> metadata) {
         List<String> problems = new ArrayList<>();
         int[] ids = type.getFieldNames().stream()
@@ -78,7 +82,9 @@ final class RowDataMapper implements ChangeMapper<RowData> {
         bindingOf(schema);
     }
 
-    /** Flink takes both halves of an update to have one key. */
+    /**
+     * Flink assumes that both halves of an update have the same key, so a key change becomes a delete and an insert.
+     */
     @Override
     public void map(Change change, Instant time, Consumer<RowData> out) {
         Binding known = bindingOf(change.schema());

@@ -32,7 +32,7 @@ record SourceSettings(
         return boundedness == Boundedness.BOUNDED;
     }
 
-    /** A table that the source no longer has, or that is no longer captured, matches no pattern. */
+    /** Returns the matching tables, except those that were dropped or are no longer captured. */
     List<LoggedTable> tablesOf(LogState state) {
         List<TablePattern> parsed = patterns.stream().map(TablePattern::parse).toList();
         return state.tables().stream()
@@ -44,7 +44,7 @@ record SourceSettings(
         return !(table.state() instanceof TableState.Dropped || table.state() instanceof TableState.Suspended);
     }
 
-    /** Throws unless each pattern matches a table, and each of those gives a right changelog. */
+    /** Throws unless each pattern matches a table, and each matching table can produce a correct changelog. */
     void check(LogState state) {
         List<LoggedTable> tables = tablesOf(state);
         List<String> problems = new ArrayList<>();
@@ -52,7 +52,7 @@ record SourceSettings(
                 .filter(pattern ->
                         tables.stream().map(LoggedTable::name).noneMatch(TablePattern.parse(pattern)::matches))
                 .forEach(pattern -> problems.add("No table of the log at " + log + " matches " + pattern
-                        + ". A table is there once its load has begun"));
+                        + ". A table appears in the log once its load has begun"));
         tables.forEach(table -> refusal(table).ifPresent(problems::add));
         ConfigurationException.throwIfAny(problems);
     }
@@ -63,16 +63,16 @@ record SourceSettings(
         }
         if (table.state() instanceof TableState.Doubted doubted && doubted.cause() == LoadCause.CANCELLED) {
             return Optional.of(
-                    "The load of " + table.name() + " was cancelled. Reload the table, and start the job then");
+                    "The load of " + table.name() + " was cancelled. Reload the table, then start the job");
         }
         boolean filling = table.load().filter(load -> load.isForStore()).isPresent()
                 || table.loads().requests().containsKey(Audience.STORE_NAME);
         return Optional.of(
                 filling
                         ? "Table " + table.name()
-                                + " has whole rows once the logger has loaded them. Start the job then"
+                                + " has whole rows once the logger has loaded them. Start the job after that load"
                         : "Table " + table.name()
-                                + " cannot give Flink a right changelog, since a truncate or a reload would not take back its rows. Register it with whole rows: {table: "
+                                + " cannot give Flink a correct changelog, since a truncate or a reload would not retract its rows. Register it with whole rows: {table: "
                                 + table.name() + ", wholeRows: true} in the logger's file, or "
                                 + Remedies.wholeRows(table.name()));
     }

@@ -19,12 +19,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Says where a job starts on tables that it does not have. Each starts at its last load, if the log still has that with
- * whole rows. If not, the logger is asked for a load that reaches this job alone.
+ * Decides where a job starts reading tables that are new to it. Each table starts at its last load, if the log still
+ * has that load with whole rows. Otherwise the logger is asked for a load for this job only.
  */
 record StartPlanner(SourceSettings settings, ChangeLog log, String recipient) {
     private static final Logger LOG = LoggerFactory.getLogger(StartPlanner.class);
-    /** They start at one position, so that any reader can take any of them together. */
+    /** All splits start at the same position, so that any reader can read any of them together. */
     List<TableSplit> splits(LogState state, List<LoggedTable> tables) {
         ConfigurationException.throwIfAny(tables.stream()
                 .flatMap(table -> SourceSettings.refusal(table).stream())

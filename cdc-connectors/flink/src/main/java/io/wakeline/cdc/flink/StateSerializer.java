@@ -7,7 +7,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
-/** The form of the source's state in Flink's checkpoints and savepoints. */
+/** Serializes the source's state for Flink's checkpoints and savepoints. */
 record StateSerializer<T>(BiConsumer<T, ByteWriter> writer, Function<ByteReader, T> reader)
         implements SimpleVersionedSerializer<T> {
     @Override

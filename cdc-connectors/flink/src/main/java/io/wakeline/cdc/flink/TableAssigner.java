@@ -24,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs in the job manager. It finds the tables, deals them out to the readers, and moves the job's place in the log as
- * checkpoints complete. Whatever touches the log runs on Flink's worker thread.
+ * Discovers tables, assigns them to the readers, and advances the job's retention hold as checkpoints complete. Runs in
+ * the job manager. All access to the log is on Flink's worker thread.
  */
 final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> {
     private static final Logger LOG = LoggerFactory.getLogger(TableAssigner.class);
@@ -40,10 +40,12 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
     private final List<TableName> tables;
     private final List<TableSplit> unassigned;
 
-    /** The worker thread's: the tables that it has made splits for, which may have yet to arrive. */
+    /** The tables that the worker thread has created splits for, which may not have reached {@link #add} yet. */
     private final Set<TableName> found = ConcurrentHashMap.newKeySet();
 
-    /** By split, where a restart would resume. After a restore, it is known again with the next checkpoint. */
+    /**
+     * The position at which a restart would resume each split. After a restore, the next checkpoint fills it in again.
+     */
     private final Map<String, Position> reached = new HashMap<>();
 
     private @Nullable Position held;
@@ -76,7 +78,7 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
 
     @Override
     public void handleSplitRequest(int reader, @Nullable String host) {
-        // Readers do not ask.
+        // Readers never request splits.
     }
 
     @Override
@@ -128,14 +130,16 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
             unassigned.add(split);
             reached.put(split.splitId(), split.position());
         }
-        // A name that nobody chose holds nothing until a checkpoint needs it, so that a query leaves nothing behind.
+        // A generated name takes no hold until a checkpoint needs one, so that an ad hoc query leaves nothing behind.
         if (!splits.isEmpty() && (settings.named() || held != null)) {
             moveHold();
         }
         context.registeredReaders().keySet().forEach(this::assign);
     }
 
-    /** It waits for no other reader, since in batch mode another may get its slot only when this one has ended. */
+    /**
+     * Does not wait for the other readers, since in batch mode they may get a slot only after this reader has finished.
+     */
     private void assign(int reader) {
         List<TableSplit> share = unassigned.stream()
                 .filter(split -> tables.indexOf(split.table()) % context.currentParallelism() == reader)
@@ -173,6 +177,6 @@ final class TableAssigner implements SplitEnumerator<TableSplit, AssignerState> 
         }
     }
 
-    /** Tells a reader that it has its share of the tables, which may be none. */
+    /** Tells a reader that it has received its share of the tables, which may be empty. */
     record Assigned() implements SourceEvent {}
 }

@@ -38,7 +38,7 @@ final class TableReader<T> implements SourceReader<T, TableSplit> {
     private Fetcher.@Nullable Batch batch;
     private Iterator<LogEntry> entries = Collections.emptyIterator();
 
-    /** How far the fetcher's entries have been emitted. A split may have started further on. */
+    /** The position up to which the fetcher's entries have been emitted. A split may start later than this. */
     private @Nullable Position position;
 
     TableReader(SourceSettings settings, ChangeMapper<T> mapper, SourceReaderContext context) {
@@ -130,10 +130,10 @@ final class TableReader<T> implements SourceReader<T, TableSplit> {
 
     @Override
     public void pauseOrResumeSplits(Collection<String> paused, Collection<String> resumed) {
-        // None of its tables can run ahead of another.
+        // Nothing to pause: none of this reader's tables can run ahead of another.
     }
 
-    /** Also for new splits, after which it fetches again from where it stands. */
+    /** Also called when splits are added. The next poll then resumes fetching from the current position. */
     @Override
     public void close() {
         settle();
@@ -152,7 +152,7 @@ final class TableReader<T> implements SourceReader<T, TableSplit> {
         }
     }
 
-    /** Until the tables are dealt out, it holds the watermark back, since it may get one. */
+    /** Holds back the watermark until the tables are assigned, since this reader may still get one. */
     private InputStatus withoutTables(ReaderOutput<T> output) {
         if (hasItsShare && settings.isBounded()) {
             return InputStatus.END_OF_INPUT;

@@ -23,7 +23,10 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.RowType;
 
-/** One table of a log, for the planner. Only the columns that a query uses are converted, so only they can fail it. */
+/**
+ * One table of a log, for Flink's planner. Only the columns that a query uses are converted, so other columns cannot
+ * fail the query.
+ */
 final class TableSource
         implements ScanTableSource, SupportsProjectionPushDown, SupportsReadingMetadata, SupportsSourceWatermark {
     private static final String COMMIT_TIME = "commit-time";
@@ -101,14 +104,14 @@ final class TableSource
         return "Wakeline " + schema.table();
     }
 
-    /** A pattern that matches no table of another letter case. */
+    /** Returns a quoted, case-sensitive pattern for this table. */
     private String exactly() {
         return Stream.of(schema.table().schema(), schema.table().name())
                 .map(part -> '"' + part.replace("\"", "\"\"") + '"')
                 .collect(Collectors.joining("."));
     }
 
-    /** Each table of a job is a consumer of its own. */
+    /** Returns the table's part of the consumer name, since each table of a job is a separate consumer. */
     private String tableInName() {
         String table = schema.table().toString();
         return table.matches("[\\w.]{1," + LONGEST_TABLE_IN_NAME + "}")

@@ -10,17 +10,17 @@ import org.apache.flink.api.connector.source.SourceSplit;
 /**
  * One table, and how far it has been read.
  *
- * @param recipient the name under which the source asks for loads
- * @param loadAfter while it awaits a load, the transaction after which that begins
+ * @param recipient the name under which the source requests loads
+ * @param loadAfter while a load is awaited, the transaction after which the load must begin
  * @param stopAfter the last transaction of a bounded source
  */
 record TableSplit(TableName table, String recipient, Position position, Phase phase, long loadAfter, long stopAfter)
         implements SourceSplit {
     /** How much of the table the job has. */
     enum Phase {
-        /** Nothing, and its entries are passed over. */
+        /** No rows yet. The table's entries are skipped. */
         AWAITING_LOAD,
-        /** Nothing. Its load has begun, and may open with a truncate. */
+        /** No rows yet. The load has begun, and may start with a truncate. */
         OPENING,
         LOADING,
         LIVE
@@ -50,7 +50,7 @@ record TableSplit(TableName table, String recipient, Position position, Phase ph
         return table.toString();
     }
 
-    /** It never goes back. */
+    /** Advances the split to a position. It never moves backwards. */
     TableSplit at(Position reached) {
         return reached.compareTo(position) > 0
                 ? new TableSplit(table, recipient, reached, phase, loadAfter, stopAfter)

@@ -9,7 +9,7 @@ import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.factories.CatalogFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 
-/** Offers a catalog of {@code 'type' = 'wakeline'} to Flink SQL. */
+/** Provides the Flink SQL catalog {@code 'type' = 'wakeline'}. */
 public final class WakelineCatalogFactory implements CatalogFactory {
     @Override
     public String factoryIdentifier() {

@@ -22,8 +22,9 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads tables of a log as a changelog, exactly once under Flink's checkpoints: each table's rows first, and then its
- * changes, in order. It emits watermarks itself, so give it {@code WatermarkStrategy.noWatermarks()}.
+ * A Flink source that reads tables from a log as a changelog, exactly once under Flink's checkpoints. It emits each
+ * table's existing rows, then its changes in order. The source emits its own watermarks, so use it with
+ * {@code WatermarkStrategy.noWatermarks()}.
  */
 public final class WakelineSource<T> implements Source<T, TableSplit, AssignerState>, ResultTypeQueryable<T> {
     static final Duration IDLE_TIMEOUT = Duration.ofSeconds(10);
@@ -40,7 +41,7 @@ public final class WakelineSource<T> implements Source<T, TableSplit, AssignerSt
         this.mapper = mapper;
     }
 
-    /** Starts to set up a source that reads this log. It needs at least one table. */
+    /** Returns a builder for a source that reads this log. At least one table is required. */
     public static Builder builder(LogLocation log) {
         return new Builder(log);
     }
@@ -82,7 +83,7 @@ public final class WakelineSource<T> implements Source<T, TableSplit, AssignerSt
         return new StateSerializer<>(AssignerState::writeTo, AssignerState::readFrom);
     }
 
-    /** Needs at least one table. */
+    /** Builds a {@link WakelineSource}. At least one table is required. */
     public static final class Builder {
         private final LogLocation log;
         private final List<String> patterns = new ArrayList<>();
@@ -95,45 +96,52 @@ public final class WakelineSource<T> implements Source<T, TableSplit, AssignerSt
             this.log = log;
         }
 
-        /** Reads these tables or patterns. An unbounded source also takes up tables that come to match later. */
+        /** Reads these tables or patterns. An unbounded source also picks up matching tables that appear later. */
         public Builder tables(String... tables) {
             patterns.addAll(List.of(tables));
             return this;
         }
 
         /**
-         * Shows the tables that a map matches as it describes them, as in {@code map(() -> ExtractionMap.of("t*.orders").tag("tenant",
-         * "$schema"))}. The first map that matches a table applies. After a change of a map, start the job without its state.
+         * Applies a map to the tables that it matches, as in {@code map(() ->
+         * ExtractionMap.of("t*.orders").tag("tenant", "$schema"))}. If several maps match a table, the first applies.
+         * After changing a map, restart the job without its state.
          */
         public Builder map(MapSupplier map) {
             maps.add(map);
             return this;
         }
 
-        /** The consumer under which the log keeps all after the job's last checkpoint, until you drop it. By default it is
-         * {@code flink-} and a random id. A job that is restored keeps the name that it had.
+        /**
+         * Sets the job's consumer name. The log retains everything after the job's last checkpoint under this name,
+         * until you drop the consumer. The default is {@code flink-} followed by a random id. A restored job keeps its
+         * previous name.
          */
         public Builder name(String consumer) {
             name = consumer;
             return this;
         }
 
-        /** Ends at what the log has when the job starts, or at the end of a load that a table still needs. */
+        /**
+         * Makes the source bounded. It stops at the end of the log as of the job's start or, for a table that still
+         * needs a load, at the end of that load.
+         */
         public Builder bounded() {
             boundedness = Boundedness.BOUNDED;
             return this;
         }
 
-        /** How long the log has to be quiet before the source is marked idle; 10 seconds by default. */
+        /** Sets how long the log must have no commits before the source is marked idle. The default is 10 seconds. */
         public Builder idleTimeout(Duration time) {
             idleTimeout = time;
             return this;
         }
 
         /**
-         * Looks at the log.
+         * Checks the tables against the log, and builds the source.
          *
-         * @throws ConfigurationException with the remedy, if a table is missing or cannot give a right changelog
+         * @throws ConfigurationException if a table is missing or cannot produce a correct changelog. The message gives
+         *     the fix
          */
         public <T> WakelineSource<T> build(TypeInformation<T> type, ChangeMapper<T> mapper) {
             if (patterns.isEmpty()) {
@@ -147,7 +155,7 @@ public final class WakelineSource<T> implements Source<T, TableSplit, AssignerSt
                     boundedness,
                     idleTimeout);
             ChangeLog opened = log.open();
-            // That refuses a name which no consumer can have.
+            // Called only to reject an invalid consumer name.
             Path unused = opened.instanceDirectory(settings.consumer());
             LogState state = log.stateOf(opened);
             settings.check(state);

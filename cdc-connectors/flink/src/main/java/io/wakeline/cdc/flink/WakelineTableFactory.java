@@ -17,7 +17,7 @@ import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.logical.RowType;
 
-/** Offers {@code 'connector' = 'wakeline'} to Flink SQL. */
+/** Provides the Flink SQL connector {@code 'connector' = 'wakeline'}. */
 public final class WakelineTableFactory implements DynamicTableSourceFactory {
     @Override
     public String factoryIdentifier() {
@@ -51,7 +51,7 @@ public final class WakelineTableFactory implements DynamicTableSourceFactory {
                 List.of());
     }
 
-    /** A name that is spelled exactly as a table's beats those that differ in letter case. */
+    /** An exact match takes precedence over names that differ in letter case. */
     private static LoggedTable find(LogLocation log, String text) {
         TableName name = TableName.parse(text);
         List<LoggedTable> tables = log.stateOf(log.open()).tables().stream()
@@ -64,11 +64,11 @@ public final class WakelineTableFactory implements DynamicTableSourceFactory {
                 .orElseThrow(() -> new ConfigurationException(
                         tables.isEmpty()
                                 ? "The log at " + log + " has no table " + text
-                                        + ". A table is there once its load has begun"
+                                        + ". A table appears in the log once its load has begun"
                                 : "Several tables of the log are called " + text + ". Spell it as the source does"));
     }
 
-    /** Flink does not check a key, and merges the rows that share one. */
+    /** Flink does not validate a declared key, and merges rows that share a key value. */
     private static void requireKey(UniqueConstraint declared, TableSchema schema) {
         Set<String> columns = declared.getColumns().stream()
                 .map(name -> schema.find(name).map(Column::name).orElse(name))
@@ -76,7 +76,7 @@ public final class WakelineTableFactory implements DynamicTableSourceFactory {
         if (!columns.equals(Set.copyOf(schema.key()))) {
             throw new ConfigurationException(
                     "The key of " + schema.table() + " is " + (schema.key().isEmpty() ? "none" : schema.key())
-                            + ", and not " + declared.getColumns() + ". Declare that, or no key");
+                            + ", and not " + declared.getColumns() + ". Declare the table's actual key, or no key");
         }
     }
 }

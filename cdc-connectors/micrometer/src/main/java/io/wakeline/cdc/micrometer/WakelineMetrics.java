@@ -19,7 +19,11 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 
-/** Binds a monitor's snapshots to a registry. Meters come and go with tables, groups and instances. A figure that is not known is NaN. All go when the monitor is closed, so that the next pipeline's take their place. */
+/**
+ * Publishes a monitor's snapshots as Micrometer meters. Meters are added and removed as tables, groups and instances
+ * appear and disappear. An unknown value is reported as NaN. Closing the monitor removes all of its meters, so that a
+ * later pipeline can register its own.
+ */
 public final class WakelineMetrics implements MeterBinder {
     private static final String COUNTER = "wakeline.changes";
 
@@ -30,7 +34,12 @@ public final class WakelineMetrics implements MeterBinder {
     private final Monitor monitor;
     private final Tags common;
 
-    /** The tags, as keys and values in turn, tell several pipelines apart in one registry. */
+    /**
+     * Creates a binder for a monitor.
+     *
+     * @param tags alternating keys and values that are added to every meter, to distinguish several pipelines in one
+     *     registry
+     */
     public WakelineMetrics(Monitor monitor, String... tags) {
         this.monitor = monitor;
         this.common = Tags.of(tags);
@@ -44,10 +53,10 @@ public final class WakelineMetrics implements MeterBinder {
         monitor.onClose(() -> update(Map.of(), bound, registry));
     }
 
-    @SuppressWarnings("ReferenceEquality") // Meters are equal if their names are.
+    @SuppressWarnings("ReferenceEquality") // Meter.equals compares only names and tags.
     private void update(Map<Key, Double> figures, Map<Key, Bound> bound, MeterRegistry registry) {
         bound.forEach((key, gone) -> {
-            // The meter of that name may be a later pipeline's by now.
+            // A later pipeline may have registered its own meter under that name.
             if (!figures.containsKey(key) && registered(key, registry).anyMatch(meter -> meter == gone.meter())) {
                 registry.remove(gone.meter());
             }
@@ -62,7 +71,10 @@ public final class WakelineMetrics implements MeterBinder {
         return registry.find(key.name()).tags(common.and(key.tags())).meters().stream();
     }
 
-    /** The registry would keep an earlier pipeline's meter of the same name, which nothing updates any more. */
+    /**
+     * First removes any earlier pipeline's meter with the same name, which the registry would keep although nothing
+     * updates it.
+     */
     private Bound register(Key key, MeterRegistry registry) {
         registered(key, registry).forEach(registry::remove);
         AtomicReference<Double> value = new AtomicReference<>(0.0);

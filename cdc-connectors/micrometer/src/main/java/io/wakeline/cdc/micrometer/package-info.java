@@ -1,4 +1,4 @@
-/** The monitor's figures as meters: {@link io.wakeline.cdc.micrometer.WakelineMetrics}. */
+/** Publishes the monitor's metrics to Micrometer. See {@link io.wakeline.cdc.micrometer.WakelineMetrics}. */
 @NullMarked
 package io.wakeline.cdc.micrometer;
 
