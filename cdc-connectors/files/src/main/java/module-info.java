@@ -1,4 +1,4 @@
-/** Files as sinks. */
+/** Sinks that write changes to files. */
 module io.wakeline.cdc.files {
     requires transitive io.wakeline.cdc;
     requires com.google.common;

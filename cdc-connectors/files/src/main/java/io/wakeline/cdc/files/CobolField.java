@@ -23,22 +23,22 @@ import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** How the values of one column lie in a fixed-length record. */
+/** The encoding of one column's values in a fixed-length record. */
 sealed interface CobolField {
-    /** The most digits that IBM's compilers pack. */
+    /** The most digits that IBM's compilers allow in a packed decimal. */
     int MAX_DIGITS = 31;
 
     String picture();
 
     int size();
 
-    /** Writes what stands in for NULL, and for a cell that is not present. */
+    /** Writes the filler for NULL, or for a cell that is not present. */
     void writeBlank(ByteWriter out);
 
     /** Throws a {@link ValueRefusedException} unless the field holds the value exactly. */
     void write(Cell cell, Charset codePage, ByteWriter out);
 
-    /** Empty if the column has no bound. */
+    /** Returns the field for a column, or empty if its values have no maximum length or too many digits. */
     static Optional<CobolField> of(Column column) {
         ColumnType type = column.type();
         int precision = type.precision();
@@ -54,7 +54,7 @@ sealed interface CobolField {
                         int scale = Math.max(0, type.scale());
                         yield precision < 1 || whole + scale > MAX_DIGITS ? null : new Packed(whole, scale);
                     }
-                    // A mainframe's own floating point is hexadecimal, and would round.
+                    // Written as text, since mainframe floating point is hexadecimal and would round.
                     case FLOAT32, FLOAT64 -> new Text(25, Cell::asText);
                     case UUID -> new Text(36, Cell::asText);
                     case DATE -> Text.ofTime("uuuu-MM-dd");
@@ -65,7 +65,7 @@ sealed interface CobolField {
                 });
     }
 
-    /** A map gives no length to the indicators and positions that it adds. */
+    /** Sizes the indicator and position columns that a map adds, which have no declared length. */
     private static @Nullable CobolField ofDerived(Column column) {
         return column.derived() && column.name().matches("(?s)DTL__(CI_|CAPX).*")
                 ? new Text(
@@ -73,7 +73,7 @@ sealed interface CobolField {
                 : null;
     }
 
-    /** Pads with spaces. A character that would be read back as another does not fit. */
+    /** Writes text, padded with spaces. Refuses text that is too long, or that the code page cannot represent. */
     static void writeText(String text, int size, Charset codePage, ByteWriter out) {
         byte[] bytes = text.getBytes(codePage);
         if (bytes.length > size || !new String(bytes, codePage).equals(text)) {
@@ -89,7 +89,7 @@ sealed interface CobolField {
         }
     }
 
-    /** Two digits a byte, and the sign in the last half. */
+    /** A packed decimal: two digits per byte, with the sign in the last half-byte. */
     record Packed(int whole, int scale) implements CobolField {
         @Override
         public String picture() {
@@ -126,11 +126,11 @@ sealed interface CobolField {
         }
     }
 
-    /** Text in which trailing spaces mean nothing. */
+    /** Fixed-length text, in which trailing spaces are only padding. */
     record Text(int size, Function<Cell, String> form) implements CobolField {
         private static final int SPACE = 0x40;
 
-        /** As Db2 prints times. A year past 9999 is too long, and one before 1 is refused. */
+        /** Formats times as Db2 does. Years after 9999 or before 1 are refused. */
         private static Text ofTime(String pattern) {
             DateTimeFormatter format =
                     DateTimeFormatter.ofPattern(pattern, Locale.ROOT).withZone(ZoneOffset.UTC);
@@ -159,7 +159,7 @@ sealed interface CobolField {
         }
     }
 
-    /** A text or bytes after their length, which tells trailing spaces from padding. */
+    /** Text or bytes with a length prefix, so that trailing spaces can be told from padding. */
     record Varying(int length) implements CobolField {
         static final Packed LENGTH = new Packed(5, 0);
 

@@ -44,7 +44,7 @@ final class CopybookFormat implements FileFormat {
     /** The longest record of a sequential data set. */
     private static final int MAX_RECORD = 32_760;
 
-    /** A name has 30 characters, of which its prefix and its suffix take four each. */
+    /** A COBOL name has at most 30 characters, of which our prefix and suffix take four each. */
     private static final int MAX_NAME = 22;
 
     private static final CobolField.Packed TRANSACTION = new CobolField.Packed(19, 0);
@@ -100,7 +100,7 @@ final class CopybookFormat implements FileFormat {
         };
     }
 
-    /** In fixed format: code lies in columns 8 to 72. */
+    /** Writes the copybook in COBOL's fixed format, with code in columns 8 to 72. */
     @Override
     public Optional<Description> describe(TableSchema schema) {
         Images images = imagesOf(schema);
@@ -160,7 +160,7 @@ final class CopybookFormat implements FileFormat {
                         cell.kind() == ValueKind.TEXT
                                 ? "Choose a code page that has its characters, or leave it out: "
                                         + Remedies.mapWithout(entry.table(), column)
-                                : "Deliver it as text of a length: "
+                                : "Deliver it as text with a maximum length: "
                                         + Remedies.mapLengths(entry.table(), List.of(column)));
             }
         }
@@ -178,7 +178,7 @@ final class CopybookFormat implements FileFormat {
         }
         if (!unbounded.isEmpty()) {
             throw new TableRefusedException("Records of a fixed length need a bound for column "
-                    + String.join(", ", unbounded) + " of " + schema.table() + ". Give each its greatest length: "
+                    + String.join(", ", unbounded) + " of " + schema.table() + ". Set a maximum length for each: "
                     + Remedies.mapLengths(schema.table(), unbounded));
         }
         Images images = new Images(
@@ -197,7 +197,9 @@ final class CopybookFormat implements FileFormat {
         return images;
     }
 
-    /** Letters, digits and hyphens. Where that, or a suffix, would make two names alike, the later one gets a number. */
+    /**
+     * Makes a COBOL name of letters, digits and hyphens. A name that would collide with an earlier one gets a number.
+     */
     private static String nameOf(Column column, Set<String> taken) {
         String plain = column.name().toUpperCase(Locale.ROOT).replaceAll("[^A-Z0-9]+", "-");
         for (int attempt = 1; ; attempt++) {

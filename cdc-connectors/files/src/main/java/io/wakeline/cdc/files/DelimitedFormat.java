@@ -19,11 +19,13 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /**
- * RFC 4180: position, transaction, commit time and operation; then the row; then, for an update, the old row.
+ * CSV, as in RFC 4180. A line has the position, transaction, commit time and operation; then the row; then, for an
+ * update, the old row.
  *
- * <p>A value is always quoted, and NULL is an empty field with no quotes. Many readers cannot see quotes, and none could
- * tell NULL from a cell that is not present, so each image also has a field with a letter for each cell: V, N or -.
- * For a rename or a drop, the second of those fields has the old name, and the first has R for the renamed column.
+ * <p>A value is always quoted, and NULL is an empty field with no quotes. Many readers ignore quotes, and none could
+ * tell NULL from a cell that is not present. So each row image also has an indicator field, with one letter per cell: V
+ * (value), N (NULL) or - (not present). When a column is renamed or dropped, the second indicator field holds its old
+ * name, and the first has R for the renamed column.
  */
 final class DelimitedFormat implements FileFormat {
     private static final Escapes QUOTES = Escapes.of(character -> character == '"' ? "\"\"" : null);

@@ -47,7 +47,7 @@ public final class FileSinkProvider implements SinkProvider {
         return sink.build();
     }
 
-    /** Mainframe people give the number alone. */
+    /** Reads the code page, which mainframe users often give as a bare number such as 037. */
     private static Charset codePage(Settings settings) {
         String name = settings.optionalText("codePage").orElse("037");
         try {

@@ -8,30 +8,33 @@ import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.Arrays;
 
-/** Sinks of files in a folder for each table, in UTF-8 unless they say otherwise. They roll and appear as Avro files do: whole, and exactly once. */
+/**
+ * Creates sinks that write files, in one folder per table. Files are in UTF-8, except for {@link #copybook}. As with
+ * the Avro file sink, a file becomes visible only when it is complete, and each change is written exactly once.
+ */
 public final class FileSinks {
     private FileSinks() {}
 
-    /** One JSON object a line, as {@link JsonEncoder} writes it, in {@code .jsonl} files. */
+    /** Writes {@code .jsonl} files with one JSON object per line, in the format of {@link JsonEncoder}. */
     public static FileSinkBuilder jsonLines(Path directory) {
         return new FileSinkBuilder(directory, JsonLinesFormat::new);
     }
 
-    /** XML 1.0, in {@code .xml} files. A control character that XML forbids stops the instance. */
+    /** Writes {@code .xml} files in XML 1.0. A value with a control character that XML forbids stops the instance. */
     public static FileSinkBuilder xml(Path directory) {
         return new FileSinkBuilder(directory, XmlFormat::new);
     }
 
-    /** RFC 4180 with a heading, in {@code .dat} files, for bulk loaders. */
+    /** Writes {@code .dat} files for bulk loaders: CSV as in RFC 4180, with a header line. */
     public static FileSinkBuilder delimited(Path directory) {
         return new FileSinkBuilder(directory, DelimitedFormat::new);
     }
 
     /**
-     * Fixed-length records in {@code .ebc} files, each with its COBOL copybook in a {@code .cpy} file. Every column needs a bound,
-     * from the source or from {@link ExtractionMap#length}.
+     * Writes fixed-length records to {@code .ebc} files, each with its COBOL copybook in a {@code .cpy} file. Every
+     * column needs a maximum length, either from the source or from {@link ExtractionMap#length}.
      *
-     * @param codePage an EBCDIC character set of one byte a character, such as {@code IBM037} or {@code IBM1140}
+     * @param codePage a single-byte EBCDIC character set, such as {@code IBM037} or {@code IBM1140}
      */
     public static FileSinkBuilder copybook(Path directory, Charset codePage) {
         if (!codePage.canEncode()

@@ -27,7 +27,8 @@ import java.util.regex.Pattern;
  * &lt;/changes&gt;
  * </pre>
  *
- * A cell that is not present is left out. The JDK's writer would pass forbidden characters and lose carriage returns.
+ * A cell that is not present is left out. The XML is written by hand, since the JDK's writer would let
+ * forbidden characters through and lose carriage returns.
  */
 final class XmlFormat implements FileFormat {
     private static final Pattern FORBIDDEN = Pattern.compile("[\\x00-\\x08\\x0B\\x0C\\x0E-\\x1F\\uFFFE\\uFFFF]");
@@ -88,7 +89,7 @@ final class XmlFormat implements FileFormat {
         };
     }
 
-    /** The cells are the start of each column's tag. */
+    /** Writes one change element. {@code cells} holds the start of each column's tag. */
     private void write(LogEntry entry, String operation, Row before, Row after, List<byte[]> cells, ByteWriter out) {
         begin(entry, operation, out);
         out.write('>');
@@ -97,7 +98,7 @@ final class XmlFormat implements FileFormat {
         out.writeAscii("</change>\n");
     }
 
-    /** Leaves the tag open. */
+    /** Writes the start tag of a change, without its closing bracket. */
     private void begin(LogEntry entry, String operation, ByteWriter out) {
         out.writeAscii("<change position=\"");
         entry.position().writeToken(out);
