@@ -24,8 +24,8 @@ import org.apache.kafka.common.errors.TransactionalIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /**
- * Finds which of the sink's ACLs are missing, and creates nothing. Kafka does not tell a client whether it may write or read a
- * topic that does not exist yet.
+ * Finds which of the sink's ACLs are missing, and creates nothing. For a topic that does not exist yet, Kafka cannot
+ * say whether a client may read or write it.
  */
 final class AccessCheck {
     private final Clients clients;
@@ -73,7 +73,7 @@ final class AccessCheck {
         }
     }
 
-    /** Taking an id fences whoever has it, so it is tried only while nobody has. */
+    /** Checks the transactional id. Using an id fences its current producer, so it is tried only if it is unused. */
     void transactions(SinkContext context) {
         String id = clients.transactionalId(context);
         Throwable failure =

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Avro, with the schema's hash in a header or, with a registry, its id in Confluent's five leading bytes. */
 final class AvroMessages implements MessageFormat {
-    /** Only on messages whose schemas are not in {@link Routing#SCHEMA_TOPIC}. */
+    /** Names the schema topic. Only set if that is not {@link Routing#SCHEMA_TOPIC}. */
     static final String TOPIC_HEADER = "wakeline.schema.topic";
 
     static final String BINARY_HEADER = "wakeline.schema";

@@ -85,7 +85,7 @@ final class ChangeMessenger implements Messenger {
                 send(to, key, change, List.of(), change, session);
             }
         } catch (UnfitValueException unfit) {
-            // It may name one half of an update, and a skip has to know the whole.
+            // The exception may name only one half of an update, but a skip needs the whole change.
             throw new ChangeRefusedException(change, String.valueOf(unfit.getMessage()), null);
         }
     }
@@ -95,7 +95,7 @@ final class ChangeMessenger implements Messenger {
         if (notice.kind() == TableNotice.Kind.LOADING && notice.bounds().isAll()) {
             routes().forgetIfLost(notice.table(), session);
         }
-        // The new schema has the value, and readers need it even if no change follows.
+        // The backfilled value is in the new schema, so publish that even if no change follows.
         if (notice.fillsRows()) {
             destinationOf(notice.schema(), notice.position(), session);
         }
@@ -117,7 +117,7 @@ final class ChangeMessenger implements Messenger {
                 .toList();
     }
 
-    /** Only Debezium's topic names can collide. */
+    /** Reports tables whose topic names collide, which can only happen with Debezium's naming. */
     private Stream<String> collisions(List<TableSchema> tables) {
         return tables.stream()
                 .map(TableSchema::table)
@@ -134,8 +134,9 @@ final class ChangeMessenger implements Messenger {
     }
 
     /**
-     * Every partition gets the truncate, since it ends every key. Compaction would keep those keys, and refuses a truncate
-     * that has no key itself, so there each key gets a tombstone. The same goes for the delete of one member of a merged table, whose keys are known by their header.
+     * Sends a truncate to every partition, since it deletes every key. A compacted topic would keep the old keys, and
+     * refuses a message with no key, so there each key gets a tombstone. So do the rows of one member of a merged table
+     * when they are deleted; a header identifies them.
      */
     private void truncate(Change change, ProducerSession session) {
         routes().forgetIfLost(change.table(), session);
@@ -159,7 +160,8 @@ final class ChangeMessenger implements Messenger {
             }
         }
 
-        // With no key left, none can move. A table with no key stays in its partition, behind the truncate.
+        // No key is left, so new partitions can be used safely. A table with no key keeps its partition, so that its
+        // rows follow the truncate.
         Route route = to.keyed() && !change.schema().eventsOnly() && !change.deletesTaggedRows()
                 ? to.route().withPartitions(partitions)
                 : to.route();
@@ -167,7 +169,7 @@ final class ChangeMessenger implements Messenger {
         destinations.remove(change.table());
     }
 
-    /** The messages whose keys a truncate ends. */
+    /** Selects the messages whose rows a truncate deletes. */
     private Predicate<ConsumerRecord<byte[], byte[]>> endedBy(Change truncate, Destination to) {
         if (truncate.deletesTaggedRows()) {
             Header tags = tagsOf(truncate);
@@ -189,7 +191,7 @@ final class ChangeMessenger implements Messenger {
         return new RecordHeader(TAGS, tags.toString().getBytes(UTF_8));
     }
 
-    /** The content is the change itself, or one half of it. */
+    /** Sends {@code content}, which is the change itself or one half of a key update. */
     private void send(
             Destination to,
             StableKeys.@Nullable Key key,

@@ -28,14 +28,17 @@ final class Clients {
         this.properties = Map.copyOf(properties);
     }
 
-    /** A long limit keeps source transactions whole. But a publisher that dies holds up consumers until it is back, or that long. */
+    /**
+     * A long timeout keeps source transactions whole. But a publisher that dies blocks consumers until it restarts, or
+     * until the timeout expires.
+     */
     Duration transactionTimeout() {
         return Duration.ofMillis(Long.parseLong(properties
                 .getOrDefault(ProducerConfig.TRANSACTION_TIMEOUT_CONFIG, "300000")
                 .strip()));
     }
 
-    /** It must stay the same, since it is what fences an earlier publisher. */
+    /** The id must be stable across restarts, since it fences the previous publisher. */
     String transactionalId(SinkContext context) {
         return properties.getOrDefault(ProducerConfig.TRANSACTIONAL_ID_CONFIG, "wakeline-" + context.key());
     }
@@ -77,7 +80,7 @@ final class Clients {
         return Admin.create(without(ProducerConfig.configNames(), AdminClientConfig.configNames()));
     }
 
-    /** For a message outside any transaction. */
+    /** Creates a producer for messages outside any transaction. */
     KafkaProducer<byte[], byte[]> plainProducer() {
         Map<String, Object> config = without(Set.of(ProducerConfig.TRANSACTIONAL_ID_CONFIG), Set.of());
         config.put(ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, "false");
@@ -85,7 +88,7 @@ final class Clients {
         return new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
-    /** Waits for a call. Empty if it fails in the expected way, or has no result. */
+    /** Waits for a call's result. Returns empty if the call fails with the expected exception, or has no result. */
     static <T> Optional<T> resultUnless(Class<? extends Exception> expected, Future<T> call) {
         Optional<Throwable> failure = failureOf(call);
         if (failure.isPresent() && !expected.isInstance(failure.get())) {

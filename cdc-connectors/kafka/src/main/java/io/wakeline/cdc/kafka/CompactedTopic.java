@@ -25,12 +25,14 @@ import org.jspecify.annotations.Nullable;
 /** Reads compacted topics: the last message of one key or of each, or all keys. */
 final class CompactedTopic {
     private static final Duration POLL = Duration.ofMillis(100);
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration READ_TIMEOUT = Duration.ofMinutes(1);
     private static final int MAX_HELD_KEY_BYTES = 1 << 20;
 
     private CompactedTopic() {}
 
-    /** The last that was committed. A transaction that is still open before the end is waited for, or its outcome would be missed. */
+    /**
+     * Returns a key's last committed value. Waits for open transactions before the end, so as not to miss their result.
+     */
     static Optional<String> lastCommitted(Clients clients, String topic, String key) {
         TopicPartition partition = new TopicPartition(topic, 0);
         try (KafkaConsumer<byte[], byte[]> all = clients.consumer("read_uncommitted");
@@ -39,7 +41,7 @@ final class CompactedTopic {
         }
     }
 
-    /** The same for every key that has no tombstone. */
+    /** Returns the last committed value of every key that has no tombstone. */
     static Map<String, String> allCommitted(Clients clients, String topic) {
         TopicPartition partition = new TopicPartition(topic, 0);
         Map<String, String> last = new HashMap<>();
@@ -65,10 +67,11 @@ final class CompactedTopic {
     }
 
     /**
-     * Passes on each key that has a value in the partition, also in open and aborted transactions. A tombstone does not end a
-     * key here, since its transaction may have been aborted. Memory is bounded, so in a large partition a key may come twice.
+     * Calls the action for each key that has a value in the partition, including those of open and aborted
+     * transactions. Tombstones are ignored, since their transaction may have been aborted. Memory is bounded, so in a
+     * large partition a key may be reported twice.
      *
-     * @param betweenPolls throws to give up
+     * @param betweenPolls may throw to stop the scan
      */
     static void forEachKey(
             KafkaConsumer<byte[], byte[]> consumer,
@@ -106,7 +109,7 @@ final class CompactedTopic {
         return requireNonNull(consumer.endOffsets(List.of(partition)).get(partition));
     }
 
-    /** Searches ever longer stretches before the end. */
+    /** Searches backwards from the end, in growing ranges. */
     private static Optional<String> last(
             KafkaConsumer<byte[], byte[]> consumer, TopicPartition partition, String key, long end) {
         consumer.assign(List.of(partition));
@@ -129,11 +132,11 @@ final class CompactedTopic {
             KafkaConsumer<byte[], byte[]> consumer,
             TopicPartition partition,
             Consumer<ConsumerRecord<byte[], byte[]>> action) {
-        Deadline giveUp = Deadline.after(PATIENCE);
+        Deadline giveUp = Deadline.after(READ_TIMEOUT);
         while (consumer.position(partition) < end) {
             consumer.poll(POLL).forEach(action);
             if (giveUp.passed()) {
-                throw new RetryableException("Kafka has not let topic " + partition.topic() + " be read to its end.");
+                throw new RetryableException("Timed out reading topic " + partition.topic() + " to its end.");
             }
         }
     }

@@ -48,14 +48,14 @@ record ConnectAvro(ConnectSchema schema, int id) implements ConnectEncoder {
         return Bytes.concat(new byte[1], Ints.toByteArray(id));
     }
 
-    /** Empty if it is not the {@link #prefix} of this format. */
+    /** Returns the schema id in a {@link #prefix}, or empty if the prefix is of another format. */
     static Optional<Integer> idIn(byte[] prefix) {
         return prefix.length == 1 + Integer.BYTES && prefix[0] == 0
                 ? Optional.of(ByteReader.intAt(prefix, 1))
                 : Optional.empty();
     }
 
-    /** A default has to be of a union's first branch. */
+    /** Avro requires a default to match the union's first branch, which decides the order of the branches. */
     private static JsonNode describe(ConnectSchema schema, Set<String> defined) {
         JsonNode type = describeRequired(schema, defined);
         ArrayNode union = JSON.createArrayNode();

@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes of Kafka Connect's {@code JsonConverter}. A key's partition goes by them, so even their order counts. */
+/**
+ * Writes the same bytes as Kafka Connect's {@code JsonConverter}. A key's partition depends on its bytes, so even the
+ * order of fields matters.
+ */
 final class ConnectJson implements ConnectEncoder {
     private static final JsonFactory FACTORY = new JsonFactory();
 
@@ -101,7 +104,9 @@ final class ConnectJson implements ConnectEncoder {
         json.writeEndObject();
     }
 
-    /** Jackson escapes a surrogate pair only in a plain string, and a key's bytes must be Kafka Connect's. */
+    /**
+     * Writes a non-ASCII name as a plain string. Only then does Jackson escape surrogate pairs as Kafka Connect does.
+     */
     private static void writeName(SerializedString name, JsonGenerator json) throws IOException {
         if (name.asUnquotedUTF8().length == name.charLength()) {
             json.writeFieldName(name);

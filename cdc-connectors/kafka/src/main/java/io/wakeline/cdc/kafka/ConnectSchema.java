@@ -7,11 +7,14 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A schema in Kafka Connect's terms. Its values are a {@link Boolean}, a {@link Number}, a {@link String}, a {@code
- * byte[]}, or a {@link List} of an array's elements or of a struct's fields.
+ * A schema in Kafka Connect's terms. Its values are a {@link Boolean}, a {@link Number}, a {@link String}, a
+ * {@code byte[]}, or a {@link List} of an array's elements or of a struct's fields.
  *
- * @param name empty if it has none, and so is the doc; a version of 0 is none
- * @param fields of a struct; an array has one, for its elements
+ * @param name empty if there is none
+ * @param version 0 if there is none
+ * @param doc empty if there is none
+ * @param fallback the default value
+ * @param fields a struct's fields; an array has one field, which describes its elements
  */
 record ConnectSchema(
         ConnectType type,

@@ -17,8 +17,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The default that Debezium puts into the schema of a PostgreSQL column. It is part of a key that carries its schema, and
- * so decides that key's partition. A constant stands for itself, and a function such as {@code nextval} for a zero.
+ * The default that Debezium puts into the schema of a PostgreSQL column. If a key includes its schema, the default
+ * affects the key's partition. A constant is used as it is, and a function such as {@code nextval} becomes the type's
+ * zero value.
  */
 final class DebeziumDefaults {
     private static final Pattern COMPUTED =
@@ -26,19 +27,22 @@ final class DebeziumDefaults {
     private static final Pattern QUOTED = Pattern.compile("'(.*?)'");
     private static final Pattern LITERAL = Pattern.compile("'((?:[^']++|'')*+)'(?:::[^']*)?");
 
-    /** The constants that are taken for a type, and its zero. */
+    /** The pattern of the constants that a type accepts, and its zero value. */
     private record Form(String constants, String zero) {}
 
     private DebeziumDefaults() {}
 
-    /** Debezium takes the text between the first two quotes, even if that is half a constant. A key is never NULL, so no reader uses it. */
+    /**
+     * Returns a key column's default. Like Debezium, it takes the text between the first two quotes, even if that is
+     * only part of a constant. This is harmless: a key is never NULL, so no consumer uses its default.
+     */
     static @Nullable Object ofKey(Column column, DebeziumType type) {
         String expression = column.declaration().defaultValue();
         Matcher quoted = QUOTED.matcher(expression);
         return of(column, type, Optional.of(quoted.find() ? quoted.group(1) : expression));
     }
 
-    /** Only a whole constant counts. */
+    /** Returns the default of a column in a message's value. Unlike for a key, only a complete constant is used. */
     static @Nullable Object ofValue(Column column, DebeziumType type) {
         String expression = column.declaration().defaultValue();
         Matcher literal = LITERAL.matcher(expression);
@@ -74,7 +78,7 @@ final class DebeziumDefaults {
                 .orElse(null);
     }
 
-    /** A constant may have more digits than its column. */
+    /** Returns empty if the constant does not fit, as when it has more digits than its column. */
     private static Optional<Object> convert(Cell cell, DebeziumType type) {
         try {
             return Optional.of(type.converter().apply(cell));

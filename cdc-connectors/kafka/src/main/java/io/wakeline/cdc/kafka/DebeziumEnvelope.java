@@ -11,12 +11,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Debezium puts around a change's rows. The {@code source} has the fields of its PostgreSQL connector, for any database.
+ * The envelope that Debezium puts around a change's rows. For any database, {@code source} has the fields of Debezium's
+ * PostgreSQL connector.
  *
- * @param name the connector's
+ * @param name the connector's name
  */
 record DebeziumEnvelope(SourceName source, String name) {
-    /** The version of Debezium whose messages these are. */
+    /** The Debezium version whose messages this reproduces. */
     private static final String VERSION = "3.6.1.Final";
 
     private static final ConnectSchema SOURCE = ConnectSchema.struct(List.of(

@@ -3,20 +3,21 @@ package io.wakeline.cdc.kafka;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Debezium's messages, as its version 3.6 writes them through Kafka Connect. Their readers take a missing field for
- * NULL, so every table needs whole rows. Immutable: each method returns a new one.
+ * Settings for writing messages in the format of Debezium 3.6 with Kafka Connect. Consumers of that format treat a
+ * missing field as NULL, so every table needs whole rows. Immutable: each setter returns a new object.
  */
 public final class DebeziumFormat {
     /** Debezium's {@code decimal.handling.mode}. */
     public enum Decimals {
-        /** The unscaled value as bytes. Only a reader that has the schema can tell the scale. */
+        /** The unscaled value as bytes. A consumer needs the schema to know the scale. */
         PRECISE,
-        /** It rounds. */
+        /** A floating-point number, which may round the value. */
         DOUBLE,
+        /** The exact value as text. */
         STRING
     }
 
-    /** Which parts of a JSON message carry their schema, as each converter's {@code schemas.enable} says. */
+    /** Which parts of a JSON message include their schema. It matches the converters' {@code schemas.enable}. */
     public enum Schemas {
         NONE,
         KEY,
@@ -37,30 +38,36 @@ public final class DebeziumFormat {
         this.schemas = schemas;
     }
 
-    /** By default with no schema, and with decimals as strings. */
+    /** Returns the JSON format. By default, messages include no schema, and decimals are strings. */
     public static DebeziumFormat json() {
         return new DebeziumFormat(false, null, null, null);
     }
 
-    /** As Confluent's Avro converter writes them. The sink needs a schema registry. Decimals are precise by default. */
+    /**
+     * Returns the format of Confluent's Avro converter, which needs a schema registry. Decimals are precise by default.
+     */
     public static DebeziumFormat avro() {
         return new DebeziumFormat(true, null, null, null);
     }
 
     /**
-     * Takes the place of the connector that has this {@code topic.prefix}: its topics, keys and partitions. What you do
-     * not set then has that connector's default too: precise decimals, both schemas, and tombstones.
+     * Returns a copy that replaces the Debezium connector with this {@code topic.prefix}, and uses the same topics,
+     * keys and partitions. Anything that you do not set then has the connector's default too: precise decimals, schemas
+     * in both key and value, and tombstones.
      */
     public DebeziumFormat replacing(String topicPrefix) {
         return new DebeziumFormat(avro, topicPrefix, decimals, schemas);
     }
 
-    /** The same with this form for decimals, as the connector's {@code decimal.handling.mode} has it. */
+    /** Returns a copy that writes decimals in this form. It matches the connector's {@code decimal.handling.mode}. */
     public DebeziumFormat decimals(Decimals form) {
         return new DebeziumFormat(avro, replaced, form, schemas);
     }
 
-    /** The same with a schema in these parts of each JSON message, as the converters' {@code schemas.enable} has it. */
+    /**
+     * Returns a copy that includes the schema in these parts of each JSON message. It matches the converters'
+     * {@code schemas.enable}.
+     */
     public DebeziumFormat schemas(Schemas parts) {
         return new DebeziumFormat(avro, replaced, decimals, parts);
     }

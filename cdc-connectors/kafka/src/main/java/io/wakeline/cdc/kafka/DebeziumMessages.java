@@ -94,7 +94,7 @@ final class DebeziumMessages implements MessageFormat {
         return update.insertHalf();
     }
 
-    /** Flink, for one, stops at a truncate. */
+    /** Some consumers, such as Flink, fail on a truncate, so none is sent needlessly. */
     @Override
     public boolean truncatesEmptyTopics() {
         return false;
@@ -140,7 +140,7 @@ final class DebeziumMessages implements MessageFormat {
         };
     }
 
-    /** Plain JSON keeps the sink's own keys, unless it takes a connector's place. */
+    /** Plain JSON uses the sink's own key format, unless it replaces a Debezium connector. */
     private boolean hasConnectKeys() {
         return format.replaced() != null || format.hasSchemaIn(DebeziumFormat.Schemas.KEY);
     }
@@ -159,7 +159,7 @@ final class DebeziumMessages implements MessageFormat {
         }
         boolean ofKey = part == DebeziumFormat.Schemas.KEY;
         String subject = topic + "-" + (routing.topic() != null ? avro.getFullName() : ofKey ? "key" : "value");
-        // The id is part of a key's bytes, so another one for the same layout would move every key.
+        // The schema id is part of a key's bytes, so a new id for the same layout would change every key.
         SchemaRegistry remote = registry;
         Predicate<SchemaRegistry.Version> fits = known -> hasSameLayout(known.schema(), avro);
         return new ConnectAvro(
@@ -182,7 +182,7 @@ final class DebeziumMessages implements MessageFormat {
         }
     }
 
-    /** What a key's bytes mean, beyond their layout. */
+    /** Returns each key field's logical type and scale, which Avro's parsing form omits. */
     private static List<String> meaningsOf(Schema key) {
         return key.getFields().stream()
                 .map(field -> field.schema().getObjectProp("connect.name") + " "
@@ -199,7 +199,7 @@ final class DebeziumMessages implements MessageFormat {
                 + table.table() + ". " + Remedies.wholeRows(table)));
         if (!partial.isEmpty()) {
             problems.add(
-                    "Changes that were logged before that stay partial. If the instance has met any, have it pass over them until a new load: "
+                    "Changes that were logged before that stay partial. If the instance has reached any, reload the tables to skip them: "
                             + Remedies.reloadFor(
                                     sink.instance(),
                                     partial.stream().map(TableSchema::table).toList()));

@@ -18,7 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What Debezium makes of the PostgreSQL types that reach us as the server's text. */
+/** Debezium's representation of the PostgreSQL types that Wakeline receives as text. */
 final class DebeziumPostgresTypes {
     private static final Pattern LENGTH = Pattern.compile("\\((\\d+)\\)");
     private static final int HAS_SRID = 0x20000000;
@@ -37,7 +37,7 @@ final class DebeziumPostgresTypes {
             return name.replaceFirst("^interval .*", "interval");
         }
         String unqualified = name.substring(name.lastIndexOf('.') + 1);
-        // A user's range type is installed too, but it has a member, and an extension's base type has none.
+        // A user's range type also counts as installed, but it has a member, unlike an extension's base type.
         boolean installed = declaration.equals(Declaration.NONE)
                 || declaration.parts(Declaration.Part.Kind.INSTALLED).stream()
                         .anyMatch(part -> part.name().equals(name)
@@ -113,7 +113,7 @@ final class DebeziumPostgresTypes {
         return json.toString();
     }
 
-    /** Returns the place after the closing quote. */
+    /** Appends the unquoted text to {@code content}, and returns the index after the closing quote. */
     private static int unquote(String text, int open, StringBuilder content) {
         int at = open + 1;
         for (; text.charAt(at) != '"'; at++) {

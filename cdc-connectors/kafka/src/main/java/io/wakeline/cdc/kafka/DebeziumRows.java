@@ -43,7 +43,7 @@ final class DebeziumRows {
         return fields.stream().anyMatch(field -> field.name().equals(column.name()));
     }
 
-    /** The row is one of this change's, or its key. A column that a map has added may be missing from an old row. */
+    /** Converts one of this change's rows, or its key. A column that a map has added may be missing from an old row. */
     List<@Nullable Object> valuesOf(Row row, Change change) {
         List<@Nullable Object> values = new ArrayList<>(indexes.length);
         for (int field = 0; field < indexes.length; field++) {
@@ -70,7 +70,10 @@ final class DebeziumRows {
         return values;
     }
 
-    /** JSON has no NaN or infinity, and Kafka Connect reads their names as 0.0. It reads a required NULL as the default. */
+    /**
+     * Whether Kafka Connect would read the JSON as another value. It reads NaN and infinity as 0.0, and NULL in a
+     * required field as the default.
+     */
     private static boolean isMisread(@Nullable Object value, ConnectSchema schema) {
         return value == null ? schema.fallback() != null : !isFinite(value);
     }

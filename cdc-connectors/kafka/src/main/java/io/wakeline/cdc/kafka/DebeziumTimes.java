@@ -13,7 +13,10 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Debezium's times, in its default precision mode: the digits of a column decide whether it counts milli-, micro- or nanoseconds. */
+/**
+ * Debezium's time types, in its default precision mode: a column's precision decides whether the unit is milliseconds,
+ * microseconds or nanoseconds.
+ */
 final class DebeziumTimes {
     private static final long NANOS_PER_SECOND = 1_000_000_000;
     private static final long SECONDS_PER_DAY = 86_400;
@@ -71,7 +74,7 @@ final class DebeziumTimes {
                 cell -> cell.isSpecial() ? (isLast(cell) ? LAST_DATE : FIRST_DATE) : Math.toIntExact(cell.epochDay()));
     }
 
-    /** A special time is the end of a day, or one of MySQL's spans. */
+    /** A special value here is 24:00:00, or a MySQL {@code TIME} that is negative or longer than a day. */
     static DebeziumType time(ColumnType type) {
         Unit unit = Unit.of(type);
         return new DebeziumType(

@@ -26,7 +26,7 @@ record DebeziumType(ConnectSchema schema, Function<Cell, Object> converter) {
                     | IndexOutOfBoundsException
                     | BufferUnderflowException
                     | DateTimeException unreadable) {
-                // Its message would quote the value.
+                // Drop the cause, whose message would quote the value.
                 throw new ValueRefusedException();
             }
         });

@@ -23,16 +23,17 @@ import org.jspecify.annotations.Nullable;
 record DebeziumTypes(DebeziumFormat format, DebeziumFormat.Schemas part) {
     private static final int MONEY_DIGITS = 2;
 
-    /** The elements of the arrays that Debezium does not know, though it knows their elements. */
+    /** Types that Debezium supports, but not as the elements of an array. */
     private static final Set<String> NOT_IN_ARRAYS =
             Set.of("interval", "money", "name", "xml", "point", "bit", "bit varying", "tsvector");
 
-    /** One element of an array that has more than one dimension. Only JSON with no schema can hold it. */
+    /** A nested array within a multidimensional array. Only JSON with no schema can represent it. */
     static final class Dimension extends ArrayList<@Nullable Object> {}
 
     /**
-     * Empty for a column that is left out: a generated one that the source does not send, and in a connector's place one
-     * that the connector would not know. Elsewhere such a column is the source's text.
+     * Returns a column's type, or empty if the column is omitted. A generated column that the source does not send is
+     * always omitted. A column of a type that Debezium does not know is omitted when replacing a connector, and is
+     * otherwise sent as text.
      */
     Optional<DebeziumType> of(Column column) {
         boolean omitsUnknown =

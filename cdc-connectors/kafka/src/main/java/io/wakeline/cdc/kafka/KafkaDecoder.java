@@ -15,7 +15,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes the Avro messages of a {@link KafkaSink}, and fetches each schema once. For one thread. */
+/** Decodes the Avro messages of a {@link KafkaSink}, and fetches each schema only once. Not thread-safe. */
 public final class KafkaDecoder {
     private static final int WIRE_HEADER = 5;
 
@@ -28,17 +28,17 @@ public final class KafkaDecoder {
         this.registry = registry;
     }
 
-    /** Finds schemas in Kafka itself, through a consumer with these properties. */
+    /** Returns a decoder that reads schemas from their Kafka topic, using a consumer with these properties. */
     public static KafkaDecoder fromKafka(Map<String, String> properties) {
         return new KafkaDecoder(new Clients(properties), null);
     }
 
-    /** Finds each message's schema in the schema registry at this URL. */
+    /** Returns a decoder that reads schemas from the schema registry at this URL. */
     public static KafkaDecoder fromRegistry(String url) {
         return new KafkaDecoder(new Clients(Map.of()), new SchemaRegistry(url));
     }
 
-    /** Empty for a tombstone. */
+    /** Decodes a message's value, or returns empty for a tombstone. */
     public Optional<GenericRecord> decode(ConsumerRecord<?, byte[]> record) {
         byte[] value = record.value();
         if (value == null) {

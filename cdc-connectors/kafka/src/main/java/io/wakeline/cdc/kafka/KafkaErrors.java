@@ -16,8 +16,9 @@ import org.apache.kafka.common.errors.TransactionAbortableException;
 /** Classifies the exceptions of Kafka's clients. It is the one place that says which are transient. */
 final class KafkaErrors {
     /**
-     * Besides Kafka's retriable errors, those that end only this producer or its transaction. The broker forgets a
-     * transactional id that has been idle for a week, and a partition's sequence numbers when it loses that partition's data.
+     * Kafka's retriable errors, and those that are fatal only to this producer or its transaction. For example, the
+     * broker forgets a transactional id that has been idle for a week, and forgets a partition's sequence numbers when
+     * it loses the partition's data.
      */
     private static final List<Class<? extends KafkaException>> TRANSIENT = List.of(
             RetriableException.class,
@@ -28,12 +29,12 @@ final class KafkaErrors {
 
     private KafkaErrors() {}
 
-    /** Whether a new producer may succeed with nothing changed. */
+    /** Whether a retry with a new producer may succeed. */
     static boolean isTransient(Throwable failure) {
         return TRANSIENT.stream().anyMatch(type -> has(failure, type));
     }
 
-    /** A client cannot even be created while DNS is down. Only its message tells that from a wrong setting. */
+    /** A client cannot even be created while DNS is down. Only the message distinguishes that from a wrong setting. */
     static boolean isUnresolvedHost(Throwable failure) {
         return String.valueOf(rootCause(failure).getMessage()).startsWith("No resolvable bootstrap");
     }
@@ -50,7 +51,10 @@ final class KafkaErrors {
         return causes(failure).reduce((outer, inner) -> inner).orElse(failure);
     }
 
-    /** The parser of {@code sasl.jaas.config} quotes what it cannot read, which may be the password. */
+    /**
+     * Describes a failure to create a client. Hides parse errors of {@code sasl.jaas.config}, which may quote the
+     * password.
+     */
     static String cannotSetUp(KafkaException failure) {
         boolean ofLogin = causes(failure)
                 .anyMatch(cause -> Stream.of(cause.getStackTrace())

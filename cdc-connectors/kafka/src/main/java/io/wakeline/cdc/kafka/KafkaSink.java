@@ -25,9 +25,9 @@ public final class KafkaSink {
         return new Builder().property("bootstrap.servers", bootstrapServers);
     }
 
-    /** By default: flat Avro, a topic for each table, and the schemas in Kafka itself. */
+    /** Sets up a Kafka sink. The defaults are flat Avro, one topic per table, and schemas stored in a Kafka topic. */
     public static final class Builder {
-        private static final Set<String> OURS = Set.of("enable.idempotence", "key.serializer", "value.serializer");
+        private static final Set<String> RESERVED_PROPERTIES = Set.of("enable.idempotence", "key.serializer", "value.serializer");
 
         private final Map<String, String> properties = new HashMap<>();
         private AvroFormat avro = AvroFormat.of(AvroLayout.FLAT);
@@ -41,7 +41,10 @@ public final class KafkaSink {
 
         private Builder() {}
 
-        /** Any setting of Kafka's clients, such as those for TLS and SASL, or a {@code transactional.id} that no other instance has. */
+        /**
+         * Sets a property of Kafka's clients, such as those for TLS and SASL. If you set {@code transactional.id}, each
+         * instance needs a different one.
+         */
         public Builder property(String name, String value) {
             properties.put(name, value);
             return this;
@@ -59,19 +62,22 @@ public final class KafkaSink {
             return debezium(DebeziumFormat.json());
         }
 
-        /** Writes Debezium's messages. */
+        /** Writes each change in Debezium's message format. */
         public Builder debezium(DebeziumFormat format) {
             debezium = format;
             return this;
         }
 
-        /** Sends the events of an outbox, each as its row describes it, in place of changes. */
+        /** Sends outbox events instead of changes. Each inserted row describes one message. */
         public Builder outbox(Outbox events) {
             outbox = events;
             return this;
         }
 
-        /** Registers schemas through Confluent's REST API, and uses its wire format. The URL may hold {@code user:password@}, as it is or percent-encoded. */
+        /**
+         * Registers schemas through Confluent's REST API, and uses its wire format. The URL may include
+         * {@code user:password@}, either plain or percent-encoded.
+         */
         public Builder schemaRegistry(String url) {
             registry = url;
             return this;
@@ -83,35 +89,41 @@ public final class KafkaSink {
             return this;
         }
 
-        /** Stands before each table's topic and the sink's own, which tells apart databases that have tables of the same name. */
+        /**
+         * Adds a prefix to each table's topic and to the sink's internal topics. Use it to separate databases that have
+         * tables of the same name.
+         */
         public Builder topicPrefix(String text) {
             prefix = text;
             return this;
         }
 
-        /** For the topics that it creates; the broker's default otherwise. */
+        /** Sets the number of partitions of the data topics that the sink creates. By default the broker decides. */
         public Builder partitions(int count) {
             partitions = Optional.of(count);
             return this;
         }
 
-        /** Follows each delete with a message that has no value, so that compaction can remove the key. */
+        /** Follows each delete with a tombstone, a message with no value, so that compaction can remove the key. */
         public Builder tombstones() {
             tombstones = Optional.of(true);
             return this;
         }
 
-        /** That is the default, except {@linkplain DebeziumFormat#replacing in a connector's place}. */
+        /**
+         * Sends no tombstone after a delete. This is the default, except when
+         * {@linkplain DebeziumFormat#replacing replacing a Debezium connector}.
+         */
         public Builder withoutTombstones() {
             tombstones = Optional.of(false);
             return this;
         }
 
-        /** Reports every mistake in the settings at once, and connects to nothing. */
+        /** Builds the sink, or reports every mistake in the settings at once. It does not connect yet. */
         public ChangeSink build() {
             List<String> problems = new ArrayList<>();
             properties.keySet().stream()
-                    .filter(OURS::contains)
+                    .filter(RESERVED_PROPERTIES::contains)
                     .forEach(name -> problems.add("The sink sets " + name + " itself. Leave it out"));
             if (properties.getOrDefault("bootstrap.servers", "").isBlank()) {
                 problems.add("The Kafka sink needs the property bootstrap.servers");

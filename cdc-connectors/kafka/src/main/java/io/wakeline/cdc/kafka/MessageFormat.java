@@ -10,7 +10,7 @@ import java.util.function.BiConsumer;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** What the messages of a sink look like. */
+/** The encoding of a sink's keys and values. */
 interface MessageFormat {
     /** How one table's changes are written, while it has one schema. */
     record Plan(ChangeEncoder value, List<Header> headers) {}
@@ -22,7 +22,7 @@ interface MessageFormat {
         /** The bytes that every key starts with, such as its schema or that schema's id. */
         byte[] prefix();
 
-        /** The headers by which one half of an update names the "old" or the "new" key of the other. */
+        /** Returns the headers with which one half of a key update refers to the other half's "old" or "new" key. */
         default List<Header> pointingTo(String which, Row key, Change change) {
             return List.of();
         }
@@ -34,23 +34,23 @@ interface MessageFormat {
 
     default void open(SinkContext context) {}
 
-    /** What would keep these tables from being written. */
+    /** Returns the problems that would prevent writing these tables. */
     List<String> problems(SinkContext context, List<TableSchema> tables);
 
     default boolean keepsSchemasInKafka() {
         return false;
     }
 
-    /** The consumer is given each schema that readers have to find in Kafka itself, after its hash. */
+    /** Plans a table's encoding. Calls {@code schemas} with the hash and text of each schema to publish in Kafka. */
     Plan plan(TableSchema table, String topic, BiConsumer<String, String> schemas);
 
-    /** The prefix is that of the keys which were sent with this schema before, and empty if none were. */
+    /** Returns a key encoder. {@code earlierPrefix} is the prefix of keys already sent with this schema, or empty. */
     Keys keys(TableSchema key, String topic, byte[] earlierPrefix);
 
-    /** Null if readers could not decode a key that stands for no row. */
+    /** Returns the key for a truncate, or null if consumers could not decode a key that identifies no row. */
     byte @Nullable [] keyOfTruncate(Change truncate);
 
-    /** What goes under the new key, once the old one of an update has been retired. */
+    /** Returns the change to send under an update's new key, after the old key has been deleted. */
     default Change afterKeyChange(Change update) {
         return update;
     }

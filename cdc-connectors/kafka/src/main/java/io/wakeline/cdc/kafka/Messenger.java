@@ -10,7 +10,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 
 /** Turns a sink's changes into Kafka's messages. */
 interface Messenger {
-    /** Forgets whatever went out with a transaction that was not committed. */
+    /** Starts a session, and discards cached state that may come from an uncommitted transaction. */
     void open(SinkContext context, Routes routes);
 
     void write(Change change, ProducerSession session);
@@ -20,10 +20,10 @@ interface Messenger {
     /** The topics that these tables are known to need. */
     Collection<NewTopic> topics(List<TableSchema> tables);
 
-    /** What would keep these tables from being written. */
+    /** Returns the problems that would prevent writing these tables. */
     List<String> problems(SinkContext context, List<TableSchema> tables);
 
-    /** As {@link ChangeSink#tables}. */
+    /** See {@link ChangeSink.Selective#tables}. */
     default List<String> tables() {
         return List.of();
     }

@@ -13,9 +13,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says how the rows that are inserted into an outbox become Kafka's messages. Updates, deletes and truncates send nothing.
- * By default it reads the columns that Debezium's outbox router does: {@code aggregatetype} names the topic, after
- * {@code outbox.event.}; {@code aggregateid} is the key, {@code payload} the value, and {@code id} a header.
+ * Defines how the rows inserted into an outbox table become Kafka messages. Updates, deletes and truncates send
+ * nothing.
+ *
+ * <p>The default columns are those of Debezium's outbox router: the topic is {@code outbox.event.} followed by
+ * {@code aggregatetype}, the key is {@code aggregateid}, the value is {@code payload}, and {@code id} is a header.
  */
 public final class Outbox {
     private final List<String> tables;
@@ -31,49 +33,61 @@ public final class Outbox {
         this.tables = tables;
     }
 
-    /** Reads these tables or patterns, or with none, those that the instance does. Each must be registered as events only. */
+    /**
+     * Returns an outbox for these tables or patterns. With no arguments, it uses the tables that the instance reads.
+     * Each table must be registered as events only.
+     */
     public static Outbox of(String... tables) {
         Stream.of(tables).forEach(TablePattern::parse);
         return new Outbox(List.of(tables));
     }
 
-    /** The column whose value, after the prefix, names the topic; {@code aggregatetype} by default. */
+    /** Sets the column that names the topic, after the prefix. The default is {@code aggregatetype}. */
     public Outbox topicColumn(String column) {
         topicColumn = column;
         return this;
     }
 
-    /** The column whose value is the message's key; {@code aggregateid} by default. */
+    /** Sets the column that holds the message's key. The default is {@code aggregateid}. */
     public Outbox keyColumn(String column) {
         keyColumn = column;
         return this;
     }
 
-    /** Bytes are sent as they are, and any other value as its text. */
+    /**
+     * Sets the column that holds the message's value. The default is {@code payload}. Bytes are sent unchanged, and any
+     * other type as text.
+     */
     public Outbox payloadColumn(String column) {
         payloadColumn = column;
         return this;
     }
 
-    /** Sends a column as a header, unless it is NULL. The first call replaces the default. */
+    /** Sends a column as a header, unless it is NULL. The first call replaces the default header, {@code id}. */
     public Outbox header(String name, String column) {
         headers.put(name, column);
         return this;
     }
 
-    /** Makes each insert's message with a function, in place of any columns. It may be called again after a retry. */
+    /**
+     * Builds each insert's message with a function, instead of from the configured columns. After a retry, the function
+     * may be called again for the same change.
+     */
     public Outbox message(Function<Change, OutboxMessage> ofInsert) {
         function = ofInsert;
         return this;
     }
 
-    /** Stands before each name that a row gives, so that no row reaches another topic. It may be empty only with {@link #topics}. */
+    /**
+     * Sets the prefix of each topic name that a row gives, which keeps rows from reaching unrelated topics. The default
+     * is {@code outbox.event.}. To do without any prefix, list the allowed {@link #topics}.
+     */
     public Outbox topicPrefix(String text) {
         prefix = text;
         return this;
     }
 
-    /** Refuses a row that gives any other name than these. */
+    /** Allows only these topic names, given without the prefix. A row that names any other topic is refused. */
     public Outbox topics(String... names) {
         allowed.addAll(List.of(names));
         return this;

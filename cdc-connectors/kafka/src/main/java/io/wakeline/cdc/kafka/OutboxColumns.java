@@ -17,10 +17,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a message of an outbox's row.
+ * Builds a message from the columns of an outbox row.
  *
- * @param topic null if all messages go to one topic
- * @param headers the column under each header's name
+ * @param topic the topic's column, or null if all messages go to one topic
+ * @param headers maps each header's name to its column
  */
 record OutboxColumns(@Nullable String topic, String key, String payload, Map<String, String> headers) {
     Optional<String> problem(TableSchema table) {
@@ -32,7 +32,7 @@ record OutboxColumns(@Nullable String topic, String key, String payload, Map<Str
         return missing.isEmpty()
                 ? Optional.empty()
                 : Optional.of("The outbox " + table.table() + " has no column " + missing
-                        + " that its source sends. Name its own with "
+                        + " that its source sends. Name its columns with "
                         + Remedies.either(
                                 "topicColumn, keyColumn, payloadColumn and headerColumns",
                                 "topicColumn, keyColumn, payloadColumn and header"));

@@ -7,10 +7,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One event, as it goes to Kafka.
+ * One outbox event, as it is sent to Kafka.
  *
- * @param topic its topic's name after the {@linkplain Outbox#topicPrefix prefix}
- * @param key messages with the same key and topic keep their order. So do those with none
+ * @param topic the topic's name, without the {@linkplain Outbox#topicPrefix prefix}
+ * @param key the message's key, or null. Within a topic, messages with the same key stay in order, and so do messages
+ *     with no key
  */
 @SuppressWarnings("ArrayRecordComponent") // Only passed on, and never compared.
 public record OutboxMessage(
@@ -19,12 +20,12 @@ public record OutboxMessage(
         headers = ImmutableMap.copyOf(headers);
     }
 
-    /** One with text for its payload, and no header. */
+    /** Creates a message with a text payload, encoded as UTF-8, and no headers. */
     public static OutboxMessage of(String topic, @Nullable String key, @Nullable String payload) {
         return new OutboxMessage(topic, key, payload == null ? null : payload.getBytes(UTF_8), Map.of());
     }
 
-    /** The same message with one more header. */
+    /** Returns a copy with this header, which replaces any header of the same name. */
     public OutboxMessage withHeader(String name, String value) {
         return new OutboxMessage(
                 topic,

@@ -103,8 +103,8 @@ final class OutboxMessenger implements Messenger {
         if (!table.eventsOnly()) {
             return Optional.of(
                     "Table " + table.table()
-                            + " is not registered with eventsOnly, so a load could stand in for its events. "
-                            + "If it is an outbox, register it so; changes that were logged before that need a reset. If not, leave it out of this instance");
+                            + " is not registered with eventsOnly, so a load could replace its events. "
+                            + "If it is an outbox, register it with eventsOnly; changes that were logged before that need a reset. If not, leave it out of this instance");
         }
         return function == null ? columns.problem(table) : Optional.empty();
     }
@@ -139,7 +139,7 @@ final class OutboxMessenger implements Messenger {
                 throw new ChangeRefusedException(
                         change,
                         "Kafka refuses the topic that the " + change
-                                + " names. Another may differ from it only in '.' and '_'",
+                                + " names. An existing topic may differ from it only in '.' and '_'",
                         null);
             }
             throw failure;

@@ -9,9 +9,9 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 
 /**
- * Keeps the topics that rows name within a prefix or a list.
+ * Restricts the topics that outbox rows may name, by a prefix or a list.
  *
- * @param allowed the only names that may follow the prefix; empty for any
+ * @param allowed the only names that may follow the prefix; empty to allow any
  */
 record OutboxTopics(Routing routing, String prefix, Set<String> allowed) {
     List<String> problems() {
@@ -27,7 +27,7 @@ record OutboxTopics(Routing routing, String prefix, Set<String> allowed) {
         return problems;
     }
 
-    /** Why a row may not give this name. It does not show the name. */
+    /** Returns why a topic name is refused, if it is. The reason omits the name, which is a row's value. */
     Optional<String> objection(String name) {
         String topic = routing.prefix() + prefix + name;
         if (routing.topic() != null) {
@@ -49,7 +49,7 @@ record OutboxTopics(Routing routing, String prefix, Set<String> allowed) {
                 Optional.empty());
     }
 
-    /** Those that are known before any row. */
+    /** Returns the topics that are known in advance, without reading a row. */
     List<NewTopic> known() {
         return (routing.topic() != null ? Stream.of("") : allowed.stream().sorted())
                 .map(this::topicOf)

@@ -48,12 +48,12 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
-/** One transactional producer. After any failure it is only closed: the next one settles what this one left open. */
+/** One transactional producer. After any failure it must be closed; the next producer resolves its open transaction. */
 final class ProducerSession implements AutoCloseable {
-    /** The share of its time limit at which a transaction has to be committed. */
-    static final double OLD = 0.6;
+    /** The fraction of the transaction timeout after which a transaction must be committed. */
+    static final double MAX_AGE = 0.6;
 
-    private static final int SMALL = 8 << 10;
+    private static final int SMALL_MESSAGE_BYTES = 8 << 10;
 
     private final Clients clients;
     private final SinkContext context;
@@ -82,7 +82,7 @@ final class ProducerSession implements AutoCloseable {
         this.admin = clients.admin();
     }
 
-    /** Fences any earlier producer, and only then reads the checkpoint, which that one can no longer change. */
+    /** Fences any earlier producer before reading the checkpoint, so that the checkpoint cannot change afterwards. */
     Optional<Checkpoint> recover() {
         ensureCompacted(checkpointTopic);
         producer.initTransactions();
@@ -96,7 +96,7 @@ final class ProducerSession implements AutoCloseable {
         return CompactedTopic.allCommitted(clients, stateTopic);
     }
 
-    /** A topic that deletes by age would one day lose the checkpoint. */
+    /** Requires compaction, since time-based retention would eventually delete the checkpoint. */
     private void ensureCompacted(String topic) {
         ensureOwn(topic);
         if (!Topics.cleanupPolicy(admin, topic).map("compact"::equals).orElseGet(() -> refusesNoKey(topic))) {
@@ -105,7 +105,9 @@ final class ProducerSession implements AutoCloseable {
         }
     }
 
-    /** For a role that may not read the topic's settings: only a compacted topic refuses a message with no key. */
+    /**
+     * Detects compaction without reading the topic's settings: only a compacted topic refuses a message with no key.
+     */
     private boolean refusesNoKey(String topic) {
         try (KafkaProducer<byte[], byte[]> probe = clients.plainProducer()) {
             return Clients.resultUnless(
@@ -114,7 +116,10 @@ final class ProducerSession implements AutoCloseable {
         }
     }
 
-    /** The old one is erased in the same transaction, so that it can never be taken for the checkpoint again. */
+    /**
+     * Migrates a checkpoint from the old, unprefixed topic. The same transaction erases the old copy, so that it is
+     * never used again.
+     */
     private Optional<Checkpoint> moveFromUnprefixedTopic() {
         String former = Routing.unprefixedCheckpointTopic(context);
         if (former.equals(checkpointTopic)
@@ -136,7 +141,7 @@ final class ProducerSession implements AutoCloseable {
         return admin;
     }
 
-    /** The topic as this session first found it. Empty if there is none. */
+    /** Returns the topic's description, cached for this session, or empty if the topic does not exist. */
     Optional<TopicDescription> find(String topic) {
         if (!topics.containsKey(topic)) {
             Topics.describe(admin, topic).ifPresent(found -> topics.put(topic, found));
@@ -144,13 +149,16 @@ final class ProducerSession implements AutoCloseable {
         return Optional.ofNullable(topics.get(topic));
     }
 
-    /** Looks first, since a role that may write to a topic need not be allowed to create it. */
+    /**
+     * Creates the topic if it is missing. Checks first, since a role may be allowed to write to it but not to create
+     * it.
+     */
     TopicDescription ensure(NewTopic topic) {
         return find(topic.name())
                 .orElseGet(() -> topics.computeIfAbsent(topic.name(), name -> Topics.create(admin, topic)));
     }
 
-    /** For the sink's own topics, which every commit depends on. */
+    /** Creates one of the sink's internal topics if it is missing. Every commit then checks that it still exists. */
     void ensureOwn(String topic) {
         ensure(Topics.compacted(topic));
         ownTopics.add(topic);
@@ -175,7 +183,7 @@ final class ProducerSession implements AutoCloseable {
                         new TopicPartition(topic, partition),
                         which,
                         () -> {
-                            if (age() > OLD) {
+                            if (age() > MAX_AGE) {
                                 throw new ChangeRefusedException(
                                         truncate,
                                         cannot
@@ -212,13 +220,16 @@ final class ProducerSession implements AutoCloseable {
         send(record, tooLarge -> new WakelineException(tooLarge(subject, tooLarge), tooLarge));
     }
 
-    /** Direct mode knows a change by its rows. They are kept only for a message that is large enough to be refused. */
+    /**
+     * Sends a change's message. Direct mode identifies a refused change by its rows, so the callback retains the rows,
+     * but only if the message is large enough to be refused.
+     */
     void send(ProducerRecord<byte[], byte[]> record, Change change) {
         if (record.key() == null && topicsSentNoKey.add(record.topic())) {
             sendFirstWithNoKey(record, change);
             return;
         }
-        Change bare = record.value() != null && record.value().length > SMALL
+        Change bare = record.value() != null && record.value().length > SMALL_MESSAGE_BYTES
                 ? change
                 : change.withRows(row -> Row.empty(row.schema()));
         send(
@@ -229,7 +240,7 @@ final class ProducerSession implements AutoCloseable {
                         tooLarge));
     }
 
-    /** It goes alone, since a compacted topic refuses it together with the rest of its batch. */
+    /** Sends a topic's first keyless message alone, since a compacted topic would refuse its whole batch. */
     private void sendFirstWithNoKey(ProducerRecord<byte[], byte[]> record, Change change) {
         producer.flush();
         throwIfFailed();
@@ -296,7 +307,10 @@ final class ProducerSession implements AutoCloseable {
                 "the checkpoint");
     }
 
-    /** The producer would go on into a topic that was deleted and created again. The next session compares it with its route. */
+    /**
+     * Fails if a topic was deleted, recreated or given more partitions, which the producer would not notice. The next
+     * session compares the topic with its route.
+     */
     private void requireSameTopics() {
         writtenTopics.addAll(ownTopics);
         Topics.describeVisible(admin, writtenTopics).forEach((topic, now) -> {
@@ -312,12 +326,14 @@ final class ProducerSession implements AutoCloseable {
         writtenTopics.clear();
     }
 
-    /** How much of its time limit the open transaction has used. */
+    /** Returns the fraction of the transaction timeout that the open transaction has used. */
     double age() {
         return open ? (double) (System.nanoTime() - began) / timeoutNanos : 0;
     }
 
-    /** Spares consumers the wait for a time-out. Kafka forbids it once a commit's outcome is unknown. */
+    /**
+     * Aborts, so that consumers need not wait for the timeout. Kafka forbids that once a commit's outcome is unknown.
+     */
     void abort() {
         if (open && !inDoubt) {
             open = false;
@@ -332,7 +348,7 @@ final class ProducerSession implements AutoCloseable {
         }
         String message = "Kafka: " + KafkaErrors.rootCause(failure);
         boolean fenced = KafkaErrors.isFenced(failure);
-        // A transaction that timed out is fenced in just the same way as one that has a rival.
+        // Kafka reports a timed-out transaction as fenced too, so check the age before blaming another publisher.
         if (fenced && age() < 1) {
             return new FencedException(
                     "Another publisher of instance " + context.instance() + " has taken over, and fenced this one",

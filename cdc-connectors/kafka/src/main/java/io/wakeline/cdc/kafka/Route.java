@@ -9,19 +9,22 @@ import java.util.Optional;
 import org.apache.kafka.common.Uuid;
 
 /**
- * How messages have been sent to a topic so far. Later messages follow it, so that a row keeps its key and its partition.
+ * Records how messages have been sent to a topic so far. Later messages are sent the same way, so that a row keeps its
+ * key and its partition.
  *
  * @param table empty for an outbox's topic
- * @param topicId differs once the topic has been deleted and created again
+ * @param topicId changes if the topic is deleted and created again
  * @param partitions how many partitions the keys are spread over. The topic may have more by now
- * @param keys oldest first
+ * @param keys the key layouts, oldest first
  */
 record Route(String topic, Optional<TableName> table, Uuid topicId, int partitions, List<KeyLayout> keys) {
     /**
-     * @param schema the key's columns, as they were when the layout was first used
-     * @param prefix as {@link MessageFormat.Keys#prefix}
-     * @param since the position of the first change that used it, as a token
-     * @param until the position of the truncate that ended its keys; empty if none has
+     * One encoding of a table's keys.
+     *
+     * @param schema the key's columns when the layout was first used
+     * @param prefix see {@link MessageFormat.Keys#prefix}
+     * @param since the position token of the first change that used the layout
+     * @param until the position token of the truncate that deleted its keys, or empty
      */
     @SuppressWarnings("ArrayRecordComponent") // A layout is only compared with itself.
     record KeyLayout(TableSchema schema, byte[] prefix, String since, String until) {
@@ -36,7 +39,10 @@ record Route(String topic, Optional<TableName> table, Uuid topicId, int partitio
         boolean hasEndedBefore(Position position) {
             return !until.isEmpty() && until.compareTo(position.toString()) < 0;
         }
-        /** False in a replay from before its first use, whose transaction may never have been committed. */
+        /**
+         * Whether the layout was first used before this change. If not, this is a replay, and the first use may never
+         * have been committed.
+         */
         boolean isOlderThan(Change change) {
             return since.compareTo(change.position().toString()) < 0;
         }

@@ -45,7 +45,10 @@ final class Routes {
         return route;
     }
 
-    /** Events cannot be loaded again, so a deleted topic is created anew, and only the sink's setting spreads them further. */
+    /**
+     * Returns the route for events, which cannot be reloaded. So a deleted topic is simply recreated, and added
+     * partitions are used only if the sink's {@code partitions} setting asks for them.
+     */
     Route ofEvents(NewTopic topic, Optional<TableName> table, ProducerSession session) {
         Optional<Route> stored = state.route(topic.name(), table);
         if (stored.isPresent() && isLost(stored.get(), session.find(topic.name()))) {
@@ -74,7 +77,10 @@ final class Routes {
         return state.store(route);
     }
 
-    /** For when the table starts anew, so that nothing of a deleted topic is missed. */
+    /**
+     * Forgets the route if its topic was deleted. Safe at a full load or a truncate, when the lost messages no longer
+     * matter.
+     */
     void forgetIfLost(TableName table, ProducerSession session) {
         state.route(routing.topicOf(table), Optional.of(table))
                 .filter(route -> isLost(route, session.find(route.topic())))

@@ -36,17 +36,22 @@ record Routing(
     private static final int MAX_LENGTH = 249;
     private static final Pattern LEGAL = Pattern.compile("(?!\\.\\.?$)[\\w.-]{1," + MAX_LENGTH + "}");
 
-    /** A topic of its own, since another instance's open transaction would keep a shared one from being read. */
+    /** Each instance has its own topic, since another instance's open transaction would block reads of a shared one. */
     String checkpointTopic(SinkContext context) {
         return shortened(prefix + unprefixedCheckpointTopic(context));
     }
 
-    /** Has the parts of a checkpoint that carries state. All of it is read at each start, so the frequent heads stay out of it. */
+    /**
+     * The topic for the state parts of a checkpoint. It is read in full at each start, so the checkpoint's head, which
+     * is written at every commit, goes to the checkpoint topic instead.
+     */
     String stateTopic(SinkContext context) {
         return shortened(prefix + unprefixedCheckpointTopic(context) + ".state");
     }
 
-    /** The {@linkplain SinkContext#key key} whose checkpoint a topic with this prefix holds, if it holds one. */
+    /**
+     * Returns the {@linkplain SinkContext#key key} that a checkpoint topic belongs to, or empty for any other topic.
+     */
     Optional<String> checkpointKeyOf(String name) {
         return Optional.of(name)
                 .filter(topic -> topic.startsWith(prefix + CHECKPOINT_TOPIC) && !topic.endsWith(".state"))
@@ -72,7 +77,10 @@ record Routing(
         return topic != null ? topic : nameOf(table);
     }
 
-    /** Kafka takes '.' and '_' for the same, so a schema's underscores are escaped, or {@code a_b.c} would meet {@code a.b_c}. */
+    /**
+     * Kafka treats '.' and '_' as equal, so underscores in a schema's name are escaped. Otherwise {@code a_b.c} would
+     * collide with {@code a.b_c}.
+     */
     String nameOf(TableName table) {
         if (replaced == null) {
             return shortened(prefix + escape(table.schema(), "") + "." + escape(table.name(), "_"));
@@ -96,14 +104,17 @@ record Routing(
                 : name.substring(0, 200) + "--" + UUID.nameUUIDFromBytes(name.getBytes(UTF_8));
     }
 
-    /** A deferrable key can be on two rows at once, so it cannot stand for a row any more than no key can. Debezium uses it anyway. */
+    /**
+     * Whether the table's messages have keys. A deferrable key can be on two rows at once, so it cannot identify a row.
+     * It is used only when replacing Debezium, which uses it anyway.
+     */
     boolean isKeyed(TableSchema table) {
         return (replaced != null || !table.deferrableKey()) && !table.keyless();
     }
 
     /**
-     * Goes by the key's values alone, so that a renamed or widened column moves no key. With no key, a table keeps to one.
-     * In a connector's place it goes by the key's bytes, as Kafka's own partitioner does.
+     * Picks the partition from the key's values alone, so that renaming or widening a column moves no key. A table with
+     * no key uses one partition. When replacing a connector, it hashes the key's bytes, as Kafka's partitioner does.
      */
     int partitionOf(TableName table, @Nullable Row key, byte @Nullable [] keyBytes, int partitions) {
         if (partitions == 1) {

@@ -45,7 +45,10 @@ final class SchemaRegistry {
                         .replaceAll(escapes -> Matcher.quoteReplacement(URLDecoder.decode(escapes.group(), UTF_8)));
     }
 
-    /** A role that may register schemas need not be allowed to list them, so only a refused login or silence counts. */
+    /**
+     * Checks access to the registry. A 403 is ignored, since a role may be allowed to register schemas but not to list
+     * them.
+     */
     List<String> problems() {
         try {
             call("/subjects", null);

@@ -29,9 +29,9 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the bytes of each row's key the same through migrations, since Kafka knows a row only by those bytes. A key is
- * written in the oldest layout that holds its value: with the column names, types and defaults of that time. A layout is
- * added only for a value that no earlier one holds, so adding it moves no key.
+ * Keeps the bytes of each row's key the same across schema changes, since Kafka identifies a row only by those bytes. A
+ * key is written in the oldest layout that can hold its value, with the column names, types and defaults of that time.
+ * A layout is added only for a value that no earlier layout can hold, so adding one changes no existing key.
  */
 final class StableKeys {
     /** A key in its layout. */
@@ -59,9 +59,11 @@ final class StableKeys {
     private int verified;
 
     /**
+     * Creates the keys of one table, for use until its schema changes or it is truncated.
+     *
      * @param current the key's columns; none if the table's messages have no key
-     * @param from the first position that it serves. It serves none past the next truncate
-     * @param encoders gives the encoder for a key's schema, given the prefix that it had, if any
+     * @param from the position of the first change to encode
+     * @param encoders returns the encoder for a key schema, given that schema's earlier prefix, if any
      */
     StableKeys(
             TableSchema current,
@@ -85,8 +87,9 @@ final class StableKeys {
     }
 
     /**
-     * Refuses a change whose row may have been sent under a key of other columns, as after a new replica identity. Where the
-     * logger loads the table again, it has ended those keys by deletes or a truncate, or marks the change as stale.
+     * Refuses a change whose row may have been sent under a key with other columns, as after a change of the replica
+     * identity. That cannot happen if the logger reloads the table: it then retires the old keys with deletes or a
+     * truncate, or marks the change as stale.
      */
     void requireSameColumns(Change change) {
         if (candidates.isEmpty()
@@ -113,7 +116,7 @@ final class StableKeys {
                     return new Key(row, encoder.encode(row, change), encoder);
                 }
             } catch (UnfitValueException needsWiderLayout) {
-                // Such as a time with more digits than its column once had.
+                // Try the next layout. For example, a time may have more digits than its column once had.
             }
         }
         MessageFormat.Keys encoder = encoders.apply(current, new byte[0]);
@@ -125,7 +128,9 @@ final class StableKeys {
         return encoded;
     }
 
-    /** Picks this table's keys in a shared topic. Version 0.2.0 stored no layouts, so the current one counts too. */
+    /**
+     * Matches this table's keys in a shared topic. Version 0.2.0 stored no layouts, so the current layout matches too.
+     */
     Predicate<byte[]> ownKeys() {
         List<byte[]> prefixes = Stream.concat(layoutsInUse().map(Route.KeyLayout::prefix), Stream.of(currentPrefix()))
                 .filter(prefix -> prefix.length > 0)
@@ -136,8 +141,8 @@ final class StableKeys {
     }
 
     /**
-     * The layouts to go on with once a truncate has ended every key. Reloaded rows keep their keys where they can. The other
-     * layouts are marked as ended, and stay for a replay from before the truncate.
+     * Returns the layouts to store after a truncate. Usable layouts stay, so that reloaded rows keep their keys. The
+     * others are marked as ended, and are kept for a replay from before the truncate.
      */
     List<Route.KeyLayout> after(Change truncate) {
         Set<Route.KeyLayout> usable = candidates.stream()
@@ -189,7 +194,10 @@ final class StableKeys {
                 + Remedies.reloadFor(instance, List.of(current.table())));
     }
 
-    /** A column keeps its id through a rename, and its name when a migration swaps in a copy of it or of its table. */
+    /**
+     * Matches key columns by id, which survives a rename, or by name, which survives replacing the column or table with
+     * a copy.
+     */
     private boolean hasColumnsOf(TableSchema earlier) {
         return earlier.columns().size() == current.columns().size()
                 && IntStream.range(0, earlier.columns().size()).allMatch(index -> {
@@ -201,7 +209,7 @@ final class StableKeys {
                 });
     }
 
-    /** Null if a value is out of its earlier column's range. */
+    /** Converts a key to an earlier layout. Returns null if a value is out of range there. */
     private @Nullable Row convert(Row key, TableSchema earlier) {
         RowBuilder row = new RowBuilder(earlier);
         for (int index = 0; index < earlier.columns().size(); index++) {

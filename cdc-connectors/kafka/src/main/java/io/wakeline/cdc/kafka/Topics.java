@@ -29,7 +29,9 @@ final class Topics {
 
     private Topics() {}
 
-    /** One partition, of which only each key's last message matters. It sets nothing else, since hosted clusters refuse most settings. */
+    /**
+     * Defines a compacted topic with one partition. It sets nothing else, since hosted clusters refuse most settings.
+     */
     static NewTopic compacted(String name) {
         return new NewTopic(name, Optional.of(1), Optional.empty()).configs(Map.of("cleanup.policy", "compact"));
     }
@@ -42,7 +44,7 @@ final class Topics {
                         admin.describeTopics(List.of(topic)).topicNameValues().get(topic)));
     }
 
-    /** The same for many topics, without those that this role may not see. */
+    /** Like {@link #describe} for many topics. Omits those that this role may not see. */
     static Map<String, Optional<TopicDescription>> describeVisible(Admin admin, Collection<String> topics) {
         Map<String, Optional<TopicDescription>> found = new HashMap<>();
         admin.describeTopics(Set.copyOf(topics)).topicNameValues().forEach((topic, call) -> {
@@ -53,14 +55,14 @@ final class Topics {
         return found;
     }
 
-    /** Those that this role may see. */
+    /** Lists the topics that this role may see. */
     static Set<String> names(Admin admin) {
         return Clients.resultUnless(
                         AuthorizationException.class, admin.listTopics().names())
                 .orElse(Set.of());
     }
 
-    /** Brokers learn of a new topic a moment after the controller has answered. */
+    /** Creates a topic and waits until it is visible. Brokers learn of it shortly after the controller has answered. */
     static TopicDescription create(Admin admin, NewTopic topic) {
         Clients.resultUnless(
                 TopicExistsException.class, admin.createTopics(List.of(topic)).all());
@@ -71,7 +73,7 @@ final class Topics {
             }
             LockSupport.parkNanos(CREATION_POLL.toNanos());
         }
-        throw new RetryableException("Kafka has yet to create topic " + topic.name() + ".");
+        throw new RetryableException("Kafka has not finished creating topic " + topic.name() + ".");
     }
 
     /** Empty if this role lacks the ACL DESCRIBE_CONFIGS. */

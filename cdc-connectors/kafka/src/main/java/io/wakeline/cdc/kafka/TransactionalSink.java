@@ -79,8 +79,9 @@ final class TransactionalSink implements ChangeSink.Selective, CommitTiming {
     }
 
     /**
-     * An instance that has a directory keeps a copy of its checkpoint there, which the publisher takes if the sink returns
-     * none. One that has no directory finds the loss at its next start, by its slot.
+     * Handles a checkpoint topic with no checkpoint. An instance with a directory keeps a copy there, which the
+     * publisher uses if this returns empty. An instance with no directory detects the loss at its next start, from its
+     * slot.
      */
     private Optional<Checkpoint> withoutCheckpoint(SinkContext opened) {
         String topic = routing.checkpointTopic(opened);
@@ -119,7 +120,8 @@ final class TransactionalSink implements ChangeSink.Selective, CommitTiming {
     @Override
     public void commit(Checkpoint checkpoint) {
         inSession(open -> {
-            // A table with no changes would never find out. With no directory, the routes arrive only after open.
+            // Warn of deleted topics here, since a table with no changes would never notice. This cannot be done in
+            // open(): with no directory, the routes arrive later.
             if (!hasLookedForLostTopics) {
                 Routes routes = routes();
                 routes.lost(open.admin()).forEach(route -> LOG.warn("{}", routes.lostRows(route)));
@@ -130,7 +132,7 @@ final class TransactionalSink implements ChangeSink.Selective, CommitTiming {
         recordCheckpoint();
     }
 
-    /** The user has chosen what the topics get from here on, and so accepts that a deleted one lacks what came before. */
+    /** Forgets deleted topics. By resetting, the user accepts that they lack the earlier messages. */
     @Override
     public void reset(Checkpoint checkpoint) {
         inSession(open -> routes().forgetAllLost(open.admin()));
@@ -142,7 +144,7 @@ final class TransactionalSink implements ChangeSink.Selective, CommitTiming {
         try {
             inSession(ProducerSession::abort);
         } catch (RetryableException lost) {
-            // The next producer settles the transaction, so a lost one needs no abort.
+            // No abort is needed, since the next producer resolves the transaction.
         }
     }
 
@@ -205,7 +207,7 @@ final class TransactionalSink implements ChangeSink.Selective, CommitTiming {
     @Override
     public Need commitNeed() {
         double age = session == null ? 0 : session.age();
-        return age > ProducerSession.OLD ? Need.NOW : age > 0.1 ? Need.AFTER_TRANSACTION : Need.NONE;
+        return age > ProducerSession.MAX_AGE ? Need.NOW : age > 0.1 ? Need.AFTER_TRANSACTION : Need.NONE;
     }
 
     private Routes routes() {
