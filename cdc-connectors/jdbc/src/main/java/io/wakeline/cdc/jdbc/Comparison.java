@@ -23,24 +23,31 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The result of comparing a source's rows with those of a {@link JdbcSink}'s target, or of any {@link TableSink.Scannable}.
+ * The result of comparing a source's rows with those of a {@link JdbcSink}'s target, or of any
+ * {@link TableSink.Scannable}.
  *
- * <p>Both sides are hashed at the same time, by the servers themselves where they can. Only what differs is then read
- * key by key. A key that the log shows to have changed since the target's checkpoint is no difference, if
- * the instance then commits that change. So while the pipeline runs, writes to the source raise no false alarm.
+ * <p>Both sides are hashed at the same time, by the database servers if possible. Only the parts that differ are then
+ * read key by key. If the log shows that a row has changed since the target's checkpoint, and the instance goes on to
+ * commit that change, the row does not count as a difference. So while the pipeline runs, writes to the source raise no
+ * false alarm.
  *
- * @param differences for each table that has any, its first thousand differing keys
- * @param inFlight how many keys differed only because changes to them were on their way
- * @param notCompared each registered table that the instance reads and that could not be compared in every column, and why
+ * @param rows how many of the source's rows were compared
+ * @param differences for each table that differs, up to 1,000 of the differing keys
+ * @param inFlight how many keys differed only because their changes had not reached the target yet
+ * @param notCompared the registered tables that the instance reads but that could not be compared in every column, each
+ *     with the reason
  */
 public record Comparison(
         long rows, Map<TableName, List<String>> differences, long inFlight, Map<TableName, String> notCompared) {
-    /** Goes by the registrations and the instance's tables as the directory last recorded them. */
+    /**
+     * Compares an instance's target with the source, using the registrations and the instance's tables that were last
+     * recorded in the directory. To use other settings, call {@link #builder}.
+     */
     public static Comparison run(Path directory, ChangeSource source, String instance, CopyEngine sink) {
         return builder(directory, source, instance, sink).run();
     }
 
-    /** The same for a sink of your own. */
+    /** Compares the target of a custom sink with the source, using the settings last recorded in the directory. */
     public static Comparison run(Path directory, ChangeSource source, String instance, TableSink.Scannable sink) {
         return run(directory, source, instance, new CopyEngine(sink));
     }
@@ -60,14 +67,14 @@ public record Comparison(
     }
 
     /**
-     * Has each table that differs loaded again for this instance alone, now or when it next runs. Compare again once it has caught
-     * up.
+     * Requests a reload, for this instance only, of each table that differs. The reload starts now, or when the
+     * instance next runs. Compare again once the instance has caught up.
      */
     public void repair(Publisher.Builder instance) {
         instance.reload(differences.keySet().stream().map(TableName::toString).toArray(String[]::new));
     }
 
-    /** Takes the pipeline's settings, which may have changed since it last ran. */
+    /** Sets up a comparison. Give it the pipeline's settings if they have changed since the pipeline last ran. */
     public static final class Builder {
         private final ChangeLog log;
         private final ChangeSource source;
@@ -85,25 +92,27 @@ public record Comparison(
             this.logger = ChangeLogger.builder(directory).source(source);
         }
 
-        /** The logger's registrations, exclusions and groups. */
+        /** Sets the logger's registrations, exclusions and groups. */
         public Builder logger(Consumer<ChangeLogger.Builder> settings) {
             settings.accept(logger);
             return this;
         }
 
-        /** The instance's lists and maps. */
+        /** Sets the instance's include and exclude lists, and its maps. */
         public Builder instance(Consumer<Publisher.Builder> settings) {
             view = InstanceView.of(log, instance, settings);
             return this;
         }
 
-        /** Is told how many tables are done, and how many there are. */
+        /** Sets a listener that is called after each table, with the number of tables done and the total. */
         public Builder progress(BiConsumer<Long, Long> listener) {
             progress = listener;
             return this;
         }
 
-        /** Reads every table on both sides, and changes neither. */
+        /**
+         * Runs the comparison, and blocks until it is done. It reads every table on both sides, and changes neither.
+         */
         public Comparison run() {
             try (Backlog backlog =
                             new Backlog(log, instance, sink, view == null ? Duration.ZERO : view.flushLatency());

@@ -23,14 +23,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The last step of a migration, once writes to the source have stopped. It waits until a {@link JdbcSink}'s target has every
- * change, sets the target's sequences, compares all rows, and checks that nothing was written meanwhile. It can be repeated.
+ * The result of a cutover, which is the last step of a migration, after writes to the source have stopped. A cutover
+ * waits until a {@link JdbcSink}'s target has every change, sets the target's sequences, compares all rows, and checks
+ * that nothing was written to the source in the meantime. It is safe to repeat.
  *
- * @param sequences how many the source has for the instance's tables
- * @param problems each sequence that is not set, and each sign that writes have not stopped
- * @param lacking what the source's schema has and the target's does not. It does not keep the target from being ready
- * @param statements from MySQL or MariaDB, the target's SQL for the unique keys, indexes and foreign keys that it lacks, in the order
- *     in which to run it
+ * @param comparison the result of comparing all rows
+ * @param sequences how many sequences the source has for the instance's tables
+ * @param problems one message for each sequence that could not be set, and for each sign that writes have not stopped
+ * @param lacking the objects of the source's schema that the target lacks. They do not affect {@link #isReady}
+ * @param statements for a MySQL or MariaDB source, the SQL that creates the target's missing unique keys, indexes and
+ *     foreign keys, in the order in which to run it
  */
 public record Cutover(
         Comparison comparison, int sequences, List<String> problems, List<String> lacking, List<String> statements) {
@@ -39,14 +41,17 @@ public record Cutover(
         return new Builder(directory, source, instance, sink);
     }
 
-    /** Whether the rows are equal, every sequence is set, and nothing was written meanwhile. */
+    /** Whether the rows are equal, every sequence is set, and nothing was written to the source during the cutover. */
     public boolean isReady() {
         return comparison.isEqual() && problems.isEmpty();
     }
 
-    /** A logger or an instance that is not running is started for the time of the cutover, if its settings are given. */
+    /**
+     * Sets up a cutover. If the logger or the instance is not running, the cutover runs it temporarily, provided that
+     * you give its settings with {@link #logger} or {@link #instance}.
+     */
     public static final class Builder {
-        private static final Duration PATIENCE = Duration.ofHours(1);
+        private static final Duration CATCH_UP_TIMEOUT = Duration.ofHours(1);
 
         private final ChangeLog log;
         private final ChangeSource source;
@@ -64,36 +69,36 @@ public record Cutover(
             this.comparison = Comparison.builder(directory, source, name, sink);
         }
 
-        /** The logger's registrations, exclusions and groups. */
+        /** Sets the logger's registrations, exclusions and groups. */
         public Builder logger(Consumer<ChangeLogger.Builder> settings) {
             logger = settings;
             comparison.logger(settings);
             return this;
         }
 
-        /** The instance's lists and maps. */
+        /** Sets the instance's include and exclude lists, and its maps. */
         public Builder instance(Consumer<Publisher.Builder> settings) {
             instance = settings;
             comparison.instance(settings);
             return this;
         }
 
-        /** Is told how many tables have been compared, and how many there are. */
+        /** Sets a listener that is called after each table, with the number of tables compared and the total. */
         public Builder progress(BiConsumer<Long, Long> listener) {
             comparison.progress(listener);
             return this;
         }
 
-        /** Does each step, and reports. Ask the result whether the target {@linkplain Cutover#isReady is ready}. */
+        /** Runs the cutover, and blocks until it is done. Check {@link Cutover#isReady} on the result. */
         public Cutover run() {
             if (log.state().isEmpty()) {
                 throw new WakelineException("There is no log in " + log.directory() + " yet. Run the pipeline first");
             }
-            try (ChangeLogger ownLogger = log.awaitCaughtUp(PATIENCE) ? null : startLogger();
+            try (ChangeLogger ownLogger = log.awaitCaughtUp(CATCH_UP_TIMEOUT) ? null : startLogger();
                     Publisher ownInstance = isRunning() ? null : startInstance()) {
                 awaitLogger();
                 if (ownInstance != null) {
-                    ownInstance.awaitCaughtUp(PATIENCE);
+                    ownInstance.awaitCaughtUp(CATCH_UP_TIMEOUT);
                 }
                 try (Session session = sink.target().connect()) {
                     try (Backlog backlog = new Backlog(log, name, (TableSink.Scannable) sink.sink(), Duration.ZERO)) {
@@ -111,8 +116,8 @@ public record Cutover(
         }
 
         private void awaitLogger() {
-            if (!log.awaitCaughtUp(PATIENCE)) {
-                throw new WakelineException("The logger has stopped, so the source may have more than the log");
+            if (!log.awaitCaughtUp(CATCH_UP_TIMEOUT)) {
+                throw new WakelineException("The logger has stopped, so the log may lack some of the source's changes. Start it, and run the cutover again");
             }
         }
 

@@ -20,7 +20,7 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps checkpoints in the table {@code wakeline_checkpoints}, which it creates if need be. It borrows a connection for
+ * Stores checkpoints in the table {@code wakeline_checkpoints}, which it creates if needed. It borrows a connection for
  * each call.
  */
 public final class JdbcCheckpoints implements CheckpointStore {
@@ -30,19 +30,19 @@ public final class JdbcCheckpoints implements CheckpointStore {
         this.target = target;
     }
 
-    /** Keeps them in this database. It connects to nothing yet. */
+    /** Returns a store that keeps checkpoints in this database. It does not connect yet. */
     public static JdbcCheckpoints of(DataSource dataSource) {
         return new JdbcCheckpoints(Target.of(dataSource));
     }
 
     /**
-     * Throws a {@link RetryableException} if a handler has failed for a transient reason: a lost connection, a deadlock,
-     * a lock timeout, an exhausted pool or a read-only server.
+     * Throws a {@link RetryableException} if a handler's failure was caused by a transient database error: a lost
+     * connection, a deadlock, a lock timeout, an exhausted pool or a read-only server. Otherwise it does nothing.
      */
     public static void requireNotLost(Throwable failure) {
         for (Throwable cause : Throwables.getCausalChain(failure)) {
             if (cause instanceof SQLException own && TransientErrors.ofAnyDatabase(own)) {
-                // The message is left out, since a handler's statement can put a row's value there.
+                // Omit the cause's message, which may quote a row's value.
                 throw new RetryableException("A handler's database is out of reach, busy or read-only ("
                         + own.getClass().getSimpleName() + ", SQLSTATE " + Objects.toString(own.getSQLState(), "none")
                         + ", error " + own.getErrorCode() + ").");
@@ -77,7 +77,10 @@ public final class JdbcCheckpoints implements CheckpointStore {
         }
     }
 
-    /** One instance's row. It can also be stored in a transaction of the caller's, together with the caller's work. */
+    /**
+     * One instance's row in {@code wakeline_checkpoints}. To commit a checkpoint together with your own work, call
+     * {@link #begin}, {@link #storeIn} and {@link #end} with your transaction's connection.
+     */
     public final class Row implements Entry {
         private final SinkContext context;
         private final Dialect dialect;
@@ -110,8 +113,9 @@ public final class JdbcCheckpoints implements CheckpointStore {
         }
 
         /**
-         * Comes first in the caller's transaction, so that a process which takes over can end that if this one hangs. Until {@link
-         * #end}, the connection is aborted if it goes silent.
+         * Marks the caller's transaction, so that a process which takes over the instance can end it if this process
+         * hangs. Call it first in the transaction. Until {@link #end}, the connection is aborted if it stops
+         * responding.
          */
         public void begin(Connection connection) throws SQLException {
             endWatch();
@@ -127,17 +131,19 @@ public final class JdbcCheckpoints implements CheckpointStore {
             }
         }
 
-        /** Stores it in the caller's open transaction, which the caller commits. */
+        /** Stores the checkpoint in the caller's open transaction. The caller commits. */
         public void storeIn(Connection connection, Checkpoint checkpoint) throws SQLException {
             checkpoints.store(connection, checkpoint);
         }
 
-        /** Reads back, on another connection, whether the checkpoint that was stored last has been committed. */
+        /** Checks, on another connection, whether the most recently stored checkpoint has been committed. */
         public boolean isCommitted() {
             return borrow("reading the checkpoint", session -> checkpoints.hasLastStored(session.connection()));
         }
 
-        /** Comes after that transaction, before its connection is given back. */
+        /**
+         * Undoes {@link #begin}. Call it after the transaction has ended, before the connection goes back to its pool.
+         */
         public void end(Connection connection) throws SQLException {
             try {
                 if (context.sole()) {

@@ -17,25 +17,29 @@ import java.util.List;
 import javax.sql.DataSource;
 
 /**
- * Builds a sink from typed functions that write to your own tables, exactly once. They run in the database transaction
- * that stores the checkpoint, in the table {@code wakeline_checkpoints}, under the connection's own settings. All else is
- * as with {@link Handlers}, in one lane.
+ * Builds a sink from typed functions that write to your own tables, exactly once. The functions run in the database
+ * transaction that stores the checkpoint in the table {@code wakeline_checkpoints}. The sink leaves the connection's
+ * session settings as they are. In all other respects this works like {@link Handlers} with one lane, so handlers are
+ * called one at a time.
  */
 public final class JdbcHandlers {
     private JdbcHandlers() {}
 
-    /** A function that works on the connection, and leaves the commit to the sink. Closing the connection does nothing. */
+    /**
+     * A function that does its work on the given connection. It must not commit or roll back the transaction, since the
+     * sink does that. Closing the connection has no effect.
+     */
     @FunctionalInterface
     public interface Handler<E> {
         void handle(E event, Connection connection) throws Exception;
     }
 
-    /** The sink keeps one of its connections for as long as it runs. */
+    /** Starts to set up handlers for this database. The sink holds one connection for as long as it runs. */
     public static Builder builder(DataSource dataSource) {
         return new Builder(new UsersTransaction(Target.of(dataSource)));
     }
 
-    /** Each method does what that of {@link Handlers.Builder} does. */
+    /** Collects the handlers. Each method works like the method of the same name in {@link Handlers.Builder}. */
     public static final class Builder {
         private final UsersTransaction transaction;
         private final Handlers.Builder handlers;
@@ -45,13 +49,15 @@ public final class JdbcHandlers {
             this.handlers = Handlers.builder(transaction);
         }
 
-        /** Handles each change of a table or a pattern, with its rows as this type, on the transaction's connection. */
+        /**
+         * Handles each change of a table, or of the tables that match a pattern, with rows mapped to the given type.
+         */
         public <T> Builder on(String table, Class<T> type, Handler<RowEvent<T>> handler) {
             handlers.on(table, type, event -> handler.handle(event, transaction.connection()));
             return this;
         }
 
-        /** The same for several changes at a time. */
+        /** Like {@link #on}, but passes the changes in batches of up to {@link #batchSize}. */
         public <T> Builder onBatch(String table, Class<T> type, Handler<List<RowEvent<T>>> handler) {
             handlers.onBatch(table, type, events -> handler.handle(events, transaction.connection()));
             return this;
@@ -63,32 +69,38 @@ public final class JdbcHandlers {
             return this;
         }
 
-        /** The same for several transactions at a time. */
+        /** Like {@link #onTransaction}, but passes several transactions in each call. */
         public Builder onTransactions(List<String> tables, Handler<List<TransactionEvent>> handler) {
             handlers.onTransactions(tables, events -> handler.handle(events, transaction.connection()));
             return this;
         }
 
-        /** Is called once for each distinct key of a source transaction. */
+        /** Calls the handler once for each distinct key in a source transaction. */
         public <K> Builder onKey(KeyMapping<K> keys, Handler<KeyEvent<K>> handler) {
             handlers.onKey(keys, event -> handler.handle(event, transaction.connection()));
             return this;
         }
 
-        /** Hears that a table was dropped or renamed. */
+        /** Calls the handler when a matching table is dropped or renamed. A table with whole rows is never reported. */
         public Builder onDrop(String table, Handler<DropEvent> handler) {
-            handlers.onDrop(table, outsideAttempts(handler));
+            handlers.onDrop(table, retryingTransientFailures(handler));
             return this;
         }
 
-        /** Hears of loads, new schemas and stale marks, in order with the changes and in the same transaction. */
+        /**
+         * Calls the handler when a load begins or ends, a schema changes, or a table becomes stale. Notices arrive in
+         * order with the changes, and in the same database transaction.
+         */
         public Builder onNotice(Handler<TableNotice> handler) {
-            handlers.onNotice(outsideAttempts(handler));
+            handlers.onNotice(retryingTransientFailures(handler));
             return this;
         }
 
-        /** Such a call does not pass through the transaction, which would otherwise notice a lost connection. */
-        private <E> Handlers.Handler<E> outsideAttempts(Handler<E> handler) {
+        /**
+         * Wraps a handler whose calls bypass {@code UsersTransaction.run}, so that its transient failures are retried
+         * too.
+         */
+        private <E> Handlers.Handler<E> retryingTransientFailures(Handler<E> handler) {
             return event -> {
                 try {
                     handler.handle(event, transaction.connection());
@@ -99,31 +111,37 @@ public final class JdbcHandlers {
             };
         }
 
-        /** The most changes in one batch, 500 by default. */
+        /** Sets the maximum number of changes in one batch. The default is 500. */
         public Builder batchSize(int changes) {
             handlers.batchSize(changes);
             return this;
         }
 
-        /** Commits after this many changes, 1,000 by default. Only a transaction that has more is split. */
+        /**
+         * Commits after this many changes, 1,000 by default. A source transaction is split only if it has more than
+         * that.
+         */
         public Builder commitEveryChanges(int changes) {
             handlers.commitEveryChanges(changes);
             return this;
         }
 
-        /** How often a change is tried again, and after what first pause, which then doubles. By default 3 times, from 100 ms. */
+        /**
+         * Sets how often a failed change is retried, and the first pause, which doubles with each retry. The default is
+         * 3 retries, starting at 100 ms.
+         */
         public Builder retries(int count, Duration pause) {
             handlers.retries(count, pause);
             return this;
         }
 
-        /** The mapper for JSON columns that are read into your own types. */
+        /** Sets the mapper that reads JSON columns into your own types. */
         public Builder json(ObjectMapper mapper) {
             handlers.json(mapper);
             return this;
         }
 
-        /** The sink to publish to. It connects to nothing yet. */
+        /** Builds the sink. It does not connect yet. */
         public ChangeSink build() {
             return handlers.build();
         }

@@ -16,9 +16,9 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps tables of another database equal to the source's. The checkpoint is stored there, in the same transaction as the
- * rows, so each change is applied exactly once and readers see only whole source transactions. Opening it fences any other
- * writer of the same instance. The driver is the application's to supply.
+ * Replicates tables to another database, the target. The checkpoint is stored in the target, in the same transaction as
+ * the rows, so each change is applied exactly once and readers see only whole source transactions. Opening the sink
+ * fences any other writer of the same instance, which then cannot commit. The application supplies the JDBC driver.
  */
 public final class JdbcSink extends CopyEngine {
     private final Target target;
@@ -33,7 +33,10 @@ public final class JdbcSink extends CopyEngine {
         return new Builder(url, null);
     }
 
-    /** Session settings that the sink changes are put back before a connection is returned. */
+    /**
+     * Starts to set up a sink that gets its connections from this data source. The sink restores any session settings
+     * that it has changed before it returns a connection.
+     */
     public static Builder builder(DataSource dataSource) {
         return new Builder("", dataSource);
     }
@@ -42,7 +45,7 @@ public final class JdbcSink extends CopyEngine {
         return target;
     }
 
-    /** By default, tables have the source's names. */
+    /** Sets up a {@link JdbcSink}. By default, the target's tables have the same names as the source's. */
     public static final class Builder {
         private final String url;
         private final @Nullable DataSource dataSource;
@@ -57,19 +60,19 @@ public final class JdbcSink extends CopyEngine {
             this.dataSource = dataSource;
         }
 
-        /** The role that it connects as. */
+        /** Sets the user to connect as. It is ignored with a data source. */
         public Builder user(String name) {
             credentials.setProperty("user", name);
             return this;
         }
 
-        /** That role's password. It appears in no message. */
+        /** Sets the user's password, which never appears in a message. It is ignored with a data source. */
         public Builder password(String secret) {
             credentials.setProperty("password", secret);
             return this;
         }
 
-        /** By default it is chosen by the database's product name. */
+        /** Sets the SQL dialect. By default it is chosen by the database's product name. */
         public Builder dialect(Dialect own) {
             dialect = own;
             return this;
@@ -81,23 +84,26 @@ public final class JdbcSink extends CopyEngine {
             return this;
         }
 
-        /** Gives a table another name in the target. Both are written {@code schema.table}. */
+        /** Gives a table another name in the target. Write both names as {@code schema.table}. */
         public Builder mapTable(String source, String inTarget) {
             tables.put(TablePattern.parse(source), TableName.parse(inTarget));
             return this;
         }
 
-        /** Lets a load empty a table that has rows from elsewhere, or that another instance has written. */
+        /**
+         * Allows a load to empty a target table that has rows from elsewhere, or that another instance has written. By
+         * default the sink refuses such a table.
+         */
         public Builder replaceExistingRows() {
             replaceExisting = true;
             return this;
         }
 
-        /** Checks the URL's form, and connects to nothing. */
+        /** Checks the form of the URL and builds the sink. It does not connect yet. */
         public JdbcSink build() {
             if (dataSource == null && !url.matches("jdbc:\\w+:(?!//[^/?]*@).*")) {
                 throw new ConfigurationException(
-                        "The target's URL must look like jdbc:postgresql://host:5432/database, with user and password apart");
+                        "The target's URL must look like jdbc:postgresql://host:5432/database, with user and password set separately");
             }
             return new JdbcSink(new Target(
                     url, credentials, dataSource, dialect, schemas, tables, replaceExisting, new Watchdog()));

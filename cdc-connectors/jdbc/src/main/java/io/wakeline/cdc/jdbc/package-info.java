@@ -1,4 +1,7 @@
-/** Another database as a sink: {@link io.wakeline.cdc.jdbc.JdbcSink} keeps it equal, and {@link io.wakeline.cdc.jdbc.Comparison} checks that. */
+/**
+ * Replication to another database: {@link io.wakeline.cdc.jdbc.JdbcSink} keeps the copy up to date, and
+ * {@link io.wakeline.cdc.jdbc.Comparison} verifies it.
+ */
 @NullMarked
 package io.wakeline.cdc.jdbc;
 

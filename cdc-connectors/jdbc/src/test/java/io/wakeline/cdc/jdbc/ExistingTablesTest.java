@@ -62,8 +62,8 @@ class ExistingTablesTest {
         replication.sink = () -> JdbcSink.builder(replication.replica.url()).user(role);
 
         String[] said = {
-            "\"public\".\"child\" would set off constraint child_parent_fkey, trigger note",
-            "\"public\".\"parent\" would set off constraint child_parent_fkey",
+            "\"public\".\"child\" would fire constraint child_parent_fkey, trigger note",
+            "\"public\".\"parent\" would fire constraint child_parent_fkey",
             "session_replication_role"
         };
         assertThat(String.join("\n", replication.check())).contains(said);

@@ -7,14 +7,16 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * Writes many rows with one statement, and may hold statements back to send them together. They take effect in the order of the
- * calls, and the rows of one call in any order. The changes of one call have the same schema, with these columns among others.
+ * Writes many rows with one statement, and may buffer statements to send them together. Calls must take effect in
+ * order, but the rows within one call may take effect in any order. All changes in one call have the same schema, which
+ * includes the given columns and may have others.
  *
- * <p>Any method may throw for an earlier call: a {@link SQLException} if a statement fails or does not change exactly one row for each
- * change, and a {@link ValueRefusedException} if the database cannot hold a value.
+ * <p>Because of the buffering, any method may throw the failure of an earlier call: a {@link SQLException} if a
+ * statement fails or does not change exactly one row per change, and a {@link ValueRefusedException} if the database
+ * cannot hold a value.
  */
 public interface BulkWriter {
-    /** Whether it can write to this table. Any other gets one statement for each row. */
+    /** Whether this writer supports the table. If not, the sink uses one statement per row. */
     default boolean accepts(TargetTable table) {
         return true;
     }
@@ -22,16 +24,16 @@ public interface BulkWriter {
     /** Inserts each change's new row. */
     void insert(TargetTable table, List<TargetColumn> columns, List<Change> changes) throws SQLException;
 
-    /** Sets the columns from each change's new row, in the row that has the old row's key. */
+    /** For each change, finds the row by the old row's key, and sets these columns to the new row's values. */
     void update(TargetTable table, List<TargetColumn> columns, List<TargetColumn> key, List<Change> changes)
             throws SQLException;
 
     /** Deletes the row that has the key of each change's old row. */
     void delete(TargetTable table, List<TargetColumn> key, List<Change> changes) throws SQLException;
 
-    /** Deletes the rows that have these keys, however many there are. */
+    /** Deletes the rows that have these keys. A key that matches no row is not an error. */
     void deleteAny(TargetTable table, List<TargetColumn> key, List<Row> keys) throws SQLException;
 
-    /** Runs the statements that it has held back. */
+    /** Runs the buffered statements. */
     void flush() throws SQLException;
 }

@@ -30,41 +30,53 @@ import java.util.stream.Collectors;
  * and for {@code JdbcHandlers}.
  */
 public interface Dialect {
-    /** Whether this is the dialect for a connection's {@code getDatabaseProductName()}. */
+    /** Whether this dialect handles the database whose {@code getDatabaseProductName()} is given. */
     boolean accepts(String product);
 
     /**
-     * Sets the session up, before its first transaction: strict about values, and with foreign keys and triggers off as far
-     * as it can. Returns the statements that undo that, for a pooled connection.
+     * Sets up the session before its first transaction: strict checking of values, and foreign keys and triggers turned
+     * off as far as possible. Returns the statements that undo this before the connection goes back to a pool.
      */
     List<String> prepare(Connection connection) throws SQLException;
 
-    /** Sets each transaction up, before its first statement. Settings that end with it are safe behind a transaction pooler. */
+    /**
+     * Sets up each transaction before its first statement. Settings that last only for the transaction are safe behind
+     * a transaction pooler.
+     */
     default void begin(Connection connection) throws SQLException {}
 
-    /** Marks the connection, at the start of each transaction, as this writer's, so that {@link #evict} can find it. */
+    /**
+     * Marks the connection as belonging to this writer, so that {@link #evict} can find it. Called at the start of each
+     * transaction.
+     */
     default void enlist(Connection connection, String writer) throws SQLException {}
 
-    /** Takes that mark off, if it outlasts the transaction. */
+    /** Removes the mark that {@link #enlist} set, if that mark outlasts the transaction. */
     default void delist(Connection connection, String writer) throws SQLException {}
 
-    /** Ends every other connection that has this writer's mark, and with it the locks that it holds. */
+    /** Terminates every other connection that {@link #enlist} has marked for this writer, which releases its locks. */
     default void evict(Connection connection, String writer) throws SQLException {}
 
-    /** What a source would give as this database's {@linkplain Survey#fingerprint fingerprint}. */
+    /**
+     * Returns the {@linkplain Survey#fingerprint fingerprint} that this database would have as a source. The sink uses
+     * it to detect a target that is the source itself.
+     */
     default List<String> fingerprint(Connection connection) throws SQLException {
         return List.of();
     }
 
-    /** Breaks the connection's call under way, from another thread. */
+    /** Interrupts the call in progress on the connection. Called from another thread. */
     default void cancel(Connection connection) throws SQLException {
         connection.abort(Runnable::run);
     }
 
-    /** Throws if the role may not create a table, and creates nothing. Asked only if DDL cannot be rolled back. */
+    /**
+     * Throws if the role may not run this {@code CREATE TABLE}, and must create nothing. Called only if DDL cannot be
+     * rolled back.
+     */
     default void tryOut(Connection connection, String createTable) throws SQLException {}
 
-    /** Whether DDL can be rolled back. If not, it runs on a second connection, between transactions. */
+    /** Whether DDL can be rolled back. If not, the sink runs DDL on a second connection, between transactions. */
     boolean hasTransactionalDdl();
 
     /** Whether a transaction can alter a table whose rows it has changed. If not, the sink commits first. */
@@ -72,12 +84,12 @@ public interface Dialect {
         return hasTransactionalDdl();
     }
 
-    /** A name as SQL takes it, whatever characters it has. By default it is in double quotes. */
+    /** Quotes an identifier, which may contain any characters. The default uses double quotes. */
     default String quote(String identifier) {
         return '"' + identifier.replace("\"", "\"\"") + '"';
     }
 
-    /** A table's name in SQL. Names that the database takes for the same table must come out the same. */
+    /** Quotes a table's name. Two names that mean the same table in this database must give the same result. */
     default String quote(TableName table) {
         return quote(table.schema()) + "." + quote(table.name());
     }
@@ -90,13 +102,15 @@ public interface Dialect {
     /** Creates a schema, unless it exists. */
     void createSchema(Connection connection, String schema) throws SQLException;
 
-    /** Empty if the table does not exist. */
+    /** Describes a table of the target, or returns empty if it does not exist. */
     Optional<TargetTable> describe(Connection connection, TableName table) throws SQLException;
 
-    /** The closest type that loses nothing. */
+    /** Returns the closest SQL type that holds every value of the source's type without loss. */
     String typeOf(Connection connection, ColumnType type, boolean inKey) throws SQLException;
 
-    /** The same for a column of a table, whose key and rows may have limits of their own. */
+    /**
+     * Returns the SQL type for a column of this table. Override it if the database limits the size of a key or a row.
+     */
     default String typeOf(Connection connection, Column column, TableSchema table) throws SQLException {
         return typeOf(
                 connection,
@@ -104,36 +118,48 @@ public interface Dialect {
                 table.key().contains(column.name()) || table.identity().contains(column.name()));
     }
 
-    /** What follows the type of a generated column with the source's expression, if this database may understand it. */
+    /**
+     * Returns the clause that follows the type of a generated column with the source's expression, or empty if this
+     * database cannot understand such expressions.
+     */
     default Optional<String> generated(String expression) {
         return Optional.empty();
     }
 
-    /** A type that also compares as the source's column does, if there is one. It may create that type. */
+    /**
+     * Returns a type that also compares and sorts values as the source's column does, if there is one. It may create
+     * that type.
+     */
     default Optional<String> orderedTypeOf(Connection connection, Column column) throws SQLException {
         return Optional.empty();
     }
 
-    /** Whether the table's column of this name already has the type that {@link #orderedTypeOf} would look for. */
+    /**
+     * Whether the target's column {@code name} already compares and sorts as the source's does. See
+     * {@link #orderedTypeOf}.
+     */
     default boolean ordersAs(Connection connection, TableName table, String name, Column column) throws SQLException {
         return true;
     }
 
-    /** Whether a generated column of this table is sure to get the source's values, given the columns that it is made of. */
+    /** Whether a generated column is certain to compute the same values as at the source, given its input columns. */
     default boolean computesExactly(Connection connection, TableName table, Column generated, TableSchema schema)
             throws SQLException {
         return true;
     }
 
-    /** Gives a generated column the expression that this one has, or makes it an ordinary one if it has none. Returns false if it cannot. */
+    /**
+     * Gives a generated column the expression of {@code column}, or makes it an ordinary column if there is no
+     * expression. Returns false if the database cannot do that.
+     */
     default boolean regenerate(Connection connection, TableName table, Column column) throws SQLException {
         return false;
     }
 
-    /** What follows {@code ALTER TABLE name} to give a column another type; empty if the database cannot. */
+    /** Returns the clause after {@code ALTER TABLE name} that changes a column's type, or empty if there is none. */
     Optional<String> widen(String quotedColumn, String type);
 
-    /** Gives a column another type, and keeps its values, place and constraints. Returns false if the database cannot. */
+    /** Changes a column's type, keeping its values, position and constraints. Returns false if the database cannot. */
     default boolean retype(Connection connection, TableName table, String column, String type) throws SQLException {
         Optional<String> clause = widen(quote(column), type);
         if (clause.isPresent()) {
@@ -142,58 +168,86 @@ public interface Dialect {
         return clause.isPresent();
     }
 
-    /** The same where the values do not matter, and the old type may have no cast to the new one. */
+    /**
+     * Like {@link #retype}, but before a load: the values need not be kept, and there may be no cast from the old type
+     * to the new one.
+     */
     default boolean retypeForLoad(Connection connection, TableName table, String column, String type)
             throws SQLException {
         return retype(connection, table, column, type);
     }
 
-    /** The statements that restore a table's indexes and triggers, where it has to be created anew for want of {@link #retype}. */
+    /**
+     * Returns the statements that restore a table's indexes and triggers. The sink runs them after recreating a table,
+     * which it does if {@link #retype} is not supported.
+     */
     default List<String> dependents(Connection connection, TableName table) throws SQLException {
         return List.of();
     }
 
-    /** The same for the indexes and constraints on a generated column, which has to go while its inputs change their type. */
+    /**
+     * Returns the statements that restore the indexes and constraints on a generated column. The sink has to drop such
+     * a column while it changes the types of its inputs.
+     */
     default List<String> dependents(Connection connection, TableName table, String column) throws SQLException {
         return List.of();
     }
 
-    /** Whether a column would convert values of a source's type without a word, in a way that is this database's own. */
+    /**
+     * Whether this database would silently alter values of the source's type in a column of the target's type, in a way
+     * that the sink's general checks miss. If so, the sink refuses the column.
+     */
     default boolean alters(ColumnType source, ColumnType target) {
         return false;
     }
 
     /**
-     * How a column takes a source's values, where the two kinds do not tell. If this is empty, the sink checks numbers, texts and
-     * times by the target's kind, precision and scale. It then refuses a column of the kind {@code OTHER}, unless that has the
-     * source's type or the one that {@link #typeOf} gives.
+     * Returns a check of whether the target's column holds the source's values exactly, for types whose
+     * {@link ValueKind} does not say enough. If the result is empty, the sink checks numbers, texts and times against
+     * the target's kind, precision and scale. It then refuses a column of kind {@code OTHER}, unless the column has the
+     * source's type or the type that {@link #typeOf} returns.
      */
     default Optional<Fit> fit(Connection connection, TargetTable table, Column source, TargetColumn target)
             throws SQLException {
         return Optional.empty();
     }
 
-    /** A column or a parameter as text that compares by its characters, and whose ASCII letters change case as in English. */
+    /**
+     * Wraps a column or parameter in an expression that compares as text, character by character. {@code lower()} of
+     * the result must convert ASCII letters as in English, whatever the locale.
+     */
     default String exactText(String operand) {
         return operand;
     }
 
-    /** The statement that creates a key, whose names are the target's. Empty if the database has no such key. */
+    /**
+     * Returns the statement that creates an index or foreign key, or empty if the database has no such kind of key. The
+     * key already has the target's table and column names.
+     */
     default Optional<String> creation(Inventory.Key key, TargetTable table) {
         return Optional.empty();
     }
 
-    /** The constraint that a failure names. It must take nothing else from the message, which may quote a row. */
+    /**
+     * Returns the constraint that a failure names. The result must include nothing else from the message, which may
+     * quote a row.
+     */
     default Optional<String> constraintOf(SQLException failure) {
         return Optional.empty();
     }
 
-    /** Whether a trigger or function of the user's raised a failure, which can then say anything under any state. */
+    /**
+     * Whether a user's trigger or function raised the failure. If so, it may have any SQLSTATE, and its message may
+     * quote a row.
+     */
     default boolean isRaisedByRoutine(SQLException failure) {
         return false;
     }
 
-    /** What an index has for a column that is searched by this expression, which may be the column's name alone. */
+    /**
+     * Returns the entry in an index's column list for a column that is searched by this expression. The expression may
+     * be just the column's name.
+     */
     default String indexed(TargetColumn column, String expression) {
         return expression;
     }
@@ -203,7 +257,10 @@ public interface Dialect {
         Sql.execute(connection, "drop index if exists " + quote(new TableName(table.schema(), index)));
     }
 
-    /** By default a stage is a bare copy, whose rows are copied over. */
+    /**
+     * Returns how this database hides a long load from readers. By default the staging table is a plain copy of the
+     * table's columns, and its rows are copied into the table when the load ends.
+     */
     default Staging staging() {
         return (connection, table, stage, key) -> {
             Sql.execute(
@@ -218,8 +275,9 @@ public interface Dialect {
     }
 
     /**
-     * An expression that sorts as the source's values of a kind do, of a column or a parameter of the column's type. Empty if there
-     * is none, so that a partition's range cannot be found in the target.
+     * Returns an expression that sorts in the same order as the source's values of this kind. The operand is a column,
+     * or a parameter of the column's type. If the result is empty, the sink cannot select a partition's range in the
+     * target.
      */
     default Optional<String> sortable(String operand, ValueKind kind, ColumnType target) {
         boolean sorts = switch (kind) {
@@ -233,30 +291,30 @@ public interface Dialect {
         return sorts ? Optional.of(operand) : Optional.empty();
     }
 
-    /** What stands between an insert's columns and its values. */
+    /** Returns the SQL that goes between an insert's column list and its values. */
     default String insertOptions() {
         return "";
     }
 
-    /** A condition with one parameter that holds if the column has exactly that value, or both are NULL. */
+    /** Returns a condition with one parameter, which is true if the column has exactly that value, or both are NULL. */
     String sameValue(TargetColumn column);
 
-    /** What a comparison selects for a column that should hold values of this kind. */
+    /** Returns the expression that a comparison selects to read a column that should hold values of this kind. */
     default String selected(String column, ValueKind kind) {
         return quote(column);
     }
 
-    /** The {@code WHERE} clause that touches just one of the rows for which a condition holds. */
+    /** Returns a {@code WHERE} clause, with its keyword, that affects only one of the rows that match a condition. */
     String oneRow(TargetTable table, String condition);
 
     /**
-     * A value as this database reads it from text.
+     * Returns a cell's value as text that this database can parse.
      *
-     * @throws ValueRefusedException if the database cannot hold it
+     * @throws ValueRefusedException if the database cannot hold the value
      */
     String text(Cell cell);
 
-    /** Binds a cell that has a value. */
+    /** Binds a cell to a statement's parameter. The cell is never NULL or absent. */
     default void bind(PreparedStatement statement, int index, Cell cell) throws SQLException {
         switch (cell.isSpecial() ? ValueKind.OTHER : cell.kind()) {
             case BOOLEAN -> statement.setBoolean(index, cell.asBoolean());
@@ -267,7 +325,10 @@ public interface Dialect {
         }
     }
 
-    /** A faster way than one statement for each row, if there is one. A dialect that has it also has to support savepoints. */
+    /**
+     * Returns a writer that is faster than one statement per row, if there is one. A dialect that returns one must also
+     * support savepoints.
+     */
     default Optional<BulkWriter> bulkWriter(Connection connection) throws SQLException {
         return Optional.empty();
     }
@@ -278,59 +339,70 @@ public interface Dialect {
     }
 
     /**
-     * Deletes up to so many copies of each row in one statement, if there is a way, and says how many it found.
+     * Deletes many rows of a table with no key in one statement. Returns how many copies of each row were deleted, or
+     * empty if the database has no such statement.
      *
-     * @param columns those in which a row has to have the {@linkplain #sameValue same values}
-     * @param telling those among them that can be compared with {@code =}, and that few of these rows share
+     * @param columns the columns in which a row must have the {@linkplain #sameValue same values}
+     * @param selective those of {@code columns} that can be compared with {@code =}, and that together tell most of the
+     *     rows apart
+     * @param copies for each row, the most copies to delete
      */
     default Optional<Map<Row, Integer>> deleteCopies(
             Connection connection,
             TargetTable table,
             List<TargetColumn> columns,
-            List<TargetColumn> telling,
+            List<TargetColumn> selective,
             Map<Row, Integer> copies)
             throws SQLException {
         return Optional.empty();
     }
 
-    /** What the database has besides rows, in the terms of a source of its own kind. Empty if it cannot say. */
+    /**
+     * Lists the database's objects other than rows, such as indexes and sequences, as a source for this kind of
+     * database would. Returns empty if that is not supported.
+     */
     default Optional<Inventory> inventory(Connection connection) throws SQLException {
         return Optional.empty();
     }
 
-    /** Moves one of the inventory's sequences. */
+    /** Sets the value of a sequence that {@link #inventory} listed. */
     default void setSequence(Connection connection, Inventory.Sequence sequence, Inventory.Value value)
             throws SQLException {
         throw new SQLFeatureNotSupportedException("The dialect cannot set a sequence");
     }
 
-    /** What to do about a change that is too large to be sent; empty if it is not. */
+    /** If a change is too large to send to this database, returns a message that says what to do. Otherwise empty. */
     default Optional<String> excessOf(Change change) {
         return Optional.empty();
     }
 
-    /** About how many bytes of changes one batch of statements may have. */
+    /** Returns the approximate limit on the bytes of changes in one batch of statements. */
     default long maxBatchBytes() {
         return Long.MAX_VALUE;
     }
 
-    /** By default a column has only its type. */
+    /**
+     * Returns how defaults, NOT NULL and the like are applied to the target. By default a column gets only its type.
+     */
     default Declarations declarations() {
         return new Declarations() {};
     }
 
-    /** Whether a failure is for want of a privilege. */
+    /** Whether a failure was caused by a missing privilege. */
     default boolean isForbidden(SQLException failure) {
         return false;
     }
 
-    /** The statements that give the role what it lacks for keeping these tables. */
+    /** Returns the statements that grant the role the privileges that it lacks for replicating these tables. */
     default List<String> missingGrants(Connection connection, List<TableName> tables) throws SQLException {
         return List.of();
     }
 
-    /** Whether connecting again may mend a failure. */
-    default boolean isPassing(SQLException failure) {
+    /**
+     * Whether a failure is transient, so that the sink should reconnect and retry. By default that holds for the
+     * SQLSTATE classes 08 (connection failure) and 40 (transaction rollback).
+     */
+    default boolean isTransient(SQLException failure) {
         return Objects.toString(failure.getSQLState(), "").matches("08...|40...");
     }
 }

@@ -7,11 +7,11 @@ import java.sql.SQLException;
 @FunctionalInterface
 public interface Fit {
 
-    /** For a pair of types whose values need no look. */
+    /** The answers for pairs of types whose values need no check. */
     enum Known implements Fit {
-        /** The database stores each value as it is, or refuses it. */
+        /** The database either stores each value unchanged or refuses it. */
         ALWAYS,
-        /** The column is refused before anything is written. */
+        /** The sink refuses the column before anything is written. */
         NEVER;
 
         @Override
@@ -20,6 +20,8 @@ public interface Fit {
         }
     }
 
-    /** Asked of each cell that has a value, before it is written. */
+    /**
+     * Whether the target would store this value exactly. Called for each cell that has a value, before it is written.
+     */
     boolean holds(Cell cell) throws SQLException;
 }

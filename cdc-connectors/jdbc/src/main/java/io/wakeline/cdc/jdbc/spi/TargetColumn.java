@@ -5,13 +5,14 @@ import io.wakeline.cdc.ColumnType;
 /**
  * A column of a target table.
  *
- * @param type what it holds exactly; {@code sourceName} is the target's own name for the type
- * @param generated whether the target computes it, so that it must never be written
- * @param insertOnly whether only an insert can give it a value, as with an identity column
- * @param required whether an insert that gives it no value fails
- * @param stamped whether an update that does not set it gives it the present time
- * @param charset its character set, where each column has its own; else empty
- * @param baseType its type in SQL with no domain and no length, so that a cast to it cuts no value; empty if there is none to cast to
+ * @param type the values that the column holds exactly; {@code sourceName} is the target's own name for the type
+ * @param generated whether the target computes the column, so that it must never be written
+ * @param insertOnly whether only an insert can set the column, as with an identity column
+ * @param required whether an insert that omits the column fails
+ * @param stamped whether an update that omits the column sets it to the current time
+ * @param charset the column's character set, if the database has one per column; otherwise empty
+ * @param baseType the SQL type without domain or length, so that a cast to it truncates no value; empty if there is no
+ *     such type
  */
 public record TargetColumn(
         String name,
@@ -23,12 +24,12 @@ public record TargetColumn(
         String charset,
         String baseType) {
 
-    /** A column with no character set of its own. */
+    /** Creates a column with no character set and no base type. */
     public TargetColumn(
             String name, ColumnType type, boolean generated, boolean insertOnly, boolean required, boolean stamped) {
         this(name, type, generated, insertOnly, required, stamped, "", "");
     }
-    /** A column that needs no value, and that an update may set. */
+    /** Creates a column that an insert may omit, and that is neither insert-only nor stamped. */
     public TargetColumn(String name, ColumnType type, boolean generated) {
         this(name, type, generated, false, false, false);
     }

@@ -1,4 +1,4 @@
-/** What it takes to apply changes to another kind of database. */
+/** The interfaces to implement for replicating to another kind of database. Start with {@code Dialect}. */
 @NullMarked
 package io.wakeline.cdc.jdbc.spi;
 

@@ -26,23 +26,23 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
-/** What lies between a target's checkpoint and the end of the log, during a comparison. */
+/** The log entries that the target has not applied yet, during a comparison. */
 public final class Backlog implements Closeable {
     private static final Duration POLL = Duration.ofMillis(50);
 
-    /** How long past its flush latency a running instance may go without a commit before nothing counts as on its way to it. */
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    /** How long beyond its flush latency an instance may go without a commit before it counts as stuck. */
+    private static final Duration STALL_TIMEOUT = Duration.ofMinutes(1);
 
     private static final Set<Snapshot.State> WORKING = Set.of(Snapshot.State.STARTING, Snapshot.State.RUNNING);
 
     private final ChangeLog log;
     private final String instance;
     private final CopyReader target;
-    private final Duration patience;
+    private final Duration stallTimeout;
     private boolean stuck;
 
     public Backlog(ChangeLog log, String instance, TableSink.Scannable sink, Duration flushLatency) throws IOException {
-        this.patience = PATIENCE.plus(
+        this.stallTimeout = STALL_TIMEOUT.plus(
                 Comparators.max(flushLatency, CommitTiming.of(sink).flushLatency()));
         this.log = log;
         this.instance = instance;
@@ -75,12 +75,12 @@ public final class Backlog implements Closeable {
         return InstanceView.lackingLoads(log, instance);
     }
 
-    /** Whether a load of the table for this instance is asked for, under way, or not all in the target yet. */
+    /** Whether a load of the table for this instance is requested, in progress, or not fully applied yet. */
     boolean awaitsLoad(Position applied, LoggedTable table) {
         return table.loads().requests().containsKey(instance) || isLoadedSince(applied, table);
     }
 
-    /** A reader with no name does not see a load that is for the instance alone. */
+    /** Checks the log's state for loads, since an unnamed reader does not see a load that is for one instance only. */
     boolean hadNoLoadSince(Position applied, TableName name) {
         return state().tables().stream().noneMatch(table -> table.name().equals(name) && isLoadedSince(applied, table));
     }
@@ -90,7 +90,9 @@ public final class Backlog implements Closeable {
                 || table.loads().lastReaching(instance) > applied.completedTransaction();
     }
 
-    /** Waits until the log has what the source has, if a logger runs. What that logger cannot capture is named table by table. */
+    /**
+     * Waits for the logger to catch up, if one runs. Its failures are ignored here, and reported later for each table.
+     */
     public void awaitLogger() {
         try {
             log.awaitCaughtUp(Duration.ofHours(1));
@@ -99,16 +101,16 @@ public final class Backlog implements Closeable {
         }
     }
 
-    /** Waits until the target has all that the log has now. Returns false if the instance is not working towards that. */
+    /** Waits until the target has applied the whole log. Returns false if the instance is stopped or stuck. */
     boolean awaitInstance() throws IOException {
         long end = state().lastTransaction();
         long reached = -1;
-        for (Deadline giveUp = Deadline.after(patience); !stuck; LockSupport.parkNanos(POLL.toNanos())) {
+        for (Deadline giveUp = Deadline.after(stallTimeout); !stuck; LockSupport.parkNanos(POLL.toNanos())) {
             long now = applied().completedTransaction();
             if (now >= end) {
                 return true;
             }
-            giveUp = now > reached ? Deadline.after(patience) : giveUp;
+            giveUp = now > reached ? Deadline.after(stallTimeout) : giveUp;
             reached = now;
             stuck = !isWorking() || giveUp.passed() || Thread.currentThread().isInterrupted();
         }

@@ -123,7 +123,7 @@ public final class Comparer {
                 .masks()
                 .values()
                 .containsAll(table.masks().values().stream().map(Mask::id).toList())) {
-            return Optional.of("its masks have changed, and the log has yet to follow");
+            return Optional.of("its masks have changed, and the log does not reflect that yet");
         } else if (logged.stale()) {
             return Optional.of("it is stale, because " + logged.staleReason());
         } else if (!logged.loads().staleParts().isEmpty()) {
@@ -131,10 +131,12 @@ public final class Comparer {
         }
         return namesAndTypes(table.schema()).equals(namesAndTypes(logged.schema()))
                 ? Optional.empty()
-                : Optional.of("its columns have changed, and the log has yet to follow");
+                : Optional.of("its columns have changed, and the log does not reflect that yet");
     }
 
-    /** Of a merged table, only its own rows have to be gone. */
+    /**
+     * Whether a table is gone from both the source and the target. In a merged table, only its own rows must be gone.
+     */
     private boolean isGoneEverywhere(Preview.Table table, @Nullable LoggedTable logged, InstanceView view)
             throws IOException {
         if (logged == null
@@ -180,8 +182,9 @@ public final class Comparer {
     }
 
     /**
-     * The rows of the target that stand for a table's. In a merged table they have NULL in the other members' columns, so one that
-     * has a value there counts as missing. A history keeps the values of dropped columns.
+     * Selects the target's rows that belong to a source table. In a merged table they must have NULL in the other
+     * members' columns, so a row with a value there counts as missing. A history table is exempt, since it keeps the
+     * values of dropped columns.
      */
     private Bounds rowsOf(TableSchema delivered) {
         return delivered
@@ -195,12 +198,12 @@ public final class Comparer {
                         .toList()));
     }
 
-    /** Refuses a table that has these columns on only one side. */
+    /** Refuses to compare the table if any columns exist on only one side. */
     public static void requireNone(TableName table, List<Column> missing) {
         String[] names = missing.stream().map(Column::name).toArray(String[]::new);
         if (names.length > 0) {
             throw new TableRefusedException("the target lacks its column " + String.join(", ", names)
-                    + ". To do without, add " + Remedies.mapWithout(table, names));
+                    + ". To compare without it, add " + Remedies.mapWithout(table, names));
         }
     }
 
@@ -217,7 +220,7 @@ public final class Comparer {
         while (differing.hasNextRound() && found.size() < MAX_LISTED) {
             Set<String> keys = differing.nextRound();
             if (!keys.isEmpty()
-                    && !(excuse(keys, table, digests, applied) && backlog.hadNoLoadSince(applied, table.table()))) {
+                    && !(removeInFlight(keys, table, digests, applied) && backlog.hadNoLoadSince(applied, table.table()))) {
                 notCompared.put(table.table(), "it was loaded, truncated, altered or changed by a cascade meanwhile");
                 return;
             }
@@ -228,8 +231,11 @@ public final class Comparer {
         }
     }
 
-    /** Removes the keys that have changed since the checkpoint, if the instance gets those changes. Returns false if the whole table has. */
-    private boolean excuse(Set<String> keys, TableSchema table, RowDigests digests, Position applied)
+    /**
+     * Removes the keys that have changed since the checkpoint, provided that the instance applies those changes.
+     * Returns false if the table has changed as a whole, as by a truncate.
+     */
+    private boolean removeInFlight(Set<String> keys, TableSchema table, RowDigests digests, Position applied)
             throws IOException {
         backlog.awaitLogger();
         Set<String> changed = new HashSet<>();

@@ -33,7 +33,7 @@ import java.util.stream.Collectors;
 
 /** Makes a {@link Cutover}, while the logger and the instance run. */
 public final class CutoverSteps {
-    /** What a PostgreSQL target has, worded as the likenesses in MySQL's inventory. */
+    /** Lists a PostgreSQL target's objects, in the form of {@code Inventory.Item.likeness} for MySQL. */
     private static final String AS_MYSQL_ITEMS = """
             select table_schema, table_name, fact || ' for column ' || column_name from information_schema.columns, lateral (values
               (case is_nullable when 'NO' then 'NOT NULL' end), (case when column_default is not null then 'a default' end),
@@ -50,7 +50,7 @@ public final class CutoverSteps {
     private final Map<TableName, TableSchema> read;
     private final Set<String> schemas;
 
-    /** The logger has just caught up. */
+    /** The logger must have just caught up. */
     public CutoverSteps(ChangeSource source, Target target, Session session, Backlog backlog, InstanceView view) {
         this.source = source;
         this.target = target;
@@ -85,8 +85,8 @@ public final class CutoverSteps {
         List<String> problems = new ArrayList<>(setter.set(sequences));
         Comparison comparison = compare.get();
 
-        // In this order, a transaction that is open at the first look has either ended by the second, or is seen by the
-        // first.
+        // The order matters. A concurrent transaction is either still open in this inventory, or has ended and is in
+        // the log below.
         Inventory after = source.inventory();
         awaitLogger.run();
         Set<TableName> written = new TreeSet<>();
@@ -129,7 +129,7 @@ public final class CutoverSteps {
         }
     }
 
-    /** The application may draw from one that no default uses. */
+    /** Whether the cutover must set a sequence. The application may use one that no column default refers to. */
     private boolean concerns(Inventory.Sequence sequence, Set<Object> inTarget) {
         return sequence.users().isEmpty()
                 ? schemas.contains(sequence.name().schema()) || inTarget.contains(target.nameOf(sequence.name()))
@@ -150,7 +150,7 @@ public final class CutoverSteps {
                 .map(Column::name);
     }
 
-    /** Adds the statements that create the keys among them. */
+    /** Lists the objects that the target lacks, and adds the SQL for the missing keys to {@code statements}. */
     private List<String> lacking(Inventory ofSource, List<String> statements) throws SQLException {
         Optional<Inventory> ofTarget = session.dialect.inventory(session.connection());
         session.rollback();

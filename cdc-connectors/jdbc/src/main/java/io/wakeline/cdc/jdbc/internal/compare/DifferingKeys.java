@@ -11,7 +11,10 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
-/** Finds the keys whose rows differ, in rounds of bounded memory. Rows are summed by ranges of their keys' hashes, which no collation affects. */
+/**
+ * Finds the keys whose rows differ, in rounds of bounded memory. Row hashes are summed by ranges of the keys' hashes,
+ * so collations do not matter.
+ */
 final class DifferingKeys {
     private static final int RANGES = 1 << 18;
     private static final int ROWS_PER_ROUND = 100_000;

@@ -69,7 +69,7 @@ final class LackingKeys {
         return descriptions;
     }
 
-    /** For each that the target can have, and whose columns it gets. */
+    /** Returns a statement for each missing key that the target supports, and whose columns are replicated. */
     List<String> statements() {
         return statements;
     }
@@ -98,7 +98,7 @@ final class LackingKeys {
                                 parent.onUpdate())));
     }
 
-    /** Only its name tells an index on an expression. */
+    /** Whether an existing key does the job of the wanted one. An index on an expression is matched by name only. */
     private static boolean serves(Inventory.Key has, Inventory.Key wanted) {
         if (has.columns().contains("") || wanted.columns().contains("")) {
             return has.kind() == wanted.kind()

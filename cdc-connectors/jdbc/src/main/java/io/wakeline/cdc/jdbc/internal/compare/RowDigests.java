@@ -27,12 +27,14 @@ import org.jspecify.annotations.Nullable;
 final class RowDigests {
     private static final HashFunction HASH = Hashing.farmHashFingerprint64();
 
-    /** Each side has its own, since they are read at the same time. */
+    /** Receives rows. Each side has its own visitor, since both are read concurrently. */
     interface Visitor {
         void visit(List<String> values, long keyHash, long rowHash);
     }
 
-    /** What the servers' own hashes have shown: how many rows the source has, and how many rows of either side are left to read. */
+    /**
+     * The result of hashing on the servers: the source's row count, and how many rows of both sides must still be read.
+     */
     record Narrowed(long rows, long left) {}
 
     private record Subset(HashedRows<Row> source, HashedRows<List<String>> target, BitSet buckets) {}
@@ -76,8 +78,9 @@ final class RowDigests {
     }
 
     /**
-     * Has both servers hash their rows, if they can do so alike. Later scans then read only the buckets that differ. A row that the two
-     * print differently makes both of its buckets differ, so it costs time and is still compared by its values.
+     * Has both servers hash their rows, if they have a method in common. Later scans then read only the buckets that
+     * differ. If the servers print an equal row differently, that only costs time, since the row is then compared by
+     * its values.
      */
     Optional<Narrowed> narrow() throws IOException {
         HashedRows<Row> ofSource = converted ? null : source.hashed(inSource).orElse(null);

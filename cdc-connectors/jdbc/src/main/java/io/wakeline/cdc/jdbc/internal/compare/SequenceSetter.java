@@ -16,16 +16,16 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Sets a target's sequences at or past those of the source, and never back. */
+/** Advances the target's sequences to at least the source's values. It never moves one back. */
 record SequenceSetter(Target target, Session session, Function<Inventory.Sequence, Optional<String>> columnInTarget) {
-    /** Returns why any is not set, as read back from the target. */
+    /** Sets the sequences and reads them back. Returns a message for each one that is not set. */
     List<String> set(List<Inventory.Sequence> ofSource) throws SQLException {
         Map<TableName, String> refusals = new HashMap<>();
         Map<TableName, Inventory.Value> moved = new HashMap<>();
         ListMultimap<Object, Inventory.Sequence> before = present();
         for (Inventory.Sequence sequence : ofSource) {
             Optional<Inventory.Sequence> twin = twinOf(sequence, before);
-            // Two of the source's can have one twin.
+            // Two source sequences can map to the same target sequence.
             Optional<Inventory.Value> value = twin.flatMap(
                     found -> Optional.ofNullable(moved.get(found.name())).or(found::value));
             if (sequence.value().isPresent()
@@ -88,7 +88,7 @@ record SequenceSetter(Target target, Session session, Function<Inventory.Sequenc
                 + session.dialect.quote(session.connection().getMetaData().getUserName());
     }
 
-    /** By name, and by table and column. */
+    /** Returns the target's sequences, indexed both by name and by table and column. */
     ListMultimap<Object, Inventory.Sequence> present() throws SQLException {
         ListMultimap<Object, Inventory.Sequence> present = ArrayListMultimap.create();
         for (Inventory.Sequence sequence : session.dialect
@@ -103,7 +103,10 @@ record SequenceSetter(Target target, Session session, Function<Inventory.Sequenc
         return present;
     }
 
-    /** Its namesake, unless another column owns that, or else the only one that its column owns in the target. */
+    /**
+     * Finds the matching target sequence: the one with the same name, unless another column owns it, or else the only
+     * one that the column owns in the target.
+     */
     private Optional<Inventory.Sequence> twinOf(
             Inventory.Sequence sequence, ListMultimap<Object, Inventory.Sequence> present) {
         List<Inventory.Sequence> owned = columnInTarget

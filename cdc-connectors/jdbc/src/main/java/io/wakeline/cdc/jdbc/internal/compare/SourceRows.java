@@ -24,7 +24,9 @@ final class SourceRows {
     private final Optional<TableMapping> filter;
     private final Map<Integer, Mask> masks = new HashMap<>();
 
-    /** The masks stand under each masked column as the source has it. It gives only the rows that the map selects. */
+    /**
+     * {@code masked} is keyed by the columns as the source defines them. Only the rows that the map selects are read.
+     */
     SourceRows(SourceReader source, TableSchema logged, Map<Column, Mask> masked, Optional<TableMapping> map) {
         this.filter = map.filter(TableMapping::filtersRows);
         this.source = source;
@@ -47,7 +49,9 @@ final class SourceRows {
                 .build();
     }
 
-    /** The server cannot apply a mask, and would compare texts by its own collations. */
+    /**
+     * Hashes on the server, unless there is a mask, which it cannot apply, or a filter, which would use its collations.
+     */
     Optional<HashedRows<Row>> hashed(int[] indexes) {
         return masks.isEmpty() && filter.isEmpty()
                 ? source.hashed(

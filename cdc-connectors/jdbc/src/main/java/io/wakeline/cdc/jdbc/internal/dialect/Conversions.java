@@ -9,7 +9,7 @@ import io.wakeline.cdc.jdbc.spi.TargetColumn;
 import java.nio.ByteBuffer;
 import java.util.UUID;
 
-/** The values that go into a column of another kind with nothing lost: 16 bytes as a UUID, and a text as its UTF-8. */
+/** Lossless conversions to a column of another kind: 16 bytes to a UUID, and text to UTF-8 bytes. */
 public final class Conversions {
 
     public static final int UUID_BYTES = 16;

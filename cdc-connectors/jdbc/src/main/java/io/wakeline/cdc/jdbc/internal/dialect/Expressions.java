@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Reads a generated column's expression just far enough to tell which columns it is made of. */
+/** Parses a generated column's expression just enough to find its input columns. */
 public final class Expressions {
     /** A literal, a quoted name, or a word that is not a function's name or a type's. */
     private static final Pattern TOKEN =
@@ -14,7 +14,7 @@ public final class Expressions {
 
     private Expressions() {}
 
-    /** Every name in it that may be a column's. */
+    /** Returns every name in the expression that may be a column. */
     public static Set<String> namesIn(Column generated) {
         return TOKEN.matcher(Objects.toString(generated.expression(), ""))
                 .results()

@@ -26,13 +26,16 @@ public final class JsonText {
 
     private JsonText() {}
 
-    /** Whether the source takes the column's values for documents, so that their spacing and their keys' order mean nothing. */
+    /** Whether the source treats the column as JSON, so that whitespace and the order of keys do not matter. */
     public static boolean isJson(Column column) {
         return column.type().sourceName().matches("jsonb?")
                 || column.declaration().type().equals("json");
     }
 
-    /** Its numbers as they are written. Empty if it is not JSON, or has a key twice, of which such a type would drop one. */
+    /**
+     * Returns the document's numbers as written. Empty if the text is not JSON, or has a duplicate key, which these
+     * types would drop.
+     */
     public static Optional<List<String>> numbers(String text) {
         List<String> numbers = new ArrayList<>();
         try (JsonParser parser = JSON.createParser(text)) {
@@ -47,7 +50,7 @@ public final class JsonText {
         }
     }
 
-    /** A text that is the same for equal documents. What is no document stays as it is. */
+    /** Returns a form that is the same for equal documents. Text that is not JSON is returned unchanged. */
     public static String canonical(String text) {
         try (JsonParser parser = JSON.createParser(text)) {
             return parser.nextToken() == null ? text : canonical(parser);

@@ -20,7 +20,7 @@ public record KeyStatements(Dialect dialect, Inventory.Key key, TargetTable tabl
     /** Four such prefixes fit InnoDB's limit on a key. */
     private static final int PREFIX = 191;
 
-    /** An index's name is its schema's there, and not its table's. */
+    /** Adds the table's name to an index's name, which in PostgreSQL must be unique within the schema. */
     public static String nameInPostgres(Inventory.Key key) {
         return PostgresDialect.shortened(
                 key.kind() == Inventory.Key.Kind.FOREIGN

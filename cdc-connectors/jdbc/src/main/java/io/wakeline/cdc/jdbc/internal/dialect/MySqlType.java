@@ -40,7 +40,7 @@ public record MySqlType(String name, List<Integer> numbers, List<String> labels)
         return name.equals("enum") && labels.stream().noneMatch(CharMatcher.anyOf("?\uFFFD\0")::matchesAnyOf);
     }
 
-    /** Whether it is a {@code FLOAT} or a {@code DOUBLE} that rounds to so many decimals. */
+    /** Whether it is a {@code FLOAT(M,D)} or {@code DOUBLE(M,D)}, which rounds to a fixed number of decimals. */
     public boolean roundsFloats() {
         return (name.equals("float") || name.equals("double")) && numbers.size() == 2;
     }

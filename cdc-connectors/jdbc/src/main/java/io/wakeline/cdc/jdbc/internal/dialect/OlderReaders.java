@@ -10,14 +10,17 @@ import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Waits out the transactions whose snapshots are older than a stage's last rows. One that read the table only after the swap
- * would see a part of it.
+ * Waits for the transactions whose snapshots are older than a stage's last rows. If one first read the table after the
+ * swap, it would see only part of the rows.
  */
 public final class OlderReaders {
 
     private OlderReaders() {}
 
-    /** The first query names the transactions that have a snapshot, and the second all that are open. Returns whether they ended. */
+    /**
+     * {@code withSnapshots} queries the transactions to wait for, and {@code open} all open ones. Returns whether they
+     * ended in time.
+     */
     public static boolean haveEnded(
             Connection connection, String withSnapshots, String open, Duration pause, Duration patience)
             throws SQLException {

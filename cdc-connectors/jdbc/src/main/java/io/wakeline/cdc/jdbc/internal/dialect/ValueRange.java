@@ -7,7 +7,10 @@ import io.wakeline.cdc.jdbc.spi.Fit;
 import java.math.BigDecimal;
 import java.util.UUID;
 
-/** Says by two types' kinds and limits whether a target column holds a value exactly. Databases round, cut and pad without a word. */
+/**
+ * Decides from two types' kinds and limits whether a target column holds a value exactly. Databases silently round,
+ * truncate and pad.
+ */
 public final class ValueRange {
     private ValueRange() {}
 
@@ -25,7 +28,7 @@ public final class ValueRange {
         if (!comparable) {
             return Fit.Known.NEVER;
         } else if (pads(target)) {
-            // Padding means nothing in a value that is of a fixed length at the source too.
+            // Padding is harmless if the source's type has a fixed length too.
             return isFixedLength(source)
                     ? cell -> length(cell) <= target.precision()
                     : cell -> length(cell) == target.precision();
@@ -50,12 +53,12 @@ public final class ValueRange {
         return type.kind() == ValueKind.TEXT && type.sourceName().matches("char|(char|character)\\(\\d+\\)");
     }
 
-    /** The target leaves out a type's schema if that is on its search path. */
+    /** Compares type names. The target omits a type's schema if that is on its search path. */
     public static boolean isNamed(ColumnType has, String name) {
         return name.equalsIgnoreCase(has.sourceName()) || name.endsWith("." + has.sourceName());
     }
 
-    /** Whether the target's type has no limit that the source's may pass. */
+    /** Whether every value of the source's type is within the limits of the target's type. */
     public static boolean always(ColumnType source, ColumnType target) {
         return (source.widensTo(target) && !pads(target))
                 || target.kind() == ValueKind.OTHER

@@ -26,7 +26,7 @@ public final class UsersTransaction implements HandlerTransaction {
     private record Open(Session session, Checkpoints checkpoints, Connection guarded) {}
 
     /** PostgreSQL's state for a transaction in which a statement has failed. */
-    private static final String SPOILT = "25P02";
+    private static final String IN_FAILED_TRANSACTION = "25P02";
 
     private final Target target;
     private volatile @Nullable Open open;
@@ -81,7 +81,7 @@ public final class UsersTransaction implements HandlerTransaction {
         } catch (SQLException failure) {
             WakelineException translated =
                     opened().session().translate(failure, "committing the handlers' work", List.of());
-            throw SPOILT.equals(failure.getSQLState()) ? new BatchRefusedException(translated) : translated;
+            throw IN_FAILED_TRANSACTION.equals(failure.getSQLState()) ? new BatchRefusedException(translated) : translated;
         }
     }
 
@@ -101,7 +101,7 @@ public final class UsersTransaction implements HandlerTransaction {
         Optional.ofNullable(open).ifPresent(running -> running.session().cancel());
     }
 
-    /** Takes back a call that has failed, even if it has kept that to itself. */
+    /** Releases the savepoint. Rolls back to it first if the handler failed, or caught the failure of a statement. */
     private Optional<Exception> release(Savepoint before, Optional<Exception> failure) throws SQLException {
         Connection connection = opened().session().connection();
         try {
@@ -111,18 +111,18 @@ public final class UsersTransaction implements HandlerTransaction {
             connection.releaseSavepoint(before);
             return failure;
         } catch (SQLException refused) {
-            if (failure.isPresent() || !SPOILT.equals(refused.getSQLState())) {
+            if (failure.isPresent() || !IN_FAILED_TRANSACTION.equals(refused.getSQLState())) {
                 throw refused;
             }
             return release(
                     before,
                     Optional.of(
                             new WakelineException(
-                                    "It has caught the failure of a statement, which spoils PostgreSQL's transaction. Use ON CONFLICT, or a savepoint")));
+                                    "The handler caught the failure of a statement, which aborts PostgreSQL's transaction. Use ON CONFLICT, or a savepoint")));
         }
     }
 
-    /** A handler that ended the transaction would part its work from the checkpoint. */
+    /** Forbids ending the transaction, which would separate a handler's work from the checkpoint. */
     private static Connection guarded(Connection connection) {
         return Reflection.newProxy(Connection.class, (self, method, arguments) -> {
             String name = method.getName();

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 /** Carries the declarations of a MySQL or MariaDB source over to a target of that family, in each column's definition. */
 final class MariaDbDeclarations implements Declarations {
 
-    /** Both servers have these, and they hold all that they hold at the source. */
+    /** Types that both servers have, with the same range of values. */
     private static final Pattern SAME_EVERYWHERE =
             Pattern.compile("(tiny|small|medium|big)?int|date|datetime|timestamp|time|(var)?binary|year|bit");
 
@@ -42,7 +42,10 @@ final class MariaDbDeclarations implements Declarations {
                         : defaultClause(declared.defaultValue(), MySqlType.of(type))));
     }
 
-    /** MySQL takes a default for a long text, and any call but that for the present time, only in parentheses. */
+    /**
+     * MySQL requires parentheses around the default of a long text, and around any function call except the current
+     * time.
+     */
     private static String defaultClause(String given, MySqlType type) {
         if (given.isEmpty()) {
             return "";

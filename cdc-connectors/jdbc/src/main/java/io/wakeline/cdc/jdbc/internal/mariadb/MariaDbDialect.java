@@ -48,7 +48,7 @@ public final class MariaDbDialect implements Dialect {
     private static final int INDEXED_PREFIX = 40;
     private static final int KEY_LENGTH = 255;
 
-    /** A name stands last in its message, after any value. */
+    /** Finds a constraint's name by error code. The name comes last in the message, after any value. */
     private static final Map<Integer, Pattern> CONSTRAINTS = Map.of(
             1062, Pattern.compile("(?s).* for key '([^']*)'"),
             4025, Pattern.compile("[^`]*CONSTRAINT `(.*?)` failed for .*"),
@@ -61,7 +61,7 @@ public final class MariaDbDialect implements Dialect {
     /** For a missing privilege on a database, a table or a column. */
     private static final Set<Integer> FORBIDDEN = Set.of(1044, 1142, 1143);
 
-    /** What a statement takes besides its values, at most, for each column. */
+    /** The most bytes that a statement needs per column, apart from the values. */
     private static final int BYTES_PER_COLUMN = 200;
 
     private final Map<String, String> lockNames = new HashMap<>();
@@ -122,7 +122,7 @@ public final class MariaDbDialect implements Dialect {
     public String typeOf(Connection connection, ColumnType type, boolean inKey) {
         int precision = type.precision();
         boolean fitsKey = type.kind() == ValueKind.TEXT && precision > 0 && precision <= KEY_LENGTH;
-        // Many long varchar columns would pass the limit of a row's size.
+        // Many long varchar columns would exceed the row size limit.
         String text = (inKey || (fitsKey && precision <= 40)
                         ? "varchar(" + (fitsKey ? precision : KEY_LENGTH) + ")"
                         : "longtext")
@@ -173,7 +173,7 @@ public final class MariaDbDialect implements Dialect {
         return new KeyStatements(this, key, table).forMariaDb();
     }
 
-    /** A {@code BIT} would take a string's bytes for its bits. */
+    /** Binds a {@code BIT} as a number, since the server would take a string's bytes as the bits. */
     @Override
     public void bind(PreparedStatement statement, int index, Cell cell) throws SQLException {
         if (cell.kind() == ValueKind.DECIMAL
@@ -184,7 +184,7 @@ public final class MariaDbDialect implements Dialect {
         }
     }
 
-    /** The server would only close the connection. */
+    /** Checks {@code max_allowed_packet} in advance, since the server would just close the connection. */
     @Override
     public Optional<String> excessOf(Change change) {
         long overhead = (long) BYTES_PER_COLUMN * change.schema().columns().size();
@@ -226,7 +226,7 @@ public final class MariaDbDialect implements Dialect {
         return FORBIDDEN.contains(failure.getErrorCode());
     }
 
-    /** Roles and patterns make it hard to say what is missing, so it is all that the sink may need. */
+    /** Returns every grant that the sink may need, since roles and patterns make it hard to tell which are missing. */
     @Override
     public List<String> missingGrants(Connection connection, List<TableName> tables) throws SQLException {
         String user = Sql.text(connection, "select current_user()");
@@ -246,7 +246,10 @@ public final class MariaDbDialect implements Dialect {
         return Optional.of("modify " + quotedColumn + " " + type);
     }
 
-    /** {@code MODIFY} forgets all that it is not told again, such as NOT NULL and the default. */
+    /**
+     * Repeats the column's definition, since {@code MODIFY} drops whatever is omitted, such as NOT NULL and the
+     * default.
+     */
     @Override
     public boolean retype(Connection connection, TableName table, String column, String type) throws SQLException {
         String oldType = Sql.text(
@@ -298,7 +301,7 @@ public final class MariaDbDialect implements Dialect {
                         .map(name -> "NOT NULL of column " + name.group(1)));
     }
 
-    /** It indexes no expression, and only the start of a long value. */
+    /** These servers get no expression index, and index only a prefix of a long value. */
     @Override
     public String indexed(TargetColumn column, String expression) {
         MySqlType type = MySqlType.of(column.type().sourceName());
@@ -386,7 +389,7 @@ public final class MariaDbDialect implements Dialect {
     }
 
     @Override
-    public boolean isPassing(SQLException failure) {
+    public boolean isTransient(SQLException failure) {
         return TransientErrors.ofMariaDb(failure);
     }
 
@@ -423,7 +426,10 @@ public final class MariaDbDialect implements Dialect {
         }
     }
 
-    /** The names of locks are the whole server's, and short. MySQL 9.6 has no {@code MD5()}, so the hash is made here. */
+    /**
+     * Hashes the name, since lock names are server-wide and limited in length. MySQL 9.6 has no {@code MD5()}, so the
+     * hash is computed here.
+     */
     private String lockName(Connection connection, String writer) throws SQLException {
         String name = lockNames.get(writer);
         if (name == null) {

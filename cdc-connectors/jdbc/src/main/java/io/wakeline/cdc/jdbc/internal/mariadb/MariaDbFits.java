@@ -25,13 +25,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** What the types of MariaDB and MySQL hold exactly. Even in strict mode they round, pad, trim, and read a number as a label's place. */
+/**
+ * Which values the types of MariaDB and MySQL hold exactly. Even in strict mode they round, pad, trim, and treat a
+ * number as the index of an enum label.
+ */
 record MariaDbFits(Connection connection) {
 
     private static final Map<String, Long> TEXT_BYTES =
             Map.of("tinytext", 0xffL, "text", 0xffffL, "mediumtext", 0xff_ffffL, "longtext", 0xffff_ffffL);
 
-    /** Each has one code for a character, and refuses a character that it lacks. */
+    /** Character sets that have one code per character, and refuse a character that they lack. */
     private static final Pattern EXACT_CHARSETS = Pattern.compile("utf.*|ucs2|latin1|ascii");
 
     /** MySQL reads these numbers in JSON exactly, and prints them the same: integers, and decimals of up to 15 digits. */
@@ -83,12 +86,12 @@ record MariaDbFits(Connection connection) {
                                 : text
                                         ? cell ->
                                                 JsonText.numbers(cell.asText()).isPresent()
-                                                        && comesBack(cell.asText(), "json")
+                                                        && roundTrips(cell.asText(), "json")
                                         : never;
                     case "uuid", "inet4", "inet6" ->
                         source.type().sourceName().equals(type.name())
                                 ? Fit.Known.ALWAYS
-                                : text ? cell -> comesBack(cell.asText(), type.name()) : never;
+                                : text ? cell -> roundTrips(cell.asText(), type.name()) : never;
                     case "geometry",
                             "point",
                             "linestring",
@@ -103,7 +106,7 @@ record MariaDbFits(Connection connection) {
                 });
     }
 
-    /** A text that is too long loses its trailing spaces with no error, and a {@code CHAR} loses them always. */
+    /** The server silently trims trailing spaces from text that is too long, and always from a {@code CHAR}. */
     private Fit ofText(ColumnType source, MySqlType type, String charset) {
         boolean exactCharset = EXACT_CHARSETS.matcher(charset).matches();
         if (type.name().equals("longtext") && exactCharset) {
@@ -132,7 +135,7 @@ record MariaDbFits(Connection connection) {
         };
     }
 
-    /** The server makes a double of every number that is no 64-bit integer, and not always the nearest one. */
+    /** The server converts every number that is not a 64-bit integer to a double, and not always to the nearest one. */
     private boolean keepsDocument(Cell cell) throws SQLException {
         Optional<List<String>> numbers = JsonText.numbers(cell.asText());
         List<String> doubtful = numbers.orElse(List.of()).stream()
@@ -148,14 +151,14 @@ record MariaDbFits(Connection connection) {
                         .allMatch(same -> same);
     }
 
-    /** Decimals that are written out count, so 19.90 is not 19.9. */
+    /** Without an exponent, trailing zeros matter: 19.90 is not 19.9. */
     private static boolean isSameNumber(String given, String stored) {
         return CharMatcher.anyOf("eE").matchesAnyOf(given)
                 ? new BigDecimal(given).compareTo(new BigDecimal(stored)) == 0
                 : new BigDecimal(stored).toPlainString().equals(new BigDecimal(given).toPlainString());
     }
 
-    private boolean comesBack(String text, String type) throws SQLException {
+    private boolean roundTrips(String text, String type) throws SQLException {
         return printed(text, type).equals(text);
     }
 
@@ -171,7 +174,10 @@ record MariaDbFits(Connection connection) {
         }
     }
 
-    /** A value from such a column has been through the server's rounding, which need not end at the nearest double. */
+    /**
+     * Whether a value survives the rounding of {@code FLOAT(M,D)} or {@code DOUBLE(M,D)}. A value from such a source
+     * column has already been rounded by the server, and not always to the nearest double.
+     */
     private static boolean keepsDecimals(Cell cell, MySqlType type) {
         if (!cell.asText().matches("-?\\d.*")) {
             return false;

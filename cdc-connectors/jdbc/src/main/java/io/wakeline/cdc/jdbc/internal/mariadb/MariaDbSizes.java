@@ -16,13 +16,13 @@ import java.util.stream.Stream;
 record MariaDbSizes(TableSchema table, Function<Column, String> usualType) {
     private static final int KEY_BYTES = 3072;
 
-    /** Of a row's 8,126, less its header and some room for columns that come later. */
+    /** InnoDB's limit of 8,126 bytes per row, less the header and some room for later columns. */
     private static final int ROW_BYTES = 7000;
 
-    /** No type of a fixed size takes more, and a long text leaves no more in its row. */
+    /** The most bytes that a fixed-size type takes, or that a long text leaves in its row. */
     private static final int OTHER_BYTES = 40;
 
-    /** Of the 65,535 that a row's columns may declare, with room for later ones. */
+    /** The limit of 65,535 declared bytes per row, less some room for later columns. */
     private static final int DECLARED_BYTES = 50_000;
 
     /** A longer column can be stored outside its row. */

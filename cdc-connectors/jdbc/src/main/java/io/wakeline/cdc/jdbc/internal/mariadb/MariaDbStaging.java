@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 
-/** Swaps a stage in on MariaDB and MySQL. Grants and views go by a table's name there. Foreign keys, triggers and a versioned table's history do not. */
+/**
+ * Swaps a stage in on MariaDB and MySQL. Grants and views refer to a table by name, so they survive the swap. Foreign
+ * keys, triggers and a versioned table's history would not.
+ */
 record MariaDbStaging(Dialect dialect) implements Staging {
     private static final String NOT_CARRIED = """
             select 1 from information_schema.referential_constraints
@@ -47,7 +50,10 @@ record MariaDbStaging(Dialect dialect) implements Staging {
                 .replaceFirst(" AUTO_INCREMENT=\\d+", "");
     }
 
-    /** A table cannot be locked for its rename. So this looks again afterwards, and takes the swap back if it came too late. */
+    /**
+     * A table cannot be locked for a rename. So this checks again afterwards, and undoes the swap if the table was
+     * altered in between.
+     */
     @Override
     public boolean swap(
             Connection connection, TableName table, TableName stage, TableName old, Predicate<String> isAsCopied)
@@ -77,7 +83,7 @@ record MariaDbStaging(Dialect dialect) implements Staging {
             rename(connection, table, stage, old);
             return true;
         } catch (SQLException refused) {
-            if (refused.getErrorCode() != LOCK_TIMEOUT && dialect.isPassing(refused)) {
+            if (refused.getErrorCode() != LOCK_TIMEOUT && dialect.isTransient(refused)) {
                 throw refused;
             }
             return false;
@@ -94,7 +100,7 @@ record MariaDbStaging(Dialect dialect) implements Staging {
                         + " to " + dialect.quote(table));
     }
 
-    /** Without the PROCESS privilege it cannot see them, and does not swap. */
+    /** Returns false without the PROCESS privilege, which is needed to see other transactions. */
     @Override
     public boolean awaitOlderReaders(Connection connection, Duration patience) throws SQLException {
         try {

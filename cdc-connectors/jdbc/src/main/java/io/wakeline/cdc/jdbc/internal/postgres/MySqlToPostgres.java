@@ -51,7 +51,9 @@ public record MySqlToPostgres(Dialect dialect, TableName table, Column column) {
                 new Declaration.Part(Declaration.Part.Kind.INSTALLED, 0, "pg_catalog." + name, name, List.of()));
     }
 
-    /** A {@code BIGINT UNSIGNED} is a {@code numeric}, which can only draw from a sequence. */
+    /**
+     * A {@code BIGINT UNSIGNED} becomes a {@code numeric}, which cannot be an identity column, so it gets a sequence.
+     */
     private Declaration.Counter counter() {
         return new Declaration.Counter(
                 ValueRange.isInteger(column.type().kind())

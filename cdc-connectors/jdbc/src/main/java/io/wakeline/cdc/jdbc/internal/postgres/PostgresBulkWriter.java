@@ -38,7 +38,7 @@ import java.util.stream.Stream;
  * off. Its other columns are not, or the planner might leave them out of the lookup.
  */
 final class PostgresBulkWriter implements BulkWriter {
-    /** From here on, COPY saves more than its two round trips cost. */
+    /** The size from which COPY saves more than its two round trips cost. */
     private static final int COPY_BYTES = 64 << 10;
 
     /** What a row costs besides its values, in bytes. */
@@ -46,10 +46,10 @@ final class PostgresBulkWriter implements BulkWriter {
 
     private static final int ANY_COUNT = -1;
 
-    /** The protocol takes 65,535, and a statement has two at most for each of 1,600 columns. */
+    /** The protocol allows 65,535 parameters, and one statement adds at most two for each of 1,600 columns. */
     private static final int MAX_PARAMETERS = 30_000;
 
-    /** The kinds that an assignment rounds, if someone has given their column another type. */
+    /** The kinds that an assignment would round if someone has changed the column's type. */
     private static final Set<ValueKind> ROUNDED = EnumSet.of(
             ValueKind.FLOAT32,
             ValueKind.FLOAT64,
@@ -75,8 +75,11 @@ final class PostgresBulkWriter implements BulkWriter {
     /** How many rows each statement has to change. */
     private final List<Integer> counts = new ArrayList<>();
 
-    /** The columns that must still have their types once the statements have locked their tables. Binary COPY would misread any other. */
-    private final Set<Described> relied = new LinkedHashSet<>();
+    /**
+     * The columns whose types are checked again once the statements have locked their tables. Binary COPY would misread
+     * a changed type.
+     */
+    private final Set<Described> typesToVerify = new LinkedHashSet<>();
 
     private final ByteWriter text = new ByteWriter();
 
@@ -98,9 +101,9 @@ final class PostgresBulkWriter implements BulkWriter {
                 flush();
             }
             new PostgresCopy(dialect, table, columns, rows.get(0).schema()).run(connection, rows);
-            relyOn(table, columns.stream());
+            verifyTypesOf(table, columns.stream());
         } else {
-            relyOnRounded(table, columns);
+            verifyRoundedTypesOf(table, columns);
             addArrays(columns, rows);
             add(
                     "insert into " + table.name() + " ("
@@ -115,7 +118,7 @@ final class PostgresBulkWriter implements BulkWriter {
             throws SQLException {
         addArrays(key, Lists.transform(changes, Change::before));
         addArrays(columns, Lists.transform(changes, Change::after));
-        relyOnRounded(table, columns);
+        verifyRoundedTypesOf(table, columns);
         add(
                 "update " + table.only() + table.name() + " t set "
                         + each(
@@ -139,7 +142,7 @@ final class PostgresBulkWriter implements BulkWriter {
 
     @Override
     public void flush() throws SQLException {
-        if (counts.isEmpty() && relied.isEmpty()) {
+        if (counts.isEmpty() && typesToVerify.isEmpty()) {
             return;
         }
         addArray(Described::table);
@@ -161,11 +164,11 @@ final class PostgresBulkWriter implements BulkWriter {
             statement.getMoreResults();
             try (ResultSet altered = statement.getResultSet()) {
                 if (altered.next()) {
-                    throw new ReplayException("A column of " + altered.getString(1) + " has another type by now.");
+                    throw new ReplayException("A column of " + altered.getString(1) + " has had its type changed in the target.");
                 }
             }
         }
-        relied.clear();
+        typesToVerify.clear();
         statements.setLength(0);
         arrays.clear();
         counts.clear();
@@ -184,19 +187,19 @@ final class PostgresBulkWriter implements BulkWriter {
         }
     }
 
-    private void relyOnRounded(TargetTable table, List<TargetColumn> columns) {
-        relyOn(
+    private void verifyRoundedTypesOf(TargetTable table, List<TargetColumn> columns) {
+        verifyTypesOf(
                 table,
                 columns.stream().filter(column -> ROUNDED.contains(column.type().kind())));
     }
 
-    private void relyOn(TargetTable table, Stream<TargetColumn> columns) {
-        columns.forEach(column -> relied.add(
+    private void verifyTypesOf(TargetTable table, Stream<TargetColumn> columns) {
+        columns.forEach(column -> typesToVerify.add(
                 new Described(table.name(), column.name(), column.type().sourceName())));
     }
 
     private void addArray(Function<Described, String> part) throws SQLException {
-        arrays.add(connection.createArrayOf("text", relied.stream().map(part).toArray(String[]::new)));
+        arrays.add(connection.createArrayOf("text", typesToVerify.stream().map(part).toArray(String[]::new)));
     }
 
     private void addArrays(List<TargetColumn> columns, List<Row> rows) {
@@ -219,7 +222,7 @@ final class PostgresBulkWriter implements BulkWriter {
         }
     }
 
-    /** An array of arrays is flattened, so a key of that type is compared as usual. */
+    /** An array-typed key is compared with plain {@code =}, since {@code any} would flatten it. */
     private String where(List<TargetColumn> key) {
         return " where "
                 + each(

@@ -25,12 +25,12 @@ import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 
 /**
- * Inserts rows with PostgreSQL's {@code COPY}, in pieces, so that the server works on one while the next is encoded. The binary format
- * costs both sides less, and serves if each column has the very type of its values, up to the first value that is not an ordinary one.
- * Text serves for anything.
+ * Inserts rows with PostgreSQL's {@code COPY}, in pieces, so that the server works on one while the next is encoded.
+ * The binary format is cheaper for both sides. It is used if each column has exactly the type of its values, up to the
+ * first value that it cannot encode. The remaining rows use the text format.
  */
 public final class PostgresCopy {
-    /** Named as in the statement. */
+    /** The names are those of COPY's {@code format} option. */
     public enum Format {
         BINARY,
         TEXT
@@ -70,7 +70,7 @@ public final class PostgresCopy {
     private final String target;
     private final int[] indexes;
 
-    /** Fewer than the columns if any has none. */
+    /** Shorter than {@code columns} if any column has no binary encoder. */
     private final Encoder[] encoders;
 
     private final ByteWriter out = new ByteWriter(PIECE_BYTES);
@@ -93,7 +93,7 @@ public final class PostgresCopy {
     }
 
     /**
-     * Returns the format that the last row has gone in.
+     * Copies the rows, and returns the format used for the last one.
      *
      * @throws ValueRefusedException if any value cannot be written
      */

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Deletes so many copies of each of many rows in one join, which the server runs through an index or as one pass. */
+/** Deletes a given number of copies of each of many rows in one join, which the server runs by index or in one scan. */
 record PostgresDeletes(Dialect dialect, TargetTable table, List<TargetColumn> columns) {
     private static final String DELETE = """
             with wanted as (select place, copies, %s from unnest(?::int[], %s) with ordinality w (copies, %s, place)),
@@ -25,7 +25,7 @@ record PostgresDeletes(Dialect dialect, TargetTable table, List<TargetColumn> co
             delete from %4$s t using found f where t.tableoid = f.part and t.ctid = f.tuple and f.copy <= f.copies
             returning f.place""";
 
-    Map<Row, Integer> run(Connection connection, List<TargetColumn> telling, Map<Row, Integer> copies)
+    Map<Row, Integer> run(Connection connection, List<TargetColumn> selective, Map<Row, Integer> copies)
             throws SQLException {
         List<Row> rows = List.copyOf(copies.keySet());
         List<Object> arrays = new ArrayList<>();
@@ -48,7 +48,7 @@ record PostgresDeletes(Dialect dialect, TargetTable table, List<TargetColumn> co
                 each(columns, ", ", column -> "?::text[]"),
                 each(columns, ", ", this::wanted),
                 table.only() + table.name(),
-                condition(telling));
+                condition(selective));
         Map<Row, Integer> deleted = new HashMap<>();
         Sql.query(
                 connection,
@@ -58,12 +58,15 @@ record PostgresDeletes(Dialect dialect, TargetTable table, List<TargetColumn> co
         return deleted;
     }
 
-    /** Only {@code =} can be hashed. With no column for that, it is the text of each whole row, which costs more. */
-    private String condition(List<TargetColumn> telling) {
+    /**
+     * Only {@code =} allows a hash join. If no column supports it, the join hashes each whole row's text, which is
+     * slower.
+     */
+    private String condition(List<TargetColumn> selective) {
         String same = "row(" + each(columns, ", ", column -> "t." + dialect.quote(column.name()))
-                + ")::text collate \"C\" %s row(".formatted(telling.isEmpty() ? "=" : "is not distinct from")
+                + ")::text collate \"C\" %s row(".formatted(selective.isEmpty() ? "=" : "is not distinct from")
                 + each(columns, ", ", column -> "w." + wanted(column)) + ")::text";
-        return each(telling, "", column -> "t." + dialect.quote(column.name()) + " = w." + wanted(column) + " and ")
+        return each(selective, "", column -> "t." + dialect.quote(column.name()) + " = w." + wanted(column) + " and ")
                 + same;
     }
 

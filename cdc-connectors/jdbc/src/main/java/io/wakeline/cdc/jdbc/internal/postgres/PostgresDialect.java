@@ -35,13 +35,16 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
 
-/** PostgreSQL. Values go as text of no stated type, so that the server reads them as whatever the column is. */
+/** PostgreSQL. Values are sent as untyped text, so that the server parses them as the column's type. */
 public final class PostgresDialect implements Dialect {
     private static final int MAX_NAME_BYTES = 63;
     private static final Pattern BUILT_IN = Pattern.compile(
             "(?!reg|aclitem)(?:[a-z][a-z0-9_ ]*|\"char\"|\"bit\")(?:\\(\\d+(?:,\\d+)?\\))?[a-z ]*(?:\\[])?");
 
-    /** A setting that an older server lacks is passed over. The log may be told to forget what this commits, so that is synced. */
+    /**
+     * Settings that an older server lacks are skipped. Commits must be durable, since the log may then delete their
+     * changes.
+     */
     private static final String SETTINGS = """
             set transaction isolation level read committed;
             select set_config(name, value, true)
@@ -58,7 +61,7 @@ public final class PostgresDialect implements Dialect {
 
     private String settings = "";
 
-    /** The decimals of an amount that the target's money is sure to read exactly. */
+    /** How many decimals the target's money type is certain to parse exactly. */
     private int moneyScale;
 
     private long maxLocks;
@@ -76,7 +79,7 @@ public final class PostgresDialect implements Dialect {
                 Sql.text(
                         connection,
                         "select current_setting('max_locks_per_transaction')::bigint * current_setting('max_connections')::int / 2"));
-        // Under the C locale money reads as the source prints it, but counts in hundredths whatever the currency does.
+        // In the C locale, money parses as the source prints it, but always has two decimals, whatever the currency.
         String more = moneyScale == CENTS ? ", ('lc_monetary', 'C')" : "";
         if (moneyScale != CENTS
                 && !Sql.text(connection, "select '1.5'::money::numeric = 1.5").equals("t")) {
@@ -203,7 +206,7 @@ public final class PostgresDialect implements Dialect {
                 : ordinary;
     }
 
-    /** A name that is too long is cut, and ends in a hash of the whole. */
+    /** Truncates a name that is too long, and ends it with a hash of the full name. */
     public static String shortened(String name) {
         if (name.getBytes(UTF_8).length <= MAX_NAME_BYTES) {
             return name;
@@ -353,10 +356,10 @@ public final class PostgresDialect implements Dialect {
             Connection connection,
             TargetTable table,
             List<TargetColumn> columns,
-            List<TargetColumn> telling,
+            List<TargetColumn> selective,
             Map<Row, Integer> copies)
             throws SQLException {
-        return Optional.of(new PostgresDeletes(this, table, columns).run(connection, telling, copies));
+        return Optional.of(new PostgresDeletes(this, table, columns).run(connection, selective, copies));
     }
 
     @Override
@@ -382,7 +385,7 @@ public final class PostgresDialect implements Dialect {
     }
 
     @Override
-    public boolean isPassing(SQLException failure) {
+    public boolean isTransient(SQLException failure) {
         return TransientErrors.ofPostgres(failure);
     }
 }

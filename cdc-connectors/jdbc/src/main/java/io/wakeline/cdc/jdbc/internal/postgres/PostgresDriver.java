@@ -7,11 +7,13 @@ import org.postgresql.PGConnection;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
-/** What only PostgreSQL's own driver can do. It is a class of its own, so that the driver is needed only for such a target. */
+/**
+ * Calls that need PostgreSQL's own driver. They are in a separate class so that other targets do not need the driver.
+ */
 final class PostgresDriver {
     private PostgresDriver() {}
 
-    /** A backend that waits for a lock does not notice that its client has gone. */
+    /** Cancels the running query, since a backend that waits for a lock does not notice that its client has gone. */
     static void cancel(Connection connection) throws SQLException {
         if (connection.isWrapperFor(PGConnection.class)) {
             connection.unwrap(PGConnection.class).cancelQuery();

@@ -21,7 +21,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** What PostgreSQL's types beyond numbers, varchars and times hold exactly. For any that is not listed, the server is asked of each value. */
+/**
+ * Which values PostgreSQL's types hold exactly, for types other than numbers, varchars and times. For a type that is
+ * not listed, the server is asked about each value.
+ */
 record PostgresFits(Connection connection, Dialect dialect) {
 
     /** The type under any domains, and its category. */
@@ -62,7 +65,7 @@ record PostgresFits(Connection connection, Dialect dialect) {
     private Fit of(Column source, ColumnType target, String base, String category) {
         ValueKind kind = source.type().kind();
         boolean text = ValueRange.isText(kind);
-        Fit asked = cell -> comesBack(cell, target);
+        Fit asked = cell -> roundTrips(cell, target);
         return switch (base) {
             case "text", "citext", "an enum" -> known(kind != ValueKind.BYTES);
             case "json", "xml" -> known(text || ValueRange.isNumber(kind) || kind == ValueKind.BOOLEAN);
@@ -85,13 +88,14 @@ record PostgresFits(Connection connection, Dialect dialect) {
                                 && target.sourceName().equals("interval")
                         ? Fit.Known.ALWAYS
                         : text || kind == ValueKind.TIME ? asked : Fit.Known.NEVER;
-            // A number's digits can also be read as bits, and come back the same.
+            // Other categories are refused for non-text values: a number's digits could be read as bits, and still
+            // print the same.
             default -> text || (kind != ValueKind.BYTES && category.matches("[NDS]")) ? asked : Fit.Known.NEVER;
         };
     }
 
     /** Whether the server prints the value as it was given. */
-    private boolean comesBack(Cell cell, ColumnType target) throws SQLException {
+    private boolean roundTrips(Cell cell, ColumnType target) throws SQLException {
         String given = dialect.text(cell);
         StringBuilder printed = new StringBuilder();
         return Attempt.of(

@@ -19,15 +19,17 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Has a PostgreSQL target compute generated columns as the source does. Their inputs have to compare as they do there: an enum that is text here, or text in another collation, would give other values.
+ * Makes a PostgreSQL target compute generated columns as the source does. Their inputs must compare as they do at the
+ * source: an enum stored as text, or text in another collation, would give different values.
  */
 final class PostgresGeneratedColumns {
 
     private static final int DEFAULT_COLLATION = 100;
 
     /**
-     * Whether a column's parsed expression has a step that goes by the database's own collation, where that is not the one
-     * with these rules: text search, a function of the user's, or one that is given that collation and is not known to ignore it.
+     * Whether a column's expression depends on the database's default collation, and that collation differs from the
+     * given rules. Text search and user functions count as dependent. So does any function that receives the default
+     * collation and is not known to ignore it.
      */
     private static final String USES_OTHER_DEFAULT = """
             select 1 from pg_attribute join pg_attrdef on adrelid = attrelid and adnum = attnum,
@@ -65,7 +67,7 @@ final class PostgresGeneratedColumns {
         this.dialect = dialect;
     }
 
-    /** Empty if the ordinary type serves, or none would. */
+    /** Returns a type that sorts as the source's does. Empty if the ordinary type already does, or if no type would. */
     Optional<String> typeOf(Column column) throws SQLException {
         if (!column.ordering().labels().isEmpty()) {
             return enumOf(column);
@@ -110,7 +112,7 @@ final class PostgresGeneratedColumns {
                 }
             }
         }
-        // Of two collations that are not the default, neither would win.
+        // Two different non-default collations would conflict.
         return collations.size() <= 1
                 && !words.contains("tableoid")
                 && Sql.texts(
@@ -175,7 +177,9 @@ final class PostgresGeneratedColumns {
                 .findFirst();
     }
 
-    /** It is the enum itself, also under a domain. Empty if the role may not create it. */
+    /**
+     * Returns the source's enum type, creating it if needed, also under a domain. Empty if the role may not create it.
+     */
     private Optional<String> enumOf(Column column) throws SQLException {
         boolean made = !column.declaration().type().isEmpty()
                 && Attempt.of(

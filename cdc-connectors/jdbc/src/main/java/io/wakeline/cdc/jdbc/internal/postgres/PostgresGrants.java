@@ -6,7 +6,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Asks a PostgreSQL target what the sink's role lacks. Its own messages name neither the privilege nor a table's schema. */
+/**
+ * Asks a PostgreSQL target which privileges the sink's role lacks. The server's errors name neither the privilege nor
+ * the table's schema.
+ */
 final class PostgresGrants {
     private static final String MISSING = """
             with wanted as (
@@ -26,7 +29,10 @@ final class PostgresGrants {
                     and not (select bool_and(has_table_privilege(oid, p)) from unnest(array['select', 'insert', 'update', 'delete']) p)) s (statement)
             order by 1""";
 
-    /** Only an owner may alter a table. A new owner would lock an ordinary one out of it, and a superuser's role gives far too much. */
+    /**
+     * Only an owner may alter a table. This suggests membership in the owner's role, since a change of owner would lock
+     * the old owner out. If the owner is a superuser, membership would grant far too much, so it suggests a new owner.
+     */
     private static final String NOT_OWNED = """
             select distinct case when (select rolsuper from pg_roles where oid = relowner)
                 then format('ALTER TABLE %I.%I OWNER TO %I', nspname, relname, current_user) else format('GRANT %s TO %I', relowner::regrole, current_user) end
@@ -44,7 +50,7 @@ final class PostgresGrants {
         };
         List<String> grants = Sql.texts(connection, MISSING, names);
         List<String> owning = Sql.texts(connection, NOT_OWNED, names);
-        // Membership also gives the rest, and is needed at the first migration anyway.
+        // Membership in the owner's role includes the other grants, and the first schema change needs it anyway.
         return grants.isEmpty() || owning.stream().anyMatch(statement -> statement.startsWith("GRANT"))
                 ? owning
                 : grants;

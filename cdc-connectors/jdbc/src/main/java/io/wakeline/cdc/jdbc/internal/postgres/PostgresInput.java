@@ -20,7 +20,7 @@ final class PostgresInput {
 
     private PostgresInput() {}
 
-    /** The text for a parameter of its own. */
+    /** Returns the text for a single, non-array parameter. */
     static String of(Cell cell) {
         ByteWriter text = new ByteWriter();
         write(cell, NO_ESCAPES, text);
@@ -51,7 +51,7 @@ final class PostgresInput {
         }
     }
 
-    /** ISO 8601 has a year 0 and signs, where PostgreSQL has BC. */
+    /** Whether the year is outside 1 to 9999. ISO 8601 then uses a year 0 and signs, while PostgreSQL uses BC. */
     private static boolean hasOtherYear(Cell cell) {
         long day = switch (cell.isSpecial() ? ValueKind.OTHER : cell.kind()) {
             case DATE -> cell.epochDay();

@@ -23,7 +23,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps the enums and domains inside a target's column in step with the source's, whoever made them and whatever they are called. */
+/**
+ * Keeps the enums and domains that a target column uses in sync with the source's, whoever created them and whatever
+ * their names.
+ */
 record PostgresMembers(Connection connection, Dialect dialect) {
     private static final Logger LOG = LoggerFactory.getLogger(PostgresMembers.class);
 
@@ -37,7 +40,7 @@ record PostgresMembers(Connection connection, Dialect dialect) {
 
     private record Twin(long oid, String name) {}
 
-    /** A new label cannot be used before it is committed. */
+    /** Adds enum labels, and drops obsolete domain constraints. A new label must be committed before it can be used. */
     void admit(TableName table, @Nullable Column before, Column after) throws SQLException {
         Declaration declared = after.declaration();
         for (Declaration.Part part : declared.parts(Declaration.Part.Kind.ENUM)) {
@@ -46,7 +49,7 @@ record PostgresMembers(Connection connection, Dialect dialect) {
                     twin == null ? List.of() : relabelling(twin, membersOf(part, before), part.members());
             if (!statements.isEmpty() && tryTo("give " + requireNonNull(twin).name() + " its new labels", statements)) {
                 connection.rollback();
-                // The type itself may have gone with that transaction.
+                // The rollback may have removed the type itself.
                 if (Sql.texts(connection, "select 1 from pg_type where oid = ?::oid", twin.oid())
                         .isEmpty()) {
                     new PostgresTypes(connection, dialect).ensureAll(declared);
@@ -75,7 +78,7 @@ record PostgresMembers(Connection connection, Dialect dialect) {
         }
     }
 
-    /** Another column of the domain may have brought a constraint already. */
+    /** Adds new domain constraints. One may exist already, if another column uses the same domain. */
     void constrain(TableName table, @Nullable Column before, Column after) throws SQLException {
         for (Declaration.Part part : after.declaration().parts(Declaration.Part.Kind.DOMAIN)) {
             for (String constraint : part.members()) {
@@ -90,7 +93,7 @@ record PostgresMembers(Connection connection, Dialect dialect) {
         }
     }
 
-    /** A label is taken for renamed if the source has lost it, and has a new one after the same neighbour. */
+    /** A label counts as renamed if the source no longer has it, and has a new label in its position. */
     private List<String> relabelling(Twin twin, Optional<List<String>> earlier, List<String> wanted)
             throws SQLException {
         List<String> present = new ArrayList<>(Sql.texts(
@@ -124,7 +127,10 @@ record PostgresMembers(Connection connection, Dialect dialect) {
         return statements;
     }
 
-    /** What a domain of ours has now. The source may have changed its own while no captured column had it. */
+    /**
+     * Returns the current constraints of a domain that the sink created. The source's domain may have changed while no
+     * captured column used it.
+     */
     private Optional<List<String>> ourConstraints(Declaration.Part part, TableName table, Column column)
             throws SQLException {
         Optional<Twin> twin = twinOf(part, table, column, "d");
@@ -142,7 +148,7 @@ record PostgresMembers(Connection connection, Dialect dialect) {
         return constraint.replaceFirst(" /\\* \\d+ \\*/$", "");
     }
 
-    /** Labels have only changed their names among themselves, so each goes by way of a free one. */
+    /** Renames labels that have swapped names, by way of temporary names. */
     private static List<String> permuting(Twin twin, List<String> present, List<String> wanted) {
         String rename = "alter type " + twin.name() + " rename value ";
         return Stream.concat(
@@ -164,7 +170,7 @@ record PostgresMembers(Connection connection, Dialect dialect) {
         }
     }
 
-    /** The only one of its kind in the column, or else its namesake there. */
+    /** Finds the matching target type: the only one of its kind in the column, or else the one with the same name. */
     private Optional<Twin> twinOf(Declaration.Part part, TableName table, Column column, String letter)
             throws SQLException {
         List<Twin> inside = Sql.query(
@@ -186,7 +192,8 @@ record PostgresMembers(Connection connection, Dialect dialect) {
     private static Optional<List<String>> membersOf(Declaration.Part part, @Nullable Column before) {
         return Optional.ofNullable(before).stream()
                 .flatMap(column -> column.declaration().needs().stream())
-                // A translated type has the id 0. MySQL never renames a label, so its earlier ones say nothing.
+                // A type translated from MySQL has id 0. MySQL never renames a label, so its earlier labels do not
+                // matter.
                 .filter(old -> old.id() == part.id() && part.id() != 0)
                 .map(Declaration.Part::members)
                 .findFirst();

@@ -18,9 +18,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Swaps a stage in on PostgreSQL. Everything there is bound to a table and not to its name, so this carries over what it
- * knows: indexes, constraints, defaults, comments, options, owner, grants, sequences and views. With anything else attached,
- * such as a foreign key, a trigger or a policy, it leaves the table in place.
+ * Swaps a stage in on PostgreSQL. Dependent objects are bound to the table and not to its name, so this carries over
+ * those that it supports: indexes, constraints, defaults, comments, options, owner, grants, sequences and views. If the
+ * table has anything else, such as a foreign key, a trigger or a policy, it does not swap.
  */
 record PostgresStaging(Dialect dialect) implements Staging {
     private static final Logger LOG = LoggerFactory.getLogger(PostgresStaging.class);
@@ -79,7 +79,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
             from p, pg_depend join pg_rewrite r on classid = 'pg_rewrite'::regclass and r.oid = objid join pg_class v on v.oid = ev_class
             where refclassid = 'pg_class'::regclass and refobjid = t""";
 
-    /** It changes nothing. LOCK would take all of the view's tables too. */
+    /** Locks the views with an ALTER that changes nothing. LOCK would also lock all of a view's tables. */
     private static final String LOCK_VIEWS = BOTH
             + "select distinct format('alter view %s owner to %s', v.oid::regclass, relowner::regrole) " + OF_VIEWS;
 
@@ -87,7 +87,10 @@ record PostgresStaging(Dialect dialect) implements Staging {
             select distinct format('create or replace view %s %s as %s', v.oid::regclass, 'with (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(v.oid))
             """ + OF_VIEWS;
 
-    /** Of a column's options, users set only those for its distinct values. Some builds keep one of their own there. */
+    /**
+     * Of a column's options, only {@code n_distinct} is copied, which users set. Some builds keep an internal option
+     * there.
+     */
     private static final String CARRY_OVER = BOTH + """
             , grants as (
                 select null as columns, (aclexplode(coalesce(relacl, acldefault('r', relowner)))).* from p, pg_class where oid = t
@@ -123,7 +126,10 @@ record PostgresStaging(Dialect dialect) implements Staging {
             from p, pg_index b join pg_class copy on copy.oid = b.indexrelid, pg_index i join pg_class a on a.oid = i.indexrelid
             where b.indrelid = s and i.indrelid = t and copy.relname = 'wakeline_copy_' || a.oid""";
 
-    /** An identity column of the stage has a sequence of its own, which takes over the place and the name of the table's. */
+    /**
+     * Each identity column of the stage has its own sequence, which takes over the value and name of the table's
+     * sequence.
+     */
     private static final String IDENTITIES = BOTH + """
             select format('select setval(%1$L, o.last_value, o.is_called) from %2$s o, %1$s c', copy, coalesce(original, copy))
                     || ' where not c.is_called or o.last_value > c.last_value',
@@ -140,7 +146,9 @@ record PostgresStaging(Dialect dialect) implements Staging {
              and pid in (select pid from pg_stat_activity
                  where datname = current_database() and backend_xmin is not null and usesysid is not null and pid <> pg_backend_pid())""";
 
-    /** Shorter than a reader waits before it looks for a deadlock, so that it is never the one that is cancelled. */
+    /**
+     * Waits less than {@code deadlock_timeout}, so that in a deadlock the sink gives up before a reader is cancelled.
+     */
     private static final String BRIEF_WAIT =
             "select set_config('lock_timeout', (setting::int / 2 + 1)::text, true) from pg_settings where name = 'deadlock_timeout'";
 
@@ -173,7 +181,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
             Savepoint before = connection.setSavepoint();
             try {
                 Sql.execute(connection, BRIEF_WAIT);
-                // Readers lock the views before their table too.
+                // Lock in the same order as readers: the views, then their table.
                 run(connection, texts(connection, LOCK_VIEWS, table, stage));
                 Sql.execute(connection, "lock table " + dialect.quote(table));
                 if (!carriesAll(connection, table, stage, isAsCopied)) {
@@ -187,7 +195,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
             } catch (SQLException refused) {
                 connection.rollback(before);
                 if (!Set.of("55P03", "40P01").contains(String.valueOf(refused.getSQLState()))) {
-                    LOG.info("Table {} stays in place: {}", table, Refusals.ofStatement(refused, dialect));
+                    LOG.info("Table {} cannot be swapped with its staging table: {}", table, Refusals.ofStatement(refused, dialect));
                     break;
                 }
             }
@@ -199,7 +207,7 @@ record PostgresStaging(Dialect dialect) implements Staging {
             throws SQLException {
         List<String> obstacles = texts(connection, NOT_CARRIED, table, stage);
         if (!obstacles.isEmpty()) {
-            LOG.info("Table {} stays in place, for the sake of {}", table, obstacles.get(0));
+            LOG.info("Table {} cannot be swapped with its staging table, because of {}", table, obstacles.get(0));
         }
         return obstacles.isEmpty() && isAsCopied.test(definition(connection, table));
     }

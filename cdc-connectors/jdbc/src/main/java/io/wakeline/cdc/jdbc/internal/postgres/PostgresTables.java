@@ -15,9 +15,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Describes the tables of a PostgreSQL target.
+/**
+ * Describes the tables of a PostgreSQL target.
  *
- * @param moneyScale the decimals of an amount that its money is sure to read exactly
+ * @param moneyScale how many decimals the target's money type is certain to parse exactly
  */
 public record PostgresTables(Dialect dialect, int moneyScale) {
     private static final Map<String, ValueKind> KINDS = Map.ofEntries(
@@ -49,8 +50,9 @@ public record PostgresTables(Dialect dialect, int moneyScale) {
     private static final int MONEY_DIGITS = 19;
 
     /**
-     * Its kind, its other unique indexes, its locks, and its triggers and rules, each also of its partitions. A trigger that is enabled
-     * for replicas is the owner's wish. An ordinary one interferes, unless the session can turn it off.
+     * A table's kind, other unique indexes, locks, triggers and rules, including those of its partitions. A trigger
+     * that is enabled for replicas is intended to fire. An ordinary trigger interferes, unless the session can turn it
+     * off.
      */
     private static final String TABLE = """
             with parts (oid) as (select to_regclass(?)::oid union select relid from pg_partition_tree(to_regclass(?))),

@@ -21,9 +21,12 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.slf4j.LoggerFactory;
 
-/** Makes a source's own types and collations in a PostgreSQL target. One of the user's that has the name is taken as it is. */
+/**
+ * Creates the source's custom types and collations in a PostgreSQL target. If the user has already created one of the
+ * same name, it is used unchanged.
+ */
 record PostgresTypes(Connection connection, Dialect dialect) {
-    /** Starts the comment on a type of ours. A digest of what it was made from follows. */
+    /** Starts the comment on a type that the sink created. A digest of the type's definition follows. */
     private static final String OURS = "Kept by Wakeline ";
 
     private static final Map<Declaration.Part.Kind, String> LETTERS = Map.of(
@@ -38,7 +41,10 @@ record PostgresTypes(Connection connection, Dialect dialect) {
             select t.oid::regtype from pg_type t join pg_depend on classid = 'pg_type'::regclass and objid = t.oid and deptype = 'e'
             where typname = ? and to_regtype(?) is null""";
 
-    /** The column's type and collation as SQL, or empty if it has none of its own, or the target cannot have them. */
+    /**
+     * Returns the column's custom type and collation as SQL. Empty if it has neither, or the target cannot support
+     * them.
+     */
     Optional<String> declare(Column column, TableSchema table, String ordinaryType) throws SQLException {
         Declaration declared = column.declaration();
         boolean identifies =
@@ -53,7 +59,7 @@ record PostgresTypes(Connection connection, Dialect dialect) {
             String name = declared.type().isEmpty() ? ordinaryType : spelledHere(declared);
             String collation = declared.collation().isEmpty() ? "" : " collate " + declared.collation();
             ensureAll(declared);
-            // A key's row is found by comparing it with a text of no stated type.
+            // A key column must also support comparison with an untyped parameter.
             Sql.execute(
                     connection,
                     "select cast(null as " + name + ")" + collation + (identifies ? " = null" : "") + " where false");
@@ -61,7 +67,7 @@ record PostgresTypes(Connection connection, Dialect dialect) {
         });
         refusal.ifPresent(refused -> LoggerFactory.getLogger(PostgresTypes.class)
                 .warn(
-                        "Column {} of {} is {} in the target, which cannot have its own type: {}",
+                        "Column {} of {} is {} in the target, which cannot use the source's type: {}",
                         column.name(),
                         table.table(),
                         ordinaryType,
@@ -102,7 +108,10 @@ record PostgresTypes(Connection connection, Dialect dialect) {
         return declared.type();
     }
 
-    /** One of ours that the source has replaced or altered makes way. Its columns move to the new one as they are loaded. */
+    /**
+     * Creates a type. If the sink created an older version, that is renamed, and its columns move to the new type when
+     * they are loaded.
+     */
     private void ensure(Declaration.Part part, String mark) throws SQLException {
         for (List<String> found : Sql.rows(
                 connection,
@@ -130,7 +139,7 @@ record PostgresTypes(Connection connection, Dialect dialect) {
         Sql.execute(connection, "comment on type " + part.name() + " is " + literal(mark));
         if (part.kind() == Declaration.Part.Kind.DOMAIN) {
             for (String constraint : part.members()) {
-                // It may call a function that the target does not have.
+                // Ignore a failure: the constraint may call a function that the target lacks.
                 Attempt.of(
                         connection,
                         dialect,
@@ -139,7 +148,10 @@ record PostgresTypes(Connection connection, Dialect dialect) {
         }
     }
 
-    /** A table has a type of its name. Columns that have yet to be loaded may still use ours. */
+    /**
+     * Renames a type that the sink created if a new table needs its name. It is not dropped, since columns that are not
+     * reloaded yet may still use it.
+     */
     void makeWayFor(TableName table) throws SQLException {
         for (String oid : Sql.texts(
                 connection,

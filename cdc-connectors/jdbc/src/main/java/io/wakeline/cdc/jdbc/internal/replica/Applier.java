@@ -25,9 +25,11 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One opening of the sink: its connections, a writer for each table, and what its open transaction has touched. */
+/**
+ * The state of an open sink: its connections, a writer for each table, and the tables that its transaction has touched.
+ */
 final class Applier implements AutoCloseable {
-    /** Each has prepared statements. */
+    /** Limits the cached writers, since each holds prepared statements. */
     private static final int KEPT_WRITERS = 5000;
 
     /** About how many more locks it takes to create or alter a table. */
@@ -50,7 +52,10 @@ final class Applier implements AutoCloseable {
     /** The last source transaction that touched each table since the last commit. */
     private final Map<TableName, Long> touched = new LinkedHashMap<>();
 
-    /** The entry of the last call. Several calls may be made for it, so it counts as a touch only once another's are. */
+    /**
+     * The entry being applied. It may take several calls, so it is added to {@code touched} only when the next entry
+     * starts.
+     */
     private @Nullable LogEntry current;
 
     /** About how many locks the open transaction holds for each table, once the batches that are expected have been written. */
@@ -123,8 +128,8 @@ final class Applier implements AutoCloseable {
                 parts.add(new BatchWriter.Part(writer, batch));
             });
         }
-        // In the same order the statements often repeat, and the server can keep their plans. A trigger may read an
-        // earlier table.
+        // Sort, so that the same SQL recurs and the server can reuse its plans. Keep the order if there is a trigger,
+        // which may read an earlier table.
         if (parts.stream().noneMatch(part -> part.writer().isTriggered())) {
             parts.sort(Comparator.comparing(part -> part.batch().table().name()));
         }
@@ -204,7 +209,10 @@ final class Applier implements AutoCloseable {
         keeper.claims().release(source);
     }
 
-    /** DDL that commits by itself would wait for good on a table that our own open transaction has touched. */
+    /**
+     * Whether to commit before DDL. On its second connection, DDL would wait forever for a table that our open
+     * transaction has touched.
+     */
     boolean blocksDdlOn(TableName source) {
         Optional.ofNullable(current).ifPresent(this::touched);
         return !session.dialect.altersWrittenTables() && lastTouch(source).isPresent();
@@ -216,7 +224,8 @@ final class Applier implements AutoCloseable {
             session.commit();
             Session second = ddl;
             if (second != null) {
-                // It only has reads open, but would be watched for as long as they are.
+                // The DDL session has only read since its last statement, but the watchdog would keep watching its open
+                // transaction.
                 second.rollback();
             }
             touched.clear();
@@ -295,7 +304,10 @@ final class Applier implements AutoCloseable {
         return second;
     }
 
-    /** The last uncommitted transaction that touched a table's place in the target, which another table may have had. */
+    /**
+     * Returns the last uncommitted source transaction that touched this table's target, possibly for another source
+     * table.
+     */
     private Optional<Long> lastTouch(TableName source) {
         TableName name = target.nameOf(source);
         return touched.entrySet().stream()

@@ -39,14 +39,17 @@ final class BatchWriter {
             writeTogether(session, parts);
         } catch (SQLException failure) {
             WakelineException translated = session.translate(failure, "applying the " + first.get(0), List.of());
-            throw session.isPassing(failure) ? translated : new BatchRefusedException(translated);
+            throw session.isTransient(failure) ? translated : new BatchRefusedException(translated);
         } catch (ChangeRefusedException | DriftException ofNetChange) {
-            // It may stand for several changes, of which only one is at fault.
+            // A net change may combine several changes, of which only one is at fault.
             throw new BatchRefusedException(ofNetChange);
         }
     }
 
-    /** Updates seldom pass a unique value from row to row, so they are first tried in bulk. */
+    /**
+     * Tries updates in bulk first, since they seldom move a unique value from one row to another. On failure, writes
+     * them in order.
+     */
     private static void writeTogether(Session session, List<Part> parts) throws SQLException {
         Connection connection = session.connection();
         BulkWriter bulk = session.dialect.bulkWriter(connection).orElse(null);

@@ -27,7 +27,7 @@ final class CascadeMatches {
         } else if (Conversions.isTextAsBytes(source.type(), target.type())) {
             throw new WakelineException(
                     "A foreign key cascades to column " + target.name()
-                            + ", which the source compares as text, and which is a bytea in the target. Give it a type for text");
+                            + ", which the source compares as text, and which is a bytea in the target. Change it to a text type");
         }
         return List.of(compared(dialect, name, match) + " = " + compared(dialect, "?", match));
     }
@@ -40,7 +40,9 @@ final class CascadeMatches {
                 isLenient(column, match) ? compared(dialect, name, match) : name);
     }
 
-    /** An enum's value is always spelled as its label is. */
+    /**
+     * Whether the match ignores case or trailing spaces. An enum needs neither, since its values equal their labels.
+     */
     private static boolean isLenient(Column column, Cascade.Match match) {
         return !match.equals(Cascade.Match.EXACT) && !column.type().sourceName().equals("enum");
     }

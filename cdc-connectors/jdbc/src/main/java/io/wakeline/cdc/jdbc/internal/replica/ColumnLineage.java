@@ -14,13 +14,15 @@ import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
 
-/** Which column of a table's next schema is which of its last one, and what the target table has for it. */
+/**
+ * Matches the columns of a table's new schema with those of its previous schema, and with the target's actual columns.
+ */
 final class ColumnLineage {
     private final TableSchema before;
     private final TableSchema after;
     private final TargetTable actual;
 
-    /** For each column that lives on, what it was. */
+    /** Maps each surviving column to its previous definition. */
     private final Map<Column, Column> predecessors = new HashMap<>();
 
     ColumnLineage(TableSchema before, TableSchema after, TargetTable actual) {
@@ -29,15 +31,15 @@ final class ColumnLineage {
         this.actual = actual;
     }
 
-    /** Where the rows stay, only an id says that two columns are one. */
+    /** Matches by id only, for when the existing rows are kept. */
     void matchByIds() {
         match((old, column) -> old.id() == column.id());
     }
 
-    /** Where they are replaced, a column of the same name will do too. */
+    /** Matches by id or by name, for when a load replaces the rows. */
     void matchForLoad() {
-        // First those that have moved to a free name. The key stays with its name, so that the table can stay.
-        // So do two that have swapped, as the user may have swapped them too.
+        // First match the columns that were renamed to a free name. Key columns are matched by name, so that the table
+        // can be kept. So are two columns that swapped names, since the user may have swapped them in the target too.
         for (int matched = -1; matched < predecessors.size(); ) {
             matched = predecessors.size();
             match((old, column) ->
@@ -63,7 +65,7 @@ final class ColumnLineage {
         return predecessors.isEmpty();
     }
 
-    boolean livesOn(Column old) {
+    boolean survives(Column old) {
         return predecessors.containsValue(old);
     }
 
@@ -71,7 +73,7 @@ final class ColumnLineage {
         return Optional.ofNullable(predecessors.get(column));
     }
 
-    /** The columns that the target has under their old names, each after the one whose name it takes. */
+    /** Returns the columns to rename in the target, ordered so that each new name is free when it is needed. */
     List<Column> renamed() {
         List<Column> ordered = new ArrayList<>();
         List<Column> waiting = after.columns().stream()
@@ -79,7 +81,7 @@ final class ColumnLineage {
                         isKept(column) && !inTarget(column).orElseThrow().name().equals(column.name()))
                 .collect(Collectors.toCollection(ArrayList::new));
         while (!waiting.isEmpty()) {
-            // A name is taken in any letter case on MariaDB and SQLite.
+            // MariaDB and SQLite ignore letter case in column names.
             Column next = withFreeName(waiting, String::equalsIgnoreCase)
                     .or(() -> withFreeName(waiting, String::equals))
                     .orElse(waiting.get(0));
@@ -89,7 +91,10 @@ final class ColumnLineage {
         return ordered;
     }
 
-    /** What the target had for a column when this began, under its new name or its old one, unless that is to be dropped. */
+    /**
+     * Finds a column in the target as it was before the alteration, by its new or old name. Ignores a column of that
+     * name that is about to be dropped.
+     */
     Optional<TargetColumn> inTarget(Column column) {
         boolean nameWasAnothers = before.columns().stream()
                 .anyMatch(old -> old.name().equals(column.name())
@@ -118,7 +123,10 @@ final class ColumnLineage {
                 && (formerNames.isEmpty() || before.deferrableKey() == after.deferrableKey());
     }
 
-    /** Whether the target has a column under its new name already, as after a run that was cut short where DDL commits by itself. */
+    /**
+     * Whether the target already has this column under its new name, as after an interrupted run with non-transactional
+     * DDL.
+     */
     private boolean hasMovedAway(Column old) {
         return predecessors.entrySet().stream()
                 .anyMatch(each -> each.getValue().equals(old)

@@ -21,7 +21,10 @@ public final class CommonForm {
 
     private CommonForm() {}
 
-    /** Takes away what a target's type prints differently for the same value. It is applied to both sides, before {@link #of}. */
+    /**
+     * Removes differences in how this pair of types prints the same value. It is applied to both sides, before
+     * {@link #of}.
+     */
     static UnaryOperator<String> forPair(Dialect dialect, ColumnType source, ColumnType target) {
         String name = target.sourceName();
         if (dialect instanceof MariaDbDialect
@@ -38,7 +41,7 @@ public final class CommonForm {
         return UnaryOperator.identity();
     }
 
-    /** Takes away the ways in which databases print one value differently. */
+    /** Normalizes a value's text, which databases print in different ways. */
     public static String of(ValueKind kind, String text) {
         try {
             return switch (kind) {

@@ -22,7 +22,7 @@ final class DeclarationSteps {
     private final TableName table;
     private final Supplier<Session> ddl;
 
-    /** For each column that has been made or altered, what it was. */
+    /** Maps each created or altered column to its previous definition, if any. */
     private final Map<Column, Optional<Column>> earlier = new LinkedHashMap<>();
 
     private boolean isNew;
@@ -42,7 +42,7 @@ final class DeclarationSteps {
         earlier.put(column, Optional.empty());
     }
 
-    /** Comes before the column is altered. */
+    /** Call this before the column is altered. */
     void kept(Column was, Column now, TableSchema schema) throws SQLException {
         if (isOn() && !was.equals(now)) {
             earlier.put(now, Optional.of(was));
@@ -57,7 +57,7 @@ final class DeclarationSteps {
         }
     }
 
-    /** Comes before any value is written. */
+    /** Call this before any value is written. */
     void admit(PlannedTable planned) throws SQLException {
         for (Column given : isOn() ? planned.schema().columns() : List.<Column>of()) {
             Column column = translated(given, planned.schema());
@@ -73,7 +73,7 @@ final class DeclarationSteps {
         }
     }
 
-    /** Comes once the rows have their new columns' values. */
+    /** Call this once the existing rows have values for their new columns. */
     void apply(@Nullable TableSchema before, TableSchema after) throws SQLException {
         if (isOn()) {
             for (Map.Entry<Column, Optional<Column>> column : earlier.entrySet()) {
@@ -98,7 +98,7 @@ final class DeclarationSteps {
                 .translate(column, new TableName(table.schema(), schema.table().name()));
     }
 
-    /** Elsewhere, asking for the session would commit. */
+    /** These steps need transactional DDL. Without it, even asking for the DDL session would force a commit. */
     private boolean isOn() {
         return dialect.hasTransactionalDdl();
     }

@@ -7,7 +7,7 @@ import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.WakelineException;
 import java.util.List;
 
-/** The target does not hold what the changes before say that it does. The message says what the user can do by hand. */
+/** The target's contents do not match the changes applied so far. The message says how to fix that by hand. */
 final class DriftException extends WakelineException {
     private final transient LogEntry entry;
     private final boolean ofOneRow;
@@ -28,10 +28,10 @@ final class DriftException extends WakelineException {
     }
 
     static DriftException ofRow(String finding, Change change) {
-        return ofRow(finding, change, "Put the row right as it was before that change");
+        return ofRow(finding, change, "Restore the row to its state before that change");
     }
 
-    /** What the instance stops with. */
+    /** Returns the exception that stops the instance, with the remedies added. */
     WakelineException advised(String instance) {
         String message = getMessage()
                 + (entry.schema().eventsOnly()

@@ -28,21 +28,23 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Deletes many rows of a table with no key together, where one statement for each might scan the table each time. It leaves to
- * such statements whatever it cannot account for exactly.
+ * Deletes many rows of a table with no key at once, since one statement per row might scan the table each time. Any
+ * delete that it cannot do exactly is left for a single-row statement.
  */
 final class KeylessDeletes {
     private static final int MAX_PARAMETERS = 30_000;
     private static final int MAX_ROWS = 1000;
     private static final int MAX_BYTES = 256 << 10;
 
-    /** A row of which the table has this many copies more than are to go is soon found by a statement of its own. */
+    /**
+     * The most surplus copies of a row to reinsert. With more copies than that, a single-row delete finds one quickly.
+     */
     private static final int MAX_PUT_BACK = 100;
 
     private static final Set<ValueKind> WITHOUT_EQUALITY =
             Set.of(ValueKind.OTHER, ValueKind.FLOAT32, ValueKind.FLOAT64);
 
-    /** What is left to do: deletes to be tried one by one, and inserts of the copies that went with the others. */
+    /** The remaining work: deletes to run one by one, and inserts that restore the surplus copies that were deleted. */
     record Rest(List<Change> deletes, List<Change> inserts) {}
 
     private final Session session;
@@ -58,7 +60,7 @@ final class KeylessDeletes {
         this.columns = columns;
     }
 
-    /** Whether a plain {@code =}, which an index or a hash can serve, holds for every two values that are the same. */
+    /** Whether identical values always match with a plain {@code =}, which can use an index or a hash. */
     static boolean hasEquality(TargetColumn column) {
         return !WITHOUT_EQUALITY.contains(column.type().kind())
                 || column.type().sourceName().matches("(?i)(long|medium)?text|uuid");
@@ -71,7 +73,7 @@ final class KeylessDeletes {
                 session.connection(),
                 table,
                 columns,
-                telling(byRow.keySet()),
+                selectiveColumns(byRow.keySet()),
                 Maps.transformValues(byRow.asMap(), Collection::size));
         if (deleted.isPresent()) {
             byRow.asMap()
@@ -97,8 +99,8 @@ final class KeylessDeletes {
         return rest;
     }
 
-    /** The columns that have an equality and no NULL here, if they tell most of these rows apart. */
-    private List<TargetColumn> telling(Set<Row> rows) {
+    /** Returns the columns that support {@code =} and have no NULL in these rows, if they are selective enough. */
+    private List<TargetColumn> selectiveColumns(Set<Row> rows) {
         List<TargetColumn> plain = columns.stream()
                 .filter(column -> hasEquality(column)
                         && rows.stream().allMatch(row -> row.cell(column.name()).hasValue()))
@@ -112,7 +114,10 @@ final class KeylessDeletes {
         return distinct * 8 >= rows.size() ? plain : List.of();
     }
 
-    /** Plain SQL cannot delete only some of a row's copies. So it counts them, deletes all, and has the others put back. */
+    /**
+     * Plain SQL cannot delete only some of a row's copies. So this counts them, deletes all, and has the surplus
+     * reinserted.
+     */
     private void deleteEveryCopy(List<Row> rows, ListMultimap<Row, Change> byRow, Rest rest) throws SQLException {
         int[] found = new int[rows.size()];
         try (PreparedStatement count =
@@ -127,7 +132,7 @@ final class KeylessDeletes {
         }
         if (IntStream.range(0, found.length)
                 .anyMatch(place -> found[place] < byRow.get(rows.get(place)).size())) {
-            // Drift, or two rows that the target takes for the same.
+            // The target has drifted, or treats two of these rows as equal.
             rows.forEach(row -> rest.deletes().addAll(byRow.get(row)));
             return;
         }
@@ -182,7 +187,7 @@ final class KeylessDeletes {
         return next;
     }
 
-    /** Lets an index, or else a sorted list, pass over most of the table. */
+    /** Returns a cheap filter that lets the server skip most of the table, using an index or a sorted list. */
     private String narrowing(List<Row> rows) {
         String list = String.join(", ", Collections.nCopies(rows.size(), "?"));
         return columns.stream()

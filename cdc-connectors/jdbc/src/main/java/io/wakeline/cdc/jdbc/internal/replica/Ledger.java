@@ -26,8 +26,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The sink's two tables in the target. One has the {@link Checkpoints}.
- * {@code wakeline_tables} says, for each target table, whose it is and which schema its rows have. Its other entries are {@link SharedTables}.
+ * The sink's two bookkeeping tables in the target. One holds the {@link Checkpoints}. {@code wakeline_tables} records,
+ * for each target table, which instance writes it and which schema its rows have. It also holds the entries of
+ * {@link SharedTables}.
  */
 final class Ledger {
     /** An entry is, in Base64: u8 version, schema, u8 owned, u8 created, from version 2 a list of at most one
@@ -35,19 +36,19 @@ final class Ledger {
     private static final FormatVersion VERSION = new FormatVersion(3);
 
     /**
-     * What is known of a table that a load is filling in another's stead.
+     * The record of a staging table, which a load fills instead of the real table.
      *
-     * @param definition a digest of that other table, as it was when the stage was made
-     * @param discarded whether it only has yet to be dropped
+     * @param definition a digest of the real table's definition when the stage was created
+     * @param discarded whether the stage is no longer used, and is waiting to be dropped
      */
     record Stage(Bounds bounds, String definition, boolean discarded) {}
 
     /**
-     * What is known of one target table.
+     * The record of one target table.
      *
-     * @param owned whether the sink created or loaded it, and so may empty it
-     * @param created whether the sink created it, and so may drop it
-     * @param stale whether its source table is stale, as one that was dropped or renamed stays for good
+     * @param owned whether the sink created or loaded the table, and so may empty it
+     * @param created whether the sink created the table, and so may drop it
+     * @param stale whether the source table is stale. A dropped or renamed table stays stale forever
      */
     record Entry(
             String consumer, TableSchema schema, boolean owned, boolean created, Optional<Stage> stage, boolean stale) {
@@ -90,7 +91,7 @@ final class Ledger {
         return checkpoint;
     }
 
-    /** Shows whether the role may create the tables and use them. */
+    /** Throws unless the role may create and use the bookkeeping tables. Changes nothing. */
     void tryOut() throws SQLException {
         if (session.dialect.hasTransactionalDdl() || exists()) {
             createMissing();
@@ -103,12 +104,12 @@ final class Ledger {
         session.rollback();
     }
 
-    /** Ends the transaction. */
+    /** Whether {@code wakeline_tables} exists. Rolls back the open transaction. */
     boolean exists() throws SQLException {
         return new OwnTables(session).has("wakeline_tables");
     }
 
-    /** The entry of a table that this instance is yet to create. */
+    /** Returns the entry for a table that this instance is about to create. */
     Entry entryFor(TableSchema schema) {
         return new Entry(consumer, schema, true, true, Optional.empty());
     }
@@ -131,7 +132,7 @@ final class Ledger {
                 .findFirst();
     }
 
-    /** The entries whose keys start with a text that has no wildcard, by their keys. */
+    /** Returns the entries whose keys start with a prefix, which must contain no SQL wildcard. */
     Map<String, Entry> startingWith(String prefix) throws SQLException {
         return ImmutableMap.copyOf(Sql.query(
                 session.connection(),
@@ -148,7 +149,7 @@ final class Ledger {
         }
     }
 
-    /** Adds an entry under a key that had none, unless another instance has been quicker. */
+    /** Inserts the first entry for a key. Asks for a replay if another instance has inserted one concurrently. */
     void insertFirst(String key, Entry entry) throws SQLException {
         try {
             insert(key, entry);
@@ -185,7 +186,7 @@ final class Ledger {
         return entry.consumer().equals(consumer);
     }
 
-    /** Records it as this instance's. */
+    /** Saves the entry as belonging to this instance. */
     void save(TableName target, Entry entry) throws SQLException {
         save(keyOf(target), entry);
     }

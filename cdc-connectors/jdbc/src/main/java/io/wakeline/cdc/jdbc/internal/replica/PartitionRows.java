@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 
 /** The rows of a target table that lie within some bounds, such as a partition's. */
 record PartitionRows(TargetTable table, String condition, List<Cell> parameters) {
-    /** Empty if the target cannot tell them from the others, exactly as the source does. */
+    /** Returns empty if the target cannot select exactly the rows that the source would. */
     static Optional<PartitionRows> of(Bounds bounds, TargetTable table, Dialect dialect) {
         StringJoiner all = new StringJoiner(" and ").setEmptyValue("1 = 1");
         List<Cell> parameters = new ArrayList<>();
@@ -59,7 +59,10 @@ record PartitionRows(TargetTable table, String condition, List<Cell> parameters)
         }
     }
 
-    /** A statement on these rows, from the words before its {@code FROM} and those after its condition. */
+    /**
+     * Prepares a statement on these rows. {@code start} goes before its {@code FROM}, and {@code end} after its
+     * condition.
+     */
     PreparedStatement prepare(Session session, String start, String end) throws SQLException {
         PreparedStatement statement = session.connection()
                 .prepareStatement(start + " from " + table.only() + table.name() + " where " + condition + end);
@@ -69,7 +72,7 @@ record PartitionRows(TargetTable table, String condition, List<Cell> parameters)
         return statement;
     }
 
-    /** A text column's own collation may find other texts equal too. */
+    /** Adds an exact comparison for text, since the column's collation may treat other texts as equal. */
     private static String oneOf(Bounds.OneOf list, TargetColumn column, Dialect dialect, List<Cell> parameters) {
         List<Cell> cells = list.values().stream().map(list::cell).toList();
         String among = dialect.quote(column.name()) + " in ("
@@ -83,7 +86,7 @@ record PartitionRows(TargetTable table, String condition, List<Cell> parameters)
                 + ")";
     }
 
-    /** A time is said only for the years from 0 to 9999, whose texts sort alike everywhere. */
+    /** Supports a time range only within the years 0 to 9999, whose texts sort the same in every database. */
     private static Optional<String> range(
             Bounds.Range range, TargetColumn column, Dialect dialect, List<Cell> parameters) {
         ValueKind kind = range.column().type().kind();

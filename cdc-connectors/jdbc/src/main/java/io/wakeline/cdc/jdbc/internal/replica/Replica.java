@@ -27,7 +27,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A database as a {@link TableSink}. It words the failures of each opening's {@link Applier}. */
+/**
+ * A database as a {@link TableSink}. It delegates to an {@link Applier}, which is created each time the sink is opened.
+ */
 public final class Replica implements TableSink.Relational, TableSink.Scannable, CommitTiming {
     private static final Logger LOG = LoggerFactory.getLogger(JdbcSink.class);
 
@@ -135,7 +137,7 @@ public final class Replica implements TableSink.Relational, TableSink.Scannable,
         applier().run(table, () -> applier().writerOf(table).cascade(table.cause(), rows, cells));
     }
 
-    /** A load of one transaction is hidden by the target's own. */
+    /** A load in a single transaction needs no stage, since the target's transaction hides it. */
     @Override
     public boolean createHidden(TableCopy hidden, Bounds rows, TableNotice.Span span) {
         if (span == TableNotice.Span.CHUNKS) {
@@ -188,7 +190,7 @@ public final class Replica implements TableSink.Relational, TableSink.Scannable,
 
     @Override
     public List<String> check(SinkContext context, List<PlannedTable> tables) {
-        // This is no problem, since a schema or table that a pattern takes may be created later.
+        // Only a warning, since a matching schema or table may be created later.
         for (String mapping : target.unusedMappings(
                 tables.stream().map(table -> table.schema().table()).toList())) {
             LOG.warn(
@@ -209,7 +211,10 @@ public final class Replica implements TableSink.Relational, TableSink.Scannable,
         return applier().needsCommit() ? Need.AFTER_TRANSACTION : Need.NONE;
     }
 
-    /** A label that is renamed for a load is committed at once, and earlier changes may still have its old name. */
+    /**
+     * Renaming an enum label for a load commits at once, so earlier changes, which may use the old label, are committed
+     * first.
+     */
     @Override
     public boolean commitsBefore(TableNotice notice) {
         boolean mayRenameLabels = notice.kind() == TableNotice.Kind.LOADING

@@ -40,7 +40,7 @@ final class ReplicaReader implements CopyReader {
         return read(() -> describe(table)).isPresent();
     }
 
-    /** A table that was filled by other means, and has had no change since, has none. */
+    /** Empty for a table that was filled by other means, and has had no change since. */
     @Override
     public Optional<TableSchema> recordedSchema(TableName table) {
         return read(() -> claimOn(table)).filter(claim -> isOurs(claim, table)).map(Ledger.Entry::schema);

@@ -50,7 +50,10 @@ final class SharedTables {
         ledger.lock(prefixOf(name) + "lock", TableSchema.builder(own.table()).build());
     }
 
-    /** Records the schema that the instance writes. The table's own is null if it is new, or unknown. */
+    /**
+     * Records the schema that the instance writes. {@code table} is the target table's schema, or null if new or
+     * unknown.
+     */
     Next join(TableName name, @Nullable TableSchema table, PlannedTable planned) throws SQLException {
         TableSchema own = planned.schema();
         boolean loads = planned.withLoad();
@@ -81,14 +84,14 @@ final class SharedTables {
         if (table != null && !union.keepsRows()) {
             forget(name);
         }
-        // The key has no consumer in it, since a recovery gives the entry to another.
+        // The key omits the consumer, since recovery reassigns the entry to a new one.
         ledger.save(
                 ours.keySet().stream().findFirst().orElse(prefixOf(name) + "schema " + UUID.randomUUID()),
                 ledger.entryFor(own));
         return new Next(union.schema(), union.keepsRows());
     }
 
-    /** Before a table with no tags takes this one's place. */
+    /** Refuses to replace a merged table with an untagged one while other instances write to it. */
     void requireNoOtherWriter(TableName name, TableName source) throws SQLException {
         for (Ledger.Entry other : schemasOf(name).values()) {
             if (!ledger.isOurs(other) && other.schema().placement().isTagged()) {
@@ -99,7 +102,7 @@ final class SharedTables {
         }
     }
 
-    /** Forgets who wrote a table that is gone, or is replaced whole. */
+    /** Forgets the writers of a table that was dropped or completely replaced. */
     void forget(TableName name) throws SQLException {
         for (String key : ledger.startingWith(prefixOf(name)).keySet()) {
             if (!key.endsWith("lock")) {
@@ -108,7 +111,7 @@ final class SharedTables {
         }
     }
 
-    /** Makes the rows with these tags the instance's own. */
+    /** Claims the rows with these tags for this instance. */
     void claim(TableSchema schema, Bounds tags) throws SQLException {
         TableName name = target.nameOf(schema.table());
         Optional<Ledger.Entry> holder = requireFree(name, tags);
@@ -120,7 +123,10 @@ final class SharedTables {
         }
     }
 
-    /** Returns the entry of the instance that has these tags. */
+    /**
+     * Throws unless this instance may write the rows with these tags. Returns the entry of their current writer, if
+     * any.
+     */
     Optional<Ledger.Entry> requireFree(TableName name, Bounds tags) throws SQLException {
         Optional<Ledger.Entry> holder = ledger.find(keyOf(name, tags));
         if (holder.isPresent() && !ledger.isOurs(holder.get()) && !target.replaceExisting()) {

@@ -30,16 +30,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The tables that long loads fill out of their readers' sight. A stage is a copy of its table's structure, with an entry in
- * the ledger like any other, so a load goes on in it after a crash. At the load's end it takes its table's place, or its rows
- * are copied there in one transaction.
+ * Manages stages: the staging tables that hide long loads from readers. A stage copies its table's structure and has
+ * its own ledger entry, so a load resumes in it after a crash. When the load ends, the stage replaces the table, or its
+ * rows are copied into the table in one transaction.
  */
 public final class Stages {
     public static final String PREFIX = "wakeline_load_";
 
     private static final Logger LOG = LoggerFactory.getLogger(Stages.class);
 
-    private static final Duration READERS_PATIENCE = Duration.ofMillis(1500);
+    private static final Duration READERS_TIMEOUT = Duration.ofMillis(1500);
 
     private final Target target;
     private final Session session;
@@ -47,7 +47,7 @@ public final class Stages {
     private final Ledger ledger;
     private final TableKeeper keeper;
 
-    /** By the source's tables. */
+    /** Keyed by source table. */
     private final Map<TableName, Ledger.Stage> stages = new HashMap<>();
 
     Stages(Target target, Session session, Ledger ledger, TableKeeper keeper) {
@@ -73,7 +73,7 @@ public final class Stages {
                 .map(Ledger.Stage::bounds);
     }
 
-    /** The same for all tables. */
+    /** Returns the bounds of every stage in use, by source table. */
     Map<TableName, Bounds> inUse() {
         return Maps.transformValues(Maps.filterValues(stages, stage -> !stage.discarded()), Ledger.Stage::bounds);
     }
@@ -104,13 +104,14 @@ public final class Stages {
             throw session.translate(
                     refused,
                     "creating " + stage + ", in which " + name
-                            + " is loaded out of its readers' sight. Its role needs the privilege CREATE there");
+                            + " is loaded while hidden from readers. Its role needs the privilege CREATE there");
         }
         TableDdl statements = new TableDdl(dialect, stage, ddl);
         TargetTable original = keeper.describe(name).orElseThrow();
         TargetTable copy = keeper.describe(stage).orElseThrow();
         for (TargetColumn column : copy.columns()) {
-            // A trigger or a sequence fills it when the rows are copied over.
+            // Drop a required column that the source lacks. A trigger or sequence fills it when the rows are copied
+            // over.
             if (column.required()
                     && table.schema().find(column.name()).isEmpty()
                     && !original.column(column.name()).orElseThrow().required()) {
@@ -126,7 +127,7 @@ public final class Stages {
         stages.put(source, made);
     }
 
-    /** Shows the stage's rows. It holds the table's lock until the next commit. */
+    /** Makes the stage's rows visible in the real table, whose lock is then held until the next commit. */
     void finish(LogEntry loaded, Bounds rows, Supplier<Session> ddl) throws SQLException {
         TableName source = loaded.table();
         TableName name = target.nameOf(source);
@@ -137,7 +138,7 @@ public final class Stages {
             throw DriftException.ofTable(
                     "the table that it was being loaded into, " + nameOf(source) + ", is gone",
                     loaded,
-                    "Restore that with what it held");
+                    "Restore it with its data");
         }
         if (swapped || (rows.isAll() && swap(source, stage, table, ddl))) {
             ledger.save(
@@ -148,7 +149,9 @@ public final class Stages {
         discard(source);
     }
 
-    /** Gives up a table's stage, if it has one. Where DDL commits by itself, it is dropped after the next commit. */
+    /**
+     * Discards a table's stage, if it has one. Without transactional DDL, the stage is dropped after the next commit.
+     */
     void discard(TableName source) throws SQLException {
         if (boundsOf(source).isEmpty()) {
             return;
@@ -163,7 +166,7 @@ public final class Stages {
         stages.put(source, discarded);
     }
 
-    /** Drops what has been given up, between transactions. */
+    /** Drops the discarded stages. Call this between transactions. */
     void tidy() throws SQLException {
         for (TableName source :
                 List.copyOf(Maps.filterValues(stages, Ledger.Stage::discarded).keySet())) {
@@ -175,7 +178,8 @@ public final class Stages {
     private boolean swap(TableName source, Ledger.Entry stage, Optional<Ledger.Entry> table, Supplier<Session> ddl)
             throws SQLException {
         TableName name = target.nameOf(source);
-        // With another key, the stage has lost the table's indexes or has the wrong one of ours.
+        // If the key has changed, the stage lacks the table's indexes or has an outdated index of the sink's, so it
+        // cannot be swapped in.
         boolean sameKey = table.map(Ledger.Entry::schema).stream()
                 .allMatch(before -> before.key().equals(stage.schema().key())
                         && before.deferrableKey() == stage.schema().deferrableKey()
@@ -188,9 +192,9 @@ public final class Stages {
                                         || now.declaration().hasTypeOf(old.declaration()))));
         Staging staging = dialect.staging();
         Connection connection = ddl.get().connection();
-        boolean readersEnded = staging.awaitOlderReaders(connection, READERS_PATIENCE);
+        boolean readersEnded = staging.awaitOlderReaders(connection, READERS_TIMEOUT);
         if (!readersEnded && !(sameKey && sameTypes)) {
-            // Copying the rows over would rewrite the table, which then looks empty to them.
+            // Copying would rewrite the table, which would then look empty to older readers. So wait for them.
             LOG.info(
                     "Table {} gets its loaded rows once the transactions that are reading the target have ended", name);
             readersEnded = staging.awaitOlderReaders(connection, ChronoUnit.FOREVER.getDuration());

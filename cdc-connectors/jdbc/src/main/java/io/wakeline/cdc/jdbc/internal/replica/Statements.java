@@ -41,7 +41,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a list of changes to one table. Neighbours of one form go together, and each must find what it expects. */
+/**
+ * Writes a list of changes to one table. Consecutive changes that need the same statement are batched, and each must
+ * affect exactly one row.
+ */
 final class Statements {
     /** Which changes of a list have to take effect one after another. The others may go to the {@link BulkWriter}. */
     enum Order {
@@ -55,7 +58,10 @@ final class Statements {
     private static final int KEPT_STATEMENTS = 16;
     private static final int KEYS_PER_BATCH = 1000;
 
-    /** Which statement a change needs: its operation, the columns that it writes, those that must hold the new value already, and those by whose old values an index may find the row. */
+    /**
+     * Identifies the statement that a change needs: its operation, the columns to write, the columns that must already
+     * hold the new value, and the columns whose old values let an index find the row.
+     */
     private record Form(Operation operation, BitSet written, BitSet expected, BitSet sought, boolean keepsKey) {}
 
     private final Session session;
@@ -65,10 +71,10 @@ final class Statements {
     private final Map<Integer, TargetColumn> columns = new TreeMap<>();
     private final int[] writable;
     private final BitSet key = new BitSet();
-    /** With no key that is unique at every moment, a row is found by all of its old values. */
+    /** The columns that identify a row, by all of its old values, if the table has no key that is always unique. */
     private final BitSet whole = new BitSet();
 
-    /** Outside the key, and not to be set: an update must find their values as they are. */
+    /** The non-key columns that an update cannot set. They must already hold the new values. */
     private final BitSet insertOnly = new BitSet();
 
     private final Form wholeInsert;
@@ -195,7 +201,9 @@ final class Statements {
         };
     }
 
-    /** Takes neighbours of one operation out of the map. Their forms differ where some leave large values out. */
+    /**
+     * Writes consecutive changes of one operation, and clears the map. Their forms differ if some omit large values.
+     */
     private void runInBulk(Map<Form, List<Change>> byForm, BulkWriter bulk) throws SQLException {
         for (Map.Entry<Form, List<Change>> alike : byForm.entrySet()) {
             List<TargetColumn> written = columnsOf(alike.getKey().written());
@@ -222,7 +230,7 @@ final class Statements {
         }
     }
 
-    /** A failure names the change. */
+    /** Runs one change by itself, so that a failure can name it. */
     void runAlone(Change change) {
         Form form = formOf(change);
         try {
@@ -234,7 +242,7 @@ final class Statements {
                             "the " + change.operation() + " violates " + constraint
                                     + ", since another row has the same values",
                             change,
-                            "If the source allows such rows, drop that constraint from the target. If not, put the other row right")
+                            "If the source allows such rows, drop that constraint from the target. If not, fix the other row")
                     : session.translate(failure, change, columnsOf(form.written()));
         }
     }
@@ -254,7 +262,7 @@ final class Statements {
         }
     }
 
-    /** Deletes or updates however many rows refer to a parent, or have some tags. */
+    /** Deletes or updates all rows that refer to a parent row, or that have the given tags. */
     void cascade(LogEntry notice, RowSelection rows, Row cells) throws SQLException {
         List<Bounds.Condition> conditions = rows.bounds().conditions();
         List<Cascade.Match> matches = rows.matches();
@@ -327,7 +335,7 @@ final class Statements {
         for (int index = 0; index < counts.length; index++) {
             if (counts[index] == Statement.SUCCESS_NO_INFO && !inserts) {
                 throw new WakelineException(
-                        "The driver does not say how many rows a statement changed, so drift would go unseen. Turn off its bulk statements");
+                        "The driver does not say how many rows a statement changed, so drift could not be detected. Turn off its bulk statements");
             } else if (counts[index] > 1 && !schema.identity().isEmpty() && schema.deferrableKey()) {
                 throw DriftException.ofRow(
                         "the " + batch.get(index).operation() + " found " + counts[index]
@@ -341,7 +349,7 @@ final class Statements {
         }
     }
 
-    /** A key that has not changed is left alone, since an identity column cannot be set, even to itself. */
+    /** An unchanged key is not written, since an identity column cannot be set, even to its own value. */
     private Form formOf(Change change) {
         if (operationOf(change) == Operation.INSERT && change.after().isWhole()) {
             return wholeInsert;
@@ -409,7 +417,7 @@ final class Statements {
                 : "update " + table.only() + table.name() + " set " + assignments(form.written()) + " " + where;
     }
 
-    /** A column that the target would stamp is set to itself. */
+    /** A column with an automatic update timestamp is set to itself, so that the target does not change it. */
     private String assignments(BitSet written) {
         return IntStream.of(writable)
                 .filter(index -> written.get(index) || column(index).stamped())

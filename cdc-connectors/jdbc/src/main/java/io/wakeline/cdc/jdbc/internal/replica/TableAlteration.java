@@ -26,9 +26,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Takes a target table from one of its source's schemas to the next. A column that lives on keeps its place, constraints and
- * indexes. Each step looks at the table as it is, so that a run that was cut short can be repeated where DDL cannot be rolled
- * back, and a user may have made the change first.
+ * Alters a target table from one source schema to the next. A surviving column keeps its position, constraints and
+ * indexes. Each step checks the table's actual state, because a user may have made the change already, and because an
+ * interrupted run is repeated if DDL cannot be rolled back.
  */
 final class TableAlteration {
     private final Session session;
@@ -60,7 +60,7 @@ final class TableAlteration {
                                 && old.sent() == column.sent()));
     }
 
-    /** Makes a change that {@linkplain #keepsValues keeps the values}. */
+    /** Applies a schema change that {@linkplain #keepsValues keeps the values}. */
     void withValues() throws SQLException {
         lineage.matchByIds();
         release();
@@ -75,7 +75,9 @@ final class TableAlteration {
         addAndIndex();
     }
 
-    /** Follows a change of declarations that comes with no notice, as when a map has begun to put NULL in place of zero dates. */
+    /**
+     * Applies a change of declarations that comes with no notice, as when a map starts to replace zero dates with NULL.
+     */
     void redeclare() throws SQLException {
         if (created) {
             lineage.matchByIds();
@@ -88,7 +90,10 @@ final class TableAlteration {
         }
     }
 
-    /** Whether the ids tell which column is which. They do not once the source has been in doubt, or has replaced the table. */
+    /**
+     * Whether column ids can be trusted to match columns. They cannot if any is {@code IN_DOUBT}, or the source table
+     * was replaced.
+     */
     boolean knowsColumns() {
         Set<Integer> ids = before.columns().stream().map(Column::id).collect(Collectors.toSet());
         return !ids.contains(Column.IN_DOUBT)
@@ -96,11 +101,14 @@ final class TableAlteration {
                 && after.columns().stream().anyMatch(column -> ids.contains(column.id()));
     }
 
-    /** Makes any other change to a table of events. Its rows cannot be had again, so each column goes by its name, and none is dropped or retyped. */
+    /**
+     * Applies any other schema change to a table of events. Its rows cannot be reloaded, so columns are matched by
+     * name, and none is dropped or retyped.
+     */
     void forEvents() throws SQLException {
         for (Column old : before.columns()) {
             if (after.find(old.name()).isEmpty() && actual.column(old.name()).isPresent()) {
-                // Later rows have no value for it, and must not be given one.
+                // Later rows have no value for the dropped column, so remove its NOT NULL and its default.
                 ddl.declarations().kept(old, old.with(old.declaration().bare().nullable()), after);
             }
         }
@@ -120,13 +128,13 @@ final class TableAlteration {
         }
     }
 
-    /** Whether a load finds nothing of the table to keep, or another key. */
+    /** Whether a load needs a new table, because no column survives or the key has changed. */
     boolean needsNewTable() {
         lineage.matchForLoad();
         return lineage.isEmpty() || !lineage.keyStays();
     }
 
-    /** Makes any change, since every row is about to be replaced. */
+    /** Applies any schema change, which is safe because a load is about to replace every row. */
     void beforeLoad() throws SQLException {
         if (needsNewTable()) {
             replace();
@@ -179,12 +187,15 @@ final class TableAlteration {
             try {
                 ddl.session().execute(dependent.getKey());
             } catch (SQLException failure) {
-                throw refused(dependent.getValue(), "be made anew, with its indexes and constraints", failure);
+                throw refused(dependent.getValue(), "be recreated, with its indexes and constraints", failure);
             }
         }
     }
 
-    /** A table that the user made has grants, constraints and triggers that would go with it, so only the user makes it anew. */
+    /**
+     * Recreates the table if the sink created it. A user's table would lose its grants, constraints and triggers, so
+     * that is left to the user.
+     */
     private void replace() throws SQLException {
         if (created) {
             ddl.recreate(after);
@@ -213,11 +224,11 @@ final class TableAlteration {
         for (Column old : before.columns().stream()
                 .sorted(Comparator.comparing(Column::sent))
                 .toList()) {
-            if (!lineage.livesOn(old) && actual.column(old.name()).isPresent()) {
+            if (!lineage.survives(old) && actual.column(old.name()).isPresent()) {
                 try {
                     ddl.drop(old.name());
                 } catch (SQLException failure) {
-                    throw refused(old, after.find(old.name()).isPresent() ? "be made anew" : "be dropped", failure);
+                    throw refused(old, after.find(old.name()).isPresent() ? "be recreated" : "be dropped", failure);
                 }
             }
         }
@@ -241,7 +252,7 @@ final class TableAlteration {
         }
     }
 
-    /** A generated column pins the names and types of those that it is made of. */
+    /** Whether a generated column can be kept. It cannot if the name or type of any of its inputs changes. */
     private boolean canStay(Column generated, Set<Column> converted) throws SQLException {
         Column old = lineage.was(generated);
         Set<String> inputs = Expressions.namesIn(old);
@@ -258,7 +269,7 @@ final class TableAlteration {
                 && dialect.computesExactly(session.connection(), ddl.name(), generated, after);
     }
 
-    /** A column that the target computes would go on doing so by the old expression. */
+    /** Updates a generated column's expression. Otherwise the target would keep using the old one. */
     private void regenerate(Column column) throws SQLException {
         if (lineage.inTarget(column).orElseThrow().generated()
                 && !Objects.equals(lineage.was(column).expression(), column.expression())) {
@@ -274,7 +285,7 @@ final class TableAlteration {
         }
     }
 
-    /** A column that an earlier release has made, or the user, keeps its definition. */
+    /** A column that the user or an earlier release created keeps its definition. */
     private boolean mustRedefine(Column column) {
         return created
                 && lineage.isKept(column)
@@ -309,7 +320,10 @@ final class TableAlteration {
                         column.type(), lineage.inTarget(column).orElseThrow().type());
     }
 
-    /** A column of the user's stays as it is if it holds every value of the new type. One of ours gets the closest type. */
+    /**
+     * A column of a user's table keeps its type if that holds every new value. In a table that the sink created, it
+     * gets the closest type.
+     */
     private boolean mustConvert(Column column) throws SQLException {
         ColumnType has = lineage.inTarget(column).orElseThrow().type();
         if ((lineage.was(column).type().widensTo(column.type()) && !getsOtherTranslatedType(column))
@@ -330,7 +344,7 @@ final class TableAlteration {
                         == Fit.Known.NEVER;
     }
 
-    /** The ordinary type may be what it has to go back to. */
+    /** Whether a column must be retyped to sort as the source's does. That may mean going back to the ordinary type. */
     private boolean lacksOrdering(Column column) throws SQLException {
         return created
                 && column.sent()
@@ -344,7 +358,7 @@ final class TableAlteration {
                         || dialect.orderedTypeOf(session.connection(), column).isPresent());
     }
 
-    /** The generated column that it feeds has to go before it can have its new type. */
+    /** Whether a generated column's input changes its type. The generated column must then be dropped first. */
     private boolean feedsWithAnotherType(Column column) {
         Declaration was = lineage.was(column).declaration();
         return created
@@ -386,7 +400,10 @@ final class TableAlteration {
         boolean run() throws SQLException;
     }
 
-    /** Where DDL commits by itself, readers would see the table empty, so it is emptied only if its old values are in the way. */
+    /**
+     * Empties the table and runs a step. Without transactional DDL, readers would see the empty table, so it is emptied
+     * only if its old values make the step fail.
+     */
     private boolean emptyIfInTheWay(Step step) throws SQLException {
         if (!dialect.hasTransactionalDdl()) {
             try {
@@ -402,7 +419,7 @@ final class TableAlteration {
     }
 
     private WakelineException refused(Column column, String needed, SQLException failure) throws SQLException {
-        if (ddl.session().isPassing(failure)) {
+        if (ddl.session().isTransient(failure)) {
             throw failure;
         }
         return cannot(column, needed, Refusals.ofStatement(failure, dialect));
@@ -413,7 +430,7 @@ final class TableAlteration {
                 + ", as in " + after.table() + ", but: " + reason + ". Change it there, and start again");
     }
 
-    /** Short of a load, a type of the source's own can only have changed its name. */
+    /** Without a reload, a change of a custom type can only be a rename. */
     private static boolean isRenamed(ColumnType old, ColumnType now) {
         return old.kind() == ValueKind.OTHER && now.kind() == ValueKind.OTHER;
     }

@@ -37,12 +37,14 @@ final class TableClaims {
         this.context = context;
     }
 
-    /** The entry that a table goes on from, if it has one. Throws if the table is not this source table's to write. */
+    /**
+     * Returns the ledger entry to continue from, if any. Throws if this source table may not write the target table.
+     */
     Optional<Ledger.Entry> claim(PlannedTable planned, Optional<Ledger.Entry> known) throws SQLException {
         if (planned.schema().eventsOnly()
                 && planned.schema().keyless()
                 && known.map(Ledger.Entry::schema).equals(Optional.of(planned.schema()))) {
-            // Such a table is only ever added to, so instances can share it, as they do their dead letters.
+            // Such a table is append-only, so instances can share it, as with a dead-letter table.
             return known;
         }
         TableName source = planned.schema().table();
@@ -86,11 +88,11 @@ final class TableClaims {
         context.requireNoLostKey(List.of(known.get().consumer()));
         throw new TableRefusedException("Table " + name + " of the target already holds "
                 + known.get().schema().table() + " of " + known.get().consumer() + ", so " + source
-                + " cannot land there too. Map one of them to another name, or drop that table from the target if its source is gone"
+                + " cannot be written there too. Map one of them to another name, or drop that table from the target if its source is gone"
                 + (ledger.isOurs(known.get()) ? "" : ", or set replaceExistingRows if that instance is gone"));
     }
 
-    /** The ledger's entry. Another's claim lasts only as long as the table does. */
+    /** Returns the table's ledger entry. Another writer's entry is ignored if the table no longer exists. */
     Optional<Ledger.Entry> claimOn(TableName name, TableName source) throws SQLException {
         Optional<Ledger.Entry> entry = ledger.find(name);
         boolean anothers = entry.filter(known ->
@@ -113,8 +115,8 @@ final class TableClaims {
     }
 
     /**
-     * Lets another table take the place of a stale one, which may have been dropped or renamed. If the stale table is loaded again
-     * after that, it is refused as any second table is.
+     * Lets another source table take over the target of a stale one, which may have been dropped or renamed. If the
+     * stale table is reloaded after such a takeover, it is refused like any second writer.
      */
     void release(TableName source) throws SQLException {
         TableName name = target.nameOf(source);
@@ -126,8 +128,9 @@ final class TableClaims {
     }
 
     /**
-     * The log announces a renamed table of events under its new name before the old name's last events. So if the names differ only
-     * in letter case, the old table is released, and keeps its place until the new one's first event.
+     * The log announces a renamed table of events under its new name before the last events of the old name. So if the
+     * names differ only in letter case, the old table is released, but keeps the target table until the first event of
+     * the new name.
      */
     boolean awaitsFirstEvent(TableSchema announced) throws SQLException {
         Optional<TableName> holder = announced.eventsOnly()
@@ -145,7 +148,9 @@ final class TableClaims {
         return holder.isPresent();
     }
 
-    /** Whether another table has taken this one's place since it was last asked. Its writer must not be used then. */
+    /**
+     * Whether another table has taken over this one's target since the last call. If so, its writer must not be used.
+     */
     boolean wasDisplaced(TableName source) {
         return !displaced.isEmpty() && displaced.remove(source);
     }
@@ -171,7 +176,7 @@ final class TableClaims {
         return one.eventsOnly() && other.eventsOnly() && TableKeeper.idsOf(one).equals(TableKeeper.idsOf(other));
     }
 
-    /** Keeps all that says how the target's table was made. */
+    /** Renames a schema, keeping everything that determines how the target table was created. */
     private static TableSchema renamed(TableSchema schema, TableName name) {
         TableSchema.Builder builder = TableSchema.builder(name)
                 .placed(name, schema.placement().isPlain() ? Placement.of(name) : schema.placement())

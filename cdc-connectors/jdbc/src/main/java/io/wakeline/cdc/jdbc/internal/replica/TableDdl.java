@@ -71,7 +71,7 @@ final class TableDdl {
         index(schema);
     }
 
-    /** The caller rolls back. */
+    /** Checks that the table could be created. The caller rolls back. */
     void tryToCreate(TableSchema schema) throws SQLException {
         if (dialect.hasTransactionalDdl()) {
             create(schema);
@@ -86,7 +86,7 @@ final class TableDdl {
         create(schema);
     }
 
-    /** The same, with the indexes and triggers that the user has added. */
+    /** Like {@link #recreate}, but restores the indexes and triggers that the user has added. */
     void rebuild(TableSchema schema) throws SQLException {
         dropIndex();
         List<String> dependents = dialect.dependents(connection(), name);
@@ -120,7 +120,7 @@ final class TableDdl {
                     return;
                 }
             } catch (SQLException notUnderstood) {
-                if (session().isPassing(notUnderstood)) {
+                if (session().isTransient(notUnderstood)) {
                     throw notUnderstood;
                 }
             }
@@ -133,7 +133,7 @@ final class TableDdl {
                 session());
     }
 
-    /** Whether a column's declaration is part of its definition, so that any change of it means to {@link #redefine} the column. */
+    /** Whether a column's declaration is part of its SQL definition, so that any change needs {@link #redefine}. */
     boolean isDefinedWhole(Column column, TableSchema schema) {
         return clauses(column, "", schema).isPresent();
     }
@@ -155,13 +155,16 @@ final class TableDdl {
         run("alter table " + table + " rename column " + dialect.quote(from) + " to " + dialect.quote(to));
     }
 
-    /** For the columns by which rows are found, if they are not a primary key. In a merged table with no key, those are its tags. */
+    /**
+     * Indexes the columns by which rows are found, unless they are the primary key. In a merged table with no key,
+     * those are its tags.
+     */
     void index(TableSchema schema) throws SQLException {
         List<String> columns =
                 schema.keySchema().columns().stream().map(Column::name).toList();
         boolean isPrimary = columns.equals(schema.key()) && !schema.deferrableKey();
         if (!isPrimary && !schema.keyless()) {
-            // A table that the user has renamed away may still have the name.
+            // The index's name may still be in use, by a table that the user has renamed.
             dropIndex();
             run("create index " + indexName() + " on " + table + " " + list(columns));
         } else if (schema.keyless() && schema.placement().isTagged()) {
@@ -173,7 +176,7 @@ final class TableDdl {
         }
     }
 
-    /** Gives an index to the columns of each cascade that is new, unless the key starts with them. */
+    /** Indexes the columns of each new cascade, unless the key starts with them. */
     void indexCascades(@Nullable TableSchema before, TableSchema schema) throws SQLException {
         for (Cascade cascade : Maps.filterKeys(
                         searched(schema),
@@ -203,7 +206,9 @@ final class TableDdl {
         dialect.dropIndex(connection(), name, indexName());
     }
 
-    /** Where the target has to compute a column, it is one that compares as the source's does, if there is such. */
+    /**
+     * Returns a column's type. If a generated column depends on it, prefers a type that compares as the source's does.
+     */
     String typeOf(Column column, TableSchema schema) throws SQLException {
         Optional<String> ordered = column.ordering().equals(Column.Ordering.NONE)
                 ? Optional.empty()
@@ -228,7 +233,7 @@ final class TableDdl {
         return parts.toString();
     }
 
-    /** It marks the upgrade from 0.2.0, whose indexes for cascades are on expressions that go by the target's locale. */
+    /** Detects the upgrade from 0.2.0, whose cascade indexes are on expressions that depend on the target's locale. */
     private boolean gainsDeclarations(TableSchema before, TableSchema schema) {
         Predicate<Column> declared = column -> !column.declaration().database().isEmpty();
         return dialect.hasTransactionalDdl()
@@ -272,7 +277,7 @@ final class TableDdl {
                 + clauses(column, type, schema).map(clauses -> " " + clauses).orElse("");
     }
 
-    /** A table of events keeps a column that its source has dropped, so that column must be able to do without a value. */
+    /** A table of events gets no clauses. It keeps columns that the source drops, so they must accept NULL. */
     private Optional<String> clauses(Column column, String type, TableSchema schema) {
         return schema.eventsOnly() ? Optional.empty() : dialect.declarations().clauses(column, type);
     }

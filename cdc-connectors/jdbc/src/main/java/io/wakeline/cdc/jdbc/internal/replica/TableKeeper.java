@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class TableKeeper {
     /** What a table is prepared for. */
     enum Purpose {
-        /** Changes, in the columns that it has. */
+        /** Applying changes, with the table's existing columns. */
         ROWS,
         NEW_SCHEMA,
         /** A load of all rows, which may have any columns. */
@@ -59,7 +59,7 @@ final class TableKeeper {
         return claims;
     }
 
-    /** The supplier gives the session for DDL, and is asked only if there is any. */
+    /** Prepares a table for writing. {@code ddl} supplies the DDL session, and is called only if DDL is needed. */
     TableWriter prepare(LogEntry entry, Purpose purpose, Row backfill, TableName name, Supplier<Session> ddl)
             throws SQLException {
         TableSchema own = entry.schema();
@@ -111,7 +111,7 @@ final class TableKeeper {
         Optional<String> loss =
                 known == null || loading ? Optional.empty() : lossOf(name, known.schema(), schema, table);
         if (loss.isPresent()) {
-            throw DriftException.ofTable(loss.get(), entry, "Restore that with what it held");
+            throw DriftException.ofTable(loss.get(), entry, "Restore it with its data");
         } else if (table == null) {
             statements.create(schema);
         } else {
@@ -175,8 +175,9 @@ final class TableKeeper {
     }
 
     /**
-     * What a stage for this load starts from. Empty if the load fills the table in place: one that is not there, that has never
-     * been loaded and is empty, or that the user has had to empty for a new key.
+     * Returns the entry from which to create a stage for this load. Returns empty if the load should fill the table
+     * directly: if the table does not exist, is empty and was never loaded, or had to be emptied by the user for a new
+     * key.
      */
     Optional<Ledger.Entry> inUse(TableSchema schema, Bounds rows) throws SQLException {
         TableName name = target.nameOf(schema.table());
@@ -220,7 +221,7 @@ final class TableKeeper {
         }
         claims.requireReplaceable(planned, known, table);
 
-        // The instance will itself make the changes that the source has had since.
+        // Check against the recorded schema, since the instance will apply later schema changes itself.
         TableSchema written = known == null ? planned.schema() : known.schema();
         TableWriter.requireFit(
                 written.columns().stream()
@@ -244,7 +245,10 @@ final class TableKeeper {
         session.execute("explain delete from " + table.name());
     }
 
-    /** What has been written and is gone, though the source still has it. Made anew, it would lack the old values. */
+    /**
+     * Reports a table or column that the sink wrote and that is now missing, though the source still has it. Recreating
+     * it would not restore its values.
+     */
     private Optional<String> lossOf(
             TableName inTarget, TableSchema written, TableSchema now, @Nullable TargetTable table) {
         String name = "its table " + inTarget;
@@ -271,11 +275,11 @@ final class TableKeeper {
                 .collect(Collectors.joining(", "));
         if (!unfilled.isEmpty()) {
             throw new TableRefusedException("Table " + table.name() + " of the target needs a value for " + unfilled
-                    + ", which " + schema.table() + " does not have. Give that a default, or let it be NULL");
+                    + ", which " + schema.table() + " does not have. Give that column a default, or allow NULL in it");
         }
     }
 
-    /** Returns false if the table has changed in a way that takes a load. */
+    /** Alters the table to match the schema. Returns false if the change needs a load. */
     private boolean follow(TableSchema schema, Purpose purpose, TableAlteration alteration, Ledger.Entry known)
             throws SQLException {
         if (purpose == Purpose.LOAD) {
@@ -299,7 +303,9 @@ final class TableKeeper {
         return session.dialect.describe(session.connection(), name);
     }
 
-    /** A map may leave out a generated column that is not sent, or let it in, with no change to what is written. */
+    /**
+     * Ignores generated columns that are not sent, since a map may add or remove them without changing what is written.
+     */
     static List<String> idsOf(TableSchema schema) {
         return schema.columns().stream()
                 .filter(Column::sent)

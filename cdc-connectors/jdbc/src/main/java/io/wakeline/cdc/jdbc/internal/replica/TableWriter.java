@@ -37,13 +37,16 @@ final class TableWriter {
     private final boolean mayEmpty;
     private final Statements statements;
 
-    /** By the index of its column, the check for values that the target might alter. */
+    /** The checks for values that the target might alter, by column index. */
     private final Map<Integer, Fit> checks;
 
-    /** Net changes would be wrong for a trigger, and for a table with no key and columns of the target's own. */
+    /**
+     * Whether changes must not be merged into net changes: with a trigger, a deferrable key, or no key and extra target
+     * columns.
+     */
     private final boolean needsEachChange;
 
-    /** Whether a unique index is on other columns than those by which changes are netted. */
+    /** Whether the table has a unique index on columns other than the key by which changes are merged. */
     private final boolean hasOtherUniqueIndex;
 
     /** The columns that the sink has made NOT NULL. */
@@ -72,7 +75,9 @@ final class TableWriter {
         return schema;
     }
 
-    /** For a table of the sink's own. A NULL that a transform has made then lifts its column's NOT NULL. */
+    /**
+     * Drops a column's NOT NULL later on, if a transform produces a NULL for it. Only for tables that the sink created.
+     */
     void relaxForNulls() {
         schema.columns().stream()
                 .filter(column -> column.declaration().notNull())
@@ -87,7 +92,7 @@ final class TableWriter {
         return table.locks();
     }
 
-    /** Checks the values, and comes before the batch is written. */
+    /** Checks the values. Call this before the batch is written. */
     void admit(TableBatch batch) throws SQLException {
         for (Change change : batch.changes()) {
             admit(change);
@@ -128,7 +133,7 @@ final class TableWriter {
         statements.run(batch.netChanges(), Statements.Order.NONE, bulk);
     }
 
-    /** TRUNCATE would show readers an empty table before the commit, or commit by itself. */
+    /** Uses DELETE, since TRUNCATE would show readers an empty table before the commit, or would commit implicitly. */
     void clear() throws SQLException {
         if (!mayEmpty) {
             throw new WakelineException(
@@ -143,7 +148,7 @@ final class TableWriter {
         statements.setEverywhere(cause, cells);
     }
 
-    /** With no cells, it deletes the rows. */
+    /** Sets these cells in the selected rows. With no cells, it deletes the rows. */
     void cascade(LogEntry cause, RowSelection rows, Row cells) throws SQLException {
         requireFit(cells, cause);
         statements.cascade(cause, rows, cells);
@@ -188,13 +193,13 @@ final class TableWriter {
         }
     }
 
-    /** A check may ask the server, which has to be inside our transaction. */
+    /** Begins the transaction first, since a check may query the server. */
     private boolean holds(Fit fit, Cell cell) throws SQLException {
         session.connection();
         return fit.holds(cell);
     }
 
-    /** Returns the checks that values need, by the indexes of their columns. */
+    /** Throws if the table cannot take these columns. Returns the checks that their values need, by column index. */
     static Map<Integer, Fit> requireFit(List<Column> columns, TargetTable table, Session session) throws SQLException {
         Map<Integer, Fit> checks = new TreeMap<>();
         Dialect dialect = session.dialect;
@@ -223,7 +228,7 @@ final class TableWriter {
             }
         }
         if (!table.interference().isEmpty()) {
-            problems.add("Writing to " + table.name() + " would set off " + String.join(", ", table.interference())
+            problems.add("Writing to " + table.name() + " would fire " + String.join(", ", table.interference())
                     + ", which has acted at the source already. Remove that from the target or, to have PostgreSQL turn it off for the sink alone, run: GRANT SET ON PARAMETER session_replication_role TO "
                     + dialect.quote(
                             Objects.toString(session.connection().getMetaData().getUserName(), "role")));

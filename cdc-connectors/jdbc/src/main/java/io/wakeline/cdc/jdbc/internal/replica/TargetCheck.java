@@ -56,7 +56,7 @@ final class TargetCheck {
 
     static List<String> ofTables(Target target, SinkContext context, List<PlannedTable> tables) {
         List<String> problems = new ArrayList<>();
-        // The instance has yet to hear that any other table is gone.
+        // Treat any table outside this set as stale. It may be gone, though the instance has not seen that yet.
         Set<TableName> sources =
                 tables.stream().map(table -> table.schema().table()).collect(Collectors.toSet());
         try (Session session = (newFile(target).isPresent() ? target.at(SQLITE + ":memory:") : target).connect()) {
@@ -79,7 +79,7 @@ final class TargetCheck {
                                 && earlier.schema()
                                         .table()
                                         .equals(table.schema().table())) {
-                            // Maps put several tables into this one, and the instance has judged that.
+                            // Maps merge several tables into this one, which the instance has already checked.
                             continue;
                         }
                         Optional<Ledger.Entry> planned = Optional.ofNullable(

@@ -61,7 +61,10 @@ final class TargetRows implements CopyReader.Table {
         scan("1 = 1", action);
     }
 
-    /** Money prints alike in two currencies with different decimals. */
+    /**
+     * Hashes on the server if possible. Money is excluded, since it can print the same in currencies with different
+     * decimals.
+     */
     @Override
     public Optional<HashedRows<List<String>>> hashed() {
         if (!(session.dialect instanceof PostgresDialect)
@@ -183,7 +186,10 @@ final class TargetRows implements CopyReader.Table {
         return CommonForm.of(columns.get(index).type().kind(), forms.get(index).apply(text));
     }
 
-    /** A wider column has a float as its digits or as its bits. Any other value there only rounds to it. */
+    /**
+     * Whether a wider column's value only rounds to a float. A replicated float has either the same digits or the same
+     * bits.
+     */
     private boolean isFinerThanFloat(String text, Column column) {
         double value = Double.parseDouble(text);
         float nearest = Float.parseFloat(text);

@@ -14,7 +14,7 @@ import io.wakeline.cdc.spi.UnfitValueException;
 import io.wakeline.cdc.spi.ValueRefusedException;
 import java.sql.SQLException;
 
-/** Words the stop at a value that the target would alter, with the remedy that helps for that value. */
+/** Builds the exception for a value that the target would alter, with a remedy that suits the value. */
 final class UnfitValues {
 
     private UnfitValues() {}

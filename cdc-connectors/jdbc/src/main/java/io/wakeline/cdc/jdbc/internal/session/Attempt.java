@@ -6,7 +6,7 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.Optional;
 
-/** Runs statements that may be refused without spoiling the transaction. */
+/** Runs statements in a savepoint, so that their failure does not abort the transaction. */
 public final class Attempt {
     /** Some statements. */
     public interface Work {
@@ -15,14 +15,17 @@ public final class Attempt {
 
     private Attempt() {}
 
-    /** Returns the refusal, if there was one. A lost connection or a lock that was not had is still thrown. */
+    /**
+     * Returns the failure, if there was one. A transient failure, such as a lost connection or a lock timeout, is
+     * thrown.
+     */
     public static Optional<SQLException> of(Connection connection, Dialect dialect, Work work) throws SQLException {
         Savepoint before = connection.setSavepoint();
         Optional<SQLException> refusal = Optional.empty();
         try {
             work.run();
         } catch (SQLException refused) {
-            if (dialect.isPassing(refused)) {
+            if (dialect.isTransient(refused)) {
                 throw refused;
             }
             connection.rollback(before);

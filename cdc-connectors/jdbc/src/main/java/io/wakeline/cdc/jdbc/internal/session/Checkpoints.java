@@ -38,7 +38,7 @@ public final class Checkpoints {
                 TABLE, "consumer " + tables.keyType() + " primary key, fence bigint, checkpoint " + tables.textType());
     }
 
-    /** Throws unless the role may create the table if need be, and use it. Changes nothing. */
+    /** Throws unless the role may use the table, and create it if it is missing. Changes nothing. */
     public static List<String> check(Target target) {
         try (Session session = target.connect(Session.Settings.THE_USERS)) {
             try {
@@ -68,8 +68,9 @@ public final class Checkpoints {
     }
 
     /**
-     * Takes the row. The update waits for a commit that is still under way, so what it then reads is final. A sole writer first
-     * ends the transaction of any that hangs, whose locks it would wait for otherwise.
+     * Takes over the row, and fences its previous writer. The update waits for any commit in progress, so the
+     * checkpoint read afterwards is final. A sole writer first ends any hung writer's transaction, whose locks would
+     * block it.
      */
     public Checkpoint takeOver(Session session, SinkContext context) throws SQLException {
         if (context.sole()) {
@@ -171,7 +172,7 @@ public final class Checkpoints {
         }
     }
 
-    /** A writer that has been replaced finds rows that it does not expect, and must not blame the target for them. */
+    /** Throws if another writer has taken over. Unexpected rows are then that writer's work, and not drift. */
     public void requireNotFenced(Connection connection) throws SQLException {
         if (Sql.texts(
                         connection,

@@ -15,8 +15,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A target's URL. Drivers log, and quote in their errors, one that they cannot read. So those that are built in get its
- * secrets as properties instead.
+ * A target's URL. Drivers log a URL that they cannot parse, and quote it in errors. So for the built-in drivers,
+ * secrets are moved from the URL to properties.
  */
 record JdbcUrl(String withoutSecrets, Properties properties) {
     private static final Pattern KNOWN = Pattern.compile("(?s)jdbc:(postgresql|mariadb|mysql):.*");
@@ -34,7 +34,7 @@ record JdbcUrl(String withoutSecrets, Properties properties) {
         String[] parts = url.split("\\?", 2);
         if (Secrets.isMisplacedIn(url)) {
             throw new SQLException(
-                    "Its URL has a password that is not a parameter of its own. Give user and password apart");
+                    "Its URL has a password that is not a parameter of its own. Set user and password separately");
         }
         boolean postgres = driver.group(1).equals("postgresql");
         if (postgres && parts[0].contains(",")) {
@@ -57,7 +57,7 @@ record JdbcUrl(String withoutSecrets, Properties properties) {
         Properties all = new Properties();
         all.putAll(credentials);
         all.putAll(properties);
-        // PostgreSQL's driver would wait for good on a server that accepts the connection and then says nothing.
+        // PostgreSQL's driver would wait forever for a server that accepts the connection and then never answers.
         boolean limitsLogin =
                 withoutSecrets.startsWith("jdbc:postgresql:") && !withoutSecrets.contains("socketTimeout=");
         if (limitsLogin) {
@@ -79,7 +79,10 @@ record JdbcUrl(String withoutSecrets, Properties properties) {
                 "No JDBC driver takes this URL. Check it, and add its driver as a dependency or to the plugins folder");
     }
 
-    /** MySQL's URL means to encrypt if the server can, and MariaDB's driver has no such mode. */
+    /**
+     * Tries TLS, then plain text. A MySQL URL means to encrypt if the server can, and MariaDB's driver has no such
+     * mode.
+     */
     private Connection connectWithMariaDbDriver(Properties credentials) throws SQLException {
         String url = "jdbc:mariadb:"
                 + PREFERS_TLS.matcher(withoutSecrets.substring(MYSQL.length())).replaceFirst("");
@@ -108,7 +111,7 @@ record JdbcUrl(String withoutSecrets, Properties properties) {
             return URLDecoder.decode(value, UTF_8);
         } catch (IllegalArgumentException quotingIt) {
             throw new SQLException(
-                    "A password in its URL has a '%' that is not written %25. Give user and password apart");
+                    "A password in its URL has a '%' that is not written %25. Set user and password separately");
         }
     }
 }

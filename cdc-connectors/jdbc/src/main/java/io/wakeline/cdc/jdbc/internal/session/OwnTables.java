@@ -20,8 +20,8 @@ public record OwnTables(Session session) {
     }
 
     /**
-     * Takes each table's columns under its name. Looks first, since a role may use these tables without being allowed to
-     * create any. The caller commits.
+     * Creates the missing tables, given a map from name to column definitions. Checks first, since a role may be
+     * allowed to use these tables but not to create any. The caller commits.
      */
     public void createMissing(Map<String, String> tables) throws SQLException {
         Map<String, String> missing = new TreeMap<>();
@@ -35,13 +35,13 @@ public record OwnTables(Session session) {
         }
     }
 
-    /** Ends the transaction. */
+    /** Whether a table exists. Rolls back the open transaction. */
     public boolean has(String table) throws SQLException {
         try {
             session.execute("select 1 from " + table + " where 1 = 0");
             return true;
         } catch (SQLException missing) {
-            if (session.isPassing(missing)) {
+            if (session.isTransient(missing)) {
                 throw missing;
             }
             return false;

@@ -12,15 +12,21 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Says why a database refused a statement. Its own words can quote a row, so they are passed on only where they cannot. */
+/**
+ * Explains why a database refused a statement. The database's message is included only if it cannot quote a row's
+ * values.
+ */
 public final class Refusals {
-    /** Connections, transactions, privileges, resources, locks and the operator. */
+    /** The SQLSTATEs for connections, transactions, privileges, resources, locks and operator intervention. */
     private static final Pattern NOT_ABOUT_VALUES = Pattern.compile("(08|25|28|40|53|57|58)...|42501|55P03");
 
-    /** MariaDB's and MySQL's for a missing privilege, a lock, a full table and a read-only server. */
+    /** The error codes of MariaDB and MySQL for a missing privilege, a lock, a full table and a read-only server. */
     private static final Set<Integer> HARMLESS_CODES = Set.of(1142, 1143, 1205, 1114, 1290);
 
-    /** PostgreSQL's for a column that a view or the like depends on. The second line names that. */
+    /**
+     * PostgreSQL's states for a column that another object, such as a view, depends on. The second line names the
+     * object.
+     */
     private static final Set<String> DEPENDED_ON = Set.of("2BP01", "0A000");
 
     private static final int INCORRECT_VALUE = 1366;
@@ -40,12 +46,15 @@ public final class Refusals {
                 || String.valueOf(failure.getMessage()).contains("UNIQUE constraint failed");
     }
 
-    /** Whether it objects to a value or to a row, which DDL can too. MySQL and MariaDB report some under general states. */
+    /**
+     * Whether the failure is about a value or a row, which can also happen in DDL. MySQL and MariaDB report some of
+     * these under general states.
+     */
     public static boolean isAboutData(SQLException failure) {
         return stateOf(failure).matches("2[23]...|01000|P0...") || failure.getErrorCode() == INCORRECT_VALUE;
     }
 
-    /** Whether it objects to the one row that a statement carried. SQLite gives no state. */
+    /** Whether the failure was caused by the statement's single row. SQLite gives no state. */
     static boolean isAboutRow(SQLException failure, Dialect dialect) {
         return isAboutData(failure)
                 || stateOf(failure).matches("45000|54000")
@@ -71,7 +80,7 @@ public final class Refusals {
         String state = stateOf(failure);
         // Only SQLite gives no state, and it quotes no value.
         if (state.isEmpty()
-                || ((NOT_ABOUT_VALUES.matcher(state).matches() || (state.equals("HY000") && dialect.isPassing(failure)))
+                || ((NOT_ABOUT_VALUES.matcher(state).matches() || (state.equals("HY000") && dialect.isTransient(failure)))
                         && !dialect.isRaisedByRoutine(failure))
                 || HARMLESS_CODES.contains(failure.getErrorCode())) {
             return firstLine(failure);
@@ -89,7 +98,7 @@ public final class Refusals {
                 : "it refused the row" + code + ". The target's own log has its reason";
     }
 
-    /** Databases say which value it was by its column's name or its parameter's number. */
+    /** Finds the column whose value was refused. Databases identify it by name or by parameter number. */
     private static Optional<String> refusedColumn(SQLException failure, List<TargetColumn> columns) {
         String message = String.valueOf(failure.getMessage());
         return IntStream.range(0, columns.size())

@@ -14,7 +14,10 @@ import org.slf4j.LoggerFactory;
 
 /** How a {@link Watchdog} finds a session on the server, sees whether it is working, and ends it. */
 enum ServerSessions {
-    /** Behind a pooler each transaction may have another backend, so an id is the backend's and the transaction's start. */
+    /**
+     * Behind a pooler each transaction may have another backend, so an id is the backend's pid and the transaction's
+     * start.
+     */
     POSTGRES {
         private static final String ID = "pid || ' ' || extract(epoch from xact_start)";
 
@@ -82,10 +85,16 @@ enum ServerSessions {
                 : dialect instanceof MariaDbDialect ? Optional.of(MARIADB) : Optional.empty();
     }
 
-    /** Comes at the start of each transaction, with the id of the connection's last one or the empty text. */
+    /**
+     * Returns the session's id. Called at the start of each transaction, with the connection's previous id or an empty
+     * text.
+     */
     abstract String identify(Connection connection, String earlier) throws SQLException;
 
-    /** A text that keeps changing while the session works. It stays the same while that waits for its client, or is gone. */
+    /**
+     * Returns a text that keeps changing while the session works. It stays the same if the session is waiting for its
+     * client, or is gone.
+     */
     abstract String progress(Connection other, String id) throws SQLException;
 
     /** Ends the session, if it is still there, and so frees its locks. */
@@ -96,7 +105,7 @@ enum ServerSessions {
         connection.abort(Runnable::run);
     }
 
-    /** A client for several hosts has that of the present host inside it. */
+    /** Closes the socket of a MariaDB client. A multi-host client wraps the client of the current host. */
     private static void closeSocketOf(Object client) throws IllegalAccessException, IOException {
         for (Class<?> type = client.getClass(); type != null; type = type.getSuperclass()) {
             for (Field field : type.getDeclaredFields()) {

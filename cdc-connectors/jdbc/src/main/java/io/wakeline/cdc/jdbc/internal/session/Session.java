@@ -15,7 +15,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** One connection to the target. Each use of it lies in a transaction of ours. */
+/** One connection to the target. Every statement runs in a transaction that this class begins. */
 public final class Session implements AutoCloseable {
     public final Dialect dialect;
     private final Connection connection;
@@ -29,7 +29,7 @@ public final class Session implements AutoCloseable {
 
     /** Whose settings the connection runs under. */
     public enum Settings {
-        /** Those that a replica needs, which also turn triggers and foreign keys off. */
+        /** The settings that replication needs, which also turn triggers and foreign keys off. */
         OURS,
         THE_USERS
     }
@@ -108,29 +108,29 @@ public final class Session implements AutoCloseable {
         }
     }
 
-    public boolean isPassing(SQLException failure) {
-        return cancelled || watch.hasAborted() || dialect.isPassing(Refusals.causeOf(failure));
+    public boolean isTransient(SQLException failure) {
+        return cancelled || watch.hasAborted() || dialect.isTransient(Refusals.causeOf(failure));
     }
 
-    /** For a statement that carried no value of a row. */
+    /** Translates the failure of a statement that had no row values. */
     public WakelineException translate(SQLException failure, String doing) {
         return translate(failure, doing, Refusals.ofStatement(failure, dialect));
     }
 
-    /** For one that did. The columns are those of its first parameters. */
+    /** Translates the failure of a statement that had row values. {@code columns} match its first parameters. */
     public WakelineException translate(SQLException failure, String doing, List<TargetColumn> columns) {
         return translate(failure, doing, Refusals.ofValues(failure, dialect, columns));
     }
 
-    /** For one that carried a single change. */
+    /** Translates the failure of a statement for a single change. */
     public WakelineException translate(SQLException failure, Change change, List<TargetColumn> columns) {
         WakelineException translated = translate(failure, "applying the " + change, columns);
-        return !isPassing(failure) && Refusals.isAboutRow(failure, dialect)
+        return !isTransient(failure) && Refusals.isAboutRow(failure, dialect)
                 ? new ChangeRefusedException(change, String.valueOf(translated.getMessage()), null)
                 : translated;
     }
 
-    /** Rolls back, and adds the statements that would let it write these tables. */
+    /** Rolls back, and adds to the message the grants that the role needs to write these tables. */
     public WakelineException withGrants(ForbiddenException refusal, List<TableName> tables) {
         try {
             rollback();
@@ -156,7 +156,7 @@ public final class Session implements AutoCloseable {
         if (dialect.isForbidden(Refusals.causeOf(failure))) {
             return new ForbiddenException(message);
         }
-        return isPassing(failure)
+        return isTransient(failure)
                 ? new RetryableException(message.endsWith(".") ? message : message + ".")
                 : new WakelineException(message);
     }

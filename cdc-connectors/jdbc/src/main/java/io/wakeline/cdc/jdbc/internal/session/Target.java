@@ -74,7 +74,7 @@ public record Target(
             String message = "Cannot connect to " + this + ": " + failure.getMessage();
             boolean isTransient = TransientErrors.whileConnecting(failure)
                     || (dataSource != null && connection == null && TransientErrors.isOfPool(failure))
-                    || (dialect != null && dialect.isPassing(failure));
+                    || (dialect != null && dialect.isTransient(failure));
             try (Connection opened = connection) {
                 // It only has to be closed.
             } catch (SQLException broken) {
@@ -84,7 +84,7 @@ public record Target(
         }
     }
 
-    /** A bare connection. */
+    /** Opens a connection without setting up its session. */
     public Connection open() throws SQLException {
         return dataSource != null
                 ? dataSource.getConnection()
@@ -100,7 +100,7 @@ public record Target(
                                 Stream.of(new PostgresDialect(), new MariaDbDialect(), new SqliteDialect()))
                         .filter(candidate -> candidate.accepts(product))
                         .findFirst()
-                        .orElseThrow(() -> new SQLException("There is no dialect for " + product + ". Implement one"));
+                        .orElseThrow(() -> new SQLException("There is no dialect for " + product + ". Implement Dialect for it"));
     }
 
     @Override

@@ -61,8 +61,8 @@ public final class TransientErrors {
     }
 
     /**
-     * Where the database is not known, as for a handler's exception. A statement timeout does not count, since a change
-     * that always takes too long has to reach the dead letters.
+     * For when the database is unknown, as with a handler's exception. A statement timeout does not count, since a
+     * change that always takes too long must reach the dead-letter sink.
      */
     public static boolean ofAnyDatabase(SQLException failure) {
         return any(failure, each -> isPostgres(each) || isMariaDb(each) || isSqlite(each));
@@ -73,7 +73,10 @@ public final class TransientErrors {
                 || any(failure, each -> POSTGRES_LOGIN.matcher(stateOf(each)).matches());
     }
 
-    /** Whether a data source's failure to give a connection is its own. Each pool has another exception for being exhausted. */
+    /**
+     * Whether the pool itself, and not the database, failed to give a connection. Each pool has a different exception
+     * for being exhausted, so this looks for the absence of a state and an error code.
+     */
     static boolean isOfPool(SQLException failure) {
         return !Iterables.any(
                 Iterables.filter(failure, SQLException.class),
@@ -95,7 +98,7 @@ public final class TransientErrors {
         return stateOf(failure).isEmpty() && SQLITE.contains(failure.getErrorCode() & 0xff);
     }
 
-    /** With no state, HikariCP says that it is exhausted, or that it has closed a broken connection. */
+    /** HikariCP gives no state when it is exhausted, or has closed a broken connection. */
     private static boolean isCommon(SQLException failure) {
         return stateOf(failure).isEmpty()
                 ? failure instanceof SQLTransientConnectionException

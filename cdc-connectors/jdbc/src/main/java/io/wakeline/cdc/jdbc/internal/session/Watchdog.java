@@ -16,17 +16,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Breaks a target's connections that have gone silent. A network timeout cannot tell those from a long statement. So while a
- * transaction is open for long, a second connection asks the server whether its session is working. If not, the connection is
- * pinged, since its owner may be busy elsewhere. It is aborted once neither has shown life for the time limit.
+ * Aborts connections to a target that have stopped responding. A network timeout cannot tell that from a long
+ * statement. So while a transaction stays open, a second connection asks the server whether the session is working. If
+ * it is not, the connection is pinged, since its owner may just be busy elsewhere. The connection is aborted if neither
+ * check succeeds within the time limit.
  */
 public final class Watchdog {
     private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
 
-    /** The limit where the server cannot be asked: with another dialect, or with no second connection to be had. */
+    /** The limit when the server cannot be asked: with another dialect, or if no second connection is available. */
     private static final Duration BLIND_LIMIT = Duration.ofHours(1);
 
-    private static final int LOOKS_PER_LIMIT = 4;
+    private static final int CHECKS_PER_LIMIT = 4;
 
     /** The states of a server that does not answer, as opposed to one that refuses. */
     private static final String UNREACHABLE = "0800[0136]|08S01";
@@ -44,7 +45,7 @@ public final class Watchdog {
         this.limit = limit;
     }
 
-    /** Watches a connection until the result is closed. The watch starts out as after {@link Watch#begin}. */
+    /** Watches a connection until the result is closed. The watch starts as if {@link Watch#begin} had been called. */
     public Watch watch(Target target, Dialect dialect, Connection connection) throws SQLException {
         Watch watch = new Watch(target, ServerSessions.of(dialect).orElse(null), connection);
         if (watch.server != null) {
@@ -109,12 +110,12 @@ public final class Watchdog {
             this.connection = connection;
         }
 
-        /** Comes before a transaction. Up to {@link #identify}, all statements have to be short ones. */
+        /** Call this before a transaction. Until {@link #identify}, only short statements may run. */
         void begin() {
             open = new Transaction();
         }
 
-        /** From here on, statements may take any time. */
+        /** Records the session's id on the server. After this, statements may take any time. */
         public void identify() throws SQLException {
             if (server != null) {
                 endOrphans(server);
@@ -123,7 +124,7 @@ public final class Watchdog {
             Objects.requireNonNull(open).identified = true;
         }
 
-        /** Comes after a commit or a rollback. */
+        /** Call this after a commit or a rollback. */
         void end() {
             open = null;
         }
@@ -140,7 +141,9 @@ public final class Watchdog {
             Uninterruptibles.joinUninterruptibly(thread, Duration.ofSeconds(1));
         }
 
-        /** An orphan is tried once, so that a role which may not end it is not stopped for good. */
+        /**
+         * Gives up on an orphan after a permanent failure, so that a role which may not end it is not blocked forever.
+         */
         private void endOrphans(ServerSessions sessions) throws SQLException {
             for (String orphan : List.copyOf(orphans)) {
                 try {
@@ -160,7 +163,7 @@ public final class Watchdog {
             try {
                 while (!closed && !aborted) {
                     Transaction before = open;
-                    Thread.sleep(limit.toMillis() / LOOKS_PER_LIMIT);
+                    Thread.sleep(limit.toMillis() / CHECKS_PER_LIMIT);
                     if (before != null && isOpen(before) && isSilent(before, sessions) && isOpen(before)) {
                         abort(sessions);
                     }
@@ -226,7 +229,10 @@ public final class Watchdog {
             }
         }
 
-        /** The driver makes it wait for a call that is under way. A timeout here would apply to that call too. */
+        /**
+         * The driver queues the ping behind any call in progress. It has no timeout, which would apply to that call
+         * too.
+         */
         private void ping() {
             try {
                 LOG.debug("A connection to {} is valid: {}", target, connection.isValid(0));

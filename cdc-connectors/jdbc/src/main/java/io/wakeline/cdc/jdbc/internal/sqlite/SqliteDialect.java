@@ -28,7 +28,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** SQLite. It has no schemas, so a table keeps only its own name. What it has no exact type for is text. */
+/**
+ * SQLite. It has no schemas, so a table's schema name is dropped. Values with no exact SQLite type are stored as text.
+ */
 public final class SqliteDialect implements Dialect {
     private static final DateTimeFormatter MICROSECONDS =
             new DateTimeFormatterBuilder().appendInstant(6).toFormatter(Locale.ROOT);
@@ -153,7 +155,10 @@ public final class SqliteDialect implements Dialect {
         return new SqliteStaging(this);
     }
 
-    /** Times are ISO text here. It sorts as they do, but for the sign of a year past 9999 and the zone after a fraction. */
+    /**
+     * Times are stored as ISO text, which sorts correctly except for the sign of a year after 9999, and a zone after a
+     * fraction.
+     */
     @Override
     public Optional<String> sortable(String operand, ValueKind kind, ColumnType target) {
         return target.kind() == ValueKind.TEXT
@@ -173,7 +178,10 @@ public final class SqliteDialect implements Dialect {
         return "where _rowid_ = (select _rowid_ from " + table.name() + " where " + condition + " limit 1)";
     }
 
-    /** Writes a version's times with all their digits, so that they sort as text. Refuses NaN, which SQLite would store as NULL. */
+    /**
+     * Writes the times that a map adds, as in a history, with all their digits, so that they sort as text. Refuses NaN,
+     * which SQLite would store as NULL.
+     */
     @Override
     public String text(Cell cell) {
         if (cell.kind() == ValueKind.INSTANT && cell.column().derived() && !cell.isSpecial()) {
@@ -195,13 +203,13 @@ public final class SqliteDialect implements Dialect {
     }
 
     @Override
-    public boolean isPassing(SQLException failure) {
+    public boolean isTransient(SQLException failure) {
         return TransientErrors.ofSqlite(failure);
     }
 
     /**
-     * SQLite's rules of affinity, in their order. A name that they do not know, such as STRING or JSON, means a number, and
-     * text that looks like one is turned into it.
+     * Applies SQLite's affinity rules, in their order. An unknown type name, such as STRING or JSON, has numeric
+     * affinity, so text that looks like a number is converted.
      */
     private static TargetColumn column(ResultSet row) throws SQLException {
         String type = row.getString(2);

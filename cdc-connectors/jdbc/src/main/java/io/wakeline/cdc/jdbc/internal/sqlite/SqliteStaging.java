@@ -38,7 +38,7 @@ record SqliteStaging(Dialect dialect) implements Staging {
     public boolean swap(
             Connection connection, TableName table, TableName stage, TableName old, Predicate<String> isAsCopied)
             throws SQLException {
-        // An index or a view would go on using a column's former name, which SQLite then takes for a text.
+        // An index or view would still use a column's old name, which SQLite would then treat as a string literal.
         if (!columns(connection, stage).containsAll(columns(connection, table))
                 || !isAsCopied.test(definition(connection, table))) {
             return false;
@@ -47,7 +47,7 @@ record SqliteStaging(Dialect dialect) implements Staging {
         String legacy = Sql.text(connection, "pragma legacy_alter_table");
         Savepoint before = connection.setSavepoint();
         try {
-            // Or the rename would refuse the views whose table has just been dropped.
+            // Without this, the rename would fail on the views whose table has just been dropped.
             Sql.execute(connection, "pragma legacy_alter_table = on");
             Sql.execute(connection, "drop table " + dialect.quote(table));
             Sql.execute(connection, "alter table " + dialect.quote(stage) + " rename to " + dialect.quote(table));
