@@ -23,7 +23,7 @@ interface Messenger {
     /** Returns the problems that would prevent writing these tables. */
     List<String> problems(SinkContext context, List<TableSchema> tables);
 
-    /** See {@link ChangeSink.Selective#tables}. */
+    /** See {@code ChangeSink.Selective.tables()}. */
     default List<String> tables() {
         return List.of();
     }
