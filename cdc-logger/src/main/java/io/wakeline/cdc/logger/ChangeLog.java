@@ -15,49 +15,59 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * A log, for reading: its committed state, and its committed frames. Any thread of any process may use it, while the
- * logger runs or not. It holds no resources; its cursors and holds do. An {@code Extraction} turns it into changes.
+ * Read access to a log: its committed state and its committed frames. Any thread of any process may use it, whether or
+ * not the logger is running. It holds no resources, but the cursors and holds that it returns must be closed. To read
+ * the log as changes, use an {@code Extraction}.
  */
 public interface ChangeLog {
-    /** The log in a directory, which need not exist yet. */
+    /** Returns the log in a directory. The directory does not have to exist yet. */
     static ChangeLog open(Path directory) {
         return new LocalChangeLog(new LogDirectory(directory));
     }
 
-    /** What is durable now. Empty until a logger has created the log. */
+    /** Returns the log's state at its last durable commit, or empty if no logger has created the log yet. */
     Optional<LogState> state();
 
-    /** Waits until {@link LogState#commit} is not {@code seen} (0 for no log) or the time is up, and returns {@link #state}. */
+    /**
+     * Waits until {@link LogState#commit} differs from {@code seen} or the timeout expires, then returns
+     * {@link #state}. Pass 0 to wait for the log to be created.
+     */
     Optional<LogState> awaitCommit(long seen, Duration timeout);
 
-    /** Opens a cursor on one of {@link LogState#groups}, at a restart frame that is not past the target. */
+    /**
+     * Opens a cursor on a group, given by its index in {@link LogState#groups}. The cursor starts at or before the
+     * target, at a restart frame: one that can be decoded without any earlier frame.
+     */
     FrameCursor frames(int group, SeekTarget target);
 
-    /** Opens a cursor where an earlier one on this group stood. */
+    /** Opens a cursor on a group, at the {@linkplain FrameCursor#place place} that an earlier cursor reached. */
     FrameCursor frames(int group, FramePlace place);
 
     /**
-     * Takes a named consumer's place in the log.
+     * Claims a consumer name, and returns the hold through which that consumer reads and stores its checkpoint.
      *
      * @throws NameInUseException if a consumer of that name is running
      */
     ConsumerHold hold(String name);
 
     /**
-     * Waits until the log has all that its source had committed before this call. Returns false at once if no logger is
-     * running.
+     * Waits until the log contains everything that the source had committed before this call. Returns true once it
+     * does, or false immediately if no logger is running.
      *
-     * @throws RetryableException if the time runs out
-     * @throws WakelineException if the logger ends meanwhile, or a registered table is not captured
+     * @throws RetryableException if the timeout expires
+     * @throws WakelineException if the logger stops during the wait, or a registered table is not being captured
      */
     boolean awaitCaughtUp(Duration timeout);
 
-    /** The directory on this machine: the log's own, or for a remote log that of its consumers. */
+    /** Returns the log's directory. For a remote log, returns the local directory where its consumers keep files. */
     Path directory();
 
-    /** The folder on this machine where a named consumer keeps its configuration, schemas and run log. */
+    /** Returns the local folder where a named consumer keeps its configuration, schemas and run log. */
     Path instanceDirectory(String name);
 
-    /** Returns as soon as the request is durable. The logger takes it up when it runs. */
+    /**
+     * Asks the logger to load tables for one consumer. Returns as soon as the request is durable, without waiting for
+     * the load. A logger that is not running handles the request after its next start.
+     */
     void requestLoad(LoadRequest request);
 }

@@ -38,10 +38,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Captures a source's committed transactions into the log in a directory, on threads of its own. The source is
- * acknowledged only up to what is durable. After a crash, the next start goes on exactly where the log ends.
+ * Captures a source's committed transactions into the log in a directory, on its own background threads. The source is
+ * acknowledged only up to what is durable in the log. After a crash, the next start resumes exactly where the log ends.
  *
- * <p>Any thread may call it. A failure in the background surfaces in every wait and in the status.
+ * <p>This class is thread-safe. If a background thread fails, every method that waits throws the failure, and
+ * {@link #status} reports it.
  */
 public final class ChangeLogger implements AutoCloseable {
     private final Path directory;
@@ -52,14 +53,14 @@ public final class ChangeLogger implements AutoCloseable {
         this.standby = standby;
     }
 
-    /** Starts to set up the logger of this directory, which is created if need be. */
+    /** Returns a builder for a logger that writes to this directory. The directory is created if it is missing. */
     public static Builder builder(Path directory) {
         return new Builder(directory);
     }
 
     /**
-     * Removes what the source keeps for the log in a directory, such as PostgreSQL's slot and publication. The log
-     * stays readable. The logger must not be running.
+     * Removes the objects that the source keeps for the log in a directory, such as PostgreSQL's replication slot and
+     * publication. The log itself stays readable. The logger must not be running.
      *
      * @return false if the directory holds no log
      */
@@ -75,60 +76,68 @@ public final class ChangeLogger implements AutoCloseable {
         return state.isPresent();
     }
 
-    /** Changes registrations and switches files. */
+    /** Returns a control for this logger, to change registrations, reload tables or switch segment files. */
     public LoggerControl control() {
         return LoggerControl.of(directory);
     }
 
-    /** The log that this writes. */
+    /** Returns the log that this logger writes, for reading. */
     public ChangeLog log() {
         return ChangeLog.open(directory);
     }
 
     /**
-     * Waits until all that the source had committed before this call is durable in the log, with no load outstanding.
+     * Waits until everything that the source had committed before this call is durable in the log, and no load is
+     * outstanding.
      *
-     * @throws WakelineException if the time runs out, the logger has stopped, or a registered table is not captured
+     * @throws WakelineException if the timeout expires, the logger has stopped, or a registered table is not being
+     *     captured
      */
     public void awaitCaughtUp(Duration timeout) {
         Deadline deadline = Deadline.after(timeout);
-        // While it stands by, the logger that has the directory does the work.
+        // While this logger is on standby, wait for the logger that holds the directory.
         while (standby.await(Deadline.now()).isEmpty()) {
             if (standby.status().state() == LoggerStatus.State.STANDBY && log().awaitCaughtUp(deadline.left())) {
                 return;
             } else if (standby.await(deadline.orEarlier(Deadline.after(Duration.ofSeconds(1))))
                             .isEmpty()
                     && (deadline.passed() || standby.status().state() == LoggerStatus.State.STOPPED)) {
-                throw new WakelineException("The logger has not caught up. It has yet to take over");
+                throw new WakelineException("The logger has not caught up. It is still waiting to take over from standby");
             }
         }
         standby.capture().orElseThrow().progress().awaitCaughtUp(deadline.left());
     }
 
-    /** Waits until the logger is closed, or throws what it failed of. */
+    /** Blocks until the logger is closed. If the logger fails, throws its failure. */
     public void await() {
         standby.await(Deadline.never()).ifPresent(capture -> capture.progress().awaitEnd());
     }
 
-    /** How many changes of an operation this logger has written since it started, those of an open transaction included. */
+    /**
+     * Returns how many changes with this operation the logger has written since it started, including those of a
+     * transaction that is still open.
+     */
     public long count(Operation operation) {
         return standby.capture()
                 .map(capture -> capture.counts().total(operation))
                 .orElse(0L);
     }
 
-    /** What it is doing now, with any problem or error. Any thread may ask. */
+    /** Returns the logger's current state, with any problems or error. Safe to call from any thread. */
     public LoggerStatus status() {
         return standby.capture().map(capture -> capture.progress().status()).orElseGet(standby::status);
     }
 
-    /** Makes every whole transaction that has arrived durable, tells the source, and ends the threads. */
+    /**
+     * Makes every completely received transaction durable, acknowledges it to the source, and stops the logger's
+     * threads.
+     */
     @Override
     public void close() {
         standby.close();
     }
 
-    /** Needs a source and at least one registration. */
+    /** Configures and starts a logger. A source and at least one registration are required. */
     public static final class Builder {
         private final Path directory;
         private final List<CaptureRegistration> registrations = new ArrayList<>();
@@ -149,105 +158,140 @@ public final class ChangeLogger implements AutoCloseable {
             this.directory = directory;
         }
 
-        /** The database to capture. It is required. */
+        /** Sets the database to capture. Required. */
         public Builder source(ChangeSource newSource) {
             source = newSource;
             return this;
         }
 
-        /** Registers all columns of these tables or patterns. */
+        /**
+         * Registers tables for capture, with all their columns. Each argument is a name such as {@code public.orders}
+         * or a pattern such as {@code public.*}.
+         */
         public Builder register(String... tables) {
             Stream.of(tables).map(CaptureRegistration::of).forEach(registrations::add);
             return this;
         }
 
-        /** Captures a table or a pattern, with a column list, masks or other options. */
+        /** Registers a table or a pattern for capture, with a column list, masks or other options. */
         public Builder register(CaptureRegistration registration) {
             registrations.add(registration);
             return this;
         }
 
-        /** Captures none of these tables or patterns, whatever is registered. */
+        /** Excludes these tables or patterns from capture, even if a registration matches them. */
         public Builder exclude(String... tables) {
             Stream.of(tables).map(TablePattern::parse).forEach(excludes::add);
             return this;
         }
 
-        /** Splits the log into groups of tables. By default there is one group. */
+        /** Splits the log into groups of tables, each with its own files. By default all tables share one group. */
         public Builder groups(GroupDefinitions definitions) {
             groups = definitions;
             return this;
         }
 
-        /** Starts a group's next segment after the transaction that reaches this size, 64 MB by default. */
+        /**
+         * Sets the size at which a group starts a new segment file, 64 MB by default. The switch happens after the
+         * transaction that reaches this size, so a segment can be larger.
+         */
         public Builder segmentSize(long bytes) {
             segmentSize = bytes;
             return this;
         }
 
-        /** Seals a segment that has any changes this long after it was begun, one hour by default. */
+        /**
+         * Sets the age at which a segment is sealed and a new one is started, one hour by default. An empty segment is
+         * not sealed.
+         */
         public Builder segmentAge(Duration age) {
             segmentAge = age;
             return this;
         }
 
-        /** How long the log keeps changes; seven days by default. */
+        /** Sets how long the log keeps changes. The default is {@link Retention#defaults}: seven days. */
         public Builder retention(Retention rules) {
             retention = rules;
             return this;
         }
 
-        /** A stale table of more bytes than this stays stale until {@link LoggerControl#reload} asks for it. There is no limit by default. */
+        /**
+         * Sets the size of the largest table that is reloaded automatically when it becomes stale, that is, when its
+         * logged changes no longer add up to its rows. A larger table stays stale until you call
+         * {@link LoggerControl#reload}. There is no limit by default.
+         */
         public Builder reloadLimit(long bytes) {
             loads = loads.withReloadLimit(bytes);
             return this;
         }
 
-        /** The most rows a second that all loads together deliver. There is no cap by default. */
+        /**
+         * Limits the rows per second that all loads (table snapshots) deliver together. There is no limit by default.
+         */
         public Builder loadRate(long rowsPerSecond) {
             loads = loads.withRate(rowsPerSecond);
             return this;
         }
 
-        /** The most rows in one chunk of a load, 50,000 by default. A chunk also ends at 4 MB. */
+        /** Sets the maximum number of rows in one chunk of a load, 50,000 by default. A chunk also ends at 4 MB. */
         public Builder chunkRows(int rows) {
             loads = loads.withChunkRows(rows);
             return this;
         }
 
-        /** Keeps {@linkplain CaptureRegistration#wholeRows whole rows} in this kind of store, and not in the one on the class path. */
+        /**
+         * Sets the store for tables that are registered with {@linkplain CaptureRegistration#wholeRows whole rows}. By
+         * default, the provider on the class path is used.
+         */
         public Builder rowStore(RowStoreProvider provider) {
             rowStore = () -> Optional.of(provider);
             return this;
         }
 
-        /** The clock by which segments age, for tests. */
+        /** Sets the clock that measures the age of segments. Meant for tests; the default is the system clock. */
         public Builder clock(InstantSource source) {
             clock = source;
             return this;
         }
 
-        /** On the first start, captures only changes and not the rows that exist. Tables that come later are loaded. */
+        /**
+         * Skips the initial load (the snapshot): on the log's first start, the rows that already exist in the
+         * registered tables are not delivered, and only changes committed from then on are captured. By default,
+         * existing rows are delivered as {@code load} changes.
+         *
+         * <p>This applies only to the tables that are captured at that first start. Calling or omitting it on a later
+         * start changes nothing, and these loads still happen: a table that is created or registered later is loaded,
+         * and a table that becomes stale is reloaded with all its rows. The setting is also ignored if the log replaces
+         * a lost log whose id is recorded as its predecessor.
+         *
+         * <p>To deliver a skipped table's rows later, call {@link LoggerControl#reload}. A table with
+         * {@linkplain CaptureRegistration#wholeRows whole rows} is different: it is still read to fill the row store,
+         * without consumers receiving those rows, and a reload for all consumers delivers only the rows that differ
+         * from the store.
+         */
         public Builder skipInitialLoad() {
             initialLoad = false;
             return this;
         }
 
         /**
-         * If another logger has the directory, or the source is out of reach, the start returns at once. The logger then stands
-         * by, and takes over as soon as it can.
+         * Makes {@link #start} return instead of throwing if another logger holds the directory or the source is
+         * unreachable. The logger then waits on standby in the background, and takes over as soon as it can.
          */
         public Builder waitForLock() {
             waitsForLock = true;
             return this;
         }
 
-        /** The source, which must have been set. */
+        /** Returns the source. It must have been set with {@link #source(ChangeSource)}. */
         public ChangeSource source() {
             return requireNonNull(source);
         }
 
-        /** Creates the directory's log if there is none, and connects to nothing. The logger must not be running. */
+        /**
+         * Creates the log in the directory if there is none, and returns the log's id. Does not connect to the source.
+         * The logger must not be running.
+         */
         public LogId createLog() {
             ConfigurationException.throwIfAny(problems());
             LogDirectory files = new LogDirectory(directory);
@@ -260,7 +304,10 @@ public final class ChangeLogger implements AutoCloseable {
             }
         }
 
-        /** The mistakes that {@link #start} would report before it touches anything. */
+        /**
+         * Returns the configuration errors that {@link #start} would report before it connects or writes anything. The
+         * list is empty if there are none.
+         */
         public List<String> problems() {
             List<String> problems =
                     new ArrayList<>(DurableFiles.problem(directory).stream().toList());
@@ -277,13 +324,18 @@ public final class ChangeLogger implements AutoCloseable {
             if (source != null) {
                 CaptureSettings settings = capture();
                 registrations.forEach(
-                        registration -> settings.lackOfStore(registration).ifPresent(problems::add));
+                        registration -> settings.missingStoreProblem(registration).ifPresent(problems::add));
             }
             problems.addAll(RegistrationEdits.conflicts(registrations));
             return problems;
         }
 
-        /** Tries the source and changes nothing. Returns all that keeps a registered table from being captured, with how to mend it. */
+        /**
+         * Connects to the source and checks it, without changing anything. Returns every problem that prevents a
+         * registered table from being captured, each with its fix.
+         *
+         * @throws ConfigurationException if {@link #problems} is not empty
+         */
         public List<String> check() {
             ConfigurationException.throwIfAny(problems());
             try {
@@ -293,7 +345,10 @@ public final class ChangeLogger implements AutoCloseable {
             }
         }
 
-        /** Surveys the source as a start would, and changes nothing. If no table is registered here, the directory's registrations serve. */
+        /**
+         * Inspects the source as {@link #start} would, without changing anything, and returns the tables and problems
+         * found. If this builder has no registrations, the ones stored in the directory are used.
+         */
         public Preview preview() {
             return Preflight.of(new LogDirectory(directory), capture());
         }
@@ -310,7 +365,9 @@ public final class ChangeLogger implements AutoCloseable {
         }
 
         /**
-         * Opens or creates the log, checks the source, and returns once capture has begun. A load may be under way.
+         * Opens or creates the log, checks the source, and returns once capture has begun. Loads may still be running;
+         * use {@link ChangeLogger#awaitCaughtUp} to wait for them. With {@link #waitForLock}, the returned logger may
+         * be on standby.
          *
          * @throws WakelineException with every problem found, if the first start cannot capture all registered tables
          */

@@ -18,9 +18,10 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Splits the log into groups of tables, each with its own files, so that a reader of some tables reads only theirs. A
- * table goes to the first group that takes it, or else to {@code default}. When the definitions change between runs, a
- * table's older changes stay where they are, and still extract in order.
+ * Splits the log into groups of tables. Each group has its own files, so a reader opens only the groups of the tables
+ * that it wants. A table belongs to the first group with a matching rule, or otherwise to the group {@code default}. If
+ * the definitions change between runs, a table's older changes stay in their old group and are still extracted in
+ * order.
  */
 public final class GroupDefinitions {
     private static final int MAX_FILE_SIZE = 4 << 20;
@@ -28,20 +29,20 @@ public final class GroupDefinitions {
     private final List<Group> groups;
 
     /**
-     * A group, and what it takes.
+     * A group, and the rules that select its tables.
      *
-     * @param mask its files' folder, and the start of their names
+     * @param mask the folder of the group's files, followed by the prefix of their names
      */
     public record Group(String name, String mask, List<Rule> rules) {
-        /** Where the tables go that no group takes. */
+        /** The group of every table that no other group selects. */
         public static final Group DEFAULT = new Group("default", "log/default/", List.of());
     }
 
     /**
-     * Takes the tables of the registrations whose names match. With a schema, it takes that schema's tables instead, and
-     * lets each be captured through the registration of its namesake in another schema.
+     * Selects the tables whose registration names match. A rule with a schema selects that schema's tables instead, and
+     * lets each be captured through the registration of a table with the same name in another schema.
      *
-     * @param origin where it was written, for messages
+     * @param origin where the rule was defined, such as a file and line, for error messages
      */
     public record Rule(Optional<NamePattern> schema, NamePattern registration, String origin) {}
 
@@ -49,12 +50,17 @@ public final class GroupDefinitions {
         this.groups = List.copyOf(groups);
     }
 
-    /** Every table goes to the group {@code default}. */
+    /** Returns definitions that put every table in the group {@code default}. */
     public static GroupDefinitions none() {
         return new GroupDefinitions(List.of());
     }
 
-    /** Reads a file of GROUP, REG and SCHEMA statements, and reports every mistake with its line. */
+    /**
+     * Reads a file of GROUP, REG and SCHEMA statements.
+     *
+     * @throws ConfigurationException if the file is unreadable, larger than 4 MB, or invalid; each error is listed with
+     *     its line
+     */
     public static GroupDefinitions read(Path file) {
         try {
             if (Files.size(file) > MAX_FILE_SIZE) {
@@ -67,22 +73,22 @@ public final class GroupDefinitions {
         }
     }
 
-    /** The name stands before the line number in messages. */
+    /** Parses GROUP, REG and SCHEMA statements. Error messages show {@code name} before the line number. */
     public static GroupDefinitions parse(String text, String name) {
         return GroupFileParser.parse(text, name);
     }
 
-    /** Starts to define groups in code, in place of a file. */
+    /** Returns a builder that defines groups in code instead of in a file. */
     public static Builder builder() {
         return new Builder();
     }
 
-    /** In the order of their definitions. */
+    /** Returns the groups, in the order in which they were defined. */
     public List<Group> groups() {
         return groups;
     }
 
-    /** Takes the same statements as a file, in the same order. */
+    /** Defines groups in code. Its methods correspond to the statements of a file, and are called in the same order. */
     public static final class Builder {
         private static final int MAX_LENGTH = 255;
         private static final int MAX_PREFIX = 200;
@@ -93,20 +99,26 @@ public final class GroupDefinitions {
         private final Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         private final Set<Path> masks = new HashSet<>();
         private Optional<NamePattern> schema = Optional.empty();
-        /** Whether the last rule is the {@code REG=*} that stands until a REG is given. */
+        /** Whether the last rule is the implicit {@code REG=*}, which the first explicit REG replaces. */
         private boolean implied;
 
         private String origin = "Group definitions";
 
         private Builder() {}
 
-        /** Starts a group with its files in {@code log/NAME}. Until it is given registrations or a schema, it takes all. */
+        /**
+         * Starts a group whose files go in {@code log/NAME}. The group selects every table unless you add registrations
+         * or a schema to it.
+         */
         public Builder group(String name) {
             Names.problem("a group that has no mask", name).ifPresent(this::reject);
             return group(name, "log/" + name + "/");
         }
 
-        /** The mask is a folder and the start of a file name. A relative one starts at the log's directory. */
+        /**
+         * Starts a group whose files are named by a mask: a folder, followed by a file name prefix. A relative mask is
+         * resolved against the log's directory.
+         */
         public Builder group(String name, String mask) {
             if (name.isEmpty() || mask.isEmpty() || name.length() > MAX_LENGTH || mask.length() > MAX_LENGTH) {
                 reject("a group's name and mask must each have 1 to " + MAX_LENGTH + " characters");
@@ -121,12 +133,18 @@ public final class GroupDefinitions {
             return imply();
         }
 
-        /** Adds the registrations of this name, which may hold a {@code *}. After a schema, they apply to that. */
+        /**
+         * Adds the registrations with this name to the current group. The name may contain {@code *}. After a call to
+         * {@link #schema}, the registrations apply to that schema's tables.
+         */
         public Builder registration(String name) {
             return add(NamePattern.parse(name), "REG");
         }
 
-        /** Adds this schema's tables, each through the registration of a table of the same name. */
+        /**
+         * Adds this schema's tables to the current group. Each is captured through the registration of a table with the
+         * same name.
+         */
         public Builder schema(String name) {
             // The implied rule of an earlier SCHEMA stays; that of the group itself does not.
             implied &= schema.isEmpty();
@@ -134,7 +152,11 @@ public final class GroupDefinitions {
             return imply();
         }
 
-        /** Reports every mistake at once. */
+        /**
+         * Returns the definitions.
+         *
+         * @throws ConfigurationException listing every error, if there are any
+         */
         public GroupDefinitions build() {
             ConfigurationException.throwIfAny(problems);
             return new GroupDefinitions(groups.stream()
@@ -158,7 +180,7 @@ public final class GroupDefinitions {
 
         private Builder add(NamePattern registration, String statement) {
             if (groups.isEmpty()) {
-                reject(statement + " stands before any GROUP");
+                reject(statement + " comes before any GROUP. Start a group first");
                 return this;
             }
             List<Rule> rules = groups.get(groups.size() - 1).rules();

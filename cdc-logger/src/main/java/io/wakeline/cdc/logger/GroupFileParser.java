@@ -26,7 +26,7 @@ final class GroupFileParser {
 
     static GroupDefinitions parse(String text, String file) {
         if (text.indexOf(0) >= 0) {
-            throw new ConfigurationException(file + " is not UTF-8 text. Save it as that");
+            throw new ConfigurationException(file + " is not UTF-8 text. Save it with the encoding UTF-8");
         }
         GroupDefinitions.Builder builder = GroupDefinitions.builder();
         List<String> lines = withoutComments(
@@ -44,7 +44,7 @@ final class GroupFileParser {
         return builder.build();
     }
 
-    /** Returns false if the line is no statement. */
+    /** Returns false if the line is not a valid statement. */
     private static boolean statement(String line, GroupDefinitions.Builder builder) {
         Matcher statement = STATEMENT.matcher(line);
         String keyword = statement.matches() ? statement.group(1).toUpperCase(Locale.ROOT) : "";

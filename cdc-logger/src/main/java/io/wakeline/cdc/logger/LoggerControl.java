@@ -17,9 +17,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Changes what the logger of a directory does, from any thread or process, whether it runs or not. A running logger
- * applies each request between transactions. A call returns once its request is
- * durable, and throws if it was refused.
+ * Sends requests to the logger of a directory, from any thread or process, whether or not the logger is running. A
+ * running logger applies each request between transactions. A call returns once its request is durable, and throws if
+ * the request is refused.
  */
 public final class LoggerControl {
     private final LogDirectory directory;
@@ -30,45 +30,57 @@ public final class LoggerControl {
         this.timeout = timeout;
     }
 
-    /** For the log in this directory. It touches no file yet. */
+    /** Returns a control for the log in this directory. No file is accessed until you call one of its methods. */
     public static LoggerControl of(Path directory) {
         return new LoggerControl(new LogDirectory(directory), Duration.ofMinutes(1));
     }
 
-    /** How long a call waits for a busy logger, one minute by default. After that it throws, and its request stays queued. */
+    /**
+     * Returns a copy that waits this long for a busy logger. The default is one minute. A call that times out throws,
+     * but its request stays queued.
+     */
     public LoggerControl withTimeout(Duration time) {
         return new LoggerControl(directory, time);
     }
 
-    /** The registrations as of the log's last commit, with their tables and statuses. */
+    /** Returns the registrations as of the log's last commit, with their tables and statuses. */
     public List<RegisteredTable> registrations() {
         return new Registrations(directory.requireCommit().manifest().registrations(), GroupDefinitions.none()).list();
     }
 
     /**
-     * Adds a registration, or replaces the one of the same name. It stays until the logger is started with a definition
-     * of that name that has changed since. A table whose column list changes is loaded afresh.
+     * Adds a registration, or replaces the one with the same name. The change survives restarts, until the logger is
+     * started with a new or changed definition of that name. A table whose column list changes is reloaded.
      */
     public void register(CaptureRegistration registration) {
         send(new Request.Register(registration));
     }
 
-    /** Starts to capture an inactive or suspended registration, with a fresh load. The name may hold a {@code *}. */
+    /**
+     * Starts capturing an inactive or suspended registration, and loads its table again. The name may contain
+     * {@code *}.
+     */
     public void activate(String registration) {
         send(new Request.Move(registration, CaptureRegistration.Status.ACTIVE));
     }
 
-    /** Stops capturing a registration for now. What is already in the log is still delivered. */
+    /**
+     * Stops capturing a registration until it is {@linkplain #activate activated} again. Changes that are already in
+     * the log are still delivered.
+     */
     public void suspend(String registration) {
         send(new Request.Move(registration, CaptureRegistration.Status.SUSPENDED));
     }
 
-    /** Stops capturing a registration for good, by giving it the status History. */
+    /** Stops capturing a registration permanently, by setting its status to {@code HISTORY}. */
     public void retire(String registration) {
         send(new Request.Move(registration, CaptureRegistration.Status.HISTORY));
     }
 
-    /** Has these tables or patterns loaded afresh for every consumer, now or at the logger's next start. */
+    /**
+     * Asks the logger to reload these tables or patterns for every consumer, now or at its next start. Does not wait
+     * for the load. For a table with whole rows, consumers receive only the rows that differ.
+     */
     public void reload(String... tables) {
         if (tables.length == 0) {
             throw new ConfigurationException("Name the tables to load, or ask for all");
@@ -77,37 +89,42 @@ public final class LoggerControl {
     }
 
     /**
-     * The same for every table. It is also the way back from a {@link GapException}: if the source cannot go on where the log
-     * ends, the logger starts it afresh. The log and its consumers stay.
+     * Asks the logger to reload every table for every consumer. This is also how to recover from a
+     * {@link GapException}: if the source cannot resume where the log ends, the logger starts a new stream from the
+     * source. The log and its consumers are kept.
      */
     public void reloadAll() {
         send(new Request.Reload(List.of()));
     }
 
     /**
-     * Ends the loads of these tables or patterns, and withdraws those that wait. Whoever has part of a load, or needed one, is
-     * left with a stale table until it is loaded again.
+     * Cancels the running and queued loads of these tables or patterns. For a consumer that has received part of such a
+     * load, or that needed it, the table stays stale until it is loaded again.
      */
     public void cancelLoad(String... tables) {
         if (tables.length == 0) {
-            throw new ConfigurationException("Name the tables whose loads are to end");
+            throw new ConfigurationException("Name the tables whose loads you want to cancel");
         }
         send(new Request.Cancel(Stream.of(tables).map(TablePattern::parse).toList()));
     }
 
-    /** Does what {@link ChangeLogger#awaitCaughtUp} does. With no logger running, it returns false at once. */
+    /**
+     * Waits as {@link ChangeLogger#awaitCaughtUp} does, up to this control's timeout, and returns true. Returns false
+     * immediately if no logger is running.
+     */
     public boolean awaitCaughtUp() {
         return RequestSender.send(directory, new Request.CatchUp(Request.CatchUp.Demand.EVERY_TABLE), timeout);
     }
 
-    /** Seals each group's segment, unless it is empty, and begins the next. */
+    /** Seals each group's current segment, unless it is empty, and starts a new one. */
     public void switchFiles() {
         send(new Request.SwitchFiles());
     }
 
     /**
-     * Deletes all that the log holds now, whatever the retention, as soon as every named consumer has read it. Capture and
-     * those consumers go on. It throws, and deletes nothing, if one has not got that far within the timeout.
+     * Deletes everything that is in the log now, regardless of retention, as soon as every named consumer has read it.
+     * Capture and those consumers keep running. If a consumer has not read that far within the timeout, this method
+     * throws and deletes nothing.
      */
     public void purge() {
         Deadline deadline = Deadline.after(timeout);

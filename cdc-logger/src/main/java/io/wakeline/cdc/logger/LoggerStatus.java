@@ -6,26 +6,33 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a logger is doing.
+ * A logger's status at one moment.
  *
- * @param problems each registered table that is not being captured: why not, and what mends it
- * @param error what it failed of, or why it is paused or reconnecting
- * @param loads those that have begun, and the first twenty that wait
+ * @param problems for each registered table that is not being captured, the reason and the fix
+ * @param error why the logger has failed, is paused or is reconnecting
+ * @param loads the loads that have started, and the first twenty that are queued
  */
 public record LoggerStatus(
         State state, List<String> problems, Optional<WakelineException> error, List<LoadStatus> loads) {
-    /** The stages of a logger's life. */
+    /** The states that a logger goes through. */
     public enum State {
         STARTING,
-        /** Another logger has the directory, and this one waits to take over. */
+        /**
+         * Another logger holds the directory, or the source is unavailable, and this logger is waiting to take over.
+         */
         STANDBY,
-        /** It streams, and has loads to finish beside that. */
+        /** The logger is streaming changes, and also has loads to finish. */
         LOADING,
+        /** The logger is streaming changes. */
         STREAMING,
-        /** There is no room, so the source retains the backlog. */
+        /**
+         * The disk is too full or the log has reached its size cap. The source retains the backlog until there is room.
+         */
         PAUSED,
+        /** The connection to the source was lost, and the logger is retrying. */
         RECONNECTING,
         STOPPED,
+        /** The logger has stopped because of the failure in {@link LoggerStatus#error}. */
         FAILED
     }
 }

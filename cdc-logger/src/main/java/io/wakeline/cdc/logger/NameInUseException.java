@@ -2,9 +2,9 @@ package io.wakeline.cdc.logger;
 
 import io.wakeline.cdc.WakelineException;
 
-/** A consumer of that name is running. */
+/** Thrown when a consumer starts while another consumer with the same name is running. */
 public final class NameInUseException extends WakelineException {
-    /** The message names the consumer. */
+    /** Creates the exception, with a message that names the consumer. */
     public NameInUseException(String message) {
         super(message);
     }

@@ -5,12 +5,14 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * How long the log keeps its changes. Whole segments are deleted, oldest first, and never one that a named consumer has
- * yet to read.
+ * The rules for how long the log keeps changes. Retention deletes whole segments, oldest first, and never deletes a
+ * segment that a named consumer has not read.
  *
- * @param age how long a segment is kept once it is sealed; empty to keep it just until every named consumer has passed
- * @param maxSize the log's size at which older segments go early, and capture pauses if none may
- * @param reserve the free space on a group's disk below which capture pauses
+ * @param age how long a segment is kept after it is sealed; if empty, it is kept only until every named consumer has
+ *     read it
+ * @param maxSize the log size, in bytes, above which old segments are deleted early; capture pauses if none can be
+ *     deleted
+ * @param reserve the free space, in bytes, to leave on each group's disk; capture pauses while less is free
  */
 public record Retention(Optional<Duration> age, long maxSize, long reserve) {
     private static final long RESERVE = 128L << 20;
@@ -22,7 +24,7 @@ public record Retention(Optional<Duration> age, long maxSize, long reserve) {
         }
     }
 
-    /** Seven days, no size cap, and 128 MB of the disk left free. */
+    /** Returns the default rules: keep changes for seven days, with no size cap, and leave 128 MB of the disk free. */
     public static Retention defaults() {
         return byAge(Duration.ofDays(7));
     }
@@ -32,17 +34,22 @@ public record Retention(Optional<Duration> age, long maxSize, long reserve) {
         return new Retention(Optional.of(age), Long.MAX_VALUE, RESERVE);
     }
 
-    /** Deletes as soon as every named consumer has passed. With no named consumer, it deletes nothing. */
+    /**
+     * Deletes a segment as soon as every named consumer has read it. If there is no named consumer, nothing is deleted.
+     */
     public static Retention untilConsumed() {
         return new Retention(Optional.empty(), Long.MAX_VALUE, RESERVE);
     }
 
-    /** The cap is looked at between transactions, so the log can pass it by one. */
+    /**
+     * Returns a copy with this cap on the log's size. The cap is checked between transactions, so the log can exceed it
+     * by one transaction.
+     */
     public Retention withMaxSize(long bytes) {
         return new Retention(age, bytes, reserve);
     }
 
-    /** Capture pauses while the disk has less than this free. */
+    /** Returns a copy that pauses capture while the disk has fewer than this many bytes free. */
     public Retention withReserve(long bytes) {
         return new Retention(age, maxSize, bytes);
     }

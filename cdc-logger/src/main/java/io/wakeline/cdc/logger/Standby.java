@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Starts a capture: now, or on a thread of its own once the directory's lock and the source are free. */
+/** Starts a capture, either immediately or on a background thread once the directory's lock and the source are free. */
 final class Standby {
     private static final Logger LOG = LoggerFactory.getLogger(Standby.class);
     private static final Duration INTERVAL = Duration.ofMillis(250);
@@ -50,15 +50,18 @@ final class Standby {
         }
     }
 
-    /** If it can start at once, it throws what {@link #startNow} would of the tables. */
+    /**
+     * Starts now if possible, and otherwise stands by. An immediate start throws for table problems, as
+     * {@link #startNow} does.
+     */
     void startWhenFree() {
         if (!tryToStart()) {
-            LOG.info("Another logger has {} or its stream, so this one stands by", directory.root());
+            LOG.info("Another logger holds {} or its stream, so this one stands by until it can take over", directory.root());
             thread.start();
         }
     }
 
-    /** Empty while it stands by. */
+    /** Empty while on standby. */
     Optional<Capture> capture() {
         return Optional.ofNullable(capture);
     }
@@ -72,7 +75,7 @@ final class Standby {
                 List.of());
     }
 
-    /** Returns once there is a capture, the time is up or it is closed, and throws if the start has failed. */
+    /** Waits until capture has started, the deadline passes or this is closed. Throws if the start failed. */
     Optional<Capture> await(Deadline deadline) {
         lock.await(deadline, () -> capture != null || failed || closed);
         if (failed) {

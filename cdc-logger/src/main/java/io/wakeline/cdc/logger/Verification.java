@@ -7,23 +7,27 @@ import java.util.List;
 import java.util.function.BiConsumer;
 
 /**
- * The result of checking every committed byte of a log. Checking changes nothing, and may run beside the logger.
+ * The result of checking every committed byte of a log. The check changes nothing, and is safe while the logger is
+ * running.
  *
- * @param damage the first fault in each file that has one
- * @param notes faults in files that the log can do without, as a power cut may leave them
+ * @param damage the first error in each damaged file
+ * @param notes errors in files that the log does not depend on, such as a power cut can leave
  */
 public record Verification(long files, long bytes, long entries, List<LogDamageException> damage, List<String> notes) {
-    /** Reads every committed byte of a log, and changes nothing. A logger may be running. */
+    /** Verifies every committed byte of the log in a directory, without changing anything. A logger may be running. */
     public static Verification of(Path directory) {
         return of(directory, (done, total) -> {});
     }
 
-    /** Reports the bytes that are done and those that there are, after each segment. */
+    /**
+     * Verifies the log as {@link #of(Path)} does. After each segment, calls {@code progress} with the bytes checked so
+     * far and the total bytes.
+     */
     public static Verification of(Path directory, BiConsumer<Long, Long> progress) {
         return new Verifier(new LogDirectory(directory), progress).run();
     }
 
-    /** Whether no damage was found. */
+    /** Returns true if no damage was found. */
     public boolean isSound() {
         return damage.isEmpty();
     }

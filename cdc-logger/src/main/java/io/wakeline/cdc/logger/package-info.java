@@ -1,4 +1,7 @@
-/** The durable log: {@link io.wakeline.cdc.logger.ChangeLogger} writes it, and {@link io.wakeline.cdc.logger.ChangeLog} reads it. */
+/**
+ * The durable log: {@link io.wakeline.cdc.logger.ChangeLogger} writes it, and {@link io.wakeline.cdc.logger.ChangeLog}
+ * reads it.
+ */
 @NullMarked
 package io.wakeline.cdc.logger;
 

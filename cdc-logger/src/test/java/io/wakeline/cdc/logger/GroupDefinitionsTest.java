@@ -137,7 +137,7 @@ class GroupDefinitionsTest {
         assertThatThrownBy(() -> GroupDefinitions.parse(
                         "REG=a\nGROUP=(a,\"m\")\n\nGROUP=A\nGROUP=(b,\"./m\")\nGROUP=../c\nREGG=x", "f"))
                 .hasMessageContainingAll(
-                        "f:1: REG stands before any GROUP",
+                        "f:1: REG comes before any GROUP. Start a group first",
                         "f:4: there already is a group A",
                         "f:5: another group has the mask",
                         "f:6: '../c' cannot name",

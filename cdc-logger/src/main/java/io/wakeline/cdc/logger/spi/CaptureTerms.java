@@ -8,15 +8,16 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a registration says of the way in which a table is logged. When that changes, the table is loaded again.
+ * The parts of a registration that determine how a table is logged. When they change, the table is loaded again.
  *
- * @param columns its column list; empty for all columns
- * @param masks the id of each column's mask
+ * @param columns the registration's column list; empty for all columns
+ * @param masks the id of each masked column's mask, by column name
  */
 public record CaptureTerms(List<String> columns, Map<String, String> masks, boolean eventsOnly) {
+    /** All columns, no masks, and not events only. */
     public static final CaptureTerms PLAIN = new CaptureTerms(List.of(), Map.of(), false);
 
-    /** The parts of a registration whose change takes a new load. */
+    /** Returns the terms of a registration. */
     public static CaptureTerms of(CaptureRegistration registration) {
         return new CaptureTerms(
                 registration.columns(),

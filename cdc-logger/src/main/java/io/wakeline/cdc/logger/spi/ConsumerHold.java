@@ -4,24 +4,30 @@ import io.wakeline.cdc.spi.Checkpoint;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** A named consumer's durable place in the log. Retention deletes nothing after it. For one thread. */
+/**
+ * A named consumer's claim on its name, and its durable checkpoint in the log. Retention deletes nothing after that
+ * checkpoint. Not thread-safe.
+ */
 public interface ConsumerHold extends AutoCloseable {
-    /** The file that marks a consumer's folder as that of one on another machine, and says which run of it holds the name. */
+    /**
+     * The name of the file that marks a consumer's folder as belonging to a consumer on another machine. The file
+     * identifies the run of that consumer that holds the name.
+     */
     String REMOTE_OWNER = "remote-owner";
 
-    /** What was last stored under this name, if anything. */
+    /** Returns the checkpoint that was last stored under this name, if any. */
     Optional<Checkpoint> checkpoint();
 
-    /** Durable when it returns. */
+    /** Stores the checkpoint. It is durable when this method returns. */
     void store(Checkpoint checkpoint);
 
     /**
-     * Says how far the consumer has read, committed or not, so that a load does not run ahead of it. Empty says that no load
-     * need wait for it.
+     * Reports the last transaction that the consumer has read, committed or not, so that loads do not run ahead of the
+     * consumer. Pass empty if loads need not wait for it.
      */
     default void reading(OptionalLong transaction) {}
 
-    /** Lets another consumer take the name. The hold itself stays. */
+    /** Releases the name for another consumer. The stored checkpoint remains, and still holds back retention. */
     @Override
     void close();
 }

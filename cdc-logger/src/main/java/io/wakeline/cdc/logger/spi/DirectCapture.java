@@ -22,17 +22,20 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Captures a source for one consumer, with no log in between. Immutable: each method returns a new one. */
+/**
+ * Captures a source for a single consumer, with no log in between (direct mode). Immutable: each method that changes a
+ * setting returns a copy.
+ */
 public final class DirectCapture {
     private final CaptureSettings settings;
 
     /** Where a feed begins. */
     public enum Beginning {
-        /** After its checkpoint, or with a load if it has none. */
+        /** Resumes after the checkpoint, or starts with a load if there is no checkpoint. */
         USUAL,
-        /** With no checkpoint, it leaves out the rows that exist. */
+        /** Like {@link #USUAL}, but skips the existing rows if there is no checkpoint. */
         WITHOUT_LOAD,
-        /** With a load of every table, from a new position if the source has lost the old one. */
+        /** Loads every table again. Starts from a new source position if the source has lost the old one. */
         RELOAD_ALL
     }
 
@@ -42,12 +45,12 @@ public final class DirectCapture {
                 .filter(CaptureRegistration::keepsRows)
                 .map(
                         registration -> "The registration of " + registration.table()
-                                + " has wholeRows, which direct mode does not have: the rows are kept beside a log. Capture into a directory")
+                                + " has wholeRows, which direct mode does not support, because the rows are stored beside a log. Capture into a directory")
                 .toList());
         this.settings = settings;
     }
 
-    /** Checks the registrations, and connects to nothing. */
+    /** Creates a capture and validates the registrations. Does not connect to the source. */
     public static DirectCapture of(ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(
                 registrations.isEmpty()
@@ -63,12 +66,15 @@ public final class DirectCapture {
                 Optional::empty));
     }
 
-    /** The same for streams that end with their connections, and that share what they can with all others of this group. */
+    /**
+     * Like {@link #of}, but for a temporary source, whose stream ends with its connection. Captures with the same
+     * {@code group} share what they can at the source.
+     */
     public static DirectCapture temporary(LogId group, ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(registrations.stream()
                 .filter(CaptureRegistration::onlyEvents)
                 .map(registration -> "The registration of " + registration.table()
-                        + " has eventsOnly, which a temporary source has no use for: it loads nothing unasked")
+                        + " has eventsOnly, which a temporary source does not need, because it loads tables only on request. Remove eventsOnly")
                 .toList());
         int selection = registrations.stream()
                 .map(registration -> registration.table().toString())
@@ -77,47 +83,49 @@ public final class DirectCapture {
         return of(new TemporarySource(source.temporary(group, selection)), registrations);
     }
 
-    /** Whether its stream starts afresh after each gap, so that nothing ever comes again. */
+    /**
+     * Returns whether the source is temporary: its stream starts anew after each gap, so nothing is ever redelivered.
+     */
     public boolean isTemporary() {
         return settings.isTemporary();
     }
 
-    /** The same, where a load that no user has asked for is only a truncate. */
+    /** Returns a copy in which a load that no user requested delivers only a truncate, and no rows. */
     public DirectCapture withRowsOnlyOnRequest() {
         return with(settings.excludes(), settings.loads().withRowsOnlyOnRequest());
     }
 
-    /** The same without these tables. */
+    /** Returns a copy that also excludes these tables. */
     public DirectCapture exclude(List<TablePattern> tables) {
         return with(Stream.concat(settings.excludes().stream(), tables.stream()).toList(), settings.loads());
     }
 
-    /** The same with its loads held to this rate. */
+    /** Returns a copy whose loads together deliver at most this many rows per second. */
     public DirectCapture loadRate(long rowsPerSecond) {
         return with(settings.excludes(), settings.loads().withRate(rowsPerSecond));
     }
 
-    /** The same with chunks of at most so many rows. */
+    /** Returns a copy whose loads use chunks of at most this many rows. */
     public DirectCapture chunkRows(int rows) {
         return with(settings.excludes(), settings.loads().withChunkRows(rows));
     }
 
-    /** The database that it reads. */
+    /** Returns the database that is captured. */
     public ChangeSource source() {
         return settings.source();
     }
 
-    /** Surveys the source as a first start would, and changes nothing. */
+    /** Inspects the source as a first start would, without changing anything. */
     public Preview preview(LogId log) {
         return Preflight.of(log, Manifest.empty(), settings);
     }
 
-    /** The same checkpoint, from which each load that is under way starts again. */
+    /** Returns a copy of the checkpoint from which every unfinished load starts again from its beginning. */
     public Checkpoint restartLoads(LogId log, Checkpoint checkpoint) {
         return DirectPoint.restartLoads(checkpoint, log);
     }
 
-    /** Starts a capture thread, which keeps what does not fit in memory in the folder. */
+    /** Starts a capture thread and returns its feed. Data that does not fit in memory is spilled to {@code folder}. */
     public Feed open(LogId log, Checkpoint checkpoint, Path folder, Beginning beginning) {
         CaptureSettings capture = new CaptureSettings(
                 settings.source(),

@@ -1,7 +1,8 @@
 package io.wakeline.cdc.logger.spi;
 
 /**
- * One run of the logger. No program can tell that its directory was restored from a backup, so every run starts an
- * epoch with a random id, and a position from the lost future carries an id that the log does not know.
+ * One run of the logger. A logger cannot detect that its directory was restored from a backup, so every run starts an
+ * epoch with a random id. A position that was issued after the backup then has an epoch that does not match the
+ * restored log, and is rejected.
  */
 public record Epoch(int id, long firstTransaction) {}

@@ -17,92 +17,120 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Entries in commit order, as the source gave them, and how far they have been taken. For one thread. */
+/**
+ * A sequence of log entries in commit order, as the source produced them, which tracks how far its consumer has read.
+ * It reads from a log or, in direct mode, from its own capture. Not thread-safe.
+ */
 public interface Feed extends AutoCloseable {
-    /** About the longest that one call waits, so that callers can look at their flags in between. */
+    /** Roughly the longest that one call blocks, so that callers can check their stop flags between calls. */
     Duration SLICE = Duration.ofMillis(100);
 
-    /** The next entry, or null if none is ready. Never waits. */
+    /** Returns the next entry without consuming it, or null if none is ready. Never blocks. */
     @Nullable
     LogEntry peek();
 
-    /** Passes the entry that {@link #peek} returned. */
+    /** Consumes the entry that {@link #peek} returned. */
     void advance();
 
-    /** Once no entry is ready, waits for more, for this long or for one slice. */
+    /** Waits for more entries, for at most the timeout or one {@link #SLICE}. Call it when no entry is ready. */
     void await(Duration timeout);
 
-    /** Whether the transaction of the last entry taken has more entries. */
+    /** Returns whether the transaction of the last consumed entry has more entries. */
     boolean inTransaction();
 
-    /** All before the next entry, which includes the transactions that were filtered out. */
+    /**
+     * Returns a checkpoint that covers everything before the next entry, including transactions that were filtered out.
+     */
     Checkpoint checkpoint();
 
-    /** All before the transaction that is being taken, which has this number. */
+    /**
+     * Returns a checkpoint that covers everything before the transaction being read, whose number the caller passes.
+     */
     Checkpoint checkpointBefore(long transaction);
 
-    /** What {@link SinkContext.Source#captures} answers. */
+    /**
+     * Returns whether the database with this fingerprint is the source and this table is captured. Backs
+     * {@link SinkContext.Source#captures}.
+     */
     boolean captures(List<String> fingerprint, TableName table);
 
-    /** While no entry is ready, the latest commit time of all that lies behind, if that is known. */
+    /** While no entry is ready, returns the latest commit time that the feed has passed, if it is known. */
     default Optional<Instant> timeReached() {
         return Optional.empty();
     }
 
-    /** What {@link SinkContext.Source#isStale} answers. */
+    /** Returns whether the table is currently stale in the log. Backs {@link SinkContext.Source#isStale}. */
     default boolean isStale(TableName table) {
         return false;
     }
 
-    /** What {@link SinkContext.Source#name} answers. */
+    /** Returns the source's name. Backs {@link SinkContext.Source#name}. */
     SourceName sourceName();
 
-    /** The tables as they are now. It is the same list for as long as none of them changes. */
+    /** Returns the current tables. The same list instance is returned until one of them changes. */
     List<LoggedTable> tables();
 
-    /** Tells, between transactions, whether all that is committed by now has been taken. */
+    /**
+     * Starts a barrier. Asked between transactions, the returned supplier says whether everything that was committed
+     * before this call has been consumed.
+     */
     BooleanSupplier barrier();
 
-    /** Why registered tables are not being captured, if that is this feed's own business. */
+    /** Returns why registered tables are not being captured. Empty unless this feed runs its own capture. */
     default List<String> problems() {
         return List.of();
     }
 
-    /** When the source was last heard, if that is this feed's own business. Any thread may ask. */
+    /**
+     * Returns the time of the last contact with the source. Empty unless this feed runs its own capture. Safe to call
+     * from any thread.
+     */
     default Optional<Instant> lastContact() {
         return Optional.empty();
     }
 
-    /** The same for how much of its log the source keeps. */
+    /**
+     * Returns how many bytes of its own log the source retains. Empty unless this feed runs its own capture. Safe to
+     * call from any thread.
+     */
     default OptionalLong retainedBytes() {
         return OptionalLong.empty();
     }
 
-    /** Says that the consumer has committed. */
+    /** Tells the feed that the consumer has committed this checkpoint. */
     default void committed(Checkpoint checkpoint) {}
 
-    /** The tables as the logger has them by now, which may be later than {@link #tables}. */
+    /** Returns the tables as the logger currently has them, which may be newer than {@link #tables}. */
     default List<LoggedTable> latestTables() {
         return tables();
     }
 
-    /** The loads that are under way, if they are this feed's own business. */
+    /** Returns the loads in progress. Empty unless this feed runs its own capture. */
     default List<LoadStatus> loads() {
         return List.of();
     }
 
-    /** Has tables loaded for this consumer, unless a load that reaches it begins after the transaction given for each. */
+    /**
+     * Requests loads of these tables for this consumer. A table is skipped if a load that reaches the consumer begins
+     * after the transaction to which the table is mapped.
+     */
     void requestLoad(LoadCause cause, Map<TableName, Long> tables);
 
-    /** Whether loads go by what its consumer {@linkplain ConsumerHold#reading says} it has read. If not, it holds them back itself. */
+    /**
+     * Returns whether loads are paced by the progress that the consumer {@linkplain ConsumerHold#reading reports}. If
+     * not, the feed throttles them itself.
+     */
     default boolean pacesLoads() {
         return false;
     }
 
-    /** Ends the loads of these tables, if they are this feed's own business. */
+    /** Cancels the loads of the matching tables. Does nothing unless this feed runs its own capture. */
     default void cancelLoad(Predicate<TableName> tables) {}
 
-    /** The checkpoint at a position that has been taken since the last commit, or as close before it as there can be one. */
+    /**
+     * Returns the checkpoint at a position that was consumed since the last commit or, if the feed cannot resume there,
+     * the closest checkpoint before it.
+     */
     Checkpoint checkpointAt(Position position);
 
     @Override

@@ -1,4 +1,4 @@
 package io.wakeline.cdc.logger.spi;
 
-/** Where a frame lies among one group's segments. */
+/** The location of a frame within a group: a segment number, and a byte offset in that segment. */
 public record FramePlace(long segment, long offset) {}

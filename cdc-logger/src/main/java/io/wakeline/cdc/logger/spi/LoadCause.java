@@ -1,13 +1,15 @@
 package io.wakeline.cdc.logger.spi;
 
-/** Why a table is doubted, or loaded. It prints as the end of a sentence that has "because". */
+/** Why a table is stale or is being loaded. {@link #toString} returns a clause that can follow "because". */
 public enum LoadCause {
     NEW_TABLE("it is new"),
     ASKED_FOR("a load was asked for"),
-    /** It also lets a source that has lost its position start afresh. */
+    /**
+     * A load of all tables was requested. This also allows a source that has lost its position to start a new stream.
+     */
     ALL_ASKED_FOR("a load of all tables was asked for"),
     JOINED("a consumer lacks its first rows"),
-    /** The source no longer vouches for it. */
+    /** The source can no longer guarantee that the table's logged changes add up to its rows. */
     SOURCE("the source has changed it without sending the changes"),
     PARTITION("the rows of a partition were replaced"),
     REFUSED("it could not be captured"),
@@ -16,9 +18,12 @@ public enum LoadCause {
     INTERRUPTED("its consumer stopped inside a chunk"),
     ROW_STORE("the row store lacks its rows"),
     CASCADE("a cascade has changed rows that the consumer cannot find"),
-    /** The row store has every row that the source has, and maybe more. */
+    /**
+     * A cascading delete was missed during the table's load. The row store has every row that the source has, and
+     * possibly orphans too.
+     */
     ORPHANS("a cascade has met its load"),
-    /** The logger does not load such a table unasked. */
+    /** The table's load was cancelled. The logger does not load it again until that is requested. */
     CANCELLED("its load was cancelled"),
     COLUMNS("its columns have changed in a way that the consumer cannot follow"),
     MAP("the consumer's map gives it other rows than it has");
@@ -29,7 +34,7 @@ public enum LoadCause {
         this.words = words;
     }
 
-    /** Whether it comes from the source, and so may come again and again. */
+    /** Returns whether the cause originates at the source rather than in a request, and so may keep recurring. */
     public boolean isUnasked() {
         return this == SOURCE || this == PARTITION || this == CASCADE || this == REFUSED;
     }

@@ -4,36 +4,40 @@ import io.wakeline.cdc.Row;
 import io.wakeline.cdc.spi.KeyOrder;
 import java.util.Set;
 
-/** Which rows a load has delivered. It is committed with each chunk. */
+/** Records which rows a load has delivered. The cursor is committed with each chunk. */
 public sealed interface LoadCursor {
-    /** None. Its next chunk opens the load. */
+    /** No rows have been delivered. The next chunk starts the load. */
     record Start() implements LoadCursor {}
 
     /**
-     * Those up to a key.
+     * The rows up to and including the key {@code last} have been delivered.
      *
-     * @param missing the keys before it whose rows have moved there without all their cells, and have yet to be read
+     * @param missing keys before the cursor whose rows still have to be read, because an update moved them there
+     *     without sending all their columns
      */
     record Key(KeyOrder order, Row last, Set<Row> missing) implements LoadCursor {
-        /** Shows no value, so it is safe to log. */
+        /** Omits the key's values, so the result is safe to log. */
         @Override
         public String toString() {
             return "a key of " + order.key();
         }
     }
 
-    /** Some of a table with no key. Only the running logger knows which, so after a restart the load starts again. */
+    /**
+     * Part of a table with no key has been delivered. Only the running logger knows which part, so the load starts over
+     * after a restart.
+     */
     record Spooled() implements LoadCursor {}
 
-    /** Those up to a key of the row store, which is given in hexadecimal. */
+    /** The rows up to and including a key of the row store have been delivered. The key is in hexadecimal. */
     record Stored(String last) implements LoadCursor {
-        /** Shows no value, so it is safe to log. */
+        /** Omits the key's values, so the result is safe to log. */
         @Override
         public String toString() {
             return "a key of the row store";
         }
     }
 
-    /** All. Only the notice of its end is left. */
+    /** All rows have been delivered. Only the notice that ends the load remains to be written. */
     record End() implements LoadCursor {}
 }

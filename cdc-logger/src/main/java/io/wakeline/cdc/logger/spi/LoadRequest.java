@@ -9,16 +9,17 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * A consumer's request for loads that reach it alone.
+ * A consumer's request for loads that only this consumer receives.
  *
- * @param tables for each, the transaction after which its load has to begin. If one has, no other is made
+ * @param tables for each table, the transaction after which its load must begin. If such a load has already begun, no
+ *     new one is started
  */
 public record LoadRequest(String consumer, LoadCause cause, Map<TableName, Long> tables) {
     public LoadRequest {
         tables = ImmutableMap.copyOf(new TreeMap<>(tables));
     }
 
-    /** Reads what {@link #writeTo} wrote. */
+    /** Reads a request that {@link #writeTo} serialized. */
     public static LoadRequest readFrom(ByteReader in) {
         return new LoadRequest(
                 in.readText(),
@@ -26,7 +27,7 @@ public record LoadRequest(String consumer, LoadCause cause, Map<TableName, Long>
                 ImmutableMap.copyOf(in.readAll(() -> Map.entry(SchemaCodec.readName(in), in.readVarint()))));
     }
 
-    /** Writes it for a logger in another process. */
+    /** Serializes this request for a logger in another process. */
     public void writeTo(ByteWriter out) {
         out.writeText(consumer);
         out.writeText(cause.name());

@@ -14,12 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * What a log takes on disk, and where its named consumers stand. Reading them changes nothing.
- *
- */
+/** A log's disk usage, with helpers that read the positions of its named consumers. Reading these changes nothing. */
 public record LogFigures(LogState state, Map<String, Long> groupBytes, long rowStoreBytes, long freeBytes) {
-    /** Reads them from a log's directory, whether or not its logger runs. */
+    /** Reads the figures from a log's directory, whether or not its logger is running. */
     public static LogFigures read(Path root) throws IOException {
         LogDirectory directory = new LogDirectory(root);
         Commit commit = directory.requireCommit();
@@ -30,26 +27,26 @@ public record LogFigures(LogState state, Map<String, Long> groupBytes, long rowS
                 Files.getFileStore(root).getUsableSpace());
     }
 
-    /** Each consumer's folder, by name. */
+    /** Returns each named consumer's folder, sorted by name. */
     public static List<Path> consumers(Path root) throws IOException {
         return DurableFiles.list(new LogDirectory(root).instances()).stream()
                 .filter(folder -> Files.exists(folder.resolve("checkpoint")) || Files.exists(folder.resolve("status")))
                 .toList();
     }
 
-    /** The last commit of the consumer that has this folder. Empty if it has had none. */
+    /** Returns the last position committed by the consumer that owns this folder, or empty if it has not committed. */
     public static Optional<Position> positionOf(Path consumer) {
         return LocalHold.read(consumer).flatMap(Checkpoint::position);
     }
 
-    /** The logger may replace a file meanwhile. */
+    /** Sums the sizes of a folder's files. The logger may replace a file concurrently. */
     private static long sizeOf(Path folder) throws IOException {
         long bytes = 0;
         for (Path file : DurableFiles.list(folder)) {
             try {
                 bytes += Files.size(file);
             } catch (NoSuchFileException replaced) {
-                // It takes no room any more.
+                // The file is gone, so it uses no space.
             }
         }
         return bytes;

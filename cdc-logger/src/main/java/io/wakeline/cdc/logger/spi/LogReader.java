@@ -18,8 +18,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges the groups that hold the wanted tables into commit order, up to one state of the log. It never waits, and
- * since a state ends between transactions, it never runs out inside one. For one thread.
+ * Reads log entries in commit order, by merging the groups that contain the wanted tables. It reads up to a given
+ * {@link LogState} and never waits for more. A state always ends between transactions, so the reader never stops inside
+ * one. Not thread-safe.
  */
 public final class LogReader implements AutoCloseable {
     private final ChangeLog log;
@@ -42,13 +43,19 @@ public final class LogReader implements AutoCloseable {
         this.notBefore = notBefore;
     }
 
-    /** Opens a reader of the entries after a position, from the first transaction that committed at a time or later. */
+    /**
+     * Opens a reader of the entries after the position {@code after}, starting with the first transaction that
+     * committed at or after the time {@code from}.
+     */
     public static LogReader open(
             ChangeLog log, LogState state, Predicate<TableSchema> wanted, Position after, Instant from) {
         return open(log, state, "", wanted, after, from);
     }
 
-    /** The same for a named consumer, which also gets the loads that are for it alone. */
+    /**
+     * Opens a reader for a named consumer. Unlike an unnamed reader, it also receives the loads addressed only to that
+     * consumer.
+     */
     public static LogReader open(
             ChangeLog log,
             LogState state,
@@ -68,19 +75,19 @@ public final class LogReader implements AutoCloseable {
         }
     }
 
-    /** The earliest position after which the log holds every change of the wanted tables. */
+    /** Returns the earliest position after which the log still has every change of the wanted tables. */
     public static Position oldest(LogState state, Predicate<TableSchema> wanted) {
         return state.endOf(groupsOf(state, wanted).stream()
                 .mapToLong(group -> state.groups().get(group).deletedThrough())
                 .reduce(0, Math::max));
     }
 
-    /** The commit up to which it reads. */
+    /** Returns the state up to which this reader reads. */
     public LogState state() {
         return state;
     }
 
-    /** The next entry, or null at the end of the state. */
+    /** Returns the next entry, or null once the end of {@link #state} is reached. */
     public @Nullable LogEntry next() {
         GroupReader last = current;
         if (last != null && last.advance(state)) {
@@ -94,7 +101,7 @@ public final class LogReader implements AutoCloseable {
         return current == null ? null : current.head();
     }
 
-    /** Goes on to a later state, once {@link #next} has returned null. */
+    /** Extends the reader to a later state. Call it only after {@link #next} has returned null. */
     @SuppressWarnings("ReferenceEquality") // Only a shortcut: states share the list while no table changes.
     public void extendTo(LogState later) {
         Position end = state.end();

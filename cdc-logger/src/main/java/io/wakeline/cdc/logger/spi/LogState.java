@@ -11,12 +11,12 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * A log at one commit.
+ * The state of a log at one commit.
  *
- * @param commit counts the log's commits, each of which covers any number of transactions
- * @param newest the latest commit time in it
+ * @param commit the sequence number of the log's commit; one commit covers any number of transactions
+ * @param newest the latest commit time of any transaction in the log
  * @param tables every table that was ever delivered
- * @param groups every set of files that the log has had; a group's number is its place here
+ * @param groups every group that the log has ever had; a group's number is its index in this list
  * @param sourceFingerprint the source's {@linkplain Survey#fingerprint fingerprint} when it was last seen
  */
 public record LogState(
@@ -30,23 +30,23 @@ public record LogState(
         List<String> sourceFingerprint,
         SourceName sourceName) {
 
-    /** The same epochs, tables and groups at another commit. */
+    /** Returns a state for another commit, with the same epochs, tables, groups and source. */
     public LogState at(LogId log, long otherCommit, long otherTransaction, Instant otherTime) {
         return new LogState(
                 log, otherCommit, otherTransaction, otherTime, epochs, tables, groups, sourceFingerprint, sourceName);
     }
 
-    /** The position after the last transaction. */
+    /** Returns the position after the last transaction. */
     public Position end() {
         return endOf(lastTransaction);
     }
 
-    /** The position after this transaction, in the epoch that wrote it. */
+    /** Returns the position after this transaction, in the epoch that wrote it. */
     public Position endOf(long transaction) {
         return Position.endOf(id, epochOf(transaction), transaction);
     }
 
-    /** The epoch in which a transaction was written; 0 for the start of the log. */
+    /** Returns the id of the epoch in which a transaction was written, or 0 for the start of the log. */
     public int epochOf(long transaction) {
         int low = 0;
         int high = epochs.size();
@@ -61,7 +61,7 @@ public record LogState(
         return low == 0 ? 0 : epochs.get(low - 1).id();
     }
 
-    /** Whether the database that has this fingerprint is the source, and this table of it is captured. */
+    /** Returns whether the database with this fingerprint is the log's source, and this table is captured from it. */
     public boolean captures(List<String> fingerprint, TableName table) {
         return !Collections.disjoint(fingerprint, sourceFingerprint)
                 && tables.stream()
@@ -76,8 +76,8 @@ public record LogState(
                     + id + ". Check the directory");
         }
         if (position.transaction() > lastTransaction || position.epoch() != epochOf(position.transaction())) {
-            throw new GapException("Position " + position + " is from a future that log " + id + " does not have, as "
-                    + "after a restored backup. The consumer holds changes that the log lacks");
+            throw new GapException("Position " + position + " is not in the history of log " + id + ", as happens "
+                    + "with a restored backup. The consumer holds changes that the log lacks");
         }
     }
 }

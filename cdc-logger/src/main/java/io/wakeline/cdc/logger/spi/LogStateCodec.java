@@ -5,11 +5,14 @@ import io.wakeline.cdc.logger.internal.format.Manifest;
 import io.wakeline.cdc.logger.internal.format.ManifestCodec;
 import java.time.Instant;
 
-/** Carries the part of a {@link LogState} that rarely changes to another machine. It holds no state of the source. */
+/**
+ * Serializes the rarely changing part of a {@link LogState}, its manifest, for another machine. The source's own state
+ * is not included.
+ */
 public final class LogStateCodec {
     private LogStateCodec() {}
 
-    /** The part of a state that seldom changes: its epochs, groups, tables and source. */
+    /** Encodes the state's epochs, groups, tables, and the source's name and fingerprint. */
     public static byte[] encodeManifest(LogState state) {
         Manifest manifest = Manifest.empty()
                 .withEpochs(state.epochs())
@@ -21,13 +24,13 @@ public final class LogStateCodec {
         return ManifestCodec.encode(Manifest.empty(), manifest, state.id(), 0);
     }
 
-    /** Puts a state together from that part and the figures of its commit. */
+    /** Rebuilds a state from the result of {@link #encodeManifest} and the values that change with each commit. */
     public static LogState decode(LogId id, long commit, long lastTransaction, Instant newest, byte[] manifest) {
         return ManifestCodec.decode(Manifest.empty(), manifest, id, 0, "The listener's manifest", 0)
                 .stateAt(id, commit, lastTransaction, newest);
     }
 
-    /** Or the whole manifest would travel again for each chunk. */
+    /** Strips the progress of loads, which would otherwise cause the whole manifest to be resent for each chunk. */
     private static LoggedTable withoutProgress(LoggedTable table) {
         LoggedTable plain =
                 table.with(table.loads().withFromStore(table.loads().fromStore().map(LogStateCodec::atStart)));

@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What the log knows of a table.
+ * A table's schema, state and loads, as recorded in the log.
  *
- * @param schema its latest schema, as logged
- * @param groups the numbers of the groups that hold its changes, the present one last
- * @param terms those of its registration when it was loaded
- * @param withheld the ids of the columns that their column list left out
- * @param firstIn the first transaction that told of it
+ * @param schema the table's latest schema, as logged
+ * @param groups the numbers of the groups that contain its changes, with the current group last
+ * @param terms the terms of its registration at the time of its load
+ * @param withheld the ids of the columns that the registration's column list omitted
+ * @param firstIn the first transaction with an entry for this table
  */
 public record LoggedTable(
         TableSchema schema,
@@ -24,23 +24,25 @@ public record LoggedTable(
         long firstIn,
         TableState state,
         TableLoads loads) {
-    /** A table that has yet to be logged. */
+    /** Returns a placeholder for a table that is not in the log yet. */
     public static LoggedTable planned(TableSchema schema) {
         return new LoggedTable(
                 schema, List.of(), CaptureTerms.PLAIN, List.of(), 0, new TableState.Live(), TableLoads.NONE);
     }
 
-    /** The table's name at the source. */
+    /** Returns the table's name at the source. */
     public TableName name() {
         return schema.table();
     }
 
-    /** Whether its changes add up to its rows for no consumer. */
+    /**
+     * Returns whether the table is stale for every consumer, meaning that its logged changes do not add up to its rows.
+     */
     public boolean stale() {
         return !(state instanceof TableState.Live || state instanceof TableState.Loading);
     }
 
-    /** Why it is stale, for people; empty if it is not. */
+    /** Returns a human-readable reason why the table is stale, or an empty string if it is not. */
     public String staleReason() {
         if (state instanceof TableState.Doubted doubted) {
             return doubted.reason();
@@ -50,7 +52,7 @@ public record LoggedTable(
         return state instanceof TableState.Dropped ? TableNotice.DROPPED : "";
     }
 
-    /** The ids of the columns that a mask has replaced. */
+    /** Returns the ids of the masked columns. */
     public List<Integer> masked() {
         return schema.columns().stream()
                 .filter(column -> column.type().isMasked())
@@ -58,32 +60,32 @@ public record LoggedTable(
                 .toList();
     }
 
-    /** The load that has begun and not ended. */
+    /** Returns the load in progress, if any. */
     public Optional<TableLoad> load() {
         return state instanceof TableState.Loading loading ? Optional.of(loading.load()) : Optional.empty();
     }
 
-    /** Whether the row store is comparing its rows with the source's. */
+    /** Returns whether a load is comparing the row store's rows with the source's. */
     public boolean isBeingCompared() {
         return schema.wholeRows() && load().filter(TableLoad::isForStore).isPresent();
     }
 
-    /** The number of the group that gets its changes now. */
+    /** Returns the number of the group to which the table's changes are currently written. */
     public int group() {
         return groups.get(groups.size() - 1);
     }
 
-    /** The same table in another state. */
+    /** Returns a copy with this state. */
     public LoggedTable with(TableState next) {
         return new LoggedTable(schema, groups, terms, withheld, firstIn, next, loads);
     }
 
-    /** The same table with another schema. */
+    /** Returns a copy with this schema. */
     public LoggedTable with(TableSchema next) {
         return new LoggedTable(next, groups, terms, withheld, firstIn, state, loads);
     }
 
-    /** The same table with other loads past and wanted. */
+    /** Returns a copy with this record of past and requested loads. */
     public LoggedTable with(TableLoads next) {
         return new LoggedTable(schema, groups, terms, withheld, firstIn, state, next);
     }

@@ -19,17 +19,22 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The lost logs whose place a log has taken, in the file {@code predecessors} of its directory or of an instance's folder,
- * one id a line. While that file exists, even a table's first load opens with a truncate.
+ * The lost logs that a log has replaced. They are listed, one id per line, in the file {@code predecessors} in the
+ * log's directory or an instance's folder. While that file exists, even a table's first load starts with a truncate.
  */
 public record Predecessors(Path folder) {
-    /** The id for a log in this folder, by which a later one there will know it as its predecessor. */
+    /**
+     * Returns a new id for a log in this folder. The id is partly derived from the folder and the source, so that a
+     * later log in the same folder can recognize this one as its predecessor.
+     */
     public static LogId newId(Path folder, ChangeSource source) {
         return LogId.randomAt(folder.toAbsolutePath().normalize() + " " + source);
     }
 
-    /** What a start is refused with. The sign says what was found, and where. */
-    /** Drops a log's stream at the source, such as its slot. Throws if an idle stream remains from a lost log in the same directory. */
+    /**
+     * Drops a log's stream at the source, such as its slot. Throws if an idle stream remains from a lost log in the
+     * same directory.
+     */
     public static void drop(LogId log, ChangeSource source) {
         source.drop(log);
         ConfigurationException.throwIfAny(source.streams().stream()
@@ -39,20 +44,26 @@ public record Predecessors(Path folder) {
                 .toList());
     }
 
+    /**
+     * Returns the exception that refuses a start after the directory was lost. {@code sign} begins the message, and
+     * says what evidence was found and where.
+     */
     public static ConfigurationException refusal(String sign) {
         return new ConfigurationException(sign
                 + ", so this pipeline has run before and has lost its directory. Starting afresh would leave deleted rows in its targets."
-                + " Restore or mount the directory if you can. If that log is another pipeline's, at the same path, give this one another."
+                + " Restore or mount the directory if you can. If that log belongs to another pipeline with the same path, give this pipeline a different directory."
                 + " To take the targets over and load them again, run: "
                 + Remedies.recover());
     }
 
-    /** Whether consumers may hold rows that this log has never had. */
+    /**
+     * Returns whether the log has a predecessor, in which case consumers may hold rows that this log never contained.
+     */
     public boolean exist() {
         return Files.exists(file());
     }
 
-    /** Those that are known by their ids. */
+    /** Returns the ids of the predecessors, as far as they are known. */
     public Set<LogId> ids() {
         try {
             return exist()
@@ -63,7 +74,7 @@ public record Predecessors(Path folder) {
         }
     }
 
-    /** With no id, it only records that there was one. */
+    /** Durably records these predecessors. An empty collection records only that a predecessor existed. */
     public void add(Collection<LogId> lost) {
         String lines = Stream.concat(ids().stream(), lost.stream())
                 .distinct()
@@ -77,7 +88,9 @@ public record Predecessors(Path folder) {
         }
     }
 
-    /** Throws if the source keeps a stream, which nobody reads, for an earlier log of this folder. */
+    /**
+     * Throws if the source still has an unused stream, such as a replication slot, for an earlier log in this folder.
+     */
     public void requireNoneLeft(LogId log, List<SourceStream> streams) {
         for (SourceStream stream : streams) {
             if (!stream.inUse() && !stream.log().equals(log) && stream.log().sharesPlaceWith(log)) {

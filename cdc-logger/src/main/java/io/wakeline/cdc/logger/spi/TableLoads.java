@@ -10,14 +10,18 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A table's loads, past and wanted.
+ * A table's past and requested loads.
  *
- * @param lastForAll the transaction in which its last whole load for everyone began; 0 if it was never loaded
- * @param lastFor the same for each consumer that has had one of its own since, or its request cancelled
- * @param cancelledFor the consumers whose own load was cancelled, and who have had none since
- * @param requests who has asked for a load, and why. The empty name asks for everyone. A request makes nothing stale
- * @param staleParts the partitions whose rows are doubted, and why. With no bounds, the table may have orphans
- * @param fromStore the load that some consumers are getting out of the row store, whatever the table's state
+ * @param lastForAll the transaction in which the last load of the whole table for every consumer began; 0 if the table
+ *     was never loaded
+ * @param lastFor by consumer, the transaction in which a later load for that consumer alone began, or its request was
+ *     cancelled
+ * @param cancelledFor the consumers whose own load was cancelled, and that have had no load since
+ * @param requests the cause of each pending request, by consumer. The name {@link #FOR_ALL} requests a load for every
+ *     consumer. A request does not make the table stale
+ * @param staleParts the stale partitions, each with the reason. Bounds that cover the whole table mean that it may have
+ *     orphaned rows
+ * @param fromStore the load that some consumers are receiving from the row store, regardless of the table's state
  */
 public record TableLoads(
         long lastForAll,
@@ -28,7 +32,7 @@ public record TableLoads(
         Optional<TableLoad> fromStore) {
     public static final TableLoads NONE = since(0);
 
-    /** The name under which a load is asked for that reaches every consumer. */
+    /** The consumer name that requests a load for every consumer. */
     public static final String FOR_ALL = "";
 
     public TableLoads {
@@ -38,23 +42,26 @@ public record TableLoads(
         staleParts = ImmutableMap.copyOf(staleParts);
     }
 
-    /** Of a table whose last load began in this transaction, and of which none is wanted. */
+    /** Returns the value for a table whose last load began in this transaction, and that has no pending requests. */
     public static TableLoads since(long transaction) {
         return new TableLoads(transaction, Map.of(), Set.of(), Map.of(), Map.of(), Optional.empty());
     }
 
-    /** The transaction in which the last load of the whole table began that reaches this consumer. */
+    /** Returns the transaction in which this consumer's last load of the whole table began. */
     public long lastReaching(String consumer) {
         return lastFor.getOrDefault(consumer, lastForAll);
     }
 
-    /** With one more consumer waiting for a load. */
+    /** Returns a copy in which this consumer has requested a load. */
     public TableLoads withRequest(String consumer, LoadCause cause) {
         return new TableLoads(
                 lastForAll, lastFor, cancelledFor, plus(requests, Map.of(consumer, cause)), staleParts, fromStore);
     }
 
-    /** A consumer that has yet to hear of this must not ask again, so it counts as their last load. */
+    /**
+     * Returns a copy with all requests cancelled. The transaction counts as each waiting consumer's last load, so that
+     * a consumer that has not yet seen the cancellation does not renew its request.
+     */
     public TableLoads withRequestsCancelledIn(long transaction) {
         return new TableLoads(
                 lastForAll,
@@ -67,18 +74,18 @@ public record TableLoads(
                 fromStore);
     }
 
-    /** The consumers that have asked for a load of their own. */
+    /** Returns the consumers that have requested a load of their own. */
     public Set<String> waiting() {
         return Sets.difference(requests.keySet(), Set.of(FOR_ALL, Audience.STORE_NAME));
     }
 
-    /** With one more partition in doubt. */
+    /** Returns a copy in which this partition is stale. */
     public TableLoads withStalePart(Bounds bounds, String reason) {
         return new TableLoads(
                 lastForAll, lastFor, cancelledFor, requests, plus(staleParts, Map.of(bounds, reason)), fromStore);
     }
 
-    /** What is left to do once this load has begun. */
+    /** Returns a copy that records the start of this load, without the requests and stale partitions that it covers. */
     public TableLoads after(TableLoad load, long transaction) {
         if (load.isTotal()) {
             return since(transaction);
@@ -101,7 +108,10 @@ public record TableLoads(
                 fromStore);
     }
 
-    /** The same once the row store has begun to compare these rows with the source's. That gives no consumer rows that it lacks. */
+    /**
+     * Returns a copy for when the row store has begun to compare these rows with the source's. The requests of single
+     * consumers remain, because a comparison does not give a consumer the rows that it lacks.
+     */
     public TableLoads afterComparisonOf(Bounds bounds) {
         return new TableLoads(
                 lastForAll,
@@ -112,7 +122,7 @@ public record TableLoads(
                 fromStore);
     }
 
-    /** With this load out of the row store under way, or none. */
+    /** Returns a copy with this load from the row store in progress, or with none. */
     public TableLoads withFromStore(Optional<TableLoad> load) {
         return new TableLoads(lastForAll, lastFor, cancelledFor, requests, staleParts, load);
     }

@@ -1,24 +1,33 @@
 package io.wakeline.cdc.logger.spi;
 
-/** Whether a table's changes add up to its rows. Only the logger changes it. */
+/**
+ * A table's state in the log, which says whether its logged changes add up to its rows at the source. Only the logger
+ * changes the state.
+ */
 public sealed interface TableState {
-    /** They do. */
+    /** The table's logged changes add up to its rows. */
     record Live() implements TableState {}
 
-    /** They do not, until it is loaded again. The reason is for people. */
+    /**
+     * The table is stale: its logged changes do not add up to its rows until it is loaded again. The reason is
+     * human-readable text.
+     */
     record Doubted(LoadCause cause, String reason) implements TableState {
-        /** With the cause's own words as the reason. */
+        /** Uses the cause's description as the reason. */
         public Doubted(LoadCause cause) {
             this(cause, cause.toString());
         }
     }
 
-    /** For the load's audience, they do up to its cursor. For all others it is live. */
+    /**
+     * The table is being loaded. For the load's audience, its changes add up to the rows up to the load's cursor. For
+     * all other consumers it is live.
+     */
     record Loading(TableLoad load) implements TableState {}
 
-    /** No registration captures it now. */
+    /** No registration currently captures the table. */
     record Suspended(String reason) implements TableState {}
 
-    /** The source no longer has it. */
+    /** The table no longer exists at the source. */
     record Dropped() implements TableState {}
 }

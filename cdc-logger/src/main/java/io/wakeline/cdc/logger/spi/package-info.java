@@ -1,4 +1,6 @@
-/** The frames and recorded state of a {@link io.wakeline.cdc.logger.ChangeLog}, for connectors that read or serve a log. */
+/**
+ * The frames and recorded state of a {@link io.wakeline.cdc.logger.ChangeLog}, for connectors that read or serve a log.
+ */
 @NullMarked
 package io.wakeline.cdc.logger.spi;
 

@@ -28,12 +28,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The capture thread. It runs until it is closed or fails for good, and waits out a disk that has filled up. */
+/** The capture thread. It runs until it is closed or fails permanently, and waits if the disk is full. */
 public final class Capture {
     private static final Logger LOG = LoggerFactory.getLogger(Capture.class);
     private static final Duration GRACE = Duration.ofSeconds(2);
 
-    /** A writer that has failed for longer than this after its start has made progress. */
+    /** If a writer ran for longer than this before it failed, the retry backoff is reset. */
     private static final Duration STEADY = Duration.ofMinutes(1);
 
     private final CaptureProgress progress = new CaptureProgress();
@@ -46,7 +46,7 @@ public final class Capture {
         this.thread = Threads.create("capture-" + log, () -> run(work));
     }
 
-    /** It owns the directory's lock, even if it fails. */
+    /** Creates a capture into a log. Takes ownership of the directory's lock, even if this call fails. */
     public static Capture toLog(
             CaptureSettings settings, LogDirectory directory, DirectoryLock lock, StorageSettings storage)
             throws IOException {
@@ -113,7 +113,8 @@ public final class Capture {
             work.accept(this);
         } catch (RuntimeException | Error cause) {
             failure = Threads.failure("Capture", cause);
-            // In direct mode it is the consumer's failure, and a start that fails tells its caller.
+            // Don't log it twice: in direct mode the consumer reports the failure, and a failed start throws to its
+            // caller.
             if (heartbeat != null && !progress.isStarting()) {
                 LOG.error("Capture has stopped. {}", failure.getMessage());
             }
@@ -129,7 +130,9 @@ public final class Capture {
         next.run();
     }
 
-    /** A writer is never used again after a failed write. So after a full disk, the log is recovered as after a crash. */
+    /**
+     * A writer is never used again after a failed write. So after a full disk, the log is recovered as after a crash.
+     */
     private void writeLog(CaptureSettings settings, LogWriter first, Supplier<LogWriter> writers) {
         Backoff backoff = new Backoff();
         for (Supplier<LogWriter> next = () -> first; ; next = writers) {

@@ -18,7 +18,7 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** All that the capture thread shares with other threads: its status, and the requests and waits of callers. */
+/** The state that the capture thread shares with other threads: its status, and callers' requests and waits. */
 public final class CaptureProgress extends StageProgress<LoggerStatus.State> {
     private List<String> problems = List.of();
 

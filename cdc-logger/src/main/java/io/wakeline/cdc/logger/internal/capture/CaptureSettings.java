@@ -25,8 +25,8 @@ public record CaptureSettings(
         return source instanceof TemporarySource;
     }
 
-    /** Why a registration cannot be served, if it asks for whole rows and there is no store. */
-    public Optional<String> lackOfStore(CaptureRegistration registration) {
+    /** Returns an error message if the registration asks for whole rows and there is no row store. */
+    public Optional<String> missingStoreProblem(CaptureRegistration registration) {
         return registration.keepsRows() && rowStore.get().isEmpty()
                 ? Optional.of("The registration of " + registration.table()
                         + " has wholeRows, which needs a row store. Add the artifact io.wakeline:cdc-rowstore")

@@ -29,7 +29,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** One survey of the source, judged against the registrations. */
+/** The result of checking one survey of the source against the registrations. */
 final class Findings {
     private final CapturedTables tables;
     private final Survey survey;
@@ -39,14 +39,14 @@ final class Findings {
     private final Map<TableName, List<Problem>> omissions = new TreeMap<>();
     private final List<String> warnings = new ArrayList<>();
 
-    /** Also tells the registrations which tables there are. */
+    /** Surveys the source, and records the tables found in the registrations. */
     Findings(SourceSession session, CapturedTables tables, CaptureSettings settings) {
         this.settings = settings;
         this.tables = tables;
         this.survey = session.survey(tables.registrations()::concerns);
         List<TableName> present =
                 survey.tables().stream().map(TableSchema::table).toList();
-        // A table that is gone stays registered, for the sake of its changes that are still to come.
+        // A dropped table stays registered, because the stream may still contain its changes.
         tables.registrations(tables.registrations()
                 .book()
                 .withTables(
@@ -74,7 +74,10 @@ final class Findings {
         warnings.addAll(registrations.unmatchedSchemas(fit.keySet()));
     }
 
-    /** The tables through which a cascade goes on to another that is captured, if their rows can be kept. */
+    /**
+     * Returns the tables through which a cascade continues to another captured table. Empty if there is no row store to
+     * keep their rows.
+     */
     Set<TableName> relaying() {
         Map<TableName, TableSchema> all = new HashMap<>(fit);
         tables.all().stream()
@@ -101,7 +104,7 @@ final class Findings {
         return Optional.ofNullable(refusals.get(table)).map(Findings::lines);
     }
 
-    /** What keeps the source as a whole from being captured. */
+    /** The problems that prevent capturing the source at all. */
     List<Problem> ofSource() {
         return survey.problems();
     }
@@ -113,7 +116,10 @@ final class Findings {
                 .toList();
     }
 
-    /** A mistyped name would let the very values through that a registration's masks are there to keep back. */
+    /**
+     * Finds masked registrations whose table name looks mistyped. A typo would expose the values that the masks should
+     * hide.
+     */
     List<String> mistypedMasks() {
         Registrations registrations = tables.registrations();
         return registrations.unmatched(registrations.book().tables()).stream()
@@ -130,7 +136,7 @@ final class Findings {
                                         .containsAll(unmatched.masks().keySet()))
                         .limit(1)
                         .map(table -> "Registration " + unmatched.table() + " has masks and matches no table, while "
-                                + table.table() + " has those columns and is captured without. Check the name"))
+                                + table.table() + " has those columns and is captured without masks. Check the name"))
                 .toList();
     }
 
@@ -233,13 +239,13 @@ final class Findings {
         Optional.ofNullable(survey.omissions().get(name)).ifPresent(missing -> omissions.put(name, missing));
     }
 
-    /** Where a key may be on two rows, a comparison could not tell which row has become which. */
+    /** Refuses whole rows if two rows may share a key, because a comparison could not match old rows to new ones. */
     private Optional<String> ofWholeRows(TableSchema schema, Admission admission) {
         if (!admission.definition().keepsRows() || !schema.deferrableKey() || schema.keyless()) {
-            return settings.lackOfStore(admission.definition());
+            return settings.missingStoreProblem(admission.definition());
         }
         return Optional.of("Table " + schema.table()
-                + " has wholeRows, but two of its rows may share a key. Register it without, or give it a primary key that is not deferrable"
+                + " has wholeRows, but two of its rows may share a key. Register it without wholeRows, or give it a primary key that is not deferrable"
                 + (schema.key().isEmpty() ? ", or run: " + schema.beforeImageRemedy() : ""));
     }
 

@@ -12,11 +12,11 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a log needs besides capturing, each at its own pace: requests, file switches and retention. */
+/** The log's periodic maintenance, each task at its own interval: requests, segment switches and retention. */
 final class LogUpkeep implements Upkeep {
 
     private static final Logger LOG = LoggerFactory.getLogger(LogUpkeep.class);
-    private static final Duration TEND_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration MAINTENANCE_INTERVAL = Duration.ofSeconds(1);
 
     private final EntryWriter out;
     private final StoreFollower store;
@@ -24,7 +24,7 @@ final class LogUpkeep implements Upkeep {
     private final Housekeeper housekeeper;
     private final RequestBox requests;
     private Deadline nextRequests = Deadline.now();
-    private Deadline nextTending = Deadline.now();
+    private Deadline nextMaintenance = Deadline.now();
     private Deadline nextSpaceCheck = Deadline.now();
     private Optional<String> pause = Optional.empty();
 
@@ -44,7 +44,7 @@ final class LogUpkeep implements Upkeep {
         }
     }
 
-    /** The cap never stops a transaction, since only its end can make room. */
+    /** The size cap never pauses an open transaction, because space can be freed only after it ends. */
     @Override
     public boolean makeRoom() {
         if (!out.inTransaction()) {
@@ -53,11 +53,11 @@ final class LogUpkeep implements Upkeep {
         if (out.inTransaction()) {
             if (nextSpaceCheck.passed()) {
                 nextSpaceCheck = Deadline.after(INTERVAL);
-                report(housekeeper.tendInsideTransaction());
+                report(housekeeper.maintainInsideTransaction());
             }
-        } else if (pause.isPresent() || nextTending.passed() || housekeeper.isOverCap()) {
-            nextTending = Deadline.after(TEND_INTERVAL);
-            report(housekeeper.tend());
+        } else if (pause.isPresent() || nextMaintenance.passed() || housekeeper.isOverCap()) {
+            nextMaintenance = Deadline.after(MAINTENANCE_INTERVAL);
+            report(housekeeper.maintain());
         }
         return pause.isEmpty();
     }
@@ -66,7 +66,7 @@ final class LogUpkeep implements Upkeep {
         if (now.isPresent() && pause.isEmpty()) {
             LOG.warn(now.get());
         } else if (now.isEmpty() && pause.isPresent()) {
-            LOG.info("There is room again, and capture goes on");
+            LOG.info("There is room again, so capture resumes");
         }
         pause = now;
         progress.pausedBy(now);

@@ -20,11 +20,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
-/** Surveys the source as a first start would, against a copy of the manifest that goes nowhere. */
+/** Surveys the source as a first start would, against a throwaway copy of the manifest. */
 public final class Preflight {
     private Preflight() {}
 
-    /** If the settings have no registration, those of the directory serve. */
+    /** Uses the directory's stored registrations if the settings have none. */
     public static Preview of(LogDirectory directory, CaptureSettings settings) {
         Optional<Commit> commit = ChangeLog.open(directory.root()).state().map(state -> directory.requireCommit());
         LogId log = commit.map(found -> found.record().log())
@@ -50,7 +50,7 @@ public final class Preflight {
         }
     }
 
-    /** Whether the database that has this fingerprint is a manifest's source, and a registration takes this table of it. */
+    /** Whether the database with this fingerprint is the manifest's source, and a registration captures this table. */
     public static boolean captures(Manifest manifest, List<String> fingerprint, TableName table) {
         return !Collections.disjoint(fingerprint, manifest.sourceFingerprint())
                 && new Registrations(manifest.registrations(), GroupDefinitions.none())

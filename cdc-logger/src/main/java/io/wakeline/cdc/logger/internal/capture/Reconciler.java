@@ -61,7 +61,7 @@ final class Reconciler {
         this.settings = settings;
     }
 
-    /** Checks everything before the source creates anything, and refuses if any registered table is unfit. */
+    /** Checks everything before the source creates any object, and throws if a registered table cannot be captured. */
     Outcome firstStart(SourceSession session, ChangeWriter recorder) {
         Findings findings = new Findings(session, tables, settings);
         boolean afterGap = !tables.all().isEmpty() || journal.manifest().sourceState().length > 0;
@@ -86,7 +86,10 @@ final class Reconciler {
         return outcome(findings, session);
     }
 
-    /** A stream that is still read may be a twin's, or one whose dead machine the source has yet to notice. */
+    /**
+     * Looks for streams of lost logs. A stream that is still in use may belong to another pipeline with the same path,
+     * or to a dead machine that the source has not noticed yet.
+     */
     private void lookForPredecessors(Predecessors predecessors) {
         LogId log = journal.log();
         List<SourceStream> others = settings.source().streams().stream()
@@ -98,14 +101,16 @@ final class Reconciler {
                 predecessors.add(Set.of());
             } else if (!stream.inUse()) {
                 LOG.warn(
-                        "{}. If it is this pipeline's, from a lost directory, stop and run: {}",
+                        "{}. If it belongs to a lost directory of this pipeline, stop and run: {}",
                         stream.description(),
                         Remedies.recover(stream.log()));
             }
         }
     }
 
-    /** An unfit table now goes stale, and the others go on. */
+    /**
+     * Reconciles after the first start. A table that can no longer be captured becomes stale, and the others continue.
+     */
     Outcome reconcile(SourceSession session, ChangeWriter recorder) {
         Findings findings = new Findings(session, tables, settings);
         refuseIfAny(findings, findings.ofSource());
@@ -129,7 +134,7 @@ final class Reconciler {
                 tables.enter(table, new TableState.Suspended("its registration no longer captures it"));
             }
         } else if (refusal.isPresent()) {
-            tables.doubt(table.name(), LoadCause.REFUSED, refusal.get());
+            tables.markStale(table.name(), LoadCause.REFUSED, refusal.get());
         } else if (!admission.terms().equals(table.terms())
                 && !table.stale()
                 && (!admission.terms().eventsOnly() || table.load().isPresent())) {
@@ -138,12 +143,12 @@ final class Reconciler {
             if (!unmasked.isEmpty()) {
                 LOG.warn("The registration of {} no longer masks {}", table.name(), String.join(", ", unmasked));
             }
-            tables.doubt(table.name(), LoadCause.REGISTRATION, difference(table.terms(), admission.terms()));
+            tables.markStale(table.name(), LoadCause.REGISTRATION, difference(table.terms(), admission.terms()));
         } else if ((table.stale()
                         || (table.terms().eventsOnly()
                                 && !table.loads().requests().isEmpty()))
                 && !findings.fit().containsKey(table.name())) {
-            // The source marks it stale where its last change lies in the stream, which may be later than this.
+            // The source marks the table stale at its last change in the stream, which may come later than this.
             tables.enter(table, new TableState.Dropped());
         }
     }
@@ -155,7 +160,9 @@ final class Reconciler {
         return "its registration has " + (before.masks().equals(now.masks()) ? "another column list" : "other masks");
     }
 
-    /** No load makes up for an event that was dropped, so such a table is live before the source sends any. */
+    /**
+     * Makes an events-only table live before the source sends any events, because no load can recover a dropped event.
+     */
     private void followEvents(TableSchema surveyed) {
         LoggedTable table = tables.find(surveyed.table());
         boolean madeUp = settings.source().eventTables().contains(surveyed.table());
@@ -216,7 +223,7 @@ final class Reconciler {
                         + limit + " bytes, so it is not loaded unasked. Run: " + Remedies.reload(name));
             } else if (limit < Long.MAX_VALUE
                     && table != null
-                    && due.filter(Reconciler::standsInForAPartition).isPresent()
+                    && due.filter(Reconciler::reloadsTableForPartition).isPresent()
                     && table.loads().requests().values().stream().allMatch(LoadCause::isUnasked)
                     && session.size(name) > limit) {
                 table.loads()
@@ -237,7 +244,7 @@ final class Reconciler {
         return new Outcome(toLoad, List.copyOf(problems));
     }
 
-    private static boolean standsInForAPartition(TableLoad load) {
+    private static boolean reloadsTableForPartition(TableLoad load) {
         return load.cause() == LoadCause.PARTITION
                 && load.bounds().isAll()
                 && load.cursor() instanceof LoadCursor.Start;

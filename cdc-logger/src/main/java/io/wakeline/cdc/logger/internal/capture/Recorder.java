@@ -20,7 +20,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a source writes to, for one session. */
+/** The writer that receives a source's changes during one session. */
 final class Recorder implements ChangeWriter {
     private final EntryWriter out;
     private final CapturedTables tables;
@@ -129,7 +129,7 @@ final class Recorder implements ChangeWriter {
     @Override
     public void stale(TableName name, Bounds bounds, String reason) {
         router.flush();
-        tables.doubt(name, bounds, reason);
+        tables.markStale(name, bounds, reason);
     }
 
     @Override

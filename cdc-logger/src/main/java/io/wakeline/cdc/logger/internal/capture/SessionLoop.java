@@ -20,7 +20,10 @@ final class SessionLoop implements AutoCloseable {
     private static final Duration SURVEY_INTERVAL = Duration.ofSeconds(5);
     private static final Duration HELD_UP_INTERVAL = Duration.ofMillis(250);
 
-    /** The stream waits for each survey, which takes a while with thousands of tables. So it gets this many times as long. */
+    /**
+     * The stream gets this many times a survey's duration before the next survey. Surveys block the stream, and are
+     * slow with thousands of tables.
+     */
     private static final int STREAMING_PER_SURVEY = 4;
 
     private final SourceSession session;
@@ -60,7 +63,7 @@ final class SessionLoop implements AutoCloseable {
         this.progress = progress;
     }
 
-    /** Calls back whenever the source has shown that it works. */
+    /** Runs the session. Calls {@code onProgress} whenever the source has proved to be working. */
     void run(Runnable onProgress) {
         survey(() -> {
             Reconciler.Outcome first = journal.sourcePosition() == null
@@ -93,7 +96,7 @@ final class SessionLoop implements AutoCloseable {
         acknowledge();
     }
 
-    /** After a failure, whether it came out of the source's stream. */
+    /** After a failure, whether it happened while reading the source's stream. */
     boolean isReading() {
         return reading;
     }
@@ -129,7 +132,7 @@ final class SessionLoop implements AutoCloseable {
         if (nextLoadStatus.passed()) {
             nextLoadStatus = Deadline.after(HELD_UP_INTERVAL);
             progress.loading(loader.status());
-            nextSurvey = loader.isHeldUp() ? nextSurvey.orEarlier(earliestSurvey) : nextSurvey;
+            nextSurvey = loader.isBlocked() ? nextSurvey.orEarlier(earliestSurvey) : nextSurvey;
         }
         if (sendsBarrier || loadsEnded || nextSurvey.passed() || (tables.needsReview() && earliestSurvey.passed())) {
             survey(() -> reconciler.reconcile(session, recorder));

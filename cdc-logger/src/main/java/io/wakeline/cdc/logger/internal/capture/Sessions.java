@@ -40,7 +40,7 @@ final class Sessions {
     private final Upkeep upkeep;
     private final CaptureProgress progress;
     private final CaptureContext context;
-    private boolean mayPassOverFailure = true;
+    private boolean mayStartOverAfterFailure = true;
 
     Sessions(
             CaptureSettings settings,
@@ -71,7 +71,7 @@ final class Sessions {
         }
     }
 
-    /** Breaks a call to the source that blocks. Any thread may call it. */
+    /** Aborts a blocking call to the source. Any thread may call it. */
     void abort() {
         context.abort();
     }
@@ -98,15 +98,15 @@ final class Sessions {
             awaitRetry(lost, backoff);
         } catch (RuntimeException failure) {
             if (settings.isTemporary() && !progress.isStarting() && failure instanceof WakelineException lost) {
-                // Whatever ends a temporary stream is only a gap. Even a lack of slots may pass, as in a rolling
-                // deploy.
+                // Any failure of a temporary stream is only a gap. Even a lack of slots may be transient, as in a
+                // rolling deploy.
                 awaitRetry(lost, backoff);
             } else if (failure instanceof GapException) {
                 startOver(failure);
-            } else if (loop != null && loop.isReading() && mayPassOverFailure) {
-                // Only a failure of the stream itself, and only once: a wrong password or a load's own fault would come
-                // again.
-                mayPassOverFailure = false;
+            } else if (loop != null && loop.isReading() && mayStartOverAfterFailure) {
+                // Start over only for a failure of the stream itself, and only once: a wrong password or a failing load
+                // would recur.
+                mayStartOverAfterFailure = false;
                 startOver(failure);
             } else {
                 throw failure;
@@ -145,7 +145,7 @@ final class Sessions {
         return new SessionLoop(session, journal, tables, loader, recorder, reconciler, upkeep, progress);
     }
 
-    /** Gives up the source's position if a load of all tables was asked for, and else throws. */
+    /** Discards the source's position if a reload of all tables was requested. Otherwise rethrows the failure. */
     private void startOver(RuntimeException failure) {
         try {
             tables.rollback();
@@ -156,7 +156,7 @@ final class Sessions {
         if (!requests.mayStartOver() || journal.sourcePosition() == null) {
             throw failure;
         }
-        LOG.warn("The source cannot go on where the log ends, so it starts afresh, with a load of every table");
+        LOG.warn("The source cannot resume where the log ends, so capture starts a new stream and reloads every table");
         requests.startOver();
         journal.flush();
     }

@@ -2,7 +2,7 @@ package io.wakeline.cdc.logger.internal.capture;
 
 import java.time.Duration;
 
-/** What the capture thread does besides capturing. */
+/** The capture thread's maintenance tasks. */
 public interface Upkeep {
     Duration INTERVAL = Duration.ofMillis(100);
 
@@ -12,9 +12,9 @@ public interface Upkeep {
         IN_TURN
     }
 
-    /** Between transactions, with no load holding the stream. */
+    /** Serves pending requests. Call it between transactions, while no load is blocking the stream. */
     void serveRequests(Urgency urgency);
 
-    /** Frees what it may, and returns whether capture can go on. */
+    /** Frees space where allowed, and returns whether capture can continue. */
     boolean makeRoom();
 }

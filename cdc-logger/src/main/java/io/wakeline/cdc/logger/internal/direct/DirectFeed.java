@@ -39,7 +39,10 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Feeds from a source through a capture thread of its own. A transaction's first entries come before its last have arrived. */
+/**
+ * A feed that reads a source through its own capture thread. It delivers a transaction's first entries before the last
+ * ones have arrived.
+ */
 public final class DirectFeed implements Feed {
     /** How many transactions back a consumer can commit. */
     private static final int HISTORY = 100_000;
@@ -62,7 +65,7 @@ public final class DirectFeed implements Feed {
     /** The tables of which the open transaction has delivered part of a load. */
     private final Set<TableName> loading = new HashSet<>();
 
-    /** The request is carried out before the source is opened. */
+    /** Starts capture. {@code request} is applied before the source is opened. */
     public DirectFeed(
             LogId log, CaptureSettings settings, Checkpoint checkpoint, Path folder, Consumer<LoadRequests> request) {
         this.log = log;

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * consumer has committed it.
  */
 public final class DirectJournal implements Journal {
-    /** Past this many bytes capture pauses and keeps its connection alive. Past twice that it blocks. */
+    /** Above this many queued bytes, capture pauses and keeps its connection alive. Above twice as many, it blocks. */
     private static final long CAPACITY = 4 << 20;
 
     private static final long BATCH = 64 << 10;
@@ -37,7 +37,7 @@ public final class DirectJournal implements Journal {
 
     /** What the queue carries. */
     sealed interface Item {
-        /** The step counts the halves of the source's changes in the transaction so far. */
+        /** A log entry. {@code step} counts the source's changes so far in the transaction, in halves. */
         record Entry(long step, LogEntry entry) implements Item {}
 
         /** Ends a transaction. */
@@ -54,7 +54,7 @@ public final class DirectJournal implements Journal {
     private final ConcurrentLinkedQueue<Consumer<LoadRequests>> requests = new ConcurrentLinkedQueue<>();
     private final @Nullable HeldTransaction held;
 
-    // The capture thread's.
+    // Owned by the capture thread.
     private DirectPoint point;
     private Manifest manifest;
     private List<Item> batch = new ArrayList<>();
@@ -71,7 +71,7 @@ public final class DirectJournal implements Journal {
     private boolean abandoned;
     private volatile byte @Nullable [] committed;
 
-    /** With nothing to hold each transaction until its commit, the source must not roll back. */
+    /** If {@code held} is null, entries are passed on before their commit, so the source must not roll back. */
     public DirectJournal(LogId log, DirectPoint start, Path folder, @Nullable HeldTransaction held) {
         this(log, start, folder, held, start.sourcePosition() != null);
     }
@@ -87,13 +87,13 @@ public final class DirectJournal implements Journal {
         this.mayHaveRows = mayHaveRows;
     }
 
-    /** All that has been submitted, waiting until the deadline if there is nothing. */
+    /** Takes everything that has been submitted. If there is nothing, waits until the deadline. */
     List<Item> take(Deadline deadline) {
         try (Guarded.Held locked = lock.enter()) {
             lock.await(deadline, () -> !queue.isEmpty() || broken);
             if (queue.isEmpty() && broken) {
                 throw new RetryableException(
-                        "The source was lost inside a transaction, which has to be read again from its start.");
+                        "The connection to the source was lost inside a transaction, which has to be read again from its start.");
             }
             List<Item> taken = queue;
             queue = new ArrayList<>();
@@ -111,7 +111,7 @@ public final class DirectJournal implements Journal {
         requests.add(request);
     }
 
-    /** Says that nobody will take anything more. */
+    /** Signals that the consumer will take no more entries. */
     public void abandon() {
         try (Guarded.Held locked = lock.enter()) {
             abandoned = true;
@@ -155,7 +155,7 @@ public final class DirectJournal implements Journal {
                                 .excludes()
                                 .equals(manifest.registrations().excludes()))) {
             throw new ConfigurationException(
-                    "This consumer stopped inside a transaction. Let it finish that with the tables that it had, and change them then");
+                    "This consumer stopped inside a transaction. Let it finish that transaction with its previous tables, then change them");
         }
         manifest = changed;
     }
@@ -200,7 +200,7 @@ public final class DirectJournal implements Journal {
         step += halves;
     }
 
-    /** Every load here is for everyone, which is the one consumer. */
+    /** Ignores the audience: in direct mode there is only one consumer, and every load is for it. */
     @Override
     public void append(int group, Audience audience, LogEntry entry) {
         nextIndex++;
@@ -212,7 +212,7 @@ public final class DirectJournal implements Journal {
         }
     }
 
-    /** Passes over the changes of a split transaction that the consumer already has. */
+    /** Queues an entry, skipping the changes of a split transaction that the consumer already has. */
     private void pass(Item.Entry item) {
         LogEntry entry = item.entry();
         if (entry instanceof Change || ((TableNotice) entry).kind() == TableNotice.Kind.CASCADE) {

@@ -24,24 +24,25 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a checkpoint carries in direct mode, where no log remembers it: the source's position and the manifest, as of the
- * last whole transaction.
+ * What a checkpoint carries in direct mode, where no log remembers it: the source's position and the manifest, as of
+ * the last whole transaction.
  *
  * <pre>
  * u8 format version, bytes source position, signed split time, varint split steps
  * </pre>
  *
- * The manifest is in the checkpoint's state ({@link ManifestEntries}). Up to version 2 its bytes follow the source's position.
+ * The manifest is in the checkpoint's state ({@link ManifestEntries}). Up to version 2 its bytes follow the source's
+ * position.
  *
- * @param splitSteps how many halves of the changes of the transaction that committed at {@code splitTime} the consumer has
- *     already. Version 1 counted whole changes
+ * @param splitSteps how much the consumer already has of the transaction that committed at {@code splitTime}, counted
+ *     in half changes. Version 1 counted whole changes
  */
 @SuppressWarnings("ArrayRecordComponent") // Never changed once it is here, and never compared.
 public record DirectPoint(
         long transaction, byte @Nullable [] sourcePosition, Manifest manifest, Instant splitTime, long splitSteps) {
     private static final FormatVersion VERSION = new FormatVersion(3);
 
-    /** The source's position in a checkpoint of this consumer's; null for the start. */
+    /** Returns the source position in one of this consumer's checkpoints, or null for the start. */
     static byte @Nullable [] sourcePositionOf(Checkpoint checkpoint) {
         ByteReader in = new ByteReader(checkpoint.source());
         if (in.remaining() == 0) {
@@ -94,7 +95,7 @@ public record DirectPoint(
                 .withState(Checkpoint.Owner.SOURCE, manifests.encode(manifest));
     }
 
-    /** The same point, for a consumer that has come this far into the next transaction. */
+    /** Returns this point for a consumer that has read {@code steps} into the next transaction. */
     DirectPoint into(Instant committedAt, long steps) {
         return steps == 0
                 ? this
@@ -106,7 +107,10 @@ public record DirectPoint(
                         Math.max(steps, isSplit(committedAt) ? splitSteps : 0));
     }
 
-    /** The same point, for a consumer that has part of a chunk of these tables. No cursor can say which part. */
+    /**
+     * Returns this point with these tables marked stale, because the consumer has only part of one of their chunks and
+     * no cursor can record which part.
+     */
     DirectPoint insideChunks(Set<TableName> tables) {
         List<LoggedTable> interrupted = tables.stream()
                 .flatMap(name -> Stream.ofNullable(manifest.tables().get(name)))

@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Keeps one transaction's entries from a consumer until its commit. A large one goes to a temporary file.
+ * Buffers one transaction's entries until it commits. A large transaction spills to a temporary file.
  *
  * <pre>
  * entry: varint step, u8 tag, varint index, signed commit time, varint schema number, body
@@ -56,7 +56,7 @@ public final class HeldTransaction implements AutoCloseable {
         }
     }
 
-    /** Hands over the entries, in the transaction of this position, and forgets them. */
+    /** Passes the entries to {@code out}, numbered within this position's transaction, and clears the buffer. */
     void release(Position any, Consumer<DirectJournal.Item.Entry> out) {
         for (ByteReader in = spilled.take(); in != null; in = spilled.take()) {
             decode(in, any, out);
@@ -65,7 +65,7 @@ public final class HeldTransaction implements AutoCloseable {
         close();
     }
 
-    /** Forgets the entries. It can then take another transaction. */
+    /** Discards the entries. The buffer can then be reused for another transaction. */
     @Override
     public void close() {
         numbers.clear();

@@ -10,8 +10,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A manifest as a checkpoint's state: one record of {@link ManifestCodec} for each table, one for each part of the source's
- * state, and one for the rest. It remembers the last manifest, so encoding the next costs only what has changed.
+ * A manifest as a checkpoint's state: one record of {@link ManifestCodec} for each table, one for each part of the
+ * source's state, and one for the rest. It remembers the last manifest, so encoding the next costs only what has
+ * changed.
  */
 final class ManifestEntries {
     private static final String REST = "manifest";

@@ -34,8 +34,8 @@ import java.util.Set;
  * an audience is: u8 whether its names are those that are in, list of text name
  * </pre>
  *
- * Tags 9, 14 and 15 came with version 2 of the segment. A stale change has 16 added to its tag. The gap counts the entries since the one before that went to other
- * groups.
+ * Tags 9, 14 and 15 came with version 2 of the segment. A stale change has 16 added to its tag. The gap counts the
+ * entries since the one before that went to other groups.
  */
 public final class Entries {
     public static final int DEFINITION = 0;

@@ -114,7 +114,7 @@ public final class ManifestCodec {
         Manifest manifest = Manifest.empty()
                 .withEpochs(readEpochs(in))
                 .withGroups(readGroups(in))
-                .withTables(in.readAll(() -> TableCodec.readWithSentence(in)))
+                .withTables(in.readAll(() -> TableCodec.readBeforeVersion3(in)))
                 .withRegistrations(RegistrationBook.read(in))
                 .withSourceState(in.readSized());
         return version == 1

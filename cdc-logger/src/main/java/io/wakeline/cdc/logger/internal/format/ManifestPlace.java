@@ -9,14 +9,17 @@ package io.wakeline.cdc.logger.internal.format;
 public record ManifestPlace(long generation, long base, long length) {
     public static final ManifestPlace NONE = new ManifestPlace(0, 0, 0);
 
-    /** Starting the next file at this ratio keeps both the files and all that is ever written within a fixed factor. */
+    /**
+     * Starting a new file at this ratio keeps both the file size and the total bytes written within a constant factor
+     * of the manifest's size.
+     */
     private static final int GROWTH = 4;
 
     public boolean hasRoomFor(int bytes) {
         return length + bytes <= GROWTH * base;
     }
 
-    /** Whether it is an earlier place with records added. */
+    /** Whether this place is {@code earlier} with more records appended. */
     public boolean continues(ManifestPlace earlier) {
         return generation == earlier.generation && earlier.length > 0 && length > earlier.length;
     }

@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * Written after each commit's sync, and never synced itself: this commit is durable.
+ * Records that a commit is durable. It is written after each commit's sync, and is never synced itself.
  *
  * <pre>
  * u32 CRC32C, u32 length, u64 sequence, u8 whether the next commit failed, u32 that commit's checksum
@@ -30,7 +30,7 @@ public record Mark(long sequence, OptionalInt failed) {
     }
 
     /** Whether the record of this number, with these bytes, is the one that failed. */
-    public boolean disowns(long number, byte[] record) {
+    public boolean isFailedCommit(long number, byte[] record) {
         return number == sequence + 1 && failed.isPresent() && failed.getAsInt() == ByteReader.intAt(record, 0);
     }
 }

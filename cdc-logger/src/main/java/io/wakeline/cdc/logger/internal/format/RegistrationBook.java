@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  *               [list of: text column, text id of its mask]
  * </pre>
  *
- * @param statuses by name, for each registration that has moved
+ * @param statuses by name, for each registration whose status has been changed
  * @param tables the tables that the registrations have matched at the source
  * @param excludes the tables that no registration captures; the {@link Manifest} stores them
  */
@@ -42,7 +42,7 @@ public record RegistrationBook(
     private static final int MASKED = 4;
     private static final int WHOLE_ROWS = 8;
 
-    /** A registration as it stands, and as the logger was last started with it, if it was. */
+    /** A registration's current definition, and its configured one from the logger's last start, if any. */
     public record Definition(
             CaptureRegistration current, @Nullable CaptureRegistration configured) {}
 

@@ -92,7 +92,10 @@ final class TableCodec {
         out.writeBoolean(table.terms().eventsOnly());
     }
 
-    /** A cursor has the source's own values. If a mask is to keep those from the disk, its load starts again after a crash. */
+    /**
+     * A cursor contains unmasked key values. If the key is masked, the cursor is not stored, and the load restarts
+     * after a crash.
+     */
     private static TableState storedState(LoggedTable table) {
         return table.load()
                 .filter(load -> load.cursor() instanceof LoadCursor.Key cursor
@@ -123,8 +126,11 @@ final class TableCodec {
         return new LoggedTable(start.schema(), start.groups(), terms, start.withheld(), start.firstIn(), state, loads);
     }
 
-    /** A request made a table stale then, and its consumers were told so. It stays doubted until its load. */
-    static LoggedTable readWithSentence(ByteReader in) {
+    /**
+     * Reads a table from a manifest before version 3. In those versions a load request made the table stale, and
+     * consumers were told so, so it stays stale until its load.
+     */
+    static LoggedTable readBeforeVersion3(ByteReader in) {
         LoggedTable table = readStart(in);
         String sentence = in.readText();
         if (sentence.startsWith("a load was asked for")) {

@@ -23,17 +23,19 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Writes each of the stream's changes for those who are to get it, so that what each consumer gets adds up.
+ * Writes each change from the stream for the consumers that should receive it, so that every consumer's changes add up
+ * to the table's rows.
  *
- * <p>A change to a row that a load has yet to deliver is stale for the load's audience, or left out for those who are new to
- * the table. An update that moves a row across the cursor is, for that audience, a delete and an insert, and one of the two
- * is such a change. All other consumers get the change as it is.
+ * <p>A change to a row that a load has not delivered yet is marked stale for the load's audience, and omitted for
+ * consumers that are new to the table. For that audience, an update that moves a row across the load's cursor becomes a
+ * delete and an insert, and the half beyond the cursor follows the same rule. All other consumers receive the change
+ * unaltered.
  */
 public final class ChangeRouter {
-    /** Only the source knows how some keys sort, so changes wait until it can be asked about many. */
+    /** Only the source knows how some keys sort, so changes are batched to compare many keys in one query. */
     private static final long BATCH_BYTES = 256 << 10;
 
-    /** The keys to be read by key are stored with the cursor. Past this many, starting again is cheaper. */
+    /** The keys of missing rows are stored with the cursor. Above this many, restarting the load is cheaper. */
     private static final int MAX_MISSING = 1000;
 
     /** Whether the load has delivered the row before a change, and whether it counts as delivered after it. */
@@ -85,7 +87,7 @@ public final class ChangeRouter {
         }
     }
 
-    /** Writes the changes that wait. It has to come before anything else is written. */
+    /** Writes the batched changes. Call it before writing anything else. */
     public void flush() {
         if (!waiting.isEmpty()) {
             Set<Row> reached = new HashSet<>();
@@ -139,7 +141,7 @@ public final class ChangeRouter {
             writePlain(change, route);
             return;
         } else if (route != null && !route.table().stale() && !staysWithinBounds(change, route.table())) {
-            tables.doubt(
+            tables.markStale(
                     route.table().name(),
                     LoadCause.SOURCE,
                     "a row has crossed the bounds of a partition that had yet to be loaded");
@@ -186,8 +188,9 @@ public final class ChangeRouter {
     }
 
     /**
-     * While the store has the table, everyone gets every change, and a comparison learns which rows it need not find.
-     * During the load that fills both, nobody gets what lies past the cursor.
+     * Writes a change to a table with whole rows. Once the store has the table, every consumer gets every change, and a
+     * running comparison is told which rows it need not find. During the load that fills both the store and the
+     * consumers, changes beyond the cursor are omitted.
      */
     private void writeWhole(Operation operation, Row before, Row after, Sides sides) {
         LoggedTable table = tables.require(after.schema().table());
@@ -199,7 +202,7 @@ public final class ChangeRouter {
         if (load == null) {
             if (!changelog.write(operation, before, after)
                     && table.loads().staleParts().isEmpty()) {
-                tables.doubt(table.name(), LoadCause.SOURCE, "the stream has changed a row that the row store lacks");
+                tables.markStale(table.name(), LoadCause.SOURCE, "the stream has changed a row that the row store lacks");
             }
         } else if (load.isForStore()) {
             if (sides.before() && !before.isEmpty()) {
@@ -220,7 +223,7 @@ public final class ChangeRouter {
         }
     }
 
-    /** Writes a change that no load has in its way. It is still stale if its table or its partition is. */
+    /** Writes a change that no load affects. The change is still marked stale if its table or partition is stale. */
     private record Entry(EntryWriter out, Route route, boolean stale) {
 
         void write(Audience audience, Operation operation, Row before, Row after) {
@@ -250,7 +253,7 @@ public final class ChangeRouter {
                         && change.images().map(bounds::contains).distinct().count() < 2);
     }
 
-    /** Also tells the load of the change. */
+    /** Determines on which side of the load's cursor the old and new rows lie, and updates the load for the change. */
     private Sides sides(SourceChange change, Entry entry, TableLoad load, Row before, Row after, Set<Row> reached) {
         TableName table = change.schema().table();
         RowSpool spool = chunked.spool(table);

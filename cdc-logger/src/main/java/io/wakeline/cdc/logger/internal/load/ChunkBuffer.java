@@ -30,19 +30,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One chunk, from when it is asked for until its marker. The load thread fills it with rows, while the capture thread adds
- * the stream's changes that its snapshot does not see. The capture thread reads the rows only once the reading has ended.
+ * One chunk, from its request until its marker arrives in the stream. The load thread fills it with rows, while the
+ * capture thread adds the stream's changes that the chunk's snapshot does not see. The capture thread reads the rows
+ * only after the load thread has finished.
  */
 final class ChunkBuffer implements Chunk, AutoCloseable {
     /**
      * What the chunks of one reading share.
      *
-     * @param bytes how much they have read
+     * @param bytes the total bytes that they have read
      * @param maySpool whether a table with no key may be read whatever its size
      */
     record Terms(LoadSettings settings, Path scratch, AtomicLong bytes, boolean maySpool) {}
 
-    /** What the source has said of its snapshot. The filter and the spool serve a table with no key. */
+    /** The source's description of its snapshot. The filter and the spool are for a table with no key. */
     private record Snapshot(
             TableSchema schema, Optional<KeyOrder> order, LongPredicate sees, ColumnFilter filter, RowSpool spool) {
         synchronized void count(Row row, int sign) {
@@ -50,7 +51,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         }
     }
 
-    /** How far the load thread has come. A table with no key has to fit in one chunk, so a FULL one is never finished. */
+    /** The load thread's progress. A table with no key must fit in one chunk, so its FULL chunk never finishes. */
     private enum Fill {
         OPEN,
         /** It takes no more rows, and is not finished. */
@@ -60,10 +61,10 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         MISORDERED
     }
 
-    /** How far the capture thread has come. Until it knows the snapshot, it keeps every change. */
+    /** The capture thread's progress. Until the snapshot is known, it keeps every change. */
     private enum Patch {
         AWAITING_SNAPSHOT,
-        SIFTING,
+        FILTERING,
         SPOOL_TAKEN
     }
 
@@ -78,7 +79,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     private volatile @Nullable String obstacle;
     private volatile @Nullable String failure;
 
-    // The load thread's.
+    // Owned by the load thread.
     private final List<Row> rows = new ArrayList<>();
     private final List<Row> byKey = new ArrayList<>();
     private long count;
@@ -86,7 +87,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
     private long estimate;
     private Fill fill = Fill.OPEN;
 
-    // The capture thread's.
+    // Owned by the capture thread.
     private final List<SourceChange> changes = new ArrayList<>();
     private long changeBytes;
     private Patch patch = Patch.AWAITING_SNAPSHOT;
@@ -126,7 +127,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         return from().map(cursor -> List.copyOf(cursor.missing())).orElse(List.of());
     }
 
-    /** One more than it takes, which shows whether there are more. */
+    /** Asks for one row more than the chunk holds, to find out whether more rows follow. */
     @Override
     public int limit() {
         return maxRows + 1;
@@ -210,7 +211,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         postpone("it " + finding);
     }
 
-    /** Takes a change of its table that the stream has brought since it was asked for. */
+    /** Records a change to this table that arrived in the stream after the chunk was requested. */
     void observe(SourceChange change) {
         if (obstacle == null && !wantsNoRows()) {
             if (patch == Patch.AWAITING_SNAPSHOT
@@ -218,15 +219,15 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
                 changes.add(change);
                 changeBytes += change.size();
             }
-            sift();
+            dropChangesInSnapshot();
         }
     }
 
-    /** Once the snapshot is known, drops what it sees. */
-    private void sift() {
+    /** Once the snapshot is known, drops the changes that it already includes. */
+    private void dropChangesInSnapshot() {
         Snapshot known = snapshot;
         if (known != null && patch == Patch.AWAITING_SNAPSHOT) {
-            patch = Patch.SIFTING;
+            patch = Patch.FILTERING;
             changes.removeIf(change -> known.sees().test(change.transaction()));
             changeBytes = changes.stream().mapToLong(SourceChange::size).sum();
         }
@@ -248,7 +249,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         Optional.ofNullable(change.after()).filter(bounds()::contains).ifPresent(row -> known.count(row, 1));
     }
 
-    /** The source still reads a chunk, which is how it comes to vouch for the table. */
+    /** Whether no rows are wanted. The source still reads an empty chunk, which is how it revalidates the table. */
     boolean wantsNoRows() {
         return hasOnlyEvents() || terms.settings().leavesOutRows(load);
     }
@@ -257,11 +258,11 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
         return admission.definition().onlyEvents();
     }
 
-    // The rest is for when the reading has ended.
+    // The methods below are called only after the load thread has finished.
 
-    /** Whether it was read whole, and is the next piece of this load, under this registration. */
+    /** Whether the chunk was read completely, and is the next piece of this load under this registration. */
     boolean completes(TableLoad due, Optional<Admission> now) {
-        sift();
+        dropChangesInSnapshot();
         boolean samePlace = due.cursor() instanceof LoadCursor.Key cursor
                 ? after().equals(Optional.of(cursor.last()))
                 : due.cursor() instanceof LoadCursor.Start && after().isEmpty();
@@ -272,7 +273,9 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
                 && now.equals(Optional.of(admission));
     }
 
-    /** Fails the chunk unless its rows lie after the cursor. Otherwise the load would repeat rows, and might never end. */
+    /**
+     * Fails the chunk unless its rows lie after the cursor. Otherwise the load would repeat rows, and might never end.
+     */
     void requireAdvance(ChunkReader reader) {
         KeyOrder order = isFinished() && obstacle == null && !rows.isEmpty() ? order().orElse(null) : null;
         Row cursor = after().orElse(null);
@@ -286,11 +289,11 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
                 || !ChunkPatch.atOrBefore(reader, order, ends, cursor)
                         .orElse(Set.of())
                         .isEmpty()) {
-            fail("cannot be loaded: the source has answered with rows that the load had passed already.");
+            fail("cannot be loaded: the source returned rows that the load had passed already.");
         }
     }
 
-    /** The chunk as it is at its marker. Empty if it has to be read again. */
+    /** Returns the chunk's rows as of its marker, or empty if the chunk must be read again. */
     Optional<ChunkPatch.Result> patched(LoadCursor cursor, ChunkReader reader) {
         return new ChunkPatch(order().orElseThrow(), bounds(), cursor, reader)
                 .apply(
@@ -298,7 +301,7 @@ final class ChunkBuffer implements Chunk, AutoCloseable {
                         Lists.transform(changes, change -> change.in(schema())));
     }
 
-    /** The rows of a table with no key. They are the caller's to close. */
+    /** Returns the rows of a table with no key. The caller must close the spool. */
     RowSpool takeSpool() {
         patch = Patch.SPOOL_TAKEN;
         return requireNonNull(snapshot).spool();

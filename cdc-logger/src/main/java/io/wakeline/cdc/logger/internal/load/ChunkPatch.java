@@ -17,13 +17,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Brings a chunk from its snapshot up to its marker, with the changes in between, and says where the cursor stands then. */
+/** Applies the changes between a chunk's snapshot and its marker to the chunk's rows, and computes the new cursor. */
 final class ChunkPatch {
     /**
      * What the snapshot showed.
      *
-     * @param byKey the rows that it had of the keys that were asked for
-     * @param last whether it had no more rows
+     * @param byKey the rows found for the keys in {@code asked}
+     * @param last whether the snapshot had no further rows
      */
     record Read(List<Row> rows, List<Row> byKey, List<Row> asked, boolean last) {}
 
@@ -66,7 +66,7 @@ final class ChunkPatch {
             }
             patch(change);
         }
-        // A row that is gone with no change to say so went with its partition.
+        // A row that disappeared without a change was removed with its partition.
         read.asked().stream().filter(key -> !rows.containsKey(key)).forEach(missing::remove);
         stray.retainAll(rows.keySet());
         Optional<Set<Row>> behind = atOrBefore(start);
@@ -79,7 +79,7 @@ final class ChunkPatch {
                 .or(() -> end.flatMap(last -> select(behind.get(), within.get(), end)));
     }
 
-    /** An update may leave out a large value, of which the chunk has the only copy. */
+    /** Applies one change. An update may omit a large value, of which the chunk has the only copy. */
     private void patch(SourceChange change) {
         Optional<Row> old = Optional.ofNullable(change.before()).flatMap(this::take);
         Row after = change.after();
@@ -88,7 +88,10 @@ final class ChunkPatch {
         }
     }
 
-    /** Several rows can share a deferrable key for a while. Old rows are then whole, and tell them apart. */
+    /**
+     * Removes the old row. Several rows can briefly share a deferrable key; old rows are then complete, which tells
+     * them apart.
+     */
     private Optional<Row> take(Row before) {
         List<Row> candidates = rows.get(order.keyOf(before).orElseThrow());
         return candidates.isEmpty()
@@ -99,14 +102,18 @@ final class ChunkPatch {
     private Row put(Row row) {
         Row key = order.keyOf(row).orElseThrow();
         if (!row.schema().deferrableKey()) {
-            // A source that cannot tell exactly what its snapshot sees may bring a change that the chunk has.
+            // A source that cannot tell exactly what its snapshot sees may send a change that the chunk already
+            // includes.
             rows.removeAll(key);
         }
         rows.put(key, row);
         return key;
     }
 
-    /** The rows to deliver up to a key. With no key it is all of them, and empty if that leaves any key missing. */
+    /**
+     * Selects the rows to deliver up to the key {@code end}. Without an end, selects all rows, and returns empty if any
+     * key is still missing.
+     */
     private Optional<Result> select(Set<Row> behind, Set<Row> within, Optional<Row> end) {
         List<Row> selected = new ArrayList<>();
         Set<Row> left = new HashSet<>(missing);
@@ -132,7 +139,7 @@ final class ChunkPatch {
         return limit.isEmpty() ? Optional.of(Set.of()) : atOrBefore(reader, order, stray, limit.get());
     }
 
-    /** Those of the keys that lie at or before another. Empty if the source can no longer tell. */
+    /** Returns the keys that sort at or before {@code limit}, or empty if the source can no longer compare them. */
     static Optional<Set<Row>> atOrBefore(ChunkReader reader, KeyOrder order, Set<Row> keys, Row limit) {
         List<Row> listed = List.copyOf(keys);
         return listed.isEmpty()

@@ -43,13 +43,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Has a source read chunks on the load thread, one reading at a time, and writes each where its marker comes in the stream.
- * Every chunk is a transaction of its own, which also moves its load's cursor. It is idle if the source reads no chunks.
+ * Reads chunks from the source on the load thread, one reading at a time, and writes each chunk where its marker
+ * appears in the stream. Every chunk is its own transaction, which also advances the load's cursor. This class does
+ * nothing if the source cannot read chunks.
  */
 public final class ChunkedLoads implements Loads, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ChunkedLoads.class);
 
-    /** How long chunks that are ready may keep the stream from its turn. */
+    /** The longest that writing ready chunks may delay the stream. */
     private static final Duration SLICE = Duration.ofMillis(50);
 
     private record Reading(long marker, Map<TableName, ChunkBuffer> chunks, Future<Boolean> marked, Thread thread) {}
@@ -65,7 +66,7 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
     private final Pace pace;
     private final Map<TableName, RowSpool> spools = new HashMap<>();
 
-    /** How far the end of each comparison has come through the store. After a restart it looks at all rows again. */
+    /** How far each comparison's final sweep has come through the store. After a restart, the sweep starts over. */
     private final Map<TableName, String> swept = new HashMap<>();
 
     private @Nullable Reading reading;
@@ -103,7 +104,7 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
     }
 
     @Override
-    public boolean isHeldUp() {
+    public boolean isBlocked() {
         return isOutstanding() && schedule.hasObstacles();
     }
 
@@ -151,14 +152,14 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
         return reader.flatMap(source -> ChunkPatch.atOrBefore(source, cursor.order(), keys, cursor.last()));
     }
 
-    /** Drops the spools and chunks, which cannot give back the open transaction's changes. */
+    /** Drops the spools and chunks, because the open transaction's changes cannot be removed from them. */
     public void beforeRollback() {
         spools.values().forEach(RowSpool::close);
         spools.clear();
         postpone(table -> true, "the source has rolled a transaction back");
     }
 
-    /** Gives up what is being read of these tables, which lets go of the source's lock. */
+    /** Abandons the chunks being read from these tables, which releases the lock at the source. */
     public void postpone(Predicate<TableName> which, String reason) {
         if (reading != null) {
             Maps.filterKeys(reading.chunks(), which::test).values().forEach(chunk -> chunk.postpone(reason));
@@ -191,7 +192,7 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
         advance();
     }
 
-    /** The session has to be closed first, which breaks a reading off. */
+    /** Close the session first, which aborts any reading in progress. */
     @Override
     public void close() {
         try {
@@ -225,7 +226,7 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
         return load.cursor() instanceof LoadCursor.End || reading != null;
     }
 
-    /** Has the next chunk read while this one's rows are written. */
+    /** Starts reading the next chunk while the current chunk's rows are written. */
     private void readAhead() {
         Map<TableName, TableLoad> next = schedule.next();
         if (next.size() == 1 && next.values().iterator().next().cursor() instanceof LoadCursor.Key && pace.tryTurn()) {
@@ -254,7 +255,10 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
         reading.thread().start();
     }
 
-    /** Returns whether its marker was committed. A connection that only the loads have lost does not end the stream. */
+    /**
+     * Waits for a reading, and returns whether its marker was committed. Losing only the load's connection does not
+     * stop the stream.
+     */
     private boolean awaitEnd(Reading ended) {
         Threads.awaitEnd(ended.thread(), Deadline.never());
         try {
@@ -343,7 +347,9 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
         tables.commit();
     }
 
-    /** Writes the next chunk of a table with no key, or does some of the work for that. Returns whether it did either. */
+    /**
+     * Writes the next chunk of a table with no key, or does some of the work for that. Returns whether it did either.
+     */
     private boolean unspool(TableName table, TableLoad load) {
         RowSpool spool = spools.get(table);
         LoggedTable logged = tables.require(table);
@@ -351,7 +357,7 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
             restart(table, load);
             return true;
         }
-        schedule.toTheEnd(table);
+        schedule.moveToBackOfQueue(table);
         if (!spool.prepare()) {
             return true;
         } else if (!pace.tryTurn()) {
@@ -366,7 +372,7 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
         TableName table = logged.name();
         Map<Row, Integer> rows = spool.take();
         if (rows.values().stream().anyMatch(count -> count < 0)) {
-            tables.doubt(table, LoadCause.SOURCE, "the stream has changed a row that its snapshot does not have");
+            tables.markStale(table, LoadCause.SOURCE, "the stream has changed a row that its snapshot does not have");
             return;
         }
         long total = rows.values().stream().mapToLong(Integer::longValue).sum();
@@ -395,7 +401,10 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
         }
     }
 
-    /** Deletes some of the rows that a comparison has not found, or ends it. Returns whether it did either. */
+    /**
+     * Deletes one page of the rows that a comparison did not find, or ends the comparison. Returns whether it did
+     * either.
+     */
     private boolean sweep(TableName table, TableLoad load) {
         KeptTable.Page page =
                 wholeRows.kept(table).orElseThrow().after(swept.getOrDefault(table, ""), settings.rowsPerChunk());
@@ -406,7 +415,7 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
             pace.wrote(deleted, deleted == 0 ? TableNotice.Span.ONE_TRANSACTION : TableNotice.Span.CHUNKS);
             tables.commit();
             swept.put(table, page.last());
-            schedule.toTheEnd(table);
+            schedule.moveToBackOfQueue(table);
         } else {
             return false;
         }
@@ -422,7 +431,7 @@ public final class ChunkedLoads implements Loads, AutoCloseable {
     }
 
     private void restart(TableName table, TableLoad load) {
-        LOG.info("The load of {} starts again, since its place among the rows is lost", table);
+        LOG.info("The load of {} starts again, because its position in the table was lost", table);
         tables.moveLoad(table, load.restarted());
         tables.commit();
     }

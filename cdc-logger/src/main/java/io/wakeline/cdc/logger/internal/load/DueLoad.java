@@ -14,11 +14,14 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Says which load a table needs next. A table has one at a time, and one for everyone answers all that wait. */
+/**
+ * Decides which load a table needs next. A table has one load at a time, and a load for everyone satisfies all pending
+ * requests.
+ */
 public final class DueLoad {
     private DueLoad() {}
 
-    /** For a table that can be captured. It is null if the log does not have it yet. */
+    /** Returns the next load of a table that can be captured. {@code table} is null if it is not in the log yet. */
     public static Optional<TableLoad> of(@Nullable LoggedTable table) {
         if (table == null) {
             return Optional.of(forAll(LoadCause.NEW_TABLE, LoadCause.NEW_TABLE.toString(), Audience.NOBODY));
@@ -60,7 +63,10 @@ public final class DueLoad {
                                 Audience.only(Sets.difference(requests.keySet(), joining)))));
     }
 
-    /** The requests that the source has to answer. With whole rows, the store answers those of single consumers. */
+    /**
+     * The requests that must be loaded from the source. With whole rows, the row store serves those of single
+     * consumers.
+     */
     public static Map<String, LoadCause> requests(LoggedTable table) {
         return Maps.filterKeys(
                 table.loads().requests(), name -> !table.schema().wholeRows() || name.equals(TableLoads.FOR_ALL));

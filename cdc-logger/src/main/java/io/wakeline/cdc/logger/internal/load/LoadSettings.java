@@ -8,17 +8,18 @@ import java.util.List;
 /**
  * How tables are loaded.
  *
- * @param chunkRows the most rows in a chunk, which also ends at {@link #CHUNK_BYTES}
- * @param rate the most rows a second, of all loads together
- * @param reloadLimit the bytes above which a doubted table waits for somebody to ask for its load
- * @param onlyOnRequest whether a load that no user has asked for brings no rows, and so only tells consumers to forget the table's
+ * @param chunkRows the maximum rows in a chunk, which also ends at {@link #CHUNK_BYTES}
+ * @param rate the maximum rows per second, for all loads together
+ * @param reloadLimit the size in bytes above which a stale table is reloaded only on request
+ * @param onlyOnRequest whether a load that no user requested delivers no rows, and so only tells consumers to forget
+ *     the table's rows
  */
 public record LoadSettings(int chunkRows, long rate, long reloadLimit, boolean onlyOnRequest) {
     public static final LoadSettings DEFAULTS = new LoadSettings(50_000, Long.MAX_VALUE, Long.MAX_VALUE, false);
 
     static final long CHUNK_BYTES = 4 << 20;
 
-    /** How often a load that has to wait looks whether it can go on. */
+    /** How often a waiting load checks whether it can continue. */
     static final Duration LOOK_INTERVAL = Duration.ofMillis(10);
 
     /** What holding a row costs besides its packed bytes. */
@@ -50,7 +51,7 @@ public record LoadSettings(int chunkRows, long rate, long reloadLimit, boolean o
                 : List.of("A load's rate and the rows of a chunk must be above zero");
     }
 
-    /** No chunk takes more than a second of the rate. */
+    /** The rows in a chunk, capped at one second's worth of the rate. */
     int rowsPerChunk() {
         return (int) Math.min(Math.min(chunkRows, CHUNK_BYTES / ROW_OVERHEAD), rate);
     }

@@ -24,7 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the entries of every kind of load: its start, its rows and its end. */
 public record LoadWriter(Journal journal, EntryWriter out, CapturedTables tables, WholeRows wholeRows) {
-    /** Begins a load that the source writes in this transaction. Returns whether it has to be {@linkplain #endWhole ended}. */
+    /**
+     * Begins a load that the source writes in this transaction. Returns whether it has to be
+     * {@linkplain #endWhole ended}.
+     */
     public boolean beginWhole(TableSchema schema) {
         if (tables.registrations().hasOnlyEvents(schema.table())) {
             tables.adopt(schema);
@@ -80,7 +83,7 @@ public record LoadWriter(Journal journal, EntryWriter out, CapturedTables tables
         }
     }
 
-    /** What takes the rows of a table's present load, as they are logged. */
+    /** Returns the receiver of the rows of a table's current load. The rows must have the logged schema. */
     Consumer<Row> rowsOf(TableName name) {
         LoggedTable table = tables.require(name);
         if (table.isBeingCompared()) {

@@ -38,7 +38,7 @@ public final class Loader implements AutoCloseable {
         this.kinds = List.of(chunked.isSupported() ? chunked : whole, fromStore);
     }
 
-    /** Takes the tables that need a load and can have one, as a survey has just found them. */
+    /** Plans loads for the tables that, according to the latest survey, need a load and can be loaded. */
     public void plan(Set<TableName> wanted) {
         List<TableName> added = schedule.plan(wanted).stream()
                 .filter(table -> !tables.registrations().hasOnlyEvents(table))
@@ -47,7 +47,7 @@ public final class Loader implements AutoCloseable {
             LOG.info("Loading {}", added.size() <= 5 ? added : added.size() + " tables");
         }
         if (wanted.isEmpty()) {
-            pace.rest();
+            pace.loadsEnded();
         }
         kinds.forEach(kind -> kind.plan(wanted));
     }
@@ -61,9 +61,9 @@ public final class Loader implements AutoCloseable {
         return false;
     }
 
-    /** Whether a survey may get a load going that cannot go on as it is. */
-    public boolean isHeldUp() {
-        return kinds.stream().anyMatch(Loads::isHeldUp);
+    /** Whether a load is blocked in a way that a new survey may resolve. */
+    public boolean isBlocked() {
+        return kinds.stream().anyMatch(Loads::isBlocked);
     }
 
     public List<LoadStatus> status() {
@@ -79,12 +79,12 @@ public final class Loader implements AutoCloseable {
         whole.step(writer);
     }
 
-    /** Does what is due, between transactions. */
+    /** Does any load work that is due. Call it between transactions. */
     public void advance() {
         kinds.forEach(Loads::advance);
     }
 
-    /** Lets go of the source while capture is paused. */
+    /** Releases the source's locks while capture is paused. */
     public void pause() {
         chunked.postpone(table -> true, "capture is paused");
     }

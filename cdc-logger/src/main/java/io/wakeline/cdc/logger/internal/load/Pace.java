@@ -13,8 +13,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps loads within their rate, and just ahead of the running consumers. Consumers read in order, so each chunk that they
- * have yet to read holds up the stream's changes behind it. One that cannot keep up is left behind, and holds up nobody.
+ * Keeps loads within their rate limit, and only just ahead of the running consumers. Consumers read in order, so each
+ * unread chunk delays the stream's changes behind it. A consumer that cannot keep up is no longer waited for.
  */
 public final class Pace {
     private static final int CHUNKS_AHEAD = 3;
@@ -25,7 +25,7 @@ public final class Pace {
     private final Queue<Long> chunks = EvictingQueue.create(CHUNKS_AHEAD);
     private final Set<String> leftBehind = new HashSet<>();
     private @Nullable Deadline patience;
-    private long owed;
+    private long unchargedRows;
 
     public Pace(Journal journal, LoadSettings settings) {
         this.journal = journal;
@@ -34,28 +34,31 @@ public final class Pace {
 
     /** Counts the rows of the open transaction. */
     void wrote(long rows, TableNotice.Span span) {
-        owed += rows;
+        unchargedRows += rows;
         if (span == TableNotice.Span.CHUNKS) {
             chunks.add(journal.nextPosition().transaction());
         }
     }
 
-    /** A row that is inserted ahead of a load does not count, or a table that grows faster than the rate would never be loaded. */
+    /**
+     * A row that is inserted ahead of a load does not count, or a table that grows faster than the rate would never be
+     * loaded.
+     */
     void insertedAhead() {
-        owed--;
+        unchargedRows--;
     }
 
-    /** Says that no load is left. */
-    void rest() {
-        owed = Math.max(0, owed);
+    /** Called when no load remains. Discards any credit from inserted rows. */
+    void loadsEnded() {
+        unchargedRows = Math.max(0, unchargedRows);
     }
 
-    /** Takes a turn for a chunk, if there is one now. */
+    /** Returns whether a chunk may be loaded now, and if so charges the rate limit. */
     boolean tryTurn() {
-        if (awaitsReaders() || (limiter != null && !limiter.tryAcquire(Math.max(1, Ints.saturatedCast(owed))))) {
+        if (awaitsReaders() || (limiter != null && !limiter.tryAcquire(Math.max(1, Ints.saturatedCast(unchargedRows))))) {
             return false;
         }
-        owed = Math.min(0, owed);
+        unchargedRows = Math.min(0, unchargedRows);
         return true;
     }
 

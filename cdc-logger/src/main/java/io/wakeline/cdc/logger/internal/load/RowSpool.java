@@ -18,9 +18,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows that a load of a table with no key has yet to deliver. Such a table is read in one snapshot, and kept here so
- * that the source is free again. A hash of each row stands in for its key: chunks leave in the order of that, so it tells
- * whether a changed row has been delivered. The changes to those that have not are kept with them.
+ * The undelivered rows of a load of a table with no key. Such a table is read in one snapshot and spooled here, so that
+ * the source is released. Each row's hash serves as its key: chunks are delivered in hash order, so the hash tells
+ * whether a changed row has been delivered. Changes to undelivered rows are applied to the spool.
  *
  * <p>Each entry adds a row or takes one away, so their order does not matter. A range of hashes that is too large for a
  * chunk is split, a piece at a time, when its turn comes. Any thread may use it.
@@ -82,7 +82,9 @@ final class RowSpool implements AutoCloseable {
         return schema;
     }
 
-    /** Adds a row (1) or takes one away (-1), and returns true, unless its place has been delivered. */
+    /**
+     * Adds a row (1) or removes one (-1). Returns false, and does nothing, if the row's hash range has been delivered.
+     */
     synchronized boolean count(Row row, int sign) {
         packed.clear();
         row.writeTo(packed);
@@ -117,7 +119,7 @@ final class RowSpool implements AutoCloseable {
         return ranges.isEmpty();
     }
 
-    /** Does a short piece of what has to come before {@link #take}. Returns whether it is ready. */
+    /** Does a small part of the splitting that must precede {@link #take}. Returns whether the spool is ready. */
     synchronized boolean prepare() {
         if (splitting == null && !ranges.isEmpty()) {
             Range first = ranges.firstEntry().getValue();
@@ -132,7 +134,10 @@ final class RowSpool implements AutoCloseable {
         return false;
     }
 
-    /** The next chunk's rows, each with how often it is there. A count below zero means that stream and snapshot disagree. */
+    /**
+     * The next chunk's rows, each with how often it is there. A count below zero means that stream and snapshot
+     * disagree.
+     */
     synchronized Map<Row, Integer> take() {
         Map<Row, Integer> rows = new LinkedHashMap<>();
         long entries = 0;

@@ -24,25 +24,28 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
-/** Says whose turn it is among the tables that need a load. It outlives sessions, and belongs to the capture thread. */
+/** Decides which of the tables that need a load goes next. It outlives sessions, and is owned by the capture thread. */
 public final class Schedule {
-    /** Small tables share a snapshot, and each takes a lock for itself and each index. */
+    /** Small tables share a snapshot. The number is limited because each takes a lock on itself and on each index. */
     private static final int TABLES_PER_READING = 32;
 
-    /** A target needs room for a second copy of each table that is loading, and gets none of them until it has all of it. */
+    /**
+     * Limits concurrent large loads: a target needs space for a second copy of each loading table, and cannot show a
+     * table until it has all of it.
+     */
     private static final int LARGE_AT_ONCE = 2;
 
-    /** A load that has been held up for so long no longer counts among those. */
+    /** A load that has been blocked this long no longer counts toward {@link #LARGE_AT_ONCE}. */
     private static final Duration STUCK_AFTER = Duration.ofSeconds(5);
 
     private static final int WAITING_IN_STATUS = 20;
     private static final Duration LONGEST_RETRY = Duration.ofSeconds(1);
     private static final Duration AFTER_FAILURE = Duration.ofMinutes(1);
-    private static final Duration LONGEST_REST = Duration.ofMinutes(10);
-    private static final int LONGEST_REST_IN_LOADS = 100;
+    private static final Duration LONGEST_COOLDOWN = Duration.ofMinutes(10);
+    private static final int LONGEST_COOLDOWN_IN_LOADS = 100;
 
     /** What is known of a table's present load. */
-    private static final class Turn {
+    private static final class QueuedLoad {
         final Backoff retries = new Backoff();
         final Stopwatch begun = Stopwatch.createUnstarted();
         Deadline retry = Deadline.now();
@@ -52,19 +55,19 @@ public final class Schedule {
         boolean large;
     }
 
-    /** A table's whole loads and those of its partitions back off apart. */
+    /** Full loads of a table and loads of its partitions back off independently. */
     private record Kind(TableName table, boolean whole) {}
 
-    /** How long the next unasked load has to wait, and until when it counts as a repeat. */
-    private record Rest(int factor, Deadline until, Deadline forgotten) {}
+    /** How long the next automatic load must wait, and until when it counts as a repeat. */
+    private record Cooldown(int factor, Deadline until, Deadline forgotten) {}
 
     private record Failure(String finding, Deadline until) {}
 
     private final CapturedTables tables;
     private final BooleanSupplier awaited;
     private final Map<TableName, Failure> failures = new HashMap<>();
-    private final Map<TableName, Turn> queue = new LinkedHashMap<>();
-    private final Map<Kind, Rest> rests = new HashMap<>();
+    private final Map<TableName, QueuedLoad> queue = new LinkedHashMap<>();
+    private final Map<Kind, Cooldown> cooldowns = new HashMap<>();
     private final Set<TableName> running = new HashSet<>();
 
     /** The supplier says whether anybody is waiting for the loads to end. */
@@ -73,12 +76,12 @@ public final class Schedule {
         this.tables = tables;
     }
 
-    /** Takes the tables that need a load and can have one, and returns those that are new among them. */
+    /** Sets the tables that need a load and can be loaded, and returns those that were not queued before. */
     List<TableName> plan(Set<TableName> wanted) {
         queue.keySet().retainAll(wanted);
-        rests.values().removeIf(rest -> rest.forgotten().passed());
+        cooldowns.values().removeIf(cooldown -> cooldown.forgotten().passed());
         List<TableName> added = wanted.stream()
-                .filter(table -> queue.putIfAbsent(table, new Turn()) == null)
+                .filter(table -> queue.putIfAbsent(table, new QueuedLoad()) == null)
                 .toList();
         running.clear();
         wanted.stream()
@@ -103,15 +106,18 @@ public final class Schedule {
         return queue.containsKey(table) ? DueLoad.of(tables.find(table)) : Optional.empty();
     }
 
-    /** The tables for the next reading: one that is large, or several that may be small. A caller who waits ends every rest. */
+    /**
+     * The tables for the next reading: one large table, or several that may be small. Cooldowns are ignored while a
+     * caller is waiting for the loads.
+     */
     Map<TableName, TableLoad> next() {
         Map<TableName, TableLoad> next = new LinkedHashMap<>();
-        for (Map.Entry<TableName, Turn> each : queue.entrySet()) {
+        for (Map.Entry<TableName, QueuedLoad> each : queue.entrySet()) {
             TableName table = each.getKey();
             TableLoad load = due(table).orElse(null);
             if (load == null
                     || !each.getValue().retry.passed()
-                    || (isResting(table, load) && !awaited.getAsBoolean())
+                    || (isCoolingDown(table, load) && !awaited.getAsBoolean())
                     || lacksRoom(table)
                     || failures.containsKey(table)
                     || awaitsReview(load)) {
@@ -132,68 +138,68 @@ public final class Schedule {
         return running.contains(table)
                 || running.stream()
                                 .map(queue::get)
-                                .filter(turn -> turn == null || !turn.stuck.passed())
+                                .filter(queued -> queued == null || !queued.stuck.passed())
                                 .count()
                         < LARGE_AT_ONCE;
     }
 
     /** How much memory one of the table's rows took when it was last read. */
     long rowSize(TableName table) {
-        return Optional.ofNullable(queue.get(table)).map(turn -> turn.rowSize).orElse(1L);
+        return Optional.ofNullable(queue.get(table)).map(queued -> queued.rowSize).orElse(1L);
     }
 
-    /** Takes in what a reading has shown, and sends the table to the end of the queue if it has had its turn. */
+    /** Records the outcome of reading a chunk, and moves the table to the end of the queue if it has had its turn. */
     void read(ChunkBuffer chunk) {
-        Turn turn = queue.get(chunk.table());
-        if (turn == null || !chunk.wasTried()) {
+        QueuedLoad queued = queue.get(chunk.table());
+        if (queued == null || !chunk.wasTried()) {
             return;
         }
         chunk.failure()
                 .ifPresent(finding -> failures.put(chunk.table(), new Failure(finding, Deadline.after(AFTER_FAILURE))));
-        turn.large |= chunk.isLarge();
-        chunk.rowSize().ifPresent(size -> turn.rowSize = size);
-        turn.obstacle = chunk.obstacle().orElse("");
+        queued.large |= chunk.isLarge();
+        chunk.rowSize().ifPresent(size -> queued.rowSize = size);
+        queued.obstacle = chunk.obstacle().orElse("");
         if (chunk.obstacle().isPresent()) {
-            turn.retry = Deadline.after(turn.retries.next()).orEarlier(Deadline.after(LONGEST_RETRY));
-            turn.stuck = turn.stuck.orEarlier(Deadline.after(STUCK_AFTER));
+            queued.retry = Deadline.after(queued.retries.next()).orEarlier(Deadline.after(LONGEST_RETRY));
+            queued.stuck = queued.stuck.orEarlier(Deadline.after(STUCK_AFTER));
         } else {
-            turn.retries.reset();
-            turn.stuck = Deadline.never();
+            queued.retries.reset();
+            queued.stuck = Deadline.never();
         }
-        toTheEnd(chunk.table());
+        moveToBackOfQueue(chunk.table());
     }
 
-    void toTheEnd(TableName table) {
-        Optional.ofNullable(queue.remove(table)).ifPresent(turn -> queue.put(table, turn));
+    void moveToBackOfQueue(TableName table) {
+        Optional.ofNullable(queue.remove(table)).ifPresent(queued -> queue.put(table, queued));
     }
 
     boolean hasObstacles() {
-        return queue.values().stream().anyMatch(turn -> !turn.obstacle.isEmpty());
+        return queue.values().stream().anyMatch(queued -> !queued.obstacle.isEmpty());
     }
 
     void begun(TableName table) {
         running.add(table);
         Optional.ofNullable(queue.get(table))
-                .ifPresent(turn -> turn.begun.reset().start());
+                .ifPresent(queued -> queued.begun.reset().start());
     }
 
     /**
-     * After an unasked load, the next waits as long as this one took. Each repeat doubles that, so that a table which is
-     * doubted again and again is soon loading a hundredth of the time.
+     * Records the end of a load. After an automatic load, the next one waits as long as this one took. Each repeat
+     * doubles the wait, so a table that keeps becoming stale soon spends only a hundredth of the time loading.
      */
     void ended(TableName table, TableLoad load) {
         running.remove(table);
-        Turn turn = queue.remove(table);
-        if (turn != null && load.cause().isUnasked()) {
-            rests.compute(new Kind(table, load.bounds().isAll()), (kind, before) -> {
-                int factor = before == null ? 1 : Math.min(2 * before.factor(), LONGEST_REST_IN_LOADS);
-                Deadline until = Deadline.after(turn.begun.elapsed().multipliedBy(factor))
-                        .orEarlier(Deadline.after(LONGEST_REST));
-                return new Rest(factor, until, Deadline.after(until.left().plus(LONGEST_REST)));
+        QueuedLoad queued = queue.remove(table);
+        if (queued != null && load.cause().isUnasked()) {
+            cooldowns.compute(new Kind(table, load.bounds().isAll()), (kind, before) -> {
+                int factor = before == null ? 1 : Math.min(2 * before.factor(), LONGEST_COOLDOWN_IN_LOADS);
+                Deadline until = Deadline.after(queued.begun.elapsed().multipliedBy(factor))
+                        .orEarlier(Deadline.after(LONGEST_COOLDOWN));
+                return new Cooldown(factor, until, Deadline.after(until.left().plus(LONGEST_COOLDOWN)));
             });
         }
-        if (turn != null && DueLoad.of(tables.find(table)).isPresent()) {
-            queue.put(table, new Turn());
+        if (queued != null && DueLoad.of(tables.find(table)).isPresent()) {
+            queue.put(table, new QueuedLoad());
         }
     }
 
@@ -210,7 +216,7 @@ public final class Schedule {
                 .toList();
     }
 
-    /** A load for everyone answers every request. */
+    /** Lists the requests that wait behind this load. A load for everyone satisfies every request. */
     private Stream<LoadStatus> queuedBehind(TableName name, TableLoad due) {
         LoggedTable table = tables.find(name);
         return table == null
@@ -225,11 +231,11 @@ public final class Schedule {
                                 request.getValue().toString(),
                                 0,
                                 OptionalLong.empty(),
-                                "the table has another load first"));
+                                "another load of the table comes first"));
     }
 
     private LoadStatus status(TableName table, TableLoad load) {
-        String waiting = isResting(table, load)
+        String waiting = isCoolingDown(table, load)
                 ? "it was loaded a short while ago"
                 : lacksRoom(table)
                         ? LARGE_AT_ONCE + " other tables are loading"
@@ -244,7 +250,7 @@ public final class Schedule {
                 waiting);
     }
 
-    /** A survey may find the table too large to be loaded unasked. */
+    /** Whether the load must wait for a survey, which may find the table too large to reload automatically. */
     private boolean awaitsReview(TableLoad load) {
         return tables.needsReview()
                 && load.bounds().isAll()
@@ -256,10 +262,10 @@ public final class Schedule {
         return requireNonNull(queue.get(table)).large && !hasRoomFor(table);
     }
 
-    private boolean isResting(TableName table, TableLoad load) {
-        Rest rest = rests.get(new Kind(table, load.bounds().isAll()));
-        return rest != null
-                && !rest.until().passed()
+    private boolean isCoolingDown(TableName table, TableLoad load) {
+        Cooldown cooldown = cooldowns.get(new Kind(table, load.bounds().isAll()));
+        return cooldown != null
+                && !cooldown.until().passed()
                 && load.cause().isUnasked()
                 && load.cursor() instanceof LoadCursor.Start;
     }

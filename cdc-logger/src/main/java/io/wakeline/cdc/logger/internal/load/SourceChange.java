@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A change as the source wrote it.
  *
- * @param transaction the source's own id for it
+ * @param transaction the source's id of the change's transaction
  */
 public record SourceChange(
         long transaction,
@@ -31,7 +31,10 @@ public record SourceChange(
                 + 3L * LoadSettings.ROW_OVERHEAD;
     }
 
-    /** The same change with its cells under another schema, by name. A source can only guess at the schema of a stale table. */
+    /**
+     * Returns this change under another schema, matching cells by name. A source can only guess the schema of a stale
+     * table.
+     */
     SourceChange in(TableSchema exact) {
         return schema.equals(exact)
                 ? this

@@ -28,8 +28,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Loads tables with whole rows for single consumers. The store has what every other consumer has, so the rows come from
- * there, a chunk at a time, and the source notices nothing.
+ * Loads tables with whole rows for single consumers. The row store has the same rows as every other consumer, so they
+ * are read from there, a chunk at a time, without querying the source.
  */
 public final class StoreLoads implements Loads {
     private final CapturedTables tables;
@@ -107,7 +107,7 @@ public final class StoreLoads implements Loads {
             writer.truncate(table, load.returning());
         }
         tables.commit();
-        // The stream has its turn, for as long as this has taken.
+        // Give the stream as much time as this chunk took.
         nextLook = Deadline.after(watch.elapsed());
     }
 
@@ -132,7 +132,7 @@ public final class StoreLoads implements Loads {
                         TableLoad.of(cause, cause.toString(), Bounds.ALL, Audience.only(waiting), returning(table)));
     }
 
-    /** Those who have asked for a load of a table that they have had before. */
+    /** The consumers that have requested a load of a table that they received before. */
     static Audience returning(LoggedTable table) {
         return Audience.only(Sets.difference(
                 table.loads().waiting(),

@@ -17,7 +17,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The loads of a source that reads no chunks. It delivers whole tables in one transaction, while its stream waits. */
+/**
+ * The loads of a source that cannot read chunks. It delivers whole tables in one transaction, while its stream waits.
+ */
 public final class WholeLoads implements Loads {
     private final SourceSession session;
     private final Journal journal;
@@ -56,7 +58,7 @@ public final class WholeLoads implements Loads {
     }
 
     @Override
-    public boolean isHeldUp() {
+    public boolean isBlocked() {
         return isOutstanding() && next.passed();
     }
 

@@ -24,7 +24,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes one group's frames. It passes over the tables that are not wanted, and what is for other consumers, without copying their rows. */
+/** Decodes one group's frames. It skips unwanted tables and entries for other consumers without copying their rows. */
 public final class GroupReader implements AutoCloseable {
     /** A schema that the frames have defined; its empty row stands for it. */
     private record Definition(Row empty, boolean wanted) {}

@@ -5,7 +5,7 @@ import io.wakeline.cdc.logger.GroupDefinitions;
 import io.wakeline.cdc.logger.RegisteredTable;
 import io.wakeline.cdc.logger.spi.CaptureTerms;
 
-/** On what terms a table is captured: under which registration, and into which group. */
+/** How a table is captured: under which registration, and into which group. */
 public record Admission(RegisteredTable registered, GroupDefinitions.Group group) {
     String registration() {
         return registered.name();

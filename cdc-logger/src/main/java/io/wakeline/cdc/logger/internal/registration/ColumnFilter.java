@@ -19,8 +19,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies a registration's column list and masks to one schema. It fails closed: if they do not fit, it passes nothing.
- * For one thread.
+ * Applies a registration's column list and masks to one schema. It fails closed: if they do not match the schema,
+ * nothing may be written. Not thread-safe.
  */
 public final class ColumnFilter {
     private final ColumnRules rules;
@@ -29,7 +29,7 @@ public final class ColumnFilter {
     private final @Nullable Mask[] masks;
     private final @Nullable RowBuilder builder;
 
-    /** The row has the source's schema, and what existing rows hold in its new columns. */
+    /** {@code backfill} has the source's schema, and the values that existing rows have in newly added columns. */
     public ColumnFilter(Row backfill, Admission admission, @Nullable LoggedTable logged) {
         TableSchema source = backfill.schema();
         rules = new ColumnRules(source, admission, logged);
@@ -67,7 +67,7 @@ public final class ColumnFilter {
         return rules.withheld();
     }
 
-    /** Under each masked column as the source has it. */
+    /** The masks, keyed by each masked column as the source defines it. */
     public Map<Column, Mask> masks() {
         return rules.masks();
     }
@@ -100,7 +100,7 @@ public final class ColumnFilter {
         return List.copyOf(names);
     }
 
-    /** A column keeps the value that it was added with, for as long as its type holds it and its mask stays. */
+    /** A column keeps its backfill value as long as its type can hold the value and its mask is unchanged. */
     private static TableSchema withBackfill(TableSchema schema, Row added, Row earlier, boolean sameMasks) {
         if (added.isEmpty() && earlier.isEmpty()) {
             return schema;

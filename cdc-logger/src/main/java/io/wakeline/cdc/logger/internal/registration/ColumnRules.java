@@ -14,7 +14,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds which of a schema's columns a registration lists and masks, and every way in which that could let a value through. */
+/**
+ * Resolves a registration's column list and masks against a schema, and finds every way in which a value could leak.
+ */
 final class ColumnRules {
     private final TableSchema source;
     private final Admission admission;
@@ -30,7 +32,7 @@ final class ColumnRules {
         if (!admission.definition().masks().isEmpty()) {
             listed.stream()
                     .filter(column -> !masks.containsKey(column))
-                    .forEach(column -> requireHarmless(column, logged));
+                    .forEach(column -> requireNoLeak(column, logged));
         }
     }
 
@@ -71,7 +73,7 @@ final class ColumnRules {
             return source.columns();
         }
         Set<Column> chosen = new HashSet<>();
-        names.forEach(name -> find(name, "lists. Mend the column list").ifPresent(chosen::add));
+        names.forEach(name -> find(name, "lists. Fix the column list").ifPresent(chosen::add));
         for (Column column : source.columns()) {
             if (identifies(column) && chosen.add(column)) {
                 problems.add("Registration " + admission.registration() + " leaves out " + column.name()
@@ -100,13 +102,13 @@ final class ColumnRules {
             problems.add(subject + " has two masks. Keep one");
         } else if (!mask.canBeApplied()) {
             problems.add(subject
-                    + " has a mask, whose key or function is never stored. Give the logger's registrations here too");
+                    + " has a mask, whose key or function is never stored. Supply the logger's registrations, with their masks, here too");
         } else if (mask.isConstant() && identifies(column)) {
             problems.add(subject + " identifies its rows, so a constant cannot mask it. Use a keyed hash");
         }
     }
 
-    private void requireHarmless(Column column, @Nullable LoggedTable logged) {
+    private void requireNoLeak(Column column, @Nullable LoggedTable logged) {
         String subject = "Column " + column.name() + " of " + source.table();
         masks.keySet().stream()
                 .filter(masked -> column.sent() && column.mayBeMadeOf(masked))

@@ -20,11 +20,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
-/** The ways in which the registrations of a directory change. Each returns a new book, or throws and changes nothing. */
+/**
+ * The ways in which the registrations of a directory change. Each returns a new book, or throws and changes nothing.
+ */
 public final class RegistrationEdits {
     private RegistrationEdits() {}
 
-    /** Registrations that share a name. */
+    /** Returns an error message for each registration with a duplicate name. */
     public static List<String> conflicts(List<CaptureRegistration> registrations) {
         Set<String> names = new HashSet<>();
         return registrations.stream()
@@ -34,14 +36,16 @@ public final class RegistrationEdits {
                 .toList();
     }
 
-    /** The configuration selects tables, but a change made while running stands until the configuration itself changes. */
+    /**
+     * Applies the configuration. A change made at runtime survives until the configured registration itself changes.
+     */
     public static RegistrationBook configure(RegistrationBook book, CaptureSettings settings) {
         Map<String, RegistrationBook.Definition> stored = byKey(book);
         List<RegistrationBook.Definition> definitions = new ArrayList<>();
         for (CaptureRegistration registration : withEventTables(settings)) {
             RegistrationBook.Definition before = stored.remove(keyOf(registration));
             definitions.add(
-                    // Only the configuration's own masks can be applied, and no change made while running has any.
+                    // Only masks from the configuration can be applied, and a change made at runtime never has masks.
                     before != null
                                     && registration.equals(before.configured())
                                     && registration.masks().isEmpty()
@@ -103,7 +107,10 @@ public final class RegistrationEdits {
         return checked(book.withStatuses(statuses));
     }
 
-    /** A table of the source's own needs no registration. One that names it, or has a column list, still applies. */
+    /**
+     * Registers the source's own event tables automatically. A registration that names such a table, or has a column
+     * list, still applies.
+     */
     private static List<CaptureRegistration> withEventTables(CaptureSettings settings) {
         List<CaptureRegistration> all = new ArrayList<>(settings.registrations());
         for (TableName table : settings.source().eventTables()) {

@@ -19,9 +19,9 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Decides which registration, if any, captures a table, and into which group. Immutable but for its caches. */
+/** Decides which registration, if any, captures a table, and into which group. Immutable except for its caches. */
 public final class Registrations {
-    /** Where sinks keep their records. No pattern takes them, since each commit would bring another change. */
+    /** The bookkeeping tables of sinks. Patterns never match them, or each commit would cause another change. */
     private static final Set<String> OWN_TABLES = Set.of("wakeline_checkpoints", "wakeline_tables");
 
     private final RegistrationBook book;
@@ -41,7 +41,7 @@ public final class Registrations {
                 .collect(Collectors.partitioningBy(
                         registration -> registration.table().exactName().isPresent()));
         this.exact = byForm.getOrDefault(true, List.of());
-        // A pattern that keeps something back goes first, or a wider one would let it through.
+        // A more restrictive pattern goes first. Otherwise a broader one would capture what it omits.
         this.patterns = byForm.getOrDefault(false, List.of()).stream()
                 .sorted(Comparator.comparing((CaptureRegistration pattern) ->
                                 pattern.columns().isEmpty())
@@ -71,7 +71,7 @@ public final class Registrations {
                 .orElse(nameOf(named));
     }
 
-    /** Every registration of a table that has been seen, and every one that names a table that has not. */
+    /** Lists the registrations of every table seen at the source, and those that name a table not seen yet. */
     public List<RegisteredTable> list() {
         return Stream.concat(book.tables().stream(), exact.stream().map(this::tableOf))
                 .distinct()
@@ -144,7 +144,10 @@ public final class Registrations {
                 .toList();
     }
 
-    /** A table's own registration comes first if it names the table or keeps something back; else a namesake's may. */
+    /**
+     * A table's own registration wins if it names the table or restricts what is captured. Otherwise a SCHEMA rule may
+     * apply the registration of a table with the same name.
+     */
     private Optional<Admission> resolve(TableName table) {
         Optional<Admission> direct =
                 leading(own(table)).map(registered -> new Admission(registered, groupOf(table, registered)));

@@ -9,7 +9,7 @@ import io.wakeline.cdc.logger.internal.format.RegistrationBook;
 import io.wakeline.cdc.logger.spi.LoadRequest;
 import java.util.List;
 
-/** Something that the holder of the log's lock is asked to do. Doing one twice is harmless. */
+/** A request to the holder of the log's lock. Every request is idempotent. */
 public sealed interface Request {
     void write(ByteWriter out);
 
@@ -46,7 +46,7 @@ public sealed interface Request {
         }
     }
 
-    /** With no table, all of them. */
+    /** Reloads these tables, or all tables if the list is empty. */
     record Reload(List<TablePattern> tables) implements Request {
         @Override
         public void write(ByteWriter out) {
@@ -63,7 +63,7 @@ public sealed interface Request {
         }
     }
 
-    /** Nobody waits for its answer. */
+    /** A consumer's load request. It is posted, and gets no answer. */
     record LoadFor(LoadRequest request) implements Request {
         @Override
         public void write(ByteWriter out) {
@@ -74,7 +74,7 @@ public sealed interface Request {
 
     /** Answered once a barrier has come through. */
     record CatchUp(Demand demand) implements Request {
-        /** Whether a table that cannot be captured has it refused. */
+        /** Whether the request fails if a registered table cannot be captured. */
         public enum Demand {
             EVERY_TABLE,
             WHAT_IS_CAPTURED

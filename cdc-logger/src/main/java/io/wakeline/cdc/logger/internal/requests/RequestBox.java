@@ -34,8 +34,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The folder through which anyone asks things of the holder of the log's lock. A request is renamed into place; the
- * holder applies it, makes that durable, puts an answer beside it and deletes it. One that was only posted gets no answer.
+ * The folder through which any process sends requests to the holder of the log's lock. A request file is renamed into
+ * place. The holder applies it, makes the result durable, writes an answer beside it and deletes it. A posted request
+ * gets no answer.
  */
 public final class RequestBox {
     static final String REQUEST = ".request";
@@ -43,7 +44,7 @@ public final class RequestBox {
     static final String ANSWER = ".answer";
     static final int DONE = 0;
     static final int REFUSED = 1;
-    static final int MISTAKEN = 2;
+    static final int INVALID = 2;
 
     private final Path folder;
     private final LogWriter writer;
@@ -52,7 +53,10 @@ public final class RequestBox {
     private final @Nullable CaptureProgress progress;
     private final Map<Path, Long> barriers = new HashMap<>();
 
-    /** With no running logger, the row store is not open and there is no source to catch up with: both are null. */
+    /**
+     * {@code store} and {@code progress} are null if no logger is running: the row store is not open then, and there is
+     * no source to catch up with.
+     */
     public RequestBox(
             LogWriter writer,
             CapturedTables tables,
@@ -65,13 +69,13 @@ public final class RequestBox {
         this.store = store;
     }
 
-    /** Applies what is waiting, between transactions. */
+    /** Applies the pending requests. Call it between transactions. */
     public void serve() {
         try {
             List<Path> files = Files.exists(folder) ? DurableFiles.list(folder) : List.of();
             barriers.keySet().retainAll(files);
-            // A posted request has no time in its name, and a cancel has to find the loads that were asked for before
-            // it.
+            // Posted requests go first: their names have no timestamp, and a cancel must see the loads that were
+            // requested before it.
             for (Path file : files.stream()
                     .sorted(Comparator.comparing(each -> !each.toString().endsWith(POSTED)))
                     .toList()) {
@@ -91,7 +95,7 @@ public final class RequestBox {
         }
     }
 
-    /** Null if the answer has to wait. */
+    /** Applies a request and returns its answer, or null if there is no answer yet. */
     private byte @Nullable [] apply(Path file) throws IOException {
         byte[] bytes;
         try {
@@ -135,9 +139,9 @@ public final class RequestBox {
         } catch (WakelineException refusal) {
             return refused(refusal);
         }
-        // From here on a failure is the log's own, and ends the writer.
+        // From here on, a failure is a failure of the log itself, and stops the writer.
         tables.registrations(book);
-        // But a lack of room for the row store's copy only refuses the purge.
+        // The exception is a lack of space for the row store's copy, which only fails the purge.
         Optional<WakelineException> notErased =
                 request instanceof Request.Purge ? tables.wholeRows().purge() : Optional.empty();
         if (notErased.isPresent()) {
@@ -149,7 +153,7 @@ public final class RequestBox {
 
     private static byte[] refused(WakelineException refusal) {
         ByteWriter answer = new ByteWriter();
-        answer.write(refusal instanceof ConfigurationException ? MISTAKEN : REFUSED);
+        answer.write(refusal instanceof ConfigurationException ? INVALID : REFUSED);
         answer.writeText(String.valueOf(refusal.getMessage()));
         return answer.toByteArray();
     }

@@ -24,13 +24,16 @@ import java.time.Instant;
 import java.util.Locale;
 import java.util.UUID;
 
-/** Puts requests into the {@link RequestBox}. With no logger running, whoever waits for an answer takes the lock and serves them. */
+/**
+ * Puts requests into the {@link RequestBox}. If no logger is running, a sender that waits for an answer takes the lock
+ * and serves the requests itself.
+ */
 public final class RequestSender {
     private static final Duration POLL = Duration.ofMillis(20);
 
     private RequestSender() {}
 
-    /** Leaves a request for the logger, and does not wait. The same one again takes its place. */
+    /** Leaves a request for the logger without waiting. Posting an identical request replaces the earlier one. */
     public static void post(LogDirectory directory, Request request) {
         byte[] bytes = Checksummed.wrap(request::write);
         try {
@@ -42,7 +45,7 @@ public final class RequestSender {
         }
     }
 
-    /** Returns false for a catch-up that no logger is there to answer. */
+    /** Sends a request and waits for its answer. Returns false for a catch-up request if no logger is running. */
     public static boolean send(LogDirectory directory, Request request, Duration timeout) {
         boolean needsLogger = request instanceof Request.CatchUp;
         if (needsLogger && !directory.hasRunningLogger()) {
@@ -63,7 +66,7 @@ public final class RequestSender {
                             : new WakelineException("The logger ended before it caught up");
                 } else if (deadline.passed()) {
                     throw new WakelineException(
-                            "The logger is busy. The request stays queued, and takes effect after the present transaction");
+                            "The logger is busy. The request stays queued, and takes effect after the current transaction");
                 }
                 Threads.sleep(Deadline.after(POLL));
             }
@@ -71,7 +74,7 @@ public final class RequestSender {
             Files.delete(answer);
             int outcome = in.readByte();
             if (outcome != RequestBox.DONE) {
-                throw outcome == RequestBox.MISTAKEN
+                throw outcome == RequestBox.INVALID
                         ? new ConfigurationException(in.readText())
                         : new WakelineException(in.readText());
             }
@@ -92,7 +95,7 @@ public final class RequestSender {
             try (LogWriter writer = LogWriter.open(directory, StorageSettings.defaults(), LogId.random())) {
                 new RequestBox(writer, new CapturedTables(writer, GroupDefinitions.none()), null, null).serve();
             } catch (WakelineException failure) {
-                // It must not take effect at some later start, when nobody expects it.
+                // Withdraw the failed request, so that it does not take effect unexpectedly at a later start.
                 Files.deleteIfExists(request);
                 throw failure;
             }

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * a table:  varint number, varint comparison, u8 whether its load has ended, list of schema
  * </pre>
  *
- * Comparisons are numbered, and a row's confirmed copies count only for the one that it names.
+ * Comparisons are numbered, and a row's confirmed count is valid only for the comparison stored with the row.
  */
 public final class KeptTable {
     private static final int PAGE_BYTES = 4 << 20;
@@ -92,16 +92,16 @@ public final class KeptTable {
         return RowKeys.hasKey(schema());
     }
 
-    /** The row with the key of this one, or with no key the same row. */
+    /** Finds the stored row with this row's key or, if the table has no key, an identical row. */
     public @Nullable KeptRow find(Row row) {
         return find(keys.of(row));
     }
 
-    public boolean haveOneKey(Row one, Row other) {
+    public boolean haveSameKey(Row one, Row other) {
         return Arrays.equals(keys.of(one), keys.of(other));
     }
 
-    /** A row with only the cells that it is found by. */
+    /** Returns the row with only the cells that identify it. */
     public Row identifying(Row row) {
         if (!hasKey()) {
             return row;
@@ -122,7 +122,10 @@ public final class KeptTable {
         return place(keys.of(row));
     }
 
-    /** At most so many rows after a place, and a few megabytes. The empty place lies before all. */
+    /**
+     * Returns the rows after a place, at most {@code limit} and a few megabytes. The empty place is before the first
+     * row.
+     */
     public Page after(String place, int limit) {
         ByteWriter from = new ByteWriter();
         from.writeInt(number);
@@ -139,7 +142,7 @@ public final class KeptTable {
                 rows, rows.isEmpty() ? place : place(rows.get(rows.size() - 1).row()));
     }
 
-    /** Shows each copy of each row that has the sought cells in a cascade's columns. The action may change rows. */
+    /** Visits each copy of each row that has the sought cells in a cascade's columns. The action may change rows. */
     public void forEachReferring(Cascade cascade, Row sought, Consumer<Row> action) {
         references.forEach(cascade, sought, key -> {
             KeptRow found = find(key);
@@ -149,7 +152,7 @@ public final class KeptTable {
         });
     }
 
-    /** The action may change the rows that it is shown. */
+    /** Visits every page. The action may change the rows that it is given. */
     public void forEachPage(Consumer<Page> action) {
         for (Page page = after("", Integer.MAX_VALUE);
                 !page.rows().isEmpty();
@@ -242,7 +245,7 @@ public final class KeptTable {
                         : new KeptRow(row, same.copies() + 1, same.confirmed() + confirmed));
     }
 
-    /** Takes an unconfirmed copy if there is one. Returns how many confirmed ones it took. */
+    /** Removes one copy, preferring an unconfirmed one. Returns how many confirmed copies it removed (0 or 1). */
     private long remove(byte[] key) {
         KeptRow kept = find(key);
         if (kept == null) {

@@ -19,7 +19,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a row store holds, and what each entry of the log does to that.
+ * The tables in a row store, and how each log entry changes them.
  *
  * <pre>
  * u32 0                 checksummed: u8 version, text position of the log that it stands at
@@ -36,7 +36,7 @@ final class KeptTables {
     private final Map<TableName, KeptTable> tables = new HashMap<>();
     private Optional<Position> position = Optional.empty();
 
-    /** As they are at the store's last commit. */
+    /** Reads the tables as of the store's last commit. */
     KeptTables(RowStore store) {
         this.store = store;
         store.scan(POSITION, RowKeys.prefix(1), (key, value) -> {
@@ -55,7 +55,7 @@ final class KeptTables {
         });
     }
 
-    /** Of the last commit. */
+    /** The log position of the store's last commit. */
     Optional<Position> position() {
         return position;
     }
@@ -98,7 +98,7 @@ final class KeptTables {
         position = Optional.of(reached);
     }
 
-    /** A notice whose schema has no whole rows ends the keeping, also while the store is being filled. */
+    /** A notice whose schema has no whole rows removes the table from the store, even while it is being filled. */
     private void apply(TableNotice notice, @Nullable KeptTable known) {
         boolean opensLoad = notice.kind() == TableNotice.Kind.LOADING;
         if (known != null && (opensLoad || !notice.schema().wholeRows())) {

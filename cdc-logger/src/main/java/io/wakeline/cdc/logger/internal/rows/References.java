@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds a table's rows by the values that its cascades go by.
+ * An index of a table's rows by the values of their cascading foreign keys.
  *
  * <pre>
  * u32 the table's number with its bits flipped, 16 bytes of the SHA-256 of the columns' ids and values, the row's key; and no value

@@ -14,11 +14,14 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * The schemas under which a table's rows were stored. A migration rewrites no row: each is stored with the number of its
- * layout, and is converted when it is read.
+ * The schemas under which a table's rows were stored. A migration rewrites no row: each is stored with the number of
+ * its layout, and is converted when it is read.
  */
 final class RowLayouts {
-    /** The present schema last. In the others, a column that has been dropped since is in doubt, and so matches none. */
+    /**
+     * The current schema is last. In older ones, a column that has since been dropped has the id {@code IN_DOUBT}, so
+     * it matches no column.
+     */
     private final List<TableSchema> schemas;
 
     /** For each layout, the place that each present column has in it, or -1. */
@@ -68,7 +71,7 @@ final class RowLayouts {
                 .anyMatch(column -> column.id() == Column.IN_DOUBT);
     }
 
-    /** Once every row has been written again. */
+    /** Returns the layouts to use once every row has been rewritten under the current schema. */
     RowLayouts withPresentAlone() {
         return new RowLayouts(Collections.nCopies(schemas.size(), present()));
     }

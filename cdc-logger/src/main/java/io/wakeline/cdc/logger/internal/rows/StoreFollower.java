@@ -32,7 +32,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the row store at the end of the log, on the capture thread. The store takes each entry as it is written, and
- * commits every few seconds, after the log. After a crash or a rollback it goes back to that commit, and replays the rest.
+ * commits every few seconds, after the log. After a crash or a rollback it goes back to that commit, and replays the
+ * rest.
  */
 public final class StoreFollower implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(StoreFollower.class);
@@ -55,7 +56,9 @@ public final class StoreFollower implements AutoCloseable {
         this.folder = log.directory().rows();
     }
 
-    /** Brings a store that exists up to the log's end. One that is empty, or is not of this log as it is, is deleted. */
+    /**
+     * Brings an existing store up to the log's end. Deletes a store that is empty or does not match the log's history.
+     */
     public void recover() {
         if (!Files.exists(folder)) {
             return;
@@ -113,7 +116,7 @@ public final class StoreFollower implements AutoCloseable {
     public void commit() {
         nextCommit = Deadline.after(COMMIT_INTERVAL);
         if (store != null) {
-            // Or a power cut could leave the store with rows that the log never had.
+            // Without this flush, a power cut could leave the store with rows that the log never had.
             log.flush();
             Position end = log.durable().state().end();
             if (!present().position().equals(Optional.of(end))) {
@@ -122,7 +125,10 @@ public final class StoreFollower implements AutoCloseable {
         }
     }
 
-    /** Erases the dropped columns, and what the store's files still have of removed rows. Between transactions. It commits. Returns why the files could not be rewritten, after which the store goes on as it was. */
+    /**
+     * Erases dropped columns and any traces of removed rows from the store's files, and commits. Call it between
+     * transactions. If the files cannot be rewritten, returns the failure, and the store remains usable.
+     */
     public Optional<WakelineException> purge(Runnable keepAlive) {
         if (store != null) {
             log.flush();
@@ -141,7 +147,10 @@ public final class StoreFollower implements AutoCloseable {
         return Optional.empty();
     }
 
-    /** The part of a purge that needs no logger. Returns false if there is a store that nothing on the class path can rewrite. */
+    /**
+     * The part of a purge that needs no logger. Returns false if there is a store that nothing on the class path can
+     * rewrite.
+     */
     public static boolean purgeClosed(Path folder) {
         return !Files.exists(folder)
                 || ServiceLoader.load(RowStoreProvider.class).stream()
@@ -191,7 +200,10 @@ public final class StoreFollower implements AutoCloseable {
         return found;
     }
 
-    /** Retention goes by the file, which may lag behind the store and never leads it. */
+    /**
+     * Commits the store, then its checkpoint file. Retention reads that file, which may lag behind the store but never
+     * leads it.
+     */
     private void commit(KeptTables kept, Position end) {
         kept.commit(end);
         LocalHold.write(folder, Checkpoint.at(end));

@@ -9,11 +9,16 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
-/** The schema under which a table with whole rows is logged, and the changes of it that stored rows can follow. */
+/**
+ * Derives the logged schema of a table with whole rows, and decides which schema changes the stored rows can follow.
+ */
 public final class WholeSchemas {
     private WholeSchemas() {}
 
-    /** Its old rows are whole, its key is whatever the source finds rows by, and updates take the place of a backfill. */
+    /**
+     * Returns the schema with whole rows: old rows are complete, the key is the source's row identity, and updates
+     * replace a backfill.
+     */
     public static TableSchema of(TableSchema filtered) {
         List<String> key = filtered.identity().isEmpty()
                 ? filtered.key()
@@ -32,7 +37,9 @@ public final class WholeSchemas {
         return (whole.deferrableKey() ? plain.deferrableKey() : plain).build();
     }
 
-    /** Without the constraints that rows from an earlier schema may not meet until they are updated. */
+    /**
+     * Returns {@code now} without the constraints that rows from the earlier schema may violate until they are updated.
+     */
     public static TableSchema since(TableSchema earlier, TableSchema now) {
         return now.toBuilder()
                 .columns(now.columns().stream()
@@ -57,7 +64,10 @@ public final class WholeSchemas {
                                         .isEmpty());
     }
 
-    /** The same where the source does not vouch for the change: no column may have come to mean something else. */
+    /**
+     * Like {@link #keepsRows}, for a change that the source cannot verify: in addition, no column may have changed its
+     * meaning.
+     */
     public static boolean keepsMeaning(TableSchema before, TableSchema after) {
         return keepsRows(before, after)
                 && after.columns().stream()
@@ -77,7 +87,7 @@ public final class WholeSchemas {
                 .findFirst();
     }
 
-    /** A type of the source's own may have changed its name. */
+    /** A source-specific type may have been renamed. */
     private static boolean holdsValuesOf(Column old, Column now) {
         return old.sent() == now.sent()
                 && keepsLabels(old, now)
@@ -85,7 +95,9 @@ public final class WholeSchemas {
                         || (old.type().kind() == ValueKind.OTHER && now.type().kind() == ValueKind.OTHER));
     }
 
-    /** A target cannot take the changes from before a label was renamed under the declaration from after it. */
+    /**
+     * A target cannot apply changes from before an enum label was renamed under the declaration from after the rename.
+     */
     private static boolean keepsLabels(Column old, Column now) {
         return now.declaration().parts(Declaration.Part.Kind.ENUM).stream()
                 .allMatch(type -> old.declaration().needs().stream()

@@ -20,14 +20,17 @@ import org.jspecify.annotations.Nullable;
 final class CommitReader {
     private CommitReader() {}
 
-    /** Null if there is no log. The manifest of the commit that the caller knows is reused if it still holds. */
+    /**
+     * Returns the last durable commit, or null if there is no log. Reuses the manifest of {@code known} if it is still
+     * valid.
+     */
     static @Nullable Commit read(LogDirectory directory, @Nullable Commit known) throws IOException {
         byte[] mark = bytesOf(directory.mark());
         while (true) {
             try {
                 return read(directory, Mark.decode(mark), known);
             } catch (LogDamageException damage) {
-                // A writer that moved on meanwhile looks like damage, but it also moves the mark.
+                // A concurrent commit can look like damage, but it also changes the mark.
                 byte[] markNow = bytesOf(directory.mark());
                 if (Arrays.equals(mark, markNow)) {
                     throw damage;
@@ -47,11 +50,11 @@ final class CommitReader {
             CommitRecord record = CommitRecord.decode(bytes, file).orElse(null);
             if (record != null
                     && (newest == null || record.sequence() > newest.sequence())
-                    && !(mark.isPresent() && mark.get().disowns(record.sequence(), bytes))) {
+                    && !(mark.isPresent() && mark.get().isFailedCommit(record.sequence(), bytes))) {
                 newest = record;
             }
         }
-        if (newest == null && marked == 0 && isUnborn(directory)) {
+        if (newest == null && marked == 0 && isBeforeFirstCommit(directory)) {
             return null;
         }
         if (newest == null || newest.sequence() < marked) {
@@ -82,7 +85,7 @@ final class CommitReader {
         return ManifestCodec.decode(from, bytes, record.log(), place.generation(), file, offset);
     }
 
-    /** What the file lacks reads as zeros, which fail their checksum. */
+    /** Bytes missing from the file read as zeros, which fail their checksum. */
     private static byte[] bytesOf(Path file, long from, long to) throws IOException {
         byte[] bytes = new byte[Math.toIntExact(to - from)];
         try (FileChannel channel = FileChannel.open(file)) {
@@ -93,8 +96,8 @@ final class CommitReader {
         }
     }
 
-    /** Whether all that is here can be left from a first commit that never completed. */
-    private static boolean isUnborn(LogDirectory directory) throws IOException {
+    /** Whether every file here could be left over from a first commit that never completed. */
+    private static boolean isBeforeFirstCommit(LogDirectory directory) throws IOException {
         return DurableFiles.list(directory.root()).stream()
                 .noneMatch(file -> String.valueOf(file.getFileName()).startsWith(LogDirectory.MANIFEST_PREFIX)
                         && !file.equals(directory.manifest(1)));

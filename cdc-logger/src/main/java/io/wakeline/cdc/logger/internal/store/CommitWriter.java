@@ -45,11 +45,11 @@ final class CommitWriter implements Closeable {
             openFiles(work);
         }
         for (Path file : work.written) {
-            // Or a power cut could keep the commit record and lose the data that it names.
+            // Without this sync, a power cut could keep the commit record and lose the data that it refers to.
             DurableFiles.sync(file);
         }
         for (Path folder : work.folders) {
-            // Or it could lose a new file's name.
+            // Without this sync, a power cut could lose a new file's directory entry.
             DurableFiles.syncDirectory(folder);
         }
         writeRecord(new CommitRecord(log, sequence, place, end));

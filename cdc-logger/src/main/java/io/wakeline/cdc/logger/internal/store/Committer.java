@@ -11,8 +11,9 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sync thread. While it makes one commit durable, capture goes on, and all that is handed over meanwhile forms the
- * next commit. So an idle log commits at once and a busy one batches, with no timer. Its first failure is its last.
+ * The sync thread. Capture continues while one commit is made durable, and everything submitted in that time forms the
+ * next commit. So an idle log commits at once and a busy one batches, with no timer. The thread stops at its first
+ * failure.
  */
 final class Committer implements Closeable {
     private record Draft(LogEnd end, Manifest manifest, FileWork work) {}

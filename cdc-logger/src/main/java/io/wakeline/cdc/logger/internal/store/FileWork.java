@@ -22,7 +22,7 @@ final class FileWork {
     final List<IndexAppend> indexes = new ArrayList<>();
     /** Files to delete afterwards. */
     final List<Path> obsolete = new ArrayList<>();
-    /** Who waits for this commit. */
+    /** Callbacks to run once this commit is durable. */
     final List<Runnable> listeners = new ArrayList<>();
 
     boolean rewritesManifest;
@@ -36,7 +36,9 @@ final class FileWork {
         listeners.addAll(later.listeners);
     }
 
-    /** Does what needs the commit to be durable. None of it needs a sync: recovery can do without it or redo it. */
+    /**
+     * Does the work that must follow the durable commit. None of it needs a sync, because recovery can skip or redo it.
+     */
     void finish() throws IOException {
         for (IndexAppend append : indexes) {
             SegmentIndex.append(append.files(), append.segment(), append.entry());

@@ -16,7 +16,7 @@ import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import org.jspecify.annotations.Nullable;
 
-/** Follows one group through its segments. They are numbered without holes, so a missing one cannot be passed over. */
+/** Follows one group through its segments. They are numbered consecutively, so a missing one is never skipped. */
 final class GroupCursor implements FrameCursor {
     private final LocalChangeLog log;
     private final GroupFiles files;
@@ -86,7 +86,10 @@ final class GroupCursor implements FrameCursor {
         }
     }
 
-    /** A segment that cannot be read counts as too late. If the reader needs it, it will come upon it and fail. */
+    /**
+     * Whether the segment starts at or before the target. An unreadable one is judged by the next segment; a reader
+     * that needs it fails when it gets there.
+     */
     private boolean startsInTime(long segment, SeekTarget target) throws IOException {
         try {
             SegmentHeader header = SegmentReader.header(files, segment);

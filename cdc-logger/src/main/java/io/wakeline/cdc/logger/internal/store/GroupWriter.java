@@ -54,7 +54,7 @@ final class GroupWriter implements Closeable {
     private long lastTime;
     private boolean hasEntries;
 
-    /** Goes on in a segment that has this many committed bytes. */
+    /** Resumes a segment that has this many committed bytes. */
     private GroupWriter(GroupFiles files, SegmentHeader header, long length) {
         this.files = files;
         this.header = header;
@@ -85,7 +85,7 @@ final class GroupWriter implements Closeable {
         return files;
     }
 
-    /** Whether the newest segment has any. */
+    /** Whether the newest segment has any entries. */
     boolean hasEntries() {
         return hasEntries;
     }

@@ -15,7 +15,7 @@ import java.util.Optional;
 
 /** How far the slowest named consumer has come. */
 record Holds(long transaction, String slowest, List<Path> folders) {
-    /** A checkpoint that cannot be read, or is not of this log, holds everything. */
+    /** Reads every consumer's checkpoint. One that is unreadable or belongs to another log holds back all retention. */
     static Holds read(LogDirectory directory, LogState state) throws IOException {
         List<Path> folders = new ArrayList<>();
         long least = Long.MAX_VALUE;
@@ -45,7 +45,10 @@ record Holds(long transaction, String slowest, List<Path> folders) {
         return new Holds(least, slowest, folders);
     }
 
-    /** A checkpoint can be seen before it is durable. A power cut must not bring back one whose changes are deleted. */
+    /**
+     * Syncs the checkpoints, which are visible before they are durable. A power cut must not restore an older
+     * checkpoint whose changes have been deleted.
+     */
     void makeDurable() throws IOException {
         for (Path folder : folders) {
             try {

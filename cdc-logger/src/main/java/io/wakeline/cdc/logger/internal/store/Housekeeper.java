@@ -23,7 +23,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Switches segments by age, deletes them by the retention rules, and says when there is no room. On the capture thread. */
+/**
+ * Switches segments by age, deletes them by the retention rules, and says when there is no room. On the capture thread.
+ */
 public final class Housekeeper {
     /** A group's oldest sealed segment, as the header of the next one describes it. */
     private record Candidate(GroupWriter group, long segment, SegmentHeader next) {}
@@ -45,7 +47,7 @@ public final class Housekeeper {
     }
 
     /** Inside a transaction no segment can be switched, and only a lack of space is a reason to pause. */
-    public Optional<String> tendInsideTransaction() {
+    public Optional<String> maintainInsideTransaction() {
         try {
             if (lackOfSpace().isEmpty()) {
                 return Optional.empty();
@@ -63,8 +65,10 @@ public final class Housekeeper {
         return retention.age().isEmpty() && holds.folders().isEmpty() ? 0 : holds.transaction();
     }
 
-    /** Does what is due, between transactions. Returns why capture must pause, if it must. */
-    public Optional<String> tend() {
+    /**
+     * Switches and deletes the segments that are due, between transactions. Returns the reason if capture must pause.
+     */
+    public Optional<String> maintain() {
         Instant now = settings.clock().instant();
         writer.switchFiles(group -> !isYounger(group.header(), settings.segmentAge(), now));
         try {
@@ -77,7 +81,7 @@ public final class Housekeeper {
             long passed = passed(holds);
             delete(holds, passed, now);
             if (retention.age().isEmpty() || isOverCap()) {
-                // What is still in a group's newest segment can go only once that is sealed.
+                // Entries in a group's newest segment can be deleted only after it is sealed.
                 writer.switchFiles(group -> group.lastTransaction() <= passed);
                 delete(holds, passed, now);
             }
@@ -199,13 +203,13 @@ public final class Housekeeper {
                 .min(Comparator.comparingLong(candidate -> candidate.next().afterTransaction()));
     }
 
-    /** A segment that is missing or damaged goes together with the one before it. */
+    /** A missing or damaged segment is deleted together with the one before it. */
     private SegmentHeader headerAfter(GroupWriter group, long segment) throws IOException {
         for (long next = segment + 1; next < group.header().segment(); next++) {
             try {
                 return SegmentReader.header(group.files(), next);
             } catch (NoSuchFileException | LogDamageException unreadable) {
-                // The next one serves.
+                // Use the next segment's header.
             }
         }
         return group.header();
@@ -215,8 +219,8 @@ public final class Housekeeper {
         String holder = holds.folders().isEmpty()
                 ? (retention.age().isEmpty()
                         ? "Retention waits for a named consumer, and there is none."
-                        : "No consumer holds it.")
-                : "The slowest consumer is " + holds.slowest() + ", which holds all after transaction "
+                        : "No consumer is holding back retention.")
+                : "The slowest consumer is " + holds.slowest() + ", which still needs everything after transaction "
                         + holds.transaction() + ".";
         return "Capture is paused: " + cause + ". " + holder
                 + " The source now retains the backlog, until there is room again";

@@ -22,13 +22,13 @@ public interface Journal extends AutoCloseable {
     /** As of the last whole transaction; null until the source has committed one. */
     byte @Nullable [] sourcePosition();
 
-    /** What the source may be acknowledged up to. Throws if making things durable has failed. */
+    /** The position up to which the source may be acknowledged. Throws if a sync has failed. */
     byte @Nullable [] durableSourcePosition();
 
     /** The latest commit time so far. */
     Instant time();
 
-    /** The number of the group with this mask, which is begun if it is new. */
+    /** Returns the number of the group with this name and mask, and creates the group if it is new. */
     int group(String name, String mask);
 
     /** The position that the next entry must have. */
@@ -37,8 +37,8 @@ public interface Journal extends AutoCloseable {
     void append(int group, Audience audience, LogEntry entry);
 
     /**
-     * Says that the entries that follow come of the next change that the source wrote, or of its next half. It counts the
-     * same however a load has them delivered.
+     * Marks the following entries as belonging to the source's next change (2 halves) or its next half (1). The count
+     * does not depend on how a load causes the change to be delivered.
      */
     default void step(int halves) {}
 
@@ -55,10 +55,10 @@ public interface Journal extends AutoCloseable {
 
     void rollback();
 
-    /** Runs, on another thread, once every transaction that has ended by now can be read. */
+    /** Runs the listener on another thread once every transaction that has ended so far can be read. */
     void whenDurable(Runnable listener);
 
-    /** Submits if that costs little; if not, a later call will cover more. */
+    /** Submits if that is cheap now. Otherwise a later call submits a larger batch. */
     void submitIfIdle();
 
     /** Passes every whole transaction on, without waiting. */
@@ -67,7 +67,9 @@ public interface Journal extends AutoCloseable {
     /** Submits, and waits for whatever the journal itself has to make durable. */
     void flush();
 
-    /** Whether a consumer may hold rows that the manifest does not account for, from a chunk that it never committed. */
+    /**
+     * Whether a consumer may hold rows that the manifest does not account for, from a chunk that it never committed.
+     */
     default boolean mayHaveLeakedLoads() {
         return false;
     }

@@ -68,7 +68,7 @@ public final class LocalChangeLog implements ChangeLog {
             if (live != null) {
                 live.awaitCommit(seen, deadline);
             } else {
-                // The longer the log has been quiet, the less often it is worth a look.
+                // The longer the log has been idle, the less often it is polled.
                 long pause = Math.max(SHORTEST_POLL, Math.min(LONGEST_POLL, (System.nanoTime() - lastSeenAt) / 10));
                 Threads.sleep(Deadline.after(Duration.ofNanos(pause)).orEarlier(deadline));
             }

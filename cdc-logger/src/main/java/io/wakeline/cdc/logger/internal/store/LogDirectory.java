@@ -28,7 +28,10 @@ public record LogDirectory(Path root) {
                 .orElseThrow(() -> new WakelineException("A logger is already running in " + root + ". Stop it first"));
     }
 
-    /** Empty if a logger has the lock. It waits for a process that has it only to serve a request. */
+    /**
+     * Takes the writer's lock, or returns empty if a logger holds it. Waits for a process that holds it only to serve a
+     * request.
+     */
     public Optional<DirectoryLock> tryLock() throws IOException {
         for (Deadline giveUp = Deadline.after(LONGEST_TURN); !giveUp.passed(); ) {
             try (DirectoryLock turn = tryTurn().orElse(null)) {
@@ -39,10 +42,13 @@ public record LogDirectory(Path root) {
             Threads.sleep(Deadline.after(TURN_POLL));
         }
         throw new WakelineException("Another process has been serving a request in " + root + " for "
-                + LONGEST_TURN.toMinutes() + " minutes. If it hangs, end it");
+                + LONGEST_TURN.toMinutes() + " minutes. If that process is stuck, stop it");
     }
 
-    /** The right to try the writer's lock. Whoever is no logger keeps it for as long as it has that lock. */
+    /**
+     * Takes the lock that must be held to try the writer's lock. A process that is not a logger keeps it for as long as
+     * it holds the writer's lock.
+     */
     public Optional<DirectoryLock> tryTurn() throws IOException {
         DurableFiles.createDirectories(root);
         return DirectoryLock.tryAcquire(root.resolve("turn"));
@@ -59,7 +65,7 @@ public record LogDirectory(Path root) {
         }
     }
 
-    /** Goes by the status file. */
+    /** Whether a logger is running, according to the status file. */
     public boolean hasRunningLogger() {
         return StageReport.read(root).filter(StageReport::isAlive).isPresent();
     }

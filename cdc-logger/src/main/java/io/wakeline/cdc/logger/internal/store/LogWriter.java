@@ -102,7 +102,9 @@ public final class LogWriter implements Journal {
         }
     }
 
-    /** The same for a caller that has the lock. The id is for a log that does not exist yet. */
+    /**
+     * Creates or recovers the log for a caller that already holds the lock. {@code ifNew} is the id to give a new log.
+     */
     public static LogWriter open(LogDirectory directory, StorageSettings settings, LogId ifNew) {
         try {
             return new LogWriter(directory, null, settings, ifNew);
@@ -261,7 +263,9 @@ public final class LogWriter implements Journal {
         }
     }
 
-    /** Gives up a group's segments before this one. Their files go only once a commit without them is durable. */
+    /**
+     * Drops a group's segments before this one. Their files are deleted only after a commit without them is durable.
+     */
     void deleteBefore(SegmentHeader first) throws IOException {
         List<LoggedGroup> all = new ArrayList<>(manifest.groups());
         LoggedGroup group = all.get(first.group());
@@ -277,7 +281,7 @@ public final class LogWriter implements Journal {
         manifest(manifest.withGroups(all));
     }
 
-    /** Has the next commit start a new file for the manifest, without what has been replaced in it. */
+    /** Makes the next commit start a new manifest file, without the superseded records. */
     void rewriteManifest() {
         work.rewritesManifest = true;
         unsubmitted = true;
@@ -329,7 +333,7 @@ public final class LogWriter implements Journal {
         committer.drain();
     }
 
-    /** Finishes what was submitted, and gives up the lock if it has taken that. */
+    /** Finishes the submitted commits, and releases the lock if this writer took it. */
     @Override
     public void close() {
         try (lock;

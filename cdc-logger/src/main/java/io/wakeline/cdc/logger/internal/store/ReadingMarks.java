@@ -13,8 +13,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * While a load runs, each running consumer says in {@code instances/NAME/reading} which transaction it has read, as a
- * checksummed varint. That only paces the load, so the file is never synced and a failure means that there is none.
+ * While a load runs, each running consumer writes the last transaction that it has read to
+ * {@code instances/NAME/reading}, as a checksummed varint. The mark only paces the load, so the file is never synced,
+ * and an I/O failure is treated as no mark.
  */
 final class ReadingMarks {
     private static final Logger LOG = LoggerFactory.getLogger(ReadingMarks.class);
@@ -49,7 +50,7 @@ final class ReadingMarks {
                 }
             }
         } catch (IOException failure) {
-            LOG.debug("A load cannot tell how far its consumers are", failure);
+            LOG.debug("A load cannot read the progress of its consumers", failure);
         }
         return behind;
     }

@@ -35,7 +35,10 @@ final class Recovery {
         }
     }
 
-    /** Removes all that the commit does not name, and rebuilds missing indexes. A power cut that undoes this does no harm, so nothing is synced. */
+    /**
+     * Removes all that the commit does not name, and rebuilds missing indexes. A power cut that undoes this does no
+     * harm, so nothing is synced.
+     */
     static void trim(LogDirectory directory, Commit commit) throws IOException {
         for (int group = 0; group < commit.manifest().groups().size(); group++) {
             GroupFiles files = commit.files(directory, group);

@@ -42,11 +42,11 @@ final class SegmentIndex {
                 append(files, reader.header(), entry);
             }
         } catch (LogDamageException forReadersToReport) {
-            // They will come upon it.
+            // Readers report the damage when they reach it.
         }
     }
 
-    /** The offset of the first record that is damaged or untrue, if there is one. */
+    /** The offset of the first record that is damaged or incorrect, if there is one. */
     static OptionalLong firstFault(GroupFiles files, SegmentHeader segment, Predicate<IndexEntry> isTrue)
             throws IOException {
         byte[] bytes = CommitReader.bytesOf(files.index(segment.segment()));

@@ -16,7 +16,9 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads and checks the frames of one segment, through a channel of its own. It never reads past the limit it is given. */
+/**
+ * Reads and checks the frames of one segment, through a channel of its own. It never reads past the limit it is given.
+ */
 final class SegmentReader implements Closeable {
     /** The limit for a segment that ends with its seal. */
     static final long SEALED = Long.MAX_VALUE;
@@ -39,7 +41,7 @@ final class SegmentReader implements Closeable {
         try {
             this.header = SegmentHeader.read(frame(SEALED, 0), file);
             if (!header.log().equals(files.log()) || header.group() != files.group() || header.segment() != segment) {
-                throw damage("it belongs to another log, group or place");
+                throw damage("it belongs to another log, group or segment number");
             }
         } catch (IOException | RuntimeException failure) {
             channel.close();
@@ -81,7 +83,7 @@ final class SegmentReader implements Closeable {
         return offset >= limit ? null : frame(limit, READ_AHEAD);
     }
 
-    /** The same, and tells of a restart frame. */
+    /** Reads the next frame, and reports it to {@code restarts} if it is a restart frame. */
     @Nullable
     ByteReader next(long limit, Consumer<IndexEntry> restarts) throws IOException {
         long at = offset;

@@ -73,7 +73,7 @@ public final class Verifier {
         }
     }
 
-    /** A running logger may be writing one of these just now, so each gets a second look. */
+    /** Checks the commit records and the mark. A running logger may be writing one, so a bad file is read twice. */
     private void checkSpares() throws IOException {
         files += 4;
         for (Path file : List.of(directory.commitSlot(0), directory.commitSlot(1), directory.mark())) {
@@ -146,7 +146,7 @@ public final class Verifier {
         GroupReader decoder = new GroupReader(frames, table -> true, audience -> true, state.endOf(0), Long.MIN_VALUE);
         while (decoder.advance(state)) {
             if (decoder.head().position().compareTo(last) <= 0) {
-                throw new LogDamageException(file, reader.offset(), "the frame before this has entries out of order");
+                throw new LogDamageException(file, reader.offset(), "the frame before this offset has entries out of order");
             }
             last = decoder.head().position();
             entries++;

@@ -37,13 +37,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The manifest's account of each table: its registration, its schema, its state and its loads. What consumers have to know
- * of it changes only together with the notice that says so.
+ * The manifest's record of each table: its registration, schema, state and loads. Anything that consumers need to know
+ * changes only together with the notice that reports it.
  */
 public final class CapturedTables {
     private static final Logger LOG = LoggerFactory.getLogger(CapturedTables.class);
 
-    /** Each change is tried against each stale partition, so past this many the table is doubted as a whole. */
+    /** Each change is checked against each stale partition, so above this many the whole table is marked stale. */
     private static final int MAX_STALE_PARTS = 100;
 
     private final Journal journal;
@@ -52,17 +52,20 @@ public final class CapturedTables {
     private final Map<TableName, LoggedTable> changed = new HashMap<>();
     private final Map<TableName, Route> routes = new HashMap<>();
 
-    /** For a table with whole rows, the source's schema that those cannot follow. Its changes go nowhere until its load. */
+    /**
+     * For tables with whole rows, a source schema that the stored rows cannot follow. Its changes are dropped until the
+     * table is loaded.
+     */
     private final Map<TableName, TableSchema> unfit = new HashMap<>();
 
-    /** By their parents, the tables with cascades. Null once a table has changed. */
+    /** The tables with cascading foreign keys, by parent table. Reset to null when a table changes. */
     private @Nullable ListMultimap<TableName, TableName> referring;
 
     private List<TableSchema> cascading = List.of();
     private Registrations registrations;
     private boolean needsReview;
 
-    /** With no row store. It may write a table's notices, and no change of a table with whole rows. */
+    /** Creates an instance with no row store. It may write notices, but no changes to tables with whole rows. */
     public CapturedTables(Journal journal, GroupDefinitions groups) {
         this(journal, new EntryWriter(journal, Optional.empty(), new Counts()), Optional.empty(), groups);
     }
@@ -74,7 +77,7 @@ public final class CapturedTables {
         this.registrations = new Registrations(journal.manifest().registrations(), groups);
     }
 
-    /** It is created here because a schema change goes through both classes, each calling the other. */
+    /** Created here because a schema change goes through both classes, and each calls the other. */
     public WholeRows wholeRows() {
         return wholeRows;
     }
@@ -83,7 +86,10 @@ public final class CapturedTables {
         return registrations;
     }
 
-    /** Takes the logger's settings. Their masks equal those that the manifest remembers, but only theirs can be applied. */
+    /**
+     * Applies the logger's settings. Their masks equal those in the manifest, but only the settings' masks can be
+     * applied.
+     */
     public void configure(CaptureSettings settings) {
         RegistrationBook book = RegistrationEdits.configure(registrations.book(), settings);
         registrations(book);
@@ -115,12 +121,15 @@ public final class CapturedTables {
         return requireNonNull(find(name));
     }
 
-    /** Takes the tables that a survey has found, captured or not. */
+    /** Records the tables that a survey has found, captured or not. */
     public void surveyed(List<TableSchema> found) {
         cascading = found.stream().filter(table -> !table.cascades().isEmpty()).toList();
     }
 
-    /** The tables with a cascade from this one that the log does not have, such as those whose first load has yet to begin. */
+    /**
+     * The tables that have a cascade from this parent and are not in the log, such as those whose first load has not
+     * begun.
+     */
     List<TableSchema> unloggedReferringTo(TableName parent) {
         return cascading.stream()
                 .filter(table -> find(table.table()) == null
@@ -142,7 +151,7 @@ public final class CapturedTables {
         return known.get(parent);
     }
 
-    /** Null if the changes of this schema go nowhere. */
+    /** Returns the route for changes with this schema, or null if they are not logged. */
     public @Nullable Route route(TableSchema source) {
         Route route = routes.get(source.table());
         if (route != null && route.source().equals(source)) {
@@ -151,7 +160,7 @@ public final class CapturedTables {
         return source.equals(unfit.get(source.table())) ? null : alter(Row.empty(source));
     }
 
-    /** Takes the row's schema for its table's from now on. */
+    /** Makes the row's schema the table's current schema. */
     public @Nullable Route alter(Row backfill) {
         TableSchema source = backfill.schema();
         LoggedTable table = find(source.table());
@@ -198,8 +207,8 @@ public final class CapturedTables {
     }
 
     /**
-     * Has the source read a table that is never loaded, for a chunk of no rows. That is how it comes to vouch for the table
-     * again, and no consumer hears of it.
+     * Asks the source for an empty chunk of a table that is never loaded, so that the source revalidates the table.
+     * Consumers see nothing of this.
      */
     public void recheck(TableName name) {
         LoggedTable table = find(name);
@@ -208,7 +217,7 @@ public final class CapturedTables {
         }
     }
 
-    /** Opens a load. Returns null, and does not, if the table is not captured. */
+    /** Starts a load. Returns null, without starting it, if the table is not captured. */
     public @Nullable Route beginLoad(TableSchema source, TableLoad load, TableNotice.Span span) {
         LoggedTable table = (load.isTotal()
                         ? admit(source)
@@ -217,14 +226,14 @@ public final class CapturedTables {
         if (table == null) {
             return null;
         }
-        LoggedTable asHeard = (load.isTotal() && wholeRows.isWanted(table.name())) || load.isForStore()
+        LoggedTable asNotified = (load.isTotal() && wholeRows.isWanted(table.name())) || load.isForStore()
                 ? table.with(WholeSchemas.of(table.schema()))
                 : table;
-        update((load.isTotal() ? asHeard : table)
+        update((load.isTotal() ? asNotified : table)
                 .with(new TableState.Loading(load))
                 .with(table.loads().after(load, journal.nextPosition().transaction())));
         out.note(
-                asHeard,
+                asNotified,
                 load.audience(),
                 TableNotice.Kind.LOADING,
                 "",
@@ -258,13 +267,16 @@ public final class CapturedTables {
         });
     }
 
-    /** Makes a table stale, unless it is already. Any load of it is given up. Events do not depend on what the source doubts. */
-    public void doubt(TableName name, LoadCause cause, String reason) {
+    /**
+     * Marks a table stale, unless it already is, and abandons any load of it. If the cause is the source, an
+     * events-only table is rechecked instead.
+     */
+    public void markStale(TableName name, LoadCause cause, String reason) {
         LoggedTable table = find(name);
         if (table != null && table.terms().eventsOnly() && cause == LoadCause.SOURCE) {
             if (table.loads().requests().isEmpty()) {
                 LOG.warn(
-                        "Table {} has only its events captured, so it is not loaded although {}. If another table has taken its place, events from before that was published are missed",
+                        "Table {} has only its events captured, so it is not reloaded although {}. If another table has replaced it, events from before the new table was published are missed",
                         name,
                         reason);
             }
@@ -274,8 +286,8 @@ public final class CapturedTables {
         }
     }
 
-    /** The same for the rows of one partition. */
-    public void doubt(TableName name, Bounds bounds, String reason) {
+    /** Marks the rows of one partition stale. */
+    public void markStale(TableName name, Bounds bounds, String reason) {
         LoggedTable table = find(name);
         if (table == null || table.stale() || table.loads().staleParts().containsKey(bounds)) {
             return;
@@ -285,7 +297,7 @@ public final class CapturedTables {
                 || logged.isEmpty()
                 || table.terms().eventsOnly()
                 || table.loads().staleParts().size() >= MAX_STALE_PARTS) {
-            doubt(name, LoadCause.SOURCE, reason);
+            markStale(name, LoadCause.SOURCE, reason);
             return;
         }
         LOG.info("The rows of {} where {} are stale until they are loaded again: {}", name, bounds, reason);
@@ -302,7 +314,10 @@ public final class CapturedTables {
         needsReview = true;
     }
 
-    /** Puts a table into a state in which it is stale. Unless its changes go on adding up, consumers hear of that once, and again if it is then dropped. */
+    /**
+     * Puts a table into one of the stale states. Consumers are notified once, and again if the table is then dropped. A
+     * table with whole rows gets no notice, because its changes still add up.
+     */
     public void enter(LoggedTable table, TableState stale) {
         LoggedTable now = table.with(stale);
         if (!table.stale()) {
@@ -326,19 +341,19 @@ public final class CapturedTables {
         needsReview = true;
     }
 
-    /** Gives up a load that is not for everyone. The table is as it will be without. */
+    /** Cancels a load that is not for everyone. {@code table} is the table's state without that load. */
     void cancelLoad(LoggedTable table, Audience audience) {
         update(table);
         out.note(table, audience, TableNotice.Kind.CANCELLED, "", Bounds.ALL, TableNotice.Span.CHUNKS);
     }
 
-    /** Changes a table, and tells an audience. */
+    /** Updates a table, and writes a notice for the audience. */
     void note(TableNotice.Kind kind, LoggedTable table, Audience audience) {
         update(table);
         out.note(table, audience, kind, Row.empty(table.schema()));
     }
 
-    /** Changes which loads are wanted, which no consumer hears of. */
+    /** Updates which loads are requested. Consumers are not notified. */
     void want(LoggedTable table, TableLoads loads) {
         update(table.with(loads));
         needsReview = true;
@@ -372,7 +387,7 @@ public final class CapturedTables {
         changed.clear();
     }
 
-    /** The table as its registration takes it now. */
+    /** Returns the table as its current registration captures it. */
     Optional<LoggedTable> admit(TableSchema source) {
         LoggedTable table = find(source.table());
         return registrations
@@ -388,14 +403,17 @@ public final class CapturedTables {
                                 TableLoads.NONE)));
     }
 
-    /** Null, and the table is stale, if its column list cannot be kept to. */
+    /**
+     * Returns the table's column filter. If its column list or masks cannot be applied, marks the table stale and
+     * returns null.
+     */
     private @Nullable ColumnFilter filter(Row backfill, Admission admission) {
         TableName name = backfill.schema().table();
         ColumnFilter filter = new ColumnFilter(backfill, admission, find(name));
         if (filter.problem().isEmpty()) {
             return filter;
         }
-        doubt(name, LoadCause.REFUSED, filter.problem());
+        markStale(name, LoadCause.REFUSED, filter.problem());
         return null;
     }
 

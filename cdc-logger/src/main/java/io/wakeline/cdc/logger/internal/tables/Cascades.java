@@ -21,14 +21,15 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Logs what the source's foreign keys do with no word. A table with whole rows gets a change of each row, which may cascade
- * in turn. Any other gets one notice. A table whose affected rows cannot be said is doubted.
+ * Logs the changes that cascading foreign keys make and the source does not report. A table with whole rows gets a
+ * change for each row, which may cascade in turn. Any other table gets one notice. If the affected rows cannot be
+ * determined, the table is marked stale.
  */
 public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRows) {
-    /** Takes a parent's row that was updated or, with no new row, deleted. */
+    /** Logs the cascades of a parent row that was updated or, if {@code after} is null, deleted. */
     public void from(Row before, @Nullable Row after) {
         for (TableSchema unlogged : tables.unloggedReferringTo(before.schema().table())) {
-            doubtBelow(unlogged, new HashSet<>(), false);
+            markDescendantsStale(unlogged, new HashSet<>(), false);
         }
         for (TableName name : tables.referringTo(before.schema().table())) {
             for (Cascade cascade : tables.require(name).schema().cascades()) {
@@ -62,16 +63,16 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
                                 columns.get(index),
                                 cascade.matches().get(index)))
                 || now.stream().anyMatch(Cascades::endsWithSpace)) {
-            doubt(
+            markStale(
                     table,
                     "its foreign key " + cascade.name()
                             + " has cascaded, by values that the log may not or cannot hold");
         } else if (!deletes
                 && table.schema().columns().stream()
                         .anyMatch(generated -> columns.stream().anyMatch(generated::mayBeMadeOf))) {
-            doubt(table, "its foreign key " + cascade.name() + " has cascaded into a generated column");
-        } else if (upsetsLoad(table, columns, deletes)) {
-            doubt(table, "its foreign key " + cascade.name() + " has cascaded during its load");
+            markStale(table, "its foreign key " + cascade.name() + " has cascaded into a generated column");
+        } else if (invalidatesLoad(table, columns, deletes)) {
+            markStale(table, "its foreign key " + cascade.name() + " has cascaded during its load");
         } else {
             List<@Nullable Cell> set = new ArrayList<>(columns.size());
             IntStream.range(0, columns.size())
@@ -96,7 +97,7 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
             out.cascade(table, new Bounds(conditions), set);
         }
         if (!WholeRows.hasEveryRow(table)) {
-            doubtBelow(
+            markDescendantsStale(
                     table.schema().toBuilder()
                             .cascades(List.of(narrowed(cascade, set)))
                             .build(),
@@ -105,19 +106,19 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
         }
     }
 
-    /** Outside ASCII, no copy knows which letters the source's collation takes for equal. */
+    /** Outside ASCII, a target cannot know which letters the source's collation treats as equal. */
     private static boolean isComparable(Cell value, Column column, Cascade.Match match) {
         return value.kind() == column.type().kind()
                 && !endsWithSpace(value)
                 && (!match.ignoresCase() || Cascade.Match.isPlain(value.asText()));
     }
 
-    /** A column of a fixed length would drop it. */
+    /** A fixed-length column would drop the trailing space. */
     private static boolean endsWithSpace(Cell cell) {
         return cell.hasValue() && cell.kind() == ValueKind.TEXT && cell.asText().endsWith(" ");
     }
 
-    /** As if the key did only what it has just done. */
+    /** Returns the foreign key reduced to the one action that it has just performed. */
     private static Cascade narrowed(Cascade cascade, Row set) {
         return new Cascade(
                 cascade.name(),
@@ -130,8 +131,11 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
                 false);
     }
 
-    /** Rows may cross the cursor, or wait in a spool, or be in a store that consumers do not follow yet. */
-    private static boolean upsetsLoad(LoggedTable table, List<Column> columns, boolean deletes) {
+    /**
+     * Whether the cascade invalidates the table's load: rows may cross the cursor, wait in a spool, or be in a store
+     * that consumers do not follow yet.
+     */
+    private static boolean invalidatesLoad(LoggedTable table, List<Column> columns, boolean deletes) {
         List<String> key = table.schema().key();
         return table.load()
                 .filter(load -> key.isEmpty()
@@ -140,7 +144,7 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
                 .isPresent();
     }
 
-    /** A notice must not show a value that the parent's masks or column list keep back. */
+    /** A notice must not reveal a value that the parent's masks or column list hide. */
     private boolean isWithheld(Cascade cascade) {
         LoggedTable parent = tables.find(cascade.parent());
         return parent == null
@@ -155,21 +159,21 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
                                 .isEmpty());
     }
 
-    private void doubt(LoggedTable table, String reason) {
+    private void markStale(LoggedTable table, String reason) {
         if (!table.schema().eventsOnly()) {
-            tables.doubt(table.name(), LoadCause.SOURCE, reason);
+            tables.markStale(table.name(), LoadCause.SOURCE, reason);
         }
-        doubtBelow(table.schema(), new HashSet<>(), false);
+        markDescendantsStale(table.schema(), new HashSet<>(), false);
     }
 
     /**
-     * A delete that is missed leaves only orphans. So a load with whole rows goes on, and a comparison after it, which
-     * can follow every cascade, removes them.
+     * Marks stale the tables that a cascade reaches through this parent. A missed delete leaves only orphans, so a load
+     * with whole rows continues, and a later comparison, which can follow every cascade, removes them.
      */
-    private void doubtBelow(TableSchema parent, Set<TableName> seen, boolean byDelete) {
+    private void markDescendantsStale(TableSchema parent, Set<TableName> seen, boolean byDelete) {
         tables.unloggedReferringTo(parent.table()).stream()
                 .filter(child -> seen.add(child.table()))
-                .forEach(child -> doubtBelow(child, seen, byDelete));
+                .forEach(child -> markDescendantsStale(child, seen, byDelete));
         for (TableName name : tables.referringTo(parent.table())) {
             LoggedTable table = tables.require(name);
             TableSchema child = table.schema();
@@ -182,9 +186,9 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
                 if (byDelete && child.wholeRows() && table.load().isPresent()) {
                     tables.want(table, table.loads().withStalePart(Bounds.ALL, reason));
                 } else if (!child.eventsOnly()) {
-                    tables.doubt(name, LoadCause.SOURCE, reason);
+                    tables.markStale(name, LoadCause.SOURCE, reason);
                 }
-                doubtBelow(child, seen, byDelete);
+                markDescendantsStale(child, seen, byDelete);
             }
         }
     }

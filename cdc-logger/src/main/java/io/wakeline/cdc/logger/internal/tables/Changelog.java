@@ -15,8 +15,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Logs the changes of one table with whole rows, as that table is now. Whatever the source has sent, what is logged fits
- * the rows in the store, and so those of every consumer. All rows are of the logged schema.
+ * Logs the changes of one table with whole rows, for the table's current state. Whatever the source sends, the logged
+ * changes are consistent with the rows in the store, and so with every consumer's rows. All rows have the logged
+ * schema.
  */
 public final class Changelog {
     private final EntryWriter out;
@@ -53,7 +54,7 @@ public final class Changelog {
             return true;
         }
         Row whole = after.over(old.row());
-        KeptRow inTheWay = kept.hasKey() && !kept.haveOneKey(old.row(), whole) ? kept.find(whole) : null;
+        KeptRow inTheWay = kept.hasKey() && !kept.haveSameKey(old.row(), whole) ? kept.find(whole) : null;
         if (inTheWay != null) {
             emit(Operation.DELETE, inTheWay.row(), none);
         }
@@ -61,7 +62,10 @@ public final class Changelog {
         return true;
     }
 
-    /** Logs each row that has the sought cells as deleted or, if there are cells to set, as updated, and tells of it. */
+    /**
+     * Logs each row that matches {@code sought} as deleted or, if {@code set} has cells, as updated, and reports it to
+     * {@code changed}.
+     */
     void cascade(Cascade cascade, Row sought, Row set, BiConsumer<Row, @Nullable Row> changed) {
         kept.forEachReferring(cascade, sought, row -> {
             Row after = set.isEmpty() ? none : set.over(row);
@@ -76,7 +80,9 @@ public final class Changelog {
         forEach(row -> emit(Operation.DELETE, row, none));
     }
 
-    /** Logs what it takes to have a row that a load has read, and confirms it. */
+    /**
+     * Logs the insert or update, if any, that makes the store match a row that a load has read, and confirms the row.
+     */
     public void compare(Row loaded) {
         KeptRow old = kept.find(loaded);
         if (old == null || (!kept.hasKey() && old.unconfirmed() == 0)) {
@@ -87,7 +93,7 @@ public final class Changelog {
         confirm(loaded);
     }
 
-    /** Notes that the source has this row. That is logged for the store alone, so that it outlasts a crash. */
+    /** Records that the source has this row. The record is logged for the store alone, so that it survives a crash. */
     public void confirm(Row row) {
         KeptRow found = kept.find(row);
         if (found != null && found.unconfirmed() > 0) {
@@ -95,14 +101,17 @@ public final class Changelog {
         }
     }
 
-    /** Says that a row which is about to change had been confirmed. Only among equal rows does it matter which one goes. */
+    /**
+     * Withdraws the confirmation of a row that is about to change. This matters only among identical rows of a table
+     * with no key.
+     */
     public void withdraw(Row row) {
         if (!kept.hasKey()) {
             out.appendStale(table.group(), Audience.STORE, Operation.DELETE, row, none);
         }
     }
 
-    /** Logs the rows of a page as deleted that lie within a comparison's bounds, and that it has not confirmed. */
+    /** Logs a delete for each row of the page that is within the comparison's bounds and was not confirmed. */
     public long sweep(KeptTable.Page page, Bounds bounds) {
         long deleted = 0;
         for (KeptRow row : page.rows()) {
@@ -113,12 +122,12 @@ public final class Changelog {
         return deleted;
     }
 
-    /** The same for the whole table at once. */
+    /** Logs a delete for every unconfirmed row of the table. */
     public void sweep() {
         forEachPage(page -> sweep(page, Bounds.ALL));
     }
 
-    /** Logs an update of each row, to the values that it has got in some new columns. */
+    /** Logs an update of each row, with its values for newly added columns. */
     void fill(Row backfill) {
         forEach(row -> {
             Row filled = backfill.over(row);
@@ -128,7 +137,10 @@ public final class Changelog {
         });
     }
 
-    /** A row that the store has under that key is one that the source has removed with no word. */
+    /**
+     * Logs an insert, or an update if the store has a row with that key, which the source must have removed without
+     * reporting it.
+     */
     private void put(Row row) {
         KeptRow old = kept.hasKey() ? kept.find(row) : null;
         emit(old == null ? Operation.INSERT : Operation.UPDATE, old == null ? none : old.row(), row);
@@ -146,7 +158,10 @@ public final class Changelog {
         kept.forEachPage(action.andThen(page -> keepAlive.run()));
     }
 
-    /** For those who are getting the table out of the store, a change past that load's cursor is stale, or left out. */
+    /**
+     * Logs a change. For consumers that are loading the table from the store, a change beyond that load's cursor is
+     * marked stale or omitted.
+     */
     private void emit(Operation operation, Row before, Row after) {
         out.count(table.name(), operation);
         TableLoad load = table.loads().fromStore().orElse(null);

@@ -56,7 +56,7 @@ public final class EntryWriter {
         source = transaction;
     }
 
-    /** Runs a step whose changes the source's transaction has not made, and which therefore do not name it. */
+    /** Runs a step whose changes were not made by the source's transaction, and so are not attributed to it. */
     void withoutSource(Runnable step) {
         SourceTransaction transaction = source;
         source = SourceTransaction.NONE;
@@ -69,7 +69,7 @@ public final class EntryWriter {
         counts.add(table, operation);
     }
 
-    /** The rows are as they are logged. */
+    /** Appends a change whose rows already have the logged schema. */
     public void append(int group, Audience audience, Operation operation, Row before, Row after) {
         append(group, audience, new Change(journal.nextPosition(), time(), operation, before, after, false, source));
     }
@@ -98,7 +98,7 @@ public final class EntryWriter {
                 new TableNotice(journal.nextPosition(), time(), kind, none, reason, bounds, span));
     }
 
-    /** A consumer in direct mode counts it as it does a change. */
+    /** Writes a cascade notice. Direct mode counts it like a change. */
     void cascade(LoggedTable table, Bounds rows, Row set) {
         journal.step(2);
         TableNotice notice = new TableNotice(

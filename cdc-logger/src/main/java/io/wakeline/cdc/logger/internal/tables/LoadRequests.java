@@ -15,21 +15,24 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Records the loads that people and consumers ask for, or no longer want. Each call commits, so it comes between transactions. */
+/**
+ * Records the load requests and cancellations of users and consumers. Each method commits, so call it between
+ * transactions.
+ */
 public record LoadRequests(Journal journal, CapturedTables tables) {
     /** Asks for loads that reach every consumer. */
     public void reload(Predicate<TableName> which) {
         tables.all().stream()
                 .filter(table -> which.test(table.name()))
-                .forEach(table -> ask(withCancelledAskedFor(table), TableLoads.FOR_ALL, LoadCause.ASKED_FOR));
+                .forEach(table -> ask(renewCancelledLoads(table), TableLoads.FOR_ALL, LoadCause.ASKED_FOR));
         tables.commit();
     }
 
-    /** The same for every table, which also lets the source {@linkplain #mayStartOver start over}. */
+    /** Requests a load of every table, which also lets the source {@linkplain #mayStartOver start over}. */
     public void reloadAll() {
         List<LoggedTable> all = tables.all();
         all.stream()
-                .map(this::withCancelledAskedFor)
+                .map(this::renewCancelledLoads)
                 .forEach(table ->
                         tables.want(table, table.loads().withRequest(TableLoads.FOR_ALL, LoadCause.ALL_ASKED_FOR)));
         // With no table to hold the request, there is nothing to lose.
@@ -56,7 +59,7 @@ public record LoadRequests(Journal journal, CapturedTables tables) {
                         : !table.loads().staleParts().isEmpty());
     }
 
-    /** Whoever has part of a load, or was waiting for one to be right again, is left with a stale table. */
+    /** Cancels loads. The table stays stale for each consumer that has part of a load, or needed one. */
     public void cancel(Predicate<TableName> which) {
         for (LoggedTable table : tables.all()) {
             if (which.test(table.name()) && isCancellable(table)) {
@@ -87,7 +90,10 @@ public record LoadRequests(Journal journal, CapturedTables tables) {
         tables.commit();
     }
 
-    /** With every table about to be loaded, a gap at the source loses nothing that the loads will not bring. */
+    /**
+     * Whether every table is about to be reloaded, in which case a gap at the source loses nothing that the loads will
+     * not deliver.
+     */
     public boolean mayStartOver() {
         List<LoggedTable> all = tables.all();
         return !all.isEmpty()
@@ -97,12 +103,15 @@ public record LoadRequests(Journal journal, CapturedTables tables) {
 
     /** Gives up the source's position. Every table is stale from here on. */
     public void startOver() {
-        tables.all().forEach(table -> tables.doubt(table.name(), LoadCause.GAP, ""));
+        tables.all().forEach(table -> tables.markStale(table.name(), LoadCause.GAP, ""));
         tables.commit(null);
     }
 
-    /** With whole rows, a load for everyone logs only what differs. That is too little for those who lack their own load. */
-    private LoggedTable withCancelledAskedFor(LoggedTable table) {
+    /**
+     * Renews the cancelled loads of single consumers. With whole rows, a load for everyone logs only differences, which
+     * is not enough for those consumers.
+     */
+    private LoggedTable renewCancelledLoads(LoggedTable table) {
         LoggedTable now = table;
         for (String consumer : table.schema().wholeRows() ? table.loads().cancelledFor() : Set.<String>of()) {
             ask(now, consumer, LoadCause.ASKED_FOR);

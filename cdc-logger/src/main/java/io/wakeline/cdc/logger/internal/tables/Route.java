@@ -8,10 +8,11 @@ import io.wakeline.cdc.logger.spi.TableState;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the changes of one source schema go, for as long as its table stays as it is.
+ * Where the changes of one source schema are logged. Valid until the table's state changes.
  *
  * @param empty a row of the logged schema with no cell
- * @param plain whether every consumer gets each change as it is: nothing of the table is stale or loading and the logger does not keep its rows, or it has only events
+ * @param plain whether every consumer gets each change unaltered: either the table is events only, or no part of it is
+ *     stale or loading and it has no whole rows
  */
 public record Route(TableSchema source, ColumnFilter filter, LoggedTable table, Row empty, int group, boolean plain) {
     Route(TableSchema source, ColumnFilter filter, LoggedTable table) {
@@ -27,7 +28,7 @@ public record Route(TableSchema source, ColumnFilter filter, LoggedTable table, 
                                 && table.loads().staleParts().isEmpty()));
     }
 
-    /** An image as it is logged. */
+    /** Converts a row image to the logged schema. */
     public Row logged(@Nullable Row image) {
         if (image == null) {
             return empty;

@@ -25,9 +25,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes a table into the row store and out of it, and through its migrations and loads. While its logged schema has
+ * Adds tables to the row store, removes them, and handles their migrations and loads. While a table's logged schema has
  * {@linkplain TableSchema#wholeRows whole rows}, the store holds exactly what the log's changes add up to, so consumers
- * never hear that it is stale. A load then goes to the store alone, which logs what differs.
+ * are never told that the table is stale. A load then goes only to the store, which logs the differences.
  */
 public final class WholeRows {
     private static final Logger LOG = LoggerFactory.getLogger(WholeRows.class);
@@ -37,7 +37,10 @@ public final class WholeRows {
     private final CapturedTables tables;
     private final Optional<StoreFollower> store;
 
-    /** The schema with all its constraints, which a table gets once a comparison has made every row meet them. */
+    /**
+     * Each table's schema with all its constraints, which takes effect once a comparison has made every row satisfy
+     * them.
+     */
     private final Map<TableName, TableSchema> settled = new HashMap<>();
 
     private Runnable keepAlive = () -> {};
@@ -50,12 +53,15 @@ public final class WholeRows {
         this.store = store;
     }
 
-    /** What keeps the source's connection open while all rows of a table are logged. */
+    /** Sets the action that keeps the source's connection alive while all rows of a table are logged. */
     public void keepAliveBy(Runnable action) {
         keepAlive = action;
     }
 
-    /** Has the rows of these tables kept unasked: only they can say which rows of a third a cascade reaches through them. */
+    /**
+     * Also stores the rows of these tables, whatever their registration: only their rows show which rows of a third
+     * table a cascade reaches.
+     */
     public void keepAlso(Set<TableName> tables) {
         relaying = tables;
     }
@@ -94,7 +100,10 @@ public final class WholeRows {
         tables.commit();
     }
 
-    /** Follows the table's registration. A table that its consumers have already is loaded for the store alone. */
+    /**
+     * Starts or stops storing the table's rows, according to its registration. A table that consumers already have is
+     * loaded into the store alone.
+     */
     public void review(TableName name) {
         LoggedTable table = tables.require(name);
         boolean givenUp = isGone(table)
@@ -108,7 +117,7 @@ public final class WholeRows {
             boolean wanted = isWanted(name);
             if (table.schema().wholeRows()) {
                 if (!wanted || !admission.terms().masks().equals(table.terms().masks())) {
-                    // Old rows must not be logged once more, past a new mask.
+                    // Stored rows must not be logged again, which would bypass a new mask.
                     release(table, new TableState.Doubted(LoadCause.REGISTRATION));
                 }
             } else if (wanted
@@ -117,15 +126,16 @@ public final class WholeRows {
                 if (WholeSchemas.of(table.schema()).key().equals(table.schema().key())) {
                     tables.want(table, table.loads().withRequest(Audience.STORE_NAME, LoadCause.ROW_STORE));
                 } else {
-                    tables.doubt(name, LoadCause.REGISTRATION, "it gets another key with whole rows");
+                    tables.markStale(name, LoadCause.REGISTRATION, "it gets another key with whole rows");
                 }
             }
         });
     }
 
     /**
-     * Says what a load that is about to begin becomes, now that its schema is known. If the stored rows can be compared
-     * with the source's, it is for the store. If not, they are logged as deleted, and it is for everyone.
+     * Decides the audience of a load that is about to begin, now that its schema is known. If the stored rows can be
+     * compared with the source's, the load is for the store. If not, they are logged as deleted, and the load is for
+     * everyone.
      */
     public TableLoad settle(TableSchema source, TableLoad load) {
         LoggedTable table = tables.find(source.table());
@@ -144,7 +154,10 @@ public final class WholeRows {
         return load.to(Audience.EVERYONE);
     }
 
-    /** Opens a load that is for the store, of a table that it has. Returns null, and does not, if that is not captured. */
+    /**
+     * Starts a load that compares a stored table with the source. Returns null, without starting it, if the table is
+     * not captured.
+     */
     public @Nullable Route beginComparison(TableSchema source, TableLoad load) {
         LoggedTable table = tables.require(source.table());
         LoggedTable next = tables.admit(source).orElse(null);
@@ -163,14 +176,14 @@ public final class WholeRows {
         return tables.route(source);
     }
 
-    /** Opens a load out of the store for some consumers, beside whatever else goes on with the table. */
+    /** Starts a load from the store for some consumers, independently of the table's other loads. */
     public void beginFromStore(LoggedTable table, TableLoad load) {
         tables.update(table.with(
                 table.loads().after(load, journal.nextPosition().transaction()).withFromStore(Optional.of(load))));
         out.note(table, load.audience(), TableNotice.Kind.LOADING, "", Bounds.ALL, TableNotice.Span.CHUNKS);
     }
 
-    /** Records how far that load has come, and ends it at its end. */
+    /** Records the progress of a load from the store, and ends the load if it is complete. */
     public void moveFromStore(TableName name, TableLoad load) {
         LoggedTable table = tables.require(name);
         boolean ended = load.cursor() instanceof LoadCursor.End;
@@ -180,7 +193,9 @@ public final class WholeRows {
         }
     }
 
-    /** Whether the store may hold values that no longer follow the source, which only an open store can {@link #purge}. */
+    /**
+     * Whether the store may hold values that no longer follow the source, which only an open store can {@link #purge}.
+     */
     public boolean mayHoldLeftovers() {
         return tables.all().stream()
                 .filter(table -> table.schema().wholeRows())
@@ -191,8 +206,8 @@ public final class WholeRows {
     }
 
     /**
-     * Erases the dropped columns, and the tables that are no longer captured. Until then those are kept, so that one which
-     * comes back needs no truncate. Returns why the store's files could not be rewritten.
+     * Erases dropped columns, and tables that are no longer captured. They are kept until a purge, so that a table that
+     * returns needs no truncate. Returns the failure if the store's files could not be rewritten.
      */
     public Optional<WakelineException> purge() {
         for (LoggedTable table : tables.all()) {
@@ -213,7 +228,9 @@ public final class WholeRows {
         return store.map(follower -> follower.find(table));
     }
 
-    /** After a load for the store. A migration may have ended the filling, which is then asked for again. */
+    /**
+     * Finishes a load for the store. If a migration interrupted the filling of the store, the load is requested again.
+     */
     void endLoad(LoggedTable table) {
         TableSchema strict = settled.remove(table.name());
         if (table.schema().wholeRows()) {
@@ -229,14 +246,17 @@ public final class WholeRows {
         }
     }
 
-    /** Gives a table its source's new schema, and returns it. Null if the stored rows cannot follow, which doubts it. */
+    /**
+     * Applies the source's new schema and returns the updated table. If the stored rows cannot follow the change, marks
+     * the table stale and returns null.
+     */
     @Nullable
     LoggedTable alter(LoggedTable table, LoggedTable filtered, Row backfill) {
         TableSchema strict = WholeSchemas.of(filtered.schema());
         if (!(table.stale()
                 ? WholeSchemas.keepsMeaning(table.schema(), strict)
                 : WholeSchemas.keepsRows(table.schema(), strict))) {
-            tables.doubt(table.name(), LoadCause.SOURCE, "its stored rows cannot follow the change of its columns");
+            tables.markStale(table.name(), LoadCause.SOURCE, "its stored rows cannot follow the change of its columns");
             return null;
         }
         LoggedTable lenient = filtered.with(WholeSchemas.since(table.schema(), strict));
@@ -261,7 +281,7 @@ public final class WholeRows {
         return next;
     }
 
-    /** From here on it is an ordinary stale table, whose next load opens with a truncate. */
+    /** Stops storing the table's rows. It becomes an ordinary stale table, whose next load starts with a truncate. */
     private void release(LoggedTable table, TableState.Doubted doubted) {
         LoggedTable plain = table.with(WholeSchemas.plain(table.schema()));
         LoggedTable stale = table.stale() ? plain : plain.with(doubted);

@@ -70,7 +70,7 @@ final class Workload {
             assertThat(last).isGreaterThanOrEqualTo(acknowledged);
             Housekeeper housekeeper = new Housekeeper(writer);
             if (last > 0) {
-                housekeeper.tend();
+                housekeeper.maintain();
                 flush(writer);
             } else {
                 setUp(writer);
@@ -210,7 +210,7 @@ final class Workload {
             store(Checkpoint.at(
                     ChangeLog.open(disk.path(ROOT)).state().orElseThrow().endOf(acknowledged)));
             consumed = acknowledged;
-            housekeeper.tend();
+            housekeeper.maintain();
         }
     }
 
