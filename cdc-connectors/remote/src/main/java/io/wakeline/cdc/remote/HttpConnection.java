@@ -35,7 +35,7 @@ final class HttpConnection implements Runnable {
     private final byte[] authorization;
     private final LogService service;
     private volatile Deadline deadline = Deadline.after(STEP_TIME);
-    private volatile boolean known;
+    private volatile boolean authenticated;
 
     HttpConnection(Socket socket, @Nullable SSLContext tls, byte[] authorization, LogService service) {
         this.socket = socket;
@@ -48,8 +48,8 @@ final class HttpConnection implements Runnable {
         return deadline.passed();
     }
 
-    boolean isStranger() {
-        return !known && !socket.isClosed();
+    boolean isUnauthenticated() {
+        return !authenticated && !socket.isClosed();
     }
 
     long deadline() {
@@ -85,7 +85,7 @@ final class HttpConnection implements Runnable {
         if (!MessageDigest.isEqual(authorization, header(head, "authorization").getBytes(ISO_8859_1))) {
             return answer("401 Unauthorized", new byte[0], out);
         }
-        known = true;
+        authenticated = true;
         Optional<LogService.Call> call = head.get(0).matches("POST \\S+ HTTP/1\\.1")
                 ? service.find(head.get(0).split(" ", -1)[1])
                 : Optional.empty();
@@ -102,7 +102,7 @@ final class HttpConnection implements Runnable {
                 : answer("200 OK", LogService.answer(call.get(), request.get()), out);
     }
 
-    /** Empty if it is too large. */
+    /** Reads the request line and headers. Returns an empty list if they are too large. */
     private List<String> readHead(InputStream in) throws IOException {
         StringBuilder head = new StringBuilder();
         while (head.length() < 4 || head.indexOf("\r\n\r\n", head.length() - 4) < 0) {
@@ -111,7 +111,7 @@ final class HttpConnection implements Runnable {
                 throw new EOFException();
             } else if (head.length() == MAX_HEAD) {
                 return List.of();
-            } else if (head.isEmpty() && known) {
+            } else if (head.isEmpty() && authenticated) {
                 allow(STEP_TIME);
             }
             head.append((char) next);

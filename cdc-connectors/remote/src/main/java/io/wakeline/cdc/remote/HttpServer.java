@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * As much of HTTP/1.1 as the protocol needs, with a thread for each connection. The JDK's server takes its limits only
- * from system properties, which a library must not set, and has none for a client that does not read.
+ * A minimal HTTP/1.1 server for the protocol, with a thread per connection. The JDK's server is unsuitable: it takes
+ * its limits only from system properties, which a library must not set, and has no limit for a client that stops
+ * reading.
  */
 final class HttpServer implements AutoCloseable {
     private static final int MAX_CONNECTIONS = 256;
@@ -69,21 +70,21 @@ final class HttpServer implements AutoCloseable {
         }
     }
 
-    /** Also drops each connection that is past its deadline, which is what ends a blocked read or write. */
+    /** Accepts connections, and drops those past their deadline, which is how a blocked read or write is ended. */
     private void accept() {
         while (!listener.isClosed()) {
             connections.keySet().stream().filter(HttpConnection::isOverdue).forEach(HttpConnection::drop);
             try {
                 HttpConnection connection = new HttpConnection(listener.accept(), tls, authorization, service);
                 connections.values().removeIf(thread -> !thread.isAlive());
-                // Strangers cannot keep the places to themselves: the one that has waited longest makes room.
-                Optional<HttpConnection> stranger = connections.size() < MAX_CONNECTIONS
+                // Unauthenticated clients must not fill every slot, so the longest-waiting one is dropped to make room.
+                Optional<HttpConnection> evicted = connections.size() < MAX_CONNECTIONS
                         ? Optional.empty()
                         : connections.keySet().stream()
-                                .filter(HttpConnection::isStranger)
+                                .filter(HttpConnection::isUnauthenticated)
                                 .min(Comparator.comparingLong(HttpConnection::deadline));
-                stranger.ifPresent(HttpConnection::drop);
-                if (connections.size() < MAX_CONNECTIONS || stranger.isPresent()) {
+                evicted.ifPresent(HttpConnection::drop);
+                if (connections.size() < MAX_CONNECTIONS || evicted.isPresent()) {
                     Thread thread = new Thread(connection, "wakeline-listener-connection");
                     thread.start();
                     connections.put(connection, thread);

@@ -11,7 +11,10 @@ import java.util.List;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
-/** Serves a log's committed frames over HTTP, to those who have the token. It runs beside the logger, in its process or another. */
+/**
+ * Serves a log's committed frames over HTTP to {@link RemoteLog} clients that present the token. It runs on the
+ * logger's machine, in the logger's process or in another.
+ */
 public final class Listener implements AutoCloseable {
     private final HttpServer server;
 
@@ -19,23 +22,23 @@ public final class Listener implements AutoCloseable {
         this.server = server;
     }
 
-    /** Starts to set up a listener that serves this log. It needs a token. */
+    /** Returns a builder for a listener that serves this log. A {@linkplain Builder#token token} is required. */
     public static Builder builder(ChangeLog log) {
         return new Builder(log);
     }
 
-    /** The port that it listens on, which tells you the one that it was given for port 0. */
+    /** Returns the port that the listener is bound to. If you asked for port 0, this is the port that was assigned. */
     public int port() {
         return server.port();
     }
 
-    /** Drops every connection. Clients resume when a listener is back. */
+    /** Closes the port and every connection. Clients resume when a listener is available again. */
     @Override
     public void close() {
         server.close();
     }
 
-    /** Needs a token. */
+    /** Configures and starts a listener. A token is required. */
     public static final class Builder {
         private final ChangeLog log;
         private String token = "";
@@ -47,19 +50,22 @@ public final class Listener implements AutoCloseable {
             this.log = log;
         }
 
-        /** The secret that each client has to send, of at least 16 characters. */
+        /**
+         * Sets the secret that every client must send: 16 to 1,000 printable ASCII characters, with no spaces.
+         * Required.
+         */
         public Builder token(String secret) {
             token = secret;
             return this;
         }
 
-        /** Loopback by default. Any other address needs {@link #tls}. */
+        /** Sets the address to listen on, loopback by default. Any other address requires {@link #tls}. */
         public Builder bind(InetAddress local) {
             address = local;
             return this;
         }
 
-        /** 7480 by default; 0 takes any free one. */
+        /** Sets the port to listen on, 7480 by default. Port 0 picks any free port. */
         public Builder port(int number) {
             port = number;
             return this;
@@ -71,15 +77,15 @@ public final class Listener implements AutoCloseable {
             return this;
         }
 
-        /** Opens the port, and serves until it is closed. */
+        /** Opens the port and returns the listener, which serves on background threads until it is closed. */
         public Listener start() {
             List<String> problems = new ArrayList<>(Protocol.tokenProblems(token));
             if (tls == null && !address.isLoopbackAddress()) {
-                problems.add("To listen on " + address.getHostAddress()
-                        + " needs TLS, or the token and the rows would travel in the clear");
+                problems.add("Listening on " + address.getHostAddress()
+                        + " needs TLS, or the token and the rows would be sent unencrypted");
             }
             if (port < 0 || port > 65_535) {
-                problems.add("The port must lie between 0 and 65535");
+                problems.add("The port must be between 0 and 65535");
             }
             ConfigurationException.throwIfAny(problems);
             try {

@@ -63,7 +63,7 @@ final class LogService {
         this.log = log;
     }
 
-    /** The call at a path. One of another version of the protocol is answered with which side to upgrade. */
+    /** Finds the call for a path. A call of another protocol version gets an error that says which side to upgrade. */
     Optional<Call> find(String path) {
         if (path.startsWith(Protocol.PREFIX)) {
             return Optional.ofNullable(calls.get(path.substring(Protocol.PREFIX.length())));
@@ -73,8 +73,8 @@ final class LogService {
                 .map(version -> (in, out) -> {
                     throw new WakelineException(
                             Integer.parseInt(version.group(1)) < Protocol.VERSION
-                                    ? "The listener is of a later release than this consumer. Upgrade the consumer"
-                                    : "The listener is of an earlier release than this consumer. Upgrade the listener and its logger");
+                                    ? "The listener runs a later release than this consumer. Upgrade the consumer"
+                                    : "The listener runs an earlier release than this consumer. Upgrade the listener and its logger");
                 });
     }
 
@@ -95,7 +95,7 @@ final class LogService {
                 out.writeText(
                         failure instanceof WakelineException
                                 ? String.valueOf(failure.getMessage())
-                                : "The request makes no sense");
+                                : "The listener could not process the request, which may be malformed");
                 if (failure instanceof LogDamageException damage) {
                     out.writeText(damage.file());
                     out.writeVarint(damage.offset());
@@ -152,7 +152,10 @@ final class LogService {
         }
     }
 
-    /** A connection proves no life, so the consumer that took a name last has it, and the one before is fenced. */
+    /**
+     * A connection does not prove that a consumer is alive, so the last consumer to claim a name wins, and the previous
+     * one is fenced.
+     */
     private synchronized void hold(ByteReader in, ByteWriter out) {
         String name = in.readText();
         String owner = Long.toHexString(in.readLong());

@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Each call is a POST to {@code /v2/NAME} with a bearer token. Both bodies are checksummed. No call depends on the one
- * before, so after a break the client only has to repeat it.
+ * Each call is a POST to {@code /v2/NAME} with a bearer token. Request and response bodies are checksummed. No call
+ * depends on the previous one, so after a lost connection the client only has to repeat it.
  *
  * <pre>
  * state    seen commit, wait millis, manifest checksum    has log, [log, commit, last transaction, its time, manifest or no bytes]
@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  * An answer starts with one of the outcomes below; any but the first is followed by a message.
  */
 final class Protocol {
-    /** It also goes up with the format of frames or of the manifest, which travel as they are stored. */
+    /** Also incremented when the format of frames or of the manifest changes, because both are sent as stored. */
     static final int VERSION = 2;
 
     static final String PREFIX = "/v" + VERSION + "/";

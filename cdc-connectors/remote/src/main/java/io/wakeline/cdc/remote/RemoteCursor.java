@@ -19,7 +19,7 @@ final class RemoteCursor implements FrameCursor {
     private Consumer<ByteWriter> from;
     private final ArrayDeque<ByteReader> frames = new ArrayDeque<>();
     private @Nullable FramePlace place;
-    /** The commit at which there was nothing more. */
+    /** The commit at which the listener last had no more frames. */
     private long drainedAt = -1;
 
     RemoteCursor(RemoteLog log, Transport transport, int group, Consumer<ByteWriter> from) {
@@ -45,7 +45,7 @@ final class RemoteCursor implements FrameCursor {
         return frames.poll();
     }
 
-    /** Known only between batches, so a remote log cannot be served on in turn. */
+    /** The place is known only between batches, so a listener cannot serve a remote log. */
     @Override
     public FramePlace place() {
         if (place == null || !frames.isEmpty()) {

@@ -29,8 +29,9 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The log that a {@link Listener} serves. Extractions and publishers take it as they take a local one, and a named one holds
- * back retention there. It fetches only the groups that are read, checks every checksum, and resumes after a break.
+ * A log on another machine, read through a {@link Listener}. Extractions and publishers use it like a local log, and a
+ * named consumer holds back retention on the listener's machine. It fetches only the groups that are read, verifies
+ * every checksum, and resumes after a lost connection.
  */
 public final class RemoteLog implements ChangeLog {
     private static final Duration FIRST_WAIT = Duration.ofSeconds(10);
@@ -46,7 +47,10 @@ public final class RemoteLog implements ChangeLog {
         this.local = ChangeLog.open(directory);
     }
 
-    /** Starts to set up the log that a listener at this URL serves. It needs that listener's token. */
+    /**
+     * Returns a builder for the log that the listener at this URL serves, such as {@code https://host:7480}. Plain
+     * {@code http} is allowed only for loopback. The listener's token is required.
+     */
     public static Builder builder(String url) {
         return new Builder(url);
     }
@@ -83,7 +87,7 @@ public final class RemoteLog implements ChangeLog {
         return new RemoteCursor(this, transport, group, RemoteCursor.at(place));
     }
 
-    /** Where two machines use one name, the later one fences the earlier. */
+    /** Claims a consumer name. If two machines use the same name, the later consumer fences the earlier one. */
     @Override
     public ConsumerHold hold(String name) {
         ConsumerHold here = local.hold(name);
@@ -157,7 +161,7 @@ public final class RemoteLog implements ChangeLog {
         return transport.toString();
     }
 
-    /** At least as late as any state that was returned. */
+    /** Returns a state that is at least as recent as any returned so far. */
     LogState lastSeen() {
         Seen known = seen.get();
         return known != null
@@ -187,13 +191,14 @@ public final class RemoteLog implements ChangeLog {
         Seen now = manifest.length > 0 || known == null
                 ? new Seen(LogStateCodec.decode(id, number, last, newest, manifest), ByteReader.longAt(manifest, 0))
                 : new Seen(known.state().at(id, number, last, newest), known.manifest());
-        // Another thread's later answer may have come first. If none has, this one counts even if the log went back.
+        // Another thread may have stored a newer answer already. If none has, keep this one even if the log went
+        // backwards.
         seen.updateAndGet(current ->
                 current == null || current.equals(known) || current.state().commit() < number ? now : current);
         return Optional.of(now.state());
     }
 
-    /** Needs the token, and a directory for what instances keep on this machine. */
+    /** Configures a remote log. The listener's token is required. */
     public static final class Builder {
         private final String url;
         private String token = "";
@@ -205,31 +210,39 @@ public final class RemoteLog implements ChangeLog {
             this.url = url;
         }
 
-        /** The listener's token. */
+        /** Sets the listener's token. Required. */
         public Builder token(String secret) {
             token = secret;
             return this;
         }
 
-        /** Where named consumers keep their lock, schemas and run log; {@code data} by default. */
+        /**
+         * Sets the local directory where named consumers keep their lock, schemas and run log; {@code data} by default.
+         */
         public Builder directory(Path local) {
             directory = local;
             return this;
         }
 
-        /** Whom to trust, if not the JDK's authorities. The host name is always verified. */
+        /**
+         * Sets the TLS context that decides which certificates to trust. By default, the JDK's certificate authorities
+         * are trusted. The host name is always verified.
+         */
         public Builder tls(SSLContext trust) {
             tls = trust;
             return this;
         }
 
-        /** How long a call is repeated before it throws a {@link RetryableException}, one minute by default. Closing may take that long. */
+        /**
+         * Sets how long a failing call to the listener is retried before it throws a {@link RetryableException}, one
+         * minute by default. Closing a consumer may take that long.
+         */
         public Builder patience(Duration time) {
             patience = time;
             return this;
         }
 
-        /** A log that extractions and publishers read as they do a local one. */
+        /** Validates the settings and returns the log. Does not connect to the listener. */
         public ChangeLog build() {
             List<String> problems = new ArrayList<>(Protocol.tokenProblems(token));
             if (!url.matches(

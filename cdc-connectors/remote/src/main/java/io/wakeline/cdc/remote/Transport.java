@@ -23,7 +23,7 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the calls of the {@link Protocol}, and repeats one that breaks or arrives damaged. */
+/** Makes the calls of the {@link Protocol}, and retries a call whose connection fails or whose answer is corrupt. */
 final class Transport {
     private static final int TIMEOUT_MILLIS = 30_000;
     private static final long LONGEST_PAUSE_MILLIS = 1000;
@@ -51,7 +51,7 @@ final class Transport {
         return call(name, 0, request);
     }
 
-    /** For a call that may take the listener this long. */
+    /** Makes a call for which the listener may wait up to {@code waitMillis} before it answers. */
     ByteReader call(String name, long waitMillis, Consumer<ByteWriter> request) {
         byte[] body = Checksummed.wrap(request);
         Deadline giveUp = Deadline.after(patience);
@@ -110,7 +110,7 @@ final class Transport {
             case Protocol.GAP -> new GapException(message);
             case Protocol.DELETED -> new Deleted(message);
             case Protocol.DAMAGE ->
-                new LogDamageException(answer.readText(), answer.readVarint(), "the listener found that");
+                new LogDamageException(answer.readText(), answer.readVarint(), "reported by the listener");
             default -> new WakelineException(message);
         };
     }

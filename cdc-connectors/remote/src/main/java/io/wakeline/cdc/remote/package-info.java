@@ -1,4 +1,7 @@
-/** A log on another machine: {@link io.wakeline.cdc.remote.Listener} serves it, and {@link io.wakeline.cdc.remote.RemoteLog} reads it. */
+/**
+ * A log on another machine: {@link io.wakeline.cdc.remote.Listener} serves it, and
+ * {@link io.wakeline.cdc.remote.RemoteLog} reads it.
+ */
 @NullMarked
 package io.wakeline.cdc.remote;
 
