@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The last write of each key, for a few megabytes of them. */
+/** Buffers the latest write of each key, up to a few megabytes in total. */
 final class PendingWrites {
     private static final long MAX_BYTES = 8 << 20;
     private static final int WRITE_OVERHEAD = 100;
 
-    /** With no value it removes its key. Two are equal if their keys are. */
+    /** A write, or a removal if the value is null. Two writes are equal if their keys are. */
     @SuppressWarnings("ArrayRecordComponent") // Nobody changes them.
     record Write(byte[] key, byte @Nullable [] value) {
         @Override

@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
 
 /**
- * Keys and values in one B-tree, and one open transaction, which SQLite spills to disk once its cache is full. A value
- * that would overflow its page there lies in a second table, or each search that passes it would read all of it.
+ * Stores keys and values in one B-tree, with one open transaction that SQLite spills to disk when its cache is full. A
+ * value that would overflow its page goes in a second table; otherwise every search that passes it would read the whole
+ * value.
  */
 final class SqliteRowStore implements RowStore {
     private static final int CACHE_KILOBYTES = 64 << 10;
@@ -43,11 +44,11 @@ final class SqliteRowStore implements RowStore {
     private final PreparedStatement putLarge;
     private final PreparedStatement remove;
 
-    /** A statement costs more than a row does, and a row that was just written is often the next to be read. */
+    /** Buffers writes, because a statement costs more than a row, and a row just written is often read next. */
     private final PendingWrites pending = new PendingWrites();
 
-    // The table is known to have no key from the first up to the second, or from the first on if that is null. So new
-    // keys that count up are looked for once.
+    // The table is known to have no key from gapStart up to gapEnd, or from gapStart on if gapEnd is null. So ascending
+    // new keys cost only one lookup.
     private byte @Nullable [] gapStart;
     private byte @Nullable [] gapEnd;
 
@@ -188,7 +189,7 @@ final class SqliteRowStore implements RowStore {
                 putLarge.setBytes(1, write.key());
                 putLarge.setBytes(2, write.value());
                 putLarge.executeUpdate();
-                // Or the statement would keep the value in memory.
+                // Otherwise the statement would keep the value in memory.
                 putLarge.clearParameters();
                 puts.add(new PendingWrites.Write(write.key(), null));
             } else {

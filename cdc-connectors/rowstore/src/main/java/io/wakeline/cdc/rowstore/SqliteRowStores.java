@@ -16,7 +16,10 @@ import java.sql.SQLException;
 import org.sqlite.ProgressHandler;
 import org.sqlite.SQLiteConfig;
 
-/** Keeps whole rows in a SQLite file. A logger uses it by itself once this artifact is on the class path. */
+/**
+ * Stores the rows of tables that are registered with whole rows in a SQLite file. A logger uses this provider
+ * automatically when this artifact is on the class path.
+ */
 public final class SqliteRowStores implements RowStoreProvider {
     private static final String FILE = "rows.db";
     private static final int STEPS_PER_KEEP_ALIVE = 10_000;
@@ -26,7 +29,10 @@ public final class SqliteRowStores implements RowStoreProvider {
         return SqliteRowStore.open(folder.resolve(FILE));
     }
 
-    /** Even with {@code secure_delete}, a page keeps copies of the rows that have moved out of it. A new file has none. */
+    /**
+     * Erases removed rows by copying the store to a new file. Even with {@code secure_delete}, a SQLite page keeps
+     * copies of rows that have moved out of it.
+     */
     @Override
     public boolean eraseRemoved(Path folder, Runnable keepAlive) {
         Path file = folder.resolve(FILE);
@@ -38,15 +44,15 @@ public final class SqliteRowStores implements RowStoreProvider {
             Files.deleteIfExists(copy);
             DurableFiles.openForWriting(copy).close();
             copyRows(file, copy, keepAlive);
-            // Or a power cut could leave the store's name on a file with holes.
+            // Without this sync, a power cut could leave an incomplete file under the store's name.
             DurableFiles.sync(copy);
             Files.move(copy, file, StandardCopyOption.ATOMIC_MOVE);
-            // Or it could bring the erased rows back.
+            // Without this sync, a power cut could bring the erased rows back.
             DurableFiles.syncDirectory(folder);
             return true;
         } catch (IOException | SQLException failure) {
             throw new WakelineException(
-                    "Cannot rewrite the row store " + file + ", which takes as much free space as it has rows: "
+                    "Cannot rewrite the row store " + file + ", which needs enough free space for a copy of its rows: "
                             + failure.getMessage(),
                     failure);
         }
@@ -60,7 +66,7 @@ public final class SqliteRowStores implements RowStoreProvider {
                     try {
                         keepAlive.run();
                     } catch (RetryableException lost) {
-                        // The session meets that again, once the copy is done.
+                        // The session hits the same failure again after the copy, and handles it then.
                     }
                     return 0;
                 }
