@@ -29,8 +29,8 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One session: a connection for the catalog, and a connector that is started when it is first needed. A connector takes a
- * snapshot only when it starts with no offset, so a load is always of every table, and starts the stream afresh.
+ * One session: a connection for the catalog, and a connector that is started when it is first needed. A connector takes
+ * a snapshot only when it starts with no offset, so a load is always of every table, and starts the stream afresh.
  */
 final class BridgeSession implements SourceSession {
     static final Duration TIMEOUT = Duration.ofMinutes(1);
@@ -43,7 +43,7 @@ final class BridgeSession implements SourceSession {
 
     private record Reading(RunningConnector connector, Transactions transactions) {}
 
-    /** Its place is known once the server has copied all that was committed when it was asked for. */
+    /** A requested barrier. Its place is known once the server has copied everything committed before the request. */
     private record Barrier(long id, Preset.Copying copying, Optional<BigInteger> place) {}
 
     private final Server server;
@@ -58,7 +58,7 @@ final class BridgeSession implements SourceSession {
     private @Nullable Reading stream;
     private @Nullable Barrier barrier;
     private @Nullable Standstill standstill;
-    private @Nullable GapException unfollowable;
+    private @Nullable GapException unsupportedChange;
     private Instant lastContact = Instant.now();
     private Instant lastSettled = Instant.EPOCH;
     private Deadline nextLook = Deadline.now();
@@ -99,7 +99,9 @@ final class BridgeSession implements SourceSession {
                 found.fingerprint());
     }
 
-    /** What cannot be followed stops the next poll, and not this call, because a load of every table mends it. */
+    /**
+     * An unsupported schema change fails the next poll rather than this call, because a load of every table fixes it.
+     */
     @Override
     public void follow(Set<TableName> tables, ChangeWriter out) {
         followed = Set.copyOf(tables);
@@ -113,10 +115,10 @@ final class BridgeSession implements SourceSession {
             TableSchema now = surveyed.get(name);
             if (context.registration(name).isPresent()
                     && (now == null || !TableSchemas.stillFits(known, now) || hasUnsentColumn(known, now))) {
-                unfollowable = Failures.altered(name, "was altered, renamed or dropped");
+                unsupportedChange = Failures.altered(name, "was altered, renamed or dropped");
             }
         });
-        if (unfollowable == null) {
+        if (unsupportedChange == null) {
             state.retain(followed);
         }
     }
@@ -125,7 +127,7 @@ final class BridgeSession implements SourceSession {
     public Load load(Set<TableName> tables) {
         if (!tables.equals(followed)) {
             throw new GapException("This source can only load all of its tables together, and " + tables
-                    + " would need a load alone. " + Failures.startOver());
+                    + " would need a separate load. " + Failures.startOver());
         }
         stop();
         Standstill still = new Standstill(server, tables);
@@ -147,8 +149,8 @@ final class BridgeSession implements SourceSession {
 
     @Override
     public boolean poll(ChangeWriter out) {
-        if (unfollowable != null) {
-            throw unfollowable;
+        if (unsupportedChange != null) {
+            throw unsupportedChange;
         }
         Reading current = stream == null ? resume() : stream;
         Transactions transactions = current.transactions();
@@ -216,7 +218,7 @@ final class BridgeSession implements SourceSession {
 
     private Reading startOver(boolean withRows) {
         stop();
-        unfollowable = null;
+        unsupportedChange = null;
         state.startOver(
                 ask(() -> {
                     preset.drop(connection, id);
@@ -265,7 +267,7 @@ final class BridgeSession implements SourceSession {
         return record != null
                 && ask(() -> {
                     lastContact = Instant.now();
-                    if (standstill != null && from.transactions().endsNeedOfLocks(record)) {
+                    if (standstill != null && from.transactions().allowsUnlock(record)) {
                         standstill.release();
                         standstill = null;
                     }
@@ -274,7 +276,7 @@ final class BridgeSession implements SourceSession {
                 });
     }
 
-    /** Rows may have got values in it before the server began to capture it. */
+    /** Whether there is a new column that rows may have been given values in before the server began to capture it. */
     private boolean hasUnsentColumn(TableSchema known, TableSchema now) {
         return !preset.sendsNewColumns()
                 && now.columns().stream()

@@ -18,13 +18,19 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What is stored with a commit besides the offset: the server's identity, the tables' schemas, and the connector's history. */
+/**
+ * What is stored with a commit besides the offset: the server's identity, the tables' schemas, and the connector's
+ * history.
+ */
 final class BridgeState implements StateHistory.Store {
     private static final int VERSION = 101;
 
     private final Map<TableName, TableSchema> tables = new TreeMap<>();
 
-    /** The connector's thread adds to it. An entry may be ahead of the offset; the connector then skips it, and adds it again. */
+    /**
+     * The connector's thread adds to it. An entry may be ahead of the offset; the connector then skips it, and adds it
+     * again.
+     */
     private final Set<String> history = new LinkedHashSet<>();
 
     private String server = "";
@@ -75,7 +81,7 @@ final class BridgeState implements StateHistory.Store {
         changed |= tables.keySet().retainAll(names);
     }
 
-    /** Gives a column of the catalog the id that it had, or else one that no column has had. */
+    /** Gives a catalog column its previous id or, if the column is new, an id that has never been used. */
     synchronized Column identify(TableName table, Column column) {
         int id = Stream.ofNullable(tables.get(table))
                 .flatMap(known -> known.columns().stream())

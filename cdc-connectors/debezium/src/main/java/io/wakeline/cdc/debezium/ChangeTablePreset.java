@@ -13,8 +13,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A server whose own capture job copies changes into tables, which the connector polls. The connector ends a transaction when
- * it meets the next one's first row, and gives the end that row's offset, so resuming there would drop the row.
+ * A server whose own capture job copies changes into tables, which the connector polls. The connector ends a
+ * transaction when it meets the next one's first row, and gives the end that row's offset, so resuming there would drop
+ * the row.
  */
 abstract class ChangeTablePreset implements Preset {
     /** The quoted name of a table's change table; empty if the server does not capture it. */
@@ -55,7 +56,10 @@ abstract class ChangeTablePreset implements Preset {
         return between(lastChange);
     }
 
-    /** The connector reads a commit again unless it resumes at that commit's very last row, and in some orders of rows even then. */
+    /**
+     * The connector reads a commit again unless it resumes at that commit's very last row, and in some orders of rows
+     * even then.
+     */
     @Override
     public boolean repeats(Map<String, ?> change, Map<String, ?> committed) {
         return place(change).compareTo(place(committed)) <= 0;

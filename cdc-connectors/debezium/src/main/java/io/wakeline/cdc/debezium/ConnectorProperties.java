@@ -16,7 +16,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Makes a connector's configuration, and keeps users from the properties that the guarantees rest on. */
+/** Builds a connector's configuration, and stops users from overriding the properties that the guarantees depend on. */
 final class ConnectorProperties {
     /** What the connector sends for a value that the server's log lacks. No user's value is equal to it. */
     static final String UNAVAILABLE = "wakeline-" + UUID.randomUUID();
@@ -27,7 +27,7 @@ final class ConnectorProperties {
             Map.entry("tombstones.on.delete", "false"),
             Map.entry("skipped.operations", "none"),
             Map.entry("include.schema.changes", "true"),
-            // With 0, the connector would not say which errors it takes for transient. The logger does the retrying.
+            // With 0, the connector would not report which errors it considers transient. The logger does the retrying.
             Map.entry("errors.max.retries", "-1"),
             Map.entry("snapshot.max.threads", "1"),
             Map.entry("decimal.handling.mode", "string"),
@@ -110,7 +110,10 @@ final class ConnectorProperties {
         return all;
     }
 
-    /** The lists are of regular expressions, in any letter case unless told otherwise, and split at commas. */
+    /**
+     * Quotes a name for the connector's lists, which are comma-separated regular expressions, case-insensitive by
+     * default.
+     */
     private static String literal(TableName table, String rest) {
         return (table.schema() + "." + table.name() + rest)
                 .codePoints()

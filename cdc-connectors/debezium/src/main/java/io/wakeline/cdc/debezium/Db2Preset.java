@@ -12,9 +12,14 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Db2, with its ASN capture program running. The connector sends no heartbeat and no end while the server is idle. */
+/**
+ * Db2, with its ASN capture program running. While the server is idle, the connector sends no heartbeat and no
+ * transaction end.
+ */
 final class Db2Preset extends ChangeTablePreset {
-    /** The newest commit that was copied, the oldest that is left, and two marks up to which rows may have been pruned. */
+    /**
+     * The newest commit that was copied, the oldest that is left, and two marks up to which rows may have been pruned.
+     */
     private static final String PRUNING = """
             select hex(r.cd_new_synchpoint), (select hex(min(ibmsnap_commitseq)) from %s), hex(r.cd_old_synchpoint),
                    (select hex(min(s.synchpoint)) from asncdc.ibmsnap_prune_set s join asncdc.ibmsnap_pruncntl p
@@ -43,10 +48,11 @@ final class Db2Preset extends ChangeTablePreset {
         Address address = Address.of(url, 50000);
         Map<String, String> properties = address.properties();
         properties.put("database.dbname", address.database());
-        // The connector's own lock is gone with its statement. Under ours, it must not queue behind a writer that
-        // waits.
+        // The connector's own lock ends with its statement. While our lock is held, the connector must not queue behind
+        // a waiting writer.
         properties.put("snapshot.isolation.mode", "read_uncommitted");
-        // It announces a new schema with each change, and passes over every row once a table has a mark of pruning.
+        // Otherwise the connector announces a new schema with each change, and skips every row once a table has a
+        // pruning mark.
         properties.putAll(Map.of("include.schema.changes", "false", "z.stop.lsn.ignore", "true"));
         return properties;
     }
@@ -107,7 +113,7 @@ final class Db2Preset extends ChangeTablePreset {
         return false;
     }
 
-    /** Pruning takes the oldest rows first, so nothing is lost while one that the log has is left. */
+    /** Pruning removes the oldest rows first, so nothing is lost while a row that is already in the log remains. */
     @Override
     public boolean hasLost(Connection connection, TableName table, Map<String, ?> offset) throws SQLException {
         String changeTable = changeTable(connection, table);

@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Captures a database through one of Debezium's connectors, which the user adds as a dependency, with its driver. */
+/**
+ * Captures a database through one of Debezium's connectors. You must add that connector and the database's JDBC driver
+ * as dependencies.
+ */
 public final class DebeziumSource implements ChangeSource {
     final Server server;
 
@@ -21,22 +24,22 @@ public final class DebeziumSource implements ChangeSource {
         this.server = server;
     }
 
-    /** For a URL such as {@code jdbc:sqlserver://localhost;databaseName=shop}. */
+    /** Returns a builder for SQL Server, given a URL such as {@code jdbc:sqlserver://localhost;databaseName=shop}. */
     public static Builder sqlServer(String url) {
         return builder(new SqlServerPreset(), url);
     }
 
-    /** For a URL such as {@code jdbc:oracle:thin:@//localhost:1521/SHOP}. */
+    /** Returns a builder for Oracle, given a URL such as {@code jdbc:oracle:thin:@//localhost:1521/SHOP}. */
     public static Builder oracle(String url) {
         return builder(new OraclePreset(), url);
     }
 
-    /** For a URL such as {@code jdbc:db2://localhost:50000/SHOP}. */
+    /** Returns a builder for Db2, given a URL such as {@code jdbc:db2://localhost:50000/SHOP}. */
     public static Builder db2(String url) {
         return builder(new Db2Preset(), url);
     }
 
-    /** For any other relational connector. */
+    /** Returns a builder for any other relational Debezium connector, which your preset describes. */
     public static Builder builder(Preset preset, String url) {
         return new Builder(preset, url);
     }
@@ -49,8 +52,8 @@ public final class DebeziumSource implements ChangeSource {
     @Override
     public List<String> advise(Optional<LogId> log) {
         return List.of("This source loads all of its tables together, and follows no schema change"
-                + (server.preset().sendsNewColumns() ? " but a new, empty column." : ".")
-                + " After one, or a new table, capture stops until you run: " + Remedies.reloadAll());
+                + (server.preset().sendsNewColumns() ? " except a new, empty column." : ".")
+                + " After an unsupported change, or a new table, capture stops until you run: " + Remedies.reloadAll());
     }
 
     @Override
@@ -62,7 +65,7 @@ public final class DebeziumSource implements ChangeSource {
         }
     }
 
-    /** Takes the JDBC URL that any client of the database would. */
+    /** Configures a source for the database at an ordinary JDBC URL. */
     public static final class Builder {
         private final Preset preset;
         private final String url;
@@ -75,25 +78,28 @@ public final class DebeziumSource implements ChangeSource {
             this.url = url;
         }
 
-        /** The user that the connector and Wakeline connect as. */
+        /** Sets the database user that both the connector and Wakeline connect as. */
         public Builder user(String name) {
             user = name;
             return this;
         }
 
-        /** That user's password. */
+        /** Sets the database user's password. */
         public Builder password(String secret) {
             password = secret;
             return this;
         }
 
-        /** Passes a property to the connector. {@link #build} refuses one that would break a guarantee. */
+        /**
+         * Passes a configuration property to the connector. {@link #build} rejects properties that Wakeline sets itself
+         * or that would break a guarantee.
+         */
         public Builder property(String key, String value) {
             properties.put(key, value);
             return this;
         }
 
-        /** Connects to nothing. */
+        /** Validates the settings and returns the source. Does not connect to the database. */
         public DebeziumSource build() {
             Server server = new Server(preset, url, user, password, new TreeMap<>(properties));
             ConfigurationException.throwIfAny(ConnectorProperties.problems(server));

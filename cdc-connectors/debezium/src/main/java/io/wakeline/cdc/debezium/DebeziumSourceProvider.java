@@ -5,7 +5,7 @@ import io.wakeline.cdc.spi.Settings;
 import io.wakeline.cdc.spi.SourceProvider;
 import java.util.function.Function;
 
-/** Offers each preset as a {@code type} to the {@code cdc} command. */
+/** Makes each built-in preset available as a source {@code type} in the configuration of the {@code cdc} command. */
 public abstract class DebeziumSourceProvider implements SourceProvider {
     private final String type;
     private final Function<String, DebeziumSource.Builder> preset;

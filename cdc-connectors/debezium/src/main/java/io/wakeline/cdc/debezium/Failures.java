@@ -14,7 +14,7 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import org.apache.kafka.connect.errors.RetriableException;
 
-/** Sorts what goes wrong into what passes, what is a gap, and what the user must mend. */
+/** Classifies failures as transient, as a gap, or as an error that the user must fix. */
 final class Failures {
 
     private static final Pattern PURGED =
@@ -23,19 +23,22 @@ final class Failures {
     private Failures() {}
 
     static String startOver() {
-        return "To go on with a load of every table, and without the changes up to then, run: " + Remedies.reloadAll();
+        return "To continue by reloading every table, skipping the changes up to that load, run: " + Remedies.reloadAll();
     }
 
-    /** A running connector marks the errors that it would retry. It does not judge those of its start, or of our own connection. */
+    /**
+     * Classifies a failure. A running connector marks the errors that it would retry, but not those from its start or
+     * from our own connection.
+     */
     static WakelineException of(Exception failure, Preset preset) {
-        boolean passing = false;
+        boolean retryable = false;
         Throwable root = failure;
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             root = cause;
             if (PURGED.matcher(String.valueOf(cause.getMessage())).find()) {
-                return new GapException("The server has purged the part of its log that comes next. " + startOver());
+                return new GapException("The server has purged the part of its log that capture needs next. " + startOver());
             }
-            passing |= cause instanceof RetriableException
+            retryable |= cause instanceof RetriableException
                     || cause instanceof SQLRecoverableException
                     || cause instanceof SocketException
                     || cause instanceof EOFException
@@ -45,7 +48,7 @@ final class Failures {
                                     || preset.isTransient(sql)));
         }
         String message = Objects.toString(root.getMessage(), root.toString());
-        return passing
+        return retryable
                 ? new RetryableException("The source was lost: " + message + ".", failure)
                 : new WakelineException("The source has failed: " + message, failure);
     }

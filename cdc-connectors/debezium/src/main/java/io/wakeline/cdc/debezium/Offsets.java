@@ -7,7 +7,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 
-/** A connector's offset as a position in the log. Numbers come back as longs, which is what the connectors cast them to. */
+/**
+ * A connector's offset as a position in the log. Numbers come back as longs, which is what the connectors cast them to.
+ */
 final class Offsets {
     static final String TRANSACTION = "transaction_id";
     static final String SNAPSHOT = "snapshot";
@@ -16,7 +18,7 @@ final class Offsets {
 
     private Offsets() {}
 
-    /** A connector that is given these keys back takes the transaction to be still open. */
+    /** Removes the transaction keys. A connector that resumes with them assumes that the transaction is still open. */
     static Map<String, ?> withoutTransaction(Map<String, ?> offset) {
         Map<String, ?> copy = new TreeMap<>(offset);
         copy.keySet().removeIf(key -> key.startsWith("transaction_"));

@@ -16,7 +16,10 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Oracle, through LogMiner. A transaction's end comes after its commit is recorded in the offset, so resuming there is safe. */
+/**
+ * Oracle, through LogMiner. A transaction's end comes after its commit is recorded in the offset, so resuming there is
+ * safe.
+ */
 final class OraclePreset implements Preset {
     private static final Pattern SERVICE =
             Pattern.compile("(?i)service_name\\s*=\\s*([^)\\s]+)|[/:]([\\w.$#]+)(?:\\?.*)?$");
@@ -24,7 +27,10 @@ final class OraclePreset implements Preset {
     /** {@code commit_scn} lists, for each redo thread, its last commit as {@code scn:thread:transactions}. */
     private static final Pattern SCN = Pattern.compile("(?:^|,)(\\d+)");
 
-    /** A recursive statement's error, a startup or shutdown, a closed database, a lost connection or host, and no memory. */
+    /**
+     * A recursive statement's error, a startup or shutdown, a closed database, a lost connection or host, and no
+     * memory.
+     */
     private static final Set<Integer> TRANSIENT = Set.of(604, 1033, 1034, 1089, 1109, 3135, 12543, 4030);
 
     @Override
@@ -59,7 +65,10 @@ final class OraclePreset implements Preset {
                 "all");
     }
 
-    /** Without its list of those transactions, a restarted connector takes their earlier changes for part of the snapshot. */
+    /**
+     * Without its list of transactions that were open at the snapshot, a restarted connector treats their earlier
+     * changes as part of the snapshot.
+     */
     @Override
     public Set<String> snapshotKeys() {
         return Set.of("snapshot_pending_tx");
@@ -95,7 +104,7 @@ final class OraclePreset implements Preset {
                 table.name());
         return logged.isEmpty()
                 ? Optional.of("The server does not log whole rows of " + table
-                        + ". Give it ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS")
+                        + ". Alter the table with ADD SUPPLEMENTAL LOG DATA (ALL) COLUMNS")
                 : Optional.empty();
     }
 

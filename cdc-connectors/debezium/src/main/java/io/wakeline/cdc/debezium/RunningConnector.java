@@ -30,7 +30,7 @@ final class RunningConnector implements AutoCloseable {
     private final BaseSourceTask<?, ?> task;
     private @Nullable Map<String, ?> partition;
 
-    /** With an empty offset, it starts with a snapshot. */
+    /** Starts the connector. With an empty offset, it begins with a snapshot. */
     RunningConnector(Preset preset, Map<String, String> settings, Map<String, ?> offset, BridgeState state) {
         this.preset = preset;
         properties = new TreeMap<>(settings);

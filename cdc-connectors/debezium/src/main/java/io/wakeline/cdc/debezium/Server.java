@@ -14,7 +14,7 @@ record Server(Preset preset, String url, String user, String password, Map<Strin
     Connection connect() {
         try {
             Class.forName(preset.connectorClass());
-            // DriverManager finds by itself only the drivers that its first caller could see.
+            // On its own, DriverManager finds only the drivers that were visible to its first caller.
             ServiceLoader.load(Driver.class, Server.class.getClassLoader()).forEach(driver -> {});
             DriverManager.getDriver(url);
         } catch (ClassNotFoundException | SQLException missing) {
@@ -30,7 +30,9 @@ record Server(Preset preset, String url, String user, String password, Map<Strin
         }
     }
 
-    /** The name of all that belongs to one log: at the server, and among the connector's threads and metrics. */
+    /**
+     * The name for everything that belongs to one log: objects on the server, and the connector's threads and metrics.
+     */
     static String idOf(LogId log) {
         return "wakeline_" + log.toString().replace("-", "");
     }

@@ -38,7 +38,10 @@ final class ServerCatalog {
         this.connection = connection;
     }
 
-    /** The listed columns are those of a table's registration, if it has a list. */
+    /**
+     * Describes the wanted tables. {@code listed} accepts the columns in a table's column list, or all if it has no
+     * list.
+     */
     Survey survey(Predicate<TableName> wanted, Function<TableName, Predicate<String>> listed) throws SQLException {
         List<TableSchema> tables = new ArrayList<>();
         Map<TableName, List<Problem>> refusals = new TreeMap<>();
@@ -99,7 +102,7 @@ final class ServerCatalog {
         return Optional.empty();
     }
 
-    /** Says in the schema which cells will be absent, so that none passes for NULL. */
+    /** Marks in the schema which cells will be absent, so that none is mistaken for NULL. */
     private static TableSchema without(TableSchema table, Map<String, Preset.Lack> lacks, Predicate<String> listed) {
         TableSchema.Builder exact = table.toBuilder()
                 .columns(table.columns().stream()
@@ -124,10 +127,10 @@ final class ServerCatalog {
                         .flatMap(lack -> Stream.ofNullable(
                                         switch (lack.getValue()) {
                                             case UNCAPTURED ->
-                                                "is not in its capture instance. Create a new one that has it, or leave it out with a column list";
+                                                "is not in its capture instance. Create a new capture instance that includes it, or leave it out with a column list";
                                             case COMPUTED ->
                                                 table.key().contains(lack.getKey())
-                                                        ? "is computed, so the server does not capture it, and is in the primary key. Give the table another"
+                                                        ? "is computed, so the server does not capture it, and is in the primary key. Give the table a different primary key"
                                                         : null;
                                             case OLD_VALUE ->
                                                 table.key().isEmpty()
@@ -189,7 +192,7 @@ final class ServerCatalog {
                 null);
     }
 
-    /** The names are patterns to JDBC, so rows of other tables may come too. */
+    /** JDBC treats the names as patterns, so the result may include other tables. */
     private ResultSet columns(TableName table) throws SQLException {
         return connection.getMetaData().getColumns(connection.getCatalog(), table.schema(), table.name(), "%");
     }

@@ -29,7 +29,10 @@ final class SqlServerPreset extends ChangeTablePreset {
                                    where session_id > 0 and empty_scan_count > 0 and end_time > dateadd(second, 1, convert(datetime, ?, 126)))
                         or (select top 1 tran_end_time from cdc.lsn_time_mapping order by start_lsn desc) > dateadd(second, 1, convert(datetime, ?, 126))""";
 
-    /** A database that is recovering, restoring, offline or failing over, a shutdown, and Azure's errors for moves and load. */
+    /**
+     * A database that is recovering, restoring, offline or failing over, a shutdown, and Azure's errors for moves and
+     * load.
+     */
     @Override
     public boolean isTransient(SQLException failure) {
         return Set.of(921, 922, 927, 942, 976, 983, 4060, 6005, 40197, 40501, 40613)

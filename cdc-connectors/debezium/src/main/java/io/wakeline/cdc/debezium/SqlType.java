@@ -10,7 +10,7 @@ public record SqlType(int code, String name, int size, int digits) {
     private static final int LARGEST_PRECISION = 1000;
     private static final int LONGEST_LIMIT = 10_000_000;
 
-    /** The usual reading of the JDBC type. */
+    /** Returns the standard mapping of this JDBC type to a column type, or empty if there is none. */
     public Optional<ColumnType> standard() {
         boolean unsigned = name.contains("unsigned");
         return switch (code) {
@@ -40,7 +40,7 @@ public record SqlType(int code, String name, int size, int digits) {
         };
     }
 
-    /** This type, with values of that kind. */
+    /** Returns a column type with this type's name, whose values are of the given kind. */
     public Optional<ColumnType> as(ValueKind kind) {
         boolean timed = kind == ValueKind.TIME || kind == ValueKind.TIMESTAMP || kind == ValueKind.INSTANT;
         return Optional.of(new ColumnType(kind, timed ? digits : ColumnType.UNLIMITED, 0, name));

@@ -13,8 +13,8 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A moment at which the tables' rows are exactly what the server has copied into its change tables. A snapshot does not
- * say where in the server's log it stands, so writers have to wait for one more round of the capture job.
+ * Blocks writers until the tables' rows match exactly what the server has copied into its change tables. A snapshot
+ * does not report its position in the server's log, so writers must wait for one more round of the capture job.
  */
 final class Standstill implements AutoCloseable {
     private static final Duration POLL = Duration.ofMillis(100);
@@ -31,7 +31,10 @@ final class Standstill implements AutoCloseable {
         this.locks = server.preset().locks(tables);
     }
 
-    /** Does a short piece of the work. The job first gets through its backlog with no locks held. */
+    /**
+     * Does one short step, and returns whether the standstill is reached. The job first clears its backlog with no
+     * locks held.
+     */
     boolean reach() throws SQLException {
         if (locks.isEmpty()) {
             return true;
@@ -53,7 +56,7 @@ final class Standstill implements AutoCloseable {
         return true;
     }
 
-    /** Lets the writers go on. */
+    /** Releases the locks, so that writers can continue. */
     @Override
     public void close() {
         try (Connection open = connection) {
@@ -66,7 +69,7 @@ final class Standstill implements AutoCloseable {
         }
     }
 
-    /** Throws if the locks were lost, and so a writer may have got in. */
+    /** Releases the locks. Throws if they were lost, because a writer may then have changed the tables. */
     void release() throws SQLException {
         if (connection != null) {
             connection.commit();

@@ -43,7 +43,10 @@ final class StructReader {
         return read(image, List.of());
     }
 
-    /** Where the server sends only the identity, the connector fills the other columns with what looks like values. */
+    /**
+     * Reads an old row. If the server sends only the identity columns, the connector fills the others with fake values,
+     * which are ignored.
+     */
     Row before(Struct image) {
         return read(image, table.identity());
     }
@@ -68,7 +71,7 @@ final class StructReader {
             } catch (ClassCastException | IllegalArgumentException | ArithmeticException | DateTimeException unfit) {
                 // The cause would show the value.
                 throw new WakelineException("The connector sent a value for column " + column.name() + " of "
-                        + table.table() + " that is no " + column.type() + ". If the column was altered: "
+                        + table.table() + " that is not a valid " + column.type() + ". If the column was altered: "
                         + Failures.startOver());
             }
         }

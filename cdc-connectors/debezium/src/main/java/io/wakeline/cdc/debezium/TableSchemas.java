@@ -18,7 +18,10 @@ import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
 
-/** Holds the connector's tables to the schemas that they were loaded with. The one change that it follows is a new, empty column. */
+/**
+ * Checks that the connector's tables keep the schemas that they were loaded with. The only supported change is a new,
+ * empty column.
+ */
 final class TableSchemas {
     private static final Pattern COMMENT = Pattern.compile("(?s)/\\*(?!M?!).*?\\*/");
 
@@ -39,7 +42,7 @@ final class TableSchemas {
         this.listed = listed;
     }
 
-    /** For the changes that send no DDL and leave the rows' shape alone. */
+    /** Detects schema changes that send no DDL and do not change the shape of the connector's rows. */
     static boolean stillFits(TableSchema known, TableSchema now) {
         return known.key().equals(now.key())
                 && known.identity().equals(now.identity())
@@ -70,7 +73,8 @@ final class TableSchemas {
         Predicate<Field> hasValue = field -> after != null && after.getWithoutDefault(field.name()) != null;
         StructReader reader = readers.get(known.table());
         if (reader == null || !reader.reads(shape) || reader.unread().stream().anyMatch(hasValue)) {
-            // A connector with no history may give old rows today's columns, so only a value shows that one was there.
+            // A connector with no schema history may give old rows the current columns, so only a value proves that a
+            // column existed.
             reader = new StructReader(
                     extended(known, shape, state.history().isEmpty() ? hasValue : field -> true),
                     shape,
@@ -86,7 +90,7 @@ final class TableSchemas {
         List<Column> columns = new ArrayList<>(known.columns());
         for (Column column : columns) {
             if (shape.field(column.name()) == null && column.sent() && wanted.test(column.name())) {
-                throw Failures.altered(name, "comes without its column " + column.name());
+                throw Failures.altered(name, "has changes that lack its column " + column.name());
             }
         }
         for (Field field : shape.fields()) {

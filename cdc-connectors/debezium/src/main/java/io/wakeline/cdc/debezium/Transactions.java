@@ -21,7 +21,7 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Rebuilds transactions from one connector's records, and commits each with an offset from which it does not come again. */
+/** Rebuilds transactions from one connector's records, and commits each with an offset from which it is not resent. */
 final class Transactions {
     private final Preset preset;
     private final BridgeState state;
@@ -37,7 +37,7 @@ final class Transactions {
     private boolean open;
     private long images;
 
-    /** The connector sends a change of key as a delete and then a create. */
+    /** The old row of a key change, which the connector sends as a delete followed by a create. */
     private @Nullable Row moved;
 
     Transactions(Preset preset, BridgeState state, TableSchemas schemas, Map<String, ?> committed) {
@@ -60,8 +60,11 @@ final class Transactions {
         return !open && !inSnapshot() && preset.place(committed).compareTo(place) >= 0;
     }
 
-    /** Whether this record shows that a load has its snapshot or, where there are none, all its rows. */
-    boolean endsNeedOfLocks(SourceRecord record) {
+    /**
+     * Whether this record shows that a load has taken its snapshot or, on a server without snapshots, read all its
+     * rows.
+     */
+    boolean allowsUnlock(SourceRecord record) {
         Struct value = (Struct) record.value();
         boolean isRow = value.schema().field("op") != null;
         return isRow
@@ -109,7 +112,7 @@ final class Transactions {
 
     private void advance(Map<String, ?> offset, ChangeWriter out) {
         if (moved != null) {
-            throw new WakelineException("The connector sent half of a change of key in "
+            throw new WakelineException("The connector sent only half of a primary key change in "
                     + moved.schema().table());
         }
         if (open || inSnapshot() || preset.place(offset).compareTo(preset.place(committed)) > 0) {

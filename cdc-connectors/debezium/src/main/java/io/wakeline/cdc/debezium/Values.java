@@ -17,7 +17,7 @@ import java.time.temporal.TemporalAccessor;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a connector's values into ours, or throws. */
+/** Converts a connector's values to Wakeline's, and throws if that is impossible. */
 final class Values {
     private static final ByteBuffer UNAVAILABLE = ByteBuffer.wrap(ConnectorProperties.UNAVAILABLE.getBytes(UTF_8));
 

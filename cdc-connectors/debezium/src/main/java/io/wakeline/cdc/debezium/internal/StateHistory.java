@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a connector's schema history in the source's state. */
 public final class StateHistory extends AbstractSchemaHistory {
-    /** The connector can pass on nothing but text, so this property names the state in {@link #RUNNING}. */
+    /** The connector's configuration holds only strings, so this property holds the state's key in {@link #RUNNING}. */
     public static final String KEY = "schema.history.internal.wakeline.state";
 
     public static final Map<String, Store> RUNNING = new ConcurrentHashMap<>();
@@ -46,7 +46,7 @@ public final class StateHistory extends AbstractSchemaHistory {
         state = RUNNING.get(settings.getString(KEY));
     }
 
-    /** Leaves out what differs when the same DDL is read again, and a definition that has no DDL and is there already. */
+    /** Omits the timestamp, which differs when the same DDL is reread, and skips a known definition that has no DDL. */
     @Override
     protected void storeRecord(HistoryRecord record) {
         Document entry = record.document().clone();
