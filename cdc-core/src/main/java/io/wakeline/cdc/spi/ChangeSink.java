@@ -45,6 +45,12 @@ public interface ChangeSink {
     /** Says that a source transaction has no further entry. The commit may come much later. */
     default void endTransaction() throws IOException {}
 
+    /**
+     * Reports that the sink does not get all changes up to the next {@link #endTransaction}: delivery has resumed
+     * inside that transaction, or one of its changes is skipped.
+     */
+    default void markTransactionPartial() {}
+
     /** Makes all that was written durable and visible, with the checkpoint, or none of it. */
     default void commit(Checkpoint checkpoint) throws IOException {}
 

@@ -31,7 +31,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyMapping<K> {
     /** The key of one table's rows. */
-    record Rule<K>(RowUse use, BiFunction<Row, @Nullable ObjectMapper, @Nullable K> keyOf) {}
+    private record Rule<K>(RowUse use, BiFunction<Row, @Nullable ObjectMapper, @Nullable K> keyOf, LoadingCache<TableSchema, Boolean> oldRowsHaveKey) {
+        Rule(RowUse use, BiFunction<Row, @Nullable ObjectMapper, @Nullable K> keyOf) {
+            this(use, keyOf, CacheBuilder.newBuilder().weakKeys().build(CacheLoader.from(schema -> use.lackingInOldRows(schema).isEmpty())));
+        }
+    }
 
     private final Class<K> type;
     private final List<Rule<K>> rules;
@@ -75,17 +79,15 @@ public final class KeyMapping<K> {
     /** The keys of a change that is not a truncate, by every rule for its table. */
     List<K> keysOf(Change change, @Nullable ObjectMapper json) {
         List<K> keys = new ArrayList<>(2);
+        boolean isUpdate = change.operation() == Operation.UPDATE;
         for (Rule<K> rule : rules) {
             if (rule.use().tables().matches(change.table())) {
-                if (change.operation() == Operation.UPDATE
-                        && (change.before().isWhole()
-                                || rule.use().lackingInOldRows(change.schema()).isEmpty())) {
-                    Optional.ofNullable(rule.keyOf().apply(change.before(), json))
-                            .ifPresent(keys::add);
+                // The new row comes first, so that a rule which does not fit the table fails with its own message.
+                K key = rule.keyOf().apply(isUpdate ? change.after().over(change.before()) : change.row(), json);
+                if (isUpdate && (change.before().isWhole() || rule.oldRowsHaveKey().getUnchecked(change.schema()))) {
+                    Optional.ofNullable(rule.keyOf().apply(change.before(), json)).ifPresent(keys::add);
                 }
-                Row row =
-                        change.operation() == Operation.UPDATE ? change.after().over(change.before()) : change.row();
-                Optional.ofNullable(rule.keyOf().apply(row, json)).ifPresent(keys::add);
+                Optional.ofNullable(key).ifPresent(keys::add);
             }
         }
         return keys;

@@ -193,7 +193,8 @@ public final class ChangeLogger implements AutoCloseable {
 
         /**
          * Sets the size at which a group starts a new segment file, 64 MB by default. The switch happens after the
-         * transaction that reaches this size, so a segment can be larger.
+         * transaction that reaches this size, so a segment can be larger. If the log has a maximum size, the
+         * switch happens at an eighth of that at the latest.
          */
         public Builder segmentSize(long bytes) {
             segmentSize = bytes;

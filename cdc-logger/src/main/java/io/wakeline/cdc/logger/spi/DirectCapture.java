@@ -76,11 +76,10 @@ public final class DirectCapture {
                 .map(registration -> "The registration of " + registration.table()
                         + " has eventsOnly, which a temporary source does not need, because it loads tables only on request. Remove eventsOnly")
                 .toList());
-        int selection = registrations.stream()
-                .map(registration -> registration.table().toString())
-                .collect(Collectors.toSet())
-                .hashCode();
-        return of(new TemporarySource(source.temporary(group, selection)), registrations);
+        return of(
+                new TemporarySource(source, group, 0)
+                        .selecting(registrations.stream().map(each -> List.of(each.table(), each.columns(), each.status(), each.condense()))),
+                registrations);
     }
 
     /**
@@ -145,7 +144,9 @@ public final class DirectCapture {
 
     private DirectCapture with(List<TablePattern> excludes, LoadSettings loads) {
         return new DirectCapture(new CaptureSettings(
-                settings.source(),
+                settings.source() instanceof TemporarySource temporary && !excludes.equals(settings.excludes())
+                        ? temporary.selecting(excludes.stream())
+                        : settings.source(),
                 settings.registrations(),
                 excludes,
                 settings.groups(),

@@ -129,6 +129,26 @@ class TransactionHandlersTest {
         assertThat(calls).containsExactly("1+2", "1+3");
     }
 
+    @Test
+    void whatIsLeftOfATransactionAfterARestartOrASkipSaysThatItIsPartial() {
+        placeOrder(1, 60_000);
+        placeOrder(2, 2);
+        placeOrder(3, 1);
+        Set<Integer> failing = new HashSet<>(List.of(10_000, 3));
+        Publisher.Builder instance = instance(Handlers.builder().onTransaction(BOTH, transaction -> {
+            if (failing.contains(transaction.events().size())) {
+                throw new IllegalStateException("no");
+            }
+            note(transaction);
+        }));
+        assertThatThrownBy(instance::runBatch).hasMessageContaining("failed on the insert shop.lines");
+        failing.remove(10_000);
+        assertThatThrownBy(instance::runBatch).hasMessageContaining("failed on the insert shop.orders");
+        instance.skip();
+        instance.runBatch();
+        assertThat(calls).containsExactly("1+50000 partial", "0+10000 partial", "0+2 partial", "1+1");
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {1, 4})
     void eachDistinctKeyOfATransactionIsOneCall(int lanes) {

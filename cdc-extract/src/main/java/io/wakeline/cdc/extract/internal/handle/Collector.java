@@ -15,6 +15,9 @@ public interface Collector {
 
     default void endTransaction(Calls calls) {}
 
+    /** Reports that some changes of the open transaction do not arrive in this opening. */
+    default void markTransactionPartial() {}
+
     /** Hands over all that it holds, even a part of a transaction. */
     default void flush(Calls calls) {}
 

@@ -145,7 +145,8 @@ public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming 
         if (route.isEmpty()) {
             return;
         } else if (open.keepsTransactionsWhole && open.isTooLargeToKeepWhole()) {
-            // The publisher could not commit here, as inside a chunk in direct mode.
+            // The publisher has not made the commit that was asked for, as it cannot inside a chunk in direct mode.
+// Hand the changes over anyway, to bound memory.
             open.finish(collector -> true);
             open.changes = 0;
             open.bytes = 0;
@@ -168,6 +169,11 @@ public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming 
             open.collectors.values().forEach(collector -> collector.endTransaction(open.calls));
             open.throwIfFailed();
         }
+    }
+
+    @Override
+    public void markTransactionPartial() {
+        run().collectors.values().forEach(Collector::markTransactionPartial);
     }
 
     /** A notice that no handler takes splits no transaction. */

@@ -24,7 +24,7 @@ public final class WholeTransactions implements Collector {
     /** How many changes each transaction in {@link #waiting} has, if it has ended and none of them has been handed over. */
     private Map<Long, Integer> wholeSizes = new HashMap<>();
 
-    /** Where the open transaction starts in {@link #waiting}, or -1 if a part of it has been handed over. */
+    /** Where the open transaction starts in {@link #waiting}, or -1 if a part of it is missing or has been handed over. */
     private int start;
 
     /** A call ends with the first transaction that brings it to this many changes. */
@@ -48,6 +48,11 @@ public final class WholeTransactions implements Collector {
         if (waiting.size() >= size || bytes >= MAX_BYTES) {
             flush(calls);
         }
+    }
+
+    @Override
+    public void markTransactionPartial() {
+        start = -1;
     }
 
     @Override

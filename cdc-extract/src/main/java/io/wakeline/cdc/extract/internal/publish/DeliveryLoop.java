@@ -86,6 +86,9 @@ final class DeliveryLoop {
     private State state = State.BETWEEN_TRANSACTIONS;
     private Checkpoint committed;
     private @Nullable Batch batch;
+
+    /** The last entry that the sink got of the open transaction, even if that has been committed. */
+    private @Nullable LogEntry lastOfTransaction;
     private Deadline due = Deadline.after(DRIFT_INTERVAL);
 
     /** The current transaction or, between transactions, the previous one. */
@@ -116,6 +119,9 @@ final class DeliveryLoop {
 
     /** Returns when the publisher is closed or the last transaction, if one is given, is delivered. The sink has committed or aborted. */
     void run(OptionalLong last) throws IOException {
+        if (committed.position().filter(reached -> reached.completedTransaction() < reached.transaction()).isPresent()) {
+            sink.markTransactionPartial();
+        }
         if (feed.inTransaction()) {
             state = State.IN_TRANSACTION;
         } else if (committed.equals(Checkpoint.START)) {
@@ -208,8 +214,10 @@ final class DeliveryLoop {
         }
         if (feed.inTransaction()) {
             return State.IN_TRANSACTION;
-        } else if (batch != null) {
-            entries.endTransaction(batch.last);
+        }
+        entries.endTransaction(lastOfTransaction);
+        lastOfTransaction = null;
+        if (batch != null) {
             batch.transactions++;
         }
         return State.BETWEEN_TRANSACTIONS;
@@ -248,6 +256,7 @@ final class DeliveryLoop {
             due = Deadline.after(settings.latency());
         }
         batch.last = entry;
+        lastOfTransaction = entry;
         batch.loadedRows += entry instanceof Change change && change.operation() == Operation.LOAD ? 1 : 0;
     }
 

@@ -55,7 +55,7 @@ final class EntryDelivery {
     @Nullable
     LogEntry deliverNext() {
         LogEntry logged = requireNonNull(feed.source().peek());
-        if (logged instanceof Change change && badChanges.skips(Refusal.Stage.MAP, change)) {
+        if (logged instanceof Change change && skips(Refusal.Stage.MAP, change)) {
             feed.skip();
             return null;
         }
@@ -69,9 +69,9 @@ final class EntryDelivery {
             } catch (IOException | RuntimeException | AssertionError failure) {
                 throw withContext(failure, "on the " + notice);
             }
-        } else if (entry instanceof Change change && !badChanges.skips(Refusal.Stage.TRANSFORM, change)) {
+        } else if (entry instanceof Change change && !skips(Refusal.Stage.TRANSFORM, change)) {
             Change reshaped = reshaped(change);
-            if (reshaped != null && !badChanges.skips(Refusal.Stage.SINK, reshaped)) {
+            if (reshaped != null && !skips(Refusal.Stage.SINK, reshaped)) {
                 write(reshaped);
             }
         }
@@ -80,12 +80,21 @@ final class EntryDelivery {
         return entry;
     }
 
-    void endTransaction(LogEntry last) {
+    /** The last entry is null if the sink got none of this transaction. */
+    void endTransaction(@Nullable LogEntry last) {
         try {
             sink.endTransaction();
         } catch (IOException | RuntimeException | AssertionError failure) {
-            throw withContext(failure, "on the transaction that has the " + last);
+            throw withContext(failure, last == null ? "at the end of a transaction" : "on the transaction that has the " + last);
         }
+    }
+
+    private boolean skips(Refusal.Stage stage, Change change) {
+        boolean skipped = badChanges.skips(stage, change);
+        if (skipped) {
+            sink.markTransactionPartial();
+        }
+        return skipped;
     }
 
     /**

@@ -80,7 +80,14 @@ public final class DirectFeed implements Feed {
                 point.sourcePosition() != null || settings.isTemporary());
         journal.request(request);
         this.capture = Capture.direct(settings, journal);
-        capture.start();
+        try {
+            capture.start();
+        } catch (WakelineException failure) {
+            // Once a temporary stream has worked, any failure to open it again is only a longer gap.
+            throw settings.isTemporary() && point.sourcePosition() != null && !(failure instanceof RetryableException)
+                    ? new RetryableException(String.valueOf(failure.getMessage()), failure)
+                    : failure;
+        }
         items.addAll(journal.take(Deadline.now()));
     }
 

@@ -14,8 +14,23 @@ import java.util.OptionalLong;
 /**
  * A source whose stream belongs to this process alone, and ends with its connection. Capture starts afresh with each session, so every table
  * is loaded again after any gap.
+ *
+ * @param selection a hash of what it captures, as for {@link ChangeSource#temporary}
  */
-public record TemporarySource(ChangeSource source) implements ChangeSource {
+public record TemporarySource(ChangeSource original, LogId group, int selection) implements ChangeSource {
+    public TemporarySource {
+        // Fails early if the source has no temporary streams.
+        original.temporary(group, selection);
+    }
+
+    /** Returns a copy whose selection also depends on these settings, each of which must print the same in every process. */
+    public TemporarySource selecting(Stream<?> settings) {
+        return new TemporarySource(original, group, 31 * selection + settings.map(String::valueOf).collect(Collectors.toSet()).hashCode());
+    }
+
+    private ChangeSource source() {
+        return original.temporary(group, selection);
+    }
     /** Nobody else wants the stream. */
     private static final class OwnLease implements SourceLease {
         @Override
@@ -47,17 +62,17 @@ public record TemporarySource(ChangeSource source) implements ChangeSource {
 
     @Override
     public SourceSession open(SourceContext context) {
-        return source.open(context);
+        return source().open(context);
     }
 
     @Override
     public boolean mayRollBack() {
-        return source.mayRollBack();
+        return original.mayRollBack();
     }
 
     @Override
     public List<TableName> eventTables() {
-        return source.eventTables();
+        return original.eventTables();
     }
 
     @Override
@@ -67,6 +82,6 @@ public record TemporarySource(ChangeSource source) implements ChangeSource {
 
     @Override
     public void drop(LogId log) {
-        source.drop(log);
+        source().drop(log);
     }
 }

@@ -26,7 +26,7 @@ import java.util.Objects;
  *     list of groups: text name, text mask, varint first segment, varint deleted through, signed deleted time
  *     registrations, list of text excluded pattern
  *     bytes source state
- *     list of text source fingerprint
+ *     list of text source fingerprint, text source kind, text source database
  * list of tables, as {@link TableCodec} draws them
  * list of parts of the source's state: text name, bytes
  * </pre>

@@ -1,4 +1,4 @@
-/** The bytes of format 1. Nothing here touches a file. */
+/** The byte layouts of the log's files. Nothing here touches a file. */
 @NullMarked
 package io.wakeline.cdc.logger.internal.format;
 

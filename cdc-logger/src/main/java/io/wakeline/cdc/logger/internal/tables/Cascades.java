@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * change for each row, which may cascade in turn. Any other table gets one notice. If the affected rows cannot be
  * determined, the table is marked stale.
  */
-public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRows) {
+public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRows, boolean temporary) {
     /** Logs the cascades of a parent row that was updated or, if {@code after} is null, deleted. */
     public void from(Row before, @Nullable Row after) {
         for (TableSchema unlogged : tables.unloggedReferringTo(before.schema().table())) {
@@ -54,8 +54,10 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
         }
         List<Column> columns = cascade.columnsIn(table.schema()).orElse(List.of());
         boolean deletes = after == null && action == Cascade.Action.FOLLOW;
-        if (!known
-                || columns.isEmpty()
+        if (temporary) {
+            // Its consumers are caches, and the load that follows clears them.
+            markStale(table, "its foreign key " + cascade.name() + " has cascaded");
+        } else if (!known || columns.isEmpty()
                 || isWithheld(cascade)
                 || IntStream.range(0, old.size())
                         .anyMatch(index -> !isComparable(

@@ -114,7 +114,7 @@ final class TargetCheck {
     /** The SQLite file that connecting would create. */
     private static Optional<Path> newFile(Target target) {
         return Optional.of(target.url())
-                .filter(url -> url.startsWith(SQLITE) && !url.contains("memory"))
+                .filter(url -> url.startsWith(SQLITE) && !url.contains(":memory:") && !url.contains("mode=memory"))
                 .map(url -> Path.of(url.substring(SQLITE.length())
                         .replaceFirst("^file:", "")
                         .replaceFirst("\\?.*", "")))
