@@ -5,7 +5,7 @@ module io.wakeline.cdc.postgres {
     requires com.google.common;
     requires org.postgresql.jdbc;
     requires org.slf4j;
-    // The driver has no descriptor to ask for these.
+    // The driver has no module descriptor to require these.
     requires java.management;
     requires java.naming;
 

@@ -10,10 +10,11 @@ import org.jspecify.annotations.Nullable;
  * A column as the catalog describes it.
  *
  * @param typeOid the declared type, as the stream names it; {@code type} describes its base if it is a domain
- * @param typeDigest changes when an enum or composite inside the type does, which changes rows and sends nothing
- * @param sent false for a generated column that the stream leaves out
+ * @param typeDigest changes when an enum or composite inside the type is altered, which changes rows without logging
+ *     them
+ * @param sent false for a generated column that the stream omits
  * @param version changes whenever the column's catalog row does
- * @param fastDefault whether rows from before the column take their value from the catalog
+ * @param fastDefault whether rows older than the column take their value from the catalog
  * @param defaultOid the oid of its default, or 0
  */
 record Attribute(
@@ -87,7 +88,10 @@ record Attribute(
                 defaultOid);
     }
 
-    /** Whether the server may accept other values for it, with no new description of its table. Labels are checked in each row. */
+    /**
+     * Whether the column's type can change to accept other values without the server describing the table again. Enums
+     * don't count, because their labels are checked in each row.
+     */
     boolean hasChangeableType() {
         return declaration.needs().stream()
                 .anyMatch(part -> part.kind() == Declaration.Part.Kind.COMPOSITE
@@ -95,7 +99,7 @@ record Attribute(
                                 && !part.members().isEmpty()));
     }
 
-    /** Whether the other holds this one's values as they are: its type is wider, or the same one under another name. */
+    /** Whether {@code other} can hold this column's values unchanged: its type is wider, or is this type renamed. */
     boolean widensTo(Attribute other) {
         boolean sameOwnType = typeOid >= FIRST_USER_OID
                 && hasType(other.typeOid, other.modifier)
@@ -108,7 +112,10 @@ record Attribute(
         return new Column(id, name, type, nullable, expression, sent, ordering, declaration);
     }
 
-    /** Format 1 stored a digest without the count of composites' attributes, and says nothing against any count. */
+    /**
+     * Compares type digests. Format 1 stored them without the count of composites' attributes, so such a digest matches
+     * any count.
+     */
     boolean hasDigestOf(Attribute earlier) {
         return typeDigest.equals(earlier.typeDigest) || typeDigest.startsWith(earlier.typeDigest + "#");
     }

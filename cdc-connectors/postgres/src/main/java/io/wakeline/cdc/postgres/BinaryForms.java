@@ -14,8 +14,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Packs values from the server's binary form, which costs both sides less than text. Each must give the very bytes that {@link
- * PostgresText} gives for the same value in the stream.
+ * Parses values in the server's binary format, which costs both sides less than text. Each parser must produce exactly
+ * the bytes that {@link PostgresText} produces for the same value in the stream.
  */
 final class BinaryForms {
     /** The server counts from 2000-01-01. */

@@ -21,10 +21,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads tables from the system catalog. It avoids the functions that lock a table, so that a long {@code ALTER TABLE}
- * does not hold up capture. Call it inside one snapshot.
+ * does not block capture. Call it inside one snapshot.
  */
 final class CatalogReader {
-    /** An extension's tables include pg_partman's templates and pg_repack's work tables, which it does not list as its own. */
+    /**
+     * pg_partman's templates and pg_repack's work tables count as extension tables, although those extensions don't
+     * list them as members.
+     */
     private static final String CANDIDATES = """
             select c.oid, n.nspname, c.relname,
                    c.oid in (select objid from pg_depend where classid = 'pg_class'::regclass and deptype = 'e')
@@ -36,7 +39,7 @@ final class CatalogReader {
                and n.nspname <> 'information_schema' and not starts_with(n.nspname, 'pg_')
                and not starts_with(c.relname, 'wakeline_')""";
 
-    /** The index that identifies old rows. A deferrable key cannot. */
+    /** The columns of the replica identity index. A deferrable key cannot be one. */
     private static final String IDENTITY = """
             array(select unnest(i.indkey[0:i.indnkeyatts - 1]) from pg_index i
                    where i.indrelid = c.oid and i.indimmediate and i.indisvalid
@@ -65,7 +68,7 @@ final class CatalogReader {
                and e.prpubid = (select oid from pg_publication where pubname = p.pubname || '_inserts' and pubname ~ '^wakeline_')
              where c.oid = any (?::oid[])""".replace("{identity}", IDENTITY);
 
-    /** The one column that a parent is partitioned by, unless values of it can be equal that differ in their text. */
+    /** The parent's single partition column. No row if values of that column can be equal but differ in their text. */
     private static final String PARTITION_KEY = """
             select attname from pg_partitioned_table p
                 join pg_attribute on attrelid = partrelid and attnum = partattrs[0]
@@ -74,7 +77,10 @@ final class CatalogReader {
             where partrelid = parent and partnatts = 1 and opcdefault and coalesce(collisdeterministic, true)
                 and (typtype = 'e' or opcname ~ '^(int[248]|numeric|bool|uuid|date|time|timestamp|timestamptz|text)_ops$')""";
 
-    /** Attaching updates the catalog row of every column, so a row that is as old as the table shows it never was. */
+    /**
+     * Attaching a partition updates the catalog row of every column. So a row as old as the table proves that the table
+     * was created as a partition.
+     */
     private static final String PARTITIONS = """
             with recursive tree (root, oid, parent, depth, attached) as (
                 select inhparent, inhrelid, inhparent, 1, xmin::text from pg_inherits where inhparent = any (?::oid[])
@@ -111,7 +117,7 @@ final class CatalogReader {
 
     private record Candidate(long oid, TableName name, boolean ofExtension) {}
 
-    /** What was read of all tables, by a table's or a partition's oid. */
+    /** The catalog's details for all tables, keyed by the oid of a table or partition. */
     private record Details(
             ColumnReader.Columns columns,
             Map<Long, List<PartitionRow>> partitions,
@@ -135,7 +141,7 @@ final class CatalogReader {
     private final PrintedExpressions expressions;
     private final Predicate<TableName> insisted;
 
-    /** An extension's table is read only if the predicate insists on it. */
+    /** An extension's table is read only if {@code insisted} accepts it. */
     CatalogReader(
             Database database,
             String publication,
@@ -149,7 +155,9 @@ final class CatalogReader {
         this.sendsGenerated = sendsGenerated;
     }
 
-    /** Permanent tables and partition roots; never partitions, unlogged tables, the system's or Wakeline's own. */
+    /**
+     * Reads permanent tables and partition roots. Omits partitions, unlogged tables, system tables and Wakeline's own.
+     */
     Map<TableName, CatalogTable> read(Predicate<TableName> wanted) {
         return read(database.query(CANDIDATES, CatalogReader::candidate).stream()
                 .filter(candidate -> wanted.test(candidate.name())));
@@ -173,7 +181,7 @@ final class CatalogReader {
                 .toList());
     }
 
-    /** Those of these tables that still exist. */
+    /** Reads the tables with these oids, omitting any that no longer exist. */
     Map<TableName, CatalogTable> readOids(List<Long> oids) {
         String array = oidArray(oids.stream());
         ColumnReader.Columns columns = new ColumnReader(database).read(array, sendsGenerated, expressions);
@@ -214,7 +222,7 @@ final class CatalogReader {
                         Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())));
     }
 
-    /** Publications of a schema, row filters and column lists came with version 15, and lists of exceptions with 19. */
+    /** Schema publications, row filters and column lists need version 15, and EXCEPT lists need version 19. */
     private String tablesQuery() {
         boolean modern = database.version() >= 15;
         return TABLES.replace(
@@ -279,7 +287,7 @@ final class CatalogReader {
                 all.indexes().getOrDefault(oid, List.of()).stream().findFirst(),
                 row.getLong("horizon"));
     }
-    /** Each comes after its parent. */
+    /** Computes each partition's bounds. {@code rows} must list parents before their children. */
     private static Map<Long, TableShape.Partition> bounded(List<PartitionRow> rows, List<Attribute> columns) {
         Map<Long, TableShape.Partition> partitions = new HashMap<>();
         for (PartitionRow row : rows) {
@@ -296,7 +304,7 @@ final class CatalogReader {
         return partitions;
     }
 
-    /** The columns that identify the rows of every partition that has such, if they agree. */
+    /** The replica identity columns, if all partitions that have an identity agree on them. Otherwise empty. */
     private static List<Integer> sharedIdentity(List<CatalogTable.Partition> partitions, List<Attribute> columns) {
         Set<Set<String>> identities = partitions.stream()
                 .filter(partition -> partition.leaf() && !partition.identity().isEmpty())

@@ -9,13 +9,14 @@ import java.util.Set;
 /**
  * A table as the catalog shows it now.
  *
- * @param backfills for a column that was added with a constant default, the text of what older rows hold; empty where
+ * @param backfills for a column that was added with a constant default, the value of older rows as text; empty where
  *     partitions disagree about it
- * @param builtIns by a column's number, the types inside it whose text does not tell all: money, oid, aclitem and reg*
- * @param enums by a column's number, its labels if it is an enum or an array of one
- * @param heirs the tables that inherit from it, and are not its partitions
- * @param fitIndex a unique index that could identify its rows
- * @param horizon every transaction before this one had ended when it was read
+ * @param builtIns by column number, the types inside the column whose text alone is not enough: money, oid, aclitem and
+ *     reg*
+ * @param enums by column number, the labels of an enum or enum array
+ * @param heirs the tables that inherit from this table and are not its partitions
+ * @param fitIndex a unique index that could be the replica identity
+ * @param horizon every transaction with a lower id had ended when the catalog was read
  */
 record CatalogTable(
         TableShape shape,
@@ -33,7 +34,10 @@ record CatalogTable(
     Set<String> builtInsOf(Attribute column) {
         return builtIns.getOrDefault(column.number(), Set.of());
     }
-    /** What the role may do, whether the publication lists the table by name or excepts it, and whether it hides rows or columns. The owner is empty if it is a superuser. */
+    /**
+     * The role's privileges on the table, and whether the publication lists the table by name, has it in its EXCEPT
+     * list, or filters its rows or columns. {@code owner} is empty if the owner is a superuser.
+     */
     record Access(
             String role,
             String owner,

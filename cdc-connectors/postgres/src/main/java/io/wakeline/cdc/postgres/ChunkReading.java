@@ -26,28 +26,30 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads some chunks in one transaction, on the load thread. It locks their tables if they are free, takes its snapshot, and
- * commits the marker while it still has the locks. So no table is altered or truncated between the snapshot and the marker.
+ * Reads a set of chunks in one transaction, on the load thread. It locks their tables without waiting, takes its
+ * snapshot, and commits the marker while it still holds the locks. So no table is altered or truncated between the
+ * snapshot and the marker.
  */
 final class ChunkReading {
     private static final Set<String> LOCKED = Set.of(ServerErrors.LOCK_TIMEOUT, ServerErrors.DEADLOCK);
 
-    /** A table is gone, replaced or forbidden by now. The next survey sorts that out. */
+    /** SQLSTATEs of a table that was dropped, replaced or made inaccessible. The next survey handles those. */
     private static final Set<String> CHANGED = Set.of("42P01", "3F000", "42809", ServerErrors.FORBIDDEN);
 
     /**
-     * An index can be locked by itself. A sort would read the whole rest of the table for each chunk. If we go silent, the
-     * server has to free the locks, both between statements and while it sends rows, as soon as it would end the stream.
+     * The lock timeout is needed because an index can be locked apart from its table. Sorting is off because it would
+     * read the rest of the table for each chunk. If we go silent, between statements or while rows are sent, the server
+     * must free the locks after the same timeout that ends the stream.
      */
     private static final String SETTINGS = """
             select set_config('lock_timeout', '1ms', true), set_config('enable_sort', 'off', true),
                 set_config('idle_in_transaction_session_timeout', current_setting('wal_sender_timeout'), true),
                 set_config('tcp_user_timeout', current_setting('wal_sender_timeout'), true)""";
 
-    /** Past this, breaking the connection is cheaper than reading rows that nobody wants. */
+    /** Beyond this many bytes, closing the connection is cheaper than reading unwanted rows. */
     private static final long MAX_SKIPPED = 16 << 20;
 
-    /** Changes with the table's columns, indexes and storage. The surveys notice all else in their own time. */
+    /** A value that changes with the table's columns, indexes and storage. Surveys detect all other changes later. */
     private static final String VERSION = """
             select concat_ws(' ', oid, xmin, relfilenode, (select array_agg(xmin order by attnum) from pg_attribute where attrelid = c.oid),
                 (select array_agg(indexrelid || ':' || xmin order by indexrelid) from pg_index where indrelid = c.oid))
@@ -55,7 +57,7 @@ final class ChunkReading {
 
     private static final Pattern ROWS = Pattern.compile(" rows=(\\d+) ");
 
-    /** The connection is in no state to go on. */
+    /** The connection cannot be used any more. */
     private static final class Abandoned extends RuntimeException {}
 
     private final Database database;
@@ -68,7 +70,7 @@ final class ChunkReading {
         this.catalog = catalog;
     }
 
-    /** What a chunk has learnt from the catalog. The next can do without that while the table's version stays. */
+    /** The catalog details needed to read a chunk. Later chunks reuse them while the table's version is unchanged. */
     record Plan(String version, TableShape shape, TableSchema schema, Optional<SortKey> key) {}
 
     /** How a reading ends. */
@@ -137,7 +139,9 @@ final class ChunkReading {
         return database.queryOne(VERSION, row -> row.getString(1), Database.quote(job.surveyed.name()));
     }
 
-    /** Begins the transaction, unless no table is free. */
+    /**
+     * Begins the transaction and returns the jobs whose tables it locked. If there are none, no transaction is open.
+     */
     private List<ChunkJob> lockFree(List<ChunkJob> jobs) {
         WakelineException failure = jobs.isEmpty() ? null : tryLock(jobs);
         if (failure == null) {
@@ -146,7 +150,7 @@ final class ChunkReading {
             if (CHANGED.contains(ServerErrors.stateOf(failure))) {
                 jobs.get(0).chunk.postpone("it has changed since it was last checked");
             } else {
-                putOff(jobs.get(0).chunk, failure);
+                postponeOrFail(jobs.get(0).chunk, failure);
             }
             return List.of();
         }
@@ -160,7 +164,10 @@ final class ChunkReading {
         return lockFree(free.size() < jobs.size() ? free : free.subList(0, 1));
     }
 
-    /** Returns the refusal, if any. LOCK takes no snapshot: one from before it could show a table that has been rewritten since as empty. */
+    /**
+     * Returns the failure, or null if the tables are locked. LOCK takes no snapshot, which matters: a snapshot from
+     * before the lock could show a rewritten table as empty.
+     */
     private @Nullable WakelineException tryLock(List<ChunkJob> jobs) {
         try {
             database.begin("begin isolation level repeatable read read write; lock table "
@@ -174,13 +181,13 @@ final class ChunkReading {
         }
     }
 
-    /** After a failure, the other tables are asked for again. */
+    /** Returns false on failure. The chunks of the other tables are then requested again. */
     private boolean tryToFill(ChunkJob job, Supplier<Plan> plan, Visibility snapshot) {
         try {
             fill(job, plan.get(), snapshot);
             return true;
         } catch (Abandoned tooMuch) {
-            // The chunk has learnt how large the rows are.
+            // The chunk now knows how large the rows are.
             return false;
         } catch (RuntimeException failure) {
             throwIfLost(failure);
@@ -188,7 +195,7 @@ final class ChunkReading {
                 // The plan may name a type that has been renamed. The next attempt makes a new one.
                 job.chunk.postpone("it has changed since its last chunk");
             } else {
-                putOff(job.chunk, failure);
+                postponeOrFail(job.chunk, failure);
             }
             return false;
         }
@@ -201,8 +208,10 @@ final class ChunkReading {
         }
     }
 
-    /** Only the server's own message is sure to show no value. */
-    private static void putOff(Chunk chunk, RuntimeException failure) {
+    /**
+     * Postpones or fails the chunk. Only the server's messages are quoted, since others might contain a row's value.
+     */
+    private static void postponeOrFail(Chunk chunk, RuntimeException failure) {
         String state = ServerErrors.stateOf(failure);
         if (LOCKED.contains(state)) {
             chunk.postpone("it is locked, as by a migration");
@@ -257,7 +266,7 @@ final class ChunkReading {
         }
     }
 
-    /** Returns how many rows there were, unless some were not wanted. */
+    /** Returns the number of rows, or empty if {@code out} refused one. */
     private OptionalLong copy(TableSchema schema, String from, Predicate<Row> out) {
         CopyReader rows = new CopyReader(database, schema, CopyReader.Form.BINARY, from);
         long count = 0;
@@ -272,7 +281,7 @@ final class ChunkReading {
         return OptionalLong.of(count);
     }
 
-    /** Only a partition with no key of its own can have one, and no comparison would find its row. */
+    /** Only a partition with no key of its own can have a NULL key, and no comparison would find that row. */
     private boolean hasNullKey(KeyOrder order, String from) {
         String anyNull = order.key().columns().stream()
                 .map(column -> Database.quote(column.name()) + " is null")

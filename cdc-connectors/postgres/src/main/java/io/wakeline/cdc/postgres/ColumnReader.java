@@ -39,7 +39,7 @@ final class ColumnReader {
              where attrelid = any (?::oid[]) and attnum > 0 and not attisdropped
              order by attrelid, attnum""".replace("{baseType}", BASE_TYPE).replace("{free}", Locks.isFree("attrelid"));
 
-    /** For each type that is an enum, or one array of it, under any domains. */
+    /** The labels of each type that is an enum or an array of an enum, looking through domains. */
     private static final String LABELS = """
             with recursive chain (root, oid, arrays) as (
                 select distinct atttypid, atttypid, 0 from pg_attribute where attrelid = any (?::oid[]) and atttypid >= 16384
@@ -51,8 +51,8 @@ final class ColumnReader {
             from chain join pg_enum e on enumtypid = chain.oid where arrays <= 1 order by root, e.oid""";
 
     /**
-     * For each type, what lies anywhere inside it: a digest of the enum labels and composite fields, with the number of
-     * fields that there ever were, and the built-in types whose text does not tell all.
+     * For each type, what is nested in it at any depth: a digest of the enum labels and composite fields, the number of
+     * fields including dropped ones, and the built-in types whose text alone is not enough.
      */
     private static final String INSIDES = """
             with recursive inside (root, oid) as (
@@ -74,7 +74,10 @@ final class ColumnReader {
                                       select t.oid || ':' || attnum from pg_attribute where attrelid = typrelid and attnum > 0 and not attisdropped) f (fact)
                           where t.oid >= 16384 group by root) digests using (root)""";
 
-    /** For generated columns that are not sent, and their inputs. Text that is drawn from a value of another type, such as JSON, sorts as the database does. */
+    /**
+     * The sort order of generated columns that are not sent, and of their inputs. Text extracted from a value of
+     * another type, such as JSON, uses the database's default collation.
+     */
     private static final String ORDERINGS =
             """
             select attrelid || '/' || attnum, coalesce((select rules from {collations} c where c.oid = collating), ''),
@@ -86,10 +89,10 @@ final class ColumnReader {
                             where g.attrelid = a.attrelid and g.attgenerated <> '' and (g.attgenerated <> 's' or not ?)
                               and (adnum = a.attnum or strpos(adbin::text, ':varattno ' || a.attnum || ' ') > 0))""".replace("{baseType}", BASE_TYPE).replace("{collations}", Fingerprints.POSTGRES_COLLATIONS);
 
-    /** What lies inside a type. */
+    /** What is nested in a type; see {@link #INSIDES}. */
     private record Inside(String digest, Set<String> builtIn) {}
 
-    /** The columns of some tables, by table, and for each of their types which of those built-in types it holds, and its labels. */
+    /** The columns by table oid, and by type oid the nested built-in types and the enum labels. */
     record Columns(Map<Long, List<Attribute>> byTable, Map<Long, Set<String>> builtIns, Map<Long, EnumLabels> enums) {}
 
     private final Database database;
@@ -149,7 +152,7 @@ final class ColumnReader {
         return enums;
     }
 
-    /** A type that the stream names. One that has been dropped since travels as text. */
+    /** Looks up a type that the stream names. A type that has since been dropped is carried as text. */
     ColumnType type(long oid, int modifier) {
         return database.queryOne(
                 "select * from (select ?::oid as atttypid, ?::int as atttypmod) a, " + BASE_TYPE,

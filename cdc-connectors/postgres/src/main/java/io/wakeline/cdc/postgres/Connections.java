@@ -15,7 +15,7 @@ import java.util.function.Supplier;
 
 /** Opens connections that all print values in the same way, whatever the database's or the role's settings are. */
 final class Connections {
-    /** A setting that an older server lacks is passed over. */
+    /** A setting that an older server lacks is skipped. */
     private static final String PIN_SETTINGS = """
             select pg_catalog.set_config(name, value, {local})
               from (values ('search_path', 'pg_catalog, pg_temp'), ('DateStyle', 'ISO, MDY'), ('IntervalStyle', 'postgres'),
@@ -45,7 +45,7 @@ final class Connections {
         return connect(new Properties());
     }
 
-    /** A chunk of a large table can take a while to start. */
+    /** Allows a longer silence, because a chunk of a large table can take a while to start. */
     Database connectForLoads() {
         Database database = connect();
         database.allowSilence(usualSilence());
@@ -67,17 +67,17 @@ final class Connections {
         return connect(properties);
     }
 
-    /** Breaks every call under way. Any thread may call it. */
+    /** Cancels and aborts every call in progress. Any thread may call it. */
     void abortAll() {
         open.forEach(Database::abort);
     }
 
-    /** The same where the server has no work to cancel. */
+    /** Aborts every connection without cancelling, for when the server has no work in progress. */
     void dropAll() {
         open.forEach(Database::drop);
     }
 
-    /** To a standby too. Its settings are the role's own. */
+    /** Connects to a primary or a standby, and leaves the role's settings as they are. */
     Database connectToAny() {
         return logIn(new Properties());
     }
@@ -129,8 +129,9 @@ final class Connections {
     }
 
     /**
-     * A pooler answers under a process id of its own, and may lend the session to others between our transactions. There the
-     * settings last only for each transaction. A replication connection, if it is one, is never shared.
+     * Applies the fixed settings. A pooler reports its own process id, and may lend the session to other clients
+     * between our transactions, so behind one the settings are applied per transaction. A real replication connection
+     * is never shared.
      */
     private void pin(Database database, boolean replication) {
         Greeting server =
@@ -152,10 +153,10 @@ final class Connections {
         }
     }
 
-    /** Whoever hands out tokens may be out of reach for a while. */
+    /** Gets the password. A failure is retryable, because a token service may be briefly unreachable. */
     private static String ask(Supplier<String> passwords) {
         try {
-            return requireNonNull(passwords.get(), "it gave null");
+            return requireNonNull(passwords.get(), "it returned null");
         } catch (RuntimeException failure) {
             throw new RetryableException("The supplier of the source's password failed: " + failure + ".", failure);
         }

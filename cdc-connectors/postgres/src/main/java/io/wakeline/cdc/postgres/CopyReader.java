@@ -20,7 +20,7 @@ final class CopyReader {
 
     /** How the server sends the values. */
     enum Form {
-        /** As the stream has them. A value of another type than was expected is never misread. */
+        /** The stream's format. A value of an unexpected type is never misread. */
         TEXT,
         /** For a table that is locked, and known to have this schema. */
         BINARY;
@@ -38,7 +38,7 @@ final class CopyReader {
     private final RowBuilder builder;
     private int header = FIRST_HEADER;
 
-    /** The text is the query from its FROM on. */
+    /** {@code from} is the rest of the query, starting with its FROM. */
     CopyReader(Database database, TableSchema schema, Form form, String from) {
         this.database = database;
         this.parsers = schema.columns().stream()
@@ -56,7 +56,9 @@ final class CopyReader {
         this.receive = copy::readFromCopy;
     }
 
-    /** A partitioned table has its rows in its partitions; any other table's heirs are tables of their own. */
+    /**
+     * The table for a FROM clause. It includes partitions, but not inheriting tables, which are captured separately.
+     */
     static String rowsOf(TableName table, boolean partitioned) {
         return (partitioned ? "" : "only ") + Database.quote(table);
     }
@@ -74,7 +76,7 @@ final class CopyReader {
         return null;
     }
 
-    /** Passes over the rest, if that is no more than this many bytes. If it is, the connection can only be closed. */
+    /** Skips the remaining rows. Returns false if they exceed this many bytes; the connection must then be closed. */
     boolean skipRest(long bytes) {
         for (long skipped = 0; skipped <= bytes; ) {
             byte[] line = database.call(receive);

@@ -21,7 +21,7 @@ import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
 import org.slf4j.LoggerFactory;
 
-/** One connection, with the driver's exceptions turned into ours. */
+/** One connection. It translates the driver's exceptions into Wakeline's. */
 final class Database implements AutoCloseable {
     static final String SNAPSHOT = "begin isolation level repeatable read read only";
 
@@ -57,7 +57,7 @@ final class Database implements AutoCloseable {
         return "'" + text.replace("'", "''") + "'";
     }
 
-    /** Repeats an action on a slot while the server has yet to notice that its last user is gone. */
+    /** Retries an action on a slot until the server notices that the slot's last user is gone. */
     static <T> T onceReleased(Supplier<T> action) {
         Deadline giveUp = Deadline.after(RELEASE_TIME);
         while (true) {
@@ -93,7 +93,7 @@ final class Database implements AutoCloseable {
         return call(() -> connection.getMetaData().getDatabaseMinorVersion());
     }
 
-    /** The process that the other end claimed to be. */
+    /** The backend process id reported at login. A pooler reports its own. */
     int process() {
         return call(() -> connection.unwrap(PGConnection.class).getBackendPID());
     }
@@ -111,7 +111,7 @@ final class Database implements AutoCloseable {
         return !eachTransaction.isEmpty();
     }
 
-    /** Ends the connection from any thread, with no word to the server. */
+    /** Aborts the connection without notifying the server. Any thread may call it. */
     void drop() {
         try {
             connection.abort(Runnable::run);
@@ -121,7 +121,10 @@ final class Database implements AutoCloseable {
         onClose.accept(this);
     }
 
-    /** For a session that others use in between. Every statement then runs in a transaction, and none stays prepared. */
+    /**
+     * For a pooled session. Every statement then runs in a transaction that starts with this SQL, and no statement
+     * stays prepared.
+     */
     void beginEachTransactionWith(String sql) {
         eachTransaction = sql;
         call(() -> {
@@ -142,7 +145,7 @@ final class Database implements AutoCloseable {
         return query(sql, reader, parameters).get(0);
     }
 
-    /** The one value of a query that depends on no setting, in one round trip even behind a pooler. */
+    /** Returns the single value of a query that depends on no setting. Takes one round trip even behind a pooler. */
     String plainText(String sql) {
         return call(() -> Sql.text(connection, sql));
     }
@@ -201,7 +204,7 @@ final class Database implements AutoCloseable {
         });
     }
 
-    /** Allows the server this much silence, for work that takes long before it answers. */
+    /** Sets the network timeout, for work that takes long to answer. */
     void allowSilence(Duration time) {
         call(() -> {
             connection.setNetworkTimeout(Runnable::run, (int) Math.min(Integer.MAX_VALUE, time.toMillis()));
@@ -225,7 +228,7 @@ final class Database implements AutoCloseable {
         });
     }
 
-    /** Breaks a call from another thread. The cancel keeps the server from finishing what nobody waits for. */
+    /** Aborts a call from another thread. Cancels it first, so that the server stops working on it. */
     void abort() {
         try {
             try {

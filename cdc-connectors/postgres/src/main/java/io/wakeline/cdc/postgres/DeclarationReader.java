@@ -14,11 +14,11 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
-/** Reads how columns are declared: their own types, collations and defaults. None of it locks a table. */
+/** Reads how columns are declared: their user-defined types, collations and defaults. It locks no table. */
 final class DeclarationReader {
     /**
-     * A domain's constraint counts only if every value is known to pass it, it gives the same answer anywhere, and the NULLs of a
-     * column that has just been added pass it too.
+     * A domain's constraint is included only if it is validated, gives the same answer on any server, and accepts the
+     * NULLs of a newly added column.
      */
     private static final String TYPES = """
             with recursive inside (root, oid, depth) as (
@@ -76,7 +76,7 @@ final class DeclarationReader {
     private static final String OWN_TYPES =
             "select distinct atttypid from pg_attribute where attrelid = any (?::oid[]) and atttypid >= 16384";
 
-    /** A column of a built-in type that has nothing else. */
+    /** The declaration of a nullable column that has a built-in type, and no default or collation. */
     static final Declaration PLAIN =
             new Declaration(Declaration.POSTGRESQL, "", "", List.of(), false, "", Optional.empty());
 
@@ -86,7 +86,7 @@ final class DeclarationReader {
         this.database = database;
     }
 
-    /** By table and number, as {@code oid/number}. Plain columns are left out. */
+    /** Returns declarations keyed by {@code tableOid/columnNumber}. Plain columns are omitted. */
     Map<String, Declaration> read(String tables) {
         Map<Long, List<Declaration.Part>> types = types(database.query(OWN_TYPES, row -> row.getLong(1), tables));
         return ImmutableMap.copyOf(database.query(
@@ -95,7 +95,10 @@ final class DeclarationReader {
                 tables));
     }
 
-    /** The parts of each type that can be made elsewhere: it holds no table's row, and no value that depends on its database. */
+    /**
+     * Returns the parts of each type that can be recreated in another database. Such a type contains no table's row
+     * type, and no value that depends on its database.
+     */
     Map<Long, List<Declaration.Part>> types(Collection<Long> oids) {
         Map<Long, List<Declaration.Part>> types = new HashMap<>();
         Set<Long> bound = new HashSet<>();

@@ -13,10 +13,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Delivers the events that were inserted into a new table before it could be published, as by the migration that created
- * it. The transaction that publishes the table locks out its writers, and copies its rows into the WAL as logical messages.
- * So each arrives exactly once, and before all later events, whatever crashes. The messages hold what pgoutput would
- * have sent.
+ * Delivers the events that were inserted into a new table before it could be published, for example by the migration
+ * that created it. The transaction that publishes the table locks out its writers, and copies its rows into the WAL as
+ * logical messages. So each event arrives exactly once, before all later events, even across crashes. The messages hold
+ * what pgoutput would have sent.
  */
 final class EarlyEvents {
     private static final Logger LOG = LoggerFactory.getLogger(EarlyEvents.class);
@@ -51,7 +51,7 @@ final class EarlyEvents {
         this.log = log;
     }
 
-    /** In the transaction that publishes the table. */
+    /** Copies the table's rows into the WAL. Call it in the transaction that publishes the table. */
     void emit(TableShape surveyed) {
         String rows = CopyReader.rowsOf(surveyed.name(), surveyed.partitioned());
         awaitWriters(surveyed, rows);
@@ -60,7 +60,7 @@ final class EarlyEvents {
                 .read(surveyed.name())
                 .map(CatalogTable::shape)
                 .filter(now -> now.oid() == surveyed.oid())
-                .orElseThrow(() -> new WakelineException("It was replaced meanwhile."));
+                .orElseThrow(() -> new WakelineException("The table was dropped or replaced while it was being published."));
         Relation relation = Relation.of(table);
         ByteWriter insert = new ByteWriter();
         insert.write('I');
@@ -75,11 +75,14 @@ final class EarlyEvents {
         database.execute("select count(" + emit + literal(insert.toByteArray()) + cells + ")) from (select * from "
                 + rows + " order by " + insertionOrder(table) + ") r");
         LOG.warn(
-                "Table {} is new, so the rows that it has are delivered as events. Any that were deleted before now are missed",
+                "Table {} is new, so its existing rows are delivered as events. Rows that were already deleted are missed",
                 table.name());
     }
 
-    /** Waiting loses nothing while the table keeps its rows. Once they are being deleted, it loses more than going on does. */
+    /**
+     * Waits for the table's open writers, which loses no event while the table keeps its rows. If an earlier wait
+     * failed and rows are being deleted, it stops waiting, because that loses fewer events.
+     */
     private void awaitWriters(TableShape table, String rows) {
         Deadline next = nextLongWait.get(table.oid());
         Duration wait = SHORT_WAIT;
@@ -87,7 +90,7 @@ final class EarlyEvents {
                 && !database.query(DELETED_ROWS, row -> true, CatalogReader.oidArray(table.relations()))
                         .isEmpty()) {
             LOG.warn(
-                    "Table {} is published under open transactions. The events that they have inserted so far are missed",
+                    "Table {} is published while transactions that write to it are open. The events that they have inserted so far are missed",
                     table.name());
             database.execute("set local lock_timeout = " + wait.toMillis());
             return;
@@ -99,7 +102,10 @@ final class EarlyEvents {
         nextLongWait.remove(table.oid());
     }
 
-    /** The server keeps no order of commits. A sequence shows that of the inserts, and so nearly does a new table's file. */
+    /**
+     * The server does not record the commit order of rows. A sequence gives the insert order, and the physical order of
+     * a new table approximates it.
+     */
     private static String insertionOrder(TableShape table) {
         return table.columns().stream()
                 .filter(column -> column.declaration().counter().isPresent())
@@ -108,7 +114,10 @@ final class EarlyEvents {
                 .orElse(table.partitioned() ? "age(xmin) desc, ctid" : "ctid");
     }
 
-    /** Whether a message is one of these. Any role can send a message, so it counts only if its transaction published a table. */
+    /**
+     * Whether a message carries early events. Any role can send a message, so it counts only if its transaction
+     * published a table.
+     */
     boolean owns(String prefix, int xid) {
         if (!prefix.equals(prefix())) {
             return false;

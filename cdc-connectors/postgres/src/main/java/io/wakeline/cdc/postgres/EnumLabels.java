@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * The labels of a column that is an enum, or an array of one. A new label changes no row, but one that is renamed does.
+ * The labels of an enum or enum array column. Adding a label changes no row, but renaming one does.
  *
  * @param labels in the order of their oids, so that new ones come last
  */
@@ -22,8 +22,8 @@ record EnumLabels(boolean inArray, Map<String, Label> labels) {
     /**
      * One label.
      *
-     * @param fact what a type's digest has of it
-     * @param named the transaction that gave it its name, unless that is too long ago to compare
+     * @param fact the label's contribution to the type's digest
+     * @param named the transaction that gave the label its name; empty if too old to compare
      */
     record Label(String fact, OptionalInt named) {}
 
@@ -41,8 +41,8 @@ record EnumLabels(boolean inArray, Map<String, Label> labels) {
     }
 
     /**
-     * Whether each label in a value that this transaction wrote still has that name. One that got its name later has taken it
-     * from a label that no reading of the catalog has seen.
+     * Whether each label in a value written by this transaction still has that name. If a label got its name after the
+     * transaction, it took the name from another label that no catalog read has seen.
      */
     boolean hold(String value, int xid) {
         return inArray

@@ -14,11 +14,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the inserts into tables of events in the stream, whatever migrations do to those tables. No load would make up for
- * one that is missed.
+ * Keeps inserts into event tables in the stream, whatever migrations do to those tables. Event tables are never loaded,
+ * so a missed insert would be lost.
  *
  * <p>A table with no replica identity has to leave the main publication, or its updates and deletes would fail. So each
- * table of events is also in a second publication, which has only inserts and needs no identity.
+ * event table is also in a second publication, which has only inserts and needs no identity.
  *
  * <pre>
  * state: u8 version, varint oid of that publication or 0, list of text rule,
@@ -42,7 +42,7 @@ final class EventTables {
                 select case when pg_snapshot_xmax(pg_current_snapshot())::text::bigint - since > 2e9 then 2e9
                             else age((since % 4294967296)::text::xid) end from cast(? as bigint) since)""";
 
-    /** With the oid 0, the stream does not read the second publication yet. */
+    /** {@code publication} is 0 while the stream does not read the second publication. */
     private record State(long publication, Set<String> rules, long since) {
         static final State NONE = new State(0, Set.of(), 0);
     }
@@ -78,30 +78,30 @@ final class EventTables {
         return state.publication() != 0;
     }
 
-    /** Those that the stream has to read. */
+    /** The names of the publications that the stream has to read. */
     List<String> publications() {
         return isStreamed() ? List.of(main.name(), inserts.name()) : List.of(main.name());
     }
 
-    /** Before the slot is created. */
-    void create(Set<TableName> followed, Setbacks setbacks) {
+    /** Creates the second publication if it is needed. Call it before the slot is created. */
+    void create(Set<TableName> followed, PublishFailures publishFailures) {
         state = State.NONE;
         inserts.drop();
         if (isWanted()) {
-            inserts.create(Sets.filter(followed, this::has), main.planned(), setbacks);
+            inserts.create(Sets.filter(followed, this::has), main.planned(), publishFailures);
             state = new State(inserts.find().orElseThrow().oid(), Set.of(), 0);
         }
         noteRules();
     }
 
-    /** For a slot that exists. Returns whether the stream has to start again, to read the second publication too. */
-    boolean review(Setbacks setbacks) {
+    /** Call it once the slot exists. Returns whether the stream has to restart, to read the second publication too. */
+    boolean review(PublishFailures publishFailures) {
         noteRules();
         if (isStreamed() || !isWanted()) {
             return false;
         }
         if (inserts.find().isEmpty()) {
-            inserts.create(Set.of(), main.find().orElseGet(main::planned), setbacks);
+            inserts.create(Set.of(), main.find().orElseGet(main::planned), publishFailures);
         }
         database.query(OLDER_THAN_SLOT, row -> row.getLong(1), inserts.name(), Slot.nameOf(context.log()))
                 .forEach(oid -> state = new State(oid, state.rules(), state.since()));
@@ -114,14 +114,14 @@ final class EventTables {
         }
     }
 
-    /** Returns whether the second publication was out of line. */
-    boolean keepOnly(Set<TableName> followed, Publication.OnAdding onAdding, Setbacks setbacks) {
-        return isStreamed() && inserts.keepOnly(Sets.filter(followed, this::has), onAdding, setbacks);
+    /** Limits the second publication to the followed event tables. Returns whether its tables differed from those. */
+    boolean keepOnly(Set<TableName> followed, Publication.OnAdding onAdding, PublishFailures publishFailures) {
+        return isStreamed() && inserts.keepOnly(Sets.filter(followed, this::has), onAdding, publishFailures);
     }
 
     /**
-     * Whether the rows that a table has before it is published are events to deliver. They are if it was created while
-     * the rules already took it, unless they may be copies of another captured table's.
+     * Whether the rows that a table has before it is published should be delivered as events. They should if the table
+     * was created when the rules already matched it, unless they may be copies of another captured table's rows.
      */
     boolean hasEarlyEvents(TableShape table, KnownTables known) {
         if (!has(table.name()) || !table.membership().isEmpty()) {
@@ -144,7 +144,7 @@ final class EventTables {
         return isNew;
     }
 
-    /** Hands over what has changed. */
+    /** Writes the state if it has changed. */
     void save(ChangeWriter writer) {
         if (!state.equals(saved)) {
             ByteWriter out = new ByteWriter();

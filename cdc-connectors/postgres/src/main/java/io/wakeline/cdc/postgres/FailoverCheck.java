@@ -26,7 +26,7 @@ record FailoverCheck(Database primary, SourceSettings settings) {
         return !standbySlots().isEmpty();
     }
 
-    /** With no log, there is no slot yet to look for. */
+    /** If {@code log} is empty, there is no slot to look for yet. */
     List<String> advice(Optional<LogId> log) {
         List<StandbySlot> standbys = standbySlots();
         List<String> advice = new ArrayList<>(standbys.isEmpty() && log.isPresent() ? List.of(NO_STANDBYS) : List.of());
@@ -60,7 +60,7 @@ record FailoverCheck(Database primary, SourceSettings settings) {
         List<String> advice = new ArrayList<>();
         List<SourceSettings> hosts = settings.eachHost();
         if (hosts.size() == 1) {
-            advice.add("The source's URL names no standby, so it was not checked that one has slot " + slot
+            advice.add("The source's URL names no standby, so Wakeline could not check that a standby has slot " + slot
                     + ". List every host in the URL, or run on the standby: "
                     + COPY.replace("?", Database.literal(slot)));
         }
@@ -70,8 +70,7 @@ record FailoverCheck(Database primary, SourceSettings settings) {
                         && !server.query(COPY, row -> row.getBoolean(1), slot).contains(true)) {
                     advice.add(
                             "The standby " + host + " has no usable copy of slot " + slot
-                                    + ", so a failover now would leave a gap. It needs sync_replication_slots = on, hot_standby_feedback = on,"
-                                    + " primary_slot_name, and a dbname in primary_conninfo. A new copy is usable once the logger has moved the slot on");
+                                    + ", so a failover now would leave a gap. It needs sync_replication_slots = on, hot_standby_feedback = on, primary_slot_name, and a dbname in primary_conninfo. A new copy is usable once the logger has advanced the slot");
                 }
             } catch (WakelineException failure) {
                 advice.add("It could not be checked that " + host + " has slot " + slot + ". " + failure.getMessage());

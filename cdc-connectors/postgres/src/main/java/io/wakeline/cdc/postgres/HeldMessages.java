@@ -13,8 +13,8 @@ import javax.crypto.spec.IvParameterSpec;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The messages of one transaction in a temporary file, in blocks, each message after its length. No mask or column list
- * has been applied to them yet, so they are encrypted, with a key that never leaves this object.
+ * The messages of one transaction, spilled to a temporary file in blocks, each prefixed by its length. No mask or
+ * column list has been applied to them yet, so they are encrypted, with a key that never leaves this object.
  */
 final class HeldMessages implements AutoCloseable {
     private static final int PIECE = 16 << 10;
@@ -44,12 +44,12 @@ final class HeldMessages implements AutoCloseable {
         block.write(body.array(), body.skip(length), length);
     }
 
-    /** The bytes that it has on disk. */
+    /** The number of bytes on disk. */
     long size() {
         return size;
     }
 
-    /** Takes the block's messages, and clears it. */
+    /** Writes a block of messages to the file, and clears the block. */
     void add(ByteWriter messages) {
         size += messages.size();
         apply(encryption, messages.array(), messages.size());
@@ -83,7 +83,7 @@ final class HeldMessages implements AutoCloseable {
         return cipher;
     }
 
-    /** In pieces, since the cipher copies what it changes in place. */
+    /** Works in pieces, because the cipher copies its input when it works in place. */
     private static void apply(Cipher cipher, byte[] bytes, int length) {
         try {
             for (int at = 0; at < length; at += PIECE) {

@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The source's state as it changes, which saves only what has. */
+/** The mutable form of {@link SourceState}. It saves only the parts that have changed. */
 final class KnownTables {
     /** Above the 1,600 columns that a table can ever have. */
     private static final int IDS_PER_TABLE = 2000;
@@ -74,7 +74,7 @@ final class KnownTables {
         return Set.copyOf(namesByOid.get(oid));
     }
 
-    /** The name under which the rows of a table or partition were last captured, if that is another. */
+    /** The name under which the rows of a table or partition were last captured, if it differs from {@code now}. */
     Optional<TableName> formerName(long oid, TableName now) {
         return Optional.ofNullable(lineage.get(oid)).filter(name -> !name.equals(now));
     }
@@ -85,7 +85,7 @@ final class KnownTables {
         if (before != null && before.shape().oid() == shape.oid()) {
             return before.with(shape);
         } else if (before != null && before.shape().oid() == 0 && shape.name().equals(lineage.get(shape.oid()))) {
-            // It is back under its name, so its columns are those that the log knows, masks and all.
+            // The table is back under its old name, so it keeps the columns that the log knows, and their masks.
             return new SourceState.KnownTable(before.idOffset(), shape, "", 0);
         }
         return new SourceState.KnownTable(before == null ? 0 : before.idOffset() + IDS_PER_TABLE, shape, "", 0);
@@ -105,7 +105,7 @@ final class KnownTables {
         return table;
     }
 
-    /** Hands over what has changed. */
+    /** Writes the parts that have changed. */
     void save(ChangeWriter out) {
         if (names.takeChanged() || unsavedWhole) {
             new SourceState(history, publication, tables, lineage, names.state()).saveWhole(out);

@@ -33,7 +33,7 @@ final class LiveCatalog {
         this.publication = publication;
     }
 
-    /** The second predicate says which of the extensions' tables are wanted too. */
+    /** {@code ofExtensions} selects the extensions' tables that are wanted too. */
     CatalogView survey(Predicate<TableName> tables, Predicate<TableName> ofExtensions, Publication.Facts facts) {
         insisted = ofExtensions;
         wanted = tables;
@@ -78,14 +78,15 @@ final class LiveCatalog {
     }
 
     /**
-     * Before version 15, a stream decides once whether it sends a table. One that has met a write to a table goes on
-     * passing it over after it is attached as a partition, or sending it as its former table's after it is detached.
+     * Whether the server has this bug: before version 15, a stream decides only once whether to send a table. After it
+     * has seen a write to a table, it keeps skipping the table once that is attached as a partition, or keeps sending
+     * it under its former parent once it is detached.
      */
     boolean missesAttachments() {
         return database.version() < 15;
     }
 
-    /** Whether a partition, as it is attached now, was ever found with no pages and never truncated. */
+    /** Whether a partition, since it was last attached, was ever found to have no pages and no past truncation. */
     boolean wasEmpty(TableShape table, long oid) {
         Map.Entry<Long, String> attachment =
                 Map.entry(oid, requireNonNull(table.partitions().get(oid)).token());
@@ -139,7 +140,10 @@ final class LiveCatalog {
         return inSnapshot(() -> new DeclarationReader(database).types(oids));
     }
 
-    /** The server prints an expression by its newest catalog, and fails if something in it has just been dropped. */
+    /**
+     * Retries, because the server prints expressions using the newest catalog, and fails if an object in one has just
+     * been dropped.
+     */
     private <T> T inSnapshot(Supplier<T> reads) {
         for (int attempt = 1; ; attempt++) {
             try {
@@ -161,8 +165,8 @@ final class LiveCatalog {
     }
 
     /**
-     * Before these minor versions, once a stream has met a transaction that wrote to a table before that was published, it
-     * goes on taking the table for unpublished.
+     * Whether the server has this bug: before these minor versions, a stream that has seen a transaction which wrote to
+     * a table before it was published keeps treating the table as unpublished.
      */
     boolean missesPublications() {
         return database.minorVersion() < Map.of(14, 18, 15, 13, 16, 9, 17, 5).getOrDefault(database.version(), 0);

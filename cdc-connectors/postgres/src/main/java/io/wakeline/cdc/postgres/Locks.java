@@ -7,7 +7,7 @@ import io.wakeline.cdc.WakelineException;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Asks who holds which locks, so that nothing of ours has to wait for one. */
+/** Queries who holds which locks, so that Wakeline can avoid waiting for them. */
 final class Locks {
     /** A prepared transaction's locks have no process, and keep their virtual id. */
     private static final String WRITERS = """
@@ -36,7 +36,10 @@ final class Locks {
                 WRITERS, row -> Map.entry(row.getLong(1), (int) row.getLong(2)), CatalogReader.oidArray(relations)));
     }
 
-    /** A query for the other processes that hold the log's advisory lock: on its number (form 1) or its two halves (2). */
+    /**
+     * A query for the other processes that hold the log's advisory lock. Form 1 is the lock keyed by the log's 64-bit
+     * id, and form 2 the lock keyed by its two halves.
+     */
     static String advisoryHolders(LogId log, int form) {
         return ADVISORY_HOLDERS.formatted(
                 form, log.value() >>> Integer.SIZE, Integer.toUnsignedLong((int) log.value()));

@@ -11,7 +11,7 @@ final class Lsn {
         return LogSequenceNumber.valueOf(text).asLong();
     }
 
-    /** The driver's own goes through {@code String.format}, which is too slow to run for each transaction. */
+    /** Avoids the driver's formatter, whose {@code String.format} is too slow to run for each transaction. */
     static String format(long lsn) {
         return (Long.toHexString(lsn >>> Integer.SIZE) + "/" + Integer.toHexString((int) lsn)).toUpperCase(Locale.ROOT);
     }

@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Turns the server's logical messages, of the prefixes that are asked for, into rows of {@code wakeline.messages}. */
+/** Turns logical messages that have a configured prefix into rows of {@code wakeline.messages}. */
 final class Messages {
     static final TableName TABLE = new TableName("wakeline", "messages");
 
@@ -40,7 +40,7 @@ final class Messages {
                 || database.queryOne("select getdatabaseencoding() in ('UTF8', 'SQL_ASCII')", row -> row.getBoolean(1));
     }
 
-    /** Adds the table to what a survey has found. */
+    /** Adds {@code wakeline.messages} to a survey's tables. */
     Survey addTo(Survey survey, Predicate<TableName> wanted) {
         if (prefixes.isEmpty() || !wanted.test(TABLE)) {
             return survey;
@@ -49,14 +49,14 @@ final class Messages {
         List<TableSchema> tables = new ArrayList<>(survey.tables());
         if (tables.removeIf(table -> table.table().equals(TABLE))) {
             problems.add(Problem.of(
-                    "The database has a table " + TABLE + ", and messages are captured under that name. Rename it"));
+                    "The database has a table " + TABLE + ", but logical messages are captured under that name. Rename the table"));
         }
         tables.add(SCHEMA);
         return new Survey(
                 problems, tables, survey.refusals(), survey.omissions(), survey.origins(), survey.fingerprint());
     }
 
-    /** Those of the tables that the database has. */
+    /** Returns the tables without the virtual {@code wakeline.messages}. */
     Set<TableName> realOnes(Set<TableName> tables) {
         return prefixes.isEmpty() ? tables : Sets.difference(tables, Set.of(TABLE));
     }
@@ -78,8 +78,8 @@ final class Messages {
         }
     }
 
-    /** Takes one that is part of no transaction, and is sent even if its sender rolls back. */
-    void passOver(ByteReader in) {
+    /** Skips a non-transactional message, which the server sends even if its sender rolls back. */
+    void skip(ByteReader in) {
         in.skip(1 + Long.BYTES);
         String prefix = PgOutput.readString(in);
         if (prefixes.contains(prefix) && warned.add(prefix)) {

@@ -28,7 +28,9 @@ final class Money {
         return digits != PRINTED_DIGITS;
     }
 
-    /** The type that carries the true amounts, for money or an array of it that is misprinted. */
+    /**
+     * The type that carries the true amounts. Empty unless the oid is money or money[] and the currency is misprinted.
+     */
     static Optional<ColumnType> typeOf(long oid, int digits) {
         if (!isMisprinted(digits) || (oid != Oid.MONEY && oid != Oid.MONEY_ARRAY)) {
             return Optional.empty();

@@ -15,14 +15,17 @@ import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
 /**
- * Watches the objects that {@code regclass} and its like refer to. A row stores the object's number and is sent with its name,
- * so a rename or a drop changes rows and sends nothing. For each such type that a table uses, this keeps a hash of every
- * object's number and name.
+ * Watches the objects that {@code regclass} and similar types refer to. A row stores the object's oid but is sent with
+ * its name, so a rename or a drop changes rows without logging them. For each such type that a table uses, this keeps a
+ * hash of every object's oid and name.
  */
 final class NamedObjects {
     private static final int MAX_CHECKED = 10_000;
 
-    /** The roles' catalog is not readable, and their view does not say which transaction made one. */
+    /**
+     * The catalog to query for each type. pg_authid is not readable, and pg_roles does not show which transaction
+     * created a role.
+     */
     private static final Map<String, String> CATALOGS = Map.ofEntries(
             Map.entry("regclass", "pg_class where relpersistence <> 't' and relnamespace <> 'pg_toast'::regnamespace"),
             Map.entry("regtype", "pg_type where not pg_is_other_temp_schema(typnamespace)"),
@@ -67,7 +70,7 @@ final class NamedObjects {
         return was;
     }
 
-    /** Tells of each table that may refer to an object that has lost its name. */
+    /** Reports each table that may refer to an object that was renamed or dropped. */
     void review(Collection<CatalogTable> tables, BiConsumer<TableName, String> stale) {
         Map<String, Set<TableName>> users = new HashMap<>();
         for (CatalogTable table : tables) {
@@ -89,14 +92,14 @@ final class NamedObjects {
         checked.clear();
     }
 
-    /** Takes in the objects that have come since the last review, before rows that may name them are written. */
+    /** Records the objects created since the last review. Call it before writing rows that may name them. */
     void extend() {
         seen.forEach((type, names) -> changed |= names.addAll(read(type)));
     }
 
     /**
-     * Whether a value that the stream sent in this transaction surely still names what it did. An object that is no older
-     * than the transaction may have taken the name from one that no review has seen.
+     * Whether a value sent in this transaction certainly still names the same object. An object that is no older than
+     * the transaction may have taken its name from an object that no review has seen.
      */
     boolean stillHolds(Cell cell, Set<String> kinds, int xid) {
         String type = cell.column().type().sourceName();
@@ -125,7 +128,7 @@ final class NamedObjects {
         } catch (RetryableException lost) {
             throw lost;
         } catch (WakelineException unknownName) {
-            // A name in a schema that we may not use cannot be looked up, which says nothing against it.
+            // We cannot look up a name in a schema that we lack USAGE on. Assume that it is still valid.
             return ServerErrors.stateOf(unknownName).equals("42501");
         }
     }
@@ -143,7 +146,7 @@ final class NamedObjects {
         return text.replace("\"", "").replace("\\", "");
     }
 
-    /** Of what a new server has, only the schema public and the first role are ever renamed. */
+    /** Of the objects that initdb creates, only the schema public and the first role are ever renamed. */
     private Set<Long> read(String type) {
         String filter = type.equals("regnamespace") || type.equals("regrole") ? "" : " where oid >= 16384";
         return new HashSet<>(database.query(

@@ -18,9 +18,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds the large transactions that the server sends in parts while they are open, and gives each back at its commit as
- * the very messages that the server would otherwise have sent then. Wherever that is in doubt it throws a {@link
- * DoubtException}, and the transaction has to come again in one piece.
+ * Buffers the large transactions that the server streams while they are open. At a commit, it replays exactly the
+ * messages that the server would have sent without streaming. If it cannot be sure of that, it throws an
+ * {@link UnusableException}, and the transaction has to be read again in one piece.
  */
 final class OpenTransactions implements AutoCloseable {
     private static final int BLOCK_SIZE = 256 << 10;
@@ -28,25 +28,30 @@ final class OpenTransactions implements AutoCloseable {
     /** It bounds the memory for one transaction's savepoints, and the query that checks them. */
     private static final int MOST_SAVEPOINTS = 10_000;
 
-    /** Besides the reserve, the files leave this much of the disk and three times their own size, so that the log has room for their rows. */
+    /**
+     * The files leave free the reserve, plus this many bytes, plus three times their own size, so that the log has room
+     * for their rows.
+     */
     private static final long SPARE_BYTES = 1L << 30;
 
-    /** The stream gives only the low half of each id. The whole one is that nearest to the server's latest. */
+    /** The stream gives only the low 32 bits of each id. The full id is the match nearest to the server's latest. */
     private static final String ANY_ROLLED_BACK = """
             select bool_or(coalesce(pg_xact_status((latest + (((low - latest) & 4294967295) # 2147483648) - 2147483648)::text::xid8), 'aborted') = 'aborted')
               from unnest(?::bigint[]) low, (select pg_snapshot_xmax(pg_current_snapshot())::text::bigint offset 0) server (latest)""";
 
-    /** Says why what is held cannot be used. */
-    static final class DoubtException extends RuntimeException {
-        DoubtException(String reason) {
+    /** Says why the buffered transactions cannot be used. */
+    static final class UnusableException extends RuntimeException {
+        UnusableException(String reason) {
             super(reason);
         }
     }
 
     /**
-     * @param savepoints the ids of those that have a message
-     * @param tables its first description of each table
-     * @param overtaken those of the tables that a transaction which committed meanwhile described otherwise
+     * One buffered transaction.
+     *
+     * @param savepoints the ids of the subtransactions that have a message
+     * @param tables the transaction's first description of each table
+     * @param overtaken the tables that another transaction, which committed in the meantime, described differently
      */
     private record Held(
             int xid, HeldMessages messages, Set<Long> savepoints, Map<Long, Relation> tables, Set<Long> overtaken) {
@@ -79,7 +84,7 @@ final class OpenTransactions implements AutoCloseable {
         return receiving != null;
     }
 
-    /** Sees each message of the stream, after its type. Returns whether it has taken it. */
+    /** Offers a message of the stream, positioned after its type. Returns whether this class consumed it. */
     boolean take(int type, ByteReader message) {
         if (receiving != null) {
             receive(receiving, type, message);
@@ -98,7 +103,7 @@ final class OpenTransactions implements AutoCloseable {
         return true;
     }
 
-    /** The next message of the transaction that has committed; null if none is being given back. */
+    /** The next message of the committed transaction, or null if no transaction is being replayed. */
     @Nullable
     ByteReader next() {
         if (committed == null) {
@@ -126,7 +131,7 @@ final class OpenTransactions implements AutoCloseable {
 
     private void start(int xid, boolean first) {
         if (first == transactions.containsKey(xid)) {
-            throw new DoubtException("the parts of one came out of order");
+            throw new UnusableException("the parts of a transaction arrived out of order");
         }
         receiving = transactions.computeIfAbsent(xid, id -> new Held(id, scratch.folder()));
     }
@@ -137,13 +142,13 @@ final class OpenTransactions implements AutoCloseable {
             receiving = null;
         } else if (type == 'M') {
             // It comes under the transaction's own id, whichever savepoint it was sent in.
-            throw new DoubtException("one has a logical message");
+            throw new UnusableException("a transaction has a logical message");
         } else if (type != 'O') {
             int writer = message.readInt();
             if (writer != held.xid()
                     && held.savepoints().add(Integer.toUnsignedLong(writer))
                     && held.savepoints().size() > MOST_SAVEPOINTS) {
-                throw new DoubtException("one has more than " + MOST_SAVEPOINTS + " savepoints");
+                throw new UnusableException("a transaction has more than " + MOST_SAVEPOINTS + " savepoints");
             }
             if (type == 'R') {
                 Relation table = peek(message);
@@ -177,11 +182,11 @@ final class OpenTransactions implements AutoCloseable {
         try {
             disk = disk == null ? Files.getFileStore(scratch.folder()) : disk;
             if (disk.getUsableSpace() - scratch.reserve() < SPARE_BYTES + 3 * (stored + block.size())) {
-                throw new DoubtException("the disk has too little room to hold them");
+                throw new UnusableException("the disk has too little room to hold them");
             }
             held.messages().add(block);
         } catch (IOException | WakelineException failure) {
-            throw new DoubtException("they could not be held (" + failure + ")");
+            throw new UnusableException("they could not be held (" + failure + ")");
         }
     }
 
@@ -195,11 +200,14 @@ final class OpenTransactions implements AutoCloseable {
         }
     }
 
-    /** The server does not always say that a savepoint was rolled back, such as when it had spilled its rows. So it is asked. */
+    /**
+     * Asks the server about savepoints, because the stream does not always report their rollback, for example if the
+     * server had spilled their rows.
+     */
     private void commit(int xid, ByteReader message) {
         Held held = requireNonNull(transactions.get(xid), "The server committed a transaction that it had not sent");
         if (!held.overtaken().isEmpty()) {
-            throw new DoubtException("a table changed while one wrote to it");
+            throw new UnusableException("a table changed while a transaction wrote to it");
         }
         if (!held.savepoints().isEmpty()
                 && database.queryOne(
@@ -232,7 +240,7 @@ final class OpenTransactions implements AutoCloseable {
         held.messages().close();
     }
 
-    private static DoubtException rolledBack() {
-        return new DoubtException("one was rolled back to a savepoint");
+    private static UnusableException rolledBack() {
+        return new UnusableException("a transaction was rolled back to a savepoint");
     }
 }

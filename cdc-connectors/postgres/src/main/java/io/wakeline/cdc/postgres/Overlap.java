@@ -1,8 +1,8 @@
 package io.wakeline.cdc.postgres;
 
 /**
- * The stretch between the slot's position and ours, which the log already holds. It is streamed again and thrown away,
- * to see that it still ends with the transaction that the log ends with.
+ * The WAL between the slot's position and ours, which the log already holds. It is streamed again and discarded, to
+ * verify that it still ends with the log's last transaction.
  */
 final class Overlap {
     private final SourcePosition position;
@@ -15,7 +15,7 @@ final class Overlap {
         this.lastIsDue = position.lastCommit() >= slot;
     }
 
-    /** Until then the slot must not move, or a restart would skip the check. */
+    /** The slot must not advance until this is true, or a restart would skip the check. */
     boolean isOver() {
         return over;
     }
@@ -28,7 +28,7 @@ final class Overlap {
         }
     }
 
-    /** Notes a transaction of the overlap that holds something. */
+    /** Checks a non-empty transaction of the overlap. */
     void see(long commit, long time) {
         boolean last = commit == position.lastCommit() && time == position.lastTime();
         require(last || commit < position.lastCommit());

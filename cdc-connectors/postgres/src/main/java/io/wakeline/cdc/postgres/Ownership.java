@@ -5,9 +5,9 @@ import io.wakeline.cdc.spi.RetryableException;
 import java.util.function.BooleanSupplier;
 
 /**
- * Keeps a process that has lost a shared stream from changing what is now another's. Each transaction that locks a table
- * for the log also takes a shared advisory lock, its mark. So any session can find it, even behind a proxy that hides
- * the server's process ids.
+ * Keeps a process that has lost the lease on a shared stream from changing what the new holder owns. Each transaction
+ * that locks a table for the log also takes a shared advisory lock, called its mark. So any session can find the
+ * transaction, even behind a proxy that hides the server's process ids.
  */
 record Ownership(LogId log, BooleanSupplier isHeld) {
     private static final int MARK = 2;
@@ -24,7 +24,10 @@ record Ownership(LogId log, BooleanSupplier isHeld) {
                 + ")::int)";
     }
 
-    /** The mark comes before the question, so whoever takes over after the answer ends this transaction. */
+    /**
+     * Takes the mark before it checks the lease, so a process that takes over after the check finds and ends this
+     * transaction.
+     */
     void execute(Database database, Runnable statements) {
         database.inTransaction(() -> {
             database.execute("select " + marking());
@@ -40,8 +43,8 @@ record Ownership(LogId log, BooleanSupplier isHeld) {
         Locks.terminate(database, Locks.advisoryHolders(log, MARK));
     }
 
-    /** Whether anybody waits for a table that a marked transaction has locked. */
-    boolean isInTheWay(Database database) {
+    /** Whether any session is waiting for a table that a marked transaction has locked. */
+    boolean blocksOthers(Database database) {
         return !database.query(
                         "select from pg_locks where not granted and locktype = 'relation' and pg_blocking_pids(pid) && array("
                                 + Locks.advisoryHolders(log, MARK) + ") limit 1",

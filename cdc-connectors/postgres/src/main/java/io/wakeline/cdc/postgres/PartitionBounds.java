@@ -20,9 +20,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Turns a partition's definition into {@link Bounds}, and those into SQL. It says only what any target can test alike: a list
- * of values that are equal just if their texts are, or a range of numbers or times. Where a level of partitioning cannot be
- * said, the bounds of the level above serve.
+ * Turns a partition's definition into {@link Bounds}, and bounds into SQL. It uses only conditions that every target
+ * evaluates alike: a list of values that are equal exactly when their texts are, or a range of numbers or times. If a
+ * level of partitioning cannot be expressed that way, the parent's bounds are used.
  */
 final class PartitionBounds {
     private static final String VALUE = "'(?:[^']++|'')*+'|[^,' ()]++";
@@ -33,7 +33,7 @@ final class PartitionBounds {
 
     private PartitionBounds() {}
 
-    /** The column is the one that the parent is partitioned by. Its id in the result is its number. */
+    /** {@code key} is the column that the parent is partitioned by. Its id in the result is its column number. */
     static Bounds within(Bounds parent, Attribute key, String definition) {
         Column column = new Column(key.number(), key.name(), key.type(), true, null);
         ValueKind kind = key.type().kind();
@@ -58,7 +58,10 @@ final class PartitionBounds {
                 Stream.concat(parent.conditions().stream(), condition.stream()).toList());
     }
 
-    /** The same bounds with the ids that their columns have in a schema; the whole table if old rows lack one of them. */
+    /**
+     * Replaces column numbers with the schema's column ids. Returns the whole table if old rows lack one of the
+     * columns.
+     */
     static Bounds in(SourceState.KnownTable table, Bounds numbered) {
         List<Bounds.Condition> conditions = new ArrayList<>();
         for (Bounds.Condition condition : numbered.conditions()) {

@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Oid;
 
 /**
- * Joins the delete and the insert that the server sends for an update which moves a row to another partition. In a table
- * of events, that insert would be taken for a new event. The stream does not mark such a pair, so it is known by its key.
+ * Joins the delete and the insert that the server sends for an update which moves a row to another partition. In an
+ * event table, that insert would be mistaken for a new event. The stream does not mark such a pair, so it is recognized
+ * by its key.
  */
 final class PartitionMoves {
     /** Columns that a partition's key is made of, or computed from, depend on their own table. */
@@ -35,7 +36,7 @@ final class PartitionMoves {
         this.database = database;
     }
 
-    /** Holds a delete until the next change shows what it was. */
+    /** Holds a delete until the next change shows whether it is part of a move. */
     void delete(Row before, ChangeWriter out) {
         if (deleted != null) {
             flush(out);
@@ -56,7 +57,7 @@ final class PartitionMoves {
         }
     }
 
-    /** Before any other change, and at the end of a transaction. */
+    /** Writes the held delete. Call it before any other change, and at the end of a transaction. */
     void flush(ChangeWriter out) {
         Row before = deleted;
         deleted = null;
@@ -67,8 +68,9 @@ final class PartitionMoves {
     }
 
     /**
-     * The key stays, apart from the columns that choose the partition. Where two partitions' events may have one number, the
-     * whole rows have to agree: in a key such as (tenant, number), and if an event is deleted as soon as it is inserted.
+     * A move keeps the key, apart from the partition columns. Where events of two partitions may share a number, the
+     * other columns must match too. That applies to a key such as (tenant, number), and to an event that is deleted
+     * right after it is inserted.
      */
     private boolean isMove(TupleReader table, Row before, Row after) {
         Set<String> choosing = partitionColumns.computeIfAbsent(

@@ -78,19 +78,19 @@ final class PgOutput {
         return barrier;
     }
 
-    /** The marker of chunks that the transaction holds; 0 if it has none. */
+    /** The chunk marker in the current transaction, or 0 if it has none. */
     long marker() {
         return marker;
     }
 
-    /** Has the table's next change compare its description with what is known by then. */
+    /** Makes the table's next change resolve its description again, against what is known by then. */
     void describeAgain(long oid) {
         Optional.ofNullable(relations.get((int) oid)).ifPresent(relation -> deferred.putIfAbsent((int) oid, relation));
         lastOid = NO_TABLE;
     }
 
-    /** Takes a message of a transaction that the log already holds. */
-    void passOver(int type, ByteReader in) {
+    /** Skips a message of a transaction that the log already holds, but keeps table descriptions. */
+    void skip(int type, ByteReader in) {
         if (type == 'R') {
             try {
                 Relation relation = Relation.read(in);
@@ -107,7 +107,7 @@ final class PgOutput {
         marker = 0;
     }
 
-    /** Before the transaction's commit. */
+    /** Call it before the transaction's commit. */
     void end(ChangeWriter out) {
         moves.flush(out);
     }
@@ -115,7 +115,7 @@ final class PgOutput {
     /** Takes a message that is part of no transaction. */
     void outsideTransaction(ByteReader message) {
         try {
-            messages.passOver(message);
+            messages.skip(message);
         } catch (IndexOutOfBoundsException cutShort) {
             throw malformed("it ends too early", cutShort);
         }
@@ -141,7 +141,7 @@ final class PgOutput {
     private static WakelineException malformed(String finding, @Nullable Throwable cause) {
         return new WakelineException(
                 "The server sent a message that is not in pgoutput's format: " + finding
-                        + ". Check what stands between Wakeline and the server, such as a proxy",
+                        + ". Check anything between Wakeline and the server, such as a proxy",
                 cause);
     }
 
@@ -159,7 +159,7 @@ final class PgOutput {
             described.clear();
         }
         if (reader == null) {
-            tracker.passOver(requireNonNull(relations.get(oid)).name());
+            tracker.skip(requireNonNull(relations.get(oid)).name());
             return;
         }
         try {
@@ -221,8 +221,8 @@ final class PgOutput {
     }
 
     /**
-     * Version 14 goes on sending a detached partition as its former table, and only describes it anew. A new stream decides
-     * afresh, but can begin only between transactions.
+     * Version 14 keeps sending a detached partition under its former parent, and only describes it again. A new stream
+     * gets it right, but can start only between transactions.
      */
     private void checkPartition(TupleReader root, Relation partition, ChangeWriter out) {
         TableName table = root.schema().table();
@@ -275,7 +275,7 @@ final class PgOutput {
                     .ifPresent(found -> watches.put(found, tracker.watch(found, commit)));
             return reader;
         } catch (RuntimeException failure) {
-            // A failure of the server or of the log has a cause, and is not this table's.
+            // A failure with a cause comes from the server or the log, and is not specific to this table.
             if (failure.getCause() != null) {
                 throw failure;
             }
@@ -292,7 +292,7 @@ final class PgOutput {
             in.skip(Integer.BYTES);
             int inner = in.readByte();
             if (inner == 'M') {
-                throw malformed("a logical message holds another", null);
+                throw malformed("a logical message contains another logical message", null);
             }
             decode(inner, in, out);
         } else if (prefix.startsWith(barrierPrefix)) {

@@ -26,11 +26,14 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A session's reader of chunks. It has a connection of its own while there is anything to read. */
+/** A session's chunk reader. It keeps its own connection while there is anything to read. */
 final class PostgresChunks implements ChunkReader, AutoCloseable {
     private static final Duration LOOK_INTERVAL = Duration.ofMillis(200);
 
-    /** A reading locks each table and partition, and their indexes. The server has only so many locks for everybody. */
+    /**
+     * One read locks each table and partition, and their indexes. The server's lock table is limited, and shared by all
+     * sessions.
+     */
     private static final int RELATIONS_PER_READING = 64;
 
     private final Database database;
@@ -42,13 +45,16 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
     private final String markerPrefix;
     private final Ownership ownership;
 
-    /** For each table that was published while they ran, the transactions that had written to it. */
+    /** For each table, the open transactions that wrote to it before it was published. */
     private final Map<TableName, Set<Integer>> earlyWriters = new HashMap<>();
 
-    /** Before version 15: the partitions that each table had when the stream was last opened for its sake. */
+    /** Before version 15: the partitions that each table had when the stream was last reopened for that table. */
     private final Map<TableName, Map<Long, TableShape.Partition>> streamKnows = new HashMap<>();
 
-    /** How the last chunk of a table was read, for the few that are loading. A plan would not notice a new partition. */
+    /**
+     * The plan of the last chunk, for each table that is loading. Partitioned tables have none, because a plan would
+     * not notice a new partition.
+     */
     private final Map<TableName, ChunkReading.Plan> plans = new ConcurrentHashMap<>();
 
     private final Map<String, SortKey> sortKeys = new HashMap<>();
@@ -119,7 +125,10 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         return () -> !ready.isEmpty() && read(ready, catalogs, nextMarker);
     }
 
-    /** A transaction that wrote to a table before that was published would be neither in a chunk nor in the stream. */
+    /**
+     * Postpones tables that have an open transaction from before they were published. Its changes would be neither in a
+     * chunk nor in the stream.
+     */
     private List<ChunkJob> withoutEarlyWriters(List<ChunkJob> all) {
         if (all.stream().allMatch(job -> job.known.isSettledIn(job.surveyed))) {
             return all;
@@ -172,11 +181,14 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         return outcome == ChunkReading.Outcome.MARKED;
     }
 
-    /** Breaks off a long reading if anybody waits for one of its locks, since all others would queue behind that one. */
+    /**
+     * Aborts a long read if a session is waiting for one of its locks, since all other sessions would queue behind that
+     * one.
+     */
     void giveWay() {
         if (reading && nextLook.passed()) {
             nextLook = Deadline.after(LOOK_INTERVAL);
-            if (ownership.isInTheWay(database)) {
+            if (ownership.blocksOthers(database)) {
                 breakOff();
             }
         }
@@ -199,13 +211,13 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         jobs = Map.of();
     }
 
-    /** A stream from a new slot knows the partitions that the tables had just before that was created. */
+    /** Records the partitions that a new slot's stream knows: those that existed just before the slot was created. */
     void streamStartsWith(CatalogView view) {
         view.tables()
                 .forEach((name, table) -> streamKnows.put(name, table.shape().partitions()));
     }
 
-    /** Returns whether the stream up to here fits the chunk. */
+    /** Returns whether the chunk is consistent with the stream up to this point. */
     private boolean adopt(ChunkJob job, CatalogTable table, ChangeWriter out, TransactionReader stream) {
         TableShape shape = table.shape();
         boolean adopted = tracker.adopt(table, job.known, out);
@@ -232,7 +244,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
                     .forEach(reached::set);
             return Optional.of(reached);
         }
-        // The first attempt may go by the name that a type has just lost.
+        // The first attempt may use the old name of a type that has just been renamed.
         for (int attempt = 0; attempt < 2; attempt++) {
             try {
                 return Optional.of(sortKeys.computeIfAbsent(order.rules(), rules -> SortKey.of(database, order))
@@ -246,7 +258,7 @@ final class PostgresChunks implements ChunkReader, AutoCloseable {
         return Optional.empty();
     }
 
-    /** Gives the connection back if nothing has been read since the last call. */
+    /** Closes the connection if nothing has been read since the last call. */
     void tidy() {
         if (!used && !reading) {
             plans.clear();

@@ -12,8 +12,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An advisory lock under the log's number, on a connection of its own. The server frees it when that connection ends: at
- * once if its process dies, after four seconds if its machine does, and after the source's timeout if it hangs.
+ * An advisory lock keyed by the log's id, on its own connection. The server frees it when that connection ends: at once
+ * if the holder's process dies, after four seconds if its machine dies, and after the source's timeout if it hangs.
  */
 final class PostgresLease implements SourceLease {
     private static final Duration LONGEST_INTERVAL = Duration.ofSeconds(1);
@@ -48,7 +48,7 @@ final class PostgresLease implements SourceLease {
         return acquire("select pg_try_advisory_lock(?)");
     }
 
-    /** Waiting in line for the lock puts it before those who only try. */
+    /** Queues for the lock, which puts this process ahead of those that only call {@link #tryAcquire}. */
     @Override
     public synchronized void seize() {
         for (int attempt = 1; ; attempt++) {
@@ -131,7 +131,7 @@ final class PostgresLease implements SourceLease {
         return open;
     }
 
-    /** A holder that hangs still has the slot, and perhaps a table's lock. */
+    /** Ends the previous holder's connections. If it hangs, it still has the slot, and perhaps a table lock. */
     private void evict(Database open) {
         new Ownership(log, () -> true).endOtherTransactions(open);
         new Slot(open, log, settings).evictReader();

@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads tables' present rows for a comparison. It connects at its first use, and each reading has a snapshot of its own. */
+/** Reads tables' current rows for a comparison. It connects on first use, and each read has its own snapshot. */
 final class PostgresReader implements SourceReader {
     /** While it hashes, the server may have nothing to send until it has read a whole table. */
     private static final Duration WHILE_HASHING = Duration.ofDays(1);
@@ -36,7 +36,10 @@ final class PostgresReader implements SourceReader {
         scan(begin(Database.SNAPSHOT), table, "true", rows);
     }
 
-    /** Money prints alike in two currencies with different decimals. */
+    /**
+     * Empty if a money column needs converting, because different amounts print alike in currencies with different
+     * decimals.
+     */
     @Override
     public Optional<HashedRows<Row>> hashed(TableSchema table, List<Column> columns) {
         if (columns.stream().anyMatch(column -> Money.parserOf(column.type()).isPresent())) {

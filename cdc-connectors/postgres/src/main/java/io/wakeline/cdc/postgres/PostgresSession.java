@@ -47,7 +47,7 @@ final class PostgresSession implements SourceSession {
     private final Slot slot;
     private final Publication publication;
     private final LiveCatalog catalog;
-    private final Setbacks setbacks;
+    private final PublishFailures publishFailures;
     private final StandbyRole standbyRole;
     private final Surveyor surveyor;
 
@@ -56,10 +56,10 @@ final class PostgresSession implements SourceSession {
     private final EarlyEvents earlyEvents;
 
     private Deadline nextProbe = Deadline.now();
-    /** Tells our barriers from those of an earlier session, which the stream may still hold. */
+    /** Distinguishes our barriers from those of an earlier session, which the stream may still contain. */
     private final String barrierPrefix = "wakeline_" + UUID.randomUUID();
 
-    /** What exists once the source has a position. */
+    /** The parts that exist only once the source has a position. */
     private record Following(
             TableTracker tracker, TransactionReader reader, PostgresChunks chunks, VisibilityGate gate) {}
 
@@ -71,7 +71,7 @@ final class PostgresSession implements SourceSession {
 
     private PostgresSession(
             SourceSettings settings,
-            Setbacks setbacks,
+            PublishFailures publishFailures,
             SourceContext context,
             Connections connections,
             Ownership ownership) {
@@ -87,17 +87,17 @@ final class PostgresSession implements SourceSession {
         this.catalog = new LiveCatalog(database, publication.name());
         this.events = new EventTables(database, context, publication, ownership);
         this.earlyEvents = new EarlyEvents(database, catalog, log);
-        this.setbacks = setbacks;
+        this.publishFailures = publishFailures;
         this.standbyRole = new StandbyRole(database, slot, settings);
-        this.surveyor = new Surveyor(database, settings, context, publication, setbacks);
+        this.surveyor = new Surveyor(database, settings, context, publication, publishFailures);
     }
 
     static PostgresSession open(
-            SourceSettings settings, Setbacks setbacks, SourceContext context, Ownership ownership) {
+            SourceSettings settings, PublishFailures publishFailures, SourceContext context, Ownership ownership) {
         ownership.require();
         Connections connections = new Connections(settings);
         context.onAbort(connections::abortAll);
-        PostgresSession session = new PostgresSession(settings, setbacks, context, connections, ownership);
+        PostgresSession session = new PostgresSession(settings, publishFailures, context, connections, ownership);
         try {
             ServerCheck.requireSupported(session.database);
             session.standbyRole.review();
@@ -126,7 +126,7 @@ final class PostgresSession implements SourceSession {
         Publication.Facts facts = publicationFacts(problems);
         if (following != null) {
             following.gate().refresh();
-            if (events.review(setbacks)) {
+            if (events.review(publishFailures)) {
                 following.reader().reopen();
             }
         } else if (settings.failover() && !new FailoverCheck(database, settings).listsStandbys()) {
@@ -163,14 +163,14 @@ final class PostgresSession implements SourceSession {
         if (following == null) {
             create(tables);
         } else {
-            if (events.keepOnly(tables, this::earlyEventsOf, setbacks)) {
+            if (events.keepOnly(tables, this::earlyEventsOf, publishFailures)) {
                 catalog.refresh();
             }
             if (publication.keepOnly(
                     Sets.difference(tables, surveyor.onlyInserts()),
                     table -> context.registration(table).isPresent(),
                     this::earlyEventsOf,
-                    setbacks)) {
+                    publishFailures)) {
                 catalog.refresh();
             }
         }
@@ -198,7 +198,7 @@ final class PostgresSession implements SourceSession {
         }
     }
 
-    /** The server's own words for a stream that it cannot go on with do not say what follows from that. */
+    /** Adds the consequence and the remedy to a fatal stream error, since the server's message gives neither. */
     private WakelineException explained(WakelineException failure) {
         if (failure instanceof RetryableException
                 || ServerErrors.stateOf(failure).isEmpty()) {
@@ -208,10 +208,10 @@ final class PostgresSession implements SourceSession {
         publicationFacts(new ArrayList<>());
         return ServerErrors.stateOf(failure).equals("22021")
                 ? Gaps.of(
-                        "A row of this SQL_ASCII database holds text that is not UTF-8, which the server cannot send. Mend that row first")
+                        "A row of this SQL_ASCII database holds text that is not UTF-8, which the server cannot send. Fix that row first")
                 : new WakelineException(
                         failure.getMessage()
-                                + " If that cannot be fixed, capture can go on with a load of every table, and without the changes up to then. Run: "
+                                + " If that cannot be fixed, capture can continue by reloading every table, which skips the changes up to then. Run: "
                                 + Remedies.reloadAll(),
                         failure);
     }
@@ -264,7 +264,7 @@ final class PostgresSession implements SourceSession {
                 CatalogReader.oidArray(found.shape().relations()));
     }
 
-    /** The server's current position is no barrier: it lags behind asynchronous commits. A committed message is. */
+    /** Commits a message. The server's current position would not work, because it lags behind asynchronous commits. */
     @Override
     public void barrier(long id) {
         database.query(
@@ -288,8 +288,8 @@ final class PostgresSession implements SourceSession {
     public void keepAlive() {
         following().chunks().giveWay();
         following().reader().keepAlive();
-        // A server that shuts down waits for its streams to be read, which ours is not. It ends other connections at
-        // once.
+        // A server that shuts down waits for its streams to be read, and ours is not being read. It ends other
+        // connections at once, so probing one detects the shutdown.
         if (nextProbe.passed()) {
             standbyRole.review();
             nextProbe = Deadline.after(PROBE_INTERVAL);
@@ -305,7 +305,7 @@ final class PostgresSession implements SourceSession {
                 following.reader().release();
             }
         } catch (WakelineException lost) {
-            LoggerFactory.getLogger(PostgresSession.class).debug("The slot was not moved on a last time", lost);
+            LoggerFactory.getLogger(PostgresSession.class).debug("Could not advance the slot while closing", lost);
         }
     }
 
@@ -318,8 +318,8 @@ final class PostgresSession implements SourceSession {
             // A start that died before its first commit may have left a slot, which holds nothing that the log needs.
             ownership.require();
             slot.drop();
-            publication.create(Sets.difference(tables, surveyor.onlyInserts()), publication.planned(), setbacks);
-            events.create(tables, setbacks);
+            publication.create(Sets.difference(tables, surveyor.onlyInserts()), publication.planned(), publishFailures);
+            events.create(tables, publishFailures);
             catalog.refresh();
             long position = slot.create(replication, settings);
             SourceState former = formerState();
@@ -379,7 +379,7 @@ final class PostgresSession implements SourceSession {
         slotOwner = null;
         if (owner == null && slot.isTemporary()) {
             throw new RetryableException("The stream from PostgreSQL at " + settings
-                    + " has to start again, which ends its temporary slot.");
+                    + " has to restart, which drops its temporary slot.");
         }
         return owner != null ? owner : connections.connectForReplication();
     }

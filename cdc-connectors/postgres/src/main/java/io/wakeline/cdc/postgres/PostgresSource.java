@@ -33,22 +33,27 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Captures PostgreSQL through its own {@code pgoutput} plug-in. It creates a replication slot and a publication, both
- * named after the log, and never alters a table. The slot makes the server keep its WAL until it has been captured, so
- * {@link #drop} it when a log is given up.
+ * Captures changes from PostgreSQL through the built-in {@code pgoutput} plug-in. It creates a replication slot and a
+ * publication, both named after the log, and never alters a table.
+ *
+ * <p>The slot makes the server keep its WAL until Wakeline has captured it, even while Wakeline is stopped. Call
+ * {@link #drop} when you no longer need a log, or the server's disk may fill up.
  */
 public final class PostgresSource implements ChangeSource {
     private final SourceSettings settings;
-    private final Setbacks setbacks = new Setbacks();
+    private final PublishFailures publishFailures = new PublishFailures();
 
-    /** The last to be acquired for each stream, under which its sessions work. */
+    /** The lease last acquired for each log. That log's sessions check it before they change anything at the server. */
     private final Map<LogId, SourceLease> leases = new ConcurrentHashMap<>();
 
     private PostgresSource(SourceSettings settings) {
         this.settings = settings;
     }
 
-    /** The URL is the JDBC driver's, and may carry its properties, such as {@code sslmode}. */
+    /**
+     * Starts a builder for a JDBC URL such as {@code jdbc:postgresql://host:5432/database}. The URL may carry the
+     * driver's properties, such as {@code sslmode}.
+     */
     public static Builder builder(String url) {
         return new Builder(url);
     }
@@ -57,7 +62,7 @@ public final class PostgresSource implements ChangeSource {
     public SourceSession open(SourceContext context) {
         SourceLease lease = leases.get(context.log());
         return PostgresSession.open(
-                settings, setbacks, context, new Ownership(context.log(), () -> lease == null || lease.renew()));
+                settings, publishFailures, context, new Ownership(context.log(), () -> lease == null || lease.renew()));
     }
 
     @Override
@@ -70,7 +75,7 @@ public final class PostgresSource implements ChangeSource {
         return new PostgresUndo();
     }
 
-    /** The server sends a transaction only once it has committed. */
+    /** Returns false: this source logs a transaction only after it has committed. */
     @Override
     public boolean mayRollBack() {
         return false;
@@ -101,9 +106,9 @@ public final class PostgresSource implements ChangeSource {
         try (Database database = new Connections(settings).connect()) {
             log.ifPresent(id -> new Slot(database, id, settings).requireReaches(Long.MAX_VALUE));
             List<String> advice = new ArrayList<>();
-            if (database.queryOne(StandbyRole.TAKES_US, row -> row.getBoolean(1))) {
+            if (database.queryOne(StandbyRole.NAMED_AS_STANDBY, row -> row.getBoolean(1))) {
                 advice.add(
-                        "synchronous_standby_names has a * or Wakeline's own name. It never stands in for a standby, and so has to reconnect every few seconds. Name the standbys instead");
+                        "synchronous_standby_names has a * or Wakeline's own name. To avoid acting as a synchronous standby, Wakeline has to reconnect every few seconds. Name the standbys instead");
             }
             advice.addAll(
                     database.query(
@@ -140,7 +145,10 @@ public final class PostgresSource implements ChangeSource {
         }
     }
 
-    /** Removes the slot, and the publication unless it is an administrator's. */
+    /**
+     * Drops the log's replication slot and the publications that Wakeline created. A publication named with
+     * {@link Builder#publication} is kept.
+     */
     @Override
     public void drop(LogId log) {
         try (Database database = new Connections(settings).connect()) {
@@ -154,9 +162,11 @@ public final class PostgresSource implements ChangeSource {
         return settings.toString();
     }
 
-    /** Needs only the URL. */
+    /** Builds a {@link PostgresSource}. Only the URL is required. */
     public static final class Builder {
-        /** The driver logs a URL that it cannot parse, password and all, so it is only given one that it can. */
+        /**
+         * The driver logs a URL that it cannot parse, including the password, so URLs are checked against this first.
+         */
         private static final Pattern URL = Pattern.compile(
                 "(jdbc:postgresql:(?://(?:(?:\\[[^\\]@/]+]|[^:@/?,]*)(?::\\d{1,5})?,?)+/)?[^/?]*)(?:\\?((?:[^%]|%\\p{XDigit}{2})*+))?");
 
@@ -173,13 +183,13 @@ public final class PostgresSource implements ChangeSource {
             this.url = url;
         }
 
-        /** The role that it connects as, which needs {@code REPLICATION}. */
+        /** Sets the role to connect as. The role needs the {@code REPLICATION} attribute. */
         public Builder user(String name) {
             credentials.setProperty("user", name);
             return this;
         }
 
-        /** Null means none, so that an unset environment variable can be passed as it is. */
+        /** Sets the password. Null is ignored, so you can pass an environment variable that may be unset. */
         public Builder password(@Nullable String secret) {
             if (secret != null) {
                 credentials.setProperty("password", secret);
@@ -187,46 +197,59 @@ public final class PostgresSource implements ChangeSource {
             return this;
         }
 
-        /** Asks for the password at each connection, as a token that expires needs. Several threads may ask. */
+        /**
+         * Calls the supplier for the password of each new connection, which suits tokens that expire. Overrides
+         * {@link #password}. The supplier may be called from several threads.
+         */
         public Builder passwordFrom(Supplier<String> supplier) {
             passwords = supplier;
             return this;
         }
 
-        /** Uses a publication that an administrator has made, and never changes it. */
+        /** Uses an existing publication, which Wakeline never changes. By default, Wakeline creates its own. */
         public Builder publication(String name) {
             publication = name;
             return this;
         }
 
-        /** Creates the slot so that standbys keep a copy. Needs PostgreSQL 17 and {@code synchronized_standby_slots}. */
+        /**
+         * Creates the slot as a failover slot, so that standbys keep a copy. Off by default. Needs PostgreSQL 17 or
+         * later, and {@code synchronized_standby_slots}.
+         */
         public Builder failoverSlot() {
             failover = true;
             return this;
         }
 
-        /** Captures {@code oid} and {@code lo} columns as numbers, though the large objects that they may name never arrive. */
+        /**
+         * Accepts that {@code oid} and {@code lo} columns are captured only as numbers. The server never sends the
+         * large objects that they may refer to.
+         */
         public Builder skipLargeObjects() {
             skipsLargeObjects = true;
             return this;
         }
 
         /**
-         * Captures each transactional {@code pg_logical_emit_message} that has exactly one of these prefixes, in its place in
-         * its transaction, as an insert into {@code wakeline.messages}.
+         * Captures each transactional {@code pg_logical_emit_message} whose prefix equals one of these, as an insert
+         * into {@code wakeline.messages}. A message keeps its place among its transaction's changes. By default, no
+         * messages are captured.
          */
         public Builder messages(String... prefixes) {
             messages.addAll(List.of(prefixes));
             return this;
         }
 
-        /** How long the server may stay silent before the connection counts as dead, one minute by default. */
+        /**
+         * Sets how long the server may stay silent before the connection counts as dead. The default is one minute, and
+         * the allowed range is one second to one day.
+         */
         public Builder timeout(Duration silence) {
             timeout = silence;
             return this;
         }
 
-        /** Reports every mistake in the settings at once, and connects to nothing. */
+        /** Builds the source, without connecting. @throws ConfigurationException listing every invalid setting */
         public PostgresSource build() {
             List<String> problems = new ArrayList<>();
             Matcher parts = URL.matcher(url.strip());
@@ -235,13 +258,13 @@ public final class PostgresSource implements ChangeSource {
                     : null;
             if (properties == null) {
                 problems.add(
-                        "The source's URL must look like jdbc:postgresql://host:5432/database, with user and password apart");
+                        "The source's URL must look like jdbc:postgresql://host:5432/database. Set the user and password separately");
             }
             if (timeout.compareTo(Duration.ofSeconds(1)) < 0 || timeout.compareTo(Duration.ofDays(1)) > 0) {
                 problems.add("The source's timeout must lie between a second and a day");
             }
             if (messages.stream().anyMatch(prefix -> prefix.contains("*"))) {
-                problems.add("The prefix of a message is matched exactly, and cannot be a pattern. List each");
+                problems.add("The prefix of a message is matched exactly, and cannot be a pattern. List each prefix");
             }
             ConfigurationException.throwIfAny(problems);
             requireNonNull(properties).putAll(credentials);

@@ -4,7 +4,7 @@ import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Settings;
 import io.wakeline.cdc.spi.SourceProvider;
 
-/** Offers {@code type: postgres} to the {@code cdc} command. */
+/** Creates a {@link PostgresSource} from settings with {@code type: postgres}, as used by the {@code cdc} command. */
 public final class PostgresSourceProvider implements SourceProvider {
     @Override
     public String type() {

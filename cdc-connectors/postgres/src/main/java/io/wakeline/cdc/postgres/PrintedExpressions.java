@@ -6,21 +6,21 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The texts of generated columns' expressions. Printing one locks its table, so each is printed once and kept, until one of the
- * table's columns changes. While the table is locked, the last text serves. Any thread may use it.
+ * Caches the text of generated columns' expressions, because printing one locks its table. An expression is printed
+ * again only when a column of its table changes. While the table is locked, the last text is used. Thread-safe.
  */
 final class PrintedExpressions {
     private final Map<String, String> byKey = new ConcurrentHashMap<>();
     private final Map<Long, String> byDefault = new ConcurrentHashMap<>();
 
-    /** Takes the texts that the log has. */
+    /** Seeds the cache with the expressions that the log has. */
     void recall(TableShape table) {
         table.columns()
                 .forEach(column -> Optional.ofNullable(column.expression())
                         .ifPresent(text -> byDefault.putIfAbsent(column.defaultOid(), text)));
     }
 
-    /** The keys of those that need no printing, as an array. */
+    /** The keys of the cached expressions, as an SQL array. */
     String known() {
         return "{" + String.join(",", byKey.keySet()) + "}";
     }

@@ -22,27 +22,32 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A publication that the stream reads: our own, of just the captured tables, or an administrator's, left as it is. */
+/**
+ * A publication that the stream reads: either Wakeline's own, which lists only the captured tables, or an
+ * administrator's, which is never changed.
+ */
 final class Publication {
     private static final Logger LOG = LoggerFactory.getLogger(Publication.class);
-    /** DDL that races with ours fails it once or twice. What fails this often will not pass by itself. */
+    /** Concurrent DDL can fail our statement once or twice. After this many failures, the cause is not transient. */
     private static final int ATTEMPTS = 3;
 
     /**
-     * Long enough for autovacuum to be told to give way. Nobody else's lock is waited for, since the stream waits too. */
+     * Long enough for the server to cancel autovacuum. We wait for no other lock, because waiting also stalls the
+     * stream.
+     */
     private static final String BRIEF_WAIT =
             "select set_config('lock_timeout', (setting::int * 3 / 2)::text, true) from pg_settings where name = 'deadlock_timeout'";
 
     private static final String NO_WAIT = "set local lock_timeout = 1";
 
-    /** Null if nobody holds a lock that is in the way, and true if only autovacuum does. */
-    private static final String IN_THE_WAY = """
+    /** Null if nobody holds a conflicting lock, and true if only autovacuum does. */
+    private static final String CONFLICTING_LOCKS = """
             select bool_and(a.pid is not null and a.usesysid is null)::text
             from pg_locks l left join pg_stat_activity a on a.pid = l.pid
             where relation = to_regclass(?) and database = (select oid from pg_database where datname = current_database())
                 and mode not in ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock')""";
 
-    /** A vacuum against wraparound does not give way. */
+    /** The pause after a failed wait for autovacuum. An anti-wraparound vacuum is never cancelled. */
     private static final Duration VACUUM_PAUSE = Duration.ofSeconds(30);
 
     private static final int TABLES_AT_ONCE = 50;
@@ -63,7 +68,7 @@ final class Publication {
     private final boolean own;
     private final String operations;
 
-    /** Null unless other processes read it too. */
+    /** Null unless other processes share this publication. */
     private final @Nullable TemporaryGroup group;
 
     private final Map<TableName, Integer> failures = new HashMap<>();
@@ -80,7 +85,7 @@ final class Publication {
         this.own = !operations.isEmpty();
     }
 
-    /** The one that sends all changes: an administrator's if it is named, and else ours. */
+    /** The publication of all changes: the administrator's if the settings name one, and otherwise ours. */
     static Publication ofChanges(Database database, Ownership ownership, SourceSettings settings) {
         String administrators = settings.publication();
         return administrators != null
@@ -97,7 +102,7 @@ final class Publication {
                 group);
     }
 
-    /** The one for {@link EventTables}. */
+    /** The insert-only publication for {@link EventTables}. */
     static Publication ofInserts(Database database, Ownership ownership) {
         return new Publication(database, ownership, nameOfInserts(ownership.log()), "insert", null);
     }
@@ -136,8 +141,11 @@ final class Publication {
         return new Facts(0, true, true, database.version() >= 18);
     }
 
-    /** Replaces our own publication with one of these tables, and waits for any that are locked. A shared one is only created if it is missing. */
-    void create(Set<TableName> tables, Facts like, Setbacks setbacks) {
+    /**
+     * Recreates our own publication with these tables, and waits for any that are locked. A shared publication is only
+     * created if it is missing.
+     */
+    void create(Set<TableName> tables, Facts like, PublishFailures publishFailures) {
         if (own) {
             if (group == null) {
                 drop();
@@ -153,19 +161,22 @@ final class Publication {
                             + (like.sendsGenerated() ? ", publish_generated_columns = stored)" : ")"));
                 }
             });
-            while (keepOnly(tables, OnAdding.NOTHING, setbacks) && !Collections.disjoint(locked, tables)) {
+            while (keepOnly(tables, OnAdding.NOTHING, publishFailures) && !Collections.disjoint(locked, tables)) {
                 LockSupport.parkNanos(100_000_000);
             }
         }
     }
 
-    /** Brings our own publication in line, and returns whether it was out of line. */
-    boolean keepOnly(Set<TableName> tables, OnAdding onAdding, Setbacks setbacks) {
-        return keepOnly(tables, table -> false, onAdding, setbacks);
+    /** Adds and drops tables so that our own publication lists exactly these. Returns whether its tables differed. */
+    boolean keepOnly(Set<TableName> tables, OnAdding onAdding, PublishFailures publishFailures) {
+        return keepOnly(tables, table -> false, onAdding, publishFailures);
     }
 
-    /** The same for one that may be shared. There a table that this process has not registered stays for as long as another process may want it. */
-    boolean keepOnly(Set<TableName> tables, Predicate<TableName> isRegistered, OnAdding onAdding, Setbacks setbacks) {
+    /**
+     * Like the other overload, for a publication that may be shared. A table that this process has not registered stays
+     * in a shared publication while another process may want it.
+     */
+    boolean keepOnly(Set<TableName> tables, Predicate<TableName> isRegistered, OnAdding onAdding, PublishFailures publishFailures) {
         if (!own) {
             return false;
         }
@@ -179,28 +190,28 @@ final class Publication {
         if (group != null && !unwanted.isEmpty() && group.hasOtherSelections(database)) {
             unwanted = Sets.filter(unwanted, isRegistered::test);
         }
-        alter("drop", unwanted, setbacks);
+        alter("drop", unwanted, publishFailures);
         Set<TableName> plain = new HashSet<>();
         for (TableName table : Sets.difference(tables, published)) {
-            onAdding.of(table).ifPresentOrElse(also -> alter("add", table, also, setbacks), () -> plain.add(table));
+            onAdding.of(table).ifPresentOrElse(also -> alter("add", table, also, publishFailures), () -> plain.add(table));
         }
-        alter("add", plain, setbacks);
+        alter("add", plain, publishFailures);
         locked.removeIf(table -> tables.contains(table) == published.contains(table));
         return !unwanted.isEmpty() || !published.containsAll(tables);
     }
 
-    /** A shared one stays while another process reads it. */
+    /** Drops our own publication, unless another process still shares it. */
     void drop() {
         if (own && (group == null || !group.hasMemberOtherThan(ownership.log(), database))) {
             ownership.execute(database, () -> database.execute("drop publication if exists " + Database.quote(name)));
         }
     }
 
-    /** What fails, the next survey tries again. */
-    private void alter(String verb, Set<TableName> tables, Setbacks setbacks) {
+    /** Tables that fail are retried at the next survey. */
+    private void alter(String verb, Set<TableName> tables, PublishFailures publishFailures) {
         for (List<TableName> batch : Iterables.partition(tables, TABLES_AT_ONCE)) {
             if (batch.size() == 1 || !Collections.disjoint(locked, batch) || !tryAll(verb, batch)) {
-                batch.forEach(table -> alter(verb, table, () -> {}, setbacks));
+                batch.forEach(table -> alter(verb, table, () -> {}, publishFailures));
             }
         }
     }
@@ -214,7 +225,7 @@ final class Publication {
         }
     }
 
-    /** Without ONLY, a table's heirs would be published too. Partitions are, either way. */
+    /** ONLY keeps inheriting tables from being published too. Partitions are published either way. */
     private void run(String wait, String verb, List<TableName> tables, Runnable also) {
         ownership.execute(database, () -> {
             also.run();
@@ -233,10 +244,10 @@ final class Publication {
         }
     }
 
-    private void alter(String verb, TableName table, Runnable also, Setbacks setbacks) {
+    private void alter(String verb, TableName table, Runnable also, PublishFailures publishFailures) {
         try {
             String onlyVacuum =
-                    database.queryOne(IN_THE_WAY, row -> String.valueOf(row.getString(1)), Database.quote(table));
+                    database.queryOne(CONFLICTING_LOCKS, row -> String.valueOf(row.getString(1)), Database.quote(table));
             if (onlyVacuum.equals("true") && nextVacuumWait.passed()) {
                 nextVacuumWait = Deadline.after(VACUUM_PAUSE);
                 run(BRIEF_WAIT, verb, List.of(table), also);
@@ -258,7 +269,7 @@ final class Publication {
                 locked.remove(table);
                 if (failures.merge(table, 1, Integer::sum) == ATTEMPTS) {
                     failures.remove(table);
-                    setbacks.add(table, "cannot be published. " + failure.getMessage());
+                    publishFailures.add(table, "cannot be published. " + failure.getMessage());
                 }
             }
         }

@@ -56,7 +56,7 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
         out.write(count & 0xff);
     }
 
-    /** Its type, and what {@link #read} takes. */
+    /** Encodes the message: its type byte, and then the body that {@link #read} parses. */
     byte[] toMessage() {
         ByteWriter out = new ByteWriter();
         out.write('R');
@@ -73,8 +73,9 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
     }
 
     /**
-     * The table at this point of the stream, if that is clearly a step on the way from what the log knows to what the
-     * catalog shows. Each field must be one column of either by name, with a type on the way from the one to the other.
+     * Returns the table's shape at this point of the stream, if that is clearly an intermediate step from {@code known}
+     * (the log's) to {@code present} (the catalog's). Each field's name must match exactly one column of the two, and
+     * its type must lie between that column's old and new types.
      */
     Optional<TableShape> between(TableShape known, TableShape present, BiFunction<Long, Integer, ColumnType> types) {
         List<Attribute> columns = new ArrayList<>();
@@ -98,7 +99,8 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                 columns,
                 known.columns().stream()
                         .filter(column -> !column.sent())
-                        // One that is sent by now was still generated here, or this would have a field for it.
+                        // A column that is sent now was still generated at this point, or the relation would have a
+                        // field for it.
                         .flatMap(column ->
                                 present.column(column.number()).map(now -> now.sent() ? column : now).stream()));
         boolean onlyDroppedAreMissing = known.columns().stream()
@@ -107,7 +109,10 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
         return onlyDroppedAreMissing ? Optional.of(shape) : Optional.empty();
     }
 
-    /** For a stale table. Its values are still exact, but a column whose name leads to no single number is in doubt. */
+    /**
+     * Guesses the shape of a stale table. Values are still exact, but a column whose name does not map to a single
+     * number gets the id {@link Column#IN_DOUBT}.
+     */
     TableShape guess(TableShape known, TableShape present, BiFunction<Long, Integer, ColumnType> types) {
         List<Attribute> columns = new ArrayList<>();
         for (Field field : fields) {
@@ -136,7 +141,7 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
         return shapeOf(known, columns, known.columns().stream().filter(column -> !column.sent()));
     }
 
-    /** It has the catalog's digest, so that the labels which its values may have are on record. */
+    /** The result has the catalog's type digest, so that every enum label that its values may have is recorded. */
     private static Optional<Attribute> typed(
             Field field,
             Optional<Attribute> known,
@@ -164,7 +169,10 @@ record Relation(long oid, TableName name, boolean wholeRows, List<Field> fields)
                                 && known.stream().allMatch(old -> old.type().widensTo(step.type()))));
     }
 
-    /** The catalog may be ahead of the stream, so a rule that is new there does not hold yet. A survey records it in its place. */
+    /**
+     * The catalog may be ahead of the stream, so a constraint that is new there does not apply yet. A survey records it
+     * at the right position.
+     */
     private static Attribute declared(Attribute column, TableShape known, TableShape present) {
         Optional<Attribute> earlier = known.column(column.number());
         return present.column(column.number())

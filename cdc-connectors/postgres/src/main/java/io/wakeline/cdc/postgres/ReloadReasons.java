@@ -15,14 +15,15 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
- * Compares a table as the log knows it with the catalog, and says whether its rows may have changed with nothing sent.
- * What is left after these checks can be said exactly: a column renamed, dropped, widened, or added with a constant.
+ * Compares the log's definition of a table with the catalog's, and reports whether rows may have changed without being
+ * logged. Any change that passes these checks can be logged exactly: a column renamed, dropped, widened, or added with
+ * a constant default.
  */
 final class ReloadReasons {
 
     private ReloadReasons() {}
 
-    /** Why the whole table has to be loaded again, if it has to. The supplier says whether a rewrite has kept every value. */
+    /** Why the whole table has to be reloaded, if it does. {@code keptRows} says whether a rewrite kept every value. */
     static Optional<String> ofTable(TableShape known, CatalogTable table, BooleanSupplier keptRows) {
         TableShape now = table.shape();
         if (known.oid() != now.oid()) {
@@ -43,7 +44,10 @@ final class ReloadReasons {
         return columns(known, table, keptRows);
     }
 
-    /** The same for the rows within each partition's bounds. The predicate tells whether a partition was found empty. */
+    /**
+     * Why the rows within each partition's bounds have to be reloaded. {@code isEmpty} says whether a partition was
+     * found empty.
+     */
     static Map<Bounds, String> ofPartitions(
             TableShape known, CatalogTable table, LongPredicate isEmpty, Predicate<TableName> keepsDroppedPartitions) {
         Map<Long, TableShape.Partition> present = table.shape().partitions();
@@ -128,7 +132,7 @@ final class ReloadReasons {
                 || Optional.empty().equals(table.backfills().get(column.number()))) {
             return Optional.of("was added with values that the catalog does not show");
         }
-        // The stream names columns and does not number them, so it cannot show when one took the other's place.
+        // The stream identifies columns only by name, so it cannot show when one column replaced another.
         return known.columns().stream()
                 .filter(old -> old.type().kind() == column.type().kind()
                         && table.shape().column(old.number()).isEmpty())
@@ -138,8 +142,8 @@ final class ReloadReasons {
 
     private static Optional<String> kept(
             Attribute before, Attribute now, CatalogTable table, BooleanSupplier keptRows) {
-        // VACUUM FULL and TRUNCATE leave a column's catalog row alone, but for clearing a fast default. ALTER TYPE does
-        // not, and it also makes the default anew.
+        // VACUUM FULL and TRUNCATE change a column's catalog row only to clear a fast default. ALTER TYPE always
+        // changes it, and also recreates the default.
         boolean onlyCleared =
                 before.fastDefault() && before.defaultOid() != 0 && before.defaultOid() == now.defaultOid();
         if (before.version() != now.version() && !onlyCleared && !keptRows.getAsBoolean()) {

@@ -50,7 +50,7 @@ final class ReplicationStream implements AutoCloseable {
     private long reported;
     private boolean reportedDeclined;
     private long lastSent = System.nanoTime();
-    /** It doubles with each status, and starts again whenever the server has read more of its log. */
+    /** The status interval. It doubles with each status, and is reset whenever the server has read more WAL. */
     private long statusNanos = ACKNOWLEDGE_NANOS;
 
     private long silentSince;
@@ -128,8 +128,9 @@ final class ReplicationStream implements AutoCloseable {
     }
 
     /**
-     * Sends a status if one is due. The server drops a client that is quiet, even in the middle of a transaction. And from
-     * version 16 on, its sender misses a commit that comes just as it goes to sleep, until another or a message wakes it.
+     * Sends a status if one is due. The server drops a silent client, even in the middle of a transaction. Also, from
+     * version 16 on, the WAL sender misses a commit that arrives just as it goes to sleep, until another commit or a
+     * message wakes it.
      */
     void report() {
         boolean news = durable != reported || reportedDeclined != standbyRole.isDeclined();
@@ -143,7 +144,10 @@ final class ReplicationStream implements AutoCloseable {
         return database.takeWarning(ServerErrors::isSkippedPublication);
     }
 
-    /** Ending the copy in order would queue all that the server still has, so this just hangs up after a last status. */
+    /**
+     * Sends a last status and disconnects. Ending the copy cleanly would buffer everything that the server still has to
+     * send.
+     */
     @Override
     public void close() {
         try (database) {

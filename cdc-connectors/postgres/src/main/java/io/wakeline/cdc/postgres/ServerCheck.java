@@ -41,7 +41,7 @@ final class ServerCheck {
                 connections.connectForReplication().close();
             } catch (WakelineException refused) {
                 problems.add(Problem.of(
-                        "A replication connection cannot be opened. Connect to the server itself, past any pooler, and see its pg_hba.conf. "
+                        "A replication connection cannot be opened. Connect to the server itself, not through a pooler, and check its pg_hba.conf. "
                                 + refused.getMessage()));
             }
         }
@@ -59,12 +59,12 @@ final class ServerCheck {
         }
         if (!facts.getBoolean("connects")) {
             problems.add(Problem.of(
-                    "Role " + role + " may not open the three connections of a load",
+                    "Role " + role + " may not open the three connections that a load needs",
                     "ALTER ROLE " + role + " CONNECTION LIMIT 5"));
         }
         if (settings.publication() == null && !facts.getBoolean("creates")) {
             problems.add(Problem.of(
-                    "Role " + role + " may not create a publication, and none of an administrator's is named",
+                    "Role " + role + " may not create a publication, and the source names no existing publication",
                     "GRANT CREATE ON DATABASE " + facts.getString("database") + " TO " + role));
         }
         if (facts.getInt("slots") < facts.getInt("slots_needed")) {

@@ -26,7 +26,7 @@ final class ServerErrors {
     private static final Set<String> TRANSIENT =
             Set.of("57014", "57P01", "57P02", "57P03", "57P05", "25P03", "40001", DEADLOCK, LOCK_TIMEOUT, IN_USE);
 
-    /** A limit in the server's configuration, which no wait changes. */
+    /** A limit in the server's configuration, so retrying does not help. */
     private static final String CONFIGURED_LIMIT = "53400";
 
     private ServerErrors() {}
@@ -36,21 +36,27 @@ final class ServerErrors {
         return failure.getCause() instanceof SQLException cause ? Objects.toString(cause.getSQLState(), "") : "";
     }
 
-    /** For a connection that was open. */
+    /** Translates a failure on an established connection. */
     static WakelineException translate(SQLException failure, SourceSettings settings) {
         return isTransient(failure)
                 ? new RetryableException(describe(failure, settings), failure)
                 : new WakelineException(describe(failure, settings), failure);
     }
 
-    /** Proxies answer with an internal error while the server behind them is away. A database may be closed for a moment. */
+    /**
+     * Two more errors are transient when connecting: a proxy's internal error while its server is down, and a database
+     * that briefly refuses connections.
+     */
     static WakelineException whileConnecting(SQLException failure, SourceSettings settings) {
         return INTERNAL.equals(failure.getSQLState()) || NOT_READY.equals(failure.getSQLState())
                 ? new RetryableException(describe(failure, settings), failure)
                 : translate(failure, settings);
     }
 
-    /** PostgreSQL 18 only warns when a publication is missing. Other warnings have that SQLSTATE too, and all are translated. */
+    /**
+     * PostgreSQL 18 only warns when a publication is missing. Other warnings share that SQLSTATE, and the text is
+     * localized, so this checks the source file.
+     */
     static boolean isSkippedPublication(SQLWarning warning) {
         return NOT_READY.equals(warning.getSQLState())
                 && warning instanceof PSQLWarning ofServer

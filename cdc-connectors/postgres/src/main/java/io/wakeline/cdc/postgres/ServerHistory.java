@@ -1,12 +1,12 @@
 package io.wakeline.cdc.postgres;
 
-/** Which cluster this is, and which branch of its history. */
+/** The cluster's system identifier and timeline. */
 record ServerHistory(String system, int timeline) {
     static ServerHistory of(Database replication) {
         return replication.queryOne("IDENTIFY_SYSTEM", row -> new ServerHistory(row.getString(1), row.getInt(2)));
     }
 
-    /** Refuses a server whose history does not include all that was captured, and else returns what it is now. */
+    /** Returns the server's current history. Throws if that does not include everything that was captured. */
     ServerHistory continuedBy(Database replication, long position) {
         ServerHistory now = of(replication);
         if (!now.system.equals(system)) {

@@ -50,9 +50,9 @@ final class Slot {
                     log,
                     row.getBoolean(2),
                     "Replication slot " + slot
-                            + " is of another Wakeline pipeline or instance, which is not running. It keeps "
+                            + " belongs to another Wakeline pipeline or instance, which is not running. It keeps "
                             + row.getString(3)
-                            + " of WAL. If that one is gone for good, run: SELECT pg_drop_replication_slot('"
+                            + " of WAL. If its owner is gone for good, run: SELECT pg_drop_replication_slot('"
                             + slot + "'); DROP PUBLICATION IF EXISTS " + slot + ", " + Publication.nameOfInserts(log));
         });
     }
@@ -61,7 +61,7 @@ final class Slot {
         return name;
     }
 
-    /** Such a slot belongs to the connection that has created it, and ends with that. */
+    /** A temporary slot belongs to the connection that created it, and is dropped when that connection ends. */
     boolean isTemporary() {
         return temporary;
     }
@@ -74,7 +74,7 @@ final class Slot {
                 name);
     }
 
-    /** Creates the slot, and waits for as long as open transactions make that take. */
+    /** Creates the slot, waiting as long as necessary for open transactions to end. */
     long create(Database replication, SourceSettings settings) {
         String options = settings.failover() ? "(SNAPSHOT 'nothing', FAILOVER)" : "NOEXPORT_SNAPSHOT";
         Optional<Long> start = Optional.empty();
@@ -85,7 +85,10 @@ final class Slot {
         return start.get();
     }
 
-    /** The server starts at the later of our position and the slot's without a word, so this has to notice. Returns the slot's. */
+    /**
+     * Throws if the slot is gone, invalid or past this position, because the server would silently start at the later
+     * position. Returns the slot's position.
+     */
     long requireReaches(long position) {
         Facts facts = find().orElseThrow(() -> Gaps.of("Replication slot " + name + " is gone"));
         if (facts.lost()) {
@@ -100,7 +103,7 @@ final class Slot {
         return facts.confirmed();
     }
 
-    /** Slots are named across the whole server. */
+    /** Throws if another database has a slot of this name. Slot names are unique across the server. */
     void requireNotElsewhere() {
         find();
     }
@@ -123,7 +126,7 @@ final class Slot {
         return facts;
     }
 
-    /** Moves the slot on without a stream. The server has to read its log up to there. */
+    /** Advances the slot without a stream. The server has to read its WAL up to that position. */
     void advance(long position, SourceSettings settings) {
         database.allowSilence(settings.timeout().multipliedBy(10));
         Database.onceReleased(() -> database.query(
@@ -146,7 +149,10 @@ final class Slot {
                 name));
     }
 
-    /** A timeout is the chance to say who is in the way. Each is twice the last, so that a busy server is outwaited. */
+    /**
+     * On a timeout, logs the blocking transactions and doubles the timeout, so that creation eventually succeeds on a
+     * busy server.
+     */
     private Optional<Long> tryCreate(Database replication, String definition, SourceSettings settings) {
         replication.execute("set lock_timeout = " + patience.toMillis());
         replication.allowSilence(patience.plus(settings.timeout()).multipliedBy(10));

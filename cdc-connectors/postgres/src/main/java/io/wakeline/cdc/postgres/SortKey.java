@@ -19,10 +19,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * How the server sorts a table by the index of its key. Every statement names that index's own operators and collations: an
- * extension's type, such as citext, has operators outside our search path, and would be compared as text without a word.
+ * How the server sorts a table by the index of its key. Every statement names that index's own operators and
+ * collations. Otherwise an extension's type, such as citext, whose operators are outside our search path, would
+ * silently be compared as text.
  *
- * <p>A {@link KeyOrder}'s rules are, for each column, the oids of its type, collation and operator class, and its direction.
+ * <p>A {@link KeyOrder}'s rules are, for each column, the oids of its type, collation and operator class, and its
+ * direction.
  */
 record SortKey(KeyOrder order, List<Part> parts) {
     /** Starts the rules of a key that {@link ValueOrder} sorts as the server does. */
@@ -61,7 +63,7 @@ record SortKey(KeyOrder order, List<Part> parts) {
                 join pg_opclass c on c.oid = class
             order by place""";
 
-    /** One column: what casts it or a text to its type and collation, and how it is compared in the index's direction. */
+    /** One key column: the cast to its type and collation, and its comparison operators in the index's direction. */
     record Part(String cast, String earlier, String equal, String later, String nulls) {}
 
     private record Indexed(String column, String rule, boolean usual) {}
@@ -130,7 +132,7 @@ record SortKey(KeyOrder order, List<Part> parts) {
         return sorted(this::column);
     }
 
-    /** Conditions for the rows after a key. Each is one stretch of the index, and they come in its order. */
+    /** Conditions for the rows after a key. Each selects one range of the index, and they are in index order. */
     List<String> after(Row key) {
         List<String> stretches = new ArrayList<>();
         for (int index = parts.size() - 1; index >= 0; index--) {

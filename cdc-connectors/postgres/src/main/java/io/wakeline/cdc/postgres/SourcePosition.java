@@ -5,8 +5,8 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /**
- * Where the stream resumes, and the last transaction before that point that held anything. A server that was restored from a
- * copy writes other transactions at the same positions, and nothing else gives it away.
+ * Where the stream resumes, and the last non-empty transaction before that point. A server restored from a copy writes
+ * different transactions at the same positions, and only that transaction reveals it.
  *
  * <pre>
  * u64 lsn, u64 last commit, u64 last time, [u32 first and u32 last of the transactions that 0.2.0 left unconfirmed]

@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
  * What a source was built with.
  *
  * @param address the URL without its properties, which is safe to show
- * @param passwords asked for each connection's password; null if the properties have it
+ * @param passwords called for each connection's password; null if the properties have it
  * @param publication an administrator's publication, or null for our own
- * @param skipsLargeObjects whether the user knows that only their numbers are captured
+ * @param skipsLargeObjects whether the user accepts that only the oids of large objects are captured
  * @param messages the prefixes of the logical messages that are captured
- * @param group null unless its slots are temporary
+ * @param group null unless the source's slots are temporary
  */
 record SourceSettings(
         String address,
@@ -35,7 +35,7 @@ record SourceSettings(
         return new SourceSettings(
                 address, properties, passwords, publication, false, skipsLargeObjects, messages, timeout, within);
     }
-    /** The same for each host of the URL alone. */
+    /** A copy of these settings for each host in the URL. */
     List<SourceSettings> eachHost() {
         String[] hosts = properties.getProperty("PGHOST").split(",", -1);
         String[] ports = properties.getProperty("PGPORT").split(",", -1);

@@ -46,9 +46,10 @@ record SourceState(
     /**
      * A table as the log knows it.
      *
-     * @param idOffset grows each time the table is replaced, so that no column id comes back
-     * @param settled the membership since whose start every transaction that wrote to it earlier is known to have ended
-     * @param horizon the catalog has been checked for every rewrite by a transaction before this one; 0 if that is not known
+     * @param idOffset grows each time the table is replaced, so that no column id is reused
+     * @param settled the table's publication membership, once every transaction that wrote to the table before that
+     *     membership began is known to have ended
+     * @param horizon every rewrite by a transaction with a lower id has been checked; 0 if unknown
      */
     record KnownTable(int idOffset, TableShape shape, String settled, long horizon) {
         TableSchema schema() {
@@ -59,7 +60,9 @@ record SourceState(
             return new KnownTable(idOffset, later, settled, horizon);
         }
 
-        /** The same, once that reading of the catalog has been checked. It stays equal unless there is something to store. */
+        /**
+         * Also records the horizon of the checked catalog read. Returns this object if there is nothing new to store.
+         */
         KnownTable with(TableShape later, CatalogTable checked) {
             return horizon != 0 && later.equals(shape) ? this : with(later).checkedBy(checked);
         }
@@ -77,7 +80,7 @@ record SourceState(
         }
     }
 
-    /** Hands over all but the tables and the lineage. */
+    /** Writes everything except the tables and the lineage. */
     void saveWhole(ChangeWriter writer) {
         ByteWriter out = new ByteWriter();
         out.write(VERSION);
@@ -107,7 +110,7 @@ record SourceState(
         writer.state(OID + oid, out.toByteArray());
     }
 
-    /** Whether it is of a version with no parts, all of which then have to be saved. */
+    /** Whether the state has an old format without parts, in which case every part has to be saved. */
     static boolean isInOnePiece(byte[] bytes) {
         return bytes.length > 0 && bytes[0] < 3;
     }

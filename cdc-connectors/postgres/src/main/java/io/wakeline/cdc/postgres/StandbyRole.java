@@ -6,20 +6,23 @@ import io.wakeline.cdc.spi.Deadline;
 import java.time.Duration;
 
 /**
- * Keeps the stream from standing in for a synchronous standby. If {@code synchronous_standby_names} has a {@code *} or our
- * connection's name, the server takes us for one once we report a flushed position: commits would wait for us, while we
- * wait for them to become visible. So there the
- * stream reports none, and every few seconds it is closed for a moment, to move the slot on by hand.
+ * Keeps the stream from acting as a synchronous standby. If {@code synchronous_standby_names} has a {@code *} or our
+ * connection's name, the server treats us as a standby once we report a flushed position. Commits would then wait for
+ * us, while we wait for them to become visible. On such a server the stream reports no flushed position. Instead, it is
+ * closed briefly every few seconds, and the slot is advanced with SQL.
  */
 final class StandbyRole {
-    static final String TAKES_US = """
+    static final String NAMED_AS_STANDBY = """
             select array['*', lower(current_setting('application_name'))]
                 && array(select btrim(name, ' "') from regexp_split_to_table(lower(current_setting('synchronous_standby_names')), '[,()]') name)""";
 
     private static final Duration PAUSE = Duration.ofSeconds(10);
     private static final int STREAMING_PER_ADVANCE = 20;
 
-    /** A temporary slot cannot be moved, only replaced, and that is a gap for its consumer. So it may keep this much WAL first. */
+    /**
+     * A temporary slot cannot be advanced, only replaced, which is a gap for its consumer. So it may retain this much
+     * WAL first.
+     */
     private static final long TEMPORARY_BYTES = 256 << 20;
 
     private final Database database;
@@ -37,7 +40,7 @@ final class StandbyRole {
 
     /** Reads the server's setting, which can change at any time. */
     void review() {
-        declined = database.queryOne(TAKES_US, row -> row.getBoolean(1));
+        declined = database.queryOne(NAMED_AS_STANDBY, row -> row.getBoolean(1));
     }
 
     /** Whether the stream must not report a flushed position. */
@@ -53,7 +56,7 @@ final class StandbyRole {
         return declined && durable > advanced && nextAdvance.passed();
     }
 
-    /** The stream must be closed. */
+    /** Call it only while the stream is closed. */
     void advance(long durable) {
         if (declined && durable > advanced && !slot.isTemporary()) {
             Stopwatch advancing = Stopwatch.createStarted();

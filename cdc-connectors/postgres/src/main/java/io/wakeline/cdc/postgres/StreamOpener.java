@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** Starts replication streams, once it has checked that the server and the slot still lead up to our position. */
+/** Starts replication streams, after checking that the server and the slot can still resume at our position. */
 record StreamOpener(
         Supplier<Database> connections,
         SourceSettings settings,
@@ -29,7 +29,7 @@ record StreamOpener(
         });
     }
 
-    /** Only for a server whose overlap has just been checked. */
+    /** Starts at our position. Use it only if the overlap has just been checked on this server. */
     ReplicationStream at(long position, ReplicationStream.Large large) {
         return open(position, replication -> {
             ReplicationStream stream = new ReplicationStream(

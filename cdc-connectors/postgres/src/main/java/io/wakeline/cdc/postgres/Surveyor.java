@@ -18,13 +18,13 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
-/** Judges the tables that the catalog shows, for one session. */
+/** Decides which of the catalog's tables can be captured, for one session. */
 final class Surveyor {
     private final Database database;
     private final SourceSettings settings;
     private final SourceContext context;
     private final Publication publication;
-    private final Setbacks setbacks;
+    private final PublishFailures publishFailures;
     private Set<TableName> onlyInserts = Set.of();
 
     Surveyor(
@@ -32,20 +32,23 @@ final class Surveyor {
             SourceSettings settings,
             SourceContext context,
             Publication publication,
-            Setbacks setbacks) {
+            PublishFailures publishFailures) {
         this.database = database;
         this.settings = settings;
         this.context = context;
         this.publication = publication;
-        this.setbacks = setbacks;
+        this.publishFailures = publishFailures;
     }
 
-    /** The tables of events that the last survey found fit although they have no replica identity. */
+    /** The event tables that the last survey accepted although they have no replica identity. */
     Set<TableName> onlyInserts() {
         return onlyInserts;
     }
 
-    /** A pattern passes over an extension's table, unless the log has it already. */
+    /**
+     * Whether an extension's table is captured. Patterns skip it, so it must be registered by its exact name, or be in
+     * the log already.
+     */
     boolean insistsOn(TableName table, TableTracker tracker) {
         return tracker.knows(table)
                 || context.registration(table)
@@ -53,7 +56,7 @@ final class Surveyor {
                         .isPresent();
     }
 
-    /** The predicate says which tables' inserts can be published by themselves. */
+    /** {@code needsNoIdentity} selects the tables for which publishing only inserts is enough. */
     Survey survey(
             List<Problem> ofServer,
             CatalogView view,
@@ -86,7 +89,7 @@ final class Surveyor {
                     Stream.of(
                                     ofIdentity,
                                     check.refusals(publication, facts, database),
-                                    setbacks.of(name).stream().toList())
+                                    publishFailures.of(name).stream().toList())
                             .flatMap(List::stream)
                             .toList());
             omissions.put(

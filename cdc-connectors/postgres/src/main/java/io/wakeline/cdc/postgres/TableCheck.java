@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Finds why a table cannot be captured safely, or not whole, with the SQL that mends it. */
+/** Finds why a table cannot be captured safely or completely, and the SQL that fixes it. */
 final class TableCheck {
     private static final Pattern PLAIN = Pattern.compile("[a-z_][a-z0-9_]*");
     private static final int MAX_LISTED = 20;
@@ -22,14 +22,14 @@ final class TableCheck {
     private final List<String> listed;
     private final List<Problem> problems = new ArrayList<>();
 
-    /** The list is that of the table's registration. */
+    /** {@code columnList} comes from the table's registration. */
     TableCheck(CatalogTable table, List<String> columnList) {
         this.table = table;
         this.shape = table.shape();
         this.listed = columnList;
     }
 
-    /** The same for a table and whatever partitions it has when this is run. */
+    /** SQL that sets REPLICA IDENTITY FULL on a table and on whatever partitions it has when the SQL runs. */
     static String sendWholeRowsOfTree(TableName table) {
         String body =
                 "DECLARE p regclass; BEGIN FOR p IN SELECT relid FROM pg_partition_tree(" + Database.literal(sql(table))
@@ -41,7 +41,10 @@ final class TableCheck {
         return "ALTER TABLE " + sql(table) + " REPLICA IDENTITY FULL";
     }
 
-    /** Why the server could not send its updates and deletes, and would make those fail if they were published. */
+    /**
+     * Replica identity problems, which keep the server from sending the table's updates and deletes. Publishing the
+     * table would make those statements fail.
+     */
     List<Problem> lackOfIdentity(int version) {
         identity(version);
         identityOfPartitions();
@@ -70,7 +73,10 @@ final class TableCheck {
         return found;
     }
 
-    /** The tables that inherit from it hold rows that a query of it shows, and their changes come under their own names. */
+    /**
+     * Reports inheriting tables that are not captured. A query of the parent shows their rows, but their changes arrive
+     * under their own names.
+     */
     Optional<Problem> heirs(Predicate<TableName> accountedFor) {
         List<TableName> heirs =
                 table.heirs().stream().filter(accountedFor.negate()).toList();
@@ -133,7 +139,7 @@ final class TableCheck {
             add(
                     finding
                             + (shape.partitioned()
-                                    ? ". A primary key on it, or the same one on each partition, would last; otherwise each new partition needs this too"
+                                    ? ". For a lasting fix, add a primary key to the table, or the same key to each partition; otherwise each new partition needs this too"
                                     : ""),
                     Stream.concat(Stream.of(shape.name()), leaves)
                             .map(TableCheck::sendWholeRows)
@@ -176,7 +182,8 @@ final class TableCheck {
             add("cannot be read by role " + role, "GRANT SELECT ON " + sql(shape.name()) + " TO " + role);
         }
         if (publication.isOwn() && !access.owns() && shape.membership().isEmpty()) {
-            // A new owner would lock an ordinary one out of the table, and a superuser's role gives far too much.
+            // Changing the owner would lock an ordinary owner out of the table, and granting a superuser's role gives
+            // far too much.
             add(
                     "can be published only by its owner, or in an administrator's publication",
                     access.owner().isEmpty()

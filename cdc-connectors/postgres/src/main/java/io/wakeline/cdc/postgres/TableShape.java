@@ -10,12 +10,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * All about a table that decides whether its stream of changes still adds up to its rows.
+ * Everything about a table that decides whether its logged changes still add up to its rows.
  *
- * @param membership changes whenever the way in which the publication includes the table does; empty if it does not
+ * @param membership changes whenever the way in which the publication includes the table does; empty if the table is
+ *     not published
  * @param filenode changes when the table is rewritten or truncated
- * @param lastNumber the highest column number ever given out
- * @param keyOid the primary key's constraint, which tells a key that was dropped and restored from one that stayed
+ * @param lastNumber the highest column number ever assigned
+ * @param keyOid the oid of the primary key constraint, which reveals a key that was dropped and recreated
  * @param identity the columns that the server sends of an old row, unless it sends whole rows
  * @param partitions its partitions at any depth, by their oids
  */
@@ -37,11 +38,11 @@ record TableShape(
      * One partition.
      *
      * @param token changes when it is attached again or rewritten
-     * @param bounds with the columns' numbers as their ids; the whole table if they cannot be said
+     * @param bounds with column numbers as ids; the whole table if the bounds cannot be expressed
      */
     record Partition(String token, Bounds bounds) {}
 
-    /** Past the numbers that the server gives out. */
+    /** Higher than any column number that the server assigns. */
     static final int FIRST_DOUBTFUL_NUMBER = 2000;
 
     /** Stands for a table that no longer exists, and equals none that ever will. */
@@ -71,12 +72,15 @@ record TableShape(
                 .toList();
     }
 
-    /** Whether it has no key of its own, and goes by the one that its partitions each have. Two of them may hold the same. */
+    /**
+     * Whether the table has no key of its own, and uses the key that its partitions share. Two partitions may hold the
+     * same key value.
+     */
     boolean isKeyedByPartitions() {
         return partitioned && key.isEmpty() && deferrableKey;
     }
 
-    /** Whether the server can say which row an update or a delete is of. */
+    /** Whether the server can identify the row of an update or a delete. */
     boolean isIdentified() {
         return wholeRows || !identity.isEmpty();
     }
@@ -104,7 +108,10 @@ record TableShape(
                 partitions);
     }
 
-    /** With another key if old rows hold all of it, as they do once that has taken the place of the present one. */
+    /**
+     * Takes the key of {@code later} if old rows contain all its columns, as they do once it has replaced the current
+     * key.
+     */
     TableShape keyedAs(TableShape later) {
         return !sendsAll(later.key) || !(wholeRows || identity.containsAll(later.key))
                 ? this

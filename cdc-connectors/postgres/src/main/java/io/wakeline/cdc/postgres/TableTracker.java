@@ -27,16 +27,19 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the log's idea of each table true. The stream shows when a table's columns change, but not which column is which; the
- * catalog shows that, but only as things are now. Where the two leave one reading, it is recorded at the right point of the
- * stream. Anything else makes the table stale, or the rows of a partition.
+ * Keeps the log's definition of each table correct. The stream shows when a table's columns change, but not which
+ * column is which. The catalog shows that, but only for the present. If the two allow only one interpretation, the
+ * change is recorded at the right point of the stream. Otherwise the table, or the rows of a partition, are marked
+ * stale.
  */
 final class TableTracker {
-    /** A change that the catalog shows, to be recorded once the stream is past it. No table means that it is gone. */
+    /**
+     * A change that the catalog shows, to be recorded once the stream is past it. A null table means that it is gone.
+     */
     private record Pending(@Nullable CatalogTable table, long position) {}
 
-    /** How much of a table the catalog leaves in doubt. */
-    private enum Doubt {
+    /** How much of a table is stale, according to the catalog. */
+    private enum Staleness {
         NONE,
         PARTITIONS,
         TABLE
@@ -106,7 +109,9 @@ final class TableTracker {
         return origins;
     }
 
-    /** A table that the log has kept values of from the disk, and that is this one or a partition of it now. */
+    /**
+     * The former name of this table or one of its partitions, if that name's registration keeps values out of the log.
+     */
     private Optional<TableName> privateOrigin(TableShape shape) {
         return shape.relations()
                 .flatMap(oid -> known.formerName(oid, shape.name()).stream())
@@ -130,24 +135,28 @@ final class TableTracker {
         return earlier.equals(known.find(earlier.shape().name()));
     }
 
-    /** Tells of each table that has had a change which was passed over, or a doubt that the catalog will not raise again. */
+    /**
+     * Reports each table that had a change skipped, or was marked stale for a reason that the catalog will not show
+     * again.
+     */
     void onUnaccounted(Consumer<TableName> listener) {
         unaccounted = listener;
     }
 
-    void passOver(TableName table) {
+    void skip(TableName table) {
         unaccounted.accept(table);
     }
 
-    /** Raises a doubt that only this moment shows. */
+    /** Marks a table stale for a reason that a later catalog read would not show. */
     void distrust(TableName table, String reason, ChangeWriter out) {
         out.stale(table, reason);
         unaccounted.accept(table);
     }
 
     /**
-     * Takes a table as a chunk found it for the truth, at that chunk's marker, and raises the doubts that lie on the way.
-     * Returns false if the log's idea of it has moved since the chunk was asked for, and so may be the later one.
+     * At a chunk's marker, adopts the table's definition as the chunk found it, and marks the table stale if the
+     * differences require that. Returns false if the log's definition has changed since the chunk was requested, and so
+     * may be the newer one.
      */
     boolean adopt(CatalogTable table, SourceState.KnownTable whenAsked, ChangeWriter out) {
         TableShape shape = table.shape();
@@ -157,14 +166,14 @@ final class TableTracker {
         }
         pending.remove(shape.name());
         names().extend();
-        if (raiseDoubts(before, table, partition -> false, out) != Doubt.TABLE) {
+        if (markStaleIfChanged(before, table, partition -> false, out) != Staleness.TABLE) {
             alter(before, shape, table, out);
         }
         known.remember(known.successor(shape).checkedBy(table).settle());
         return true;
     }
 
-    /** These columns have had a NULL, between two moments at which they were NOT NULL. */
+    /** Records these columns as nullable. They held a NULL between two catalog reads that both showed NOT NULL. */
     void allowNull(TableName name, Set<Integer> numbers, long commit, ChangeWriter out) {
         SourceState.KnownTable table = requireNonNull(known.find(name));
         TableShape shape = table.shape();
@@ -198,7 +207,10 @@ final class TableTracker {
                 catalog, reader.changeable(), Math.max(catalog.view().after(), commit + 1));
     }
 
-    /** Takes the published tables as they are, on a new stream. Making its slot has outwaited every earlier transaction. */
+    /**
+     * Records the published tables as they are, on a new stream. Creating its slot has waited for every earlier
+     * transaction.
+     */
     void settle(Set<TableName> followed) {
         followed.stream()
                 .map(catalog.view().tables()::get)
@@ -216,7 +228,7 @@ final class TableTracker {
         for (SourceState.KnownTable table : known.all()) {
             TableName name = table.shape().name();
             CatalogTable now = view.tables().get(name);
-            if (now != null && raiseDoubts(table, now, out) != Doubt.NONE) {
+            if (now != null && markStaleIfChanged(table, now, out) != Staleness.NONE) {
                 continue;
             }
             // An attached partition that is empty now counts only once the stream has shown that nothing emptied it.
@@ -242,7 +254,10 @@ final class TableTracker {
         }
     }
 
-    /** Records what the catalog showed before this position. Returns whether there was anything, and tells of each table's oid. */
+    /**
+     * Records the pending changes up to this position, and passes each altered table's oid to {@code altered}. Returns
+     * whether there were any.
+     */
     boolean reach(long position, ChangeWriter out, LongConsumer altered) {
         if (position < firstPending) {
             return false;
@@ -265,7 +280,10 @@ final class TableTracker {
         return !due.isEmpty();
     }
 
-    /** How to read the changes that follow a description in the transaction at this position. Null to pass them over. */
+    /**
+     * Returns a reader for the changes that follow a description in the transaction at this position, or null to skip
+     * them.
+     */
     @Nullable
     TupleReader resolve(Relation relation, long commit, ChangeWriter out) {
         known.withOid(relation.oid()).stream()
@@ -276,7 +294,7 @@ final class TableTracker {
             return null;
         }
         CatalogTable now = catalog.tableAfter(relation.name(), commit).orElse(null);
-        // No load would bring the events that are passed over.
+        // Event tables are never loaded, so skipped events would be lost.
         boolean needsEvents = hasOnlyEvents(relation.name());
         if (known.formerName(relation.oid(), relation.name())
                         .filter(former -> !needsEvents || withholds(former))
@@ -288,7 +306,7 @@ final class TableTracker {
             out.stale(relation.name(), "it was replaced by another table");
             return null;
         }
-        boolean inDoubt = now != null && raiseDoubts(table, now, out) == Doubt.TABLE;
+        boolean inDoubt = now != null && markStaleIfChanged(table, now, out) == Staleness.TABLE;
         // What the catalog says of another table of the same name is no help.
         TableShape present = now == null || now.shape().oid() != table.shape().oid() ? table.shape() : now.shape();
         Optional<TableShape> shape = relation.oid() == table.shape().oid()
@@ -318,12 +336,12 @@ final class TableTracker {
                 pending.values().stream().mapToLong(Pending::position).min().orElse(Long.MAX_VALUE);
     }
 
-    private Doubt raiseDoubts(SourceState.KnownTable table, CatalogTable now, ChangeWriter out) {
-        return raiseDoubts(
+    private Staleness markStaleIfChanged(SourceState.KnownTable table, CatalogTable now, ChangeWriter out) {
+        return markStaleIfChanged(
                 table, now, partition -> !catalog.missesAttachments() && catalog.wasEmpty(now.shape(), partition), out);
     }
 
-    private Doubt raiseDoubts(SourceState.KnownTable table, CatalogTable now, LongPredicate isEmpty, ChangeWriter out) {
+    private Staleness markStaleIfChanged(SourceState.KnownTable table, CatalogTable now, LongPredicate isEmpty, ChangeWriter out) {
         TableName name = now.shape().name();
         Map<Bounds, String> reasons = new LinkedHashMap<>();
         ReloadReasons.ofTable(table.shape(), now, () -> catalog.keptRows(name, table.horizon()))
@@ -334,10 +352,10 @@ final class TableTracker {
         String ofTable = reasons.get(Bounds.ALL);
         if (ofTable != null) {
             out.stale(name, ofTable);
-            return Doubt.TABLE;
+            return Staleness.TABLE;
         }
         reasons.forEach((bounds, reason) -> out.stale(name, bounds, reason));
-        return reasons.isEmpty() ? Doubt.NONE : Doubt.PARTITIONS;
+        return reasons.isEmpty() ? Staleness.NONE : Staleness.PARTITIONS;
     }
 
     private SourceState.KnownTable alter(
@@ -361,8 +379,8 @@ final class TableTracker {
         return altered;
     }
 
-    /** Whether a stream can go on treating a table as it was in a transaction that it has sent. */
-    boolean streamsGoStale() {
+    /** Whether the server has a bug that makes a stream keep treating a table as it was in an earlier transaction. */
+    boolean streamsCacheTableState() {
         return mayMissPartitions() || catalog.missesPublications();
     }
 }

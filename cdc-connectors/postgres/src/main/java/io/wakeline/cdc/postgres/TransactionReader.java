@@ -30,7 +30,7 @@ final class TransactionReader implements AutoCloseable {
     private PgOutput decoder;
     private @Nullable ReplicationStream stream;
 
-    /** Null where large transactions have to come at their commit. */
+    /** Null if large transactions are read only after their commit. */
     private @Nullable OpenTransactions held;
 
     private SourcePosition position;
@@ -40,7 +40,7 @@ final class TransactionReader implements AutoCloseable {
     private long passed;
     private long durable;
 
-    /** What was durable when a stream last had its overlap behind it. The slot may move no further. */
+    /** The last durable position that was acknowledged after an overlap check. The slot must not advance beyond it. */
     private long confirmed;
 
     private Deadline nextAdvance = Deadline.after(ADVANCE_INTERVAL);
@@ -81,7 +81,7 @@ final class TransactionReader implements AutoCloseable {
         decoder.describeAgain(oid);
     }
 
-    /** Has a new stream go on after the open transaction, or now if there is none. */
+    /** Restarts the stream after the open transaction, or now if there is none. */
     void reopen() {
         reopens = open;
         if (!open && stream != null) {
@@ -99,8 +99,8 @@ final class TransactionReader implements AutoCloseable {
         try {
             reading = true;
             return read(stream(), out);
-        } catch (OpenTransactions.DoubtException doubt) {
-            stopHolding(doubt.getMessage());
+        } catch (OpenTransactions.UnusableException unusable) {
+            stopHolding(unusable.getMessage());
             return true;
         } finally {
             reading = false;
@@ -156,7 +156,7 @@ final class TransactionReader implements AutoCloseable {
             ByteReader message = held.next();
             return message == null ? from.next() : message;
         }
-        // Whatever the server cannot send of an open transaction may yet be rolled back.
+        // The server failed on a transaction that may still roll back, so an error here is not final.
         try {
             ByteReader message = from.next();
             if (!from.hasSkipped()) {
@@ -167,7 +167,7 @@ final class TransactionReader implements AutoCloseable {
         } catch (WakelineException failure) {
             LoggerFactory.getLogger(TransactionReader.class).debug("The server failed on an open transaction", failure);
         }
-        throw new OpenTransactions.DoubtException("the server could not send one");
+        throw new OpenTransactions.UnusableException("the server could not send an open transaction");
     }
 
     /** Commits what has been written, with the tracker's state, at a position that is not before the last. */
@@ -189,7 +189,10 @@ final class TransactionReader implements AutoCloseable {
         }
     }
 
-    /** Outside a poll, capture may be paused for lack of the very room that open transactions take. */
+    /**
+     * A call from outside a poll may mean that capture is paused for lack of disk space, which buffered transactions
+     * use.
+     */
     void keepAlive() {
         if (!reading && !open && held != null && !held.isEmpty()) {
             stopHolding("capture has paused");
@@ -201,8 +204,8 @@ final class TransactionReader implements AutoCloseable {
 
     ReplicationStream stream() {
         if (stream == null) {
-            // Each new stream sends an open transaction from its start, and a declined role needs one every few
-            // seconds.
+            // Each new stream resends open transactions from their start, and StandbyRole may restart the stream every
+            // few seconds.
             ReplicationStream.Large large =
                     held == null || streams.standbyRole().isDeclined()
                             ? ReplicationStream.Large.AT_COMMIT
@@ -211,7 +214,7 @@ final class TransactionReader implements AutoCloseable {
             overlapChecked = false;
             overlap = new Overlap(stream.start(), position);
             stream.acknowledge(stream.start());
-            // A stream that starts past the slot must not take its own start for durable.
+            // A stream that starts past the slot must not report its own start as durable.
             acknowledge(durable);
             decoder = decoders.get();
         }
@@ -256,7 +259,7 @@ final class TransactionReader implements AutoCloseable {
     private void take(int type, ByteReader message, ChangeWriter out) {
         if (!overlap.isOver()) {
             overlap.see(commit, commitTime);
-            decoder.passOver(type, message);
+            decoder.skip(type, message);
             return;
         }
         if (!begun) {
@@ -271,7 +274,7 @@ final class TransactionReader implements AutoCloseable {
         if (!overlap.isOver()) {
             overlap.reach(lsn);
             acknowledge(durable);
-            if (overlap.isOver() && tracker.streamsGoStale()) {
+            if (overlap.isOver() && tracker.streamsCacheTableState()) {
                 // The overlap may have shown the server a table as it was before it was attached or published.
                 close();
                 overlapChecked = true;

@@ -35,7 +35,10 @@ final class TupleReader {
     private final boolean[] notNull;
     private final Set<Integer> nulled = new HashSet<>();
 
-    /** A row that does not fit what is known of its table. It says no more, since the cause may show a value. */
+    /**
+     * A row that does not fit its table's known definition. It has no message or cause, since those may contain a
+     * value.
+     */
     static final class UndecodableException extends RuntimeException {}
 
     /** Whether the table's shape is known to be the stream's, or is a guess for a table that is stale anyway. */
@@ -105,7 +108,7 @@ final class TupleReader {
         return naming.isEmpty() || holds(row, naming, (cell, kinds) -> names.stillHolds(cell, kinds, xid));
     }
 
-    /** Whether each enum label in a new row was in the catalog, under that name, when this was made. */
+    /** Whether each enum label in a new row was in the catalog, under that name, when this reader was created. */
     boolean labelsHold(Row row, int xid) {
         return labels.isEmpty() || holds(row, labels, (cell, known) -> known.hold(cell.asText(), xid));
     }
@@ -126,7 +129,7 @@ final class TupleReader {
                 .map(Relation.Field::name)
                 .toList();
         if (lacks(partition) && !mayBeGone) {
-            // One that the log knows has had its rows doubted already.
+            // If the log knows the partition, its rows have already been marked stale.
             if (!shape.partitions().containsKey(partition.oid())
                     || tracker.keepsDroppedPartitions(schema.table())
                     || tracker.mayMissPartitions()) {
@@ -186,7 +189,9 @@ final class TupleReader {
         return builder.build();
     }
 
-    /** A large value that an update left alone is not sent again. The old row has it, or nothing does. */
+    /**
+     * The server omits a large value that an update did not change. It is taken from the old row, or else is absent.
+     */
     private Row readNew(ByteReader in, @Nullable Row before) {
         requireCount(in);
         for (int index = 0; index < parsers.length; index++) {
@@ -215,7 +220,7 @@ final class TupleReader {
         }
     }
 
-    /** The old row of an update that came with none, since it left the identity alone. */
+    /** Builds the old row for an update that was sent without one because its identity did not change. */
     Row identityOf(Row row) {
         for (int index = 0; index < parsers.length; index++) {
             if (inOldRows[index]) {

@@ -6,8 +6,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Notices that a composite has gained a field or a domain has lost a constraint, before a change can rely on that. The server
- * does not describe a table again for either. It asks once for all commits so far, and only for tables that have such a type.
+ * Notices that a composite has gained a field or a domain has lost a constraint, before a change can rely on that. The
+ * server does not describe a table again for either. One query covers all commits so far, and only tables with such a
+ * type need it.
  */
 final class TypeWatch {
     private final LiveCatalog catalog;

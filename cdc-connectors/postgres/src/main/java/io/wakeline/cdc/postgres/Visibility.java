@@ -7,11 +7,11 @@ import java.util.stream.Stream;
 /**
  * Which transactions a snapshot sees. The stream gives their ids in 32 bits, which wrap around.
  *
- * @param next it sees none from this on
- * @param open those before that which it does not see
+ * @param next transactions with this id or a later one are not visible
+ * @param open the earlier transactions that are not visible
  */
 record Visibility(int next, Set<Integer> open) {
-    /** Inside a transaction of one snapshot, it is that one's. */
+    /** Inside a repeatable read transaction, this returns that transaction's snapshot. */
     static Visibility now(Database database) {
         String[] parts =
                 database.plainText("select pg_catalog.pg_current_snapshot()").split(":", -1);

@@ -29,7 +29,7 @@ final class VisibilityGate {
         this.snapshot = Visibility.now(database);
     }
 
-    /** If it returns false, it has paused and has to be asked again. */
+    /** Whether the transaction is visible. If not, it pauses briefly and returns false, and the caller must retry. */
     boolean admits(int xid, Instant committedAt) {
         if (!snapshot.sees(xid)) {
             refresh();
@@ -54,7 +54,9 @@ final class VisibilityGate {
         return Optional.ofNullable(held).map(UnreadableCommit::committedAt);
     }
 
-    /** While there are any, a chunk's snapshot could miss a change that the log has, and so undo it. */
+    /**
+     * While any transaction is unconfirmed, a chunk's snapshot could miss a change that the log has, and so undo it.
+     */
     Optional<Unconfirmed> unconfirmed() {
         return unconfirmed;
     }

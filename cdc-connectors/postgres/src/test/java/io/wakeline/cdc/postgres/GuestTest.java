@@ -140,7 +140,7 @@ class GuestTest {
             assertThat(logger(pooler.database().source()).check())
                     .singleElement()
                     .asString()
-                    .contains("past any pooler");
+                    .contains("not through a pooler");
             assertThat(pooler.settings()).isEqualTo(before);
         }
     }

@@ -208,7 +208,7 @@ class PgOutputFuzzTest {
                 ByteReader in = new ByteReader(message);
                 int type = in.readByte();
                 if (type == '-' && in.remaining() > 0) {
-                    output.passOver(in.readByte(), in);
+                    output.skip(in.readByte(), in);
                 } else if (type == '+' && in.remaining() > 0) {
                     in.skip(1);
                     output.outsideTransaction(in);

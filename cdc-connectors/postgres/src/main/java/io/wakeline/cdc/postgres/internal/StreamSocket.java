@@ -11,13 +11,14 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The socket under a replication stream. The driver can only block for good, or probe for a millisecond. This gives its
- * probes the rhythm that capture needs: the first after data returns at once, so that the log commits without delay, and
- * later ones wait, so that an idle stream costs nothing. With a socket factory of the user's own, the plain probe serves.
+ * The socket under a replication stream. The driver can only block indefinitely, or poll for a millisecond. This class
+ * adapts those polls: the first after data returns at once, so that the log commits without delay, and later ones wait,
+ * so that an idle stream costs nothing. If the user sets a socket factory, the driver's plain poll is used.
  *
- * <p>The server sends every row by itself, and over loopback a packet for each costs it as much as the decoding does.
- * So while data pours in from this machine or one as near, a reader that has caught up pauses. The server then finds the receive window
- * shut, and its rows gather into large packets. Across a longer link both would cost throughput, and neither is done.
+ * <p>The server sends every row separately, and over loopback a packet per row costs it as much as decoding does. So
+ * while data arrives at a high rate from this machine or a nearby one, a reader that has caught up pauses. The receive
+ * window then fills, and the server's rows are combined into large packets. Over a slower link the pause and the small
+ * window would cost throughput, so neither is used.
  */
 final class StreamSocket extends Socket {
     private static final int PROBE_MILLIS = 1;
@@ -25,19 +26,22 @@ final class StreamSocket extends Socket {
     private static final int IDLE_MILLIS = 100;
     private static final int BUFFER_SIZE = 256 << 10;
     private static final int LOCAL_WINDOW = 128 << 10;
-    /** A round trip that ends before one window of rows has been parsed, so that the small window never runs dry. */
+    /**
+     * A server is near if a round trip is shorter than this. It then ends before one window of rows is parsed, so the
+     * small window never runs empty.
+     */
     private static final long NEAR_NANOS = 500_000;
 
     private static final long PAUSE_NANOS = 5_000_000;
     private static final long SAMPLE_NANOS = 10_000_000;
-    /** Ten megabytes a second: far more than live traffic that would mind the pause. */
+    /** Bytes per sample, or ten megabytes a second: far more than latency-sensitive live traffic. */
     private static final long POURING_BYTES = 100_000;
 
     private @Nullable InputStream input;
     private volatile int timeout;
     private volatile boolean near;
 
-    /** It doubles while nothing comes, so that whoever has just been busy is not kept from other work for long. */
+    /** Doubles while nothing arrives, so that a reader that was just busy returns to its other work quickly. */
     private volatile int idleMillis = FIRST_IDLE_MILLIS;
 
     @Override
@@ -117,7 +121,7 @@ final class StreamSocket extends Socket {
             idleMillis = FIRST_IDLE_MILLIS;
             if (count < 0) {
                 if (probing) {
-                    // The driver would take the end of the stream for silence.
+                    // The driver would mistake the end of the stream for silence.
                     throw new EOFException("The server closed the connection");
                 }
                 return false;

@@ -1,4 +1,4 @@
-/** What the driver has to reach by reflection. Not API. */
+/** Classes that the driver loads by reflection. Not API. */
 @NullMarked
 package io.wakeline.cdc.postgres.internal;
 

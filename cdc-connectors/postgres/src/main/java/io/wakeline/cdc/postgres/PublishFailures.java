@@ -9,27 +9,27 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The tables that the server would not publish. Each is refused for a minute, so that the others go on, and is then
- * tried again. It outlives sessions.
+ * The tables that could not be added to the publication. Each is refused for a minute, so that other tables continue,
+ * and is then retried. This object outlives sessions.
  */
-final class Setbacks {
+final class PublishFailures {
     private static final Duration PAUSE = Duration.ofMinutes(1);
 
-    private record Setback(Problem problem, Deadline until) {}
+    private record Refusal(Problem problem, Deadline until) {}
 
-    private final Map<TableName, Setback> tables = new ConcurrentHashMap<>();
+    private final Map<TableName, Refusal> tables = new ConcurrentHashMap<>();
 
     void add(TableName table, String finding) {
         tables.put(
                 table,
-                new Setback(
+                new Refusal(
                         Problem.of("Table " + table + " " + finding + " It is tried again every minute"),
                         Deadline.after(PAUSE)));
     }
 
     Optional<Problem> of(TableName table) {
         return Optional.ofNullable(tables.computeIfPresent(
-                        table, (name, setback) -> setback.until().passed() ? null : setback))
-                .map(Setback::problem);
+                        table, (name, refusal) -> refusal.until().passed() ? null : refusal))
+                .map(Refusal::problem);
     }
 }
