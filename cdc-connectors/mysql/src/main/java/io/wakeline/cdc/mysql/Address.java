@@ -12,7 +12,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The parts of a JDBC URL. Its database does not matter, since the registrations name theirs. */
+/** The parts of a JDBC URL. Its database is ignored, because each registration names its own. */
 record Address(List<HostAndPort> hosts, Map<String, String> parameters) {
     private static final int USUAL_PORT = 3306;
     private static final String HOST = "(?:\\[[\\p{XDigit}:.]+]|[\\w.-]+)(?::\\d{1,5})?";
@@ -41,7 +41,7 @@ record Address(List<HostAndPort> hosts, Map<String, String> parameters) {
                     parameters);
         } catch (IllegalArgumentException malformed) {
             throw new ConfigurationException(
-                    "The source's URL must look like jdbc:mariadb://host:3306/database, with user and password apart");
+                    "The source's URL must look like jdbc:mariadb://host:3306/database. Set the user and password separately");
         }
     }
 

@@ -13,7 +13,9 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Follows the clauses of one {@code ALTER TABLE}, if each leaves the rows in a state that can be said exactly. */
+/**
+ * Applies the clauses of one {@code ALTER TABLE} to a definition, if the effect of each on the rows is known exactly.
+ */
 final class Alteration {
     /** Options of a table that change no row. */
     private static final String[] OPTIONS = {
@@ -40,13 +42,18 @@ final class Alteration {
     private final List<Cascade> cascades;
     private final Map<Integer, @Nullable Object> backfills = new HashMap<>();
 
-    /** Every clause goes by the names from before the statement, so one that meets another's is not followed. */
+    /**
+     * Every clause uses the column names from before the statement, so two clauses on the same name are not supported.
+     */
     private final Set<String> touched = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
     private int lastId;
     private String charset;
 
-    /** Reads from after the table's name, and throws {@link Tokens.Inexact} at the first clause that it cannot follow. */
+    /**
+     * Parses from after the table's name. Throws {@link Tokens.Inexact} at the first clause that it cannot apply
+     * exactly.
+     */
     Alteration(Tokens tokens, TableSpec before, Flavor flavor) {
         this.tokens = tokens;
         this.before = before;
@@ -71,7 +78,7 @@ final class Alteration {
                 before.name(), List.copyOf(columns), List.copyOf(key), List.copyOf(cascades), charset, lastId);
     }
 
-    /** What the rows that exist hold in the new columns. */
+    /** The values that existing rows have in the new columns. */
     Row backfill() {
         RowBuilder row = new RowBuilder(after().schema());
         columns.forEach(column ->
@@ -196,8 +203,8 @@ final class Alteration {
                 flavor,
                 key.contains(old.name()) ? ColumnDefinition.Role.KEY : ColumnDefinition.Role.OTHER);
         ColumnSpec now = defined.spec().succeeding(old);
-        // A server that is not strict puts a zero in place of NULL, and any may put a counter's number or the present
-        // time.
+        // A non-strict server replaces NULL with zero, and any server may replace it with an AUTO_INCREMENT value or
+        // the current time.
         boolean fillsNulls = old.column().nullable()
                 && !now.column().nullable()
                 && (!tokens.query().isStrict() || now.type().name().equals("timestamp"));
@@ -217,7 +224,7 @@ final class Alteration {
 
     private void replace(ColumnSpec old, ColumnSpec now, Optional<String> after) {
         if (before.columns().stream().anyMatch(other -> other.column().mayBeMadeOf(old.column()))) {
-            throw new Tokens.Inexact("a generated column is made of its column " + old.name() + ", which was changed");
+            throw new Tokens.Inexact("a generated column depends on its column " + old.name() + ", which was changed");
         }
         if (!now.name().equalsIgnoreCase(old.name())) {
             claim(now.name());
@@ -255,13 +262,16 @@ final class Alteration {
         }
     }
 
-    /** Of such a clause only two words matter: another primary key, and a foreign key that changes rows with no word in the log. */
+    /**
+     * Skips a clause, but throws if it changes the primary key or adds a cascading foreign key, whose changes the
+     * binlog omits.
+     */
     private void skipClause() {
         while (!tokens.atEnd() && !tokens.peek().is(",")) {
             if (tokens.peek().isName() && tokens.peek().text().equalsIgnoreCase("primary")) {
                 throw new Tokens.Inexact("its primary key has changed");
             } else if (tokens.accept("cascade") || tokens.accept("set", "null")) {
-                throw new Tokens.Inexact("it has got a foreign key that cascades");
+                throw new Tokens.Inexact("a cascading foreign key was added to it");
             }
             tokens.skip();
         }

@@ -31,7 +31,7 @@ final class BinaryJson {
     /** The server allows 100 levels. */
     static final int GREATEST_DEPTH = 200;
 
-    /** Of the document's bytes. Offsets that lead to the same bytes again would multiply its size. */
+    /** The bytes of the document not yet consumed. Without this limit, repeated offsets could multiply its size. */
     private int unread;
 
     private int depth;
@@ -51,7 +51,7 @@ final class BinaryJson {
         return text.toString();
     }
 
-    /** The shortest digits that give the number back, with an exponent only outside 1e-15 to 1e15. */
+    /** The shortest digits that parse back to the number, with an exponent only outside 1e-15 to 1e15. */
     static String number(double value) {
         BigDecimal digits = new BigDecimal(NumberOutput.toString(Math.abs(value), true)).stripTrailingZeros();
         int point = digits.precision() - digits.scale();

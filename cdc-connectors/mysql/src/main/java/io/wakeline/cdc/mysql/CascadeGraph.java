@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which tables' cascades start from which. */
+/** The graph of cascading foreign keys, from parent tables to their children. */
 final class CascadeGraph {
     record Edge(TableName child, Cascade cascade) {}
 
@@ -40,20 +40,20 @@ final class CascadeGraph {
         return byParent.containsKey(table);
     }
 
-    /** Whether a cascade from this table goes by one of these columns. */
+    /** Whether a cascading foreign key references one of these columns of the parent. */
     boolean refersTo(TableName parent, Collection<String> columns) {
         return byParent.get(parent).stream()
                 .flatMap(edge -> edge.cascade().parentColumns().stream())
                 .anyMatch(name -> columns.stream().anyMatch(name::equalsIgnoreCase));
     }
 
-    /** Whether a delete, which has no new row, or an update may set a cascade off. */
-    boolean isSetOffBy(Row before, @Nullable Row after) {
-        return setOffBy(before, after).findAny().isPresent();
+    /** Whether an update, or a delete ({@code after} is null), may trigger a cascade. */
+    boolean isTriggeredBy(Row before, @Nullable Row after) {
+        return triggeredBy(before, after).findAny().isPresent();
     }
 
-    /** The keys that refer to this row's table, and act on that delete or update. */
-    Stream<Edge> setOffBy(Row before, @Nullable Row after) {
+    /** The foreign keys that reference this row's table and act on this delete or update. */
+    Stream<Edge> triggeredBy(Row before, @Nullable Row after) {
         return byParent.get(before.schema().table()).stream()
                 .filter(edge -> after == null
                         ? edge.cascade().onDelete() != Cascade.Action.NONE
@@ -62,22 +62,25 @@ final class CascadeGraph {
                                         .allMatch(name -> isUnchanged(name, before, after)));
     }
 
-    /** The keys by which a delete from this table deletes rows of others. */
+    /** The ON DELETE CASCADE foreign keys that reference this table. */
     Stream<Cascade> deletingFrom(TableName parent) {
         return byParent.get(parent).stream().filter(CascadeGraph::deletes).map(Edge::cascade);
     }
 
-    /** The tables that a cascade from this one may reach. */
+    /** The tables that a cascade from this table may reach. */
     Set<TableName> below(TableName parent) {
         return childrenOf(edgesBelow(parent, edge -> true));
     }
 
-    /** Those that a delete from this one may delete rows of. */
+    /** The tables in which a delete from this table may delete rows. */
     Set<TableName> deletedWith(TableName parent) {
         return childrenOf(edgesBelow(parent, CascadeGraph::deletes));
     }
 
-    /** That key and those that its cascade may go on through, of the tables that refer to any parent by text. */
+    /**
+     * This foreign key and those that its cascade may continue through, limited to child tables that reference any
+     * parent by text.
+     */
     List<Edge> byText(Edge first) {
         return byText.computeIfAbsent(
                 first,

@@ -13,14 +13,14 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Reads {@code information_schema}. Its names compare without letter case, so each row is matched here too. */
+/** Reads {@code information_schema}. It compares names case-insensitively, so each row's name is checked again here. */
 record CatalogReader(Link link) {
     private static final String OF_USERS = " not in ('mysql', 'information_schema', 'performance_schema', 'sys')";
 
     /** A table, with the estimates that the server has. */
     record Listed(TableName name, String type, String engine, String collation, long rows, long bytes) {}
 
-    /** The names alone, which the server has without opening any table. */
+    /** Only the names, which the server can list without opening any table. */
     List<TableName> names() {
         return link
                 .rows("select table_schema, table_name from information_schema.tables where table_schema" + OF_USERS)
@@ -29,7 +29,7 @@ record CatalogReader(Link link) {
                 .toList();
     }
 
-    /** Those of these tables that exist, and are no views or sequences. */
+    /** Lists those of the tables that exist and are not views or sequences. */
     Map<TableName, Listed> list(Collection<TableName> tables) {
         Map<TableName, Listed> listed = new TreeMap<>();
         for (List<String> row : about(
@@ -51,7 +51,7 @@ record CatalogReader(Link link) {
         return listed;
     }
 
-    /** The ids of their columns count from 1. A table that has gone meanwhile is left out. */
+    /** Reads the tables' definitions, with column ids counted from 1. A table that has just been dropped is omitted. */
     Map<TableName, TableSpec> describe(Map<TableName, Listed> tables, boolean cascadesAccepted) {
         Map<TableName, List<ColumnSpec>> columns = new HashMap<>();
         about(
@@ -106,7 +106,10 @@ record CatalogReader(Link link) {
         }
     }
 
-    /** What lets a statement change a table that it does not name: views, tables with triggers, and functions. */
+    /**
+     * The objects through which a statement can change a table that it does not name: views, tables with triggers, and
+     * routines.
+     */
     Set<TableName> indirect() {
         return link
                 .rows("select table_schema, table_name from information_schema.views where table_schema" + OF_USERS
@@ -119,7 +122,10 @@ record CatalogReader(Link link) {
                 .collect(Collectors.toSet());
     }
 
-    /** The server opens only the tables of one named database, or only one named table. */
+    /**
+     * Queries one database at a time, so that the server opens only that database's tables, or only the one named
+     * table.
+     */
     private List<List<String>> about(Collection<TableName> tables, String select, String rest) {
         List<List<String>> rows = new ArrayList<>();
         tables.stream()
@@ -142,7 +148,7 @@ record CatalogReader(Link link) {
     private static ColumnSpec column(List<String> row) {
         String declared = row.get(3);
         DataType type = TypeParser.read(new Tokens(Query.printed(declared)));
-        // The log does not say how long such a value is.
+        // The binlog does not give the length of such a value.
         boolean unreadable = declared.contains("/* mariadb-5.3 */") && type.length() > 0;
         // An ENUM or a SET in the binary character set has none here. Its labels arrive as text, so they have to be
         // UTF-8.

@@ -17,7 +17,10 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The server's character sets. Java's differ from most of them in a few characters, so the server is asked. Any thread may use it. */
+/**
+ * Decoders for the server's character sets. Java's differ from most of them in a few characters, so those are decoded
+ * by asking the server. Thread-safe.
+ */
 final class Charsets implements AutoCloseable {
     static final String BINARY = "binary";
 
@@ -47,12 +50,12 @@ final class Charsets implements AutoCloseable {
     private final Map<Integer, String> byCollation = new HashMap<>();
     private volatile @Nullable Link link;
 
-    /** It connects only if it has a question. */
+    /** Connects only when it first needs to query the server. */
     Charsets(Supplier<Link> links) {
         this.links = links;
     }
 
-    /** Servers call one of them by either name. */
+    /** Servers call utf8mb3 either that or utf8. */
     static String canonical(String name) {
         return name.equals("utf8") ? "utf8mb3" : name;
     }

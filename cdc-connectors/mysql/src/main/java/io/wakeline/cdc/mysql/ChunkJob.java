@@ -7,15 +7,21 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** One chunk, from when it is asked for until its marker. */
+/** One chunk, from its request until its marker. */
 final class ChunkJob {
     final Chunk chunk;
     final KnownTables.Known known;
 
-    /** The stream's transactions on a table with no key. Its rows are counted, so the snapshot must not leave one in doubt. */
+    /**
+     * The stream's transactions on a keyless table. Duplicate rows count there, so it must be certain whether the
+     * snapshot sees each transaction.
+     */
     final List<Long> transactions = new ArrayList<>();
 
-    /** Whether the last survey found it with cascades. No change tells of those, so its chunk cannot be patched. */
+    /**
+     * Whether the last survey found cascades on the table. Cascaded changes are not logged, so its chunk cannot be
+     * patched.
+     */
     private final boolean cascades;
 
     /** The definition under which it was read. */
@@ -24,13 +30,13 @@ final class ChunkJob {
     /** The stored form of the last key that the chunk has taken, if its table's keys need one. */
     volatile Optional<StoredKey> last = Optional.empty();
 
-    /** The texts by which its rows refer to their parents, other than printable ASCII. Both threads add to it. */
+    /** The foreign key values in the chunk's rows that are not printable ASCII. Both threads add to it. */
     final AtomicReference<TextReferences.Held> references = new AtomicReference<>(TextReferences.Held.UNREAD);
 
-    /** Whether a statement has touched the table since. */
+    /** Whether a statement has touched the table since the request. */
     boolean overtaken;
 
-    /** The last transaction that may have cascaded to it since. */
+    /** The last transaction since the request that may have cascaded to the table. */
     long lastCascade = -1;
 
     ChunkJob(Chunk chunk, KnownTables.Known known, boolean cascades) {

@@ -18,24 +18,28 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One snapshot and its chunks, on the load thread. It takes no lock but each table's shared one.
+ * Reads a set of chunks in one snapshot, on the load thread. It takes only each table's shared metadata lock.
  *
- * <p>MariaDB says exactly where in its log a snapshot stands. MySQL does not, so there every transaction that the stream
- * brings counts as unseen. Its rows are whole, so patching a chunk with one that it has already does no harm.
+ * <p>MariaDB reports a snapshot's exact binlog position. MySQL does not, so there every transaction that the stream
+ * delivers is treated as unseen. Binlog rows are complete, so it is harmless to patch a chunk with a change that it
+ * already has.
  */
 final class ChunkReading {
     private static final int ATTEMPTS = 20;
 
-    /** What the session knew when it asked. The XA transactions are those that it had just seen commit. */
+    /**
+     * What the session knew when it requested the chunks. {@code xids} are the XA transactions that it had just seen
+     * commit.
+     */
     record Asked(long place, Gtids gtids, Set<String> xids) {}
 
     /**
-     * Where the snapshot stands.
+     * Where the snapshot lies in the binlog.
      *
-     * @param low it sees every transaction before this place
-     * @param high it sees none from this place on
-     * @param marker after every statement that has changed the definitions of its tables, unless there are later GTIDs
-     * @param later the GTIDs that the definitions may show, if the marker is at the snapshot itself; else empty
+     * @param low the snapshot sees every transaction before this place
+     * @param high the snapshot sees no transaction at or after this place
+     * @param marker a place after every statement that changed the tables' definitions, unless {@code later} is set
+     * @param later the GTIDs that the definitions may reflect, if the marker is at the snapshot itself; otherwise empty
      */
     record Window(long low, long high, long marker, String later, Instant time) {}
 
@@ -45,7 +49,7 @@ final class ChunkReading {
     private final KeyLiterals keys;
     private final Asked asked;
 
-    /** The first XA commit in the stream. The server's log can have one a moment before any snapshot sees it. */
+    /** The first XA commit in the stream. It can be in the binlog a moment before any snapshot sees it. */
     private final AtomicLong firstXa;
 
     private boolean reusable = true;
@@ -63,7 +67,7 @@ final class ChunkReading {
         return reusable;
     }
 
-    /** Null if there is no snapshot yet that sees all that the stream has brought. */
+    /** Returns null if no snapshot yet sees everything that the stream has delivered. */
     @Nullable
     Window read(List<ChunkJob> jobs) {
         long exact = begin();
@@ -92,7 +96,7 @@ final class ChunkReading {
         return window;
     }
 
-    /** Returns the snapshot's place, 0 if the server does not say, or -1 if there is no fit snapshot. */
+    /** Returns the snapshot's place, 0 if the server does not report it, or -1 if no snapshot is recent enough. */
     private long begin() {
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             boolean mariaDb = server.flavor() == Flavor.MARIADB;
@@ -111,7 +115,7 @@ final class ChunkReading {
         return -1;
     }
 
-    /** The row has the format's number, the lengths of the id's two parts, and those parts. */
+    /** Takes a row of XA RECOVER: the format id, the lengths of the id's two parts, and those parts. */
     private boolean isJustCommitted(List<String> recovered) {
         String parts = HexFormat.of().formatHex(recovered.get(3).getBytes(UTF_8));
         return asked.xids().stream()
@@ -135,7 +139,7 @@ final class ChunkReading {
                 case ServerRefusal.TABLE_DENIED, ServerRefusal.COLUMN_DENIED ->
                     job.chunk.fail("cannot be read by this user. Run: GRANT SELECT ON "
                             + Literals.name(job.chunk.table()) + " TO <user>.");
-                // The server's own words can quote a key.
+                // The server's message can contain a key's value.
                 default -> job.chunk.fail("cannot be read: the server answered with the error " + refusal.code() + ".");
             }
             return false;
@@ -146,7 +150,7 @@ final class ChunkReading {
         Chunk chunk = job.chunk;
         TableName name = chunk.table();
         CatalogReader catalog = new CatalogReader(link);
-        // A later chunk goes by the stream's definition, unless a statement has left a collation to the server.
+        // A later chunk uses the stream's definition, unless a statement left a collation to the server's default.
         boolean asKnown = chunk.after().isPresent()
                 && job.known.trusted()
                 && SortKey.of(job.known.spec()).columns().stream()

@@ -26,7 +26,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A session's reader of chunks. A marker is a place in the server's log, so nothing is written at the source. */
+/** A session's chunk reader. A marker is a place in the binlog, so nothing is written at the source. */
 final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
     private static final int RECENT_XA = 64;
     private static final Duration LOCK_WATCH = Duration.ofMillis(250);
@@ -140,12 +140,15 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
         firstXa.accumulateAndGet(transaction, Math::min);
     }
 
-    /** Whether a marker is on its way, which is worth more than a long wait for the stream. */
+    /** Whether a marker is pending, in which case the session should not wait long for the stream. */
     boolean isBusy() {
         return reading || window != null;
     }
 
-    /** Breaks a long reading off if a migration waits for it, since all other use of that table waits behind the migration. */
+    /**
+     * Aborts a long read if a migration is waiting for it, since all other use of that table queues behind the
+     * migration.
+     */
     void giveWay() {
         if (reading && nextWatch.passed()) {
             nextWatch = Deadline.after(LOCK_WATCH);
@@ -174,7 +177,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
         return reading && jobs.values().stream().anyMatch(ChunkJob::hasCascades);
     }
 
-    /** Before and after each poll. Writes the marker once the stream has reached it. */
+    /** Call it before and after each poll. Writes the marker once the stream has reached it. */
     boolean reach(Transactions stream, ChangeWriter out) {
         place = stream.place();
         ChunkReading.Window reached = window;
@@ -194,7 +197,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
         return true;
     }
 
-    /** Gives the connection back if nothing is being read. */
+    /** Closes the connection if nothing is being read. */
     void tidy() {
         if (!isBusy()) {
             disconnect();
@@ -265,7 +268,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
         }
     }
 
-    /** The server may not have noticed that the last connection for chunks is lost. A named lock shows which that was. */
+    /** Kills the previous chunk connection, whose loss the server may not have noticed. A named lock identifies it. */
     private void endLostReading(Link through) {
         String holder = through.text("select is_used_lock(" + lockName + ")");
         try {
@@ -273,7 +276,7 @@ final class Chunks implements ChunkReader, Transactions.Watcher, AutoCloseable {
                 through.execute("kill " + Long.parseLong(holder));
             }
         } catch (ServerRefusal goneOrAnotherUsers) {
-            // Its own timeouts end it.
+            // The connection is gone, or is another user's and will time out.
         }
         through.execute("do get_lock(" + lockName + ", 1)");
     }

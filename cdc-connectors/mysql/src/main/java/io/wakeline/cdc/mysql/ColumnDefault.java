@@ -12,10 +12,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
-/** Reads what follows {@code DEFAULT}, in a statement or in {@code SHOW CREATE TABLE}, and spells it for a {@link Declaration}. */
+/**
+ * Parses what follows {@code DEFAULT}, in a statement or in {@code SHOW CREATE TABLE}, and formats it for a
+ * {@code Declaration}.
+ */
 final class ColumnDefault {
 
-    /** A default that is no plain constant, and that no target is told of. */
+    /** A default that is not a plain constant, and is not passed on to targets. */
     static final Tokens.Token COMPUTED = new Tokens.Token(Tokens.Kind.END, "");
 
     private static final Map<String, String> CALLS = Map.ofEntries(
@@ -35,8 +38,8 @@ final class ColumnDefault {
     private ColumnDefault() {}
 
     /**
-     * Empty for NULL. A plain constant is a word or a string. Anything else has the kind {@code END}, and as its text the
-     * declaration's spelling, if there is one.
+     * Returns empty for NULL, and a word or string token for a plain constant. Any other default has the kind
+     * {@code END}, and its text is the declaration's form of it, if it has one.
      */
     static Optional<Tokens.Token> read(Tokens tokens) {
         if (!tokens.accept("(")) {
@@ -52,13 +55,16 @@ final class ColumnDefault {
         return computed(spelled);
     }
 
-    /** A statement gives a timestamp in its session's time zone, so that default is left for the catalog to tell. */
+    /**
+     * Omits a constant timestamp default, which a statement gives in its session's time zone. The catalog supplies it
+     * later.
+     */
     static Optional<Tokens.Token> inStatement(Optional<Tokens.Token> given, DataType type) {
         return given.filter(
                 token -> !type.name().equals("timestamp") || !spelled(token).startsWith("'"));
     }
 
-    /** Empty if the column has no default, or one whose exact value this does not show. */
+    /** Empty if the column has no default, or if its exact value is unknown. */
     static String declared(Optional<Tokens.Token> given, DataType type) {
         String sql = given.map(ColumnDefault::spelled).orElse("");
         ValueKind kind = type.logged().kind();

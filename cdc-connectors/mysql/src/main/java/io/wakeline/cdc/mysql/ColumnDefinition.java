@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A column as {@code ADD}, {@code MODIFY} or {@code CHANGE} defines it.
  *
- * @param fallback its default: empty if it has none or that is NULL, and a token of the kind {@code END} if it is no plain constant
+ * @param fallback its default: empty if it has none or that is NULL, and a token of the kind {@code END} if it is not a
+ *     plain constant
  * @param after the column that it is to follow; the empty name puts it first
  */
 record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Optional<String> after) {
@@ -37,7 +38,8 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
             type = DataType.of("longtext", 0);
             charset = "utf8mb4";
         }
-        // Whether a timestamp may be NULL, and gets the present time, is otherwise up to the server's settings.
+        // Without an explicit NULL, server settings decide whether a timestamp is nullable and defaults to the current
+        // time.
         boolean unsaid = type.name().equals("timestamp");
         boolean nullable = true;
         boolean counts = false;
@@ -88,9 +90,10 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
     }
 
     /**
-     * Whether the server may have made another column, with a warning at most. It replaces the characters of a label that its
-     * character set lacks. Unless it is strict, it makes a {@code TEXT} of a long {@code VARCHAR}, takes the first of
-     * labels that compare as equal, and in MySQL drops the default of a {@code TEXT}.
+     * Whether the server may have created a different column than the statement says, with at most a warning. It
+     * replaces the characters of a label that the character set lacks. In non-strict mode it also turns a long
+     * {@code VARCHAR} into {@code TEXT}, picks the first of labels that compare as equal, and in MySQL drops the
+     * default of a {@code TEXT}.
      */
     private static boolean mayBeChanged(DataType type, Optional<Tokens.Token> fallback, Query query, Flavor flavor) {
         if (!type.labels().stream().allMatch(label -> fits(label, type.charset()))) {
@@ -117,7 +120,7 @@ record ColumnDefinition(ColumnSpec spec, Optional<Tokens.Token> fallback, Option
         };
     }
 
-    /** What the rows that exist hold in it once it is added, as {@link RowBuilder#add} takes it. */
+    /** The value of existing rows once the column is added, in the form that {@link RowBuilder#add} takes. */
     @Nullable
     Object backfill() {
         boolean counts = spec.counts();

@@ -12,12 +12,12 @@ import java.util.Optional;
 /**
  * A column as the log has it, and as the server declares it.
  *
- * @param collation empty if it has none, or a statement has left it to the server
+ * @param collation empty if it has none, or a statement left it to the server's default
  * @param counts whether it is {@code AUTO_INCREMENT}
  */
 record ColumnSpec(Column column, DataType type, String collation, boolean counts) {
 
-    /** One that has no id yet, and whose values its writers give. */
+    /** Creates a column that has no id yet, and is neither generated nor {@code AUTO_INCREMENT}. */
     static ColumnSpec of(String name, DataType type, boolean nullable, String collation) {
         return new ColumnSpec(new Column(Column.IN_DOUBT, name, type.logged(), nullable, null), type, collation, false);
     }
@@ -31,7 +31,10 @@ record ColumnSpec(Column column, DataType type, String collation, boolean counts
                 new Column(column.id(), name(), column.type(), column.nullable(), expression), type, collation, counts);
     }
 
-    /** With its type, {@code NOT NULL} and {@code AUTO_INCREMENT} in a declaration, for a target that creates the column. */
+    /**
+     * Adds a declaration with the type, {@code NOT NULL} and {@code AUTO_INCREMENT}, for targets that create the
+     * column.
+     */
     ColumnSpec declared() {
         return declared(type.spelled(), "");
     }
@@ -85,7 +88,7 @@ record ColumnSpec(Column column, DataType type, String collation, boolean counts
                 counts);
     }
 
-    /** Under the id of an earlier column, and if its type is the same, under the type that the log has had for that. */
+    /** Takes the id of an earlier column and, if the server's type is unchanged, also its logged type. */
     ColumnSpec succeeding(ColumnSpec earlier) {
         return as(earlier.column.id(), type.equals(earlier.type) ? earlier.column.type() : column.type());
     }

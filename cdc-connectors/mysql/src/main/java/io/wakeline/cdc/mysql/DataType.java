@@ -15,12 +15,12 @@ import java.util.stream.Collectors;
  * @param charset empty unless it holds text
  */
 record DataType(String name, boolean unsigned, int length, int scale, String charset, List<String> labels) {
-    /** Each takes the bytes at its place in {@link #INTEGER_BYTES}. */
+    /** The integer types. {@link #INTEGER_BYTES} has their sizes, in the same order. */
     static final List<String> INTEGERS = List.of("tinyint", "smallint", "mediumint", "int", "bigint");
 
     static final List<Integer> INTEGER_BYTES = List.of(1, 2, 3, 4, 8);
 
-    /** Each has one more byte for its length. */
+    /** The text types, whose length prefixes take 1 to 4 bytes in this order. */
     static final List<String> TEXTS = List.of("tinytext", "text", "mediumtext", "longtext");
 
     static final List<String> BLOBS = List.of("tinyblob", "blob", "mediumblob", "longblob");
@@ -63,7 +63,10 @@ record DataType(String name, boolean unsigned, int length, int scale, String cha
         return name.equals("enum") || name.equals("set");
     }
 
-    /** In SQL, without its character set. A label's rarer characters are question marks, as in the catalog. */
+    /**
+     * The type in SQL, without its character set. A label's supplementary characters become question marks, as in the
+     * catalog.
+     */
     String spelled() {
         String limits = hasLabels()
                 ? labels.stream()
@@ -79,7 +82,7 @@ record DataType(String name, boolean unsigned, int length, int scale, String cha
         return new DataType(name, unsigned, length, scale, holdsText() ? Charsets.canonical(newCharset) : "", labels);
     }
 
-    /** Its kind is {@code OTHER} only if this source cannot read it. */
+    /** The type as it is logged. Its kind is {@code OTHER} only if this source cannot read it. */
     ColumnType logged() {
         ValueKind kind = switch (name) {
             case "tinyint", "year" -> ValueKind.INT16;
@@ -104,7 +107,7 @@ record DataType(String name, boolean unsigned, int length, int scale, String cha
         };
         int precision = switch (name) {
             case "decimal", "datetime", "timestamp", "char", "varchar" -> length;
-            // Debezium counts any such time in microseconds, and its formats go by this.
+            // Debezium represents every TIME in microseconds, and its formats depend on this precision.
             case "time" -> 6;
             default -> kind == ValueKind.DECIMAL ? UNSIGNED_DIGITS : ColumnType.UNLIMITED;
         };

@@ -4,7 +4,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Gives a table's columns their declarations from {@code SHOW CREATE TABLE}, which both servers spell as a statement does. */
+/**
+ * Reads the declarations of a table's columns from {@code SHOW CREATE TABLE}, which both servers print in statement
+ * syntax.
+ */
 final class DeclaredColumns {
 
     private DeclaredColumns() {}

@@ -8,7 +8,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** MariaDB's: the last transaction of each domain, whichever server wrote it. */
+/** MariaDB's GTID position: the last transaction of each domain, whichever server wrote it. */
 record DomainGtids(SortedMap<String, Gtid> last) implements Gtids {
     private static final Pattern GTID = Pattern.compile("(\\d+)-(\\d+)-(\\d+)");
 

@@ -15,7 +15,7 @@ final class Event {
     private static final int THREAD_SPECIFIC = 4;
     private static final int IGNORABLE = 0x80;
 
-    /** What an event is to us. */
+    /** The kinds of event that Wakeline distinguishes. */
     enum Kind {
         FORMAT,
         ROTATE,
@@ -76,7 +76,7 @@ final class Event {
         };
     }
 
-    /** As a statement on a temporary table does. */
+    /** Whether the event is thread-specific, as a statement on a temporary table is. */
     boolean dependsOnSession() {
         return (field(17, 2) & THREAD_SPECIFIC) != 0;
     }

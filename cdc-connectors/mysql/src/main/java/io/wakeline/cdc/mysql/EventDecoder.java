@@ -10,7 +10,7 @@ import java.io.InputStream;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
-/** Checks each event's checksum, and opens a compressed transaction an event at a time. */
+/** Verifies each event's checksum, and unpacks compressed transactions one event at a time. */
 final class EventDecoder implements AutoCloseable {
     private static final int CHECKSUM_SIZE = 4;
     private static final int PAYLOAD_COMPRESSION = 2;
@@ -23,7 +23,7 @@ final class EventDecoder implements AutoCloseable {
     Event decode(byte[] bytes) {
         Event whole = new Event(bytes, bytes.length);
         if (whole.kind() == Event.Kind.FORMAT) {
-            // The server changes this event on its way, so its own checksum says nothing.
+            // The server modifies this event before sending it, so its own checksum is unreliable.
             checksums = bytes[bytes.length - CHECKSUM_SIZE - 1] == 1;
             return whole;
         }
@@ -58,7 +58,7 @@ final class EventDecoder implements AutoCloseable {
             Wire fields = new Wire(header);
             fields.skip(9);
             long size = fields.little(4);
-            // Takes memory as the bytes come, and not for the size that the header claims.
+            // Allocates as bytes arrive, rather than trusting the size in the header.
             byte[] bytes = payload.readNBytes(Ints.saturatedCast(size));
             if (bytes.length != size) {
                 throw Wire.malformed("a compressed transaction ends within an event");
@@ -78,7 +78,7 @@ final class EventDecoder implements AutoCloseable {
         }
     }
 
-    /** Fields of a type, a length and a value come first, up to one of the type 0. */
+    /** The payload follows a list of (type, length, value) fields, which ends with type 0. */
     private void open(Wire body) {
         boolean compressed = false;
         for (int field = body.packed(); field != 0; field = body.packed()) {

@@ -10,7 +10,10 @@ import java.time.Instant;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** A connection over which the server sends its binary log. It never reconnects, since only its reader knows a safe place for that. */
+/**
+ * A connection over which the server sends its binary log. It never reconnects, since only its caller knows a safe
+ * position to resume at.
+ */
 final class EventStream implements AutoCloseable {
     static final long FIRST_OFFSET = 4;
 
@@ -29,7 +32,7 @@ final class EventStream implements AutoCloseable {
         void send(Link link, long replicaId);
     }
 
-    /** The server ends a connection when another comes with its id, so each has a new one. */
+    /** Uses a random replica id, because the server ends a connection when another connects with the same id. */
     private EventStream(Server server, Request request) {
         this.link = server.newLink();
         this.timeout = server.settings().timeout();
@@ -63,7 +66,7 @@ final class EventStream implements AutoCloseable {
         }
     }
 
-    /** Null if none has begun to arrive within that time. */
+    /** Returns null if no event begins to arrive within this time. */
     @Nullable
     Event next(Duration patience) {
         Event event = first != null ? first : decoder.inner();
@@ -86,7 +89,7 @@ final class EventStream implements AutoCloseable {
         return place;
     }
 
-    /** The place at which the last event started, if that says where it ends. */
+    /** The start of the last event whose header gave its end position. */
     long start() {
         return start;
     }

@@ -1,6 +1,6 @@
 package io.wakeline.cdc.mysql;
 
-/** Which of the two servers it is. */
+/** The kind of server. */
 enum Flavor {
     MARIADB,
     MYSQL

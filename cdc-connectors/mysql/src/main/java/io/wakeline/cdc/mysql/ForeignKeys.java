@@ -43,7 +43,7 @@ final class ForeignKeys {
         return cascades;
     }
 
-    /** A CHAR holds no spaces at its end, and MySQL's collations of Unicode 9 do not pad. */
+    /** A CHAR has no trailing spaces, and MySQL's Unicode 9 collations do not pad. */
     private static Cascade.Match match(ColumnSpec column) {
         String collation = column.collation();
         return new Cascade.Match(

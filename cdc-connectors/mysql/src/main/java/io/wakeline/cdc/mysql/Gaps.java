@@ -3,13 +3,13 @@ package io.wakeline.cdc.mysql;
 import io.wakeline.cdc.GapException;
 import io.wakeline.cdc.Remedies;
 
-/** Words a gap with its way back. */
+/** Builds the exception for a gap, with its remedy. */
 final class Gaps {
     private Gaps() {}
 
     static GapException of(String finding) {
         return new GapException(finding
-                + ". Check the URL. To go on with a load of every table, and without the changes up to then, run: "
+                + ". Check the URL. To reload every table and skip the changes up to then, run: "
                 + Remedies.reloadAll());
     }
 }

@@ -15,8 +15,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The events under one GTID: a transaction, the prepared part of an XA transaction, or one statement. It learns from them
- * where it ends, and which of them were rolled back to a savepoint.
+ * The events under one GTID: a transaction, the prepared part of an XA transaction, or one statement. It tracks where
+ * the group ends, and which events were rolled back to a savepoint.
  */
 final class Group {
     private static final long MOST_KEPT_BYTES = 1 << 20;
@@ -24,7 +24,7 @@ final class Group {
 
     /** What an event means for its group. */
     enum Step {
-        /** It only marks something. */
+        /** The event has no content and does not end the group. */
         NONE,
         /** It is a table map, some rows, or a statement. */
         CONTENT,
@@ -39,7 +39,7 @@ final class Group {
 
     private final GroupStart start;
     private final long place;
-    /** The latest ones, and those that a reading of the whole group is looking for. */
+    /** The latest savepoints, and those that an earlier pass over the group found missing. */
     private final Map<String, Long> savepoints = new LinkedHashMap<>();
 
     private final Set<String> sought = new HashSet<>();
@@ -58,14 +58,19 @@ final class Group {
         this.form = start.form();
     }
 
-    /** For another reading of the same events, which keeps the savepoints that this one has missed. */
+    /**
+     * Returns an empty group for another pass over the same events, which keeps the savepoints that this pass missed.
+     */
     Group again() {
         Group next = new Group(start, place);
         next.sought.addAll(sought);
         return next;
     }
 
-    /** Whether it was rolled back to a savepoint that it had forgotten, so that it takes {@link #again} to say what is undone. */
+    /**
+     * Whether the group rolled back to a savepoint that this pass had evicted. A pass with {@link #again} is then
+     * needed to find what was undone.
+     */
     boolean missesSavepoints() {
         return missesSavepoints;
     }
@@ -115,7 +120,7 @@ final class Group {
         }
         return switch (event.kind()) {
             case COMMIT -> Step.COMMIT;
-            // MySQL logs a commit in one phase so too.
+            // MySQL logs a one-phase XA commit with this event too.
             case XA_PREPARE -> event.body().u8() == 0 ? Step.XA_PREPARE : Step.COMMIT;
             case QUERY -> add(Query.of(event, charsets));
             case TABLE_MAP, INSERTS, UPDATES, DELETES -> Step.CONTENT;

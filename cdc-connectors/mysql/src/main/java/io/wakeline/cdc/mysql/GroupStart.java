@@ -24,7 +24,7 @@ record GroupStart(Gtid gtid, Instant time, Form form, String completedXa) {
 
     /** What follows. */
     enum Form {
-        /** One statement. In MySQL that may be a BEGIN, which then says otherwise. */
+        /** One statement. In MySQL that may be a BEGIN, which makes the group a transaction. */
         STATEMENT,
         TRANSACTION,
         XA

@@ -1,6 +1,9 @@
 package io.wakeline.cdc.mysql;
 
-/** The transactions that lie behind a point, on whichever server of a replication. Immutable. It prints as the server reads it. */
+/**
+ * The set of transactions before some point, valid on any server of a replication topology. Immutable. It prints in the
+ * server's syntax.
+ */
 interface Gtids {
     Gtids with(Gtid next);
 
@@ -8,6 +11,6 @@ interface Gtids {
 
     boolean containsAll(Gtids other);
 
-    /** Has a connection send all that comes after them. */
+    /** Asks the server to send every transaction after this set. */
     void requestLog(Link link, long replicaId);
 }

@@ -18,7 +18,7 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** MySQL's: intervals of numbers for each server's UUID, and from 8.3 on for each tag of it. */
+/** MySQL's GTID set: intervals of numbers for each server UUID and, from 8.3 on, for each tag. */
 record IntervalGtids(SortedMap<String, ImmutableRangeSet<Long>> series) implements Gtids {
     private static final int DUMP_BY_GTID = 0x1e;
     private static final int UUID_LENGTH = 36;
@@ -108,7 +108,7 @@ record IntervalGtids(SortedMap<String, ImmutableRangeSet<Long>> series) implemen
                         .allMatch(each -> numbersOf(each.getKey()).enclosesAll(each.getValue()));
     }
 
-    /** The library's command for this cannot say tags. */
+    /** Builds the command itself, because the library's does not support tags. */
     @Override
     public void requestLog(Link link, long replicaId) {
         byte[] set = encode();

@@ -16,22 +16,22 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers how the server stores the values of a key that its text does not show. In cp932 two codes can be one
- * character, an undefined byte becomes a question mark, and so does an emoji in the catalog's list of labels. A load that
- * went on from such a text would skip or repeat rows. It keeps the keys that the stream has brought
- * lately, so that they can be compared with a load's cursor. {@link KnownTables} keeps the cursors.
+ * Remembers how the server stores key values whose text is ambiguous. In cp932 two codes can be one character, an
+ * undefined byte becomes a question mark, and so does an emoji in the catalog's list of labels. A load that resumed
+ * from such a text would skip or repeat rows. This class keeps the stream's recent keys, so that they can be compared
+ * with a load's cursor. {@link KnownTables} keeps the cursors.
  */
 final class KeyLiterals {
     private static final long MOST_CHARACTERS = 4 << 20;
     private static final int ENTRY_OVERHEAD = 100;
 
-    /** Each has one code for each character, and a character for each code. */
+    /** Character sets that map codes to characters one to one. */
     private static final Set<String> REVERSIBLE = Set.of("utf8mb3", "utf8mb4", "latin1", Charsets.BINARY);
 
     /** These have one code in every character set. */
     private static final CharMatcher UNAMBIGUOUS = CharMatcher.inRange(' ', 'z').and(CharMatcher.noneOf("?@[\\]^`"));
 
-    /** By the texts of the whole key, since one column's text may stand for other bytes in the next row. */
+    /** Includes the texts of the whole key, since one column's text may stand for other bytes in another row. */
     private record Key(TableName table, List<String> texts) {}
 
     private final Cache<Key, StoredKey> recent = CacheBuilder.newBuilder()
@@ -43,16 +43,16 @@ final class KeyLiterals {
                             .sum())
             .build();
 
-    /** Notes the stored form of each such cell as its row is read. For one thread. */
+    /** Records the stored form of each ambiguous key cell as its row is read. Not thread-safe. */
     static final class Recorder {
         static final Recorder NONE = new Recorder(null, List.of(), Map.of());
 
         private final @Nullable KeyLiterals into;
 
-        /** By their columns' places, those of the present row. */
+        /** The stored forms in the current row, by column index. */
         private final Map<Integer, String> stored;
 
-        /** The places of the key's columns. */
+        /** The indexes of the key's columns. */
         private final List<Integer> key;
 
         private Recorder(@Nullable KeyLiterals into, List<Integer> key, Map<Integer, String> stored) {
@@ -65,7 +65,7 @@ final class KeyLiterals {
             return stored.containsKey(column);
         }
 
-        /** Has a reader of text note its bytes too. */
+        /** Wraps a text reader so that it also records the raw bytes. */
         StreamCells.Reader ofText(int column, StreamCells.Reader reader) {
             return (in, row) -> {
                 stored.put(
@@ -80,7 +80,7 @@ final class KeyLiterals {
             stored.put(column, digits);
         }
 
-        /** Takes the row that the stream has just brought. */
+        /** Remembers the key of the row that was just read from the stream. */
         Row record(Row row) {
             KeyLiterals all = into;
             if (all != null) {
@@ -90,7 +90,7 @@ final class KeyLiterals {
             return row;
         }
 
-        /** Takes the row that was just read. Empty if its table's keys are all exact. */
+        /** The stored key of the row that was just read. Empty if the table's keys are unambiguous. */
         Optional<StoredKey> keyOf(Row row) {
             return stored.isEmpty() || !key.stream().map(row::cell).allMatch(Cell::hasValue)
                     ? Optional.empty()
@@ -121,7 +121,7 @@ final class KeyLiterals {
         return !mayDiffer(column) || (!column.type().hasLabels() && UNAMBIGUOUS.matchesAllOf(text));
     }
 
-    /** Empty if the stream has not brought that key lately. */
+    /** Empty if the stream has not had that key recently. */
     Optional<StoredKey> find(Row key) {
         return Optional.ofNullable(recent.getIfPresent(new Key(key.schema().table(), StoredKey.textsOf(key))));
     }

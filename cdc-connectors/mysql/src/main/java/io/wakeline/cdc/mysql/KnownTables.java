@@ -36,10 +36,12 @@ final class KnownTables {
     private static final int OF_CONNECTOR = 101;
 
     /**
-     * @param trusted whether the stream's rows have this definition. If not, the table is stale or has yet to be loaded
-     * @param readAfter if the catalog was read ahead of the stream, the transactions that it may already show
-     * @param origins the names that the table has had, the latest last
-     * @param cursors the keys at which its load may stand, if their texts do not say how the server stores them
+     * What is known about one table.
+     *
+     * @param trusted whether the stream's rows have this definition. If not, the table is stale or not loaded yet
+     * @param readAfter if the catalog was read ahead of the stream, the transactions that it may already reflect
+     * @param origins the table's former names, the latest last
+     * @param cursors the keys at which its load may resume, if their texts do not show how the server stores them
      */
     record Known(
             TableSpec spec,
@@ -60,7 +62,10 @@ final class KnownTables {
             return new Known(spec, trusted, readAfter, origins, references, now);
         }
 
-        /** Its next load is for everyone, so that will show what all of its rows hold. */
+        /**
+         * Marks the definition untrusted. The next load is for all consumers and reads every row, so references are
+         * reset.
+         */
         Known doubted() {
             return new Known(spec, false, "", origins, TextReferences.Held.UNREAD, List.of());
         }
@@ -128,7 +133,7 @@ final class KnownTables {
                 table, new Known(TableSpec.none(table), false, "", List.of(), TextReferences.Held.UNREAD, List.of()));
     }
 
-    /** The catalog's definition, with the ids that the log has for its columns or would give them. */
+    /** Gives the catalog's definition the column ids that the log has, or would assign. */
     TableSpec identify(TableSpec found) {
         TableSchema former = ofConnector.get(found.name());
         if (former == null || tables.containsKey(found.name())) {
@@ -178,7 +183,7 @@ final class KnownTables {
         return unsaved.isEmpty() && !stateUnsaved;
     }
 
-    /** Has to come before each commit. */
+    /** Call it before each commit. */
     void save(ChangeWriter writer) {
         if (stateUnsaved) {
             ByteWriter out = new ByteWriter();
@@ -200,7 +205,7 @@ final class KnownTables {
             out.writeText(known.readAfter());
             out.writeAll(known.origins(), origin -> SchemaCodec.write(origin, out));
             out.write(known.references().stored());
-            // A key that may be masked stays off the disk, so that load starts again after a restart.
+            // A key that may be masked is never written to disk, so such a table's load starts over after a restart.
             out.writeAll(withholds(table) ? List.<StoredKey>of() : known.cursors(), cursor -> cursor.writeTo(out));
             writer.state(table.toString(), out.toByteArray());
         }

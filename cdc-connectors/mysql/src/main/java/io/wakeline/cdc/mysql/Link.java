@@ -31,8 +31,9 @@ import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to a server. The library logs in and frames what is sent. What comes back is read here, in place,
- * because the library's own buffer does not survive a read that times out. For one thread, but for {@link #close}.
+ * One connection to a server. The binlog library logs in and frames outgoing packets. Incoming packets are read here,
+ * in place, because the library's buffer does not survive a read timeout. Only {@link #close} may be called from
+ * another thread.
  */
 final class Link implements AutoCloseable {
     private static final int BUFFER_SIZE = 256 << 10;
@@ -51,7 +52,10 @@ final class Link implements AutoCloseable {
     private int start;
     private int end;
 
-    /** Values come as the server stores them, times in UTC, and names as UTF-8. The catalog hides no key that the binary log has. */
+    /**
+     * Sets up the session so that values arrive as stored, times in UTC and names in UTF-8, and the catalog shows
+     * generated invisible primary keys, as the binlog does.
+     */
     Link(SourceSettings settings, HostAndPort host) {
         this.host = host;
         this.timeoutMillis = (int) settings.timeout().toMillis();
@@ -94,7 +98,7 @@ final class Link implements AutoCloseable {
         }
     }
 
-    /** Starts a query, and returns how many columns its rows have. Those have to be read to their end. */
+    /** Starts a query and returns its number of columns. The caller must read all of its rows. */
     int query(String sql) {
         ByteWriter command = new ByteWriter();
         command.write(QUERY);
@@ -118,7 +122,7 @@ final class Link implements AutoCloseable {
         rows(sql);
     }
 
-    /** NULL is the empty text. */
+    /** Returns all rows as text, with NULL as the empty string. */
     List<List<String>> rows(String sql) {
         List<List<String>> rows = new ArrayList<>();
         for (Wire row = query(sql) == 0 ? null : row(); row != null; row = row()) {
@@ -157,7 +161,7 @@ final class Link implements AutoCloseable {
         }
     }
 
-    /** It is valid until the next call. Throws if it is an error. */
+    /** Reads a packet, which is valid until the next call. Throws if it is an error packet. */
     Wire packet() {
         try {
             int length = length();
@@ -178,7 +182,7 @@ final class Link implements AutoCloseable {
         }
     }
 
-    /** Breaks a call that blocks. */
+    /** Also aborts a blocked call. */
     @Override
     public void close() {
         try {
@@ -221,7 +225,7 @@ final class Link implements AutoCloseable {
         return (int) new Wire(buffer, start - 4, start).little(3);
     }
 
-    /** A packet of the longest length goes on in the next. */
+    /** A packet of the maximum length continues in the next packet. */
     private byte[] large(int firstLength) throws IOException {
         byte[] whole = new byte[0];
         for (int length = firstLength; ; length = length()) {
@@ -265,7 +269,7 @@ final class Link implements AutoCloseable {
         } else if (Throwables.getCausalChain(failure).stream().anyMatch(CertificateException.class::isInstance)) {
             return new WakelineException(
                     "The certificate of the source " + host + " is refused: " + failure.getMessage()
-                            + ". Check the host's name, or give its authority as serverSslCert in the URL");
+                            + ". Check the host name, or set serverSslCert in the URL to the certificate authority's file");
         }
         return new RetryableException("The source " + host + " is out of reach: " + failure + ".", failure);
     }

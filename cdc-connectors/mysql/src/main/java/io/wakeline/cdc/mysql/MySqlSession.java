@@ -21,7 +21,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One session: a connection for questions, one for the binary log once it is needed, and one for chunks while there are any. */
+/** One session: a connection for queries, one for the binary log once it is needed, and one for chunks during loads. */
 final class MySqlSession implements SourceSession {
     private static final Duration IDLE_WAIT = Duration.ofMillis(100);
     private static final Duration BRIEF_WAIT = Duration.ofMillis(1);
@@ -46,7 +46,8 @@ final class MySqlSession implements SourceSession {
         this.tracker = new TableTracker(server, known, known::withholds);
         this.charsets = new Charsets(server::newLink);
         this.starting = context.resumeAfter().isEmpty();
-        // A first start takes its position before its survey, so that it meets each statement that the survey may lack.
+        // A first start takes its position before its survey, so that the stream has every statement that the survey
+        // may miss.
         Progress progress = new Progress(
                 server,
                 context.resumeAfter()
@@ -85,7 +86,10 @@ final class MySqlSession implements SourceSession {
         return findings.survey();
     }
 
-    /** A table that is new is taken as the catalog has it, so that its changes can be read until its load says more. */
+    /**
+     * A new table gets the catalog's definition for now, so that its changes can be decoded until its load confirms
+     * one.
+     */
     @Override
     public void follow(Set<TableName> tables, ChangeWriter out) {
         Map<TableName, TableSpec> found = requireNonNull(findings).tables();
@@ -165,7 +169,7 @@ final class MySqlSession implements SourceSession {
 
     @Override
     public void acknowledge(byte[] position) {
-        // The server keeps its log for a time, whoever has read it.
+        // The server keeps its binlog for a fixed time, regardless of who has read it.
     }
 
     @Override

@@ -24,8 +24,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Captures MariaDB or MySQL from its binary log. It creates nothing at the source, and writes nothing there. The server
- * keeps its log for as long as it is set to, so a logger that stays down for longer meets a gap.
+ * Captures changes from the binary log of MariaDB or MySQL. It creates nothing at the source, and writes nothing there.
+ *
+ * <p>The server deletes its binary log after its configured retention time, whether or not Wakeline has read it. A
+ * logger that is down for longer than that fails with a {@link io.wakeline.cdc.GapException}.
  */
 public final class MySqlSource implements ChangeSource {
     private final SourceSettings settings;
@@ -34,7 +36,11 @@ public final class MySqlSource implements ChangeSource {
         this.settings = settings;
     }
 
-    /** The URL is like that of either JDBC driver, with its settings for TLS. Of several hosts, the one that takes writes is read. */
+    /**
+     * Starts a builder for a JDBC URL such as {@code jdbc:mariadb://host:3306/database} or
+     * {@code jdbc:mysql://host:3306/database}. The URL may carry either driver's TLS settings. If it lists several
+     * hosts, Wakeline reads the first that is reachable and not read-only.
+     */
     public static Builder builder(String url) {
         return new Builder(url);
     }
@@ -104,7 +110,7 @@ public final class MySqlSource implements ChangeSource {
         }
     }
 
-    /** The catalog leaves out, with no error, the triggers and routines on which the user has no privilege. */
+    /** The catalog silently omits the triggers and routines on which the user has no privilege. */
     private static Stream<Inventory.Item> unseen(Server server) {
         List<String> grants = server.link().rows("show grants").stream()
                 .map(row -> row.get(0).replace("\\", ""))
@@ -132,7 +138,7 @@ public final class MySqlSource implements ChangeSource {
         return settings.toString();
     }
 
-    /** Needs the URL and a user. */
+    /** Builds a {@link MySqlSource}. The URL and a user are required. */
     public static final class Builder {
         private final String url;
         private String user = "";
@@ -144,36 +150,52 @@ public final class MySqlSource implements ChangeSource {
             this.url = url;
         }
 
-        /** The user that it connects as. By default it is the URL's parameter {@code user}. */
+        /** Sets the user to connect as. The default is the URL's {@code user} parameter. */
         public Builder user(String name) {
             user = name;
             return this;
         }
 
-        /** Null means none, so that an unset environment variable can be passed as it is. */
+        /**
+         * Sets the password. Null is ignored, so you can pass an environment variable that may be unset. The default is
+         * the URL's {@code password} parameter.
+         */
         public Builder password(@Nullable String secret) {
             return secret == null ? this : passwordFrom(() -> secret);
         }
 
-        /** Asks for the password at each connection, as a token that expires needs. Several threads may ask. */
+        /**
+         * Calls the supplier for the password of each new connection, which suits tokens that expire. The supplier may
+         * be called from several threads.
+         */
         public Builder passwordFrom(Supplier<String> supplier) {
             password = supplier;
             return this;
         }
 
-        /** How long the server may stay silent before a connection counts as dead, one minute by default. */
+        /**
+         * Sets how long the server may stay silent before a connection counts as dead. The default is one minute, and
+         * the allowed range is one second to one day.
+         */
         public Builder timeout(Duration silence) {
             timeout = silence;
             return this;
         }
 
-        /** Lets every consumer read tables whose foreign keys cascade, although the server does not log the rows that this changes. */
+        /**
+         * Declares that your consumers handle foreign key cascades themselves. Every consumer may then read tables
+         * whose foreign keys cascade, although the server does not log the rows that a cascade changes. Off by default.
+         */
         public Builder consumersHandleCascades() {
             consumersCascade = true;
             return this;
         }
 
-        /** Connects to nothing. */
+        /**
+         * Builds the source, without connecting.
+         *
+         * @throws ConfigurationException if the URL or the timeout is invalid, or no user is set
+         */
         public MySqlSource build() {
             Address address = Address.of(url);
             String name = user.isEmpty() ? address.parameter("user") : user;

@@ -4,7 +4,10 @@ import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Settings;
 import io.wakeline.cdc.spi.SourceProvider;
 
-/** Offers the source to the {@code cdc} command. Either type reads either server. */
+/**
+ * Creates a {@link MySqlSource} from settings, as used by the {@code cdc} command. The types {@code mariadb} and
+ * {@code mysql} both work with either server.
+ */
 public abstract class MySqlSourceProvider implements SourceProvider {
     private MySqlSourceProvider() {}
 
@@ -20,7 +23,7 @@ public abstract class MySqlSourceProvider implements SourceProvider {
         return source.build();
     }
 
-    /** {@code type: mariadb}. */
+    /** The provider for {@code type: mariadb}. */
     public static final class MariaDb extends MySqlSourceProvider {
         @Override
         public String type() {
@@ -28,7 +31,7 @@ public abstract class MySqlSourceProvider implements SourceProvider {
         }
     }
 
-    /** {@code type: mysql}. */
+    /** The provider for {@code type: mysql}. */
     public static final class MySql extends MySqlSourceProvider {
         @Override
         public String type() {

@@ -5,9 +5,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What can be told of any {@code ALTER TABLE}, also of one that is not followed.
+ * What can be learned from any {@code ALTER TABLE}, even one that {@link Alteration} cannot apply.
  *
- * @param renames by each column's old name, its new one
+ * @param renames each renamed column's new name, by its old name
  * @param cascades whether it may add a foreign key that cascades
  */
 record Outline(Map<String, String> renames, boolean cascades) {
@@ -30,7 +30,7 @@ record Outline(Map<String, String> renames, boolean cascades) {
         return new Outline(renames, cascades);
     }
 
-    /** Keeps each column's id with it, by which the logger knows a masked one under a new name. */
+    /** Renames columns but keeps their ids, so that the logger recognizes a masked column under its new name. */
     TableSpec rename(TableSpec table) {
         List<ColumnSpec> columns = table.columns().stream()
                 .filter(column -> renames.containsKey(column.name())

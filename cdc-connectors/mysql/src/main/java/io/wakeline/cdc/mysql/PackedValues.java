@@ -34,7 +34,7 @@ final class PackedValues {
         return new BigDecimal(flip == 0 ? number : number.negate(), scale);
     }
 
-    /** The same, with no objects if it fits a long. */
+    /** Like {@link #decimal}, but allocates nothing if the value fits in a long. */
     static void addDecimal(Wire in, int precision, int scale, RowBuilder row) {
         if (precision > LONG_DIGITS) {
             row.addDecimal(decimal(in, precision, scale));

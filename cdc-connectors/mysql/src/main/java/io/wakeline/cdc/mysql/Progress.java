@@ -2,13 +2,13 @@ package io.wakeline.cdc.mysql;
 
 import java.time.Instant;
 
-/** How far the stream has come. It opens the stream there, and makes sure that the server has the history that the log has. */
+/** The stream's position. It opens the stream there, and verifies that the server's history matches the log's. */
 final class Progress {
     private final Server server;
     private SourcePosition position;
     private Gtids gtids;
 
-    /** The transaction that the server has yet to repeat; empty once it has. */
+    /** The transaction that the server must send again to prove its history; empty once it has. */
     private String awaited = "";
 
     private long awaitedTime;
@@ -31,14 +31,17 @@ final class Progress {
         return gtids;
     }
 
-    /** Another server, or a restored one, can have the same GTIDs for other transactions. So the last one is asked for again. */
+    /**
+     * Another server, or a restored one, can use the same GTIDs for other transactions. So this requests the last
+     * transaction again, to compare it.
+     */
     EventStream open() {
-        // A server that has the GTIDs shows by them that it is of the same replication.
+        // If the position has GTIDs, a server that has them belongs to the same replication topology, whatever its id.
         if (position.gtids().isEmpty() && !position.server().equals(server.id())) {
             throw Gaps.of("This is not the server that the log was written from");
         } else if (!server.gtids(server.link()).containsAll(gtids)) {
             throw Gaps.of(
-                    "The server lacks transactions that the log has, as another server does, or one that was restored or has failed over too early");
+                    "The server lacks transactions that the log has. It may be a different server, or have been restored or failed over too early");
         }
         try {
             if (!position.last().isEmpty()) {
@@ -48,7 +51,7 @@ final class Progress {
                 return stream;
             }
         } catch (ServerRefusal refusal) {
-            // The last one itself may be purged, and nothing after it.
+            // The last transaction itself may have been purged while everything after it is still there.
             if (refusal.code() != ServerRefusal.CANNOT_SEND_LOG) {
                 throw refusal;
             }
@@ -56,7 +59,7 @@ final class Progress {
         return position.isInFile() ? EventStream.ofFile(server, position.file()) : EventStream.after(server, gtids);
     }
 
-    /** Whether the server has shown all that it has to. Until then, nothing is caught up. */
+    /** Whether the server has proved its history. Until then, the stream does not count as caught up. */
     boolean isProven() {
         return awaited.isEmpty();
     }
@@ -84,7 +87,7 @@ final class Progress {
                 && (awaited.equals(gtid.toString())
                         || (gtid.origin() >= 0 && awaited.startsWith(gtid.series() + "-")))) {
             throw Gaps.of("The server has another transaction in the place of " + awaited
-                    + ", as another server does, or one that was restored or has failed over too early");
+                    + ". It may be a different server, or have been restored or failed over too early");
         }
         return false;
     }
@@ -107,7 +110,10 @@ final class Progress {
                         group.place());
     }
 
-    /** Returns whether an incident that ends here is new. MariaDB gives it no GTID, and sends it to all who start in its file. */
+    /**
+     * Returns whether an incident that ends here is new. MariaDB gives it no GTID, and sends it to every reader that
+     * starts in its file.
+     */
     boolean meetsIncident(long place) {
         boolean sameServer = position.server().equals(server.id());
         if (!isProven() || (sameServer && place <= position.place())) {

@@ -23,7 +23,7 @@ record Query(String database, String sql, long sqlMode, boolean mayBeOfTemporary
         return new Query(database, text, 0, false, true);
     }
 
-    /** As that kind of server has read it. */
+    /** Returns this statement as that kind of server parses it. */
     Query of(Flavor flavor) {
         return new Query(database, sql, sqlMode, mayBeOfTemporaryTable, flavor == Flavor.MARIADB);
     }
@@ -71,7 +71,7 @@ record Query(String database, String sql, long sqlMode, boolean mayBeOfTemporary
         return (sqlMode & NO_BACKSLASH_ESCAPES) == 0;
     }
 
-    /** Whether a value that does not fit made the statement fail, and was not bent. */
+    /** Whether a value that does not fit fails the statement, instead of being adjusted. */
     boolean isStrict() {
         return (sqlMode & STRICT) != 0;
     }
@@ -81,7 +81,7 @@ record Query(String database, String sql, long sqlMode, boolean mayBeOfTemporary
         return (sqlMode & (OTHER_DIALECTS | REAL_AS_FLOAT | EMPTY_STRING_IS_NULL)) == 0;
     }
 
-    /** Shows no text, which may hold values. */
+    /** Omits the SQL, which may contain row values. */
     @Override
     public String toString() {
         return "a statement";

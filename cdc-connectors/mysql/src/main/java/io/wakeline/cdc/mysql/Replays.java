@@ -12,8 +12,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a group's events again, once it is known which of them count: after a rollback to a savepoint, and at an XA commit.
- * They come from memory if they are few, and otherwise from the server's log, so no size and no restart can lose them.
+ * Replays a group's events once it is known which of them count: after a rollback to a savepoint, and at an XA commit.
+ * A small group comes from memory. Otherwise it is read from the binlog again, so neither its size nor a restart can
+ * lose it.
  */
 final class Replays {
     private static final long MOST_HELD_BYTES = 16 << 20;
@@ -30,7 +31,7 @@ final class Replays {
         this.charsets = charsets;
     }
 
-    /** Keeps a prepared transaction at hand, if there is room. */
+    /** Keeps a prepared transaction in memory, if there is room. */
     void hold(Group prepared) {
         if (heldBytes + prepared.keptBytes() <= MOST_HELD_BYTES) {
             held.put(prepared.xid(), prepared);
@@ -45,7 +46,7 @@ final class Replays {
         return group;
     }
 
-    /** The group is null if this session has not seen it. */
+    /** {@code seen} is null if this session has not seen the group. */
     void replay(@Nullable Group seen, KnownTables.Prepared where, Consumer<Event> content) {
         Group known = seen != null ? seen : fromServer(where, start -> new Group(start, 0), (event, index) -> {});
         while (known.missesSavepoints()) {

@@ -39,7 +39,10 @@ final class RowQuery {
         this.builder = new RowBuilder(schema);
     }
 
-    /** Gives each row to the action until that returns false. Returns whether the result has ended; if not, the link is of no more use. */
+    /**
+     * Passes each row to the action until that returns false. Returns whether the result was read to its end; if not,
+     * the link cannot be reused.
+     */
     boolean run(Link link, String rest, Predicate<Row> action) {
         link.query(select + rest);
         for (Wire row = link.row(); row != null; row = link.row()) {
@@ -50,7 +53,7 @@ final class RowQuery {
         return true;
     }
 
-    /** A few rows are read faster than a new connection is made. */
+    /** Discarding a few rows is faster than opening a new connection. */
     private static boolean skipSome(Link link) {
         long left = 4 << 20;
         for (Wire row = link.row(); row != null; row = link.row()) {
@@ -112,7 +115,7 @@ final class RowQuery {
         return whole + field(in) * LongMath.pow(10, 6 - digits);
     }
 
-    /** Reads digits, and passes the character after them. */
+    /** Reads digits, and skips the character after them. */
     private static int field(Wire in) {
         int value = 0;
         while (in.remaining() > 0) {

@@ -14,11 +14,14 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns table maps and row events into changes. Each map is held against the table's known definition. */
+/** Turns table maps and row events into changes. Each map is checked against the table's known definition. */
 final class RowWriter {
     private static final int MOST_MAPS = 10_000;
 
-    /** The server sends the same map again in each transaction. With no decoder, the rows are passed over. */
+    /**
+     * A cached table map, since the server repeats it in each transaction. If the decoder is null, the rows are
+     * skipped.
+     */
     @SuppressWarnings("ArrayRecordComponent") // Never compared as a whole.
     private record Mapped(
             byte[] body,
@@ -78,10 +81,10 @@ final class RowWriter {
         }
     }
 
-    /** The action begins the transaction, before any change is written. */
+    /** {@code begin} is run to begin the transaction before any change is written. */
     void rows(Event event, long transaction, Runnable begin, ChangeWriter out) {
         Mapped mapped = maps.get(RowsDecoder.tableId(event));
-        // The server ends some statements with an event of no rows, for a table id that it never gives out.
+        // The server ends some statements with an empty row event, for a table id that it never assigns.
         if (mapped == null && event.body().remaining() > 14) {
             throw new WakelineException("The binary log has rows with no table map before them");
         } else if (mapped != null && mapped.decoder() != null) {
@@ -141,7 +144,7 @@ final class RowWriter {
             if (after != null && isAwaited) {
                 watcher.wrote(after);
             }
-            if (isParent && before != null && tracker.cascades().isSetOffBy(before, after)) {
+            if (isParent && before != null && tracker.cascades().isTriggeredBy(before, after)) {
                 if (after == null) {
                     deletes.add(before, tracker.cascades());
                 }
@@ -163,12 +166,13 @@ final class RowWriter {
         private void cascade(Row before, @Nullable Row after) {
             watcher.cascades(table, transaction);
             if (server.logsCascades()) {
-                // It is from before an upgrade, or from an older primary. No consumer of this server expects a notice.
+                // The event is from before an upgrade, or from an older primary. No consumer of this server expects a
+                // cascade notice.
                 tracker.doubtCascades(table, out);
                 return;
             }
             CascadeGraph graph = tracker.cascades();
-            graph.setOffBy(before, after)
+            graph.triggeredBy(before, after)
                     .flatMap(first -> graph.byText(first).stream())
                     .forEach(edge -> checkTexts(edge, before, after));
             out.cascade(before, after);
@@ -182,12 +186,12 @@ final class RowWriter {
                 tracker.doubt(
                         edge.child(),
                         "its foreign key " + edge.cascade().name()
-                                + " has cascaded by texts that only the server can compare",
+                                + " has cascaded on text values that only the server can compare",
                         out);
                 tracker.doubtCascades(edge.child(), out);
             } else if (after != null) {
                 // The child's rows get the parent's new text, and no event shows them.
-                tracker.holds(edge.child(), TextReferences.othersBrought(before, after, tracker.cascades()));
+                tracker.holds(edge.child(), TextReferences.othersCascaded(before, after, tracker.cascades()));
             }
         }
     }
@@ -241,7 +245,10 @@ final class RowWriter {
                 });
     }
 
-    /** The changes of a stale table are still delivered. A column that looks as it did keeps its id, and any other is in doubt. */
+    /**
+     * Guesses a stale table's definition, since its changes are still delivered. A column that looks unchanged keeps
+     * its id, and any other has an unknown id.
+     */
     private TableSpec guess(TableMap map, TableSpec last) {
         TableSpec seen = map.describe(server.flavor(), charsets::ofCollation);
         List<ColumnSpec> columns = new ArrayList<>();

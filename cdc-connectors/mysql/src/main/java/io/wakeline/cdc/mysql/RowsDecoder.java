@@ -18,7 +18,7 @@ final class RowsDecoder {
 
     /** Takes each change. An insert has no old row, and a delete no new one. */
     interface Changes {
-        /** Comes first if the event leaves columns out, as under {@code binlog_row_image=MINIMAL}. */
+        /** Called first if the event omits columns, as under {@code binlog_row_image=MINIMAL}. */
         void lacksColumns();
 
         void add(@Nullable Row before, @Nullable Row after);
@@ -33,7 +33,7 @@ final class RowsDecoder {
     private final int[] widths;
     private final Wire value = new Wire(new byte[0]);
 
-    /** The old row's JSON values, to which a new row may have only the differences. */
+    /** The old row's JSON values, since a new row may carry only diffs against them. */
     private final @Nullable Wire[] oldJson;
 
     RowsDecoder(TableMap map, TableSpec table, Charsets charsets, KeyLiterals.Recorder keys) {
@@ -61,7 +61,7 @@ final class RowsDecoder {
         return event.body().little(6);
     }
 
-    /** With foreign keys turned off, a session sets no cascade off. */
+    /** A session with foreign key checks off triggers no cascade. */
     static boolean mayCascade(Event event) {
         return event.kind() != Event.Kind.INSERTS && !has(event, NO_FOREIGN_KEY_CHECKS);
     }

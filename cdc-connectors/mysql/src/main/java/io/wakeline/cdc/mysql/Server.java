@@ -12,7 +12,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The server that a session has chosen, and its connection for questions. */
+/** The server that a session has chosen, and its connection for queries. */
 final class Server implements AutoCloseable {
     private static final String VARIABLES =
             "show global variables where variable_name in ('version', 'read_only', 'log_bin', 'binlog_format', 'binlog_row_image',"
@@ -39,7 +39,7 @@ final class Server implements AutoCloseable {
                 : "show binary log status";
     }
 
-    /** Of several hosts it takes the first that is not read-only. */
+    /** Connects. If the URL has several hosts, takes the first that is not read-only. */
     static Server connect(SourceSettings settings) {
         List<HostAndPort> hosts = settings.address().hosts();
         RetryableException lack = new RetryableException("Every server of " + settings + " is read-only.");
@@ -61,7 +61,7 @@ final class Server implements AutoCloseable {
         throw lack;
     }
 
-    /** A place in this server's log, which means nothing on another: the file's number, and an offset in it. */
+    /** Packs a binlog file's number and an offset into a place, which is valid only on this server. */
     static long place(String file, long offset) {
         return Long.parseLong(file.substring(file.lastIndexOf('.') + 1)) << Integer.SIZE
                 | Math.min(offset, 0xffffffffL);
@@ -116,7 +116,7 @@ final class Server implements AutoCloseable {
         }
     }
 
-    /** What tells it from the other servers of its replication. */
+    /** The id that distinguishes this server from the others in its replication topology. */
     String id() {
         return variable(mariaDb ? "server_id" : "server_uuid");
     }
@@ -130,7 +130,7 @@ final class Server implements AutoCloseable {
                 list.splitToList(row.get(3)));
     }
 
-    /** All that its log has, or has had. */
+    /** Every transaction that its binlog has or has had. */
     Gtids gtids(Link through) {
         return parse(through.text(mariaDb ? "select @@global.gtid_binlog_pos" : "select @@global.gtid_executed"));
     }
@@ -139,18 +139,18 @@ final class Server implements AutoCloseable {
         return mariaDb ? DomainGtids.parse(text) : IntervalGtids.parse(text);
     }
 
-    /** As of the last look for {@link #problems}. */
+    /** Whether the user can see triggers, as of the last call of {@link #problems}. */
     boolean showsTriggers() {
         return showsTriggers;
     }
 
-    /** Of several hosts only the one that takes writes is read, so this throws a {@link RetryableException} once it no longer does. */
+    /** If the URL has several hosts, throws a {@link RetryableException} once this host has become read-only. */
     void requireStillPrimary() {
         if (settings.address().hosts().size() > 1) {
             readVariables();
             if (isReadOnly()) {
                 throw new RetryableException(
-                        "The source " + link.host() + " has become read-only, so another host is looked for.");
+                        "The source " + link.host() + " has become read-only, so Wakeline will look for another host.");
             }
         }
     }

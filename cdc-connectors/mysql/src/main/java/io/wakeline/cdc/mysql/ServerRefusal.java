@@ -4,7 +4,7 @@ import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.RetryableException;
 import java.util.Set;
 
-/** An error that the server has answered with, and that a new connection would not get past. */
+/** An error from the server that reconnecting would not fix. */
 final class ServerRefusal extends WakelineException {
     static final int NO_SUCH_CONNECTION = 1094;
     static final int LOCK_WAIT = 1205;
@@ -17,7 +17,7 @@ final class ServerRefusal extends WakelineException {
     static final int CANNOT_SEND_LOG = 1236;
 
     /** Too many connections, a shutdown, a broken network, and a query or connection that was killed. */
-    private static final Set<Integer> PASSING =
+    private static final Set<Integer> TRANSIENT =
             Set.of(1040, 1053, 1152, 1158, 1159, 1160, 1161, 1203, 1226, 1317, 1927, 4031);
 
     private final int code;
@@ -28,7 +28,7 @@ final class ServerRefusal extends WakelineException {
     }
 
     static WakelineException of(int code, String text, Object server) {
-        return PASSING.contains(code)
+        return TRANSIENT.contains(code)
                 ? new RetryableException("The source " + server + " was lost: " + text + ".")
                 : new ServerRefusal(code, "The source " + server + " answered: " + text + " (" + code + ")");
     }

@@ -18,9 +18,11 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** A table's primary key as the order of its chunks. Only numbers are compared here; for anything else the server is asked. */
+/**
+ * A table's primary key as the order of its chunks. Only integers are compared here; the server compares anything else.
+ */
 record SortKey(List<ColumnSpec> columns, KeyOrder order) {
-    private static final int KEYS_PER_QUESTION = 500;
+    private static final int KEYS_PER_QUERY = 500;
 
     static SortKey of(TableSpec table) {
         List<ColumnSpec> columns =
@@ -31,7 +33,9 @@ record SortKey(List<ColumnSpec> columns, KeyOrder order) {
         return new SortKey(columns, KeyOrder.of(table.schema(), table.key(), rules));
     }
 
-    /** The literals that compare as the key's cells do. Empty if that takes the key's stored form, and there is none. */
+    /**
+     * Returns literals that compare as the key's cells do. Empty if that needs the key's stored form, which is missing.
+     */
     Optional<List<String>> place(Row key, Optional<StoredKey> stored) {
         List<String> literals = new ArrayList<>();
         for (ColumnSpec column : columns) {
@@ -72,7 +76,10 @@ record SortKey(List<ColumnSpec> columns, KeyOrder order) {
                 .collect(Collectors.joining(" and "));
     }
 
-    /** Empty if a key cannot be placed. The limit is a load's cursor, whose text the stream may have brought with other bytes. */
+    /**
+     * Empty if a key's stored form is unknown. {@code limit} is a load's cursor, and the stream may have had the same
+     * text with different bytes.
+     */
     Optional<BitSet> atOrBefore(Link link, List<Row> keys, Row limit, List<StoredKey> cursors, KeyLiterals recent) {
         BitSet reached = new BitSet();
         if (columns.stream()
@@ -91,7 +98,7 @@ record SortKey(List<ColumnSpec> columns, KeyOrder order) {
             return Optional.empty();
         }
         int next = 0;
-        for (List<List<String>> some : Lists.partition(placed, KEYS_PER_QUESTION)) {
+        for (List<List<String>> some : Lists.partition(placed, KEYS_PER_QUERY)) {
             for (String answer : link.rows(some.stream()
                             .map(key -> tuple(key) + " <= " + tuple(end.orElseThrow()))
                             .collect(Collectors.joining(", ", "select ", "")))
@@ -119,14 +126,20 @@ record SortKey(List<ColumnSpec> columns, KeyOrder order) {
                 + Literals.name(column.collation());
     }
 
-    /** The cell's own bytes, since a column of UTF-8 can hold halves of surrogate pairs that no Java string gives back. */
+    /**
+     * Uses the cell's raw bytes, since a UTF-8 column can hold unpaired surrogates, which would not survive a Java
+     * string.
+     */
     private static String text(Cell cell) {
         ByteWriter bytes = new ByteWriter();
         cell.writeBytes(bytes);
         return "_utf8mb4 " + Literals.bytes(bytes.toByteArray());
     }
 
-    /** It compares as the column does, with the column or with another such literal. Labels sort by their numbers. */
+    /**
+     * A literal that compares as the column does, against the column or another such literal. Labels sort by their
+     * numbers.
+     */
     private static String literal(ColumnSpec column, Cell cell) {
         DataType type = column.type();
         String text = cell.asText();

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Where the stream goes on.
+ * Where the stream resumes.
  *
  * <pre>
  * u8 2, text server, text file, varint offset, text GTIDs, text GTIDs before the last, text its GTID, signed its time,
@@ -15,11 +15,11 @@ import java.util.stream.Collectors;
  *
  * Version 1 is an offset of Debezium's connector, as a list of: text key, u8 type, text value.
  *
- * @param server the one whose file this is, or on which the log began while it has no last transaction
- * @param file empty once the GTIDs are known. Until then the stream goes on with the first transaction that starts at
+ * @param server the server that has {@code file}, or on which the log began if there is no last transaction
+ * @param file empty once the GTIDs are known. Until then the stream resumes with the first transaction that starts at
  *     the offset or later
- * @param last the last transaction, which a server has to repeat to show that it has this history
- * @param place in that server's log, before which nothing is left to do
+ * @param last the last transaction, which a server has to send again to prove that it has this history
+ * @param place everything before this place in that server's binlog has been processed
  */
 record SourcePosition(
         String server, String file, long offset, String gtids, String before, String last, long lastTime, long place) {
@@ -29,7 +29,7 @@ record SourcePosition(
         return new SourcePosition(server, "", 0, gtids.toString(), "", "", 0, place);
     }
 
-    /** The server is the one that the state of version 1 names. */
+    /** {@code formerServer} comes from the stored state, and is needed only for version 1. */
     static SourcePosition read(byte[] bytes, String formerServer) {
         ByteReader in = new ByteReader(bytes);
         int version = in.readByte();

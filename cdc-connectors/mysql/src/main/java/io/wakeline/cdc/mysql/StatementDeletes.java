@@ -12,13 +12,13 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The parents that the present statement has deleted. A DELETE that names a parent and its child also logs some of the
- * child's rows after the parent's, although the cascade has removed them by then.
+ * The parent rows that the current statement has deleted. A DELETE that names a parent and its child also logs some of
+ * the child's rows after the parent's, although the cascade has removed them by then.
  */
 final class StatementDeletes {
     private static final int MOST_KEYS = 50_000;
 
-    /** What a logged delete of a row comes to. */
+    /** Whether a cascade has already removed the row of a logged delete. */
     enum Verdict {
         NEW,
         CASCADED_ALREADY,

@@ -6,11 +6,14 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Says what each statement in the binary log does to the captured tables. One that it cannot read makes all that it may touch stale. */
+/**
+ * Reports what each statement in the binary log does to the captured tables. A statement that cannot be parsed makes
+ * every table that it may touch stale.
+ */
 final class Statements {
     /** What a statement can do. Names are as the statement spells them. */
     interface Effects {
-        /** The tokens go on after the table's name. */
+        /** {@code clauses} is positioned after the table's name. */
         void alter(TableName table, Tokens clauses);
 
         void truncate(TableName table);
@@ -23,7 +26,7 @@ final class Statements {
 
         void doubtDatabase(String database, String reason);
 
-        /** A statement that was logged in place of its rows has these among its names. */
+        /** A write was logged as a statement instead of as rows. These are all the names in it that could be tables. */
         void write(Set<TableName> names);
     }
 
@@ -118,7 +121,7 @@ final class Statements {
             }
         } else if (tokens.acceptAny("database", "schema")) {
             if (replaces) {
-                effects.doubtDatabase(tokens.name(), "its database was made anew");
+                effects.doubtDatabase(tokens.name(), "its database was recreated");
             }
         } else if (!tokens.acceptAny(ROWLESS) && !tokens.accept("index")) {
             throw Tokens.notUnderstood();
@@ -142,13 +145,15 @@ final class Statements {
         }
     }
 
-    /** The tables that an ALTER TABLE names besides its own: one that it becomes, or that trades rows with a partition. */
+    /**
+     * Handles the other tables that an ALTER TABLE names: its new name, or a table that is exchanged with a partition.
+     */
     private void others(TableName table) {
         Tokens all = new Tokens(tokens.query());
         for (boolean own = true; !all.atEnd(); ) {
             if (all.accept("table")) {
                 if (!own) {
-                    effects.doubt(all.table(), "it has traded rows with a partition");
+                    effects.doubt(all.table(), "it was exchanged with a partition");
                 }
                 own = false;
             } else if (all.accept("rename")) {
@@ -192,7 +197,7 @@ final class Statements {
         } while (tokens.accept(","));
     }
 
-    /** Every name, and every pair of names with a dot between, taken for a table's. */
+    /** Treats every name, and every pair of names joined by a dot, as a table name. */
     static Set<TableName> namesIn(Tokens tokens) {
         Set<TableName> names = new HashSet<>();
         String qualifier = tokens.query().database();

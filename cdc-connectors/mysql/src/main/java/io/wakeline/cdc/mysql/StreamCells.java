@@ -15,7 +15,7 @@ final class StreamCells {
 
     private StreamCells() {}
 
-    /** The labels are the event's own, which are whole where the catalog's may not be. */
+    /** Prefers the event's labels, which are exact where the catalog's may not be. */
     static Reader of(WireColumn column, DataType type, List<byte[]> eventLabels, Charsets charsets) {
         ValueKind kind = type.logged().kind();
         int size = column.size();
@@ -57,7 +57,7 @@ final class StreamCells {
                 Reader plain = string(type, charsets);
                 yield (in, row) -> plain.add(Zlib.expand(in), row);
             }
-            // The log leaves off the zeros at the end of a BINARY.
+            // The binlog omits the trailing zeros of a BINARY.
             case WireColumn.STRING ->
                 type.holdsText()
                         ? string(type, charsets)
@@ -70,13 +70,15 @@ final class StreamCells {
         };
     }
 
-    /** A load gets these in the same bytes. */
+    /** Reads a string. Loads use it too, since they get the same bytes. */
     static Reader string(DataType type, Charsets charsets) {
         Charsets.Decoder decoder = charsets.named(type.holdsText() ? type.charset() : Charsets.BINARY);
         return (in, row) -> decoder.add(in.array(), in.skip(0), in.remaining(), row);
     }
 
-    /** An {@code ENUM} counts from 1, and 0 is the empty text that a lax server stores for a wrong label. */
+    /**
+     * An {@code ENUM} counts from 1, and 0 is the empty string that a non-strict server stores for an invalid label.
+     */
     private static Reader labelled(WireColumn column, List<String> labels) {
         return (in, row) -> {
             long number = in.little(column.size());

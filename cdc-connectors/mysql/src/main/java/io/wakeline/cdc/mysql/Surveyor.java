@@ -27,9 +27,9 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
     private static final Pattern WORK_TABLES = Pattern.compile("_+.+_(gho|ghc|ghk|del|new|old)|wakeline_.*");
 
     /**
-     * What was found.
+     * The result of a survey.
      *
-     * @param place of the server's log when all of it had been read; 0 if the server cannot be captured
+     * @param place the end of the binlog once the catalog had been read; 0 if the server cannot be captured
      */
     record Findings(
             Survey survey, Map<TableName, TableSpec> tables, Map<TableName, CatalogReader.Listed> listed, long place) {}
@@ -38,7 +38,7 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
         CatalogReader catalog = new CatalogReader(server.link());
         List<Problem> ofServer = server.problems();
         Map<TableName, CatalogReader.Listed> listed = catalog.list(
-                catalog.names().stream().filter(wanted).filter(this::isMeant).toList());
+                catalog.names().stream().filter(wanted).filter(this::isSelectable).toList());
         Map<TableName, TableSpec> tables = new TreeMap<>(
                 Maps.transformValues(catalog.describe(listed, server.acceptsCascades()), known::identify));
         Set<TableName> uncaptured = tables.values().stream()
@@ -68,7 +68,7 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
                             + ", and the server logs the rows of neither. Register that table too"));
                 } else if (!hasSameLabels(cascade, table, parent)) {
                     problems.add(Problem.of(
-                            subject + " by the numbers of labels that differ between the two. Give both the same"));
+                            subject + " by the numbers of labels that differ between the two. Give both the same ENUM or SET labels"));
                 } else {
                     problems(parent, requireNonNull(all.get(parent.name())), status).stream()
                             .findFirst()
@@ -105,8 +105,8 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
                         .toList());
     }
 
-    /** A pattern passes over work tables, whose copies of a table's rows its masks would not reach. */
-    private boolean isMeant(TableName table) {
+    /** Patterns skip work tables, because they hold copies of a table's rows that its masks would not cover. */
+    private boolean isSelectable(TableName table) {
         return !WORK_TABLES.matcher(table.name()).matches()
                 || context.registration(table)
                         .flatMap(registration -> registration.table().exactName())
@@ -142,7 +142,7 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
                                         alter + " FORCE")
                                 : Problem.of("Column " + column.name() + " of " + name + " has the type "
                                         + column.type().name()
-                                        + ", which this source cannot read. Give it another, or exclude the table")));
+                                        + ", which this source cannot read. Change the column's type, or exclude the table")));
         return problems;
     }
 }

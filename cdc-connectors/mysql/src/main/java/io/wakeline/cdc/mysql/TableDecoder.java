@@ -8,7 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 
-/** Decodes a character set as its server does, by asking once for each character. */
+/** Decodes a character set exactly as the server does, by asking the server once for each character. */
 final class TableDecoder implements Charsets.Decoder {
     private static final int ASCII = 128;
 

@@ -124,7 +124,7 @@ final class TableMap {
         return new TableSpec(name, specs, key, List.of(), "", 0);
     }
 
-    /** Each column of a number has a bit, from the highest down. */
+    /** Each numeric column has one bit, starting at the highest. */
     private boolean isUnsigned(int rank) {
         Wire signs = field(SIGNS);
         signs.skip(rank / Byte.SIZE);
@@ -138,7 +138,7 @@ final class TableMap {
         return names.get(index);
     }
 
-    /** They are listed one by one, or as the usual one with pairs of a place and an exception. */
+    /** Collations are listed either one per column, or as a default followed by (index, collation) exceptions. */
     private int collation(int rank, int ofUsual, int ofAll) {
         Wire in = field(fields.containsKey(ofAll) ? ofAll : ofUsual);
         int collation = in.packed();

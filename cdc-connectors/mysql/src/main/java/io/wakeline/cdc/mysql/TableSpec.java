@@ -13,7 +13,7 @@ import java.util.Optional;
 /**
  * A table's definition.
  *
- * @param charset what a new column of text gets, unless it names its own
+ * @param charset the default character set for new text columns
  * @param lastId the highest id that any of its columns has had
  */
 record TableSpec(
@@ -46,7 +46,7 @@ record TableSpec(
         out.writeVarint(lastId);
     }
 
-    /** The server's names of columns have no letter case. */
+    /** Column names are case-insensitive. */
     Optional<ColumnSpec> find(String column) {
         return columns.stream()
                 .filter(each -> each.name().equalsIgnoreCase(column))
@@ -61,7 +61,9 @@ record TableSpec(
                 .build();
     }
 
-    /** What the catalog has, with ids: a column keeps that of its namesake in an earlier definition, and any other gets a new one. */
+    /**
+     * Assigns column ids: a column keeps the id of the earlier column with the same name, and any other gets a new id.
+     */
     TableSpec succeeding(TableSpec earlier) {
         int last = earlier.lastId;
         List<ColumnSpec> identified = new ArrayList<>();
@@ -89,7 +91,10 @@ record TableSpec(
         return new TableSpec(name, columns, key, other, charset, lastId);
     }
 
-    /** Whether rows of both are read and found alike. The catalog prints a label's rarer characters as question marks. */
+    /**
+     * Whether both definitions decode and identify rows in the same way. Supplementary characters in labels are
+     * compared as question marks, which is how the catalog prints them.
+     */
     boolean hasRowsOf(TableSpec other) {
         return key.equals(other.key)
                 && cascades.equals(other.succeeding(this).cascades)

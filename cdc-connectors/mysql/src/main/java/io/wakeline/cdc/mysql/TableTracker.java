@@ -21,8 +21,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps each table's definition true at the stream's point. It follows the statements that it can read, and holds the
- * result against the catalog whenever the stream has caught up with a survey. Anything else makes that table stale.
+ * Keeps each table's definition correct for the stream's position. It applies the statements that it can parse, and
+ * checks the result against the catalog whenever the stream catches up with a survey. Any other change makes the table
+ * stale.
  */
 final class TableTracker {
     static final String DIFFERS_FROM_CATALOG = "its definition in information_schema differs from the binlog's";
@@ -58,12 +59,12 @@ final class TableTracker {
         return known;
     }
 
-    /** It changes whenever any definition does, or the trust in one. */
+    /** A counter that changes whenever a definition does, or becomes trusted or untrusted. */
     long version() {
         return version;
     }
 
-    /** Tells of each table that a statement touches, or that is doubted. */
+    /** Reports each table that a statement touches, or that is marked stale. */
     void onTouch(Consumer<TableName> action) {
         listener = action;
     }
@@ -82,7 +83,10 @@ final class TableTracker {
         check = Optional.of(new Check(found, covers, place));
     }
 
-    /** Takes the catalog's word for a table, at the point of the stream where it was read or, given the GTIDs of that moment, before. */
+    /**
+     * Trusts the catalog's definition of a table. The stream is at the point where the catalog was read, or before it
+     * if {@code readAfter} has the GTIDs of that point.
+     */
     void trust(TableSpec spec, String readAfter) {
         Known before = known.of(spec.name());
         put(new Known(spec, true, readAfter, before.origins(), before.references(), before.cursors()));
@@ -108,7 +112,7 @@ final class TableTracker {
                                 .isPresent()))
                 .isPresent();
         if (fits && !found.orElseThrow().cascades().isEmpty()) {
-            doubt(logged.table(), "the log lacks what its foreign keys have cascaded so far", out);
+            doubt(logged.table(), "the log lacks the changes that its foreign keys have cascaded so far", out);
         } else if (!fits) {
             doubt(logged.table(), "it was altered, renamed or dropped before the upgrade", out);
         }
@@ -123,14 +127,14 @@ final class TableTracker {
         }
     }
 
-    /** Whether any table was doubted since the last call. */
+    /** Whether any table was marked stale since the last call. */
     boolean takeDoubted() {
         boolean any = doubted;
         doubted = false;
         return any;
     }
 
-    /** Takes the catalog's definition as a guess, for a table that has yet to be loaded. */
+    /** Uses the catalog's definition as a guess, for a table that is not loaded yet. */
     void expect(TableSpec spec) {
         put(known.of(spec.name()).with(spec).doubted());
     }
@@ -142,7 +146,10 @@ final class TableTracker {
         return graph;
     }
 
-    /** Whether its rows were kept back, in part, under another name, and the logger has yet to take them under this one. */
+    /**
+     * Whether the table had masks or a column list under a former name, and the logger has not yet accepted it under
+     * this one.
+     */
     boolean isPrivate(TableName table) {
         return !known.of(table).trusted() && known.of(table).origins().stream().anyMatch(withholds);
     }
@@ -151,7 +158,7 @@ final class TableTracker {
         return !surveyed.getOrDefault(table, known.of(table).spec()).cascades().isEmpty();
     }
 
-    /** Records whether the user accepts cascades. That holds at once, wherever the stream stands. */
+    /** Records whether the user accepts cascades. It applies at once, regardless of the stream's position. */
     void accept(boolean accepted, ChangeWriter out) {
         for (Known table : known.all()) {
             TableSpec now = table.spec()
@@ -165,18 +172,24 @@ final class TableTracker {
         }
     }
 
-    /** For a table whose changes, or what they do to others, cannot be told. */
+    /**
+     * Marks stale every table that this table cascades to. Use it when the parent's changes, or their effects, are
+     * unknown.
+     */
     void doubtCascades(TableName parent, ChangeWriter out) {
         cascades()
                 .below(parent)
-                .forEach(child -> doubt(child, "what has cascaded to it from " + parent + " cannot be told", out));
+                .forEach(child -> doubt(child, "the changes that cascaded to it from " + parent + " are unknown", out));
     }
 
     void doubtAll(String reason, ChangeWriter out) {
         doubtEach(table -> true, reason, out);
     }
 
-    /** Between transactions. It finds what was changed with no word in the log, and what a statement's reading has got wrong. */
+    /**
+     * Compares definitions with the last survey, between transactions. This finds changes that the binlog omits, and
+     * statements that were misparsed.
+     */
     void reach(long place, ChangeWriter out) {
         Check due = check.filter(pending -> pending.place() <= place).orElse(null);
         if (due == null) {
@@ -201,7 +214,7 @@ final class TableTracker {
         }
     }
 
-    /** The action begins the transaction, if a change is to be written. */
+    /** {@code begin} is run to begin the transaction if a change has to be written. */
     void apply(Query query, Gtid gtid, Runnable begin, ChangeWriter out) {
         Statements.apply(query.of(server.flavor()), new Effects(gtid, begin, out));
     }
@@ -290,7 +303,9 @@ final class TableTracker {
             }
         }
 
-        /** The logger must know where a table's rows come from, if a mask or a column list has kept any of them back. */
+        /**
+         * Records former names, because the logger must know if a mask or a column list applied to the rows under one.
+         */
         @Override
         public void rename(TableName from, TableName to) {
             Known source = known.of(resolve(from));
@@ -349,7 +364,9 @@ final class TableTracker {
             }
         }
 
-        /** A user who may only read sees no triggers. Housekeeping in a database of its own is taken to have none. */
+        /**
+         * A read-only user cannot see triggers. Then only a database with no captured table is assumed to have none.
+         */
         private boolean mayReachOthers(TableName name) {
             indirect = indirect.or(() -> Optional.of(new CatalogReader(server.link()).indirect()));
             return indirect.orElseThrow().stream()

@@ -15,8 +15,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Says whether consumers can repeat a cascade by a foreign key of text. They compare texts by their bytes, at most
- * ignoring case and trailing spaces. A collation agrees with that only for printable ASCII, and not every one even there.
+ * Decides whether consumers can reproduce a cascade on a text foreign key. They compare texts by their bytes, at most
+ * ignoring case and trailing spaces. Collations agree with that only for printable ASCII, and some not even there.
  */
 final class TextReferences {
     /**
@@ -30,7 +30,7 @@ final class TextReferences {
         private static final int MOST_OTHERS = 1000;
 
         enum Extent {
-            /** Too many texts to list, or rows of which they are not known. */
+            /** There are too many texts to list, or some rows' texts are unknown. */
             ANY_TEXT,
             /** The table has never been read. */
             UNREAD,
@@ -55,7 +55,10 @@ final class TextReferences {
             return all.size() > MOST_OTHERS ? ANY_TEXT : new Held(extent, all);
         }
 
-        /** Once a chunk has been read. Consumers have only the rows that chunks and changes have shown. */
+        /**
+         * Merges the texts of a chunk that has been read. Consumers have only the rows that chunks and changes
+         * delivered.
+         */
         Held afterChunk(Held read) {
             return extent == Extent.ANY_TEXT || read.extent == Extent.ANY_TEXT
                     ? ANY_TEXT
@@ -63,7 +66,7 @@ final class TextReferences {
         }
     }
 
-    /** Every one or two printable characters. A collation may have a rule for a pair, such as ch. */
+    /** Every string of one or two printable characters. A collation may have a rule for a pair, such as ch. */
     private static final String PROBES = IntStream.rangeClosed(' ', '~')
             .mapToObj(code -> "select " + code + " n")
             .collect(Collectors.joining(
@@ -79,7 +82,7 @@ final class TextReferences {
         this.server = server;
     }
 
-    /** The places of a child's columns that refer to a parent by a text that consumers may compare differently. */
+    /** The indexes of a child's foreign key columns whose text consumers may compare differently from the server. */
     static int[] columnsOf(TableSpec child) {
         return IntStream.range(0, child.columns().size())
                 .filter(index -> {
@@ -97,7 +100,7 @@ final class TextReferences {
         return columns.length == 0 ? List.of() : othersIn(IntStream.of(columns).mapToObj(row::cell));
     }
 
-    /** The same for a row whose columns may be in other places than the definition has them. */
+    /** Like the other overload, but finds the columns by name, since the row may order them differently. */
     static List<String> othersIn(Row row, TableSpec child) {
         return othersIn(cells(
                 row,
@@ -105,10 +108,10 @@ final class TextReferences {
                         .mapToObj(index -> child.columns().get(index).name())));
     }
 
-    /** The same among the texts that an update of a parent gives to its children. */
-    static List<String> othersBrought(Row before, Row after, CascadeGraph graph) {
+    /** The texts other than printable ASCII that an update of a parent cascades to its children. */
+    static List<String> othersCascaded(Row before, Row after, CascadeGraph graph) {
         return othersIn(
-                cells(after, graph.setOffBy(before, after).flatMap(edge -> edge.cascade().parentColumns().stream())));
+                cells(after, graph.triggeredBy(before, after).flatMap(edge -> edge.cascade().parentColumns().stream())));
     }
 
     private static List<String> othersIn(Stream<Cell> cells) {
@@ -124,7 +127,7 @@ final class TextReferences {
         return columns.flatMap(name -> row.schema().find(name).stream()).map(column -> row.cell(column.name()));
     }
 
-    /** The logger itself doubts a cascade from a parent's text that is not ASCII, if the collation ignores case. */
+    /** The logger itself marks the child stale if the parent's text is not ASCII and the collation ignores case. */
     boolean canBeRepeated(KnownTables.Known child, Cascade cascade, Row deletedOrUpdated) {
         List<ColumnSpec> texts = child.spec().columns().stream()
                 .filter(column -> isCollated(column)
@@ -143,7 +146,7 @@ final class TextReferences {
                                 : others.isEmpty() && column.collation().endsWith("_ci")));
     }
 
-    /** Whether the server takes none of the first texts for equal to one of the second. */
+    /** Whether the server finds every text in {@code first} different from every text in {@code second}. */
     private boolean allDiffer(ColumnSpec column, List<String> first, Set<String> second) {
         Function<String, String> converted = text -> "convert(" + Literals.text(text) + " using "
                 + Literals.name(column.type().charset()) + ")";
@@ -165,7 +168,7 @@ final class TextReferences {
                 && !(column.collation().endsWith("_bin") && KeyLiterals.isReversible(type.charset()));
     }
 
-    /** Whether the server takes just those ASCII texts for equal that a consumer does. In Turkish, I is not the capital of i. */
+    /** Whether the server and consumers agree on which ASCII texts are equal. In Turkish, I is not the capital of i. */
     private boolean isRegular(ColumnSpec column) {
         return !column.collation().isEmpty()
                 && regular.computeIfAbsent(column.collation(), collation -> {

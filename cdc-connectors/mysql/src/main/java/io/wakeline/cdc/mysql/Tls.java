@@ -23,7 +23,7 @@ import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** TLS as a URL asks for it, in the words of MariaDB's driver or of MySQL's. */
+/** The TLS settings of a URL, in the parameters of either MariaDB's or MySQL's driver. */
 record Tls(Mode mode, Address address) {
     enum Mode {
         DISABLE,
@@ -88,7 +88,7 @@ record Tls(Mode mode, Address address) {
         return keys.getKeyManagers();
     }
 
-    /** With no store, the JDK's authorities count. */
+    /** With no trust store, the JDK's certificate authorities are used. */
     private TrustManager[] trust() throws IOException, GeneralSecurityException {
         if (mode == Mode.PREFER || mode == Mode.TRUST) {
             return new TrustManager[] {new TrustingAll()};

@@ -10,9 +10,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A statement as the server's lexer splits it, and a place in it. Comments are gone, but for those that the server runs. */
+/** Splits a statement into tokens as the server's lexer does. Comments are dropped, except executable ones. */
 final class Tokens {
-    /** A statement has a form that is not understood, or an effect that cannot be said exactly. */
+    /** A statement cannot be parsed, or its effect is not known exactly. */
     static final class Inexact extends RuntimeException {
         Inexact(String reason) {
             super(reason, null, false, false);
@@ -70,7 +70,7 @@ final class Tokens {
         return peek().kind() == Kind.END || peek().is(";");
     }
 
-    /** Passes these words, if they come next. */
+    /** Consumes these words, if they come next. */
     boolean accept(String... words) {
         for (int index = 0; index < words.length; index++) {
             if (!peek(index).is(words[index])) {
@@ -81,7 +81,7 @@ final class Tokens {
         return true;
     }
 
-    /** Passes one of these words, if one comes next. */
+    /** Consumes one of these words, if it comes next. */
     boolean acceptAny(String... words) {
         return Stream.of(words).anyMatch(this::accept);
     }
@@ -103,7 +103,10 @@ final class Tokens {
         return take(peek().kind() == Kind.QUOTED_NAME ? Kind.QUOTED_NAME : Kind.WORD);
     }
 
-    /** A keyword, or the name of a character set or collation, in lower case. What {@code DEFAULT} stands for is not in the statement. */
+    /**
+     * Reads a keyword, character set or collation, in lower case. Throws for {@code DEFAULT}, whose meaning is not in
+     * the statement.
+     */
     String word() {
         if (peek().is("default")) {
             throw notUnderstood();
@@ -120,7 +123,7 @@ final class Tokens {
         return accept(".") ? new TableName(first, name()) : new TableName(query.database(), first);
     }
 
-    /** Passes one token, or all up to the parenthesis that closes it. */
+    /** Skips one token or, at an opening parenthesis, everything up to the matching one. */
     void skip() {
         for (int depth = next().is("(") ? 1 : 0; depth > 0 && peek().kind() != Kind.END; ) {
             Token token = next();
@@ -161,7 +164,7 @@ final class Tokens {
             if (sql.charAt(at) <= ' ') {
                 at++;
             } else if (sql.startsWith("/*!", at) || (query.runsMariaDbComments() && sql.startsWith("/*M!", at))) {
-                // The server has made a plain comment of one whose version was too late for it.
+                // No version check is needed: the server logs a comment that was too new for it as a plain comment.
                 inRunComment = true;
                 at = sql.indexOf('!', at) + 1;
                 Matcher version = VERSION.matcher(sql).region(at, sql.length());

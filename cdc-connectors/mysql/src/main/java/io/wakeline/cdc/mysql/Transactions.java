@@ -18,18 +18,20 @@ final class Transactions implements AutoCloseable {
     /** While only other tables change, the position is stored this often, so that it outlasts the purge of older files. */
     private static final Duration ADVANCE_INTERVAL = Duration.ofSeconds(1);
 
-    /** Hears of each transaction's tables. */
+    /** Is notified of the tables that each transaction changes. */
     interface Watcher {
-        /** The id is the place of the group that commits it. Returns whether a chunk of that table is being read. */
+        /**
+         * {@code transaction} is the place of the committing group. Returns whether a chunk of the table is being read.
+         */
         boolean changes(TableName table, long transaction);
 
-        /** Takes each new row of a table of which a chunk is being read. */
+        /** Receives each new row of a table while a chunk of it is being read. */
         void wrote(Row row);
 
-        /** A change of this table may have set a cascade off. */
+        /** A change to this table may have triggered a cascade. */
         void cascades(TableName parent, long transaction);
 
-        /** Comes before the changes of an XA transaction. */
+        /** Called before the changes of an XA transaction. */
         void commitsXa(String xid, long transaction);
     }
 
@@ -103,7 +105,7 @@ final class Transactions implements AutoCloseable {
         return group == null && progress.isProven() && place >= wanted;
     }
 
-    /** After the last whole group. */
+    /** The place after the last complete group. */
     long place() {
         return place;
     }
@@ -141,7 +143,7 @@ final class Transactions implements AutoCloseable {
         Optional.ofNullable(stream).ifPresent(EventStream::close);
     }
 
-    /** Apart from the other events, so that the JIT compiles the path of a row once. */
+    /** Separate from the other events, so that the JIT compiles the row path only once. */
     private void takeRows(Event event, EventStream from, ChangeWriter out) {
         Group open = requireGroup(from);
         open.add(event, charsets);
@@ -243,7 +245,8 @@ final class Transactions implements AutoCloseable {
     private void begin(Group open, ChangeWriter out) {
         if (!begun) {
             begun = true;
-            // A doubt may have opened a transaction of the logger's own. It holds wherever the stream goes on.
+            // Marking a table stale may have opened a transaction in the logger. Commit it, since it holds wherever the
+            // stream resumes.
             if (tracker.takeDoubted()) {
                 commit(out);
             }
@@ -252,7 +255,7 @@ final class Transactions implements AutoCloseable {
         }
     }
 
-    /** What the group has done to a definition is not undone here, so such a table is in doubt. */
+    /** The group's changes to definitions are not undone here, so those tables are marked stale. */
     private void rollBack(ChangeWriter out) {
         if (begun) {
             begun = false;

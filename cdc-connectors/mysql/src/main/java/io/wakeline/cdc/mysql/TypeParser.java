@@ -42,7 +42,7 @@ final class TypeParser {
         return new String(HexFormat.of().parseHex(digits), UTF_8);
     }
 
-    /** It has no character set yet. A name that is not known stays as it is. */
+    /** The result has no character set yet. An unknown type name is kept unchanged. */
     static DataType read(Tokens tokens) {
         String word = tokens.word();
         String name = SYNONYMS.getOrDefault(word, word);

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** Packs the values that need more than a copy. A load and the stream both end here, so they cannot differ. */
+/** Packs the values that need more than a copy. Loads and the stream both use it, so their values cannot differ. */
 final class Values {
     private static final long MICROS_PER_SECOND = 1_000_000;
     private static final long SECONDS_PER_DAY = 86_400;
@@ -35,7 +35,7 @@ final class Values {
         }
     }
 
-    /** The server prints a negative zero as any other. */
+    /** Turns negative zero into zero, since the server prints both alike. */
     static void addReal(double value, ValueKind kind, RowBuilder row) {
         if (kind == ValueKind.FLOAT32) {
             row.addFloat((float) value + 0f);
@@ -63,7 +63,7 @@ final class Values {
         }
     }
 
-    /** A {@code TIME} is a span. One that is no time of day is a special value. */
+    /** A {@code TIME} is a duration. If it is not a time of day, it becomes a special value. */
     static void addTime(long micros, RowBuilder row) {
         if (micros >= 0 && micros < SECONDS_PER_DAY * MICROS_PER_SECOND) {
             row.addTime(micros * 1000);

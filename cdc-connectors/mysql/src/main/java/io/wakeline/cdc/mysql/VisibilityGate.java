@@ -15,12 +15,15 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a transaction back until other sessions can read it. The server sends a commit before that, and under
- * semi-synchronous replication for as long as it waits for a replica. One answer covers all that was committed before it,
- * so a stream that is behind rarely has to ask.
+ * Holds a transaction back until other sessions can read it. The server sends a commit before it is visible, and under
+ * semi-synchronous replication it stays invisible while the server waits for a replica. One query covers everything
+ * committed before it, so a stream that is behind rarely has to ask.
  */
 final class VisibilityGate {
-    /** MariaDB ends an XA transaction a moment after its place is visible. Past this, its id may be a new one's. */
+    /**
+     * MariaDB ends an XA transaction a moment after its place is visible. After this time, a new transaction may have
+     * reused its id.
+     */
     private static final Duration XA_MOMENT = Duration.ofSeconds(1);
 
     private final Server server;
@@ -42,7 +45,7 @@ final class VisibilityGate {
                 Long.parseLong(status.getOrDefault("binlog_snapshot_position", "")));
     }
 
-    /** If it returns false, it has paused and has to be asked again. */
+    /** Whether the group is visible. If not, it pauses briefly and returns false, and the caller must retry. */
     boolean admits(Group group) {
         if (server.flavor() == Flavor.MARIADB
                 ? isVisibleInMariaDb(group)

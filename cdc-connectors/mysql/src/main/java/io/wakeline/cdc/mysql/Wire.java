@@ -24,10 +24,12 @@ final class Wire {
         this.end = end;
     }
 
-    /** For bytes that no server writes. The finding must not show any of them, since they may be a row's. */
+    /**
+     * The error for bytes that no server would write. The finding must not include them, since they may be row values.
+     */
     static WakelineException malformed(String finding) {
         return new WakelineException("The server has sent malformed data: " + finding
-                + ". If its binary log is damaged, go on with a load of every table, and without the changes up to then: "
+                + ". If its binary log is damaged, reload every table and skip the changes up to then: "
                 + Remedies.reloadAll());
     }
 
@@ -107,7 +109,9 @@ final class Wire {
         return packed();
     }
 
-    /** An integer of MySQL 8.3's serialization: the low ones of its first byte count the bytes that follow. */
+    /**
+     * Reads a variable-length integer of MySQL 8.3. The trailing 1 bits of its first byte count the bytes that follow.
+     */
     long varying() {
         int more = Integer.numberOfTrailingZeros(~peek());
         if (more >= 8) {
@@ -122,7 +126,7 @@ final class Wire {
         return new Wire(bytes, start, start + length);
     }
 
-    /** The same into a reader that is used again, for the cells of rows. */
+    /** Like {@link #slice(int)}, but reuses a reader, to avoid an allocation for each cell. */
     Wire slice(int length, Wire into) {
         into.bytes = bytes;
         into.at = skip(length);

@@ -85,7 +85,7 @@ record WireColumn(int code, int size, int scale) {
                 || (code == GEOMETRY && flavor == Flavor.MARIADB);
     }
 
-    /** The type that it stands for, but for what only a table map's full metadata says. The length of a string is in bytes. */
+    /** The column's type, without the details that only full metadata gives. The length of a string is in bytes. */
     DataType type(boolean binary) {
         return switch (code) {
             case FLOAT -> DataType.of("float", 0);
@@ -126,7 +126,7 @@ record WireColumn(int code, int size, int scale) {
         };
     }
 
-    /** The bytes that each value takes or, negated, the bytes of the length before each. */
+    /** The size of each value in bytes. If negative, the size of each value's length prefix. */
     int width() {
         return switch (code) {
             case STRING, VARCHAR, COMPRESSED_VARCHAR -> size > 255 ? -2 : -1;

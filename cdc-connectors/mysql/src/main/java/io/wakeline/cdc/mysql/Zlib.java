@@ -13,7 +13,10 @@ final class Zlib {
 
     private Zlib() {}
 
-    /** Takes all that is left: a byte that says how long the length is, the expanded length, and the data. A value may start with 0 and be plain. */
+    /**
+     * Consumes the remaining bytes: a header byte with the size of the length, the expanded length, and the data. A
+     * header of 0 means that the value is not compressed.
+     */
     static Wire expand(Wire in) {
         int header = in.remaining() == 0 ? 0 : in.u8();
         if (header == 0) {

@@ -1,4 +1,4 @@
-/** MariaDB and MySQL as sources. */
+/** MariaDB and MySQL as sources: {@link io.wakeline.cdc.mysql.MySqlSource}. */
 @NullMarked
 package io.wakeline.cdc.mysql;
 
