@@ -240,7 +240,8 @@ public final class Extraction implements Iterable<Change>, AutoCloseable {
         public Extraction batch() {
             List<String> problems = problems();
             if (!eventTables.isEmpty() || !idleTime.equals(Deadline.FOREVER) || !timeLimit.equals(Deadline.FOREVER)) {
-                problems.add("A batch ends at what is committed when it opens. For another end condition, use continuous()");
+                problems.add(
+                        "A batch ends at what is committed when it opens. For another end condition, use continuous()");
             }
             if (log == null) {
                 problems.add("Direct mode has no log to end at. Use continuous()");

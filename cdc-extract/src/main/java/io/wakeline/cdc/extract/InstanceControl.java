@@ -86,7 +86,8 @@ public final class InstanceControl {
     }
 
     private boolean send(Orders.Kind kind) {
-        boolean taken = Files.isDirectory(folder) && orders().send(kind, isRunning() ? ORDER_TIMEOUT_IF_RUNNING : ORDER_TIMEOUT);
+        boolean taken = Files.isDirectory(folder)
+                && orders().send(kind, isRunning() ? ORDER_TIMEOUT_IF_RUNNING : ORDER_TIMEOUT);
         if (!taken && isRunning()) {
             throw new WakelineException(
                     "Instance " + name + " runs outside any Pipeline, so only its own program can stop it");

@@ -165,7 +165,10 @@ final class Instances {
                         }
                     });
                 } catch (IOException | RuntimeException failure) {
-                    LOG.warn("Instance {} cannot process a stop or restart request: {}", instance.builder.instance(), failure.toString());
+                    LOG.warn(
+                            "Instance {} cannot process a stop or restart request: {}",
+                            instance.builder.instance(),
+                            failure.toString());
                 }
             }
         }

@@ -31,9 +31,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyMapping<K> {
     /** The key of one table's rows. */
-    private record Rule<K>(RowUse use, BiFunction<Row, @Nullable ObjectMapper, @Nullable K> keyOf, LoadingCache<TableSchema, Boolean> oldRowsHaveKey) {
+    private record Rule<K>(
+            RowUse use,
+            BiFunction<Row, @Nullable ObjectMapper, @Nullable K> keyOf,
+            LoadingCache<TableSchema, Boolean> oldRowsHaveKey) {
         Rule(RowUse use, BiFunction<Row, @Nullable ObjectMapper, @Nullable K> keyOf) {
-            this(use, keyOf, CacheBuilder.newBuilder().weakKeys().build(CacheLoader.from(schema -> use.lackingInOldRows(schema).isEmpty())));
+            this(
+                    use,
+                    keyOf,
+                    CacheBuilder.newBuilder()
+                            .weakKeys()
+                            .build(CacheLoader.from(
+                                    schema -> use.lackingInOldRows(schema).isEmpty())));
         }
     }
 
@@ -84,8 +93,10 @@ public final class KeyMapping<K> {
             if (rule.use().tables().matches(change.table())) {
                 // The new row comes first, so that a rule which does not fit the table fails with its own message.
                 K key = rule.keyOf().apply(isUpdate ? change.after().over(change.before()) : change.row(), json);
-                if (isUpdate && (change.before().isWhole() || rule.oldRowsHaveKey().getUnchecked(change.schema()))) {
-                    Optional.ofNullable(rule.keyOf().apply(change.before(), json)).ifPresent(keys::add);
+                if (isUpdate
+                        && (change.before().isWhole() || rule.oldRowsHaveKey().getUnchecked(change.schema()))) {
+                    Optional.ofNullable(rule.keyOf().apply(change.before(), json))
+                            .ifPresent(keys::add);
                 }
                 Optional.ofNullable(key).ifPresent(keys::add);
             }

@@ -114,7 +114,8 @@ record Recovery(List<Publisher.Builder> publishers, Set<LogId> named) {
         if (lost.isEmpty()) {
             ConfigurationException.throwIfAny(inSinks.stream()
                     .map(log -> "Nothing was changed. A target has been written from log " + log
-                            + ", which may be another pipeline's. If that log belongs to this pipeline, run: " + Remedies.recover(log))
+                            + ", which may be another pipeline's. If that log belongs to this pipeline, run: "
+                            + Remedies.recover(log))
                     .toList());
         }
         return lost;

@@ -1,5 +1,6 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.undo.UndoRows;
 import io.wakeline.cdc.extract.internal.undo.UndoScript;
 import io.wakeline.cdc.logger.ChangeLog;

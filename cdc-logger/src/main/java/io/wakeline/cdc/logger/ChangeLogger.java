@@ -102,7 +102,8 @@ public final class ChangeLogger implements AutoCloseable {
             } else if (standby.await(deadline.orEarlier(Deadline.after(Duration.ofSeconds(1))))
                             .isEmpty()
                     && (deadline.passed() || standby.status().state() == LoggerStatus.State.STOPPED)) {
-                throw new WakelineException("The logger has not caught up. It is still waiting to take over from standby");
+                throw new WakelineException(
+                        "The logger has not caught up. It is still waiting to take over from standby");
             }
         }
         standby.capture().orElseThrow().progress().awaitCaughtUp(deadline.left());
@@ -324,8 +325,8 @@ public final class ChangeLogger implements AutoCloseable {
             problems.addAll(loads.problems());
             if (source != null) {
                 CaptureSettings settings = capture();
-                registrations.forEach(
-                        registration -> settings.missingStoreProblem(registration).ifPresent(problems::add));
+                registrations.forEach(registration ->
+                        settings.missingStoreProblem(registration).ifPresent(problems::add));
             }
             problems.addAll(RegistrationEdits.conflicts(registrations));
             return problems;

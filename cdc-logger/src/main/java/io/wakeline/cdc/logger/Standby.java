@@ -56,7 +56,9 @@ final class Standby {
      */
     void startWhenFree() {
         if (!tryToStart()) {
-            LOG.info("Another logger holds {} or its stream, so this one stands by until it can take over", directory.root());
+            LOG.info(
+                    "Another logger holds {} or its stream, so this one stands by until it can take over",
+                    directory.root());
             thread.start();
         }
     }

@@ -25,7 +25,8 @@ record Address(String host, String port, String database, Map<String, String> pa
                 .results()
                 .forEach(pair -> parameters.put(pair.group(1), pair.group(2)));
         if (parameters.containsKey("user") || parameters.containsKey("password")) {
-            throw new ConfigurationException("Give the source's user and password as separate settings, not in its URL");
+            throw new ConfigurationException(
+                    "Give the source's user and password as separate settings, not in its URL");
         }
         return new Address(
                 parts.group(1),

@@ -23,7 +23,8 @@ final class Failures {
     private Failures() {}
 
     static String startOver() {
-        return "To continue by reloading every table, skipping the changes up to that load, run: " + Remedies.reloadAll();
+        return "To continue by reloading every table, skipping the changes up to that load, run: "
+                + Remedies.reloadAll();
     }
 
     /**
@@ -36,7 +37,8 @@ final class Failures {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             root = cause;
             if (PURGED.matcher(String.valueOf(cause.getMessage())).find()) {
-                return new GapException("The server has purged the part of its log that capture needs next. " + startOver());
+                return new GapException(
+                        "The server has purged the part of its log that capture needs next. " + startOver());
             }
             retryable |= cause instanceof RetriableException
                     || cause instanceof SQLRecoverableException

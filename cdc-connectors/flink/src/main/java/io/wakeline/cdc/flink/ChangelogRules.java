@@ -50,7 +50,7 @@ final class ChangelogRules {
     }
 
     private static WakelineException broken(LogEntry entry, String reason) {
-        return new WakelineException("The changes of " + entry.table() + " no longer form a correct changelog at " + entry.position()
-                + ", because " + reason + ". Start the job again without its state");
+        return new WakelineException("The changes of " + entry.table() + " no longer form a correct changelog at "
+                + entry.position() + ", because " + reason + ". Start the job again without its state");
     }
 }

@@ -62,8 +62,7 @@ record SourceSettings(
             return Optional.empty();
         }
         if (table.state() instanceof TableState.Doubted doubted && doubted.cause() == LoadCause.CANCELLED) {
-            return Optional.of(
-                    "The load of " + table.name() + " was cancelled. Reload the table, then start the job");
+            return Optional.of("The load of " + table.name() + " was cancelled. Reload the table, then start the job");
         }
         boolean filling = table.load().filter(load -> load.isForStore()).isPresent()
                 || table.loads().requests().containsKey(Audience.STORE_NAME);

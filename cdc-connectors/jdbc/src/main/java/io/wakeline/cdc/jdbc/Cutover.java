@@ -117,7 +117,8 @@ public record Cutover(
 
         private void awaitLogger() {
             if (!log.awaitCaughtUp(CATCH_UP_TIMEOUT)) {
-                throw new WakelineException("The logger has stopped, so the log may lack some of the source's changes. Start it, and run the cutover again");
+                throw new WakelineException(
+                        "The logger has stopped, so the log may lack some of the source's changes. Start it, and run the cutover again");
             }
         }
 

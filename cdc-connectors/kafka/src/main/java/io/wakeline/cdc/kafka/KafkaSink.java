@@ -27,7 +27,8 @@ public final class KafkaSink {
 
     /** Sets up a Kafka sink. The defaults are flat Avro, one topic per table, and schemas stored in a Kafka topic. */
     public static final class Builder {
-        private static final Set<String> RESERVED_PROPERTIES = Set.of("enable.idempotence", "key.serializer", "value.serializer");
+        private static final Set<String> RESERVED_PROPERTIES =
+                Set.of("enable.idempotence", "key.serializer", "value.serializer");
 
         private final Map<String, String> properties = new HashMap<>();
         private AvroFormat avro = AvroFormat.of(AvroLayout.FLAT);

@@ -12,12 +12,12 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The parts of a JDBC URL. Its database is ignored, because each registration names its own. */
-record Address(List<HostAndPort> hosts, Map<String, String> parameters) {
+/** The parts of a JDBC URL. Its database only names the lease, because each registration names its own. */
+record Address(List<HostAndPort> hosts, String database, Map<String, String> parameters) {
     private static final int USUAL_PORT = 3306;
     private static final String HOST = "(?:\\[[\\p{XDigit}:.]+]|[\\w.-]+)(?::\\d{1,5})?";
     private static final Pattern URL = Pattern.compile(
-            "jdbc:(?:mariadb|mysql):(?:sequential:)?//(" + HOST + "(?:," + HOST + ")*)(?:/[^?]*)?(?:\\?(.*))?");
+            "jdbc:(?:mariadb|mysql):(?:sequential:)?//(" + HOST + "(?:," + HOST + ")*)(?:/([^?]*))?(?:\\?(.*))?");
 
     static Address of(String url) {
         Matcher parts = URL.matcher(url.strip());
@@ -28,7 +28,7 @@ record Address(List<HostAndPort> hosts, Map<String, String> parameters) {
             }
             Splitter.on('&')
                     .omitEmptyStrings()
-                    .split(Objects.toString(parts.group(2), ""))
+                    .split(Objects.toString(parts.group(3), ""))
                     .forEach(pair -> {
                         List<String> halves = Splitter.on('=').limit(2).splitToList(pair);
                         parameters.put(halves.get(0), halves.size() == 1 ? "true" : halves.get(1));
@@ -38,6 +38,7 @@ record Address(List<HostAndPort> hosts, Map<String, String> parameters) {
                             .splitToStream(parts.group(1))
                             .map(host -> HostAndPort.fromString(host).withDefaultPort(USUAL_PORT))
                             .toList(),
+                    Objects.toString(parts.group(2), ""),
                     parameters);
         } catch (IllegalArgumentException malformed) {
             throw new ConfigurationException(

@@ -26,7 +26,9 @@ final class MySqlLease implements SourceLease {
 
     MySqlLease(SourceSettings settings, LogId log) {
         this.settings = settings;
-        this.lock = "'wakeline_" + log + "'";
+        // Lock names are server-wide. The URL's database keeps two deployments of one name on one server apart.
+        this.lock = "'wakeline_" + log + "_"
+                + Integer.toHexString(settings.address().database().hashCode()) + "'";
     }
 
     @Override

@@ -62,7 +62,9 @@ public final class MySqlSource implements ChangeSource {
 
     @Override
     public ChangeSource temporary(LogId group, int selection) {
-        return this;
+        // A temporary stream turns each cascade into a truncate, so every consumer can follow it.
+        return new MySqlSource(new SourceSettings(
+                settings.address(), settings.tls(), settings.user(), settings.password(), settings.timeout(), true));
     }
 
     @Override

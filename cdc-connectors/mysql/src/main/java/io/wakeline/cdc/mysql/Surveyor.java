@@ -37,8 +37,10 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
     Findings survey(Predicate<TableName> wanted) {
         CatalogReader catalog = new CatalogReader(server.link());
         List<Problem> ofServer = server.problems();
-        Map<TableName, CatalogReader.Listed> listed = catalog.list(
-                catalog.names().stream().filter(wanted).filter(this::isSelectable).toList());
+        Map<TableName, CatalogReader.Listed> listed = catalog.list(catalog.names().stream()
+                .filter(wanted)
+                .filter(this::isSelectable)
+                .toList());
         Map<TableName, TableSpec> tables = new TreeMap<>(
                 Maps.transformValues(catalog.describe(listed, server.acceptsCascades()), known::identify));
         Set<TableName> uncaptured = tables.values().stream()
@@ -67,8 +69,10 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
                     problems.add(Problem.of("A cascade may reach " + name + " through " + parent.name()
                             + ", and the server logs the rows of neither. Register that table too"));
                 } else if (!hasSameLabels(cascade, table, parent)) {
-                    problems.add(Problem.of(
-                            subject + " by the numbers of labels that differ between the two. Give both the same ENUM or SET labels"));
+                    problems.add(
+                            Problem.of(
+                                    subject
+                                            + " by the numbers of labels that differ between the two. Give both the same ENUM or SET labels"));
                 } else {
                     problems(parent, requireNonNull(all.get(parent.name())), status).stream()
                             .findFirst()
@@ -134,15 +138,17 @@ record Surveyor(Server server, SourceContext context, KnownTables known) {
         }
         table.columns().stream()
                 .filter(column -> column.column().type().kind() == ValueKind.OTHER)
-                .forEach(column -> problems.add(
-                        column.type().name().contains("mariadb-5.3")
-                                ? Problem.of(
-                                        "Column " + column.name() + " of " + name
-                                                + " has a format of MariaDB 5.3, which the binary log does not describe",
-                                        alter + " FORCE")
-                                : Problem.of("Column " + column.name() + " of " + name + " has the type "
-                                        + column.type().name()
-                                        + ", which this source cannot read. Change the column's type, or exclude the table")));
+                .forEach(
+                        column -> problems.add(
+                                column.type().name().contains("mariadb-5.3")
+                                        ? Problem.of(
+                                                "Column " + column.name() + " of " + name
+                                                        + " has a format of MariaDB 5.3, which the binary log does not describe",
+                                                alter + " FORCE")
+                                        : Problem.of(
+                                                "Column " + column.name() + " of " + name + " has the type "
+                                                        + column.type().name()
+                                                        + ", which this source cannot read. Change the column's type, or exclude the table")));
         return problems;
     }
 }

@@ -110,8 +110,8 @@ final class TextReferences {
 
     /** The texts other than printable ASCII that an update of a parent cascades to its children. */
     static List<String> othersCascaded(Row before, Row after, CascadeGraph graph) {
-        return othersIn(
-                cells(after, graph.triggeredBy(before, after).flatMap(edge -> edge.cascade().parentColumns().stream())));
+        return othersIn(cells(
+                after, graph.triggeredBy(before, after).flatMap(edge -> edge.cascade().parentColumns().stream())));
     }
 
     private static List<String> othersIn(Stream<Cell> cells) {

@@ -14,6 +14,7 @@ import io.wakeline.cdc.jdbc.JdbcCheckpoints;
 import io.wakeline.cdc.spi.SourceLease;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.BeforeEach;
@@ -79,8 +80,12 @@ class NoDiskTest {
         MySqlSource source =
                 Maria.on(kind).source().timeout(Duration.ofSeconds(1)).build();
         LogId log = LogId.random();
-        try (SourceLease one = source.lease(log);
+        try (SourceLease elsewhere = Maria.on(kind).source().build().lease(log);
+                SourceLease one = source.lease(log);
                 SourceLease other = source.lease(log)) {
+            assertThat(elsewhere.tryAcquire())
+                    .as("the same name in another database")
+                    .isTrue();
             assertThat(List.of(one.tryAcquire(), other.tryAcquire(), one.renew(), other.renew()))
                     .containsExactly(true, false, true, false);
             other.seize();
@@ -95,6 +100,38 @@ class NoDiskTest {
     @Tag("slow")
     void soItIsInMySql() {
         aLeaseIsLostWhenItIsSeizedOrNotRenewed("8.4");
+    }
+
+    @Test
+    void aCascadeClearsATemporarySourcesChildTable() {
+        database.run(
+                "create table b (id int primary key, a int, foreign key (a) references a (id) on delete cascade); insert into b values (5, 1)");
+        List<String> seen = new CopyOnWriteArrayList<>();
+        try (Pipeline cache =
+                start(DirectSource.temporary("shop", database.source().build(), database.name() + ".b"), seen)) {
+            cache.awaitCaughtUp(PATIENCE);
+            database.run("insert into b values (6, 1)", "delete from a");
+            await().untilAsserted(() -> assertThat(seen).containsExactly("clear", "row 6", "clear"));
+        }
+    }
+
+    @Test
+    void theConnectionsAreAsManyAsTheManualSays() throws SQLException {
+        String count = "select count(*) from information_schema.processlist where user = '" + database.name() + "'";
+        database.run(
+                "create user " + database.name() + "@localhost",
+                "grant all on *.* to " + database.name() + "@localhost");
+        MySqlSource source = database.source().user(database.name()).build();
+        DirectSource named = DirectSource.named("shop", source, table)
+                .checkpoints(JdbcCheckpoints.of(new MariaDbDataSource(database.url())));
+        try (Pipeline temporary = start(DirectSource.temporary("shop", source, table), new ArrayList<>())) {
+            temporary.awaitCaughtUp(PATIENCE);
+            await().until(() -> database.rows(count).equals(List.of("2")));
+            try (Pipeline working = start(named, new ArrayList<>())) {
+                working.awaitCaughtUp(PATIENCE);
+                await().until(() -> database.rows(count).equals(List.of("5")));
+            }
+        }
     }
 
     @Test

@@ -60,7 +60,8 @@ final class EarlyEvents {
                 .read(surveyed.name())
                 .map(CatalogTable::shape)
                 .filter(now -> now.oid() == surveyed.oid())
-                .orElseThrow(() -> new WakelineException("The table was dropped or replaced while it was being published."));
+                .orElseThrow(
+                        () -> new WakelineException("The table was dropped or replaced while it was being published."));
         Relation relation = Relation.of(table);
         ByteWriter insert = new ByteWriter();
         insert.write('I');

@@ -8,8 +8,7 @@ final class Gaps {
     private Gaps() {}
 
     static GapException of(String finding) {
-        return new GapException(
-                finding + ". Going on would miss changes. To keep the log and reload every table, run: "
-                        + Remedies.reloadAll());
+        return new GapException(finding + ". Going on would miss changes. To keep the log and reload every table, run: "
+                + Remedies.reloadAll());
     }
 }

@@ -48,8 +48,8 @@ final class Messages {
         List<Problem> problems = new ArrayList<>(survey.problems());
         List<TableSchema> tables = new ArrayList<>(survey.tables());
         if (tables.removeIf(table -> table.table().equals(TABLE))) {
-            problems.add(Problem.of(
-                    "The database has a table " + TABLE + ", but logical messages are captured under that name. Rename the table"));
+            problems.add(Problem.of("The database has a table " + TABLE
+                    + ", but logical messages are captured under that name. Rename the table"));
         }
         tables.add(SCHEMA);
         return new Survey(

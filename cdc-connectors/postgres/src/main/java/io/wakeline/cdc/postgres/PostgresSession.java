@@ -167,10 +167,8 @@ final class PostgresSession implements SourceSession {
                 catalog.refresh();
             }
             if (publication.keepOnly(
-                    Sets.difference(tables, surveyor.onlyInserts()),
-                    table -> context.registration(table).isPresent(),
-                    this::earlyEventsOf,
-                    publishFailures)) {
+                    Sets.difference(tables, surveyor.onlyInserts()), this::earlyEventsOf, publishFailures)) {
+
                 catalog.refresh();
             }
         }
@@ -325,7 +323,11 @@ final class PostgresSession implements SourceSession {
             SourceState former = formerState();
             SourceState state = new SourceState(
                     ServerHistory.of(replication),
-                    publication.find().orElseThrow().oid(),
+                    publication
+                            .find()
+                            .orElseThrow(() -> new RetryableException(
+                                    "Publication " + publication.name() + " was dropped while the stream started."))
+                            .oid(),
                     former.tables(),
                     former.lineage(),
                     former.names());
@@ -378,8 +380,8 @@ final class PostgresSession implements SourceSession {
         Database owner = slotOwner;
         slotOwner = null;
         if (owner == null && slot.isTemporary()) {
-            throw new RetryableException("The stream from PostgreSQL at " + settings
-                    + " has to restart, which drops its temporary slot.");
+            throw new RetryableException(
+                    "The stream from PostgreSQL at " + settings + " has to restart, which drops its temporary slot.");
         }
         return owner != null ? owner : connections.connectForReplication();
     }

@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -51,6 +50,14 @@ final class Publication {
     private static final Duration VACUUM_PAUSE = Duration.ofSeconds(30);
 
     private static final int TABLES_AT_ONCE = 50;
+
+    /** The tables whose updates fail while they are published, since they or a partition of theirs have no replica identity. */
+    private static final String WITHOUT_IDENTITY = """
+            select n.nspname, c.relname
+            from pg_class t join pg_class c on c.oid in (t.oid, pg_partition_root(t.oid)) join pg_namespace n on n.oid = c.relnamespace
+            where t.relkind = 'r' and t.relreplident <> 'f' and not exists (
+                select from pg_index where indrelid = t.oid and indimmediate
+                    and case t.relreplident when 'd' then indisprimary when 'i' then indisreplident end)""";
 
     /** Whether it sends all operations, sends partitions under their root's name, and sends generated columns. */
     record Facts(long oid, boolean allOperations, boolean viaRoot, boolean sendsGenerated) {}
@@ -167,16 +174,10 @@ final class Publication {
         }
     }
 
-    /** Adds and drops tables so that our own publication lists exactly these. Returns whether its tables differed. */
-    boolean keepOnly(Set<TableName> tables, OnAdding onAdding, PublishFailures publishFailures) {
-        return keepOnly(tables, table -> false, onAdding, publishFailures);
-    }
-
-    /**
-     * Like the other overload, for a publication that may be shared. A table that this process has not registered stays
-     * in a shared publication while another process may want it.
+    /** Adds and drops tables so that our own publication lists exactly these. Returns whether its tables differed.
+     * A shared one keeps a table that another process may want, unless that would make the table's updates fail.
      */
-    boolean keepOnly(Set<TableName> tables, Predicate<TableName> isRegistered, OnAdding onAdding, PublishFailures publishFailures) {
+    boolean keepOnly(Set<TableName> tables, OnAdding onAdding, PublishFailures publishFailures) {
         if (!own) {
             return false;
         }
@@ -188,12 +189,16 @@ final class Publication {
                  where p.pubname = ?""", row -> new TableName(row.getString(1), row.getString(2)), name));
         Set<TableName> unwanted = Sets.difference(published, tables);
         if (group != null && !unwanted.isEmpty() && group.hasOtherSelections(database)) {
-            unwanted = Sets.filter(unwanted, isRegistered::test);
+            unwanted = Sets.intersection(
+                    unwanted,
+                    Set.copyOf(database.query(
+                            WITHOUT_IDENTITY, row -> new TableName(row.getString(1), row.getString(2)))));
         }
         alter("drop", unwanted, publishFailures);
         Set<TableName> plain = new HashSet<>();
         for (TableName table : Sets.difference(tables, published)) {
-            onAdding.of(table).ifPresentOrElse(also -> alter("add", table, also, publishFailures), () -> plain.add(table));
+            onAdding.of(table)
+                    .ifPresentOrElse(also -> alter("add", table, also, publishFailures), () -> plain.add(table));
         }
         alter("add", plain, publishFailures);
         locked.removeIf(table -> tables.contains(table) == published.contains(table));
@@ -246,8 +251,8 @@ final class Publication {
 
     private void alter(String verb, TableName table, Runnable also, PublishFailures publishFailures) {
         try {
-            String onlyVacuum =
-                    database.queryOne(CONFLICTING_LOCKS, row -> String.valueOf(row.getString(1)), Database.quote(table));
+            String onlyVacuum = database.queryOne(
+                    CONFLICTING_LOCKS, row -> String.valueOf(row.getString(1)), Database.quote(table));
             if (onlyVacuum.equals("true") && nextVacuumWait.passed()) {
                 nextVacuumWait = Deadline.after(VACUUM_PAUSE);
                 run(BRIEF_WAIT, verb, List.of(table), also);

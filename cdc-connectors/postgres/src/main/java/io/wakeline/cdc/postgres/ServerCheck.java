@@ -1,7 +1,9 @@
 package io.wakeline.cdc.postgres;
 
+import com.google.common.base.Joiner;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.spi.Problem;
+import io.wakeline.cdc.spi.RetryableException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -67,13 +69,20 @@ final class ServerCheck {
                     "Role " + role + " may not create a publication, and the source names no existing publication",
                     "GRANT CREATE ON DATABASE " + facts.getString("database") + " TO " + role));
         }
+        List<Problem> shortages = new ArrayList<>();
         if (facts.getInt("slots") < facts.getInt("slots_needed")) {
-            problems.add(
+            shortages.add(
                     restart("No replication slot is free", "max_replication_slots = " + facts.getInt("slots_needed")));
         }
         if (facts.getInt("senders") < facts.getInt("senders_needed")) {
-            problems.add(restart("No WAL sender is free", "max_wal_senders = " + (facts.getInt("senders_needed") + 1)));
+            shortages.add(
+                    restart("No WAL sender is free", "max_wal_senders = " + (facts.getInt("senders_needed") + 1)));
         }
+        if (settings.group() != null && problems.isEmpty() && !shortages.isEmpty()) {
+            // A temporary slot comes free when another process ends, as in a rolling deploy.
+            throw new RetryableException(Joiner.on(". ").join(shortages) + ".");
+        }
+        problems.addAll(shortages);
 
         return problems;
     }

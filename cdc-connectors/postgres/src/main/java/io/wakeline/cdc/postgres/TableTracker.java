@@ -341,7 +341,8 @@ final class TableTracker {
                 table, now, partition -> !catalog.missesAttachments() && catalog.wasEmpty(now.shape(), partition), out);
     }
 
-    private Staleness markStaleIfChanged(SourceState.KnownTable table, CatalogTable now, LongPredicate isEmpty, ChangeWriter out) {
+    private Staleness markStaleIfChanged(
+            SourceState.KnownTable table, CatalogTable now, LongPredicate isEmpty, ChangeWriter out) {
         TableName name = now.shape().name();
         Map<Bounds, String> reasons = new LinkedHashMap<>();
         ReloadReasons.ofTable(table.shape(), now, () -> catalog.keptRows(name, table.horizon()))

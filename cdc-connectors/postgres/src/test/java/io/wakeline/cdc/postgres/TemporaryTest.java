@@ -1,7 +1,6 @@
 package io.wakeline.cdc.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.Row;
@@ -19,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -151,6 +151,24 @@ class TemporaryTest {
     }
 
     @Test
+    void aTableThatOnlyOneVersionExcludesStaysPublishedUntilItLosesItsKey() {
+        try (Replica next = start("public.*");
+                Pipeline old = Pipeline.builder(
+                                DirectSource.temporary("shop", db.source().build(), "public.*")
+                                        .exclude("public.b"))
+                        .publish("cache", change -> {})
+                        .start()) {
+            next.take();
+            old.awaitCaughtUp(PATIENCE);
+            db.run("insert into b values (5)");
+            assertThat(next.take()).containsExactly("b 5");
+
+            db.run("alter table b drop constraint b_pkey");
+            await().until(() -> db.values(PUBLISHED).equals(List.of("a")));
+        }
+    }
+
+    @Test
     void aDroppedTableIsReportedOnceAndKeepsNoOtherFromComingBackAfterAGap() {
         try (Replica replica = start("public.a", "public.b")) {
             replica.take();
@@ -164,7 +182,7 @@ class TemporaryTest {
     }
 
     @Test
-    void runningOutOfSlotsNamesTheSettingAndLeavesTheOthersAlone() throws IOException {
+    void runningOutOfSlotsNamesTheSettingAndWaitsForOne() throws IOException {
         db.close();
         try (TestServer small = new TestServer(Map.of("max_replication_slots", "1"))) {
             db = small.newDatabase();
@@ -172,11 +190,18 @@ class TemporaryTest {
             try (Replica first = start("public.a")) {
                 first.take();
                 try (Replica second = start("public.a")) {
-                    assertThatThrownBy(second::take)
-                            .hasMessageContainingAll("No replication slot is free", "max_replication_slots = 2");
+                    await().untilAsserted(() -> assertThat(second.pipeline()
+                                    .status()
+                                    .instances()
+                                    .get(0)
+                                    .error())
+                            .get(InstanceOfAssertFactories.THROWABLE)
+                            .hasMessageContainingAll("No replication slot is free", "max_replication_slots = 2"));
+                    db.run("insert into a values (2)");
+                    assertThat(first.take()).containsExactly("a 2");
+                    first.close();
+                    assertThat(second.take()).containsExactly("a clear");
                 }
-                db.run("insert into a values (2)");
-                assertThat(first.take()).containsExactly("a 2");
             }
         } finally {
             db = TestServer.shared().newDatabase();

@@ -37,6 +37,7 @@ final class Protocol {
     static List<String> tokenProblems(String token) {
         return token.matches("[!-~]{" + SHORTEST_TOKEN + ",1000}")
                 ? List.of()
-                : List.of("The token needs at least " + SHORTEST_TOKEN + " ASCII characters, at most 1000, and no space");
+                : List.of(
+                        "The token needs at least " + SHORTEST_TOKEN + " ASCII characters, at most 1000, and no space");
     }
 }

@@ -19,7 +19,6 @@ import io.wakeline.cdc.spi.Checkpoint;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -73,12 +72,14 @@ public final class DirectCapture {
     public static DirectCapture temporary(LogId group, ChangeSource source, List<CaptureRegistration> registrations) {
         ConfigurationException.throwIfAny(registrations.stream()
                 .filter(CaptureRegistration::onlyEvents)
-                .map(registration -> "The registration of " + registration.table()
-                        + " has eventsOnly, which a temporary source does not need, because it loads tables only on request. Remove eventsOnly")
+                .map(
+                        registration -> "The registration of " + registration.table()
+                                + " has eventsOnly, which a temporary source does not need, because it loads tables only on request. Remove eventsOnly")
                 .toList());
         return of(
                 new TemporarySource(source, group, 0)
-                        .selecting(registrations.stream().map(each -> List.of(each.table(), each.columns(), each.status(), each.condense()))),
+                        .selecting(registrations.stream()
+                                .map(each -> List.of(each.table(), each.columns(), each.status(), each.condense()))),
                 registrations);
     }
 

@@ -252,9 +252,9 @@ final class Versions {
             } else if (cell.isPresent()) {
                 RowConversion.add(cell, schema.columns().get(index), builder);
             } else {
-                throw new WakelineException(
-                        "The " + change + " lacks the value of " + cell.column().name()
-                                + ", and the instance has never received that row. Reload " + source + " for this instance");
+                throw new WakelineException("The " + change + " lacks the value of "
+                        + cell.column().name() + ", and the instance has never received that row. Reload " + source
+                        + " for this instance");
             }
         }
         return builder.build();

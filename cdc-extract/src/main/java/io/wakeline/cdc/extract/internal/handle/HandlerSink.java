@@ -146,7 +146,7 @@ public abstract class HandlerSink implements ChangeSink.Selective, CommitTiming 
             return;
         } else if (open.keepsTransactionsWhole && open.isTooLargeToKeepWhole()) {
             // The publisher has not made the commit that was asked for, as it cannot inside a chunk in direct mode.
-// Hand the changes over anyway, to bound memory.
+            // Hand the changes over anyway, to bound memory.
             open.finish(collector -> true);
             open.changes = 0;
             open.bytes = 0;

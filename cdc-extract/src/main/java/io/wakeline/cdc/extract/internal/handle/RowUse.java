@@ -1,6 +1,7 @@
 package io.wakeline.cdc.extract.internal.handle;
 
 import io.wakeline.cdc.Row;
+import io.wakeline.cdc.RowMismatchException;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.TableSchema;
 import java.util.List;

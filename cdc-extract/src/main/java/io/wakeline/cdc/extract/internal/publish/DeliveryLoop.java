@@ -89,6 +89,7 @@ final class DeliveryLoop {
 
     /** The last entry that the sink got of the open transaction, even if that has been committed. */
     private @Nullable LogEntry lastOfTransaction;
+
     private Deadline due = Deadline.after(DRIFT_INTERVAL);
 
     /** The current transaction or, between transactions, the previous one. */
@@ -119,7 +120,10 @@ final class DeliveryLoop {
 
     /** Returns when the publisher is closed or the last transaction, if one is given, is delivered. The sink has committed or aborted. */
     void run(OptionalLong last) throws IOException {
-        if (committed.position().filter(reached -> reached.completedTransaction() < reached.transaction()).isPresent()) {
+        if (committed
+                .position()
+                .filter(reached -> reached.completedTransaction() < reached.transaction())
+                .isPresent()) {
             sink.markTransactionPartial();
         }
         if (feed.inTransaction()) {

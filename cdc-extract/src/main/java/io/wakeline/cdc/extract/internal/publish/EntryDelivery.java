@@ -85,7 +85,8 @@ final class EntryDelivery {
         try {
             sink.endTransaction();
         } catch (IOException | RuntimeException | AssertionError failure) {
-            throw withContext(failure, last == null ? "at the end of a transaction" : "on the transaction that has the " + last);
+            throw withContext(
+                    failure, last == null ? "at the end of a transaction" : "on the transaction that has the " + last);
         }
     }
 
@@ -105,7 +106,9 @@ final class EntryDelivery {
         Throwable shown = failure instanceof BatchRefusedException && suspects.includeAll()
                 ? requireNonNull(failure.getCause())
                 : failure;
-        return shown instanceof WakelineException known ? known : new WakelineException(failureMessage(shown, where), shown);
+        return shown instanceof WakelineException known
+                ? known
+                : new WakelineException(failureMessage(shown, where), shown);
     }
 
     private @Nullable LogEntry mapped(LogEntry logged) {

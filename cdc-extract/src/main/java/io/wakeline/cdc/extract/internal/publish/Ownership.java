@@ -31,7 +31,9 @@ public interface Ownership extends AutoCloseable {
      * ownership yet.
      */
     static Ownership of(Origin origin, String name) {
-        return origin instanceof NamedOrigin named ? new SharedOwnership(name, named) : new FolderOwnership(name, origin);
+        return origin instanceof NamedOrigin named
+                ? new SharedOwnership(name, named)
+                : new FolderOwnership(name, origin);
     }
 
     /**

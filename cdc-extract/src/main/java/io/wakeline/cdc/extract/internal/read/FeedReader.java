@@ -190,8 +190,8 @@ public final class FeedReader implements ChangeReader {
     public void commit(Position position) {
         Position reached = position()
                 .filter(now -> now.log().equals(position.log()) && now.compareTo(position) >= 0)
-                .orElseThrow(() ->
-                        new WakelineException("This reader has not read up to " + position + ", so it cannot commit that"));
+                .orElseThrow(() -> new WakelineException(
+                        "This reader has not read up to " + position + ", so it cannot commit that"));
         if (bookmark == null
                 || bookmark.stored()
                         .flatMap(Checkpoint::position)

@@ -85,7 +85,8 @@ public final class NamedOrigin extends DirectOrigin {
 
     @Override
     public List<String> problemsOfReader(Optional<String> name) {
-        return List.of("A reader stores its position in a directory. Without a directory, use a Publisher or a Pipeline");
+        return List.of(
+                "A reader stores its position in a directory. Without a directory, use a Publisher or a Pipeline");
     }
 
     @Override

@@ -140,7 +140,8 @@ final class Sessions {
         Loader loader = new Loader(
                 tables, schedule, pace, chunked, new WholeLoads(session, journal, tables, schedule), fromStore);
         ChangeRouter router = new ChangeRouter(journal, out, tables, wholeRows, chunked, pace);
-        Recorder recorder = new Recorder(out, tables, router, new Cascades(out, tables, wholeRows, settings.isTemporary()), writer, chunked);
+        Recorder recorder = new Recorder(
+                out, tables, router, new Cascades(out, tables, wholeRows, settings.isTemporary()), writer, chunked);
         wholeRows.keepAliveBy(session::keepAlive);
         return new SessionLoop(session, journal, tables, loader, recorder, reconciler, upkeep, progress);
     }

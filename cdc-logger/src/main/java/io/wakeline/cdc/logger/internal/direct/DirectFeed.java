@@ -22,6 +22,7 @@ import io.wakeline.cdc.logger.spi.LoggedTable;
 import io.wakeline.cdc.logger.spi.TableLoads;
 import io.wakeline.cdc.spi.Checkpoint;
 import io.wakeline.cdc.spi.Deadline;
+import io.wakeline.cdc.spi.RetryableException;
 import io.wakeline.cdc.spi.SourceName;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -10,6 +10,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A source whose stream belongs to this process alone, and ends with its connection. Capture starts afresh with each session, so every table
@@ -25,7 +27,13 @@ public record TemporarySource(ChangeSource original, LogId group, int selection)
 
     /** Returns a copy whose selection also depends on these settings, each of which must print the same in every process. */
     public TemporarySource selecting(Stream<?> settings) {
-        return new TemporarySource(original, group, 31 * selection + settings.map(String::valueOf).collect(Collectors.toSet()).hashCode());
+        return new TemporarySource(
+                original,
+                group,
+                31 * selection
+                        + settings.map(String::valueOf)
+                                .collect(Collectors.toSet())
+                                .hashCode());
     }
 
     private ChangeSource source() {

@@ -202,7 +202,8 @@ public final class ChangeRouter {
         if (load == null) {
             if (!changelog.write(operation, before, after)
                     && table.loads().staleParts().isEmpty()) {
-                tables.markStale(table.name(), LoadCause.SOURCE, "the stream has changed a row that the row store lacks");
+                tables.markStale(
+                        table.name(), LoadCause.SOURCE, "the stream has changed a row that the row store lacks");
             }
         } else if (load.isForStore()) {
             if (sides.before() && !before.isEmpty()) {

@@ -55,7 +55,8 @@ public final class Pace {
 
     /** Returns whether a chunk may be loaded now, and if so charges the rate limit. */
     boolean tryTurn() {
-        if (awaitsReaders() || (limiter != null && !limiter.tryAcquire(Math.max(1, Ints.saturatedCast(unchargedRows))))) {
+        if (awaitsReaders()
+                || (limiter != null && !limiter.tryAcquire(Math.max(1, Ints.saturatedCast(unchargedRows))))) {
             return false;
         }
         unchargedRows = Math.min(0, unchargedRows);

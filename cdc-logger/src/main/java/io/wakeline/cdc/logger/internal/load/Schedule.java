@@ -145,7 +145,9 @@ public final class Schedule {
 
     /** How much memory one of the table's rows took when it was last read. */
     long rowSize(TableName table) {
-        return Optional.ofNullable(queue.get(table)).map(queued -> queued.rowSize).orElse(1L);
+        return Optional.ofNullable(queue.get(table))
+                .map(queued -> queued.rowSize)
+                .orElse(1L);
     }
 
     /** Records the outcome of reading a chunk, and moves the table to the end of the queue if it has had its turn. */

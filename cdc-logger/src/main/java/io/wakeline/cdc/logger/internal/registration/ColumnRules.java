@@ -101,8 +101,9 @@ final class ColumnRules {
         if (masks.put(column, mask) != null) {
             problems.add(subject + " has two masks. Keep one");
         } else if (!mask.canBeApplied()) {
-            problems.add(subject
-                    + " has a mask, whose key or function is never stored. Supply the logger's registrations, with their masks, here too");
+            problems.add(
+                    subject
+                            + " has a mask, whose key or function is never stored. Supply the logger's registrations, with their masks, here too");
         } else if (mask.isConstant() && identifies(column)) {
             problems.add(subject + " identifies its rows, so a constant cannot mask it. Use a keyed hash");
         }

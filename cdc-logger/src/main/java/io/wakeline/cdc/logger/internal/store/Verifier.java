@@ -146,7 +146,8 @@ public final class Verifier {
         GroupReader decoder = new GroupReader(frames, table -> true, audience -> true, state.endOf(0), Long.MIN_VALUE);
         while (decoder.advance(state)) {
             if (decoder.head().position().compareTo(last) <= 0) {
-                throw new LogDamageException(file, reader.offset(), "the frame before this offset has entries out of order");
+                throw new LogDamageException(
+                        file, reader.offset(), "the frame before this offset has entries out of order");
             }
             last = decoder.head().position();
             entries++;

@@ -57,7 +57,8 @@ public record Cascades(EntryWriter out, CapturedTables tables, WholeRows wholeRo
         if (temporary) {
             // Its consumers are caches, and the load that follows clears them.
             markStale(table, "its foreign key " + cascade.name() + " has cascaded");
-        } else if (!known || columns.isEmpty()
+        } else if (!known
+                || columns.isEmpty()
                 || isWithheld(cascade)
                 || IntStream.range(0, old.size())
                         .anyMatch(index -> !isComparable(

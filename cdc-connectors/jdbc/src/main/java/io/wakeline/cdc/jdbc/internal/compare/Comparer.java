@@ -220,7 +220,8 @@ public final class Comparer {
         while (differing.hasNextRound() && found.size() < MAX_LISTED) {
             Set<String> keys = differing.nextRound();
             if (!keys.isEmpty()
-                    && !(removeInFlight(keys, table, digests, applied) && backlog.hadNoLoadSince(applied, table.table()))) {
+                    && !(removeInFlight(keys, table, digests, applied)
+                            && backlog.hadNoLoadSince(applied, table.table()))) {
                 notCompared.put(table.table(), "it was loaded, truncated, altered or changed by a cascade meanwhile");
                 return;
             }

@@ -81,7 +81,9 @@ public final class UsersTransaction implements HandlerTransaction {
         } catch (SQLException failure) {
             WakelineException translated =
                     opened().session().translate(failure, "committing the handlers' work", List.of());
-            throw IN_FAILED_TRANSACTION.equals(failure.getSQLState()) ? new BatchRefusedException(translated) : translated;
+            throw IN_FAILED_TRANSACTION.equals(failure.getSQLState())
+                    ? new BatchRefusedException(translated)
+                    : translated;
         }
     }
 

@@ -164,7 +164,8 @@ final class PostgresBulkWriter implements BulkWriter {
             statement.getMoreResults();
             try (ResultSet altered = statement.getResultSet()) {
                 if (altered.next()) {
-                    throw new ReplayException("A column of " + altered.getString(1) + " has had its type changed in the target.");
+                    throw new ReplayException(
+                            "A column of " + altered.getString(1) + " has had its type changed in the target.");
                 }
             }
         }
@@ -199,7 +200,8 @@ final class PostgresBulkWriter implements BulkWriter {
     }
 
     private void addArray(Function<Described, String> part) throws SQLException {
-        arrays.add(connection.createArrayOf("text", typesToVerify.stream().map(part).toArray(String[]::new)));
+        arrays.add(connection.createArrayOf(
+                "text", typesToVerify.stream().map(part).toArray(String[]::new)));
     }
 
     private void addArrays(List<TargetColumn> columns, List<Row> rows) {

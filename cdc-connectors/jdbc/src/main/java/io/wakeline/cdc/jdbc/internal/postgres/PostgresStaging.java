@@ -195,7 +195,10 @@ record PostgresStaging(Dialect dialect) implements Staging {
             } catch (SQLException refused) {
                 connection.rollback(before);
                 if (!Set.of("55P03", "40P01").contains(String.valueOf(refused.getSQLState()))) {
-                    LOG.info("Table {} cannot be swapped with its staging table: {}", table, Refusals.ofStatement(refused, dialect));
+                    LOG.info(
+                            "Table {} cannot be swapped with its staging table: {}",
+                            table,
+                            Refusals.ofStatement(refused, dialect));
                     break;
                 }
             }

@@ -80,7 +80,8 @@ public final class Refusals {
         String state = stateOf(failure);
         // Only SQLite gives no state, and it quotes no value.
         if (state.isEmpty()
-                || ((NOT_ABOUT_VALUES.matcher(state).matches() || (state.equals("HY000") && dialect.isTransient(failure)))
+                || ((NOT_ABOUT_VALUES.matcher(state).matches()
+                                || (state.equals("HY000") && dialect.isTransient(failure)))
                         && !dialect.isRaisedByRoutine(failure))
                 || HARMLESS_CODES.contains(failure.getErrorCode())) {
             return firstLine(failure);

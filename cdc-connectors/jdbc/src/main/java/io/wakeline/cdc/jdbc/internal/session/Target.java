@@ -100,7 +100,8 @@ public record Target(
                                 Stream.of(new PostgresDialect(), new MariaDbDialect(), new SqliteDialect()))
                         .filter(candidate -> candidate.accepts(product))
                         .findFirst()
-                        .orElseThrow(() -> new SQLException("There is no dialect for " + product + ". Implement Dialect for it"));
+                        .orElseThrow(() ->
+                                new SQLException("There is no dialect for " + product + ". Implement Dialect for it"));
     }
 
     @Override
