@@ -8,13 +8,15 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Splits the values of one column from PostgreSQL's text for an array, such as <code>{{1,NULL},{"a \"b\"",c}}</code>. */
+/**
+ * Parses one column's values from PostgreSQL's text form of an array, such as <code>{{1,NULL},{"a \"b\"",c}}</code>.
+ */
 final class ArrayColumn {
     private static final Pattern MODIFIER = Pattern.compile("\\(.*?\\)");
 
     private static final Pattern NUMBERS = Pattern.compile("\\((\\d+)(?:,(-?\\d+))?\\)");
 
-    private static final int MOST_DIMENSIONS = 6;
+    private static final int MAX_DIMENSIONS = 6;
 
     private final TableSchema element;
     private final TableSchema nested;
@@ -30,7 +32,7 @@ final class ArrayColumn {
         this.delimiter = delimiterOf(type.sourceName());
     }
 
-    /** The built-in and PostGIS types whose arrays have no commas. */
+    /** Returns the element delimiter, which is a comma except for a few built-in and PostGIS types. */
     private static char delimiterOf(String element) {
         return element.equals("box") ? ';' : element.matches("(.*\\.)?geo(metry|graphy)(\\(.*)?") ? ':' : ',';
     }
@@ -68,7 +70,7 @@ final class ArrayColumn {
                         name);
     }
 
-    /** The elements of the outermost dimension. Bounds before the braces, as in {@code [0:1]=}, are passed over. */
+    /** The elements of the outermost dimension. Bounds before the braces, as in {@code [0:1]=}, are ignored. */
     List<Cell> elements(String text) {
         int open = text.indexOf('{');
         if (open < 0 || !text.endsWith("}")) {
@@ -97,7 +99,7 @@ final class ArrayColumn {
                 return at;
             } else if (!quoted) {
                 depth += next == '{' ? 1 : next == '}' ? -1 : 0;
-                if (depth >= MOST_DIMENSIONS) {
+                if (depth >= MAX_DIMENSIONS) {
                     throw malformed();
                 }
             }
@@ -113,7 +115,7 @@ final class ArrayColumn {
         try {
             parser.add(value, 0, value.length, row);
         } catch (RuntimeException misfit) {
-            // Its message may show the value.
+            // The parser's message may contain the value.
             throw malformed();
         }
         return row.build();

@@ -12,24 +12,24 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some rows of a table, such as those of one partition or one tenant: those for which every condition holds. Values have
- * the Java types of {@link Cell#value}. Only {@link IsNull} holds for NULL, and a notice of the log never has that.
+ * A subset of a table's rows, such as one partition or one tenant: the rows that satisfy every condition. Values have
+ * the Java types of {@link Cell#value}. Only {@link IsNull} matches NULL, and it never appears in a logged notice.
  */
 public record Bounds(List<Condition> conditions) {
     /** The whole table. */
     public static final Bounds ALL = new Bounds(List.of());
 
-    /** What one column's value has to be. */
+    /** A condition on the value of one column. */
     public sealed interface Condition {
         Column column();
 
         /** The same condition on another column. */
         Condition on(Column other);
 
-        /** Whether it holds for a value, which is not NULL. */
+        /** Returns whether a non-NULL value satisfies this condition. */
         boolean holds(Object value);
 
-        /** One of its values as a cell of that column. */
+        /** Wraps a value in a cell of this condition's column. */
         default Cell cell(@Nullable Object value) {
             return Row.of(
                             TableSchema.builder("partition.bounds")
@@ -63,7 +63,10 @@ public record Bounds(List<Condition> conditions) {
         }
     }
 
-    /** The column holds {@code from} or more, and less than {@code to}, in the {@link ValueOrder}. An empty end is open. */
+    /**
+     * The column's value is from {@code from} (inclusive) to {@code to} (exclusive), by {@link ValueOrder}. An empty
+     * end is unbounded.
+     */
     public record Range(Column column, Optional<Object> from, Optional<Object> to) implements Condition {
         @Override
         public Condition on(Column other) {
@@ -106,24 +109,24 @@ public record Bounds(List<Condition> conditions) {
         conditions = List.copyOf(conditions);
     }
 
-    /** The rows that lie within both. */
+    /** Returns the intersection of these bounds and the other. */
     public Bounds and(Bounds other) {
         return new Bounds(
                 Stream.concat(conditions.stream(), other.conditions.stream()).toList());
     }
 
-    /** Whether they take in every row of the table. */
+    /** Returns whether these bounds cover the whole table. */
     public boolean isAll() {
         return conditions.isEmpty();
     }
 
-    /** Whether the row has each cell that {@link #contains} looks at. */
+    /** Returns whether the row has all the cells that {@link #contains} needs. */
     public boolean decides(Row row) {
         return conditions.stream()
                 .allMatch(condition -> row.find(condition.column()).isPresent());
     }
 
-    /** False for a row that lacks the cell of one of their columns. */
+    /** Returns whether the row satisfies every condition. False if the row lacks a cell that a condition needs. */
     public boolean contains(Row row) {
         for (Condition condition : conditions) {
             Cell cell = row.find(condition.column()).orElse(null);
@@ -135,7 +138,10 @@ public record Bounds(List<Condition> conditions) {
         return true;
     }
 
-    /** The same bounds under the names that their columns have in a schema. Empty if that lacks one, or has it as another kind. */
+    /**
+     * Returns these bounds with their columns named as in the given schema. Empty if the schema lacks one of the
+     * columns, or has it with another value kind.
+     */
     public Optional<Bounds> in(TableSchema schema) {
         List<Condition> renamed = new ArrayList<>();
         for (Condition condition : conditions) {
@@ -147,7 +153,7 @@ public record Bounds(List<Condition> conditions) {
         return renamed.size() == conditions.size() ? Optional.of(new Bounds(renamed)) : Optional.empty();
     }
 
-    /** As in {@code region in (north) and 2026-01-01 <= day < 2026-02-01}. */
+    /** Returns a description such as {@code region in (north) and 2026-01-01 <= day < 2026-02-01}. */
     @Override
     public String toString() {
         return isAll() ? "all rows" : conditions.stream().map(Object::toString).collect(Collectors.joining(" and "));

@@ -8,19 +8,20 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
- * Says what is captured: a table, or every table that matches a pattern now or later.
+ * Specifies what is captured: a table, or every table that matches a pattern now or later.
  *
- * <p>Where several registrations fit a table, one that names it beats a pattern. Among patterns, the first that keeps
- * something back wins, or else the first.
+ * <p>If several registrations match a table, one that names the table exactly takes precedence over patterns. Among
+ * patterns, the first that {@linkplain #withholds omits or masks columns} applies or, if none does, the first.
  *
- * @param name how group definitions and commands refer to it; if empty, each table's own name serves
- * @param columns the only columns that reach the log; if empty, all do
- * @param status the status that it starts with; from then on, the log's directory owns it
- * @param keepsDroppedPartitions whether targets keep the rows of a partition that is dropped or detached, where the
- *     table would otherwise be loaded again
+ * @param name the name by which group definitions and commands refer to the registration; if empty, each table's own
+ *     name is used
+ * @param columns the columns to capture; if empty, all are captured
+ * @param status the initial status; after that, the status stored in the log's directory applies
+ * @param keepsDroppedPartitions whether targets keep the rows of a dropped or detached partition. Otherwise such a
+ *     change causes a reload
  * @param onlyEvents whether the table is {@linkplain #eventsOnly never loaded}
  * @param keepsRows whether the logger keeps the table's rows, to log {@linkplain #wholeRows whole rows}
- * @param masks what replaces a column's values before they reach the disk, by the column's name
+ * @param masks by column name, the masks that replace values before they are written to disk
  */
 public record CaptureRegistration(
         TablePattern table,
@@ -36,19 +37,21 @@ public record CaptureRegistration(
 
     /** Whether changes are logged at all. */
     public enum Condense {
+        /** Changes are logged. This is the default. */
         PART,
+        /** The table stays registered, but its changes are not logged. */
         NONE
     }
 
-    /** The stages of a registration's life. Only an active one is captured. */
+    /** The stages of a registration's life. Only an active registration is captured. */
     public enum Status {
         INACTIVE,
         ACTIVE,
         SUSPENDED,
-        /** Final. */
+        /** Permanently retired: no other status can follow. */
         HISTORY;
 
-        /** Whether a registration in this status may be moved to that one. */
+        /** Returns whether a registration may move from this status to {@code next}. */
         public boolean canBecome(Status next) {
             return switch (this) {
                 case INACTIVE -> next == ACTIVE;
@@ -81,19 +84,19 @@ public record CaptureRegistration(
         }
     }
 
-    /** An active registration of all columns of a table or pattern. */
+    /** Returns an active registration that captures all columns of a table, or of the tables that match a pattern. */
     public static CaptureRegistration of(String table) {
         return new CaptureRegistration(
                 TablePattern.parse(table), "", List.of(), Condense.PART, Status.ACTIVE, false, false, false, Map.of());
     }
 
-    /** Gives it the name by which group definitions and commands refer to it. */
+    /** Returns a copy with the name by which group definitions and commands refer to this registration. */
     public CaptureRegistration named(String newName) {
         return new CaptureRegistration(
                 table, newName, columns, condense, status, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
-    /** Captures only these columns. They must include the table's key. */
+    /** Returns a copy that captures only these columns, which must include the table's key. */
     public CaptureRegistration withColumns(String... names) {
         if (names.length == 0) {
             throw new ConfigurationException("The column list of " + table + " is empty");
@@ -102,26 +105,28 @@ public record CaptureRegistration(
                 table, name, List.of(names), condense, status, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
-    /** With {@code NONE}, the table stays registered and none of its changes is logged. */
+    /**
+     * Returns a copy with this option. With {@code NONE}, the table stays registered but its changes are not logged.
+     */
     public CaptureRegistration withCondense(Condense option) {
         return new CaptureRegistration(
                 table, name, columns, option, status, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
-    /** The status that it starts with. From then on, the logger's control changes it. */
+    /** Returns a copy with this initial status. Later changes of status are made through {@code LoggerControl}. */
     public CaptureRegistration withStatus(Status first) {
         return new CaptureRegistration(
                 table, name, columns, condense, first, keepsDroppedPartitions, onlyEvents, keepsRows, masks);
     }
 
-    /** Takes a dropped or detached partition for no change, so that consumers keep its rows. */
+    /** Returns a copy that ignores a dropped or detached partition, so that consumers keep its rows. */
     public CaptureRegistration keepingDroppedPartitions() {
         return new CaptureRegistration(table, name, columns, condense, status, true, onlyEvents, keepsRows, masks);
     }
 
     /**
-     * Captures the table's changes and never its rows, as an outbox needs. No load is made, whatever happens to the table, so
-     * no event comes twice.
+     * Returns a copy that captures the table's changes but never its existing rows, as an outbox needs. The table is
+     * never loaded, whatever happens to it, so no event is delivered twice.
      */
     public CaptureRegistration eventsOnly() {
         return new CaptureRegistration(
@@ -129,16 +134,19 @@ public record CaptureRegistration(
     }
 
     /**
-     * Has the logger keep the table's rows in a store beside the log, which needs {@code cdc-rowstore}. Every change then
-     * has whole images. A truncate is logged as deletes, a new column's default as updates, and a reload as the rows
-     * that differ.
+     * Returns a copy for which the logger keeps the table's rows in a store next to the log. Requires
+     * {@code cdc-rowstore}. Every change then has complete before and after images. A truncate is logged as deletes, a
+     * new column's default as updates, and a reload as changes to the rows that differ.
      */
     public CaptureRegistration wholeRows() {
         return new CaptureRegistration(
                 table, name, columns, condense, status, keepsDroppedPartitions, onlyEvents, true, masks);
     }
 
-    /** Replaces a column's values before they reach the disk. A table that lacks the column is not captured. */
+    /**
+     * Returns a copy that masks a column's values before they are written to disk. A table that lacks the column is not
+     * captured.
+     */
     public CaptureRegistration withMask(String column, Mask mask) {
         if (masks.containsKey(column)) {
             throw new ConfigurationException("Column " + column + " of " + table + " has two masks");
@@ -149,7 +157,7 @@ public record CaptureRegistration(
                 table, name, columns, condense, status, keepsDroppedPartitions, onlyEvents, keepsRows, all);
     }
 
-    /** Whether it keeps any values from the log, by a column list or a mask. */
+    /** Returns whether this registration keeps any values out of the log, through a column list or a mask. */
     public boolean withholds() {
         return !columns.isEmpty() || !masks.isEmpty();
     }

@@ -5,12 +5,13 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A foreign key by which the source changes a table's rows, and does not send those changes. The log has them as {@link
- * TableNotice.Kind#CASCADE} notices or, if the table has {@linkplain TableSchema#wholeRows whole rows}, as changes.
+ * A foreign key whose actions change a table's rows without the source sending those changes. The log records them as
+ * {@link TableNotice.Kind#CASCADE} notices or, if the table has {@linkplain TableSchema#wholeRows whole rows}, as
+ * ordinary changes.
  *
  * @param columns the ids of the table's columns that refer to the parent's
- * @param matches how each of those is compared
- * @param accepted whether the user has said that every consumer makes these changes itself, or can do without
+ * @param matches how each of those columns is compared
+ * @param accepted whether the user has declared that every consumer applies these changes itself, or does not need them
  */
 public record Cascade(
         String name,
@@ -22,25 +23,31 @@ public record Cascade(
         List<Match> matches,
         boolean accepted) {
 
-    /** What becomes of the rows that refer to a parent. */
+    /** What happens to the child rows when their parent row is deleted or updated. */
     public enum Action {
         NONE,
-        /** They are deleted with it, or take its new values. */
+        /** SQL's {@code CASCADE}: the child rows are deleted with the parent, or take its new values. */
         FOLLOW,
         SET_NULL
     }
 
-    /** Which texts a column's collation takes for equal. Both are false for any other kind of value. */
+    /**
+     * Which differences a column's collation ignores when it compares text. Both flags are false for other kinds of
+     * value.
+     */
     public record Match(boolean ignoresCase, boolean ignoresTrailingSpaces) {
         public static final Match EXACT = new Match(false, false);
 
-        /** Whether it is printable ASCII. Collations ignore some other characters, and take yet others for equal. */
+        /**
+         * Returns whether the text is printable ASCII. Outside that range, collations ignore some characters and treat
+         * others as equal.
+         */
         public static boolean isPlain(String text) {
             return CharMatcher.inRange(' ', '~').matchesAllOf(text);
         }
     }
 
-    /** Its columns as a schema has them. Empty if that lacks one, or has it masked. */
+    /** Returns this foreign key's columns in the schema, or empty if one of them is missing or masked. */
     public Optional<List<Column>> columnsIn(TableSchema schema) {
         List<Column> found = columns.stream()
                 .flatMap(id -> schema.columns().stream()
@@ -49,7 +56,7 @@ public record Cascade(
         return found.size() == columns.size() ? Optional.of(found) : Optional.empty();
     }
 
-    /** Whether it can be set off by what the parent's own cascades do. */
+    /** Returns whether one of the parent table's own cascades can trigger this cascade. */
     public boolean continuesFrom(TableSchema ofParent) {
         return ofParent.cascades().stream()
                 .anyMatch(earlier -> (earlier.onDelete == Action.FOLLOW && onDelete != Action.NONE)
@@ -59,12 +66,12 @@ public record Cascade(
                                                 && parentColumns.stream().anyMatch(column.name()::equalsIgnoreCase))));
     }
 
-    /** The same key on columns with other ids. */
+    /** Returns a copy of this foreign key with other column ids. */
     public Cascade on(List<Integer> ids) {
         return new Cascade(name, ids, parent, parentColumns, onDelete, onUpdate, matches, accepted);
     }
 
-    /** The same key, with the user's word on its consumers. */
+    /** Returns a copy of this foreign key with {@link #accepted} set to the given value. */
     public Cascade withAcceptance(boolean given) {
         return new Cascade(name, columns, parent, parentColumns, onDelete, onUpdate, matches, given);
     }

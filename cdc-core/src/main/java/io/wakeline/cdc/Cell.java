@@ -21,8 +21,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One column of one row. It holds a value, holds NULL, or is not present because the source did not send it.
  *
- * <p>Each typed accessor throws unless the cell holds an ordinary value of a kind that fits, so NULL, a missing cell
- * and a {@link SpecialValue} are never taken for a zero. Those that return primitives allocate nothing.
+ * <p>Each typed accessor throws a {@link RowMismatchException} unless the cell holds an ordinary value of a matching
+ * kind, so NULL, a missing cell and a {@link SpecialValue} are never mistaken for zero. Accessors that return
+ * primitives do not allocate.
  */
 public final class Cell {
     private final TableSchema schema;
@@ -41,12 +42,12 @@ public final class Cell {
         this.end = end;
     }
 
-    /** The column that it belongs to. */
+    /** Returns the column that this cell belongs to. */
     public Column column() {
         return schema.columns().get(index);
     }
 
-    /** The kind of its column's values, whether or not it holds one. */
+    /** Returns the value kind of this cell's column, whether or not the cell holds a value. */
     public ValueKind kind() {
         return schema.kind(index);
     }
@@ -61,18 +62,18 @@ public final class Cell {
         return state == RowFormat.NULL;
     }
 
-    /** Whether it is present and not NULL. */
+    /** Returns whether this cell is present and not NULL. */
     public boolean hasValue() {
         return state >= RowFormat.VALUE;
     }
 
-    /** Whether its value is a {@link SpecialValue}. */
+    /** Returns whether this cell holds a {@link SpecialValue}. */
     public boolean isSpecial() {
         return state == RowFormat.SPECIAL;
     }
 
     /**
-     * The value in its {@link ValueKind}'s Java type or as a {@link SpecialValue}, or null for NULL.
+     * Returns the value as the Java type of its {@link ValueKind}, as a {@link SpecialValue}, or as null for NULL.
      *
      * @throws WakelineException if the cell is not present
      */
@@ -100,7 +101,10 @@ public final class Cell {
         };
     }
 
-    /** Any value as exact text: decimals without an exponent, times in ISO 8601, bytes in Base64. */
+    /**
+     * Returns a value of any kind as exact text: decimals without an exponent, times in ISO 8601, bytes in Base64.
+     * Throws if the cell is NULL or not present.
+     */
     public String asText() {
         if (isSpecial() || (hasValue() && (kind() == ValueKind.TEXT || kind() == ValueKind.OTHER))) {
             return utf8();
@@ -110,7 +114,7 @@ public final class Cell {
         return new String(text.array(), 0, text.size(), ISO_8859_1);
     }
 
-    /** Appends {@link #asText} in UTF-8, without making a string. */
+    /** Appends {@link #asText} in UTF-8, without creating a string. */
     public void writeText(ByteWriter out) {
         if (isSpecial()) {
             out.write(utf8().getBytes(UTF_8));
@@ -119,27 +123,31 @@ public final class Cell {
         }
     }
 
-    /** Whether its column is one of PostgreSQL's arrays. */
+    /** Returns whether this cell's column has a PostgreSQL array type. */
     public boolean isArray() {
         return ArrayColumn.isArray(column().type());
     }
 
     /**
-     * An array's elements, each a cell of its own kind that may be NULL. In an array of several dimensions, each is an
-     * array in turn. An element of a domain, an enum or any other type with no counterpart is text.
+     * Returns an array's elements, each as a cell of the element kind, which may be NULL. In a multidimensional array,
+     * each element is itself an array. Elements of a domain, an enum or any other type without a Java counterpart are
+     * text.
      */
     public List<Cell> elements() {
         require(isArray());
         return schema.array(index).elements(utf8());
     }
 
-    /** The value of a {@code BOOLEAN}. Like each of these readers, it throws for another kind, for NULL, and for a special value. */
+    /**
+     * Returns the value of a {@code BOOLEAN}. Like all typed accessors, throws for another kind, for NULL and for a
+     * special value.
+     */
     public boolean asBoolean() {
         require(kind() == ValueKind.BOOLEAN);
         return row[start] != 0;
     }
 
-    /** An integer of any width. */
+    /** Returns the value of an {@code INT16}, {@code INT32} or {@code INT64}. */
     public long asLong() {
         ValueKind kind = kind();
         require(kind == ValueKind.INT64 || kind == ValueKind.INT32 || kind == ValueKind.INT16);
@@ -179,19 +187,22 @@ public final class Cell {
         return RowFormat.signed(row, RowFormat.afterVarint(row, start));
     }
 
-    /** How many digits of a decimal follow the point. It is negative for one that is rounded to tens or more. */
+    /**
+     * Returns a decimal's scale: the number of digits after the point. Negative if the decimal is rounded to tens or
+     * more.
+     */
     public int scale() {
         require(kind() == ValueKind.DECIMAL);
         return (int) (RowFormat.signed(row, start) >> 1);
     }
 
-    /** The first 64 bits of a UUID, with no object made. */
+    /** Returns the most significant 64 bits of a UUID, without allocating. */
     public long uuidHigh() {
         require(kind() == ValueKind.UUID);
         return ByteReader.longAt(row, start);
     }
 
-    /** The last 64 bits of a UUID. */
+    /** Returns the least significant 64 bits of a UUID. */
     public long uuidLow() {
         require(kind() == ValueKind.UUID);
         return ByteReader.longAt(row, start + 8);
@@ -222,7 +233,7 @@ public final class Cell {
         return (fraction & 1) == 0 ? (fraction >> 1) * 1000 : fraction >> 1;
     }
 
-    /** A copy of a binary value, or of a text's UTF-8. */
+    /** Returns a copy of a binary value, or the UTF-8 bytes of a text. */
     public byte[] asBytes() {
         return Arrays.copyOfRange(row, end - byteLength(), end);
     }
@@ -234,13 +245,16 @@ public final class Cell {
         return end - RowFormat.afterVarint(row, start);
     }
 
-    /** Appends {@link #asBytes}, with no copy in between. */
+    /** Appends {@link #asBytes}, without an intermediate copy. */
     public void writeBytes(ByteWriter out) {
         int length = byteLength();
         out.write(row, end - length, length);
     }
 
-    /** Whether both are in the same state and hold exactly the same value, to the scale of a decimal. */
+    /**
+     * Returns whether both cells are in the same state and hold exactly the same value. Decimals must also have the
+     * same scale.
+     */
     public boolean sameAs(Cell other) {
         return state == other.state
                 && (!hasValue()
@@ -248,12 +262,18 @@ public final class Cell {
                                 && Arrays.equals(row, start, end, other.row, other.start, other.end)));
     }
 
-    /** Whether it holds the value that a person has typed. For a decimal, {@code 1.50} stands for {@code 1.5} too. */
+    /**
+     * Returns whether this cell holds the value that a user has typed as text. For a decimal, {@code 1.50} also matches
+     * {@code 1.5}.
+     */
     public boolean holds(String text) {
         return hasValue() && ValueTexts.parse(column().type(), text).equals(Optional.of(ValueTexts.of(this)));
     }
 
-    /** Shows the value. */
+    /**
+     * Returns the value as text, or {@code NULL} or {@code (not present)}. The result exposes row data, so take care
+     * when logging it.
+     */
     @Override
     public String toString() {
         return hasValue() ? asText() : isNull() ? "NULL" : "(not present)";
@@ -284,9 +304,9 @@ public final class Cell {
 
     private RowMismatchException misread() {
         String reason = switch (state) {
-            case RowFormat.ABSENT -> "is not present: the source did not send it. Ask isPresent() first";
-            case RowFormat.NULL -> "is NULL. Ask hasValue() first";
-            case RowFormat.SPECIAL -> "holds a special value. Ask isSpecial() first, or use value()";
+            case RowFormat.ABSENT -> "is not present: the source did not send it. Check isPresent() first";
+            case RowFormat.NULL -> "is NULL. Check hasValue() first";
+            case RowFormat.SPECIAL -> "holds a special value. Check isSpecial() first, or use value()";
             default -> "is " + kind() + ", which this accessor does not read";
         };
         return new RowMismatchException("Column " + column().name() + " of " + schema.table() + " " + reason);

@@ -14,21 +14,24 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the cells of one column into values of one Java type, exactly or not at all. */
+/** Converts the cells of one column to one Java type, and fails if a conversion would not be exact. */
 @FunctionalInterface
 interface CellReader {
-    /** Throws a {@link Misfit}. */
+    /** Converts a cell, or throws a {@link Mismatch} if its value does not fit. */
     @Nullable
     Object read(Cell cell);
 
-    /** Says why a column or a value does not fit. It never shows the value. */
-    final class Misfit extends RuntimeException {
-        Misfit(String reason) {
+    /** Explains why a column or a value does not fit the Java type. The message never contains the value. */
+    final class Mismatch extends RuntimeException {
+        Mismatch(String reason) {
             super(reason, null, false, false);
         }
     }
 
-    /** Throws a {@link Misfit} if no value of the column would fit. With no mapper, JSON is read by the default one. */
+    /**
+     * Throws a {@link Mismatch} if no value of the column would fit. If the mapper is null, JSON is read with the
+     * default mapper.
+     */
     static CellReader of(ColumnType column, Type target, @Nullable ObjectMapper mapper) {
         TypeToken<?> token = TypeToken.of(target);
         Class<?> raw = token.getRawType();
@@ -48,14 +51,14 @@ interface CellReader {
 
     private static @Nullable Object noValue(Cell cell, Class<?> target) {
         if (cell.isSpecial()) {
-            throw new Misfit("it holds a special value, such as NaN or infinity. Declare it as a String or a Cell");
+            throw new Mismatch("it holds a special value, such as NaN or infinity. Declare it as a String or a Cell");
         } else if (!cell.isPresent()) {
-            throw new Misfit(
+            throw new Mismatch(
                     cell.column().sent()
                             ? "the source did not send it, as with an unchanged large value or an old row. Declare it as Sent<...>, or give the table REPLICA IDENTITY FULL"
                             : "it is generated, and the source never sends it. Leave it out");
         } else if (target.isPrimitive()) {
-            throw new Misfit(
+            throw new Mismatch(
                     "it is NULL. Declare it as " + Primitives.wrap(target).getSimpleName());
         }
         return null;
@@ -73,7 +76,7 @@ interface CellReader {
         } else if (ArrayColumn.isArray(column) && (raw.isArray() || isCollection(raw))) {
             return ofArray(column, target, mapper);
         }
-        throw new Misfit("no " + column + " becomes that type. Declare it as " + Scalars.usualFor(column));
+        throw new Mismatch("a value of type " + column + " cannot be converted to that type. Declare it as " + Scalars.usualFor(column));
     }
 
     private static CellReader ofArray(ColumnType column, TypeToken<?> target, @Nullable ObjectMapper mapper) {
@@ -89,7 +92,7 @@ interface CellReader {
             List<@Nullable Object> values = new ArrayList<>();
             for (Cell item : cell.elements()) {
                 if (item.hasValue() && raw != Cell.class && item.isArray() != nests) {
-                    throw new Misfit("its array has " + (nests ? "fewer" : "more") + " dimensions than that type");
+                    throw new Mismatch("its array has " + (nests ? "fewer" : "more") + " dimensions than that type");
                 }
                 values.add(each.read(item));
             }

@@ -7,13 +7,13 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One committed change to one table. It stays valid when its iterator moves on.
+ * One committed change to one table. It is immutable, and stays valid after its iterator has moved on.
  *
- * @param before the old row of an update or delete, as far as the source sends it (see {@link
- *     TableSchema#identity}); else empty
+ * @param before the old row of an update or delete, as far as the source sends it (see {@link TableSchema#identity});
+ *     else empty
  * @param after the new row of a load, insert or update; else empty
- * @param stale whether a load that is still to come has its effect. A consumer that keeps a copy skips it, since it may
- *     not fit that copy
+ * @param stale whether a pending load will deliver this change's effect. A consumer that keeps a copy of the table
+ *     should skip a stale change, because it may not apply to that copy
  * @param source the source's own id and position of the transaction
  */
 public record Change(
@@ -25,7 +25,7 @@ public record Change(
         boolean stale,
         SourceTransaction source)
         implements LogEntry {
-    /** One of which the source's own transaction is not known. */
+    /** Creates a change whose source transaction is unknown. */
     public Change(Position position, Instant committedAt, Operation operation, Row before, Row after, boolean stale) {
         this(position, committedAt, operation, before, after, stale, SourceTransaction.NONE);
     }
@@ -35,12 +35,15 @@ public record Change(
         return after.schema();
     }
 
-    /** The row that the change is about: the old one for a delete, else the new one. */
+    /** Returns the affected row: {@link #before} for a delete, and otherwise {@link #after}. */
     public Row row() {
         return operation == Operation.DELETE ? before : after;
     }
 
-    /** The cells that identify {@link #row}. Equal keys are equal rows, so this can key a map. Empty for a truncate. */
+    /**
+     * Returns the cells that identify {@link #row}, or an empty row for a truncate. Equal keys are equal {@link Row}s,
+     * so the result can be used as a map key.
+     */
     public Row key() {
         return keyOf(row());
     }
@@ -51,8 +54,9 @@ public record Change(
     }
 
     /**
-     * Whether it deletes every row that has the tags in {@link #before}, which has no other cell. A consumer of events gets
-     * this in place of a truncate of one table among several that are {@linkplain ExtractionMap#tag merged}.
+     * Returns whether this change deletes every row with the tags in {@link #before}, which then has no other cells. A
+     * consumer of events receives such a delete instead of a truncate when one of several
+     * {@linkplain ExtractionMap#tag merged} tables is truncated.
      */
     public boolean deletesTaggedRows() {
         int tags = schema().placement().tags().size();
@@ -62,7 +66,7 @@ public record Change(
                         .noneMatch(index -> before.cell(index).isPresent());
     }
 
-    /** The same change with each image that it has replaced. The function must keep the schema. */
+    /** Returns a copy with the function applied to each non-empty image. The function must preserve the schema. */
     public Change withRows(UnaryOperator<Row> replace) {
         return new Change(
                 position,
@@ -74,25 +78,25 @@ public record Change(
                 source);
     }
 
-    /** The same change, marked as one whose effect a later load will bring. */
+    /** Returns a copy that is marked {@link #stale}. */
     public Change asStale() {
         return new Change(position, committedAt, operation, before, after, true, source);
     }
 
-    /** The delete of an update's old row, at the position just before it. */
+    /** Returns the first half of a split update: a delete of the old row, at the position just before the update's. */
     public Change deleteHalf() {
         return new Change(
                 position.firstHalf(), committedAt, Operation.DELETE, before, Row.empty(schema()), stale, source);
     }
 
-    /** The insert of an update's new row. */
+    /** Returns the second half of a split update: an insert of the new row. */
     public Change insertHalf() {
         return new Change(position, committedAt, Operation.INSERT, Row.empty(schema()), after, stale, source);
     }
 
     /**
-     * What a consumer of only some rows sees of this update: the update, a delete of the row that leaves, an insert of the
-     * row that enters, or null.
+     * Returns this update as seen by a consumer of only the selected rows: the update itself if the row stays selected,
+     * a delete if it leaves the selection, an insert if it enters, or null if it stays outside.
      */
     public @Nullable Change crossing(Predicate<Row> selected) {
         Row now = after.over(before);
@@ -121,7 +125,7 @@ public record Change(
         return key.build();
     }
 
-    /** Shows no value of the row, so it is safe to log. */
+    /** Returns the operation, table and position. Contains no row values, so it is safe to log. */
     @Override
     public String toString() {
         return operation + " " + table() + " at " + position;

@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A column of a table.
  *
- * @param id stays through a rename and is never reused in its table; negative for a {@link #derived} column
- * @param expression how the source computes a generated column, in its own SQL; else null. Empty if a map has
- *     renamed or retyped a column in it, or one is masked
+ * @param id survives a rename and is never reused within the table; negative for a {@link #derived} column
+ * @param expression the expression of a generated column, in the source's SQL; null for other columns. Empty if a
+ *     column that the expression uses is masked, or was renamed or retyped by a map
  * @param sent false for a generated column whose cells are never present
- * @param ordering given for a generated column that is not sent, and for the columns that it is made of
+ * @param ordering set for a generated column that is not sent, and for the columns that its expression uses
  */
 public record Column(
         int id,
@@ -24,34 +24,35 @@ public record Column(
         Ordering ordering,
         Declaration declaration) {
     /**
-     * What decides how a column's values compare, besides its type's name.
+     * The rules, besides the type's name, that determine how a column's values compare.
      *
-     * @param collation the rules of its collation, in the source's own terms; empty if it has none. For the generated
-     *     column itself, those of the database, which apply to text that comes from no column
+     * @param collation the rules of the column's collation, in the source's own terms; empty if it has none. For the
+     *     generated column itself, the rules of the database's collation, which apply to text that does not come from a
+     *     column
      * @param labels an enum's labels in their order; empty for any other type
      */
     public record Ordering(String collation, List<String> labels) {
         public static final Ordering NONE = new Ordering("", List.of());
     }
 
-    /** A column whose cells the source sends, with nothing known of its declaration. */
+    /** Creates a column whose cells the source sends, with no ordering or declaration. */
     public Column(int id, String name, ColumnType type, boolean nullable, @Nullable String expression) {
         this(id, name, type, nullable, expression, true);
     }
 
-    /** A column with nothing known of its ordering or its declaration. */
+    /** Creates a column with no ordering or declaration. */
     public Column(int id, String name, ColumnType type, boolean nullable, @Nullable String expression, boolean sent) {
         this(id, name, type, nullable, expression, sent, Ordering.NONE, Declaration.NONE);
     }
-    /** The id of a stale table's column when the source cannot tell which column it is. */
+    /** The placeholder id of a column in a stale table, used when the source cannot determine which column it is. */
     public static final int IN_DOUBT = 0;
 
-    /** Whether an extraction map added this column, as it does the {@code DTL__} ones. */
+    /** Whether an extraction map added this column, such as a {@code DTL__} column. */
     public boolean derived() {
         return id < 0;
     }
 
-    /** Whether both are one column of a table, with values of one kind, whatever it is called. */
+    /** Returns whether both are the same column of a table, with the same kind of values, regardless of their names. */
     public boolean isSameAs(Column other) {
         return id == other.id
                 && id != IN_DOUBT
@@ -59,7 +60,7 @@ public record Column(
                 && type.isMasked() == other.type.isMasked();
     }
 
-    /** Whether it is generated, and its expression may use the other column. */
+    /** Returns whether this is a generated column whose expression may refer to the other column. */
     public boolean mayBeMadeOf(Column other) {
         CharMatcher quotes = CharMatcher.anyOf("\"`");
         return expression != null
@@ -68,12 +69,12 @@ public record Column(
                         .find();
     }
 
-    /** The same column, declared in another way. */
+    /** Returns a copy with another declaration. */
     public Column with(Declaration other) {
         return new Column(id, name, type, nullable, expression, sent, ordering, other);
     }
 
-    /** The same column, which no target can compute for itself any more. */
+    /** Returns a copy with an empty expression, so that targets do not compute the column themselves. */
     public Column withoutExpression() {
         return new Column(id, name, type, nullable, "", sent, ordering, declaration);
     }

@@ -5,9 +5,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Finds the columns of a logged schema that a map's names mean. Names are also looked up in the table's present schema. */
+/**
+ * Resolves the column names in a map to the columns of a logged schema. Names are also looked up in the table's current
+ * schema.
+ */
 record ColumnNames(TableSchema logged, TableSchema present) {
-    /** The logged column that has this name now, and then the one that had it at the time. */
+    /** Returns the logged column that has this name now, followed by the one that had it when the schema was logged. */
     Stream<Column> meanings(String name) {
         Stream<Column> now = present.find(name).stream()
                 .flatMap(named -> logged.columns().stream()
@@ -15,7 +18,10 @@ record ColumnNames(TableSchema logged, TableSchema present) {
         return Stream.concat(now, logged.find(name).stream());
     }
 
-    /** To leave a column out fails closed: it stays out when it is renamed, and so does any column that may be it. */
+    /**
+     * Returns every column that the name may refer to. Omitting a column fails closed: it stays omitted after a rename,
+     * and so does any column with an unknown id that might be the same column.
+     */
     Stream<Column> everyMeaning(String name) {
         Set<Integer> ids = formerIds(name);
         Stream<Column> renamed = logged.columns().stream()
@@ -31,13 +37,13 @@ record ColumnNames(TableSchema logged, TableSchema present) {
                         .findFirst());
     }
 
-    /** Whether the table has such a column, at the time or now. */
+    /** Returns whether the table has such a column, in the logged schema or in the current one. */
     boolean knows(String name) {
         return followed(name).isPresent()
                 || new ColumnNames(present, present).followed(name).isPresent();
     }
 
-    /** The ids of the columns that have lost this name. */
+    /** The ids of the columns that had this name before a rename or a drop. */
     Set<Integer> formerIds(String name) {
         return Stream.of(logged, present)
                 .flatMap(schema -> schema.formerNames().stream())

@@ -20,27 +20,30 @@ public record ColumnType(ValueKind kind, int precision, int scale, String source
 
     private static final String ZERO_DATES_AS_NULL = " with zero dates as NULL";
 
-    /** A type of this kind with no limits, and no name at a source. */
+    /** Returns a type of this kind with unlimited precision and no source name. */
     public static ColumnType of(ValueKind kind) {
         return new ColumnType(kind, UNLIMITED, 0, "");
     }
 
-    /** A decimal of so many digits, of which {@code scale} follow the point. */
+    /** Returns a decimal type with {@code precision} digits, of which {@code scale} follow the point. */
     public static ColumnType decimal(int precision, int scale) {
         return new ColumnType(ValueKind.DECIMAL, precision, scale, "");
     }
 
-    /** If it is one of PostgreSQL's arrays, the type of its {@linkplain Cell#elements elements}. */
+    /**
+     * Returns the type of the {@linkplain Cell#elements elements} if this is a PostgreSQL array type, and otherwise
+     * empty.
+     */
     public Optional<ColumnType> element() {
         return ArrayColumn.isArray(this) ? Optional.of(ArrayColumn.elementOf(this)) : Optional.empty();
     }
 
-    /** Whether a text is a value of this kind, in one of the ways that people type it. */
+    /** Returns whether text typed by a user can be parsed as a value of this kind. */
     public boolean accepts(String text) {
         return ValueTexts.parse(this, text).isPresent();
     }
 
-    /** Whether a {@link Mask} has replaced its values. */
+    /** Whether a {@link Mask} has replaced the column's values. */
     public boolean isMasked() {
         return kind == ValueKind.TEXT && sourceName.equals(MASKED);
     }
@@ -50,7 +53,10 @@ public record ColumnType(ValueKind kind, int precision, int scale, String source
         return sourceName.endsWith(ZERO_DATES_AS_NULL);
     }
 
-    /** Whether a cell holds MySQL's {@code 0000-00-00}, with no time of day. A date that is only partly zero is not one. */
+    /**
+     * Whether a cell holds MySQL's {@code 0000-00-00}, with a zero time of day or none. A date that is only partly zero
+     * does not count.
+     */
     public static boolean isZeroDate(Cell cell) {
         return cell.isSpecial() && cell.asText().matches("0000-00-00( 00:00:00)?");
     }
@@ -60,8 +66,8 @@ public record ColumnType(ValueKind kind, int precision, int scale, String source
     }
 
     /**
-     * Whether the other type holds every value of this one, with the same meaning. This is the one list of legal type
-     * changes; for any other, a table is loaded again.
+     * Whether the other type holds every value of this one, with the same meaning. These are the only type changes that
+     * can be applied in place; any other causes a reload of the table.
      */
     public boolean widensTo(ColumnType other) {
         if (isMasked() != other.isMasked()) {

@@ -3,16 +3,16 @@ package io.wakeline.cdc;
 import io.wakeline.cdc.support.Secrets;
 import java.util.List;
 
-/** The call or the configuration is wrong, and nothing was started. Lists every mistake that was found. */
+/** Thrown when a call or the configuration is invalid. Nothing was started. Lists every problem that was found. */
 public final class ConfigurationException extends WakelineException {
     private final List<String> problems;
 
-    /** For one mistake. */
+    /** Creates an exception for one problem. */
     public ConfigurationException(String problem) {
         this(List.of(problem));
     }
 
-    /** For all mistakes at once. The message has one a line. */
+    /** Creates an exception for several problems. The message has one problem per line. */
     public ConfigurationException(List<String> problems) {
         super(String.join("\n", problems));
         this.problems = problems.stream().map(Secrets::redact).toList();
@@ -25,7 +25,7 @@ public final class ConfigurationException extends WakelineException {
         }
     }
 
-    /** Each mistake by itself, with any password replaced. */
+    /** Returns the individual problems, with passwords redacted. */
     public List<String> problems() {
         return problems;
     }

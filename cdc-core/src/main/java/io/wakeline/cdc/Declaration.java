@@ -6,10 +6,10 @@ import java.util.Optional;
 /**
  * How a column is declared at its source, in that database's own SQL, for a target that understands it.
  *
- * @param database the kind, such as {@code postgresql}; empty if nothing is known
- * @param type empty if it is a built-in one, or cannot be made elsewhere
- * @param collation empty if it is the type's own
- * @param needs what those two are made of, each after its own parts
+ * @param database the kind of database, such as {@code postgresql}; empty if the declaration is unknown
+ * @param type the declared type; empty if it is built in, or cannot be created in another database
+ * @param collation the collation; empty if it is the type's default
+ * @param needs the definitions that the type and the collation depend on, each listed after its own dependencies
  * @param notNull whether every row has a value by this point of the log
  * @param defaultValue an expression, or empty
  */
@@ -24,29 +24,30 @@ public record Declaration(
     public static final String POSTGRESQL = "postgresql";
 
     /**
-     * MySQL or MariaDB. The type is always given, without its character set. A default is a constant in single quotes with no
-     * backslash escapes, bytes as {@code x'00'}, or a call with no arguments such as {@code now()}; any other is left out.
+     * The {@link #database} value for MySQL and MariaDB. For these, the type is always given, without its character
+     * set. A default is a constant in single quotes with no backslash escapes, bytes such as {@code x'00'}, or a call
+     * with no arguments such as {@code now()}; other defaults are omitted.
      */
     public static final String MYSQL = "mysql";
 
     public static final Declaration NONE = new Declaration("", "", "", List.of(), false, "", Optional.empty());
 
     /**
-     * A type or a collation of the user's.
+     * A user-defined type or collation.
      *
-     * @param id stays through a rename, and changes if another takes the name
-     * @param body what defines it, apart from its members
+     * @param id survives a rename, and changes if another object takes over the name
+     * @param body the definition, apart from the members
      * @param members an enum's labels in their order, a domain's constraints, or {@code range} for a range type. A
-     *     constraint that was dropped and added again differs
+     *     constraint that was dropped and added again counts as a different member
      */
     public record Part(Kind kind, long id, String name, String body, List<String> members) {
-        /** What a part is. */
+        /** The kind of object. */
         public enum Kind {
             ENUM,
             DOMAIN,
             COMPOSITE,
             COLLATION,
-            /** It has to be there already, as an extension's type has. */
+            /** An object that must already exist in the target, such as a type from an extension. */
             INSTALLED
         }
     }
@@ -54,11 +55,11 @@ public record Declaration(
     /**
      * The sequence that numbers new rows.
      *
-     * @param name in the table's schema
+     * @param name the sequence's name, within the table's schema
      * @param options as in {@code CREATE SEQUENCE}
      */
     public record Counter(Bond bond, String name, String options) {
-        /** How it belongs to its column. */
+        /** How the sequence is tied to its column. */
         public enum Bond {
             IDENTITY,
             OWNED,
@@ -66,17 +67,20 @@ public record Declaration(
         }
     }
 
-    /** What it needs of one kind, in the order in which that has to be created. */
+    /** Returns the dependencies of one kind, in the order in which they must be created. */
     public List<Part> parts(Part.Kind kind) {
         return needs.stream().filter(part -> part.kind() == kind).toList();
     }
 
-    /** Whether both have one type and collation, whatever its members are by now. */
+    /** Returns whether both declarations have the same type and collation, ignoring changes to the type's members. */
     public boolean hasTypeOf(Declaration other) {
         return collation.equals(other.collation) && outline().equals(other.outline());
     }
 
-    /** What holds at every point between an earlier declaration and this one. */
+    /**
+     * Returns this declaration with only the constraints that the earlier one also had, and that therefore hold at
+     * every point between the two.
+     */
     public Declaration since(Declaration earlier) {
         List<Part> lenient = needs.stream()
                 .map(part -> part.kind() != Part.Kind.DOMAIN
@@ -95,17 +99,17 @@ public record Declaration(
         return new Declaration(database, type, collation, lenient, notNull && earlier.notNull, defaultValue, counter);
     }
 
-    /** Only its database and whether it may be NULL. */
+    /** Returns a copy with only {@link #database} and {@link #notNull}. */
     public Declaration bare() {
         return new Declaration(database, "", "", List.of(), notNull, "", Optional.empty());
     }
 
-    /** The same without NOT NULL. */
+    /** Returns a copy without NOT NULL. */
     public Declaration nullable() {
         return new Declaration(database, type, collation, needs, false, defaultValue, counter);
     }
 
-    /** The same with NULL in place of zero dates, also as the default. */
+    /** Returns a copy for a column whose zero dates become NULL: nullable, and without a zero date as its default. */
     Declaration withZeroDatesAsNull() {
         return new Declaration(
                 database,

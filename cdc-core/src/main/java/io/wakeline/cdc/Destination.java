@@ -9,7 +9,10 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A map's settings that say where its rows go, and which of them stay. {@link Placement} is their result for one table. */
+/**
+ * The settings of a map that determine its target table and whether old rows are kept. {@link Placement} is their
+ * result for one source table.
+ */
 record Destination(
         Optional<TableName> into, Map<String, String> tags, boolean softDeletes, Optional<List<String>> history) {
     static final Destination SAME = new Destination(Optional.empty(), Map.of(), false, Optional.empty());

@@ -17,8 +17,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says how a consumer sees the tables that it matches: which rows and columns, under which names, and with which added
- * columns. Immutable: each method returns a new map. Columns are always given by their names at the source.
+ * Defines how a consumer sees the tables that this map matches: which rows and columns, under which names, and with
+ * which added columns. Immutable: each configuration method returns a new map. Columns are always identified by their
+ * names at the source.
  */
 public final class ExtractionMap {
     /** How an update is delivered. */
@@ -50,29 +51,34 @@ public final class ExtractionMap {
         this.tables = tables;
     }
 
-    /** The default map of a table or pattern: every column, as it was logged. */
+    /** Returns the default map for a table or pattern, which delivers every column as it was logged. */
     public static ExtractionMap of(String tables) {
         TablePattern pattern = TablePattern.parse(tables);
         return new ExtractionMap(pattern.toString(), schema -> pattern.matches(schema.table()));
     }
 
-    /** The default map of every table that a registration serves, in its own schema and through SCHEMA statements. */
+    /**
+     * Returns the default map for every table captured under this registration name, both in the registration's own
+     * schema and in those that a group definition's {@code SCHEMA} statements add.
+     */
     public static ExtractionMap ofRegistration(String name) {
         NamePattern pattern = NamePattern.parse(name);
         return new ExtractionMap("registration " + name, schema -> pattern.matches(schema.registration()));
     }
 
-    /** Gives it a name that include and exclude lists can match. */
+    /** Gives the map a name that include and exclude lists can match. */
     public ExtractionMap named(String newName) {
         return with(copy -> copy.name = newName);
     }
 
-    /** Empty unless it was given one. */
+    /** Returns the map's name, or an empty string if it has none. */
     public String name() {
         return name;
     }
 
-    /** Keeps only these columns, in this order. Without all columns of its key, a table is seen as having none. */
+    /**
+     * Keeps only these columns, in this order. If a key column is omitted, consumers see the table as having no key.
+     */
     public ExtractionMap columns(String... names) {
         if (names.length == 0) {
             throw new ConfigurationException("The column list of " + this + " is empty");
@@ -80,12 +86,12 @@ public final class ExtractionMap {
         return with(copy -> copy.columns = List.of(names));
     }
 
-    /** Leaves these columns out, also after they are renamed at the source. */
+    /** Omits these columns, even after they are renamed at the source. */
     public ExtractionMap without(String... names) {
         return with(copy -> copy.dropped = concat(dropped, names));
     }
 
-    /** Delivers a column under another name. Every other setting goes on using the source's name. */
+    /** Delivers a column under another name. All other settings still use the source's name. */
     public ExtractionMap rename(String column, String newName) {
         Map<String, String> more = new LinkedHashMap<>(renames);
         more.put(column, newName);
@@ -98,16 +104,18 @@ public final class ExtractionMap {
     }
 
     /**
-     * Delivers NULL in place of MySQL's zero date, {@code 0000-00-00}, in these columns or, if none is given, in every date and
-     * timestamp outside the key. Those columns lose their {@code NOT NULL}. A date such as {@code 2020-00-00} stays as it is.
+     * Delivers NULL in place of MySQL's zero date, {@code 0000-00-00}, in these columns or, if none is given, in every
+     * date and timestamp outside the key. Those columns lose their {@code NOT NULL}. A date such as {@code 2020-00-00}
+     * stays as it is.
      */
     public ExtractionMap zeroDatesAsNull(String... names) {
         return with(copy -> copy.zeroDates = List.of(names));
     }
 
     /**
-     * Bounds a column to so many characters or, if it is binary, bytes, for a target whose records have a fixed length. A column of
-     * any other type is delivered as text. A longer value stops the consumer; it is never cut.
+     * Limits a column to this many characters, or bytes if it is binary, for a target with fixed-length records. A
+     * column that is neither text nor binary is delivered as text. A longer value stops the consumer; it is never
+     * truncated.
      */
     public ExtractionMap length(String column, int length) {
         if (length <= 0) {
@@ -139,7 +147,7 @@ public final class ExtractionMap {
         return with(copy -> copy.captureColumns = true);
     }
 
-    /** Says whether an update is delivered as one change, or as a delete and an insert. */
+    /** Sets whether an update is delivered as one change, or as a delete and an insert. */
     public ExtractionMap imageType(ImageType type) {
         return with(copy -> copy.imageType = type);
     }
@@ -150,15 +158,19 @@ public final class ExtractionMap {
     }
 
     /**
-     * Keeps only the rows that meet this condition, and any given before. An update that makes a row match becomes an insert,
-     * and one that makes it stop becomes a delete. Needs whole before images, unless the column is in the key.
+     * Keeps only the rows that meet this condition, and all conditions added earlier. An update that makes a row start
+     * matching is delivered as an insert, and one that makes it stop matching as a delete. Needs whole before images,
+     * unless the column is in the key.
      */
     public ExtractionMap where(RowCondition condition) {
         return with(copy -> copy.conditions =
                 Stream.concat(conditions.stream(), Stream.of(condition)).toList());
     }
 
-    /** Delivers the table under another name. Several tables can share one if their {@linkplain #tag tags} differ. */
+    /**
+     * Delivers the table under another name. Several tables can be merged under one name if their
+     * {@linkplain #tag tags} differ.
+     */
     public ExtractionMap into(String table) {
         return to(new Destination(
                 Optional.of(TableName.parse(table)),
@@ -168,52 +180,58 @@ public final class ExtractionMap {
     }
 
     /**
-     * Adds a constant text column at the front of the key, after any tag given before. In the value, {@code $schema} and
-     * {@code $table} stand for the source's names. A truncate or a reload then replaces only the rows with these tags.
+     * Adds a constant text column at the front of the key, after any tags added earlier. In the value, {@code $schema}
+     * and {@code $table} are replaced by the source's schema name and table name. A truncate or a reload then replaces
+     * only the rows with these tags.
      */
     public ExtractionMap tag(String column, String value) {
         return to(destination.withTag(column, value));
     }
 
-    /** Keeps a deleted row, with the time in {@value Placement#DELETED}. Needs a {@code TableSink} and {@code wholeRows}. */
+    /**
+     * Keeps deleted rows, with the time of deletion in {@value Placement#DELETED}. Needs a {@code TableSink} and
+     * {@code wholeRows}.
+     */
     public ExtractionMap softDeletes() {
         return to(new Destination(destination.into(), destination.tags(), true, destination.history()));
     }
 
     /**
-     * Keeps each committed version of a row, valid from {@value Placement#FROM} to {@value Placement#TO}. Needs a {@code
-     * TableSink} and {@code wholeRows}.
+     * Keeps each committed version of a row, valid from {@value Placement#FROM} to {@value Placement#TO}. Needs a
+     * {@code TableSink} and {@code wholeRows}.
      *
-     * @param names the columns whose change opens a version, or none for all. Any other is overwritten in the present version
+     * @param names the columns whose change starts a new version, or none for all columns. A change to any other column
+     *     overwrites the current version
      */
     public ExtractionMap history(String... names) {
         return to(new Destination(
                 destination.into(), destination.tags(), destination.softDeletes(), Optional.of(List.of(names))));
     }
 
-    /** Empty unless it was given a table to deliver into. */
+    /** Returns the table set by {@link #into(String)}, if any. */
     public Optional<TableName> into() {
         return destination.into();
     }
 
-    /** The name under which it delivers a table. */
+    /** Returns the name under which this map delivers a source table. */
     public TableName nameOf(TableName source) {
         return destination.tableOf(source);
     }
 
-    /** Whether it has a {@link #tag}. */
+    /** Returns whether this map has a {@link #tag}. */
     public boolean hasTags() {
         return !destination.tags().isEmpty();
     }
 
-    /** Whether it has {@link #history} or {@link #softDeletes}. */
+    /** Returns whether this map keeps old rows, through {@link #history} or {@link #softDeletes}. */
     public boolean keepsRows() {
         return destination.keepsRows();
     }
 
     /**
-     * A digest of its conditions and, if it merges or keeps rows, of the columns that it leaves out or delivers as text. A change of
-     * those takes a load. Empty for a map that copies all rows as they are.
+     * Returns a digest of the settings whose change requires a reload: the row conditions and, if the map merges tables
+     * or keeps old rows, the columns that it omits or delivers as text. Empty for a map that copies all rows as they
+     * are.
      */
     public String rowsDigest() {
         List<String> meanings = conditions.stream()
@@ -225,7 +243,10 @@ public final class ExtractionMap {
                 : meanings.isEmpty() ? "" : digest(meanings);
     }
 
-    /** A digest of where it puts a table's rows, and which of them it keeps. Empty if it copies the table as it is. */
+    /**
+     * Returns a digest of where this map puts a table's rows and whether it keeps old ones. Empty if it copies the
+     * table as it is.
+     */
     public String placementDigest(TableName source) {
         return destination.isPlain() && nameOf(source).equals(source)
                 ? ""
@@ -236,12 +257,12 @@ public final class ExtractionMap {
                         destination.history().isPresent()));
     }
 
-    /** Whether it has a condition on rows. */
+    /** Returns whether this map has a row condition. */
     public boolean filtersRows() {
         return !conditions.isEmpty();
     }
 
-    /** Whether it leaves any columns out. */
+    /** Returns whether this map omits any columns. */
     public boolean withholds() {
         return !columns.isEmpty() || !dropped.isEmpty();
     }
@@ -252,8 +273,8 @@ public final class ExtractionMap {
     }
 
     /**
-     * What is wrong with this map for the tables that it matches, as they are now: a column that none of them has, or
-     * before images that the source does not send.
+     * Validates this map against the current schemas of the tables that it matches, and returns the problems, such as a
+     * column that none of the tables has, or before images that the source does not send.
      */
     public List<String> problems(List<TableSchema> present) {
         List<String> problems = new ArrayList<>();
@@ -287,8 +308,8 @@ public final class ExtractionMap {
     }
 
     /**
-     * Fits this map to one of a table's schemas. Names are looked up in the table's present schema too, so that a map
-     * also fits the changes from before a column was added or renamed.
+     * Binds this map to one of a table's logged schemas. Column names are also looked up in the table's current schema,
+     * so that the map also applies to changes logged before a column was added or renamed.
      */
     public TableMapping bind(TableSchema logged, TableSchema present) {
         MappingPlan plan = plan(logged, present);
@@ -318,7 +339,7 @@ public final class ExtractionMap {
         return plan;
     }
 
-    /** What it matches. */
+    /** Returns the table pattern or the registration that this map matches. */
     @Override
     public String toString() {
         return subject;

@@ -1,8 +1,11 @@
 package io.wakeline.cdc;
 
-/** Going on would skip or repeat changes: a lost slot, another database, another log's position. Retrying is futile. */
+/**
+ * Thrown when continuing would skip or repeat changes, for example after a lost slot, with a different database, or
+ * with a position from another log. Retrying does not help.
+ */
 public class GapException extends WakelineException {
-    /** The message says what is missing, and how to go on. */
+    /** Creates an exception whose message should say what is missing and how to recover. */
     public GapException(String message) {
         super(message);
     }

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a record or a bean is made of, and how to make one.
+ * The components of a record or the properties of a bean, and how to construct an instance.
  *
  * @param constructor takes the parts' values in an array, and gives an {@code Object}
  * @param setters one for each part of a bean; none for a record
@@ -36,13 +36,13 @@ record JavaShape(List<Part> parts, MethodHandle constructor, List<MethodHandle> 
             return type.isRecord() ? ofRecord(type) : ofBean(type);
         } catch (NoSuchMethodException | InstantiationException lacking) {
             throw new RowMismatchException(
-                    type.getName() + " is neither a record nor a bean with a constructor that takes nothing");
+                    type.getName() + " is neither a record nor a bean with a no-argument constructor");
         } catch (IllegalAccessException closed) {
             throw new RowMismatchException(type.getName() + " cannot be filled. Open its package to io.wakeline.cdc");
         }
     }
 
-    /** What the user's constructor or setter throws comes through as it is. */
+    /** Creates an instance. Unchecked exceptions from the user's constructor or setters propagate unchanged. */
     Object make(@Nullable Object[] values) {
         try {
             Object made = (Object) constructor.invokeExact(values);
@@ -74,7 +74,10 @@ record JavaShape(List<Part> parts, MethodHandle constructor, List<MethodHandle> 
                 List.of());
     }
 
-    /** Its setters and public fields or, if it has no setter, all its fields. A transient field hides its property. */
+    /**
+     * Uses the bean's setters and public fields or, if it has no setter, all its fields. A transient field excludes its
+     * property.
+     */
     private static JavaShape ofBean(Class<?> type)
             throws NoSuchMethodException, InstantiationException, IllegalAccessException {
         if (Modifier.isAbstract(type.getModifiers())) {

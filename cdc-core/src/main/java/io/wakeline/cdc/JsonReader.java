@@ -22,7 +22,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Binds JSON through Jackson, whose classes are loaded only once a row needs them. */
 final class JsonReader implements CellReader {
-    /** As with rows, what the type does not ask for is passed over, no fraction is cut, and nothing passes for zero or null. */
+    /**
+     * Follows the rules for rows: unknown properties are ignored, fractions are not truncated, and nothing is coerced
+     * to zero or null.
+     */
     private static final ObjectMapper DEFAULT = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
                             .maxStringLength(Integer.MAX_VALUE)
@@ -53,24 +56,24 @@ final class JsonReader implements CellReader {
                         : reader);
     }
 
-    /** Jackson's messages quote the value, except those about a class. */
+    /** Jackson's messages are not passed on, because they quote the value (except those about a class). */
     @Override
     public @Nullable Object read(Cell cell) {
         try {
             return reader.readValue(cell.asBytes());
         } catch (InvalidDefinitionException ofClass) {
-            throw new Misfit(
-                    "Jackson cannot make a " + ofClass.getType() + ". Give it a creator, or pass a mapper that can");
+            throw new Mismatch(
+                    "Jackson cannot construct a " + ofClass.getType() + ". Give that class a creator, or pass a mapper that can construct it");
         } catch (JsonMappingException unfit) {
             String path = unfit.getPath().stream()
                     .map(step -> step.getFieldName() == null
                             ? "[" + step.getIndex() + "]"
                             : step.getFrom() instanceof Map ? ".*" : "." + step.getFieldName())
                     .collect(Collectors.joining());
-            throw new Misfit("its JSON does not fit at $" + path + " ("
+            throw new Mismatch("its JSON does not fit at $" + path + " ("
                     + unfit.getClass().getSimpleName() + ")");
         } catch (IOException malformed) {
-            throw new Misfit("it does not hold JSON that Jackson reads ("
+            throw new Mismatch("it does not hold JSON that Jackson reads ("
                     + malformed.getClass().getSimpleName() + ")");
         }
     }

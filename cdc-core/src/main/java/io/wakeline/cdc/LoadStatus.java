@@ -6,11 +6,12 @@ import java.util.OptionalLong;
 /**
  * A load that is under way, or waiting to begin.
  *
- * @param bounds the partition's, or empty for the whole table
- * @param consumers whom it is for; empty if it is for all
- * @param rows how many it has delivered
- * @param estimate about how many there are, once the source has said so
- * @param waiting what holds it up; empty if nothing does
+ * @param bounds the bounds of the partition being loaded; empty for the whole table
+ * @param consumers the consumers that the load is for; empty if it is for all
+ * @param cause why the table is being loaded
+ * @param rows the number of rows delivered so far
+ * @param estimate the estimated total number of rows, once the source has reported it
+ * @param waiting what the load is waiting for; empty if it is not waiting
  */
 public record LoadStatus(
         TableName table,

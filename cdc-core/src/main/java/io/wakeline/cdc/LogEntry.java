@@ -4,7 +4,7 @@ import java.time.Instant;
 
 /** What a log holds at one position: a change, or a notice about a table. */
 public sealed interface LogEntry permits Change, TableNotice {
-    /** Its place in the log. A reader that starts after it gets the next entry. */
+    /** Returns this entry's position in the log. A reader that starts after this position receives the next entry. */
     Position position();
 
     /** When the source committed the transaction, to the microsecond. */

@@ -70,7 +70,10 @@ final class MappingPlan {
         return filter;
     }
 
-    /** Comes before {@link #pick}. With no names, it takes every column that can have a zero date and can be NULL instead. */
+    /**
+     * Call before {@link #pick}. With no names, applies to every column that can hold a zero date and can be NULL
+     * instead.
+     */
     void nullZeroDates(List<String> names) {
         for (Column column : names.isEmpty()
                 ? logged.columns()
@@ -86,7 +89,7 @@ final class MappingPlan {
                         + logged.table()
                         + (dated
                                 ? ", which is part of the primary key. Map it as text instead"
-                                : ", which holds no dates. Take it off that list"));
+                                : ", which holds no dates. Remove the column from zeroDatesAsNull"));
             }
         }
     }
@@ -123,7 +126,7 @@ final class MappingPlan {
             ColumnType type = nullsZeros ? from.type().withZeroDatesAsNull() : types.getOrDefault(from, from.type());
             boolean misleads = Stream.concat(names.keySet().stream(), types.keySet().stream())
                     .anyMatch(from::mayBeMadeOf);
-            // A merged table or a history has rows that one table's constraints and expressions do not hold for.
+            // One source table's constraints and expressions do not hold for all rows of a merged table or a history.
             Column to = !destination.isPlain()
                     ? new Column(from.id(), name, type, true, null)
                     : new Column(
@@ -193,13 +196,13 @@ final class MappingPlan {
         }
     }
 
-    /** Comes last. The engine that keeps the copy fills in the times. */
+    /** Adds the tag and time columns. Call it last. The times are filled in by the engine that maintains the copy. */
     void place(List<String> withheld) {
         Map<String, String> tags = destination.tagsOf(logged.table());
         int index = 0;
         for (Map.Entry<String, String> tag : tags.entrySet()) {
             byte[] value = tag.getValue().getBytes(UTF_8);
-            // A tag is not derived, since it tells rows apart as the source's own columns do.
+            // A tag does not count as derived, because it identifies rows just as the source's own columns do.
             Column column = new Column(Integer.MAX_VALUE - index, tag.getKey(), TEXT, false, null);
             fields.add(index++, new Field(column, (out, entry, image) -> {
                 if (entry instanceof Change) {
@@ -246,14 +249,17 @@ final class MappingPlan {
                 ? Optional.empty()
                 : Optional.of("Map " + map + " needs before images, but the source sends only "
                         + String.join(", ", logged.identity()) + " of the old rows of " + logged.table() + ". "
-                        + Remedies.wholeRows(logged) + ". Updates that were logged before that stay without them");
+                        + Remedies.wholeRows(logged) + ". Updates that are already logged will still lack before images");
     }
 
     static String unknownColumn(String map, String name, TableSchema schema) {
         return "Map " + map + " names column " + name + ", but the log has " + schema;
     }
 
-    /** What makes a row. Where all logged columns stay as they are, one field copies them at once, under the first's column. */
+    /**
+     * Returns the fields that build a row. If all logged columns are unchanged, a single field, listed under the first
+     * column, copies them all at once.
+     */
     List<Field> fields() {
         List<Column> from = List.copyOf(picked.keySet());
         if (from.isEmpty()
@@ -277,7 +283,7 @@ final class MappingPlan {
                 .map(field -> field.column().name())
                 .filter(name -> name.isEmpty() || !names.add(name))
                 .forEach(name -> problems.add("Map " + map + " gives " + logged.table() + " the column name '" + name
-                        + "', which is empty or taken. Rename one column"
+                        + "', which is empty or already used. Rename one column"
                         + (placement.tags().containsKey(name) ? ", or the tag" : "")));
         return List.copyOf(problems);
     }
@@ -337,7 +343,10 @@ final class MappingPlan {
                 .toList();
     }
 
-    /** Each tenant's schema may have its own enums and domains, and their labels change. So only the values are kept. */
+    /**
+     * Each tenant's schema may have its own enums and domains, and their labels change. So the user-defined type is
+     * dropped, and only the values are kept.
+     */
     private static Optional<ColumnType> withoutOwnTypes(Column column) {
         ColumnType type = column.type();
         if (type.isMasked()
@@ -405,7 +414,7 @@ final class MappingPlan {
                         "Column " + cell.column().name() + " of " + entry.table()
                                 + " has a value of length " + length + " at position " + entry.position() + ", and map "
                                 + map
-                                + " allows " + type.precision() + ". Give it a greater length there",
+                                + " allows " + type.precision() + ". Increase the column's length in the map",
                         null);
             }
         }

@@ -14,8 +14,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What stands in the log in place of a column's values. The column becomes text, and NULL stays NULL. The log stores only
- * a mask's {@link #id}, so masks are equal if their ids are. Safe for any thread.
+ * Replaces a column's values before they are written to the log. The column becomes text, and NULL stays NULL. The log
+ * stores only a mask's {@link #id}, so two masks are equal if their ids are. Thread-safe.
  */
 public final class Mask {
     private static final String CONSTANT = "constant ";
@@ -33,13 +33,14 @@ public final class Mask {
     }
 
     /**
-     * HMAC-SHA256 of a value's {@linkplain Cell#asText text}, in hexadecimal. Equal values stay equal, in any column and of
-     * any width, so keys and joins work. A decimal is taken without trailing zeros, a {@code char(n)} without its padding,
-     * and bytes as they are. Whoever has the key can test a guess.
+     * Returns a mask that replaces each value with the HMAC-SHA256 of its {@linkplain Cell#asText text}, in
+     * hexadecimal. Equal values stay equal, in any column and of any width, so keys and joins still work. A decimal is
+     * hashed without trailing zeros, a {@code char(n)} without its padding, and bytes as they are. Anyone who has the
+     * secret key can test a guessed value.
      */
     public static Mask hmac(@Nullable String key) {
         if (key == null || key.isEmpty()) {
-            throw new ConfigurationException("The key of a mask is empty. Give it a long, random one");
+            throw new ConfigurationException("The key of a mask is empty. Use a long, random key");
         }
         HashFunction hash = Hashing.hmacSha256(key.getBytes(UTF_8));
         return new Mask(
@@ -50,42 +51,49 @@ public final class Mask {
                 cell -> hash.hashBytes(canonical(cell)).toString());
     }
 
-    /** The same text for every value. It cannot be given to a key. */
+    /** Returns a mask that replaces every value with the same text. It cannot be used on a key column. */
     public static Mask constant(String text) {
         return new Mask(CONSTANT + text, ColumnType.UNLIMITED, cell -> text);
     }
 
     /**
-     * A function of your own, from a value's {@linkplain Cell#asText text}. It must give the same for the same value, on any
-     * thread, and keep a key's values apart. If it throws or gives null, nothing is written.
+     * Returns a mask that applies your function to each value's {@linkplain Cell#asText text}. The function must be
+     * deterministic and thread-safe and, for a key column, must give different results for different values. If it
+     * throws or returns null, nothing is written.
      *
-     * @param version change it with the function, and the table is loaded again
+     * @param version change it whenever the function changes, so that the table is reloaded
      */
     public static Mask of(String version, UnaryOperator<String> function) {
         return new Mask("function " + version, ColumnType.UNLIMITED, cell -> function.apply(cell.asText()));
     }
 
-    /** A mask as the log remembers it, which cannot be applied. */
+    /** Returns a mask as it is read back from the log: it has only an id, and cannot be applied. */
     public static Mask stored(String id) {
         return new Mask(id, ColumnType.UNLIMITED, null);
     }
 
-    /** Changes whenever the mask does, and does not show its key. */
+    /** Returns an id that changes whenever the mask does, and does not reveal the secret key. */
     public String id() {
         return id;
     }
 
-    /** False for a mask that was read back from the log, which keeps neither its key nor its function. */
+    /**
+     * Returns whether this mask can be applied: false if it was read back from the log, which stores neither its key
+     * nor its function.
+     */
     public boolean canBeApplied() {
         return function != null;
     }
 
-    /** Whether every value becomes the same one, so that the column can tell no rows apart. */
+    /** Returns whether all values are replaced by the same text, so that the column cannot distinguish rows. */
     public boolean isConstant() {
         return id.startsWith(CONSTANT);
     }
 
-    /** The column as it is logged. Its default, its labels and its checks would tell of its values, so they are left out. */
+    /**
+     * Returns the masked column as it is logged. Its default, enum labels and checks are omitted, because they could
+     * reveal its values.
+     */
     public Column apply(Column column) {
 
         return new Column(
@@ -99,7 +107,7 @@ public final class Mask {
                 column.declaration().bare());
     }
 
-    /** Adds what stands for a cell to a row. */
+    /** Adds the masked form of a cell to a row. */
     public void apply(Cell cell, RowBuilder out) {
         if (cell.hasValue()) {
             out.addText(textFor(cell));
@@ -125,9 +133,9 @@ public final class Mask {
         return id;
     }
 
-    /** What a function throws may quote the value, so only its class and its place are passed on. */
+    /** The function's exception may quote the value, so only its class and top stack frames are reported. */
     private String textFor(Cell cell) {
-        String failure = "gave null";
+        String failure = "returned null";
         try {
             String text = requireNonNull(function).apply(cell);
             if (text != null) {

@@ -8,14 +8,16 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reports a {@link Sent} component that matches no column. That is right for rows from before the column was added or
- * after it was dropped, so only a likely typing error throws, and any other case is a warning.
+ * Reports a {@link Sent} component that matches no column. This is normal for rows from before the column was added or
+ * after it was dropped, so only a likely typo throws. Any other case logs a warning.
  */
 final class MissingColumn {
     /** Shorter names, such as {@code x} and {@code y}, are often one letter apart on purpose. */
     private static final int MIN_TYPO_LENGTH = 4;
 
-    /** The warnings for each record type. A reader makes equal schemas again and again, and binds each. */
+    /**
+     * The warnings already logged for each record type. A reader creates equal schemas repeatedly, and binds each one.
+     */
     private static final ClassValue<Set<String>> WARNED = new ClassValue<>() {
         @Override
         protected Set<String> computeValue(Class<?> type) {
@@ -52,7 +54,10 @@ final class MissingColumn {
         }
     }
 
-    /** Whether one letter is added, left out, replaced or swapped with the next. Digits number columns, and do not count. */
+    /**
+     * Whether one letter is added, left out, replaced or swapped with the next. A difference in digits is not a typo,
+     * because digits are used to number columns.
+     */
     private static boolean isTypo(String component, String column) {
         int start = Strings.commonPrefix(component, column).length();
         int end = Strings.commonSuffix(component.substring(start), column.substring(start))

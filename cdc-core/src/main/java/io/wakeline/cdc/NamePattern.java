@@ -2,7 +2,10 @@ package io.wakeline.cdc;
 
 import java.util.Optional;
 
-/** One name as a user types it: any letter case, with {@code *} for any run of characters, unless it is quoted. */
+/**
+ * A pattern for one name, as a user types it. Unless it is quoted, it ignores letter case, and {@code *} matches any
+ * run of characters.
+ */
 public final class NamePattern {
     private final String text;
     private final boolean quoted;
@@ -12,14 +15,17 @@ public final class NamePattern {
         this.quoted = quoted;
     }
 
-    /** In double quotes, the text stands for itself alone, and {@code ""} for one quote. */
+    /** Parses a pattern. Text in double quotes is matched exactly, with {@code ""} standing for one quote. */
     public static NamePattern parse(String text) {
         return text.length() > 1 && text.startsWith("\"") && text.endsWith("\"")
                 ? new NamePattern(text.substring(1, text.length() - 1).replace("\"\"", "\""), true)
                 : new NamePattern(text, false);
     }
 
-    /** A quoted pattern matches only itself. Any other ignores letter case, and takes {@code *} for any run of characters. */
+    /**
+     * Returns whether the name matches. A quoted pattern matches only its exact text. An unquoted one ignores letter
+     * case, and {@code *} matches any run of characters.
+     */
     public boolean matches(String name) {
         if (quoted) {
             return text.equals(name);
@@ -45,7 +51,7 @@ public final class NamePattern {
         return text.substring(at).chars().allMatch(rest -> rest == '*');
     }
 
-    /** The name, if this has no wildcard. */
+    /** Returns the name if this pattern has no wildcard, and otherwise empty. */
     public Optional<String> exactName() {
         return quoted || !text.contains("*") ? Optional.of(text) : Optional.empty();
     }

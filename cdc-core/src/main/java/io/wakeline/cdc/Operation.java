@@ -9,7 +9,7 @@ public enum Operation {
     INSERT,
     UPDATE,
     DELETE,
-    /** Every row of the table is gone. One also opens each load of a table after its first. */
+    /** All rows of the table were removed. A truncate also starts every load of a table except the first. */
     TRUNCATE;
 
     private final String word = name().toLowerCase(Locale.ROOT);

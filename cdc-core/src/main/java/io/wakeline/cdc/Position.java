@@ -16,10 +16,11 @@ import java.util.regex.Pattern;
  * transaction  step       log              epoch
  * </pre>
  *
- * @param epoch the run of the logger that wrote the transaction; it tells apart two futures of a restored backup
+ * @param epoch the run of the logger that wrote the transaction; it distinguishes the transactions written after a
+ *     backup was restored from those that the restore discarded
  * @param transaction counts from 1; 0 is the start of the log
- * @param step twice the {@link #index}, plus 1. The even step before it belongs to the first half of an update that
- *     is delivered as a delete and an insert
+ * @param step twice the {@link #index}, plus 1. The even step before it belongs to the first half of an update that is
+ *     delivered as a delete and an insert
  */
 public record Position(LogId log, int epoch, long transaction, long step) implements Comparable<Position> {
     /** The length of every token. */
@@ -29,7 +30,7 @@ public record Position(LogId log, int epoch, long transaction, long step) implem
     private static final Pattern TOKEN =
             Pattern.compile("(\\p{XDigit}{12})-(\\p{XDigit}{10})-(\\p{XDigit}{16})-(\\p{XDigit}{8})");
 
-    /** The position of a transaction's entry. */
+    /** Returns the position of the entry with this index in a transaction. */
     public static Position of(LogId log, int epoch, long transaction, long index) {
         return new Position(log, epoch, transaction, 2 * index + 1);
     }
@@ -39,11 +40,11 @@ public record Position(LogId log, int epoch, long transaction, long step) implem
         return new Position(log, epoch, transaction, LAST_STEP);
     }
 
-    /** Reads the token that {@link #toString} gives, and throws for any other text. */
+    /** Parses the token that {@link #toString} returns. Throws a {@link ConfigurationException} for any other text. */
     public static Position parse(String token) {
         Matcher parts = TOKEN.matcher(token.strip());
         if (!parts.matches()) {
-            throw new ConfigurationException("'" + token + "' is not a position. Copy one whole from a change");
+            throw new ConfigurationException("'" + token + "' is not a position. Copy the complete position token from a change");
         }
         return new Position(
                 new LogId(HexFormat.fromHexDigitsToLong(parts.group(3))),
@@ -52,7 +53,7 @@ public record Position(LogId log, int epoch, long transaction, long step) implem
                 HexFormat.fromHexDigitsToLong(parts.group(2)));
     }
 
-    /** Counts the changes and notices of the transaction, from 0. */
+    /** Returns the index of the entry among its transaction's changes and notices, starting at 0. */
     public long index() {
         return step >>> 1;
     }
@@ -79,7 +80,7 @@ public record Position(LogId log, int epoch, long transaction, long step) implem
         return byTransaction != 0 ? byTransaction : Long.compare(step, other.step);
     }
 
-    /** Appends the token as ASCII, without making a string. */
+    /** Appends the token as ASCII, without creating a string. */
     public void writeToken(ByteWriter out) {
         out.writeHex(transaction, 12);
         out.write('-');

@@ -8,8 +8,8 @@ import java.util.Objects;
 import java.util.UUID;
 
 /**
- * Packs values from PostgreSQL's text form, with ISO dates, the zone UTC and bytes in hexadecimal. The common forms are
- * read straight from the bytes.
+ * Parses values from PostgreSQL's text form into a row. Expects ISO dates, the UTC time zone and hexadecimal bytes.
+ * Common forms are parsed directly from the bytes.
  */
 public final class PostgresText {
     private static final int LONG_DIGITS = 18;
@@ -18,8 +18,9 @@ public final class PostgresText {
     public static final SpecialValue END_OF_DAY = new SpecialValue("24:00:00");
 
     /**
-     * One for each kind, so that the JIT compiles each once and not into every caller. It trusts the server's form: other
-     * text gives any value, or any runtime exception, whose message may show that text.
+     * Parses values of one kind. There is one parser per kind, so that the JIT compiles each once instead of inlining
+     * it into every caller. The input is not validated: malformed text may produce an arbitrary value or any runtime
+     * exception, whose message may contain that text.
      */
     public interface Parser {
 
@@ -28,7 +29,7 @@ public final class PostgresText {
 
     private PostgresText() {}
 
-    /** The parser for values of this kind. It keeps no state, so any thread may use it. */
+    /** Returns the parser for values of this kind. It is stateless and thread-safe. */
     public static Parser parserOf(ValueKind kind) {
         return switch (kind) {
             case TEXT, OTHER -> (text, start, end, row) -> row.addBytes(text, start, end - start);
@@ -53,7 +54,8 @@ public final class PostgresText {
             row.addSpecial(new SpecialValue(ascii(text, start, end)));
         } else if (end - start > LONG_DIGITS) {
             BigDecimal number = new BigDecimal(ascii(text, start, end));
-            // The server prints no exponent, and a few bytes of one can stand for a billion digits.
+            // Reject an exponent: the server never prints one, and a few bytes of exponent can stand for a billion
+            // digits.
             Objects.checkIndex(number.scale(), end - start);
             row.addDecimal(number);
         } else {

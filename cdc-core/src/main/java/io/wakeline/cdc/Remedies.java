@@ -10,8 +10,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Words the steps that messages advise. They are Java calls, unless the process is the {@code cdc} command: then they are
- * commands that can be pasted, and keys of its file.
+ * Builds the advice that error messages give. Each method returns the text for one fix: Java calls or, if the process
+ * is the {@code cdc} command, a command line to paste or keys for the configuration file.
  */
 public final class Remedies {
     private static final Pattern PLAIN = Pattern.compile("[\\w./-]+");
@@ -19,19 +19,22 @@ public final class Remedies {
 
     private Remedies() {}
 
-    /** For the {@code cdc} command, before it does anything else. */
+    /**
+     * Switches all advice to the form for the {@code cdc} command with this configuration file. The command calls this
+     * first.
+     */
     public static void forCommandWith(Path configuration) {
         file = configuration;
     }
 
-    /** Loads every table again, from a new position if the source has lost the old one. */
+    /** Says how to reload every table, from a new position if the source has lost the old one. */
     public static String reloadAll() {
         return either(
                 command("reload") + " --all",
                 "LoggerControl.of(directory).reloadAll(), or in direct mode Publisher.builder(source).name(name).reload(\"*.*\")");
     }
 
-    /** Loads one table again for every consumer. */
+    /** Says how to reload one table for every consumer. */
     public static String reload(TableName table) {
         return either(
                 command("reload") + " " + shell(table),
@@ -39,14 +42,16 @@ public final class Remedies {
                         + "), or in direct mode Publisher.builder(source).name(name).reload(" + java(table) + ")");
     }
 
-    /** Has one instance pass over these tables until they are loaded again. It misses nothing of any other table. */
+    /**
+     * Says how to make one instance skip these tables until they are reloaded. It misses no change of any other table.
+     */
     public static String reloadFor(String instance, Collection<?> tables) {
         return either(
                 command("reload") + " " + each(tables, Remedies::shell, " ") + " --instance " + shell(instance),
                 publisher(instance) + ".reload(" + each(tables, Remedies::java, ", ") + ")");
     }
 
-    /** Moves an instance to the end of the log, and has all its tables loaded again. */
+    /** Says how to move an instance to the end of the log and reload all its tables. */
     public static String startOver(String instance) {
         return either(
                         command("reset") + " --instance " + shell(instance) + " --to end && ",
@@ -54,45 +59,47 @@ public final class Remedies {
                 + reloadFor(instance, List.of("*.*"));
     }
 
-    /** Takes the place of a log whose directory was lost. */
+    /** Says how to replace a log whose directory was lost. */
     public static String recover() {
         return either(command("recover"), "recover() on the Pipeline.Builder");
     }
 
-    /** The same for a log that cannot be told from another pipeline's. */
+    /**
+     * Says how to replace a lost log that has to be named, because it cannot be distinguished from another pipeline's.
+     */
     public static String recover(LogId lost) {
         return either(
                 command("recover") + " --log " + lost,
                 "recover(LogId.parse(" + java(lost) + ")) on the Pipeline.Builder");
     }
 
-    /** Starts a stopped instance again. */
+    /** Says how to restart a stopped instance. */
     public static String restart(String instance) {
         return either(
                 command("restart") + " --instance " + shell(instance), "pipeline.restart(" + java(instance) + ")");
     }
 
-    /** Has an instance pass over the change on which it has stopped. */
+    /** Says how to make an instance skip the change at which it has stopped. */
     public static String skip(String instance) {
         return either(
                 command("skip") + " --instance " + shell(instance),
                 "pipeline.skip(" + java(instance) + "), or skip() on the instance's Publisher.Builder");
     }
 
-    /** Forgets a consumer, so that retention stops waiting for it. */
+    /** Says how to drop a consumer, so that retention stops waiting for it. */
     public static String drop(String instance) {
         return either(
                 command("drop") + " --instance " + shell(instance), "Publisher.drop(log, " + java(instance) + ")");
     }
 
-    /** The same in direct mode, where it also drops the instance's slot. */
+    /** Says how to drop an instance in direct mode, which also drops its slot. */
     public static String dropDirect(String instance) {
         return either(
                 command("drop") + " --instance " + shell(instance),
                 "Publisher.builder(directSource).name(" + java(instance) + ").sink(sink).drop()");
     }
 
-    /** Has an Avro instance accept a table's new schema. */
+    /** Says how to make an Avro instance accept a table's new schema. */
     public static String acceptSchema(String instance, TableName table) {
         return either(
                 command("schema reset") + " --instance " + shell(instance) + " --table " + shell(table),
@@ -100,19 +107,19 @@ public final class Remedies {
                         + "))");
     }
 
-    /** Lists the registrations and their statuses. */
+    /** Says how to list the registrations and their statuses. */
     public static String listRegistrations() {
         return either(command("registration list"), "LoggerControl.of(directory).registrations()");
     }
 
-    /** Leaves tables out of capture. */
+    /** Says how to exclude tables from capture. */
     public static String exclude(Collection<?> tables) {
         return either(
                 "exclude: [" + each(tables, Remedies::yaml, ", ") + "]",
                 ".exclude(" + each(tables, Remedies::java, ", ") + ")");
     }
 
-    /** The two ways to get whole old rows and large values, as a sentence. */
+    /** Returns a sentence with the ways to get whole before images and unchanged large values. */
     public static String wholeRows(TableSchema table) {
         return (table.beforeImageRemedy().isEmpty()
                         ? "If the pipeline has a log, register"
@@ -121,24 +128,24 @@ public final class Remedies {
                 + " the table with " + wholeRows(table.placement().source());
     }
 
-    /** The registration that has the logger keep a table's rows. */
+    /** Returns the registration that makes the logger keep a table's rows. */
     public static String wholeRows(TableName table) {
         return either(
                 "{table: " + yaml(table) + ", wholeRows: true}",
                 "CaptureRegistration.of(" + java(table) + ").wholeRows()");
     }
 
-    /** Delivers a column as text, which holds any value. */
+    /** Says how to deliver a column as text, which can hold any value. */
     public static String mapAsText(TableName table, String column) {
         return map(table, "text: [" + yaml(column) + "]", ".asText(" + java(column) + ")");
     }
 
-    /** Delivers NULL in place of a table's zero dates. */
+    /** Says how to deliver NULL in place of a table's zero dates. */
     public static String mapZeroDatesAsNull(TableName table) {
         return map(table, "zeroDatesAsNull: true", ".zeroDatesAsNull()");
     }
 
-    /** The lengths are examples. */
+    /** Says how to limit the lengths of these columns. The lengths in the text are only examples. */
     public static String mapLengths(TableName table, List<String> columns) {
         return map(
                 table,
@@ -146,7 +153,7 @@ public final class Remedies {
                 each(columns, column -> ".length(" + java(column) + ", 100)", ""));
     }
 
-    /** Leaves these columns out of what an instance delivers. */
+    /** Says how to omit these columns from what an instance delivers. */
     public static String mapWithout(TableName table, String... columns) {
         return map(
                 table,
@@ -154,22 +161,22 @@ public final class Remedies {
                 ".without(" + each(List.of(columns), Remedies::java, ", ") + ")");
     }
 
-    /** A setting, as the file has it and as a builder does. */
+    /** Returns {@code inFile} if the process is the {@code cdc} command, and otherwise {@code inJava}. */
     public static String either(String inFile, String inJava) {
         return file != null ? inFile : inJava;
     }
 
     /**
-     * In Java a map also selects, so one by itself would leave every other table out. A second map for a table would do
-     * nothing, or let through what the first keeps back.
+     * In Java, maps also select tables, so adding a single map would exclude every other table. A second map for the
+     * same table would either have no effect, or expose what the first one omits.
      */
     private static String map(TableName table, String setting, String calls) {
         return either(
                         "maps: [{table: " + yaml(table) + ", " + setting + "}]",
                         ".map(ExtractionMap.of(" + java(table) + ")" + calls
                                 + "), and after it .map(ExtractionMap.of(\"*.*\")) if the consumer had no map before")
-                + ". If a map already matches that table, add no second one: put that " + either("key", "call")
-                + " into it, with the source's name for a column that it renames";
+                + ". If a map already matches that table, do not add a second map: put that " + either("key", "call")
+                + " into the existing map, using the source's name for any column that the map renames";
     }
 
     private static String command(String verb) {

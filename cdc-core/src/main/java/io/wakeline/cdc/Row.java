@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
-/** One image of a table's row: packed bytes that are decoded when a cell is asked for. Safe for any thread. */
+/** One image of a table's row: packed bytes that are decoded when a cell is read. Immutable and thread-safe. */
 public final class Row implements Iterable<Cell> {
     private static final byte[] NOTHING = {};
 
@@ -34,7 +34,7 @@ public final class Row implements Iterable<Cell> {
         this.bytes = bytes;
     }
 
-    /** A row with one value for each column, as {@link RowBuilder#add} takes them. */
+    /** Creates a row from one value per column, in the types that {@link RowBuilder#add} accepts. */
     public static Row of(TableSchema schema, @Nullable Object... values) {
         RowBuilder builder = new RowBuilder(schema);
         for (Object value : values) {
@@ -58,7 +58,7 @@ public final class Row implements Iterable<Cell> {
         out.writeSized(bytes);
     }
 
-    /** The same cells under another schema, whose columns must be of the same kinds in the same order. */
+    /** Returns the same cells under another schema, whose columns must have the same kinds in the same order. */
     public Row as(TableSchema other) {
         if (!schema.sameKinds(other)) {
             throw new WakelineException("A row of " + schema + " does not fit " + other);
@@ -67,25 +67,29 @@ public final class Row implements Iterable<Cell> {
     }
 
     /**
-     * This row as a record or a bean, or as a single value if it has one column. Each component is filled from the column
-     * of its name, where {@code unitPrice} matches {@code unit_price}. Other columns are passed over. The matching is done
-     * once for each schema.
+     * Converts this row to a record or a bean, or to a single value if it has one column. Each component is filled from
+     * the column of the same name, where {@code unitPrice} matches {@code unit_price}. Other columns are ignored. The
+     * matching is done once per schema.
      *
-     * @throws RowMismatchException naming column and component, if a value would be rounded or cut, or a cell that is
-     *     not present would pass for null. A component that can do without its cell is declared as {@link Sent}
+     * @throws RowMismatchException if a value would be rounded or truncated, or a cell that is not present would be
+     *     mistaken for null. The message names the column and the component. Declare a component as {@link Sent} if its
+     *     cell may be missing
      */
     @SuppressWarnings("unchecked") // Class.cast would refuse a primitive type.
     public <T> T as(Class<T> type) {
         return (T) schema.binding(type, null).read(this);
     }
 
-    /** The same, with a mapper of your own for the columns that hold JSON. Keep using the same one. */
+    /**
+     * Like {@link #as(Class)}, but reads JSON columns with your own mapper. Reuse one mapper, because the matching is
+     * redone whenever the mapper changes.
+     */
     @SuppressWarnings("unchecked") // As above.
     public <T> T as(Class<T> type, ObjectMapper json) {
         return (T) schema.binding(type, json).read(this);
     }
 
-    /** The table's columns when this row was written. */
+    /** Returns the schema that the table had when this row was written. */
     public TableSchema schema() {
         return schema;
     }
@@ -95,7 +99,7 @@ public final class Row implements Iterable<Cell> {
         return cell(schema.indexOf(column));
     }
 
-    /** The cell at this place in the schema, counted from 0. */
+    /** Returns the cell at this zero-based column index. */
     public Cell cell(int index) {
         Offsets known = offsets;
         if (known == null) {
@@ -105,7 +109,10 @@ public final class Row implements Iterable<Cell> {
         return new Cell(schema, index, bytes, known.starts[index], known.starts[index + 1]);
     }
 
-    /** The cell of {@linkplain Column#isSameAs the same column} as one of another schema, if it is present. */
+    /**
+     * Returns the cell for a column of another schema of this table, if this row has
+     * {@linkplain Column#isSameAs the same column} and its cell is present.
+     */
     public Optional<Cell> find(Column column) {
         for (int index = 0; index < schema.size(); index++) {
             if (schema.columns().get(index).isSameAs(column)) {
@@ -126,7 +133,7 @@ public final class Row implements Iterable<Cell> {
         return true;
     }
 
-    /** This row, with the cells of an earlier image of the same schema where it has none. */
+    /** Returns this row with its missing cells filled in from an earlier image of the same schema. */
     public Row over(Row earlier) {
         if (isWhole()) {
             return this;
@@ -143,7 +150,10 @@ public final class Row implements Iterable<Cell> {
         return cell(column).value();
     }
 
-    /** The same row with another value in one column, as {@link RowBuilder#add} takes it. */
+    /**
+     * Returns a copy with another value in one column. The value has one of the types that {@link RowBuilder#add}
+     * accepts.
+     */
     public Row with(String column, @Nullable Object value) {
         int changed = schema.indexOf(column);
         RowBuilder builder = new RowBuilder(schema);
@@ -157,7 +167,7 @@ public final class Row implements Iterable<Cell> {
         return bytes;
     }
 
-    /** The bytes of its packed form. */
+    /** Returns the size of the packed form, in bytes. */
     public int size() {
         return bytes.length;
     }
@@ -178,7 +188,7 @@ public final class Row implements Iterable<Cell> {
         return values;
     }
 
-    /** Every column's cell, present or not. */
+    /** Iterates over all cells in column order, including those that are not present. */
     @Override
     public Iterator<Cell> iterator() {
         return new Iterator<>() {
@@ -203,7 +213,7 @@ public final class Row implements Iterable<Cell> {
         };
     }
 
-    /** Rows are equal if their table, the kinds of their columns and their cells are. */
+    /** Rows are equal if they have the same table, the same column kinds and the same cells. */
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Row that
@@ -217,7 +227,7 @@ public final class Row implements Iterable<Cell> {
         return 31 * schema.table().hashCode() + Arrays.hashCode(bytes);
     }
 
-    /** Shows the values. */
+    /** Returns the present cells as text. The result exposes row data, so take care when logging it. */
     @Override
     public String toString() {
         StringJoiner text = new StringJoiner(", ", "{", "}");

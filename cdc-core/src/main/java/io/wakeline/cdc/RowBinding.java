@@ -8,9 +8,9 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Says, once for a schema and a Java type, which column fills each part of that type and how. Safe for any thread. */
+/** Determines, once per schema and Java type, which column fills each part of the type and how. Thread-safe. */
 final class RowBinding {
-    /** In place of the index of a column that the schema lacks. */
+    /** The column index of a part whose column the schema lacks. */
     private static final int NONE = -1;
 
     private final TableSchema schema;
@@ -41,8 +41,8 @@ final class RowBinding {
                 }
             } catch (RowMismatchException unmatched) {
                 problems.add(String.valueOf(unmatched.getMessage()));
-            } catch (CellReader.Misfit misfit) {
-                problems.add(explained(part, misfit));
+            } catch (CellReader.Mismatch mismatch) {
+                problems.add(explained(part, mismatch));
             }
         }
         if (!problems.isEmpty()) {
@@ -57,20 +57,20 @@ final class RowBinding {
             for (; part < values.length; part++) {
                 values[part] = columns[part] == NONE ? Sent.nothing() : readers[part].read(row.cell(columns[part]));
             }
-        } catch (CellReader.Misfit misfit) {
-            throw new RowMismatchException(explained(part, misfit));
+        } catch (CellReader.Mismatch mismatch) {
+            throw new RowMismatchException(explained(part, mismatch));
         }
         if (shape != null) {
             return shape.make(values);
         }
         Object only = values[0];
         if (only == null) {
-            throw new RowMismatchException(explained(0, new CellReader.Misfit("it is NULL. Use a record")));
+            throw new RowMismatchException(explained(0, new CellReader.Mismatch("it is NULL. Use a record")));
         }
         return only;
     }
 
-    /** The columns that it reads, and cannot do without. */
+    /** Returns the columns whose cells must be present. */
     List<String> requiredColumns() {
         return IntStream.range(0, columns.length)
                 .filter(part -> !Set.of(Sent.class, Cell.class)
@@ -82,7 +82,7 @@ final class RowBinding {
     private int onlyColumn() {
         if (schema.size() != 1) {
             throw new RowMismatchException(
-                    "A " + type.getSimpleName() + " takes one column, and this is " + schema + ". Use a record");
+                    "A " + type.getSimpleName() + " needs a row with exactly one column, but this row is from " + schema + ". Use a record");
         }
         return 0;
     }
@@ -109,9 +109,9 @@ final class RowBinding {
                                 + nameOf(part) + ". Rename one in a map");
     }
 
-    private String explained(int part, CellReader.Misfit misfit) {
+    private String explained(int part, CellReader.Mismatch mismatch) {
         return "Column " + schema.columns().get(columns[part]).name() + " of " + schema.table() + " does not fit "
-                + nameOf(parts.get(part)) + ": " + misfit.getMessage();
+                + nameOf(parts.get(part)) + ": " + mismatch.getMessage();
     }
 
     private String nameOf(JavaShape.Part part) {

@@ -12,8 +12,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Packs rows of one schema, a cell at a time in column order. Each method refuses a value that does not fit its
- * column's kind. After {@link #build} it starts the next row. For one thread.
+ * Builds rows of one schema, one cell at a time in column order. Each method throws if the value does not fit the
+ * column's kind. After {@link #build}, the builder is ready for the next row. Not thread-safe.
  */
 public final class RowBuilder {
     private static final long NANOS_PER_DAY = 86_400_000_000_000L;
@@ -23,7 +23,7 @@ public final class RowBuilder {
     private int column;
     private boolean anyPresent;
 
-    /** One builder serves any number of rows. */
+    /** Creates a builder, which can be reused for any number of rows. */
     public RowBuilder(TableSchema schema) {
         this.schema = schema;
         start();
@@ -42,7 +42,7 @@ public final class RowBuilder {
         return mark(RowFormat.NULL);
     }
 
-    /** For a {@code BOOLEAN} column. */
+    /** Adds the value of a {@code BOOLEAN} column. */
     public RowBuilder addBoolean(boolean value) {
         require(next() == ValueKind.BOOLEAN);
         out.writeSigned(value ? 1 : 0);
@@ -59,21 +59,21 @@ public final class RowBuilder {
         return mark(RowFormat.VALUE);
     }
 
-    /** For a {@code FLOAT32} column. */
+    /** Adds the value of a {@code FLOAT32} column. */
     public RowBuilder addFloat(float value) {
         require(next() == ValueKind.FLOAT32);
         out.writeInt(Float.floatToIntBits(value));
         return mark(RowFormat.VALUE);
     }
 
-    /** For a {@code FLOAT64} column. */
+    /** Adds the value of a {@code FLOAT64} column. */
     public RowBuilder addDouble(double value) {
         require(next() == ValueKind.FLOAT64);
         out.writeLong(Double.doubleToLongBits(value));
         return mark(RowFormat.VALUE);
     }
 
-    /** Adds the decimal {@code unscaled} times ten to the power of minus {@code scale}, with no object made. */
+    /** Adds the decimal {@code unscaled} times ten to the power of minus {@code scale}, without allocating. */
     public RowBuilder addDecimal(long unscaled, int scale) {
         require(next() == ValueKind.DECIMAL);
         out.writeSigned(2L * scale);
@@ -81,7 +81,7 @@ public final class RowBuilder {
         return mark(RowFormat.VALUE);
     }
 
-    /** For a {@code DECIMAL} column. The value keeps its scale. */
+    /** Adds the value of a {@code DECIMAL} column. The value keeps its scale. */
     public RowBuilder addDecimal(BigDecimal value) {
         BigInteger unscaled = value.unscaledValue();
         if (unscaled.bitLength() < Long.SIZE) {
@@ -93,7 +93,7 @@ public final class RowBuilder {
         return mark(RowFormat.VALUE);
     }
 
-    /** For a column of the kind {@code TEXT} or {@code OTHER}. */
+    /** Adds the value of a {@code TEXT} or {@code OTHER} column. */
     public RowBuilder addText(String value) {
         require(next() == ValueKind.TEXT || next() == ValueKind.OTHER);
         out.writeText(value);
@@ -208,7 +208,7 @@ public final class RowBuilder {
         throw misfit();
     }
 
-    /** Throws unless every column has had its cell. */
+    /** Returns the finished row and starts the next one. Throws unless a cell was added for every column. */
     public Row build() {
         if (column != schema.size()) {
             throw miscount();

@@ -13,10 +13,10 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one column of a row has to hold, for {@link ExtractionMap#where(RowCondition)}. Immutable.
+ * A condition on one column of a row, for {@link ExtractionMap#where(RowCondition)}. Immutable.
  *
- * <p>A value is given in its Java type or as text, and is compared by the column's type: 1.5 equals 1.50, and a text equals
- * only the same characters, whatever its collation. A date stands for its midnight, in UTC if the column has a zone.
+ * <p>A value is given in its Java type or as text, and is compared by the column's type: 1.5 equals 1.50, and text must
+ * match exactly, whatever the column's collation. A date stands for its midnight, in UTC if the column has a zone.
  */
 public final class RowCondition {
     private final String column;
@@ -45,7 +45,7 @@ public final class RowCondition {
         this.place = place;
     }
 
-    /** The column holds one of these values. A null among them stands for NULL. */
+    /** Matches rows in which the column holds one of these values. A null among them stands for NULL. */
     public static RowCondition oneOf(String column, Collection<? extends @Nullable Object> values) {
         return new RowCondition(
                 column,
@@ -56,17 +56,20 @@ public final class RowCondition {
                 "");
     }
 
-    /** The column is NULL. */
+    /** Matches rows in which the column is NULL. */
     public static RowCondition isNull(String column) {
         return new RowCondition(column, Set.of(), true, Optional.empty(), Optional.empty(), "");
     }
 
-    /** The column holds {@code from} or more, and less than {@code to}. An end that is null is open. */
+    /**
+     * Matches rows in which the column's value is from {@code from} (inclusive) to {@code to} (exclusive). A null end
+     * is unbounded.
+     */
     public static RowCondition range(String column, @Nullable Object from, @Nullable Object to) {
         return new RowCondition(column, Set.of(), false, textOf(from), textOf(to), "");
     }
 
-    /** The same condition, whose mistakes are reported at this place, such as a line of a file. */
+    /** Returns a copy whose errors are reported with this location, such as a line of a file. */
     public RowCondition declaredAt(String newPlace) {
         return new RowCondition(column, values, allowsNull, from, to, newPlace);
     }
@@ -75,7 +78,10 @@ public final class RowCondition {
         return column;
     }
 
-    /** Equal for conditions that say the same. It has the values, so it is not for messages. */
+    /**
+     * Returns a value that is equal for equivalent conditions. It contains the condition's values, so keep it out of
+     * messages.
+     */
     List<Object> meaning() {
         return List.of(
                 column,
@@ -89,7 +95,7 @@ public final class RowCondition {
         return (place.isEmpty() ? "" : place + ": ") + "Map " + map + " has a condition on column " + column + what;
     }
 
-    /** Why it cannot be asked of this column, as the end of a sentence. It quotes no value. */
+    /** Returns why this condition cannot apply to the column, worded as the end of a sentence. Quotes no value. */
     Optional<String> misfit(Column of) {
         ColumnType type = of.type();
         List<String> texts =
@@ -118,7 +124,7 @@ public final class RowCondition {
         } else if (from.isPresent()
                 && to.isPresent()
                 && ValueOrder.compare(parsed(type, from.get()), parsed(type, to.get())) >= 0) {
-            return Optional.of("and its range is empty. The end 'to' lies outside a range");
+            return Optional.of("and its range is empty. 'to' is exclusive, so it must be greater than 'from'");
         }
         return Optional.empty();
     }

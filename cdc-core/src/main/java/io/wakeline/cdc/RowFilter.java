@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** Tests rows against a map's {@code where} conditions. Columns are looked up and values parsed once, for one schema of the table. */
+/**
+ * Tests rows against a map's {@code where} conditions. Columns are looked up and values parsed once, for one schema of
+ * the table.
+ */
 final class RowFilter {
     private record Test(int index, Predicate<Cell> holds) {}
 
@@ -14,7 +17,7 @@ final class RowFilter {
     private final List<Test> tests = new ArrayList<>();
     private final List<String> problems = new ArrayList<>();
 
-    /** Whether a condition fails for every row, since its column is yet to be added. */
+    /** Whether a condition fails for every row, because this schema predates its column. */
     private boolean rejectsAll;
 
     /** Whether another column has taken the name of one that a condition was on. */
@@ -45,7 +48,7 @@ final class RowFilter {
         return problems;
     }
 
-    /** Why it cannot tell which rows are updated or deleted, if it cannot. */
+    /** Returns an error message if before images lack a column that is needed to filter updates and deletes. */
     Optional<String> missingBeforeImages() {
         return tests.stream()
                 .map(test -> logged.columns().get(test.index()).name())
@@ -78,8 +81,8 @@ final class RowFilter {
         return !rejectsAll;
     }
 
-    /** Whether rows may begin or cease to match with this notice, which no change then says. */
-    boolean isUpsetBy(TableNotice notice) {
+    /** Returns whether this notice may make rows start or stop matching, without any change that reports it. */
+    boolean isAffectedBy(TableNotice notice) {
         return (hasMoved && notice.kind() == TableNotice.Kind.SCHEMA)
                 || tests.stream()
                         .anyMatch(test -> notice.backfill().cell(test.index()).isPresent());

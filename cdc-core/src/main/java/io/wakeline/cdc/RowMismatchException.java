@@ -1,8 +1,8 @@
 package io.wakeline.cdc;
 
-/** A row does not have what it was asked for: a column, a cell, or a value of that type. Asking again does not help. */
+/** Thrown when a row does not have the requested column, cell or type of value. Retrying does not help. */
 public final class RowMismatchException extends WakelineException {
-    /** The message names the table and the column, and no value. */
+    /** Creates an exception whose message should name the table and the column, but include no value. */
     public RowMismatchException(String message) {
         super(message);
     }

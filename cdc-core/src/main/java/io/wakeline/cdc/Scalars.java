@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Which Java types each kind of value becomes. A number only widens, so no value is ever rounded or cut. */
+/** The Java types that each value kind converts to. Numbers only widen, so no value is ever rounded or truncated. */
 final class Scalars {
     private static final Pattern SEPARATORS = Pattern.compile("[\\s_-]");
     private static final Set<Class<?>> TYPES = Set.of(
@@ -44,7 +44,9 @@ final class Scalars {
         return TYPES.contains(type) || type.isEnum() || type.isPrimitive() || Primitives.isWrapperType(type);
     }
 
-    /** The form in which {@code unit_price} and {@code unitPrice}, or {@code on hold} and {@code ON_HOLD}, are equal. */
+    /**
+     * The form in which {@code unit_price} and {@code unitPrice}, or {@code on hold} and {@code ON_HOLD}, are equal.
+     */
     static String folded(String name) {
         return SEPARATORS.matcher(name).replaceAll("").toLowerCase(Locale.ROOT);
     }
@@ -57,7 +59,7 @@ final class Scalars {
                         ? ofEnum(target)
                         : readers(column).get(Primitives.wrap(target));
         if (reader == null) {
-            throw new CellReader.Misfit(
+            throw new CellReader.Mismatch(
                     "that type cannot hold every " + column + ". Declare it as " + usualFor(column));
         }
         return reader;
@@ -150,7 +152,7 @@ final class Scalars {
             }
             List<Enum<?>> constants = similar.getOrDefault(folded(label), List.of());
             if (constants.size() != 1) {
-                throw new CellReader.Misfit("its value names " + (constants.isEmpty() ? "none" : "several") + " of "
+                throw new CellReader.Mismatch("its value matches " + (constants.isEmpty() ? "none" : "several") + " of "
                         + Arrays.toString(type.getEnumConstants()));
             }
             return constants.get(0);

@@ -6,12 +6,12 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A component of a record that {@link Row#as(Class)} fills only if the source has sent its cell. PostgreSQL leaves out
- * a large value that an update did not change, and all of an old row but its key. A row from before its column was
- * added lacks the cell too. One that was sent may be null.
+ * The type of a record component whose cell may be missing. {@link Row#as(Class)} fills it only if the source sent the
+ * cell. PostgreSQL omits a large value that an update did not change, and all of an old row except its key. A row from
+ * before the column was added lacks the cell too. A value that was sent may still be null.
  *
- * <p>If the component matches no column, a warning names it. If it is one letter off a column that no other component
- * reads, it is taken for a typing error, and {@link RowMismatchException} is thrown.
+ * <p>If the component matches no column, a warning is logged. If its name is one letter away from a column that no
+ * other component reads, it is treated as a typo and a {@link RowMismatchException} is thrown.
  */
 public final class Sent<T> {
     private final boolean present;
@@ -32,20 +32,22 @@ public final class Sent<T> {
         return new Sent<>(false, null);
     }
 
-    /** Whether the source has sent the cell, be it NULL. */
+    /** Returns whether the source sent the cell, as a value or as NULL. */
     public boolean isPresent() {
         return present;
     }
 
-    /** Null for NULL. Throws if the cell was not sent. */
+    /** Returns the value, or null for NULL. Throws a {@link NoSuchElementException} if the cell was not sent. */
     public @Nullable T get() {
         if (!present) {
-            throw new NoSuchElementException("The source did not send this cell. Ask isPresent() first");
+            throw new NoSuchElementException("The source did not send this cell. Check isPresent() first");
         }
         return value;
     }
 
-    /** The value, or the one that the caller has from before if none was sent. */
+    /**
+     * Returns the value if the cell was sent, and otherwise {@code unchanged}, typically the caller's previous value.
+     */
     public @Nullable T orElse(@Nullable T unchanged) {
         return present ? value : unchanged;
     }

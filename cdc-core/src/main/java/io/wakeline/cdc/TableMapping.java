@@ -6,7 +6,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** An {@link ExtractionMap} fitted to one schema. For one thread. */
+/** An {@link ExtractionMap} bound to one schema. Not thread-safe. */
 public final class TableMapping {
 
     private final TableSchema schema;
@@ -36,24 +36,25 @@ public final class TableMapping {
         return schema;
     }
 
-    /** Whether it has conditions on rows. */
+    /** Returns whether the map has row conditions. */
     public boolean filtersRows() {
         return !filter.isEmpty();
     }
 
-    /** The ids of the columns that those are on. */
+    /** Returns the ids of the columns that the row conditions test. */
     public List<Integer> filteredColumns() {
         return filter.columnIds();
     }
 
-    /** Whether a whole row of the logged schema meets those conditions. */
+    /** Whether a whole row of the logged schema meets the row conditions. */
     public boolean selects(Row logged) {
         return filter.selects(logged);
     }
 
     /**
-     * Whether a logged entry leaves the consumer with other rows than those that meet the conditions. A notice may change the
-     * values that they are on, and a row may enter with a large value that the source has not sent again.
+     * Returns whether the table must be reloaded after this entry, because the consumer's rows would no longer be those
+     * that meet the conditions. That happens when a notice changes the values that the conditions test, or when a row
+     * starts to match and the source has not resent one of its large values.
      */
     public boolean needsLoadAfter(LogEntry entry) {
         if (filter.isEmpty() || entry.schema().eventsOnly()) {
@@ -66,10 +67,13 @@ public final class TableMapping {
                     && seen.operation() == Operation.INSERT
                     && !seen.after().isWhole();
         }
-        return filter.isUpsetBy((TableNotice) entry);
+        return filter.isAffectedBy((TableNotice) entry);
     }
 
-    /** Hands over what the consumer sees of a logged entry: nothing, one entry, or two for an update under image type BA. */
+    /**
+     * Maps a logged entry and passes the result to {@code out}: nothing, one entry, or two for an update under image
+     * type BA.
+     */
     public void apply(LogEntry entry, Consumer<LogEntry> out) {
         if (entry instanceof TableNotice notice) {
             Row backfill = unchanged ? notice.backfill() : map(notice, notice.backfill(), MappingPlan.Field::isLogged);
@@ -94,7 +98,7 @@ public final class TableMapping {
         }
     }
 
-    /** Null if its row does not meet the conditions. */
+    /** Returns the change as filtered, or null if its row does not meet the conditions. */
     private @Nullable LogEntry selected(Change change) {
         if (filter.isEmpty() || change.operation() == Operation.TRUNCATE) {
             return change;

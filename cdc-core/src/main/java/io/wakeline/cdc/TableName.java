@@ -30,7 +30,7 @@ public record TableName(String schema, String name) implements Comparable<TableN
         return bySchema != 0 ? bySchema : name.compareTo(other.name);
     }
 
-    /** The form that {@link #parse} reads. Different tables never print alike. */
+    /** The form that {@link #parse} reads. Different tables never have the same text. */
     @Override
     public String toString() {
         return quoted(schema) + "." + quoted(name);

@@ -18,7 +18,10 @@ public final class TablePattern {
         this.name = name;
     }
 
-    /** Reads {@code schema.table}, in which {@code *} is any run of characters. Throws a {@link ConfigurationException} for any other text. */
+    /**
+     * Reads {@code schema.table}, in which {@code *} is any run of characters. Throws a {@link ConfigurationException}
+     * for any other text.
+     */
     public static TablePattern parse(String text) {
         return tryParse(text)
                 .orElseThrow(
@@ -27,13 +30,13 @@ public final class TablePattern {
                                         + "schema.table, as in public.orders or public.*, and put a part that holds a dot in double quotes"));
     }
 
-    /** Matches this table alone, in exactly its letter case. */
+    /** Returns a pattern that matches only this table, in exactly its letter case. */
     public static TablePattern exactly(TableName table) {
         return parse('"' + table.schema().replace("\"", "\"\"") + "\".\""
                 + table.name().replace("\"", "\"\"") + '"');
     }
 
-    /** Empty if the text does not have two parts. */
+    /** Like {@link #parse}, but returns empty if the text does not have two parts. */
     public static Optional<TablePattern> tryParse(String text) {
         Matcher parts = FORM.matcher(text.strip());
         return parts.matches()
@@ -41,7 +44,7 @@ public final class TablePattern {
                 : Optional.empty();
     }
 
-    /** Letter case counts only in a part that was in double quotes. */
+    /** Returns whether the table matches. Letter case matters only in a part that was in double quotes. */
     public boolean matches(TableName table) {
         return name.matches(table.name()) && schema.matches(table.schema());
     }
@@ -56,7 +59,7 @@ public final class TablePattern {
         return name;
     }
 
-    /** The table, if this has no wildcard. */
+    /** Returns the table's name if this pattern has no wildcard, and otherwise empty. */
     public Optional<TableName> exactName() {
         return schema.exactName().flatMap(left -> name.exactName().map(right -> new TableName(left, right)));
     }

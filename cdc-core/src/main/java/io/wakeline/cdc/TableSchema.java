@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The shape of a table at one moment. */
+/** A table's columns, key and related properties at one moment. Immutable. */
 public final class TableSchema {
     private final TableName table;
     private final String registration;
@@ -79,7 +79,7 @@ public final class TableSchema {
         return table;
     }
 
-    /** Where a map has put the table's rows, and which of them it keeps. */
+    /** Returns where a map has put the table's rows, and whether it keeps old rows. */
     public Placement placement() {
         return placement;
     }
@@ -89,7 +89,7 @@ public final class TableSchema {
         return registration;
     }
 
-    /** In the order of a row's cells. */
+    /** Returns the columns, in the order of a row's cells. */
     public List<Column> columns() {
         return columns;
     }
@@ -99,17 +99,25 @@ public final class TableSchema {
         return key;
     }
 
-    /** Whether two rows may share a key: until their transaction ends or, where each partition has its own key, for good. */
+    /**
+     * Returns whether two rows may share a key: until their transaction ends or, if each partition has its own key,
+     * permanently.
+     */
     public boolean deferrableKey() {
         return deferrableKey;
     }
 
-    /** Whether the table is never loaded, so that its changes do not add up to its rows. A copy of it gets only the inserts. */
+    /**
+     * Whether the table is never loaded, so that its changes do not add up to its rows. A copy of such a table gets
+     * only the inserts.
+     */
     public boolean eventsOnly() {
         return eventsOnly;
     }
 
-    /** Whether the logger keeps the table's rows, so that each change has whole images and the changes always add up. */
+    /**
+     * Whether the logger keeps the table's rows, so that each change has whole images and the changes always add up.
+     */
     public boolean wholeRows() {
         return wholeRows;
     }
@@ -119,12 +127,12 @@ public final class TableSchema {
         return cascades;
     }
 
-    /** The only columns that a before image holds; empty if the source sends whole old rows. */
+    /** Returns the columns that a before image holds, or an empty list if the source sends whole old rows. */
     public List<String> identity() {
         return identity;
     }
 
-    /** Whether nothing but all its values tells one row from another. */
+    /** Returns whether the table has no key or identity, so that rows can be identified only by all their values. */
     public boolean keyless() {
         return key.isEmpty() && identity.isEmpty();
     }
@@ -134,30 +142,37 @@ public final class TableSchema {
         return beforeImageRemedy;
     }
 
-    /** The names that columns have lost, by a rename or a drop, since the table was first logged. */
+    /** Returns the earlier names of the columns that were renamed or dropped since the table was first logged. */
     public List<FormerName> formerNames() {
         return formerNames;
     }
 
     /**
-     * For each column that was added with a default, the value that the rows from before it hold. Any other cell is not
-     * present. {@link #toBuilder} leaves it behind, since it fits only these columns.
+     * Returns a row that holds, for each column added with a default, the value of the rows that predate the column.
+     * All other cells are not present. {@link #toBuilder} does not copy the backfill, because it fits only these
+     * columns.
      */
     public Row backfill() {
         return new Row(this, backfill);
     }
 
-    /** Set by the logger; a source need not. */
+    /** Returns a copy with this {@link #backfill}. The logger calls this; sources need not. */
     public TableSchema withBackfill(Row values) {
         return new TableSchema(toBuilder(), values.as(this).packed());
     }
 
-    /** The ids of the columns that a map leaves out and that have a {@link #backfill}, which does not hold for this schema's rows. */
+    /**
+     * Returns the ids of the columns that have a {@link #backfill} value and that a map omits. Rows of this schema lack
+     * those columns, but must not be assumed to hold the backfill value.
+     */
     public List<Integer> withheldBackfills() {
         return withheldBackfills;
     }
 
-    /** The place of the column with exactly this name. */
+    /**
+     * Returns the zero-based index of the column with exactly this name. Throws a {@link RowMismatchException} if there
+     * is none.
+     */
     public int indexOf(String column) {
         Integer index = indexes.get(column);
         if (index == null) {
@@ -172,7 +187,10 @@ public final class TableSchema {
         return columns.get(indexOf(name));
     }
 
-    /** The column that a user means: the one of exactly this name, or else the only one in another letter case. */
+    /**
+     * Finds a column by a name that a user typed: the column with exactly this name or, failing that, the only one that
+     * matches when letter case is ignored.
+     */
     public Optional<Column> find(String name) {
         Integer exact = indexes.get(name);
         if (exact != null) {
@@ -184,7 +202,10 @@ public final class TableSchema {
         return similar.size() == 1 ? Optional.of(similar.get(0)) : Optional.empty();
     }
 
-    /** The columns of {@link Change#key}: the key if before images hold it, else all that they hold. */
+    /**
+     * Returns the schema of {@link Change#key}: the primary key if before images contain it, and otherwise all the
+     * columns that they contain.
+     */
     public TableSchema keySchema() {
         TableSchema known = keySchema;
         if (known == null) {
@@ -204,7 +225,7 @@ public final class TableSchema {
         return known;
     }
 
-    /** Starts from this schema, without its {@link #backfill}. */
+    /** Returns a builder initialized from this schema, without its {@link #backfill}. */
     public Builder toBuilder() {
         Builder builder =
                 builder(table).registration(registration).columns(columns).key(key);
@@ -218,12 +239,18 @@ public final class TableSchema {
         return builder.identity(identity, beforeImageRemedy);
     }
 
-    /** Throws what {@link Row#as(Class)} would throw for every row of this schema. */
+    /**
+     * Checks that rows of this schema can be converted to the type. Throws the exception that {@link Row#as(Class)}
+     * would throw for every such row.
+     */
     public void requireFits(Class<?> type) {
         binding(type, null);
     }
 
-    /** The columns whose cells have to be present for a row to be read as this type. It throws as {@link #requireFits} does. */
+    /**
+     * The columns whose cells have to be present for a row to be read as this type. It throws as {@link #requireFits}
+     * does.
+     */
     public List<String> columnsRequiredBy(Class<?> type) {
         return binding(type, null).requiredColumns();
     }
@@ -286,7 +313,7 @@ public final class TableSchema {
                 .collect(Collectors.joining(", ", table + "(", ")"));
     }
 
-    /** Starts with no columns, no key, and whole before images. */
+    /** Builds a schema. It starts with no columns, no key, and whole before images. */
     public static final class Builder {
         private final List<Column> columns = new ArrayList<>();
         private TableName table;
@@ -327,61 +354,63 @@ public final class TableSchema {
             return this;
         }
 
-        /** The columns of the primary key, in the key's order. */
+        /** Sets the columns of the primary key, in the key's order. */
         public Builder key(String... names) {
             return key(List.of(names));
         }
 
-        /** The same from a list. An empty one means no key. */
+        /** Sets the columns of the primary key, in the key's order. An empty list means no key. */
         public Builder key(List<String> names) {
             key = List.copyOf(names);
             return this;
         }
 
-        /** The foreign keys whose effect on this table the source does not send. */
+        /** Sets the foreign keys whose effect on this table the source does not send. */
         public Builder cascades(List<Cascade> all) {
             cascades = List.copyOf(all);
             return this;
         }
 
-        /** Says that two rows may share a key until their transaction ends. */
+        /** Declares that two rows may share a key until their transaction ends. */
         public Builder deferrableKey() {
             deferrableKey = true;
             return this;
         }
 
-        /** Says that before images hold only these columns, and which statement would make them whole. */
+        /**
+         * Declares that before images hold only these columns. The remedy is the statement that would make them whole.
+         */
         public Builder identity(List<String> names, String remedy) {
             identity = List.copyOf(names);
             beforeImageRemedy = remedy;
             return this;
         }
 
-        /** Set by the logger; a source need not. */
+        /** Sets the name of the registration that captures the table. The logger calls this; sources need not. */
         public Builder registration(String name) {
             registration = name;
             return this;
         }
 
-        /** Set by the logger; a source need not. */
+        /** Sets the earlier names of renamed and dropped columns. The logger calls this; sources need not. */
         public Builder formerNames(List<FormerName> names) {
             formerNames = List.copyOf(names);
             return this;
         }
 
-        /** Set by the logger; a source need not. */
+        /** Marks the table as never loaded. The logger calls this; sources need not. */
         public Builder eventsOnly() {
             eventsOnly = true;
             return this;
         }
 
-        /** Set by the logger; a source need not. */
+        /** Marks the table as logged with whole rows. The logger calls this; sources need not. */
         public Builder wholeRows() {
             wholeRows = true;
             return this;
         }
 
-        /** Set by a map; a source need not. */
+        /** Sets the table's name and placement in the target. Extraction maps call this; sources need not. */
         public Builder placed(TableName into, Placement how) {
             table = into;
             placement = how;
@@ -393,7 +422,7 @@ public final class TableSchema {
             return this;
         }
 
-        /** Throws if two columns share a name, or the key names a column that is not there. */
+        /** Builds the schema. Throws if two columns share a name, or if the key names a column that does not exist. */
         public TableSchema build() {
             return new TableSchema(this, new byte[0]);
         }

@@ -2,7 +2,10 @@ package io.wakeline.cdc;
 
 import java.util.UUID;
 
-/** The order of the values that every database sorts alike. Text is not among them, since it sorts by a collation. */
+/**
+ * Compares values of the kinds that every database sorts the same way. Text is excluded, because its order depends on a
+ * collation.
+ */
 public final class ValueOrder {
     private ValueOrder() {}
 
@@ -14,7 +17,7 @@ public final class ValueOrder {
         };
     }
 
-    /** Compares two values of one such kind. A UUID counts as 16 unsigned bytes, and NaN lies past infinity. */
+    /** Compares two values of one such kind. A UUID counts as 16 unsigned bytes, and NaN sorts after infinity. */
     @SuppressWarnings("unchecked")
     public static int compare(Object one, Object other) {
         if (one instanceof SpecialValue || other instanceof SpecialValue) {

@@ -19,7 +19,7 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads values as people type them, into a form in which equal values are equal objects. */
+/** Parses values as users type them, into a canonical form in which equal values are equal objects. */
 final class ValueTexts {
     private static final Set<SpecialValue> SPECIAL =
             Set.of(SpecialValue.INFINITY, SpecialValue.NEGATIVE_INFINITY, SpecialValue.NAN);
@@ -28,7 +28,7 @@ final class ValueTexts {
 
     private ValueTexts() {}
 
-    /** Empty if the text is no value of that kind. */
+    /** Returns empty if the text is not a value of that kind. */
     static Optional<Object> parse(ColumnType type, String text) {
         Optional<Object> special = SPECIAL.stream()
                 .filter(value -> hasSpecial(type.kind(), value) && value.text().equalsIgnoreCase(text))
@@ -48,8 +48,8 @@ final class ValueTexts {
         }
         return switch (cell.kind()) {
             case INT16, INT32, INT64 -> cell.asLong();
-            case FLOAT32 -> withOneZero(cell.asFloat());
-            case FLOAT64 -> withOneZero(cell.asDouble());
+            case FLOAT32 -> normalizeZero(cell.asFloat());
+            case FLOAT64 -> normalizeZero(cell.asDouble());
             case DECIMAL -> cell.asDecimal().stripTrailingZeros();
             case TEXT, OTHER, BYTES -> unpadded(cell.column().type(), cell.asText());
             default -> requireNonNull(cell.value());
@@ -92,14 +92,17 @@ final class ValueTexts {
         };
     }
 
-    /** Parses through BigDecimal, because Double.parseDouble accepts "1f" and turns a number that is too large into infinity. */
+    /**
+     * Parses through BigDecimal, because Double.parseDouble accepts "1f" and turns a number that is too large into
+     * infinity.
+     */
     private static @Nullable Double parseFloating(ValueKind kind, String text) {
         if (text.matches("NaN|-?Infinity")) {
             return Double.valueOf(text);
         }
         BigDecimal exact = new BigDecimal(text);
         double number = kind == ValueKind.FLOAT32 ? exact.floatValue() : exact.doubleValue();
-        return Double.isInfinite(number) ? null : withOneZero(number);
+        return Double.isInfinite(number) ? null : normalizeZero(number);
     }
 
     private static boolean hasSpecial(ValueKind kind, SpecialValue value) {
@@ -113,7 +116,7 @@ final class ValueTexts {
     }
 
     /** Turns -0.0 into 0.0. */
-    private static double withOneZero(double number) {
+    private static double normalizeZero(double number) {
         return number + 0.0;
     }
 

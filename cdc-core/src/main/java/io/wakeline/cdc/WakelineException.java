@@ -6,17 +6,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The root of every failure that Wakeline reports. Its message never holds a secret or a row's value. */
 public class WakelineException extends RuntimeException {
-    /** Any password in the message is replaced before it is kept. */
+    /** Creates an exception. Passwords in the message are redacted. */
     public WakelineException(String message) {
         super(Secrets.redact(message));
     }
 
-    /** The same with a cause, whose own message stays as it is. */
+    /** Creates an exception with a cause. Passwords are redacted in this message, but not in the cause's. */
     public WakelineException(String message, @Nullable Throwable cause) {
         super(Secrets.redact(message), cause);
     }
 
-    /** Says what could not be done, as in {@code "read /data/mark"}, and what the operating system answered. */
+    /**
+     * Wraps an I/O failure. The message gives the action that failed, such as {@code "read /data/mark"}, and the
+     * operating system's error.
+     */
     public static WakelineException cannot(String action, IOException cause) {
         return new WakelineException("Cannot " + action + ": " + cause, cause);
     }

@@ -9,8 +9,8 @@ import java.util.Objects;
 import java.util.function.Supplier;
 
 /**
- * Reads what a {@link ByteWriter} wrote, for one thread. Reading past the end throws {@link
- * IndexOutOfBoundsException}, before any memory is taken for a length that cannot be true.
+ * Reads what a {@link ByteWriter} wrote. Not thread-safe. Reading past the end throws
+ * {@link IndexOutOfBoundsException}, and a corrupt length does so before any memory is allocated for it.
  */
 public final class ByteReader {
     private final byte[] bytes;
@@ -47,7 +47,7 @@ public final class ByteReader {
         return bytes[skip(1)] & 0xff;
     }
 
-    /** True for any byte but 0. */
+    /** Reads one byte, and returns true unless it is 0. */
     public boolean readBoolean() {
         return readByte() != 0;
     }
@@ -106,7 +106,7 @@ public final class ByteReader {
         return List.copyOf(items);
     }
 
-    /** Passes over bytes, and returns where in {@link #array} they start. */
+    /** Skips bytes, and returns the offset in {@link #array} at which they start. */
     public int skip(int length) {
         int start = position;
         if (length < 0 || length > end - start) {
@@ -121,7 +121,7 @@ public final class ByteReader {
         return end - position;
     }
 
-    /** The array that it reads from, and no copy of it. */
+    /** Returns the underlying array, not a copy. */
     public byte[] array() {
         return bytes;
     }

@@ -12,7 +12,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 
 /**
- * A growing byte buffer, for one thread. Fixed-width numbers are big-endian. Varints take 7 bits a byte, low bits
+ * A growable byte buffer. Not thread-safe. Fixed-width numbers are big-endian. Varints take 7 bits a byte, low bits
  * first, and signed ones are zigzag-coded, as in Avro.
  */
 public final class ByteWriter extends OutputStream {
@@ -25,12 +25,12 @@ public final class ByteWriter extends OutputStream {
     private byte[] bytes;
     private int size;
 
-    /** It grows as needed. */
+    /** Creates an empty buffer, which grows as needed. */
     public ByteWriter() {
         this(INITIAL_CAPACITY);
     }
 
-    /** Starts with room for so many bytes, and grows as needed. */
+    /** Creates an empty buffer with this initial capacity, which grows as needed. */
     public ByteWriter(int capacity) {
         bytes = new byte[capacity];
     }
@@ -53,31 +53,31 @@ public final class ByteWriter extends OutputStream {
         size += length;
     }
 
-    /** Appends all that another has. */
+    /** Appends the content of another buffer. */
     public void write(ByteWriter source) {
         write(source.bytes, 0, source.size);
     }
 
-    /** As one byte, 1 or 0. */
+    /** Writes one byte, 1 or 0. */
     public void writeBoolean(boolean value) {
         write(value ? 1 : 0);
     }
 
-    /** As 4 bytes, big-endian. */
+    /** Writes 4 bytes, big-endian. */
     public void writeInt(int value) {
         reserve(4);
         setInt(size, value);
         size += 4;
     }
 
-    /** As 8 bytes, big-endian. */
+    /** Writes 8 bytes, big-endian. */
     public void writeLong(long value) {
         reserve(8);
         LONG.set(bytes, size, value);
         size += 8;
     }
 
-    /** Seven bits a byte, the low ones first. A negative number takes 10 bytes. */
+    /** Writes a varint: 7 bits per byte, low bits first. A negative number takes 10 bytes. */
     public void writeVarint(long value) {
         reserve(10);
         byte[] target = bytes;
@@ -91,7 +91,7 @@ public final class ByteWriter extends OutputStream {
         size = at + 1;
     }
 
-    /** As a zigzag varint, so that a small negative number is short too. */
+    /** Writes a zigzag varint, so that a small negative number is short too. */
     public void writeSigned(long value) {
         writeVarint((value << 1) ^ (value >> 63));
     }
@@ -153,7 +153,7 @@ public final class ByteWriter extends OutputStream {
         }
     }
 
-    /** The same for a number that is not negative, with leading zeros up to a width. */
+    /** Writes a non-negative number in decimal ASCII, padded with leading zeros to this width. */
     public void writeDigits(long value, int width) {
         int digits = 1;
         for (long rest = value; rest >= 10; rest /= 10) {
@@ -176,7 +176,7 @@ public final class ByteWriter extends OutputStream {
         bytes[offset + 3] = (byte) value;
     }
 
-    /** How many bytes it holds. */
+    /** Returns the number of bytes written. */
     public int size() {
         return size;
     }
@@ -186,17 +186,17 @@ public final class ByteWriter extends OutputStream {
         return bytes;
     }
 
-    /** A copy of what it holds. */
+    /** Returns a copy of the content. */
     public byte[] toByteArray() {
         return Arrays.copyOf(bytes, size);
     }
 
-    /** Forgets all after the first {@code length} bytes. */
+    /** Discards everything after the first {@code length} bytes. */
     public void truncate(int length) {
         size = Objects.checkIndex(length, size + 1);
     }
 
-    /** Forgets everything, and lets go of the memory that one large value took. */
+    /** Empties the buffer, and releases its memory if a large value has made it grow. */
     public void clear() {
         size = 0;
         if (bytes.length > KEPT_CAPACITY) {
@@ -204,7 +204,9 @@ public final class ByteWriter extends OutputStream {
         }
     }
 
-    /** Spreads each half byte over a byte, and turns all into digits at once. It keeps the last {@code kept} of them. */
+    /**
+     * Spreads each half byte over a byte, and turns all into digits at once. It keeps the last {@code kept} of them.
+     */
     private void writeEightDigits(long value, int kept) {
         long digits = (value & 0xffff0000L) << 16 | (value & 0xffff);
         digits = (digits << 8 | digits) & 0x00ff00ff00ff00ffL;

@@ -5,7 +5,7 @@ import java.util.HexFormat;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The escape sequences of a text format, applied to UTF-8 that has just been written. Safe for any thread. */
+/** The escape sequences of a text format, applied to UTF-8 that has just been written. Thread-safe. */
 public final class Escapes {
     /** For the inside of a JSON string. */
     public static final Escapes JSON = of(character -> switch (character) {
@@ -25,8 +25,8 @@ public final class Escapes {
     private Escapes() {}
 
     /**
-     * The function gives the ASCII sequence that stands for a byte from 0 to 255, or null to keep the byte. The empty text also keeps
-     * it, and makes {@link #apply} return false.
+     * Creates escapes from a function that maps each byte, from 0 to 255, to its ASCII escape sequence, or to null to
+     * keep the byte. An empty string marks a byte as illegal: the byte is kept, and {@link #apply} returns false.
      */
     public static Escapes of(IntFunction<@Nullable String> sequenceOf) {
         Escapes escapes = new Escapes();
@@ -36,7 +36,9 @@ public final class Escapes {
         return escapes;
     }
 
-    /** Escapes the bytes from {@code start} on. Returns false if one of them has the empty sequence. */
+    /**
+     * Escapes the bytes from {@code start} on. Returns false if one of them is illegal, that is, has an empty sequence.
+     */
     public boolean apply(ByteWriter out, int start) {
         byte[] bytes = out.array();
         for (int at = start, end = out.size(); at < end; at++) {

@@ -10,7 +10,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Keeps a second writer, in this process or another, out of a folder. The system frees it when its process dies. */
+/**
+ * Keeps a second writer, in this process or another, out of a folder. The operating system releases the lock when its
+ * process dies.
+ */
 public final class DirectoryLock implements Closeable {
     /** Closing any descriptor of a file drops the process's POSIX lock on it, so each file is opened only once. */
     private static final Map<Path, FileChannel> CHANNELS = new HashMap<>();

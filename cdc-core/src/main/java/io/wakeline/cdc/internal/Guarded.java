@@ -4,11 +4,11 @@ import com.google.common.util.concurrent.Monitor;
 import io.wakeline.cdc.spi.Deadline;
 import java.util.function.BooleanSupplier;
 
-/** A lock for state that threads share. Leaving it wakes whoever waits for a condition that now holds. */
+/** A lock for state that threads share. Releasing it wakes the threads that wait for a condition which now holds. */
 public final class Guarded {
     private final Monitor monitor = new Monitor();
 
-    /** The lock, until it is closed. */
+    /** The held lock. Closing it releases the lock. */
     public interface Held extends AutoCloseable {
         @Override
         void close();
@@ -19,7 +19,10 @@ public final class Guarded {
         return monitor::leave;
     }
 
-    /** Waits until the condition holds or the time is up, and returns whether it holds. Any thread may test it. */
+    /**
+     * Waits until the condition holds or the time is up, and returns whether it holds. The condition may be evaluated
+     * on any thread.
+     */
     public boolean await(Deadline deadline, BooleanSupplier condition) {
         try (Held held = enter()) {
             return condition.getAsBoolean() || monitor.waitFor(monitor.newGuard(condition), deadline.left());

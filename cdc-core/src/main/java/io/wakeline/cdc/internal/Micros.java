@@ -7,7 +7,7 @@ import java.util.concurrent.TimeUnit;
 public final class Micros {
     private Micros() {}
 
-    /** Rounds down, and stops at the ends of the range. */
+    /** Rounds down, and saturates at the ends of the range. */
     public static long of(Instant time) {
         long micros = TimeUnit.SECONDS.toMicros(time.getEpochSecond());
         return micros > Long.MAX_VALUE - 1_000_000 ? Long.MAX_VALUE : micros + time.getNano() / 1000;

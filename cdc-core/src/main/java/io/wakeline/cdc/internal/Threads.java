@@ -16,7 +16,10 @@ public final class Threads {
 
     private Threads() {}
 
-    /** Says that another thread waits for this one before it ends. */
+    /**
+     * Records that {@code master} waits for the current thread before it ends, so the current thread must not wait for
+     * it.
+     */
     public static void workFor(Thread master) {
         MASTER.set(master);
     }
@@ -25,7 +28,10 @@ public final class Threads {
         return new Thread(work, "wakeline-" + name);
     }
 
-    /** Waits for a thread to end, through any interrupt, and returns whether it has. A thread never waits for itself, or for one that it works for. */
+    /**
+     * Waits for a thread to end, ignoring interrupts, and returns whether it has. A thread never waits for itself, or
+     * for one that it works for.
+     */
     public static boolean awaitEnd(Thread thread, Deadline deadline) {
         if (isOrWorksFor(thread)) {
             return true;
@@ -42,13 +48,13 @@ public final class Threads {
         }
     }
 
-    /** Keeps the thread's interrupt, and gives what its wait throws. */
+    /** Restores the thread's interrupt flag, and returns the exception that the interrupted wait should throw. */
     static WakelineException interrupted(InterruptedException cause) {
         Thread.currentThread().interrupt();
         return new WakelineException("Interrupted while waiting", cause);
     }
 
-    /** Whether a failure only says that its thread was interrupted. */
+    /** Returns whether a failure was caused by an interrupt of its thread. */
     public static boolean isInterruption(Throwable failure) {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
                 .limit(10)
@@ -57,7 +63,7 @@ public final class Threads {
                         || cause instanceof ClosedByInterruptException);
     }
 
-    /** What a background thread died of, as the exception that waits will throw. */
+    /** Converts a background thread's failure to the exception that waiting methods will throw. */
     public static WakelineException failure(String who, Throwable cause) {
         return cause instanceof WakelineException known
                 ? known

@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * The stored form of bounds.
+ * Reads and writes the binary form of {@link Bounds}.
  *
  * <pre>
  * list of: column, u8 whether it is a range, and then
@@ -24,7 +24,7 @@ import java.util.function.Supplier;
 public final class BoundsCodec {
     private BoundsCodec() {}
 
-    /** Writes them with their columns, so that they can be read with no schema at hand. */
+    /** Writes the bounds together with their column definitions, so that they can be read without a schema. */
     public static void write(Bounds bounds, ByteWriter out) {
         out.writeAll(bounds.conditions(), condition -> {
             SchemaCodec.write(condition.column(), out);

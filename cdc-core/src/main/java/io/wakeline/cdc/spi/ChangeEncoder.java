@@ -4,20 +4,20 @@ import io.wakeline.cdc.Change;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.bytes.ByteWriter;
 
-/** Turns a change into bytes. An encoder is for one thread. */
+/** Serializes changes to bytes. An encoder is used by one thread only. */
 @FunctionalInterface
 public interface ChangeEncoder {
     /**
-     * Appends one message.
+     * Encodes the change as one message and appends it to {@code out}.
      *
      * @throws WakelineException if the format cannot hold a value; the message names table, column and position
      */
     void encode(Change change, ByteWriter out);
 
-    /** Called by a sink each time it is opened. */
+    /** Called by a sink each time the sink is opened. */
     default void open(SinkContext context) {}
 
-    /** The same into a new array. */
+    /** Encodes the change as one message and returns it in a new array. */
     default byte[] encode(Change change) {
         ByteWriter out = new ByteWriter();
         encode(change, out);

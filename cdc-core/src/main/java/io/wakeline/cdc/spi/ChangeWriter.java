@@ -10,74 +10,92 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a source writes its committed transactions, in commit order: {@link #begin}, the changes, {@link #commit}.
- * Changes go to disk as they come, so a transaction may be of any size. Nothing is seen before its commit.
+ * Receives a source's committed transactions, in commit order: {@link #begin}, the changes, {@link #commit}. Changes go
+ * to disk as they arrive, so a transaction may be of any size. Consumers see nothing before the commit.
  *
- * <p>The writer drops what no registration asks for, and the changes of a table that has yet to be loaded. {@link
- * #alter}, {@link #stale}, {@link #state} and {@link #commit} need no {@code begin}: a commit alone moves the position.
+ * <p>The writer discards changes that no registration selects, and changes to a table that is still waiting for its
+ * load. {@link #alter}, {@link #stale}, {@link #state} and {@link #commit} need no {@code begin}: a commit on its own
+ * advances the source position.
  */
 public interface ChangeWriter {
     /** Opens a transaction, with the time of its commit at the source. */
     void begin(Instant committedAt);
 
-    /** The same with the source's own id for the transaction, by which a {@link Chunk} tells whether it has its changes. */
+    /**
+     * Opens a transaction, with its commit time and the source's own transaction id. The id is used to tell whether a
+     * {@link Chunk} already contains the transaction's changes.
+     */
     void begin(Instant committedAt, long id);
 
-    /** Tells consumers, after {@link #begin}, how the source knows the transaction. */
+    /** Records the source's own id and position of the transaction, for consumers. Call it after {@link #begin}. */
     void identify(SourceTransaction transaction);
 
-    /** A new row. Its schema says which table it is of. */
+    /** Writes an insert. The row's schema identifies the table. */
     void insert(Row after);
 
-    /** The old row holds at least the schema's {@link TableSchema#identity}. */
+    /** Writes an update. The old row must hold at least the schema's {@link TableSchema#identity} columns. */
     void update(Row before, Row after);
 
-    /** The old row holds at least the schema's {@link TableSchema#identity}. */
+    /** Writes a delete. The old row must hold at least the schema's {@link TableSchema#identity} columns. */
     void delete(Row before);
 
     /**
-     * Says, after its own change, that a row which a {@link Cascade} may refer to was updated or, with no new row, deleted.
-     * Its table need not be captured. A source that calls this must put the marker of a chunk of a table with cascades
-     * where no such call lies between the snapshot and the marker.
+     * Reports that a possible parent row of a {@link Cascade} was updated or, if {@code after} is null, deleted. Call
+     * it after writing the parent row's own change. The parent table need not be captured.
+     *
+     * <p>When a source that calls this method reads a chunk of a table with cascades, it must place the chunk's marker
+     * so that no call to this method falls between the snapshot and the marker.
      */
     void cascade(Row before, @Nullable Row after);
 
-    /** Says that the table has lost all its rows. */
+    /** Writes a truncate: all rows of the table were removed. */
     void truncate(TableSchema schema);
 
-    /** Says that the table's whole content follows in this transaction. With no rows, it announces a new table. */
+    /** Starts a load: all rows of the table follow in this transaction. A load with no rows announces a new table. */
     void startLoad(TableSchema schema);
 
-    /** One row of a table whose {@link #startLoad} came earlier in this transaction. */
+    /** Writes one row of a table for which {@link #startLoad} was called earlier in this transaction. */
     void load(Row row);
 
     /**
-     * Says that the table has this row's schema now, and that the rows that exist hold this row's cells in the new columns.
-     * A change with a new schema says the same by itself, with NULL in the new columns.
+     * Reports a schema change. The table now has the schema of {@code backfill}, whose cells are the values that
+     * existing rows hold in the new columns. Writing a change with a new schema implies this call, with NULL in the new
+     * columns.
      */
     void alter(Row backfill);
 
-    /** Says that the source no longer vouches for the table, before the first doubtful change, and asks for a load. */
+    /**
+     * Marks the table as stale, meaning that its changes may no longer add up to its rows, and requests a load. Call it
+     * before the first change that may be unreliable.
+     */
     void stale(TableName table, String reason);
 
-    /** The same for the rows of one partition. Only they are loaded again, if the source reads chunks. */
+    /** Marks the rows of one partition as stale. If the source reads chunks, only those rows are reloaded. */
     void stale(TableName table, Bounds bounds, String reason);
 
-    /** Replaces the source's state, together with the next commit. Call it only when the state has changed. */
+    /** Replaces the source's stored state, atomically with the next commit. Call it only when the state has changed. */
     void state(byte[] state);
 
-    /** The same for one named part of the state, such as a table's, so that a change need not write all the rest again. */
+    /**
+     * Replaces one named part of the state, such as the part for one table, atomically with the next commit. This
+     * avoids rewriting the whole state for a small change.
+     */
     void state(String part, byte[] state);
 
     /** Ends the transaction. A session that resumes after this position starts with the next one. */
     void commit(byte[] position);
 
-    /** Discards all since the last commit. */
+    /** Discards everything written since the last commit. */
     void rollback();
 
-    /** Says, between transactions, that the stream has reached {@link SourceSession#barrier}. */
+    /**
+     * Reports that the stream has reached a {@linkplain SourceSession#barrier barrier}. Call it between transactions.
+     */
     void barrier(long id);
 
-    /** Says, between transactions, that the chunks of a {@linkplain ChunkReader#prepare reading} belong here, and when that is. */
+    /**
+     * Reports that the chunks of a {@linkplain ChunkReader#prepare reading} belong at this point of the stream, and
+     * gives the time of that point. Call it between transactions.
+     */
     void marker(long id, Instant time);
 }

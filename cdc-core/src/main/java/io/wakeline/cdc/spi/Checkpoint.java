@@ -13,23 +13,26 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a consumer has come: a position, and the state that has to be stored together with it. A sink stores {@link
- * #toString}, and need not look inside. That is ASCII, and grows with the number of tables if there is any state. With
- * {@link CheckpointParts} a sink writes only what has changed.
+ * A consumer's progress: a position, and the state that must be stored together with it. A sink stores the text from
+ * {@link #toString}, and can treat it as opaque. The text is ASCII and, if there is any state, grows with the number of
+ * tables. {@link CheckpointParts} lets a sink write only the parts that have changed.
  *
  * <pre>
- * (start | position[:source in Base64[:time before which nothing is delivered]]) ('|' [owner ':'] {@link StateEntries})*
+ * (start | position[:source in Base64[:notBefore time]]) ('|' [owner ':'] {@link StateEntries})*
  * </pre>
  */
 public final class Checkpoint {
-    /** Nothing has been delivered. */
+    /** The checkpoint of a consumer to which nothing has been delivered. */
     public static final Checkpoint START = new Checkpoint(null, new byte[0], null, Map.of());
 
-    /** Whose state it is. */
+    /** The component that a section of the state belongs to. */
     public enum Owner {
-        /** The {@link InstanceState} of an instance that has no directory. Format 2 had no other, and does not name it. */
+        /**
+         * The {@link InstanceState} of an instance that has no directory. In format 2 this was the only owner, so
+         * checkpoints of that format omit its name.
+         */
         INSTANCE,
-        /** In direct mode, what a log would know of the source's tables. */
+        /** In direct mode, the information about the source's tables that a log would otherwise hold. */
         SOURCE,
         /** The schemas that a {@link TableSink}'s tables have. */
         TABLE_SINK,
@@ -52,22 +55,22 @@ public final class Checkpoint {
         this.state = state;
     }
 
-    /** All up to and including this position has been delivered. */
+    /** Returns a checkpoint that covers everything up to and including this position. */
     public static Checkpoint at(Position position) {
         return new Checkpoint(position, START.source, null, Map.of());
     }
 
-    /** The same, with the source's own position, which direct mode needs to resume there. */
+    /** Returns a checkpoint that also holds the source's own position, which direct mode needs in order to resume. */
     public static Checkpoint at(Position position, byte[] source) {
         return new Checkpoint(position, source.clone(), null, Map.of());
     }
 
-    /** The same, for a consumer that starts at a time which the log has yet to reach. */
+    /** Returns a checkpoint for a consumer that starts at a time which the log has not reached yet. */
     public static Checkpoint at(Position position, Instant notBefore) {
         return new Checkpoint(position, START.source, notBefore, Map.of());
     }
 
-    /** Reads the text that {@link #toString} gives, as a sink has stored it. */
+    /** Parses the text from {@link #toString}, as stored by a sink. */
     public static Checkpoint parse(String text) {
         List<String> sections = Splitter.on('|').splitToList(text);
         String[] place = sections.get(0).split(":", 3);
@@ -85,27 +88,30 @@ public final class Checkpoint {
         return checkpoint;
     }
 
-    /** Empty for {@link #START}. */
+    /** Returns the position, or empty for {@link #START}. */
     public Optional<Position> position() {
         return Optional.ofNullable(position);
     }
 
-    /** No bytes, except in direct mode. */
+    /** Returns the source's own position. The array is empty except in direct mode. */
     public byte[] source() {
         return source.clone();
     }
 
-    /** The time that the consumer starts at, until the log has reached it. */
+    /**
+     * Returns the consumer's start time, before which nothing is delivered. Present only until the log has reached that
+     * time.
+     */
     public Optional<Instant> notBefore() {
         return Optional.ofNullable(notBefore);
     }
 
-    /** Empty if that owner has none. */
+    /** Returns the owner's state, or {@link StateEntries#EMPTY} if it has none. */
     public StateEntries state(Owner owner) {
         return state.getOrDefault(owner, StateEntries.EMPTY);
     }
 
-    /** The same position, with this in place of that owner's state. */
+    /** Returns a copy of this checkpoint with the owner's state replaced by these entries. */
     public Checkpoint withState(Owner owner, StateEntries entries) {
         Map<Owner, StateEntries> next = new EnumMap<>(Owner.class);
         next.putAll(state);

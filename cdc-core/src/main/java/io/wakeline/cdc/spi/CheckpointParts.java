@@ -22,8 +22,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores a checkpoint as a short head and named parts, so that a commit writes only the head and the parts that have changed.
- * Make one for each opening of a sink. Heads, names and parts are ASCII. A name has at most 40 characters, and a part 256 KB.
+ * Stores a checkpoint as a short head and named parts, so that a commit writes only the head and the parts that have
+ * changed. Create a new {@code CheckpointParts} each time the sink is opened. Heads, names and parts are ASCII. A name
+ * has at most 40 characters, and a part 256 KB.
  *
  * <pre>
  * head    a checkpoint with no state, ['#' the number of parts]; or all of a checkpoint's text
@@ -34,16 +35,16 @@ import org.jspecify.annotations.Nullable;
 public final class CheckpointParts {
     private static final int PIECE = 256 << 10;
 
-    /** Reads all parts that the sink has stored, by their names. It is asked only if a checkpoint has state. */
+    /** Reads all parts that the sink has stored, keyed by name. Called only if a checkpoint has state. */
     @FunctionalInterface
     public interface Reader<E extends Exception> {
         Map<String, String> readAll() throws E;
     }
 
     /**
-     * What one commit has to store, atomically.
+     * The head and the changes to parts that one commit must store atomically.
      *
-     * @param removed the stored parts that go. One that is also written is replaced
+     * @param removed the names of the stored parts to delete. A part that is also in {@code written} is replaced
      */
     public record Update(String head, Set<String> removed, Map<String, String> written) {}
 
@@ -53,7 +54,7 @@ public final class CheckpointParts {
     /** The checkpoint whose state those parts hold. */
     private Checkpoint stored = Checkpoint.START;
 
-    /** Gives the checkpoint that a stored head belongs to. */
+    /** Rebuilds a checkpoint from its stored head and parts. */
     public <E extends Exception> Checkpoint read(String head, Reader<E> parts) throws E {
         int mark = head.indexOf('#');
         if (mark < 0) {
@@ -79,12 +80,15 @@ public final class CheckpointParts {
         return stored;
     }
 
-    /** What leads from the last checkpoint that was read or updated to this one. If storing it fails, open the sink again. */
+    /**
+     * Returns the update that turns the checkpoint last read or updated into {@code next}. If storing the update fails,
+     * reopen the sink.
+     */
     public <E extends Exception> Update update(Checkpoint next, Reader<E> parts) throws E {
         if (names == null && !next.hasState()) {
             return new Update(next.toString(), Set.of(), Map.of());
         }
-        // Parts that no head counts are left from a checkpoint that was lost.
+        // Stored parts that no head accounts for are left over from a lost checkpoint.
         Set<String> removed = new HashSet<>(names == null ? parts.readAll().keySet() : Set.of());
         Set<String> present = names == null ? new HashSet<>() : names;
         Map<String, String> written = new HashMap<>();

@@ -2,26 +2,31 @@ package io.wakeline.cdc.spi;
 
 import java.util.List;
 
-/** Keeps the checkpoints of a pipeline that has no directory, for the sinks that store none of their own. */
+/** Stores checkpoints for sinks that do not store their own, in a pipeline that has no directory. */
 public interface CheckpointStore {
     /** One instance's checkpoint. */
     interface Entry {
-        /** What was stored when this was taken, or {@link Checkpoint#START}. */
+        /**
+         * Returns the checkpoint that was stored when this entry was taken, or {@link Checkpoint#START} if none was.
+         */
         Checkpoint checkpoint();
 
         /**
-         * Durable when it returns.
+         * Stores the checkpoint, which is durable when this method returns.
          *
          * @throws FencedException if the entry has been taken again since, by any process
-         * @throws RetryableException if the store is out of reach
+         * @throws RetryableException if the store is unreachable
          */
         void store(Checkpoint checkpoint);
     }
 
-    /** Takes the entry under this context's {@linkplain SinkContext#key key}, and fences whoever had it before. */
+    /**
+     * Takes ownership of the entry under this context's {@linkplain SinkContext#key key}, and fences its previous
+     * owner.
+     */
     Entry take(SinkContext context);
 
-    /** Says what would keep it from working, and changes nothing. */
+    /** Returns the problems that would prevent this store from working. Changes nothing. */
     default List<String> check() {
         return List.of();
     }

@@ -10,63 +10,77 @@ import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
 
 /**
- * The next rows of a load, for a {@link ChunkReader} to fill. A reading calls, in this order:
+ * The next rows of a load, to be filled in by a {@link ChunkReader}. A {@link ChunkReader.Reading} makes these calls,
+ * in this order:
  *
  * <pre>
  * isWanted, start, addByKey*, add*, finish
  * </pre>
  *
- * A chunk that is not finished is asked for again. A table with no key is one chunk, however large it is.
+ * An unfinished chunk is requested again. A table without a key is read as one chunk, however large it is.
  */
 public interface Chunk {
     /** The table to read. */
     TableName table();
 
-    /** The rows to read it from: all, or those of one partition. */
+    /** Returns the rows that the load covers: the whole table, or one partition. */
     Bounds bounds();
 
-    /** The key after which its rows begin; empty for a first chunk. */
+    /** Returns the key after which this chunk's rows begin, or empty for the first chunk of a load. */
     Optional<Row> after();
 
-    /** Keys at or before that one whose rows are wanted too. */
+    /** Returns additional keys, at or before {@link #after}, whose rows must also be read. */
     List<Row> keys();
 
-    /** The most rows that are worth reading, if there is a key. Rows that share the last one's key have to come too. */
+    /**
+     * Returns the maximum number of rows to read, if the table has a key. Further rows with the same key as the last
+     * row must be included too.
+     */
     int limit();
 
-    /** False if this reading has enough already. */
+    /** Returns whether to read this chunk: false if the current reading has already collected enough rows. */
     boolean isWanted();
 
     /**
-     * Returns false if the load's cursor is in another order, so that there is nothing to read.
+     * Starts the chunk. Returns false if no rows should be read, for example because the load's cursor uses a different
+     * order.
      *
-     * @param schema the table's at the marker
-     * @param order empty if the table has no key
-     * @param sees whether the snapshot sees the transaction of this id. Any thread may ask
+     * @param schema the table's schema at the marker
+     * @param order the order in which rows are read; empty if the table has no key
+     * @param sees tests whether the transaction with a given id is visible in the snapshot. May be called from any
+     *     thread
      */
     boolean start(TableSchema schema, Optional<KeyOrder> order, LongPredicate sees);
 
-    /** Takes the row of one of the {@link #keys}. */
+    /** Adds the row for one of the {@link #keys}. */
     void addByKey(Row row);
 
-    /** Takes the next row. Returns false, now and from now on, if it wants no more. */
+    /** Adds the next row. Returns false if the chunk wants no more rows; all later calls then return false too. */
     boolean add(Row row);
 
-    /** The estimate is of all rows within the bounds, and is asked for only if it is needed. */
+    /**
+     * Completes the chunk.
+     *
+     * @param estimate estimates the total number of rows within the {@link #bounds}; called only if needed
+     */
     void finish(LongSupplier estimate);
 
     /**
-     * Has the chunk asked for again after a pause. Any thread may call it, up to the marker. A first chunk answers every
-     * doubt that was raised before its marker, so this is also for one that a doubt has overtaken.
+     * Abandons this attempt, so that the chunk is requested again after a pause. May be called from any thread until
+     * the marker is written.
      *
-     * @param reason for the status, as in "it is locked"
+     * <p>The first chunk of a load resolves every stale mark that precedes its marker. So also call this method if the
+     * table may have become stale between the chunk's snapshot and its marker.
+     *
+     * @param reason shown in the status, for example "it is locked"
      */
     void postpone(String reason);
 
     /**
-     * Has the load reported as held up, and tried again after a minute. The table's changes go on.
+     * Reports the load as blocked, and retries it after a minute. Capture of the table's changes continues.
      *
-     * @param finding goes on from the table's name, as in "has a row that cannot be decoded." It must show no value
+     * @param finding completes a sentence that starts with the table's name, for example "has a row that cannot be
+     *     decoded." Must not contain row values
      */
     void fail(String finding);
 }

@@ -6,30 +6,37 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Reads tables a piece at a time, beside the stream. The logger decides what is read and when. It brings each chunk up to
- * the point of the stream where the source says that the chunk belongs, and writes it there.
+ * Reads tables in chunks while the stream of changes continues. The logger decides what to read and when. The source
+ * marks the point in the stream where each chunk belongs; the logger brings the chunk up to date as of that point, and
+ * writes it there.
  *
- * <p>A source that has one gives each transaction's id to {@link ChangeWriter#begin(Instant, long)}.
+ * <p>A source with a chunk reader must pass each transaction's id to {@link ChangeWriter#begin(Instant, long)}.
  */
 public interface ChunkReader {
     /**
-     * Called on the session's thread, between transactions, when the reading before has ended and its marker has come.
+     * Prepares a reading of these chunks. Called on the session's thread, between transactions, once the previous
+     * reading has ended and its marker has arrived.
      *
-     * <p>The reading takes a snapshot that sees every transaction on these tables that the session, or an earlier one, has
-     * written by now. It fills the chunks from that, and has a later {@link SourceSession#poll} call {@link
-     * ChangeWriter#marker} after every transaction that the snapshot sees. It must not wait for a lock.
+     * <p>The reading must take a snapshot that sees every transaction on these tables that this session, or an earlier
+     * one, has written so far. It fills the chunks from that snapshot. A later {@link SourceSession#poll} must then
+     * call {@link ChangeWriter#marker}, once all transactions that the snapshot sees have been written. The reading
+     * must not wait for a lock.
      */
     Reading prepare(long marker, List<Chunk> chunks);
 
     /**
-     * Says which keys lie at or before another, on the session's thread. Empty if the table is no longer sorted that way.
+     * Returns the indexes of the keys that sort at or before {@code limit}, or empty if the table is no longer sorted
+     * in this order. Called on the session's thread.
      */
     Optional<BitSet> atOrBefore(KeyOrder order, List<Row> keys, Row limit);
 
-    /** The work of one snapshot. It runs on a thread of its own, and {@link SourceSession#close} has to break it off. */
+    /** Reads chunks from one snapshot. Runs on its own thread, and {@link SourceSession#close} must cancel it. */
     @FunctionalInterface
     interface Reading {
-        /** Returns whether the marker will come. After a {@link RetryableException} the chunks are asked for again. */
+        /**
+         * Fills the chunks, and returns whether the marker will arrive in the stream. After a
+         * {@link RetryableException}, the chunks are requested again.
+         */
         boolean read();
     }
 }

@@ -27,11 +27,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The next schema of a table that holds more than one source table's present rows: a merged table, or one that keeps history
- * or deleted rows. It has the columns of all its members, matched by name, each with the widest of their types.
+ * Computes the next schema of a target table that holds more than the current rows of one source table: a merged table,
+ * or a table that keeps history or deleted rows. The source tables that feed it are its members. The target has the
+ * columns of all members, matched by name, each with the widest of the members' types.
  *
- * <p>A column goes once no member has it, unless the table keeps history. If a column gets a type that does not hold the
- * values of the rows that are kept, those stay in a column of their own, such as {@code total_was_1}.
+ * <p>A column is dropped once no member has it, unless the table keeps history. If a column's new type cannot hold the
+ * values of the retained rows, those values stay in a separate column, such as {@code total_was_1}.
  */
 public final class ColumnUnion {
     private static final Pattern SET_ASIDE = Pattern.compile("_was_\\d+$");
@@ -43,13 +44,14 @@ public final class ColumnUnion {
     /** The names of the columns that other members have. */
     private final Set<String> shared;
 
-    /** For each of the table's columns that the member goes on using, its column there. */
-    private final Map<Column, Column> heirs = new HashMap<>();
+    /** Maps each target column that the member still uses to the member's matching column. */
+    private final Map<Column, Column> successors = new HashMap<>();
 
     /**
-     * @param table the table's schema so far; null if it is new
-     * @param earlier the member's schema so far; null if it is new
-     * @param others the remaining members, of which none may {@linkplain #conflict conflict} with this one
+     * @param table the target table's current schema; null if the table is new
+     * @param earlier the member's previous schema; null if the member is new
+     * @param member the member's new schema
+     * @param others the other members, none of which may {@linkplain #conflict conflict} with this one
      */
     public ColumnUnion(
             @Nullable TableSchema table,
@@ -64,11 +66,14 @@ public final class ColumnUnion {
                 .map(Column::name)
                 .collect(Collectors.toSet());
         if (table != null && !table.placement().isPlain()) {
-            findHeirs(table, earlier);
+            findSuccessors(table, earlier);
         }
     }
 
-    /** Returns the reason why two source tables cannot be merged, worded to go inside an error message, or empty if they can be. */
+    /**
+     * Returns the reason why two source tables cannot be merged, worded to go inside an error message, or empty if they
+     * can be.
+     */
     public static Optional<String> conflict(TableSchema one, TableSchema other) {
         if (!List.copyOf(one.placement().tags().keySet())
                 .equals(List.copyOf(other.placement().tags().keySet()))) {
@@ -85,7 +90,10 @@ public final class ColumnUnion {
                 .findFirst();
     }
 
-    /** Throws if starting a table afresh for this schema would erase the history or the deleted rows that it has. */
+    /**
+     * Throws a {@link TableRefusedException} if recreating the table with the schema {@code next} would erase its
+     * history or its soft-deleted rows.
+     */
     public static void requireReplaceable(TableSchema table, TableSchema next) {
         if (table.placement().history()
                 || (table.placement().softDeletes() && next.placement().keepsRows())) {
@@ -94,23 +102,25 @@ public final class ColumnUnion {
                     + " under the key " + table.key()
                     + (next.placement().history() == table.placement().history()
                             ? ", and now has another key"
-                            : ", and its map now keeps other rows")
+                            : ", and its map has switched history on or off")
                     + ". A new load would erase what it has kept. Undo that, or map "
                     + next.placement().source() + " into another table with " + Remedies.either("'into'", "into(...)"));
         }
     }
 
-    /** False if the table is new, or has to start afresh because its key changes. */
+    /** Returns whether the table keeps its rows: false if it is new, or must be recreated because its key changes. */
     public boolean keepsRows() {
-        Map<String, String> names = heirs.entrySet().stream()
+        Map<String, String> names = successors.entrySet().stream()
                 .collect(Collectors.toMap(
-                        heir -> heir.getKey().name(), heir -> heir.getValue().name()));
+                        entry -> entry.getKey().name(), entry -> entry.getValue().name()));
         return before != null
                 && !before.placement().isPlain()
                 && keyOf(before, name -> names.getOrDefault(name, "")).equals(keyOf(member, UnaryOperator.identity()));
     }
 
-    /** The table's schema once the member has its new one. It throws as {@link #requireReplaceable} does. */
+    /**
+     * Returns the target table's schema after the member's schema change. Throws as {@link #requireReplaceable} does.
+     */
     public TableSchema schema() {
         TableSchema kept = keepsRows() ? before : null;
         if (kept == null && before != null) {
@@ -135,7 +145,7 @@ public final class ColumnUnion {
         return build(List.copyOf(columns.values()), formerNames);
     }
 
-    private void findHeirs(TableSchema table, @Nullable TableSchema earlier) {
+    private void findSuccessors(TableSchema table, @Nullable TableSchema earlier) {
         Set<String> vacated = new HashSet<>();
         for (Column old : earlier == null ? List.<Column>of() : earlier.columns()) {
             Optional<Column> now = member.columns().stream()
@@ -148,8 +158,8 @@ public final class ColumnUnion {
                 now.ifPresent(renamed -> inherit(named(table, old.name()), renamed));
             }
         }
-        Set<Column> renamed = Set.copyOf(heirs.values());
-        // A new column does not get the values that a history has kept of a dropped one.
+        Set<Column> renamed = Set.copyOf(successors.values());
+        // A new column must not inherit the historical values of a dropped column of the same name.
         boolean mayAdopt = earlier == null || member.placement().isTagged();
         member.columns().stream()
                 .filter(column -> !vacated.contains(column.name()) && !renamed.contains(column))
@@ -159,16 +169,16 @@ public final class ColumnUnion {
     }
 
     private void inherit(Optional<Column> inTable, Column column) {
-        inTable.filter(old -> areCompatible(old, column)).ifPresent(old -> heirs.put(old, column));
+        inTable.filter(old -> areCompatible(old, column)).ifPresent(old -> successors.put(old, column));
     }
 
-    /** Empty if the column goes. */
+    /** Returns the column as it is in the next schema, or empty if it is dropped. */
     private Optional<Column> successorOf(Column column, List<Column> all) {
-        Column heir = heirs.get(column);
+        Column successor = successors.get(column);
         Optional<Column> replacement = named(member, column.name());
-        if (heir != null) {
-            ColumnType type = heir.type().widensTo(column.type()) ? column.type() : heir.type();
-            return Optional.of(new Column(column.id(), heir.name(), type, column.nullable(), null));
+        if (successor != null) {
+            ColumnType type = successor.type().widensTo(column.type()) ? column.type() : successor.type();
+            return Optional.of(new Column(column.id(), successor.name(), type, column.nullable(), null));
         } else if (shared.contains(column.name()) && replacement.isEmpty()) {
             return Optional.of(column);
         } else if (isWithheld(column)
@@ -186,7 +196,7 @@ public final class ColumnUnion {
         String aside = IntStream.iterate(1, number -> number + 1)
                 .mapToObj(number -> column.name() + "_was_" + number)
                 .filter(name -> all.stream().noneMatch(other -> other.name().equals(name))
-                        && heirs.values().stream()
+                        && successors.values().stream()
                                 .noneMatch(other -> other.name().equals(name)))
                 .findFirst()
                 .orElseThrow();
@@ -198,7 +208,10 @@ public final class ColumnUnion {
                 .anyMatch(SET_ASIDE.matcher(column.name()).replaceFirst("")::equalsIgnoreCase);
     }
 
-    /** Merged tables number their columns differently, so there an id comes from the name, and is the same after a restart. */
+    /**
+     * The members of a merged table number their columns differently, so there the id is a hash of the name, which is
+     * stable across restarts.
+     */
     private int freshId(Column column, Set<Integer> taken) {
         int id = column.id();
         boolean usable = !member.placement().isTagged() || column.derived();

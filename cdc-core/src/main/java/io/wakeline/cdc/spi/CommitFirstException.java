@@ -4,15 +4,16 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.WakelineException;
 
 /**
- * A {@link TableSink}'s DDL cannot run on a table that its open transaction has touched. The calls since
- * the last commit come again, with a commit before this one. That splits a source transaction only if it touched the table itself.
+ * Thrown by a {@link TableSink} that cannot run DDL on a table which its open transaction has already touched. The
+ * calls since the last commit are replayed, with a commit before the call that threw. That commit splits a source
+ * transaction only if that transaction itself touched the table.
  */
 public final class CommitFirstException extends WakelineException {
     private final long transaction;
 
-    /** Takes the last source transaction that touched the table. */
+    /** Creates an exception for the table, given the number of the last source transaction that touched it. */
     public CommitFirstException(TableName table, long transaction) {
-        super("The target cannot alter " + table + " inside a transaction, so what came before is committed first.");
+        super("The target cannot alter " + table + " inside a transaction, so the earlier changes are committed first.");
         this.transaction = transaction;
     }
 

@@ -3,45 +3,51 @@ package io.wakeline.cdc.spi;
 import io.wakeline.cdc.TableNotice;
 import java.time.Duration;
 
-/** Lets a {@link ChangeSink} or a {@link TableSink} that implements it have a say in when it commits. */
+/** Lets a {@link ChangeSink} or a {@link TableSink} that implements it influence when it commits. */
 public interface CommitTiming {
-    /** That of a sink which does not implement this. */
+    /** The timing used for a sink that does not implement this interface. */
     CommitTiming DEFAULT = new CommitTiming() {};
 
-    /** Whether a sink wants its commit early. */
+    /** How urgently a sink needs an early commit. */
     enum Need {
+        /** No early commit is needed. */
         NONE,
+        /** Commit at the end of the current source transaction. */
         AFTER_TRANSACTION,
-        /** Inside a source transaction too, wherever a restart can go on from. */
+        /** Commit at the next point from which a restart can resume, even inside a source transaction. */
         SOON,
-        /** It cannot hold more, even if that splits a source transaction. */
+        /** Commit immediately, even if that splits a source transaction, because the sink cannot buffer more. */
         NOW
     }
 
-    /** How long a change may wait for its commit, unless the publisher is told otherwise. */
+    /**
+     * Returns how long a change may wait for its commit, unless the publisher's settings override it. The default is
+     * 200 ms.
+     */
     default Duration flushLatency() {
         return Duration.ofMillis(200);
     }
 
-    /** Asked after each change and notice. */
+    /** Returns whether the sink needs an early commit. Called after each change and notice. */
     default Need commitNeed() {
         return Need.NONE;
     }
 
-    /** Whether it wants a commit before a transaction that starts with this notice. */
+    /** Returns whether the sink wants a commit before a transaction that starts with this notice. */
     default boolean commitsBefore(TableNotice notice) {
         return false;
     }
 
     /**
-     * Whether it wants a commit although nothing has changed since the last one, as for upkeep that is due. It is asked every few seconds
-     * or once in each {@link #flushLatency}, whichever is longer, and before the instance counts as caught up.
+     * Returns whether the sink wants a commit although nothing has changed since the last one, for example to run
+     * maintenance. Called every few seconds or once per {@link #flushLatency}, whichever is longer, and before the
+     * instance counts as caught up.
      */
     default boolean wantsIdleCommit() {
         return false;
     }
 
-    /** The sink's own timing, or else the default. */
+    /** Returns the sink itself if it implements this interface, and otherwise {@link #DEFAULT}. */
     static CommitTiming of(Object sink) {
         return sink instanceof CommitTiming own ? own : DEFAULT;
     }

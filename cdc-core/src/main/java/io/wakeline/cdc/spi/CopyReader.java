@@ -17,19 +17,23 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what a {@link TableSink} has committed, for a comparison. For one thread. */
+/** Reads the rows that a {@link TableSink} has committed, to compare them with the source's. Not thread-safe. */
 public interface CopyReader extends Closeable {
-    /** The sink's checkpoint as it is now, or {@link Checkpoint#START}. */
+    /** Returns the sink's current checkpoint, or {@link Checkpoint#START} if it has none. */
     Checkpoint checkpoint() throws IOException;
 
     /**
-     * The visible copy of a table, in these columns.
+     * Opens the visible copy of a table, to read these columns.
      *
-     * @throws TableRefusedException with the reason, as in "the target has no such table", if it cannot be compared
+     * @throws TableRefusedException if the table cannot be compared. The message gives the reason, for example "the
+     *     target has no such table"
      */
     Table open(TableName table, List<Column> columns) throws IOException;
 
-    /** The same for only some of its rows: those with one table's tags, and no old versions. Each condition has one value at most. */
+    /**
+     * Opens the part of a table's visible copy that lies within the bounds, which select one source table's tags and
+     * exclude old row versions. Each condition has at most one value.
+     */
     default Table open(TableName table, List<Column> columns, Bounds rows) throws IOException {
         List<Bounds.Condition> conditions = rows.conditions();
         List<Column> read = Stream.concat(columns.stream(), conditions.stream().map(Bounds.Condition::column))
@@ -68,12 +72,18 @@ public interface CopyReader extends Closeable {
                 };
     }
 
-    /** False if the target is known to have no copy of a table, as after both were dropped. */
+    /**
+     * Returns false if the target is known to have no copy of the table, for example after both the table and its copy
+     * were dropped.
+     */
     default boolean has(TableName table) throws IOException {
         return true;
     }
 
-    /** The schema that the copy was written in, if the target records it. It stands in for the instance's maps where those are not given. */
+    /**
+     * Returns the schema that the copy was written with, if the target records it. Used instead of the instance's maps
+     * when those are not given.
+     */
     default Optional<TableSchema> recordedSchema(TableName table) throws IOException {
         return Optional.empty();
     }
@@ -81,20 +91,26 @@ public interface CopyReader extends Closeable {
     @Override
     default void close() throws IOException {}
 
-    /** One copy's rows as texts, of which two are equal only if their values are. */
+    /** The rows of one table's copy, with each value as text. Two texts are equal only if their values are. */
     interface Table {
-        /** Gives each row's texts, in the order of the columns. It is called again to look closer at differences. */
+        /** Passes each row's texts to the consumer, in column order. May be called again to examine differences. */
         void scan(Consumer<List<String>> rows) throws IOException;
 
-        /** The same rows with a hash of all their columns, if the target's server can compute one. */
+        /** Returns the rows with a hash over all their columns, if the target's server can compute one. */
         default Optional<HashedRows<List<String>>> hashed() {
             return Optional.empty();
         }
 
-        /** The text that {@link #scan} gives where the column at this index has this cell of the source's. Another thread calls it during a scan. */
+        /**
+         * Converts a source cell to the text that {@link #scan} would give for it in the column at this index. Called
+         * from another thread during a scan.
+         */
         String textOf(int column, Cell cell);
 
-        /** For rows whose values stand under their columns' names, each as {@link Cell#value} or {@link Cell#asText} gives it. */
+        /**
+         * Creates a table from rows given as maps from column name to value. Each value has the form of
+         * {@link Cell#value} or {@link Cell#asText}.
+         */
         static Table of(List<Column> columns, Iterable<? extends Map<String, ?>> rows) {
             List<TableSchema> alone = columns.stream()
                     .map(column -> TableSchema.builder("compared.value")

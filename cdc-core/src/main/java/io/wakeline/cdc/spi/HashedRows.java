@@ -5,8 +5,8 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * A table whose server hashes the rows itself, so that a comparison has to read only those that may differ. A row's hash also picks
- * its bucket.
+ * A table whose server hashes the rows itself, so that a comparison has to read only the rows that may differ. Rows are
+ * grouped into buckets by their hash.
  *
  * @param <R> a row, as {@link #scan} gives it
  */
@@ -17,12 +17,15 @@ public interface HashedRows<R> {
     /** The rows of one bucket: how many there are, and the sum of their hashes. */
     record Bucket(long rows, long sum) {}
 
-    /** Names the way in which rows are hashed. Two sides' buckets can be compared only if it is the same. */
+    /**
+     * Returns the name of the hashing method. Buckets from two databases are comparable only if their methods are
+     * equal.
+     */
     String method();
 
-    /** Reads the table, and gives the buckets that have any row, by their numbers. */
+    /** Reads the table and returns the non-empty buckets, keyed by bucket number. */
     Map<Integer, Bucket> buckets();
 
-    /** Gives the rows that are in these buckets by now. */
+    /** Passes the rows that are currently in these buckets to the consumer. */
     void scan(BitSet buckets, Consumer<R> rows);
 }

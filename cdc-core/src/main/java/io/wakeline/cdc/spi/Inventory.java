@@ -7,10 +7,12 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What a database has besides its rows, for a cutover. Source and target each give one, and they are compared.
- * @param family the products whose items can be compared with these, in a word
- * @param ofServer whether it covers a whole server, whose schemas are unrelated databases
- * @param keys its indexes and foreign keys in a form that another family can create, or can be searched for
+ * A database's sequences, indexes and other schema objects. For a cutover, the inventories of the source and the target
+ * are compared.
+ *
+ * @param family one word for the family of database products. Items are comparable only within a family
+ * @param ofServer whether the inventory covers a whole server, whose schemas are unrelated databases
+ * @param keys the indexes and foreign keys, in a portable form that a database of another family can create or look up
  * @param beingWritten the tables that open transactions have written to
  * @param beingCreated whether an open transaction has created a table
  */
@@ -23,7 +25,7 @@ public record Inventory(
         Set<TableName> beingWritten,
         boolean beingCreated) {
 
-    /** For a database that gives its keys only as items. */
+    /** Creates an inventory for a database that lists its keys only as {@link Item}s. */
     public Inventory(
             String family,
             boolean ofServer,
@@ -37,11 +39,11 @@ public record Inventory(
     /**
      * An index or a foreign key.
      *
-     * @param reference given for a foreign key
+     * @param reference present only for a foreign key
      */
     public record Key(TableName table, String name, Kind kind, List<Part> parts, Optional<Reference> reference) {
 
-        /** What a key is. A primary key is unique. */
+        /** The kind of key. A primary key counts as {@code UNIQUE}. */
         public enum Kind {
             UNIQUE,
             INDEX,
@@ -54,7 +56,7 @@ public record Inventory(
          * One column of a key.
          *
          * @param column empty for an expression
-         * @param prefix how many of its first characters or bytes count; 0 if all do
+         * @param prefix the number of leading characters or bytes that are indexed; 0 for the whole value
          */
         public record Part(String column, int prefix, boolean descending) {}
 
@@ -70,16 +72,16 @@ public record Inventory(
     /**
      * A sequence, or the counter of an identity column.
      *
-     * @param users the tables whose defaults draw from it
-     * @param column the one that owns it, in the first of those tables; empty if none does
-     * @param value empty if the role may not read it
+     * @param users the tables whose defaults draw from the sequence
+     * @param column the column that owns the sequence, in the first of those tables; empty if no column does
+     * @param value the current value; empty if the database role may not read it
      */
     public record Sequence(TableName name, List<TableName> users, Optional<String> column, Optional<Value> value) {}
 
     /**
-     * Where a sequence stands.
+     * The current value of a sequence.
      *
-     * @param used whether that number has been given out, or is the next to be
+     * @param used true if {@code last} has already been issued, false if it is the next number to be issued
      */
     public record Value(long last, boolean used, long increment) {
         /** The number that the sequence would give out next. */
@@ -87,13 +89,13 @@ public record Inventory(
             return BigInteger.valueOf(last).add(BigInteger.valueOf(used ? increment : 0));
         }
 
-        /** Whether it would give none of the numbers that the other has given out. */
+        /** Returns whether this sequence is far enough ahead to issue none of the numbers that the other has issued. */
         public boolean hasReached(Value other) {
             return Long.signum(increment) == Long.signum(other.increment)
                     && next().compareTo(other.next()) * Long.signum(increment) >= 0;
         }
 
-        /** The same point, for a sequence that counts in these steps. */
+        /** Returns a value with the same next number, for a sequence with this increment. */
         public Value inStepsOf(long step) {
             return step == increment || next().bitLength() >= Long.SIZE
                     ? this
@@ -102,12 +104,12 @@ public record Inventory(
     }
 
     /**
-     * A part of the schema.
+     * A schema object, such as an index or a view.
      *
-     * @param relation the table, view or type that it is, or belongs to
-     * @param ofTable whether that is a table
-     * @param likeness is equal for two items that do the same
-     * @param description for people, as in "index orders_day on public.orders"
+     * @param relation the table, view or type that the item is or belongs to
+     * @param ofTable whether the relation is a table
+     * @param likeness a signature that is equal for two equivalent items
+     * @param description human-readable, for example "index orders_day on public.orders"
      */
     public record Item(TableName relation, boolean ofTable, String likeness, String description) {}
 }

@@ -35,9 +35,9 @@ import org.jspecify.annotations.Nullable;
  *  "op":"update","before":{"id":1},"after":{"id":1,"note":null}}
  * </pre>
  *
- * A cell that is not present is left out, and an image that the operation lacks is null. Booleans, integers and finite
- * floats are JSON's own; any other value is its {@linkplain Cell#asText text}. A stale change also has
- * {@code "stale":true}.
+ * A cell that is not present is omitted. {@code before} or {@code after} is null if the operation has no such image.
+ * Booleans, integers and finite floats are written as JSON literals; any other value is written as a string with its
+ * {@linkplain Cell#asText text}. A stale change also has {@code "stale":true}.
  */
 public final class JsonEncoder implements ChangeEncoder {
     private static final JsonFactory JSON = new JsonFactory();
@@ -61,7 +61,9 @@ public final class JsonEncoder implements ChangeEncoder {
     }
 
     private final Map<TableName, Names> names = new HashMap<>();
-    /** A separate cache for keys, so that encoding a key does not evict the column names cached for the table's rows. */
+    /**
+     * A separate cache for keys, so that encoding a key does not evict the column names cached for the table's rows.
+     */
     private final Map<TableName, Names> keyNames = new HashMap<>();
 
     private Instant time = Instant.EPOCH;
@@ -79,15 +81,19 @@ public final class JsonEncoder implements ChangeEncoder {
         out.writeAscii(change.stale() ? ",\"stale\":true}" : "}");
     }
 
-    /** Writes a notice that {@linkplain TableNotice#fillsRows fills rows} as the operation {@code backfill}, with the values in {@code after}. */
+    /**
+     * Writes a notice that {@linkplain TableNotice#fillsRows fills rows} as the operation {@code backfill}, with the
+     * values in {@code after}.
+     */
     public void encodeBackfill(TableNotice notice, ByteWriter out) {
         begin(notice, TableNotice.BACKFILL, null, notice.backfill(), out);
         out.write('}');
     }
 
     /**
-     * Writes a notice that {@linkplain TableNotice#replacesPartition replaces a partition} as the operation {@code clear},
-     * with {@code "bounds":[{"column":"region","in":["north"]},{"column":"day","from":"2026-01-01","to":null}]}.
+     * Writes a notice that {@linkplain TableNotice#replacesPartition replaces a partition} as the operation
+     * {@code clear}, with {@code
+     * "bounds":[{"column":"region","in":["north"]},{"column":"day","from":"2026-01-01","to":null}]}.
      */
     public void encodeClear(TableNotice notice, ByteWriter out) {
         begin(notice, "clear", null, null, out);
@@ -96,7 +102,10 @@ public final class JsonEncoder implements ChangeEncoder {
         out.write('}');
     }
 
-    /** Writes a {@code backfill} with no values, and with {@code "dropped":"note"} or {@code "renamed":"note","to":"remark"}. */
+    /**
+     * Writes a {@code backfill} with no values, and with {@code "dropped":"note"} or
+     * {@code "renamed":"note","to":"remark"}.
+     */
     public void encodeLostName(LogEntry entry, LostName lost, ByteWriter out) {
         begin(entry, TableNotice.BACKFILL, null, Row.empty(entry.schema()), out);
         out.writeAscii(lost.renamedTo().isPresent() ? ",\"renamed\":" : ",\"dropped\":");
@@ -108,12 +117,12 @@ public final class JsonEncoder implements ChangeEncoder {
         out.write('}');
     }
 
-    /** The cells that are present, as one object. */
+    /** Returns the row's present cells as one JSON object. */
     public String toText(Row row) {
         return new String(encode(row), UTF_8);
     }
 
-    /** The same in UTF-8. */
+    /** Returns the row's present cells as one JSON object, in UTF-8. */
     public byte[] encode(Row row) {
         ByteWriter out = new ByteWriter();
         write(row, out);
@@ -222,7 +231,7 @@ public final class JsonEncoder implements ChangeEncoder {
         return known;
     }
 
-    /** Kafka's keys must keep their bytes, and those have always had a name's surrogate pairs as escapes. */
+    /** Kafka keys must stay byte-for-byte stable, and they hold the surrogate pairs of a name as escapes. */
     private static byte[] quoted(String name) {
         ByteWriter out = new ByteWriter();
         try (JsonGenerator json = JSON.createGenerator(out)) {

@@ -12,11 +12,15 @@ import java.util.stream.IntStream;
 /**
  * The order in which a source reads a table's chunks.
  *
- * @param key has just the columns that it sorts by, in that order. Every old row holds them, and none is ever NULL
- * @param rules what else decides the order, such as collations, in the source's own terms. A load starts again if they change
+ * @param key a schema with only the sort columns, in sort order. Every before image holds them, and none is ever NULL
+ * @param rules anything else that affects the order, such as collations, in the source's own terms. A load restarts if
+ *     the rules change
  */
 public record KeyOrder(TableSchema key, String rules) {
-    /** The order of these columns of a table. The rules are any text that changes when the way in which they sort does. */
+    /**
+     * Returns the order that sorts a table by these columns. {@code rules} is any text that changes whenever the
+     * columns' sort order does.
+     */
     public static KeyOrder of(TableSchema table, List<String> columns, String rules) {
         return new KeyOrder(
                 TableSchema.builder(table.table())
@@ -27,7 +31,7 @@ public record KeyOrder(TableSchema key, String rules) {
                 rules);
     }
 
-    /** Empty if the row lacks one of the cells. */
+    /** Extracts the sort key from a row. Returns empty if the row lacks one of the key's cells. */
     public Optional<Row> keyOf(Row row) {
         RowBuilder cells = new RowBuilder(key);
         for (Column column : key.columns()) {
@@ -40,7 +44,7 @@ public record KeyOrder(TableSchema key, String rules) {
         return Optional.of(cells.build());
     }
 
-    /** Whether both sort rows alike, whatever the columns are called. */
+    /** Returns whether both orders sort rows identically, ignoring column names. */
     public boolean isSameAs(KeyOrder other) {
         List<Column> columns = key.columns();
         return rules.equals(other.rules)

@@ -3,9 +3,10 @@ package io.wakeline.cdc.spi;
 import java.util.Optional;
 
 /**
- * A column that was renamed or dropped. Text formats report it in a {@code backfill} that sets no
- * value, so a reader that knows only defaults passes over it.
+ * A column that was renamed or dropped. Text formats report it as a {@code backfill} entry with no values, so a reader
+ * that uses backfills only for column defaults ignores it.
  *
- * @param renamedTo empty if it was dropped
+ * @param column the old name
+ * @param renamedTo the new name; empty if the column was dropped
  */
 public record LostName(String column, Optional<String> renamedTo) {}

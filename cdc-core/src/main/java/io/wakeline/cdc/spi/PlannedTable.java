@@ -3,8 +3,8 @@ package io.wakeline.cdc.spi;
 import io.wakeline.cdc.TableSchema;
 
 /**
- * A table that a sink is going to get.
+ * A table that will be delivered to a sink.
  *
- * @param withLoad whether its rows come first, or only its changes
+ * @param withLoad true if the table's existing rows are delivered first, false if only its changes are
  */
 public record PlannedTable(TableSchema schema, boolean withLoad) {}

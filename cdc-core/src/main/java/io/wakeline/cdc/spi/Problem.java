@@ -7,18 +7,21 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Something that stands in the way of capture.
+ * A problem that prevents capture.
  *
- * @param finding what is wrong, and any way out that is not SQL
+ * @param finding what is wrong, and any fix that is not SQL
  * @param statements the SQL that fixes it, without semicolons
  */
 public record Problem(String finding, List<String> statements) {
-    /** What is wrong, and the statements that mend it, if any do. */
+    /** Creates a problem from a description and the SQL statements that fix it, if any. */
     public static Problem of(String finding, String... statements) {
         return new Problem(finding, List.of(statements));
     }
 
-    /** The statements of all these problems, each once, as lines that can be pasted under a comment. Empty if there are none. */
+    /**
+     * Returns the distinct statements of all these problems as one script, headed by a comment and ready to paste.
+     * Empty if there are no statements.
+     */
     public static Optional<String> script(Collection<Problem> problems) {
         return Optional.of(problems.stream()
                         .flatMap(problem -> problem.statements().stream())
@@ -29,7 +32,7 @@ public record Problem(String finding, List<String> statements) {
                 .map(lines -> "-- The SQL above as one script, for the source's administrator:" + lines);
     }
 
-    /** Each problem's text, and then the script. */
+    /** Returns the text of each problem, followed by the {@link #script}. */
     public static List<String> report(Collection<Problem> problems) {
         return Stream.concat(problems.stream().map(Problem::toString), script(problems).stream())
                 .toList();

@@ -2,11 +2,11 @@ package io.wakeline.cdc.spi;
 
 import java.util.ServiceLoader;
 
-/** Builds something from a block of the configuration file. Found through {@link ServiceLoader}. */
+/** Builds a source or a sink from a block of the configuration file. Discovered through {@link ServiceLoader}. */
 public sealed interface Provider<T> permits SourceProvider, SinkProvider {
-    /** The {@code type} that selects it. */
+    /** Returns the value of the {@code type} key that selects this provider. */
     String type();
 
-    /** Reads the settings, and connects to nothing. */
+    /** Builds the source or sink from its settings, without connecting to anything. */
     T create(Settings settings);
 }

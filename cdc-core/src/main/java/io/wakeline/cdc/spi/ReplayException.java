@@ -3,11 +3,12 @@ package io.wakeline.cdc.spi;
 import io.wakeline.cdc.WakelineException;
 
 /**
- * A sink asks for its uncommitted changes again, because it has learnt how to apply them better. Nothing has failed: the
- * publisher aborts, closes and opens it at once. If it asks again before a commit, that counts as a retry, with its pause.
+ * Thrown by a sink to receive its uncommitted changes again, because it has found a better way to apply them. This is
+ * not a failure: the publisher aborts, closes and reopens the sink immediately. A second replay before the next commit
+ * counts as a retry, and waits like one.
  */
 public final class ReplayException extends WakelineException {
-    /** The message says why what was written has to come again. */
+    /** Creates an exception whose message should say why the changes must be replayed. */
     public ReplayException(String message) {
         super(message);
     }

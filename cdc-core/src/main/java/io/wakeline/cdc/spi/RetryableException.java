@@ -3,16 +3,19 @@ package io.wakeline.cdc.spi;
 import io.wakeline.cdc.WakelineException;
 
 /**
- * A source or a sink is out of reach, and may come back. Wakeline closes it, waits, and opens it again. Any other
- * exception stops it for good.
+ * Signals a transient failure: a source or a sink is unreachable, but may recover. Wakeline closes the source or sink,
+ * waits, and reopens it. Any other exception stops it permanently.
  */
 public final class RetryableException extends WakelineException {
-    /** The message says what was lost. The status shows it until an attempt succeeds. */
+    /**
+     * Creates an exception whose message should say what is unavailable. The status shows the message until a retry
+     * succeeds.
+     */
     public RetryableException(String message) {
         super(message);
     }
 
-    /** The same with its cause. */
+    /** Creates an exception with a message for the status, and a cause. */
     public RetryableException(String message, Throwable cause) {
         super(message, cause);
     }

@@ -11,17 +11,22 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of a partition, those that refer to one parent, or those of one table among several that are merged.
+ * Selects rows of a target table: those of a partition, those that reference one parent row, or those that came from
+ * one source table of a merged table.
  *
- * @param matches how each condition's one value is compared; empty for a partition, whose conditions may have more
+ * @param matches for each condition, how its single value is compared; empty for a partition, whose conditions may have
+ *     several values
  */
 public record RowSelection(Bounds bounds, List<Cascade.Match> matches) {
-    /** The rows within bounds whose conditions have one value at most, which is compared exactly. */
+    /** Selects the rows within these bounds, comparing values exactly. Each condition has at most one value. */
     public static RowSelection exactly(Bounds bounds) {
         return new RowSelection(bounds, Collections.nCopies(bounds.conditions().size(), Cascade.Match.EXACT));
     }
 
-    /** Whether a row is one of them. The function gives a column's value as {@link Cell#value} does. */
+    /**
+     * Returns whether a row is selected. The function maps a column name to the row's value, in the form of
+     * {@link Cell#value}.
+     */
     public boolean contains(Function<String, @Nullable Object> valueOf) {
         for (int index = 0; index < bounds.conditions().size(); index++) {
             Bounds.Condition condition = bounds.conditions().get(index);

@@ -4,35 +4,38 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A sorted map of bytes on disk, where the logger keeps the rows of the tables that are registered with whole rows. Keys
- * sort as unsigned bytes. It belongs to one thread.
+ * A sorted map of bytes on disk, where the logger keeps the rows of the tables that are registered with whole rows.
+ * Keys sort as unsigned bytes. Used by one thread only.
  *
- * <p>Writes are seen at once, and last only if they are committed. After a crash or a power cut, the store is as it was
- * at its last commit. Its memory must not grow with what it holds, committed or not.
+ * <p>Writes are visible to reads immediately, but durable only once committed. After a crash or a power cut, the store
+ * is as it was at its last commit. Memory use must not grow with the amount of data, committed or not.
  */
 public interface RowStore extends AutoCloseable {
-    /** Null if there is no such key. */
+    /** Returns the key's value, or null if there is no such key. */
     byte @Nullable [] get(byte[] key);
 
     /** Adds the key, or replaces its value. The caller does not change either array afterwards. */
     void put(byte[] key, byte[] value);
 
-    /** Does nothing if there is no such key. */
+    /** Removes the key. Does nothing if there is no such key. */
     void remove(byte[] key);
 
-    /** Removes the keys from the first up to, and without, the second. */
+    /** Removes the keys from {@code from} (inclusive) to {@code to} (exclusive). */
     void remove(byte[] from, byte[] to);
 
-    /** Shows each key of such a range with its value, in order, until the visitor returns false. The visitor does not write. */
+    /**
+     * Visits the entries from {@code from} (inclusive) to {@code to} (exclusive) in key order, until the visitor
+     * returns false. The visitor does not write to the store.
+     */
     void scan(byte[] from, byte[] to, BiPredicate<byte[], byte[]> visitor);
 
-    /** All writes are durable when it returns. */
+    /** Makes all writes durable before returning. */
     void commit();
 
-    /** Goes back to the last commit. */
+    /** Discards all writes since the last commit. */
     void rollback();
 
-    /** Commits nothing. */
+    /** Closes the store without committing. */
     @Override
     void close();
 }

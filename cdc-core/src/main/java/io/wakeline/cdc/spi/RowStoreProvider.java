@@ -6,15 +6,17 @@ import java.util.ServiceLoader;
 /** Opens a {@link RowStore}. A logger finds one through {@link ServiceLoader}, unless its builder is given one. */
 @FunctionalInterface
 public interface RowStoreProvider {
-    /** Opens the store in a folder that exists, or creates it there. The name {@code checkpoint} is the logger's. */
+    /**
+     * Opens or creates the store in an existing folder. The file name {@code checkpoint} is reserved for the logger.
+     */
     RowStore open(Path folder);
 
     /**
-     * For a purge: rewrites the closed store in this folder, so that nothing which was removed from it can be read in its
-     * files. A crash must leave the store whole.
+     * Rewrites the closed store in this folder during a purge, so that no removed data remains readable in its files. A
+     * crash must leave the store intact.
      *
-     * @param keepAlive to be called a few times a second meanwhile
-     * @return false if it has no store there, or cannot do this
+     * @param keepAlive to be called a few times a second during the rewrite
+     * @return false if the folder holds no store of this provider, or if erasing is not supported (the default)
      */
     default boolean eraseRemoved(Path folder, Runnable keepAlive) {
         return false;

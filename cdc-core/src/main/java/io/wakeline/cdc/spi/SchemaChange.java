@@ -9,10 +9,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What has happened to a table's columns, for a {@link TableSink.Altering} sink. The key stays on its columns and keeps their kinds.
- * A column that keeps its {@linkplain Column#id id} has the same type or a wider one.
+ * A change to a table's columns, for a {@link TableSink.Altering} sink. The key keeps the same columns, with the same
+ * value kinds. A column that keeps its {@linkplain Column#id id} has the same type or a wider one.
  *
- * @param backfill a row of the new schema, with what the rows that exist hold in new columns. A cell that is not present means NULL
+ * @param backfill a row of the new schema, with the values that existing rows hold in the new columns. A cell that is
+ *     not present means NULL
  */
 public record SchemaChange(TableSchema before, Row backfill) {
     /** The new schema. */
@@ -20,14 +21,14 @@ public record SchemaChange(TableSchema before, Row backfill) {
         return backfill.schema();
     }
 
-    /** The columns that go. Drop them first, since another may take the name. */
+    /** Returns the dropped columns. Drop them first, because another column may reuse the name. */
     public List<Column> dropped() {
         return before.columns().stream()
                 .filter(old -> sameIn(after(), old).isEmpty())
                 .toList();
     }
 
-    /** The new name of each renamed column, under its old one. Two columns may swap their names. */
+    /** Returns the renamed columns as a map from old name to new name. Two columns may swap names. */
     public Map<String, String> renamed() {
         Map<String, String> names = new LinkedHashMap<>();
         before.columns()
@@ -37,7 +38,7 @@ public record SchemaChange(TableSchema before, Row backfill) {
         return names;
     }
 
-    /** The columns that have another type, as they are now. */
+    /** Returns the columns whose type was widened, as they are in the new schema. */
     public List<Column> widened() {
         return after().columns().stream()
                 .filter(now -> sameIn(before, now)
@@ -53,7 +54,7 @@ public record SchemaChange(TableSchema before, Row backfill) {
                 .toList();
     }
 
-    /** What a column of the new schema was. Empty if it is new. */
+    /** Returns the previous definition of a column of the new schema, or empty if the column is new. */
     public Optional<Column> earlier(Column column) {
         return sameIn(before, column);
     }

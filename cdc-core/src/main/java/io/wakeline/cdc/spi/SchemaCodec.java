@@ -28,7 +28,8 @@ import java.util.Map;
  * list of former names: signed id, text name
  * [list of cascades: text name, list of signed id, parent, list of text column, text on delete, text on update,
  *                    list of: u8 ignores case, u8 ignores trailing spaces; u8 accepted]
- * [placement: source, list of: text tag, text value; u8 soft deletes, u8 history, list of signed id, list of text withheld]
+ * [placement: source, list of: text tag, text value; u8 soft deletes, u8 history, list of signed id,
+ *             list of text withheld]
  * [backfill row]
  * </pre>
  */
@@ -47,7 +48,7 @@ public final class SchemaCodec {
 
     private SchemaCodec() {}
 
-    /** Writes a whole schema, in the form that this class shows. */
+    /** Writes a whole schema, in the format described in the class comment. */
     public static void write(TableSchema schema, ByteWriter out) {
         write(schema.table(), out);
         out.writeText(schema.registration());
@@ -77,7 +78,7 @@ public final class SchemaCodec {
         }
     }
 
-    /** Reads a schema of this release or an earlier one. */
+    /** Reads a schema written by this release or an earlier one. */
     public static TableSchema read(ByteReader in) {
         TableName table = readName(in);
         TableSchema.Builder schema = TableSchema.builder(table)

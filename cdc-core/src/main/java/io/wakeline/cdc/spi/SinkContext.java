@@ -12,14 +12,16 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * Whose changes a sink is about to get.
+ * Identifies the log and the instance whose changes a sink is about to receive, and gives the sink access to its
+ * publisher's services.
  *
- * @param directory the instance's own folder. With a name it is temporary
- * @param state where a sink keeps what has to last, such as the schemas that it has published
- * @param source tells a target from the source itself
- * @param failures serves a sink that deals with its own failures
- * @param sole whether this process has won the instance from all others that may run it. If so, any other writer under
- *     this {@link #key} is left over from one that hangs, and a sink should end what that has open at the target
+ * @param directory the instance's own folder. It is temporary if the pipeline has a name instead of a directory
+ * @param state durable storage for the sink's own state, such as the schemas that it has published
+ * @param source answers questions about the source, such as whether a target is the source database itself
+ * @param failures services for a sink that handles its own failures
+ * @param sole whether this process has won the exclusive right to run the instance. If so, any other writer under this
+ *     {@link #key} is left over from a hung process, and the sink should end whatever that writer has open at the
+ *     target
  */
 public record SinkContext(
         LogId log,
@@ -29,13 +31,16 @@ public record SinkContext(
         Source source,
         Failures failures,
         boolean sole) {
-    /** What a sink may ask of its publisher when a change has failed. Any thread may, but for the flush. */
+    /**
+     * The publisher's services for handling a failed change. Any thread may call them, except for
+     * {@link #flushDeadLetters}.
+     */
     public interface Failures {
-        /** For a sink that no publisher runs. It never waits, and has no dead-letter sink. */
+        /** Used when a sink runs without a publisher. Never waits, and has no dead-letter sink. */
         Failures UNATTENDED = new Failures() {
             @Override
             public void pause(Duration time, WakelineException why) {
-                // Nobody is there to end a wait.
+                // There is no publisher that could end a wait.
             }
 
             @Override
@@ -45,78 +50,102 @@ public record SinkContext(
 
             @Override
             public void flushDeadLetters() {
-                // It has taken none.
+                // No dead letters were accepted.
             }
         };
 
         /**
-         * Waits before another attempt, while the status shows why.
+         * Waits before another attempt. The status shows the reason during the wait.
          *
          * @throws RetryableException if the instance is being closed, or another process may have taken it over
          */
         void pause(Duration time, WakelineException why);
 
-        /** Has the change given to the instance's dead-letter sink before the next commit. False if it has none. */
+        /**
+         * Queues the change for the instance's dead-letter sink, which receives it before the next commit. Returns
+         * false if the instance has no dead-letter sink.
+         */
         boolean deadLetter(Change change, Throwable error);
 
-        /** Makes those changes durable there. A sink that adds any inside its commit calls this before it commits. */
+        /**
+         * Makes the queued dead letters durable. A sink that adds dead letters during its own commit must call this
+         * method before committing.
+         */
         void flushDeadLetters();
     }
 
-    /** For a sink that no publisher runs, as in a check. */
+    /** Creates a context for a sink that runs without a publisher, for example during a check. */
     public SinkContext(LogId log, String instance, Path directory, Source source) {
         this(log, instance, directory, InstanceState.in(directory), source, Failures.UNATTENDED, false);
     }
     /** What a sink may ask about the source. */
     @FunctionalInterface
     public interface Source {
-        /** Whether the database that has this {@linkplain Survey#fingerprint fingerprint} is the source, and this table of it is captured. */
+        /**
+         * Returns whether the database with this {@linkplain Survey#fingerprint fingerprint} is the source, and the
+         * table is captured from it.
+         */
         boolean captures(List<String> fingerprint, TableName table);
 
-        /** Whether a table is stale in the log now, as after a drop or a rename. With whole rows, no notice says so. */
+        /**
+         * Returns whether the table is currently stale in the log, for example after a drop or a rename. For a table
+         * with whole rows, no notice reports this.
+         */
         default boolean isStale(TableName table) {
             return false;
         }
 
         /**
-         * Whether the rows that the instance has of a table by this transaction no longer count: a later load replaces them, or the
-         * table is gone. For the name of a merged table, that holds of every table that goes into it.
+         * Returns whether the table's rows, as the instance has them at this transaction, are obsolete: a later load
+         * replaces them, or the table is gone. For a merged table, this must be true of all its source tables.
          */
         default boolean isSuperseded(TableName table, long transaction) {
             return false;
         }
 
-        /** Known by the time of the first change. */
+        /** Returns the source's name, which is known by the time the first change arrives. */
         default SourceName name() {
             return SourceName.UNKNOWN;
         }
 
-        /** Whether this log has taken the place of that lost one. If so, every table is loaded with a truncate first. */
+        /** Returns whether this log replaces the given lost log. If so, every table is truncated and then loaded. */
         default boolean replaces(LogId other) {
             return false;
         }
 
-        /** Throws a {@link io.wakeline.cdc.ConfigurationException} if that log seems to be this one's lost predecessor. */
+        /**
+         * Throws a {@link io.wakeline.cdc.ConfigurationException} if the given log appears to be a lost predecessor of
+         * this log.
+         */
         default void requireNotLost(LogId other) {}
     }
 
-    /** With a source that no target can be, as in a test. */
+    /** Creates a context, for example for a test, in which no target is ever identified as the source database. */
     public SinkContext(LogId log, String instance, Path directory) {
         this(log, instance, directory, (fingerprint, table) -> false);
     }
-    /** What a sink stores its checkpoint under, so that several pipelines can share a target. Safe as a file name. */
+    /**
+     * Returns the key under which a sink stores its checkpoint, so that several pipelines can share a target. The key
+     * is safe to use as a file name.
+     */
     public String key() {
         return log + "-" + instance;
     }
 
-    /** For each opening: those of the target's keys under which a lost log has written what is now this instance's. */
+    /**
+     * Filters the keys found in the target down to this instance's keys for lost logs that this log replaces. Data
+     * written under them now belongs to this instance. Call it each time the sink is opened.
+     */
     public List<String> replacedKeys(Collection<String> keys) {
         return keys.stream()
                 .filter(other -> logOf(other).filter(source::replaces).isPresent())
                 .toList();
     }
 
-    /** Before a sink first writes where other keys have: throws if one seems a lost log's, which the user has yet to recover from. */
+    /**
+     * Throws if one of the keys appears to belong to a lost log that the user has not recovered from. Call it before a
+     * sink first writes to a target that holds data under other keys.
+     */
     public void requireNoLostKey(Collection<String> keys) {
         keys.stream()
                 .flatMap(other -> logOf(other).stream())
@@ -124,7 +153,7 @@ public record SinkContext(
                 .forEach(source::requireNotLost);
     }
 
-    /** Empty unless it is this instance's key for another log. */
+    /** Returns the log id in a key, if the key belongs to this instance but to another log. */
     private Optional<LogId> logOf(String other) {
         return !other.equals(key()) && other.matches("\\p{XDigit}{16}-" + Pattern.quote(instance))
                 ? Optional.of(LogId.parse(other.substring(0, other.indexOf('-'))))

@@ -1,4 +1,4 @@
 package io.wakeline.cdc.spi;
 
-/** Offers a sink to the {@code cdc} command. */
+/** Makes a sink type available in the configuration file of the {@code cdc} command. */
 public non-sealed interface SinkProvider extends Provider<ChangeSink> {}

@@ -8,30 +8,36 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What a source is told when it is opened. */
+/** The information and services that a source receives when it is opened. */
 public interface SourceContext {
-    /** The log's id, by which the source names whatever it creates. */
+    /** Returns the log's id, which the source uses to name the objects that it creates. */
     LogId log();
 
-    /** What the source last committed. Empty on the first start. */
+    /** Returns the position and state that the source last committed, or empty on the first start. */
     Optional<SourcePoint> resumeAfter();
 
-    /** On a start with no position, the state from before a gap, if there was one; it keeps column ids from being reused. */
+    /**
+     * On a start without a position, returns the source's state from before the gap, if there was a gap. The source
+     * uses it to avoid reusing column ids.
+     */
     byte[] formerState();
 
-    /** The {@linkplain ChangeWriter#state(String, byte[]) named parts} that go with either state. */
+    /**
+     * The {@linkplain ChangeWriter#state(String, byte[]) named parts} of the state in {@link #resumeAfter} or
+     * {@link #formerState}.
+     */
     Map<String, byte[]> stateParts();
 
-    /** The registration that captures a table. Ask on the session's thread. */
+    /** Returns the registration that captures the table, if any. Call it on the session's thread. */
     Optional<CaptureRegistration> registration(TableName table);
 
-    /** Whether the user has said that a table is not to be captured. Ask on the session's thread. */
+    /** Returns whether the user has excluded the table from capture. Call it on the session's thread. */
     boolean excludes(TableName table);
 
     /**
-     * The rules by which tables are captured {@linkplain CaptureRegistration#eventsOnly as events}, as texts to compare with
-     * earlier ones. Those that take tables start with '+', and those that leave tables out with '-'. Empty if none takes any.
-     * Ask on the session's thread.
+     * Returns the rules that select the tables captured {@linkplain CaptureRegistration#eventsOnly as events}, as
+     * strings to compare with an earlier result. Rules that include tables start with '+', and rules that exclude
+     * tables with '-'. The set is empty if no rule includes any table. Call it on the session's thread.
      */
     Set<String> eventRules();
 
@@ -46,8 +52,8 @@ public interface SourceContext {
     record Scratch(Path folder, long reserve) {}
 
     /**
-     * Registers how to break a call that blocks, which then throws a {@link RetryableException}. It runs on another thread,
-     * if the session is slow to stop.
+     * Registers an action that cancels a blocked call, which then throws a {@link RetryableException}. The action runs
+     * on another thread if the session is slow to stop.
      */
     void onAbort(Runnable action);
 }

@@ -5,36 +5,39 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * The right to read one stream of a source, which one process has at a time. The source takes it back when that process
- * dies or has been silent for too long. Each method throws a {@link RetryableException} if the source is out of reach, and
- * any thread may call it.
+ * The exclusive right of one process to read one stream of a source. The source revokes the lease when that process
+ * dies or has been silent for too long. Methods may be called from any thread and, except for {@link #renew}, throw a
+ * {@link RetryableException} if the source is unreachable.
  */
 public interface SourceLease extends AutoCloseable {
     /**
-     * What anybody can see of a stream.
+     * The state of a stream, as any process can see it.
      *
-     * @param holder where the process is that has the lease; empty if none has
+     * @param holder the location of the process that holds the lease; empty if the lease is free
      * @param retainedBytes how much of its log the source keeps for the stream; empty if it has no such stream
-     * @param streaming whether somebody is reading it
+     * @param streaming whether a process is reading the stream
      */
     record Status(Optional<String> holder, OptionalLong retainedBytes, boolean streaming) {}
 
-    /** Takes it if it is free, and then ends whatever its last holder still has open at the source. */
+    /**
+     * Acquires the lease if it is free, and then ends whatever the previous holder still has open at the source.
+     * Returns whether the lease was acquired.
+     */
     boolean tryAcquire();
 
-    /** The same, but takes it from its holder if need be. */
+    /** Acquires the lease like {@link #tryAcquire}, but takes it from its current holder if necessary. */
     void seize();
 
-    /** Asks the source whether it is still held, which also keeps it. Never throws. */
+    /** Renews the lease at the source, and returns whether this process still holds it. Never throws. */
     boolean renew();
 
-    /** How often it has to be renewed. It lasts at least twice as long. */
+    /** Returns how often the lease must be renewed. The lease lasts at least twice this long. */
     Duration renewalInterval();
 
-    /** Asks the source, and needs no lease. */
+    /** Queries the source for the stream's status. The caller need not hold the lease. */
     Status status();
 
-    /** Gives it up, and breaks a call that blocks. It can be acquired again. */
+    /** Releases the lease and cancels any blocked call. The lease can be acquired again afterwards. */
     @Override
     void close();
 }

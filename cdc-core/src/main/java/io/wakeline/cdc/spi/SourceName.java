@@ -1,7 +1,7 @@
 package io.wakeline.cdc.spi;
 
 /**
- * What a source is called, for formats that name it. Either text is empty if the source has not said.
+ * The name of a source, for output formats that include it. Each field is empty if the source has not reported it.
  *
  * @param kind such as {@code postgresql}, {@code mariadb} or {@code sqlserver}
  * @param database empty also where each schema is a database, as in MySQL

@@ -1,22 +1,24 @@
 package io.wakeline.cdc.spi;
 
-/** Where a source stood at a commit, and what it knew then. Both are opaque to everything but that source. */
+/** A source's position and state at a commit. Both are opaque to everything except that source. */
 public final class SourcePoint {
     private final byte[] position;
     private final byte[] state;
 
-    /** It copies both arrays. */
+    /** Creates a point from copies of both arrays. */
     public SourcePoint(byte[] position, byte[] state) {
         this.position = position.clone();
         this.state = state.clone();
     }
 
-    /** What it passed to {@link ChangeWriter#commit}. */
+    /** Returns the position that the source passed to {@link ChangeWriter#commit}. */
     public byte[] position() {
         return position.clone();
     }
 
-    /** What it last passed to {@link ChangeWriter#state}; no bytes if it never did. */
+    /**
+     * Returns the state that the source last passed to {@link ChangeWriter#state}, or an empty array if there is none.
+     */
     public byte[] state() {
         return state.clone();
     }

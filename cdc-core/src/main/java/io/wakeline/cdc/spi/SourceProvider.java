@@ -1,4 +1,4 @@
 package io.wakeline.cdc.spi;
 
-/** Offers a source to the {@code cdc} command. */
+/** Makes a source type available in the configuration file of the {@code cdc} command. */
 public non-sealed interface SourceProvider extends Provider<ChangeSource> {}

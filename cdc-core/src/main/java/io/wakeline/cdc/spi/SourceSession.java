@@ -26,81 +26,94 @@ public interface SourceSession extends AutoCloseable {
     Survey survey(Predicate<TableName> wanted);
 
     /**
-     * Makes the stream carry these tables, which the last survey found fit. On a first start it creates what the source
-     * needs and commits a first position, or fails and leaves nothing behind. It marks stale any table that the survey
-     * showed to have changed in a way that the stream does not carry.
+     * Makes the stream include these tables, which the last survey found safe to capture. On the first start, this
+     * method creates the objects that the source needs and commits an initial position, or fails and leaves nothing
+     * behind. It also marks a table stale if the survey showed a change to it that the stream does not report.
      */
     void follow(Set<TableName> tables, ChangeWriter out);
 
     /**
-     * Writes some of what has arrived. It may return in the middle of a transaction.
+     * Writes some of the data that has arrived from the source. May return in the middle of a transaction.
      *
      * @return false if nothing had arrived, which makes the logger commit at once. The first such call after a write
      *     should not wait; later ones should wait for data, up to about 100 ms
      */
     boolean poll(ChangeWriter out);
 
-    /** With a reader of chunks, loads run beside the stream, resume after a crash, and reach only who needs them. */
+    /**
+     * Returns the source's chunk reader, if it has one. With a chunk reader, loads run alongside the stream, resume
+     * after a crash, and are delivered only to the consumers that need them.
+     */
     default Optional<ChunkReader> chunks() {
         return Optional.empty();
     }
 
     /**
-     * For a source that reads no chunks: starts to load these tables, for every consumer. The load takes a snapshot, writes the stream up to the snapshot's point, and then
-     * writes one transaction with {@link ChangeWriter#startLoad} and the rows of each table. It may end without that
-     * transaction, if a table changed under it; it is then asked again.
+     * Starts loading these tables for every consumer. Used only if the source has no {@linkplain #chunks chunk reader}.
      *
-     * @throws GapException if this source cannot load these tables while it streams others. It says so beforehand in
-     *     {@link ChangeSource#advise}, and is opened afresh once a load of all tables has been asked for
+     * <p>The load takes a snapshot and writes the stream up to the snapshot's position. It then writes one transaction
+     * that holds a {@link ChangeWriter#startLoad} and the rows for each table. If a table changes during the load, the
+     * load may end without writing that transaction, and is then requested again.
+     *
+     * @throws GapException if this source cannot load these tables while it streams others. Such a source warns of this
+     *     in {@link ChangeSource#advise}, and is reopened once a load of all tables has been requested
      */
     default Load load(Set<TableName> tables) {
-        throw new WakelineException("This source can load no table. It has to implement chunks() or load()");
+        throw new WakelineException("This source cannot load tables. Its SourceSession must implement chunks() or load()");
     }
 
-    /** Asked after each survey. */
+    /** Returns the source's name. Called after each survey. */
     default SourceName name() {
         return SourceName.UNKNOWN;
     }
 
-    /** When the source was last heard from. Asked whenever a poll finds nothing, so that silence never passes for calm. */
+    /**
+     * Returns when the source was last heard from. Called whenever a poll finds nothing, so that a dead connection is
+     * not mistaken for an idle database.
+     */
     default Instant lastContact() {
         return Instant.now();
     }
 
-    /** The commit time of an {@link UnreadableCommit} that the stream is waiting for. It counts as lag. */
+    /** The commit time of an {@link UnreadableCommit} that the stream is waiting for. The wait counts as lag. */
     default Optional<Instant> heldBack() {
         return Optional.empty();
     }
 
-    /** The bytes of its own log that the source keeps for us. Asked after each survey. */
+    /**
+     * Returns how many bytes of its own transaction log the source retains for this stream. Called after each survey.
+     */
     default OptionalLong retainedBytes() {
         return OptionalLong.empty();
     }
 
-    /** About how many bytes a load of the table would read. */
+    /** Estimates how many bytes a load of the table would read. The default is 0. */
     default long size(TableName table) {
         return 0;
     }
 
-    /** Has a later {@link #poll} call {@link ChangeWriter#barrier}, after all that the source has committed by now. */
+    /**
+     * Requests a barrier. A later {@link #poll} must call {@link ChangeWriter#barrier} with this id, after writing
+     * everything that the source has committed so far.
+     */
     void barrier(long id);
 
-    /** Says that the log is durable up to a position that was committed, so the source may forget what lies before. */
+    /** Reports that the log is durable up to this committed position, so the source may discard earlier data. */
     void acknowledge(byte[] position);
 
     /**
-     * Called a few times a second in place of {@link #poll} while capture is paused. It is also called from within a call
-     * to the {@link ChangeWriter} that takes long, such as a truncate that is logged as deletes.
+     * Called a few times a second in place of {@link #poll} while capture is paused. It is also called from within a
+     * long-running call to the {@link ChangeWriter}, such as a truncate that is logged as deletes.
      */
     default void keepAlive() {}
 
     @Override
     void close();
 
-    /** A load under way. */
+    /** A load in progress. */
     @FunctionalInterface
     interface Load {
-        /** Does a short piece of the work. Returns whether there is more. */
+        /** Performs a short step of the load, and returns whether more work remains. */
         boolean step(ChangeWriter out);
     }
 }

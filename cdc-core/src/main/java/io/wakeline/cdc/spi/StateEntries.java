@@ -30,7 +30,7 @@ import java.util.zip.InflaterInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An immutable map from keys to bytes, which travels in a {@link Checkpoint}.
+ * An immutable map from keys to bytes, which is stored in a {@link Checkpoint}.
  *
  * <pre>
  * in Base64: u8 format version, and deflated: list of: text key, bytes value
@@ -50,17 +50,17 @@ public final class StateEntries {
         this.values = values;
     }
 
-    /** Empty if there is no such key. */
+    /** Returns the key's value, or empty if there is no such key. */
     public Optional<byte[]> get(String key) {
         return Optional.ofNullable(values.get(key)).map(value -> value.getBytes(ISO_8859_1));
     }
 
-    /** In no order. */
+    /** Returns the keys, in no particular order. */
     public Set<String> keys() {
         return Collections.unmodifiableSet(values.keySet());
     }
 
-    /** The same with these values. An empty one removes its key. */
+    /** Returns a copy with these changes applied. An empty {@code Optional} removes its key. */
     public StateEntries with(Map<String, Optional<byte[]>> changes) {
         if (changes.isEmpty()) {
             return this;
@@ -72,7 +72,7 @@ public final class StateEntries {
         return new StateEntries(next);
     }
 
-    /** The keys that were added, replaced or removed since. */
+    /** The keys that were added, replaced or removed since {@code earlier}. */
     @SuppressWarnings("ReferenceEquality") // Only a shortcut.
     Set<String> changedSince(StateEntries earlier) {
         return this == earlier

@@ -6,15 +6,17 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a source found.
+ * The result of {@link SourceSession#survey}: the source's tables, and any problems with capturing them.
  *
- * @param problems what keeps the source as a whole from being captured
+ * @param problems the problems that prevent capture of the whole source
  * @param tables the wanted tables that exist
- * @param refusals for those of them that cannot be captured safely, why not
- * @param omissions for those that can be captured, what a user would expect of them and not get. A first start refuses
- *     such a table; later it is reported, and its capture goes on
- * @param origins for a table whose rows were captured as another's before, by a rename or as a partition, that other
- * @param fingerprint texts that only this database gives of itself. A target that gives any of them is the source
+ * @param refusals for each of those tables that cannot be captured safely, the reasons
+ * @param omissions for each table that can be captured, anything that a user would expect but capture would miss. The
+ *     first start refuses such a table; later, the omission is reported and capture continues
+ * @param origins for each table whose rows were previously captured under another table (before a rename, or as a
+ *     partition), that other table
+ * @param fingerprint strings that uniquely identify this database. A target that reports any of them is the source
+ *     database itself
  */
 public record Survey(
         List<Problem> problems,

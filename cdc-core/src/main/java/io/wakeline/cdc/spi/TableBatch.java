@@ -5,24 +5,31 @@ import io.wakeline.cdc.Row;
 import java.util.List;
 import java.util.Map;
 
-/** Changes to one table in one schema. It is valid until {@link TableSink#apply} returns. */
+/** Changes to one table in one schema. The batch is valid only until {@link TableSink#apply} returns. */
 public interface TableBatch {
-    /** The table that they go to. */
+    /** Returns the table that the changes apply to. */
     TableCopy table();
 
-    /** The keys that end with no row. The target may lack some of them. */
+    /** Returns the keys that have no row at the end of the batch. Some of them may not exist in the target. */
     List<Row> deletedKeys();
 
-    /** For every other key that was touched, its last row. It replaces any row that the target has for that key. */
+    /**
+     * Returns the final row of each touched key that is not in {@link #deletedKeys}. That row replaces any row that the
+     * target has for the key.
+     */
     Map<Row, Row> rows();
 
     /**
-     * The keys whose rows, if the target has any, have to be deleted before the {@link #netChanges} are applied. Only a table
-     * whose map merges or keeps rows has such keys, and then its {@link #changes} may not fit the target.
+     * The keys whose rows, if the target has any, have to be deleted before the {@link #netChanges} are applied. Such
+     * keys occur only if the table's map merges tables or keeps old rows. The batch's {@link #changes} may then not
+     * match the target's rows.
      */
     List<Row> replacedKeys();
 
-    /** Whether all its changes come of one entry of the log, as when an update ends one version of a row and begins the next. */
+    /**
+     * Returns whether all changes in the batch come from one log entry, as when an update closes one version of a row
+     * and opens the next.
+     */
     default boolean hasOneCause() {
         return changes()
                 .get(0)
@@ -34,12 +41,15 @@ public interface TableBatch {
     List<Change> changes();
 
     /**
-     * Fewer changes with the same effect: deletes, then updates, then inserts. Each update or delete finds a row, and no insert does.
-     * With no key, updates become deletes and inserts. The updates of different rows are in no order, so two of them may conflict in a
-     * second unique index.
+     * Returns a condensed list of changes with the same effect: deletes, then updates, then inserts. Each update or
+     * delete matches an existing row, and no insert does. In a table without a key, updates become deletes and inserts.
+     * Updates of different rows are unordered, so two of them may conflict in a secondary unique index.
      */
     List<Change> netChanges();
 
-    /** The same, but a row that stays gets each of its updates in the source's order, so no unique index of the source's is violated. */
+    /**
+     * Like {@link #netChanges}, but keeps every update of a surviving row, in the source's order, so that none of the
+     * source's unique indexes is violated.
+     */
     List<Change> orderedNetChanges();
 }

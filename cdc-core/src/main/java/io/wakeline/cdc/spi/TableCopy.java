@@ -7,8 +7,9 @@ import io.wakeline.cdc.TableSchema;
 /**
  * A table in a {@link TableSink}'s target.
  *
- * @param cause the entry of the log that the call is made for, to name in a message
- * @param hidden true for the copy that a load fills out of sight, which only a {@link TableSink.Staging} sink has
+ * @param cause the log entry that caused the call, for use in error messages
+ * @param hidden true for the staging copy that a load fills, which readers do not see. Only a {@link TableSink.Staging}
+ *     sink has such copies
  */
 public record TableCopy(LogEntry cause, boolean hidden) {
     /** The table's name at the source, or the one that a map gives it. */
@@ -16,7 +17,7 @@ public record TableCopy(LogEntry cause, boolean hidden) {
         return cause.table();
     }
 
-    /** Its columns and key, from this call on. */
+    /** Returns the table's columns and key as of this call. */
     public TableSchema schema() {
         return cause.schema();
     }

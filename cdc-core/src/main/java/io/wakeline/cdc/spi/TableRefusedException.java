@@ -3,11 +3,12 @@ package io.wakeline.cdc.spi;
 import io.wakeline.cdc.WakelineException;
 
 /**
- * A sink cannot take a table as it is, whatever its rows are. The publisher then has the sink {@linkplain
- * ChangeSink#check(SinkContext, List) check} the other tables too, so that one message names them all.
+ * Thrown when a sink cannot accept a table as it is defined, regardless of its rows. The publisher then asks the sink
+ * to {@linkplain ChangeSink#check(SinkContext, List) check} the other tables too, so that one message lists all refused
+ * tables.
  */
 public final class TableRefusedException extends WakelineException {
-    /** The message names the table, and says how to make the target fit. */
+    /** Creates an exception whose message should name the table and say how to fix the target. */
     public TableRefusedException(String message) {
         super(message);
     }

@@ -9,14 +9,17 @@ import io.wakeline.cdc.Remedies;
 import io.wakeline.cdc.ValueKind;
 import java.util.stream.Stream;
 
-/** A target cannot hold a value exactly. The message says where it is and how to go on, and does not show it. */
+/**
+ * Thrown when a target cannot hold a value exactly. The message says where the value is and how to proceed, but never
+ * contains the value.
+ */
 public final class UnfitValueException extends ChangeRefusedException {
-    /** Advises the map that helps with this value. */
+    /** Creates an exception whose message recommends an extraction map that works around this value. */
     public UnfitValueException(String target, Column column, LogEntry entry) {
         this(target, column, entry, mapFor(column, entry));
     }
 
-    /** Makes the message from the target, the column, the position and the remedy. It never shows the value. */
+    /** Creates an exception whose message gives the target, the column, the position and this remedy. */
     public UnfitValueException(String target, Column column, LogEntry entry, String remedy) {
         super(
                 entry,
@@ -36,9 +39,9 @@ public final class UnfitValueException extends ChangeRefusedException {
                         .flatMap(row -> row.find(column).stream())
                         .anyMatch(ColumnType::isZeroDate);
         return zeroDate
-                ? "It is a zero date. To deliver NULL in place of those, add "
+                ? "It is a zero date. To deliver NULL in place of zero dates, add "
                         + Remedies.mapZeroDatesAsNull(entry.table())
                 : "Map that column as text: " + Remedies.mapAsText(entry.table(), column.name())
-                        + ". A replica that has the table then needs it reloaded";
+                        + ". If a replica already has the table, reload the table afterwards";
     }
 }

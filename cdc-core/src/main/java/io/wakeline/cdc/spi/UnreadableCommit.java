@@ -7,8 +7,9 @@ import java.util.concurrent.locks.LockSupport;
 import org.slf4j.LoggerFactory;
 
 /**
- * Paces a source's wait for a commit that the server has sent and that its other sessions cannot read yet, as while it
- * waits for a synchronous standby. The source writes nothing of that transaction meanwhile. For the session's thread.
+ * Paces a source's wait for a commit that the server has already streamed but that other sessions cannot see yet, for
+ * example while the server waits for a synchronous standby. The source must write nothing of that transaction during
+ * the wait. For use on the session's thread only.
  */
 public final class UnreadableCommit {
     private static final long LONGEST_PAUSE_NANOS = Duration.ofMillis(100).toNanos();
@@ -21,17 +22,20 @@ public final class UnreadableCommit {
     private final Stopwatch waiting = Stopwatch.createUnstarted();
     private boolean warned;
 
-    /** For the transaction with this commit time. */
+    /** Creates a wait for the transaction with this commit time. */
     public UnreadableCommit(Instant committedAt) {
         this.committedAt = committedAt;
     }
 
-    /** What {@link SourceSession#heldBack} returns. */
+    /** Returns the commit time, for {@link SourceSession#heldBack} to report. */
     public Instant committedAt() {
         return committedAt;
     }
 
-    /** Waits before the server is asked again. The first call returns at once, so that the logger commits what it has. */
+    /**
+     * Pauses for up to 100 ms before the source checks the server again. The first call returns immediately, so that
+     * the logger can commit what it already has.
+     */
     public void pause() {
         if (!waiting.isRunning()) {
             waiting.start();

@@ -1,4 +1,4 @@
-/** What a source, a sink or an encoder implements, and what it is given. */
+/** The interfaces that sources, sinks and encoders implement, and the types that Wakeline passes to them. */
 @NullMarked
 package io.wakeline.cdc.spi;
 

@@ -4,7 +4,7 @@ import io.wakeline.cdc.WakelineException;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Takes passwords out of text. The message of every {@link WakelineException} passes through here. */
+/** Removes passwords out of text. The message of every {@link WakelineException} passes through here. */
 public final class Secrets {
     /** The name of a setting that holds a secret, with its equals sign. */
     public static final Pattern SETTING = Pattern.compile("(?i)(?:password|passwd|pwd|secret|token)\\d?\\s?(?:=|%3d)");
@@ -18,7 +18,7 @@ public final class Secrets {
 
     private Secrets() {}
 
-    /** Hides the value in {@code password=...} and its like, and the password in {@code user:password@host}. */
+    /** Hides the value in {@code password=...} and similar settings, and the password in {@code user:password@host}. */
     public static String redact(String text) {
         String withoutValues = VALUE.matcher(text).replaceAll("$1" + HIDDEN);
         return text.indexOf('@') < 0
@@ -27,8 +27,8 @@ public final class Secrets {
     }
 
     /**
-     * Whether a JDBC URL has a password anywhere but in a parameter of its own. A driver would send that as part of a name,
-     * and the server would quote it.
+     * Whether a JDBC URL has a password anywhere but in a parameter of its own. A driver would send that as part of a
+     * name, and the server would quote it.
      */
     public static boolean isMisplacedIn(String url) {
         String[] parts = url.split("\\?", 2);
@@ -42,7 +42,10 @@ public final class Secrets {
                                         LIKE_A_SETTING.matcher(parameter).find()));
     }
 
-    /** A URL as messages show it. A password may hold any character, so all up to the last {@code @} goes. */
+    /**
+     * Returns a URL in the form that messages show. A password may contain any character, so everything up to the last
+     * {@code @} is removed.
+     */
     public static String address(String url) {
         String withoutSettings = LIKE_A_SETTING.split(url, 2)[0];
         return withoutSettings.replaceFirst("(?s)(:/+|:(?=[^:]*@)).*@", "$1").replaceFirst("(?s)[?;&\\s].*", "");

@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
-/** Changes by table and operation. One thread adds, and any reads. */
+/** Counts changes by table and operation. One thread adds; any thread may read. */
 @SuppressWarnings("EnumOrdinal") // They only index an array in memory.
 public final class Counts {
     private final Map<TableName, AtomicLongArray> byTable = new ConcurrentHashMap<>();

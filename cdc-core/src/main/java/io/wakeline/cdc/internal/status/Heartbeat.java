@@ -13,7 +13,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
-/** Rewrites a stage's status file every second, on a thread of its own, so that a stage that is blocked does not look dead. */
+/**
+ * Rewrites a stage's status file every second, on a thread of its own, so that a stage that is blocked does not look
+ * dead.
+ */
 public final class Heartbeat implements AutoCloseable {
     static final Duration INTERVAL = Duration.ofSeconds(1);
 
@@ -63,7 +66,7 @@ public final class Heartbeat implements AutoCloseable {
             }
         } catch (IOException failure) {
             LoggerFactory.getLogger(Heartbeat.class)
-                    .warn("Cannot write {}, so monitors will take this stage for dead: {}", file, failure.toString());
+                    .warn("Cannot write {}, so monitors will report this stage as dead: {}", file, failure.toString());
         } finally {
             begun.complete(false);
         }

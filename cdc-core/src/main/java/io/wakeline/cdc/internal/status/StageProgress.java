@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param <S> its states
  */
 public abstract class StageProgress<S extends Enum<S>> {
-    /** It also guards what a subclass adds. */
+    /** Guards this class's state, and any state that a subclass adds. */
     protected final Guarded lock = new Guarded();
 
     private final S stopped;
@@ -46,7 +46,7 @@ public abstract class StageProgress<S extends Enum<S>> {
         return requestedBarrier.incrementAndGet();
     }
 
-    /** The latest. */
+    /** Returns the id of the most recently requested barrier. */
     public long requestedBarrier() {
         return requestedBarrier.get();
     }
@@ -63,7 +63,7 @@ public abstract class StageProgress<S extends Enum<S>> {
         }
     }
 
-    /** Throws what it has failed of. */
+    /** Waits until the stage has ended. Throws the stage's failure, if it has failed. */
     public void awaitEnd() {
         await(Deadline.never(), this::hasEnded);
     }
@@ -78,19 +78,21 @@ public abstract class StageProgress<S extends Enum<S>> {
         return stopping;
     }
 
-    /** Waits, unless it is being closed. */
+    /** Waits for this duration, or until the stage is asked to stop. */
     public void pause(Duration duration) {
         lock.await(Deadline.after(duration), this::isStopping);
     }
 
-    /** Requests a barrier, and returns whether it was confirmed in time. Throws what it has failed of. */
+    /**
+     * Requests a barrier, and returns whether it was confirmed in time. Throws the stage's failure, if it has failed.
+     */
     protected boolean awaitBarrier(Duration timeout) {
         long barrier = requestBarrier();
         await(Deadline.after(timeout), () -> confirmedBarrier >= barrier || hasEnded());
         return isConfirmed(barrier);
     }
 
-    /** Throws what it has failed of. */
+    /** Waits until the condition holds or the deadline passes. Throws the stage's failure, if it has failed. */
     protected void await(Deadline deadline, BooleanSupplier condition) {
         try (Guarded.Held held = lock.enter()) {
             lock.await(deadline, condition);
@@ -100,7 +102,7 @@ public abstract class StageProgress<S extends Enum<S>> {
         }
     }
 
-    // The rest is for whoever holds the lock.
+    // Callers of the methods below must hold the lock.
 
     protected S state() {
         return state;

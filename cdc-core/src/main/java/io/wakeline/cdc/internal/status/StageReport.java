@@ -21,9 +21,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The content of a file named {@code status}. No data depends on it, so one that cannot be read counts as none.
+ * The content of a file named {@code status}. No data depends on it, so an unreadable file is treated as missing.
  *
- * @param rate changes a second since the report before
+ * @param rate changes per second since the previous report
  */
 public record StageReport(
         Instant written,
@@ -37,7 +37,7 @@ public record StageReport(
 
     static final String FILE = "status";
 
-    /** What only a logger knows, or an instance in direct mode. A figure is -1 if it is unknown. */
+    /** Figures about the source, known only to a logger or to an instance in direct mode. An unknown figure is -1. */
     public record Source(Instant lastContact, long retainedBytes, long lagMillis, List<String> problems) {}
 
     public static StageReport of(String state, @Nullable Throwable error, Counts counts, List<LoadStatus> loads) {
@@ -51,7 +51,7 @@ public record StageReport(
                 loads);
     }
 
-    /** A reader can meet a write that is under way, so it looks more than once. */
+    /** Reads a folder's report. Tries several times, because a read can overlap a write. */
     public static Optional<StageReport> read(Path folder) {
         try {
             for (int attempt = 0; attempt < 3; attempt++) {
@@ -67,7 +67,7 @@ public record StageReport(
         }
     }
 
-    /** Forgets a failure whose cause has been dealt with. */
+    /** Deletes the report of a failure whose cause has been fixed. */
     public static void forgetFailure(Path folder) {
         try {
             if (read(folder).filter(last -> last.state().equals("FAILED")).isPresent()) {
@@ -82,7 +82,7 @@ public record StageReport(
         return new StageReport(written, state, error, counts, rate, figures, loads);
     }
 
-    /** Whether its stage has died without saying so. */
+    /** Returns whether the stage has stopped updating this report without recording that it ended. */
     public boolean isAbandoned() {
         return !hasEnded() && written.plus(Heartbeat.INTERVAL.multipliedBy(5)).isBefore(Instant.now());
     }

@@ -11,13 +11,16 @@ import java.util.Optional;
 
 /** How a {@link FileSink} lays changes out in a file. A file holds one table in one schema. */
 public interface FileFormat {
-    /** The end of a file's name, without the dot. */
+    /** Returns the file name extension, without the dot. */
     String extension();
 
     /** Called each time the sink is opened. */
     default void open(SinkContext context) {}
 
-    /** Whether its layouts write {@link Layout#lostName}. The sink then remembers each table's columns. */
+    /**
+     * Returns whether this format's layouts report renamed and dropped columns through {@link Layout#lostName}. If so,
+     * the sink remembers each table's columns.
+     */
     default boolean reportsLostNames() {
         return false;
     }
@@ -25,15 +28,18 @@ public interface FileFormat {
     /** Starts a file, and appends its header. */
     Layout start(TableSchema schema, ByteWriter out);
 
-    /** A file that describes the layout, to lie beside each file under the same name. */
+    /**
+     * Returns a companion file that describes the layout, if the format has one. It is written next to each data file,
+     * with the same base name.
+     */
     default Optional<Description> describe(TableSchema schema) {
         return Optional.empty();
     }
 
-    /** The extension has no dot. */
+    /** A companion file's extension, without the dot, and its content. */
     record Description(String extension, String text) {}
 
-    /** The rest of one file: blocks of encoded changes, then a footer. */
+    /** Writes the part of one file that follows the header: blocks of encoded changes, then a footer. */
     @FunctionalInterface
     interface Layout extends ChangeEncoder {
         /** Appends a run of encoded changes as the file stores it. */
@@ -41,12 +47,16 @@ public interface FileFormat {
             out.write(encoded);
         }
 
-        /** Appends an entry for a notice that {@linkplain TableNotice#fillsRows fills rows}, unless the header has said the same. */
+        /**
+         * Appends an entry for a notice that {@linkplain TableNotice#fillsRows fills rows}, unless the header already
+         * holds those values.
+         */
         default void backfill(TableNotice notice, ByteWriter out) {}
 
-        /** Appends an entry for a column that the table's last file had, and that this one has under another name or not at all. */
+        /** Appends an entry for a column that was renamed or dropped since the table's previous file. */
         default void lostName(LogEntry first, LostName lost, ByteWriter out) {}
 
+        /** Appends the file's footer, if the format has one. */
         default void finish(ByteWriter out) {}
     }
 }

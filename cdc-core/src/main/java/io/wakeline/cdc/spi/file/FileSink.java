@@ -64,7 +64,7 @@ final class FileSink implements ChangeSink, CommitTiming {
         staging = new Staging(directory, context.key(), context, readers);
         format.open(context);
         Checkpoint checkpoint = staging.recover();
-        staging.succeedLostLogs(checkpoint);
+        staging.takeOverLostLogs(checkpoint);
         columns = new WrittenColumns(checkpoint);
         return Optional.of(checkpoint.withState(Checkpoint.Owner.FILES, StateEntries.EMPTY));
     }
@@ -72,7 +72,7 @@ final class FileSink implements ChangeSink, CommitTiming {
     @Override
     public void write(Change change) throws IOException {
         if (change.operation() == Operation.TRUNCATE && format.reportsLostNames()) {
-            // No row is left that a rename or a drop would concern.
+            // After a truncate, no rows remain that a column rename or drop would affect.
             columns.record(change.schema());
         }
         add(change);
@@ -89,7 +89,7 @@ final class FileSink implements ChangeSink, CommitTiming {
         }
     }
 
-    /** A stale table's ids may not say which column is which, and its load replaces all rows anyway. */
+    /** A stale table's column ids may be unreliable, and its load replaces all rows anyway. */
     private boolean reportsColumnsOf(LogEntry entry) {
         return format.reportsLostNames()
                 && !(entry instanceof Change change

@@ -17,34 +17,42 @@ public final class FileSinkBuilder {
     private Duration rollInterval = Duration.ofSeconds(10);
     private Readers readers = Readers.OWNER;
 
-    /** The supplier gives each sink a format of its own. */
+    /**
+     * Creates a builder for a sink that writes to this directory. The supplier must return a new format on each call.
+     */
     public FileSinkBuilder(Path directory, Supplier<FileFormat> format) {
         this.directory = directory;
         this.format = format;
     }
 
-    /** Starts another file for a table at about this many bytes, 128 MB by default. */
+    /**
+     * Sets the approximate size in bytes at which a table's file is finished and a new one started. The default is 128
+     * MB.
+     */
     public FileSinkBuilder rollSize(long bytes) {
         rollSize = bytes;
         return this;
     }
 
     /**
-     * Makes files appear this long after their first change, 10 seconds by default. Catching up and closing do so at
-     * once.
+     * Sets how long after its first change a file is published. The default is 10 seconds. Catching up and closing
+     * publish files immediately.
      */
     public FileSinkBuilder rollInterval(Duration interval) {
         rollInterval = interval;
         return this;
     }
 
-    /** Who may read the files that appear from now on. By default only their owner may. */
+    /** Sets who may read the files published from now on. By default, only their owner may. */
     public FileSinkBuilder readableBy(Readers who) {
         readers = who;
         return this;
     }
 
-    /** Reports every mistake in the settings at once, and touches no file. */
+    /**
+     * Builds the sink without touching any file. Throws a {@link ConfigurationException} that lists all invalid
+     * settings.
+     */
     public ChangeSink build() {
         List<String> problems =
                 new ArrayList<>(DurableFiles.problem(directory).stream().toList());

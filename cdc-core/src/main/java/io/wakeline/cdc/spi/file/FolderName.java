@@ -7,7 +7,10 @@ import com.google.common.net.PercentEscaper;
 import io.wakeline.cdc.TableName;
 import java.util.UUID;
 
-/** Names a table's folder. The name is plain ASCII, cannot lead elsewhere, and is not hidden from readers. */
+/**
+ * Names a table's folder. The name is plain ASCII, cannot escape the parent folder, and is not treated as hidden by
+ * readers.
+ */
 public final class FolderName {
     private static final int MAX_LENGTH = 200;
 
@@ -15,10 +18,10 @@ public final class FolderName {
 
     private FolderName() {}
 
-    /** A name that is safe as one part of a path, whatever characters the table's has. */
+    /** Returns a name that is safe as a single path element, whatever characters the table's name contains. */
     public static String of(TableName table) {
         String name = ESCAPER.escape(table.schema()) + "." + ESCAPER.escape(table.name());
-        // Hadoop and Spark pass over what starts with an underscore or a dot.
+        // Hadoop and Spark skip names that start with an underscore or a dot.
         String visible = name.replaceFirst("^_", "%5F").replaceFirst("^\\.", "%.");
         return visible.length() <= MAX_LENGTH
                 ? visible

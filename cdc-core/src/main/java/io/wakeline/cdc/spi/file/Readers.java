@@ -10,10 +10,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Who may read a file sink's finished files, and look into their folders. Only the owner may ever write them. */
+/** Who may read a file sink's finished files, and list their folders. Only the owner may ever write them. */
 public enum Readers {
     OWNER("rw-------", "rwx------"),
-    /** Also the files' group. To choose it, give the sink's folder that group and the setgid bit. */
+    /** The owner and the files' group. To choose the group, set it on the sink's folder along with the setgid bit. */
     GROUP("rw-r-----", "rwxr-x---"),
     EVERYONE("rw-r--r--", "rwxr-xr-x");
 
@@ -25,8 +25,11 @@ public enum Readers {
         this.ofFolders = ofFolders;
     }
 
-    /** Only adds permissions, and leaves alone what has them, since setting them would clear a folder's setgid bit. */
-    void admitTo(Path path) throws IOException {
+    /**
+     * Adds these readers' permissions. Skips a path that already has them, because setting permissions would clear a
+     * folder's setgid bit.
+     */
+    void grantAccess(Path path) throws IOException {
         if (this != OWNER) {
             Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(path);
             if (permissions.addAll(PosixFilePermissions.fromString(Files.isDirectory(path) ? ofFolders : ofFiles))) {
@@ -41,7 +44,7 @@ public enum Readers {
                 .toList();
         DurableFiles.createDirectories(folder);
         for (Path each : missing) {
-            admitTo(each);
+            grantAccess(each);
         }
     }
 }

@@ -14,7 +14,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.zip.CRC32C;
 
-/** A file that is being written, out of sight. It is open only while a block goes into it. */
+/** A file that is being written in the staging folder. It is open only while a block is appended. */
 final class StagedFile {
     private final Path path;
     private final TableSchema schema;
@@ -52,7 +52,7 @@ final class StagedFile {
         return block.size() - before;
     }
 
-    /** The same for a column that was renamed or dropped by the time of an entry. */
+    /** Adds a report of a column that was renamed or dropped before this entry, and returns its size in bytes. */
     int add(LogEntry entry, LostName lost) {
         int before = block.size();
         layout.lostName(entry, lost, block);
@@ -74,7 +74,7 @@ final class StagedFile {
         if (count > 0) {
             layout.block(count, block, scratch);
             appendScratch();
-            // A buffer that stayed would be one more for each table, until the commit.
+            // Release the buffer: reusing it would hold one per table until the commit.
             block = new ByteWriter();
             count = 0;
         }

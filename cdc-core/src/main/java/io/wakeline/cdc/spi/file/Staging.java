@@ -64,14 +64,14 @@ final class Staging implements Closeable {
         this.record = staging.resolve("checkpoint");
         this.context = context;
         readers.create(directory);
-        readers.admitTo(directory);
+        readers.grantAccess(directory);
         DurableFiles.createDirectories(directory.resolve(".wakeline"));
         this.lock = DirectoryLock.tryAcquire(staging).orElseThrow(() -> {
             String busy = "Instance " + context.instance() + " is already writing to " + directory;
             return context.sole()
                     ? new RetryableException(
                             busy
-                                    + ", in a process that has lost its turn and still has the lock there. If that one is frozen, kill it.")
+                                    + ", in a process that has lost its lease but still holds the lock there. If that process is frozen, kill it.")
                     : new WakelineException(busy);
         });
     }
@@ -82,8 +82,8 @@ final class Staging implements Closeable {
                         + " was deleted or changed while it was being written, and is not published. Leave the folder .wakeline alone, and start the instance again");
     }
 
-    /** Finishes the last commit of each lost log that this one replaces, and numbers its own files after theirs. */
-    void succeedLostLogs(Checkpoint own) throws IOException {
+    /** Finishes the last commit of each lost log that this one replaces, and continues its file numbering. */
+    void takeOverLostLogs(Checkpoint own) throws IOException {
         List<String> keys = DurableFiles.list(directory.resolve(".wakeline")).stream()
                 .filter(other -> Files.exists(other.resolve("checkpoint")))
                 .map(other -> String.valueOf(other.getFileName()))
@@ -148,7 +148,7 @@ final class Staging implements Closeable {
         finished(staging.resolve(move.part()), checksum.getValue());
     }
 
-    /** Takes note of what a part holds, once its bytes are durable. */
+    /** Records a part's checksum, once its bytes are durable. */
     void finished(Path part, long crc32c) {
         checksums.put(String.valueOf(part.getFileName()), crc32c);
     }
@@ -158,12 +158,12 @@ final class Staging implements Closeable {
         for (Move move : moves) {
             requireIntact(move.part());
         }
-        // What can fail does so before the commit point. After it, a part that is deleted passes for a published one.
+        // Do whatever can fail before the commit point. After it, a deleted part looks like a published one.
         for (String folder : moves.stream().map(Move::folder).distinct().toList()) {
             DurableFiles.createDirectories(directory.resolve(folder));
         }
         if (!moves.isEmpty()) {
-            // Or a power cut could keep the record and lose a part, which would pass for one that was published.
+            // Or a power cut could keep the record and lose a part, which would then look as if it had been published.
             DurableFiles.syncDirectory(staging);
         }
         DurableFiles.replace(record, Checksummed.wrap(out -> {
@@ -203,9 +203,9 @@ final class Staging implements Closeable {
             if (Files.exists(part)) {
                 if (folders.add(folder)) {
                     DurableFiles.createDirectories(folder);
-                    readers.admitTo(folder);
+                    readers.grantAccess(folder);
                 }
-                readers.admitTo(part);
+                readers.grantAccess(part);
                 Files.move(part, folder.resolve(move.name()), StandardCopyOption.ATOMIC_MOVE);
             } else {
                 ifGone.accept(move);

@@ -17,7 +17,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The columns that each table's last file had, so that a rename or a drop can be told. They travel in the sink's checkpoint.
+ * The columns that each table's last file had, so that a rename or a drop can be detected. They are stored in the
+ * sink's checkpoint.
  *
  * <pre>
  * table    u8 format version, list of: signed id, text name
@@ -33,7 +34,7 @@ final class WrittenColumns {
         saved = checkpoint.state(Checkpoint.Owner.FILES);
     }
 
-    /** What has become of the columns that this schema no longer has under their names: drops first, and then renames. */
+    /** Returns the previous file's columns that this schema has dropped or renamed: drops first, then renames. */
     List<LostName> lostIn(TableSchema schema) {
         List<LostName> lost = new ArrayList<>();
         for (TableSchema.FormerName old :
@@ -42,7 +43,7 @@ final class WrittenColumns {
                     .filter(column -> column.id() == old.id())
                     .map(Column::name)
                     .findFirst();
-            // A column that has only another id is the same to a reader, unless the schema says that it was dropped.
+            // If only a column's id changed, readers see the same column, unless the schema records a drop.
             boolean isGone =
                     schema.columns().stream().noneMatch(column -> column.name().equals(old.name()))
                             || schema.formerNames().contains(old);

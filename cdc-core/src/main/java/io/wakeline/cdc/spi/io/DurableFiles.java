@@ -25,8 +25,8 @@ import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 
 /**
- * Every way in which Wakeline creates and syncs files. What it creates is readable by its owner only. All that
- * depends on the operating system is here.
+ * All the ways in which Wakeline creates and syncs files. Files and folders are created readable by their owner only.
+ * All code that depends on the operating system is in this class.
  */
 public final class DurableFiles {
     /** The JDK copies each write through a direct buffer of its size, and keeps that buffer. */
@@ -34,12 +34,17 @@ public final class DurableFiles {
 
     private DurableFiles() {}
 
-    /** Opens a file for writing, and creates it if it is missing. Its name is not durable until its folder is synced. */
+    /**
+     * Opens a file for writing, and creates it if it is missing. Its name is not durable until its folder is synced.
+     */
     public static FileChannel openForWriting(Path file) throws IOException {
         return FileChannel.open(file, Set.of(CREATE, WRITE), ownerOnly(file, "rw-------"));
     }
 
-    /** Why a path cannot be what its user means, if it cannot. A URL, or a {@code ~} that no shell saw, would be a folder of that name. */
+    /**
+     * Returns an error message if the path looks like a URL or has an unexpanded {@code ~}. Either would otherwise be
+     * taken literally as a folder name.
+     */
     public static Optional<String> problem(Path path) {
         return StreamSupport.stream(path.spliterator(), false)
                 .map(Path::toString)
@@ -50,7 +55,7 @@ public final class DurableFiles {
                                 + "' in it does not name a folder of this machine. Write one such as /var/data, and mount remote storage there");
     }
 
-    /** Why this user could not write into a folder, or create it, if that is so. */
+    /** Returns an error message if the current user cannot write to the folder or create it. */
     public static Optional<String> unwritable(Path directory) {
         Path nearest = Stream.iterate(directory.toAbsolutePath(), Objects::nonNull, Path::getParent)
                 .filter(path -> Files.exists(path, LinkOption.NOFOLLOW_LINKS))
@@ -100,7 +105,10 @@ public final class DurableFiles {
         }
     }
 
-    /** Gives a file new content, durably. A reader, and a power cut, find the old content or the new. */
+    /**
+     * Replaces a file's content atomically and durably. A concurrent reader, or one after a power cut, sees either the
+     * old content or the new.
+     */
     public static void replace(Path file, byte[] content) throws IOException {
         Path draft = file.resolveSibling(file.getFileName() + ".tmp");
         try (FileChannel channel = openForWriting(draft)) {
@@ -121,7 +129,10 @@ public final class DurableFiles {
         }
     }
 
-    /** Reads from an offset of the file into a range of the array. Returns less only at the end of the file. */
+    /**
+     * Reads from an offset of the file into a range of the array. Returns the number of bytes read, which is less than
+     * {@code length} only at the end of the file.
+     */
     public static int read(FileChannel channel, long offset, byte[] bytes, int start, int length) throws IOException {
         int done = 0;
         while (done < length) {
@@ -135,7 +146,7 @@ public final class DurableFiles {
         return done;
     }
 
-    /** A folder's entries, in order of name. None if it does not exist. */
+    /** Returns a folder's entries sorted by name, or an empty list if the folder does not exist. */
     public static List<Path> list(Path directory) throws IOException {
         try (Stream<Path> entries = Files.list(directory)) {
             return entries.sorted().toList();
@@ -144,7 +155,7 @@ public final class DurableFiles {
         }
     }
 
-    /** Deletes a folder and all in it, and follows no link. */
+    /** Deletes a folder and everything in it, without following symbolic links. */
     public static void deleteTree(Path directory) throws IOException {
         try (Stream<Path> all = Files.walk(directory)) {
             for (Path file : all.sorted(Comparator.reverseOrder()).toList()) {

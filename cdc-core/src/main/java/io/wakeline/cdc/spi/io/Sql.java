@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
-/** Statements, and queries whose results are small, for sources and sinks that speak JDBC. */
+/** JDBC helpers for sources and sinks: runs statements, and queries whose results fit in memory. */
 public final class Sql {
     /** Reads the current row. */
     public interface RowReader<T> {
@@ -18,7 +18,7 @@ public final class Sql {
 
     private Sql() {}
 
-    /** The text goes to the database as it is, with no JDBC escapes. */
+    /** Executes a statement exactly as written, without JDBC escape processing. */
     public static void execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
@@ -26,7 +26,7 @@ public final class Sql {
         }
     }
 
-    /** Returns how many rows it changed. */
+    /** Executes a statement with these parameters, and returns the number of rows changed. */
     public static int update(Connection connection, String sql, Object... parameters) throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             bind(statement, parameters);
@@ -34,7 +34,7 @@ public final class Sql {
         }
     }
 
-    /** Runs a query with its parameters, and gives what the reader makes of each row. */
+    /** Runs a query with these parameters, and maps each row with the reader. */
     public static <T> List<T> query(Connection connection, String sql, RowReader<T> reader, Object... parameters)
             throws SQLException {
         List<T> results = new ArrayList<>();
@@ -49,17 +49,17 @@ public final class Sql {
         return results;
     }
 
-    /** Each row's values as texts. NULL is the empty text, here and below. */
+    /** Runs a query and returns each row's values as strings. NULL becomes the empty string. */
     public static List<List<String>> rows(Connection connection, String sql, Object... parameters) throws SQLException {
         return query(connection, sql, Sql::textsOf, parameters);
     }
 
-    /** The first value of each row. */
+    /** Runs a query and returns the first value of each row. NULL becomes the empty string. */
     public static List<String> texts(Connection connection, String sql, Object... parameters) throws SQLException {
         return query(connection, sql, row -> Objects.toString(row.getString(1), ""), parameters);
     }
 
-    /** The first value of the first row; the empty text if there is none. */
+    /** Runs a query and returns the first value of the first row, or the empty string for NULL or no rows. */
     public static String text(Connection connection, String sql, Object... parameters) throws SQLException {
         return texts(connection, sql, parameters).stream().findFirst().orElse("");
     }

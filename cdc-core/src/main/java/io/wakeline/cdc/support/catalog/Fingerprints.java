@@ -2,11 +2,12 @@ package io.wakeline.cdc.support.catalog;
 
 import io.wakeline.cdc.spi.Survey;
 
-/** The queries that a source and a target must both ask in the same way, so that their answers can be compared. */
+/** The queries that a source and a target must run identically, so that their results can be compared. */
 public final class Fingerprints {
     /**
-     * A PostgreSQL database's {@linkplain Survey#fingerprint fingerprint}. Copies of a server share its system identifier, but
-     * not its start. Our slots tell it also after a restart that the logger has yet to see.
+     * A PostgreSQL database's {@linkplain Survey#fingerprint fingerprint}. It uses the server's start time, because
+     * copies of a server share its system identifier. Wakeline's slot names identify the database even after a restart
+     * that the logger has not noticed yet.
      */
     public static final String POSTGRES = """
             select 'postgresql ' || oid || ' since ' || (extract(epoch from pg_postmaster_start_time()) * 1e6)::int8
@@ -16,13 +17,13 @@ public final class Fingerprints {
               from pg_replication_slots where database = current_database() and starts_with(slot_name, 'wakeline_') and not temporary
             order by 1""";
 
-    /** The same for a MariaDB or MySQL server, whose databases are schemas to us. */
+    /** The fingerprint of a whole MariaDB or MySQL server, whose databases Wakeline treats as schemas. */
     public static final String MYSQL =
             "select concat_ws(' ', 'mysql', @@hostname, @@port, @@server_id, sha2(@@datadir, 256))";
 
     /**
-     * Each PostgreSQL collation's {@code oid}, and as {@code rules} what decides how it sorts and changes case, whatever its
-     * name. The catalog's columns differ between versions, so they are read as JSON.
+     * Each PostgreSQL collation's {@code oid}, and as {@code rules} what decides how it sorts and changes case,
+     * whatever its name. The catalog's columns differ between versions, so they are read as JSON.
      */
     public static final String POSTGRES_COLLATIONS = """
             (select oid, concat_ws(' ', current_setting('server_encoding'), provider, tailoring, nullif(collisdeterministic, true),

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Makes keys of a catalog's rows, one for each column in its key's order.
+ * Builds keys from catalog rows. There is one row per key column, in the key's order.
  *
  * <pre>
  * schema, table, name, kind, column, prefix, 1 if descending, [parent's schema, table, column, on delete, on update]

@@ -38,7 +38,7 @@ public final class MariaDbInventory {
                     + " where referenced_table_name is not null and table_schema" + OF_USERS
                     + " order by 1, 2, 3, ordinal_position";
 
-    /** Each row has a relation, whether that is a table, what makes two items alike, and a description. */
+    /** Each row has a relation, whether that is a table, the item's {@code likeness}, and a description. */
     private static final List<String> ITEMS = List.of(
             ofColumns("is_nullable = 'NO'", "NOT NULL"),
             ofColumns("column_default <> 'NULL'", "a default"),
@@ -53,7 +53,7 @@ public final class MariaDbInventory {
 
     private MariaDbInventory() {}
 
-    /** It does not look for open transactions. */
+    /** Reads the inventory. Unlike PostgreSQL's, it does not report open transactions. */
     public static <E extends Exception> Inventory read(Queries<E> server) throws E {
         if (!server.rows("show variables like 'information_schema_stats_expiry'")
                 .isEmpty()) {
@@ -96,7 +96,10 @@ public final class MariaDbInventory {
         return new Inventory("mysql", true, sequences, items, KeyRows.read(keys), Set.of(), false);
     }
 
-    /** MariaDB shows {@code referential_constraints} only to a user who may do more than read, so the actions come from the DDL. */
+    /**
+     * MariaDB shows {@code referential_constraints} only to a user who may do more than read, so the actions come from
+     * the DDL.
+     */
     private static <E extends Exception> List<List<String>> foreignKeys(Queries<E> server) throws E {
         Map<TableName, String> definitions = new HashMap<>();
         List<List<String>> rows = new ArrayList<>();

@@ -12,7 +12,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Takes the {@link Inventory} of a PostgreSQL database. Source and target ask alike, with only pg_catalog on their search path. */
+/**
+ * Takes the {@link Inventory} of a PostgreSQL database. Source and target run the same queries, with only pg_catalog on
+ * their search path.
+ */
 public final class PostgresInventory {
     private static final String OWN = """
             with own as (
@@ -21,7 +24,7 @@ public final class PostgresInventory {
                     and not exists (select from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e'))
             """;
 
-    /** The owner comes first. A partition's default counts as its table's. */
+    /** Lists each sequence's owning column first. A partition's default counts as its root table's. */
     private static final String SEQUENCES = OWN + """
             , uses as (
                 select objid as sequence, refobjid as relation, attname from pg_depend join pg_attribute on attrelid = refobjid and attnum = refobjsubid
@@ -72,7 +75,7 @@ public final class PostgresInventory {
             from pg_constraint k join pg_type t on t.oid = contypid join pg_namespace n on n.oid = typnamespace where t.oid >= 16384 and contype = 'c'
             order by 1, 2, 5""";
 
-    /** A partial index stands in for no other. */
+    /** Omits partial indexes, which cannot substitute for another index. */
     private static final String KEYS = OWN + """
             select nspname, c.relname, i.relname, case when indisunique then 'UNIQUE' else 'INDEX' end, attname, 0, 0, '', '', '', '', '', place
             from own c join pg_index on indrelid = c.oid join pg_class i on i.oid = indexrelid
@@ -95,7 +98,7 @@ public final class PostgresInventory {
             where w.mode in ('RowExclusiveLock', 'AccessExclusiveLock') and x.locktype = 'transactionid'
                 and w.database = (select oid from pg_database where datname = current_database())""";
 
-    /** A temporary table cannot be told from another yet. */
+    /** Also matches temporary tables, which cannot be distinguished from others until they are committed. */
     private static final String BEING_CREATED = """
             select 1 from pg_locks where mode = 'AccessExclusiveLock' and granted and locktype = 'relation'
                 and database = (select oid from pg_database where datname = current_database()) and not exists (select from pg_class where oid = relation)""";

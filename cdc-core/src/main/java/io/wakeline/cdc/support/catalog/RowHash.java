@@ -17,10 +17,13 @@ import java.util.stream.Collectors;
 public record RowHash(String method, String expression) {
     private static final int MAX_ARGUMENTS = 99;
 
-    /** The planner cannot know that there are few buckets, and would sort all rows. */
+    /** Disables sorting: the planner cannot know that there are few buckets, and would sort all rows. */
     public static final String POSTGRES_SETTINGS = "set local enable_sort = off";
 
-    /** The names are quoted. The text of a row shows every difference, where a type's own hash would find 1.0 equal to 1.00. */
+    /**
+     * Hashes these already quoted columns by their text, which shows every difference. A type's own hash would treat
+     * 1.0 and 1.00 as equal.
+     */
     public static RowHash ofPostgres(List<String> columns) {
         // Columns may have collations that conflict. The seed tells apart the same bytes in two encodings.
         String text = Lists.partition(columns, MAX_ARGUMENTS).stream()

@@ -7,7 +7,7 @@ import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 
 /**
- * The wrapping of a small file that is read whole.
+ * The checksummed envelope of a small file that is read whole.
  *
  * <pre>
  * u32 CRC32C of the length and the content | u32 length | content | anything
@@ -31,7 +31,7 @@ public final class Checksummed {
         return unwrap(bytes, 0);
     }
 
-    /** The same for a wrapping that starts at an offset. */
+    /** Like {@link #unwrap(byte[])}, for an envelope that starts at an offset. */
     public static Optional<ByteReader> unwrap(byte[] bytes, int at) {
         int length = bytes.length - at < 8 ? -1 : ByteReader.intAt(bytes, at + 4);
         return length >= 0

@@ -7,7 +7,7 @@ import io.wakeline.cdc.bytes.ByteWriter;
 /**
  * The version of one stored format, which is its first byte. Each format has its own.
  *
- * @param newest what this release writes. It reads every version from 1 on
+ * @param newest the version that this release writes. It reads every version from 1 up to this one
  */
 public record FormatVersion(int newest) {
     /** Writes the newest version, as the first byte of a format. */
@@ -15,7 +15,7 @@ public record FormatVersion(int newest) {
         out.write(newest);
     }
 
-    /** Refuses a version that this release does not know. */
+    /** Reads and returns the version. Throws if this release does not know it. */
     public int read(ByteReader in, Object file) {
         int version = in.readByte();
         if (version < 1 || version > newest) {

@@ -56,7 +56,7 @@ public final class RowKeys {
                 .toList();
     }
 
-    /** What every key of a table starts with. It sorts before them all. */
+    /** Returns the prefix of all of a table's keys, which sorts before them all. */
     public static byte[] prefix(int table) {
         ByteWriter prefix = new ByteWriter(Integer.BYTES);
         prefix.writeInt(table);

@@ -16,8 +16,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Blocks of bytes that do not fit in memory, each as a u32 length and its content. The file loses its name as it is
- * opened, so a crash leaves nothing behind. It is created with the first block.
+ * Blocks of bytes that do not fit in memory, each as a u32 length and its content. The file is unlinked as soon as it
+ * is opened, so a crash leaves nothing behind. It is created with the first block.
  */
 public final class SpillFile implements AutoCloseable {
     private final Path folder;
@@ -30,7 +30,7 @@ public final class SpillFile implements AutoCloseable {
         this.folder = folder;
     }
 
-    /** Takes the block's content, and clears it. */
+    /** Appends the block's content to the file, and clears the block. */
     public void add(ByteWriter block) {
         try {
             if (channel == null) {
@@ -52,12 +52,12 @@ public final class SpillFile implements AutoCloseable {
         block.clear();
     }
 
-    /** The first block that has not been taken yet, or null. */
+    /** Returns the next unread block, or null if there is none. */
     public @Nullable ByteReader take() {
         return read == length ? null : new ByteReader(read(ByteReader.intAt(read(Integer.BYTES), 0)));
     }
 
-    /** Forgets all blocks. It can then take others. */
+    /** Discards all blocks. This object can be used again afterwards. */
     @Override
     public void close() {
         length = 0;
