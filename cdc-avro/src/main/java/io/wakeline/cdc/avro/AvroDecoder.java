@@ -11,7 +11,7 @@ import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.io.DecoderFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the messages of one schema, for consumers. A wrapper is taken off. For one thread. */
+/** Decodes Avro messages of one schema, for use by consumers. Wrapped messages are unwrapped. Not thread-safe. */
 public final class AvroDecoder {
     private final Schema schema;
     private final AvroEncoding encoding;
@@ -26,12 +26,12 @@ public final class AvroDecoder {
         this.child = inner == null ? null : of(inner, AvroEncoding.JSON);
     }
 
-    /** The schema is the one that the messages were written with. */
+    /** Creates a decoder for messages that were written with this schema and encoding. */
     public static AvroDecoder of(String schema, AvroEncoding encoding) {
         return new AvroDecoder(new Schema.Parser().parse(schema), encoding);
     }
 
-    /** Reads one message, under the schema that it was written with. */
+    /** Decodes one message with the schema that it was written with. */
     public GenericRecord decode(byte[] message) {
         try {
             GenericRecord record = reader.read(

@@ -17,8 +17,8 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Encodes changes as Avro messages, with no framing. Once a sink has {@linkplain #open opened} it, each schema has to pass
- * the instance's {@link SchemaCache}. For one thread.
+ * Encodes changes as Avro messages, with no framing. Once a sink has {@linkplain #open opened} the encoder, each new
+ * schema is checked for compatibility by the instance's {@link SchemaCache}. Not thread-safe.
  */
 public final class AvroEncoder implements ChangeEncoder {
     private record Known(TableSchema table, TableLayout layout) {}
@@ -31,17 +31,20 @@ public final class AvroEncoder implements ChangeEncoder {
         this.format = format;
     }
 
-    /** For the flat layout in the binary encoding. */
+    /** Creates an encoder for the flat layout in the binary encoding. */
     public static AvroEncoder flat() {
         return of(AvroFormat.of(AvroLayout.FLAT));
     }
 
-    /** For any layout and encoding. */
+    /** Creates an encoder for this layout and encoding. */
     public static AvroEncoder of(AvroFormat format) {
         return new AvroEncoder(format);
     }
 
-    /** Identifies a schema by its whole text. Avro's own fingerprint ignores logical types, and so a decimal's scale. */
+    /**
+     * Returns a hash of the schema's whole text. Avro's own fingerprint is not enough, because it ignores logical
+     * types, and so a decimal's scale.
+     */
     public static String hash(Schema schema) {
         try {
             return HexFormat.of()
@@ -61,7 +64,10 @@ public final class AvroEncoder implements ChangeEncoder {
         layouts.clear();
     }
 
-    /** The Avro schema of the messages for a table in this shape. It is the same object while the shape is. */
+    /**
+     * Returns the Avro schema of the messages for this table schema. Returns the same object until the table's schema
+     * changes.
+     */
     public Schema schema(TableSchema table) {
         return layout(table).schema();
     }

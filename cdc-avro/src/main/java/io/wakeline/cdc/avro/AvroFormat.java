@@ -6,10 +6,11 @@ import io.wakeline.cdc.spi.Settings;
 /**
  * The form of Avro messages.
  *
- * @param wrapped whether the layout travels as a string inside a wrapper, whose fields are the same for every table
+ * @param wrapped whether each record is embedded as a string in a wrapper record, whose fields are the same for every
+ *     table
  */
 public record AvroFormat(AvroLayout layout, boolean wrapped, AvroEncoding encoding) {
-    /** Binary and not wrapped. */
+    /** Returns the format with this layout, the binary encoding and no wrapper. */
     public static AvroFormat of(AvroLayout layout) {
         return new AvroFormat(layout, false, AvroEncoding.BINARY);
     }
@@ -22,12 +23,15 @@ public record AvroFormat(AvroLayout layout, boolean wrapped, AvroEncoding encodi
                 settings.choice("encoding", AvroEncoding.class).orElse(AvroEncoding.BINARY));
     }
 
-    /** The same, with each record as a string inside a wrapper that is the same for every table. */
+    /**
+     * Returns a copy that embeds each record as a string in a wrapper record, whose fields are the same for every
+     * table.
+     */
     public AvroFormat inWrapper() {
         return new AvroFormat(layout, true, encoding);
     }
 
-    /** The same in Avro's JSON encoding. */
+    /** Returns a copy that uses Avro's JSON encoding. */
     public AvroFormat inJson() {
         return new AvroFormat(layout, wrapped, AvroEncoding.JSON);
     }

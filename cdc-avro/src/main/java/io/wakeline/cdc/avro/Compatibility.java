@@ -10,21 +10,24 @@ import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 
 /**
- * Judges whether old messages still read correctly with a new schema. Avro's own check goes by names and ignores logical
- * types, so it would let 1.5 be read as 0.015; this one goes by column ids and logical types.
+ * Judges whether old messages still read correctly with a new schema. Avro's own check goes by names and ignores
+ * logical types, so it would let 1.5 be read as 0.015; this one goes by column ids and logical types.
  */
 final class Compatibility {
-    /** The property of a record that lists the columns which it leaves out, and whose default it must not be read with. */
+    /**
+     * The record property that lists the ids of omitted columns. The record's messages must not be read with those
+     * columns' defaults.
+     */
     static final String WITHHELD = "withheldColumnIds";
 
     private Compatibility() {}
 
-    /** What would be misread, if anything. */
+    /** Returns what would be misread, if anything, in older messages that are read with the newer schema. */
     static Optional<String> problem(Schema older, Schema newer, List<TableSchema.FormerName> formerNames) {
         List<Schema.Field> before = columns(older).toList();
         List<Schema.Field> after = columns(newer).toList();
         List<?> withheld = unwrapped(older).getObjectProp(WITHHELD) instanceof List<?> ids ? ids : List.of();
-        // A table that was replaced shares no id with the old one. It is loaded afresh, and its columns go by name.
+        // A table that was replaced shares no id with the old one. It is reloaded, and its columns are matched by name.
         boolean byId = after.stream()
                 .anyMatch(field ->
                         idOf(field) != Column.IN_DOUBT && before.stream().anyMatch(old -> idOf(old) == idOf(field)));
@@ -40,8 +43,8 @@ final class Compatibility {
                 if (known && idOf(old) != Column.IN_DOUBT && readAsIt != (idOf(old) == idOf(field))) {
                     return Optional.of(
                             readAsIt
-                                    ? "column " + name + " has taken the name of another"
-                                    : "column " + name + " has another name");
+                                    ? "column " + name + " has taken the name of another column"
+                                    : "column " + name + " was renamed");
                 }
                 if (readAsIt && !reads(field, old)) {
                     return Optional.of("column " + name + " went from " + old.getProp("sourceType") + " to "
@@ -52,7 +55,7 @@ final class Compatibility {
                     && before.stream().noneMatch(old -> old.name().equals(field.name()))
                     && formerNames.stream()
                             .anyMatch(former -> former.name().equals(name) && former.id() != idOf(field))) {
-                return Optional.of("column " + name + " has the name of an earlier one");
+                return Optional.of("column " + name + " reuses the name of an earlier column");
             }
         }
         return Optional.empty();
@@ -66,7 +69,7 @@ final class Compatibility {
             return wide.getScale() == narrow.getScale() && wide.getPrecision() >= narrow.getPrecision();
         }
         boolean widened = now.equals(Schema.create(Schema.Type.LONG)) && then.equals(Schema.create(Schema.Type.INT));
-        // Whoever maps a column as text has asked for just this change.
+        // A user who maps a column as text has asked for exactly this type change.
         return now.equals(then) || widened || ColumnType.MAPPED_TEXT.toString().equals(field.getProp("sourceType"));
     }
 

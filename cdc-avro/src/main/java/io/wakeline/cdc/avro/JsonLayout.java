@@ -9,7 +9,10 @@ import io.wakeline.cdc.bytes.ByteWriter;
 import io.wakeline.cdc.bytes.Escapes;
 import org.apache.avro.Schema;
 
-/** Another layout in Avro's JSON encoding. It translates the binary encoding by a plan that is made once from the schema. */
+/**
+ * Another layout in Avro's JSON encoding. It translates the binary encoding by a plan that is made once from the
+ * schema.
+ */
 final class JsonLayout implements TableLayout {
     /** Reads one value in the binary encoding, and writes it as JSON. */
     private interface Translation {

@@ -17,9 +17,9 @@ import java.util.Optional;
 import org.apache.avro.Schema;
 
 /**
- * The Avro schemas that one instance has published, under {@code schemas/TABLE/NNNNNN.avsc} in its state. A new one is added by itself if
- * older messages read correctly with it. Any other is set aside as {@code refused.avsc} and stops the instance, until it is
- * {@linkplain #reset accepted}.
+ * The Avro schemas that one instance has published, under {@code schemas/TABLE/NNNNNN.avsc} in its state. A new schema
+ * is added automatically if older messages can be read correctly with it. An incompatible schema is saved as
+ * {@code refused.avsc} and stops the instance, until it is {@linkplain #reset accepted}.
  */
 public final class SchemaCache {
     private static final String ROOT = "schemas/";
@@ -35,17 +35,17 @@ public final class SchemaCache {
         this.state = state;
     }
 
-    /** The cache in an instance's own folder. */
+    /** Returns the cache that is stored in an instance's own folder. */
     public static SchemaCache of(Path instanceDirectory) {
         return of(InstanceState.in(instanceDirectory));
     }
 
-    /** The cache in an instance's state, wherever that is kept. */
+    /** Returns the cache that is stored in an instance's state, wherever that state is kept. */
     public static SchemaCache of(InstanceState state) {
         return new SchemaCache(state);
     }
 
-    /** Lists the schemas that it holds, and changes nothing. */
+    /** Returns one entry for each table in the cache. Changes nothing. */
     public List<Entry> report() {
         List<Entry> entries = new ArrayList<>();
         for (String key : state.keys(ROOT).stream()
@@ -61,7 +61,7 @@ public final class SchemaCache {
         return entries;
     }
 
-    /** Accepts the refused schemas of these tables, and returns whose they were. */
+    /** Accepts the refused schemas of these tables, and returns the tables that had one. */
     public List<TableName> reset(TablePattern tables) {
         List<Entry> refused = report().stream()
                 .filter(entry -> entry.refused().isPresent() && tables.matches(entry.table()))
@@ -73,7 +73,10 @@ public final class SchemaCache {
         return refused.stream().map(Entry::table).toList();
     }
 
-    /** Forgets these tables' schemas, so that the next of each is taken as its first. Returns whose they were. */
+    /**
+     * Removes these tables' schemas, so that each table's next schema is accepted as its first. Returns the tables that
+     * were cleared.
+     */
     public List<TableName> clear(TablePattern tables) {
         List<TableName> cleared =
                 report().stream().map(Entry::table).filter(tables::matches).toList();
@@ -84,7 +87,7 @@ public final class SchemaCache {
     void follow(String instance, TableSchema table, Schema schema) {
         String text = schema.toString();
         List<String> versions = versions(table.table());
-        // An earlier one comes again in a replay.
+        // A replay can bring back an earlier version.
         if (versions.contains(text)) {
             return;
         }

@@ -24,8 +24,9 @@ import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.io.DecoderFactory;
 
 /**
- * The flat and the nested layout. After the header and the map's derived columns, each column has four fields. Flat keeps
- * a column's four together; nested gathers each of the four in a record. Before images are filled only for updates.
+ * The flat and the nested layout. After the header and the map's derived columns, each column has four fields. Flat
+ * keeps a column's four together; nested gathers each of the four in a record. Before images are filled only for
+ * updates.
  */
 final class TypedLayout implements TableLayout {
     private static final List<String> SUFFIXES = List.of("", "_Present", "_BeforeImage", "_BeforeImage_Present");
@@ -39,8 +40,8 @@ final class TypedLayout implements TableLayout {
     /** A union's default must be of its first branch, so a column that was added with a value has null second. */
     private final boolean[] nullIsSecond;
 
-    /** The same for before images, which have no such default. */
-    private final boolean[] inBeforeImages;
+    /** The {@link #nullIsSecond} flags for before images: all false, because they have no such default. */
+    private final boolean[] nullIsSecondInBeforeImages;
 
     private final int[] derived;
     private final int[] ordinary;
@@ -55,7 +56,7 @@ final class TypedLayout implements TableLayout {
         List<Column> columns = table.columns();
         types = columns.stream().map(column -> AvroType.of(column.type())).toArray(AvroType[]::new);
         nullIsSecond = new boolean[types.length];
-        inBeforeImages = new boolean[types.length];
+        nullIsSecondInBeforeImages = new boolean[types.length];
         table.backfill()
                 .forEach(cell -> nullIsSecond[table.indexOf(cell.column().name())] = cell.hasValue());
         derived = IntStream.range(0, types.length)
@@ -82,7 +83,7 @@ final class TypedLayout implements TableLayout {
         boolean update = change.operation() == Operation.UPDATE;
         if (nested) {
             writeRecords(row, nullIsSecond, change, out);
-            writeRecords(update ? change.before() : empty, inBeforeImages, change, out);
+            writeRecords(update ? change.before() : empty, nullIsSecondInBeforeImages, change, out);
             return;
         }
         for (int index : ordinary) {
@@ -173,7 +174,10 @@ final class TypedLayout implements TableLayout {
         return field;
     }
 
-    /** What the rows from before a column hold in it, as Avro's library takes a default. */
+    /**
+     * Returns the value that rows predating the column hold in it, in the form that Avro's library expects for a
+     * default.
+     */
     private Object backfill(int index, Schema type) {
         Cell cell = table.backfill().cell(index);
         ByteWriter encoded = new ByteWriter();

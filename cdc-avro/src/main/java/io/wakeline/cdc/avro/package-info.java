@@ -1,4 +1,7 @@
-/** Changes as Avro: messages from {@link io.wakeline.cdc.avro.AvroEncoder}, and container files from {@link io.wakeline.cdc.avro.AvroFileSink}. */
+/**
+ * Changes as Avro: messages from {@link io.wakeline.cdc.avro.AvroEncoder}, and container files from
+ * {@link io.wakeline.cdc.avro.AvroFileSink}.
+ */
 @NullMarked
 package io.wakeline.cdc.avro;
 
