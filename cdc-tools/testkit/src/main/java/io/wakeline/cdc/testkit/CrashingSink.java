@@ -14,9 +14,12 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Lets a sink die in a write, before a commit or after one, with no abort, and builds a new one each time. */
+/**
+ * Simulates crashes of a sink after a write, before a commit or after one, without an abort. Builds a new sink after
+ * each crash.
+ */
 final class CrashingSink implements ChangeSink.Batching, ChangeSink.Reloading, CommitTiming {
-    /** Where a sink can die. */
+    /** The points at which a sink can crash. */
     enum Moment {
         AFTER_WRITE,
         BEFORE_COMMIT,
@@ -34,7 +37,7 @@ final class CrashingSink implements ChangeSink.Batching, ChangeSink.Reloading, C
         this.sink = factory.get();
     }
 
-    /** It dies once at each moment. */
+    /** Returns a sink that crashes once at each {@link Moment}. */
     static CrashingSink thrice(Supplier<ChangeSink> factory) {
         Multiset<Moment> passed = HashMultiset.create();
         return new CrashingSink(factory, moment -> passed.add(moment, 1) == (moment == Moment.AFTER_WRITE ? 2 : 4));
@@ -50,7 +53,7 @@ final class CrashingSink implements ChangeSink.Batching, ChangeSink.Reloading, C
         return sink.open(context);
     }
 
-    /** A sink that holds changes back has applied them when it dies. */
+    /** Before a crash, makes a batching sink apply its buffered changes. */
     @Override
     public void write(Change change) throws IOException {
         if (dies.test(Moment.AFTER_WRITE)) {

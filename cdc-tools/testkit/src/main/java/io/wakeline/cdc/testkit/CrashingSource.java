@@ -22,7 +22,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Breaks a source's session at chosen rows, and keeps every acknowledgement from it, as a process that dies does. */
+/**
+ * Simulates crashes of a source: fails its session at chosen rows, and drops all acknowledgements, as if the process
+ * had died.
+ */
 final class CrashingSource implements ChangeSource {
     private final Supplier<ChangeSource> factory;
     private final Set<Integer> crashAtRows;

@@ -23,14 +23,15 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
- * A JUnit 5 extension that gives each test a running logger, on an empty {@link TestSource} and in a temporary directory.
+ * A JUnit 5 extension that gives each test a running logger, on an empty {@link TestSource} and in a temporary
+ * directory.
  *
  * <pre>
  * &#64;RegisterExtension final EmbeddedLogger cdc = EmbeddedLogger.create();
  * </pre>
  */
 public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallback {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private final Consumer<TestSource> setUp;
     private final Consumer<ChangeLogger.Builder> settings;
@@ -44,22 +45,28 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
         this.settings = settings;
     }
 
-    /** Captures every table. */
+    /** Creates an extension whose logger captures every table. */
     public static EmbeddedLogger create() {
         return create(source -> {}, logger -> {});
     }
 
-    /** The same, on a source that {@linkplain TestSource#likePostgres leaves out} what PostgreSQL does. */
+    /**
+     * Like {@link #create()}, but the source {@linkplain TestSource#likePostgres omits} the values that PostgreSQL
+     * omits.
+     */
     public static EmbeddedLogger likePostgres() {
         return create(TestSource::likePostgres, logger -> {});
     }
 
-    /** Fills the source before the first start, so that further settings, such as groups or column lists, can name its tables. */
+    /**
+     * Creates an extension with custom settings. {@code setUp} fills the source before the logger first starts, so that
+     * {@code settings}, such as groups or column lists, can refer to its tables.
+     */
     public static EmbeddedLogger create(Consumer<TestSource> setUp, Consumer<ChangeLogger.Builder> settings) {
         return new EmbeddedLogger(setUp, settings);
     }
 
-    /** The database in memory that it captures. Create tables and write rows there. */
+    /** Returns the in-memory database that the logger captures. Create tables and write rows there. */
     public TestSource source() {
         return source;
     }
@@ -79,27 +86,27 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
         return requireNonNull(logger, "Put this in a field with @RegisterExtension");
     }
 
-    /** Delivers every change, from the oldest, to a sink. The publisher is closed with the test. */
+    /** Delivers every change, from the oldest, to a sink. The publisher is closed after the test. */
     public Publisher publish(ChangeSink sink) {
         return publish(sink, publisher -> {});
     }
 
-    /** The same for a target that keeps a copy of the tables. */
+    /** Like {@link #publish(ChangeSink)}, for a target that keeps a copy of the tables. */
     public Publisher publish(TableSink copy) {
         return publish(new CopyEngine(copy));
     }
 
-    /** The same for a lambda. */
+    /** Like {@link #publish(ChangeSink)}, for a lambda. */
     public Publisher publish(ChangeSink.Callback callback) {
         return publish(callback, publisher -> {});
     }
 
-    /** The same with more settings. */
+    /** Like {@link #publish(ChangeSink)}, for a lambda and with additional publisher settings. */
     public Publisher publish(ChangeSink.Callback callback, Consumer<Publisher.Builder> publisherSettings) {
         return publish((ChangeSink) callback, publisherSettings);
     }
 
-    /** Starts an instance with more settings. It is closed after the test. */
+    /** Like {@link #publish(ChangeSink)}, with additional publisher settings. */
     public Publisher publish(ChangeSink sink, Consumer<Publisher.Builder> publisherSettings) {
         Publisher.Builder builder =
                 Publisher.builder(log()).name("instance" + publishers.size()).sink(sink);
@@ -109,25 +116,28 @@ public final class EmbeddedLogger implements BeforeEachCallback, AfterEachCallba
         return publisher;
     }
 
-    /** A new recording of every change, from the oldest. */
+    /** Starts recording every change, from the oldest, in a new sink. */
     public RecordingSink record() {
         List<Publisher> own = new ArrayList<>();
         RecordingSink sink = new RecordingSink(() -> {
-            logger().awaitCaughtUp(PATIENCE);
-            own.get(0).awaitCaughtUp(PATIENCE);
+            logger().awaitCaughtUp(TIMEOUT);
+            own.get(0).awaitCaughtUp(TIMEOUT);
         });
         own.add(publish(sink));
         return sink;
     }
 
-    /** Waits until all that the test has committed is in the log and in every sink. Throws what a sink threw. */
+    /**
+     * Waits up to 30 seconds until everything that the test has committed is in the log and in every sink. Rethrows a
+     * sink's failure.
+     */
     public void awaitCaughtUp() {
         Publisher.awaitCaughtUp(
                 publishers.stream()
                         .filter(publisher -> publisher.status().state() != PublisherStatus.State.STOPPED)
                         .toList(),
                 logger()::awaitCaughtUp,
-                PATIENCE);
+                TIMEOUT);
     }
 
     /** Closes the logger and starts it again on the same directory. */

@@ -17,7 +17,10 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Writes random changes to a test source, from a seed: row changes, and each other kind of event that a {@code TableSink} must handle. */
+/**
+ * Writes random changes to a test source, from a seed: row changes, and each other kind of event that a
+ * {@code TableSink} must handle.
+ */
 final class RandomHistory {
     static final String ITEMS = "contract.items";
     static final String PARENTS = "contract.parents";
@@ -91,7 +94,7 @@ final class RandomHistory {
         fill(rows).commit();
     }
 
-    /** A few transactions of inserts, updates and deletes, which often meet the same keys. */
+    /** A few transactions of inserts, updates and deletes, which often touch the same keys. */
     void change() {
         for (int left = 1 + random.nextInt(3); left > 0; left--) {
             Set<Integer> present = source.rows(ITEMS).stream()
@@ -112,7 +115,7 @@ final class RandomHistory {
         }
     }
 
-    /** Rows that {@link #change} never touches show its effect. */
+    /** Causes the event. Its effect shows in rows that {@link #change} never touches. */
     void make(Event event) {
         switch (event) {
             case NULLS ->
@@ -157,7 +160,10 @@ final class RandomHistory {
         }
     }
 
-    /** Updates the ends without changing their bodies, which a source like PostgreSQL then leaves out if they are large. */
+    /**
+     * Updates the {@link #ENDS} rows without changing their bodies, which a source like PostgreSQL then omits if they
+     * are large.
+     */
     void touchEnds() {
         for (Row row : source.rows(ITEMS)) {
             if (ENDS.contains((int) row.cell("id").asLong()) && row.cell("body").hasValue()) {

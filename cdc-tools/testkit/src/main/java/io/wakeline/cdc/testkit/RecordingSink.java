@@ -15,8 +15,8 @@ import java.util.function.Predicate;
 import org.assertj.core.api.AssertProvider;
 
 /**
- * Keeps the changes that were committed to it, each exactly once. AssertJ's {@code assertThat(sink)} gives assertions that
- * wait for them.
+ * A sink that records the changes committed to it, each exactly once. AssertJ's {@code assertThat(sink)} returns
+ * assertions that wait for the changes to arrive.
  */
 public final class RecordingSink implements ChangeSink, CommitTiming, AssertProvider<RecordingSinkAssert> {
     private final Guarded lock = new Guarded();
@@ -25,7 +25,10 @@ public final class RecordingSink implements ChangeSink, CommitTiming, AssertProv
     private final Runnable catchUp;
     private Checkpoint checkpoint = Checkpoint.START;
 
-    /** Its assertions cannot know whether more is on the way. Those of {@link EmbeddedLogger#record} can. */
+    /**
+     * Creates a standalone sink, whose assertions cannot know whether more changes are on the way. A sink from
+     * {@link EmbeddedLogger#record} also waits until it has caught up.
+     */
     public RecordingSink() {
         this(() -> {});
     }
@@ -34,7 +37,7 @@ public final class RecordingSink implements ChangeSink, CommitTiming, AssertProv
         this.catchUp = catchUp;
     }
 
-    /** What has been committed so far, in order. */
+    /** Returns the changes committed so far, in order. */
     public List<Change> changes() {
         try (Guarded.Held held = lock.enter()) {
             return List.copyOf(committed);
@@ -76,8 +79,8 @@ public final class RecordingSink implements ChangeSink, CommitTiming, AssertProv
     }
 
     /** The changes, once they satisfy the condition or the time is up. */
-    List<Change> await(Duration patience, Predicate<List<Change>> condition) {
-        Deadline deadline = Deadline.after(patience);
+    List<Change> await(Duration timeout, Predicate<List<Change>> condition) {
+        Deadline deadline = Deadline.after(timeout);
         for (List<Change> seen = changes(); !condition.test(seen) && !deadline.passed(); seen = changes()) {
             int count = seen.size();
             lock.await(deadline, () -> committed.size() > count);

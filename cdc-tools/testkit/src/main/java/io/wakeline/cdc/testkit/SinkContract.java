@@ -30,10 +30,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * Extend this to prove a {@link ChangeSink} against crashes, replays and schema changes. Each test needs an empty target.
+ * Extend this to test a {@link ChangeSink} against crashes, replays and schema changes. Each test needs an empty
+ * target.
  *
- * <p>The tests write to {@code contract.items (id int, name text)}, which later gains {@code note text}, or has a column renamed to {@code title}. A sink that
- * stores its checkpoint must show each change exactly once; any other, at least once.
+ * <p>The tests write to {@code contract.items (id int, name text)}, which later gains {@code note text}, or has a
+ * column renamed to {@code title}. A sink that stores its checkpoint must show each change exactly once; any other, at
+ * least once.
  */
 public abstract class SinkContract {
     /** The table that the tests write to. */
@@ -50,13 +52,16 @@ public abstract class SinkContract {
 
     protected SinkContract() {}
 
-    /** A sink as a new process would build it, on the target that this test's earlier sinks wrote to. */
+    /** Creates a sink as a new process would, on the target that this test's earlier sinks wrote to. */
     protected abstract ChangeSink newSink();
 
     /**
-     * One column of what a reader of the target sees now, with null for NULL or where a record lacks the column. For a sink
-     * that {@linkplain ChangeSink#keepsState keeps state}: of each row, in order of id. For any other: of each change's
-     * {@linkplain Change#row row}, in order, without truncates. Empty if nothing has been written.
+     * Returns the values of one column as a reader of the target sees them now, with null for NULL or for a record that
+     * lacks the column. Returns an empty list if nothing has been written.
+     *
+     * <p>For a sink that {@linkplain ChangeSink#keepsState keeps state}, return one value per row, ordered by id. For
+     * any other sink, return the value from each change's {@linkplain Change#row row}, in delivery order, skipping
+     * truncates.
      */
     protected abstract List<@Nullable String> read(String column) throws Exception;
 
@@ -115,7 +120,10 @@ public abstract class SinkContract {
                 .contains(Checkpoint.START);
     }
 
-    /** The publisher moves its checkpoint once a commit has returned, and a process that dies closes nothing. */
+    /**
+     * Data must be visible once a commit returns: the publisher then advances its checkpoint, and a crash would skip
+     * {@code close}.
+     */
     @Test
     void showsWhatWasCommittedWithoutBeingClosed() throws Exception {
         cdc.source().createTable(ITEMS).insert(TABLE, 1, "committed");

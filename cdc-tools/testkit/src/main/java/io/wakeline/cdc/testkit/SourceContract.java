@@ -29,21 +29,21 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Extend this to prove a {@link ChangeSource} against crashes, replays and schema changes. For a database with a JDBC
- * driver, {@link SqlSourceContract} has the statements.
+ * Extend this to test a {@link ChangeSource} against crashes, replays and schema changes. For a database with a JDBC
+ * driver, extend {@link SqlSourceContract}, which supplies the SQL statements.
  */
 public abstract class SourceContract {
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     private final List<Path> directories = new ArrayList<>();
     private @Nullable TableName table;
 
     protected SourceContract() {}
 
-    /** A source as a new process would build it. */
+    /** Creates a source as a new process would. */
     protected abstract ChangeSource newSource();
 
-    /** Creates an empty table of {@code id}, an integer key, and {@code name}, a text. */
+    /** Creates an empty table with an integer primary key {@code id} and a text column {@code name}. */
     protected abstract TableName createTable() throws Exception;
 
     /** Inserts a row named {@code "row N"} for each id, in one transaction. */
@@ -126,7 +126,7 @@ public abstract class SourceContract {
                 .isEqualTo(LongStream.range(0, count).boxed().toList());
     }
 
-    /** A source that reads no chunks loads the table in one piece, and so meets none of the writes. */
+    /** A source that reads no chunks loads the table in one piece, so none of the concurrent writes happen. */
     @Test
     void aLoadInChunksResumesAfterCrashesAndFitsTheWritesThatOvertakeIt() throws Exception {
         insert(IntStream.range(0, 30).toArray());
@@ -136,7 +136,7 @@ public abstract class SourceContract {
         CrashingSource source = new CrashingSource(
                 this::newSource, Set.of(8, 19), () -> overtake(snapshots.incrementAndGet(), expected));
         try (ChangeLogger logger = logger(source).chunkRows(4).start()) {
-            logger.awaitCaughtUp(PATIENCE);
+            logger.awaitCaughtUp(TIMEOUT);
         }
         catchUp(newSource());
 
@@ -184,7 +184,7 @@ public abstract class SourceContract {
 
     private void catchUp(ChangeSource source) {
         try (ChangeLogger logger = logger(source).start()) {
-            logger.awaitCaughtUp(PATIENCE);
+            logger.awaitCaughtUp(TIMEOUT);
         }
     }
 

@@ -7,14 +7,16 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The {@link SourceContract} for a database with a JDBC driver. It drops and creates a table {@code contract_items}. */
+/**
+ * The {@link SourceContract} for a database with a JDBC driver. It drops and creates a table {@code contract_items}.
+ */
 public abstract class SqlSourceContract extends SourceContract {
     protected SqlSourceContract() {}
 
-    /** A new connection, of a user who may create a table in {@link #schema}. */
+    /** Opens a new connection, as a user who may create a table in {@link #schema}. */
     protected abstract Connection connect() throws SQLException;
 
-    /** The schema, as it is written in SQL. */
+    /** Returns the name of the schema for the test table, as it is written in SQL. */
     protected abstract String schema();
 
     /** Does whatever else the database needs before it logs a new table's changes. */

@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 sealed interface Step {
     record Create(TableSchema schema) implements Step {}
 
-    /** The rows that exist get the cells of the backfill, in its schema. */
+    /** Changes the table to the backfill's schema, and sets the backfill's cells in existing rows. */
     record Alter(Row backfill) implements Step {}
 
     record DropPartition(TableName table, Bounds rows) implements Step {}
 
     record Truncate(TableName table) implements Step {}
 
-    /** With no old key it inserts, and with no row it deletes. */
+    /** An insert if there is no old key, a delete if there is no row, and otherwise an update. */
     record Write(
             TableName table, @Nullable Row oldKey, @Nullable Row row, boolean omitsLargeValues) implements Step {}
 }

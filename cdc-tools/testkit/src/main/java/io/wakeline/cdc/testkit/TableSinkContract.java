@@ -26,11 +26,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * Extend this to prove a {@link TableSink}. It runs a seeded history of every kind of change, schema change, load and crash, and
- * after each step compares the target with the source. Each test needs an empty target.
+ * Extend this to test a {@link TableSink}. It runs a seeded random history with every kind of change, schema change,
+ * load and crash, and after each step compares the target with the source. Each test needs an empty target.
  *
- * <p>The tables are {@code contract.items}, {@code contract.parents} and {@code contract.children}. Each has the key {@code id},
- * and only integers and texts.
+ * <p>The tables are {@code contract.items}, {@code contract.parents} and {@code contract.children}. Each has the key
+ * {@code id}, and only integers and texts.
  */
 public abstract class TableSinkContract {
     private static final int CHUNK_ROWS = 8;
@@ -44,13 +44,16 @@ public abstract class TableSinkContract {
 
     protected TableSinkContract() {}
 
-    /** A sink as a new process would build it, on the target that this test's earlier sinks wrote to. */
+    /** Creates a sink as a new process would, on the target that this test's earlier sinks wrote to. */
     protected abstract TableSink newSink();
 
-    /** The rows that a reader of the target sees now, in any order. Values are compared as texts, and NULL may be left out. */
+    /**
+     * Returns the rows that a reader of the target sees now, in any order, as maps from column name to value. Values
+     * are compared as text, and NULLs may be omitted.
+     */
     protected abstract Collection<? extends Map<String, ?>> read(String table) throws Exception;
 
-    /** Override it to try another history. */
+    /** Returns the seed of the random history, 1 by default. Override it to try another history. */
     protected long seed() {
         return 1;
     }
@@ -78,7 +81,7 @@ public abstract class TableSinkContract {
                 .isNotEmpty();
     }
 
-    /** With no log, a chunk may have other rows when it comes again. */
+    /** Without a log, a chunk may contain different rows when it is read again. */
     @Test
     void staysEqualThroughCrashesInDirectMode() throws Exception {
         direct = true;

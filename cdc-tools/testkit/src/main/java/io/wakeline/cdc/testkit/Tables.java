@@ -61,7 +61,7 @@ final class Tables {
         return rows.computeIfAbsent(schema(table).table(), name -> new LinkedHashMap<>());
     }
 
-    /** Also writes what a database would send for it, if there is somewhere to write. */
+    /** Applies the step and, if there is a writer, writes what a database would send for it. */
     void apply(Step step, @Nullable ChangeWriter out) {
         Consumer<ChangeWriter> change;
         if (step instanceof Step.Create create) {
@@ -112,7 +112,10 @@ final class Tables {
         };
     }
 
-    /** Changes a parent's children, as MySQL does with no event. Returns whether any table has a cascade from it. */
+    /**
+     * Applies cascades to a parent row's children without logging them, as MySQL does. Returns whether any table has a
+     * cascade from the parent's table.
+     */
     private boolean cascade(Row parent, @Nullable Row updated) {
         boolean found = false;
         for (TableSchema child : schemas.values()) {

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads a test source's tables in chunks, sorted by their keys' values. */
 final class TestChunks implements ChunkReader {
     /**
-     * Where a reading belongs.
+     * The point in the stream where a reading's chunks belong.
      *
      * @param position how many transactions come before it
      * @param read done once the chunks are filled
@@ -40,7 +40,7 @@ final class TestChunks implements ChunkReader {
     private final Tables present;
     private @Nullable Marker marker;
 
-    /** The tables are the session's, at its position. */
+    /** {@code present} holds the tables as of the session's position. */
     TestChunks(TestSource source, IntSupplier position, Tables present) {
         this.source = source;
         this.position = position;

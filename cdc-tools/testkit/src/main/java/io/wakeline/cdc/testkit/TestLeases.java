@@ -39,7 +39,7 @@ final class TestLeases {
                 return Duration.ofMillis(20);
             }
 
-            /** The source keeps its whole history, and so nothing for any one stream. */
+            /** Reports no retained bytes: the source keeps its whole history, regardless of any stream. */
             @Override
             public Status status() {
                 boolean held = holders.containsKey(log);

@@ -13,7 +13,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** Replays a test source's history. It surveys and loads the tables as they are at its own position, so no test races it. */
+/**
+ * Replays a test source's history. It surveys and loads the tables as they are at its own position, so it cannot race
+ * with a test's writes.
+ */
 final class TestSession implements SourceSession {
     private static final Duration IDLE_WAIT = Duration.ofMillis(5);
 

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A database in memory, for a test to write transactions to. It has keys, loads and schema changes as a real one does,
- * and keeps its whole history, so a logger can stop and resume. Any thread may use it.
+ * and keeps its whole history, so a logger can stop and resume. Thread-safe.
  */
 public final class TestSource implements ChangeSource {
     /** One committed transaction. */
@@ -50,15 +50,15 @@ public final class TestSource implements ChangeSource {
     private final Set<TableName> fullIdentity = ConcurrentHashMap.newKeySet();
 
     /**
-     * Sends as little as PostgreSQL does by default, for the tables that are created from now on. An old row has only its
-     * key, and an update leaves out each value of more than 2,000 bytes that it has not changed.
+     * Makes tables created from now on send only what PostgreSQL sends by default: an old row has only its key, and an
+     * update omits each unchanged value of more than 2,000 bytes.
      */
     public TestSource likePostgres() {
         likePostgres = true;
         return this;
     }
 
-    /** Has a table send whole rows again, old and new, as {@code REPLICA IDENTITY FULL} does. */
+    /** Makes a table send whole rows again, old and new, as {@code REPLICA IDENTITY FULL} does. */
     public TestSource replicaIdentityFull(String table) {
         TableSchema schema = schema(TableName.parse(table));
         fullIdentity.add(schema.table());
@@ -80,7 +80,9 @@ public final class TestSource implements ChangeSource {
         commit(List.of(new Step.Alter(Row.empty(asSent(schema)))));
     }
 
-    /** Adds a column in which the rows that exist hold a value, as {@code ADD COLUMN ... DEFAULT} does with no change for any. */
+    /**
+     * Adds a column with this value in existing rows. Like {@code ADD COLUMN ... DEFAULT}, it produces no row changes.
+     */
     public void addColumn(String table, String column, ValueKind kind, @Nullable Object value) {
         TableSchema before = schema(TableName.parse(table));
         List<Column> columns = new ArrayList<>(before.columns());
@@ -90,26 +92,26 @@ public final class TestSource implements ChangeSource {
         commit(List.of(new Step.Alter((value == null ? backfill.addAbsent() : backfill.add(value)).build())));
     }
 
-    /** Removes the rows that have this value in a column, as dropping their partition does with no change for any. */
+    /** Removes the rows that have this value in a column. Like dropping their partition, it produces no row changes. */
     public void dropPartition(String table, String column, Object value) {
         TableSchema schema = schema(TableName.parse(table));
         Bounds.Condition condition = new Bounds.OneOf(schema.columns().get(schema.indexOf(column)), List.of(value));
         commit(List.of(new Step.DropPartition(schema.table(), new Bounds(List.of(condition)))));
     }
 
-    /** A table's rows as they are now, in no order. */
+    /** Returns a table's current rows, in no particular order. */
     public List<Row> rows(String table) {
         try (Guarded.Held held = lock.enter()) {
             return List.copyOf(tables.rows(TableName.parse(table)).values());
         }
     }
 
-    /** Takes every lease from its holder, as a lost connection does. */
+    /** Revokes every lease from its holder, as a lost connection would. */
     public void expireLeases() {
         leases.expireAll();
     }
 
-    /** Opens a transaction, which is seen only once it is committed. */
+    /** Opens a transaction, which becomes visible only once it is committed. */
     public TestTransaction begin() {
         return new TestTransaction(this);
     }
@@ -163,7 +165,7 @@ public final class TestSource implements ChangeSource {
         return leases.of(log);
     }
 
-    /** An id is never used again, also once its column is dropped. */
+    /** Returns the highest column id that the table has ever had. Ids are not reused, even after a drop. */
     private int lastColumnId(TableName table) {
         try (Guarded.Held held = lock.enter()) {
             return history.stream()
@@ -217,15 +219,18 @@ public final class TestSource implements ChangeSource {
         }
     }
 
-    Optional<Committed> await(int position, Duration patience) {
+    Optional<Committed> await(int position, Duration timeout) {
         try (Guarded.Held held = lock.enter()) {
-            return lock.await(Deadline.after(patience), () -> position < history.size())
+            return lock.await(Deadline.after(timeout), () -> position < history.size())
                     ? Optional.of(history.get(position))
                     : Optional.empty();
         }
     }
 
-    /** Has a snapshot lie this many of the available transactions past the stream, and its marker past that. By default none. */
+    /**
+     * Simulates writes during a chunk. Given the number of transactions available, the function says how many lie
+     * between the stream and the snapshot, and then between the snapshot and its marker. By default, none do.
+     */
     void lagChunks(IntUnaryOperator ofAvailable) {
         lag = ofAvailable;
     }

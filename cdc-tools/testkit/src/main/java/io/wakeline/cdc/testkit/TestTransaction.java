@@ -8,9 +8,15 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A transaction on a {@link TestSource}. Nothing of it is seen before {@link #commit}. Values go in column order. */
+/**
+ * A transaction on a {@link TestSource}. Its changes are invisible until {@link #commit}. Values are given in column
+ * order.
+ */
 public final class TestTransaction {
-    /** In an update, leaves a column as it is and out of the change, as PostgreSQL does with a large value. */
+    /**
+     * A value for updates that leaves a column unchanged and omits it from the change, as PostgreSQL does with a large
+     * value.
+     */
     public static final Object UNSENT = new Object();
 
     private final TestSource source;
@@ -32,7 +38,7 @@ public final class TestTransaction {
         return write(table, Tables.keyOf(row), row);
     }
 
-    /** Replaces the row that has the old key with one that has another. */
+    /** Replaces the row that has the old key with a row that has a new key. */
     public TestTransaction updateKey(String table, List<?> oldKey, @Nullable Object... values) {
         return write(table, key(table, oldKey.toArray()), row(table, values));
     }
@@ -47,13 +53,15 @@ public final class TestTransaction {
         return add(new Step.Truncate(TableName.parse(table)));
     }
 
-    /** Throws, and changes nothing, if a key is doubled or missing. */
+    /**
+     * Commits the transaction. Throws, and changes nothing, if a key is duplicated or a row to change does not exist.
+     */
     public void commit() {
         end();
         source.commit(steps);
     }
 
-    /** Ends it with no trace in the source. */
+    /** Discards the transaction, leaving no trace in the source. */
     public void rollback() {
         end();
     }

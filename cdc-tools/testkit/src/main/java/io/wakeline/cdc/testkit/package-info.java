@@ -1,4 +1,7 @@
-/** For tests: {@link io.wakeline.cdc.testkit.EmbeddedLogger} needs no database, and the contracts prove a sink or a source of your own. */
+/**
+ * For tests: {@link io.wakeline.cdc.testkit.EmbeddedLogger} needs no database, and the contract classes test your own
+ * sink or source.
+ */
 @NullMarked
 package io.wakeline.cdc.testkit;
 
