@@ -450,6 +450,7 @@
                   <exclude>io.wakeline.cdc.jdbc.JdbcSink</exclude>
                   <exclude>io.wakeline.cdc.jdbc.spi.Dialect#bulkInsert(*,*,*,*)</exclude>
                   <exclude>io.wakeline.cdc.jdbc.spi.Dialect#indexed(*,*)</exclude>
+                  <exclude>io.wakeline.cdc.jdbc.spi.Dialect#isPassing(*)</exclude>
                 </excludes>
               </parameter>
             </configuration>

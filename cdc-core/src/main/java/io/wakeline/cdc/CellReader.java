@@ -76,7 +76,8 @@ interface CellReader {
         } else if (ArrayColumn.isArray(column) && (raw.isArray() || isCollection(raw))) {
             return ofArray(column, target, mapper);
         }
-        throw new Mismatch("a value of type " + column + " cannot be converted to that type. Declare it as " + Scalars.usualFor(column));
+        throw new Mismatch("a value of type " + column + " cannot be converted to that type. Declare it as "
+                + Scalars.usualFor(column));
     }
 
     private static CellReader ofArray(ColumnType column, TypeToken<?> target, @Nullable ObjectMapper mapper) {

@@ -62,8 +62,8 @@ final class JsonReader implements CellReader {
         try {
             return reader.readValue(cell.asBytes());
         } catch (InvalidDefinitionException ofClass) {
-            throw new Mismatch(
-                    "Jackson cannot construct a " + ofClass.getType() + ". Give that class a creator, or pass a mapper that can construct it");
+            throw new Mismatch("Jackson cannot construct a " + ofClass.getType()
+                    + ". Give that class a creator, or pass a mapper that can construct it");
         } catch (JsonMappingException unfit) {
             String path = unfit.getPath().stream()
                     .map(step -> step.getFieldName() == null

@@ -249,7 +249,8 @@ final class MappingPlan {
                 ? Optional.empty()
                 : Optional.of("Map " + map + " needs before images, but the source sends only "
                         + String.join(", ", logged.identity()) + " of the old rows of " + logged.table() + ". "
-                        + Remedies.wholeRows(logged) + ". Updates that are already logged will still lack before images");
+                        + Remedies.wholeRows(logged)
+                        + ". Updates that are already logged will still lack before images");
     }
 
     static String unknownColumn(String map, String name, TableSchema schema) {

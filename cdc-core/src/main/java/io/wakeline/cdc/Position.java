@@ -44,7 +44,8 @@ public record Position(LogId log, int epoch, long transaction, long step) implem
     public static Position parse(String token) {
         Matcher parts = TOKEN.matcher(token.strip());
         if (!parts.matches()) {
-            throw new ConfigurationException("'" + token + "' is not a position. Copy the complete position token from a change");
+            throw new ConfigurationException(
+                    "'" + token + "' is not a position. Copy the complete position token from a change");
         }
         return new Position(
                 new LogId(HexFormat.fromHexDigitsToLong(parts.group(3))),

@@ -81,8 +81,8 @@ final class RowBinding {
 
     private int onlyColumn() {
         if (schema.size() != 1) {
-            throw new RowMismatchException(
-                    "A " + type.getSimpleName() + " needs a row with exactly one column, but this row is from " + schema + ". Use a record");
+            throw new RowMismatchException("A " + type.getSimpleName()
+                    + " needs a row with exactly one column, but this row is from " + schema + ". Use a record");
         }
         return 0;
     }

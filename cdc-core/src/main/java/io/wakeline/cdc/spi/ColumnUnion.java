@@ -112,7 +112,8 @@ public final class ColumnUnion {
     public boolean keepsRows() {
         Map<String, String> names = successors.entrySet().stream()
                 .collect(Collectors.toMap(
-                        entry -> entry.getKey().name(), entry -> entry.getValue().name()));
+                        entry -> entry.getKey().name(),
+                        entry -> entry.getValue().name()));
         return before != null
                 && !before.placement().isPlain()
                 && keyOf(before, name -> names.getOrDefault(name, "")).equals(keyOf(member, UnaryOperator.identity()));

@@ -13,7 +13,8 @@ public final class CommitFirstException extends WakelineException {
 
     /** Creates an exception for the table, given the number of the last source transaction that touched it. */
     public CommitFirstException(TableName table, long transaction) {
-        super("The target cannot alter " + table + " inside a transaction, so the earlier changes are committed first.");
+        super("The target cannot alter " + table
+                + " inside a transaction, so the earlier changes are committed first.");
         this.transaction = transaction;
     }
 

@@ -59,7 +59,8 @@ public interface SourceSession extends AutoCloseable {
      *     in {@link ChangeSource#advise}, and is reopened once a load of all tables has been requested
      */
     default Load load(Set<TableName> tables) {
-        throw new WakelineException("This source cannot load tables. Its SourceSession must implement chunks() or load()");
+        throw new WakelineException(
+                "This source cannot load tables. Its SourceSession must implement chunks() or load()");
     }
 
     /** Returns the source's name. Called after each survey. */

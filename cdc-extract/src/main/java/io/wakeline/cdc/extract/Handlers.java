@@ -31,8 +31,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each handler gets every change of its table at least once, in order. The sink commits inside large transactions and
  * loads, so a restart repeats little. A handler that throws is called again with the same change, a few times, and then
- * the instance stops there or hands the change to its dead-letter sink. A {@link RetryableException} says that something
- * is out of reach, and is retried for as long as it takes.
+ * the instance stops there or hands the change to its dead-letter sink. A {@link RetryableException} means that a service is unavailable, and is retried without limit.
  */
 public final class Handlers {
     public static final int DEFAULT_RETRIES = 3;
@@ -40,7 +39,7 @@ public final class Handlers {
 
     private Handlers() {}
 
-    /** A function that may fail. */
+    /** A handler function, which may throw any exception. */
     @FunctionalInterface
     public interface Handler<E> {
         void handle(E event) throws Exception;
@@ -51,14 +50,14 @@ public final class Handlers {
         return new Builder(null);
     }
 
-    /** For handlers that work in this transaction, and so take effect exactly once. */
+    /** Starts to set up handlers that work inside the given transaction, and so take effect exactly once. */
     public static Builder builder(HandlerTransaction transaction) {
         return new Builder(transaction);
     }
 
     /**
-     * Needs at least one handler. Of those added with {@link #on} and {@link #onBatch}, the first whose table or pattern matches a table gets its
-     * changes. The handlers of transactions and keys get them as well.
+     * Collects at least one handler, and the settings. A table's changes go to the first {@link #on} or
+     * {@link #onBatch} handler that matches it. The handlers of transactions and keys get them as well.
      */
     public static final class Builder {
         private final @Nullable HandlerTransaction transaction;
@@ -91,8 +90,8 @@ public final class Handlers {
         }
 
         /**
-         * Handles them in batches, in their order. A batch is handed over when it is full or the sink commits, so it comes
-         * after later changes of other tables. One that fails is halved until the change at fault is alone.
+         * Handles a table's events in batches, in order. A batch is handed over when it is full or the sink commits, so it comes
+         * after later changes of other tables. A batch that fails is halved until the failing change is alone.
          */
         public <T> Builder onBatch(String table, Class<T> type, Handler<List<RowEvent<T>>> handler) {
             return add(
@@ -114,7 +113,7 @@ public final class Handlers {
                             new WholeTransactions(parts -> handler.handle(transactionOf(parts.get(0), mapper)), 1));
         }
 
-        /** The same for several transactions at a time, until they have {@link #batchSize} changes or the sink commits. */
+        /** Like {@link #onTransaction}, but passes several transactions in each call, until they have {@link #batchSize} changes or the sink commits. */
         public Builder onTransactions(List<String> tables, Handler<List<TransactionEvent>> handler) {
             return add(
                     usesOf(tables),
@@ -126,7 +125,7 @@ public final class Handlers {
         }
 
         /**
-         * Is called once for each distinct key of a transaction, when that has ended. So an order and its twenty lines make one call. A
+         * Calls the handler once for each distinct key of a transaction, at the transaction's end. So an order and its twenty lines make one call. A
          * transaction that {@link #onTransaction} would get in parts makes one call for each key and part.
          */
         public <K> Builder onKey(KeyMapping<K> keys, Handler<KeyEvent<K>> handler) {
@@ -137,7 +136,7 @@ public final class Handlers {
                             (key, first) -> handler.handle(new KeyEvent<>(key, first))));
         }
 
-        /** Tells that a table which matches the pattern was dropped or renamed. A table with whole rows is never reported. */
+        /** Calls the handler when a matching table is dropped or renamed. A table with whole rows is never reported. */
         public Builder onDrop(String table, Handler<DropEvent> handler) {
             notices.add(new NoticeHandler(
                     Optional.of(TablePattern.parse(table)),
@@ -152,7 +151,7 @@ public final class Handlers {
             return this;
         }
 
-        /** Tells of loads, stale marks and new schemas, each after all earlier changes have been handled. */
+        /** Calls the handler for each load, stale mark and new schema, after all earlier changes have been handled. */
         public Builder onNotice(Handler<TableNotice> handler) {
             notices.add(new NoticeHandler(Optional.empty(), notice -> true, handler));
             return this;
@@ -179,7 +178,7 @@ public final class Handlers {
             return this;
         }
 
-        /** How often a change is tried again, and after what first pause, which then doubles. By default 3 times, from 100 ms. */
+        /** Sets how often a failed call is retried, and the first pause, which doubles each time. The default is 3 retries from 100 ms. */
         public Builder retries(int count, Duration pause) {
             retries = count;
             firstPause = pause;
@@ -192,7 +191,7 @@ public final class Handlers {
             return this;
         }
 
-        /** The sink to publish to. It reports every mistake in the settings at once. */
+        /** Builds the sink to publish to. Reports every mistake in the settings at once. */
         public ChangeSink build() {
             HandlerSettings settings = new HandlerSettings(
                     handlers.stream().map(Supplier::get).toList(),

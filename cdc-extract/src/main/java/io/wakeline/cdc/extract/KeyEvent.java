@@ -23,7 +23,7 @@ public final class KeyEvent<K> {
         return key == null;
     }
 
-    /** Throws if it {@linkplain #isClear is about every key}. */
+    /** Returns the key. Throws if {@link #isClear} is true. */
     public K key() {
         if (key == null) {
             throw new RowMismatchException(

@@ -15,12 +15,12 @@ public final class TransactionEvent {
         this.partial = partial;
     }
 
-    /** There is at least one. {@link RowEvent#as} reads an event's rows as a record. */
+    /** Returns the events, of which there is at least one. {@link RowEvent#as} reads an event's rows as a record. */
     public List<RowEvent<Row>> events() {
         return events;
     }
 
-    /** Those of one table or pattern, with their rows as a record or a bean. */
+    /** Returns the events of one table or pattern, with their rows as a record or a bean. */
     public <T> List<RowEvent<T>> events(String table, Class<T> type) {
         TablePattern pattern = TablePattern.parse(table);
         return events.stream()
@@ -34,7 +34,8 @@ public final class TransactionEvent {
         return events.get(0).change().source();
     }
 
-    /** Whether the transaction was too large for one call, so that this is one of several parts. */
+    /** Whether this may be only a part of the transaction: it was too large for one call, the instance resumed inside
+     * it, or one of its changes was skipped. */
     public boolean isPartial() {
         return partial;
     }

@@ -46,7 +46,7 @@ final class Block implements Settings {
         for (NodeTuple entry : mapping.getValue()) {
             String key = entry.getKeyNode() instanceof ScalarNode scalar ? scalar.getValue() : "";
             if (entries.putIfAbsent(key, entry) != null) {
-                document.reject(entry.getKeyNode(), shown(key, entry) + " stands twice in " + what);
+                document.reject(entry.getKeyNode(), shown(key, entry) + " appears twice in " + what);
             }
         }
     }
@@ -214,7 +214,7 @@ final class Block implements Settings {
                 .map(Map.Entry::getValue)
                 .toList();
         if (found.size() > 1) {
-            document.reject(found.get(1).getKeyNode(), "'" + key + "' stands twice in " + what);
+            document.reject(found.get(1).getKeyNode(), "'" + key + "' appears twice in " + what);
         }
         for (NodeTuple entry : found) {
             Node value = entry.getValueNode();

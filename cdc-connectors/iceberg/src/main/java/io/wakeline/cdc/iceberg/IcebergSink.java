@@ -243,7 +243,7 @@ public final class IcebergSink
             return tableProperty(TableProperties.FORMAT_VERSION, String.valueOf(version));
         }
 
-        /** One of Iceberg's table properties, for the tables that the sink creates. */
+        /** Sets an Iceberg table property on the tables that the sink creates. */
         public Builder tableProperty(String key, String value) {
             tableProperties.put(key, value);
             return this;
@@ -263,19 +263,19 @@ public final class IcebergSink
             return this;
         }
 
-        /** A table's snapshot expires once it has so many newer ones. By default 100. */
+        /** Expires a table's snapshot once this many newer ones exist. The default is 100. */
         public Builder keepSnapshots(int count) {
             keepSnapshots = count;
             return this;
         }
 
-        /** A table's snapshot also expires once it has been out of date for so long. By default a day. */
+        /** Also expires a snapshot this long after a newer one replaced it. The default is a day. */
         public Builder keepSnapshotsFor(Duration age) {
             keepSnapshotsFor = age;
             return this;
         }
 
-        /** A data file is written again once it has held a deleted row for so long. By default seven days. */
+        /** Rewrites a data file once it has held a deleted row for this long. The default is seven days. */
         public Builder eraseWithin(Duration time) {
             eraseWithin = time;
             return this;

@@ -31,7 +31,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.SimpleDriverDataSource;
 
-/** Reads an application's properties, with what its beans and listeners give in place of those that are left out. */
+/** Reads an application's properties. Its beans and listeners supply defaults for the missing ones. */
 final class ApplicationConfig {
     private final ApplicationContext context;
     private final BoundProperties properties;
@@ -124,7 +124,7 @@ final class ApplicationConfig {
         return configuration;
     }
 
-    /** Adding the table unasked could capture what the properties mean to keep back. */
+    /** Refuses a listener of an uncaptured table. Adding the table could capture data that the properties exclude on purpose. */
     private static void requireCaptured(Listeners listeners, LoggerConfig logger, Set<TableName> mappedInto) {
         ConfigurationException.throwIfAny(listeners.tables(instance -> true).stream()
                 .flatMap(tables -> TablePattern.parse(tables).exactName().stream())
@@ -154,7 +154,7 @@ final class ApplicationConfig {
                 bean != null ? "bean" : url.strip().matches("jdbc:(mariadb|mysql):.*") ? "mysql" : "postgres");
     }
 
-    /** The application's password goes only with its own user and server. */
+    /** Uses the DataSource's URL. Its password is used only if the properties name no other user. */
     private void addConnectionOf(DataSource dataSource) {
         SimpleDriverDataSource details;
         try {
@@ -172,7 +172,8 @@ final class ApplicationConfig {
         }
     }
 
-    /** Hikari keeps settings such as {@code sslmode} beside the URL. The driver lets the URL's win, and of those the last. Only PostgreSQL's decodes them. */
+    /** Hikari keeps settings such as {@code sslmode} beside the URL. They go first, since the driver takes a key's last value. Only
+     * PostgreSQL's driver decodes percent escapes. */
     private static String withDriverProperties(String url, DataSource dataSource) {
         StringBuilder query = new StringBuilder();
         BeanWrapper pool = new BeanWrapperImpl(unwrapped(dataSource));

@@ -40,7 +40,7 @@ final class BoundProperties {
     private final Environment environment;
     private final Map<ConfigurationPropertyName, Object> values = new LinkedHashMap<>();
 
-    /** Who gives each list or single value. */
+    /** The property source that supplies each list or single value. */
     private final Map<ConfigurationPropertyName, Object> owners = new HashMap<>();
 
     BoundProperties(Environment environment) {
@@ -72,7 +72,7 @@ final class BoundProperties {
         return Optional.ofNullable(values.get(name(key))).map(value -> resolved(name(key), value));
     }
 
-    /** Maps, lists and texts. The defaults stand in for keys that no source has, and hold no placeholders. */
+    /** Returns nested maps, lists and strings. The defaults apply to keys that no source has, and are not searched for placeholders. */
     Map<String, Object> tree(Map<String, String> defaults) {
         Map<ConfigurationPropertyName, String> all = new LinkedHashMap<>();
         values.forEach((name, value) -> all.put(name, resolved(name, value)));
@@ -101,7 +101,7 @@ final class BoundProperties {
                                         .matches()));
     }
 
-    /** Boot takes two such keys for one, which would drop the mask of one column. */
+    /** Refuses two keys that differ only in spelling. Boot would merge them, and so drop the mask of one column. */
     private static void requireOneSpelling(List<ConfigurationPropertyName> names) {
         Map<ConfigurationPropertyName, String> spellings = new HashMap<>();
         for (ConfigurationPropertyName name : names) {

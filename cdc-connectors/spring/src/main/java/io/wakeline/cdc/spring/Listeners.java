@@ -30,7 +30,7 @@ public final class Listeners {
         this.context = context;
     }
 
-    /** Finds them, and creates their beans if those are lazy. */
+    /** Finds the listener methods, and creates their beans if those are lazy. */
     public static Listeners of(ApplicationContext context) {
         Listeners listeners = new Listeners(context);
         var beans = (ConfigurableListableBeanFactory) context.getAutowireCapableBeanFactory();
@@ -93,7 +93,7 @@ public final class Listeners {
                 .add(ListenerMethod.of(bean, method, tables, annotation));
     }
 
-    /** The methods of some framework beans name classes that the application lacks, and cannot be listed. Spring's own listeners pass over those too. */
+    /** The methods of some framework beans name classes that the application lacks, and cannot be listed. Spring's own listeners skip those too. */
     private static Map<Method, WakelineListener> annotatedMethods(Class<?> type) {
         try {
             return MethodIntrospector.selectMethods(type, (MethodIntrospector.MetadataLookup<WakelineListener>)

@@ -2,9 +2,9 @@ package io.wakeline.cdc.spring;
 
 import io.wakeline.cdc.extract.Pipeline;
 
-/** A bean that has its say on the pipeline before each start, as to add an instance with a sink of its own. */
+/** A bean that adjusts the pipeline's builder before each start, for example to add an instance with a custom sink. */
 @FunctionalInterface
 public interface PipelineCustomizer {
-    /** Is called once, before the pipeline starts. */
+    /** Called before each start of the pipeline. */
     void customize(Pipeline.Builder pipeline);
 }

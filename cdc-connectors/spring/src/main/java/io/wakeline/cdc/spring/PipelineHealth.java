@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What the health indicators of Boot 4 and Boot 3 say: down while an alarm stands. A process that stands by is up. */
+/** The health for Boot 4's and Boot 3's indicators: down while there is an alarm. A process that stands by is up. */
 record PipelineHealth(String status, Map<String, Object> details) {
     static PipelineHealth of(Wakeline wakeline) {
         return wakeline.running().map(PipelineHealth::of).orElse(new PipelineHealth("UNKNOWN", Map.of()));

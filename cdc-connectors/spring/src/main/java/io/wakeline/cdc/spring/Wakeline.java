@@ -27,7 +27,7 @@ public final class Wakeline implements SmartLifecycle {
         this.context = context;
     }
 
-    /** The one that runs now, to wait for it or to restart, skip and reload an instance. */
+    /** Returns the running pipeline. Use it to wait until it has caught up, or to restart, skip or reload an instance. */
     public Pipeline pipeline() {
         return running().orElseThrow(() -> new WakelineException("Wakeline is not running"));
     }
@@ -58,7 +58,7 @@ public final class Wakeline implements SmartLifecycle {
         return Optional.ofNullable(pipeline);
     }
 
-    /** Tells of the pipeline that runs, and of each later one. */
+    /** Calls the observer with the running pipeline, and with each one that starts later. */
     synchronized void observe(Consumer<Pipeline> observer) {
         observers.add(observer);
         running().ifPresent(observer);

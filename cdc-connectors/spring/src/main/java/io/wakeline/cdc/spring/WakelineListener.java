@@ -12,8 +12,8 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Gives a bean's method the changes of some tables. It is called as one of {@link Handlers} is, and through the bean's proxy. Its one parameter
- * says what it gets:
+ * Marks a bean's method as a handler of some tables' changes, with the guarantees of {@link Handlers}. Calls go through
+ * the bean's proxy. The method has one parameter, whose type decides what it receives:
  *
  * <ul>
  *   <li>a {@link RowEvent} of a record or a bean, or a list of those for batches;
@@ -26,7 +26,7 @@ import java.lang.annotation.Target;
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 public @interface WakelineListener {
-    /** The instance of a listener that names none. */
+    /** The instance that a listener belongs to by default. */
     String DEFAULT_INSTANCE = "listeners";
 
     /** The instance of all listeners that run on every replica. */
@@ -35,7 +35,7 @@ public @interface WakelineListener {
     /** A table or a pattern, such as {@code public.products}. It may hold placeholders. */
     String value() default "";
 
-    /** Several of those, in place of {@link #value}. */
+    /** Several tables or patterns, in place of {@link #value}. */
     String[] tables() default {};
 
     /** For a {@link KeyEvent}: the column that holds the key, for each of the tables in their order. */
@@ -45,7 +45,7 @@ public @interface WakelineListener {
     String instance() default DEFAULT_INSTANCE;
 
     /**
-     * Runs all listeners of this instance in a transaction of Spring's, which also stores the checkpoint. What they write
+     * Runs all listeners of this instance in a Spring transaction, which also stores the checkpoint. What they write
      * to the application's database then takes effect exactly once.
      */
     boolean transactional() default false;

@@ -11,7 +11,7 @@ import java.util.List;
 import picocli.CommandLine.Command;
 
 /** {@code cdc check}. */
-@Command(name = "check", description = "Tries the source and every sink, changes nothing, and prints what to mend.")
+@Command(name = "check", description = "Tries the source and every sink, changes nothing, and prints what to fix.")
 final class CheckCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration) {

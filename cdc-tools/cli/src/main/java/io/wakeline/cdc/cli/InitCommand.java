@@ -39,7 +39,7 @@ final class InitCommand implements Callable<Integer> {
             description = "Such as jdbc:postgresql://localhost:5432/shop.")
     private String url = "";
 
-    @Option(names = "--url", paramLabel = "URL", description = "The same, as an option.")
+    @Option(names = "--url", paramLabel = "URL", description = "The database's URL, as an option.")
     private String urlOption = "";
 
     @Override

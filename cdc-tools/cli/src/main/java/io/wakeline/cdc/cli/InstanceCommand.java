@@ -9,7 +9,7 @@ import picocli.CommandLine.Option;
 
 /** The commands that act on one instance, also while another process runs it. */
 abstract class InstanceCommand extends ConfiguredCommand {
-    @Option(names = "--instance", paramLabel = "NAME", description = "Needed if there are several.")
+    @Option(names = "--instance", paramLabel = "NAME", description = "The instance. Required if the file has several.")
     private @Nullable String instance;
 
     abstract int run(Configuration configuration, String name);

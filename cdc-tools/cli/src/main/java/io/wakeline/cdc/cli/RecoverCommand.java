@@ -14,7 +14,10 @@ import picocli.CommandLine.Option;
         description =
                 "After the directory was lost: takes over the old targets, and drops the old slot. The next run loads them afresh.")
 final class RecoverCommand extends ConfiguredCommand {
-    @Option(names = "--log", paramLabel = "ID", description = "A lost log that it cannot tell from another pipeline's.")
+    @Option(
+            names = "--log",
+            paramLabel = "ID",
+            description = "The id of the lost log, if Wakeline cannot tell it from another pipeline's.")
     private List<String> logs = new ArrayList<>();
 
     @Override

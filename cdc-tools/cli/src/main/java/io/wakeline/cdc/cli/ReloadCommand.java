@@ -17,18 +17,19 @@ final class ReloadCommand extends ConfiguredCommand {
     @Parameters(index = "1..*", paramLabel = "TABLE", description = "A table or pattern.")
     private List<String> tables = new ArrayList<>();
 
-    @Option(names = "--all", description = "Every table. After a lost slot, this is the way back.")
+    @Option(names = "--all", description = "Every table. Use this after the replication slot was lost.")
     private boolean all;
 
     @Option(
             names = "--instance",
             paramLabel = "NAME",
-            description = "For this instance alone. If it has failed, it passes over these tables until their load.")
+            description =
+                    "For this instance alone. If it has failed, it skips these tables' changes until they are loaded.")
     private @Nullable String instance;
 
     @Option(
             names = "--cancel",
-            description = "End these tables' loads. Whoever has part of one is left with a stale table.")
+            description = "Cancel these tables' loads. A consumer that has part of a load is left with a stale table.")
     private boolean cancel;
 
     @Override

@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
         name = "reset",
         description = "Moves a stopped instance, through its sink. What the sink already has stays there.")
 final class ResetCommand extends ConfiguredCommand {
-    @Option(names = "--instance", paramLabel = "NAME", description = "Needed if there are several.")
+    @Option(names = "--instance", paramLabel = "NAME", description = "The instance. Required if the file has several.")
     private @Nullable String instance;
 
     @Option(

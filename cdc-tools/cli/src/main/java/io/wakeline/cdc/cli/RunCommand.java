@@ -43,7 +43,7 @@ final class RunCommand extends ConfiguredCommand {
     @Option(names = "--logger-only", description = "Run no instance.")
     private boolean loggerOnly;
 
-    /** What the stages have failed of, or cannot capture. Each has logged its own. */
+    /** The lines of the stages' failures and problems, which the stages have logged already. */
     private final Set<String> logged = new HashSet<>();
 
     private List<WakelineException> failures = List.of();

@@ -53,7 +53,7 @@ final class Trends {
     }
 
     synchronized Html rateChart(String stage, Instant now) {
-        return chart("Changes a second", stage, now, point -> Optional.of(point.rate()), Figures::count, 1);
+        return chart("Rate", stage, now, point -> Optional.of(point.rate()), rate -> Figures.count(rate) + "/s", 1);
     }
 
     /** The rate is the mean since the last point, so a burst between two snapshots shows. A restart resets the count. */

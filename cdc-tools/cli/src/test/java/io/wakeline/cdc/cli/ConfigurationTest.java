@@ -141,7 +141,7 @@ class ConfigurationTest {
         assertThat(mistakes("source: {type: oracel, url: x}\ndirectory: a\ndirectory: b"))
                 .hasSize(3)
                 .anyMatch(mistake -> mistake.matches("1: 'type' must be one of .*postgres.*"))
-                .contains("1: the file needs 'tables'", "3: 'directory' stands twice in the file");
+                .contains("1: the file needs 'tables'", "3: 'directory' appears twice in the file");
     }
 
     @ParameterizedTest

@@ -68,7 +68,7 @@ class DeployIT extends CommandFixture {
         second.succeed();
         Programs.Run status = cdc("status");
         assertThat(status.status()).isOne();
-        assertThat(status.out()).contains("No process has it, and the source keeps");
+        assertThat(status.out()).contains("No process runs it, and the source keeps");
         assertThat(files("", "")).containsExactlyInAnyOrder(folder, folder.resolve("cdc.yaml"));
 
         cdc("drop").succeed();

@@ -79,7 +79,13 @@ class StatusPageIT extends CommandFixture {
             assertThat(browser.evaluate("document.body.innerText"))
                     .contains("WAL retained", "Disk free", "of about 200,000 rows", "cdc restart", "--instance partner")
                     .doesNotContain("Instance nightly is", "does not answer");
+            // A selection pauses the refresh, so the picture keeps the path that replaces the temporary one.
+            browser.evaluate(
+                    "(document.querySelector('main').innerHTML = document.querySelector('main').innerHTML.replaceAll('"
+                            + folder + "', '/etc/wakeline'),"
+                            + " getSelection().selectAllChildren(document.getElementById('lost')))");
             browser.screenshot(1100, Path.of("target/status-wide.png"));
+            browser.evaluate("getSelection().removeAllRanges()");
 
             db.run("create table \"" + MARKUP + "\" (id int)");
             await().atMost(PATIENCE)

@@ -381,7 +381,7 @@ class LoadsTest {
             Publisher.Builder instance =
                     Publisher.builder(log).name(name).sink(name.equals("one") ? sinks.get(name) : copy);
             instance.reload(TABLE);
-            assertThatThrownBy(instance::runBatch).hasMessageContaining("has yet to load it");
+            assertThatThrownBy(instance::runBatch).hasMessageContaining("has not loaded it again");
         }
         LoggerControl.of(directory).cancelLoad(TABLE);
         source.update(TABLE, 0, "new");

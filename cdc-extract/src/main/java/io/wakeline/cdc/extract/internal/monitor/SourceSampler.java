@@ -39,9 +39,9 @@ public final class SourceSampler {
         if (status.holder().isEmpty()) {
             state = Snapshot.State.DEAD;
             remark = status.retainedBytes().isPresent()
-                    ? "No process has it, and the source keeps "
+                    ? "No process runs it, and the source keeps "
                             + status.retainedBytes().getAsLong() + " bytes for it"
-                    : "No process has it, and the source keeps nothing for it";
+                    : "No process runs it, and the source keeps nothing for it";
         } else if (status.streaming()) {
             state = Snapshot.State.RUNNING;
             remark = "";

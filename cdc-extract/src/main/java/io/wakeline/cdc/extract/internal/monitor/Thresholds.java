@@ -55,7 +55,7 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes, Map
                                 + activity.lastError()
                                         .filter(error -> activity.state() != Snapshot.State.FAILED)
                                         .or(instance::former)
-                                        .orElse("Look at its target")));
+                                        .orElse("Check its target")));
             }
         }
         return new Snapshot(
@@ -79,7 +79,7 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes, Map
                         .filter(quiet -> quiet.compareTo(silence) > 0)
                         .ifPresent(quiet -> raise.accept(
                                 Alarm.Kind.SOURCE_SILENT,
-                                "The source has not been heard for " + quiet.toSeconds() + " s. " + error.orElse("")));
+                                "The source has been silent for " + quiet.toSeconds() + " s. " + error.orElse("")));
         }
         logger.activity()
                 .lag()

@@ -120,7 +120,7 @@ final class EntryDelivery {
                     : unfit;
         } catch (ConfigurationException unfit) {
             throw new ConfigurationException(unfit.getMessage()
-                    + ". To pass over that table's changes until it is loaded again, run: "
+                    + ". To skip that table's changes until it is loaded again, run: "
                     + Remedies.reloadFor(settings.name(), List.of(logged.table())));
         }
     }

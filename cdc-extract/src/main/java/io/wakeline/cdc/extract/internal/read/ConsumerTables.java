@@ -338,7 +338,7 @@ public final class ConsumerTables {
                 .map(table -> requireNonNull(awaited.get(table.name())).cause() == LoadCause.CANCELLED
                         ? cancelled(folder.name(), table.name())
                         : "Instance " + folder.name() + " lacks rows of " + table.name()
-                                + ", and the logger has yet to load it afresh")
+                                + ", and the logger has not loaded it again yet")
                 .toList();
     }
 

@@ -17,7 +17,7 @@ import org.springframework.test.context.junit.jupiter.SpringExtension;
 
 /** Starts the context's logger for each test, and publishes it to the context's listeners. */
 final class ListenersExtension implements BeforeEachCallback, AfterEachCallback {
-    /** It is no component, so that the application's own scan passes over it. */
+    /** Not annotated as a component, so that the application's own scan skips it. */
     static final class Beans {
         @Bean
         @Fallback
