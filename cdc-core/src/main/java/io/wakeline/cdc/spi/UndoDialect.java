@@ -3,6 +3,7 @@ package io.wakeline.cdc.spi;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
+import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -39,8 +40,8 @@ public interface UndoDialect {
     String literal(Cell cell);
 
     /**
-     * Replaces each table's new rows with its old rows, in one transaction. That must commit nothing unless every new
+     * Writes the statements that replace each table's new rows with its old rows, in one transaction. They must commit nothing unless every new
      * row is still there as it was and all foreign keys hold, even if the client goes on after an error.
      */
-    String apply(List<UndoTable> tables);
+    void apply(List<UndoTable> tables, Appendable script) throws IOException;
 }

@@ -1,15 +1,16 @@
 package io.wakeline.cdc.extract;
 
+import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
 import io.wakeline.cdc.extract.internal.undo.UndoRows;
 import io.wakeline.cdc.extract.internal.undo.UndoScript;
 import io.wakeline.cdc.logger.ChangeLog;
-import io.wakeline.cdc.logger.spi.LogState;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.UndoDialect;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * Writes the SQL script that reverses one transaction of a log. It never connects to the source, and never runs the script.
@@ -47,14 +48,16 @@ public final class Undo {
      */
     public void writeTo(Appendable script) throws IOException {
         UndoDialect dialect = source.undoDialect();
+        Extraction.Builder reading = Extraction.builder(log)
+                .transaction(transaction)
+                .include(tables.toArray(String[]::new))
+                .acceptCascades();
+        Predicate<TableSchema> included = reading.selection()::reads;
         try (UndoRows rows = new UndoRows(
-                        log.state().map(LogState::tables).orElse(List.of()), transaction, source.eventTables());
-                Extraction extraction = Extraction.builder(log)
-                        .transaction(transaction)
-                        .include(tables.toArray(String[]::new))
-                        .acceptCascades()
-                        .onNotice(rows::add)
-                        .batch()) {
+                        log,
+                        transaction,
+                        included.and(table -> !source.eventTables().contains(table.table())));
+                Extraction extraction = reading.onNotice(rows::add).batch()) {
             extraction.forEach(rows::add);
             new UndoScript(dialect, script).write(rows);
         }

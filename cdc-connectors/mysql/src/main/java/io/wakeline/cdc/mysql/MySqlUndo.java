@@ -1,6 +1,7 @@
 package io.wakeline.cdc.mysql;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Iterables;
 import io.wakeline.cdc.Cell;
 import io.wakeline.cdc.Column;
 import io.wakeline.cdc.TableName;
@@ -8,6 +9,7 @@ import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.ValueKind;
 import io.wakeline.cdc.spi.UndoDialect;
 import io.wakeline.cdc.spi.UndoTable;
+import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -19,6 +21,7 @@ import java.util.stream.Stream;
  */
 final class MySqlUndo implements UndoDialect {
     private static final String BEGIN = """
+            -- It checks only the foreign keys of tables that its user can see, so run it as one who can read them all.
             SET NAMES utf8mb4;
             SET @wakeline_mode = @@sql_mode, @wakeline_zone = @@time_zone, @wakeline_autocommit = @@autocommit,
               @wakeline_keys = @@foreign_key_checks, @wakeline_safe = @@sql_safe_updates, @wakeline_problem = NULL;
@@ -29,7 +32,7 @@ final class MySqlUndo implements UndoDialect {
     /** For each end of each foreign key, the condition that the values of a row {@code s} have children and no parent. */
     private static final String ORPHAN_TESTS = """
             DROP TEMPORARY TABLE IF EXISTS %1$s;
-            CREATE TEMPORARY TABLE %1$s (side char(6), owner blob, test longblob) SELECT side, owner,
+            CREATE TEMPORARY TABLE %1$s (side char(6), owner blob, test longblob) ENGINE = InnoDB SELECT side, owner,
               CONCAT(' OR (NOT (', GROUP_CONCAT('o.', own, ' <=> s.', own SEPARATOR ' AND '),
                 ') AND EXISTS (SELECT 1 FROM ', child, ' c WHERE ', GROUP_CONCAT('c.', child_column, ' = s.', own SEPARATOR ' AND '),
                 ' LOCK IN SHARE MODE) AND NOT EXISTS (SELECT 1 FROM ', parent, ' p WHERE ',
@@ -46,6 +49,8 @@ final class MySqlUndo implements UndoDialect {
             GROUP BY side, owner, child, parent, name;
             SET autocommit = 0, foreign_key_checks = 0;
             START TRANSACTION;
+            -- This row is gone at the end if a deadlock has rolled the transaction back.
+            INSERT INTO %1$s (side) VALUES ('marker');
             """;
 
     private static final String NO_ORPHANS = """
@@ -119,24 +124,21 @@ final class MySqlUndo implements UndoDialect {
         };
     }
 
-    /**
-     * A deadlock rolls back all that came before it. So each statement on a table with no key has a check of its own, and
-     * the other tables are changed before those and checked after them.
-     */
     @Override
-    public String apply(List<UndoTable> tables) {
+    public void apply(List<UndoTable> tables, Appendable script) throws IOException {
         String tests = quote(new TableName(tables.get(0).name().schema(), "wakeline_orphan_tests"));
-        List<UndoTable> keyed =
-                tables.stream().filter(table -> !table.schema().key().isEmpty()).toList();
-        StringBuilder script = new StringBuilder(ORPHAN_TESTS.formatted(tests));
-        for (UndoTable table : keyed) {
-            script.append(check(holds(table, 0, table.newCount()), changedSince(table)));
+        script.append(ORPHAN_TESTS.formatted(tests));
+        for (UndoTable table : tables) {
+            if (table.schema().key().isEmpty()) {
+                restoreWithoutKey(table, script);
+            } else {
+                script.append(check(holds(table, 0, table.newCount()), changedSince(table)))
+                        .append(restore(table));
+            }
         }
-        keyed.forEach(table -> script.append(restore(table)));
-        tables.stream()
-                .filter(table -> table.schema().key().isEmpty())
-                .forEach(table -> script.append(restoreWithoutKey(table)));
-        for (UndoTable table : keyed) {
+        // A trigger of a later table may have changed an earlier one.
+        for (UndoTable table :
+                Iterables.filter(tables, each -> !each.schema().key().isEmpty())) {
             script.append(check(
                     holds(table, table.oldCount(), 0),
                     "a key of " + table.name() + " is taken or a trigger has changed a restored row"));
@@ -149,7 +151,10 @@ final class MySqlUndo implements UndoDialect {
                     noOrphans(table, "parent", table.newRows(), table.oldRows(), tests),
                     "other rows refer to a row of " + table.name()));
         }
-        return script + END;
+        script.append(check(
+                "SET @wakeline_ok = EXISTS (SELECT 1 FROM " + tests + " WHERE side = 'marker')",
+                "the transaction was rolled back"));
+        script.append(END);
     }
 
     private String restore(UndoTable table) {
@@ -169,21 +174,22 @@ final class MySqlUndo implements UndoDialect {
     }
 
     /** Only {@code LIMIT} can delete one of several equal rows, so this runs a prepared statement for each row. */
-    private String restoreWithoutKey(UndoTable table) {
+    private void restoreWithoutKey(UndoTable table, Appendable script) throws IOException {
         String name = quote(table.name());
         String delete =
                 "DELETE FROM %s WHERE EXISTS (SELECT 1 FROM %s n WHERE n.wakeline_row = @wakeline_rows + 1 AND %s) LIMIT 1"
                         .formatted(name, quote(table.newRows()), sameRow(table, name));
         String columns = repeat("?", table.inserted(), ", ");
-        return "SET @wakeline_rows = 0, @wakeline_sql = " + literal(delete)
-                + ";\nPREPARE wakeline_statement FROM @wakeline_sql;\n"
-                + "EXECUTE wakeline_statement; SET @wakeline_rows = @wakeline_rows + (ROW_COUNT() = 1);\n"
-                        .repeat(Math.toIntExact(table.newCount()))
-                + check("SET @wakeline_ok = @wakeline_rows = " + table.newCount(), changedSince(table))
-                + check(
-                        "INSERT INTO %s (%s) SELECT %s FROM %s;\nSET @wakeline_ok = ROW_COUNT() = %s"
-                                .formatted(name, columns, columns, quote(table.oldRows()), table.oldCount()),
-                        "the rows of " + table.name() + " could not be inserted");
+        script.append("SET @wakeline_rows = 0, @wakeline_sql = " + literal(delete)
+                + ";\nPREPARE wakeline_statement FROM @wakeline_sql;\n");
+        for (long row = 0; row < table.newCount(); row++) {
+            script.append("EXECUTE wakeline_statement; SET @wakeline_rows = @wakeline_rows + (ROW_COUNT() = 1);\n");
+        }
+        script.append(check("SET @wakeline_ok = @wakeline_rows = " + table.newCount(), changedSince(table)));
+        script.append(check(
+                "INSERT INTO %s (%s) SELECT %s FROM %s;\nSET @wakeline_ok = ROW_COUNT() = %s"
+                        .formatted(name, columns, columns, quote(table.oldRows()), table.oldCount()),
+                "the rows of " + table.name() + " could not be inserted"));
     }
 
     /** Tests that the table has so many of the old rows and so many of the new ones, and locks them. */

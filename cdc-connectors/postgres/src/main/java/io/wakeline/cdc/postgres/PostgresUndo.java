@@ -6,6 +6,7 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.spi.UndoDialect;
 import io.wakeline.cdc.spi.UndoTable;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -43,6 +44,12 @@ final class PostgresUndo implements UndoDialect {
               each_trigger record;
               enable text[] := '{}';
             BEGIN
+              IF ARRAY[%6$s] <> ARRAY[%7$s]::bigint[] THEN
+                RAISE 'Nothing was undone: an earlier statement of this script has failed';
+              ELSIF NOT current_setting('track_counts')::boolean THEN
+                RAISE 'Nothing was undone: the script needs track_counts = on, to notice cascades';
+              END IF;
+
               -- What triggers did to captured tables is undone with the rest, so they must not fire again.
               FOR each_trigger IN
                 SELECT tgrelid::regclass AS owner, tgname, tgenabled FROM pg_trigger
@@ -96,7 +103,7 @@ final class PostgresUndo implements UndoDialect {
             DELETE FROM %1$s d USING (
               SELECT t.tableoid AS owner, t.ctid AS tid, n.copies, row_number() OVER (PARTITION BY n.content) AS copy
               FROM %1$s t JOIN (SELECT %7$s AS content, count(*) AS copies FROM %3$s t GROUP BY 1) n
-                ON %7$s = n.content) c
+                ON %7$s = n.content AND %9$s) c
             WHERE d.tableoid = c.owner AND d.ctid = c.tid AND c.copy <= c.copies""";
 
     private static final String UPDATE = """
@@ -141,7 +148,7 @@ final class PostgresUndo implements UndoDialect {
     }
 
     @Override
-    public String apply(List<UndoTable> tables) {
+    public void apply(List<UndoTable> tables, Appendable script) throws IOException {
         List<String> steps = new ArrayList<>();
         List<String> counts = new ArrayList<>();
         tables.forEach(table -> counts.add(addSteps(table, steps)));
@@ -150,13 +157,16 @@ final class PostgresUndo implements UndoDialect {
                 join(tables, table -> Long.toString(table.newCount()), ", "),
                 String.join(",\n", steps),
                 String.join(",\n        ", counts),
-                join(tables, table -> "      UPDATE " + quote(table.oldRows()) + " SET wakeline_row = 0;", "\n"));
+                join(tables, table -> "      UPDATE " + quote(table.oldRows()) + " SET wakeline_row = 0;", "\n"),
+                join(tables, table -> "(SELECT count(*) FROM " + quote(table.oldRows()) + ")", ", "),
+                join(tables, table -> Long.toString(table.oldCount()), ", "));
         String tag = "$undo$";
         while (block.contains(tag)) {
             tag = "$_" + tag.substring(1);
         }
-        return join(tables, table -> "ANALYZE " + quote(table.oldRows()) + ", " + quote(table.newRows()) + ";\n", "")
-                + "DO " + tag + "\n" + block + tag + ";\nCOMMIT;\n";
+        script.append(
+                join(tables, table -> "ANALYZE " + quote(table.oldRows()) + ", " + quote(table.newRows()) + ";\n", ""));
+        script.append("DO " + tag + "\n" + block + tag + ";\nCOMMIT;\n");
     }
 
     /**
@@ -180,6 +190,9 @@ final class PostgresUndo implements UndoDialect {
     /** Rows are compared as text, since types such as {@code json} have no equality, and that of others is too lenient. */
     private String addStep(String template, UndoTable table, List<String> steps) {
         String content = "ROW(" + repeat("t.?", table.inserted(), ", ") + ")::text";
+        // ONLY would also leave out partitions.
+        String notInherited = "(t.tableoid = " + literal(quote(table.name()))
+                + "::regclass OR pg_partition_root(t.tableoid) IS NOT NULL)";
         String sql = String.format(
                 Locale.ROOT,
                 template.replace("\n", "\n          "),
@@ -187,11 +200,12 @@ final class PostgresUndo implements UndoDialect {
                 quote(table.oldRows()),
                 quote(table.newRows()),
                 repeat("?", table.inserted(), ", "),
-                repeat("t.? = n.? AND ", table.schema().key(), "") + content + " = ROW("
+                repeat("t.? = n.? AND ", table.schema().key(), "") + notInherited + " AND " + content + " = ROW("
                         + repeat("n.?", table.inserted(), ", ") + ")::text",
                 repeat("? = o.?", table.updated(), ", "),
                 content,
-                repeat("o.?", table.inserted(), ", "));
+                repeat("o.?", table.inserted(), ", "),
+                notInherited);
         String name = "step_" + (steps.size() + 1);
         steps.add("        " + name + " AS (\n          " + sql + " RETURNING 1)");
         return "(SELECT count(*) FROM " + name + ")";

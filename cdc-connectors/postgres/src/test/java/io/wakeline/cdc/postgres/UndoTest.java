@@ -2,12 +2,17 @@ package io.wakeline.cdc.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.Mask;
+import io.wakeline.cdc.Operation;
+import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.testkit.testing.Captured;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The scripts run as the tables' owner, who is no superuser. */
 class UndoTest extends PostgresFixture {
@@ -86,11 +91,13 @@ class UndoTest extends PostgresFixture {
                 create table parts (id int primary key, v text) partition by range (id);
                 create table low partition of parts for values from (0) to (10);
                 create table high partition of parts for values from (10) to (20);
+                create table base (v int); create table heir () inherits (base); insert into heir values (1);
                 insert into seats values (1, 1), (2, 2), (3, 3); insert into parts values (1, 'a'), (11, 'b')""");
         checkUndo("update seats set place = -place; update seats set place = 4 + place");
         checkUndo("update seats set id = id + 1");
         checkUndo("update seats set serial = default");
         checkUndo("update parts set id = 20 - id");
+        checkFailure("insert into base values (1)", "delete from only base", "1 of the 1 rows of base");
     }
 
     @Test
@@ -189,11 +196,73 @@ class UndoTest extends PostgresFixture {
                         CaptureRegistration.of("public.t").wholeRows())
                 .catchUp();
         assertThatThrownBy(() -> log.undo(partial))
-                .hasMessageContaining("column secret of public.t was not logged then");
+                .hasMessageContaining("public.t has been marked stale or loaded again since");
 
         log = new Captured(directory, db.source().build(), "public.*").catchUp();
         db.run("truncate t");
         assertThatThrownBy(log::undoLast).hasMessageContaining("a truncate of public.t");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void itRefusesATableThatWasRewrittenSinceButNotTheOthers(boolean wholeRows) {
+        db.run(
+                "create table t (id int primary key, total int); create table other (id int primary key); create table idle (id int primary key)",
+                "alter table t replica identity full; insert into t values (1, 5); insert into other values (1)");
+        CaptureRegistration all = CaptureRegistration.of("public.*");
+        log = new Captured(directory, db.source().build(), wholeRows ? all.wholeRows() : all).catchUp();
+        db.run("delete from t; delete from other");
+        long mistake = log.catchUp().lastTransaction();
+
+        db.run("create table fresh (id int primary key); alter table idle add n float8 default random()");
+        assertThat(log.catchUp().undo(mistake)).contains("'5'");
+
+        db.run("alter table t alter total type bigint using total * 100");
+        log.catchUp();
+        assertThatThrownBy(() -> log.undo(mistake))
+                .hasMessageContaining("public.t has been marked stale or loaded again since");
+        db.run(log.undo(mistake, "public.other"));
+        assertThat(db.values("table other")).containsExactly("1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void itRefusesATransactionThatMetALoadEvenAfterThatHasEnded(boolean wholeRows) {
+        db.run("create table t (id int primary key); insert into t select generate_series(1, 1000)");
+        CaptureRegistration all = CaptureRegistration.of("public.*");
+        log = new Captured(directory, db.source().build(), wholeRows ? all.wholeRows() : all);
+        try (ChangeLogger logger = ChangeLogger.builder(directory)
+                .source(log.source())
+                .register(log.registration())
+                .chunkRows(10)
+                .loadRate(10)
+                .start()) {
+            await().until(() -> !log.changes().isEmpty());
+            db.run("delete from t");
+            await().until(() -> log.changes().stream().anyMatch(change -> change.operation() == Operation.DELETE));
+        }
+        long mistake = log.changes().stream()
+                .filter(change -> change.operation() == Operation.DELETE)
+                .findFirst()
+                .orElseThrow()
+                .transaction();
+        for (int turn = 0; turn < 2; turn++) {
+            assertThatThrownBy(() -> log.undo(mistake)).hasMessageContaining("public.t was stale or loading then");
+            log.catchUp();
+        }
+    }
+
+    @Test
+    void aClientThatGoesOnAfterAFailedInsertCommitsNothing() {
+        start("create table t (id int primary key, v text); insert into t values (1, 'a')");
+        run("update t set v = 'b'");
+        String script = log.undoLast();
+
+        String[] parts = script.split("(?=INSERT INTO \"pg_temp\".\"wakeline_old_1\")|(?=ANALYZE)", -1);
+        assertThat(parts).hasSize(3);
+        assertThatThrownBy(() -> run(parts[0] + parts[2]))
+                .hasMessageContaining("an earlier statement of this script has failed");
+        assertThat(content()).containsExactly("t(1,b)");
     }
 
     @Test

@@ -87,7 +87,8 @@ final class StatusPage {
             case SOURCE_SILENT -> "Check the database server and the network. Wakeline reconnects by itself.";
             case SOURCE_RETENTION -> "End any long transaction at the source, and check that capture keeps up.";
             case TABLE -> "Follow the message. If it names no step, wait for the table's load.";
-            case INSTANCE_FAILED -> "Fix the cause, and then run: " + Remedies.restart(alarm.subject());
+            case INSTANCE_FAILED ->
+                "If you still want this instance, fix the cause and run: " + Remedies.restart(alarm.subject());
             case INSTANCE_LAG ->
                 "Check the instance's target. If the instance runs on a schedule, raise its lagThreshold.";
         };

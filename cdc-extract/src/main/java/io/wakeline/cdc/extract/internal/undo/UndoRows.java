@@ -2,8 +2,6 @@ package io.wakeline.cdc.extract.internal.undo;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.LinkedListMultimap;
-import com.google.common.collect.ListMultimap;
 import io.wakeline.cdc.Change;
 import io.wakeline.cdc.LogEntry;
 import io.wakeline.cdc.Operation;
@@ -13,20 +11,23 @@ import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TableNotice;
 import io.wakeline.cdc.TableSchema;
 import io.wakeline.cdc.WakelineException;
+import io.wakeline.cdc.logger.ChangeLog;
+import io.wakeline.cdc.logger.spi.LogState;
 import io.wakeline.cdc.logger.spi.LoggedTable;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The net effect of one transaction: the rows as they were before it, and as it left them. It refuses what cannot be undone. */
 public final class UndoRows implements AutoCloseable {
-    private final Map<TableName, LoggedTable> logged = new HashMap<>();
+    private final Map<TableName, LoggedTable> logged = new LinkedHashMap<>();
     private final long transaction;
-    private final List<TableName> ignored;
+    private final LaterLoads loads;
     private final Map<TableName, UndoneTable> tables = new LinkedHashMap<>();
 
     /** An old row counts 1 and a new row -1, so the versions in between cancel out. */
@@ -34,22 +35,25 @@ public final class UndoRows implements AutoCloseable {
 
     private @Nullable Change first;
 
-    /** The ignored tables are those that the source makes up for its own events. */
-    public UndoRows(List<LoggedTable> logged, long transaction, List<TableName> ignored) {
-        logged.forEach(table -> this.logged.put(table.name(), table));
+    /** Entries of other tables than the chosen ones are ignored. */
+    public UndoRows(ChangeLog log, long transaction, Predicate<TableSchema> chosen) {
+        LogState state = log.state().orElseThrow();
+        state.tables().stream()
+                .filter(table -> chosen.test(table.schema()))
+                .forEach(table -> logged.put(table.name(), table));
         this.transaction = transaction;
-        this.ignored = ignored;
+        this.loads = new LaterLoads(log, state, transaction, chosen);
     }
 
     public void add(LogEntry entry) {
-        if (entry instanceof Change change && !ignored.contains(change.table())) {
+        if (!logged.containsKey(entry.table())) {
+            return;
+        } else if (entry instanceof Change change) {
             add(change);
         } else if (entry instanceof TableNotice notice && notice.kind() == TableNotice.Kind.CASCADE) {
             throw refusal("it cascaded to " + notice.table()
                     + ", and the source does not log those rows. For later transactions, register that table with "
                     + Remedies.wholeRows(notice.table()));
-        } else if (entry instanceof TableNotice notice && notice.kind() == TableNotice.Kind.STALE) {
-            throw refusal("the log lacks some of its changes to " + notice.table() + ", because " + notice.reason());
         }
     }
 
@@ -61,6 +65,7 @@ public final class UndoRows implements AutoCloseable {
         } else if (change.operation() == Operation.LOAD || !change.source().isKnown()) {
             throw refusal("it is Wakeline's own reading of " + name + ", and no transaction of the source");
         }
+        requireComplete(requireNonNull(logged.get(name)));
         UndoneTable table = table(name);
         table.problemWith(change.schema()).ifPresent(problem -> {
             throw refusal(problem);
@@ -78,8 +83,10 @@ public final class UndoRows implements AutoCloseable {
         first = first == null ? change : first;
     }
 
-    /** The first change, which has the transaction's time and source id. */
-    Change first() {
+    /** Call it after the last entry. Returns the first change, which has the transaction's time and source id. */
+    Change finish() {
+        // A table whose changes were all omitted does not show in the transaction.
+        logged.values().forEach(this::requireComplete);
         if (first == null) {
             throw refusal("it has no change to the chosen tables");
         }
@@ -93,13 +100,16 @@ public final class UndoRows implements AutoCloseable {
     /** Passes on each old row with the new row that it updates, if any, and then the other new rows. */
     void forEach(BiConsumer<@Nullable Row, @Nullable Row> oldAndNew) {
         counts.drain(group -> {
-            ListMultimap<Row, Row> newRows = LinkedListMultimap.create();
-            group.forEach((row, count) -> LongStream.range(count, 0).forEach(copy -> newRows.put(fixedPart(row), row)));
-            group.forEach((row, count) -> LongStream.range(0, count).forEach(copy -> {
-                List<Row> sameKey = newRows.get(fixedPart(row));
-                oldAndNew.accept(row, sameKey.isEmpty() ? null : sameKey.remove(0));
-            }));
-            newRows.values().forEach(row -> oldAndNew.accept(null, row));
+            Map<Row, Row> replaced = new HashMap<>();
+            group.forEach((row, count) -> {
+                // Only a table with no key has several copies of a row, and those are never updated.
+                if (count < 0 && (count < -1 || replaced.putIfAbsent(fixedPart(row), row) != null)) {
+                    LongStream.range(count, 0).forEach(copy -> oldAndNew.accept(null, row));
+                }
+            });
+            group.forEach((row, count) ->
+                    LongStream.range(0, count).forEach(copy -> oldAndNew.accept(row, replaced.remove(fixedPart(row)))));
+            replaced.values().forEach(row -> oldAndNew.accept(null, row));
         });
     }
 
@@ -108,12 +118,21 @@ public final class UndoRows implements AutoCloseable {
         counts.close();
     }
 
+    private void requireComplete(LoggedTable table) {
+        if (loads.wasIncomplete(table)) {
+            throw refusal("table " + table.name()
+                    + " was stale or loading then, or was reloaded on request since. The log may lack some changes to it. To undo only other tables, name them with "
+                    + Remedies.either("--table", "include()"));
+        }
+    }
+
     private Row fixedPart(Row row) {
         return table(row.schema().table()).fixedPart(row);
     }
 
     private UndoneTable table(TableName name) {
-        return tables.computeIfAbsent(name, unused -> new UndoneTable(requireNonNull(logged.get(name)), transaction));
+        return tables.computeIfAbsent(
+                name, unused -> new UndoneTable(requireNonNull(logged.get(name)), loads.wasReloaded(name)));
     }
 
     private WakelineException refusal(String reason) {

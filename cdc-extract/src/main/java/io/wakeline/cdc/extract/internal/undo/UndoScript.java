@@ -53,7 +53,7 @@ public final class UndoScript {
     }
 
     public void write(UndoRows rows) throws IOException {
-        Change first = rows.first();
+        Change first = rows.finish();
         out.append(HEADER.formatted(
                         first.transaction(), first.committedAt(), first.source().id()))
                 .append(dialect.begin());
@@ -83,10 +83,11 @@ public final class UndoScript {
                 .map(table -> new UndoTable(
                         table.schema, table.oldRows.name, table.newRows.name, table.oldRows.rows, table.newRows.rows))
                 .toList();
-        out.append(
-                changed.isEmpty()
-                        ? "-- The transaction left every row as it was.\nROLLBACK;\n"
-                        : dialect.apply(changed));
+        if (changed.isEmpty()) {
+            out.append("-- The transaction left every row as it was.\nROLLBACK;\n");
+        } else {
+            dialect.apply(changed, out);
+        }
     }
 
     private Temporary create(String name, TableSchema schema) throws IOException {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** A table that the transaction changed. It converts logged rows to the columns that the table has now. */
 final class UndoneTable {
     private final LoggedTable logged;
-    private final long transaction;
+    private final boolean reloaded;
     private final TableSchema schema;
     private final TableSchema fixed;
     private @Nullable TableSchema earlier;
@@ -25,9 +25,9 @@ final class UndoneTable {
     /** For each present column, its place in the earlier schema, or -1 if it was added since. */
     private int[] places = {};
 
-    UndoneTable(LoggedTable logged, long transaction) {
+    UndoneTable(LoggedTable logged, boolean reloaded) {
         this.logged = logged;
-        this.transaction = transaction;
+        this.reloaded = reloaded;
         List<Column> sent =
                 logged.schema().columns().stream().filter(Column::sent).toList();
         List<String> key = logged.schema().key();
@@ -62,26 +62,14 @@ final class UndoneTable {
         } else if (!logged.withheld().isEmpty()) {
             return Optional.of(
                     "the registration of " + logged.name() + " leaves out columns, so the log lacks their values");
+        } else if (reloaded) {
+            return Optional.of("table " + logged.name()
+                    + " has been marked stale or loaded again since, so its old rows may no longer fit it");
         }
-        boolean reloaded = logged.stale() || logged.loads().lastForAll() > transaction;
-        // After a reload, a column that looks new may be one that was left out. A table with whole rows has no record
-        // of its reloads.
-        boolean knowsNewColumns =
-                !reloaded && !then.wholeRows() && !logged.schema().wholeRows();
+        // With no reload, each column was only renamed, widened, dropped, or added with a constant.
         places = schema.columns().stream()
-                .mapToInt(column -> Iterables.indexOf(
-                        then.columns(),
-                        old -> old.sent() && (reloaded ? old.name().equals(column.name()) : old.id() == column.id())))
+                .mapToInt(column -> Iterables.indexOf(then.columns(), old -> old.id() == column.id()))
                 .toArray();
-        for (int index = 0; index < places.length; index++) {
-            Column column = schema.columns().get(index);
-            if (places[index] < 0
-                    ? !knowsNewColumns
-                    : !then.columns().get(places[index]).type().widensTo(column.type())) {
-                return Optional.of("column " + column.name() + " of " + logged.name()
-                        + " was not logged then, or has another type now");
-            }
-        }
         earlier = then;
         return Optional.empty();
     }
