@@ -55,7 +55,7 @@ interface CellReader {
         } else if (!cell.isPresent()) {
             throw new Mismatch(
                     cell.column().sent()
-                            ? "the source did not send it, as with an unchanged large value or an old row. Declare it as Sent<...>, or give the table REPLICA IDENTITY FULL"
+                            ? "the source did not send it, as with an unchanged large value or an old row. Declare it as Sent<...>, or give the table REPLICA IDENTITY FULL, which helps only later changes"
                             : "it is generated, and the source never sends it. Leave it out");
         } else if (target.isPrimitive()) {
             throw new Mismatch(

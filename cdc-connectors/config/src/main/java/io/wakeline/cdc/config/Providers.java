@@ -18,9 +18,15 @@ import java.util.stream.Stream;
 
 /** Builds sources and sinks by their {@code type}. */
 final class Providers {
-    private static final String ICEBERG =
+    /** Where to get the types that users most often lack. */
+    private static final Map<String, String> HINTS = Map.of(
+            "iceberg",
             ". For iceberg, copy the folder cdc-connectors/iceberg/target/plugins from Wakeline's build, and name it there."
-                    + " An application adds io.wakeline:cdc-iceberg as a dependency instead";
+                    + " An application adds io.wakeline:cdc-iceberg as a dependency instead",
+            "file",
+            ". An application adds io.wakeline:cdc-files as a dependency",
+            "kafka",
+            ". An application adds io.wakeline:cdc-kafka as a dependency");
 
     private final Document document;
     private final ClassLoader classes;
@@ -68,11 +74,9 @@ final class Providers {
                     "type",
                     byType,
                     ". Others come from jars in the folder that 'plugins' names"
-                            + (block.optionalText("type")
-                                            .filter("iceberg"::equalsIgnoreCase)
-                                            .isPresent()
-                                    ? ICEBERG
-                                    : ""));
+                            + block.optionalText("type")
+                                    .map(type -> HINTS.get(type.toLowerCase(Locale.ROOT)))
+                                    .orElse(""));
             if (provider.isEmpty()) {
                 block.acceptAnyKey();
             }

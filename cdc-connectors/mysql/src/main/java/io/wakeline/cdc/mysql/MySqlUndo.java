@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 final class MySqlUndo implements UndoDialect {
     private static final String BEGIN = """
             -- It checks only the foreign keys of tables that its user can see, so run it as one who can read them all.
+            -- The tables' triggers fire for its changes. Drop any that must not, and create them again afterwards.
             SET NAMES utf8mb4;
             SET @wakeline_mode = @@sql_mode, @wakeline_zone = @@time_zone, @wakeline_autocommit = @@autocommit,
               @wakeline_keys = @@foreign_key_checks, @wakeline_safe = @@sql_safe_updates, @wakeline_problem = NULL;
@@ -77,8 +78,13 @@ final class MySqlUndo implements UndoDialect {
             ROLLBACK;
             SET sql_mode = @wakeline_mode, time_zone = @wakeline_zone, autocommit = @wakeline_autocommit,
               foreign_key_checks = @wakeline_keys, sql_safe_updates = @wakeline_safe;
-            -- Fails with the first problem in its message, if there is one.
-            SET sql_mode = COALESCE(CONCAT('Nothing was undone: ', @wakeline_problem), @@sql_mode);
+            -- Fails with the first problem, if there is one. MySQL cannot prepare a SIGNAL, so there a wrong setting shows it.
+            SET @wakeline_problem = CONCAT('Nothing was undone: ', @wakeline_problem);
+            SET @wakeline_sql = CASE WHEN @wakeline_problem IS NULL THEN 'DO 0'
+              WHEN VERSION() LIKE '%MariaDB%' THEN 'SIGNAL SQLSTATE ''45000'' SET MESSAGE_TEXT = @wakeline_problem'
+              ELSE 'SET sql_mode = @wakeline_problem' END;
+            PREPARE wakeline_statement FROM @wakeline_sql;
+            EXECUTE wakeline_statement;
             """;
 
     private static final CharMatcher NEEDS_HEX = CharMatcher.javaIsoControl().or(CharMatcher.is('\\'));

@@ -69,7 +69,9 @@ final class PostgresUndo implements UndoDialect {
                   SELECT ARRAY[%4$s] INTO matched;
                   EXIT;
                 EXCEPTION WHEN unique_violation THEN
-                  IF attempt = 2 THEN RAISE; END IF;
+                  IF attempt = 2 THEN
+                    RAISE 'Nothing was undone: another row has the key or a unique value of an old row: %%', SQLERRM;
+                  END IF;
                   -- Rows may have swapped unique values. Delete and insert them in place of updating them.
             %5$s
                 END;

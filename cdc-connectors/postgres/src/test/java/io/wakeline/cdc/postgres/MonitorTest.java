@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.wakeline.cdc.avro.AvroFileSink;
+import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.extract.Monitor;
 import io.wakeline.cdc.extract.Pipeline;
 import io.wakeline.cdc.postgres.testing.TestDatabase;
@@ -83,6 +84,26 @@ class MonitorTest extends PostgresFixture {
             released.complete(null);
         }
         assertThat(events).containsExactly("+INSTANCE_LAG", "-INSTANCE_LAG", "+SOURCE_SILENT", "-SOURCE_SILENT");
+    }
+
+    @Test
+    @Tag("slow")
+    void inDirectModeASourceThatRefusesConnectionsIsRaisedAndCleared() {
+        TestDatabase other = new TestDatabase(db.port(), "postgres");
+        try (Pipeline pipeline = Pipeline.builder(DirectSource.of(
+                        directory, db.source().timeout(Duration.ofSeconds(3)).build(), "*.*"))
+                .publish("mine", change -> {})
+                .monitor(this::watch)
+                .start()) {
+            pipeline.awaitCaughtUp(PATIENCE);
+            await().during(Duration.ofMillis(3500)).until(events::isEmpty);
+            other.run(
+                    "alter database " + db.name() + " allow_connections false",
+                    "select pg_terminate_backend(pid) from pg_stat_activity where datname = '" + db.name() + "'");
+            expect("+SOURCE_SILENT");
+            other.run("alter database " + db.name() + " allow_connections true");
+            expect("-SOURCE_SILENT");
+        }
     }
 
     @Test

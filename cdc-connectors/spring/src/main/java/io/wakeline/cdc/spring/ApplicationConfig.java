@@ -2,11 +2,11 @@ package io.wakeline.cdc.spring;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.wakeline.cdc.CaptureRegistration;
 import io.wakeline.cdc.ConfigurationException;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.TablePattern;
 import io.wakeline.cdc.config.Configuration;
-import io.wakeline.cdc.config.LoggerConfig;
 import io.wakeline.cdc.extract.DirectSource;
 import io.wakeline.cdc.spi.ChangeSource;
 import io.wakeline.cdc.spi.Provider;
@@ -74,7 +74,20 @@ final class ApplicationConfig {
                 configuration,
                 Optional.of(listeners.tables(EveryReplica::isInstance))
                         .filter(tables -> !tables.isEmpty())
-                        .map(tables -> EveryReplica.source(config.groupName(), configuration, tables))));
+                        .map(tables -> EveryReplica.source(
+                                config.groupName(),
+                                configuration,
+                                tables,
+                                config.registrations(configuration, tables)))));
+    }
+
+    /** The registrations of the properties. If those have none, one for each of the given tables. */
+    private List<CaptureRegistration> registrations(Configuration configuration, List<String> tables) {
+        return configuration
+                .capture()
+                .filter(capture -> properties.has("tables"))
+                .map(capture -> capture.logger().registrations())
+                .orElseGet(() -> tables.stream().map(CaptureRegistration::of).toList());
     }
 
     /** A pipeline with a directory has no name of its own. */
@@ -110,7 +123,11 @@ final class ApplicationConfig {
                 // Direct mode commits a chunk whole, and each failure within it has the calls before it made again.
                 defaults.put("chunk-rows", "1000");
             }
-            List<String> tables = properties.has("tables") ? List.of() : listeners.tables(instance -> true);
+            // The pipeline needs some table, even if only the temporary source will run.
+            List<String> shared = listeners.tables(instance -> !EveryReplica.isInstance(instance));
+            List<String> tables = properties.has("tables")
+                    ? List.of()
+                    : shared.isEmpty() ? listeners.tables(instance -> true) : shared;
             for (int index = 0; index < tables.size(); index++) {
                 defaults.put("tables[" + index + "]", tables.get(index));
             }
@@ -120,20 +137,28 @@ final class ApplicationConfig {
                 .flatMap(instance -> instance.maps().stream())
                 .flatMap(map -> map.into().stream())
                 .collect(Collectors.toSet());
-        configuration.capture().ifPresent(capture -> requireCaptured(listeners, capture.logger(), mappedInto));
+        configuration
+                .capture()
+                .ifPresent(capture -> requireCaptured(
+                        listeners,
+                        registrations(configuration, listeners.tables(instance -> true)),
+                        capture.logger().excludes(),
+                        mappedInto));
         return configuration;
     }
 
     /** Refuses a listener of an uncaptured table. Adding the table could capture data that the properties exclude on purpose. */
-    private static void requireCaptured(Listeners listeners, LoggerConfig logger, Set<TableName> mappedInto) {
+    private static void requireCaptured(
+            Listeners listeners,
+            List<CaptureRegistration> registrations,
+            List<String> excludes,
+            Set<TableName> mappedInto) {
         ConfigurationException.throwIfAny(listeners.tables(instance -> true).stream()
                 .flatMap(tables -> TablePattern.parse(tables).exactName().stream())
                 .filter(table -> !mappedInto.contains(table))
-                .filter(table -> logger.registrations().stream()
+                .filter(table -> registrations.stream()
                                 .noneMatch(registration -> registration.table().matches(table))
-                        || logger.excludes().stream()
-                                .map(TablePattern::parse)
-                                .anyMatch(excluded -> excluded.matches(table)))
+                        || excludes.stream().map(TablePattern::parse).anyMatch(excluded -> excluded.matches(table)))
                 .map(table -> "A listener of " + table
                         + " would never be called, since wakeline.tables lacks that table, or wakeline.exclude has it")
                 .toList());

@@ -18,14 +18,16 @@ final class EveryReplica {
         return name.equalsIgnoreCase(WakelineListener.EVERY_REPLICA_INSTANCE);
     }
 
-    static DirectSource source(String name, Configuration configuration, List<String> tables) {
+    /** The registrations are the application's own, or else one for each table. */
+    static DirectSource source(
+            String name, Configuration configuration, List<String> tables, List<CaptureRegistration> all) {
         if (configuration.capture().isEmpty()) {
             throw new ConfigurationException(
                     "A listener with everyReplica reads the database itself, so it cannot be used with wakeline.remote");
         }
         LoggerConfig logger = configuration.requireCapture().logger();
         List<CaptureRegistration> registrations = tables.stream()
-                .flatMap(table -> registrationsOf(TablePattern.parse(table), logger.registrations()))
+                .flatMap(table -> registrationsOf(TablePattern.parse(table), all))
                 .distinct()
                 .toList();
         return DirectSource.temporary(name, configuration.source(), registrations)

@@ -75,13 +75,16 @@ class EveryReplicaTest {
     @Test
     void eachProcessHasOneTemporarySlotBesideTheSharedInstance() {
         createTables(db.url() + "?user=postgres");
-        runTwo(
-                application,
-                db.url() + "?user=postgres",
-                () -> assertThat(
-                                db.values(
-                                        "select temporary from pg_replication_slots where database = current_database() order by 1"))
-                        .containsExactly("f", "t", "t"));
+        runTwo(application, db.url() + "?user=postgres", () -> {
+            assertThat(
+                            db.values(
+                                    "select temporary from pg_replication_slots where database = current_database() order by 1"))
+                    .containsExactly("f", "t", "t");
+            assertThat(
+                            db.values(
+                                    "select string_agg(tablename, ' ' order by tablename) from pg_publication_tables group by pubname order by 1"))
+                    .containsExactly("items", "items others");
+        });
     }
 
     @Test

@@ -13,7 +13,7 @@ import picocli.CommandLine.Option;
 /** {@code cdc compare}. */
 @Command(
         name = "compare",
-        description = "Compares the source's rows with each JDBC target's, and lists the keys that differ.")
+        description = "Compares the source's rows with each target's, and lists the keys that differ.")
 final class CompareCommand extends ConfiguredCommand {
     @Option(names = "--repair", description = "Have each table that differs loaded again, for that instance alone.")
     private boolean repair;

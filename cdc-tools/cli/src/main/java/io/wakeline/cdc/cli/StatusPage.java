@@ -90,7 +90,7 @@ final class StatusPage {
             case INSTANCE_FAILED ->
                 "If you still want this instance, fix the cause and run: " + Remedies.restart(alarm.subject());
             case INSTANCE_LAG ->
-                "Check the instance's target. If the instance runs on a schedule, raise its lagThreshold.";
+                "Check the instance's target, and in direct mode the source. If the instance runs on a schedule, raise its lagThreshold.";
         };
     }
 

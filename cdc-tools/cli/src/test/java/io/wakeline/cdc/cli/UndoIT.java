@@ -75,7 +75,9 @@ class UndoIT extends CommandFixture {
                 "delete from t");
         catchUp();
 
-        List<JsonNode> all = lines(cdc("transactions"));
+        Programs.Run listing = cdc("transactions");
+        List<JsonNode> all = lines(listing);
+        assertThat(listing.error()).contains("The logger is not running");
         assertThat(all)
                 .map(line -> line.at("/tables/public.t").toString())
                 .containsExactly("{\"insert\":2}", "{\"update\":1,\"delete\":1}", "{\"delete\":1}");

@@ -82,14 +82,22 @@ public final class Sampler {
                 List.of());
     }
 
-    /** In direct mode, returns the source as seen by the instance for which it retains the most. */
+    /** In direct mode, returns the oldest contact and the most retained bytes among the instances that read the source. */
     private Optional<Snapshot.Source> directSource() throws IOException {
-        return LogFigures.consumers(directory.resolve("direct")).stream()
+        List<StageReport.Source> seen = LogFigures.consumers(directory.resolve("direct")).stream()
                 .flatMap(folder -> StageReport.read(folder).filter(StageReport::isAlive).stream())
                 .map(StageReport::source)
-                .filter(known -> known.retainedBytes() >= 0)
-                .max(Comparator.comparingLong(StageReport.Source::retainedBytes))
-                .map(known -> new Snapshot.Source(known.lastContact(), OptionalLong.of(known.retainedBytes())));
+                .filter(known -> known.lastContact().isAfter(Instant.EPOCH))
+                .toList();
+        return seen.stream()
+                .map(StageReport.Source::lastContact)
+                .min(Comparator.naturalOrder())
+                .map(contact -> new Snapshot.Source(
+                        contact,
+                        seen.stream()
+                                .mapToLong(StageReport.Source::retainedBytes)
+                                .filter(bytes -> bytes >= 0)
+                                .max()));
     }
 
     /** Describes each instance that is no longer in the configuration. */

@@ -13,7 +13,10 @@ import java.util.function.BiConsumer;
 public record Thresholds(Duration lag, Duration silence, long retainedBytes, Map<String, Duration> instanceLags) {
     public Snapshot judge(Snapshot snapshot) {
         List<Alarm> alarms = new ArrayList<>();
-        snapshot.logger().ifPresent(logger -> judge(logger, snapshot, alarms));
+        snapshot.logger()
+                .ifPresentOrElse(
+                        logger -> judge(logger, snapshot, alarms),
+                        () -> silence(snapshot, Optional.empty()).ifPresent(alarms::add));
         long retained = snapshot.source()
                 .map(source -> source.retainedBytes().orElse(0))
                 .orElse(0L);
@@ -62,6 +65,16 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes, Map
                 snapshot.taken(), snapshot.source(), snapshot.logger(), snapshot.instances(), List.copyOf(alarms));
     }
 
+    private Optional<Alarm> silence(Snapshot snapshot, Optional<String> error) {
+        return snapshot.source()
+                .map(source -> Duration.between(source.lastContact(), snapshot.taken()))
+                .filter(quiet -> quiet.compareTo(silence) > 0)
+                .map(quiet -> new Alarm(
+                        Alarm.Kind.SOURCE_SILENT,
+                        "logger",
+                        "The source has been silent for " + quiet.toSeconds() + " s. " + error.orElse("")));
+    }
+
     private void judge(Snapshot.Log logger, Snapshot snapshot, List<Alarm> alarms) {
         BiConsumer<Alarm.Kind, String> raise = (kind, message) -> alarms.add(new Alarm(kind, "logger", message));
         Optional<String> error = logger.activity().lastError();
@@ -73,13 +86,7 @@ public record Thresholds(Duration lag, Duration silence, long retainedBytes, Map
             case FAILED, DEAD ->
                 raise.accept(Alarm.Kind.LOGGER_FAILED, "The logger is not running. " + error.orElse("It died"));
             case PAUSED -> raise.accept(Alarm.Kind.LOGGER_PAUSED, error.orElse(""));
-            default ->
-                snapshot.source()
-                        .map(source -> Duration.between(source.lastContact(), snapshot.taken()))
-                        .filter(quiet -> quiet.compareTo(silence) > 0)
-                        .ifPresent(quiet -> raise.accept(
-                                Alarm.Kind.SOURCE_SILENT,
-                                "The source has been silent for " + quiet.toSeconds() + " s. " + error.orElse("")));
+            default -> silence(snapshot, error).ifPresent(alarms::add);
         }
         logger.activity()
                 .lag()
