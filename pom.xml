@@ -327,6 +327,8 @@
           <failOnWarnings>true</failOnWarnings>
           <quiet>true</quiet>
           <detectOfflineLinks>false</detectOfflineLinks>
+          <!-- Each run ends before the optimizing compiler pays off. -->
+          <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
           <excludePackageNames>*.internal:*.internal.*:*.support:*.support.*</excludePackageNames>
         </configuration>
         <executions>

@@ -180,6 +180,7 @@ class JobsTest {
     }
 
     @Test
+    @Tag("slow")
     void theOutboxIsInKafkaOnceAndInOrderAndTheAuditTrailIsExact() throws Exception {
         runOutboxAndAudit("order", 1);
     }

@@ -23,6 +23,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -86,6 +87,7 @@ class ExactlyOnceTest extends LakeFixture {
     }
 
     @Test
+    @Tag("slow")
     void aFileWhoseRowsWereAllReplacedStaysOutAfterAConflict() {
         publish();
         TestTransaction all = cdc.source().begin();

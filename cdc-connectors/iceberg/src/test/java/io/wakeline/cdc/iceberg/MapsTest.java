@@ -15,10 +15,12 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class MapsTest extends PostgresFixture {
     @Test
+    @Tag("slow")
     void tenantsAreMergedMigratedOneByOneAndReloadedInOneSnapshot() {
         instance = publisher -> publisher
                 .map(ExtractionMap.of("t*.invoices").into("report.invoices").tag("tenant", "$schema"))
@@ -84,6 +86,7 @@ class MapsTest extends PostgresFixture {
     }
 
     @Test
+    @Tag("slow")
     void afterALostDirectoryTheTablesAreTakenOverAndAHistoryKeepsItsVersions() throws IOException {
         registration = registration.wholeRows();
         instance = publisher ->

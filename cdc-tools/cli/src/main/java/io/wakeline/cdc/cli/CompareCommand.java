@@ -20,6 +20,7 @@ final class CompareCommand extends ConfiguredCommand {
 
     @Override
     int run(Configuration configuration) {
+        warnIfLoggerIsDown(configuration);
         List<InstanceConfig> targets = configuration.instances().stream()
                 .filter(instance ->
                         instance.sink() instanceof CopyEngine engine && engine.sink() instanceof TableSink.Scannable)

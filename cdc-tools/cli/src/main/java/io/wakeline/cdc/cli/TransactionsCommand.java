@@ -6,7 +6,6 @@ import com.google.common.base.Strings;
 import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.TableName;
 import io.wakeline.cdc.config.Configuration;
-import io.wakeline.cdc.extract.Alarm;
 import io.wakeline.cdc.extract.Extraction;
 import io.wakeline.cdc.extract.Transaction;
 import io.wakeline.cdc.extract.TransactionSummary;
@@ -14,7 +13,6 @@ import io.wakeline.cdc.spi.JsonEncoder;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Map;
-import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -32,12 +30,7 @@ final class TransactionsCommand extends LogCommand {
 
     @Override
     void print(Configuration configuration, String[] tables, OutputStream out) throws IOException {
-        if (configuration.snapshot().alarms().stream()
-                .map(Alarm::kind)
-                .anyMatch(Set.of(Alarm.Kind.LOGGER_STOPPED, Alarm.Kind.LOGGER_FAILED)::contains)) {
-            System.err.println(
-                    "The logger is not running, so the source may have later transactions. cdc run captures them");
-        }
+        warnIfLoggerIsDown(configuration);
         try (Extraction extraction = range.applyTo(Extraction.builder(configuration.log()))
                         .include(tables)
                         .acceptCascades()

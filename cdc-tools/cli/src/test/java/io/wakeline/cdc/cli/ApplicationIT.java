@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the manual's files and commands for bad changes, personal data and the outbox. */
@@ -40,6 +41,7 @@ class ApplicationIT extends CommandFixture {
     }
 
     @Test
+    @Tag("slow")
     void aRunningProcessSkipsStopsAndRestartsOneInstance() throws IOException {
         db.run("create table t (id int primary key, v text)");
         configure("instances: {lake: {sink: {type: file, format: xml, directory: out, rollInterval: 50ms}}}");
@@ -106,6 +108,7 @@ class ApplicationIT extends CommandFixture {
     }
 
     @Test
+    @Tag("slow")
     void anOutboxReachesKafka() throws IOException {
         TestBroker broker = TestBroker.shared();
         db.run(block("sql", "outbox", 0), "insert into outbox values (gen_random_uuid(), 'cart', 'old', 'made', '0')");

@@ -57,6 +57,7 @@ class CommandIT extends CommandFixture {
     }
 
     @Test
+    @Tag("slow")
     void aDefaultThatFillsOldRowsIsExtractedAndStaysInLaterAvroSchemas() throws IOException {
         catchUp();
         db.run("alter table notes add plan text default 'starter'");
@@ -102,6 +103,7 @@ class CommandIT extends CommandFixture {
     }
 
     @Test
+    @Tag("slow")
     void aValueThatAvroCannotHoldStopsTheInstanceUntilItIsMappedAsText() throws IOException {
         catchUp();
         db.run("insert into orders values (2, 'NaN')");

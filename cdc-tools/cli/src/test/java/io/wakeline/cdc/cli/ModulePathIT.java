@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A modular application, with the SDK's jars and all that they depend on in its module path. */
@@ -54,6 +55,7 @@ class ModulePathIT extends CommandFixture {
     }
 
     @Test
+    @Tag("slow")
     void recordsJsonAndTheJdbcSinkWork() throws IOException {
         db.run(
                 "create table orders (id int primary key, more jsonb); insert into orders values (1, '{\"due\": \"2026-01-05\"}')");

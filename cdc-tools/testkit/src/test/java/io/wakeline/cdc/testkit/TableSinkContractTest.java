@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.wakeline.cdc.spi.TableSink;
 import java.util.Collection;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -50,6 +51,7 @@ class TableSinkContractTest extends TableSinkContract {
         "IGNORES_CASCADED_UPDATES, after CASCADES",
         "SHOWS_A_PART_OF_A_LOAD, sees a part of"
     })
+    @Tag("slow")
     void catches(MemoryTables.Mistake mistake, String finding) {
         target = new MemoryTables(mistake);
 
