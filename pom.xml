@@ -55,8 +55,8 @@
     <!-- Tests end before the optimizing compiler pays off, and it takes a core from their servers.
          Some block several asynchronous tasks at once, for which JDK 25 has one thread on two cores. -->
     <argLine>-XX:TieredStopAtLevel=1 -Djava.util.concurrent.ForkJoinPool.common.parallelism=8</argLine>
-    <!-- They mostly wait for those servers, and each JVM has its own. -->
-    <forkCount>3</forkCount>
+    <!-- They mostly wait for those servers, and each JVM has its own. .mvn/maven.config builds two modules at once. -->
+    <forkCount>2</forkCount>
     <debezium.version>3.6.1.Final</debezium.version>
     <!-- One for the sink and the Debezium source, which may share a class path. Debezium 3.6 fails on 4.4. -->
     <kafka.version>4.3.1</kafka.version>
@@ -367,6 +367,7 @@
       <id>slow</id>
       <properties>
         <excludedGroups>none</excludedGroups>
+        <forkCount>3</forkCount>
       </properties>
     </profile>
     <profile>
