@@ -404,6 +404,7 @@
                   <exclude>*.internal</exclude>
                   <exclude>*.support</exclude>
                   <!-- Moved out of the API. -->
+                  <exclude>io.wakeline.cdc.CellReader$Misfit</exclude>
                   <exclude>io.wakeline.cdc.Secrets</exclude>
                   <exclude>io.wakeline.cdc.spi.io.Checksummed</exclude>
                   <exclude>io.wakeline.cdc.spi.io.Fingerprints</exclude>

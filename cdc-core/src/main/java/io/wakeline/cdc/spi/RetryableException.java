@@ -4,7 +4,7 @@ import io.wakeline.cdc.WakelineException;
 
 /**
  * Signals a transient failure: a source or a sink is unreachable, but may recover. Wakeline closes the source or sink,
- * waits, and reopens it. Any other exception stops it permanently.
+ * waits, and reopens it. Other failures are not retried in this way.
  */
 public final class RetryableException extends WakelineException {
     /**

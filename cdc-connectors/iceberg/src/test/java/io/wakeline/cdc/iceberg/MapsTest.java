@@ -104,6 +104,7 @@ class MapsTest extends PostgresFixture {
     }
 
     @Test
+    @Tag("slow")
     void aNamedPipelineGoesOnWithNoFilesOfItsOwn() {
         db.run(
                 "create table t (id int primary key, note text); insert into t select n, 'first' from generate_series(1, 50) n");

@@ -76,6 +76,7 @@ class MigrationTest extends PostgresFixture {
     }
 
     @Test
+    @Tag("slow")
     void aPartitionSpecAppliesToNewFilesAndAMistakeInItIsFoundBeforehand() {
         settings = sink -> sink.partition("public.t", "day(a)").partition("public.typo", "id");
         assertThat(pipeline().check().toString())

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Many changes in one batch, on tables where their order matters. */
@@ -160,6 +161,7 @@ class BatchesTest {
     }
 
     @Test
+    @Tag("slow")
     void manyTablesShareACommit() {
         replication.source.run(
                 "do $$ begin for n in 1..150 loop execute format('create table t%s (id int primary key)', n); end loop; end $$");

@@ -26,6 +26,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -155,6 +156,7 @@ class HistoryTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("slow")
     void aReloadRepairsThePresentVersionsAndMissesNoneThatCameBeforeIt(TargetKind kind) {
         url = kind.serve(replication);
         run("select 1");

@@ -8,6 +8,7 @@ import io.wakeline.cdc.jdbc.testing.Queries;
 import io.wakeline.cdc.logger.ChangeLogger;
 import java.io.IOException;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -32,6 +33,7 @@ class MaskedReplicaTest {
 
     @ParameterizedTest
     @EnumSource(TargetKind.class)
+    @Tag("slow")
     void aReplicaFollowsANewMaskAndCompareRespectsIt(TargetKind kind) throws IOException {
         try (Replication replication = new Replication("")) {
             String url = kind.serve(replication);

@@ -141,6 +141,7 @@ class MergedTablesTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("slow")
     void aChangedTagReplacesTheRowsAndAnotherTagColumnTheTable(TargetKind kind) {
         url = kind.serve(replication);
         run(tenant("t1"), tenant("t2"));

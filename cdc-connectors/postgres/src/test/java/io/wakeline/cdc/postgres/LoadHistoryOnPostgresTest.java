@@ -44,6 +44,7 @@ class LoadHistoryOnPostgresTest {
 
     @ParameterizedTest
     @EnumSource(names = {"COMPOSITE", "ABSENT"})
+    @org.junit.jupiter.api.Tag("slow")
     void copiesAlwaysAddUpAndEventsComeOnce(Key key) throws Exception {
         check(key, 13);
     }

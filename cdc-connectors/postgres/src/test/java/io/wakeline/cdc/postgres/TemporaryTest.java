@@ -21,6 +21,7 @@ import java.util.function.Consumer;
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -151,6 +152,7 @@ class TemporaryTest {
     }
 
     @Test
+    @Tag("slow")
     void aTableThatOnlyOneVersionExcludesStaysPublishedUntilItLosesItsKey() {
         try (Replica next = start("public.*");
                 Pipeline old = Pipeline.builder(
@@ -169,6 +171,7 @@ class TemporaryTest {
     }
 
     @Test
+    @Tag("slow")
     void aDroppedTableIsReportedOnceAndKeepsNoOtherFromComingBackAfterAGap() {
         try (Replica replica = start("public.a", "public.b")) {
             replica.take();

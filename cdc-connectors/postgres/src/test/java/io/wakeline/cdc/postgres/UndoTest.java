@@ -10,6 +10,7 @@ import io.wakeline.cdc.Operation;
 import io.wakeline.cdc.logger.ChangeLogger;
 import io.wakeline.cdc.testkit.testing.Captured;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -266,6 +267,7 @@ class UndoTest extends PostgresFixture {
     }
 
     @Test
+    @Tag("slow")
     void withWholeRowsItReversesATruncateOfMoreRowsThanItKeepsInMemory() {
         db.run(
                 "create table t (id int primary key, v text); insert into t select n, repeat(md5(n::text), 30) from generate_series(1, 10000) n");

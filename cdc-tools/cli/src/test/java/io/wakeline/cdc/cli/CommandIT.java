@@ -120,6 +120,7 @@ class CommandIT extends CommandFixture {
     }
 
     @Test
+    @Tag("slow")
     void changesRegistrationsOfARunningLoggerAndVerifiesItsLog() throws IOException {
         Files.writeString(folder.resolve("groups.cfg"), "GROUP=quiet\r\nreg=NOTES\r\n");
         configure("groups: groups.cfg");
