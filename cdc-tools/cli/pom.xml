@@ -376,10 +376,45 @@
   <profiles>
     <profile>
       <id>slow</id>
-      <properties>
-        <!-- Each kill loop needs both cores to get anywhere between its kills. -->
-        <forkCount>1</forkCount>
-      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default</id>
+                <configuration>
+                  <excludes>
+                    <exclude>**/*$*</exclude>
+                    <exclude>KillIT</exclude>
+                    <exclude>PublisherKillIT</exclude>
+                    <exclude>ReplicaKillIT</exclude>
+                    <exclude>StandbyKillIT</exclude>
+                    <exclude>WholeRowsIT</exclude>
+                  </excludes>
+                </configuration>
+              </execution>
+              <execution>
+                <!-- These kill by the clock, so each needs both cores to get anywhere between its kills. -->
+                <id>alone</id>
+                <goals>
+                  <goal>integration-test</goal>
+                </goals>
+                <configuration>
+                  <forkCount>1</forkCount>
+                  <includes>
+                    <include>KillIT</include>
+                    <include>PublisherKillIT</include>
+                    <include>ReplicaKillIT</include>
+                    <include>StandbyKillIT</include>
+                    <include>WholeRowsIT</include>
+                  </includes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>
