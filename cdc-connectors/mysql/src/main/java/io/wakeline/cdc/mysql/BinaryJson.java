@@ -62,13 +62,18 @@ final class BinaryJson {
                         : digits.movePointLeft(point - 1).stripTrailingZeros().toPlainString() + "e" + (point - 1));
     }
 
+    /** In a document, a double never looks like an integer. */
+    static String printDouble(double value) {
+        return number(value).replaceFirst("^-?\\d+$", "$0.0");
+    }
+
     private Node read(int type, Wire in) {
         return switch (type) {
             case 0, 1, 2, 3 -> container(in, type % 2 == 0 ? 2 : 4, type < 2);
             case 4 -> new Scalar(List.of("null", "true", "false").get(in.u8()));
             case 5, 7, 9 -> new Scalar(Long.toString(in.signed(type == 5 ? 2 : type == 7 ? 4 : 8)));
             case 6, 8, 10 -> new Scalar(Long.toUnsignedString(in.little(type == 6 ? 2 : type == 8 ? 4 : 8)));
-            case 11 -> new Scalar(number(Double.longBitsToDouble(in.little(8))).replaceFirst("^-?\\d+$", "$0.0"));
+            case 11 -> new Scalar(printDouble(Double.longBitsToDouble(in.little(8))));
             case 12 -> new Scalar(quoted(in.text(spend(length(in)))));
             case 15 -> new Scalar(opaque(in.u8(), in.slice(spend(length(in)))));
             default -> throw Wire.malformed("a JSON value has an unknown type");
@@ -165,7 +170,7 @@ final class BinaryJson {
         }
     }
 
-    private static String quoted(String value) {
+    static String quoted(String value) {
         StringBuilder text = new StringBuilder("\"");
         for (int at = 0; at < value.length(); at++) {
             char next = value.charAt(at);

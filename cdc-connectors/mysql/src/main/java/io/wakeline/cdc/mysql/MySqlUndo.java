@@ -126,7 +126,10 @@ final class MySqlUndo implements UndoDialect {
             }
             case BYTES -> Literals.bytes(cell.asBytes());
             case TIMESTAMP, INSTANT -> literal(cell.asText().replace('T', ' ').replace("Z", ""));
-            default -> literal(cell.asText());
+            default ->
+                cell.column().type().sourceName().equals("json")
+                        ? JsonLiteral.of(cell.asText(), MySqlUndo::literal)
+                        : literal(cell.asText());
         };
     }
 

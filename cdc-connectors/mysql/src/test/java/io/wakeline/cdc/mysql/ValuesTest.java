@@ -97,9 +97,28 @@ class ValuesTest {
                         TYPES.lines().filter(line -> !line.matches("(uuid|inet|json|\\S+ compressed).*")),
                         Stream.of(
                                 "json | '{\"b\": 12345678901234567890, \"a\": 1.0}' > {\"a\": 1.0, \"b\": 12345678901234567890}"
-                                        + " | json_array(1.50, date '2026-01-02', null) > [1.50, \"2026-01-02\", null]"),
+                                        + " | json_array(1.50, date '2026-01-02', null) > [1.50, \"2026-01-02\", null]"
+                                        + " | cast(19.90 as json) > 19.90"
+                                        + " | json_object('a \"b\\\\', json_array(123456789012345678901.25, 123456789012345678901, 0.9999999999999999e0, 1e-300, -0.5))"
+                                        + " > {\"a \\\"b\\\\\": [123456789012345678901.25, 123456789012345678901, 0.9999999999999999, 1e-300, -0.5]}"),
                         Stream.of("vector(2) | string_to_vector('[1, 2]') > AACAPwAAAEA=")
                                 .filter(line -> version.equals("9.6"))));
+    }
+
+    @Test
+    @Tag("slow")
+    void undoRestoresEachNumberInMySqlsJson() {
+        Maria mysql = Maria.on("8.4");
+        mysql.run(
+                "create table t (id serial primary key, v json)",
+                "insert into t (v) with recursive n (i) as (select 1 union all select i + 1 from n where i < 1000)"
+                        + " select json_array(rand(i), rand(i) * pow(10, i % 600 - 300), round(rand(i * i), i % 16), i / 100) from n");
+        List<String> before = mysql.rows("select v from t order by id");
+        Captured log = mysql.capture(directory, "t").catchUp();
+        mysql.run("update t set v = json_array_append(v, '$', 1.10, '$', curdate())");
+
+        assertThat(mysql.runWithClient(directory, log.undoLast())).isEmpty();
+        assertThat(mysql.rows("select v from t order by id")).isEqualTo(before);
     }
 
     private void checkValues(Maria database, Stream<String> lines) {
