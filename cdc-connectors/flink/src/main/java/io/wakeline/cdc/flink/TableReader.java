@@ -50,7 +50,7 @@ final class TableReader<T> implements SourceReader<T, TableSplit> {
 
     @Override
     public void start() {
-        // Fetching starts with the first poll that finds splits.
+        // Fetching starts with the first poll after the tables are assigned.
     }
 
     @Override
@@ -73,7 +73,8 @@ final class TableReader<T> implements SourceReader<T, TableSplit> {
 
     @Override
     public InputStatus pollNext(ReaderOutput<T> output) throws IOException {
-        if (splits.isEmpty()) {
+        // Restored splits wait too. If they failed while an assignment was on its way, Flink would report only that.
+        if (!hasItsShare || splits.isEmpty()) {
             return withoutTables(output);
         } else if (fetcher == null) {
             fetcher = new Fetcher(settings.log(), List.copyOf(splits.values()));
