@@ -399,6 +399,8 @@
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <excludeModules>
                   <excludeModule>cdc-(cli|examples|benchmarks)</excludeModule>
+                  <!-- The last release did not have it. -->
+                  <excludeModule>cdc-iceberg</excludeModule>
                 </excludeModules>
                 <excludes>
                   <exclude>*.internal</exclude>
