@@ -6,7 +6,9 @@ import io.wakeline.cdc.spi.TableSink;
 import io.wakeline.cdc.testkit.TableSinkContract;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
+@Tag("slow")
 class MapSinkTest extends TableSinkContract {
     private final MapSink sink = new MapSink();
 

@@ -8,9 +8,11 @@ import java.util.Collection;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The contract of every table sink, with the default settings. Its subclasses try other formats and catalogs. */
+@Tag("slow")
 class IcebergContractTest extends TableSinkContract {
     @TempDir
     Path folder;

@@ -50,6 +50,7 @@ class MapsTest extends PostgresFixture {
     }
 
     @Test
+    @Tag("slow")
     void filtersSoftDeletesAndHistoriesWork() {
         registration = registration.wholeRows();
         instance = publisher -> publisher

@@ -26,6 +26,7 @@ class MigrationTest extends PostgresFixture {
 
     @ParameterizedTest
     @ValueSource(ints = {2, 3})
+    @Tag("slow")
     void whatIcebergCanEvolveKeepsFilesAndFieldIds(int format) {
         settings = sink -> sink.formatVersion(format);
         publish();

@@ -2,10 +2,8 @@ package io.wakeline.cdc.iceberg;
 
 import io.wakeline.cdc.spi.TableSink;
 import java.time.Duration;
-import org.junit.jupiter.api.Tag;
 
 /** The same in format 2, with partitions, and with every deleted row erased and every old snapshot expired at once. */
-@Tag("slow")
 class PartitionedContractTest extends IcebergContractTest {
     @Override
     protected TableSink newSink() {

@@ -5,9 +5,7 @@ import io.wakeline.cdc.spi.TableSink;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 
-@Tag("slow")
 class RestContractTest extends IcebergContractTest {
     @AutoClose
     RestServer server;

@@ -185,6 +185,7 @@ class MergedTablesTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("slow")
     void eachShardOwnsTheRowsWithItsTagsAndKeepsTheColumnsThatItHas(TargetKind kind) throws IOException {
         url = kind.serve(replication);
         try (Replication other = new Replication("")) {

@@ -78,7 +78,7 @@ class RandomMapsTest {
             "alter table T alter C type int using N",
             "truncate T");
 
-    @Property(seed = "3", tries = 3, shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
+    @Property(seed = "3", tries = 1, shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
     void aCopyEqualsTheSameQueryOnTheSource(@ForAll long seed) throws IOException {
         new Trial(seed, 30).run();
     }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.health.contributor.HealthIndicator;
@@ -230,6 +231,7 @@ class StarterTest {
     }
 
     @Test
+    @Tag("slow")
     void deadLettersAndLostConnectionsDoubleNothing() {
         db.run(
                 "create table items (id int primary key, name text); create table copies (id int)",

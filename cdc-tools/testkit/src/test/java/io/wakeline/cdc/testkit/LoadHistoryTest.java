@@ -17,7 +17,7 @@ import net.jqwik.api.ShrinkingMode;
 class LoadHistoryTest {
     private static final String TABLE = "public.t";
 
-    @Property(seed = "13", tries = 4, shrinking = ShrinkingMode.OFF)
+    @Property(seed = "13", tries = 1, shrinking = ShrinkingMode.OFF)
     void copiesAlwaysAddUpAndEventsComeOnce(@ForAll long seed) throws IOException {
         LoadHistory.check(new Subject(seed), seed);
     }

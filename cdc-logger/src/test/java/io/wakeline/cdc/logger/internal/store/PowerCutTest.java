@@ -79,6 +79,7 @@ class PowerCutTest {
     }
 
     @Test
+    @Tag("slow")
     void theLogSurvivesPowerCutsAndTakingOutAnySyncBreaksThat() {
         Set<String> sites = new ConcurrentSkipListSet<>();
         simulate(SyncSites.recording(sites), 1);
