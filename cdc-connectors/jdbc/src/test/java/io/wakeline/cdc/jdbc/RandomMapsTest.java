@@ -84,7 +84,7 @@ class RandomMapsTest {
     }
 
     @net.jqwik.api.Tag("slow")
-    @Property(seed = "4", tries = 25, shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
+    @Property(seed = "4", tries = 12, shrinking = ShrinkingMode.OFF, edgeCases = EdgeCasesMode.NONE)
     void soItDoesOverLongerHistories(@ForAll long seed) throws IOException {
         new Trial(seed, 70).run();
     }

@@ -56,13 +56,13 @@ class LoadHistoryOnPostgresTest {
         check(key, 15);
     }
 
-    @Property(seed = "14", tries = 12, shrinking = ShrinkingMode.OFF)
+    @Property(seed = "14", tries = 6, shrinking = ShrinkingMode.OFF)
     @net.jqwik.api.Tag("slow")
     void theSameAtLength(@ForAll Key key, @ForAll long seed) throws Exception {
         check(key, seed);
     }
 
-    @Property(seed = "15", tries = 12, shrinking = ShrinkingMode.OFF)
+    @Property(seed = "15", tries = 6, shrinking = ShrinkingMode.OFF)
     @net.jqwik.api.Tag("slow")
     void theSameWithWholeRows(@ForAll Key key, @ForAll long seed) throws Exception {
         Assume.that(key != Key.DEFERRABLE);

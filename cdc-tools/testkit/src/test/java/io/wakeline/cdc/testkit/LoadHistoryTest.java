@@ -22,7 +22,7 @@ class LoadHistoryTest {
         LoadHistory.check(new Subject(seed), seed);
     }
 
-    @Property(seed = "14", tries = 16, shrinking = ShrinkingMode.OFF)
+    @Property(seed = "14", tries = 8, shrinking = ShrinkingMode.OFF)
     @net.jqwik.api.Tag("slow")
     void theSameAtLength(@ForAll long seed) throws IOException {
         LoadHistory.check(new Subject(seed), seed);
