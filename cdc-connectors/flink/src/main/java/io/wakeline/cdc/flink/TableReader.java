@@ -73,7 +73,8 @@ final class TableReader<T> implements SourceReader<T, TableSplit> {
 
     @Override
     public InputStatus pollNext(ReaderOutput<T> output) throws IOException {
-        // Restored splits wait too. If they failed while an assignment was on its way, Flink would report only that.
+        // Wait for the assignment even with restored splits. If reading failed before the assignment arrived,
+        // Flink would report the undelivered assignment and hide the real cause.
         if (!hasItsShare || splits.isEmpty()) {
             return withoutTables(output);
         } else if (fetcher == null) {

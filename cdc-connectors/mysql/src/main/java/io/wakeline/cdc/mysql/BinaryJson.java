@@ -62,7 +62,7 @@ final class BinaryJson {
                         : digits.movePointLeft(point - 1).stripTrailingZeros().toPlainString() + "e" + (point - 1));
     }
 
-    /** In a document, a double never looks like an integer. */
+    /** Prints a double as MySQL does inside JSON, where a whole number gets {@code .0}. */
     static String printDouble(double value) {
         return number(value).replaceFirst("^-?\\d+$", "$0.0");
     }

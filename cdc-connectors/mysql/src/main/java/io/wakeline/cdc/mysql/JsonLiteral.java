@@ -23,7 +23,12 @@ final class JsonLiteral {
 
     private JsonLiteral() {}
 
-    /** The document is as the server prints it. {@code quote} gives the SQL literal for a text. */
+    /**
+     * Returns an SQL expression for the document.
+     *
+     * @param document JSON text as MySQL prints it
+     * @param quote turns a string into an SQL literal
+     */
     static String of(String document, UnaryOperator<String> quote) {
         StringBuilder numbers = new StringBuilder();
         try (JsonParser parser = JSON.createParser(document)) {
